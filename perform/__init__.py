@@ -1,0 +1,1 @@
+"""Perform: a generative composition and live-performance instrument."""

@@ -1,0 +1,1 @@
+"""A grammar, a seed and a timeline to a lazy stream of events."""

@@ -1,0 +1,1 @@
+"""Notes to MIDI messages, for files and ports alike."""

@@ -1,0 +1,1 @@
+"""MIDI messages to samples, for files and the speaker alike."""
