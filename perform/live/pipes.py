@@ -1,0 +1,222 @@
+"""Detached child processes, and typed messages over their pipes.
+
+A message is a NamedTuple of None, bool, int, float, str, bytes, Fraction, tuples, lists,
+frozensets, dicts and other NamedTuples. It travels as one line of JSON. Threads do the reading
+and writing, because Windows cannot wait on a pipe and a sender must never block.
+"""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from queue import Empty, SimpleQueue
+from typing import IO, Any, Generic, TypeVar
+
+Sent = TypeVar("Sent")
+Received = TypeVar("Received")
+
+_PLAIN = frozenset({type(None), bool, int, float, str})
+_BUILDERS: dict[str, Callable[..., object]] = {
+    "tuple": lambda *items: items,
+    "list": lambda *items: list(items),
+    "frozenset": lambda *items: frozenset(items),
+    "dict": lambda *pairs: dict(pairs),
+    "bytes": lambda *items: bytes(items),
+    "Fraction": Fraction,
+}
+
+
+class PipeClosedError(Exception):
+    """The other process has gone, and everything it sent has been received."""
+
+
+class Codec:
+    """Messages to lines and back. `kinds` are all the NamedTuples, nested ones too."""
+
+    def __init__(self, kinds: Iterable[type]) -> None:
+        self._builders = dict(_BUILDERS)
+        for kind in kinds:
+            if self._builders.setdefault(kind.__name__, kind) is not kind:
+                raise TypeError(f"two kinds of message are called {kind.__name__}")
+
+    def encode(self, message: object) -> bytes:
+        return json.dumps(self._flatten(message)).encode() + b"\n"
+
+    def decode(self, line: bytes) -> Any:
+        return self._build(json.loads(line))
+
+    def _flatten(self, value: Any) -> list[object]:
+        name = type(value).__name__
+        if name not in self._builders:
+            raise TypeError(f"a {name} cannot be sent through this pipe")
+        if name == "dict":
+            value = value.items()
+        elif name == "Fraction":
+            value = value.as_integer_ratio()
+        return [name, *[item if type(item) in _PLAIN else self._flatten(item) for item in value]]
+
+    def _build(self, flat: list[Any]) -> object:
+        items = [self._build(item) if type(item) is list else item for item in flat[1:]]
+        return self._builders[flat[0]](*items)
+
+
+class Writer:
+    """Writes to a pipe without ever blocking. What a dead reader misses is dropped."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self._waiting: SimpleQueue[bytes | None] = SimpleQueue()
+        self._broken = False
+        self._thread = threading.Thread(target=self._drain, args=(pipe,), daemon=True)
+        self._thread.start()
+
+    def write(self, data: bytes) -> None:
+        if not self._broken:
+            self._waiting.put(data)
+
+    def close(self, timeout: float = 0.0) -> None:
+        """Close the pipe once all is written, and wait up to `timeout` seconds for that."""
+        self._waiting.put(None)
+        self._thread.join(timeout)
+
+    def _drain(self, pipe: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), pipe:
+            while (data := self._waiting.get()) is not None:
+                while data:
+                    data = data[pipe.write(data) :]
+        self._broken = True
+
+
+def read_lines(pipe: IO[bytes], deliver: Callable[[bytes | None], object]) -> None:
+    """On a new thread, hand each whole line of `pipe` to `deliver`, and then None."""
+
+    def read() -> None:
+        partial = b""
+        with contextlib.suppress(OSError), pipe:
+            while chunk := pipe.read(65536):
+                *lines, partial = (partial + chunk).split(b"\n")
+                for line in lines:
+                    deliver(line)
+        deliver(None)
+
+    threading.Thread(target=read, daemon=True).start()
+
+
+class Channel(Generic[Sent, Received]):
+    """One end of a two-way line. Channels that share a `bell` can be waited for together.
+
+    `bell` is called, on another thread, whenever there is something new to receive:
+    give them all the `set` of one `threading.Event`, and clear it before receiving.
+    """
+
+    def __init__(
+        self,
+        incoming: IO[bytes],
+        outgoing: IO[bytes],
+        kinds: Iterable[type],
+        bell: Callable[[], object] | None = None,
+    ) -> None:
+        self._codec = Codec(kinds)
+        self._writer = Writer(outgoing)
+        self._lines: SimpleQueue[bytes | None] = SimpleQueue()
+        self._bell = bell
+        self._ended = False
+        read_lines(incoming, self._deliver)
+
+    def send(self, message: Sent) -> None:
+        """Send without blocking, even if the other process is frozen or dead."""
+        self._writer.write(self._codec.encode(message))
+
+    def receive(self, timeout: float | None = 0.0) -> list[Received]:
+        """Return all that has come, waiting up to `timeout` seconds (None: for ever) for any.
+
+        Raises `PipeClosedError` once the other end has closed and nothing is left.
+        """
+        messages: list[Received] = []
+        while not self._ended:
+            try:
+                line = self._lines.get(not messages, None if timeout is None else max(timeout, 0))
+            except Empty:
+                return messages
+            if line is None:
+                self._ended = True
+            else:
+                messages.append(self._codec.decode(line))
+        if not messages:
+            raise PipeClosedError
+        if self._bell:
+            self._bell()  # the end of the pipe is still to be received
+        return messages
+
+    def close(self, timeout: float = 2.0) -> None:
+        """Finish writing and hang up. What the other end still sends can be received."""
+        self._writer.close(timeout)
+
+    def _deliver(self, line: bytes | None) -> None:
+        self._lines.put(line)
+        if self._bell:
+            self._bell()
+
+
+class Child(Channel[Sent, Received]):
+    """A detached ``python -m module``, which talks back through `parent_channel`."""
+
+    def __init__(
+        self,
+        module: str,
+        kinds: Iterable[type],
+        arguments: Iterable[str] = (),
+        bell: Callable[[], object] | None = None,
+    ) -> None:
+        self.process, incoming, outgoing = start_detached(module, arguments)
+        super().__init__(incoming, outgoing, kinds, bell)
+
+    def close(self, timeout: float = 5.0) -> None:
+        """Hang up and wait for the child to exit, killing it after `timeout` seconds."""
+        super().close(0.0)
+        wait_or_kill(self.process, timeout)
+
+
+def start_detached(
+    module: str, arguments: Iterable[str] = ()
+) -> tuple["subprocess.Popen[bytes]", IO[bytes], IO[bytes]]:
+    """Start ``python -m module``, and return it with its standard output and input.
+
+    It has its own process group, so it outlives a signal to ours and can tidy up.
+    """
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    process = subprocess.Popen(
+        # The child imports from where we do, and never from the folder the user is in.
+        [sys.executable, "-P", "-m", module, *arguments],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        bufsize=0,
+        start_new_session=True,
+        creationflags=flags,
+    )
+    assert process.stdout and process.stdin
+    return process, process.stdout, process.stdin
+
+
+def wait_or_kill(process: "subprocess.Popen[bytes]", timeout: float) -> None:
+    """Give a child `timeout` seconds to exit, then kill it."""
+    try:
+        process.wait(timeout)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+
+
+def parent_channel(
+    kinds: Iterable[type], bell: Callable[[], object] | None = None
+) -> Channel[Any, Any]:
+    """In a `Child`, return the line to its parent. A stray print then goes to standard error."""
+    incoming, outgoing = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb", 0)
+    os.dup2(2, 1)
+    return Channel(incoming, outgoing, kinds, bell)

@@ -1,0 +1,17 @@
+"""The conductor's handle on the port process."""
+
+from collections.abc import Callable
+
+from perform.live.pipes import Child
+from perform.live.port.wire import MESSAGES, Order, Report
+
+
+class PortProcess(Child[Order, Report]):
+    """Starts the port process: `send` it orders, `receive` its reports, and `close` it.
+
+    Closing releases every note, and the last reports can still be received afterwards.
+    `receive` raises `PipeClosedError` when the process has gone.
+    """
+
+    def __init__(self, bell: Callable[[], object] | None = None) -> None:
+        super().__init__("perform.live.port", MESSAGES, bell=bell)

@@ -1,0 +1,246 @@
+"""What the conductor orders and what the port process reports.
+
+Times are seconds on `time.perf_counter()`, which all processes of a machine share. Beats are
+quarter notes. Channels count from 0. Orders are obeyed in the order they were sent.
+"""
+
+from typing import Literal, NamedTuple, get_args
+
+SYNTH = "synth"
+VIRTUAL = "virtual"
+
+ClockSource = Literal["internal", "midi", "link"]
+Move = Literal["start", "stop", "continue", "position"]
+
+
+class Route(NamedTuple):
+    """Where a voice sounds. A negative latency sends it that much early."""
+
+    port: str
+    channel: int
+    program: int | None = None
+    latency_ms: float = 0.0
+
+
+class Passed(NamedTuple):
+    """A controller that goes straight from the inputs to a voice, as `becomes` if that is set."""
+
+    controller: int
+    voice: str
+    becomes: int | None = None
+
+
+class Wiring(NamedTuple):
+    """The whole rig. It may be sent again at any time, and is answered by `Wired`.
+
+    Ports that stay are not reopened, held notes finish, and queued notes follow their voice.
+    A program is sent when it is new. What is queued for a voice with no route is dropped.
+    """
+
+    routes: dict[str, Route]
+    clock_outputs: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    clock_source: ClockSource = "internal"
+    clock_input: str | None = None  # where MIDI clock comes from; by default the first input
+    thru: str | None = None  # the voice that echoes the player's notes, pedals and wheels
+    passed: tuple[Passed, ...] = ()
+    soundfont: str | None = None
+    beats_per_bar: float = 4.0  # we join an outside clock at the same place in the bar
+
+
+class Note(NamedTuple):
+    """One note. Its id comes back in `Played`."""
+
+    id: int
+    start: float
+    end: float
+    voice: str
+    pitch: int
+    velocity: int
+
+
+class Control(NamedTuple):
+    """A channel message other than a note, such as ``Control(4.0, "lead", 0xB0, (74, 90))``."""
+
+    beat: float
+    voice: str
+    status: int
+    data: tuple[int, ...]
+
+
+class Tempo(NamedTuple):
+    """A written tempo, the first one too. It yields to an outside clock."""
+
+    beat: float
+    bpm: float
+
+
+class Queue(NamedTuple):
+    """Things to send when their beats come. It may be sent while the transport stands.
+
+    A note that comes too late is dropped; late controls and tempos apply at once. `epoch` is
+    that of the latest `Moved`: a batch that was on its way during a jump is ignored.
+    """
+
+    notes: tuple[Note, ...] = ()
+    controls: tuple[Control, ...] = ()
+    tempos: tuple[Tempo, ...] = ()
+    epoch: int = 0
+
+
+class Cancel(NamedTuple):
+    """Forget the notes, controls, tempos and `End` queued from `beat` on. Held notes finish.
+
+    With `voices`, forget only their notes and controls. With `cut`, held notes stop at once.
+    """
+
+    beat: float
+    voices: tuple[str, ...] | None = None
+    cut: bool = False
+
+
+class Start(NamedTuple):
+    """Run from `beat`, keeping the queue: send the first `Queue` before this.
+
+    The beat falls a moment later, so that early ports are on time. With Link it falls at its
+    place in the session's bar. With MIDI clock we stand there until the outside clock starts.
+    """
+
+    beat: float = 0.0
+
+
+class Pause(NamedTuple):
+    """Stand still and release what sounds, keeping the queue."""
+
+
+class Resume(NamedTuple):
+    """Go on from where we stand. With an outside clock, at the same place in its bar."""
+
+
+class Stop(NamedTuple):
+    """Release what sounds, forget all that is queued, and stand at `beat`."""
+
+    beat: float = 0.0
+
+
+class SetTempo(NamedTuple):
+    """Perform at `bpm` now, and later written tempos in proportion; `None` is as written.
+
+    With Link it sets the session's tempo. With MIDI clock it does nothing.
+    """
+
+    bpm: float | None
+
+
+class Nudge(NamedTuple):
+    """Move the beat earlier by `seconds`, or later if they are negative."""
+
+    seconds: float
+
+
+class End(NamedTuple):
+    """At `beat`, cut what sounds, stop as `Stop(beat)` does, and report `Finished`."""
+
+    beat: float
+
+
+class Panic(NamedTuple):
+    """Silence every wired channel now and drop the queued notes and controls. Time runs on."""
+
+
+class Mute(NamedTuple):
+    """From `beat` on, exactly these voices are silent, in what is held or queued too."""
+
+    beat: float
+    voices: tuple[str, ...]
+
+
+class Quit(NamedTuple):
+    """Release everything, send the last reports and exit. Closing the pipe does the same."""
+
+
+class Wired(NamedTuple):
+    """How the rig stands: sent after each `Wiring`, and whenever a port comes or goes.
+
+    `outputs` and `inputs` give the full name of each port found, by the name it was asked for.
+    `problems` has a message for each that is missing or ambiguous, which is then waited for,
+    and under "link" if Link cannot be had. `lead` is how many seconds before its beat a note
+    must have arrived here.
+    """
+
+    outputs: dict[str, str]
+    inputs: dict[str, str]
+    problems: dict[str, str]
+    lead: float
+
+
+class BeatMap(NamedTuple):
+    """`beat` falls at `time`, which is still to come just after a start. Sent when it changes."""
+
+    time: float
+    beat: float
+    tempo: float
+    running: bool
+
+    def beat_at(self, time: float) -> float:
+        """Return the beat at `time`, which is never before the map's own."""
+        if not self.running or time < self.time:
+            return self.beat
+        return self.beat + (time - self.time) * self.tempo / 60
+
+
+class Played(NamedTuple):
+    """The ids of notes that were struck, and of those cut short, each with its last beat.
+
+    A note that was muted, late, cancelled or without a port is in neither.
+    """
+
+    struck: tuple[int, ...]
+    cut: tuple[tuple[int, float], ...]
+
+
+class Heard(NamedTuple):
+    """A channel message from an input, which is named as in `Wiring.inputs`.
+
+    When an input goes away, releases are reported for the keys and pedal it held.
+    """
+
+    time: float
+    beat: float
+    port: str
+    message: bytes
+
+
+class Moved(NamedTuple):
+    """An outside clock moved the transport, which now is at `beat`.
+
+    If `epoch` is new, it jumped: the queue and any `End` are forgotten, so derive from `beat`
+    at once, and put the new epoch in each `Queue`. Otherwise the queue stands.
+    """
+
+    move: Move
+    beat: float
+    epoch: int
+
+
+class Notice(NamedTuple):
+    """Something to tell the user, such as a port that was unplugged or came back."""
+
+    text: str
+
+
+class Finished(NamedTuple):
+    """The beat of `End` has come, on the latest port too."""
+
+    beat: float
+
+
+Transport = Start | Pause | Resume | Stop | SetTempo | Nudge | End
+Order = Wiring | Queue | Cancel | Transport | Panic | Mute | Quit
+Report = Wired | BeatMap | Played | Heard | Moved | Notice | Finished
+
+MESSAGES: tuple[type, ...] = (
+    *get_args(Order),
+    *get_args(Report),
+    *(Route, Passed, Note, Control, Tempo),
+)
