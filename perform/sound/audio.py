@@ -1,0 +1,28 @@
+"""What every source of sound here agrees on: the rate, the tick, and how it is played."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+RATE = 48_000
+# Envelopes and controllers are worked out once a tick, and joined by straight lines.
+TICK = 128
+# The limiter looks one tick ahead, so everything is heard this many frames after its message.
+LATENCY = TICK
+ALONG_TICK = np.arange(TICK, dtype=np.float32) / TICK
+
+Samples = NDArray[np.float32]
+Floats = NDArray[np.float64]
+Cue = tuple[int, bytes]  # a MIDI message, and the frame of the block at which it acts
+
+
+class Instrument(Protocol):
+    """Turns MIDI messages into sound, a block at a time."""
+
+    def play(self, frames: int, cues: Sequence[Cue] = ()) -> Samples:
+        """Return the next `frames`, a whole number of ticks, as ``[frame, side]`` within ±1."""
+
+    def close(self) -> None:
+        """Give back whatever the instrument holds."""

@@ -1,0 +1,28 @@
+"""The MIDI messages and controllers that the sound answers to."""
+
+NOTE_OFF, NOTE_ON, CONTROL, PROGRAM, PRESSURE, BEND = 0x80, 0x90, 0xB0, 0xC0, 0xD0, 0xE0
+
+MODULATION, VOLUME, PAN, EXPRESSION, PEDAL, BRIGHTNESS = 1, 7, 10, 11, 64, 74
+DATA_ENTRY, NRPN_FINE, NRPN, RPN_FINE, RPN = 6, 98, 99, 100, 101
+ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 120, 121, 123
+
+DRUM_CHANNEL = 9
+
+_LENGTHS = {NOTE_OFF: 3, NOTE_ON: 3, CONTROL: 3, PROGRAM: 2, PRESSURE: 2, BEND: 3}
+
+
+def decode(message: bytes) -> tuple[int, int, int, int]:
+    """Return a message's kind, channel and two data bytes. The kind is 0 if it is of no use.
+
+    A note-on without velocity comes back as the note-off that it means.
+    """
+    kind = message[0] & 0xF0 if message else 0
+    length = _LENGTHS.get(kind)
+    if length is None or len(message) < length:
+        return 0, 0, 0, 0
+    first, second = message[1], message[2] if length == 3 else 0
+    if (first | second) & 0x80:
+        return 0, 0, 0, 0
+    if kind == NOTE_ON and second == 0:
+        kind = NOTE_OFF
+    return kind, message[0] & 0x0F, first, second

@@ -1,0 +1,57 @@
+"""Sums strands into a stereo pair, through each channel's volume, pan and brightness."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perform.sound.audio import ALONG_TICK, Floats, Samples
+from perform.sound.brightness import Brightness
+from perform.sound.channels import BRIGHTNESS, GAIN, PAN
+
+_SIDES = np.array([-1, 1], np.float32)[:, None, None]
+
+
+class Mixer:
+    """Keeps a filter for each channel whose brightness is away from the middle."""
+
+    def __init__(self) -> None:
+        self._filters: dict[int, Brightness] = {}
+
+    def mix(
+        self,
+        curves: Floats,
+        channels: NDArray[np.intp],
+        pans: Floats,
+        levels: Floats,
+        samples: Samples,
+    ) -> Samples:
+        """Return ``[side, frame]``, from `Faders.curves` and what `Strands.render` gave."""
+        pan = curves[PAN, channels]
+        # A timbre's own width narrows as its channel nears one side.
+        pan += pans[:, None] * (1 - np.abs(pan))
+        gains = np.sin((1 + _SIDES * pan.astype(np.float32)) * (np.pi / 4))
+        gains *= levels * curves[GAIN, channels]
+
+        tones = curves[BRIGHTNESS][:, [0, -1]]
+        self._filters = {
+            channel: self._filters.get(channel) or Brightness()
+            for channel in np.flatnonzero(tones.any(axis=1)).tolist()
+        }
+        filtered = []
+        for channel, brightness in self._filters.items():
+            own = np.flatnonzero(channels == channel)
+            filtered.append(brightness.filter(_sum(gains[:, own], samples[own]), *tones[channel]))
+            gains[:, own] = 0
+        return sum(filtered, _sum(gains, samples))
+
+
+def _sum(gains: Samples, samples: Samples) -> Samples:
+    """Weigh ``[strand, tick, frame]`` by gains that run straight from one tick's edge to the next.
+
+    The sum at the starting gains and the sum of the slopes are one matrix product a tick, which
+    costs far less than an envelope for every sample of every strand.
+    """
+    edges = gains.transpose(2, 0, 1)
+    weights = np.concatenate((edges[:-1], edges[1:] - edges[:-1]), axis=1)
+    sums = np.ascontiguousarray(weights) @ samples.transpose(1, 0, 2)
+    sound = sums[:, :2] + sums[:, 2:] * ALONG_TICK
+    return np.asarray(sound.transpose(1, 0, 2).reshape(2, -1), np.float32)

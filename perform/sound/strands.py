@@ -1,0 +1,159 @@
+"""Everything that is sounding. A strand is one layer of one note."""
+
+import math
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perform.sound import envelopes
+from perform.sound.audio import RATE, TICK, Floats, Samples
+from perform.sound.oscillators import Oscillators
+from perform.sound.sources import LOOP, Noise, loop
+from perform.sound.timbre import NEVER, Timbre, voicing
+
+POLYPHONY = 192  # strands; beyond this the faintest are faded out
+_SLOTS = 512  # with room for those that are fading
+_QUICK_FADE = 0.006 * RATE
+_RESTRIKE_FADE = 0.02 * RATE
+_NOTE_LEVEL = 0.26
+_LONGEST_GATE = 2 * TICK  # slower attacks are left to the envelope
+_FREE = -1
+
+Slots = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+class Strands:
+    """Starts, releases and renders strands. All times are in frames since the synth began."""
+
+    def __init__(self) -> None:
+        self._all = np.zeros(_SLOTS, envelopes.STRAND)
+        self._channels = np.full(_SLOTS, _FREE)
+        self._pitches = np.zeros(_SLOTS, np.intp)
+        self._key_down = np.zeros(_SLOTS, np.bool_)
+        self._noises: dict[int, Samples] = {}
+        self._free = list(reversed(range(_SLOTS)))
+        self._oscillators = Oscillators(_SLOTS)
+
+    def __len__(self) -> int:
+        return _SLOTS - len(self._free)
+
+    def on(self, channel: int, pitch: int | None = None) -> Mask:
+        """Pick the strands of a channel, or of one of its keys."""
+        mask: Mask = self._channels == channel
+        return mask if pitch is None else mask & (self._pitches == pitch)
+
+    def strike(
+        self, now: int, channel: int, pitch: int, velocity: int, timbre: Timbre, bend_range: int
+    ) -> None:
+        """Start a note, unless so many began within this block that there is no room."""
+        if len(timbre.layers) > len(self._free):
+            return
+        force = velocity / 127
+        level = _NOTE_LEVEL * timbre.level * (0.02 + 0.98 * force**1.6)
+        hertz, ring = timbre.frequency(pitch), timbre.ring(pitch)
+        for layer, source in voicing(timbre, pitch, bend_range):
+            slot = self._free.pop()
+            self._channels[slot], self._pitches[slot], self._key_down[slot] = channel, pitch, True
+            self._all[slot] = envelopes.begin(
+                now, timbre, layer, level * (force / 0.7) ** layer.touch, hertz, ring
+            )
+            if isinstance(source, Noise):
+                self._noises[slot] = loop(source)
+            else:
+                self._oscillators.load(slot, source)
+
+    def lift(self, strands: Mask) -> None:
+        """Let keys up. Their strands ring on until `damp`."""
+        self._key_down[strands] = False
+
+    def damp(self, now: int, strands: Mask) -> None:
+        """Begin the release of those `strands` whose keys are up."""
+        released = self._all["released"]
+        released[strands & ~self._key_down & (released == NEVER)] = now
+
+    def give_way(self, now: int, strands: Mask) -> None:
+        """Fade `strands` out about as fast as a new stroke of theirs comes in."""
+        if strands.any():
+            self._fade(now, strands, max(_RESTRIKE_FADE, self._all["attack"][strands].max() / 2))
+
+    def silence(self, now: int, strands: Mask | Slots) -> None:
+        """Fade `strands` out as fast as can be done without a click."""
+        self._fade(now, strands, _QUICK_FADE)
+
+    def _fade(self, now: int, strands: Mask | Slots, frames: float) -> None:
+        since, rate = self._all["faded"][strands], self._all["fade_rate"][strands]
+        # A fade that is hurried carries on from the level that it has reached.
+        fallen = np.maximum(now - since, 0) * rate
+        rate = np.maximum(rate, 1 / frames)
+        self._all["faded"][strands], self._all["fade_rate"][strands] = now - fallen / rate, rate
+
+    def render(
+        self, now: int, bends: Floats, wheels: Floats
+    ) -> tuple[Slots, Floats, Floats, Samples]:
+        """Play on for a block, given each channel's bend and modulation by ``[channel, tick]``.
+
+        Returns each strand's channel, its pan, its level at the edges of the ticks, and its
+        samples at full level by ``[strand, tick, frame]``.
+        """
+        ticks = bends.shape[1]
+        if len(self) > POLYPHONY:
+            self._thin_out(now)
+        in_use = self._channels != _FREE
+        noises = np.array(sorted(self._noises), np.intp)
+        in_use[noises] = False
+        waves = np.flatnonzero(in_use)
+        slots = np.concatenate((waves, noises))
+        strands, channels = self._all[slots], self._channels[slots]
+        edges = now + TICK * np.arange(ticks + 1.0)
+        onsets = strands["onset"].astype(np.intp) - now
+
+        samples = np.empty((len(slots), ticks, TICK), np.float32)
+        tuned = slice(len(waves))
+        speeds = envelopes.speeds(
+            strands[tuned], edges[:-1], bends[channels[tuned]], wheels[channels[tuned]]
+        )
+        self._oscillators.run(waves, speeds, onsets[tuned], samples[tuned])
+        rows = samples.reshape(len(slots), ticks * TICK)
+        for row, slot in enumerate(noises.tolist(), len(waves)):
+            # Each key reads its own stretch of the loop, or a chord's noises would add up as one.
+            _read_loop(self._noises[slot], now + 7919 * int(self._pitches[slot]), rows[row])
+        for row in np.flatnonzero(onsets > -_LONGEST_GATE).tolist():
+            _open_gate(rows[row], int(onsets[row]), int(strands["attack"][row]))
+
+        levels, over = envelopes.levels(strands, edges)
+        for slot in slots[over].tolist():
+            self._channels[slot] = _FREE
+            self._noises.pop(slot, None)
+            self._free.append(slot)
+        return channels, strands["pan"], levels, samples
+
+    def _thin_out(self, now: int) -> None:
+        slots = np.flatnonzero(
+            (self._channels != _FREE) & (self._all["fade_rate"] < 1 / _QUICK_FADE)
+        )
+        # Judged a little ahead, so that what is dying goes before what is held.
+        soon = np.array([now + 0.1 * RATE])
+        levels = envelopes.decays(self._all[slots], soon)[:, 0]
+        self.silence(now, slots[np.argsort(-levels, kind="stable")[POLYPHONY:]])
+
+
+def _read_loop(noise: Samples, start: int, out: Samples) -> None:
+    while len(out):
+        stretch = noise[start % LOOP :][: len(out)]
+        out[: len(stretch)] = stretch
+        out, start = out[len(stretch) :], 0
+
+
+def _open_gate(samples: Samples, onset: int, attack: int) -> None:
+    """Start a strand on its exact frame, which its envelope, drawn tick by tick, cannot do."""
+    start = max(onset, 0)
+    samples[:start] = 0
+    rise = _rise(min(attack, _LONGEST_GATE))[start - onset :][: max(len(samples) - start, 0)]
+    samples[start : start + len(rise)] *= rise
+
+
+@cache
+def _rise(frames: int) -> Samples:
+    return np.sin(np.linspace(0, math.pi / 2, frames + 2, dtype=np.float32)[1:-1]) ** 2

@@ -1,0 +1,95 @@
+"""The built-in General MIDI synth."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from perform.sound import messages as midi
+from perform.sound.audio import TICK, Cue, Samples
+from perform.sound.channels import BEND, WHEEL, Channel, Faders
+from perform.sound.limiter import Limiter
+from perform.sound.mixer import Mixer
+from perform.sound.room import Room
+from perform.sound.sources import Noise, loop
+from perform.sound.strands import Strands
+from perform.sound.timbres.drums import CHOKES, DRUMS
+from perform.sound.timbres.programs import PROGRAMS
+
+
+class Synth:
+    """An `Instrument` that needs nothing but NumPy. `room` is the level of its reverberation."""
+
+    def __init__(self, room: float = 0.2) -> None:
+        self._channels = [Channel() for _ in range(16)]
+        self._faders = Faders()
+        self._strands = Strands()
+        self._mixer = Mixer()
+        self._room = Room(room)
+        self._limiter = Limiter()
+        self._now = 0
+        # Made now, since a loop of noise takes too long to make while a device is waiting.
+        for timbre in (*PROGRAMS, *DRUMS.values()):
+            for layer in timbre.layers:
+                if isinstance(layer.source, Noise):
+                    loop(layer.source)
+
+    def play(self, frames: int, cues: Sequence[Cue] = ()) -> Samples:
+        """Return the next `frames`, a whole number of ticks, as ``[frame, side]`` within ±1."""
+        for frame, message in cues:
+            self._take(frame, *midi.decode(message))
+        curves = self._faders.curves(frames // TICK)
+        if self._strands:
+            sounding = self._strands.render(self._now, curves[BEND, :, 1:], curves[WHEEL, :, 1:])
+            sound = self._mixer.mix(curves, *sounding)
+        else:
+            sound = np.zeros((2, frames), np.float32)
+        self._now += frames
+        self._room.surround(sound)
+        return self._limiter.limit(sound)
+
+    def close(self) -> None:
+        """Do nothing: this instrument holds only memory."""
+
+    def _take(self, frame: int, kind: int, number: int, first: int, second: int) -> None:
+        now, channel, strands = self._now + frame, self._channels[number], self._strands
+        if kind == midi.NOTE_ON:
+            self._strike(now, number, first, second)
+        elif kind == midi.NOTE_OFF:
+            key = strands.on(number, first)
+            strands.lift(key)
+            if not channel.pedal:
+                strands.damp(now, key)
+        elif kind == midi.PROGRAM:
+            channel.program = first
+        elif kind == midi.BEND:
+            channel.bend = (second << 7 | first) - 8192
+            self._follow(frame, number)
+        elif kind == midi.CONTROL:
+            channel.control(first, second)
+            self._follow(frame, number)
+            if first == midi.ALL_SOUND_OFF:
+                strands.silence(now, strands.on(number))
+            elif first >= midi.ALL_NOTES_OFF:  # the changes of mode mean this too
+                strands.lift(strands.on(number))
+            if not channel.pedal:
+                strands.damp(now, strands.on(number))
+
+    def _strike(self, now: int, number: int, pitch: int, velocity: int) -> None:
+        channel, strands = self._channels[number], self._strands
+        if number != midi.DRUM_CHANNEL:
+            strands.give_way(now, strands.on(number, pitch))
+            timbre = PROGRAMS[channel.program]
+        elif pitch in DRUMS:
+            for choked in CHOKES.get(pitch, ()):
+                strands.silence(now, strands.on(number, choked))
+            timbre = DRUMS[pitch]
+        else:
+            return
+        strands.strike(now, number, pitch, velocity, timbre, channel.bend_range)
+
+    def _follow(self, frame: int, number: int) -> None:
+        settings = self._channels[number].settings()
+        if self._strands.on(number).any():
+            self._faders.move(frame, number, settings)
+        else:
+            self._faders.jump(number, settings)

@@ -1,0 +1,1 @@
+"""The instruments of the built-in synth, as data."""
