@@ -1,4 +1,62 @@
-"""The built-in synth's own process: timed MIDI records in, sound out."""
+"""The built-in synth's own process: timed MIDI records in, sound out.
+
+Run as ``python -m perform.live.speaker [--soundfont FILE]``. It reads `RECORD`s from standard
+input until that ends. It prints `READY` once it can take notes; any other line is a notice for
+the user. Importing this module is cheap: what makes the sound is imported only when it is run.
+"""
+
+import os
+import signal
+import struct
+import sys
+from collections.abc import Iterator
 
 # How long before it is due a record should be written, to be placed on its exact sample.
 LEAD_SECONDS = 0.03
+# When it is due, by `time.perf_counter`; the length of the MIDI message; its bytes, padded.
+RECORD = struct.Struct("<dBBBB")
+READY = "ready"
+
+
+def read_records(descriptor: int) -> Iterator[tuple[float, bytes]]:
+    """Yield each record's due time and message as it comes, until the end of the input."""
+    unread = b""
+    while data := os.read(descriptor, 1 << 16):
+        unread += data
+        whole = len(unread) - len(unread) % RECORD.size
+        for due, length, *message in RECORD.iter_unpack(unread[:whole]):
+            yield due, bytes(message[:length])
+        unread = unread[whole:]
+
+
+def say(line: str) -> None:
+    """Print one line, unbuffered, and carry on if nobody is listening any more."""
+    try:
+        os.write(sys.stdout.fileno(), " ".join(line.split()).encode(errors="replace") + b"\n")
+    except OSError:
+        return
+
+
+def main() -> None:
+    """Play what comes on standard input."""
+    # Ctrl-C is the parent's to handle: it ends this process by closing the pipe.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The synth's matrices are tiny, so a pool of threads would only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    import argparse
+    from pathlib import Path
+
+    from perform.live.speaker_session import Session
+    from perform.sound.quiet import quiet_stderr
+
+    parser = argparse.ArgumentParser(description="Play timed MIDI records from standard input.")
+    parser.add_argument("--soundfont", type=Path, metavar="FILE")
+    soundfont = parser.parse_args().soundfont
+    with quiet_stderr():
+        session = Session(soundfont, say)
+        say(READY)
+        session.run(read_records(sys.stdin.fileno()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""When each message sounds: a map from the computer's clock to the device's, and a queue."""
+
+import math
+import threading
+from bisect import bisect_right
+from collections import deque
+from operator import itemgetter
+
+from perform.sound import messages as midi
+from perform.sound.audio import RATE
+
+_WINDOW_SECONDS = 0.5
+_SMOOTHING_SECONDS = 2.0
+_JUMP_SECONDS = 0.003
+_due = itemgetter(0)
+
+
+class DeviceClock:
+    """Learns at what time the device asks for each frame.
+
+    A request can come late but never early, so the truth is the earliest of the recent ones. The
+    map creeps towards that, to follow drift without jitter, and jumps only after a dropout.
+    """
+
+    def __init__(self) -> None:
+        self._origin = math.inf  # the time of frame 0
+        self._frame = 0
+        # (frame, origin) of recent requests, each kept until an earlier origin outdoes it
+        self._earliest: deque[tuple[int, float]] = deque()
+
+    def observe(self, now: float, frame: int) -> None:
+        """Note that the device asked for the sound from `frame` on at the time `now`."""
+        origin, earliest = now - frame / RATE, self._earliest
+        while earliest and earliest[-1][1] >= origin:
+            earliest.pop()
+        earliest.append((frame, origin))
+        while earliest[0][0] < frame - _WINDOW_SECONDS * RATE:
+            earliest.popleft()
+        error = earliest[0][1] - self._origin
+        if abs(error) > _JUMP_SECONDS:
+            self._origin = earliest[0][1]
+        else:
+            self._origin += error * min(1.0, (frame - self._frame) / RATE / _SMOOTHING_SECONDS)
+        self._frame = frame
+
+    def time_of(self, frame: int) -> float:
+        """When the device asks for `frame`."""
+        return self._origin + frame / RATE
+
+
+class Schedule:
+    """Messages waiting for their time. One thread may add while another takes."""
+
+    def __init__(self) -> None:
+        self._waiting: list[tuple[float, bytes]] = []
+        self._lock = threading.Lock()
+
+    def add(self, due: float, message: bytes) -> None:
+        """Queue a message, and drop those that it both overtakes and undoes.
+
+        A panic is due at once, while the notes written just before it are still to come. Played
+        after it, they would never be released.
+        """
+        if not math.isfinite(due):
+            due = 0.0
+        with self._lock:
+            place = bisect_right(self._waiting, due, key=_due)
+            later = [entry for entry in self._waiting[place:] if not _undoes(message, entry[1])]
+            self._waiting[place:] = [(due, message), *later]
+
+    def take(self, until: float) -> list[tuple[float, bytes]]:
+        """Remove and return what is due by `until`, in order."""
+        with self._lock:
+            count = bisect_right(self._waiting, until, key=_due)
+            due = self._waiting[:count]
+            del self._waiting[:count]
+        return due
+
+
+def _undoes(message: bytes, queued: bytes) -> bool:
+    kind, channel, number, _ = midi.decode(message)
+    queued_kind, queued_channel, queued_number, _ = midi.decode(queued)
+    if channel != queued_channel:
+        return False
+    if queued_kind == midi.NOTE_ON:
+        if kind == midi.CONTROL:
+            return number == midi.ALL_SOUND_OFF or number >= midi.ALL_NOTES_OFF
+        return kind == midi.NOTE_OFF and number == queued_number
+    if kind == queued_kind == midi.CONTROL and queued_number == midi.PEDAL:
+        return number in (midi.PEDAL, midi.RESET_CONTROLLERS)
+    return False

@@ -1,0 +1,95 @@
+"""Keeps the speaker playing: chooses its instrument, watches its device, and ends it softly."""
+
+import gc
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from perform.errors import PerformError
+from perform.live.speaker_device import Device, Give, open_device
+from perform.live.speaker_feed import Feed
+from perform.live.speaker_schedule import Schedule
+from perform.sound import messages as midi
+from perform.sound.audio import TICK, Instrument
+from perform.sound.fluid import Fluid
+from perform.sound.synth import Synth
+
+NO_DEVICE = "No audio device was found, so the built-in synth is silent."
+LOST = "The audio device was lost; trying to get it back."
+BACK = "The audio device is back."
+
+Records = Iterable[tuple[float, bytes]]
+_HUSH = [bytes((midi.CONTROL | channel, midi.ALL_SOUND_OFF, 0)) for channel in range(16)]
+
+
+class Session:
+    """One run of the speaker. It can take notes as soon as it is made."""
+
+    def __init__(
+        self,
+        soundfont: Path | None,
+        say: Callable[[str], None],
+        open_device: Callable[[Give], Device | None] = open_device,
+        patience: float = 1.0,
+    ) -> None:
+        """A device that asks for nothing during `patience` seconds is taken to be lost."""
+        self._say, self._open_device, self._patience = say, open_device, patience
+        self._schedule = Schedule()
+        self._ended = threading.Event()
+        self._instrument = self._choose_instrument(soundfont)
+        gc.freeze()  # so that no collection has to walk the imported modules during a note
+        self._device = self._open()
+        if self._device is None:
+            say(NO_DEVICE)
+
+    def run(self, records: Records) -> None:
+        """Play `records` until they end, and fade out."""
+        if self._device is None:
+            deque(records, maxlen=0)
+            return
+        threading.Thread(target=self._listen, args=(records,), daemon=True).start()
+        given = 0
+        while not self._ended.wait(self._patience):
+            if self._device is None:
+                self._try_again()
+                given = 0
+            elif self._feed.frames_given == given:
+                self._say(LOST)
+                self._device.close()
+                self._device = None
+            else:
+                given = self._feed.frames_given
+        if self._device is not None:
+            self._feed.fade_out()
+            self._feed.faded.wait(self._patience)
+            self._device.close()
+
+    def _choose_instrument(self, soundfont: Path | None) -> Instrument:
+        if soundfont is not None:
+            try:
+                return Fluid(soundfont)
+            except PerformError as error:
+                self._say(f"Playing the built-in synth instead: {error}")
+        return Synth()
+
+    def _open(self) -> Device | None:
+        self._feed = Feed(self._instrument, self._schedule)
+        return self._open_device(self._feed.give)
+
+    def _listen(self, records: Records) -> None:
+        try:
+            for due, message in records:
+                self._schedule.add(due, message)
+        finally:
+            self._ended.set()
+
+    def _try_again(self) -> None:
+        # The notes that were missed are gone, but programs and controllers must still be right.
+        missed = [message for _, message in self._schedule.take(time.perf_counter())]
+        kept = [message for message in missed if midi.decode(message)[0] != midi.NOTE_ON]
+        self._instrument.play(32 * TICK, [(0, message) for message in _HUSH + kept])
+        self._device = self._open()
+        if self._device is not None:
+            self._say(BACK)
