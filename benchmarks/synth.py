@@ -18,7 +18,8 @@ from perform.files.wav import write_wav
 from perform.live.speaker_device import PERIOD_FRAMES
 from perform.sound.audio import RATE, Instrument
 from perform.sound.fluid import Fluid
-from perform.sound.synth import Synth
+from perform.sound.sources import loop
+from perform.sound.synth import Synth, warm_up
 from perform.sound.timbre import voicing
 
 Messages = list[tuple[float, bytes]]
@@ -95,8 +96,10 @@ def main() -> None:
     for piece, messages in pieces.items():
         for name, soundfont in synths.items():
             voicing.cache_clear()  # so that every run pays for its first notes
+            loop.cache_clear()
             speed = file_speed(messages, seconds, soundfont)
             voicing.cache_clear()
+            warm_up()
             load, worst = live_load(messages, seconds, Fluid(soundfont) if soundfont else Synth())
             print(f"| {piece} | {name} | {speed:.0f} | {load:.1%} | {worst:.0%} |")
 

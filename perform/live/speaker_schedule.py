@@ -12,6 +12,7 @@ from perform.sound.audio import RATE
 _WINDOW_SECONDS = 0.5
 _SMOOTHING_SECONDS = 2.0
 _JUMP_SECONDS = 0.003
+_STALL_SECONDS = 0.2  # later than any buffer explains: the computer slept
 _due = itemgetter(0)
 
 
@@ -31,6 +32,8 @@ class DeviceClock:
     def observe(self, now: float, frame: int) -> None:
         """Note that the device asked for the sound from `frame` on at the time `now`."""
         origin, earliest = now - frame / RATE, self._earliest
+        if origin - self._origin > _STALL_SECONDS:
+            earliest.clear()
         while earliest and earliest[-1][1] >= origin:
             earliest.pop()
         earliest.append((frame, origin))

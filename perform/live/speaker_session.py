@@ -14,7 +14,7 @@ from perform.live.speaker_schedule import Schedule
 from perform.sound import messages as midi
 from perform.sound.audio import TICK, Instrument
 from perform.sound.fluid import Fluid
-from perform.sound.synth import Synth
+from perform.sound.synth import Synth, warm_up
 
 NO_DEVICE = "No audio device was found, so the built-in synth is silent."
 LOST = "The audio device was lost; trying to get it back."
@@ -72,6 +72,7 @@ class Session:
                 return Fluid(soundfont)
             except PerformError as error:
                 self._say(f"Playing the built-in synth instead: {error}")
+        warm_up()
         return Synth()
 
     def _open(self) -> Device | None:

@@ -12,7 +12,7 @@ STRAND = np.dtype(
         (name, np.float64)
         for name in (
             *("onset", "level", "pan", "attack", "decay_rate", "sustain", "tremolo", "flutter"),
-            *("released", "release_rate", "faded", "fade_rate"),
+            *("released", "release_rate", "faded", "fade_rate", "silenced"),
             *("speed", "sweep", "settle_rate", "vibrato", "waver"),
         )
     ]
@@ -20,6 +20,7 @@ STRAND = np.dtype(
 Rows = NDArray[np.void]
 
 _INAUDIBLE = 1.5e-4
+_SILENCING = 0.007 * RATE
 _VIBRATO_DELAY = 0.45 * RATE
 _WHEEL_SEMITONES = 0.5
 _RADIANS = 2 * np.pi / RATE
@@ -35,7 +36,7 @@ def begin(
         *(now + round(layer.delay * RATE), level * layer.level, layer.pan, layer.attack * RATE),
         *(1 / (layer.decay * ring * RATE), layer.sustain),
         *(layer.tremolo, layer.tremolo_hertz * _RADIANS),
-        *(NEVER, 1 / (timbre.release * RATE), NEVER, 1e-30),
+        *(NEVER, 1 / (timbre.release * RATE), NEVER, 0, NEVER),
         *(hertz * layer.ratio / RATE, layer.sweep, 1 / (layer.settle * RATE)),
         *(timbre.vibrato, vibrato_hertz * _RADIANS),
     )
@@ -47,10 +48,12 @@ def decays(strands: Rows, times: Floats) -> Floats:
     # The curve runs back to the tick before the onset, so it is right on the onset itself.
     ages = np.maximum(times - strands["onset"], -TICK)
     sustain = strands["sustain"]
-    held = sustain + (1 - sustain) * np.exp(-ages * strands["decay_rate"])
+    held = sustain + (1 - sustain) * np.exp(np.maximum(-ages * strands["decay_rate"], -50))
     fallen = np.minimum(strands["released"] - times, 0) * strands["release_rate"]
     fallen += np.minimum(strands["faded"] - times, 0) * strands["fade_rate"]
-    level: Floats = strands["level"] * held * np.exp(fallen)
+    fallen += np.minimum(strands["silenced"] - times, 0) / _SILENCING
+    # The fall steepens as it goes: faint tails cost as much as notes, and the room covers them.
+    level: Floats = strands["level"] * held * np.exp(np.maximum(fallen - fallen**2 / 5, -50))
     return level
 
 

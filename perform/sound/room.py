@@ -55,6 +55,6 @@ def _impulse() -> Samples:
     for low, high, seconds_to_60_db, level in _BANDS:
         fall = 10 ** (-3 * seconds / seconds_to_60_db)
         band = np.fft.irfft(noise * ((low <= hertz) & (hertz < high)))
-        impulse += band * fall * (level / 2 / np.sqrt(fall @ fall))
+        impulse += band * fall * (level / 2 / np.sqrt(np.sum(fall**2)))
     impulse *= np.minimum(seconds / 0.005, 1) * np.minimum(seconds[::-1] / 0.1, 1)
     return impulse.astype(np.float32)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from perform.sound.audio import RATE, Floats, Samples
 
+TURN = 2.0**32  # a phase has 32 bits, so it wraps at the end of a cycle for nothing
 CYCLE_BITS = 10
 CYCLE = 1 << CYCLE_BITS
 LOOP = 1 << 16
@@ -17,10 +17,8 @@ MIDDLE_C = 261.6256
 _HARMONICS = np.arange(1, CYCLE // 6 + 1, dtype=np.float64)
 # Scattered phases keep peaks low. All waves share them, so that layers add and do not cancel.
 _PHASES = -1j * np.exp(2j * np.pi * 0.618034 * (_HARMONICS - 1) ** 2)
-_POINTS = np.arange(CYCLE)
+_POINTS = np.arange(-CYCLE // 2, CYCLE // 2 + 1)
 _TREBLE_HERTZ = 6000
-
-Cycle = NDArray[np.complex64]
 
 
 @dataclass(frozen=True)
@@ -65,10 +63,11 @@ class Noise:
 SINE = Wave((1,))
 
 
-def cycle(wave: Wave, hertz: float, ceiling: float) -> Cycle:
+def cycle(wave: Wave, hertz: float, ceiling: float) -> Samples:
     """One cycle of `wave` with nothing above `ceiling` hertz, as the lines that join its points.
 
-    At x points into the cycle the wave is ``line.real + x * line.imag``: one look-up a sample.
+    The rows are intercepts and slopes, from half a `TURN` before zero to half a turn after. The
+    wave is ``intercept + phase * slope``, which saves working out a fraction for every sample.
     """
     strengths = wave.strengths(hertz)
     # Every pitch gets the same power, except that brilliance thins out in the treble.
@@ -77,11 +76,9 @@ def cycle(wave: Wave, hertz: float, ceiling: float) -> Cycle:
     strengths = strengths / np.sqrt(measure @ measure * (1 + (partials / _TREBLE_HERTZ) ** 2) / 2)
     spectrum = np.zeros(CYCLE // 2 + 1, np.complex128)
     spectrum[1 : len(partials) + 1] = strengths * (partials <= ceiling) * _PHASES
-    points = np.fft.irfft(spectrum) * (CYCLE / 2)
-    slopes = np.concatenate((points[1:], points[:1])) - points
-    lines = np.empty(CYCLE, np.complex64)
-    lines.real, lines.imag = points - slopes * _POINTS, slopes
-    return lines
+    points = np.fft.irfft(spectrum)[_POINTS] * (CYCLE / 2)
+    rises = points[1:] - points[:-1]
+    return np.array((points[:-1] - rises * _POINTS[:-1], rises * (CYCLE / TURN)), np.float32)
 
 
 @cache

@@ -12,9 +12,8 @@ from perform.sound.oscillators import Oscillators
 from perform.sound.sources import LOOP, Noise, loop
 from perform.sound.timbre import NEVER, Timbre, voicing
 
-POLYPHONY = 192  # strands; beyond this the faintest are faded out
+POLYPHONY = 160  # strands; beyond this the faintest are faded out
 _SLOTS = 512  # with room for those that are fading
-_QUICK_FADE = 0.006 * RATE
 _RESTRIKE_FADE = 0.02 * RATE
 _NOTE_LEVEL = 0.26
 _LONGEST_GATE = 2 * TICK  # slower attacks are left to the envelope
@@ -75,19 +74,15 @@ class Strands:
 
     def give_way(self, now: int, strands: Mask) -> None:
         """Fade `strands` out about as fast as a new stroke of theirs comes in."""
+        strands = strands & (self._all["faded"] == NEVER)
         if strands.any():
-            self._fade(now, strands, max(_RESTRIKE_FADE, self._all["attack"][strands].max() / 2))
+            frames = max(_RESTRIKE_FADE, self._all["attack"][strands].max() / 2)
+            self._all["faded"][strands], self._all["fade_rate"][strands] = now, 1 / frames
 
     def silence(self, now: int, strands: Mask | Slots) -> None:
         """Fade `strands` out as fast as can be done without a click."""
-        self._fade(now, strands, _QUICK_FADE)
-
-    def _fade(self, now: int, strands: Mask | Slots, frames: float) -> None:
-        since, rate = self._all["faded"][strands], self._all["fade_rate"][strands]
-        # A fade that is hurried carries on from the level that it has reached.
-        fallen = np.maximum(now - since, 0) * rate
-        rate = np.maximum(rate, 1 / frames)
-        self._all["faded"][strands], self._all["fade_rate"][strands] = now - fallen / rate, rate
+        silenced = self._all["silenced"]
+        silenced[strands] = np.minimum(silenced[strands], now)
 
     def render(
         self, now: int, bends: Floats, wheels: Floats
@@ -130,9 +125,7 @@ class Strands:
         return channels, strands["pan"], levels, samples
 
     def _thin_out(self, now: int) -> None:
-        slots = np.flatnonzero(
-            (self._channels != _FREE) & (self._all["fade_rate"] < 1 / _QUICK_FADE)
-        )
+        slots = np.flatnonzero((self._channels != _FREE) & (self._all["silenced"] == NEVER))
         # Judged a little ahead, so that what is dying goes before what is held.
         soon = np.array([now + 0.1 * RATE])
         levels = envelopes.decays(self._all[slots], soon)[:, 0]

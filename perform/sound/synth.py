@@ -27,11 +27,6 @@ class Synth:
         self._room = Room(room)
         self._limiter = Limiter()
         self._now = 0
-        # Made now, since a loop of noise takes too long to make while a device is waiting.
-        for timbre in (*PROGRAMS, *DRUMS.values()):
-            for layer in timbre.layers:
-                if isinstance(layer.source, Noise):
-                    loop(layer.source)
 
     def play(self, frames: int, cues: Sequence[Cue] = ()) -> Samples:
         """Return the next `frames`, a whole number of ticks, as ``[frame, side]`` within ±1."""
@@ -93,3 +88,11 @@ class Synth:
             self._faders.move(frame, number, settings)
         else:
             self._faders.jump(number, settings)
+
+
+def warm_up() -> None:
+    """Make every loop of noise now, which takes too long to do while a device is waiting."""
+    for timbre in (*PROGRAMS, *DRUMS.values()):
+        for layer in timbre.layers:
+            if isinstance(layer.source, Noise):
+                loop(layer.source)

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from perform.sound.audio import RATE
-from perform.sound.sources import MIDDLE_C, SINE, Cycle, Noise, Wave, cycle
+from perform.sound.audio import RATE, Samples
+from perform.sound.sources import MIDDLE_C, SINE, Noise, Wave, cycle
 
 NEVER = math.inf
 _HIGHEST_PARTIAL = 16_000
@@ -73,12 +73,14 @@ class Timbre:
 
 
 @lru_cache(maxsize=768)
-def voicing(timbre: Timbre, pitch: int, bend_range: int) -> tuple[tuple[Layer, Cycle | Noise], ...]:
+def voicing(
+    timbre: Timbre, pitch: int, bend_range: int
+) -> tuple[tuple[Layer, Samples | Noise], ...]:
     """The layers that can be heard at `pitch`, each with what it plays.
 
     Harmonics that a full bend with vibrato would fold back from the Nyquist limit are left out.
     """
-    layers: list[tuple[Layer, Cycle | Noise]] = []
+    layers: list[tuple[Layer, Samples | Noise]] = []
     for layer in timbre.layers:
         if isinstance(layer.source, Noise):
             layers.append((layer, layer.source))
