@@ -1,0 +1,205 @@
+"""All that the port process does, with time and ports injected."""
+
+from math import inf
+
+from perform.live.port import wire
+from perform.live.port.backend import Output
+from perform.live.port.beat_line import BeatLine
+from perform.live.port.ensemble import Ensemble
+from perform.live.port.link_clock import JoinLink
+from perform.live.port.link_session import join_link
+from perform.live.port.messages import SYSTEM
+from perform.live.port.outlet import Outlet
+from perform.live.port.player import Player
+from perform.live.port.switchboard import Arrival, Connections, Surveyed, Switchboard, clock_input
+from perform.live.port.transport import Transport
+
+SCAN_SECONDS = 0.5
+_LULL_SECONDS = 0.01  # a scan can hold the interpreter, so it waits for this much silence
+_LULL_PATIENCE = 2.0
+
+
+class Core:
+    """Give it orders with `obey`, and call `run` after them and at each `deadline`."""
+
+    def __init__(self, switchboard: Switchboard, join_link: JoinLink = join_link) -> None:
+        self.has_quit = False
+        self._switchboard = switchboard
+        self._line = BeatLine()
+        self._ensemble = Ensemble(self._line)
+        self._transport = Transport(self._line, self._ensemble, self._report, join_link)
+        self._wiring = wire.Wiring({})
+        self._connections = Connections({}, {}, {})
+        self._nowhere = Outlet(None)
+        self._outlets: dict[Output, Outlet] = {}
+        self._players: dict[str, Player] = {}  # by the full name of their input
+        self._reports: list[wire.Report] = []
+        self._now = -inf
+        self._next_scan = inf
+
+    def obey(self, order: wire.Order, now: float) -> None:
+        self._now = now
+        ensemble, clock = self._ensemble, self._transport.clock
+        if self.has_quit:
+            return
+        match order:
+            case wire.Queue(notes, controls, tempos, epoch):
+                if epoch == self._transport.epoch:
+                    ensemble.add((*controls, *notes))
+                    if tempos:
+                        clock.tempos.add(tempos)
+                        clock.retime(now)
+            case wire.Wiring():
+                self._rewire(order, now)
+            case wire.Cancel():
+                ensemble.cancel(order, now)
+                if order.voices is None:
+                    clock.retime(now)  # so that a tempo which has been reached stays
+                    clock.tempos.cancel(order.beat)
+                    clock.retime(now)
+            case wire.Mute():
+                ensemble.mute(order, now)
+            case wire.Panic():
+                self._release_all(now)
+                ensemble.panic(now)
+            case wire.Quit():
+                self._quit(now)
+            case _:
+                self._transport.obey(order, now)
+
+    def run(self, now: float) -> None:
+        """Take in what has arrived, and send all that is due."""
+        self._now = now
+        if self.has_quit:
+            return
+        self._read_news(now)
+        self._transport.run(now)
+        for outlet in (*self._outlets.values(), self._nowhere):
+            outlet.flush()
+        if self._ensemble.tally.deadline() <= now:
+            self._reports += self._ensemble.tally.take(now)
+        if self._scan_time() <= now:
+            self._next_scan = now + SCAN_SECONDS
+            if not self._switchboard.is_busy:
+                self._switchboard.survey(self._wiring, is_answer=False)
+
+    def deadline(self) -> float:
+        """Return when `run` is next needed, unless an order or some news comes first."""
+        if self.has_quit:
+            return inf
+        if self._switchboard.news:
+            return self._now
+        tally = self._ensemble.tally
+        return min(self._transport.deadline(self._now), tally.deadline(), self._scan_time())
+
+    def take_reports(self) -> list[wire.Report]:
+        reports, self._reports = self._reports, []
+        return reports
+
+    def _report(self, report: wire.Report) -> None:
+        if isinstance(report, wire.Moved | wire.Finished):
+            self._reports += self._ensemble.tally.take(self._now)
+        self._reports.append(report)
+
+    def _scan_time(self) -> float:
+        if self._transport.next_send() > max(self._next_scan, self._now) + _LULL_SECONDS:
+            return self._next_scan
+        return self._next_scan + _LULL_PATIENCE
+
+    def _rewire(self, wiring: wire.Wiring, now: float) -> None:
+        if _echoes(wiring) != _echoes(self._wiring):
+            for player in self._players.values():
+                player.lift_pedals(now)
+        self._wiring, self._next_scan = wiring, now + SCAN_SECONDS
+        self._transport.choose_clock(wiring, now)
+        self._seat(now)
+        self._switchboard.survey(wiring, is_answer=True)
+        self._read_news(now)
+
+    def _seat(self, now: float) -> None:
+        self._ensemble.seat(self._wiring.routes, self._outlet_for, now)
+        # A synth's clock is as early or late as its first voice.
+        routes = reversed(self._wiring.routes.values())
+        latencies = {self._outlet_for(route.port): route.latency_ms / 1000 for route in routes}
+        outlets = filter(lambda o: o.output, map(self._outlet_for, self._wiring.clock_outputs))
+        self._transport.send_clock_to({o: latencies.get(o, 0.0) for o in outlets}, now)
+
+    def _outlet_for(self, port: str) -> Outlet:
+        found = self._connections.outputs.get(port)
+        return self._outlets[found[1]] if found else self._nowhere
+
+    def _read_news(self, now: float) -> None:
+        news = self._switchboard.news
+        for _ in range(len(news)):  # a flood of input must not keep the notes waiting
+            item = news.popleft()
+            if isinstance(item, Arrival):
+                self._hear(item, now)
+            elif isinstance(item, Surveyed):
+                self._connect(item, now)
+            else:
+                self._report(item)
+
+    def _hear(self, arrival: Arrival, now: float) -> None:
+        time, port, message = arrival
+        if message[0] >= SYSTEM:
+            leader = self._connections.inputs.get(clock_input(self._wiring) or "")
+            if leader and leader[0] == port:
+                self._transport.clock.hear(time, message)
+        elif player := self._players.get(port):
+            player.hear(time, message, self._wiring, now)
+
+    def _connect(self, surveyed: Surveyed, now: float) -> None:
+        before, after = self._connections, surveyed.connections
+        self._connections = after
+        old = self._outlets
+        self._outlets = {o: old.get(o) or Outlet(o) for _, o in after.outputs.values()}
+        retired = {output: old[output] for output in old if output not in self._outlets}
+        for outlet in retired.values():
+            self._ensemble.abandon(outlet, now)
+        self._seat(now)
+        self._seat_players(before, surveyed, now)
+        for output, outlet in retired.items():
+            outlet.release_all(now)
+            outlet.flush()
+            self._switchboard.retire(output)
+        if not surveyed.is_answer:
+            self._reports += map(wire.Notice, after.changes_since(before))
+        problems = after.problems | self._transport.problems
+        if surveyed.wiring.clock_source == "midi" and not clock_input(surveyed.wiring):
+            problems["midi"] = "following MIDI clock needs an input port"
+        outputs = {asked: name for asked, (name, _) in after.outputs.items()}
+        inputs = {asked: name for asked, (name, _) in after.inputs.items()}
+        self._report(wire.Wired(outputs, inputs, problems, self._transport.lead()))
+
+    def _seat_players(self, before: Connections, surveyed: Surveyed, now: float) -> None:
+        old, self._players = self._players, {}
+        for asked in surveyed.wiring.inputs:
+            found = surveyed.connections.inputs.get(asked)
+            if found and found[0] not in self._players:
+                kept = old.pop(found[0], None) if before.inputs.get(asked) == found else None
+                voices = self._ensemble.voices
+                self._players[found[0]] = kept or Player(asked, self._line, voices, self._report)
+        for player in old.values():
+            player.let_go(now)
+
+    def _release_all(self, now: float) -> None:
+        for outlet in self._outlets.values():
+            outlet.release_all(now)
+
+    def _quit(self, now: float) -> None:
+        self.has_quit = True
+        self._release_all(now)
+        try:
+            self._transport.obey(wire.Pause(), now)
+        finally:  # we may be quitting because of a fault up there
+            for outlet in self._outlets.values():
+                outlet.flush()
+            self._switchboard.close()
+        self._reports += self._ensemble.tally.take(now)
+        self._transport.clock.close()
+
+
+def _echoes(wiring: wire.Wiring) -> object:
+    """Return all that decides where the player's pedal goes."""
+    voices = [wiring.thru or "", *(passed.voice for passed in wiring.passed)]
+    return wiring.passed, [wiring.routes.get(voice) for voice in voices]

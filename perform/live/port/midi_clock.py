@@ -1,0 +1,106 @@
+"""Following MIDI clock."""
+
+from math import floor, inf
+
+from perform.live.port.beat_line import BeatLine
+from perform.live.port.clock import Follower, OutsideClock, Tempos
+from perform.live.port.messages import (
+    CONTINUE,
+    PULSE,
+    PULSES_PER_BEAT,
+    PULSES_PER_SIXTEENTH,
+    SONG_POSITION,
+    START,
+    STOP,
+)
+from perform.live.port.pulse_filter import PulseFilter
+from perform.live.port.wire import Move
+
+_LOST_SECONDS = 0.5
+
+
+class MidiClock(OutsideClock):
+    """The beat is the count of pulses, so it cannot slip. The filter only says when they fall."""
+
+    def __init__(self, line: BeatLine, tempos: Tempos, follower: Follower) -> None:
+        super().__init__(line, tempos, follower)
+        self._filter = PulseFilter(tempos.written)
+        self._leader_plays: bool | None = None  # None until it has said
+        # The numbers of the next pulse, which part by whole bars after a pause of our own.
+        self._leaders_pulse = 0
+        self._our_pulse = 0
+        self._joining = False
+        self._lost_at = inf
+
+    def start(self, now: float, delay: float) -> None:
+        self._joining = True
+        if not self._leader_plays:
+            self.follower.notify("waiting for the MIDI clock to start")
+
+    def resume(self, now: float, delay: float) -> None:
+        if self._leader_plays is None:  # some gear sends pulses and nothing else
+            self._leader_plays, self._leaders_pulse = True, self._pulse_at(now)
+        self.start(now, delay)
+
+    def halt(self, now: float) -> None:
+        self._joining, self._lost_at = False, inf
+
+    def take_over(self, now: float) -> None:
+        self.follower.follow("stop", self.line.beat_at(now), now)
+        self.start(now, 0.0)
+
+    def hear(self, time: float, message: bytes) -> None:
+        status = message[0]
+        if status == PULSE:
+            self._count_pulse(time)
+        elif status == START:
+            self._seek("start", 0, time)
+            self._play()
+        elif status == SONG_POSITION:
+            self._seek("position", (message[1] | message[2] << 7) * PULSES_PER_SIXTEENTH, time)
+        elif status == CONTINUE and not self.line.running:
+            self.follower.follow("continue", self.line.beat_at(time), time)
+            self._play()
+        elif status == STOP:
+            self._leader_plays = False
+            if self.line.running:
+                self.follower.follow("stop", self._our_pulse / PULSES_PER_BEAT, time)
+            self.halt(time)
+
+    def deadline(self) -> float:
+        return self._lost_at
+
+    def run(self, now: float) -> None:
+        if now >= self._lost_at:
+            self._lost_at = inf
+            self.follower.lose_clock(now)
+
+    def _play(self) -> None:
+        self._leader_plays = self._joining = True
+        self._filter.lose_phase()
+
+    def _seek(self, move: Move, pulse: int, time: float) -> None:
+        self._joining |= self.line.running
+        self._leaders_pulse, self._lost_at = pulse, inf
+        self.follower.follow(move, pulse / PULSES_PER_BEAT, time)
+
+    def _count_pulse(self, time: float) -> None:
+        pulses = self._filter
+        pulses.add(time)
+        if self._leader_plays and self._joining:
+            self._our_pulse = self._pulse_at(time)
+            bar = max(1, round(self.beats_per_bar * PULSES_PER_BEAT))
+            joins = (self._leaders_pulse - self._our_pulse) % bar == 0
+        else:
+            joins = False
+        if joins or self.line.running:
+            beat = self._our_pulse / PULSES_PER_BEAT
+            self.line.run_from(pulses.time - self.ahead, beat, pulses.tempo, pulses.overdue_at)
+            self._our_pulse += 1
+            self._joining, self._lost_at = False, time + _LOST_SECONDS
+        else:
+            self.line.change_tempo(time, pulses.tempo)
+        self._leaders_pulse += bool(self._leader_plays)
+
+    def _pulse_at(self, time: float) -> int:
+        return floor(self.line.beat_at(time) * PULSES_PER_BEAT + 1e-6)

@@ -1,0 +1,60 @@
+"""Finding a port by its name, or a part of it."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from perform.errors import did_you_mean
+from perform.live.port.backend import PortError
+
+CLIENT = "perform"
+VIRTUAL_OUTPUT = "perform"
+VIRTUAL_INPUT = "perform in"
+
+_ALSA_ADDRESS = re.compile(r" \d+:\d+$")
+_OUR_CABLES = re.compile(r"(^|:)perform-cable-\d+( \d+:\d+)?$")
+
+
+def cable_name(number: int) -> str:
+    """Name our own end of a connection to somebody else's port."""
+    return f"perform-cable-{number}"
+
+
+def without_cables(names: Iterable[str]) -> tuple[str, ...]:
+    """Leave out our own ends of connections, which are of no use to anyone."""
+    return tuple(name for name in names if not _OUR_CABLES.search(name))
+
+
+def find_port(wanted: str, names: Sequence[str], direction: str) -> str:
+    """Return the one of `names` that `wanted` means. `direction` is "input" or "output"."""
+    part = _plain(wanted)
+    whole_words = re.compile(rf"(?<!\w){re.escape(part)}(?!\w)")
+    strictest_first: list[Callable[[str], object]] = [
+        lambda name: name == wanted,
+        lambda name: _plain(name) == part,
+        lambda name: part in _plain(name).split(":", 1),  # the whole client or port name
+        lambda name: whole_words.search(_plain(name)),
+        # "Port 1" must not become "Port 10" when it is unplugged.
+        lambda name: re.search(re.escape(part) + r"(?!(?<=\d)\d)", _plain(name)),
+        lambda name: name.endswith(f" {wanted}"),  # an ALSA address, such as 20:0
+    ]
+    for matches in strictest_first:
+        found = [name for name in names if matches(name)]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise PortError(f'"{wanted}" could be any of these MIDI {direction}s: {_list(found)}')
+    missing = f'no MIDI {direction} is called "{wanted}"'
+    if not names:
+        raise PortError(f"{missing}; there are none")
+    pieces = [piece for name in names for piece in _ALSA_ADDRESS.sub("", name).split(":", 1)]
+    hint = did_you_mean(wanted, pieces) or "."
+    raise PortError(f"{missing}{hint} The {direction}s are: {_list(names)}")
+
+
+def _plain(name: str) -> str:
+    """Drop case, and the address that ALSA changes each time a device is plugged in."""
+    return _ALSA_ADDRESS.sub("", name).casefold()
+
+
+def _list(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)

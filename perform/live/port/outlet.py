@@ -1,0 +1,97 @@
+"""What is held down on one output, so that all of it can be let go."""
+
+from collections.abc import Hashable
+from operator import itemgetter
+
+from perform.live.port.backend import Output
+from perform.live.port.messages import (
+    ALL_NOTES_OFF,
+    ALL_SOUND_OFF,
+    BEND,
+    CONTROLLER,
+    NOTE_OFF,
+    NOTE_ON,
+    SOSTENUTO,
+    SUSTAIN,
+    at_rest,
+    subject,
+)
+
+
+class Outlet:
+    """The way to one output, or to nowhere while its port is missing.
+
+    Voices, and the player's own hands, may share a key: it comes up when the last lets go.
+    """
+
+    def __init__(self, output: Output | None) -> None:
+        self.output = output
+        self.lead = output.lead if output else 0.0
+        self._holders: dict[tuple[int, int], set[Hashable]] = {}
+        self._pedals: dict[bytes, tuple[Hashable, bytes]] = {}  # by the message that lifts it
+        self._latest: dict[Hashable, float] = {}
+        self._outbox: list[tuple[float, bytes]] = []
+
+    def strike(self, channel: int, pitch: int, velocity: int, due: float) -> None:
+        """Sound a key, afresh if it is down. Somebody must then `hold` it."""
+        key = (channel, pitch)
+        if key in self._holders:
+            self.post(key, bytes((NOTE_OFF | channel, pitch, 0)), due)
+        self.post(key, bytes((NOTE_ON | channel, pitch, velocity)), due)
+
+    def hold(self, channel: int, pitch: int, holder: Hashable) -> None:
+        self._holders.setdefault((channel, pitch), set()).add(holder)
+
+    def release(self, channel: int, pitch: int, holder: Hashable, due: float) -> None:
+        key = (channel, pitch)
+        holders = self._holders.get(key)
+        if holders is not None:
+            holders.discard(holder)
+            if not holders:
+                del self._holders[key]
+                self.post(key, bytes((NOTE_OFF | channel, pitch, 0)), due)
+
+    def control(self, message: bytes, holder: Hashable, due: float) -> None:
+        """Send a channel message that is not a note. A pedal or bend is then `holder`'s."""
+        rest = at_rest(message)
+        if rest == message:
+            self._pedals.pop(message, None)
+        elif rest is not None:
+            self._pedals[rest] = (holder, message)
+        self.post(subject(message), message, due)
+
+    def is_pressed(self, pedal: bytes) -> bool:
+        return any(message == pedal for _, message in self._pedals.values())
+
+    def lift_pedals(self, holder: Hashable, due: float) -> None:
+        for rest, (whose, _) in list(self._pedals.items()):
+            if whose == holder:
+                self.control(rest, holder, due)
+
+    def release_all(self, due: float) -> None:
+        for channel, pitch in self._holders:
+            self.post((channel, pitch), bytes((NOTE_OFF | channel, pitch, 0)), due)
+        self._holders.clear()
+        for rest in list(self._pedals):
+            self.control(rest, None, due)
+
+    def silence(self, channel: int, due: float) -> None:
+        """Stop a channel's sound even if we do not know what started it."""
+        self.control(bytes((BEND | channel, 0, 64)), None, due)
+        for controller in (SUSTAIN, SOSTENUTO, ALL_NOTES_OFF, ALL_SOUND_OFF):
+            self.control(bytes((CONTROLLER | channel, controller, 0)), None, due)
+
+    def post(self, about: Hashable, message: bytes, due: float) -> None:
+        """Send at `due`, but never before an earlier message `about` the same thing.
+
+        Messages leave ahead of time, so a release "now" could otherwise overtake its own note.
+        """
+        due = self._latest[about] = max(due, self._latest.get(about, due))
+        self._outbox.append((due, message))
+
+    def flush(self) -> None:
+        if self._outbox:
+            messages, self._outbox = self._outbox, []
+            if self.output:
+                messages.sort(key=itemgetter(0))
+                self.output.send(messages)

@@ -1,0 +1,45 @@
+"""Asking the system to wake us on time. All of it is optional, and a refusal is no error."""
+
+import contextlib
+import os
+import struct
+import sys
+
+_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
+_SLICE_NANOSECONDS = 100_000
+_HIGH_PRIORITY_CLASS = 0x80
+
+
+def ask_for_punctuality() -> None:
+    """Call this before any thread starts, so that all inherit it: they share one interpreter."""
+    if sys.platform == "linux":
+        try:
+            # The lowest realtime priority is above all ordinary work, and below all audio.
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+        except OSError:
+            _ask_for_short_slices()
+    elif sys.platform == "win32":
+        import ctypes
+
+        ctypes.windll.winmm.timeBeginPeriod(1)  # or waits end on a 15.6 ms grid
+        kernel = ctypes.windll.kernel32
+        kernel.SetPriorityClass(ctypes.c_void_p(kernel.GetCurrentProcess()), _HIGH_PRIORITY_CLASS)
+
+
+def demote(pid: int) -> None:
+    """Take our realtime priority from a child, whose long computations would keep us waiting."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(pid, os.SCHED_OTHER, os.sched_param(0))
+
+
+def _ask_for_short_slices() -> None:
+    """From Linux 6.12, a task with a short time slice goes first when it wakes."""
+    if sys.platform == "linux" and (call := _SCHED_SETATTR.get(os.uname().machine)):
+        import ctypes
+
+        layout = struct.Struct("=IIQiIQQQ")
+        attributes = layout.pack(
+            layout.size, os.SCHED_OTHER, 0, os.nice(0), 0, _SLICE_NANOSECONDS, 0, 0
+        )
+        ctypes.CDLL(None).syscall(call, 0, attributes, 0)

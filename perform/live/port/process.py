@@ -1,0 +1,103 @@
+"""The port process's loop: the core, on the real clock and the real ports."""
+
+import gc
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from time import perf_counter
+
+from perform.live.pipes import Channel, PipeClosedError, parent_channel
+from perform.live.port import wire
+from perform.live.port.core import Core
+from perform.live.port.priority import ask_for_punctuality
+from perform.live.port.switchboard import Switchboard
+from perform.live.port.synth_output import SynthOutput
+from perform.live.port.systems import open_backend
+
+_ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK", "SIGUSR1", "SIGUSR2", "SIGALRM")
+_CLOSING_SECONDS = 4.0
+_LONGEST_WAIT = 0.25  # a signal that lands on another thread does not end our wait
+
+
+class _Errands:
+    """One thread for the slow jobs, which are done in order."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self.fault: str | None = None
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def add(self, job: Callable[[], None]) -> None:
+        self._jobs.put(job)
+
+    def finish(self, timeout: float) -> None:
+        done = threading.Event()
+        self.add(done.set)
+        done.wait(timeout)
+
+    def _work(self) -> None:
+        while True:
+            try:
+                self._jobs.get()()
+            except Exception:
+                self.fault = traceback.format_exc()
+
+
+class _Bell:
+    """Ends the loop's wait. It is safe to ring from any thread, and from a signal handler."""
+
+    def __init__(self) -> None:
+        self._rings: SimpleQueue[None] = SimpleQueue()
+        self.signalled = False
+
+    def ring(self) -> None:
+        self._rings.put(None)
+
+    def on_signal(self, *_: object) -> None:
+        self.signalled = True
+        self.ring()
+
+    def wait(self, until: float) -> None:
+        with suppress(Empty):
+            self._rings.get(timeout=min(max(until - perf_counter(), 0.0), _LONGEST_WAIT))
+        while not self._rings.empty():
+            self._rings.get()
+
+
+def serve() -> None:
+    """Obey the parent until it quits or dies, or a signal comes. Then release every note."""
+    bell = _Bell()
+    for name in _ENDINGS:
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), bell.on_signal)
+    ask_for_punctuality()
+    gc.disable()  # nothing that is made for each note is part of a cycle
+    sys.setswitchinterval(0.0005)  # JACK's callback must not wait 5 ms for the interpreter
+    parent = parent_channel(wire.MESSAGES, bell.ring)
+    errands = _Errands()
+    core = Core(Switchboard(open_backend, SynthOutput, errands.add, bell.ring))
+    try:
+        with suppress(PipeClosedError):
+            while not (core.has_quit or bell.signalled or errands.fault):
+                bell.wait(core.deadline())
+                _step(core, parent)
+        if errands.fault:
+            raise RuntimeError(errands.fault)
+    finally:
+        core.obey(wire.Quit(), perf_counter())
+        for report in core.take_reports():
+            parent.send(report)
+        errands.finish(_CLOSING_SECONDS)
+        parent.close(0.5)
+
+
+def _step(core: Core, parent: Channel[wire.Report, wire.Order]) -> None:
+    for order in parent.receive():
+        core.obey(order, perf_counter())
+    core.run(perf_counter())
+    for report in core.take_reports():
+        parent.send(report)

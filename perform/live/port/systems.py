@@ -1,0 +1,70 @@
+"""Choosing the MIDI system, and listing its ports."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from perform.live.port.backend import Backend, PortError, PortNames
+from perform.live.port.rtmidi_ports import ALSA, CORE_MIDI, JACK, WINDOWS, RtMidiBackend
+from perform.sound.quiet import quiet_stderr
+
+CHOICE = "PERFORM_MIDI_SYSTEM"
+
+
+def list_ports() -> PortNames:
+    """Return the MIDI ports there are now. With no MIDI system, `system` is None."""
+    candidates = _candidates()
+    with quiet_stderr():
+        try:
+            backend = _open_first(candidates)
+        except PortError:
+            return PortNames(None, (), ())
+        try:
+            return backend.scan()
+        finally:
+            backend.close()
+
+
+def open_backend() -> Backend:
+    """Open the platform's own MIDI system, or else a JACK server that is already running."""
+    return _open_first(_candidates())
+
+
+def _candidates() -> list[Callable[[], Backend]]:
+    systems: dict[str, Callable[[], Backend]] = {
+        "native": _open_native,
+        "jack": _open_jack,
+        "jack-rtmidi": lambda: RtMidiBackend(JACK),
+    }
+    choice = os.environ.get(CHOICE)
+    if not choice:
+        return [_open_native, _open_jack]
+    if choice not in systems:
+        raise PortError(f'{CHOICE} is "{choice}", and must be one of: {", ".join(systems)}')
+    return [systems[choice]]
+
+
+def _open_first(candidates: list[Callable[[], Backend]]) -> Backend:
+    reasons = []
+    for candidate in candidates:
+        try:
+            return candidate()
+        except PortError as error:
+            reasons.append(str(error))
+    raise PortError(" and ".join(reasons))
+
+
+def _open_native() -> Backend:
+    system = {"darwin": CORE_MIDI, "win32": WINDOWS}.get(sys.platform, ALSA)
+    if system == ALSA and not Path("/dev/snd/seq").exists():
+        raise PortError("there is no ALSA sequencer")
+    return RtMidiBackend(system)
+
+
+def _open_jack() -> Backend:
+    try:
+        from perform.live.port.jack_ports import JackBackend
+    except (ImportError, OSError):  # the extra is not installed, or libjack is not
+        return RtMidiBackend(JACK)
+    return JackBackend()

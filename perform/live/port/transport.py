@@ -1,0 +1,157 @@
+"""Start, pause, stop and end, by the performer or by an outside clock."""
+
+from collections.abc import Callable
+from math import inf
+
+from perform.errors import PerformError
+from perform.live.port import wire
+from perform.live.port.beat_line import BeatLine
+from perform.live.port.clock import Clock, Tempos
+from perform.live.port.clock_sender import ClockSender
+from perform.live.port.ensemble import Ensemble
+from perform.live.port.link_clock import JoinLink, LinkClock
+from perform.live.port.midi_clock import MidiClock
+from perform.live.port.outlet import Outlet
+
+START_SECONDS = 0.01  # from an order to start until the earliest port sends
+
+
+class Transport:
+    def __init__(
+        self,
+        line: BeatLine,
+        ensemble: Ensemble,
+        report: Callable[[wire.Report], None],
+        join_link: JoinLink,
+    ) -> None:
+        self.clock = Clock(line, Tempos())
+        self.epoch = 0
+        self.problems: dict[str, str] = {}
+        self._line, self._ensemble, self._report = line, ensemble, report
+        self._join_link = join_link
+        self._source: wire.ClockSource = "internal"
+        self._senders: dict[Outlet, ClockSender] = {}
+        self._cued: float | None = 0.0  # the beat from which the queue is whole and unplayed
+        self._told: wire.BeatMap | None = None
+
+    def choose_clock(self, wiring: wire.Wiring, now: float) -> None:
+        self.problems = {}
+        clock = self.clock
+        if wiring.clock_source != self._source:
+            self._source, clock = "internal", Clock(self._line, clock.tempos)
+            try:
+                if wiring.clock_source == "midi":
+                    clock = MidiClock(self._line, clock.tempos, self)
+                elif wiring.clock_source == "link":
+                    session = self._join_link(clock.tempos.written)
+                    clock = LinkClock(self._line, clock.tempos, self, session, now)
+                self._source = wiring.clock_source
+            except PerformError as error:
+                self.problems["link"] = str(error)
+        clock.beats_per_bar = wiring.beats_per_bar
+        if clock is not self.clock:
+            self.clock.close()
+            self.clock = clock
+            if self._line.running:
+                clock.take_over(now)
+
+    def send_clock_to(self, latencies: dict[Outlet, float], now: float) -> None:
+        for outlet in self._senders.keys() - latencies.keys():
+            self._senders.pop(outlet).stop(now, jump=True)
+        for outlet, latency in latencies.items():
+            sender = self._senders.setdefault(outlet, ClockSender(outlet, self._line))
+            sender.latency, sender.beats_per_bar = latency, self.clock.beats_per_bar
+
+    def obey(self, order: wire.Transport, now: float) -> None:
+        match order:
+            case wire.Start(beat):
+                self._stand(beat, now, jump=True)
+                self._cued = beat
+                self.clock.start(now, self.lead() + START_SECONDS)
+            case wire.Resume() if not self._line.running:
+                self.clock.resume(now, self.lead() + START_SECONDS)
+            case wire.Pause():
+                self._stand(self._line.beat_at(now), now, jump=False)
+                self.clock.halt(now)
+            case wire.Stop(beat):
+                self._rewind(beat, now)
+                self.clock.halt(now)
+            case wire.SetTempo(bpm) if bpm is None or 0 < bpm < inf:
+                self.clock.set_tempo(bpm, now)
+            case wire.Nudge(seconds):
+                self.clock.nudge(seconds)
+            case wire.End(beat):
+                self._ensemble.end_at(beat)
+
+    def follow(self, move: wire.Move, beat: float, now: float) -> None:
+        if move in ("start", "position") and (beat != self._cued or self._line.running):
+            self._rewind(beat, now)
+            self.epoch += 1
+        elif move == "stop":
+            self._stand(beat, now, jump=False)
+        self._tell_map(now)
+        self._report(wire.Moved(move, beat, self.epoch))
+
+    def lose_clock(self, now: float) -> None:
+        self._ensemble.cut(now)
+        self._ensemble.review_at(self._line.beat_at(now))
+        self.notify("the MIDI clock has gone quiet")
+
+    def notify(self, text: str) -> None:
+        self._report(wire.Notice(text))
+
+    def lead(self) -> float:
+        return max([self._ensemble.lead(), *(s.lead() for s in self._senders.values())])
+
+    def next_send(self) -> float:
+        """Return when something is next to be sent to a port."""
+        end = self._ensemble.mutes.end
+        return min([self._ensemble.deadline(), *(s.deadline(end) for s in self._senders.values())])
+
+    def deadline(self, now: float) -> float:
+        return min(
+            self.next_send(), self.clock.deadline(), self._line.next_change(now), self._finish()
+        )
+
+    def run(self, now: float) -> None:
+        self.clock.run(now)
+        if self._line.running:
+            self._cued = None
+        end = self._ensemble.mutes.end
+        for sender in self._senders.values():
+            sender.run(now, end)
+        self._ensemble.run(now)
+        if self._finish() <= now:
+            self.obey(wire.Stop(end), now)
+            self._tell_map(now)
+            self._report(wire.Finished(end))
+        self._tell_map(now)
+
+    def _finish(self) -> float:
+        return self._line.wake_for(self._ensemble.mutes.end, self._ensemble.lag())
+
+    def _stand(self, beat: float, now: float, *, jump: bool) -> None:
+        self._ensemble.cut(now)
+        self._ensemble.review_at(beat)
+        self.clock.tempos.reach(self._line.beat_at(now))
+        self._line.stand(now, beat, self._line.map_at(now).tempo)
+        for sender in self._senders.values():
+            sender.stop(now, jump=jump)
+
+    def _rewind(self, beat: float, now: float) -> None:
+        self._ensemble.clear(now)
+        self._stand(beat, now, jump=True)
+        self.clock.tempos.cancel(-inf)
+        self._cued = beat
+
+    def _tell_map(self, now: float) -> None:
+        told, current = self._told, self._line.map_at(now)
+        if told is current:
+            return
+        if told is not None and told.running == current.running:
+            tolerance, then = self.clock.tolerance, max(now, told.time, current.time)
+            strayed = abs(told.beat_at(then) - current.beat_at(then)) * 60 / current.tempo
+            if strayed < tolerance and abs(told.tempo / current.tempo - 1) < 2 * tolerance:
+                return
+        self._told = current
+        self._report(current)

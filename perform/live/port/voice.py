@@ -1,0 +1,83 @@
+"""Where a voice sounds, and what its instrument has been told."""
+
+from collections.abc import Hashable
+
+from perform.live.port.messages import (
+    ALL_SOUND_OFF,
+    CONTROLLER,
+    PROGRAM,
+    at_rest,
+    is_whole,
+    subject,
+)
+from perform.live.port.outlet import Outlet
+from perform.live.port.wire import Route
+
+
+class Voice:
+    """Remembers its settings, to send them again when an instrument is plugged back in."""
+
+    def __init__(self, route: Route) -> None:
+        self.route = route._replace(program=None)
+        self.outlet = Outlet(None)
+        self._settings: dict[bytes, bytes] = {}
+        self._pedals: dict[bytes, bytes] = {}  # as written, even while the voice is silent
+        self._has_sounded = False
+
+    def follow(self, route: Route, outlet: Outlet, now: float) -> None:
+        """Take a route, which may be the same one, and the outlet that it now leads to."""
+        old, self.route = self.route, route
+        moved = (old.port, old.channel) != (route.port, route.channel)
+        if moved:
+            self.lift_pedals(now, forget=True)
+            self._settings.clear()
+            self._has_sounded = False
+        if outlet is not self.outlet:
+            self.outlet = outlet
+            if self._has_sounded:
+                outlet.silence(route.channel, now)  # for the note-offs that it missed
+            for message in self._settings.values():
+                outlet.control(message, self, now)
+        self._has_sounded |= outlet.output is not None
+        if route.program is not None and (moved or route.program != old.program):
+            self.control(PROGRAM, (route.program,), now)
+
+    def control(
+        self,
+        status: int,
+        data: tuple[int, ...] | bytes,
+        due: float,
+        *,
+        silent: bool = False,
+        player: Hashable = None,
+    ) -> None:
+        """Send a control: the grammar's, or that of a `player`, who answers for their own pedal."""
+        if not all(0 <= byte <= 127 for byte in data):
+            return
+        message = bytes((status | self.route.channel, *data))
+        if not is_whole(message):
+            return
+        rest = at_rest(message)
+        if rest is None:
+            if status == PROGRAM or (status == CONTROLLER and data[0] < ALL_SOUND_OFF):
+                self._settings.pop(subject(message), None)  # so a bank stays before its program
+                self._settings[subject(message)] = message
+        elif player is None:
+            if rest == message:
+                self._pedals.pop(rest, None)
+            else:
+                self._pedals[rest] = message
+            if silent:
+                return
+        self.outlet.control(message, player or self, due)
+
+    def lift_pedals(self, due: float, *, forget: bool = False) -> None:
+        """Let go of pedal and bend, until `restore_pedals` unless we `forget` them."""
+        self.outlet.lift_pedals(self, due)
+        if forget:
+            self._pedals.clear()
+
+    def restore_pedals(self, due: float) -> None:
+        for message in self._pedals.values():
+            if not self.outlet.is_pressed(message):
+                self.outlet.control(message, self, due)

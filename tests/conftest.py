@@ -1,0 +1,36 @@
+"""Fixtures for all the tests."""
+
+import pytest
+
+from tests.jack_rig import JackServer, jack_is_installed
+
+
+@pytest.fixture(scope="session")
+def jack_server():
+    if not jack_is_installed():
+        pytest.skip("jackd is not installed")
+    with JackServer() as server:
+        yield server
+
+
+@pytest.fixture
+def jack(jack_server, monkeypatch):
+    """A private `JackServer`, which every process that the test starts will use."""
+    for name in ("JACK_DEFAULT_SERVER", "PERFORM_MIDI_SYSTEM"):
+        monkeypatch.setenv(name, jack_server.env[name])
+    yield jack_server
+    jack_server.close_clients()
+
+
+@pytest.fixture(params=["jack", "jack-rtmidi"])
+def either_jack(request, jack, monkeypatch):
+    """The `jack` fixture twice: with ports through JACK-Client, and through RtMidi."""
+    monkeypatch.setenv("PERFORM_MIDI_SYSTEM", request.param)
+    return jack
+
+
+@pytest.fixture
+def no_midi_system(monkeypatch):
+    """Processes that the test starts find no MIDI system at all."""
+    monkeypatch.setenv("JACK_DEFAULT_SERVER", "perform-no-such-server")
+    monkeypatch.setenv("PERFORM_MIDI_SYSTEM", "jack")
