@@ -1,0 +1,45 @@
+"""What the signs and functions of expressions compute. All of it is exact."""
+
+import operator
+from collections.abc import Callable
+
+from perform.music.beat import Exact, divided, exact
+
+MOST_BITS = 4096
+
+
+class NumberTooLargeError(ArithmeticError):
+    def __init__(self) -> None:
+        super().__init__(f"a number or a length has outgrown {MOST_BITS:,} bits")
+
+
+def bounded(number: Exact) -> Exact:
+    """The number, unless it has been halved or doubled without end."""
+    if (abs(number.numerator) | number.denominator) >> MOST_BITS:
+        raise NumberTooLargeError
+    return exact(number)
+
+
+def describe(error: ArithmeticError) -> str:
+    return "division by zero" if isinstance(error, ZeroDivisionError) else str(error)
+
+
+FUNCTIONS: dict[str, Callable[..., Exact]] = {
+    "+": lambda a, b: bounded(a + b),
+    "-": lambda a, b: bounded(a - b),
+    "*": lambda a, b: bounded(a * b),
+    "/": lambda a, b: bounded(divided(a, b)),
+    "%": lambda a, b: bounded(a % b),
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "not": operator.not_,
+    "min": min,
+    "max": max,
+    "abs": abs,
+    "floor": lambda a: a // 1,
+}
+"""All but `and` and `or`, which may leave an operand unread, and `random`, which needs a place."""

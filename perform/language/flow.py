@@ -1,0 +1,150 @@
+"""Checks that follow rules into one another: unbound names, and recursion that stops time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from perform.errors import did_you_mean
+from perform.language import syntax as s
+
+Fact = TypeVar("Fact")
+
+_MAY_SKIP_ITS_ITEM = ("repeat", "euclid", "truncate", "augment", "diminish")
+_MAY_ADD_TIME = ("loop", "fit", "lasts", "reverse", "rhythm")
+
+
+def uses(*nodes: s.Node) -> Iterator[s.Use]:
+    return (node for node in s.walk(*nodes) if isinstance(node, s.Use))
+
+
+class Flow:
+    def __init__(self, grammar: s.Grammar) -> None:
+        self._grammar = grammar
+        self._rules = grammar.rules
+        self._users: dict[str, set[str]] = defaultdict(set)
+        self._bound: set[str] = set()
+        self._recalled: list[s.Recall] = []
+        for rule in self._rules.values():
+            for node in s.walk(*rule.productions):
+                if isinstance(node, s.Use):
+                    self._users[node.name].add(rule.name)
+                elif isinstance(node, s.Bind):
+                    self._bound.add(node.name)
+                elif isinstance(node, s.Recall):
+                    self._recalled.append(node)
+        self._needs: dict[str, frozenset[str]] = dict.fromkeys(self._rules, frozenset())
+        self._instant = {name: not rule.growths for name, rule in self._rules.items()}
+        self._spins = dict(self._instant)
+
+    def _settle(self, facts: dict[str, Fact], fact_of: Callable[[s.Rule], Fact]) -> None:
+        """Work a fact out for every rule, and again for its users whenever it changes."""
+        waiting = dict.fromkeys(self._rules)
+        while waiting:
+            name, _ = waiting.popitem()
+            if (fact := fact_of(self._rules[name])) != facts[name]:
+                facts[name] = fact
+                waiting.update(dict.fromkeys(self._users[name]))
+
+    def check_bindings(self) -> None:
+        for recall in self._recalled:
+            if recall.name not in self._bound:
+                hint = did_you_mean(recall.text, [f"${name}" for name in self._bound])
+                hint = hint or f": bind it first, as in {recall.text} = (1 2 3)"
+                raise self._grammar.source.error(recall.at, f"{recall.text} is not bound{hint}")
+        if not self._recalled:
+            return
+        self._settle(self._needs, lambda rule: frozenset(name for name, _ in self._unbound_in(rule)))
+        if missing := self._needs[self._grammar.start]:
+            raise self._grammar.source.error(*self._blame_unbound(min(missing)))
+
+    def _blame_unbound(self, missing: str) -> tuple[int, str]:
+        paths = {self._grammar.start: self._grammar.start}
+        waiting = [self._grammar.start]
+        while True:
+            rule = waiting.pop(0)
+            for name, node in self._unbound_in(self._rules[rule]):
+                if name == missing and isinstance(node, s.Recall):
+                    way = f"when {rule} is reached from {paths[rule]}" if rule != paths[rule] else "here"
+                    hint = "a binding holds from where it is made to the end of its sequence"
+                    return node.at, f"${missing} is not bound {way}: {hint}"
+                if name == missing and node.name not in paths:
+                    paths[node.name] = rule
+                    waiting.append(node.name)
+
+    def _unbound_in(self, rule: s.Rule) -> Iterator[tuple[str, s.Recall | s.Use]]:
+        for alternative in rule.alternatives:
+            yield from self._unbound(alternative.item, frozenset())
+
+    def _unbound(self, node: s.Node, bound: frozenset[str]) -> Iterator[tuple[str, s.Recall | s.Use]]:
+        if isinstance(node, s.Use):
+            yield from ((name, node) for name in self._needs[node.name] - bound)
+        elif isinstance(node, s.Recall) and node.name not in bound:
+            yield node.name, node
+        for child in s.children(node):
+            yield from self._unbound(child, bound)
+            if isinstance(child, s.Bind):
+                bound |= {child.name}
+
+    def check_time_passes(self) -> None:
+        self._settle(self._instant, self._rule_is_instant)
+        self._settle(self._spins, lambda rule: self._spin_of(rule) is not None)
+        name = next((name for name, spins in self._spins.items() if spins), None)
+        seen = set()
+        while name and (use := self._spin_of(self._rules[name])):
+            seen.add(name)
+            if use.name in seen:
+                raise self._grammar.source.error(
+                    use.at,
+                    f"{use.name} always comes back to itself before any time has passed: put a "
+                    "note or a rest before this use, or give the rule a way out",
+                )
+            name = use.name
+
+    def _rule_is_instant(self, rule: s.Rule) -> bool:
+        return not rule.growths and all(map(self._is_instant, rule.alternatives))
+
+    def _is_instant(self, node: s.Node) -> bool:
+        """Whether it surely has no length."""
+        match node:
+            case s.Branch() | s.Bind() | s.CursorMove() | s.ChangeItem() | s.Operand():
+                return True
+            case s.Rest():
+                return not node.beats
+            case s.Use():
+                return self._instant[node.name]
+            case s.Operator():
+                return node.name not in _MAY_ADD_TIME
+            case s.Stretch() | s.Braces() | s.Alternative():
+                return self._is_instant(node.item)
+            case s.Sequence() | s.Together() | s.Choice() | s.Apply():
+                return all(map(self._is_instant, s.children(node)))
+        return False
+
+    def _spin_of(self, rule: s.Rule) -> s.Use | None:
+        if rule.growths or all(production.guard for production in rule.plays):
+            return None
+        return self._spin(s.Choice(rule.at, tuple(rule.alternatives)))
+
+    def _spin(self, node: s.Node) -> s.Use | None:
+        """A use of a spinning rule that is surely reached before any time passes."""
+        match node:
+            case s.Use():
+                return node if self._spins[node.name] else None
+            case s.Choice():
+                found = list(map(self._spin, node.alternatives))
+                return found[0] if all(found) else None
+            case s.Stretch() if not _is_positive(node.factor):
+                return None
+        for child in s.children(node):
+            if use := self._spin(child):
+                return use
+            if isinstance(node, s.Sequence) and not self._is_instant(child):
+                break
+            skips = isinstance(child, s.Operator) and child.name in _MAY_SKIP_ITS_ITEM
+            if skips and not all(map(_is_positive, s.children(child))):
+                break
+        return None
+
+
+def _is_positive(argument: s.Node) -> bool:
+    return isinstance(argument, s.Number) and argument.value > 0

@@ -1,0 +1,87 @@
+"""Text to a checked grammar."""
+
+from pathlib import PurePath
+
+from perform.language import syntax as s
+from perform.language.attach import attach_items
+from perform.language.flow import Flow
+from perform.language.names import NameCheck
+from perform.language.source import Source
+from perform.language.statements import Draft, VoiceDraft, read_statements
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.score import Heading, Voice
+
+LONGEST_TEXT = 1_000_000
+DEFAULT_VOICE, DRUM_VOICE = "main", "drums"
+
+
+def parse(text: str, name: str = "<grammar>") -> s.Grammar:
+    """Read and check a grammar, or raise the `GrammarError` for its first mistake."""
+    source = Source(text, name)
+    if len(text) > LONGEST_TEXT:
+        raise source.error(0, f"a grammar has at most {LONGEST_TEXT:,} characters")
+    if "\0" in text:
+        raise source.error(text.index("\0"), "this is not plain text: save the grammar as UTF-8")
+    draft = read_statements(source)
+    rules: dict[str, s.Rule] = {}
+    for production in draft.productions:
+        rule = rules.setdefault(production.head.name, s.Rule(production.head.name, []))
+        rule.productions.append(production)
+    voices = _voices(source, draft)
+    names = NameCheck(source, rules, draft.knobs, [voice.name for voice in voices])
+    for production in draft.productions:
+        names.check(production)
+    attach_items(source, rules)
+    settings = {"title": PurePath(name).stem, **draft.settings}
+    grammar = s.Grammar(
+        source=source,
+        seed=settings.pop("seed", None),
+        heading=Heading(voices=voices, **settings),
+        knobs=draft.knobs,
+        rules=rules,
+        start=_start(source, rules),
+        channel_given=frozenset(name for name, voice in draft.voices.items() if voice.channel),
+        declared_at={name: voice.at for name, voice in draft.voices.items()},
+    )
+    flow = Flow(grammar)
+    flow.check_bindings()
+    flow.check_time_passes()
+    return grammar
+
+
+def _start(source: Source, rules: dict[str, s.Rule]) -> str:
+    if not rules:
+        raise source.error(0, "there is no rule to play: add one, such as Piece -> 1 2 3")
+    rule = next((rule for rule in rules.values() if rule.plays), next(iter(rules.values())))
+    if rule.arity:
+        raise source.error(
+            rule.at,
+            f"the first rule is the piece, so it takes no arguments: above it, add a line such as "
+            f"Piece -> {rule.name}({', '.join('1' * rule.arity)})",
+        )
+    if rule.is_operator:
+        last = [node for node in s.walk(rule.alternatives[0]) if isinstance(node, s.Use | s.Operator)]
+        raise source.error(
+            last[-1].at,
+            f"{last[-1].name} is an operator with no item after it, and the first rule is the piece",
+        )
+    return rule.name
+
+
+def _voices(source: Source, draft: Draft) -> tuple[Voice, ...]:
+    """The declared voices, or a default one, and then the drums if anything goes to them."""
+    drafts = dict(draft.voices) or {DEFAULT_VOICE: VoiceDraft(0)}
+    if any(
+        isinstance(node, s.Drum) or (isinstance(node, s.VoiceName) and node.text == DRUM_VOICE)
+        for node in s.walk(*draft.productions)
+    ):
+        drafts.setdefault(DRUM_VOICE, VoiceDraft(0))
+    taken = {DRUM_CHANNEL, *(voice.channel for voice in drafts.values())}
+    free = (channel for channel in range(1, 17) if channel not in taken)
+    voices = []
+    for name, voice in drafts.items():
+        channel = voice.channel or (DRUM_CHANNEL if name == DRUM_VOICE else next(free, None))
+        if channel is None:
+            raise source.error(voice.at, f"no channel is free for {name}: share one with channel=N")
+        voices.append(Voice(name, channel, voice.program))
+    return tuple(voices)

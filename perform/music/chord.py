@@ -1,0 +1,132 @@
+"""Chord symbols and Roman numerals."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from perform.music.key import Key
+from perform.music.pitch import (
+    MIDDLE_C,
+    OCTAVE,
+    SEMITONE,
+    Pitch,
+    Spelling,
+    accidentals,
+    major_scale,
+    octaves_into,
+    read_note,
+)
+
+# The tones above the root, as degrees of its major scale.
+_QUALITIES = {
+    ("", "maj", "M"): "3 5",
+    ("m", "min", "-"): "b3 5",
+    ("dim", "°", "o"): "b3 b5",
+    ("aug", "+"): "3 #5",
+    ("5",): "5",
+    ("6",): "3 5 6",
+    ("m6", "min6", "-6"): "b3 5 6",
+    ("69", "6/9"): "3 5 6 9",
+    ("m69", "m6/9"): "b3 5 6 9",
+    ("7",): "3 5 b7",
+    ("maj7", "M7", "Maj7", "Δ", "Δ7"): "3 5 7",
+    ("m7", "min7", "-7"): "b3 5 b7",
+    ("mmaj7", "mM7", "mMaj7", "minmaj7"): "b3 5 7",
+    ("ø", "ø7"): "b3 b5 b7",
+    ("dim7", "°7", "o7"): "b3 b5 bb7",
+    ("aug7", "+7"): "3 #5 b7",
+    ("9",): "3 5 b7 9",
+    ("maj9", "M9", "Maj9"): "3 5 7 9",
+    ("m9", "min9", "-9"): "b3 5 b7 9",
+    ("11",): "3 5 b7 9 11",
+    ("m11", "min11", "-11"): "b3 5 b7 9 11",
+    ("13",): "3 5 b7 9 11 13",
+    ("maj13", "M13"): "3 5 7 9 11 13",
+    ("m13", "min13", "-13"): "b3 5 b7 9 11 13",
+}
+QUALITIES = {name: tones.split() for names, tones in _QUALITIES.items() for name in names}
+
+_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii")
+_NUMERAL = "[b#]?(?:VII|VI|V|IV|III|II|I|vii|vi|v|iv|iii|ii|i)"
+_ALTERATION = "sus[24]?|add(?:2|4|9|11|13)|[b#](?:5|9|11|13)"
+_SUFFIX = f"(?P<quality>{'|'.join(map(re.escape, QUALITIES))})(?P<altered>(?:{_ALTERATION})*)"
+_SYMBOL = re.compile(f"(?P<root>[A-Ga-g][b#]?){_SUFFIX}(?:/(?P<bass>[A-Ga-g][b#]?))?")
+_ROMAN = re.compile(f"(?P<root>{_NUMERAL}){_SUFFIX}(?P<of>(?:/{_NUMERAL})*)")
+
+ROOT, OTHER = 1, 9
+"""A tone's role is the degree that `over` finds it by: 1, 3, 5 or 7. Any other tone has 9."""
+
+
+class ChordTone(NamedTuple):
+    pitch: Pitch
+    role: int
+
+
+@dataclass(frozen=True, slots=True)
+class Chord:
+    """A chord as written: on a note, or on a numeral and the numerals after its slashes."""
+
+    root: Spelling | tuple[str, ...]
+    tones: tuple[tuple[int, int], ...]  # (degree, semitones above the root)
+    bass: Spelling | None = None
+
+    @property
+    def fixed(self) -> bool:
+        return isinstance(self.root, Spelling)
+
+    def in_key(self, key: Key) -> list[ChordTone]:
+        """Its tones from the bottom up, in close position on its root in octave 4."""
+        root = self.root if isinstance(self.root, Spelling) else _numeral_root(self.root, key)
+        notes = [(root.above(degree - 1, size), self._role(degree)) for degree, size in self.tones]
+        if self.bass is not None:
+            octaves = octaves_into(self.bass.semitone, root.semitone - 12, root.semitone - 1)
+            notes.insert(0, (self.bass.above(7 * octaves, 12 * octaves), OTHER))
+        return [ChordTone(self._pitch(note, key), role) for note, role in notes]
+
+    def _role(self, degree: int) -> int:
+        suspended = degree in (2, 4) and all(other != 3 for other, _ in self.tones)
+        return 3 if suspended else degree if degree in (1, 3, 5, 7) else OTHER
+
+    def _pitch(self, note: Spelling, key: Key) -> Pitch:
+        if self.fixed or len(key.scale) != 7:
+            return key.spell(note.semitone, note.accidental < 0)
+        octave, step = divmod(note.letter - key.tonic.letter, 7)
+        plain = step + octave * OCTAVE
+        return plain + (note.semitone - key.semitone(plain)) * SEMITONE
+
+
+def _numeral_root(numerals: tuple[str, ...], key: Key) -> Spelling:
+    root, scale = key.tonic, key.with_seven_tones().scale
+    for depth, numeral in enumerate(reversed(numerals)):
+        bare = numeral.lstrip("b#")
+        step, sharps = _NUMERALS.index(bare.lower()), accidentals(numeral.removesuffix(bare))
+        root = root.above(step, major_scale(step) + sharps if sharps or depth else scale[step])
+    octaves = octaves_into(root.semitone, MIDDLE_C, MIDDLE_C + 11)
+    return root.above(7 * octaves, 12 * octaves)
+
+
+def _tones(quality: str, altered: str) -> tuple[tuple[int, int], ...]:
+    written = {int(tone.lstrip("b#")): tone for tone in ["1", *QUALITIES[quality]]}
+    for change in re.findall(_ALTERATION, altered):
+        if change.startswith("sus"):
+            written.pop(3, None)
+        tone = change.removeprefix("add").removeprefix("sus") or "4"
+        written[int(tone.lstrip("b#"))] = tone
+    return tuple(
+        (degree, major_scale(degree - 1) + accidentals(tone))
+        for degree, tone in sorted(written.items())
+    )
+
+
+def read_chord(text: str) -> Chord | None:
+    """Read a lead-sheet symbol or a Roman numeral; `None` if it is neither."""
+    text = re.sub(r"[(), ]", "", text).replace("º", "°").replace("Ø", "ø")
+    if match := _ROMAN.fullmatch(text):
+        quality = match["quality"]
+        if match["root"][-1].islower() and "b3" not in QUALITIES[quality]:
+            quality = "m" + quality if "m" + quality in QUALITIES else quality
+        numerals = (match["root"], *match["of"].split("/")[1:])
+        return Chord(numerals, _tones(quality, match["altered"]))
+    if (match := _SYMBOL.fullmatch(text)) and (root := read_note(match["root"])):
+        return Chord(root, _tones(match["quality"], match["altered"]), read_note(match["bass"] or ""))
+    return None

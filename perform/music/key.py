@@ -1,0 +1,119 @@
+"""Keys: how scale steps become MIDI numbers, and back."""
+
+from bisect import bisect_right
+from functools import lru_cache
+
+from perform.music.memo import Memo
+from perform.music.pitch import (
+    LETTERS,
+    MAJOR,
+    MIDDLE_C,
+    OCTAVE,
+    SEMITONE,
+    Pitch,
+    Spelling,
+    octaves_into,
+    parts,
+)
+
+_MINOR = (0, 2, 3, 5, 7, 8, 10)
+
+SCALES: dict[str, tuple[int, ...]] = {
+    "major": MAJOR,
+    "minor": _MINOR,
+    "natural-minor": _MINOR,
+    "harmonic-minor": (0, 2, 3, 5, 7, 8, 11),
+    "melodic-minor": (0, 2, 3, 5, 7, 9, 11),
+    "ionian": MAJOR,
+    "dorian": (0, 2, 3, 5, 7, 9, 10),
+    "phrygian": (0, 1, 3, 5, 7, 8, 10),
+    "lydian": (0, 2, 4, 6, 7, 9, 11),
+    "mixolydian": (0, 2, 4, 5, 7, 9, 10),
+    "aeolian": _MINOR,
+    "locrian": (0, 1, 3, 5, 6, 8, 10),
+    "pentatonic": (0, 2, 4, 7, 9),
+    "major-pentatonic": (0, 2, 4, 7, 9),
+    "minor-pentatonic": (0, 3, 5, 7, 10),
+    "blues": (0, 3, 5, 6, 7, 10),
+    "whole-tone": (0, 2, 4, 6, 8, 10),
+    "octatonic": (0, 2, 3, 5, 6, 8, 9, 11),
+    "chromatic": tuple(range(12)),
+}
+
+_SHARPS_OF_MODE = {
+    SCALES[name]: sharps
+    for sharps, name in enumerate(
+        ("locrian", "phrygian", "minor", "dorian", "mixolydian", "major", "lydian"), -5
+    )
+}
+_SHARPS_OF_LETTER = (0, 2, 4, -1, 1, 3, 5)
+
+
+class Key:
+    """A tonic in octave 4 and a scale. Make one with `key_of`, so that equal keys are one."""
+
+    def __init__(self, tonic: Spelling, scale: tuple[int, ...]) -> None:
+        self.tonic = tonic
+        self.scale = scale
+        self.midi = Memo[Pitch, int](self._fold_into_midi)
+
+    def __str__(self) -> str:
+        sharps = self.tonic.accidental
+        tonic = LETTERS[self.tonic.letter] + "#" * sharps + "b" * -sharps
+        names = (name for name, scale in SCALES.items() if scale == self.scale)
+        return f"{tonic} {next(names, ' '.join(map(str, self.scale)))}"
+
+    def semitone(self, pitch: Pitch) -> int:
+        """The MIDI number of a pitch, which may be outside MIDI's range."""
+        step, octave, offset = parts(pitch)
+        turns, index = divmod(step, len(self.scale))
+        return self.tonic.semitone + self.scale[index] + 12 * (octave + turns) + offset
+
+    def _fold_into_midi(self, pitch: Pitch) -> int:
+        semitone = self.semitone(pitch)
+        return semitone + 12 * octaves_into(semitone, 0, 127)
+
+    def spell(self, semitone: int, flat: bool = False) -> Pitch:
+        """A MIDI number as a scale tone: the one above lowered if `flat`, else the one below."""
+        octave, within = divmod(semitone - self.tonic.semitone, 12)
+        step = bisect_right(self.scale, within) - 1
+        if flat and self.scale[step] != within:
+            step += 1
+        plain = step + octave * OCTAVE
+        return plain + (semitone - self.semitone(plain)) * SEMITONE
+
+    def respell(self, pitch: Pitch, old_key: "Key") -> Pitch:
+        """The pitch that sounds here as `pitch` does in `old_key`."""
+        if old_key is self:
+            return pitch
+        semitone, offset = old_key.semitone(pitch), parts(pitch)[2]
+        return self.spell(semitone, offset < 0 if offset else old_key.signature()[0] < 0)
+
+    def step_of_letter(self, semitone: int, flat: bool) -> Pitch:
+        """The tone of a seven-note scale that a note is, or else shares its letter with."""
+        spelled = self.spell(semitone, flat)
+        if not parts(spelled)[2]:
+            return spelled
+        letter, octave, _ = parts(C_MAJOR.spell(semitone, flat))
+        return letter + 7 * octave - self.tonic.letter
+
+    def with_seven_tones(self) -> "Key":
+        """This key, or the major key on its tonic: the one that harmony counts in."""
+        return self if len(self.scale) == 7 else key_of(self.tonic, MAJOR)
+
+    def signature(self) -> tuple[int, bool]:
+        """The nearest key signature: its sharps (flats below 0), and whether it reads as minor."""
+        minor_third = 3 in self.scale and 4 not in self.scale
+        of_mode = _SHARPS_OF_MODE.get(self.scale, -3 if minor_third else 0)
+        sharps = _SHARPS_OF_LETTER[self.tonic.letter] + 7 * self.tonic.accidental + of_mode
+        while abs(sharps) > 7:
+            sharps -= 12 if sharps > 0 else -12
+        return sharps, of_mode == -3
+
+
+@lru_cache(maxsize=4096)
+def key_of(tonic: Spelling, scale: tuple[int, ...]) -> Key:
+    return Key(tonic, scale)
+
+
+C_MAJOR = key_of(Spelling(0, MIDDLE_C), MAJOR)

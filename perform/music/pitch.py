@@ -1,0 +1,82 @@
+"""A pitch is a scale step, an octave and a semitone offset, kept apart until output.
+
+They are packed into one integer as signed digits. Every transposition and mirror is then
+``sign * pitch + shift``, and any stack of them folds into one sign and one shift.
+"""
+
+import re
+from typing import NamedTuple, TypeAlias
+
+Pitch: TypeAlias = int
+
+_BASE = 1 << 40
+STEP = 1
+OCTAVE = _BASE
+SEMITONE = _BASE**2
+_VOICED = _BASE**3
+VOICING_OCTAVE = OCTAVE + _VOICED
+"""An octave that is also counted apart, so that harmony can look through `revoice` and `range`."""
+
+MIDDLE_C = 60
+LETTERS = "CDEFGAB"
+MAJOR = (0, 2, 4, 5, 7, 9, 11)
+
+
+def _split(number: int) -> tuple[int, int]:
+    higher, digit = divmod(number + _BASE // 2, _BASE)
+    return higher, digit - _BASE // 2
+
+
+def parts(pitch: Pitch) -> tuple[int, int, int]:
+    """The step (0 is the tonic), the octave (0 is octave 4) and the offset in semitones."""
+    higher, step = _split(pitch)
+    higher, octave = _split(higher)
+    return step, octave, _split(higher)[1]
+
+
+def unvoiced(pitch: Pitch) -> Pitch:
+    """The pitch without the octaves that voicing has moved it by."""
+    return pitch - (pitch + _VOICED // 2) // _VOICED * VOICING_OCTAVE
+
+
+def octaves_into(semitone: int, lowest: int, highest: int) -> int:
+    """The fewest octaves, up or down, that bring a MIDI number into a range."""
+    if semitone < lowest:
+        return -((semitone - lowest) // 12)
+    return min(0, (highest - semitone) // 12)
+
+
+def major_scale(steps: int) -> int:
+    """The semitones in so many steps of a major scale."""
+    return 12 * (steps // 7) + MAJOR[steps % 7]
+
+
+def accidentals(signs: str) -> int:
+    """The semitones that sharps and flats add up to."""
+    return signs.count("#") - signs.lower().count("b")
+
+
+class Spelling(NamedTuple):
+    """A written note: its letter, counted in letters from middle C, and its MIDI number."""
+
+    letter: int
+    semitone: int
+
+    @property
+    def accidental(self) -> int:
+        return self.semitone - MIDDLE_C - major_scale(self.letter)
+
+    def above(self, letters: int, semitones: int) -> "Spelling":
+        return Spelling(self.letter + letters, self.semitone + semitones)
+
+
+NOTE_NAME = re.compile(r"([a-g])(#{0,2}|b{0,2})([0-9]?)", re.IGNORECASE | re.ASCII)
+
+
+def read_note(name: str) -> Spelling | None:
+    """Read a name such as ``F#3``. With no octave, as in ``Bb``, it is in octave 4."""
+    match = NOTE_NAME.fullmatch(name)
+    if match is None:
+        return None
+    letter = LETTERS.index(match[1].upper()) + 7 * (int(match[3] or 4) - 4)
+    return Spelling(letter, MIDDLE_C + major_scale(letter) + accidentals(match[2]))

@@ -1,0 +1,87 @@
+"""What a piece is made of once it is derived: voices, notes and changes, under a heading."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal, NamedTuple, Protocol, TypeAlias
+
+from perform.music.beat import Exact, Ticks, to_ticks
+from perform.music.key import C_MAJOR, Key
+
+SLOWEST_TEMPO, FASTEST_TEMPO = 4, 10_000
+"""A MIDI file cannot hold a tempo much below 4."""
+
+
+class Voice(NamedTuple):
+    """A named part. Channels count from 1, programs from 0."""
+
+    name: str
+    channel: int
+    program: int | None = None
+
+
+class Meter(NamedTuple):
+    count: int = 4
+    unit: int = 4
+
+    @property
+    def bar(self) -> Ticks:
+        return to_ticks(Fraction(4 * self.count, self.unit))
+
+    def __str__(self) -> str:
+        return f"{self.count}/{self.unit}"
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What holds for a whole piece."""
+
+    title: str
+    voices: tuple[Voice, ...]
+    tempo: Exact = 120
+    meter: Meter = field(default_factory=Meter)
+    key: Key = C_MAJOR
+    swing: Exact = Fraction(1, 2)
+
+
+class Origin(Protocol):
+    """Where a note came from. As a string, it is the name of the rule that wrote the note."""
+
+    def __str__(self) -> str: ...
+
+
+Event: TypeAlias = tuple[Ticks, int, int, Ticks, int, Origin, Exact]
+"""A note in the form that is quick to make and sort: start, voice (its place in the heading),
+pitch, length, velocity, origin, and the legato factor that is part of that length."""
+
+ChangeKind: TypeAlias = Literal["cc", "bend", "tempo"]
+
+
+class Change(NamedTuple):
+    """A controller (number and value), a bend (-1 to 1) or a tempo, from one instant on."""
+
+    start: Ticks
+    voice: int
+    kind: ChangeKind
+    value: Exact
+    controller: int = 0
+
+
+class Passage(NamedTuple):
+    """The notes and changes that start in one stretch of time, each in time order."""
+
+    events: Sequence[Event]
+    changes: Sequence[Change]
+    end: Ticks
+
+
+class Note(NamedTuple):
+    """A note as users see it. Beats are quarter notes, from 0."""
+
+    beat: Fraction
+    length: Fraction
+    pitch: int
+    velocity: int
+    voice: str
+    channel: int
+    rule: str
