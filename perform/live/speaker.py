@@ -9,6 +9,7 @@ import os
 import signal
 import struct
 import sys
+import threading
 from collections.abc import Iterator
 
 # How long before it is due a record should be written, to be placed on its exact sample.
@@ -16,6 +17,7 @@ LEAD_SECONDS = 0.03
 # When it is due, by `time.perf_counter`; the length of the MIDI message; its bytes, padded.
 RECORD = struct.Struct("<dBBBB")
 READY = "ready"
+_LAST_WORD_SECONDS = 3
 
 
 def read_records(descriptor: int) -> Iterator[tuple[float, bytes]]:
@@ -27,6 +29,14 @@ def read_records(descriptor: int) -> Iterator[tuple[float, bytes]]:
         for due, length, *message in RECORD.iter_unpack(unread[:whole]):
             yield due, bytes(message[:length])
         unread = unread[whole:]
+
+
+def _input() -> Iterator[tuple[float, bytes]]:
+    yield from read_records(sys.stdin.fileno())
+    # Closing a device whose driver has hung can block for ever, and must not leave an orphan.
+    deadline = threading.Timer(_LAST_WORD_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
 
 
 def say(line: str) -> None:
@@ -55,7 +65,7 @@ def main() -> None:
     with quiet_stderr():
         session = Session(soundfont, say)
         say(READY)
-        session.run(read_records(sys.stdin.fileno()))
+        session.run(_input())
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from perform.sound.audio import RATE, Cue, Samples
 from perform.sound.limiter import Limiter
 from perform.sound.quiet import quiet_stderr
 
-_GAIN = 0.6  # near the built-in synth's loudness; the limiter takes care of peaks
+_GAIN = 0.8  # near the built-in synth's loudness; the limiter takes care of peaks
 _FAILED = -1
 _LOG_LEVELS = range(5)
 # Tried by name first, since `find_library` is slow and does not look in Homebrew's folders.

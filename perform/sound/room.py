@@ -1,5 +1,7 @@
 """A small, soft room: convolution with decaying noise."""
 
+from functools import cache
+
 import numpy as np
 
 from perform.sound.audio import RATE, Samples
@@ -46,6 +48,7 @@ class Room:
         self._dry[:_STRETCH] = self._dry[_STRETCH:]
 
 
+@cache
 def _impulse() -> Samples:
     """Each side's answer to a click, scaled to give the middle band a gain of about one half."""
     frames = _STRETCH * _STRETCHES

@@ -88,6 +88,8 @@ def voicing(
         hertz = timbre.frequency(pitch) * layer.ratio
         reach = bend_range + max(layer.sweep, 0) + 1
         ceiling = min(_HIGHEST_PARTIAL, RATE / 2 / 2 ** (reach / 12))
+        if layer.ratio == 1:  # the fundamental stays, since an oscillator stops at the limit
+            ceiling = max(ceiling, hertz)
         if hertz * layer.source.lowest <= ceiling:
             layers.append((layer, cycle(layer.source, hertz, ceiling)))
     return tuple(layers)

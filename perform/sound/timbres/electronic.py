@@ -2,7 +2,7 @@
 
 from perform.sound.sources import Noise, Wave
 from perform.sound.timbre import Layer, Timbre
-from perform.sound.timbres.noises import BREATH, CYMBAL, RATTLE, RUMBLE, SURF
+from perform.sound.timbres.noises import BREATH, CYMBAL, RATTLE, SURF, THUD
 from perform.sound.timbres.sustained import section
 
 _SAW = Wave(cutoff=7000)
@@ -66,7 +66,7 @@ REVERSE_CYMBAL = _effect(CYMBAL, 1.5, 2.0, 0.0)
 FRET_NOISE = _effect(RATTLE, 0.02, 0.08, 0.0, beats=35)
 BREATH_NOISE = _effect(BREATH, 0.05, 0.2, 0.0)
 SEASHORE = _effect(SURF, 0.9, 1.0, 1.0, beats=0.2)
-HELICOPTER = _effect(RUMBLE, 0.2, 1.0, 1.0, beats=11)
+HELICOPTER = _effect(THUD, 0.2, 1.0, 1.0, beats=11)
 APPLAUSE = _effect(BREATH, 0.3, 1.0, 1.0, beats=7)
 GUNSHOT = _effect(SURF, 0.001, 0.12, 0.0)
 BIRD = Timbre(Layer(attack=0.01, decay=0.25, sweep=7, settle=0.012, tremolo=0.6, tremolo_hertz=14))

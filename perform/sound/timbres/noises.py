@@ -2,7 +2,6 @@
 
 from perform.sound.sources import Noise
 
-RUMBLE = Noise(40, 250)
 THUD = Noise(120, 900)
 KNOCK = Noise(800, 2200)
 BREATH = Noise(900, 3500)

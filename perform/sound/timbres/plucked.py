@@ -59,7 +59,7 @@ SHAMISEN = _string(Wave(slope=0.9, even=0.6, pluck=0.12, cutoff=3000), 0.25, 0.8
 KOTO = _string(Wave(slope=1.4, even=0.5, pluck=0.17), 0.6, 0.6, 3200, 0.07, 0.2)
 # The curved bridge feeds the upper partials after the pluck, and the buzz sinks as it dies.
 SITAR = Timbre(
-    Layer(Wave(slope=1.2, pluck=0.14), decay=1.2, sweep=-0.4, settle=0.025),
+    Layer(Wave(slope=0.9, pluck=0.14, cutoff=5000), decay=1.2, sweep=-0.4, settle=0.025),
     Layer(Wave(slope=0.3, lowest=5, formants=((4200, 4),), cutoff=6000), 0.6, decay=0.3),
     Layer(Wave(slope=0.4, lowest=4, formants=((2000, 4),), cutoff=4000), 0.6, 1.001, 0.25, 1.2),
     release=0.25,

@@ -7,12 +7,13 @@ from perform.sound.timbres.noises import KNOCK, THUD
 
 def _piano(brilliance: float, detune: float) -> Timbre:
     # A quick decay over a slow one, as a piano's strings give; its stiff upper partials run sharp.
-    strike = Wave(slope=1.0, pluck=0.12, cutoff=1500)
-    aftersound = Wave(slope=1.5, pluck=0.12, cutoff=900)
+    soundboard = ((280, 1.5),)
+    strike = Wave(slope=0.9, pluck=0.12, cutoff=1500, formants=soundboard)
+    aftersound = Wave(slope=1.25, pluck=0.12, cutoff=900, formants=soundboard)
     ring = Wave(slope=0.9, pluck=0.12, lowest=4, cutoff=2600)
     return Timbre(
-        Layer(strike, decay=0.45, pan=-0.15),
-        Layer(aftersound, 0.5, detune, decay=2.6, pan=0.15),
+        Layer(strike, decay=0.45, touch=0.35, pan=-0.15),
+        Layer(aftersound, 0.5, detune, decay=2.6, touch=-0.3, pan=0.15),
         Layer(ring, brilliance, 1.003, attack=0.002, decay=0.3, touch=1.3),
         Layer(THUD, 0.12, attack=0.002, decay=0.015, touch=0.5),
         release=0.06,
@@ -31,9 +32,9 @@ def _bar(decay: float, *overtones: tuple[float, float, float], release: float) -
     )
 
 
-PIANO = _piano(0.28, 1.0005)
-BRIGHT_PIANO = _piano(0.55, 1.0007)
-HONKY_TONK = _piano(0.45, 1.007)
+PIANO = _piano(0.36, 1.0005)
+BRIGHT_PIANO = _piano(0.65, 1.0007)
+HONKY_TONK = _piano(0.5, 1.005)
 ELECTRIC_PIANO = Timbre(
     Layer(Wave((1, 0.12, 0.03)), decay=1.7, tremolo=0.08, tremolo_hertz=4.5),
     Layer(Wave((0, 1, 0.6, 0.25, 0.12, 0.05), lowest=2), 0.35, decay=0.4, touch=1.8),

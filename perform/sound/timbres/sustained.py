@@ -30,7 +30,7 @@ def section(
 
 def _bowed(attack: float, cutoff: float, *formants: tuple[float, float]) -> Timbre:
     return Timbre(
-        Layer(Wave(slope=1.15, cutoff=cutoff, formants=formants), attack=attack),
+        Layer(Wave(slope=1.05, cutoff=cutoff, formants=formants), attack=attack),
         Layer(Wave(lowest=4, cutoff=cutoff), 0.15, attack=attack * 2, touch=1, tremolo=0.4),
         Layer(BREATH, 0.04, attack=0.01, decay=0.06, touch=0.5),
         release=0.06,
@@ -41,9 +41,9 @@ def _bowed(attack: float, cutoff: float, *formants: tuple[float, float]) -> Timb
 
 def _brass(attack: float, mellow: float, blare: float, blare_hertz: float) -> Timbre:
     """Upper harmonics come in late and grow fast with force, which is what sounds like brass."""
-    upper = Wave(slope=0.6, lowest=2, cutoff=blare_hertz * 1.4, formants=((blare_hertz, 1.5),))
+    upper = Wave(slope=0.3, lowest=2, cutoff=blare_hertz * 1.4, formants=((blare_hertz, 1.5),))
     return Timbre(
-        Layer(Wave(slope=0.9, cutoff=mellow), attack=attack, sweep=-0.4, settle=0.02),
+        Layer(Wave(slope=0.45, cutoff=mellow), attack=attack, sweep=-0.4, settle=0.02),
         Layer(upper, blare, 1, attack * 2.2, 0.3, 0.7, touch=1.2, sweep=-0.4, settle=0.02),
         vibrato=0.04,
         gain=0.75,
@@ -131,7 +131,7 @@ TROMBONE = _brass(0.03, 650, 0.7, 800)
 TUBA = _brass(0.04, 280, 0.4, 330)
 MUTED_TRUMPET = _brass(0.02, 2500, 1.4, 2600)
 HORN = _brass(0.045, 500, 0.3, 520)
-BRASS_SECTION = section(Wave(slope=0.8, cutoff=2600, formants=((1200, 1),)), 0.035, 0.05)
+BRASS_SECTION = section(Wave(slope=0.6, cutoff=2600, formants=((1200, 1),)), 0.035, 0.05)
 SYNTH_BRASS = Timbre(
     Layer(Wave(cutoff=1100), attack=0.015, pan=-0.2),
     Layer(Wave(slope=0.8, cutoff=4000), 0.6, 1.004, 0.07, 0.25, 0.4, touch=0.8, pan=0.3),
@@ -143,7 +143,7 @@ SOPRANO_SAX, ALTO_SAX, TENOR_SAX, BARITONE_SAX = map(_saxophone, (1150, 850, 620
 OBOE = _reed(Wave(slope=0.8, cutoff=3200, formants=((1150, 4), (3000, 2))))
 ENGLISH_HORN = _reed(Wave(slope=0.9, cutoff=2300, formants=((800, 3.5), (2200, 1.5))))
 BASSOON = _reed(Wave(slope=0.9, cutoff=1200, formants=((470, 3.5), (1150, 1.5))), 0.035, 0.04)
-CLARINET = _reed(Wave(slope=0.9, even=0.06, cutoff=2000), 0.03, 0.0)
+CLARINET = _reed(Wave(slope=0.65, even=0.06, cutoff=2000), 0.03, 0.0)
 BAGPIPE = _reed(Wave(slope=0.6, even=0.7, cutoff=4500, formants=((2400, 2),)), 0.015, 0.0)
 SHANAI = _reed(Wave(slope=0.6, cutoff=4000, formants=((1500, 3),)), 0.02, 0.2)
 
