@@ -25,9 +25,12 @@ class Feed:
         self._fade_from: int | None = None
         self.frames_given = 0
         self.faded = threading.Event()
+        self.resting = threading.Event()  # clear while the device is waiting for its sound
+        self.resting.set()
 
     def give(self, frames: int, now: float) -> Samples:
         """Return the next `frames`, which the device has asked for at the time `now`."""
+        self.resting.clear()
         first = self.frames_given
         self._clock.observe(now, first)
         # An instrument plays whole ticks, whatever the device asks for.
@@ -41,6 +44,7 @@ class Feed:
             sound *= np.cos(np.clip(seconds / _FADE_SECONDS, 0, 1) * np.pi / 2)[:, None] ** 2
             if seconds[0] > _FADE_SECONDS + _DRAIN_SECONDS:
                 self.faded.set()
+        self.resting.set()
         return sound
 
     def fade_out(self) -> None:

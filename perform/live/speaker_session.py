@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from queue import SimpleQueue
 
 from perform.errors import PerformError
 from perform.live.speaker_device import Device, Give, open_device
@@ -21,6 +22,7 @@ LOST = "The audio device was lost; trying to get it back."
 BACK = "The audio device is back."
 
 Records = Iterable[tuple[float, bytes]]
+_LONGEST_BLOCK_SECONDS = 0.01
 _HUSH = [bytes((midi.CONTROL | channel, midi.ALL_SOUND_OFF, 0)) for channel in range(16)]
 
 
@@ -37,6 +39,7 @@ class Session:
         """A device that asks for nothing during `patience` seconds is taken to be lost."""
         self._say, self._open_device, self._patience = say, open_device, patience
         self._schedule = Schedule()
+        self._coming: SimpleQueue[bytes | None] = SimpleQueue()
         self._ended = threading.Event()
         self._instrument = self._choose_instrument(soundfont)
         gc.freeze()  # so that no collection has to walk the imported modules during a note
@@ -50,6 +53,7 @@ class Session:
             deque(records, maxlen=0)
             return
         threading.Thread(target=self._listen, args=(records,), daemon=True).start()
+        threading.Thread(target=self._prepare, daemon=True).start()
         given = 0
         while not self._ended.wait(self._patience):
             if self._device is None:
@@ -83,8 +87,16 @@ class Session:
         try:
             for due, message in records:
                 self._schedule.add(due, message)
+                self._coming.put(message)
         finally:
+            self._coming.put(None)
             self._ended.set()
+
+    def _prepare(self) -> None:
+        for message in iter(self._coming.get, None):
+            # Working beside the device's thread would take the interpreter from it.
+            self._feed.resting.wait(_LONGEST_BLOCK_SECONDS)
+            self._instrument.expect(message)
 
     def _try_again(self) -> None:
         # The notes that were missed are gone, but programs and controllers must still be right.

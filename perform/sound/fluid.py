@@ -75,6 +75,9 @@ class Fluid:
             self._send(*midi.decode(message))
         return self._limiter.limit(sound)
 
+    def expect(self, message: bytes) -> None:
+        """Do nothing: all the samples are loaded already."""
+
     def close(self) -> None:
         """Free the synth and its samples."""
         if self._synth is not None:

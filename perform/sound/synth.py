@@ -12,6 +12,7 @@ from perform.sound.mixer import Mixer
 from perform.sound.room import Room
 from perform.sound.sources import Noise, loop
 from perform.sound.strands import Strands
+from perform.sound.timbre import Timbre, voicing
 from perform.sound.timbres.drums import CHOKES, DRUMS
 from perform.sound.timbres.programs import PROGRAMS
 
@@ -21,6 +22,7 @@ class Synth:
 
     def __init__(self, room: float = 0.2) -> None:
         self._channels = [Channel() for _ in range(16)]
+        self._coming_programs = [0] * 16
         self._faders = Faders()
         self._strands = Strands()
         self._mixer = Mixer()
@@ -41,6 +43,16 @@ class Synth:
         self._now += frames
         self._room.surround(sound)
         return self._limiter.limit(sound)
+
+    def expect(self, message: bytes) -> None:
+        """Make the waves of a coming note, so that a new chord does not hold up its block."""
+        kind, number, first, _ = midi.decode(message)
+        if kind == midi.PROGRAM:
+            self._coming_programs[number] = first
+        elif kind == midi.NOTE_ON and (
+            timbre := _timbre(number, self._coming_programs[number], first)
+        ):
+            voicing(timbre, first, self._channels[number].bend_range)
 
     def close(self) -> None:
         """Do nothing: this instrument holds only memory."""
@@ -71,15 +83,14 @@ class Synth:
 
     def _strike(self, now: int, number: int, pitch: int, velocity: int) -> None:
         channel, strands = self._channels[number], self._strands
-        if number != midi.DRUM_CHANNEL:
-            strands.give_way(now, strands.on(number, pitch))
-            timbre = PROGRAMS[channel.program]
-        elif pitch in DRUMS:
+        timbre = _timbre(number, channel.program, pitch)
+        if timbre is None:
+            return
+        if number == midi.DRUM_CHANNEL:
             for choked in CHOKES.get(pitch, ()):
                 strands.silence(now, strands.on(number, choked))
-            timbre = DRUMS[pitch]
         else:
-            return
+            strands.give_way(now, strands.on(number, pitch))
         strands.strike(now, number, pitch, velocity, timbre, channel.bend_range)
 
     def _follow(self, frame: int, number: int) -> None:
@@ -88,6 +99,10 @@ class Synth:
             self._faders.move(frame, number, settings)
         else:
             self._faders.jump(number, settings)
+
+
+def _timbre(channel: int, program: int, pitch: int) -> Timbre | None:
+    return DRUMS.get(pitch) if channel == midi.DRUM_CHANNEL else PROGRAMS[program]
 
 
 def warm_up() -> None:

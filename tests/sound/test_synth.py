@@ -8,6 +8,7 @@ from perform.sound import offline
 from perform.sound.audio import RATE, TICK
 from perform.sound.limiter import CEILING, Limiter
 from perform.sound.synth import Synth
+from perform.sound.timbre import voicing
 from tests.sound import ears
 from tests.sound.ears import bend, between, control, decibels, note, play, program
 
@@ -117,6 +118,17 @@ def test_any_bytes_give_finite_sound_and_the_same_sound_twice():
         sound = play(messages, seconds=1.5, room=0.2)
     assert 0.1 < np.abs(sound).max() <= CEILING + 1e-6
     assert np.array_equal(sound, play(messages, seconds=1.5, room=0.2))
+
+
+def test_an_expected_note_has_no_waves_left_to_make():
+    messages = (b"\xc3\x28", b"\x93\x45\x64", b"\x99\x24\x64", b"\x99\x01\x64")
+    synth = Synth()
+    voicing.cache_clear()
+    for message in messages:
+        synth.expect(message)
+    assert voicing.cache_info().misses == 2
+    assert synth.play(4 * TICK, [(0, message) for message in messages]).any()
+    assert voicing.cache_info().misses == 2
 
 
 def test_memory_does_not_grow_with_length():
