@@ -36,24 +36,22 @@ class Mixer:
             channel: self._filters.get(channel) or Brightness()
             for channel in np.flatnonzero(tones.any(axis=1)).tolist()
         }
-        # Each filtered channel has a bus of its own, and all the rest share the first.
-        routes = channels == np.array([-1, *self._filters])[:, None]
-        routes[0] = ~routes.any(axis=0)
-        sound, *buses = _sum(gains * routes[:, None, :, None], samples)
-        for (channel, brightness), bus in zip(self._filters.items(), buses, strict=True):
-            sound += brightness.filter(bus, tones[channel])
-        return np.asarray(sound)
+        sound = _sum(gains, samples, ~tones.any(axis=1)[channels])
+        for channel, brightness in self._filters.items():
+            sound += brightness.filter(_sum(gains, samples, channels == channel), tones[channel])
+        return sound
 
 
-def _sum(gains: Samples, samples: Samples) -> Samples:
-    """Mix ``[strand, tick, frame]`` to ``[bus, side, frame]``, by ``[bus, side, strand, edge]``.
+def _sum(gains: Samples, samples: Samples, chosen: NDArray[np.bool_]) -> Samples:
+    """Mix the `chosen` of ``[strand, tick, frame]`` by gains of ``[side, strand, edge]``.
 
     Gains run straight from one tick's edge to the next. The sums at the starting gains and at the
     slopes are one matrix product a tick, which costs far less than an envelope for every sample.
     """
-    outputs = 2 * len(gains)
-    edges = gains.reshape(outputs, *gains.shape[2:]).transpose(2, 0, 1)
+    if not chosen.all():
+        gains, samples = gains[:, chosen], samples[chosen]
+    edges = gains.transpose(2, 0, 1)
     weights = np.concatenate((edges[:-1], edges[1:] - edges[:-1]), axis=1)
     sums = np.ascontiguousarray(weights) @ samples.transpose(1, 0, 2)
-    sound = sums[:, :outputs] + sums[:, outputs:] * ALONG_TICK
-    return np.asarray(sound.transpose(1, 0, 2).reshape(len(gains), 2, -1), np.float32)
+    sound = sums[:, :2] + sums[:, 2:] * ALONG_TICK
+    return np.asarray(sound.transpose(1, 0, 2).reshape(2, -1), np.float32)
