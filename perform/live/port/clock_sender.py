@@ -71,5 +71,6 @@ class ClockSender:
             self._cue = [bytes((START,))]
             return
         bar = max(1, round(self.beats_per_bar * 4))
-        position = sixteenth % (_POSITIONS - _POSITIONS % bar)  # it wraps, so on a barline
+        wrap = _POSITIONS - _POSITIONS % bar or _POSITIONS  # the count runs out, so on a barline
+        position = sixteenth % wrap
         self._cue.insert(0, bytes((SONG_POSITION, position & 127, position >> 7)))

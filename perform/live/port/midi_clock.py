@@ -95,7 +95,8 @@ class MidiClock(OutsideClock):
             joins = False
         if joins or self.line.running:
             beat = self._our_pulse / PULSES_PER_BEAT
-            self.line.run_from(pulses.time - self.ahead, beat, pulses.tempo, pulses.overdue_at)
+            stalls_at = time + pulses.patience
+            self.line.run_from(pulses.time - self.ahead, beat, pulses.tempo, stalls_at)
             self._our_pulse += 1
             self._joining, self._lost_at = False, time + _LOST_SECONDS
         else:

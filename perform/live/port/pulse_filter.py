@@ -25,9 +25,9 @@ class PulseFilter:
         return 60 / PULSES_PER_BEAT / self.period
 
     @property
-    def overdue_at(self) -> float:
-        """The time from which the next pulse is not late but missing."""
-        return self.time + self.period + max(1.5 * self.period, 0.03)
+    def patience(self) -> float:
+        """How long after one pulse the next is not late but missing."""
+        return self.period + max(1.5 * self.period, 0.03)
 
     def lose_phase(self) -> None:
         """Keep the tempo, but take the next pulse as it comes."""
@@ -37,7 +37,7 @@ class PulseFilter:
         stamps = self._stamps
         interval = stamp - stamps[-1] if stamps else 0.0
         error = stamp - self.time - self.period
-        gap = bool(stamps) and stamp > self.overdue_at
+        gap = interval > self.patience
         backlog = interval < _SHORTEST and error < -self.period / 2
         if gap and self._after_gap and interval <= _LONGEST:
             self.period, self._fitted = interval, 2  # not gaps, then, but a much slower tempo

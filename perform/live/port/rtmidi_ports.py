@@ -1,10 +1,12 @@
 """Ports through RtMidi, which sends each message the moment it is given it."""
 
 import contextlib
+import gc
 import sys
 from collections.abc import Iterator
 from importlib import import_module
 from itertools import count
+from os import getpid
 from time import perf_counter, sleep
 from typing import Any, NamedTuple
 
@@ -25,6 +27,8 @@ SPIN_SECONDS = {"win32": 0.0025, "darwin": 0.0012}.get(sys.platform, 0.0005)
 # A JACK period's buffer holds a few thousand messages, and RtMidi loses those beyond.
 _BURST, _BREATH_SECONDS = 1000, 0.025
 _JACK_CYCLE_SECONDS = 0.05  # a period of 2,048 frames, with room to spare
+_ECHO_SECONDS = 0.25
+_TUNE_REQUEST = b"\xf6"
 
 
 class RtMidiBackend:
@@ -40,16 +44,13 @@ class RtMidiBackend:
             raise PortError(f"RtMidi was built without {system.name}")
         self._api = apis[system.api]
         # Two clients serve every scan: making one for each leaks handles on some systems.
-        with _failing_as(f"{system.name} cannot be opened"):
+        try:
             self._sources = self._library.MidiIn(self._api, f"{names.CLIENT}-scan")
             self._sinks = self._library.MidiOut(self._api, f"{names.CLIENT}-scan")
-        if system == JACK:
-            # Without a server RtMidi only warns, so the sign of life is a port of our own.
-            with contextlib.suppress(PortError), _failing_as(NO_JACK):
-                self._sources.open_virtual_port(names.cable_name(0))
-            if not self.is_alive():
-                self.close()
-                raise PortError(NO_JACK)
+        except Exception as error:
+            reason = NO_JACK if system == JACK else f"{system.name} cannot be opened ({error})"
+            raise PortError(reason) from error
+        self._echo = _Echo(self._sinks, self._sources) if system == JACK else None
 
     def scan(self) -> PortNames:
         with _failing_as(f"{self._system.name} cannot list its ports"):
@@ -65,13 +66,7 @@ class RtMidiBackend:
         return _Input(self._open(self._library.MidiIn, name, names.VIRTUAL_INPUT), self, hear)
 
     def is_alive(self) -> bool:
-        if self._sinks is None:
-            return False
-        with contextlib.suppress(PortError), _failing_as(NO_JACK):
-            return self._system != JACK or any(
-                name.endswith(names.cable_name(0)) for name in self._sinks.get_ports()
-            )
-        return False
+        return self._sinks is not None and (self._echo is None or self._echo.returns())
 
     def close(self) -> None:
         clients, self._sources, self._sinks = (self._sources, self._sinks), None, None
@@ -98,6 +93,31 @@ class RtMidiBackend:
                 raise
         self.settle()
         return client
+
+
+class _Echo:
+    """RtMidi never learns that a JACK server has gone, so we keep sending ourselves a message."""
+
+    def __init__(self, output: Any, listener: Any) -> None:
+        self._output, self._listener = output, listener
+        self._called_at = perf_counter()
+        self._unanswered = 0
+        name = names.cable_name(getpid())
+        try:
+            listener.open_virtual_port(name)
+            ours = [port.endswith(f":{name}") for port in output.get_ports()].index(True)
+            output.open_port(ours, names.cable_name(0))
+        except Exception as error:  # with no server, some versions had only warned so far
+            raise PortError(NO_JACK) from error
+
+    def returns(self) -> bool:
+        if perf_counter() > self._called_at + _ECHO_SECONDS:
+            self._called_at = perf_counter()
+            self._unanswered += 1
+            while self._listener.get_message():
+                self._unanswered = 0
+            self._output.send_message(_TUNE_REQUEST)
+        return self._unanswered < 3
 
 
 class _Port:
@@ -150,8 +170,11 @@ class _Input(_Port):
     def close(self) -> None:
         # Closing waits for RtMidi's thread while it holds the interpreter, so a callback that
         # has begun would wait for ever. None may begin, and `settle` lets the last one end.
+        # That one still points at python-rtmidi's record of it, which cancelling would free.
+        in_use = gc.get_referents(self._client)
         self._client.cancel_callback()
         super().close()
+        in_use.clear()
 
     def _receive(self, event: Any, *_: object) -> None:
         # python-rtmidi pairs the bytes with a time, and supriya-midi passes them alone.
