@@ -1,8 +1,9 @@
 """What the signs and functions of expressions compute. All of it is exact."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
+from perform.language.syntax import Formula, Name, Node, Number
 from perform.music.beat import Exact, divided, exact
 
 MOST_BITS = 4096
@@ -43,3 +44,26 @@ FUNCTIONS: dict[str, Callable[..., Exact]] = {
     "floor": lambda a: a // 1,
 }
 """All but `and` and `or`, which may leave an operand unread, and `random`, which needs a place."""
+
+
+def known_value(node: Node, known: Mapping[str, Exact | None]) -> Exact | None:
+    """An expression's value without playing, or `None` if it rests on chance or on an unknown."""
+    if isinstance(node, Number):
+        return node.value
+    if isinstance(node, Name):
+        return known.get(node.name)
+    if not isinstance(node, Formula) or node.function == "random":
+        return None
+    operands = [known_value(operand, known) for operand in node.operands]
+    if None in operands:
+        return None
+    try:
+        return (FUNCTIONS | _LOGIC)[node.function](*operands)
+    except ArithmeticError:
+        return None
+
+
+_LOGIC: dict[str, Callable[..., Exact]] = {
+    "and": lambda a, b: bool(a and b),
+    "or": lambda a, b: bool(a or b),
+}

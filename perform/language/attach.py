@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from perform.language import syntax as s
+from perform.language.flow import reachable
 from perform.language.source import GrammarError, Source
 
 
@@ -45,18 +46,12 @@ def _operator_rules(rules: dict[str, s.Rule]) -> set[str]:
                 if isinstance(term, s.Use):
                     users[term.name].append(rule.name)
                 else:
-                    (with_operators if isinstance(term, s.Operator) else with_music).append(rule.name)
+                    (with_operators if isinstance(term, s.Operator) else with_music).append(
+                        rule.name
+                    )
 
-    def and_their_users(waiting: list[str]) -> set[str]:
-        found = set()
-        while waiting:
-            if (name := waiting.pop()) not in found:
-                found.add(name)
-                waiting += users[name]
-        return found
-
-    operators = and_their_users(with_operators)
-    return operators - and_their_users([*with_music, *(rules.keys() - operators)])
+    operators = reachable(with_operators, users.__getitem__)
+    return operators - reachable([*with_music, *(rules.keys() - operators)], users.__getitem__)
 
 
 def _stacked(node: s.Node) -> Iterator[s.Node]:
@@ -105,7 +100,9 @@ class _Attacher:
         first, *others = node.sides
         assert isinstance(first, s.Sequence)
         items = self._sequence(first)
-        opening = next((n for n, item in enumerate(items) if not isinstance(item, s.Bind)), len(items))
+        opening = next(
+            (n for n, item in enumerate(items) if not isinstance(item, s.Bind)), len(items)
+        )
         rest = items[opening:]
         side = rest[0] if len(rest) == 1 else s.Sequence(first.at, tuple(rest))
         together = s.Together(node.at, (side, *map(self.item, others)))

@@ -83,7 +83,9 @@ def read_operand(scanner: Scanner) -> Expression:
     if scanner.next != "(" or not scanner.touching:
         return Name(at, word[0])
     if word[0] not in _OPERAND_COUNTS:
-        raise scanner.error(f"unknown function {word[0]}{did_you_mean(word[0], _OPERAND_COUNTS)}", at)
+        raise scanner.error(
+            f"unknown function {word[0]}{did_you_mean(word[0], _OPERAND_COUNTS)}", at
+        )
     operands = read_operands(scanner, word[0])
     fewest, most = _OPERAND_COUNTS[word[0]]
     if not fewest <= len(operands) <= most:

@@ -1,7 +1,7 @@
 """Checks that follow rules into one another: unbound names, and recursion that stops time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from perform.errors import did_you_mean
@@ -13,22 +13,60 @@ _MAY_SKIP_ITS_ITEM = ("repeat", "euclid", "truncate", "augment", "diminish")
 _MAY_ADD_TIME = ("loop", "fit", "lasts", "reverse", "rhythm")
 
 
-def uses(*nodes: s.Node) -> Iterator[s.Use]:
-    return (node for node in s.walk(*nodes) if isinstance(node, s.Use))
+def uses(*nodes: s.Node) -> Iterator[str]:
+    return (node.name for node in s.walk(*nodes) if isinstance(node, s.Use))
+
+
+def users_of(rules: Mapping[str, s.Rule]) -> dict[str, set[str]]:
+    users = defaultdict(set)
+    for rule in rules.values():
+        for name in rule.uses:
+            users[name].add(rule.name)
+    return users
+
+
+def reachable(names: Iterable[str], onward: Callable[[str], Iterable[str]]) -> set[str]:
+    """The names, and all that `onward` leads to from them."""
+    found, waiting = set(), list(names)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += onward(name)
+    return found
+
+
+def leading_to(rules: Mapping[str, s.Rule], kind: type[s.Node]) -> set[str]:
+    """The rules that hold a kind of node, or use a rule that does."""
+    holders = (
+        name
+        for name, rule in rules.items()
+        if any(isinstance(node, kind) for node in s.walk(*rule.productions))
+    )
+    return reachable(holders, users_of(rules).__getitem__)
+
+
+def may_recur(rules: Mapping[str, s.Rule]) -> set[str]:
+    """The rules that are in a cycle, or lead to one."""
+    users, left = users_of(rules), {name: len(rule.uses) for name, rule in rules.items()}
+    ending = [name for name, count in left.items() if not count]
+    for name in ending:
+        for user in users[name]:
+            left[user] -= 1
+            if not left[user]:
+                ending.append(user)
+    return rules.keys() - ending
 
 
 class Flow:
     def __init__(self, grammar: s.Grammar) -> None:
         self._grammar = grammar
         self._rules = grammar.rules
-        self._users: dict[str, set[str]] = defaultdict(set)
+        self._users = users_of(self._rules)
         self._bound: set[str] = set()
         self._recalled: list[s.Recall] = []
         for rule in self._rules.values():
             for node in s.walk(*rule.productions):
-                if isinstance(node, s.Use):
-                    self._users[node.name].add(rule.name)
-                elif isinstance(node, s.Bind):
+                if isinstance(node, s.Bind):
                     self._bound.add(node.name)
                 elif isinstance(node, s.Recall):
                     self._recalled.append(node)
@@ -53,7 +91,9 @@ class Flow:
                 raise self._grammar.source.error(recall.at, f"{recall.text} is not bound{hint}")
         if not self._recalled:
             return
-        self._settle(self._needs, lambda rule: frozenset(name for name, _ in self._unbound_in(rule)))
+        self._settle(
+            self._needs, lambda rule: frozenset(name for name, _ in self._unbound_in(rule))
+        )
         if missing := self._needs[self._grammar.start]:
             raise self._grammar.source.error(*self._blame_unbound(min(missing)))
 
@@ -64,7 +104,11 @@ class Flow:
             rule = waiting.pop(0)
             for name, node in self._unbound_in(self._rules[rule]):
                 if name == missing and isinstance(node, s.Recall):
-                    way = f"when {rule} is reached from {paths[rule]}" if rule != paths[rule] else "here"
+                    way = (
+                        f"when {rule} is reached from {paths[rule]}"
+                        if rule != paths[rule]
+                        else "here"
+                    )
                     hint = "a binding holds from where it is made to the end of its sequence"
                     return node.at, f"${missing} is not bound {way}: {hint}"
                 if name == missing and node.name not in paths:
@@ -75,7 +119,9 @@ class Flow:
         for alternative in rule.alternatives:
             yield from self._unbound(alternative.item, frozenset())
 
-    def _unbound(self, node: s.Node, bound: frozenset[str]) -> Iterator[tuple[str, s.Recall | s.Use]]:
+    def _unbound(
+        self, node: s.Node, bound: frozenset[str]
+    ) -> Iterator[tuple[str, s.Recall | s.Use]]:
         if isinstance(node, s.Use):
             yield from ((name, node) for name in self._needs[node.name] - bound)
         elif isinstance(node, s.Recall) and node.name not in bound:

@@ -146,7 +146,9 @@ def _degree(scanner: Scanner, match: re.Match[str]) -> s.Degree:
     if scanner.touching and scanner.peek(_RUN_ON):
         raise scanner.expected(f"a space or a stretch, as in {match[0]}*1.5, after a degree")
     octaves = signs.count("'") - signs.count(",")
-    return s.Degree(at, match[0], int(digits) - 1 + octaves * OCTAVE + accidentals(signs) * SEMITONE)
+    return s.Degree(
+        at, match[0], int(digits) - 1 + octaves * OCTAVE + accidentals(signs) * SEMITONE
+    )
 
 
 def _read_chord(scanner: Scanner) -> s.ChordSymbol:
@@ -202,7 +204,9 @@ def _read_arguments(scanner: Scanner, at: int, built_in: BuiltIn) -> tuple[s.Arg
         else:
             raise scanner.error(f"too many arguments: write {built_in.usage}", at)
     if len(arguments) < len(built_in.arguments) - built_in.optional:
-        touch = ", with no space before the bracket" if not arguments and scanner.next == "(" else ""
+        touch = (
+            ", with no space before the bracket" if not arguments and scanner.next == "(" else ""
+        )
         raise scanner.error(f"{name} needs more arguments: write {built_in.usage}{touch}", at)
     return tuple(arguments)
 

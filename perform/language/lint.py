@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from perform.language import syntax as s
-from perform.language.flow import uses
+from perform.language.flow import reachable
 from perform.music.beat import Exact
 
 _BARE_NOTES = (s.Degree, s.FixedPitch, s.ChordSymbol, s.ComputedDegree, s.Drum)
@@ -31,11 +31,7 @@ def doubts(grammar: s.Grammar) -> list[Doubt]:
 
 
 def _unused(grammar: s.Grammar, nodes: list[s.Node]) -> Iterator[Doubt]:
-    reached, waiting = set(), [grammar.start]
-    while waiting:
-        if (name := waiting.pop()) not in reached:
-            reached.add(name)
-            waiting += [use.name for use in uses(*grammar.rules[name].productions)]
+    reached = reachable([grammar.start], lambda name: grammar.rules[name].uses)
     grows = any(isinstance(node, s.Operator) and node.name == "grow" for node in nodes)
     for rule in grammar.rules.values():
         if rule.name not in reached:

@@ -68,7 +68,9 @@ def _impossible_arguments(node: s.Operator | s.ChangeItem) -> str | None:
     values = [each.value if isinstance(each, s.Number) else None for each in node.arguments]
     match node.name if isinstance(node, s.Operator) else node.kind, values:
         case "range", [low, high] if low is not None and high is not None and high - low < 11:
-            return "a range goes from low to high and holds at least twelve pitches, as c4 to b4 does"
+            return (
+                "a range goes from low to high and holds at least twelve pitches, as c4 to b4 does"
+            )
         case "cc", [number, _] if number is not None and not 0 <= number <= 127:
             return "a controller's number is from 0 to 127"
         case "tempo", [tempo] if tempo is not None and not SLOWEST_TEMPO <= tempo <= FASTEST_TEMPO:

@@ -60,7 +60,9 @@ def _start(source: Source, rules: dict[str, s.Rule]) -> str:
             f"Piece -> {rule.name}({', '.join('1' * rule.arity)})",
         )
     if rule.is_operator:
-        last = [node for node in s.walk(rule.alternatives[0]) if isinstance(node, s.Use | s.Operator)]
+        last = [
+            node for node in s.walk(rule.alternatives[0]) if isinstance(node, s.Use | s.Operator)
+        ]
         raise source.error(
             last[-1].at,
             f"{last[-1].name} is an operator with no item after it, and the first rule is the piece",

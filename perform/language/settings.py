@@ -1,6 +1,7 @@
 """What a performer can turn: knobs by their names, and weights by names such as ``Vary.2``."""
 
 from fractions import Fraction
+from zlib import crc32
 
 from perform.errors import PerformError, did_you_mean
 from perform.language import syntax as s
@@ -42,7 +43,15 @@ def checked_value(grammar: s.Grammar, name: str, value: Exact | float | str) -> 
         number = exact(Fraction(str(value)))
     except (ValueError, ZeroDivisionError):
         raise PerformError(f"{name} takes a number such as 3, 0.5 or 1/3, not {value}") from None
-    lowest, highest = (setting.lowest, setting.highest) if isinstance(setting, s.Knob) else (0, HEAVIEST)
+    lowest, highest = (
+        (setting.lowest, setting.highest) if isinstance(setting, s.Knob) else (0, HEAVIEST)
+    )
     if not lowest <= number <= highest:
         raise PerformError(f"{name} goes from {lowest} to {highest}, so it cannot be {value}")
     return number // 1 if isinstance(setting, s.Knob) and setting.whole else number
+
+
+def edition(grammar: s.Grammar, name: str) -> int | None:
+    """A number that changes when the statement behind a knob or a weight is edited."""
+    statement = grammar.knobs.get(name) or grammar.rules.get(name.partition(".")[0])
+    return crc32(statement.wording.encode()) if statement else None

@@ -144,7 +144,9 @@ def _read_voice(scanner: Scanner, voices: dict[str, VoiceDraft]) -> None:
         word = option[0].lower()
         if word not in ("channel", "instrument") or not scanner.skip("="):
             hint = did_you_mean(word, ["channel=", "instrument="])
-            raise scanner.error(f"a voice takes channel=N and instrument=NAME{hint}", option.start())
+            raise scanner.error(
+                f"a voice takes channel=N and instrument=NAME{hint}", option.start()
+            )
         if word == "channel":
             voice = voice._replace(channel=_read_whole(scanner, "a channel", 1, 16))
         else:
@@ -167,7 +169,9 @@ def _read_program(scanner: Scanner) -> int:
 def _read_own_name(scanner: Scanner, wanted: str) -> str:
     name = scanner.need(IDENTIFIER, wanted)
     if name[0] in RESERVED:
-        raise scanner.error(f"{name[0]} is a word of expressions: choose another name", name.start())
+        raise scanner.error(
+            f"{name[0]} is a word of expressions: choose another name", name.start()
+        )
     return name[0]
 
 
@@ -221,4 +225,6 @@ def _read_production(scanner: Scanner) -> s.Production:
     grows = arrow[0][0] in "=⇒⟹"
     if (left or right) and not grows:
         raise scanner.error("only a growth rule has neighbours: write =>", arrow.start())
-    return s.Production(at, head, grows, left, right, guard, read_alternatives(scanner))
+    alternatives = read_alternatives(scanner)
+    wording = " ".join(scanner.text_from(at).split())
+    return s.Production(at, wording, head, grows, left, right, guard, alternatives)

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
+from perform.language.source import Source
 from perform.music.beat import Exact
 from perform.music.chord import Chord
 from perform.music.key import Key
 from perform.music.pitch import Pitch, Spelling
 from perform.music.score import ChangeKind, Heading
-
-from perform.language.source import Source
 
 
 @dataclass(slots=True)
@@ -196,8 +195,9 @@ class Pattern(Node):
 
 @dataclass(slots=True)
 class Production(Node):
-    """One ``->`` or ``=>`` statement."""
+    """One ``->`` or ``=>`` statement. Its `wording` is its text less comments and layout."""
 
+    wording: str
     head: Pattern
     grows: bool
     left: Pattern | None
@@ -232,6 +232,14 @@ class Rule:
     def arity(self) -> int:
         return len(self.productions[0].head.parameters)
 
+    @property
+    def wording(self) -> str:
+        return "\n".join(production.wording for production in self.productions)
+
+    @cached_property
+    def uses(self) -> frozenset[str]:
+        return frozenset(node.name for node in walk(*self.productions) if isinstance(node, Use))
+
     @cached_property
     def plays(self) -> list[Production]:
         return [production for production in self.productions if not production.grows]
@@ -254,6 +262,10 @@ class Knob(Node):
     lowest: Exact = 0
     highest: Exact = 1
     whole: bool = False
+
+    @property
+    def wording(self) -> str:
+        return f"{self.value} in {self.lowest}..{self.highest}"
 
 
 @dataclass(frozen=True)

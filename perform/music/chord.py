@@ -92,7 +92,7 @@ class Chord:
             return key.spell(note.semitone, note.accidental < 0)
         octave, step = divmod(note.letter - key.tonic.letter, 7)
         plain = step + octave * OCTAVE
-        return plain + (note.semitone - key.semitone(plain)) * SEMITONE
+        return plain + (note.semitone - key.semitones[plain]) * SEMITONE
 
 
 def _numeral_root(numerals: tuple[str, ...], key: Key) -> Spelling:
@@ -128,5 +128,7 @@ def read_chord(text: str) -> Chord | None:
         numerals = (match["root"], *match["of"].split("/")[1:])
         return Chord(numerals, _tones(quality, match["altered"]))
     if (match := _SYMBOL.fullmatch(text)) and (root := read_note(match["root"])):
-        return Chord(root, _tones(match["quality"], match["altered"]), read_note(match["bass"] or ""))
+        return Chord(
+            root, _tones(match["quality"], match["altered"]), read_note(match["bass"] or "")
+        )
     return None

@@ -55,7 +55,9 @@ class Key:
     def __init__(self, tonic: Spelling, scale: tuple[int, ...]) -> None:
         self.tonic = tonic
         self.scale = scale
-        self.midi = Memo[Pitch, int](self._fold_into_midi)
+        self.semitones = Memo(self._semitone)
+        """The MIDI number of each pitch, which may be outside MIDI's range."""
+        self.midi = Memo(self._fold_into_midi)
 
     def __str__(self) -> str:
         sharps = self.tonic.accidental
@@ -63,14 +65,13 @@ class Key:
         names = (name for name, scale in SCALES.items() if scale == self.scale)
         return f"{tonic} {next(names, ' '.join(map(str, self.scale)))}"
 
-    def semitone(self, pitch: Pitch) -> int:
-        """The MIDI number of a pitch, which may be outside MIDI's range."""
+    def _semitone(self, pitch: Pitch) -> int:
         step, octave, offset = parts(pitch)
         turns, index = divmod(step, len(self.scale))
         return self.tonic.semitone + self.scale[index] + 12 * (octave + turns) + offset
 
     def _fold_into_midi(self, pitch: Pitch) -> int:
-        semitone = self.semitone(pitch)
+        semitone = self.semitones[pitch]
         return semitone + 12 * octaves_into(semitone, 0, 127)
 
     def spell(self, semitone: int, flat: bool = False) -> Pitch:
@@ -80,14 +81,18 @@ class Key:
         if flat and self.scale[step] != within:
             step += 1
         plain = step + octave * OCTAVE
-        return plain + (semitone - self.semitone(plain)) * SEMITONE
+        return plain + (semitone - self.semitones[plain]) * SEMITONE
 
     def respell(self, pitch: Pitch, old_key: "Key") -> Pitch:
         """The pitch that sounds here as `pitch` does in `old_key`."""
         if old_key is self:
             return pitch
-        semitone, offset = old_key.semitone(pitch), parts(pitch)[2]
-        return self.spell(semitone, offset < 0 if offset else old_key.signature()[0] < 0)
+        return self.spell(old_key.semitones[pitch], old_key.reads_flat(pitch))
+
+    def reads_flat(self, pitch: Pitch) -> bool:
+        """Whether a pitch would be written with a flat, by its accidental or else the signature."""
+        offset = parts(pitch)[2]
+        return offset < 0 if offset else self.signature()[0] < 0
 
     def step_of_letter(self, semitone: int, flat: bool) -> Pitch:
         """The tone of a seven-note scale that a note is, or else shares its letter with."""

@@ -1,0 +1,58 @@
+"""Keyed randomness: a choice depends on the seed and its place, and on no choice before it.
+
+A place is a 60-bit number. Only integer arithmetic makes one, so it is the same on every machine.
+Changing any formula here changes the music that every stored seed gives.
+"""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+from math import log
+from typing import TypeAlias, TypeVar
+
+Place: TypeAlias = int
+Prize = TypeVar("Prize")
+
+PLACE_MASK = (1 << 60) - 1
+STIR = 0x9E3779B97F4A7C1
+_LOT_MASK = (1 << 30) - 1
+_PER_LOT = 2.0**-30
+
+
+def salt_of(*names: object) -> int:
+    """A number that stands for a seed, or for a use of a name within its rule."""
+    return int.from_bytes(blake2b(repr(names).encode(), digest_size=8).digest()) & PLACE_MASK
+
+
+def within(place: Place, salt: int) -> Place:
+    """The place of a rule's use, from its parent's."""
+    return (place ^ salt) * STIR & PLACE_MASK
+
+
+def nth(place: Place, count: int) -> Place:
+    """One of a series of places, such as the passes of a loop."""
+    spread = place + (count + 1) * STIR
+    return spread * spread >> 30 & PLACE_MASK
+
+
+def uniform(place: Place) -> float:
+    """A number from 0 up to 1."""
+    return (place * place >> 45 & _LOT_MASK) * _PER_LOT
+
+
+def lane_of(alternative: int) -> int:
+    """The odd multiplier that turns a choice's lot into one alternative's own uniform number."""
+    return salt_of("lane", alternative) & _LOT_MASK | 1
+
+
+def race(place: Place, entrants: Iterable[tuple[int, float, Prize]]) -> Prize | None:
+    """The entrant (lane, weight, prize) with the least -ln(u) / weight.
+
+    Each one's u stays as it is when weights move, so a raised weight only ever gains choices.
+    """
+    lot = place * place >> 45 & _LOT_MASK | 1
+    best, winner = -1e999, None
+    for lane, weight, prize in entrants:
+        score = log((lot * lane & _LOT_MASK) * _PER_LOT) / weight
+        if score > best:
+            best, winner = score, prize
+    return winner

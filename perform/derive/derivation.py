@@ -1,0 +1,108 @@
+"""One derivation serves rendering and the stage: lazy, resumable and in time order."""
+
+from bisect import bisect_left
+from operator import itemgetter
+
+from perform.derive import scheduler
+from perform.derive.chance import salt_of
+from perform.derive.compiler import Compiler
+from perform.derive.context import Context
+from perform.derive.limits import FOREVER, Fault
+from perform.derive.line import NO_LOCALS, Join, Line, Output, Scope
+from perform.derive.marks import MANNERS, Traits
+from perform.derive.motif import SHAPES, START
+from perform.derive.timeline import Controls, Timeline
+from perform.derive.trace import Site
+from perform.language.parse import DRUM_VOICE
+from perform.language.source import GrammarError
+from perform.language.syntax import Grammar
+from perform.music.beat import TICKS_PER_BEAT, Ticks
+from perform.music.score import Passage
+
+_START_AND_VOICE = itemgetter(0, 1)
+
+
+class Derivation:
+    """The music that a grammar, a seed and a timeline give, from `start` on.
+
+    With `trace`, each event's origin is a `Trace`, and otherwise a `Site`. A `forgiving`
+    derivation notes a fault and rests that line until the next barline, where others raise it.
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        seed: int,
+        timeline: Timeline | None = None,
+        *,
+        start: Ticks = 0,
+        trace: bool = False,
+        forgiving: bool = False,
+        shows_growth: bool = False,
+    ) -> None:
+        heading = grammar.heading
+        self.grammar = grammar
+        self.frontier: Ticks = start
+        """The first tick that no line has been asked to derive: the stamp for a new event."""
+        self.reached: Ticks = start
+        """All that starts before this tick has been handed over."""
+        self.steps = 0
+        self._last_sound: Ticks = start
+        self._controls = Controls(grammar, timeline or Timeline())
+        self._controls.catch_up()
+        self.compiler = Compiler(grammar, self._controls, trace, shows_growth)
+        self._output = Output(heading.meter.bar, forgiving, start)
+        self._scope = Scope(self._output)
+        self._length = Join(start)
+        names = [voice.name for voice in heading.voices]
+        drums = names.index(DRUM_VOICE) if DRUM_VOICE in names else 0
+        manner = MANNERS[Traits(key=heading.key, drum_voice=drums), names[0]]
+        context = Context(SHAPES[TICKS_PER_BEAT, heading.key, 1], manner, 1, 0, None, {}, None)
+        piece = self.compiler.axiom(grammar.start)
+        line = Line(self._scope, Site(grammar.start, piece.node.at), self._length, 0, FOREVER)
+        line.begin(piece.play, context, NO_LOCALS, salt_of("seed", seed))
+
+    @property
+    def end(self) -> Ticks | None:
+        """The piece's extent, once all of it has been handed over."""
+        if self._scope.queue or self._output.events or self._output.changes:
+            return None
+        return max(self._length.time, self._last_sound)
+
+    @property
+    def next_time(self) -> Ticks:
+        """Nothing more will start before this tick."""
+        waiting = (self._scope.queue, self._output.events, self._output.changes)
+        return min((each[0][0] for each in waiting if each), default=FOREVER)
+
+    def advance(self, until: Ticks, steps: int | None = None) -> Passage:
+        """Derive and hand over what starts before `until`.
+
+        If `steps` run out first, `reached` stays short of it, and later calls bring the rest.
+        """
+        for name in self._controls.catch_up() & self.compiler.rules.keys():
+            self.compiler.rules[name].tune(self._controls)
+        self.frontier = self._scope.horizon = until = max(until, self.frontier)
+        try:
+            self.steps += scheduler.run(self._scope, steps)
+        except Fault as fault:
+            raise self._located(fault) from None
+        self.reached = max(self.reached, self._scope.queue[0][0]) if self._scope.is_due else until
+        events, changes = self._output.events, self._output.changes
+        events.sort()
+        changes.sort(key=_START_AND_VOICE)
+        notes = events[: bisect_left(events, until, key=START)]
+        changed = changes[: bisect_left(changes, until, key=START)]
+        del events[: len(notes)], changes[: len(changed)]
+        ends = [event[0] + event[3] for event in notes]
+        self._last_sound = max(self._last_sound, *ends, changed[-1].start if changed else 0)
+        return Passage(notes, changed, self.reached)
+
+    def take_faults(self) -> list[GrammarError]:
+        """What a forgiving derivation has met since it was last asked."""
+        faults = {str(fault): fault for fault in self._output.faults}
+        self._output.faults.clear()
+        return [self._located(fault) for fault in faults.values()]
+
+    def _located(self, fault: Fault) -> GrammarError:
+        return self.grammar.source.error(fault.site.at, str(fault))

@@ -1,0 +1,113 @@
+"""Sends tones on their way: through the transform and the stages, to the output or a draw."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from typing import cast
+
+from perform.derive.context import Context, Stage
+from perform.derive.line import Line
+from perform.derive.marks import SOUNDS, Mark, Sound, Tone
+from perform.derive.motif import START, Fitted, Motif
+from perform.music.beat import Ticks
+from perform.music.pitch import Pitch
+from perform.music.score import Change, ChangeKind, Event
+
+_AT_A_TIME = 256
+
+
+def play_motif(line: Line, context: Context, motif: Motif, cursor: int) -> bool:
+    fitted = motif.fitted.get(context.shape) or motif.fit(context.shape)
+    tones, length, has_changes = fitted
+    if len(tones) > _AT_A_TIME:
+        return _play_in_parts(line, context, fitted, cursor, line.time, 0)
+    start = line.time
+    line.time = start + length
+    emit(line, context, tones, has_changes, start, cursor)
+    return False
+
+
+def _play_in_parts(
+    line: Line, context: Context, fitted: Fitted, cursor: int, start: Ticks, first: int
+) -> bool:
+    """A long motif, a part at a time, so that it holds nothing up."""
+    tones, length, has_changes = fitted
+    while first < len(tones):
+        if line.fuel <= 0 or line.time >= line.horizon:
+            return line.pause(_play_in_parts, context, fitted, cursor, start, first)
+        last = tones[min(first + _AT_A_TIME, len(tones)) - 1]
+        stop = bisect_right(tones, last[0], first, key=START)
+        line.time = start + (min(length, tones[stop][0]) if stop < len(tones) else length)
+        emit(line, context, tones[first:stop], has_changes, start, cursor)
+        first = stop
+    return False
+
+
+def emit(
+    line: Line, context: Context, tones: list[Tone], has_changes: bool, start: Ticks, cursor: int
+) -> None:
+    """Send tones that are counted from `start`. The line's time has already moved past them."""
+    line.fuel -= len(tones)
+    if context.stage is not None:
+        context.fold_mirrors()
+    scope, sign = line.scope, context.sign
+    shift = context.shift + sign * cursor if cursor else context.shift
+    if has_changes:
+        scope.has_changes = True
+    elif context.stage is None and not scope.depth:
+        _write(scope.output.events, tones, context.manner.sounds, start, sign, shift)
+        return
+    dress = context.manner.dress
+    placed = [
+        (start + onset, length, sign * pitch + shift, dress[mark], origin)
+        for onset, length, pitch, mark, origin in tones
+    ]
+    pass_through(line, context.stage, placed)
+
+
+def pass_through(line: Line, stage: Stage | None, tones: list[Tone]) -> None:
+    scope = line.scope
+    while stage is not None:
+        line.fuel -= 1
+        tones = moved_on(stage, stage.apply(line, tones))
+        if not tones:
+            return
+        stage = stage.next
+    if scope.depth:
+        scope.tones += tones
+        return
+    if scope.has_changes:
+        scope.output.changes += [_change(tone) for tone in tones if tone[3].is_change]
+        tones = [tone for tone in tones if not tone[3].is_change]
+    _write(scope.output.events, tones, SOUNDS, 0, 1, 0)
+
+
+def moved_on(stage: Stage, tones: list[Tone]) -> list[Tone]:
+    """Tones that leave a stage, under the transform that lies between it and the next."""
+    sign, shift = stage.sign, stage.shift
+    if sign == 1 and not shift:
+        return tones
+    return [
+        (start, length, sign * pitch + shift, mark, origin)
+        for start, length, pitch, mark, origin in tones
+    ]
+
+
+def _write(
+    events: list[Event],
+    tones: list[Tone],
+    sounds: Mapping[Mark, Sound],
+    start: Ticks,
+    sign: int,
+    shift: Pitch,
+) -> None:
+    for onset, length, pitch, mark, origin in tones:
+        midi, voice, velocity, legato = sounds[mark]
+        events.append(
+            (start + onset, voice, midi[sign * pitch + shift], length, velocity, origin, legato)
+        )
+
+
+def _change(tone: Tone) -> Change:
+    traits = tone[3].traits
+    kind = cast(ChangeKind, traits.kind)
+    return Change(tone[0], traits.voice or 0, kind, traits.value, traits.number)

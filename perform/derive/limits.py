@@ -1,0 +1,41 @@
+"""The budgets that catch runaways. They count steps, never seconds, so every machine agrees."""
+
+from perform.derive.trace import Site
+from perform.language.arithmetic import MOST_BITS, NumberTooLargeError, bounded
+from perform.music.beat import Exact
+
+STEPS_A_BEAT = 100_000
+STEPS_DRAWN_WHOLE = 2_000_000
+DEEPEST = 10_000
+MOST_STAGES = 1_000
+MOST_LINES = 500
+LONGEST_TIE = 4_096
+FARTHEST = 1_000_000
+
+BURST = 400
+"""The steps that a line takes before it gives way. A step is at most one call deep."""
+
+FOREVER = 1 << 2 * MOST_BITS
+
+
+class Fault(Exception):  # noqa: N818
+    """Something that shows only while running. It stops one line, not the piece."""
+
+    def __init__(self, site: Site, problem: str) -> None:
+        super().__init__(f"{problem} (in rule {site.rule})")
+        self.site = site
+
+
+def in_bounds(site: Site, time: Exact) -> Exact:
+    """A time or a factor, unless it has been halved or doubled without end."""
+    try:
+        return bounded(time)
+    except NumberTooLargeError as error:
+        raise Fault(site, str(error)) from None
+
+
+def distance(site: Site, amount: Exact) -> int:
+    """A whole number of steps, semitones or octaves, small enough to pack into a pitch."""
+    if abs(amount) > FARTHEST:
+        raise Fault(site, f"a pitch cannot move by more than {FARTHEST:,}")
+    return amount // 1

@@ -1,0 +1,265 @@
+"""A line is one thread of the music: the piece, a branch, or a side of ``&``.
+
+Items are played by plain nested calls, which is the fastest that Python has. A player that must
+wait returns `True`, and each player that it returns through leaves a frame that says how to go
+on. A tail call leaves none, so a rule that ends by using itself runs in constant memory.
+"""
+
+from collections.abc import Callable
+from heapq import heappush
+from itertools import count
+from typing import Any, TypeAlias
+
+from perform.derive.chance import Place, nth
+from perform.derive.context import Context
+from perform.derive.limits import BURST, DEEPEST, FOREVER, MOST_LINES, Fault
+from perform.derive.marks import Tone
+from perform.derive.trace import Site
+from perform.music.beat import Ticks, next_multiple
+from perform.music.score import Change, Event
+
+Locals: TypeAlias = tuple[Any, ...]
+"""What a rule's text sees: the growth still to come, its operand, and then its parameters."""
+
+Player: TypeAlias = Callable[["Line", Context, Locals, Place], bool]
+Frame: TypeAlias = tuple[Callable[..., bool], tuple[Any, ...]]
+
+GROWTH, OPERAND, PARAMETERS = range(3)
+NO_LOCALS: Locals = (0, None)
+
+_RECOVERY_DEPTH = 100
+_arrivals = count()
+
+
+class Output:
+    """Where one derivation's notes, changes and troubles collect."""
+
+    def __init__(self, bar: Ticks, forgiving: bool, first_barline: Ticks) -> None:
+        self._bar = bar
+        self._first_barline = first_barline
+        self.forgiving = forgiving
+        self.events: list[Event] = []
+        self.changes: list[Change] = []
+        self.faults: list[Fault] = []
+
+    def next_barline(self, time: Ticks) -> Ticks:
+        return self._first_barline + next_multiple(time - self._first_barline, self._bar)
+
+    def object_to(self, fault: Fault) -> None:
+        """Offline this is the end. On stage it is noted, and the caller makes the best of it."""
+        if not self.forgiving:
+            raise fault
+        self.faults.append(fault.with_traceback(None))
+
+
+class Scope:
+    """Lines that share a clock: the piece's own, or those of an item that is drawn apart."""
+
+    __slots__ = (
+        "crowds", "depth", "has_changes", "horizon", "lands", "now", "output", "queue", "tones",
+    )  # fmt: skip
+
+    def __init__(self, output: Output, depth: int = 0, now: Ticks | None = None) -> None:
+        self.output = output
+        self.depth = depth
+        self.now = now  # when knobs are read, if not at each line's own time
+        self.horizon: Ticks = FOREVER
+        self.queue: list[tuple[Ticks, int, int, Line]] = []
+        self.crowds: dict[Site, set[Line]] = {}
+        self.tones: list[Tone] = []  # the piece's own scope has none: they go to the output
+        self.has_changes = False
+        self.lands: Ticks | None = None  # under `rhythm`, where the next note will sound
+
+    @property
+    def is_due(self) -> bool:
+        return bool(self.queue) and self.queue[0][0] < self.horizon
+
+    def enqueue(self, line: "Line", rank: int = 0) -> None:
+        """At one instant, lower ranks go first."""
+        heappush(self.queue, (line.time, rank, next(_arrivals), line))
+
+    def settle(self, line: "Line") -> None:
+        """Put a line that has stopped where it belongs: waiting, in the queue, or finished."""
+        line.time = min(line.time, line.cut)
+        if (sides := line.awaits) is not None:
+            line.awaits = None
+            if line.stack:
+                sides.waiter = line
+                return
+            # Nothing follows the `&`, so its sides take this line's place.
+            line.join.absorb(sides)
+        elif line.stack:
+            self.enqueue(line)
+            return
+        if crowd := self.crowds.get(line.site):
+            crowd.discard(line)
+        join = line.join
+        join.time = max(join.time, line.time)
+        join.lines.discard(line)
+        if join.waiter is not None and not join.lines:
+            join.waiter.time = min(join.time, join.waiter.cut)
+            self.enqueue(join.waiter)
+
+
+class Join:
+    """Lines that are still playing, the latest end of those that are not, and who waits."""
+
+    __slots__ = ("lines", "time", "waiter")
+
+    def __init__(self, time: Ticks) -> None:
+        self.time = time
+        self.lines: set[Line] = set()
+        self.waiter: Line | None = None
+
+    def absorb(self, other: "Join") -> None:
+        self.time = max(self.time, other.time)
+        self.lines |= other.lines
+        for line in other.lines:
+            line.join = self
+
+
+class Line:
+    __slots__ = (
+        "awaits", "beginning", "branches", "budget", "culprit", "cursor", "cut", "floor", "forks",
+        "fuel", "horizon", "inner", "join", "scope", "site", "spared", "stack", "time", "unwound",
+    )  # fmt: skip
+
+    def __init__(self, scope: Scope, site: Site, join: Join, cursor: int, cut: Ticks) -> None:
+        self.scope = scope
+        self.site = site  # where it forked
+        self.culprit = site  # the latest loop or recursive rule, to blame for a runaway
+        self.join = join
+        self.time = self.floor = join.time  # `skip` sets time back, but knobs are read at `floor`
+        self.cursor = cursor
+        self.cut = cut  # where `truncate` ends it
+        self.horizon = cut  # the cut, or else how far its scope is being derived
+        self.fuel = 0  # steps until it gives way, which also bounds Python's stack
+        self.forks = 0
+        self.stack: list[Frame] = []
+        self.unwound: list[Frame] = []
+        self.awaits: Join | None = None
+        self.inner: Scope | None = None  # to be derived before this line goes on
+        self.beginning: tuple[Any, ...] = ()
+        self.branches: dict[Site, Join] | None = None
+        self.spared: set[Site] | None = None
+        self.budget: Any = None
+
+    @property
+    def now(self) -> Ticks:
+        """The time at which this line reads knobs and weights."""
+        now = self.scope.now
+        return max(self.time, self.floor) if now is None else now
+
+    def begin(self, play: Player, *cue: Any) -> None:
+        """Queue a new line, to play when its turn comes."""
+        self.beginning = (self.time, self.cursor, self.cut, play, cue)
+        self.stack.append((play, cue))
+        self.join.lines.add(self)
+        self.scope.enqueue(self)
+
+    def pause(self, go_on: Callable[..., bool], *arguments: Any) -> bool:
+        """Leave a frame: ``go_on(line, *arguments)`` is what the caller had still to do."""
+        self.unwound.append((go_on, arguments))
+        return True
+
+    def cut_at(self, cut: Ticks) -> None:
+        self.cut = cut
+        self.horizon = min(cut, self.scope.horizon)
+
+    def run(self) -> int:
+        """Go on for one burst, or until the horizon or a wait. Returns the steps taken."""
+        self.fuel = BURST
+        self.cut_at(self.cut)
+        stack = self.stack
+        while stack:
+            if self.time >= self.horizon:
+                if self.time < self.cut:
+                    break
+                if stack[-1][0] is not end_truncation:
+                    stack.pop()
+                    continue
+            go_on, arguments = stack.pop()
+            if go_on(self, *arguments):
+                self._keep_frames()
+                break
+        if len(stack) + self.scope.depth > DEEPEST:
+            raise Fault(self.culprit, f"nested more than {DEEPEST:,} deep, with no end in sight")
+        return BURST - self.fuel + 1
+
+    def _keep_frames(self) -> None:
+        stack, unwound = self.stack, self.unwound
+        while unwound:
+            frame = unwound.pop()
+            # Of braces that close together only the outer count, so recursion in them stays flat.
+            if not (frame[0] is put_cursor_back and stack and stack[-1][0] is put_cursor_back):
+                stack.append(frame)
+
+    def is_crowded(self, site: Site) -> bool:
+        """Whether to let earlier lines catch up before forking here. Too many at once is a fault."""
+        crowd = self.scope.crowds.get(site, ())
+        if len(crowd) < MOST_LINES:
+            return False
+        if self.scope.queue and self.scope.queue[0][0] < self.time:
+            return True
+        if sum(line.beginning[0] <= self.time for line in crowd) >= MOST_LINES:
+            raise Fault(site, f"more than {MOST_LINES} lines are playing from here at once")
+        return False
+
+    def fork(self, scope: Scope, site: Site, join: Join, play: Player, *cue: Any) -> "Line":
+        """Start a line now, and play it at once as far as it will go. `cue` is what `play` takes."""
+        same_scope = scope is self.scope
+        line = Line(scope, site, join, self.cursor, self.cut if same_scope else FOREVER)
+        line.time, line.floor, line.fuel = self.time, self.floor, self.fuel
+        line.horizon = self.horizon if same_scope else scope.horizon
+        line.beginning = (self.time, self.cursor, line.cut, play, cue)
+        try:
+            waits = play(line, *cue)
+        except Fault as fault:
+            if scope.depth:
+                raise
+            line.recover(fault)
+            waits = True
+        self.fuel = line.fuel
+        if waits:
+            line._keep_frames()
+            join.lines.add(line)
+            scope.crowds.setdefault(site, set()).add(line)
+            scope.settle(line)
+        elif line.time > join.time:
+            join.time = line.time
+        return line
+
+    def recover(self, fault: Fault) -> None:
+        """Rest until the next barline, then try the loop's next pass, or else start the line again."""
+        self.scope.output.object_to(fault)
+        self.time = self.scope.output.next_barline(self.now)
+        self.inner = self.awaits = self.budget = None
+        self._keep_frames()
+        frames = self.stack[:_RECOVERY_DEPTH]
+        while frames and frames[-1][0] is not next_pass:
+            frames.pop()
+        if frames:
+            self.cut = frames[-1][1][0]
+        else:
+            _, self.cursor, self.cut, play, (context, local, place) = self.beginning
+            frames = [(play, (context, local, nth(place, self.time // 1)))]
+            self.spared = {site for site, join in (self.branches or {}).items() if join.lines}
+        self.stack = frames
+
+
+def end_truncation(line: Line, end: Ticks, outer_cut: Ticks, cursor: int) -> bool:
+    """The frame that a line drops back to when it reaches its cut."""
+    line.time = min(line.time, end)
+    line.cursor = cursor
+    line.cut_at(outer_cut)
+    return False
+
+
+def put_cursor_back(line: Line, cursor: int) -> bool:
+    line.cursor = cursor
+    return False
+
+
+def next_pass(line: Line, cut: Ticks, go_on: Callable[..., bool], *arguments: Any) -> bool:
+    """The frame of a `loop`, which a line drops back to after a fault, with the cut that it had."""
+    return go_on(line, *arguments)

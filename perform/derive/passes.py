@@ -1,0 +1,78 @@
+"""Playing an item again and again, each pass at a place of its own."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from perform.derive.chance import Place, nth
+from perform.derive.context import Context
+from perform.derive.limits import Fault
+from perform.derive.line import Line, Locals, Player, next_pass
+from perform.derive.operands import Part, reaching_operand
+from perform.derive.timeline import Controls
+from perform.derive.trace import Site
+from perform.music.beat import Ticks
+
+
+class Passes(NamedTuple):
+    """`name` is what a hold or a redraw calls the loop."""
+
+    item: Part
+    site: Site
+    name: str
+    controls: Controls
+
+    def repeating(
+        self, times: int, in_pass: Callable[[Context, int], Context] | None = None
+    ) -> Player:
+        item, height, _, has_operand = self.item
+        site = self.site
+
+        def play(line: Line, context: Context, local: Locals, place: Place, done: int = 0) -> bool:
+            while done < times:
+                line.culprit = site
+                if line.fuel <= 0 or line.time >= line.horizon:
+                    return line.pause(play, context, local, place, done)
+                line.fuel -= height
+                inner = in_pass(context, done) if in_pass else context
+                done += 1
+                seen = reaching_operand(local, done) if has_operand else local
+                if item(line, inner, seen, nth(place, done)):
+                    return done == times or line.pause(play, context, local, place, done)
+            return False
+
+        return play
+
+    def looping(self) -> Player:
+        item, height, _, has_operand = self.item
+        site, name, controls = self.site, self.name, self.controls
+
+        def play(
+            line: Line,
+            context: Context,
+            local: Locals,
+            place: Place,
+            done: int = 0,
+            began: Ticks | None = None,
+        ) -> bool:
+            cut = line.cut
+            try:
+                while True:
+                    line.culprit = site
+                    if line.time == began:
+                        line.time = line.scope.output.next_barline(began)
+                    if line.fuel <= 0 or line.time >= line.horizon:
+                        return line.pause(next_pass, cut, play, context, local, place, done)
+                    line.fuel -= height
+                    began, done = line.time, done + 1
+                    here = nth(place, done)
+                    if name in controls.steered:
+                        here = controls.steer(name, context.manner.part, line.now, here)
+                    if item(
+                        line, context, reaching_operand(local, here) if has_operand else local, here
+                    ):
+                        return line.pause(next_pass, cut, play, context, local, place, done, began)
+            except Fault:
+                line.pause(next_pass, cut, play, context, local, place, done)
+                raise
+
+        return play

@@ -1,0 +1,134 @@
+"""A compiled rule, and the player for a use of it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from perform.derive.chance import PLACE_MASK, STIR, Place, nth, salt_of
+from perform.derive.choices import Option, Statement, chooser
+from perform.derive.context import Context
+from perform.derive.line import GROWTH, OPERAND, Line, Locals, Player
+from perform.derive.operands import Operand, Part
+from perform.derive.players import nothing
+from perform.derive.timeline import Controls
+from perform.derive.trace import Site
+from perform.music.beat import Exact
+
+RULE_SALT, GROWTH_SALT = salt_of("->"), salt_of("=>")
+
+
+class Rule:
+    """`play` and `grow` are looked up at each use, so they can be remade when a weight moves."""
+
+    def __init__(self, name: str, grows: bool, otherwise: Player) -> None:
+        self.name = name
+        self.grows = grows
+        self.otherwise = otherwise
+        self.plays: list[Statement] = []
+        self.growths: list[Statement] = []
+        self.play: Player = nothing
+        self.grow: Player = nothing
+        self.steps = 1
+        self.may_recur = False
+        self.grows_by_luck = False  # so a symbol that stays may yet be replaced later
+
+    def tune(self, controls: Controls) -> None:
+        choose = self.play = chooser(self.plays, RULE_SALT, self.otherwise)
+
+        def steered(line: Line, context: Context, local: Locals, place: Place) -> bool:
+            place = controls.steer(self.name, context.manner.part, line.now, place)
+            return choose(line, context, local, place)
+
+        if self.name in controls.steered:
+            self.play = steered
+        self.grow = chooser(self.growths, GROWTH_SALT, self._stay)
+
+    def _stay(self, line: Line, context: Context, local: Locals, place: Place) -> bool:
+        """No growth rule is eligible in this generation."""
+        if not (self.grows_by_luck and local[GROWTH]):
+            return self.play(line, context, (0, *local[OPERAND:]), place)
+        line.fuel -= self.steps
+        again = (context, (local[GROWTH] - 1, *local[OPERAND:]), nth(place, 0))
+        return line.pause(self.grow, *again) if line.fuel <= 0 else self.grow(line, *again)
+
+
+class Symbol(NamedTuple):
+    """A use of a rule in the text."""
+
+    rule: Rule
+    site: Site
+    salt: int
+    arguments: Callable[[Line, Locals, Place], tuple[Exact, ...]] | None
+
+
+class Sprout:
+    """A symbol of a string that is grown whole, as context needs, and what it has grown into."""
+
+    __slots__ = (
+        "arguments",
+        "children",
+        "chosen",
+        "grown",
+        "left_to_grow",
+        "place",
+        "rule",
+        "sees",
+    )
+
+    def __init__(self, rule: Rule, arguments: tuple[Exact, ...], place: Place) -> None:
+        self.rule = rule
+        self.arguments = arguments
+        self.place = place
+        self.grown: Option | None = None
+        self.sees = arguments  # with its neighbours' too, if it grew by a rule with context
+        self.left_to_grow = 0  # generations, for a `grow` inside what it grew into
+        self.children: dict[int, Sprout] = {}  # by offset in the text
+        self.chosen: dict[int, Option | None] = {}  # what its groups chose, likewise
+
+    def play(self, line: Line, context: Context, operand: Operand | None, place: Place) -> bool:
+        if self.grown is None:
+            return self.rule.play(line, context, (0, operand, *self.arguments), place)
+        return self.grown.part.play(line, context, (self, operand, *self.sees), place)
+
+
+def group_player(group: "Group", choose: Player, otherwise: Player) -> Player:
+    """For a choice among symbols: in a string that was grown whole, it has been made already."""
+
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        if not isinstance(local[GROWTH], Sprout):
+            return choose(line, context, local, place)
+        option = local[GROWTH].chosen[group.at]
+        return (option.part.play if option else otherwise)(line, context, local, place)
+
+    return play
+
+
+class Group(NamedTuple):
+    """A choice in brackets."""
+
+    at: int
+    statement: Statement
+    salt: int
+
+
+def use_player(symbol: Symbol, item: Part | None) -> Player:
+    """`item` is what an operator rule is given."""
+    rule, site, salt, arguments = symbol
+    blame, grows = Site(rule.name, site.at), rule.grows
+
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        if line.fuel <= 0:
+            return line.pause(play, context, local, place)
+        line.fuel -= rule.steps
+        if rule.may_recur:
+            line.culprit = blame
+        here = (place ^ salt) * STIR & PLACE_MASK  # `within`, without the cost of a call
+        operand = item and Operand(item, local, place)
+        growth = grows and local[GROWTH]
+        if isinstance(growth, Sprout):
+            return growth.children[site.at].play(line, context, operand, here)
+        inner: Locals = (growth - 1 if growth else 0, operand)
+        if arguments is not None:
+            inner += arguments(line, local, place)
+        return (rule.grow if growth else rule.play)(line, context, inner, here)
+
+    return play

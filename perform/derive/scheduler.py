@@ -1,0 +1,93 @@
+"""Runs the piece's lines in time order, a burst at a time, and holds each to its budgets."""
+
+from heapq import heappop
+
+from perform.derive.limits import STEPS_A_BEAT, STEPS_DRAWN_WHOLE, Fault, in_bounds
+from perform.derive.line import Line, Scope
+from perform.music.beat import TICKS_PER_BEAT, Ticks
+
+_FAIR_SHARE = 4_000
+
+
+class Budget:
+    """What one line has spent since it last moved on by a beat, and whom it is waiting for."""
+
+    __slots__ = ("drawn", "nest", "steps", "until")
+
+    def __init__(self) -> None:
+        self.until: Ticks = 0
+        self.steps = self.drawn = 0
+        self.nest: list[Line] = []  # the line that it waits for, the one that that waits for, …
+
+
+def run(piece: Scope, steps: int | None) -> int:
+    """Derive up to the scope's horizon, and return the steps taken.
+
+    With a limit on `steps`, a line that has had its share stands aside until the others are
+    done, so that one heavy line cannot make the rest late.
+    """
+    taken = 0
+    shares: dict[Line, int] = {}
+    aside: list[Line] = []
+    while steps is None or taken < steps:
+        if piece.is_due:
+            line = heappop(piece.queue)[3]
+            if steps is not None and shares.get(line, 0) > _FAIR_SHARE:
+                aside.append(line)
+                continue
+        elif aside:
+            line = aside.pop(0)
+        else:
+            break
+        spent = _turn(line)
+        taken += spent
+        if steps is not None:
+            shares[line] = shares.get(line, 0) + spent
+    for line in aside:
+        piece.enqueue(line)
+    return taken
+
+
+def _turn(line: Line) -> int:
+    """One burst of a line of the piece, or of the innermost line that it is waiting for."""
+    if line.budget is None:
+        line.budget = Budget()
+    budget: Budget = line.budget
+    nest = budget.nest
+    running = nest[-1] if nest else line
+    while (inner := running.inner) is not None:
+        if inner.is_due:
+            running = heappop(inner.queue)[3]
+            nest.append(running)
+        else:
+            running.inner = None
+    spent = 1
+    try:
+        spent = running.run()
+        running.time = in_bounds(running.culprit, running.time)
+        _charge(line, running, spent)
+    except Fault as fault:
+        line.recover(fault)
+        running = line
+    if running is not line and running.inner is None:
+        running.scope.settle(nest.pop())
+    line.scope.settle(line)
+    return spent
+
+
+def _charge(line: Line, running: Line, spent: int) -> None:
+    budget: Budget = line.budget
+    if line.now >= budget.until:
+        budget.until, budget.steps, budget.drawn = line.now + TICKS_PER_BEAT, 0, 0
+    elif running is line and line.time >= line.floor:
+        budget.steps += spent
+        if budget.steps > STEPS_A_BEAT:
+            raise Fault(line.culprit, f"more than {STEPS_A_BEAT:,} steps within one beat")
+    else:
+        budget.drawn += spent
+        if budget.drawn > STEPS_DRAWN_WHOLE:
+            raise Fault(
+                running.culprit,
+                f"an item that must be drawn whole has not ended after {STEPS_DRAWN_WHOLE:,} "
+                "steps: shorten it with truncate",
+            )

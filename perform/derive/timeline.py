@@ -1,0 +1,139 @@
+"""The timeline: an open log of all that a performer did to change the notes.
+
+Each event is stamped with the first tick that had not been derived when it came, so deriving
+again from the start, against the same log, gives the same music.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from perform.derive.chance import Place, nth
+from perform.language import syntax as s
+from perform.language.settings import edition
+from perform.music.beat import Exact, Ticks, exact
+
+_GLIDE_STEPS = 128
+
+
+class Move(NamedTuple):
+    """A knob or a weight (``Vary.2``) goes to a value, at once or over `glide` ticks.
+
+    It holds only while the knob's or the rule's text is of the `edition` that it was made on.
+    """
+
+    at: Ticks
+    name: str
+    value: Exact
+    edition: int | None
+    glide: Ticks = 0
+
+
+class Hold(NamedTuple):
+    """Every use of a rule or pass of a loop, in one voice, draws as at `place`. `None` lets go."""
+
+    at: Ticks
+    target: str
+    voice: str
+    place: Place | None
+
+
+class Redraw(NamedTuple):
+    """The uses of a rule, or the passes of a loop, draw otherwise than they would have."""
+
+    at: Ticks
+    target: str
+
+
+Happening: TypeAlias = Move | Hold | Redraw
+
+
+@dataclass
+class Timeline:
+    """Events in the order of their stamps. One that is not `open` will get no more."""
+
+    events: list[Happening] = field(default_factory=list)
+    open: bool = False
+
+
+class Dial:
+    """The value of one knob or weight through time."""
+
+    def __init__(self) -> None:
+        self.stamps: list[Ticks] = []
+        self._moves: list[tuple[Move, Exact | None]] = []
+
+    @property
+    def at_rest(self) -> bool:
+        return not any(move.at or move.glide for move, _ in self._moves)
+
+    def turn(self, move: Move, written: Exact | None) -> None:
+        self._moves.append((move, self.read(move.at, written) if move.glide else None))
+        self.stamps.append(move.at)
+
+    def read(self, now: Ticks, written: Exact | None) -> Exact | None:
+        """Its value at `now`; `written` is what the text gives, where that is known."""
+        index = bisect_right(self.stamps, now)
+        if not index:
+            return written
+        move, start = self._moves[index - 1]
+        if now >= move.at + move.glide or (start := written if start is None else start) is None:
+            return move.value
+        # Few and simple values, since a gliding stretch would otherwise breed huge denominators.
+        way = Fraction((now - move.at) * _GLIDE_STEPS // move.glide, _GLIDE_STEPS)
+        return exact((start + (move.value - start) * way).limit_denominator(1000))
+
+
+class Controls:
+    """A timeline as one grammar reads it."""
+
+    def __init__(self, grammar: s.Grammar, timeline: Timeline) -> None:
+        self._grammar = grammar
+        self._timeline = timeline
+        self._read = 0
+        self._editions: dict[str, int | None] = {}
+        self._holds: dict[tuple[str, str], list[Hold]] = defaultdict(list)
+        self._redraws: dict[str, list[Ticks]] = defaultdict(list)
+        self.dials: dict[str, Dial] = defaultdict(Dial)
+        self.steered: set[str] = set()
+
+    def catch_up(self) -> set[str]:
+        """Take in the events that are new, and return the names that they touch."""
+        touched = set()
+        for event in self._timeline.events[self._read :]:
+            if isinstance(event, Move):
+                if event.name not in self._editions:
+                    self._editions[event.name] = edition(self._grammar, event.name)
+                if event.edition == self._editions[event.name]:
+                    knob = self._grammar.knobs.get(event.name)
+                    self.dials[event.name].turn(event, knob.value if knob else None)
+                    touched.add(event.name.partition(".")[0])
+                continue
+            if isinstance(event, Hold):
+                self._holds[event.target, event.voice].append(event)
+            else:
+                self._redraws[event.target].append(event.at)
+            self.steered.add(event.target)
+            touched.add(event.target)
+        self._read = len(self._timeline.events)
+        return touched
+
+    def never_moves(self, name: str) -> bool:
+        """Whether a knob keeps, for good, the value that it has at the start."""
+        return not self._timeline.open and self.dials[name].at_rest
+
+    def knob(self, knob: s.Knob, now: Ticks) -> Exact:
+        value = self.dials[knob.name].read(now, knob.value)
+        assert value is not None
+        return value // 1 if knob.whole else value
+
+    def steer(self, target: str, voice: str, now: Ticks, place: Place) -> Place:
+        """The place to draw at instead of `place`, given holds and redraws."""
+        holds = self._holds.get((target, voice), ())
+        index = bisect_right(holds, now, key=lambda hold: hold.at)
+        if index and (held := holds[index - 1].place) is not None:
+            return held
+        redraws = bisect_right(self._redraws.get(target, ()), now)
+        return nth(place, -1 - redraws) if redraws else place

@@ -1,0 +1,90 @@
+"""Expressions, compiled to functions of a line, its locals and its place."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from perform.derive.chance import Place, nth, within
+from perform.derive.limits import Fault
+from perform.derive.line import PARAMETERS, Line, Locals
+from perform.derive.places import Spot
+from perform.derive.timeline import Controls
+from perform.language import syntax as s
+from perform.language.arithmetic import FUNCTIONS, describe
+from perform.music.beat import Exact
+
+Reading: TypeAlias = Callable[[Line, Locals, Place], Exact]
+Value: TypeAlias = Exact | Reading
+"""A number if it is known before playing, and otherwise the way to read it."""
+
+
+def reading(value: Value) -> Reading:
+    return value if callable(value) else lambda line, local, place: value
+
+
+def readings(values: list[Value]) -> Callable[[Line, Locals, Place], tuple[Exact, ...]]:
+    reads = [reading(value) for value in values]
+    if len(reads) == 1:
+        only = reads[0]
+        return lambda line, local, place: (only(line, local, place),)
+    return lambda line, local, place: tuple([read(line, local, place) for read in reads])
+
+
+class Values:
+    def __init__(self, knobs: dict[str, s.Knob], controls: Controls) -> None:
+        self._knobs = knobs
+        self._controls = controls
+
+    def compile(self, node: s.Node, spot: Spot) -> Value:
+        match node:
+            case s.Number():
+                return node.value
+            case s.Name() if node.name in spot.parameters:
+                index = PARAMETERS + spot.parameters.index(node.name)
+                return lambda line, local, place: local[index]
+            case s.Name():
+                knob, controls = self._knobs[node.name], self._controls
+                if controls.never_moves(knob.name):
+                    return controls.knob(knob, 0)
+                return lambda line, local, place: controls.knob(knob, line.now)
+        assert isinstance(node, s.Formula)
+        operands = [self.compile(operand, spot) for operand in node.operands]
+        if node.function in FUNCTIONS:
+            return _calculation(node, spot, operands)
+        first, second = map(reading, operands)
+        if node.function == "and":
+            return lambda line, local, place: bool(
+                first(line, local, place) and second(line, local, place)
+            )
+        if node.function == "or":
+            return lambda line, local, place: bool(
+                first(line, local, place) or second(line, local, place)
+            )
+        salt = spot.salt("random")
+
+        def random(line: Line, local: Locals, place: Place) -> Exact:
+            low, high = sorted((first(line, local, place) // 1, second(line, local, place) // 1))
+            return low + (nth(within(place, salt), 0) * (high - low + 1) >> 60)
+
+        return random
+
+
+def _calculation(node: s.Formula, spot: Spot, operands: list[Value]) -> Value:
+    function, site = FUNCTIONS[node.function], spot.site(node)
+    if not any(map(callable, operands)):
+        try:
+            return function(*operands)
+        except ArithmeticError:
+            pass  # it is a fault only if it is ever played
+    every = readings(operands)
+    first, second = reading(operands[0]), reading(operands[-1])
+    pair = len(operands) == 2
+
+    def calculate(line: Line, local: Locals, place: Place) -> Exact:
+        try:
+            if pair:
+                return function(first(line, local, place), second(line, local, place))
+            return function(*every(line, local, place))
+        except ArithmeticError as error:
+            raise Fault(site, describe(error)) from None
+
+    return calculate
