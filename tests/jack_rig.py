@@ -119,7 +119,11 @@ class Event(NamedTuple):
 
 class Recording(NamedTuple):
     events: list[Event]
-    xruns: int
+    xrun_times: list[float]
+
+    @property
+    def xruns(self):
+        return len(self.xrun_times)
 
     @property
     def messages(self):
@@ -176,7 +180,7 @@ class Recorder:
             for row in rows
             if row["type"] == "midi"
         ]
-        return Recording(events, sum(row["type"] == "xrun" for row in rows))
+        return Recording(events, [row["wall"] for row in rows if row["type"] == "xrun"])
 
     def close(self):
         _end(self.process)
