@@ -1,0 +1,1 @@
+"""Notes in, notes out: the listener, the sequence core and the continuator."""
