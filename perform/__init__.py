@@ -1,1 +1,37 @@
-"""Perform: a generative composition and live-performance instrument."""
+"""Perform: a generative composition and live-performance instrument.
+
+The names are fetched when first used, so that the port process starts without the engine.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from perform.api.piece import Piece as Piece
+    from perform.api.piece import load as load
+    from perform.api.piece import parse as parse
+    from perform.api.rendering import Rendering as Rendering
+    from perform.api.rendering import render as render
+    from perform.api.reports import check as check
+    from perform.api.reports import expand as expand
+    from perform.api.reports import shipped_pieces as shipped_pieces
+    from perform.errors import PerformError as PerformError
+    from perform.language.source import GrammarError as GrammarError
+    from perform.music.score import Note as Note
+
+_HOMES = {
+    "api.piece": ("Piece", "load", "parse"),
+    "api.rendering": ("Rendering", "render"),
+    "api.reports": ("check", "expand", "shipped_pieces"),
+    "errors": ("PerformError",),
+    "language.source": ("GrammarError",),
+    "music.score": ("Note",),
+}
+__all__ = [name for names in _HOMES.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"perform.{home}"), name)
+    raise AttributeError(f"module 'perform' has no attribute {name!r}")

@@ -1,1 +1,34 @@
-"""The command line."""
+"""The command line: each command is a thin call of a public function."""
+
+import gc
+import io
+import sys
+
+import typer
+
+from perform.cli import composing
+from perform.errors import PerformError
+
+app = typer.Typer(
+    name="perform",
+    help="Compose and perform with grammars.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(composing.render)
+app.command()(composing.check)
+app.command()(composing.expand)
+app.command("list")(composing.list_pieces)
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # notes are many, and hold no cycles
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        app(prog_name="perform")
+    except PerformError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)

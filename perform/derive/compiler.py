@@ -1,18 +1,22 @@
 """Turns a checked grammar's items into players."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import groupby
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from perform.derive import literals, players
-from perform.derive.chance import lane_of
+from perform.derive.chance import Place, lane_of
 from perform.derive.choices import Option, Statement, chooser
+from perform.derive.context import Context
 from perform.derive.emit import play_motif
 from perform.derive.growth import Garden
+from perform.derive.learned import Learned, Models
 from perform.derive.limits import Fault, distance
-from perform.derive.line import PARAMETERS, Player
+from perform.derive.line import PARAMETERS, Line, Locals, Player
 from perform.derive.literals import Literal
+from perform.derive.motif import Motif
 from perform.derive.operands import Part, operand_player
 from perform.derive.operators import MAKERS, Use
 from perform.derive.passes import Passes
@@ -27,7 +31,9 @@ from perform.language.arithmetic import NumberTooLargeError
 from perform.language.flow import leading_to, may_recur
 from perform.language.operators import OPERATORS
 from perform.language.parse import DRUM_VOICE
+from perform.music.key import Key
 from perform.music.memo import Memo
+from perform.music.score import Figure
 
 Compiled: TypeAlias = Part | Literal
 
@@ -37,12 +43,18 @@ _CALLS_TO_DRAW = 5
 
 class Compiler:
     def __init__(
-        self, grammar: s.Grammar, controls: Controls, tracing: bool, shows: bool = False
+        self,
+        grammar: s.Grammar,
+        controls: Controls,
+        motifs: Mapping[str, Figure],
+        models: Models | None,
+        tracing: bool,
     ) -> None:
         self._grammar = grammar
         self._controls = controls
         self._tracing = tracing
         self._sound: players.Sounder = players.play_traced if tracing else play_motif
+        self._learned = Learned(controls, motifs, models, self._sound)
         self._values = Values(grammar.knobs, controls)
         self._symbols: dict[int, Symbol] = {}
         self._groups: dict[int, Group] = {}
@@ -54,7 +66,7 @@ class Compiler:
         self._sets_voice = leading_to(
             {name: rule for name, rule in grammar.rules.items() if rule.is_operator}, s.VoiceName
         )
-        self.garden = Garden(grammar, Seedbed(self._symbols, self._groups, shows))
+        self.garden = Garden(grammar, Seedbed(self._symbols, self._groups))
         self._operand = operand_player(self.garden.grow)
         self.rules = {
             name: Rule(
@@ -96,7 +108,9 @@ class Compiler:
                 options.append(Option(part, weight, lane_of(number), dial))
                 rule.steps = max(rule.steps, part.height + 2)
             spot = Spot(rule.name, production.parameters, Counter()).under("if")
-            guard = production.guard and reading(self._values.compile(production.guard, spot))
+            guard = (
+                reading(self._values.compile(production.guard, spot)) if production.guard else None
+            )
             (rule.growths if production.grows else rule.plays).append(
                 Statement(options, guard, production)
             )
@@ -162,8 +176,13 @@ class Compiler:
             case s.CursorMove():
                 return Part(players.cursor_move(node.steps), 1, node)
             case s.Recall():
-                recall = Part(players.recall(node.name, self._sound), 1, node)
+                recall = Part(self._learned.recall(node.name, site), 1, node)
                 return self._traced(Cause("recall", node.text, site), recall)
+            case s.LearnedItem():
+                learned, salt = self._learned, spot.salt(node.name)
+                answer, motif = partial(learned.answer, site, salt), partial(learned.motif, site)
+                play = self._given(node.arguments, spot, answer if node.name == "answer" else motif)
+                return self._traced(Cause("recall", node.name, site), Part(play, 2, node))
             case s.Operand():
                 return Part(self._operand, 1, node, has_operand=True)
             case s.ComputedDegree():
@@ -175,12 +194,12 @@ class Compiler:
                     node, spot, lambda *numbers: literals.change(kind, site, *numbers)
                 )
         assert isinstance(node, s.ChordSymbol)
-        motifs, sound = Memo(lambda key: literals.chord(node.chord, key, site).motif()), self._sound
-        return Part(
-            lambda line, context, *_: sound(line, context, motifs[context.shape.key], line.cursor),
-            1,
-            node,
-        )
+        motifs = Memo[Key, Motif](lambda key: literals.chord(node.chord, key, site).motif())
+
+        def play_numeral(line: Line, context: Context, local: Locals, place: Place) -> bool:
+            return self._sound(line, context, motifs[context.shape.key], line.cursor)
+
+        return Part(play_numeral, 1, node)
 
     def _computed(self, node: s.Node, spot: Spot, make: Callable[..., Literal]) -> Part:
         play = self._given(
@@ -212,6 +231,8 @@ class Compiler:
         match node:
             case s.Recall():
                 return node.name
+            case s.FileName():
+                return node.path
             case s.KeyName():
                 self._keys.add(node.key)
                 return node.key
@@ -246,8 +267,9 @@ class Compiler:
 
     def _in_a_row(self, items: list[Compiled], node: s.Node) -> Compiled:
         merged: list[Compiled] = []
-        for is_literal, run in groupby(items, lambda item: isinstance(item, Literal)):
-            merged += [literals.one_after_another(run)] if is_literal else run  # type: ignore[arg-type]
+        for is_literal, group in groupby(items, lambda item: isinstance(item, Literal)):
+            run = list(group)
+            merged += [literals.one_after_another(cast(list[Literal], run))] if is_literal else run
         if len(merged) < 2:
             only = merged[0] if merged else Literal([], 0)
             return only if isinstance(only, Literal) else only._replace(node=node)
@@ -328,7 +350,13 @@ class Compiler:
         loop = f"{spot.rule}.loop.{salt % 10**6}"
         body = self._traced(Cause("pass", loop, site), item) if name == "loop" else item
         use = Use(
-            item, site, salt, Passes(body, site, loop, self._controls), self.garden.grow, self._keys
+            item,
+            site,
+            salt,
+            Passes(body, site, loop, self._controls),
+            self.garden.grow,
+            self._keys,
+            self._learned,
         )
 
         def make(*arguments: Any) -> Player:

@@ -1,12 +1,14 @@
 """One derivation serves rendering and the stage: lazy, resumable and in time order."""
 
 from bisect import bisect_left
+from collections.abc import Mapping
 from operator import itemgetter
 
 from perform.derive import scheduler
 from perform.derive.chance import salt_of
 from perform.derive.compiler import Compiler
 from perform.derive.context import Context
+from perform.derive.learned import Models
 from perform.derive.limits import FOREVER, Fault
 from perform.derive.line import NO_LOCALS, Join, Line, Output, Scope
 from perform.derive.marks import MANNERS, Traits
@@ -17,7 +19,7 @@ from perform.language.parse import DRUM_VOICE
 from perform.language.source import GrammarError
 from perform.language.syntax import Grammar
 from perform.music.beat import TICKS_PER_BEAT, Ticks
-from perform.music.score import Passage
+from perform.music.score import Figure, Passage
 
 _START_AND_VOICE = itemgetter(0, 1)
 
@@ -38,7 +40,8 @@ class Derivation:
         start: Ticks = 0,
         trace: bool = False,
         forgiving: bool = False,
-        shows_growth: bool = False,
+        motifs: Mapping[str, Figure] | None = None,
+        models: Models | None = None,
     ) -> None:
         heading = grammar.heading
         self.grammar = grammar
@@ -47,10 +50,10 @@ class Derivation:
         self.reached: Ticks = start
         """All that starts before this tick has been handed over."""
         self.steps = 0
-        self._last_sound: Ticks = start
+        self.last_sound: Ticks = start
         self._controls = Controls(grammar, timeline or Timeline())
         self._controls.catch_up()
-        self.compiler = Compiler(grammar, self._controls, trace, shows_growth)
+        self.compiler = Compiler(grammar, self._controls, motifs or {}, models, trace)
         self._output = Output(heading.meter.bar, forgiving, start)
         self._scope = Scope(self._output)
         self._length = Join(start)
@@ -67,18 +70,13 @@ class Derivation:
         """The piece's extent, once all of it has been handed over."""
         if self._scope.queue or self._output.events or self._output.changes:
             return None
-        return max(self._length.time, self._last_sound)
-
-    @property
-    def next_time(self) -> Ticks:
-        """Nothing more will start before this tick."""
-        waiting = (self._scope.queue, self._output.events, self._output.changes)
-        return min((each[0][0] for each in waiting if each), default=FOREVER)
+        return max(self._length.time, self.last_sound)
 
     def advance(self, until: Ticks, steps: int | None = None) -> Passage:
         """Derive and hand over what starts before `until`.
 
-        If `steps` run out first, `reached` stays short of it, and later calls bring the rest.
+        If `steps` run out first, `reached` stays short of it, and later calls bring the rest. A
+        forgiving derivation hands over what its other lines have made meanwhile.
         """
         for name in self._controls.catch_up() & self.compiler.rules.keys():
             self.compiler.rules[name].tune(self._controls)
@@ -86,8 +84,10 @@ class Derivation:
         try:
             self.steps += scheduler.run(self._scope, steps)
         except Fault as fault:
-            raise self._located(fault) from None
-        self.reached = max(self.reached, self._scope.queue[0][0]) if self._scope.is_due else until
+            raise fault.located(self.grammar.source) from None
+        self.reached = self._settled() if self._scope.is_due else until
+        if not self._output.forgiving:
+            until = self.reached
         events, changes = self._output.events, self._output.changes
         events.sort()
         changes.sort(key=_START_AND_VOICE)
@@ -95,14 +95,15 @@ class Derivation:
         changed = changes[: bisect_left(changes, until, key=START)]
         del events[: len(notes)], changes[: len(changed)]
         ends = [event[0] + event[3] for event in notes]
-        self._last_sound = max(self._last_sound, *ends, changed[-1].start if changed else 0)
-        return Passage(notes, changed, self.reached)
+        self.last_sound = max(self.last_sound, *ends, changed[-1].start if changed else 0)
+        return Passage(notes, changed, self.reached, self.grammar.heading.swing)
+
+    def _settled(self) -> Ticks:
+        """The last whole beat that every line has reached: swing reorders notes within a beat."""
+        return max(self.reached, self._scope.queue[0][0] // TICKS_PER_BEAT * TICKS_PER_BEAT)
 
     def take_faults(self) -> list[GrammarError]:
         """What a forgiving derivation has met since it was last asked."""
         faults = {str(fault): fault for fault in self._output.faults}
         self._output.faults.clear()
-        return [self._located(fault) for fault in faults.values()]
-
-    def _located(self, fault: Fault) -> GrammarError:
-        return self.grammar.source.error(fault.site.at, str(fault))
+        return [fault.located(self.grammar.source) for fault in faults.values()]

@@ -1,4 +1,4 @@
-"""`grow`. Without context, symbols grow only as they are played; with it, the string comes first."""
+"""`grow`. Symbols grow only as they are played, unless context needs the whole string first."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
@@ -34,13 +34,13 @@ class Standing(NamedTuple):
 
 
 String: TypeAlias = list[Standing | Bracket | Shown]
-Watcher: TypeAlias = Callable[[Line, Part, int, Locals, Place], None]
+Watcher: TypeAlias = Callable[[Line, Part, int, Locals, Place], object]
 
 
 class Garden:
     def __init__(self, grammar: s.Grammar, seedbed: Seedbed) -> None:
         self._rules = grammar.rules
-        self._seedbed = seedbed
+        self.seedbed = seedbed
         self._layouts: dict[tuple[int, bool], Layout] = {}
         self._needs_context: dict[int, bool] = {}
         self.watcher: Watcher | None = None
@@ -81,7 +81,7 @@ class Garden:
     def strings(
         self, line: Line, root: Sprout, axiom: s.Node, times: int, names: tuple[str, ...] = ()
     ) -> Iterator[String | None]:
-        """Each generation's string, from the axiom on, and `None` whenever the line must give way."""
+        """Each generation's string from the axiom on, and `None` when the line must give way."""
         string: String = []
         root.left_to_grow = times
         self._sow(line, self._layout(axiom, False), root, names, string)
@@ -113,7 +113,7 @@ class Garden:
 
     def _layout(self, node: s.Node, tight: bool) -> Layout:
         if (id(node), tight) not in self._layouts:
-            self._layouts[id(node), tight] = self._seedbed.layout(node, tight)
+            self._layouts[id(node), tight] = self.seedbed.layout(node, tight)
         return self._layouts[id(node), tight]
 
     def _sow(

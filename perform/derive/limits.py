@@ -2,6 +2,7 @@
 
 from perform.derive.trace import Site
 from perform.language.arithmetic import MOST_BITS, NumberTooLargeError, bounded
+from perform.language.source import GrammarError, Source
 from perform.music.beat import Exact
 
 STEPS_A_BEAT = 100_000
@@ -25,6 +26,9 @@ class Fault(Exception):  # noqa: N818
         super().__init__(f"{problem} (in rule {site.rule})")
         self.site = site
 
+    def located(self, source: Source) -> GrammarError:
+        return source.error(self.site.at, str(self))
+
 
 def in_bounds(site: Site, time: Exact) -> Exact:
     """A time or a factor, unless it has been halved or doubled without end."""
@@ -36,6 +40,6 @@ def in_bounds(site: Site, time: Exact) -> Exact:
 
 def distance(site: Site, amount: Exact) -> int:
     """A whole number of steps, semitones or octaves, small enough to pack into a pitch."""
-    if abs(amount) > FARTHEST:
+    if not -FARTHEST <= amount <= FARTHEST:
         raise Fault(site, f"a pitch cannot move by more than {FARTHEST:,}")
     return amount // 1

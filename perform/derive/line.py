@@ -41,6 +41,7 @@ class Output:
         self.events: list[Event] = []
         self.changes: list[Change] = []
         self.faults: list[Fault] = []
+        self.stalled = False  # the line that last ran is waiting for a model
 
     def next_barline(self, time: Ticks) -> Ticks:
         return self._first_barline + next_multiple(time - self._first_barline, self._bar)
@@ -195,7 +196,7 @@ class Line:
                 stack.append(frame)
 
     def is_crowded(self, site: Site) -> bool:
-        """Whether to let earlier lines catch up before forking here. Too many at once is a fault."""
+        """Whether earlier lines must catch up before a fork here. Too many at once is a fault."""
         crowd = self.scope.crowds.get(site, ())
         if len(crowd) < MOST_LINES:
             return False
@@ -206,7 +207,7 @@ class Line:
         return False
 
     def fork(self, scope: Scope, site: Site, join: Join, play: Player, *cue: Any) -> "Line":
-        """Start a line now, and play it at once as far as it will go. `cue` is what `play` takes."""
+        """Start a line, and play it at once as far as it will go. `cue` is what `play` takes."""
         same_scope = scope is self.scope
         line = Line(scope, site, join, self.cursor, self.cut if same_scope else FOREVER)
         line.time, line.floor, line.fuel = self.time, self.floor, self.fuel
@@ -221,6 +222,7 @@ class Line:
             waits = True
         self.fuel = line.fuel
         if waits:
+            scope.output.stalled = False  # it will say so again in its own turn
             line._keep_frames()
             join.lines.add(line)
             scope.crowds.setdefault(site, set()).add(line)
@@ -230,7 +232,7 @@ class Line:
         return line
 
     def recover(self, fault: Fault) -> None:
-        """Rest until the next barline, then try the loop's next pass, or else start the line again."""
+        """Rest until the next barline, then try the loop's next pass, or else start again."""
         self.scope.output.object_to(fault)
         self.time = self.scope.output.next_barline(self.now)
         self.inner = self.awaits = self.budget = None

@@ -9,6 +9,7 @@ from perform.derive.context import Context, Stage
 from perform.derive.drawing import Reader, draw_whole, proceed
 from perform.derive.emit import play_motif
 from perform.derive.harmony import Follow
+from perform.derive.learned import Learned
 from perform.derive.limits import FOREVER, Fault, distance, in_bounds
 from perform.derive.line import Line, Locals, Player, end_truncation
 from perform.derive.marks import Mark
@@ -50,6 +51,7 @@ class Use(NamedTuple):
     passes: Passes
     grow: Grower
     keys: Collection[Key]
+    learned: Learned
 
 
 def operator(make: Maker) -> Maker:
@@ -126,7 +128,7 @@ def invert(use: Use, degree: Exact | None = None) -> Player:
 
 @operator
 def revoice(use: Use, times: Exact) -> Player:
-    if abs(times) > 1000:
+    if not -1000 <= times <= 1000:
         raise Fault(use.site, "revoice turns a chord at most 1,000 times")
     return _streaming(use, lambda line, context, place: Revoice(line, times // 1))
 
@@ -273,8 +275,10 @@ def euclid(use: Use, sounding: Exact, slots: Exact) -> Player:
 def rhythm(use: Use, name: str) -> Player:
     def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
         reader = Reader(line, use.site, use.item.play, context, local, place)
-        motif = context.bindings[name].motif
-        return proceed(line, retiming.in_rhythm(line, use.site, context, reader, motif))
+        motif = use.learned.binding(line, context, name, use.site).motif
+        if all(tone[3].is_change for tone in motif.tones):
+            return play_motif(line, context, motif, 0)  # a rhythm of rests is those rests
+        return proceed(line, retiming.in_rhythm(line, context, reader, motif))
 
     return play
 
@@ -371,10 +375,11 @@ def key(use: Use, new: Key) -> Player:
 
 
 def _following(use: Use, name: str, rank: int | None) -> Player:
-    return _streaming(
-        use,
-        lambda line, context, place: Follow(line, context.bindings[name], context.shape.key, rank),
-    )
+    def follow(line: Line, context: Context, place: Place) -> Stage:
+        chords = use.learned.binding(line, context, name, use.site)
+        return Follow(line, chords, context.shape.key, rank)
+
+    return _streaming(use, follow)
 
 
 @operator

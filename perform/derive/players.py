@@ -8,6 +8,7 @@ from perform.derive.context import Binding, Context
 from perform.derive.drawing import draw_whole
 from perform.derive.emit import play_motif
 from perform.derive.line import Join, Line, Locals, Player, put_cursor_back
+from perform.derive.marks import Tone
 from perform.derive.motif import Motif
 from perform.derive.trace import Cause, Site, Step, Trace
 
@@ -123,13 +124,6 @@ def binding(site: Site, name: str, item: Player, rest: Player) -> Player:
     return play
 
 
-def recall(name: str, sound: Sounder) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
-        return sound(line, context, context.bindings[name].motif, line.cursor)
-
-    return play
-
-
 def traced(cause: Cause, item: Player, arguments: tuple[object, ...] | slice = ()) -> Player:
     """Adds a step to the way. A slice for `arguments` takes them from the rule's parameters."""
 
@@ -146,5 +140,5 @@ def play_traced(line: Line, context: Context, motif: Motif, cursor: int) -> bool
     """Play a motif whose notes remember the way that led here."""
     tones, length, has_changes = motif.fit(context.shape)
     assert context.step is not None
-    marked = [(*tone[:4], Trace(tone[4], context.step)) for tone in tones]
+    marked: list[Tone] = [(*tone[:4], Trace(tone[4], context.step)) for tone in tones]
     return play_motif(line, context, Motif(marked, length, context.shape, has_changes), cursor)

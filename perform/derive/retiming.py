@@ -6,7 +6,7 @@ from itertools import count, groupby
 from perform.derive.context import Context
 from perform.derive.drawing import Reader, proceed
 from perform.derive.emit import emit
-from perform.derive.limits import LONGEST_TIE, Fault
+from perform.derive.limits import LONGEST_TIE
 from perform.derive.line import NO_LOCALS, Join, Line
 from perform.derive.marks import Tone
 from perform.derive.motif import SHAPES, START, Motif, stretched
@@ -69,17 +69,13 @@ def _sound(tone: Tone) -> tuple[object, ...]:
     return mark.traits.drum_voice, mark.traits.kind, mark.traits.number
 
 
-def _slots(
-    site: Site, rhythm: Motif, unit: Ticks, start: Ticks
-) -> Iterator[tuple[Ticks, Ticks, Exact]]:
+def _slots(rhythm: Motif, unit: Ticks, start: Ticks) -> Iterator[tuple[Ticks, Ticks, Exact]]:
     """The start, length and legato of each note of a rhythm, round and round."""
     if unit not in rhythm.readings:
         tones, length, _ = rhythm.fit(SHAPES[unit, rhythm.shape.key, 1])
         notes = [tone for tone in tones if not tone[3].is_change]
         longest = [max(onset, key=lambda tone: tone[1]) for _, onset in groupby(notes, START)]
         slots = [(tone[0], tone[1], tone[3].traits.legato) for tone in longest]
-        if not slots:
-            raise Fault(site, "the binding that rhythm is given has no notes")
         period = length if length > slots[-1][0] else slots[-1][0] + slots[-1][1]
         rhythm.readings[unit] = slots, period
     slots, period = rhythm.readings[unit]
@@ -88,11 +84,9 @@ def _slots(
             yield start + turn * period + onset, length, legato
 
 
-def in_rhythm(
-    line: Line, site: Site, context: Context, reader: Reader, rhythm: Motif
-) -> Iterator[None]:
+def in_rhythm(line: Line, context: Context, reader: Reader, rhythm: Motif) -> Iterator[None]:
     end = line.time
-    for start, length, legato in _slots(site, rhythm, context.shape.unit, line.time):
+    for start, length, legato in _slots(rhythm, context.shape.unit, line.time):
         # The next note is drawn by the time the last one ends, since the item may end there.
         line.time = min(end, start)
         reader.scope.lands = start

@@ -21,18 +21,19 @@ class Budget:
 
 
 def run(piece: Scope, steps: int | None) -> int:
-    """Derive up to the scope's horizon, and return the steps taken.
+    """Derive up to the scope's horizon, or for about so many steps, and return the steps taken.
 
-    With a limit on `steps`, a line that has had its share stands aside until the others are
-    done, so that one heavy line cannot make the rest late.
+    On stage, a line that has had its share stands aside until the others are done, so that one
+    heavy line cannot make the rest late.
     """
-    taken = 0
+    taken, output = 0, piece.output
     shares: dict[Line, int] = {}
     aside: list[Line] = []
+    stalled: list[Line] = []
     while steps is None or taken < steps:
         if piece.is_due:
             line = heappop(piece.queue)[3]
-            if steps is not None and shares.get(line, 0) > _FAIR_SHARE:
+            if shares.get(line, 0) > _FAIR_SHARE:
                 aside.append(line)
                 continue
         elif aside:
@@ -41,9 +42,14 @@ def run(piece: Scope, steps: int | None) -> int:
             break
         spent = _turn(line)
         taken += spent
-        if steps is not None:
+        if output.stalled:
+            output.stalled = False
+            stalled.append(line)
+            continue
+        piece.settle(line)
+        if output.forgiving and steps is not None:
             shares[line] = shares.get(line, 0) + spent
-    for line in aside:
+    for line in (*aside, *stalled):
         piece.enqueue(line)
     return taken
 
@@ -65,13 +71,13 @@ def _turn(line: Line) -> int:
     try:
         spent = running.run()
         running.time = in_bounds(running.culprit, running.time)
-        _charge(line, running, spent)
+        if not line.scope.output.stalled:
+            _charge(line, running, spent)
     except Fault as fault:
         line.recover(fault)
         running = line
     if running is not line and running.inner is None:
         running.scope.settle(nest.pop())
-    line.scope.settle(line)
     return spent
 
 

@@ -35,16 +35,14 @@ Layout: TypeAlias = list[Seed | Fork | Bracket | Text]
 
 
 class Seedbed:
-    def __init__(
-        self, symbols: Mapping[int, Symbol], groups: Mapping[int, Group], shows: bool
-    ) -> None:
+    def __init__(self, symbols: Mapping[int, Symbol], groups: Mapping[int, Group]) -> None:
         self._symbols = symbols
         self._groups = groups
-        self._shows = shows
+        self.shows = False  # whether layouts keep their text
 
     def layout(self, node: s.Node, tight: bool = False) -> Layout:
         pieces = self._pieces(node, tight)
-        return [piece for piece in pieces if self._shows or not isinstance(piece, str | s.Node)]
+        return [piece for piece in pieces if self.shows or not isinstance(piece, str | s.Node)]
 
     def _pieces(self, node: s.Node, tight: bool) -> Iterator[Seed | Fork | Bracket | Text]:
         while isinstance(node, s.Apply):

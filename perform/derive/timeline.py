@@ -13,7 +13,9 @@ from typing import NamedTuple, TypeAlias
 from perform.derive.chance import Place, nth
 from perform.language import syntax as s
 from perform.language.settings import edition
-from perform.music.beat import Exact, Ticks, exact
+from perform.music.beat import Exact, Ticks, exact, to_beats
+from perform.music.memo import Memo
+from perform.music.score import Figure
 
 _GLIDE_STEPS = 128
 
@@ -47,12 +49,28 @@ class Redraw(NamedTuple):
     target: str
 
 
-Happening: TypeAlias = Move | Hold | Redraw
+class Heard(NamedTuple):
+    """The performer ended a phrase, which is counted from the barline at `began`."""
+
+    at: Ticks
+    figure: Figure
+    began: Ticks
+
+
+class Reply(NamedTuple):
+    """What a learned symbol gave, so that deriving again never asks a model twice."""
+
+    at: Ticks
+    ticket: int
+    figure: Figure
+
+
+Happening: TypeAlias = Move | Hold | Redraw | Heard | Reply
 
 
 @dataclass
 class Timeline:
-    """Events in the order of their stamps. One that is not `open` will get no more."""
+    """Events in the order that they came. One that is not `open` will get no more."""
 
     events: list[Happening] = field(default_factory=list)
     open: bool = False
@@ -93,32 +111,47 @@ class Controls:
         self._grammar = grammar
         self._timeline = timeline
         self._read = 0
-        self._editions: dict[str, int | None] = {}
+        self._editions = Memo[str, int | None](lambda name: edition(grammar, name))
         self._holds: dict[tuple[str, str], list[Hold]] = defaultdict(list)
         self._redraws: dict[str, list[Ticks]] = defaultdict(list)
         self.dials: dict[str, Dial] = defaultdict(Dial)
         self.steered: set[str] = set()
+        self.heard = [Heard(0, Figure((), to_beats(grammar.heading.meter.bar)), 0)]
+        self.replies: dict[int, Figure] = {}
 
     def catch_up(self) -> set[str]:
         """Take in the events that are new, and return the names that they touch."""
         touched = set()
         for event in self._timeline.events[self._read :]:
-            if isinstance(event, Move):
-                if event.name not in self._editions:
-                    self._editions[event.name] = edition(self._grammar, event.name)
-                if event.edition == self._editions[event.name]:
+            match event:
+                case Move() if self._is_current(event):
                     knob = self._grammar.knobs.get(event.name)
                     self.dials[event.name].turn(event, knob.value if knob else None)
                     touched.add(event.name.partition(".")[0])
-                continue
-            if isinstance(event, Hold):
-                self._holds[event.target, event.voice].append(event)
-            else:
-                self._redraws[event.target].append(event.at)
-            self.steered.add(event.target)
-            touched.add(event.target)
+                case Hold():
+                    self._holds[event.target, event.voice].append(event)
+                case Redraw():
+                    self._redraws[event.target].append(event.at)
+                case Heard():
+                    self.heard.append(event)
+                case Reply():
+                    self.replies[event.ticket] = event.figure
+            if isinstance(event, Hold | Redraw):
+                self.steered.add(event.target)
+                touched.add(event.target)
         self._read = len(self._timeline.events)
         return touched
+
+    def _is_current(self, move: Move) -> bool:
+        return move.edition == self._editions[move.name]
+
+    def heard_by(self, now: Ticks) -> int:
+        """How many phrases have been heard, which is also where the last is in `heard`."""
+        return bisect_right(self.heard, now, lo=1, key=lambda heard: heard.at) - 1
+
+    def log_reply(self, now: Ticks, ticket: int, figure: Figure) -> None:
+        self.replies[ticket] = figure
+        self._timeline.events.append(Reply(now, ticket, figure))
 
     def never_moves(self, name: str) -> bool:
         """Whether a knob keeps, for good, the value that it has at the start."""

@@ -15,9 +15,6 @@ class Site(NamedTuple):
     rule: str
     at: int
 
-    def __str__(self) -> str:
-        return self.rule
-
 
 class Cause(NamedTuple):
     """One thing in the text that a derivation can pass through.
@@ -83,7 +80,8 @@ class Trace:
         self.site: Site = origin.site if isinstance(origin, Trace) else origin
         self.ways: tuple[Step, ...] = (way, *earlier)
 
-    def __str__(self) -> str:
+    @property
+    def rule(self) -> str:
         return self.site.rule
 
     def __eq__(self, other: object) -> bool:

@@ -39,7 +39,8 @@ def _terms(node: s.Node) -> Iterator[s.Node]:
 def _operator_rules(rules: dict[str, s.Rule]) -> set[str]:
     """Those that lead to a built-in operator and to nothing else."""
     users = defaultdict(list)
-    with_operators, with_music = [], []
+    with_operators: list[str] = []
+    with_music: list[str] = []
     for rule in rules.values():
         for alternative in rule.alternatives:
             for term in _terms(alternative.item):

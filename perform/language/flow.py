@@ -68,7 +68,7 @@ class Flow:
             for node in s.walk(*rule.productions):
                 if isinstance(node, s.Bind):
                     self._bound.add(node.name)
-                elif isinstance(node, s.Recall):
+                elif isinstance(node, s.Recall) and node.name != s.HEARD:
                     self._recalled.append(node)
         self._needs: dict[str, frozenset[str]] = dict.fromkeys(self._rules, frozenset())
         self._instant = {name: not rule.growths for name, rule in self._rules.items()}
@@ -117,7 +117,7 @@ class Flow:
 
     def _unbound_in(self, rule: s.Rule) -> Iterator[tuple[str, s.Recall | s.Use]]:
         for alternative in rule.alternatives:
-            yield from self._unbound(alternative.item, frozenset())
+            yield from self._unbound(alternative.item, frozenset([s.HEARD]))
 
     def _unbound(
         self, node: s.Node, bound: frozenset[str]

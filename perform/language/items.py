@@ -179,6 +179,8 @@ def _read_built_in(scanner: Scanner, at: int, word: str) -> s.Node:
         return s.Operator(at, word, _read_arguments(scanner, at, OPERATORS[word]))
     if word in ("r", "nothing"):
         return s.Rest(at, word, int(word == "r"))
+    if word in ("answer", "motif"):
+        return s.LearnedItem(at, word, _read_arguments(scanner, at, ITEMS[word]))
     if word in ITEMS:
         numbers = cast(tuple[s.Expression, ...], _read_arguments(scanner, at, ITEMS[word]))
         if word == "degree":
@@ -217,6 +219,9 @@ def _read_argument(scanner: Scanner, kind: str) -> s.Argument:
         return _read_recall(scanner)
     if kind == "name":
         return s.VoiceName(at, scanner.need(HYPHENATED, "a voice's name")[0])
+    if kind == '"file"':
+        quoted = scanner.need(QUOTED, 'a file in quotes, such as "theme.mid"')
+        return s.FileName(at, quoted[0], scanner.source.text[quoted.start(1) : quoted.end(1)])
     if kind == "key":
         key = read_key(scanner)
         return s.KeyName(at, str(key), key)

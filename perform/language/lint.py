@@ -7,6 +7,7 @@ from typing import NamedTuple
 from perform.language import syntax as s
 from perform.language.flow import reachable
 from perform.music.beat import Exact
+from perform.music.score import Voice
 
 _BARE_NOTES = (s.Degree, s.FixedPitch, s.ChordSymbol, s.ComputedDegree, s.Drum)
 _USEFUL_RANGES: dict[str, tuple[Exact, Exact]] = {
@@ -49,7 +50,7 @@ def _unused(grammar: s.Grammar, nodes: list[s.Node]) -> Iterator[Doubt]:
 
 
 def _shared_programs(grammar: s.Grammar) -> Iterator[Doubt]:
-    first_on_channel = {}
+    first_on_channel: dict[int, Voice] = {}
     for voice in grammar.heading.voices:
         if voice.program is None:
             continue

@@ -6,8 +6,8 @@ from typing import NamedTuple
 class BuiltIn(NamedTuple):
     """`arguments` are as the manual shows them, and their names tell how each is read.
 
-    ``$…`` is a binding, ``name`` a voice, ``key`` a key, ``low`` and ``high`` pitches, and any
-    other a number. The last `optional` of them may be left out.
+    ``$…`` is a binding, ``name`` a voice, ``key`` a key, ``low`` and ``high`` pitches,
+    ``"file"`` a path, and any other a number. The last `optional` of them may be left out.
     """
 
     name: str
@@ -69,6 +69,8 @@ ITEMS = _table(
     BuiltIn("cc", ("number", "value"), "a controller change; both run from 0 to 127"),
     BuiltIn("bend", ("amount",), "a pitch bend, from -1 to 1"),
     BuiltIn("tempo", ("bpm",), "a tempo change"),
+    BuiltIn("answer", ("b",), "the continuator's reply to the player's last phrase, b beats long"),
+    BuiltIn("motif", ('"file"',), "the notes of a MIDI file or a score"),
     BuiltIn("r", (), "a rest of one beat"),
     BuiltIn("nothing", (), "no notes and no time"),
 )

@@ -65,7 +65,7 @@ def _start(source: Source, rules: dict[str, s.Rule]) -> str:
         ]
         raise source.error(
             last[-1].at,
-            f"{last[-1].name} is an operator with no item after it, and the first rule is the piece",
+            f"{last[-1].name} is an operator with no item after it, but the first rule must play",
         )
     return rule.name
 

@@ -45,6 +45,7 @@ class GrammarError(PerformError):
 
     def __init__(self, source: Source, at: int, message: str) -> None:
         super().__init__(source.report(at, message))
+        self.file = source.name
         self.at = at
         self.message = message
         self.line, self.column = source.locate(at)

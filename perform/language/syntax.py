@@ -97,7 +97,15 @@ class KeyName(Word):
     key: Key
 
 
-Argument: TypeAlias = Expression | Recall | VoiceName | KeyName
+@dataclass(slots=True)
+class FileName(Word):
+    path: str
+
+
+Argument: TypeAlias = Expression | Recall | VoiceName | KeyName | FileName
+
+HEARD = "heard"
+"""The one binding that needs no binding: the performer's last phrase."""
 
 
 @dataclass(slots=True)
@@ -109,6 +117,14 @@ class ComputedDegree(Node):
 class ChangeItem(Node):
     kind: ChangeKind
     arguments: tuple[Expression, ...]
+
+
+@dataclass(slots=True)
+class LearnedItem(Node):
+    """Music from outside the grammar."""
+
+    name: str
+    arguments: tuple[Argument, ...]
 
 
 @dataclass(slots=True)
@@ -289,7 +305,7 @@ def children(node: Node) -> tuple[Node, ...]:
             return ()
         case Sequence(items=inside) | Together(sides=inside) | Choice(alternatives=inside):
             return inside
-        case Use() | Operator() | ChangeItem():
+        case Use() | Operator() | ChangeItem() | LearnedItem():
             return node.arguments
         case Stretch():
             return node.item, node.factor

@@ -80,3 +80,9 @@ def read_note(name: str) -> Spelling | None:
         return None
     letter = LETTERS.index(match[1].upper()) + 7 * (int(match[3] or 4) - 4)
     return Spelling(letter, MIDDLE_C + major_scale(letter) + accidentals(match[2]))
+
+
+def note_name(semitone: int) -> str:
+    """A MIDI number as a grammar would write it."""
+    names = ("c", "c#", "d", "eb", "e", "f", "f#", "g", "ab", "a", "bb", "b")
+    return f"{names[semitone % 12]}{semitone // 12 - 1}"

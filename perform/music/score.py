@@ -11,6 +11,8 @@ from perform.music.key import C_MAJOR, Key
 SLOWEST_TEMPO, FASTEST_TEMPO = 4, 10_000
 """A MIDI file cannot hold a tempo much below 4."""
 
+STRAIGHT = Fraction(1, 2)
+
 
 class Voice(NamedTuple):
     """A named part. Channels count from 1, programs from 0."""
@@ -21,15 +23,15 @@ class Voice(NamedTuple):
 
 
 class Meter(NamedTuple):
-    count: int = 4
-    unit: int = 4
+    top: int = 4
+    bottom: int = 4
 
     @property
     def bar(self) -> Ticks:
-        return to_ticks(Fraction(4 * self.count, self.unit))
+        return to_ticks(Fraction(4 * self.top, self.bottom))
 
     def __str__(self) -> str:
-        return f"{self.count}/{self.unit}"
+        return f"{self.top}/{self.bottom}"
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,14 @@ class Heading:
     tempo: Exact = 120
     meter: Meter = field(default_factory=Meter)
     key: Key = C_MAJOR
-    swing: Exact = Fraction(1, 2)
+    swing: Exact = STRAIGHT
 
 
 class Origin(Protocol):
-    """Where a note came from. As a string, it is the name of the rule that wrote the note."""
+    """Where a note came from."""
 
-    def __str__(self) -> str: ...
+    @property
+    def rule(self) -> str: ...
 
 
 Event: TypeAlias = tuple[Ticks, int, int, Ticks, int, Origin, Exact]
@@ -73,6 +76,22 @@ class Passage(NamedTuple):
     events: Sequence[Event]
     changes: Sequence[Change]
     end: Ticks
+    swing: Exact = STRAIGHT
+
+
+class FigureNote(NamedTuple):
+    beat: Exact
+    length: Exact
+    pitch: int
+    velocity: int
+    is_drum: bool = False
+
+
+class Figure(NamedTuple):
+    """Notes from outside a grammar, such as a phrase that was heard, on beats counted from 0."""
+
+    notes: tuple[FigureNote, ...]
+    beats: Exact
 
 
 class Note(NamedTuple):

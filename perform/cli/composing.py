@@ -1,0 +1,116 @@
+"""The commands that work on grammars without playing them."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import perform
+from perform.cli import options
+from perform.cli.options import print_json, tell
+
+
+def render(
+    piece: options.PieceArgument,
+    out: options.Out,
+    bars: options.Bars = None,
+    seed: options.Seed = None,
+    set_: options.Set = None,
+    count: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Write N seeds in a row, as NAME-SEED.mid."),
+    ] = None,
+    soundfont: options.Soundfont = None,
+) -> None:
+    """Write a piece to a file: exactly what the same seed would have played."""
+    if count and out == "-":
+        raise typer.BadParameter("it writes files, so give -o a file's name", param_hint="--count")
+    settings, loaded = options.settings(set_), perform.load(piece)
+    first = loaded.choose_seed(seed)
+    if first != seed:
+        tell(f"seed {first}")
+    for each in range(first, first + (count or 1)):
+        path = Path(out).with_stem(f"{Path(out).stem}-{each}") if count else out
+        destination = sys.stdout.buffer if out == "-" else path
+        rendering = perform.render(
+            loaded, destination, bars=bars, seed=each, settings=settings, soundfont=soundfont
+        )
+        for remark in rendering.remarks if each == first else ():
+            tell(remark)
+        if count:
+            print(path)
+
+
+def check(
+    pieces: Annotated[list[str], typer.Argument(metavar="PIECE...", help="Grammars or patches.")],
+    json: options.Json = False,
+) -> None:
+    """Show errors and warnings, without playing."""
+    everything = []
+    for piece in pieces:
+        findings = perform.check(piece)
+        everything += findings
+        if json:
+            continue
+        for finding in findings:
+            tell(finding.report)
+        if not findings:
+            print(f"{piece}: ok")
+    if json:
+        print_json(everything)
+    raise typer.Exit(any(finding.severity == "error" for finding in everything))
+
+
+def expand(
+    piece: options.PieceArgument,
+    generations: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="How many generations, or levels, to show."),
+    ] = None,
+    bars: Annotated[
+        int | None, typer.Option(min=1, max=1000, metavar="N", help="The bars of the tree (8).")
+    ] = None,
+    seed: options.Seed = None,
+    set_: options.Set = None,
+    tree: Annotated[
+        bool, typer.Option("--tree", help="Show the tree, even of an L-system.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """Show the derivation: an L-system's string at each generation, or the tree of rules."""
+    shown = perform.expand(
+        piece,
+        generations=generations,
+        bars=bars,
+        seed=seed,
+        settings=options.settings(set_),
+        tree=tree,
+    )
+    if shown.seed != seed:
+        tell(f"seed {shown.seed}")
+    if json:
+        print_json(shown)
+        return
+    for line in shown.tree:
+        print(line)
+    for growth in shown.growths:
+        if len(shown.growths) > 1:
+            print(f"grow on line {growth.line}")
+        for generation, string in enumerate(growth.strings):
+            print(f"{generation}: {string}")
+        if len(growth.strings) <= growth.generations:
+            tell(
+                f"the generations after {len(growth.strings) - 1} are the same, or too long to show"
+            )
+
+
+def list_pieces(json: options.Json = False) -> None:
+    """List the shipped grammars and patches."""
+    pieces = perform.shipped_pieces()
+    if json:
+        print_json(pieces)
+        return
+    width = max((len(piece.name) for piece in pieces), default=0)
+    for piece in pieces:
+        print(f"{piece.name:{width}}  {piece.kind:7}  {piece.about}")

@@ -1,0 +1,53 @@
+"""Arguments and options that several commands share, and how commands report."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+PieceArgument = Annotated[
+    str, typer.Argument(metavar="PIECE", help="A grammar, a patch, a take, or a shipped name.")
+]
+Out = Annotated[
+    str,
+    typer.Option(
+        "--out", "-o", metavar="FILE", help="A .mid, .wav or .jsonl file; - prints JSON lines."
+    ),
+]
+Bars = Annotated[
+    int | None, typer.Option(min=1, max=1_000_000, metavar="N", help="Stop after so many bars.")
+]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same music.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=V", help="Set a knob or a weight, as in Vary.2=5."),
+]
+Soundfont = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Sound through FluidSynth with this SoundFont.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
+
+
+def settings(assignments: list[str] | None) -> dict[str, str]:
+    pairs = [assignment.partition("=") for assignment in assignments or ()]
+    for name, equals, _ in pairs:
+        if not equals:
+            raise typer.BadParameter(f"write {name}=VALUE", param_hint="--set")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def tell(message: str) -> None:
+    """Say something that is not a result."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def print_json(report: object) -> None:
+    print(json.dumps(_plain(report), indent=2))
+
+
+def _plain(value: object) -> object:
+    if hasattr(value, "_asdict"):
+        return {name: _plain(each) for name, each in value._asdict().items()}
+    return [_plain(each) for each in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,105 @@
+"""Music from outside the grammar: ``$heard``, `answer` and `motif`."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+from perform.derive.chance import Place, within
+from perform.derive.context import Binding, Context
+from perform.derive.line import Line, Locals, Player
+from perform.derive.marks import AS_WRITTEN, DEFAULT_VELOCITY, MARKS, Tone, Traits
+from perform.derive.motif import SHAPES, Motif
+from perform.derive.players import Sounder, nothing
+from perform.derive.timeline import Controls, Heard
+from perform.derive.trace import Site
+from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, to_ticks
+from perform.music.key import Key
+from perform.music.memo import Memo
+from perform.music.score import Figure
+
+LONGEST_ANSWER = 256
+
+
+class Question(NamedTuple):
+    """A wish for so many beats in a key, to sound `at` a tick. Its `ticket` seeds the reply."""
+
+    ticket: int
+    beats: Exact
+    key: Key
+    at: Ticks
+
+
+class Models(Protocol):
+    """The one way in which learned music reaches a derivation."""
+
+    def answer(self, question: Question) -> Figure | None:
+        """The continuator's reply, or `None` to be asked again: the other lines go on meanwhile."""
+
+
+def _motif(figure: Figure, key: Key, site: Site) -> Motif:
+    """Pitches are fixed. Dynamics are accents, so that a `velocity` outside can still lift them."""
+    flat = key.signature()[0] < 0
+    tones: list[Tone] = []
+    for beat, length, pitch, velocity, is_drum in figure.notes:
+        accent = velocity - DEFAULT_VELOCITY
+        traits = Traits("drum", pitch, accent=accent) if is_drum else Traits("fixed", accent=accent)
+        spelled = 0 if is_drum else AS_WRITTEN.spell(pitch, flat)
+        tones.append((to_ticks(beat), to_ticks(length), spelled, MARKS[traits], site))
+    return Motif(tones, to_ticks(figure.beats), SHAPES[TICKS_PER_BEAT, AS_WRITTEN, 1], False)
+
+
+class Learned:
+    def __init__(
+        self,
+        controls: Controls,
+        motifs: Mapping[str, Figure],
+        models: Models | None,
+        sound: Sounder,
+    ) -> None:
+        self._controls = controls
+        self._motifs = motifs
+        self._models = models
+        self._sound = sound
+        self._heard = Memo[tuple[int, Key, Site], Binding](self._bind_heard, most=16)
+
+    def _bind_heard(self, asked: tuple[int, Key, Site]) -> Binding:
+        count, key, site = asked
+        heard: Heard = self._controls.heard[count]
+        return Binding(_motif(heard.figure, key, site), heard.began)
+
+    def binding(self, line: Line, context: Context, name: str, site: Site) -> Binding:
+        """What ``$name`` stands for. Only ``$heard`` can be unbound."""
+        bound = context.bindings.get(name)
+        return bound or self._heard[self._controls.heard_by(line.now), context.shape.key, site]
+
+    def recall(self, name: str, site: Site) -> Player:
+        def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+            motif = self.binding(line, context, name, site).motif
+            return self._sound(line, context, motif, line.cursor)
+
+        return play
+
+    def motif(self, site: Site, file: str) -> Player:
+        in_key = Memo[Key, Motif](lambda key: _motif(self._motifs[file], key, site))
+        return lambda line, context, local, place: self._sound(
+            line, context, in_key[context.shape.key], line.cursor
+        )
+
+    def answer(self, site: Site, salt: int, beats: Exact) -> Player:
+        controls, key_salt = self._controls, hash(beats) & 0xFFFFFFFF
+
+        def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+            phrases, key = controls.heard_by(line.now), context.shape.key
+            ticket = within(within(place, salt), phrases << 32 | key_salt)
+            reply = controls.replies.get(ticket)
+            if reply is None and phrases and self._models:
+                reply = self._models.answer(
+                    Question(ticket, min(beats, LONGEST_ANSWER), key, line.now)
+                )
+                if reply is None:
+                    line.scope.output.stalled = True
+                    return line.pause(play, context, local, place)
+                controls.log_reply(line.now, ticket, reply)
+            motif = _motif(Figure(reply.notes if reply else (), beats), key, site)
+            return self._sound(line, context, motif, line.cursor)
+
+        return play if beats > 0 else nothing

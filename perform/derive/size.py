@@ -1,0 +1,182 @@
+"""Tells, before deriving, whether a piece ends and about how many notes and rests it has."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from math import inf
+from typing import NamedTuple, TypeAlias
+
+from perform.language import syntax as s
+from perform.language.arithmetic import known_value
+from perform.language.flow import may_recur
+from perform.music.beat import Exact
+
+Known: TypeAlias = Mapping[str, Exact | None]
+State: TypeAlias = tuple[str, tuple[Exact | None, ...], int]
+"""A rule, its arguments where they can be known, and the generations that it has still to grow."""
+
+_MOST_WORK = 100_000
+_HUGE = 1e18
+
+
+class Size(NamedTuple):
+    """`items` is infinite if the piece surely never ends; `ends` says that it surely does."""
+
+    items: float
+    ends: bool
+
+
+def size_of(grammar: s.Grammar, values: Mapping[str, Exact]) -> Size:
+    """`values` are the knobs and weights that differ from the text."""
+    # Arguments that count up for ever would be followed for ever, so first try without them.
+    for follows_arguments in (False, True):
+        size = _Survey(grammar, values, follows_arguments).size()
+        if size.items == inf or not any(rule.arity for rule in grammar.rules.values()):
+            break
+    return size
+
+
+class _Survey:
+    """Every use starts out as endless, and shrinks as ways to end it are found."""
+
+    def __init__(self, grammar: s.Grammar, values: Known, follows_arguments: bool) -> None:
+        self._grammar = grammar
+        self._values = {name: knob.value for name, knob in grammar.knobs.items()} | dict(values)
+        self._follows_arguments = follows_arguments
+        self._recurs = may_recur(grammar.rules)
+        self._start: State = (grammar.start, (), 0)
+        self._state = self._start
+        self._sizes: dict[State, float] = {self._start: inf}
+        self._users: dict[State, set[State]] = defaultdict(set)
+        self._waiting: dict[State, None] = {self._start: None}
+        self._work = 0
+        self._in_doubt = False
+
+    def size(self) -> Size:
+        most = _MOST_WORK + 8 * len(self._grammar.source.text)
+        while self._waiting:
+            if self._work > most:
+                return Size(0, False)
+            state = self._state = self._waiting.popitem()[0]
+            if (size := self._rule(*state)) != self._sizes[state]:
+                self._sizes[state] = size
+                self._waiting.update(dict.fromkeys(self._users[state]))
+        endless = {state[0] for state, size in self._sizes.items() if size == inf}
+        if any(_piles_up(self._grammar.rules[name]) for name in endless):
+            return Size(0, False)
+        return Size(self._sizes[self._start], not endless and not self._in_doubt)
+
+    def _rule(self, name: str, arguments: tuple[Exact | None, ...], growth: int) -> float:
+        rule = self._grammar.rules[name]
+        if growth and any(production.has_context for production in rule.growths):
+            return 0
+        for grows in (True, False) if growth else (False,):
+            weighed, certain, number = [], False, 0
+            for production in rule.productions:
+                known = {
+                    **self._values,
+                    **dict(zip(production.parameters, arguments, strict=False)),
+                }
+                holds = known_value(production.guard, known) if production.guard else True
+                self._in_doubt |= holds is None and name in self._recurs
+                for each in production.alternatives:
+                    number += 1
+                    weight = self._values.get(f"{name}.{number}", known_value(each.weight, known))
+                    if production.grows == grows and holds != 0 and (weight is None or weight > 0):
+                        certain |= bool(holds and weight)
+                        weighed.append(
+                            (weight, self._item(each.item, known, growth - 1 if grows else 0))
+                        )
+            if weighed:
+                return self._one_of(weighed, typical=grows) if certain else 0
+        return 1 if rule.is_operator else 0
+
+    def _one_of(self, weighed: list[tuple[Exact | None, float]], typical: bool = False) -> float:
+        """The least of the sizes; for growth, which compounds, their mean."""
+        self._in_doubt |= (
+            any(weight is None for weight, _ in weighed) and self._state[0] in self._recurs
+        )
+        sizes = [size for _, size in weighed]
+        if not typical or inf in sizes:
+            return min(sizes)
+        total = sum(weight or 1 for weight, _ in weighed)
+        return sum(float((weight or 1) / total) * size for weight, size in weighed)
+
+    def _item(self, node: s.Node, known: Known, growth: int) -> float:
+        self._work += 1
+        match node:
+            case s.Use():
+                arguments = [
+                    known_value(each, known) if self._follows_arguments else None
+                    for each in node.arguments
+                ]
+                grows = bool(self._grammar.rules[node.name].growths)
+                state = (node.name, tuple(arguments), growth * grows)
+                if state not in self._sizes:
+                    self._sizes[state], self._waiting[state] = inf, None
+                    self._work += 20
+                self._users[state].add(self._state)
+                return self._sizes[state]
+            case s.Choice():
+                weights = [known_value(each.weight, known) for each in node.alternatives]
+                weighed = [
+                    (weight, self._item(each.item, known, growth))
+                    for weight, each in zip(weights, node.alternatives, strict=True)
+                    if weight is None or weight > 0
+                ]
+                return (
+                    self._one_of(weighed, typical=growth > 0)
+                    if any(weight for weight, _ in weighed)
+                    else 0
+                )
+            case s.Apply():
+                return self._applied(node, known, growth)
+            case s.Stretch():
+                size, factor = self._item(node.item, known, growth), known_value(node.factor, known)
+                return 0 if factor is not None and factor <= 0 else size
+            case s.Sequence() | s.Together() | s.Branch() | s.Braces() | s.Bind():
+                return _capped(sum(self._item(each, known, growth) for each in s.children(node)))
+        return 1
+
+    def _applied(self, node: s.Apply, known: Known, growth: int) -> float:
+        built_in = [each for each in node.operators if isinstance(each, s.Operator)]
+        counts = [
+            known_value(each.arguments[-1], known) if each.arguments else 1 for each in built_in
+        ]
+        for operator, count in zip(built_in, counts, strict=True):
+            growth += max(0, (count or 0) // 1) if operator.name == "grow" else 0
+        size = self._item(node.item, known, growth)
+        for each in reversed(node.operators):
+            if not isinstance(each, s.Operator):
+                # A rule of operators multiplies what it is given, unless it may cut it short.
+                times = self._item(each, known, growth)
+                size = 0 if not times or not size else _capped(times * size)
+                continue
+            count = counts.pop()
+            if each.name == "loop":
+                size, self._in_doubt = inf, True
+            elif each.name in ("repeat", "euclid"):
+                size = _capped(size * float(min(count, _HUGE) // 1)) if count and count >= 1 else 0
+            elif each.name == "truncate":
+                size = (
+                    0
+                    if isinstance(node.item, s.Operand)
+                    else min(size, float(min(max(count or 0, 0), _HUGE)))
+                )
+            elif each.name in ("augment", "diminish") and count is not None and count <= 0:
+                size = 0
+        return size
+
+
+def _capped(size: float) -> float:
+    return size if size == inf else min(size, _HUGE)
+
+
+def _piles_up(rule: s.Rule) -> bool:
+    """Whether an endless rule has more to do after using itself, which makes it a runaway."""
+    return any(
+        isinstance(item, s.Use) and item.name == rule.name
+        for node in s.walk(*rule.plays)
+        if isinstance(node, s.Sequence)
+        for each in node.items[:-1]
+        for item in [each.item if isinstance(each, s.Apply) else each]
+    )

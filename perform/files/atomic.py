@@ -1,0 +1,37 @@
+"""Files are written whole or not at all, and never over an input."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from perform.errors import PerformError
+
+
+@contextmanager
+def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
+    """Give a file to write, which takes the place of `path` only if the block succeeds."""
+    target = path.resolve()  # so that a link stays a link
+    draft = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
+    try:
+        if target.exists():
+            if any(each.exists() and target.samefile(each) for each in inputs):
+                raise PerformError(f"{path} is an input: choose another name for the output")
+            if not target.is_file():
+                raise PerformError(f"cannot write {path}: it is not an ordinary file")
+        with draft.open("wb") as file:
+            try:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+                file.close()
+                if target.exists():
+                    shutil.copymode(target, draft)
+                draft.replace(target)
+            finally:
+                file.close()
+                draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise PerformError(f"cannot write {path}: {error.strerror or error}") from None

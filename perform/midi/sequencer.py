@@ -1,0 +1,141 @@
+"""Passages to timed MIDI messages, for whatever is rendered rather than performed.
+
+A message is one integer, so that sorting puts it in its place: its pulse, then its rank within
+the instant (note-offs, changes as they were written, note-ons), then its three bytes.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+
+from perform.midi.changes import NOTE_OFF, NOTE_ON, PROGRAM_CHANGE, change_message
+from perform.midi.keys import CHANNEL, END, PITCH, START, VOICE, Keys
+from perform.midi.swing import swung
+from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
+from perform.music.score import STRAIGHT, Heading, Passage
+
+PULSES_PER_BEAT = 10_080
+"""Exact for 128th notes, and for tuplets of 3, 5, 7 and 9."""
+
+TIME_SHIFT = 48
+_RANK_SHIFT = 24
+_LAST_RANK = 0xFFFFFF << _RANK_SHIFT
+_TICKS_PER_PULSE = TICKS_PER_BEAT // PULSES_PER_BEAT
+_HALF_PULSE = _TICKS_PER_PULSE // 2
+_RELEASE_VELOCITY = 64
+
+
+def _pulse(ticks: Ticks) -> int:
+    return (ticks + _HALF_PULSE) // _TICKS_PER_PULSE
+
+
+def message_bytes(message: int) -> bytes:
+    data = (message & 0xFFFFFF).to_bytes(3)
+    return data[:2] if data[0] & 0xF0 == PROGRAM_CHANGE else data
+
+
+class Sequencer:
+    """`tempos` (by pulse) and `end` are complete once `messages` has been run through."""
+
+    def __init__(self, heading: Heading) -> None:
+        self.tempos: dict[int, Exact] = {0: heading.tempo}
+        self.end = 0
+        self._channels = [voice.channel - 1 for voice in heading.voices]
+        self._shares_channels = max(Counter(self._channels).values()) > 1
+        self._keys = Keys[int]()
+        self._held: list[list[int]] = []
+        self._rank = 0
+        self._waiting: list[list[int]] = [
+            [] if program is None else [(PROGRAM_CHANGE | channel - 1) << 16 | program << 8]
+            for _, channel, program in heading.voices
+        ]
+
+    def messages(self, passages: Iterable[Passage]) -> Iterator[list[list[int]]]:
+        """Batches in time order, each with a sorted list for every voice."""
+        for passage in passages:
+            self._take(passage)
+            self.end = _pulse(passage.end)
+            yield self._hand_over(_pulse(passage.end // TICKS_PER_BEAT * TICKS_PER_BEAT))
+        yield self._hand_over(max([self.end, *(stroke[END] for stroke in self._held)]) + 2)
+
+    def _take(self, passage: Passage) -> None:
+        events, changes, _, _ = swung(passage)
+        channels, waiting = self._channels, self._waiting
+        notes = []
+        for start, voice, pitch, length, velocity, _, _ in events:
+            start += _HALF_PULSE
+            on, off = start // _TICKS_PER_PULSE, (start + length) // _TICKS_PER_PULSE
+            notes.append([on, off if off > on else on + 1, channels[voice], pitch, velocity, voice])
+        if passage.swing != STRAIGHT:
+            notes.sort(key=itemgetter(START))
+            changes = sorted(changes, key=itemgetter(0))
+        strokes = self._keys.press(notes)
+        self._held += strokes
+        for on, _, channel, pitch, velocity, voice in strokes:
+            note_on = (NOTE_ON + channel) * 0x10000 + pitch * 0x100 + velocity
+            waiting[voice].append((on << TIME_SHIFT) + _LAST_RANK + note_on)
+        for change in changes:
+            if change.kind == "tempo":
+                self.tempos[_pulse(change.start)] = change.value
+                continue
+            status, first, second = change_message(change)
+            self._rank = self._rank % 0xFFFFFE + 1
+            place = _pulse(change.start) << TIME_SHIFT | self._rank << _RANK_SHIFT
+            body = (status | channels[change.voice]) << 16 | first << 8 | second
+            waiting[change.voice].append(place | body)
+
+    def _hand_over(self, before: int) -> list[list[int]]:
+        """All that no later passage can come before or change."""
+        waiting, held = self._waiting, self._held
+        if self._shares_channels:
+            self._part_voices(before)
+        self._held = []
+        for stroke in held:
+            _, off, channel, pitch, _, voice = stroke
+            if off < before:
+                note_off = (NOTE_OFF + channel) * 0x10000 + pitch * 0x100 + _RELEASE_VELOCITY
+                waiting[voice].append((off << TIME_SHIFT) + note_off)
+            else:
+                self._held.append(stroke)
+        ready = []
+        for messages in waiting:
+            messages.sort()
+            count = bisect_left(messages, before - 1 << TIME_SHIFT)
+            ready.append(messages[:count])
+            del messages[:count]
+        return ready
+
+    def _part_voices(self, before: int) -> None:
+        """Readers merge tracks in order, so a later track lets go of a key one pulse sooner."""
+        struck = {(each[START], each[CHANNEL], each[PITCH]): each[VOICE] for each in self._held}
+        for stroke in self._held:
+            if stroke[START] + 1 < stroke[END] < before:
+                by = struck.get((stroke[END], stroke[CHANNEL], stroke[PITCH]), stroke[VOICE])
+                stroke[END] -= by < stroke[VOICE]
+
+
+def in_seconds(
+    heading: Heading, passages: Iterable[Passage]
+) -> tuple[list[tuple[float, bytes]], float]:
+    """Every message with its time in seconds, and the seconds that the piece lasts."""
+    sequencer = Sequencer(heading)
+    merged = sorted(
+        message for batch in sequencer.messages(passages) for each in batch for message in each
+    )
+    changes = list(sequencer.tempos.items())[::-1]
+    since, elapsed, pace = 0, 0.0, 0.0
+
+    def seconds(pulse: int) -> float:
+        nonlocal since, elapsed, pace
+        while changes and changes[-1][0] <= pulse:
+            time, tempo = changes.pop()
+            since, elapsed, pace = (
+                time,
+                elapsed + (time - since) * pace,
+                60 / PULSES_PER_BEAT / tempo,
+            )
+        return elapsed + (pulse - since) * pace
+
+    timed = [(seconds(message >> TIME_SHIFT), message_bytes(message)) for message in merged]
+    return timed, max(seconds(max(sequencer.end, since)), timed[-1][0] if timed else 0)

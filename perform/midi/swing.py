@@ -1,0 +1,45 @@
+"""Swing: moves the off-beat eighth, and the sixteenths either side of it in proportion."""
+
+from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, scaled, to_beats
+from perform.music.memo import Memo
+from perform.music.score import STRAIGHT, Event, Passage
+
+
+def _is_duple(ticks: Ticks) -> bool:
+    denominator = to_beats(ticks).denominator
+    return not denominator & (denominator - 1)
+
+
+def _delay(within: Ticks, swing: Exact) -> Ticks:
+    """How much later a point of the beat falls."""
+    return scaled(min(within, TICKS_PER_BEAT - within), 2 * swing - 1)
+
+
+def _swung_span(within: Ticks, length: Ticks, legato: Exact, swing: Exact) -> tuple[Ticks, Ticks]:
+    """A note's delay and new length. A tuplet is known by its start or its written length."""
+    if not _is_duple(within) or not _is_duple(divided(length, legato)):
+        return 0, length
+    delay = _delay(within, swing)
+    return delay, length + _delay((within + length) % TICKS_PER_BEAT, swing) - delay
+
+
+def swung(passage: Passage) -> Passage:
+    """The passage as it is to sound. Each note stays in its beat, and its place in the list."""
+    swing = passage.swing
+    if swing == STRAIGHT:
+        return passage
+    spans = _SPANS[swing]
+    events: list[Event] = []
+    for start, voice, pitch, length, velocity, origin, legato in passage.events:
+        delay, length = spans[start % TICKS_PER_BEAT, length, legato]
+        events.append((start + delay, voice, pitch, length, velocity, origin, legato))
+    changes = [
+        change._replace(start=change.start + spans[change.start % TICKS_PER_BEAT, 0, 1][0])
+        for change in passage.changes
+    ]
+    return Passage(events, changes, passage.end)
+
+
+_SPANS = Memo[Exact, Memo[tuple[Ticks, Ticks, Exact], tuple[Ticks, Ticks]]](
+    lambda swing: Memo(lambda note: _swung_span(*note, swing)), most=8
+)
