@@ -1,0 +1,120 @@
+"""The two ways to measure an answer: by its notes in free time, and by beats on a grid."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from fractions import Fraction
+from math import ceil, inf
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.material import Material
+from perform.models.rows import Rows
+from perform.models.sequence import Floats, Ints
+from perform.music.beat import Exact
+from perform.music.playing import GridNote, PitchClasses, PlayedNote
+
+SLOTS_PER_BEAT = 12
+_SIXTEENTH, _TRIPLET = 3, 4
+_GAPS = np.array([*range(_SIXTEENTH, 4 * SLOTS_PER_BEAT + 1, _SIXTEENTH), _TRIPLET, 2 * _TRIPLET])
+_DOUBT = np.where(_GAPS % _SIXTEENTH, 3.0, 1.0)  # a gap must be very like a triplet to be one
+_LEGATO = 0.03
+
+
+class Step(NamedTuple):
+    """A chord of an answer, when it starts, and whether it breaks off from the chord before."""
+
+    rows: Rows
+    time: int
+    spliced: bool
+
+
+class FreeTime:
+    """Time is counted in notes, and each chord keeps the timing that it was played with."""
+
+    on_beats = False
+    stretch = 40
+    """The most that is drawn at once, or half as much again at the end."""
+
+    def __init__(self, notes: int) -> None:
+        self.length = notes
+
+    def takes(self, material: Material) -> Ints:
+        return material.sizes
+
+    def closing_range(self, takes: Ints) -> tuple[Ints, Ints]:
+        return takes, takes
+
+    def is_on_grid(self, time: int) -> bool:
+        return True
+
+    def chord_at(self, time: int) -> PitchClasses | None:
+        return None
+
+    def notes(self, steps: Sequence[Step]) -> tuple[PlayedNote, ...]:
+        onsets = np.cumsum([0.0, *(step.rows["gap"][0] for step in steps)]).tolist()
+        notes = []
+        for step, onset, damped in zip(steps, onsets, _splices(steps, onsets), strict=False):
+            # A chord with more notes than there is room for keeps its top ones.
+            rows = step.rows[max(0, step.time + len(step.rows) - self.length) :]
+            for _, offset, length, _, pitch, velocity, channel, *_ in rows.tolist():
+                length = min(length, max(0.0, damped - onset - offset) + _LEGATO)
+                notes.append(PlayedNote(onset + offset, length, pitch, velocity, channel))
+        return tuple(sorted(notes))
+
+
+class OnBeats:
+    """Time is counted in twelfths of a beat, and chords fall on sixteenths and triplets."""
+
+    on_beats = True
+    stretch = 12 * SLOTS_PER_BEAT
+
+    def __init__(
+        self, beats: Exact, tempo: float, chords: Sequence[tuple[Exact, PitchClasses | None]]
+    ) -> None:
+        self.length = ceil(beats * SLOTS_PER_BEAT)
+        self._beats = Fraction(beats)
+        self._tempo = tempo
+        self._chords = sorted(chords, key=lambda change: change[0])
+        self._changes = [ceil(beat * SLOTS_PER_BEAT) for beat, _ in self._chords]
+
+    def _slots(self, rows: Rows, field: str) -> Floats:
+        """What was played to a tempo keeps its note values; anything else keeps its speed."""
+        tempo = np.where(rows["tempo"] > 0, rows["tempo"], self._tempo)
+        slots: Floats = rows[field] * tempo * (SLOTS_PER_BEAT / 60)
+        return slots
+
+    def takes(self, material: Material) -> Ints:
+        misfits = np.abs(np.log(self._slots(material.chords, "gap")[:, None] / _GAPS)) * _DOUBT
+        gaps: Ints = _GAPS[misfits.argmin(axis=1)]
+        return gaps
+
+    def closing_range(self, takes: Ints) -> tuple[Ints, Ints]:
+        """A last chord is elastic: from half its time to a beat more."""
+        return np.minimum((takes + 1) // 2, self.length), takes + SLOTS_PER_BEAT
+
+    def is_on_grid(self, time: int) -> bool:
+        return time % _SIXTEENTH == 0 or time % _TRIPLET == 0
+
+    def chord_at(self, time: int) -> PitchClasses | None:
+        index = bisect_right(self._changes, time)
+        return self._chords[index - 1][1] if index else None
+
+    def notes(self, steps: Sequence[Step]) -> tuple[GridNote, ...]:
+        onsets = [step.time for step in steps]
+        notes = []
+        for step, damped in zip(steps, _splices(steps, onsets), strict=True):
+            beat = Fraction(step.time, SLOTS_PER_BEAT)
+            lengths = np.clip(np.rint(self._slots(step.rows, "length")), 1, damped - step.time)
+            for row, slots in zip(step.rows, lengths.tolist(), strict=True):
+                length = min(Fraction(int(slots), SLOTS_PER_BEAT), self._beats - beat)
+                notes.append(GridNote(beat, length, int(row["pitch"]), int(row["velocity"])))
+        return tuple(notes)
+
+
+def _splices(steps: Sequence[Step], onsets: Sequence[float]) -> list[float]:
+    """For each step, when the next splice comes. A note held over it could clash, so it stops."""
+    coming = [inf]
+    for index in range(len(steps) - 1, 0, -1):
+        coming.append(onsets[index] if steps[index].spliced else coming[-1])
+    return coming[::-1][: len(steps)]

@@ -1,0 +1,83 @@
+"""Which key some notes are in, and how to bring other notes into it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from perform.models.sequence import Flags, Floats, Ints
+from perform.music.key import SCALES, Key, key_of
+from perform.music.pitch import MAJOR, read_note
+from perform.music.playing import PitchClasses
+
+# Krumhansl and Kessler's ratings of how well each pitch class fits a key.
+_RATINGS = {
+    "major": (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88),
+    "minor": (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17),
+}
+_TONICS = {
+    "major": ("C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"),
+    "minor": ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B"),
+}
+_SHIFTS = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6])  # the nearest first
+_MOVED = (np.arange(12) + _SHIFTS[:, None]) % 12
+_FROM_TONIC = (np.arange(12) - np.arange(12)[:, None]) % 12
+_WORTH_MOVING = 0.15  # the share of its notes that a passage must gain by being transposed
+_HABIT, _TONIC_PULL = 0.06, 0.01
+_CONSONANCES = (0, 3, 4, 5, 7, 8, 9)
+
+
+def profile(pitches: ArrayLike, lengths: ArrayLike | None = None) -> Floats:
+    """Each pitch class's share of the notes, or of their length."""
+    counts = np.bincount(np.asarray(pitches, np.int64) % 12, lengths, 12)
+    shares: Floats = counts / (counts.sum() or 1)
+    return shares
+
+
+def members(tones: PitchClasses) -> Flags:
+    return np.array([tone in tones for tone in range(12)])
+
+
+def tones_of(key: Key) -> PitchClasses:
+    return frozenset((key.tonic.semitone + step) % 12 for step in key.scale)
+
+
+def likeliest_key(shares: Floats) -> Key:
+    """The major or minor key whose ratings correlate best with a `profile`."""
+    fits = {}
+    for mode, ratings in _RATINGS.items():
+        standard = (np.array(ratings) - np.mean(ratings)) / np.std(ratings)
+        for name, fit in zip(_TONICS[mode], standard[_FROM_TONIC] @ shares, strict=True):
+            fits[name, mode] = fit
+    name, mode = max(fits, key=fits.__getitem__)
+    tonic = read_note(name)
+    assert tonic is not None
+    return key_of(tonic, SCALES[mode])
+
+
+def scale_in_use(now: Floats, before: Floats) -> PitchClasses:
+    """The seven tones that hold most of profile `now`: those of `before`, if they nearly do."""
+    scales = members(frozenset(MAJOR))[_FROM_TONIC]
+    fits = scales @ now + _TONIC_PULL * np.array(_RATINGS["major"])[_FROM_TONIC] @ now
+    fits[np.argmax(scales @ before)] += _HABIT
+    return frozenset(np.flatnonzero(scales[np.argmax(fits)]).tolist())
+
+
+def shift_into(scale: PitchClasses, shares: Floats) -> int:
+    """The semitones that bring a passage into a scale; 0 if it is nearly as well off unmoved."""
+    fits = members(scale)[_MOVED] @ shares
+    fits[0] += _WORTH_MOVING
+    return int(_SHIFTS[np.argmax(fits.round(9))])
+
+
+def snapped(pitches: Ints, tones: PitchClasses) -> Ints:
+    """Each pitch moved to the nearest of `tones`, a tie going down."""
+    moves: Ints = _SHIFTS[members(tones)[_MOVED].argmax(axis=0)]
+    return pitches + moves[pitches % 12]
+
+
+def agreeing_with(held: PitchClasses, scale: PitchClasses) -> PitchClasses:
+    """A held chord's own tones. Fewer than three are filled out with consonant scale tones."""
+    if len(held) >= 3:
+        return held
+    return held | {
+        tone for tone in scale if all((tone - other) % 12 in _CONSONANCES for other in held)
+    }
