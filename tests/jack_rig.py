@@ -214,7 +214,7 @@ class Keyboard:
 
     def close(self):
         self.process.stdin.close()
-        self.process.wait(10)
+        _wait_or_kill(self.process)
         self.process.stdout.close()
 
 
@@ -232,6 +232,10 @@ def despite_xruns(record, check, attempts=3):
 
 def _end(process):
     process.terminate()
+    _wait_or_kill(process)
+
+
+def _wait_or_kill(process):
     try:
         process.wait(10)
     except subprocess.TimeoutExpired:

@@ -45,6 +45,7 @@ class _Errands:
                 self._jobs.get()()
             except Exception:
                 self.fault = traceback.format_exc()
+            gc.collect(0)  # a failed look for a port leaves cycles, and errands run in a lull
 
 
 class _Bell:

@@ -94,7 +94,7 @@ class Transport:
 
     def lose_clock(self, now: float) -> None:
         self._ensemble.cut(now)
-        self._ensemble.review_at(self._line.beat_at(now))
+        self._ensemble.review_at(self._line.beat_at(now) + 1)  # pedals return with the pulses
         self.notify("the MIDI clock has gone quiet")
 
     def notify(self, text: str) -> None:

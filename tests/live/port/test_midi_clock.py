@@ -8,7 +8,17 @@ import pytest
 from perform.live.port import wire
 from perform.live.port.wire import Moved, Tempo, Wiring
 from tests.jack_rig import stuck_keys
-from tests.live.port.playing import ROUTES, Playing, note, off, on, queue
+from tests.live.port.playing import (
+    PEDAL_DOWN,
+    PEDAL_UP,
+    ROUTES,
+    Playing,
+    control,
+    note,
+    off,
+    on,
+    queue,
+)
 
 PULSE, START, CONTINUE, STOP = 0xF8, 0xFA, 0xFB, 0xFC
 FOLLOWING = Wiring(ROUTES, inputs=("Keys",), clock_source="midi", clock_input="Drums")
@@ -140,11 +150,11 @@ def test_pulses_that_come_in_a_heap_are_counted_and_leave_the_tempo_alone():
 
 
 def test_a_clock_that_vanishes_leaves_no_note_and_no_running_map():
-    following = Following(note(0, 4), note(1, 2, 62))
+    following = Following(note(0, 4), note(1, 2, 62), control(0, PEDAL_DOWN), lead=0.03)
     following.lead_with(START)
     following.pulse(12)
     following.gap(5)
-    assert following.messages() == [on(), off()]
+    assert following.messages() == [PEDAL_DOWN, on(), off(), PEDAL_UP]
     assert "the MIDI clock has gone quiet" in following.notices()
     assert not following.reported(wire.BeatMap)[-1].running
     following.pulse(48)

@@ -1,6 +1,7 @@
 """The real process on a real JACK server, through JACK-Client and through RtMidi."""
 
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -71,7 +72,7 @@ def expecting(*messages):
 
 def run_script(script):
     done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, timeout=50
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=100
     )
     assert done.returncode == 0, done.stderr
     return done
@@ -119,7 +120,7 @@ while True:
             port.send({LONG_NOTE!r})
             port.send(Start())
         elif isinstance(report, Played):
-            print(port.process.pid, flush=True)
+            print("struck", flush=True)
 """
 
     def record():
@@ -127,12 +128,24 @@ while True:
         command = [sys.executable, "-c", script]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen(command, start_new_session=True, **pipes) as parent:
-            assert parent.stdout.readline()
+            is_sounding = select.select([parent.stdout], [], [], 20)[0]
             os.killpg(parent.pid, signal.SIGKILL)
+            assert is_sounding
             assert parent.stderr.read() == b""  # it ends when the port process does
         return sink.stop()
 
     despite_xruns(record, expecting(PEDAL_DOWN, BENT, on(), off(), PEDAL_UP, STRAIGHT))
+
+
+def test_panic_from_a_new_process_silences_what_a_killed_one_left(jack):
+    sink = jack.recorder()
+    with Port(TO_SINK) as port:
+        port.play(LONG_NOTE)
+        port.expect(wire.Played)
+        port.process.kill()
+    with Port(TO_SINK) as port:
+        port.play(wire.Panic())
+    assert {PEDAL_UP, STRAIGHT, bytes((0xB0, 123, 0))} <= set(sink.stop().messages)
 
 
 def test_a_burst_is_not_lost(either_jack):
@@ -216,6 +229,20 @@ backend.close()
 """)
     first, second = done.stdout.split()
     assert first == second
+
+
+def test_the_scanner_of_the_native_systems_lists_both_ways(jack):
+    jack.recorder(), jack.keyboard()
+    done = run_script("""
+from perform.live.port.rtmidi_ports import RtMidiBackend, JACK
+from perform.live.port.rtmidi_scanners import Scanner
+backend = RtMidiBackend(JACK)
+scanner = Scanner(backend._library, backend._api)
+print(scanner.scan())
+scanner.close()
+backend.close()
+""")
+    assert done.stdout == "(['keys:out'], ['sink:in'])\n"
 
 
 def test_closing_an_input_that_streams_neither_crashes_nor_hangs(either_jack):

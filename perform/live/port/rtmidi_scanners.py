@@ -1,0 +1,79 @@
+"""Listing RtMidi's ports, again and again, with no new handle for each look."""
+
+import ctypes
+from itertools import count, takewhile
+from typing import Any
+
+from perform.live.port.backend import NO_JACK, PortError
+from perform.live.port.names import CLIENT
+
+_NAME = f"{CLIENT}-scan"
+_NO_START_SERVER = 1
+_IS_SINK, _IS_SOURCE = 1, 2
+_Shutdown = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+
+
+class Scanner:
+    """Two RtMidi clients that never open a port."""
+
+    def __init__(self, library: Any, api: object) -> None:
+        self._clients = library.MidiIn(api, _NAME), library.MidiOut(api, _NAME)
+        self.is_alive = True
+
+    def scan(self) -> tuple[list[str], list[str]]:
+        """Return the ports we can hear, and those we can play to."""
+        return self._clients[0].get_ports(), self._clients[1].get_ports()
+
+    def close(self) -> None:
+        self.is_alive = False
+        for client in self._clients:
+            client.delete()
+
+
+def load_libjack() -> ctypes.CDLL:
+    """Load the system's libjack, so that an RtMidi imported after this uses it.
+
+    The copy in RtMidi's wheel may not speak the protocol of the installed server.
+    """
+    try:
+        return ctypes.CDLL("libjack.so.0", ctypes.RTLD_GLOBAL)
+    except OSError as error:
+        raise PortError(NO_JACK) from error
+
+
+class JackScanner:
+    """Asks JACK itself.
+
+    RtMidi's own clients would be woken in every JACK cycle, and never learn that the server has
+    gone: they would go on listing its ports, and hang on sending to them.
+    """
+
+    def __init__(self, jack: ctypes.CDLL) -> None:
+        self._jack = jack
+        jack.jack_client_open.restype = ctypes.c_void_p
+        jack.jack_get_ports.restype = ctypes.POINTER(ctypes.c_char_p)
+        self._client = ctypes.c_void_p(
+            jack.jack_client_open(_NAME.encode(), _NO_START_SERVER, None)
+        )
+        if not self._client:
+            raise PortError(NO_JACK)
+        self.is_alive = True
+        self._on_shutdown = _Shutdown(lambda _: setattr(self, "is_alive", False))
+        jack.jack_on_shutdown(self._client, self._on_shutdown, None)
+
+    def scan(self) -> tuple[list[str], list[str]]:
+        return self._ports(_IS_SOURCE), self._ports(_IS_SINK)
+
+    def close(self) -> None:
+        self.is_alive = False
+        self._jack.jack_client_close(self._client)
+
+    def _ports(self, flags: int) -> list[str]:
+        found = self._jack.jack_get_ports(self._client, None, b"midi", ctypes.c_ulong(flags))
+        if not found:
+            return []
+        names = [
+            name.decode(errors="replace") for name in takewhile(bool, (found[n] for n in count()))
+        ]
+        self._jack.jack_free(found)
+        return names
