@@ -22,7 +22,8 @@ def play_motif(line: Line, context: Context, motif: Motif, cursor: int) -> bool:
         return _play_in_parts(line, context, fitted, cursor, line.time, 0)
     start = line.time
     line.time = start + length
-    emit(line, context, tones, has_changes, start, cursor)
+    if tones:
+        emit(line, context, tones, has_changes, start, cursor)
     return False
 
 
