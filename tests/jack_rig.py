@@ -53,13 +53,14 @@ class JackServer:
     """A dummy server with a name of its own. Give `env` to every process that is to use it.
 
     When `synchronous`, it waits for a slow client rather than lose that client's messages.
+    It waits ten times its `-t` for a killed one too, so that is kept short.
     """
 
     def __init__(self, period=256, synchronous=True):
         self.name, self._claim = _claim_name()
         self.env = {**os.environ, "JACK_DEFAULT_SERVER": self.name}
         self.env.setdefault("PERFORM_MIDI_SYSTEM", "jack")  # even where ALSA has a sequencer
-        self._command = ["jackd", "-n", self.name, *(["-S", "-t", "2000"] if synchronous else [])]
+        self._command = ["jackd", "-n", self.name, *(["-S", "-t", "30"] if synchronous else [])]
         self._command += ["-d", "dummy", "-r", "48000", "-p", str(period)]
         self._clients = []
         self.start()
