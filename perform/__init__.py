@@ -7,6 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from perform.api.listening import continue_music as continue_music
+    from perform.api.listening import load_style as load_style
+    from perform.api.listening import read as read
+    from perform.api.listening import save_style as save_style
     from perform.api.piece import Piece as Piece
     from perform.api.piece import load as load
     from perform.api.piece import parse as parse
@@ -17,14 +21,17 @@ if TYPE_CHECKING:
     from perform.api.reports import shipped_pieces as shipped_pieces
     from perform.errors import PerformError as PerformError
     from perform.language.source import GrammarError as GrammarError
+    from perform.models.continuator import Manner as Manner
     from perform.music.score import Note as Note
 
 _HOMES = {
+    "api.listening": ("continue_music", "load_style", "read", "save_style"),
     "api.piece": ("Piece", "load", "parse"),
     "api.rendering": ("Rendering", "render"),
     "api.reports": ("check", "expand", "shipped_pieces"),
     "errors": ("PerformError",),
     "language.source": ("GrammarError",),
+    "models.continuator": ("Manner",),
     "music.score": ("Note",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]

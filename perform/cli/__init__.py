@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from perform.cli import composing
+from perform.cli import composing, listening
 from perform.errors import PerformError
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ app.command()(composing.render)
 app.command()(composing.check)
 app.command()(composing.expand)
 app.command("list")(composing.list_pieces)
+app.command()(listening.notes)
+app.command("continue")(listening.continue_music)
 
 
 def main() -> None:

@@ -18,9 +18,10 @@ from perform.models.rows import Rows, intervals, last_chords
 from perform.models.timing import FreeTime, OnBeats, Step
 from perform.models.tonality import agreeing_with
 from perform.music.beat import Exact
-from perform.music.playing import GridNote, Phrase, PitchClasses, PlayedNote
+from perform.music.playing import Phrase, PitchClasses, PlayedNote
+from perform.music.score import FigureNote
 
-AnyNote = TypeVar("AnyNote", PlayedNote, GridNote)
+AnyNote = TypeVar("AnyNote", PlayedNote, FigureNote)
 
 _FEWEST_NOTES, _MOST_NOTES = 3, 96  # of an answer whose length follows the phrase
 _FEWEST_COPIED = 4
@@ -112,7 +113,7 @@ class Continuator:
         *,
         key: PitchClasses | None = None,
         chords: Sequence[tuple[Exact, PitchClasses | None]] = (),
-    ) -> Answer[GridNote]:
+    ) -> Answer[FigureNote]:
         """Fill `beats`. Each of `chords` is a beat and the tones that replace `key` from there."""
         if not self._memory.size:
             return Answer(())
@@ -129,7 +130,7 @@ class Continuator:
         *,
         key: PitchClasses | None = None,
         so_far: Phrase | None = None,
-    ) -> Answer[GridNote]:
+    ) -> Answer[FigureNote]:
         """The next `beats` of a line that goes on from call to call, and agrees with `held`.
 
         `so_far` is the unfinished phrase, which is drawn on but not kept.

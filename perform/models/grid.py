@@ -7,7 +7,9 @@ from math import ceil, floor
 
 from perform.models.chords import chord_openings
 from perform.music.beat import Exact
-from perform.music.playing import Bars, GridNote, Phrase
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.playing import Phrase
+from perform.music.score import Figure, FigureNote
 
 # Ways to divide a beat, each with its cost in beats a note: the plainer ones win a near thing.
 _DIVISIONS = {1: 0.0, 2: 0.01, 4: 0.025, 3: 0.045, 6: 0.06, 8: 0.07}
@@ -15,29 +17,29 @@ _EARLY = 1 / 8  # a note this far ahead of a beat was meant for it
 _COLLISION = 1.0
 
 
-def on_grid(phrase: Phrase, beat_at: Callable[[float], float], bar: Exact) -> Bars:
+def on_grid(phrase: Phrase, beat_at: Callable[[float], float], bar: Exact) -> Figure:
     """The phrase in whole bars of `bar` beats, from the barline before its first note.
 
     `beat_at` gives the beat at a time in seconds, with a barline at beat 0. Chords stay together.
     """
     if not phrase.notes:
-        return Bars((), Fraction(bar))
+        return Figure((), Fraction(bar))
     openings = chord_openings(note.start for note in phrase.notes)
     onsets = [beat_at(n.start) for n, opens in zip(phrase.notes, openings, strict=True) if opens]
     places = iter(_places(onsets))
-    notes: dict[tuple[Fraction, int], GridNote] = {}
+    notes: dict[tuple[Fraction, int], FigureNote] = {}
     for note, opens in zip(phrase.notes, openings, strict=True):
         if opens:
             beat, division = next(places)
         steps = max(1, round((beat_at(note.start + note.length) - beat) * division))
-        notes[beat, note.pitch] = GridNote(
-            beat, Fraction(steps, division), note.pitch, note.velocity
+        notes[beat, note.pitch] = FigureNote(
+            beat, Fraction(steps, division), note.pitch, note.velocity, note.channel == DRUM_CHANNEL
         )
     first_bar, last_bar = min(notes)[0] // bar, max(notes)[0] // bar
     # A release that is a little late does not earn a bar of its own.
     last_end = max(note.beat + note.length for note in notes.values()) - Fraction(1, 2)
     origin, end = first_bar * bar, max(last_bar + 1, ceil(last_end / bar)) * bar
-    return Bars(
+    return Figure(
         tuple(
             note._replace(beat=note.beat - origin, length=min(note.length, end - note.beat))
             for note in sorted(notes.values())

@@ -18,6 +18,7 @@ class Lesson(NamedTuple):
 
     phrases: Sequence[Phrase]
     first_row: int
+    last_opening: int
     lasting: bool
 
 
@@ -44,7 +45,7 @@ class Memory:
 
     @property
     def last_phrase(self) -> Rows:
-        return self.rows[-len(self.lessons[-1].phrases[-1].notes) :]
+        return self.rows[self.lessons[-1].last_opening :]
 
     def learn(self, phrases: Sequence[Phrase], lasting: bool) -> None:
         rows = rows_of(phrases)
@@ -63,7 +64,7 @@ class Memory:
         self.passages = np.append(self.passages, start + cuts)
         lesson = np.full(len(cuts), len(self.lessons))
         self._lesson_of_passage = np.append(self._lesson_of_passage, lesson)
-        self.lessons.append(Lesson(phrases, start, lasting))
+        self.lessons.append(Lesson(phrases, start, start + int(heads[opens][-1]), lasting))
 
     def forget_last(self) -> None:
         self.size = self.lessons.pop().first_row

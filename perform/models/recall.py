@@ -12,7 +12,7 @@ import numpy as np
 
 from perform.models import tonality
 from perform.models.memory import PASSAGE_NOTES, Memory
-from perform.models.rows import Rows, is_drumming, last_chords
+from perform.models.rows import Rows, is_drumming, last_chords, without_unisons
 from perform.models.sequence import Ints
 from perform.music.playing import PitchClasses
 
@@ -96,8 +96,7 @@ class Recall:
         """The end of the last phrase, bent to a key or chord, so that something always fits."""
         rows = last_chords(self._memory.last_phrase, _SNAPPED_CHORDS).copy()
         rows["pitch"] = _playable(tonality.snapped(rows["pitch"], tones))
-        doubled = ~rows["lowest"] & (np.diff(rows["pitch"], prepend=-1) == 0)
-        return Recalled(rows[~doubled], _SNAPPED_WEIGHT)
+        return Recalled(without_unisons(rows), _SNAPPED_WEIGHT)
 
     def _shift(self, rows: Rows) -> int:
         if self.drumming:

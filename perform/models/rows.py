@@ -64,7 +64,13 @@ def rows_of(phrases: Sequence[Phrase]) -> Rows:
     rows["channel"], rows["lowest"] = channel, lowest
     rows["opens"] = chord == np.repeat(first, counts)
     rows["closes"] = chord == np.repeat(last, counts)
-    return rows
+    return without_unisons(rows)
+
+
+def without_unisons(rows: Rows) -> Rows:
+    """Two parts on one pitch would sound as one note, so they count as one."""
+    distinct: Rows = rows[rows["lowest"] | (np.diff(rows["pitch"], prepend=-1) != 0)]
+    return distinct
 
 
 def intervals(pitches: Ints) -> bytes:

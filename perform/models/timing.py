@@ -12,7 +12,9 @@ from perform.models.material import Material
 from perform.models.rows import Rows
 from perform.models.sequence import Floats, Ints
 from perform.music.beat import Exact
-from perform.music.playing import GridNote, PitchClasses, PlayedNote
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.playing import PitchClasses, PlayedNote
+from perform.music.score import FigureNote
 
 SLOTS_PER_BEAT = 12
 _SIXTEENTH, _TRIPLET = 3, 4
@@ -100,15 +102,16 @@ class OnBeats:
         index = bisect_right(self._changes, time)
         return self._chords[index - 1][1] if index else None
 
-    def notes(self, steps: Sequence[Step]) -> tuple[GridNote, ...]:
+    def notes(self, steps: Sequence[Step]) -> tuple[FigureNote, ...]:
         onsets = [step.time for step in steps]
         notes = []
         for step, damped in zip(steps, _splices(steps, onsets), strict=True):
             beat = Fraction(step.time, SLOTS_PER_BEAT)
             lengths = np.clip(np.rint(self._slots(step.rows, "length")), 1, damped - step.time)
-            for row, slots in zip(step.rows, lengths.tolist(), strict=True):
+            for row, slots in zip(step.rows.tolist(), lengths.tolist(), strict=True):
                 length = min(Fraction(int(slots), SLOTS_PER_BEAT), self._beats - beat)
-                notes.append(GridNote(beat, length, int(row["pitch"]), int(row["velocity"])))
+                _, _, _, _, pitch, velocity, channel, *_ = row
+                notes.append(FigureNote(beat, length, pitch, velocity, channel == DRUM_CHANNEL))
         return tuple(notes)
 
 

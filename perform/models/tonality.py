@@ -1,12 +1,15 @@
 """Which key some notes are in, and how to bring other notes into it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from perform.models.sequence import Flags, Floats, Ints
+from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import SCALES, Key, key_of
 from perform.music.pitch import MAJOR, read_note
-from perform.music.playing import PitchClasses
+from perform.music.playing import PitchClasses, PlayedNote
 
 # Krumhansl and Kessler's ratings of how well each pitch class fits a key.
 _RATINGS = {
@@ -22,6 +25,7 @@ _MOVED = (np.arange(12) + _SHIFTS[:, None]) % 12
 _FROM_TONIC = (np.arange(12) - np.arange(12)[:, None]) % 12
 _WORTH_MOVING = 0.15  # the share of its notes that a passage must gain by being transposed
 _HABIT, _TONIC_PULL = 0.06, 0.01
+_TRUE_TO_SIGNATURE = 0.8  # many programs write C major into every file
 _CONSONANCES = (0, 3, 4, 5, 7, 8, 9)
 
 
@@ -40,17 +44,23 @@ def tones_of(key: Key) -> PitchClasses:
     return frozenset((key.tonic.semitone + step) % 12 for step in key.scale)
 
 
-def likeliest_key(shares: Floats) -> Key:
-    """The major or minor key whose ratings correlate best with a `profile`."""
+def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
+    """The major or minor key whose ratings correlate best with the notes.
+
+    A signature of so many `sharps` narrows the choice to two, unless the notes belie it.
+    """
+    pitched = [note for note in notes if note.channel != DRUM_CHANNEL]
+    shares = profile([note.pitch for note in pitched], [note.length for note in pitched])
     fits = {}
     for mode, ratings in _RATINGS.items():
         standard = (np.array(ratings) - np.mean(ratings)) / np.std(ratings)
         for name, fit in zip(_TONICS[mode], standard[_FROM_TONIC] @ shares, strict=True):
-            fits[name, mode] = fit
-    name, mode = max(fits, key=fits.__getitem__)
-    tonic = read_note(name)
-    assert tonic is not None
-    return key_of(tonic, SCALES[mode])
+            tonic = read_note(name)
+            assert tonic is not None
+            key = key_of(tonic, SCALES[mode])
+            signed = sharps is not None and (key.signature()[0] - sharps) % 12 == 0
+            fits[key] = signed and members(tones_of(key)) @ shares >= _TRUE_TO_SIGNATURE, fit
+    return max(fits, key=fits.__getitem__)
 
 
 def scale_in_use(now: Floats, before: Floats) -> PitchClasses:

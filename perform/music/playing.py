@@ -1,6 +1,5 @@
-"""Music as a person plays it: in seconds and phrases, and the same put on a grid of beats."""
+"""Music as a person plays it: in seconds and phrases."""
 
-from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 PitchClasses: TypeAlias = frozenset[int]
@@ -22,19 +21,3 @@ class Phrase(NamedTuple):
 
     notes: tuple[PlayedNote, ...]
     tempo: float | None = None
-
-
-class GridNote(NamedTuple):
-    """A note in exact beats."""
-
-    beat: Fraction
-    length: Fraction
-    pitch: int
-    velocity: int
-
-
-class Bars(NamedTuple):
-    """Notes in order from beat 0, and the beats that they fill."""
-
-    notes: tuple[GridNote, ...]
-    length: Fraction

@@ -1,0 +1,146 @@
+"""Reads music, and continues it in its own style."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from pathlib import Path
+from secrets import randbelow
+from typing import NamedTuple, TypeAlias
+
+from perform.api.writing import Destination, checked_format, write
+from perform.errors import PerformError
+from perform.files.music_reader import Progress, Reading, read_music
+from perform.files.style import read_phrases, write_phrases
+from perform.models.answering import Constraint
+from perform.models.continuator import Continuator, Manner
+from perform.models.lines import phrases_of
+from perform.music.beat import Exact, Ticks, to_beats, to_ticks
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.playing import PlayedNote
+from perform.music.score import Event, FigureNote, Heading, Note, Passage, Voice
+from perform.music.work import Work
+
+Music: TypeAlias = str | Path | Iterable[str | Path]
+"""Files (MIDI, MusicXML, ABC, kern), folders and ``corpus:NAME``: one, or several."""
+
+MOST_NOTES, MOST_BARS = 100_000, 10_000
+_FREE_TIME_STEPS = 1008  # a beat: finer than a millisecond at common tempos
+
+
+class Continuation(NamedTuple):
+    """The new notes, the constraints that were given up, and the files that were passed over."""
+
+    notes: list[Note]
+    seed: int
+    relaxed: tuple[Constraint, ...]
+    warnings: list[str]
+
+
+class _Continued(NamedTuple):
+    rule: str = "continuator"
+
+
+def read(music: Music, *, part: str | None = None, progress: Progress | None = None) -> Reading:
+    """Read each work at sounding pitch, with ties merged and repeats not expanded."""
+    return read_music([music] if isinstance(music, str | Path) else music, part, progress)
+
+
+def load_style(style: str | Path | None = None, manner: Manner | None = None) -> Continuator:
+    """A continuator that has `style` as its long-term memory, or else knows nothing yet."""
+    continuator = Continuator(manner)
+    if style is not None:
+        continuator.learn(*read_phrases(Path(style).expanduser()), lasting=True)
+    return continuator
+
+
+def save_style(continuator: Continuator, out: str | Path, inputs: Iterable[Path] = ()) -> None:
+    """Write all that a continuator knows to a ``.style`` file, whole or not at all."""
+    write_phrases(_style_path(out), continuator.phrases, inputs)
+
+
+def continue_music(
+    music: Music,
+    out: Destination | None = None,
+    *,
+    notes: int | None = None,
+    bars: int | None = None,
+    style: str | Path | None = None,
+    seed: int | None = None,
+    part: str | None = None,
+    manner: Manner | None = None,
+    style_out: str | Path | None = None,
+    progress: Progress | None = None,
+) -> Continuation:
+    """Learn all of `music` and carry on from its end. `out` gets only the new notes.
+
+    They are `notes` notes in the player's own timing, or `bars` bars on the beat, or else about
+    as many notes as the last phrase has.
+    """
+    if notes is not None and bars is not None:
+        raise PerformError("give a number of notes or of bars, not both")
+    for name, count, most in (("notes", notes, MOST_NOTES), ("bars", bars, MOST_BARS)):
+        if count is not None and not 1 <= count <= most:
+            raise PerformError(f"a continuation has from 1 to {most:,} {name}, not {count}")
+    # Reading can take minutes, so a wrong name is refused first.
+    if isinstance(out, str | Path):
+        checked_format(Path(out))
+    if style_out is not None:
+        _style_path(style_out)
+
+    continuator = load_style(style, manner)
+    reading = read(music, part=part, progress=progress)
+    heard = [(work, phrases) for work in reading.works if (phrases := phrases_of(work))]
+    if not heard:
+        raise PerformError(f"{reading.files[-1]}: there are no notes to continue")
+    continuator.learn(*(phrase for _, phrases in heard for phrase in phrases))
+    last, last_phrases = heard[-1]
+    heading = _heading(last, last_phrases[-1].notes[-1].channel == DRUM_CHANNEL)
+    seed = randbelow(1_000_000) if seed is None else seed
+    if bars is None:
+        played, relaxed = continuator.answer(seed, notes)
+        new = _in_beats(played, last.tempo)
+        end = to_ticks(max(note.beat + note.length for note in new))
+    else:
+        end = bars * last.meter.bar
+        new, relaxed = continuator.answer_on_beats(seed, to_beats(end), float(last.tempo))
+
+    inputs = [*reading.files, *([Path(style).expanduser()] if style else [])]
+    if style_out is not None:
+        save_style(continuator, style_out, inputs)
+    if out is not None:
+        write(out, heading, [_passage(new, end)], inputs)
+    source = *heading.voices[0][:2], _Continued().rule
+    written = [
+        Note(Fraction(beat), Fraction(length), pitch, velocity, *source)
+        for beat, length, pitch, velocity, _ in new
+    ]
+    return Continuation(written, seed, relaxed, reading.warnings)
+
+
+def _style_path(out: str | Path) -> Path:
+    if Path(out).suffix.lower() != ".style":
+        raise PerformError(f"cannot write {out}: end a style's name with .style")
+    return Path(out).expanduser()
+
+
+def _heading(work: Work, drums: bool) -> Heading:
+    voice = Voice("drums", DRUM_CHANNEL) if drums else Voice("lead", 1, work.parts[0].program)
+    return Heading(f"{work.title}, continued", (voice,), work.tempo, work.meter, work.key)
+
+
+def _in_beats(notes: Iterable[PlayedNote], tempo: Exact) -> tuple[FigureNote, ...]:
+    def beats(seconds: float, fewest_steps: int) -> Fraction:
+        steps = round(seconds * tempo / 60 * _FREE_TIME_STEPS)
+        return Fraction(max(steps, fewest_steps), _FREE_TIME_STEPS)
+
+    return tuple(
+        FigureNote(beats(note.start, 0), beats(note.length, 1), note.pitch, note.velocity)
+        for note in notes
+    )
+
+
+def _passage(notes: Sequence[FigureNote], end: Ticks) -> Passage:
+    events: list[Event] = [
+        (to_ticks(note.beat), 0, note.pitch, to_ticks(note.length), note.velocity, _Continued(), 1)
+        for note in notes
+    ]
+    return Passage(events, (), end)

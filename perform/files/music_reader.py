@@ -1,0 +1,106 @@
+"""Reads MUSIC: any mix of files, folders and works of music21's corpus."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from perform.errors import PerformError
+from perform.files import score_cache
+from perform.files.midi_chunks import is_midi
+from perform.files.midi_reader import read_midi
+from perform.files.music_sources import KINDS, files_of
+from perform.files.score_cache import Parsed
+from perform.music.work import Work
+
+Progress: TypeAlias = Callable[[float, int, str], object]
+"""Is told how many files are done, how many there are, and the name of the one in hand."""
+
+_MEGABYTES = {"MIDI": 16, "MusicXML": 64, "ABC": 4, "kern": 4}
+
+
+class Reading(NamedTuple):
+    """`warnings` name each file, tune or work that was passed over, and say why."""
+
+    works: list[Work]
+    warnings: list[str]
+    files: list[Path]
+
+
+def read_music(
+    sources: Iterable[str | Path], part: str | None = None, progress: Progress | None = None
+) -> Reading:
+    """Read every work, or only its `part`.
+
+    A fault in a file that was named is an error. One in a folder, or in one tune of several, is
+    a warning, as long as something can be read.
+    """
+    named = {path: path == Path(each).expanduser() for each in sources for path in files_of(each)}
+    reading = Reading([], [], list(named))
+
+    def advance(done: int, path: Path, share: float) -> None:
+        if progress:
+            progress(done + share, len(named), path.name)
+
+    for done, path in enumerate(named):
+        advance(done, path, 0)
+        works, faults = _parse(path, partial(advance, done, path))
+        if part:
+            works, faults = _only(part, Parsed(works, faults))
+        if named[path] and not works:
+            raise PerformError(f"{path}: {faults[0]}")
+        reading.works.extend(works)
+        reading.warnings.extend(f"{path}: {fault}" for fault in faults)
+    if not reading.works:
+        raise PerformError("\n".join([*reading.warnings[:10], "no music could be read"]))
+    return reading
+
+
+def _only(part: str, parsed: Parsed) -> Parsed:
+    chosen = Parsed([], [*parsed.faults])
+    for work in parsed.works:
+        try:
+            chosen.works.append(work.part(part))
+        except PerformError as error:
+            chosen.faults.append(str(error))
+    return chosen
+
+
+def _parse(path: Path, advance: Callable[[float], object]) -> Parsed:
+    try:
+        data, kind = _contents(path)
+        if kind == "MIDI":
+            return Parsed([read_midi(data, path.stem)], [])
+    except OSError as error:
+        return Parsed([], [f"cannot read it: {error.strerror}"])
+    except PerformError as error:
+        return Parsed([], [str(error)])
+
+    entry = score_cache.entry_for(data, path.name)
+    if parsed := score_cache.fetch(entry):
+        return parsed
+    from perform.files.score_formats import parse_works
+
+    results = list(parse_works(data, kind, path.stem, advance))
+    parsed = Parsed(
+        [each for each in results if isinstance(each, Work)],
+        [str(each) for each in results if isinstance(each, PerformError)],
+    )
+    if parsed.works:
+        score_cache.keep(entry, parsed)
+    return parsed
+
+
+def _contents(path: Path) -> tuple[bytes, str]:
+    if not path.is_file():
+        raise PerformError("it is not an ordinary file")
+    with path.open("rb") as file:
+        head = file.read(12)
+        kind = "MIDI" if is_midi(head) else KINDS.get(path.suffix.lower())
+        if kind is None:
+            raise PerformError(f"music is read from files that end with {', '.join(KINDS)}")
+        if not head:
+            raise PerformError("the file is empty")
+        if path.stat().st_size > _MEGABYTES[kind] * 10**6:
+            raise PerformError(f"it is too big: the most for {kind} is {_MEGABYTES[kind]} MB")
+        return head + file.read(), kind

@@ -1,0 +1,29 @@
+"""Turns positions in a piece into seconds, through its changes of tempo."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from fractions import Fraction
+
+from perform.music.beat import Exact, exact
+from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO
+
+
+def playable_tempo(beats_a_minute: float) -> Exact:
+    """A file's tempo to the hundredth, within the range that can be written again."""
+    return exact(Fraction(round(100 * min(max(beats_a_minute, SLOWEST_TEMPO), FASTEST_TEMPO)), 100))
+
+
+class TempoMap:
+    """Positions are in any unit, such as beats or a MIDI file's pulses."""
+
+    def __init__(self, opening: float, changes: Iterable[tuple[float, float]]) -> None:
+        """Take the seconds that a unit lasts at first, and from each position on, in order."""
+        self._positions, self._seconds, self._paces = [0.0], [0.0], [opening]
+        for position, pace in changes:
+            self._seconds.append(self.seconds(position))
+            self._positions.append(position)
+            self._paces.append(pace)
+
+    def seconds(self, position: float) -> float:
+        index = bisect_right(self._positions, position) - 1
+        return self._seconds[index] + (position - self._positions[index]) * self._paces[index]

@@ -1,0 +1,114 @@
+"""A work that was read from a file: a recording, a score, or one tune of a collection."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from operator import itemgetter
+from typing import TypeAlias
+
+from perform.errors import PerformError, did_you_mean
+from perform.music.beat import Exact
+from perform.music.key import Key
+from perform.music.playing import PlayedNote
+from perform.music.score import Meter, Note, Voice
+
+TimedMessage: TypeAlias = tuple[float, bytes]
+
+_NOTE_OFF, _NOTE_ON, _FIRST_CONTROL = 0x80, 0x90, 0xA0
+_INSTANT = 1e-6
+
+
+@dataclass(frozen=True, repr=False)
+class Work:
+    """The key, meter and tempo are those that it opens with."""
+
+    title: str
+    parts: tuple[Voice, ...]
+    """The top part first. A note's `voice` is the name of its part."""
+    notes: tuple[Note, ...]
+    """In time order. A grace note has no length."""
+    played: tuple[PlayedNote, ...]
+    """The same notes in seconds, without the pedal."""
+    key: Key
+    meter: Meter
+    tempo: Exact
+    barlines: tuple[Fraction, ...] = ()
+    """The beat where each bar of a score starts. A pickup's bar starts before beat 0."""
+    fermatas: frozenset[Note] = frozenset()
+    recording: tuple[TimedMessage, ...] | None = None
+    """A MIDI file's channel messages. A score has none."""
+
+    def __repr__(self) -> str:
+        return f"<Work {self.title!r}: {len(self.notes)} notes>"
+
+    def messages(self) -> tuple[TimedMessage, ...]:
+        """What a keyboard would send if it played this, in time order."""
+        return _performance(self.played, ()) if self.recording is None else self.recording
+
+    def part(self, name: str | None = None) -> "Work":
+        """One part alone: by its name, the start of that, or its number from 1; else the top."""
+        chosen = self._find_part(name) if name else next(iter(self.parts), None)
+        return self.keeping(
+            i for i, note in enumerate(self.notes) if chosen and note.voice == chosen.name
+        )
+
+    def keeping(self, indexes: Iterable[int]) -> "Work":
+        """The work with only some of its notes, and the pedals of their channels."""
+        kept = list(indexes)
+        if len(kept) == len(self.notes):
+            return self
+        notes, played = tuple(self.notes[i] for i in kept), tuple(self.played[i] for i in kept)
+        names, channels = {note.voice for note in notes}, {note.channel - 1 for note in notes}
+        controls = [
+            (time, message)
+            for time, message in self.recording or ()
+            if message[0] >= _FIRST_CONTROL and message[0] & 0x0F in channels
+        ]
+        return replace(
+            self,
+            parts=tuple(part for part in self.parts if part.name in names),
+            notes=notes,
+            played=played,
+            fermatas=self.fermatas.intersection(notes),
+            recording=self.recording and _performance(played, controls),
+        )
+
+    def _find_part(self, name: str) -> Voice:
+        wanted = name.strip().casefold()
+        for found in (
+            [part for part in self.parts if part.name.casefold() == wanted],
+            [part for number, part in enumerate(self.parts, 1) if str(number) == wanted],
+            [part for part in self.parts if part.name.casefold().startswith(wanted)],
+        ):
+            if len(found) == 1:
+                return found[0]
+        names = [part.name for part in self.parts]
+        listed = ", ".join(f"{number} {each}" for number, each in enumerate(names, 1)) or "none"
+        raise PerformError(
+            f"{self.title} has no single part {name} (its parts: {listed})"
+            + did_you_mean(name, names)
+        )
+
+
+def _performance(
+    notes: Iterable[PlayedNote], controls: Iterable[TimedMessage]
+) -> tuple[TimedMessage, ...]:
+    ons, offs = [], []
+    for start, length, pitch, velocity, channel in notes:
+        # Rounding must not put a release after the next stroke of its key.
+        end = start + max(length - _INSTANT, _INSTANT)
+        ons.append((start, bytes([_NOTE_ON + channel - 1, pitch, velocity])))
+        offs.append((end, bytes([_NOTE_OFF + channel - 1, pitch, 0])))
+    return tuple(sorted([*offs, *controls, *ons], key=itemgetter(0)))
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Names for parts, with a number after each one that repeats."""
+    distinct: dict[str, None] = {}
+    for name in names:
+        unique, count = name, 1
+        while unique in distinct:
+            count += 1
+            unique = f"{name} {count}"
+        distinct[unique] = None
+    return list(distinct)
