@@ -1,7 +1,6 @@
 """Has music21 parse MusicXML, ABC and kern. Import this late: music21 is slow to load."""
 
 import io
-import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
@@ -13,13 +12,11 @@ from music21 import abcFormat, converter, stream
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
 from perform.errors import PerformError
+from perform.files.abc_text import Tune, tunes_in, voices_of
 from perform.files.score_reader import work_of
 from perform.music.work import Work
 
 LARGEST_XML = 64_000_000
-_TUNE_START = re.compile(r"^(?=X:)", re.MULTILINE)
-_SHARED_FIELD = re.compile(r"^(?:[LM]:|%%propagate-accidentals).*\n", re.MULTILINE)
-_ABC_VERSION = (2, 1, 0)  # before 2.0, music21 does not carry an accidental through its bar
 
 
 def parse_works(
@@ -34,16 +31,11 @@ def parse_works(
         yield _guarded(partial(_kern, text), kind, title)
         return
     # Tunes are parsed apart, so that a bad one, or a repeated number, costs no others.
-    header, *tunes = _TUNE_START.split(text)
-    if not tunes:
-        yield _guarded(partial(_abc, text), kind, title)
-    shared = "".join(_SHARED_FIELD.findall(header))
+    tunes = tunes_in(text)
     for number, tune in enumerate(tunes, 1):
-        reference, _, body = tune.partition("\n")
-        name = f"{title} {number}" if len(tunes) > 1 else title
-        work = _guarded(partial(_abc, f"X:1\n{shared}{body}"), kind, name)
-        label = reference.partition("%")[0].strip()[:20]
-        yield work if isinstance(work, Work) else PerformError(f"tune {label}: {work}")
+        work = _guarded(partial(_abc, tune), kind, f"{title} {number}" if tunes[1:] else title)
+        is_one_of_many = isinstance(work, PerformError) and len(tunes) > 1
+        yield PerformError(f"tune X:{tune.reference[:20]}: {work}") if is_one_of_many else work
         advance(number / len(tunes))
 
 
@@ -92,12 +84,14 @@ def _kern(text: str) -> stream.Score:
     return parsed
 
 
-def _abc(text: str) -> stream.Score:
-    if not re.search(r"^K:", text, re.MULTILINE):
-        raise ValueError("it has no K: line")
-    if not re.search(r"^(?:L:|M:\s*[\dC])", text, re.MULTILINE):
-        text = "L:1/8\n" + text  # the standard's default, which music21 lacks
-    handler = abcFormat.ABCHandler(abcVersion=_ABC_VERSION)
-    handler.process(text)
-    score: stream.Score = abcFormat.translate.abcToStreamScore(handler)  # type: ignore[no-untyped-call]
+def _abc(tune: Tune) -> stream.Score:
+    score = stream.Score()
+    for name, text in voices_of(tune):
+        handler = abcFormat.ABCHandler()
+        handler.process(text)
+        voice = abcFormat.translate.abcToStreamScore(handler)  # type: ignore[no-untyped-call]
+        score.metadata = score.metadata or voice.metadata
+        for part in voice.parts:
+            part.partName = name
+            score.insert(0, part)
     return score

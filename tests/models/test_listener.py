@@ -1,0 +1,120 @@
+import pytest
+
+from perform.models.chords import chord_openings
+from perform.models.listener import Listener, phrases_in
+from tests.playing import pitches
+
+
+def on(pitch, velocity=80):
+    return bytes([0x90, pitch, velocity])
+
+
+def off(pitch, velocity=0):
+    return bytes([0x80, pitch, velocity])
+
+
+def pedal(value):
+    return bytes([0xB0, 64, value])
+
+
+def run(count, gap, length, release=off):
+    strokes = [(i * gap, on(60 + i % 12)) for i in range(count)]
+    return sorted(strokes + [(i * gap + length, release(60 + i % 12)) for i in range(count)])
+
+
+def listening_to(messages):
+    listener = Listener()
+    for time, message in messages:
+        assert listener.hear(time, message) is None
+    return listener
+
+
+def test_either_kind_of_release_gives_the_same_phrase():
+    silent = phrases_in(run(5, 0.2, 0.1, lambda pitch: on(pitch, 0)))
+    assert silent == phrases_in(run(5, 0.2, 0.1, lambda pitch: off(pitch, 127)))
+    assert [note.length for note in silent[0].notes] == pytest.approx([0.1] * 5)
+
+
+@pytest.mark.parametrize(
+    "chatter", [b"\xf8", b"\xfe", b"\xd0\x40", b"\xa0\x3c\x40", b"\xe0\0\x40", b"\xf0\1\xf7", b""]
+)
+def test_chatter_does_not_keep_a_phrase_open(chatter):
+    listener = listening_to(run(5, 0.15, 0.1))
+    heard = [listener.hear(0.7 + tick / 50, chatter) for tick in range(25)]
+    assert [len(each.notes) for each in heard if each] == [5]
+
+
+def test_a_key_struck_again_under_the_pedal_outlasts_it():
+    listener = listening_to(
+        [(0, pedal(127)), (0.1, on(60)), (0.2, off(60)), (0.4, on(60)), (0.6, pedal(0))]
+    )
+    assert (listener.held, listener.deadline) == ({60}, None)
+    listener.hear(2, off(60))
+    assert [note.length for note in listener.poll(9).notes] == pytest.approx([0.3, 1.6])
+
+
+def test_a_half_pedal_holds_until_it_is_below_halfway():
+    listener = listening_to([(0, pedal(70)), (0, on(60)), (0.1, off(60)), (0.3, pedal(64))])
+    assert listener.held == {60}
+    listener.hear(0.5, pedal(63))
+    assert not listener.held
+    assert listener.poll(9).notes[0].length == 0.5
+
+
+def test_a_pedal_left_down_only_delays_the_end():
+    dry = listening_to(run(6, 0.15, 0.1))
+    wet = listening_to([(0, pedal(127)), *run(6, 0.15, 0.1)])
+    assert dry.deadline < wet.deadline < dry.deadline + 0.3
+    assert len(wet.poll(wet.deadline).notes) == 6
+
+
+def test_spread_triads_are_chords_and_a_fast_run_is_not():
+    assert chord_openings([0, 0.012, 0.025, 0.5, 0.525, 0.55]) == [True, False, False] * 2
+    assert all(chord_openings([i * 0.05 for i in range(20)]))
+    assert sum(chord_openings([i * 0.02 for i in range(40)])) >= 8
+
+
+@pytest.mark.parametrize("length", [0.02, 0.1, 0.18])
+@pytest.mark.parametrize("count", [3, 12])
+def test_a_quick_phrase_ends_in_time_for_a_prompt_answer(count, length):
+    messages = run(count, 0.15, length)
+    listener = listening_to(messages)
+    assert listener.deadline - messages[-1][0] <= 0.42
+    assert listener.poll(listener.deadline - 0.001) is None
+    assert listener.playing
+    assert len(listener.poll(listener.deadline).notes) == count
+    assert not listener.playing
+
+
+@pytest.mark.parametrize(("gap", "length"), [(0.9, 0.2), (1.2, 0.5), (2, 1.5)])
+def test_a_ballad_is_not_cut_into_even_after_a_fast_run(gap, length):
+    ballad = [(5 + time, message) for time, message in run(8, gap, length)]
+    assert [len(each.notes) for each in phrases_in(run(16, 0.08, 0.06) + ballad)] == [16, 8]
+
+
+def test_very_slow_staccato_is_cut_into_only_once():
+    assert [len(each.notes) for each in phrases_in(run(8, 1.5, 0.1))] == [1, 7]
+
+
+def test_a_held_chord_keeps_the_phrase_open_until_a_footswitch_ends_it():
+    listener = listening_to([(0, on(60, 30)), (0.01, on(64, 100))])
+    assert listener.poll(60) is None
+    assert [note.velocity for note in listener.end_phrase(60).notes] == [30, 100]
+    assert (listener.held, listener.playing) == ({60, 64}, False)
+    listener.hear(61, off(60))
+    assert listener.poll(99) is None
+
+
+def test_unplugging_lets_go_of_keys_and_pedal():
+    listener = listening_to([(0, pedal(127)), (0, on(60)), (0.2, on(64)), (0.3, off(60))])
+    listener.release_all(1)
+    assert not listener.held
+    assert pitches(listener.poll(3)) == [60, 64]
+
+
+def test_measures_follow_the_playing():
+    busy = listening_to(run(60, 0.08, 0.05))
+    calm = listening_to([(0, on(40, 20)), (1, on(43, 20))])
+    for high, low in zip(busy.measures(4.8), calm.measures(1), strict=True):
+        assert 1 >= high > low + 0.3 >= 0.3
+    assert busy.measures(20).density < 0.01

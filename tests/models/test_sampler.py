@@ -1,0 +1,107 @@
+"""The sequence core and the sampler, against working everything out the long way."""
+
+from collections import Counter
+from random import Random
+
+import numpy as np
+import pytest
+
+from perform.models.sampler import Sampler, Span
+from perform.models.sequence import Level, Link, SequenceModel
+
+TUNE = [0, 1, 2, 0, 1, 3, 1, 2, 3]
+OPENS = np.array([place in (0, 6) for place in range(9)])
+CLOSES = np.roll(OPENS, -1)
+WEIGHTS = [0.5] * 6 + [1.0] * 3
+TAKES = np.array([1, 1, 2, 1, 1, 2, 1, 1, 1])
+VIEWS = {"pitch": np.array(TUNE), "register": np.array(TUNE) // 2}
+LEVELS = [
+    Level("pitch", 2, 0.5),
+    Level("pitch", 1, 0.4),
+    Link(CLOSES, OPENS, 0.5),
+    Level("register", 1, 0.3),
+]
+MODEL = SequenceModel(VIEWS, OPENS, np.array(WEIGHTS), LEVELS)
+
+
+def context(level, end):
+    start = end - level.order + 1
+    if start < 0 or OPENS[start + 1 : end + 1].any():
+        return None
+    return list(VIEWS[level.view][start : end + 1])
+
+
+def leads(level, place, event):
+    if isinstance(level, Link):
+        return CLOSES[place] and OPENS[event]
+    own = context(level, place)
+    return own is not None and not OPENS[event] and own == context(level, event - 1)
+
+
+def longhand_following(place):
+    chances, left = np.zeros(9), 1.0
+    for level in LEVELS:
+        weights = np.array([WEIGHTS[event] * leads(level, place, event) for event in range(9)])
+        if weights.any():
+            share = left * (1 - level.escape) * min(1, weights.sum())
+            chances += share * weights / weights.sum()
+            left -= share
+    return chances + left * np.array(WEIGHTS) / sum(WEIGHTS)
+
+
+FOLLOWING = [longhand_following(place) for place in range(9)]
+
+
+def test_the_model_backs_off_as_defined():
+    values = np.arange(9.0) ** 2
+    assert np.allclose([MODEL.following(place) for place in range(9)], FOLLOWING)
+    assert np.allclose(np.sum(FOLLOWING, axis=1), 1)
+    assert np.allclose(MODEL.expected(values), FOLLOWING @ values)
+    assert list(np.flatnonzero(MODEL.closest_following(1))) == [2, 5]
+
+
+def every_path(span, path=(), time=0, chance=1.0):
+    for event in range(9):
+        end = time + TAKES[event]
+        onward = chance * FOLLOWING[path[-1] if path else 1][event]
+        if span.allowed[time][event] and end == span.length and CLOSES[event]:
+            yield (*path, event), onward
+        elif span.allowed[time][event] and end < span.length:
+            yield from every_path(span, (*path, event), end, onward)
+
+
+def copies_three(path):
+    return len(path) > 2 and bytes(TUNE[place] for place in path[-3:]) in bytes(TUNE)
+
+
+@pytest.mark.parametrize("veto", [None, copies_three])
+def test_frequencies_match_exhaustive_enumeration(veto):
+    allowed = {time: VIEWS["pitch"] != time for time in range(6)}
+    span = Span(6, TAKES, allowed, TAKES, TAKES * CLOSES)
+    exact = {
+        path: chance
+        for path, chance in every_path(span)
+        if not (veto and any(veto(path[: end + 1]) for end in range(len(path))))
+    }
+    sampler, random, draws = Sampler(MODEL, span), Random(1), 12_000
+    counts = Counter(tuple(sampler.draw(MODEL.following(1), random, veto)) for _ in range(draws))
+    assert set(counts) <= set(exact)
+
+    expected = np.array(list(exact.values())) * draws / sum(exact.values())
+    seen = np.array([counts[path] for path in exact])
+    common = expected >= 5
+    expected, seen = (np.append(each[common], each[~common].sum()) for each in (expected, seen))
+    freedom = len(seen) - 1
+    assert freedom > 40
+    assert ((seen - expected) ** 2 / expected).sum() < freedom + 3.5 * (2 * freedom) ** 0.5
+
+
+def test_an_impossible_span_is_known_at_once():
+    span = Span(3, TAKES, dict.fromkeys(range(3), ~CLOSES), TAKES, TAKES * CLOSES)
+    assert not Sampler(MODEL, span).can_follow(MODEL.following(0))
+
+
+def test_a_very_unlikely_span_does_not_underflow():
+    only_first = dict.fromkeys(range(600), np.arange(9) == 0)
+    sampler = Sampler(MODEL, Span(600, TAKES, only_first, TAKES, TAKES))
+    assert sampler.draw(MODEL.following(0), Random(1)) == [0] * 600
