@@ -91,8 +91,9 @@ def continue_music(
     heard = [(work, phrases) for work in reading.works if (phrases := phrases_of(work))]
     if not heard:
         raise PerformError(f"{reading.files[-1]}: there are no notes to continue")
+    last, last_phrases = heard.pop()
     continuator.learn(*(phrase for _, phrases in heard for phrase in phrases))
-    last, last_phrases = heard[-1]
+    continuator.learn(*last_phrases)  # on its own, so that it sets the key and the pace
     heading = _heading(last, last_phrases[-1].notes[-1].channel == DRUM_CHANNEL)
     seed = randbelow(1_000_000) if seed is None else seed
     if bars is None:

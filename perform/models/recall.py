@@ -40,15 +40,14 @@ class Recall:
         self._most_notes = most_notes
         self._weights = memory.weights(half_life)
         present = memory.last_lesson[-most_notes:]
-        earlier = memory.rows[: memory.lessons[-1].first_row][-PASSAGE_NOTES:]
+        lesson_start = memory.lessons[-1].first_row
+        earlier = memory.rows[:lesson_start][-PASSAGE_NOTES:]
         self.drumming = is_drumming(present)
         self.scale = key or tonality.scale_in_use(
             tonality.profile(present["pitch"]),
             tonality.profile((earlier if len(earlier) else present)["pitch"]),
         )
-        self._keeps_from = (
-            len(memory.passages) if key else memory.passage_at(memory.size - len(present))
-        )
+        self._keeps_from = len(memory.passages) if key else memory.passage_at(lesson_start)
         self._pace = _pace(present)
 
     def passages(self, random: Random) -> Iterator[Recalled]:

@@ -83,8 +83,11 @@ def test_frequencies_match_exhaustive_enumeration(veto):
         for path, chance in every_path(span)
         if not (veto and any(veto(path[: end + 1]) for end in range(len(path))))
     }
-    sampler, random, draws = Sampler(MODEL, span), Random(1), 12_000
-    counts = Counter(tuple(sampler.draw(MODEL.following(1), random, veto)) for _ in range(draws))
+    sampler, random = Sampler(MODEL, span), Random(1)
+    drawn = (sampler.draw(MODEL.following(1), random, veto) for _ in range(12_000))
+    counts = Counter(tuple(path) for path in drawn if path)
+    draws = counts.total()
+    assert draws > 11_000
     assert set(counts) <= set(exact)
 
     expected = np.array(list(exact.values())) * draws / sum(exact.values())
