@@ -12,7 +12,7 @@ from perform.derive.derivation import Derivation
 from perform.derive.timeline import Heard, Move, Timeline
 from perform.language.arithmetic import MOST_BITS
 from perform.language.operators import ITEMS, OPERATORS
-from perform.language.parse import LONGEST_TEXT
+from perform.language.parse import LONGEST_TEXT, parse
 from perform.language.scanner import DEEPEST_NESTING
 from perform.language.settings import edition
 from perform.music.beat import to_beats, to_ticks
@@ -162,6 +162,13 @@ def test_the_limits_are_those_of_the_code():
         "bars in `--bars`": whole.MOST_BARS,
         f"tempo, which is at least {SLOWEST_TEMPO}": FASTEST_TEMPO,
     }
+
+
+def test_a_motif_has_fixed_pitches_and_its_dynamics_are_accents():
+    grammar = parse('Piece -> key(D major) velocity(50) motif("theme.mid")')
+    theme = Figure((FigureNote(0, 1, 60, 100), FigureNote(1, 1, 64, 70)), 2)
+    notes = perform.render(perform.Piece(grammar, motifs={"theme.mid": theme}), seed=1).notes
+    assert [note[:4] for note in notes] == read_notes("0:C4!70 1:E4!40")
 
 
 def test_an_endless_piece_stops_where_the_page_says():
