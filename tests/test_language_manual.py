@@ -156,10 +156,11 @@ def test_the_limits_are_those_of_the_code():
         "lines playing at once from one place": limits.MOST_LINES,
         "bits in a numerator or denominator": MOST_BITS,
         "steps, semitones or octaves in one move": limits.FARTHEST,
-        "beats that `tie` joins into one note": limits.LONGEST_TIE,
+        "notes that `tie` joins into one": limits.LONGEST_TIE,
+        "notes that `arpeggio` makes of one chord": limits.LONGEST_ARPEGGIO,
         "beats of an `answer` that can hold notes": learned.LONGEST_ANSWER,
         "notes in a render": whole.MOST_NOTES,
-        "bars in `--bars`": whole.MOST_BARS,
+        "bars in a render": whole.MOST_BARS,
         f"tempo, which is at least {SLOWEST_TEMPO}": FASTEST_TEMPO,
     }
 

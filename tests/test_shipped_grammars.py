@@ -234,7 +234,7 @@ def test_the_duet_is_only_its_accompaniment_while_nobody_plays():
 
 def test_the_duet_makes_a_canon_of_the_phrase_and_answers_it():
     class Replier:
-        def answer(self, question):
+        def answer(self, question, at):
             return Figure((FigureNote(0, 1, 40, 80),), question.beats)
 
     phrase = Figure((FigureNote(0, 1, 64, 80), FigureNote(1, 2, 67, 80)), 4)
