@@ -56,8 +56,9 @@ def _musicxml(data: bytes) -> stream.Score:
     root = ElementTree.fromstring(data)
     if root.tag != "score-partwise":
         raise ValueError(f"it holds <{root.tag}>, not <score-partwise>")
-    score = stream.Score()
-    MusicXMLImporter().xmlRootToScore(root, score)  # type: ignore[no-untyped-call]
+    importer = MusicXMLImporter()  # type: ignore[no-untyped-call]
+    score: stream.Score = importer.stream  # the staves of a piano part go nowhere else
+    importer.xmlRootToScore(root, score)  # type: ignore[no-untyped-call]
     return score
 
 

@@ -47,6 +47,7 @@ class Answering:
         timing = self._timing
         steps: list[Step] = []
         played: list[int] = history["pitch"].tolist() if own_history else []
+        gaps: list[float] = []
         time = 0
         while time < timing.length:
             is_last = timing.length - time <= timing.stretch * 3 // 2
@@ -58,7 +59,7 @@ class Answering:
             }
             history = last_chords(history, _HISTORY_CHORDS)
             answers_player = not (steps or own_history)
-            material = self._material(history, list(harmony.values()), answers_player)
+            material = self._material(history, gaps, list(harmony.values()), answers_player)
             takes = timing.takes(material)
             path = self._draw(
                 material,
@@ -72,6 +73,7 @@ class Answering:
                 spliced = before is None or material.is_splice(before, place)
                 steps.append(Step(material.chord(place).copy(), time, spliced))
                 played += steps[-1].rows["pitch"].tolist()
+                gaps.append(float(material.chords["gap"][place]))
                 time += int(takes[place])
             history = np.concatenate([history, *(step.rows for step in steps[-len(path) :])])
             if is_last or timing.on_beats:
@@ -82,10 +84,14 @@ class Answering:
         return None if self._recall.drumming else self._timing.chord_at(time) or self._key
 
     def _material(
-        self, history: Rows, harmony: list[PitchClasses | None], answers_player: bool
+        self,
+        history: Rows,
+        gaps: list[float],
+        harmony: list[PitchClasses | None],
+        answers_player: bool,
     ) -> Material:
         recalled = [
-            *self._recall.passages(self._random),
+            *self._recall.passages(self._random, gaps),
             # Following our own notes into other keys would wander off from the player.
             *self._recall.echoes(history["pitch"], transposed=answers_player),
             *(self._recall.snapped_to(tones) for tones in dict.fromkeys(harmony) if tones),

@@ -3,8 +3,9 @@
 The sampler's work grows with what it is given, so a large memory is not handed over whole.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from math import log2
 from random import Random
 from typing import NamedTuple
 
@@ -16,13 +17,14 @@ from perform.models.rows import Rows, is_drumming, last_chords, without_unisons
 from perform.models.sequence import Ints
 from perform.music.playing import PitchClasses
 
-_NEWEST = 3
+_NEWEST, _PRESENT_NOTES = 3, 8192
 _ECHO_LENGTHS = (16, 10, 6, 4)  # in notes
 _SURE_ECHO = 6  # a shorter one may be chance, so it must also suit the key
 _SUITS_KEY = 0.75
 _MOST_ECHOES, _MOST_LOOKS = 4, 16
 _SNAPPED_CHORDS, _SNAPPED_WEIGHT = 24, 0.05
 _LEAST_FOR_PACE = 0.1
+_STEERING, _STEERING_CHORDS, _MOST_STEER = 0.15, 1000, 3
 
 
 class Recalled(NamedTuple):
@@ -39,7 +41,7 @@ class Recall:
         self._memory = memory
         self._most_notes = most_notes
         self._weights = memory.weights(half_life)
-        present = memory.last_lesson[-most_notes:]
+        present = memory.last_lesson[-_PRESENT_NOTES:]
         lesson_start = memory.lessons[-1].first_row
         earlier = memory.rows[:lesson_start][-PASSAGE_NOTES:]
         self.drumming = is_drumming(present)
@@ -50,9 +52,14 @@ class Recall:
         self._keeps_from = len(memory.passages) if key else memory.passage_at(lesson_start)
         self._pace = _pace(present)
 
-    def passages(self, random: Random) -> Iterator[Recalled]:
-        """Every passage; or of a large memory the newest, and others drawn by weight."""
+    def passages(self, random: Random, gaps: Sequence[float]) -> Iterator[Recalled]:
+        """Every passage; or of a large memory the newest, and others drawn by weight.
+
+        If the answer's `gaps` so far have run ahead of the player's pace, slower passages weigh
+        more, and the other way about.
+        """
         memory = self._memory
+        drag = sum(log2(gap) - self._pace for gap in gaps[-_STEERING_CHORDS:]) * _STEERING
         numbers: Iterable[int] = range(len(memory.passages) - 1, -1, -1)
         if memory.size > self._most_notes:
             running = self._weights.cumsum()
@@ -63,9 +70,11 @@ class Recall:
             rows, weight = memory.passage(number), float(self._weights[number])
             if is_drumming(rows) != self.drumming:
                 continue
+            slower = _pace(rows) - self._pace
+            weight *= 2.0 ** min(max(-drag * slower, -_MOST_STEER), _MOST_STEER)
             # What was just played sets the key and the pace, so it stays as it is.
             if number < self._keeps_from:
-                weight *= max(_LEAST_FOR_PACE, 2.0 ** -((_pace(rows) - self._pace) ** 2))
+                weight *= max(_LEAST_FOR_PACE, 2.0 ** -(slower**2))
                 rows = self._moved(rows, self._shift(rows))
             yield Recalled(rows, weight)
             if (room := room - len(rows)) <= 0:
@@ -118,4 +127,5 @@ def _playable(pitches: Ints) -> Ints:
 
 def _pace(rows: Rows) -> float:
     """The mean gap, in doublings."""
-    return float(np.log2(rows["gap"]).sum()) / len(rows)
+    gaps = rows["gap"][rows["lowest"]]
+    return float(np.log2(gaps).sum()) / len(gaps)

@@ -62,7 +62,7 @@ class FreeTime:
             for _, offset, length, _, pitch, velocity, channel, *_ in rows.tolist():
                 length = min(length, max(0.0, damped - onset - offset) + _LEGATO)
                 notes.append(PlayedNote(onset + offset, length, pitch, velocity, channel))
-        return tuple(sorted(notes))
+        return tuple(sorted(notes, key=lambda note: (note.start, note.pitch)))
 
 
 class OnBeats:

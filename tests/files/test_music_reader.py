@@ -203,3 +203,9 @@ def test_the_cache_gives_the_same_work_and_notices_change_and_damage(saved, cach
 def test_a_melody_is_the_top_line(saved):
     kern = "**kern\n*M4/4\n*^\n2g\t4c\n.\t4d\n4e 4cc\t4c\n*v\t*v\n*-\n"
     assert pitches(melody_of(perform.read(saved("x.krn", kern)).works[0])) == [67, 72]
+
+
+def test_both_staves_of_a_piano_part_are_read():
+    (work,) = perform.read("corpus:bach/bwv846").works
+    assert len(work.parts) == 2
+    assert pitches(work)[:8] == [60, 64, 67, 72, 76, 67, 72, 76]
