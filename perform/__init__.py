@@ -14,21 +14,38 @@ if TYPE_CHECKING:
     from perform.api.piece import Piece as Piece
     from perform.api.piece import load as load
     from perform.api.piece import parse as parse
-    from perform.api.rendering import Rendering as Rendering
     from perform.api.rendering import render as render
+    from perform.api.rendition import Rendering as Rendering
     from perform.api.reports import check as check
     from perform.api.reports import expand as expand
     from perform.api.reports import shipped_pieces as shipped_pieces
+    from perform.api.takes import keep as keep
     from perform.errors import PerformError as PerformError
+    from perform.files.take_folder import takes as takes
     from perform.language.source import GrammarError as GrammarError
+    from perform.live.client import Performance as Performance
+    from perform.live.headless import play as play
+    from perform.live.messages import Do as Do
+    from perform.live.messages import Key as Key
+    from perform.live.messages import Plan as Plan
+    from perform.live.messages import Set as Set
+    from perform.live.messages import Sweep as Sweep
+    from perform.live.port.systems import list_ports as list_ports
     from perform.models.continuator import Manner as Manner
     from perform.music.score import Note as Note
 
 _HOMES = {
     "api.listening": ("continue_music", "load_style", "read", "save_style"),
     "api.piece": ("Piece", "load", "parse"),
-    "api.rendering": ("Rendering", "render"),
+    "api.rendering": ("render",),
+    "api.rendition": ("Rendering",),
     "api.reports": ("check", "expand", "shipped_pieces"),
+    "api.takes": ("keep",),
+    "files.take_folder": ("takes",),
+    "live.client": ("Performance",),
+    "live.headless": ("play",),
+    "live.messages": ("Do", "Key", "Plan", "Set", "Sweep"),
+    "live.port.systems": ("list_ports",),
     "errors": ("PerformError",),
     "language.source": ("GrammarError",),
     "models.continuator": ("Manner",),

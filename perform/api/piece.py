@@ -1,43 +1,99 @@
 """Loads a piece: a grammar, with the files that it names and the patch that it came by."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from secrets import randbelow
 from typing import TypeAlias
 
+from perform.api.actions import is_own_setting
+from perform.api.patch_check import mismatches
 from perform.derive.timeline import Move
+from perform.errors import PerformError
+from perform.files.patch import Patch, VoicePatch, read_patch, read_set_list
 from perform.files.shipped import find_piece
+from perform.files.take import read_rows
+from perform.files.take_playback import play_back
 from perform.files.text import read_text
 from perform.language import parse as language
+from perform.language import syntax as s
 from perform.language.settings import checked_value, edition
-from perform.language.syntax import Grammar
+from perform.language.source import Source
 from perform.music.beat import Exact
-from perform.music.score import Figure
+from perform.music.score import Figure, Heading, Passage, Voice
 
 Settings: TypeAlias = Mapping[str, Exact | float | str]
 """Values for knobs and weights, as in ``{"daring": 0.5, "Vary.2": 5}``."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Piece:
-    """A checked grammar, ready to play. `files` are all that it was read from."""
+    """A checked grammar, ready to play. `path` is the grammar's own file.
 
-    grammar: Grammar
+    A `take` plays as it was heard, and its grammar gives only its heading.
+    """
+
+    grammar: s.Grammar
     path: Path | None = None
+    patch: Patch = field(default_factory=Patch)
     motifs: Mapping[str, Figure] = field(default_factory=dict)
-    files: tuple[Path, ...] = ()
+    take: Sequence[Passage] | None = None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """All that it was read from."""
+        motifs = (_beside(self.path, name) for name in self.motifs)
+        return (*filter(None, (self.path, self.patch.path)), *motifs)
+
+    def is_like(self, other: "Piece") -> bool:
+        mine = (self.grammar.source, self.patch, self.motifs, self.take)
+        return mine == (other.grammar.source, other.patch, other.motifs, other.take)
+
+    @cached_property
+    def heading(self) -> Heading:
+        """The grammar's, with the channels and instruments that the patch gives."""
+        heading = self.grammar.heading
+        return replace(heading, voices=tuple(map(self.patched, heading.voices)))
+
+    def patched(self, voice: Voice) -> Voice:
+        patch = self.patch.voices.get(voice.name, VoicePatch())
+        program = voice.program if patch.program is None else patch.program
+        return Voice(
+            voice.name, patch.channel or voice.channel, None if patch.keeps_sound else program
+        )
+
+    def remapped(self, passage: Passage) -> Passage:
+        """The passage with the drums where the patch puts them."""
+        maps = [
+            self.patch.voices.get(voice.name, VoicePatch()).drums for voice in self.heading.voices
+        ]
+        if not any(maps):
+            return passage
+        events = [
+            (*each[:2], maps[each[1]].get(each[2], each[2]), *each[3:]) for each in passage.events
+        ]
+        return passage._replace(events=events)
+
+    @property
+    def seed(self) -> int | None:
+        return self.grammar.seed if self.patch.seed is None else self.patch.seed
 
     def choose_seed(self, given: int | None) -> int:
         """The seed that was given, or else the piece's own, or else a new one."""
-        seeds = (given, self.grammar.seed, randbelow(1_000_000))
-        return next(seed for seed in seeds if seed is not None)
+        return next(seed for seed in (given, self.seed, randbelow(1_000_000)) if seed is not None)
 
     def opening_moves(self, settings: Settings) -> list[Move]:
+        """The patch's values for knobs and weights, and over them those that are given."""
         grammar = self.grammar
+        own = {
+            name: value
+            for name, value in self.patch.values.items()
+            if not is_own_setting(grammar, name)
+        }
         return [
             Move(0, name, checked_value(grammar, name, value), edition(grammar, name))
-            for name, value in settings.items()
+            for name, value in {**own, **settings}.items()
         ]
 
 
@@ -47,12 +103,69 @@ PieceLike: TypeAlias = Piece | Path | str
 def parse(text: str, path: Path | None = None) -> Piece:
     """Check a grammar's text. `path` names it in errors, and is where its files are looked for."""
     grammar = language.parse(text, str(path)) if path else language.parse(text)
-    return Piece(grammar, path, files=(path,) if path else ())
+    return Piece(grammar, path, motifs=_motifs(grammar, path))
 
 
 def load(piece: PieceLike) -> Piece:
-    """Read a ``.grammar`` file, or a shipped piece by its bare name."""
+    """Read a grammar or a patch: a file, or a shipped one by its bare name."""
+    loaded = read_piece(piece)
+    for mismatch in mismatches(loaded.patch, loaded.grammar):
+        raise mismatch
+    return loaded
+
+
+def read_piece(piece: PieceLike) -> Piece:
+    """Like `load`, but a patch may name what its grammar lacks, as it may between two saves."""
     if isinstance(piece, Piece):
         return piece
     path = find_piece(piece)
-    return parse(read_text(path), path)
+    if path.suffix.lower() == ".take":
+        heading, seed, passages = play_back(read_rows(path), str(path))
+        silence = language.parse("Take -> r", str(path))
+        return Piece(replace(silence, heading=heading, seed=seed), path, take=passages)
+    text = read_text(path)
+    if path.suffix.lower() != ".toml":
+        return parse(text, path)
+    source = Source(text, str(path))
+    if read_set_list(source):
+        raise PerformError(f"{path} is a set list: name one of its pieces")
+    patch = read_patch(source)
+    grammar = _named_in(source, patch.grammar)
+    return replace(parse(read_text(grammar), grammar), patch=patch)
+
+
+def pieces_of(name: str | Path) -> list[Path]:
+    """The pieces of a set list, or else the one piece."""
+    path = find_piece(name)
+    if path.suffix.lower() != ".toml":
+        return [path]
+    source = Source(read_text(path), str(path))
+    return [_named_in(source, each) for each in read_set_list(source) or ()] or [path]
+
+
+def _named_in(source: Source, name: str) -> Path:
+    """A file beside the one that names it, or else a shipped piece."""
+    try:
+        return find_piece(name, Path(source.name).parent)
+    except PerformError as error:
+        raise source.error(max(0, source.text.find(name)), str(error)) from None
+
+
+def _beside(path: Path | None, name: str) -> Path:
+    return (path.parent if path else Path()) / Path(name).expanduser()
+
+
+def _motifs(grammar: s.Grammar, path: Path | None) -> dict[str, Figure]:
+    figures: dict[str, Figure] = {}
+    if "motif" not in grammar.source.text:
+        return figures
+    from perform.api.figures import read_figure  # the readers are slow to import
+
+    for rule in grammar.rules.values():
+        for node in s.walk(*rule.productions):
+            if isinstance(node, s.FileName) and node.path not in figures:
+                try:
+                    figures[node.path] = read_figure(_beside(path, node.path))
+                except PerformError as error:
+                    raise grammar.source.error(node.at, str(error)) from None
+    return figures

@@ -1,54 +1,21 @@
 """Renders a piece to notes or to a file."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from perform.api.piece import Piece, PieceLike, Settings, load
-from perform.api.writing import Destination, write
+from perform.api.rendition import Rendering
+from perform.api.writing import Destination
 from perform.derive.derivation import Derivation
 from perform.derive.size import size_of
 from perform.derive.timeline import Timeline
-from perform.derive.whole import passages
-from perform.music.beat import to_beats
-from perform.music.memo import Memo
-from perform.music.score import Heading, Note, Passage
+from perform.derive.whole import cut_at, passages
+from perform.errors import PerformError
+from perform.music.score import Passage
 
-
-class Rendering:
-    """What one seed gave. `remarks` say what the user should know, such as that it was cut."""
-
-    def __init__(
-        self,
-        heading: Heading,
-        seed: int,
-        derive: Callable[[Callable[[str], object]], Iterable[Passage]],
-        inputs: tuple[Path, ...],
-    ) -> None:
-        self.heading = heading
-        self.seed = seed
-        self.remarks: list[str] = []
-        self._derive = derive
-        self._inputs = inputs
-
-    def passages(self) -> Iterator[Passage]:
-        """The music in the engine's own form. It is derived anew each time, and never kept."""
-        self.remarks.clear()
-        yield from self._derive(self.remarks.append)
-
-    @cached_property
-    def notes(self) -> list[Note]:
-        """Every note, in time order, as written: swing acts only on MIDI and sound."""
-        voices, beats = self.heading.voices, Memo(to_beats)
-        return [
-            Note(beats[start], beats[length], pitch, velocity, *voices[voice][:2], origin.rule)
-            for passage in self.passages()
-            for start, voice, pitch, length, velocity, origin, _ in passage.events
-        ]
-
-    def write(self, out: Destination, soundfont: Path | None = None) -> None:
-        """Write a ``.mid``, ``.wav`` or ``.jsonl`` file, whole or not at all."""
-        write(out, self.heading, self.passages(), self._inputs, soundfont)
+if TYPE_CHECKING:
+    from perform.api.listening import Music
 
 
 def render(
@@ -58,26 +25,55 @@ def render(
     bars: int | None = None,
     seed: int | None = None,
     settings: Settings | None = None,
+    performer: "Music | None" = None,
     soundfont: Path | None = None,
 ) -> Rendering:
     """Give what the same seed would have played, and write it to `out` if there is one.
 
-    Without `bars`, an endless piece stops at 64 bars, and one that ends is never cut.
+    Without `bars`, an endless piece stops at 64 bars, and one that ends is never cut. `performer`
+    is music that stands in for a live player. A take gives back the notes that were sent.
     """
-    rendering = _of_piece(load(piece), bars, seed, settings or {})
+    loaded = load(piece)
+    if loaded.take is None:
+        rendering = _derived(loaded, bars, seed, settings or {}, performer)
+    elif settings or performer or seed not in (None, loaded.seed):
+        raise PerformError(
+            "a take is what was played: a seed, settings or a player cannot change it"
+        )
+    else:
+        end, take = bars and bars * loaded.heading.meter.bar, loaded.take
+        heard = list(cut_at(take, end)) if end else take
+        rendering = Rendering(
+            loaded.heading, loaded.choose_seed(None), lambda _: heard, loaded.files
+        )
     if out is None:
         _ = rendering.notes  # so that a fault is raised here
     else:
-        rendering.write(out, soundfont)
+        rendering.write(out, soundfont or loaded.patch.soundfont)
     return rendering
 
 
-def _of_piece(piece: Piece, bars: int | None, seed: int | None, settings: Settings) -> Rendering:
+def _derived(
+    piece: Piece, bars: int | None, seed: int | None, settings: Settings, performer: "Music | None"
+) -> Rendering:
     grammar, chosen, moves = piece.grammar, piece.choose_seed(seed), piece.opening_moves(settings)
+    values = {move.name: move.value for move in moves}
+    timeline, stand_in = Timeline([*moves]), None
+    if performer:
+        from perform.api.stand_in import StandIn  # the models are slow to import
+
+        stand_in = StandIn(piece, chosen, moves, performer)
+        timeline = stand_in.perform(bars)
 
     def derive(remark: Callable[[str], object]) -> Iterator[Passage]:
-        derivation = Derivation(grammar, chosen, Timeline([*moves]), motifs=piece.motifs)
-        values = {move.name: move.value for move in moves}
-        return passages(derivation, bars, lambda: size_of(grammar, values), remark)
+        derivation = Derivation(grammar, chosen, timeline, motifs=piece.motifs, models=stand_in)
+        derived = map(
+            piece.remapped, passages(derivation, bars, lambda: size_of(grammar, values), remark)
+        )
+        for warning in stand_in.warnings if stand_in else ():
+            remark(f"warning: {warning}")
+        return stand_in.with_answers(derived) if stand_in else derived
 
-    return Rendering(grammar.heading, chosen, derive, piece.files)
+    if stand_in:
+        return Rendering(stand_in.heading, chosen, derive, (*piece.files, *stand_in.files))
+    return Rendering(piece.heading, chosen, derive, piece.files)

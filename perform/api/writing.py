@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, TypeAlias, cast
@@ -23,6 +24,17 @@ def checked_format(out: Path) -> str:
     if out.suffix.lower() not in FORMATS:
         raise PerformError(f"cannot write {out}: end its name with .mid, .wav or .jsonl")
     return out.suffix.lower()
+
+
+def check_destination(out: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse now a file that could not be written later, when there would be something to lose."""
+    checked_format(out)
+    with suppress(_TrialOverError), replacing(out, inputs):
+        raise _TrialOverError
+
+
+class _TrialOverError(Exception):
+    pass
 
 
 def write(

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from perform.cli import composing, listening
+from perform.cli import composing, listening, performing
 from perform.errors import PerformError
 
 app = typer.Typer(
@@ -16,10 +16,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(performing.play)
+app.command()(performing.jam)
 app.command()(composing.render)
 app.command()(composing.check)
 app.command()(composing.expand)
 app.command("list")(composing.list_pieces)
+app.command()(performing.ports)
+app.command()(performing.soundcheck)
+app.command()(performing.takes)
+app.command()(performing.keep)
 app.command()(listening.notes)
 app.command("continue")(listening.continue_music)
 

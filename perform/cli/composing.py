@@ -21,6 +21,10 @@ def render(
         int | None,
         typer.Option(min=1, metavar="N", help="Write N seeds in a row, as NAME-SEED.mid."),
     ] = None,
+    in_: Annotated[
+        list[str] | None,
+        typer.Option("--in", metavar="MUSIC", help="A recording that stands in for the performer."),
+    ] = None,
     soundfont: options.Soundfont = None,
 ) -> None:
     """Write a piece to a file: exactly what the same seed would have played."""
@@ -34,7 +38,13 @@ def render(
         path = Path(out).with_stem(f"{Path(out).stem}-{each}") if count else out
         destination = sys.stdout.buffer if out == "-" else path
         rendering = perform.render(
-            loaded, destination, bars=bars, seed=each, settings=settings, soundfont=soundfont
+            loaded,
+            destination,
+            bars=bars,
+            seed=each,
+            settings=settings,
+            performer=in_,
+            soundfont=soundfont,
         )
         for remark in rendering.remarks if each == first else ():
             tell(remark)

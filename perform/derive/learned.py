@@ -14,25 +14,25 @@ from perform.derive.trace import Site
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, to_ticks
 from perform.music.key import Key
 from perform.music.memo import Memo
+from perform.music.playing import PitchClasses
 from perform.music.score import Figure
 
 LONGEST_ANSWER = 256
 
 
 class Question(NamedTuple):
-    """A wish for so many beats in a key, to sound `at` a tick. Its `ticket` seeds the reply."""
+    """A wish for so many beats in a key, and on chords given as a beat and its pitch classes."""
 
-    ticket: int
     beats: Exact
     key: Key
-    at: Ticks
+    chords: tuple[tuple[Exact, PitchClasses | None], ...] = ()
 
 
 class Models(Protocol):
     """The one way in which learned music reaches a derivation."""
 
-    def answer(self, question: Question) -> Figure | None:
-        """The continuator's reply, or `None` to be asked again: the other lines go on meanwhile."""
+    def answer(self, question: Question, at: Ticks) -> Figure | None:
+        """A reply that is to sound `at`, or `None` to be asked again while other lines go on."""
 
 
 def _motif(figure: Figure, key: Key, site: Site) -> Motif:
@@ -91,14 +91,15 @@ class Learned:
             phrases, key = controls.heard_by(line.now), context.shape.key
             ticket = within(within(place, salt), phrases << 32 | key_salt)
             reply = controls.replies.get(ticket)
-            if reply is None and phrases and self._models:
-                reply = self._models.answer(
-                    Question(ticket, min(beats, LONGEST_ANSWER), key, line.now)
-                )
-                if reply is None:
+            if reply is None and self._models:
+                reply = self._models.answer(Question(min(beats, LONGEST_ANSWER), key), line.now)
+                if not phrases:
+                    reply = None  # it was asked only so that it can have the next one ready
+                elif reply is None:
                     line.scope.output.stalled = True
                     return line.pause(play, context, local, place)
-                controls.log_reply(line.now, ticket, reply)
+                else:
+                    controls.log_reply(line.now, ticket, reply)
             motif = _motif(Figure(reply.notes if reply else (), beats), key, site)
             return self._sound(line, context, motif, line.cursor)
 

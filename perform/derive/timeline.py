@@ -122,7 +122,9 @@ class Controls:
     def catch_up(self) -> set[str]:
         """Take in the events that are new, and return the names that they touch."""
         touched = set()
-        for event in self._timeline.events[self._read :]:
+        news = self._timeline.events[self._read :]
+        self._read += len(news)
+        for event in news:
             match event:
                 case Move() if self._is_current(event):
                     knob = self._grammar.knobs.get(event.name)
@@ -139,7 +141,6 @@ class Controls:
             if isinstance(event, Hold | Redraw):
                 self.steered.add(event.target)
                 touched.add(event.target)
-        self._read = len(self._timeline.events)
         return touched
 
     def _is_current(self, move: Move) -> bool:

@@ -18,9 +18,9 @@ def is_shipped(path: Path) -> bool:
     return path.resolve() in shipped().values()
 
 
-def find_piece(name: str | Path) -> Path:
+def find_piece(name: str | Path, folder: Path = Path()) -> Path:
     """The user's own file wins over a shipped piece of the same name."""
-    path = Path(name).expanduser()
+    path = folder / Path(name).expanduser()
     for candidate in (path, Path(f"{path}.grammar")):
         try:
             if candidate.exists() and not candidate.is_dir():

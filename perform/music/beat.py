@@ -38,3 +38,12 @@ def to_beats(ticks: Ticks) -> Fraction:
 def next_multiple(time: Exact, period: Exact) -> Exact:
     """The first multiple of `period` after `time`: with a bar for a period, the next barline."""
     return exact((time // period + 1) * period)
+
+
+def float_beats(ticks: Ticks) -> float:
+    """For clocks and screens, which need no exactness."""
+    return float(ticks / TICKS_PER_BEAT)
+
+
+def nearest_tick(beats: float) -> int:
+    return round(beats * TICKS_PER_BEAT)

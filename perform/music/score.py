@@ -57,11 +57,11 @@ Event: TypeAlias = tuple[Ticks, int, int, Ticks, int, Origin, Exact]
 """A note in the form that is quick to make and sort: start, voice (its place in the heading),
 pitch, length, velocity, origin, and the legato factor that is part of that length."""
 
-ChangeKind: TypeAlias = Literal["cc", "bend", "tempo"]
+ChangeKind: TypeAlias = Literal["cc", "bend", "tempo", "program"]
 
 
 class Change(NamedTuple):
-    """A controller (number and value), a bend (-1 to 1) or a tempo, from one instant on."""
+    """A controller (number and value), a bend (-1 to 1), a tempo or a program."""
 
     start: Ticks
     voice: int

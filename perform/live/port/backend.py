@@ -15,6 +15,10 @@ class PortError(PerformError):
     """A port cannot be found or opened."""
 
 
+class AmbiguousPortError(PortError):
+    """A name fits several ports, so waiting will not help."""
+
+
 class PortNames(NamedTuple):
     """The ports we can hear and those we can play to, and whose they are, if anyone's."""
 

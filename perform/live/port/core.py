@@ -6,9 +6,10 @@ from perform.live.port import wire
 from perform.live.port.backend import Output
 from perform.live.port.beat_line import BeatLine
 from perform.live.port.ensemble import Ensemble
+from perform.live.port.feedback import Feedback
 from perform.live.port.link_clock import JoinLink
 from perform.live.port.link_session import join_link
-from perform.live.port.messages import SYSTEM
+from perform.live.port.messages import SYSTEM, is_whole
 from perform.live.port.outlet import Outlet
 from perform.live.port.player import Player
 from perform.live.port.switchboard import Arrival, Connections, Surveyed, Switchboard, clock_input
@@ -33,6 +34,8 @@ class Core:
         self._nowhere = Outlet(None)
         self._outlets: dict[Output, Outlet] = {}
         self._players: dict[str, Player] = {}  # by the full name of their input
+        self._typist = Player(wire.TYPED, self._line, self._ensemble.voices, self._report)
+        self._feedback = Feedback()
         self._reports: list[wire.Report] = []
         self._now = -inf
         self._next_scan = inf
@@ -62,6 +65,13 @@ class Core:
             case wire.Panic():
                 self._release_all(now)
                 ensemble.panic(now)
+            case wire.Typed(message):
+                if is_whole(message) and message[0] < SYSTEM:
+                    self._typist.hear(now, message, self._wiring, now)
+            case wire.Stop():
+                self._transport.obey(order, now)
+                self._transport.run(now)
+                self._report(wire.Stopped())
             case wire.Quit():
                 self._quit(now)
             case _:
@@ -97,7 +107,7 @@ class Core:
         return reports
 
     def _report(self, report: wire.Report) -> None:
-        if isinstance(report, wire.Moved | wire.Finished):
+        if isinstance(report, wire.Moved | wire.Stopped | wire.Finished):
             self._reports += self._ensemble.tally.take(self._now)
         self._reports.append(report)
 
@@ -145,14 +155,21 @@ class Core:
             leader = self._connections.inputs.get(clock_input(self._wiring) or "")
             if leader and leader[0] == port:
                 self._transport.clock.hear(time, message)
-        elif player := self._players.get(port):
+        elif (player := self._players.get(port)) and (
+            # The release of what the player holds is never doubted, or it could stick.
+            player.lets_go(message) or not self._feedback.is_echo(time, message)
+        ):
             player.hear(time, message, self._wiring, now)
 
     def _connect(self, surveyed: Surveyed, now: float) -> None:
         before, after = self._connections, surveyed.connections
         self._connections = after
         old = self._outlets
-        self._outlets = {o: old.get(o) or Outlet(o) for _, o in after.outputs.values()}
+        self._outlets = {
+            output: old.get(output)
+            or Outlet(output, None if name == wire.SYNTH else self._feedback)
+            for name, output in after.outputs.values()
+        }
         retired = {output: old[output] for output in old if output not in self._outlets}
         for outlet in retired.values():
             self._ensemble.abandon(outlet, now)
@@ -169,7 +186,7 @@ class Core:
             problems["midi"] = "following MIDI clock needs an input port"
         outputs = {asked: name for asked, (name, _) in after.outputs.items()}
         inputs = {asked: name for asked, (name, _) in after.inputs.items()}
-        self._report(wire.Wired(outputs, inputs, problems, self._transport.lead()))
+        self._report(wire.Wired(outputs, inputs, problems, self._transport.lead(), after.ambiguous))
 
     def _seat_players(self, before: Connections, surveyed: Surveyed, now: float) -> None:
         old, self._players = self._players, {}

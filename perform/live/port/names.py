@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from perform.errors import did_you_mean
-from perform.live.port.backend import PortError
+from perform.live.port.backend import AmbiguousPortError, PortError
 
 CLIENT = "perform"
 VIRTUAL_OUTPUT = "perform"
@@ -42,7 +42,9 @@ def find_port(wanted: str, names: Sequence[str], direction: str) -> str:
         if len(found) == 1:
             return found[0]
         if found:
-            raise PortError(f'"{wanted}" could be any of these MIDI {direction}s: {_list(found)}')
+            raise AmbiguousPortError(
+                f'"{wanted}" could be any of these MIDI {direction}s: {_list(found)}'
+            )
     missing = f'no MIDI {direction} is called "{wanted}"'
     if not names:
         raise PortError(f"{missing}; there are none")

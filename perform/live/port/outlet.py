@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from operator import itemgetter
 
 from perform.live.port.backend import Output
+from perform.live.port.feedback import Feedback
 from perform.live.port.messages import (
     ALL_NOTES_OFF,
     ALL_SOUND_OFF,
@@ -24,8 +25,9 @@ class Outlet:
     Voices, and the player's own hands, may share a key: it comes up when the last lets go.
     """
 
-    def __init__(self, output: Output | None) -> None:
+    def __init__(self, output: Output | None, feedback: Feedback | None = None) -> None:
         self.output = output
+        self._feedback = feedback
         self.lead = output.lead if output else 0.0
         self._holders: dict[tuple[int, int], set[Hashable]] = {}
         self._pedals: dict[bytes, tuple[Hashable, bytes]] = {}  # by the message that lifts it
@@ -95,3 +97,5 @@ class Outlet:
             if self.output:
                 messages.sort(key=itemgetter(0))
                 self.output.send(messages)
+                if self._feedback:
+                    self._feedback.sent(messages)

@@ -27,11 +27,20 @@ class Player:
     def hear(self, time: float, message: bytes, wiring: Wiring, now: float) -> None:
         kind = message[0] & 0xF0
         thru = self._voices.get(wiring.thru) if wiring.thru is not None else None
+        if wiring.claimed and _is_claimed(message, wiring):
+            thru = None
         if kind in (midi.NOTE_ON, midi.NOTE_OFF):
             self._hear_key(message, thru, now)
         else:
             self._hear_control(message, wiring, thru, now)
         self._report(Heard(time, self._line.beat_at(time), self._port, message))
+
+    def lets_go(self, message: bytes) -> bool:
+        """Tell whether a message releases a key, a pedal or the wheel that is held."""
+        if message[0] & 0xE0 == midi.NOTE_OFF:
+            is_release = message[0] & 0xF0 == midi.NOTE_OFF or not message[2]
+            return is_release and bytes((message[0] & 0x8F, message[1], 0)) in self._held
+        return message in self._held
 
     def lift_pedals(self, now: float) -> None:
         """Let go of the echoed pedals, whose own release might no longer reach them."""
@@ -80,3 +89,10 @@ class Player:
             if voice:
                 voice.control(kind, echoed, now, player=self)
                 self._pedalled.add(voice.outlet)
+
+
+def _is_claimed(message: bytes, wiring: Wiring) -> bool:
+    kind = {midi.NOTE_ON: "note", midi.CONTROLLER: "cc"}.get(message[0] & 0xF0)
+    return any(
+        (kind, message[1], channel) in wiring.claimed for channel in (None, message[0] & 0x0F)
+    )

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from perform.live.port.backend import Backend, Output, Port, PortError, PortNames
+from perform.live.port.backend import (
+    AmbiguousPortError,
+    Backend,
+    Output,
+    Port,
+    PortError,
+    PortNames,
+)
 from perform.live.port.messages import is_whole
 from perform.live.port.names import find_port
 from perform.live.port.wire import SYNTH, VIRTUAL, Notice, Wiring
@@ -24,6 +31,7 @@ class Connections(NamedTuple):
     outputs: dict[str, tuple[str, Output]]
     inputs: dict[str, tuple[str, Port]]
     problems: dict[str, str]
+    ambiguous: tuple[str, ...] = ()
 
     def changes_since(self, before: "Connections") -> list[str]:
         """Tell the user which ports have gone or come."""
@@ -92,12 +100,13 @@ class Switchboard:
             self._soundfont = wiring.soundfont
             self._outputs.pop(SYNTH, None)
         names = self._scan() if inputs or outputs.keys() - {SYNTH} else PortNames(None, (), ())
-        problems: dict[str, str] = {}
+        problems: dict[str, PortError] = {}
         old_inputs = list(self._inputs.values())
         connections = Connections(
             self._connect(outputs, "output", names, self._outputs, self._open_output, problems),
             self._connect(inputs, "input", names, self._inputs, self._open_input, problems),
-            problems,
+            {asked: str(error) for asked, error in problems.items()},
+            tuple(asked for asked in problems if isinstance(problems[asked], AmbiguousPortError)),
         )
         for port in old_inputs:
             if port not in self._inputs.values():
@@ -124,7 +133,7 @@ class Switchboard:
         names: PortNames | PortError,
         open_ports: dict[str, _Port],
         open_port: Callable[[str], _Port],
-        problems: dict[str, str],
+        problems: dict[str, PortError],
     ) -> dict[str, tuple[str, _Port]]:
         """Leave just the `wanted` ports in `open_ports`, and return them by those names."""
         is_output = direction == "output"
@@ -148,7 +157,7 @@ class Switchboard:
                     open_ports[name] = open_port(name)
                 found[asked] = (name, open_ports[name])
             except PortError as error:
-                problems[asked] = str(error)
+                problems[asked] = error.with_traceback(None)
         open_ports.clear()
         open_ports.update(found.values())
         return found

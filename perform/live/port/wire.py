@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, get_args
 
 SYNTH = "synth"
 VIRTUAL = "virtual"
+TYPED = "typed"
 
 ClockSource = Literal["internal", "midi", "link"]
 Move = Literal["start", "stop", "continue", "position"]
@@ -30,6 +31,14 @@ class Passed(NamedTuple):
     becomes: int | None = None
 
 
+class Claim(NamedTuple):
+    """A note or a controller that works a control, and so is not echoed. `None` is any channel."""
+
+    kind: str
+    number: int
+    channel: int | None = None
+
+
 class Wiring(NamedTuple):
     """The whole rig. It may be sent again at any time, and is answered by `Wired`.
 
@@ -44,6 +53,7 @@ class Wiring(NamedTuple):
     clock_input: str | None = None  # where MIDI clock comes from; by default the first input
     thru: str | None = None  # the voice that echoes the player's notes, pedals and wheels
     passed: tuple[Passed, ...] = ()
+    claimed: tuple[Claim, ...] = ()
     soundfont: str | None = None
     beats_per_bar: float = 4.0  # we join an outside clock at the same place in the bar
 
@@ -118,7 +128,7 @@ class Resume(NamedTuple):
 
 
 class Stop(NamedTuple):
-    """Release what sounds, forget all that is queued, and stand at `beat`."""
+    """Release what sounds, forget all that is queued, stand at `beat`, and report `Stopped`."""
 
     beat: float = 0.0
 
@@ -155,6 +165,12 @@ class Mute(NamedTuple):
     voices: tuple[str, ...]
 
 
+class Typed(NamedTuple):
+    """Take a message as if it had come from an input: the computer's keyboard, say."""
+
+    message: bytes
+
+
 class Quit(NamedTuple):
     """Release everything, send the last reports and exit. Closing the pipe does the same."""
 
@@ -165,13 +181,14 @@ class Wired(NamedTuple):
     `outputs` and `inputs` give the full name of each port found, by the name it was asked for.
     `problems` has a message for each that is missing or ambiguous, which is then waited for,
     and under "link" if Link cannot be had. `lead` is how many seconds before its beat a note
-    must have arrived here.
+    must have arrived here. `ambiguous` names the ports that could be any of several.
     """
 
     outputs: dict[str, str]
     inputs: dict[str, str]
     problems: dict[str, str]
     lead: float
+    ambiguous: tuple[str, ...] = ()
 
 
 class BeatMap(NamedTuple):
@@ -229,6 +246,10 @@ class Notice(NamedTuple):
     text: str
 
 
+class Stopped(NamedTuple):
+    """A `Stop` has been obeyed, and all that was sent before it has been reported."""
+
+
 class Finished(NamedTuple):
     """The beat of `End` has come, on the latest port too."""
 
@@ -236,11 +257,11 @@ class Finished(NamedTuple):
 
 
 Transport = Start | Pause | Resume | Stop | SetTempo | Nudge | End
-Order = Wiring | Queue | Cancel | Transport | Panic | Mute | Quit
-Report = Wired | BeatMap | Played | Heard | Moved | Notice | Finished
+Order = Wiring | Queue | Cancel | Transport | Panic | Mute | Typed | Quit
+Report = Wired | BeatMap | Played | Heard | Moved | Notice | Stopped | Finished
 
 MESSAGES: tuple[type, ...] = (
     *get_args(Order),
     *get_args(Report),
-    *(Route, Passed, Note, Control, Tempo),
+    *(Route, Passed, Claim, Note, Control, Tempo),
 )

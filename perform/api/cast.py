@@ -1,0 +1,48 @@
+"""Who takes part in a performance: the grammar's voices, the continuator and the player."""
+
+from dataclasses import replace
+
+from perform.api.patch_check import ANSWER, PLAYER
+from perform.api.piece import Piece
+from perform.files.patch import ContinuatorPatch
+from perform.language import syntax as s
+from perform.music.general_midi import DRUM_CHANNEL, PROGRAMS
+from perform.music.score import Heading, Voice
+
+JAM = f"""title "Jam"
+voice {ANSWER}
+Piece -> loop r*4
+"""
+"""The grammar that plays when the continuator is alone."""
+
+_INSTRUMENTS = {ANSWER: PROGRAMS["electric-piano"], PLAYER: PROGRAMS["piano"]}
+
+
+def listens(grammar: s.Grammar) -> bool:
+    return any(
+        isinstance(node, s.Recall | s.LearnedItem) and node.name in (s.HEARD, "answer")
+        for rule in grammar.rules.values()
+        for node in s.walk(*rule.productions)
+    )
+
+
+def continuator_of(piece: Piece) -> ContinuatorPatch:
+    """A patch says for itself. A bare grammar is answered, unless it does its own answering."""
+    if piece.patch.continuator:
+        return piece.patch.continuator
+    if piece.patch.table or listens(piece.grammar):
+        return ContinuatorPatch()
+    alone = piece.grammar.source.text == JAM
+    return ContinuatorPatch("answer", on_beat=not alone, in_key=not alone)
+
+
+def with_guests(piece: Piece, *guests: str) -> Heading:
+    """The piece's heading, with a voice on a free channel for each guest that has none."""
+    voices = list(piece.heading.voices)
+    for name in guests:
+        if all(voice.name != name for voice in voices):
+            taken = {DRUM_CHANNEL, *(voice.channel for voice in voices)}
+            channel = next((each for each in range(1, 17) if each not in taken), None)
+            guest = Voice(name, channel, _INSTRUMENTS.get(name)) if channel else voices[0]
+            voices.append(piece.patched(guest._replace(name=name)))
+    return replace(piece.heading, voices=tuple(voices))

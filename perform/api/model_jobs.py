@@ -1,0 +1,60 @@
+"""What is asked of the continuator, and what comes back. On stage, these cross a pipe."""
+
+from typing import Literal, NamedTuple, get_args
+
+from perform.music.beat import Exact
+from perform.music.playing import Phrase, PitchClasses, PlayedNote
+from perform.music.score import FigureNote
+
+Way = Literal["free", "beats", "accompany"]
+
+
+class Learn(NamedTuple):
+    phrase: Phrase
+
+
+class Forget(NamedTuple):
+    """Unlearn the last phrase."""
+
+
+class Ask(NamedTuple):
+    """For notes in beats from 0 at `tempo`. `so_far` is drawn on, but not kept."""
+
+    ticket: int
+    way: Way
+    seed: int
+    tempo: float
+    daring: float
+    length: float
+    beats: Exact = 0
+    key: PitchClasses | None = None
+    chords: tuple[tuple[Exact, PitchClasses | None], ...] = ()
+    held: frozenset[int] = frozenset()
+    so_far: Phrase | None = None
+
+
+class LoadStyle(NamedTuple):
+    path: str
+
+
+class SaveStyle(NamedTuple):
+    path: str
+
+
+class Answered(NamedTuple):
+    ticket: int
+    notes: tuple[FigureNote, ...]
+
+
+class Knows(NamedTuple):
+    """How many notes it has learned, and something to tell the user, if there is."""
+
+    notes: int
+    news: str = ""
+    failed: bool = False
+
+
+Job = Learn | Forget | Ask | LoadStyle | SaveStyle
+Result = Answered | Knows
+
+MESSAGES: tuple[type, ...] = (*get_args(Job), *get_args(Result), Phrase, PlayedNote, FigureNote)

@@ -1,0 +1,188 @@
+"""The commands for the stage."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import perform
+from perform.cli import options
+from perform.cli.options import print_json, tell
+from perform.errors import PerformError
+
+if TYPE_CHECKING:
+    from perform.live.messages import Plan
+
+DEFAULT_PIECE = "canon"
+
+OutPort = Annotated[
+    str | None,
+    typer.Option(
+        "--out",
+        metavar="PORT",
+        help="A MIDI port or part of its name, virtual, or synth (the default).",
+    ),
+]
+InPort = Annotated[
+    str | None, typer.Option("--in", metavar="PORT", help="The keyboard or controller.")
+]
+Headless = Annotated[
+    bool, typer.Option("--headless", help="Play with no screen; type help for commands.")
+]
+Record = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write what was heard to a .mid file.")
+]
+Clock = Annotated[
+    Literal["internal", "midi", "link"] | None,
+    typer.Option(case_sensitive=False, help="Whose beat to follow."),
+]
+Mode = Annotated[
+    Literal["answer", "trade", "accompany", "off"] | None,
+    typer.Option(case_sensitive=False, help="What the continuator does."),
+]
+Style = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A .style for the continuator to draw on.")
+]
+SaveStyle = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="On leaving, save what was learned as a .style.")
+]
+OscIn = Annotated[str | None, typer.Option(metavar="[HOST:]PORT", help="Take commands by OSC.")]
+OscOut = Annotated[str | None, typer.Option(metavar="[HOST:]PORT", help="Send each note by OSC.")]
+
+
+def play(
+    pieces: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[PIECE]...", help="A grammar, patch, take or set list; several make a set."
+        ),
+    ] = None,
+    out: OutPort = None,
+    in_: InPort = None,
+    headless: Headless = False,
+    bars: options.Bars = None,
+    seed: options.Seed = None,
+    set_: options.Set = None,
+    clock: Clock = None,
+    record: Record = None,
+    soundfont: options.Soundfont = None,
+    mode: Mode = None,
+    style: Style = None,
+    save_style: SaveStyle = None,
+    osc_in: OscIn = None,
+    osc_out: OscOut = None,
+) -> None:
+    """Perform a piece. Its file is watched, so save in any editor and hear it from the barline."""
+    plan = perform.Plan(
+        tuple(pieces or [DEFAULT_PIECE]),
+        output=out,
+        input=in_,
+        bars=bars,
+        seed=seed,
+        settings={**options.settings(set_)},
+        clock=clock,
+        soundfont=_name(soundfont),
+        osc_in=_address(osc_in, "--osc-in"),
+        osc_out=_address(osc_out, "--osc-out"),
+        mode=mode,
+        style=_name(style),
+        save_style=_name(save_style),
+    )
+    _perform(plan, headless, record)
+
+
+def jam(
+    in_: InPort = None,
+    out: OutPort = None,
+    headless: Headless = False,
+    style: Style = None,
+    mode: Mode = None,
+    bars: options.Bars = None,
+    seed: options.Seed = None,
+    set_: options.Set = None,
+    clock: Clock = None,
+    record: Record = None,
+    soundfont: options.Soundfont = None,
+    save_style: SaveStyle = None,
+) -> None:
+    """Play a phrase, and hear it answered in your own style."""
+    plan = perform.Plan(
+        output=out,
+        input=in_ or _only_input(),
+        bars=bars,
+        seed=seed,
+        settings={**options.settings(set_)},
+        clock=clock,
+        soundfont=_name(soundfont),
+        mode=mode,
+        style=_name(style),
+        save_style=_name(save_style),
+    )
+    _perform(plan, headless, record)
+
+
+def _name(path: Path | None) -> str | None:
+    return str(path) if path else None
+
+
+def _only_input() -> str:
+    inputs = [name for name in perform.list_ports().inputs if "through" not in name.lower()]
+    if len(inputs) != 1:
+        found = ", ".join(f'"{name}"' for name in inputs) or "none"
+        raise PerformError(f"say which port you play on, with --in PORT; the inputs are: {found}")
+    return inputs[0]
+
+
+def _address(text: str | None, option: str) -> tuple[str, int] | None:
+    from perform.files.patch import read_address
+
+    address = read_address(text or "")
+    if text and not address:
+        raise typer.BadParameter("write a port such as 9000, or HOST:PORT", param_hint=option)
+    return address
+
+
+def _perform(plan: "Plan", headless: bool, record: Path | None) -> None:
+    perform.play(plan, record, tell, sys.stdin)
+
+
+def soundcheck(piece: options.PieceArgument, out: OutPort = None, in_: InPort = None) -> None:
+    """Play each voice of a patch in turn, and report the ports that are missing."""
+    perform.play(perform.Plan((piece,), output=out, input=in_, soundcheck=True), tell=print)
+    print("every port is there")
+
+
+def ports(json: options.Json = False) -> None:
+    """List the MIDI ports."""
+    system, inputs, outputs = perform.list_ports()
+    if json:
+        print_json({"system": system, "inputs": inputs, "outputs": outputs})
+        return
+    print("outputs:", "  synth (the built-in sound)", *(f"  {name}" for name in outputs), sep="\n")
+    if system is None:
+        tell("there is no MIDI system here (no ALSA sequencer, and no JACK server is running)")
+        return
+    if sys.platform != "win32":
+        print("  virtual (makes a port named perform)")
+    print("inputs:", *(f"  {name}" for name in inputs or ["(none)"]), sep="\n")
+
+
+def takes(json: options.Json = False) -> None:
+    """List the takes that have been logged, oldest first."""
+    paths = [str(path) for path in perform.takes()]
+    if json:
+        print_json(paths)
+    elif paths:
+        print(*paths, sep="\n")
+    else:
+        tell("there are no takes yet: every performance logs one")
+
+
+def keep(
+    out: options.Out,
+    take: Annotated[Path | None, typer.Argument(help="A take; by default the latest.")] = None,
+    bars: Annotated[int, typer.Option(min=1, metavar="N", help="How many bars to keep.")] = 8,
+) -> None:
+    """Write the last eight bars that were played, after the fact, with your own notes."""
+    perform.keep(take, bars).write(sys.stdout.buffer if out == "-" else out)

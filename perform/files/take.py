@@ -1,0 +1,162 @@
+"""The take format: a header line, then one JSON row for each thing that happened.
+
+Rows are only ever appended, so a crash costs at most the last line. Beats are exact fractions in
+strings, counted within their run. Each row carries all that is needed to play it back, so a take
+gives the same notes whatever a later engine would derive from its texts.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from perform.derive.timeline import Happening, Heard, Hold, Move, Redraw, Reply
+from perform.errors import PerformError
+from perform.music.beat import Exact, Ticks, exact, to_beats, to_ticks
+from perform.music.key import key_of
+from perform.music.pitch import Spelling
+from perform.music.score import (
+    FASTEST_TEMPO,
+    SLOWEST_TEMPO,
+    Figure,
+    FigureNote,
+    Heading,
+    Meter,
+    Voice,
+)
+
+Row: TypeAlias = list[Any]
+
+KIND, VERSION = "perform take", 1
+LARGEST_TAKE = 200_000_000
+_LONGEST_NUMBER = 3000
+
+
+def header() -> dict[str, object]:
+    started = datetime.now().astimezone().isoformat(timespec="seconds")
+    return {"kind": KIND, "version": VERSION, "started": started}
+
+
+def as_lines(rows: Iterable[object]) -> bytes:
+    return "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows).encode()
+
+
+def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
+    """The rows after the header, each with its line number."""
+    try:
+        if path.stat().st_size > LARGEST_TAKE:
+            raise PerformError(f"{path}: a take has at most {LARGEST_TAKE // 10**6} MB")
+        lines = path.read_bytes().splitlines()
+    except OSError as error:
+        raise PerformError(f"{path}: cannot read it: {error.strerror}") from None
+    first = _decoded(lines[0]) if lines else None
+    if not isinstance(first, dict) or first.get("kind") != KIND:
+        raise PerformError(f"{path}:1: this is not a take")
+    if first.get("version") != VERSION:
+        raise PerformError(f"{path}:1: this take is of a later format: update Perform to open it")
+    for number, line in enumerate(lines[1:], 2):
+        if isinstance(row := _decoded(line), list):
+            yield number, row
+        elif line.strip() and number < len(lines):  # a crash may have cut the last one short
+            raise PerformError(f"{path}:{number}: this line of the take is damaged")
+
+
+def _decoded(line: bytes) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def beats(ticks: Ticks) -> str:
+    return str(to_beats(ticks))
+
+
+def number(text: str) -> Exact:
+    numerator, _, denominator = text[:_LONGEST_NUMBER].partition("/")
+    return exact(Fraction(int(numerator), int(denominator))) if denominator else int(numerator)
+
+
+def ticks(text: str) -> Ticks:
+    return to_ticks(number(text))
+
+
+def within(value: Any, lowest: Exact, highest: Exact, kind: Any = int) -> Any:
+    """The value, checked: a take from a stranger must not make a broken MIDI file."""
+    if not isinstance(value, kind) or not lowest <= value <= highest:
+        raise ValueError(value)
+    return value
+
+
+def heading_fields(heading: Heading) -> dict[str, object]:
+    return {
+        "title": heading.title,
+        "voices": heading.voices,
+        "tempo": str(heading.tempo),
+        "meter": heading.meter,
+        "tonic": heading.key.tonic,
+        "scale": heading.key.scale,
+        "swing": str(heading.swing),
+    }
+
+
+def read_heading(fields: dict[str, Any]) -> Heading:
+    letter, semitone = fields["tonic"]
+    top, bottom = fields["meter"]
+    return Heading(
+        str(fields["title"]),
+        tuple(
+            Voice(str(name), within(channel, 1, 16), program and within(program, 0, 127))
+            for name, channel, program in fields["voices"]
+        ),
+        within(number(fields["tempo"]), SLOWEST_TEMPO, FASTEST_TEMPO, Exact),
+        Meter(within(top, 1, 255), within(bottom, 1, 64)),
+        key_of(
+            Spelling(within(letter, 0, 6), within(semitone, 58, 73)),
+            tuple(within(step, 0, 11) for step in fields["scale"]),
+        ),
+        within(number(fields["swing"]), 0, 1, Exact),
+    )
+
+
+def timeline_row(event: Happening) -> Row:
+    at = beats(event.at)
+    match event:
+        case Move():
+            return ["move", at, event.name, str(event.value), event.edition, beats(event.glide)]
+        case Hold():
+            return ["hold", at, *event[1:]]
+        case Redraw():
+            return ["redraw", at, event.target]
+        case Heard():
+            return ["heard", at, _figure_fields(event.figure), beats(event.began)]
+    return ["reply", at, event.ticket, _figure_fields(event.figure)]
+
+
+def read_timeline_row(row: Row) -> Happening | None:
+    match row:
+        case ["move", at, name, value, edition, glide]:
+            return Move(ticks(at), name, number(value), edition, ticks(glide))
+        case ["hold", at, target, voice, place]:
+            return Hold(ticks(at), target, voice, place)
+        case ["redraw", at, target]:
+            return Redraw(ticks(at), target)
+        case ["heard", at, figure, began]:
+            return Heard(ticks(at), _read_figure(*figure), ticks(began))
+        case ["reply", at, ticket, figure]:
+            return Reply(ticks(at), ticket, _read_figure(*figure))
+    return None
+
+
+def _figure_fields(figure: Figure) -> Row:
+    return [
+        [[str(note.beat), str(note.length), *note[2:]] for note in figure.notes],
+        str(figure.beats),
+    ]
+
+
+def _read_figure(notes: list[Row], length: str) -> Figure:
+    read = (FigureNote(number(beat), number(held), *rest) for beat, held, *rest in notes)
+    return Figure(tuple(read), number(length))

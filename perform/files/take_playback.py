@@ -1,0 +1,164 @@
+"""Lays a take's rows out as music: one run after another, each from a barline."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import replace
+from operator import itemgetter
+from typing import Any, NamedTuple, get_args
+
+from perform.errors import PerformError
+from perform.files.take import Row, number, read_heading, ticks, within
+from perform.music.beat import Exact, Ticks
+from perform.music.score import (
+    FASTEST_TEMPO,
+    SLOWEST_TEMPO,
+    Change,
+    ChangeKind,
+    Event,
+    Heading,
+    Passage,
+    Voice,
+)
+
+_START = itemgetter(0)
+_RANGES = {
+    "cc": (0, 127),
+    "program": (0, 127),
+    "bend": (-1, 1),
+    "tempo": (SLOWEST_TEMPO, FASTEST_TEMPO),
+}
+_LATEST = 10**19
+
+
+class Logged(NamedTuple):
+    rule: str
+
+
+class Playback(NamedTuple):
+    heading: Heading
+    seed: int
+    passages: list[Passage]
+
+
+def play_back(rows: Iterable[tuple[int, Row]], name: str, with_player: bool = False) -> Playback:
+    """`with_player` adds the notes that the performer played but that were not echoed."""
+    layout = _Layout(with_player)
+    for line, row in rows:
+        try:
+            layout.take(row)
+        except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError):
+            raise PerformError(f"{name}:{line}: this line of the take is damaged") from None
+    if layout.first is None:
+        raise PerformError(f"{name}: nothing was played in this take")
+    return layout.finish(layout.first)
+
+
+class _Layout:
+    def __init__(self, with_player: bool) -> None:
+        self.first: Heading | None = None
+        self._with_player = with_player
+        self._seed = 0
+        self._voices: list[Voice] = []
+        self._seats: dict[str, int] = {}
+        self._programs: dict[int, int] = {}
+        self._notes: dict[object, list[Any]] = {}
+        self._changes: list[Change] = []
+        self._swings: list[tuple[Ticks, Exact]] = []
+        self._bar: Ticks = 1
+        self._begins: Ticks = 0  # where this run is laid
+        self._shift: Ticks | None = None
+        self._end: Ticks = 0
+
+    def _time(self, beat: str) -> Ticks:
+        assert self._shift is not None
+        return max(self._begins, within(ticks(beat) + self._shift, -_LATEST, _LATEST, Exact))
+
+    def take(self, row: Row) -> None:
+        match row:
+            case ["run"]:
+                self._begins, self._shift = -(-self._end // self._bar) * self._bar, None
+                self._changes = [each for each in self._changes if each.start <= self._begins]
+                self._swings = [each for each in self._swings if each[0] < self._begins]
+            case ["text", beat, start, seed, _, _, fields]:
+                self._take_text(beat, start, int(seed), read_heading(fields))
+            case _ if self._shift is None:
+                pass  # the timeline may open a run before its text
+            case ["notes", notes]:
+                for key, *note in notes:
+                    self._take_note(key, *note)
+            case ["played", beat, length, pitch, velocity, voice, echoed] if (
+                echoed or self._with_player
+            ):
+                self._take_note(object(), beat, length, pitch, velocity, voice, "")
+            case ["cut", cuts]:
+                for key, beat in cuts:
+                    if note := self._notes.get(key):
+                        note[3], note[6] = min(note[3], max(1, self._time(beat) - note[0])), 1
+            case ["change", beat, voice, kind, value, controller] if kind in get_args(ChangeKind):
+                amount = within(number(value), *_RANGES[kind], Exact)
+                seat = 0 if kind == "tempo" else self._seats[voice]
+                self._changes.append(
+                    Change(self._time(beat), seat, kind, amount, within(controller, 0, 127))
+                )
+            case ["end", beat]:
+                self._end = self._time(beat)
+
+    def _take_text(self, beat: str, start: str, seed: int, heading: Heading) -> None:
+        self._bar = heading.meter.bar
+        if self._shift is None:
+            self._shift = self._begins - ticks(beat) + (ticks(beat) - ticks(start)) % self._bar
+        if self.first is None:
+            self.first, self._seed = heading, seed
+        at = self._time(beat)
+        self._swings.append((at, heading.swing))
+        for voice in heading.voices:
+            known = [each[:2] for each in self._voices]
+            if voice[:2] not in known:
+                self._voices.append(voice if at == 0 else voice._replace(program=None))
+                known.append(voice[:2])
+            seat = self._seats[voice.name] = known.index(voice[:2])
+            if voice.program is not None and voice.program != self._programs.get(voice.channel):
+                self._programs[voice.channel] = voice.program
+                if at or voice != self._voices[seat]:
+                    self._changes.append(Change(at, seat, "program", voice.program))
+
+    def _take_note(
+        self,
+        key: object,
+        beat: str,
+        length: str,
+        pitch: int,
+        velocity: int,
+        voice: str,
+        rule: str,
+        legato: str = "1",
+    ) -> None:
+        start, held = self._time(beat), within(ticks(length), 0, _LATEST, Exact)
+        sound = (self._seats[voice], within(pitch, 0, 127), held, within(velocity, 1, 127))
+        self._notes[key] = [start, *sound, Logged(str(rule)), number(legato) or 1]
+        self._end = max(self._end, start + held)
+
+    def finish(self, first: Heading) -> Playback:
+        events: list[Event] = sorted(map(tuple, self._notes.values()))
+        changes = sorted(self._changes, key=_START)
+        end = max([self._end, *(event[0] + event[3] for event in events)])
+        # Guests who never came, and voices that never sounded, get no track.
+        seats = sorted(
+            {event[1] for event in events}
+            | {each.voice for each in changes if each.kind in ("cc", "bend")}
+        ) or [0]
+        events = [(event[0], seats.index(event[1]), *event[2:]) for event in events]
+        changes = [
+            each._replace(voice=0 if each.kind == "tempo" else seats.index(each.voice))
+            for each in changes
+            if each.kind == "tempo" or each.voice in seats
+        ]
+        swings = sorted(self._swings, key=_START) or [(0, first.swing)]
+        passages = []
+        for (_, swing), (until, _) in zip(swings, [*swings[1:], (end + 1, 0)], strict=True):
+            notes, changed = (bisect_left(each, until, key=_START) for each in (events, changes))
+            passages.append(Passage(events[:notes], changes[:changed], min(until, end), swing))
+            del events[:notes], changes[:changed]
+        return Playback(
+            replace(first, voices=tuple(self._voices[seat] for seat in seats)), self._seed, passages
+        )

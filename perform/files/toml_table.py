@@ -1,0 +1,146 @@
+"""Takes checked values out of a TOML table, with errors that point at the key."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from math import inf
+from pathlib import Path
+from typing import Any
+
+from perform.errors import did_you_mean
+from perform.language.source import GrammarError, Source
+
+_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+
+
+class Table:
+    """The keys that are asked for are known, in any letter case; `finish` refuses others."""
+
+    def __init__(self, source: Source, entries: dict[str, Any], at: int = 0) -> None:
+        self.source = source
+        self._entries = entries
+        self._at = at
+        self._asked: set[str] = set()
+        self._inner: dict[str, Table] = {}
+
+    @classmethod
+    def of(cls, source: Source) -> "Table":
+        try:
+            return cls(source, tomllib.loads(source.text.replace("\ufeff", " ")))
+        except tomllib.TOMLDecodeError as error:
+            problem, place = _POSITION.sub("", str(error)), _POSITION.search(str(error))
+            at = len(source.text.rstrip())
+            if place and place[1]:
+                above = source.text.split("\n")[: int(place[1]) - 1]
+                at = sum(len(line) + 1 for line in above) + int(place[2]) - 1
+            hint = (
+                'text goes in straight quotes, "like this"' if "value" in problem else "see toml.io"
+            )
+            raise source.error(at, f"this is not TOML: {problem.lower()} ({hint})") from None
+        except (RecursionError, ValueError):
+            raise source.error(0, "this is nested too deep, or has too long a number") from None
+
+    def error(self, key: str, problem: str) -> GrammarError:
+        return self.source.error(self._find(key), problem)
+
+    def _find(self, key: str) -> int:
+        """Where a key is first written after this table begins."""
+        pattern = re.compile(rf"""(?im)^[^#\n]*?(?<![\w-])({re.escape(key)})["']?\s*[=.\]]""")
+        found = pattern.search(self.source.text, self.source.text.rfind("\n", 0, self._at) + 1)
+        return found.start(1) if found else self._at
+
+    def _key(self, key: str) -> str | None:
+        if key in self._entries:
+            return key
+        return next((each for each in self._entries if each.lower() == key), None)
+
+    def has(self, key: str) -> bool:
+        return self._key(key) is not None
+
+    def names(self) -> list[str]:
+        """The keys of a table whose keys the user names."""
+        return list(self._entries)
+
+    def value(self, key: str, kinds: tuple[type, ...], wanted: str) -> Any:
+        written = self._key(key)
+        self._asked.add(written or key)
+        if written is not None and type(self._entries[written]) not in kinds:
+            raise self.error(key, f"{key} is {wanted}")
+        return None if written is None else self._entries[written]
+
+    def table(self, key: str) -> "Table":
+        if key not in self._inner:
+            entries = self.value(key, (dict,), f"a table: write [{key}] above its keys")
+            self._inner[key] = Table(self.source, entries or {}, self._find(key) if entries else 0)
+        return self._inner[key]
+
+    def text(self, key: str) -> str | None:
+        text: str | None = self.value(key, (str,), "text in quotes")
+        if text is not None and (not text.strip() or "\0" in text):
+            raise self.error(key, f"{key} needs a name")
+        return text
+
+    def path(self, key: str) -> Path | None:
+        """A file, counted from the one that names it."""
+        text = self.text(key)
+        return None if text is None else Path(self.source.name).parent / Path(text).expanduser()
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        """A list of texts, for which a single one may stand."""
+        wanted = 'a name or a list of names, such as ["one", "two"]'
+        written = self.value(key, (str, list), wanted) or []
+        texts = [written] if isinstance(written, str) else written
+        if not all(isinstance(text, str) and text.strip() and "\0" not in text for text in texts):
+            raise self.error(key, f"{key} is {wanted}")
+        return tuple(texts)
+
+    def word(self, key: str, known: Sequence[str]) -> str | None:
+        word = self.text(key)
+        if word is not None and word.lower() not in known:
+            hint = did_you_mean(word, known) or f": it is one of {', '.join(known)}"
+            raise self.error(key, f"unknown {key} {word}{hint}")
+        return word and word.lower()
+
+    def number(self, key: str, lowest: float, highest: float) -> float | None:
+        return self._within(key, (int, float), "a number", lowest, highest)  # type: ignore[no-any-return]
+
+    def whole(self, key: str, lowest: float = -inf, highest: float = inf) -> int | None:
+        return self._within(key, (int,), "a whole number", lowest, highest)  # type: ignore[no-any-return]
+
+    def _within(self, key: str, kinds: tuple[type, ...], what: str, low: float, high: float) -> Any:
+        wanted = what if low == -inf else f"{what} from {low} to {high}"
+        number = self.value(key, kinds, wanted)
+        if number is not None and not low <= number <= high:
+            raise self.error(key, f"{key} is {wanted}")
+        return number
+
+    def pair(self, key: str) -> tuple[float, float] | None:
+        wanted = "two numbers, such as [0.2, 0.8]"
+        pair = self.value(key, (list,), wanted)
+        if pair is None:
+            return None
+        if len(pair) != 2 or not all(
+            type(each) in (int, float) and -inf < each < inf for each in pair
+        ):
+            raise self.error(key, f"{key} is {wanted}")
+        return pair[0], pair[1]
+
+    def numbers(self) -> dict[str, float | str]:
+        """Every entry, by name. TOML reads an unquoted ``Vary.2`` as a table, which is undone."""
+        numbers: dict[str, float | str] = {}
+        for name in self.names():
+            value = self.value(name, (int, float, str, dict), "a number")
+            inner = self.table(name).numbers() if isinstance(value, dict) else None
+            numbers |= (
+                {name: value} if inner is None else {f"{name}.{n}": v for n, v in inner.items()}
+            )
+        return numbers
+
+    def finish(self) -> None:
+        for key in self._entries:
+            if key not in self._asked:
+                known = sorted(self._asked)
+                hint = did_you_mean(key, known) or f": the keys here are {', '.join(known)}"
+                raise self.error(key, f"unknown key {key}{hint}")
+        for table in self._inner.values():
+            table.finish()

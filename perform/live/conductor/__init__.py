@@ -1,0 +1,1 @@
+"""The conductor: it derives the music a moment ahead, and obeys the performer."""

@@ -1,0 +1,3 @@
+from perform.live.conductor.process import serve
+
+serve()

@@ -1,0 +1,59 @@
+"""MIDI learn: gives a control to the next thing that is moved, and writes that into the patch."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from perform.api.cast import continuator_of
+from perform.errors import PerformError
+from perform.files.patch import Trigger
+from perform.files.patch_edits import new_patch, write_assignment
+from perform.files.shipped import is_shipped
+from perform.files.take_folder import free_names
+from perform.files.text import read_text
+from perform.live.conductor.music import Music
+from perform.live.conductor.programme import Programme
+from perform.live.conductor.surroundings import Surroundings
+
+
+def write_learned(
+    music: Music, programme: Programme, around: Surroundings, trigger: Trigger, target: str
+) -> None:
+    """A bare grammar gets a patch beside it, and a shipped piece one in the user's folder."""
+    piece = music.piece
+    if piece.path is None:
+        raise PerformError(f"{trigger} is {target} for now; only a piece from a file has a patch")
+    own = programme.set_list[programme.place]
+    path, text = own, None
+    if own.suffix.lower() != ".toml" or is_shipped(own):
+        path = next(free_names(Path() if is_shipped(own) else own.parent, own.stem, ".toml"))
+        text = (
+            read_text(own) if piece.patch.table else new_patch(_as_wired(music, piece.path, path))
+        )
+        programme.adopt(path)
+
+    def write() -> None:
+        write_assignment(path, text or read_text(path), trigger, target)
+
+    told = f"{trigger} is now {target}, in {path}" + (f"; next time, play {path}" if text else "")
+    around.writing.run(write, lambda _: around.tell(told), around.warn)
+
+
+def _as_wired(music: Music, grammar: Path, patch: Path) -> dict[str, Any]:
+    wiring, partner = music.rig.wiring, continuator_of(music.piece)
+    name = (
+        grammar.stem
+        if is_shipped(grammar)
+        else Path(os.path.relpath(grammar, patch.parent)).as_posix()
+    )
+    return {
+        "grammar": name,
+        "output": {"port": music.rig.output},
+        "clock": {"source": wiring.clock_source},
+        "input": {"port": list(wiring.inputs)},
+        "continuator": {
+            "mode": partner.mode,
+            "on_beat": bool(partner.on_beat),
+            "in_key": partner.in_key,
+        },
+    }

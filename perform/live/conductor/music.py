@@ -1,0 +1,225 @@
+"""The music as it runs: derives it a moment ahead of the port, and moves the transport."""
+
+from fractions import Fraction
+from math import ceil, inf
+
+from perform.api.piece import Piece
+from perform.derive.learned import Models
+from perform.derive.timeline import Move
+from perform.derive.whole import cut_at
+from perform.files.patch import Assignment, Trigger
+from perform.live.conductor.desk import Desk
+from perform.live.conductor.mixer import Mixer
+from perform.live.conductor.rig import PARTNER, rig_for
+from perform.live.conductor.sender import Sender
+from perform.live.conductor.stand import Reading, Stand
+from perform.live.conductor.surroundings import Peer, Surroundings
+from perform.live.conductor.take_log import TakeLog, beat_text
+from perform.live.messages import Plan, Text
+from perform.live.port import wire
+from perform.music.beat import Ticks, float_beats, nearest_tick
+from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, STRAIGHT
+
+TICK_SECONDS = 0.025
+AHEAD_SECONDS = 0.09
+"""How far ahead choices are made, and so the longest that a knob move waits to be heard."""
+
+_LEAST_MARGIN = 0.05  # between deriving a note and the time that its port needs it
+_TEMPO_CHANGE = 0.003
+
+
+class Music:
+    """A run is the music from where the transport was put; a rewind or a jump opens another."""
+
+    def __init__(self, plan: Plan, around: Surroundings, log: TakeLog, models: Models) -> None:
+        self.plan = plan
+        self.port: Peer[wire.Order, wire.Report] = around.start_port()
+        self.sender = Sender(self.order, log)
+        self.beats = wire.BeatMap(0.0, 0.0, 120.0, False)
+        self.wired = wire.Wired({}, {}, {}, 0.0)
+        self.ends_at: Ticks | None = None
+        self.controls: dict[Trigger, Assignment] = {}
+        self._around, self._log, self._models = around, log, models
+        self._wiring: wire.Wiring | None = None
+        self._pace = 1.0
+        self._mutes: list[wire.Mute] = []
+        self._faults: dict[str, None] = {}
+
+    def order(self, order: wire.Order) -> None:
+        self.port.send(order)
+
+    def open(self, piece: Piece, seed: int, moves: list[Move]) -> None:
+        """Begin another piece, with a clean desk. The transport stands at 0."""
+        self.desk, self.mixer = Desk(piece.grammar, moves), Mixer()
+        self.latest = piece, seed
+        """What the next run will play: the last good save, even if it has not taken over."""
+        self.set_tempo(None)
+        self._begin_run(0)
+
+    def jump(self, beat: float) -> None:
+        """The port has forgotten its queue, and stands at `beat`."""
+        self.desk.rewind(self.stand.frontier)
+        self._begin_run(nearest_tick(beat))
+
+    def finish_run(self) -> None:
+        self.sender.pass_to(self.reached)
+        self._log.add(["end", beat_text(self.reached)])
+        self._log.write(self.stand.current, self.reached)
+
+    def _begin_run(self, at: Ticks) -> None:
+        self.stand = Stand(self.reading(*self.latest, 0), at)
+        self.desk.read(self.piece.grammar)
+        self.sender.rewind()
+        self._log.begin_run()
+        self.beats = self.beats._replace(beat=float_beats(at), running=False)
+        self.reached = self.beats.beat
+        self._logged_tempo = inf
+        self.has_started = self._end_is_ordered = False
+        self.ends_at = self.plan.bars and self.plan.bars * self.piece.heading.meter.bar
+        self.rewire()
+        self.remix(self.beats.beat)
+
+    def reading(self, piece: Piece, seed: int, start: Ticks) -> Reading:
+        """This compiles, so a running performance leaves it to an errand."""
+        return Reading(piece, seed, self.desk.timeline, start, self._models)
+
+    @property
+    def piece(self) -> Piece:
+        return self.stand.current.piece
+
+    def rewire(self, before: wire.Wiring | None = None) -> None:
+        """Voices that only `before` has keep their routes, for notes that are still queued."""
+        self.rig = rig_for(self.piece, self.plan, self.controls)
+        wiring = self.rig.wiring
+        if before:
+            wiring = wiring._replace(routes=before.routes | wiring.routes)
+        if wiring != self._wiring:
+            self._wiring = wiring
+            self.order(wiring)
+
+    def silent(self) -> set[str]:
+        silent = self.mixer.silent(voice.name for voice in self.rig.heading.voices)
+        return silent | {PARTNER} if self.rig.answers_in in silent else silent
+
+    def remix(self, beat: float) -> None:
+        """Mutes and solos take effect on the next beat."""
+        mute = wire.Mute(ceil(beat) if self.beats.running else beat, tuple(sorted(self.silent())))
+        self._mutes = [*(each for each in self._mutes[-2:] if each.beat < mute.beat), mute]
+        self.order(mute)
+
+    def is_silent(self, voice: str, beat: float) -> bool:
+        return next(
+            (voice in each.voices for each in reversed(self._mutes) if each.beat <= beat), False
+        )
+
+    def play(self) -> None:
+        self.order(wire.Resume() if self.has_started else wire.Start(self.beats.beat))
+        self.has_started = True
+
+    def set_tempo(self, bpm: float | None) -> None:
+        self._pace = 1.0 if bpm is None else bpm / float(self.stand.current.tempo)
+        self.order(wire.SetTempo(bpm))
+
+    def end_at_barline(self, now: float) -> None:
+        soonest = nearest_tick(self.beats.beat_at(now + self.wired.lead)) + 1
+        barline = self.stand.current.barline_from(soonest)
+        self.ends_at = min(barline, self.ends_at or barline)
+        self._order_end(float_beats(self.ends_at))
+
+    def _order_end(self, beat: float) -> None:
+        self._end_is_ordered = True
+        self.order(wire.End(beat))
+
+    def follow(self, beats: wire.BeatMap, now: float) -> None:
+        if self.beats.running:
+            self.reach(self.beats.beat_at(min(now, beats.time)))
+        self.beats = beats
+        self.has_started |= beats.running
+
+    def reach(self, beat: float) -> None:
+        """Note how far the run has got, for the take."""
+        self.reached = max(self.reached, beat)
+        if self.ends_at is not None:
+            self.reached = min(self.reached, float_beats(self.ends_at))
+
+    def restart_port(self) -> None:
+        """The port process has died. Once the new one is wired, `rejoin`."""
+        self.port.close()
+        self.port, self._wiring, self.sender.epoch = self._around.start_port(), None, 0
+        self.rewire()
+
+    def rejoin(self, now: float) -> None:
+        """Clear what the dead port process left sounding, and go on from where the music is."""
+        beat, tempo = self.beats.beat_at(now), wire.Tempo(0, float(self.stand.current.tempo))
+        self._end_is_ordered = False
+        self.order(wire.Panic())
+        self.order(wire.Queue(tempos=(tempo,)))
+        self.order(wire.SetTempo(None if self._pace == 1 else self.beats.tempo))
+        self.order(wire.Start(beat) if self.beats.running else wire.Stop(beat))
+        self.remix(0)
+
+    def tick(self, now: float) -> bool:
+        """Derive and queue what is coming. Returns whether a text has just taken over."""
+        beat, stand, took_over = self.beats.beat_at(now), self.stand, False
+        self.desk.stamp(stand.frontier)
+        until = nearest_tick(beat + self._beats_ahead(beat))
+        for reading, passage, enters in stand.advance(min(until, self.ends_at or until)):
+            if enters:
+                took_over = True
+                self._enter(reading, passage.end)
+            if self.ends_at is not None:
+                passage = next(cut_at([passage], self.ends_at))
+            self.sender.queue(reading.piece.remapped(passage), reading.voices, reading.edition)
+        for fault in stand.current.derivation.take_faults():
+            self._tell_once(str(fault))
+        self._end_if_over()
+        if self.beats.running:
+            self.reach(beat)
+            self.sender.pass_to(beat)
+            self._log_tempo()
+        return took_over
+
+    def _beats_ahead(self, beat: float) -> float:
+        heading = self.piece.heading
+        coming = self.sender.fastest_tempo(beat) if self.has_started else float(heading.tempo)
+        tempo = max(self.beats.tempo * self.has_started, coming * self._pace)
+        seconds = max(AHEAD_SECONDS, self.wired.lead + _LEAST_MARGIN)
+        return seconds * tempo / 60 + float(max(0, STRAIGHT - heading.swing))
+
+    def _enter(self, reading: Reading, at: Ticks) -> None:
+        self.desk.read(reading.piece.grammar)
+        self._faults.clear()
+        self.rewire(self.rig.wiring)
+        if self.mixer.soloed:
+            self.remix(float_beats(at))  # there may be a new voice to keep quiet
+        self._log.add_text(reading, self.rig.heading, at)
+        if self.plan.watched:
+            path = reading.piece.path
+            self._around.report(
+                Text(
+                    reading.piece.grammar.source.text, str(path) if path else None, reading.edition
+                )
+            )
+
+    def _end_if_over(self) -> None:
+        stand = self.stand
+        if self._end_is_ordered or stand.current.derivation.reached < stand.frontier:
+            return
+        if stand.end is not None and stand.end <= stand.frontier and not stand.is_awaiting:
+            end = max(float_beats(stand.end), self.sender.last_end)  # swing may have moved it
+            self._order_end(end if self.ends_at is None else min(end, float_beats(self.ends_at)))
+        elif self.ends_at is not None and self.ends_at <= stand.frontier:
+            self._order_end(float_beats(self.ends_at))
+
+    def _log_tempo(self) -> None:
+        _, beat, tempo, _ = self.beats
+        if abs(tempo / self._logged_tempo - 1) > _TEMPO_CHANGE:
+            self._logged_tempo = tempo
+            exact = Fraction(min(FASTEST_TEMPO, max(SLOWEST_TEMPO, tempo))).limit_denominator(1000)
+            self._log.add(["change", beat_text(beat), "", "tempo", str(exact), 0])
+
+    def _tell_once(self, problem: str) -> None:
+        """A line that fails in every bar is mentioned once."""
+        if problem not in self._faults and len(self._faults) < 100:
+            self._faults[problem] = None
+            self._around.warn(problem)

@@ -1,0 +1,72 @@
+"""The conductor's loop, on the real clock."""
+
+import gc
+import signal
+import sys
+import threading
+from contextlib import suppress
+from time import perf_counter
+
+from perform.errors import PerformError
+from perform.live import messages
+from perform.live.pipes import Channel, PipeClosedError, parent_channel
+from perform.live.port.client import PortProcess
+
+_ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP")
+_LONGEST_WAIT = 0.25
+
+
+def serve() -> None:
+    bell, ending = threading.Event(), threading.Event()
+    for name in _ENDINGS:
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: ending.set())
+    sys.setswitchinterval(0.001)  # a save is read on another thread, which must give way quickly
+    client = parent_channel(messages.MESSAGES, bell.set)
+    problem = None
+    try:
+        with suppress(PipeClosedError):
+            problem = _conduct(client, bell, ending)
+    except PerformError as error:
+        problem = str(error)
+    client.send(messages.Ended(problem))
+    client.close()
+
+
+def _conduct(
+    client: Channel[messages.Report, messages.Plan | messages.Command],
+    bell: threading.Event,
+    ending: threading.Event,
+) -> str | None:
+    ports = [PortProcess(bell.set)]  # it starts up while the engine is imported
+    from perform.api import model_jobs
+    from perform.live.conductor.conductor import Conductor
+    from perform.live.conductor.errands import Errands
+    from perform.live.conductor.surroundings import Surroundings
+    from perform.live.pipes import Child
+
+    plan, *commands = client.receive(None)
+    assert isinstance(plan, messages.Plan)
+    around = Surroundings(
+        report=client.send,
+        start_port=lambda: ports.pop() if ports else PortProcess(bell.set),
+        start_model=lambda: Child("perform.live.model_worker", model_jobs.MESSAGES, bell=bell.set),
+        reading=Errands(bell.set),
+        writing=Errands(bell.set),
+        bell=bell.set,
+    )
+    conductor = Conductor(plan, around, perf_counter())
+    gc.collect()
+    gc.freeze()  # so that no later collection has to walk through all that was imported
+    try:
+        while not (conductor.is_over or ending.is_set()):
+            for command in commands:
+                assert not isinstance(command, messages.Plan)
+                conductor.obey(command, perf_counter())
+            conductor.run(perf_counter())
+            bell.wait(min(_LONGEST_WAIT, conductor.deadline() - perf_counter()))
+            bell.clear()
+            commands = client.receive()
+    finally:
+        conductor.close(perf_counter())
+    return conductor.problem

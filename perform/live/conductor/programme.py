@@ -1,0 +1,167 @@
+"""What is played: the pieces of the set, each save of the one in hand, and undo."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from perform.api.cast import JAM
+from perform.api.patch_check import mismatches
+from perform.api.piece import Piece, load, parse, pieces_of, read_piece
+from perform.api.soundcheck import soundcheck_of
+from perform.errors import PerformError
+from perform.files.atomic import replacing
+from perform.files.shipped import find_piece, is_shipped
+from perform.files.text import read_text
+from perform.language.edits import with_values
+from perform.live.conductor.music import Music
+from perform.live.conductor.stand import Reading
+from perform.live.conductor.surroundings import Surroundings
+from perform.live.conductor.watcher import LOOK_SECONDS, Watcher
+from perform.live.messages import Plan
+from perform.music.beat import Ticks, exact
+
+_MOST_UNDONE = 100
+
+
+class Programme:
+    def __init__(self, plan: Plan, around: Surroundings) -> None:
+        self.set_list = [path for name in plan.pieces for path in pieces_of(name)]
+        self.place = 0
+        self.broken_save: str | None = None
+        self.cued: tuple[int, Piece] | None = None
+        self._around = around
+        self._earlier: deque[Piece] = deque(maxlen=_MOST_UNDONE)
+        self._undone: list[Piece] = []
+        self._watcher = Watcher(self.set_list)
+        self._next_look = 0.0
+        # A mistake in the last piece of the night is better found before the first.
+        pieces = [load(path) for path in self.set_list] or [parse(JAM)]
+        self.first = soundcheck_of(pieces[0]) if plan.soundcheck else pieces[0]
+
+    def opened(self, place: int, piece: Piece) -> None:
+        self.place, self.cued, self.broken_save = place, None, None
+        self._earlier.clear()
+        self._undone.clear()
+        self._saved = piece
+        self._watcher.follow(piece.files)
+
+    def cue(self, place: int, then: Callable[[], object]) -> None:
+        """Load a piece of the set. If that fails, whatever is playing plays on."""
+        if not 0 <= place < len(self.set_list):
+            raise PerformError(f"this is the {'last' if place > 0 else 'first'} piece of the set")
+
+        def loaded(piece: Piece) -> None:
+            self.cued = place, piece
+            then()
+
+        path = self.set_list[place]
+        self._around.reading.run(lambda: load(path), loaded, self._around.warn)
+
+    def insert(self, name: str) -> int:
+        """The place of a piece in the set, to which it is added if it is new."""
+        path = find_piece(name)
+        if path not in self.set_list:
+            self.set_list.insert(self.place + 1, path)
+        return self.set_list.index(path)
+
+    def adopt(self, patch: Path) -> None:
+        """Play on by a patch that has been written for this piece."""
+        self.set_list[self.place] = patch
+        self._watcher.follow([*self._saved.files, patch])
+
+    def look(self, music: Music, now: float) -> None:
+        """Take up a save, and help a text that is waiting to take over."""
+        if music.stand.next_is_over:
+            self._build(music, music.stand.current.barline_from(music.stand.frontier + 1))
+        if now >= self._next_look and self.set_list and not music.plan.soundcheck:
+            self._next_look = now + LOOK_SECONDS
+            if self._watcher.has_news():
+                self.reload(music)
+
+    def reload(self, music: Music) -> None:
+        path, saved = self.set_list[self.place], self._saved
+
+        def read(piece: Piece) -> None:
+            was_broken, self.broken_save = self.broken_save, None
+            if self._saved is not saved and path != self.set_list[self.place]:
+                return
+            self._saved = piece
+            self._watcher.follow(piece.files)
+            if piece.is_like(music.latest[0]):
+                if was_broken:
+                    self._around.tell("the file is sound again")
+                return
+            for mismatch in mismatches(piece.patch, piece.grammar):
+                self._around.warn(mismatch)
+            if piece.grammar.source != music.latest[0].grammar.source:
+                self._earlier.append(music.latest[0])
+                self._undone.clear()
+            self.propose(music, piece)
+
+        def broken(error: PerformError) -> None:
+            self.broken_save = str(error)
+            self._around.warn(f"{error}\nthe last good text plays on")
+
+        self._around.reading.run(lambda: read_piece(path), read, broken)
+
+    def undo(self, music: Music, redo: bool = False) -> None:
+        source, destination = (
+            (self._undone, self._earlier) if redo else (self._earlier, self._undone)
+        )
+        if not source:
+            raise PerformError(f"there is nothing to {'redo' if redo else 'undo'}")
+        destination.append(music.latest[0])
+        self.propose(music, replace(source.pop(), patch=music.latest[0].patch))
+        self._around.tell(
+            f"{'redone' if redo else 'undone'} from the next barline; the file is as you saved it"
+        )
+
+    def propose(self, music: Music, piece: Piece, seed: int | None = None) -> None:
+        """Have a text, or a seed, take over at the first barline that it reaches in time."""
+        old, old_seed = music.latest
+        if seed is None:
+            seed = old_seed if piece.seed in (None, old.seed) else piece.choose_seed(None)
+        music.latest = piece, seed
+        self._build(music, music.stand.current.start)
+
+    def _build(self, music: Music, start: Ticks) -> None:
+        stand, (piece, seed) = music.stand, music.latest
+        stand.next, stand.is_awaiting = None, True
+
+        def built(reading: Reading) -> None:
+            if music.stand is not stand or music.latest != (piece, seed):
+                return  # a rewind or a later save has overtaken it
+            if start != stand.current.start and start < stand.frontier:
+                self._build(music, stand.current.barline_from(stand.frontier + 1))
+            else:
+                stand.next = reading
+
+        def failed(error: PerformError) -> None:
+            music.latest, stand.is_awaiting = (stand.current.piece, stand.current.seed), False
+            self.broken_save = str(error)
+            self._around.warn(error)
+
+        self._around.reading.run(lambda: music.reading(piece, seed, start), built, failed)
+
+    def save_values(self, music: Music) -> None:
+        """Write the knobs and weights that have moved into the file, and nothing else."""
+        piece, moved = music.piece, music.desk.moved(music.stand.frontier)
+        path, text = piece.path, piece.grammar.source.text
+        if path is None or is_shipped(path):
+            raise PerformError("only a grammar of your own can be saved: play a copy of this one")
+        short = {
+            name: value if value.denominator < 13 else exact(round(Fraction(value), 3))
+            for name, value in moved.items()
+        }
+
+        def write() -> None:
+            if read_text(path) != text:
+                raise PerformError(f"{path} is not the text that is playing, so it is left alone")
+            with replacing(path) as file:
+                file.write(with_values(piece.grammar, short).encode())
+
+        self._around.writing.run(
+            write, lambda _: self._around.tell(f"saved {path}"), self._around.warn
+        )

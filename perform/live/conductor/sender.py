@@ -1,0 +1,140 @@
+"""Queues notes at the port, and follows up what became of them."""
+
+from collections.abc import Callable, Sequence
+from heapq import heappop, heappush
+from itertools import count
+from math import inf
+from typing import NamedTuple
+
+from perform.derive.expansion import label
+from perform.derive.trace import Trace
+from perform.files.take import Row, beats
+from perform.live.conductor.take_log import TakeLog, beat_text
+from perform.live.messages import Link, Sounded
+from perform.live.port import wire
+from perform.midi.changes import change_message
+from perform.midi.swing import swung
+from perform.music.beat import float_beats
+from perform.music.score import Event, Passage
+
+_FORGET_AFTER_BEATS = 64
+
+
+class Queued(NamedTuple):
+    """A note as the port has it, and as it was written."""
+
+    note: wire.Note
+    event: Event
+    voice: str
+    edition: int
+
+    def shown(self) -> Sounded:
+        _, start, end, _, pitch, velocity = self.note
+        sounded = Sounded(start, end - start, pitch, velocity, self.voice, self.edition)
+        if not isinstance(origin := self.event[5], Trace):
+            return sounded
+        chain = tuple(
+            Link(label(step), site.at, f"{name}.{number}" if kind in ("rule", "growth") else None)
+            for step in origin.steps()
+            for kind, name, site, number in [step.cause]
+        )
+        return sounded._replace(at=origin.site.at, chain=chain)
+
+
+class Sender:
+    def __init__(self, send: Callable[[wire.Order], object], log: TakeLog) -> None:
+        self.epoch = 0
+        self.last_end = 0.0
+        self.is_followed = False
+        """Whether somebody wants each note at its moment, from `due`."""
+        self._send, self._log = send, log
+        self._ids = count()
+        self._queued: dict[int, Queued] = {}
+        self._coming: list[tuple[float, int, wire.Note]] = []
+        self._changes: list[tuple[float, int, Row]] = []
+        self._tempos: list[wire.Tempo] = []
+
+    def queue(
+        self, passage: Passage, voices: Sequence[str], edition: int = 0, sent_as: str | None = None
+    ) -> None:
+        """`sent_as` is the name that the port knows the voices by, if not their own."""
+        if not (passage.events or passage.changes):
+            return
+        sounding = swung(passage)
+        notes, controls, tempos = [], [], []
+        for event, (start, seat, pitch, length, velocity, *_) in zip(
+            passage.events, sounding.events, strict=True
+        ):
+            on, off = float_beats(start), float_beats(start + length)
+            note = wire.Note(next(self._ids), on, off, sent_as or voices[seat], pitch, velocity)
+            notes.append(note)
+            self._queued[note.id] = Queued(note, event, voices[seat], edition)
+            self.last_end = max(self.last_end, off)
+            if self.is_followed:
+                heappush(self._coming, (on, note.id, note))
+        for written, change in zip(passage.changes, sounding.changes, strict=True):
+            beat, voice = float_beats(change.start), voices[change.voice]
+            if change.kind == "tempo":
+                tempos.append(wire.Tempo(beat, float(change.value)))
+                continue
+            status, *data = change_message(change)
+            controls.append(wire.Control(beat, voice, status, tuple(data)))
+            row = [
+                "change",
+                beats(written.start),
+                voice,
+                change.kind,
+                str(change.value),
+                change.controller,
+            ]
+            heappush(self._changes, (beat, next(self._ids), row))
+        self._tempos += tempos
+        self._send(wire.Queue(tuple(notes), tuple(controls), tuple(tempos), self.epoch))
+
+    def fastest_tempo(self, beat: float) -> float:
+        """The fastest written tempo that is queued and still to come."""
+        self._tempos = [tempo for tempo in self._tempos if tempo.beat >= beat]
+        return max((tempo.bpm for tempo in self._tempos), default=0.0)
+
+    def played(self, report: wire.Played) -> list[Queued]:
+        """Log what the port says that it sent, and return the notes that it struck."""
+        struck = [self._queued.pop(key) for key in report.struck if key in self._queued]
+        rows = [
+            [note.id, beats(start), beats(length), pitch, velocity, voice, origin.rule]
+            + [str(legato)] * (legato != 1)
+            for note, (start, _, pitch, length, velocity, origin, legato), voice, _ in struck
+        ]
+        if rows:
+            self._log.add(["notes", rows])
+        if report.cut:
+            self._log.add(["cut", [[key, beat_text(beat)] for key, beat in report.cut]])
+        return struck
+
+    def pass_to(self, beat: float) -> None:
+        """Log the changes that have been sent by now, and forget notes that never were."""
+        while self._changes and self._changes[0][0] <= beat:
+            self._log.add(heappop(self._changes)[2])
+        queued = self._queued
+        while (
+            queued and queued[oldest := next(iter(queued))].note.start < beat - _FORGET_AFTER_BEATS
+        ):
+            del queued[oldest]
+
+    def next_due(self) -> float:
+        return self._coming[0][0] if self._coming else inf
+
+    def due(self, beat: float) -> list[wire.Note]:
+        notes = []
+        while self._coming and self._coming[0][0] <= beat:
+            notes.append(heappop(self._coming)[2])
+        return notes
+
+    def drop_coming(self, voice: str | None = None) -> None:
+        """The port has been told to forget what is queued, for one voice or for all."""
+        self._coming = sorted(each for each in self._coming if voice not in (None, each[2].voice))
+        if voice is None:
+            self._changes = []
+
+    def rewind(self) -> None:
+        self.drop_coming()
+        self._queued, self._tempos, self.last_end = {}, [], 0.0

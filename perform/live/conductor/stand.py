@@ -1,0 +1,139 @@
+"""The music stand: the text that is playing, and the one that is catching up to take its place."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import TypeAlias
+
+from perform.api.piece import Piece
+from perform.derive.derivation import Derivation
+from perform.derive.learned import Models
+from perform.derive.timeline import Timeline
+from perform.live.conductor.replay import Replay
+from perform.music.beat import Exact, Ticks
+from perform.music.score import Change, ChangeKind, Passage
+
+STEPS_AT_A_TIME = 8_000
+"""A few milliseconds of work."""
+
+_PEDALS = (64, 66, 67)
+_editions = count(1)
+
+Setting: TypeAlias = tuple[str, ChangeKind, int]
+"""A voice's controller or bend, or the tempo."""
+
+
+class Reading:
+    """One text, derived from `start` against the timeline."""
+
+    def __init__(
+        self, piece: Piece, seed: int, timeline: Timeline, start: Ticks, models: Models
+    ) -> None:
+        self.piece, self.seed, self.timeline, self.start = piece, seed, timeline, start
+        self.edition = next(_editions)
+        self.derivation = (
+            Replay(piece.take)
+            if piece.take is not None
+            else Derivation(
+                piece.grammar,
+                seed,
+                timeline,
+                start=start,
+                trace=True,
+                forgiving=True,
+                motifs=piece.motifs,
+                models=models,
+            )
+        )
+        self.voices = [voice.name for voice in piece.heading.voices]
+        self.settings: dict[Setting, tuple[Ticks, Exact]] = {
+            ("", "tempo", 0): (start, piece.heading.tempo)
+        }
+
+    @property
+    def tempo(self) -> Exact:
+        return self.settings["", "tempo", 0][1]
+
+    def barline_from(self, time: Ticks) -> Ticks:
+        """The first barline that is not before `time`."""
+        bar = self.piece.heading.meter.bar
+        return self.start - (self.start - max(time, self.start)) // bar * bar
+
+    def advance(self, until: Ticks) -> Passage:
+        passage = self.derivation.advance(until, STEPS_AT_A_TIME)
+        for start, voice, kind, value, controller in passage.changes:
+            setting = ("" if kind == "tempo" else self.voices[voice], kind, controller)
+            if start >= self.settings.get(setting, (start,))[0]:
+                self.settings[setting] = start, value
+        return passage
+
+    def reaches(self, time: Ticks) -> bool:
+        """Derive silently toward `time`, and say whether it is there."""
+        if self.derivation.reached < time:
+            self.advance(time)
+        return self.derivation.reached >= time
+
+    def entrance(self, at: Ticks, before: "Reading | None") -> Passage:
+        """The tempo and controllers as they would stand by now, where they differ from `before`."""
+        old = {setting: value for setting, (_, value) in before.settings.items()} if before else {}
+        new: dict[Setting, Exact] = {
+            each: 0 for each in old if each[1] == "bend" or each[2] in _PEDALS
+        }
+        new |= {setting: value for setting, (_, value) in self.settings.items()}
+        changes = [
+            Change(at, self.voices.index(voice) if voice else 0, kind, value, controller)
+            for (voice, kind, controller), value in new.items()
+            if value != old.get((voice, kind, controller)) and (not voice or voice in self.voices)
+        ]
+        return Passage((), changes, at)
+
+
+class Stand:
+    """`enters_at` is where the first reading's notes begin; it derives silently up to there."""
+
+    def __init__(self, reading: Reading, enters_at: Ticks) -> None:
+        self.current = reading
+        self.next: Reading | None = None
+        self.is_awaiting = False
+        """Whether another reading is on its way, even if it is not yet built."""
+        self._enters_at: Ticks | None = enters_at
+        self.frontier = enters_at
+        """The first tick that is not yet derived: the stamp for whatever happens now."""
+
+    @property
+    def is_behind(self) -> bool:
+        readings = (self.current, self.next or self.current)
+        return any(reading.derivation.reached < self.frontier for reading in readings)
+
+    @property
+    def end(self) -> Ticks | None:
+        return None if self._enters_at is not None else self.current.derivation.end
+
+    def advance(self, until: Ticks) -> Iterator[tuple[Reading, Passage, bool]]:
+        """What starts before `until`, with its reading and whether that enters with it.
+
+        The next reading never gets ahead of the current one, so both meet every move alike.
+        """
+        before, self.frontier = self.frontier, max(until, self.frontier)
+        if self._enters_at is not None:
+            if not self.current.reaches(self._enters_at):
+                return
+            yield self.current, self.current.entrance(self._enters_at, None), True
+            self._enters_at = None
+        if (new := self.next) is not None:
+            barline = max(self.current.barline_from(before), new.start)
+            if before <= barline < self.frontier and new.reaches(barline) and not self.next_is_over:
+                yield self.current, self.current.advance(barline), False
+                entrance = new.entrance(barline, self.current)
+                self.current, self.next, self.is_awaiting = new, None, False
+                new.derivation.take_faults()
+                yield new, entrance, True
+            else:
+                new.reaches(self.frontier)
+        yield self.current, self.current.advance(self.frontier), False
+
+    @property
+    def next_is_over(self) -> bool:
+        """Whether the next reading has ended before its turn, and so has to start afresh."""
+        if self.next is None or (end := self.next.derivation.end) is None:
+            return False
+        return self.next.start < end <= self.next.derivation.reached

@@ -1,0 +1,48 @@
+"""All that the conductor needs from outside, so that tests can run it on a fake clock."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from perform.api import model_jobs as jobs
+from perform.live.conductor.errands import Errands
+from perform.live.messages import Remark, Report
+from perform.live.pipes import PipeClosedError
+from perform.live.port import wire
+
+Sent = TypeVar("Sent", contravariant=True)
+Received = TypeVar("Received")
+
+
+class Peer(Protocol[Sent, Received]):
+    def send(self, message: Sent, /) -> None: ...
+
+    def receive(self, timeout: float = 0.0, /) -> list[Received]: ...
+
+    def close(self) -> None: ...
+
+
+def last_words(peer: Peer[Any, Received]) -> list[Received]:
+    """All that a peer that has been closed had still to say."""
+    words: list[Received] = []
+    with suppress(PipeClosedError):
+        while more := peer.receive(1.0):
+            words += more
+    return words
+
+
+class Surroundings(NamedTuple):
+    """Files are read and written by errands, apart, so that a slow save never holds up the take."""
+
+    report: Callable[[Report], object]
+    start_port: Callable[[], Peer[wire.Order, wire.Report]]
+    start_model: Callable[[], Peer[jobs.Job, jobs.Result]]
+    reading: Errands
+    writing: Errands
+    bell: Callable[[], object]
+
+    def tell(self, text: str) -> None:
+        self.report(Remark(text))
+
+    def warn(self, problem: object) -> None:
+        self.report(Remark(str(problem), is_problem=True))

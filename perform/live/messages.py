@@ -1,0 +1,168 @@
+"""The one way in: commands that a client sends the conductor, and the reports that come back."""
+
+from typing import Literal, NamedTuple, get_args
+
+from perform.files.patch import ClockSource, Mode
+from perform.live.port.wire import BeatMap
+from perform.music.beat import Exact
+
+
+class Plan(NamedTuple):
+    """What to perform, and on what. What is given here wins over a patch.
+
+    With no `pieces`, the continuator plays alone. `output` is for voices with no port of their own.
+    """
+
+    pieces: tuple[str, ...] = ()
+    output: str | None = None
+    input: str | None = None
+    bars: int | None = None
+    seed: int | None = None
+    settings: dict[str, Exact | float | str] | None = None
+    clock: ClockSource | None = None
+    soundfont: str | None = None
+    osc_in: tuple[str, int] | None = None
+    osc_out: tuple[str, int] | None = None
+    mode: Mode | None = None
+    style: str | None = None
+    save_style: str | None = None
+    soundcheck: bool = False
+    watched: bool = False
+    """For a screen: snapshots and notes are reported, and the end of the music is not the end."""
+
+
+class Set(NamedTuple):
+    """Set a knob, a weight (``Vary.2``), or one of `perform.api.actions.OWN_SETTINGS`."""
+
+    name: str
+    value: Exact | float | str
+
+
+class Sweep(NamedTuple):
+    """Set it to a point of its usual range, from 0 to 1, as a fader does."""
+
+    name: str
+    position: float
+
+
+class Do(NamedTuple):
+    """One of `perform.api.actions.ACTIONS`. What can be on or off toggles, unless `on` says."""
+
+    action: str
+    target: str = ""
+    on: bool | None = None
+
+
+class Key(NamedTuple):
+    """A MIDI message, taken as if the player's keyboard had sent it."""
+
+    message: bytes
+
+
+class Remark(NamedTuple):
+    """Something to tell the user. The music goes on."""
+
+    text: str
+    is_problem: bool = False
+
+
+class Text(NamedTuple):
+    """The grammar that has just taken over. `path` is `None` if it is from no file."""
+
+    text: str
+    path: str | None
+    edition: int
+
+
+class VoiceState(NamedTuple):
+    name: str
+    port: str
+    channel: int
+    is_connected: bool
+    is_muted: bool
+    is_soloed: bool
+
+
+class PartnerState(NamedTuple):
+    mode: Mode
+    doing: Literal["listening", "answering", "waiting"]
+    phrases: int
+    notes: int
+
+
+class Snapshot(NamedTuple):
+    """How the performance stands. `beats.beat_at(time.perf_counter())` is the beat now.
+
+    `values` has every knob and own setting, and those weights that differ from the text.
+    """
+
+    title: str
+    key: str
+    meter: tuple[int, int]
+    first_barline: float
+    seed: int
+    beats: BeatMap
+    clock: ClockSource
+    output: str
+    inputs: tuple[str, ...]
+    voices: tuple[VoiceState, ...]
+    values: dict[str, Exact | float]
+    held: tuple[str, ...]
+    scenes: tuple[str, ...]
+    scene: str | None
+    controls: dict[str, str]
+    learning: str | None
+    pending: tuple[str, ...]
+    broken_save: str | None
+    partner: PartnerState
+    set_list: tuple[str, ...]
+    place_in_set: int
+
+
+class Link(NamedTuple):
+    """One step of the way to a note. `weight` names the alternative, if it is a rule's."""
+
+    label: str
+    at: int
+    weight: str | None = None
+
+
+class Sounded(NamedTuple):
+    """A note that is sent or played. Offsets are into the `Text` of that `edition`.
+
+    A note of the player's comes twice: with no length when it is struck, and again when it ends.
+    """
+
+    beat: float
+    length: float
+    pitch: int
+    velocity: int
+    voice: str
+    edition: int = 0
+    at: int | None = None
+    chain: tuple[Link, ...] = ()
+
+
+class Sounds(NamedTuple):
+    notes: tuple[Sounded, ...]
+
+
+class Logging(NamedTuple):
+    """A take has been begun at this path."""
+
+    path: str
+
+
+class Ended(NamedTuple):
+    """The last report. With a `problem`, the performance could not begin, or a check failed."""
+
+    problem: str | None = None
+
+
+Command = Set | Sweep | Do | Key
+Report = Remark | Text | Snapshot | Sounds | Logging | Ended
+
+MESSAGES: tuple[type, ...] = (
+    *(Plan, *get_args(Command), *get_args(Report)),
+    *(BeatMap, VoiceState, PartnerState, Link, Sounded),
+)
