@@ -105,7 +105,11 @@ def expand(
 
 def _growths(derivation: Derivation, seed: int, generations: int | None) -> list[Growth]:
     grammar, plantings = derivation.grammar, expansion.watch_growth(derivation)
-    _try_out(derivation)
+    try:
+        _try_out(derivation)
+    except GrammarError:
+        if not plantings:  # otherwise its first generations may show what runs away
+            raise
     growths = []
     for planting in list(plantings.values()) or [expansion.bare_planting(derivation, seed)]:
         at = planting.item.node.at

@@ -6,7 +6,7 @@ Changing any formula here changes the music that every stored seed gives.
 
 from collections.abc import Iterable
 from hashlib import blake2b
-from math import log
+from math import log2
 from typing import TypeAlias, TypeVar
 
 Place: TypeAlias = int
@@ -52,7 +52,7 @@ def race(place: Place, entrants: Iterable[tuple[int, float, Prize]]) -> Prize | 
     lot = place * place >> 45 & _LOT_MASK | 1
     best, winner = -1e999, None
     for lane, weight, prize in entrants:
-        score = log((lot * lane & _LOT_MASK) * _PER_LOT) / weight
+        score = log2((lot * lane & _LOT_MASK) * _PER_LOT) / weight  # log2 is the quicker call
         if score > best:
             best, winner = score, prize
     return winner

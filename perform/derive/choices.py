@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TypeAlias
 
 from perform.derive.chance import Place, race
 from perform.derive.context import Context
@@ -25,6 +25,7 @@ class Option:
     weight: Value
     lane: int
     dial: Dial | None = None
+    parameters: tuple[str, ...] = ()
 
     @cached_property
     def _written(self) -> float | None:
@@ -48,58 +49,74 @@ def _pull(weight: Exact) -> float:
     return max(_LIGHTEST, float(min(weight, _HEAVIEST))) if weight > 0 else 0.0
 
 
-class Statement(NamedTuple):
-    """Alternatives under one guard. A group in brackets has no production."""
+Entrant: TypeAlias = tuple[int, float, Option]
 
-    options: Sequence[Option]
-    guard: Reading | None = None
-    production: s.Production | None = None
 
-    def entrants(self, line: Line, local: Locals, place: Place) -> list[tuple[int, float, Option]]:
+class Statement:
+    """Alternatives under one guard, with the left and right neighbours that they ask for."""
+
+    __slots__ = ("guard", "neighbours", "options", "steady")
+
+    def __init__(
+        self,
+        options: Sequence[Option],
+        guard: Reading | None = None,
+        neighbours: tuple[s.Pattern | None, s.Pattern | None] = (None, None),
+    ) -> None:
+        self.options = options
+        self.guard = guard
+        self.neighbours = neighbours
+        self.steady: list[Entrant] | None = None  # unless a parameter or a move can change them
+        self.tune()
+
+    def tune(self) -> None:
+        """Take in a change to the dials."""
+        pulls = [option.steady_pull() for option in self.options]
+        self.steady = None if None in pulls else self._entered(pulls)
+
+    def entrants(self, line: Line, local: Locals, place: Place) -> Sequence[Entrant]:
         if self.guard is not None and not self.guard(line, local, place):
-            return []
-        return [
-            (option.lane, pull, option)
-            for option in self.options
-            if (pull := option.pull(line, local, place))
-        ]
+            return ()
+        if self.steady is not None:
+            return self.steady
+        return self._entered([option.pull(line, local, place) for option in self.options])
+
+    def _entered(self, pulls: Sequence[float | None]) -> list[Entrant]:
+        weighed = zip(self.options, pulls, strict=True)
+        return [(option.lane, pull, option) for option, pull in weighed if pull]
 
 
 def pick(
     statements: Iterable[Statement], salt: int, line: Line, local: Locals, place: Place
 ) -> Option | None:
-    entrants = []
+    entrants: list[Entrant] = []
     for statement in statements:
         entrants += statement.entrants(line, local, place)
     return entrants[0][2] if len(entrants) == 1 else race(place ^ salt, entrants)
 
 
-def steady_entrants(statements: Sequence[Statement]) -> list[tuple[int, float, Player]] | None:
+def steady_entrants(statements: Iterable[Statement]) -> list[Entrant] | None:
     """The entrants of every race, if no guard, parameter or move can change them."""
-    options = [option for statement in statements for option in statement.options]
-    pulls = [option.steady_pull() for option in options]
-    if None in pulls or any(statement.guard for statement in statements):
-        return None
-    return [
-        (option.lane, pull, option.part.play)
-        for option, pull in zip(options, pulls, strict=True)
-        if pull
-    ]
+    entrants: list[Entrant] = []
+    for statement in statements:
+        if statement.steady is None or statement.guard is not None:
+            return None
+        entrants += statement.steady
+    return entrants
 
 
 def chooser(statements: Sequence[Statement], salt: int, otherwise: Player) -> Player:
     """The quickest player for these alternatives, as their weights stand."""
-    entrants = steady_entrants(statements)
 
     def weigh_and_play(line: Line, context: Context, local: Locals, place: Place) -> bool:
         option = pick(statements, salt, line, local, place)
         return (option.part.play if option else otherwise)(line, context, local, place)
 
-    if entrants is None:
+    if (entrants := steady_entrants(statements)) is None:
         return weigh_and_play
-    if len(entrants) < 2:
-        return entrants[0][2] if entrants else otherwise
-    field = entrants
+    field = [(lane, pull, option.part.play) for lane, pull, option in entrants]
+    if len(field) < 2:
+        return field[0][2] if field else otherwise
 
     def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
         return (race(place ^ salt, field) or otherwise)(line, context, local, place)

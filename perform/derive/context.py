@@ -4,13 +4,13 @@ Transpositions, mirrors and stretches fold into one transform however many are s
 that cannot fold are stages, which the tones pass through on their way out.
 """
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from perform.derive.marks import Manner, Tone
 from perform.derive.motif import SHAPES, Motif, Shape
 from perform.derive.trace import Step
 from perform.music.beat import Exact, Ticks, scaled
-from perform.music.key import Key
 from perform.music.pitch import Pitch
 
 if TYPE_CHECKING:
@@ -23,12 +23,27 @@ class Stage:
     sign = 1
     shift: Pitch = 0
     next: "Stage | None" = None
-    depth = 1
+    depth = 1  # more than that of any later stage, though some between may have been merged
     axis: Pitch | None = None
     """Set once a stage has turned out to be the mirror ``axis - pitch``, which can be folded."""
 
     def apply(self, line: "Line", tones: list[Tone]) -> list[Tone]:
         raise NotImplementedError
+
+    def onward(self) -> Iterator["Stage"]:
+        """This stage, and those that its tones go on to."""
+        stage: Stage | None = self
+        while stage is not None:
+            yield stage
+            stage = stage.next
+
+
+class _Silence(Stage):
+    def apply(self, line: "Line", tones: list[Tone]) -> list[Tone]:
+        return []
+
+
+SILENCE = _Silence()
 
 
 class Binding(NamedTuple):
@@ -75,15 +90,11 @@ class Context:
         inner.sign *= sign
         return inner
 
-    def reshaped(self, unit: Ticks, key: Key, legato: Exact) -> "Context":
-        inner = self.copy()
-        inner.shape = SHAPES[unit, key, legato]
-        return inner
+    def restyled(self, shape: Shape, manner: Manner) -> "Context":
+        return Context(shape, manner, self.sign, self.shift, self.stage, self.bindings, self.step)
 
-    def in_manner(self, manner: Manner) -> "Context":
-        inner = self.copy()
-        inner.manner = manner
-        return inner
+    def silenced(self) -> "Context":
+        return Context(self.shape, self.manner, 1, 0, SILENCE, self.bindings, self.step)
 
     def with_binding(self, name: str, binding: Binding) -> "Context":
         inner = self.copy()

@@ -10,9 +10,10 @@ from perform.derive.compiler import Compiler
 from perform.derive.context import Context
 from perform.derive.learned import Models
 from perform.derive.limits import FOREVER, Fault
-from perform.derive.line import NO_LOCALS, Join, Line, Output, Scope
+from perform.derive.line import NO_LOCALS, Line
 from perform.derive.marks import MANNERS, Traits
 from perform.derive.motif import SHAPES, START
+from perform.derive.scope import Join, Output, Scope
 from perform.derive.timeline import Controls, Timeline
 from perform.derive.trace import Site
 from perform.language.parse import DRUM_VOICE

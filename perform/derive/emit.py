@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from typing import cast
 
-from perform.derive.context import Context, Stage
+from perform.derive.context import SILENCE, Context, Stage
 from perform.derive.line import Line
 from perform.derive.marks import SOUNDS, Mark, Sound, Tone
 from perform.derive.motif import START, Fitted, Motif
@@ -48,8 +48,11 @@ def emit(
 ) -> None:
     """Send tones that are counted from `start`. The line's time has already moved past them."""
     line.fuel -= len(tones)
-    if context.stage is not None:
-        context.fold_mirrors()
+    if (stage := context.stage) is not None:
+        if stage is SILENCE:
+            return
+        if stage.axis is not None:
+            context.fold_mirrors()
     scope, sign = line.scope, context.sign
     shift = context.shift + sign * cursor if cursor else context.shift
     if has_changes:
@@ -69,9 +72,9 @@ def pass_through(line: Line, stage: Stage | None, tones: list[Tone]) -> None:
     scope = line.scope
     while stage is not None:
         line.fuel -= 1
-        tones = moved_on(stage, stage.apply(line, tones))
-        if not tones:
+        if not (tones := stage.apply(line, tones)):
             return
+        tones = moved_on(stage, tones)
         stage = stage.next
     if scope.depth:
         scope.tones += tones

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from perform.derive.chance import Place, salt_of
 from perform.derive.derivation import Derivation
-from perform.derive.growth import Shown, Standing, String
+from perform.derive.growth import Shown, String, root_of
 from perform.derive.limits import BURST, Fault
-from perform.derive.line import NO_LOCALS, PARAMETERS, Join, Line, Locals, Output, Scope
+from perform.derive.line import NO_LOCALS, Line, Locals
 from perform.derive.operands import Part
-from perform.derive.rules import Rule, Sprout
+from perform.derive.rules import Sprout
+from perform.derive.scope import Join, Output, Scope
 from perform.derive.trace import Site, Step, Trace
 from perform.language import syntax as s
 from perform.language.arithmetic import known_value
@@ -53,14 +54,8 @@ def bare_planting(derivation: Derivation, seed: int) -> Planting:
 def generations(derivation: Derivation, planting: Planting, times: int) -> Iterator[str]:
     """The axiom and the strings that follow it, until they are too long to be of use."""
     line, item, _, local, place = planting
-    around = [
-        each
-        for rule in derivation.grammar.rules.values()
-        for each in rule.productions
-        if each.at <= item.node.at
-    ]
-    names = max(around, key=lambda each: each.at).parameters if local[PARAMETERS:] else ()
-    root = Sprout(Rule("", False, item.play), local[PARAMETERS:], place)
+    names = derivation.grammar.production_at(item.node.at).parameters
+    root = root_of(local, place)
     shown = 0
     try:
         for string in derivation.compiler.garden.strings(line, root, item.node, times, names):
@@ -80,8 +75,8 @@ def _written(string: String) -> str:
 
 
 def _word(each: object) -> str:
-    if isinstance(each, Standing):
-        return _call(each.sprout.rule.name, map(str, each.sprout.arguments))
+    if isinstance(each, Sprout):
+        return _call(each.rule.name, map(str, each.arguments))
     if not isinstance(each, Shown):
         return ""
     text, known = each.text, dict(zip(each.names, each.values, strict=False))

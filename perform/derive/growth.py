@@ -4,18 +4,19 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from perform.derive.chance import Place, nth, race, within
-from perform.derive.choices import Option, Statement, pick
+from perform.derive.choices import Option, pick
 from perform.derive.context import Context
 from perform.derive.drawing import draw_whole, proceed
-from perform.derive.line import GROWTH, OPERAND, PARAMETERS, Line, Locals
+from perform.derive.line import GROWTH, NO_LOCALS, OPERAND, PARAMETERS, Line, Locals
 from perform.derive.motif import Motif
 from perform.derive.operands import Part, reaching_operand
+from perform.derive.players import nothing
 from perform.derive.rules import GROWTH_SALT, Rule, Sprout
 from perform.derive.seedbed import Bracket, Fork, Layout, Seed, Seedbed, Text
 from perform.derive.trace import Site
 from perform.language import syntax as s
-from perform.language.flow import reachable, uses
 from perform.music.beat import Exact
+from perform.music.memo import Memo
 
 
 class Shown(NamedTuple):
@@ -26,23 +27,27 @@ class Shown(NamedTuple):
     values: tuple[Exact, ...]
 
 
-class Standing(NamedTuple):
-    """A symbol in a grown string."""
-
-    sprout: Sprout
-    tight: bool
-
-
-String: TypeAlias = list[Standing | Bracket | Shown]
+String: TypeAlias = list[Sprout | Bracket | Shown]
 Watcher: TypeAlias = Callable[[Line, Part, int, Locals, Place], object]
+
+_NO_RULE = Rule("", False, nothing)
+_NOBODY = Sprout(_NO_RULE, (), 0)
+_NO_CHOICES: Mapping[int, Option | None] = {}
+_STEPS_A_GENERATION, _STEPS_TO_SOW = 12, 3
+
+
+def root_of(local: Locals, place: Place) -> Sprout:
+    """What an axiom grows from."""
+    return Sprout(_NO_RULE, local[PARAMETERS:], place)
 
 
 class Garden:
     def __init__(self, grammar: s.Grammar, seedbed: Seedbed) -> None:
-        self._rules = grammar.rules
+        self._grammar = grammar
         self.seedbed = seedbed
-        self._layouts: dict[tuple[int, bool], Layout] = {}
-        self._needs_context: dict[int, bool] = {}
+        self._layouts = Memo[tuple[Option, bool], Layout](
+            lambda asked: seedbed.layout(asked[0].part.node, asked[1]), most=100_000
+        )
         self.watcher: Watcher | None = None
 
     def grow(
@@ -54,139 +59,110 @@ class Garden:
         times += outer.left_to_grow if isinstance(outer, Sprout) else outer
         if self.watcher:
             self.watcher(line, item, times, local, place)
-        if not self._meets_context(item.node):
+        if not item.meets_context:
             return item.play(line, context, (times, *local[OPERAND:]), place)
-        root = Sprout(Rule("", False, item.play), local[PARAMETERS:], place)
+        root = root_of(local, place)
 
         def cultivate(drawer: Line, *_: object) -> bool:
-            return proceed(
-                drawer,
-                (None for step in self.strings(drawer, root, item.node, times) if step is None),
-            )
+            strings = self.strings(drawer, root, item.node, times)
+            return proceed(drawer, (None for string in strings if string is None))
 
         def play(line: Line, _: Motif) -> bool:
             return item.play(line, context, (root, *local[OPERAND:]), place)
 
-        return draw_whole(
-            line, Site(line.culprit.rule, item.node.at), cultivate, context, local, place, play
-        )
-
-    def _meets_context(self, item: s.Node) -> bool:
-        if id(item) not in self._needs_context:
-            seen = reachable(uses(item), lambda name: uses(*self._rules[name].growths))
-            growths = (growth for name in seen for growth in self._rules[name].growths)
-            self._needs_context[id(item)] = any(growth.has_context for growth in growths)
-        return self._needs_context[id(item)]
+        site = Site(self._grammar.production_at(item.node.at).head.name, item.node.at)
+        return draw_whole(line, site, cultivate, context, local, place, play)
 
     def strings(
         self, line: Line, root: Sprout, axiom: s.Node, times: int, names: tuple[str, ...] = ()
     ) -> Iterator[String | None]:
         """Each generation's string from the axiom on, and `None` when the line must give way."""
         string: String = []
-        root.left_to_grow = times
-        self._sow(line, self._layout(axiom, False), root, names, string)
+        root.left_to_grow, root.children, root.chosen = times, {}, _NO_CHOICES
+        _sow(line, self.seedbed.layout(axiom), root, names, string)
         yield string
         for left_to_grow in reversed(range(times)):
-            symbols = [each.sprout if isinstance(each, Standing) else each for each in string]
-            lefts = _neighbours(symbols, Bracket.OPEN, inherited=True)
-            rights = _neighbours(symbols[::-1], Bracket.CLOSE, inherited=False)[::-1]
+            line.fuel -= _STEPS_A_GENERATION
+            lefts = _neighbours(string, Bracket.OPEN, inherited=True)
+            rights = _neighbours(string[::-1], Bracket.CLOSE, inherited=False)[::-1]
             old, string, settled = string, [], True
             for each, left, right in zip(old, lefts, rights, strict=True):
                 line.fuel -= 1
                 if line.fuel <= 0:
                     yield None
-                if not isinstance(each, Standing) or not each.sprout.rule.grows:
+                if not isinstance(each, Sprout) or not each.rule.grows:
                     string.append(each)
-                    continue
-                sprout = each.sprout
-                if (production := _choose(line, sprout, left, right)) and sprout.grown:
-                    sprout.left_to_grow, settled = left_to_grow, False
-                    layout = self._layout(sprout.grown.part.node, each.tight)
-                    self._sow(line, layout, sprout, production.parameters, string)
-                    continue
-                string.append(each)
-                if sprout.rule.grows_by_luck:
-                    sprout.place, settled = nth(sprout.place, 0), False
+                elif option := _choose(line, each, left, right):
+                    each.grown, each.left_to_grow, settled = option, left_to_grow, False
+                    each.children, each.chosen = {}, _NO_CHOICES
+                    _sow(line, self._layouts[option, each.tight], each, option.parameters, string)
+                else:
+                    string.append(each)
+                    if each.rule.grows_by_luck:
+                        each.place, settled = nth(each.place, 0), False
             if settled:
                 return
             yield string
 
-    def _layout(self, node: s.Node, tight: bool) -> Layout:
-        if (id(node), tight) not in self._layouts:
-            self._layouts[id(node), tight] = self.seedbed.layout(node, tight)
-        return self._layouts[id(node), tight]
 
-    def _sow(
-        self, line: Line, layout: Layout, parent: Sprout, names: tuple[str, ...], string: String
-    ) -> None:
-        local, place = (0, None, *parent.sees), parent.place
-        line.fuel -= 2 * len(layout)
-        for piece in layout:
-            if isinstance(piece, Seed):
-                rule, site, salt, arguments = piece.symbol
-                sprout = Sprout(
-                    rule, arguments(line, local, place) if arguments else (), within(place, salt)
-                )
-                parent.children[site.at] = sprout
-                string.append(Standing(sprout, piece.tight))
-            elif isinstance(piece, Fork):
-                at, statement, salt = piece.group
-                option = parent.chosen[at] = pick([statement], salt, line, local, place)
-                if option:
-                    self._sow(line, piece.layouts[option], parent, names, string)
-            else:
-                string.append(
-                    piece if isinstance(piece, Bracket) else Shown(piece, names, parent.sees)
-                )
+def _sow(
+    line: Line, layout: Layout, parent: Sprout, names: tuple[str, ...], string: String
+) -> None:
+    local, place = NO_LOCALS + parent.arguments, parent.place
+    line.fuel -= _STEPS_TO_SOW * len(layout)
+    for piece in layout:
+        if isinstance(piece, Seed):
+            (rule, site, salt, arguments), tight = piece
+            given = arguments(line, local, place) if arguments else ()
+            sprout = parent.children[site.at] = Sprout(rule, given, within(place, salt), tight)
+            string.append(sprout)
+        elif isinstance(piece, Fork):
+            at, statement, salt = piece.group
+            option = pick([statement], salt, line, local, place)
+            parent.chosen = {**parent.chosen, at: option}
+            if option:
+                _sow(line, piece.layouts[option], parent, names, string)
+        elif isinstance(piece, Bracket):
+            string.append(piece)
+        else:
+            string.append(Shown(piece, names, parent.arguments))
 
 
-def _neighbours(
-    symbols: list[Sprout | Bracket | Shown], enters: Bracket, inherited: bool
-) -> list[Sprout | None]:
+def _neighbours(string: String, enters: Bracket, inherited: bool) -> list[Sprout]:
     """The symbol met last before each, skipping finished branches.
 
     Looking left, a branch `inherited` its stem's; looking right, it ends with its bracket.
     """
-    found: list[Sprout | None] = []
-    outside: list[Sprout | None] = []
-    latest = None
-    for symbol in symbols:
+    found: list[Sprout] = []
+    outside: list[Sprout] = []
+    latest = _NOBODY
+    for each in string:
         found.append(latest)
-        if isinstance(symbol, Sprout):
-            latest = symbol
-        elif symbol is enters:
+        if isinstance(each, Sprout):
+            latest = each
+        elif each is enters:
             outside.append(latest)
-            latest = latest if inherited else None
-        elif isinstance(symbol, Bracket):
+            latest = latest if inherited else _NOBODY
+        elif isinstance(each, Bracket):
             latest = outside.pop()
     return found
 
 
-def _choose(
-    line: Line, sprout: Sprout, left: Sprout | None, right: Sprout | None
-) -> s.Production | None:
-    """Choose what a symbol grows into, note it in the sprout, and return its statement."""
-    entrants: Mapping[bool, list[tuple[int, float, tuple[Option, Statement, tuple[Exact, ...]]]]]
-    entrants = {True: [], False: []}
-    for statement in sprout.rule.growths:
-        production = statement.production
-        assert production is not None
-        before, after = _seen(production.left, left), _seen(production.right, right)
-        if before is not None and after is not None:
-            sees = sprout.arguments + before + after
-            for lane, pull, option in statement.entrants(line, (0, None, *sees), sprout.place):
-                entrants[production.has_context].append((lane, pull, (option, statement, sees)))
-    winner = race(sprout.place ^ GROWTH_SALT, entrants[True] or entrants[False])
-    if winner is None:
-        return None
-    sprout.grown, statement, sprout.sees = winner
-    return statement.production
-
-
-def _seen(wanted: s.Pattern | None, neighbour: Sprout | None) -> tuple[Exact, ...] | None:
-    """The arguments that a rule takes from a neighbour, or `None` if it is not the one wanted."""
-    if wanted is None:
-        return ()
-    if neighbour is None or neighbour.rule.name != wanted.name:
-        return None
-    return neighbour.arguments if wanted.parameters else ()
+def _choose(line: Line, sprout: Sprout, left: Sprout, right: Sprout) -> Option | None:
+    """What a symbol grows into. It keeps the arguments that it takes from its neighbours."""
+    with_context, without, steady = sprout.rule.among[left.rule, right.rule]
+    if steady is not None:
+        return steady[0][2] if len(steady) == 1 else race(sprout.place ^ GROWTH_SALT, steady)
+    for statements in (with_context, without):
+        entrants = []
+        for statement in statements:
+            sees = sprout.arguments
+            for pattern, neighbour in zip(statement.neighbours, (left, right), strict=True):
+                sees += neighbour.arguments[: len(pattern.parameters)] if pattern else ()
+            line.fuel -= 2
+            for lane, pull, option in statement.entrants(line, NO_LOCALS + sees, sprout.place):
+                entrants.append((lane, pull, (option, sees)))
+        if winner := race(sprout.place ^ GROWTH_SALT, entrants):
+            option, sprout.arguments = winner
+            return option
+    return None

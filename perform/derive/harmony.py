@@ -11,6 +11,7 @@ from perform.derive.stages import Gathering
 from perform.music.beat import Ticks
 from perform.music.chord import ROOT
 from perform.music.key import Key
+from perform.music.memo import Memo
 from perform.music.pitch import OCTAVE, Pitch, parts, unvoiced
 
 
@@ -25,18 +26,14 @@ class _Member(NamedTuple):
 class Harmony:
     """The tones that sound together for a while, from the bottom up as they were before voicing."""
 
-    def __init__(self, members: list[_Member]) -> None:
+    def __init__(self, members: tuple[_Member, ...]) -> None:
         self._members = sorted(members, key=lambda member: member[:4])
-        self._known: dict[tuple[Pitch, Key, int | None], Pitch] = {}
+        self.meets = Memo(self._meet, most=512)
+        """What a pitch in a key becomes by ``snap($c, rank)``, or by `over` if there is no rank."""
 
-    def meet(self, pitch: Pitch, key: Key, rank: int | None) -> Pitch:
-        """What a pitch becomes: under ``snap($c, rank)``, or under `over` if there is no rank."""
-        question = (pitch, key, rank)
-        if (answer := self._known.get(question)) is None:
-            answer = self._read(pitch, key) if rank is None else self._snap(pitch, key, rank)
-            if len(self._known) < 512:
-                self._known[question] = answer
-        return answer
+    def _meet(self, note: tuple[Pitch, Key, int | None]) -> Pitch:
+        pitch, key, rank = note
+        return self._read(pitch, key) if rank is None else self._snap(pitch, key, rank)
 
     def _roles(self) -> dict[int, _Member]:
         roots = [member for member in self._members if member.role == ROOT]
@@ -73,6 +70,9 @@ class Harmony:
         return key.respell(member.pitch, member.key) + octaves * OCTAVE
 
 
+_HARMONIES = Memo(Harmony, most=256)
+_THICKEST = 48  # of the tones that sound together, the latest so many count
+
 Changes: TypeAlias = tuple[list[Ticks], list[Harmony | None], Ticks]
 """When each harmony begins, the harmonies (`None` over a rest), and the period of the whole."""
 
@@ -88,14 +88,16 @@ def _changes(motif: Motif, key: Key) -> Changes:
         sounding = [tone for tone in sounding if tone[0] + tone[1] > time]
         while tones and tones[-1][0] == time:
             sounding.append(tones.pop())
-        harmonies.append(Harmony([_member(tone, key) for tone in sounding]) if sounding else None)
+        del sounding[:-_THICKEST]
+        members = tuple(_member(tone, key, time) for tone in sounding)
+        harmonies.append(_HARMONIES[members] if members else None)
     return times, harmonies, motif.length or motif.extent or 1
 
 
-def _member(tone: Tone, key: Key) -> _Member:
+def _member(tone: Tone, key: Key, now: Ticks) -> _Member:
     start, _, voiced, mark, _ = tone
     pitch, key = unvoiced(voiced), mark.key if mark.traits.keeps_key else key
-    return _Member(key.semitones[pitch], pitch, mark.traits.number, start, key)
+    return _Member(key.semitones[pitch], pitch, mark.traits.number, start - now, key)
 
 
 class Follow(Gathering):
@@ -121,6 +123,6 @@ class Follow(Gathering):
             if mark.traits.kind == "degree" or (rank is not None and mark.pitched):
                 beat = ((start if lands is None else lands) - self._bound_at) % period
                 if harmony := harmonies[bisect_right(times, beat) - 1]:
-                    pitch = harmony.meet(pitch, mark.key, rank)
+                    pitch = harmony.meets[pitch, mark.key, rank]
             moved.append((start, length, pitch, mark, origin))
         return moved

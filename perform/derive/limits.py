@@ -10,11 +10,15 @@ STEPS_DRAWN_WHOLE = 2_000_000
 DEEPEST = 10_000
 MOST_STAGES = 1_000
 MOST_LINES = 500
-LONGEST_TIE = 4_096
+LONGEST_TIE = 4_096  # notes
+LONGEST_ARPEGGIO = 100_000  # notes
 FARTHEST = 1_000_000
 
 BURST = 400
 """The steps that a line takes before it gives way. A step is at most one call deep."""
+
+PARTS_A_STEP = 8
+"""A long sequence, or a wide choice, costs one step more for so many of its parts."""
 
 FOREVER = 1 << 2 * MOST_BITS
 

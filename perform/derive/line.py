@@ -6,17 +6,14 @@ on. A tail call leaves none, so a rule that ends by using itself runs in constan
 """
 
 from collections.abc import Callable
-from heapq import heappush
-from itertools import count
 from typing import Any, TypeAlias
 
 from perform.derive.chance import Place, nth
 from perform.derive.context import Context
 from perform.derive.limits import BURST, DEEPEST, FOREVER, MOST_LINES, Fault
-from perform.derive.marks import Tone
+from perform.derive.scope import Join, Scope
 from perform.derive.trace import Site
-from perform.music.beat import Ticks, next_multiple
-from perform.music.score import Change, Event
+from perform.music.beat import Ticks
 
 Locals: TypeAlias = tuple[Any, ...]
 """What a rule's text sees: the growth still to come, its operand, and then its parameters."""
@@ -28,101 +25,15 @@ GROWTH, OPERAND, PARAMETERS = range(3)
 NO_LOCALS: Locals = (0, None)
 
 _RECOVERY_DEPTH = 100
-_arrivals = count()
-
-
-class Output:
-    """Where one derivation's notes, changes and troubles collect."""
-
-    def __init__(self, bar: Ticks, forgiving: bool, first_barline: Ticks) -> None:
-        self._bar = bar
-        self._first_barline = first_barline
-        self.forgiving = forgiving
-        self.events: list[Event] = []
-        self.changes: list[Change] = []
-        self.faults: list[Fault] = []
-        self.stalled = False  # the line that last ran is waiting for a model
-
-    def next_barline(self, time: Ticks) -> Ticks:
-        return self._first_barline + next_multiple(time - self._first_barline, self._bar)
-
-    def object_to(self, fault: Fault) -> None:
-        """Offline this is the end. On stage it is noted, and the caller makes the best of it."""
-        if not self.forgiving:
-            raise fault
-        self.faults.append(fault.with_traceback(None))
-
-
-class Scope:
-    """Lines that share a clock: the piece's own, or those of an item that is drawn apart."""
-
-    __slots__ = (
-        "crowds", "depth", "has_changes", "horizon", "lands", "now", "output", "queue", "tones",
-    )  # fmt: skip
-
-    def __init__(self, output: Output, depth: int = 0, now: Ticks | None = None) -> None:
-        self.output = output
-        self.depth = depth
-        self.now = now  # when knobs are read, if not at each line's own time
-        self.horizon: Ticks = FOREVER
-        self.queue: list[tuple[Ticks, int, int, Line]] = []
-        self.crowds: dict[Site, set[Line]] = {}
-        self.tones: list[Tone] = []  # the piece's own scope has none: they go to the output
-        self.has_changes = False
-        self.lands: Ticks | None = None  # under `rhythm`, where the next note will sound
-
-    @property
-    def is_due(self) -> bool:
-        return bool(self.queue) and self.queue[0][0] < self.horizon
-
-    def enqueue(self, line: "Line", rank: int = 0) -> None:
-        """At one instant, lower ranks go first."""
-        heappush(self.queue, (line.time, rank, next(_arrivals), line))
-
-    def settle(self, line: "Line") -> None:
-        """Put a line that has stopped where it belongs: waiting, in the queue, or finished."""
-        line.time = min(line.time, line.cut)
-        if (sides := line.awaits) is not None:
-            line.awaits = None
-            if line.stack:
-                sides.waiter = line
-                return
-            # Nothing follows the `&`, so its sides take this line's place.
-            line.join.absorb(sides)
-        elif line.stack:
-            self.enqueue(line)
-            return
-        if crowd := self.crowds.get(line.site):
-            crowd.discard(line)
-        join = line.join
-        join.time = max(join.time, line.time)
-        join.lines.discard(line)
-        if join.waiter is not None and not join.lines:
-            join.waiter.time = min(join.time, join.waiter.cut)
-            self.enqueue(join.waiter)
-
-
-class Join:
-    """Lines that are still playing, the latest end of those that are not, and who waits."""
-
-    __slots__ = ("lines", "time", "waiter")
-
-    def __init__(self, time: Ticks) -> None:
-        self.time = time
-        self.lines: set[Line] = set()
-        self.waiter: Line | None = None
-
-    def absorb(self, other: "Join") -> None:
-        self.time = max(self.time, other.time)
-        self.lines |= other.lines
-        for line in other.lines:
-            line.join = self
+_FRAMES_A_LEVEL = 3  # a rule may use itself inside a sequence, braces and an operator
+_TOO_DEEP = f"nested more than {DEEPEST:,} deep, with no end in sight"
 
 
 class Line:
     __slots__ = (
         "awaits", "beginning", "branches", "budget", "culprit", "cursor", "cut", "floor", "forks",
-        "fuel", "horizon", "inner", "join", "scope", "site", "spared", "stack", "time", "unwound",
+        "fuel", "horizon", "inner", "join", "scope", "site", "spared", "stack", "stops", "time",
+        "unwound",
     )  # fmt: skip
 
     def __init__(self, scope: Scope, site: Site, join: Join, cursor: int, cut: Ticks) -> None:
@@ -133,6 +44,7 @@ class Line:
         self.time = self.floor = join.time  # `skip` sets time back, but knobs are read at `floor`
         self.cursor = cursor
         self.cut = cut  # where `truncate` ends it
+        self.stops: Ticks = FOREVER  # where a stray ends, whatever its cut
         self.horizon = cut  # the cut, or else how far its scope is being derived
         self.fuel = 0  # steps until it gives way, which also bounds Python's stack
         self.forks = 0
@@ -164,7 +76,7 @@ class Line:
         return True
 
     def cut_at(self, cut: Ticks) -> None:
-        self.cut = cut
+        self.cut = cut = min(cut, self.stops)
         self.horizon = min(cut, self.scope.horizon)
 
     def run(self) -> int:
@@ -183,8 +95,8 @@ class Line:
             if go_on(self, *arguments):
                 self._keep_frames()
                 break
-        if len(stack) + self.scope.depth > DEEPEST:
-            raise Fault(self.culprit, f"nested more than {DEEPEST:,} deep, with no end in sight")
+        if len(stack) // _FRAMES_A_LEVEL + self.scope.depth > DEEPEST:
+            raise Fault(self.culprit, _TOO_DEEP)
         return BURST - self.fuel + 1
 
     def _keep_frames(self) -> None:
@@ -197,6 +109,8 @@ class Line:
 
     def is_crowded(self, site: Site) -> bool:
         """Whether earlier lines must catch up before a fork here. Too many at once is a fault."""
+        if self.scope.waiting.get(site, 0) > DEEPEST:
+            raise Fault(site, _TOO_DEEP)
         crowd = self.scope.crowds.get(site, ())
         if len(crowd) < MOST_LINES:
             return False
@@ -240,13 +154,24 @@ class Line:
         frames = self.stack[:_RECOVERY_DEPTH]
         while frames and frames[-1][0] is not next_pass:
             frames.pop()
+        self.stack = frames
         if frames:
             self.cut = frames[-1][1][0]
         else:
-            _, self.cursor, self.cut, play, (context, local, place) = self.beginning
-            frames = [(play, (context, local, nth(place, self.time // 1)))]
+            began, self.cursor, self.cut, play, (context, _, _) = self.beginning
+            failed, music = self.scope.output.failed, (play, context.manner.part)
+            failed[music] = max(began, failed.get(music, began))
+            self.stack.append((_start_again, ()))
             self.spared = {site for site, join in (self.branches or {}).items() if join.lines}
-        self.stack = frames
+
+
+def _start_again(line: Line) -> bool:
+    """Of the lines that failed at the same music only the latest does, or they would pile up."""
+    began, _, _, play, (context, local, place) = line.beginning
+    if line.scope.output.failed[play, context.manner.part] > began:
+        return False
+    line.scope.excuse(line)
+    return line.pause(play, context, local, nth(place, line.time // 1))
 
 
 def end_truncation(line: Line, end: Ticks, outer_cut: Ticks, cursor: int) -> bool:

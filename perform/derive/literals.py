@@ -47,8 +47,8 @@ def all_at_once(literals: list[Literal]) -> Literal:
     return Literal(tones, max(literal.length for literal in literals))
 
 
-def degree(pitch: Pitch, site: Site) -> Literal:
-    return Literal([(0, TICKS_PER_BEAT, pitch, DEGREE, site)], TICKS_PER_BEAT)
+def degree(pitch: Pitch, site: Site, length: Ticks = TICKS_PER_BEAT) -> Literal:
+    return Literal([(0, length, pitch, DEGREE, site)], length)
 
 
 def chord(written: Chord, key: Key, site: Site) -> Literal:

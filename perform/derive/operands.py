@@ -10,12 +10,15 @@ from perform.language import syntax as s
 
 
 class Part(NamedTuple):
-    """A compiled item. `height` is how many calls deep it goes before a rule's use."""
+    """A compiled item. `height` is the steps that it costs, and at least as many calls deep as it
+    goes before a rule's use.
+    """
 
     play: Player
     height: int
     node: s.Node
     has_operand: bool = False
+    meets_context: bool = False  # it holds a symbol that may grow by its neighbours
 
 
 Grower: TypeAlias = Callable[[Line, Part, int, Context, Locals, Place], bool]

@@ -1,6 +1,5 @@
 """Playing an item again and again, each pass at a place of its own."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from perform.derive.chance import Place, nth
@@ -21,19 +20,19 @@ class Passes(NamedTuple):
     name: str
     controls: Controls
 
-    def repeating(
-        self, times: int, in_pass: Callable[[Context, int], Context] | None = None
-    ) -> Player:
-        item, height, _, has_operand = self.item
+    def repeating(self, times: int, sounding: int) -> Player:
+        """The `sounding` passes are spread evenly, and the others are rests."""
+        item, height, _, has_operand, _ = self.item
         site = self.site
 
         def play(line: Line, context: Context, local: Locals, place: Place, done: int = 0) -> bool:
+            silenced = context.silenced() if sounding < times else context
             while done < times:
                 line.culprit = site
                 if line.fuel <= 0 or line.time >= line.horizon:
                     return line.pause(play, context, local, place, done)
                 line.fuel -= height
-                inner = in_pass(context, done) if in_pass else context
+                inner = context if done * sounding % times < sounding else silenced
                 done += 1
                 seen = reaching_operand(local, done) if has_operand else local
                 if item(line, inner, seen, nth(place, done)):
@@ -43,7 +42,7 @@ class Passes(NamedTuple):
         return play
 
     def looping(self) -> Player:
-        item, height, _, has_operand = self.item
+        item, height, _, has_operand, _ = self.item
         site, name, controls = self.site, self.name, self.controls
 
         def play(
@@ -67,9 +66,8 @@ class Passes(NamedTuple):
                     here = nth(place, done)
                     if name in controls.steered:
                         here = controls.steer(name, context.manner.part, line.now, here)
-                    if item(
-                        line, context, reaching_operand(local, here) if has_operand else local, here
-                    ):
+                    seen = reaching_operand(local, here) if has_operand else local
+                    if item(line, context, seen, here):
                         return line.pause(next_pass, cut, play, context, local, place, done, began)
             except Fault:
                 line.pause(next_pass, cut, play, context, local, place, done)

@@ -7,9 +7,10 @@ from perform.derive.chance import Place
 from perform.derive.context import Binding, Context
 from perform.derive.drawing import draw_whole
 from perform.derive.emit import play_motif
-from perform.derive.line import Join, Line, Locals, Player, put_cursor_back
+from perform.derive.line import Line, Locals, Player, put_cursor_back
 from perform.derive.marks import Tone
 from perform.derive.motif import Motif
+from perform.derive.scope import Join
 from perform.derive.trace import Cause, Site, Step, Trace
 
 

@@ -1,10 +1,12 @@
 """`range`, and how a rule that uses itself under it still runs in constant memory."""
 
 from collections.abc import Collection
+from itertools import takewhile
 
 from perform.derive.context import Context, Stage
 from perform.derive.stages import Repitch, tabled
 from perform.music.key import Key
+from perform.music.memo import Memo
 from perform.music.pitch import OCTAVE, SEMITONE, VOICING_OCTAVE, Pitch, octaves_into, parts
 
 _WORTH_MERGING = 48
@@ -21,29 +23,17 @@ class Range:
         octaves = octaves_into(key.semitones[pitch], self._lowest, self._highest)
         return pitch + octaves * VOICING_OCTAVE
 
-    def merged(self, context: Context) -> Context:
-        """`context`, whose stage is this range, with the pitch stages behind it made one table.
+    def through(self, stages: list[Stage]) -> Memo[Key, Memo[Pitch, Pitch]]:
+        """One table for a run of stages that starts with this range.
 
         Few pitches come out of a range, so what the later stages do to each can be worked out
         beforehand, and those stages forgotten.
         """
-        stages: list[Stage] = []
-        stage = context.stage
-        while stage is not None and (isinstance(stage, Repitch) or stage.axis is not None):
-            stages.append(stage)
-            stage = stage.next
-        if len(stages) < _WORTH_MERGING:
-            return context
         results = {
             key: {pitch: _through(stages, key, pitch) for pitch in self._pitches(key)}
             for key in self._keys
         }
-        merged = Repitch(
-            tabled(lambda key, pitch: results[key][_plain(key, self._fold(key, pitch))])
-        )
-        outer = context.copy()
-        outer.stage = stage
-        return outer.through(merged)
+        return tabled(lambda key, pitch: results[key][_plain(key, self._fold(key, pitch))])
 
     def _pitches(self, key: Key) -> list[Pitch]:
         """Every spelling of every pitch in the range, in the form that `_plain` gives."""
@@ -53,6 +43,29 @@ class Range:
                 octave, offset = divmod(semitone - key.semitones[step], 12)
                 spellings.append(step + octave * OCTAVE + offset * SEMITONE)
         return spellings
+
+
+class Fold(Repitch):
+    """The stage of a range."""
+
+    def __init__(self, limits: Range) -> None:
+        super().__init__(limits.tables)
+        self.limits = limits
+
+
+def merge_folds(context: Context) -> Context:
+    """Let the nearest range absorb the pitch stages behind it. What it means does not change."""
+    chain = context.stage.onward() if context.stage else ()
+    if (fold := next((stage for stage in chain if isinstance(stage, Fold)), None)) is not None:
+        run = list(takewhile(_only_repitches, fold.onward()))
+        if len(run) >= _WORTH_MERGING:
+            fold.tables = fold.limits.through(run)
+            fold.sign, fold.shift, fold.next = 1, 0, run[-1].next
+    return context
+
+
+def _only_repitches(stage: Stage) -> bool:
+    return isinstance(stage, Repitch) or stage.axis is not None
 
 
 def _plain(key: Key, pitch: Pitch) -> Pitch:

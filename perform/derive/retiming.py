@@ -1,72 +1,136 @@
 """`tie` and `rhythm`: they stream, but must read their item a little ahead of what they play."""
 
 from collections.abc import Iterator
+from heapq import heappop, heappush
 from itertools import count, groupby
 
+from perform.derive.chance import Place
 from perform.derive.context import Context
-from perform.derive.drawing import Reader, proceed
+from perform.derive.drawing import proceed
 from perform.derive.emit import emit
-from perform.derive.limits import LONGEST_TIE
-from perform.derive.line import NO_LOCALS, Join, Line
-from perform.derive.marks import Tone
+from perform.derive.limits import FOREVER, LONGEST_TIE
+from perform.derive.line import NO_LOCALS, Line, Locals, Player
+from perform.derive.marks import Mark, Tone
 from perform.derive.motif import SHAPES, START, Motif, stretched
+from perform.derive.scope import Join, Scope
 from perform.derive.stages import with_length
 from perform.derive.trace import Site
-from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
+from perform.music.beat import Exact, Ticks
+from perform.music.memo import Memo
+from perform.music.pitch import Pitch
 
 
-def _send(line: Line, context: Context, reader: Reader, tones: list[Tone]) -> None:
-    if context.shape.legato != 1:
-        tones = stretched(tones, 1, context.shape.legato)
-    if tones:
-        emit(line, context, tones, reader.scope.has_changes, 0, 0)
+class Reader:
+    """Draws an item, which may be endless, no further than it is asked.
+
+    What is `made` of the item's tones is sent on in batches, each time that more must be drawn.
+    """
+
+    def __init__(
+        self, line: Line, site: Site, item: Player, context: Context, local: Locals, place: Place
+    ) -> None:
+        self.site = site
+        self.context = context
+        self.scope = Scope(line.scope.output, line.scope.depth + 1, line.now)
+        self.drawer = Line(self.scope, site, Join(line.time), line.cursor, FOREVER)
+        self.drawer.floor = line.floor
+        self.drawer.begin(item, context.afresh(), local, place)
+        self.drawn_to: Ticks = line.time  # all that starts earlier has been drawn
+        self.end: Ticks = FOREVER  # of the item's length, once that is known
+        self.onsets: dict[Ticks, list[Tone]] = {}
+        self.made: list[Tone] = []
+        self._starts: list[Ticks] = []
+
+    def next_time(self) -> Ticks | None:
+        """The earliest time at which there can be another tone."""
+        if self._starts and self._starts[0] < self.drawn_to:
+            return self._starts[0]
+        return self.drawn_to if self.scope.queue else None
+
+    def take(self, time: Ticks) -> list[Tone]:
+        """The tones that start at `time`, which is what `next_time` gave, and has been drawn."""
+        starts = self._starts
+        return self.onsets.pop(heappop(starts)) if starts and starts[0] == time else []
+
+    def draw(self, line: Line, time: Ticks) -> Iterator[None]:
+        """Give way if the line must, and draw every tone that starts by `time` into `onsets`."""
+        self.send(line)
+        line.culprit = self.site
+        line.fuel -= 4
+        if line.fuel <= 0 or line.time >= line.horizon:
+            yield
+        if time < self.drawn_to:
+            return
+        scope, onsets = self.scope, self.onsets
+        scope.horizon, scope.now, line.inner = time // 1 + 1, line.now, scope
+        yield
+        for tone in scope.tones:
+            if tone[0] in onsets:
+                onsets[tone[0]].append(tone)
+            else:
+                onsets[tone[0]] = [tone]
+                heappush(self._starts, tone[0])
+        scope.tones.clear()
+        self.drawn_to = scope.queue[0][0] if scope.queue else FOREVER
+        if not self.drawer.join.lines:
+            self.end = self.drawer.join.time
+
+    def send(self, line: Line) -> None:
+        if tones := self.made:
+            self.made = []
+            if (legato := self.context.shape.legato) != 1:
+                tones = stretched(tones, 1, legato)
+            emit(line, self.context, tones, self.scope.has_changes, 0, 0)
 
 
-def tied(line: Line, site: Site, context: Context, reader: Reader) -> Iterator[None]:
-    yield from _tie(line, context, reader, past_end=False)
-    line.time, line.cursor = reader.drawer.join.time, reader.drawer.cursor
+def tied(line: Line, reader: Reader) -> Iterator[None]:
+    yield from _tie(line, reader, past_end=False)
+    line.time, line.cursor = reader.end, reader.drawer.cursor
     if reader.next_time() is not None:
         # The item is over, but its branches are not.
         def play_on(branch: Line, *_: object) -> bool:
-            return proceed(branch, _tie(branch, context, reader, past_end=True))
+            return proceed(branch, _tie(branch, reader, past_end=True))
 
         line.forks += 1
-        line.fork(line.scope, site, Join(line.time), play_on, context, NO_LOCALS, 0)
+        line.fork(line.scope, reader.site, Join(line.time), play_on, reader.context, NO_LOCALS, 0)
 
 
-def _tie(line: Line, context: Context, reader: Reader, past_end: bool) -> Iterator[None]:
-    while (time := reader.next_time()) is not None:
-        if not past_end and reader.end is not None and time >= reader.end:
-            return
-        line.time = max(line.time, time)
+def _tie(line: Line, reader: Reader, past_end: bool) -> Iterator[None]:
+    onsets, heard = reader.onsets, min(1, reader.context.manner.traits.legato)
+    while (time := reader.next_time()) is not None and (past_end or time < reader.end):
+        if time > line.time:
+            line.time = time
+        line.fuel -= 1
+        if time >= reader.drawn_to or line.fuel <= 0:
+            yield from reader.draw(line, time)
         joined = []
-        for start, length, pitch, mark, origin in (yield from reader.take(line, time)):
-            sound = _sound((start, length, pitch, mark, origin))
-            while length and _may_go_on(line, context, start, length):
-                yield from reader.reach(line, start + length)
-                following = reader.onsets.get(start + length, [])
-                same = [tone for tone in following if tone[1] and _sound(tone) == sound]
-                if not same:
+        for start, length, pitch, mark, origin in reader.take(time):
+            sound, notes = _SOUNDS[pitch, mark], 1
+            # An endless tie has to stop somewhere: where it is cut anyway, or else at a limit.
+            while length and notes < LONGEST_TIE and start + length * heard < line.cut:
+                if (end := start + length) >= reader.drawn_to:
+                    yield from reader.draw(line, end)
+                longest = None
+                for tone in onsets.get(end, ()):
+                    if _SOUNDS[tone[2:4]] == sound and (not longest or tone[1] > longest[1]):
+                        longest = tone
+                if not longest:
                     break
-                longest = max(same, key=lambda tone: tone[1])
-                following.remove(longest)
-                length += longest[1]
-                line.fuel -= 1
+                onsets[end].remove(longest)
+                length, notes = length + longest[1], notes + 1
             joined.append((start, length, pitch, mark, origin))
-        _send(line, context, reader, joined)
+        reader.made += joined
+    reader.send(line)
 
 
-def _may_go_on(line: Line, context: Context, start: Ticks, length: Ticks) -> bool:
-    """An endless tie has to stop somewhere: where it is cut anyway, or else at a limit."""
-    heard = length * min(1, context.manner.traits.legato)
-    return length < LONGEST_TIE * TICKS_PER_BEAT and start + heard < line.cut
-
-
-def _sound(tone: Tone) -> tuple[object, ...]:
-    _, _, pitch, mark, _ = tone
+def _sound(note: tuple[Pitch, Mark]) -> tuple[object, ...]:
+    pitch, mark = note
     if mark.pitched:
         return mark.traits.voice, mark.key.semitones[pitch]
     return mark.traits.drum_voice, mark.traits.kind, mark.traits.number
+
+
+_SOUNDS = Memo(_sound)
 
 
 def _slots(rhythm: Motif, unit: Ticks, start: Ticks) -> Iterator[tuple[Ticks, Ticks, Exact]]:
@@ -84,19 +148,29 @@ def _slots(rhythm: Motif, unit: Ticks, start: Ticks) -> Iterator[tuple[Ticks, Ti
             yield start + turn * period + onset, length, legato
 
 
-def in_rhythm(line: Line, context: Context, reader: Reader, rhythm: Motif) -> Iterator[None]:
+def in_rhythm(line: Line, reader: Reader, rhythm: Motif) -> Iterator[None]:
     end = line.time
-    for start, length, legato in _slots(rhythm, context.shape.unit, line.time):
+    changes: list[Tone] = []  # they go with the next note
+    for start, length, legato in _slots(rhythm, reader.context.shape.unit, line.time):
         # The next note is drawn by the time the last one ends, since the item may end there.
-        line.time = min(end, start)
+        line.time = end if end < start else start
         reader.scope.lands = start
-        tones: list[Tone] = []
-        while all(tone[3].is_change for tone in tones):
-            if (time := reader.next_time()) is None:
-                _send(line, context, reader, [with_length(tone, end, 0) for tone in tones])
-                line.time, line.cursor = end, reader.drawer.cursor
-                return
-            tones += yield from reader.take(line, time)
-        placed = [with_length(tone, start, length if tone[1] else 0, legato) for tone in tones]
-        _send(line, context, reader, placed)
+        notes: list[Tone] = []
+        while not notes and (time := reader.next_time()) is not None:
+            line.fuel -= 1
+            if time >= reader.drawn_to or line.fuel <= 0:
+                yield from reader.draw(line, time)
+            for tone in reader.take(time):
+                if tone[3].is_change:
+                    changes.append(tone)
+                else:
+                    notes.append(with_length(tone, start, length, legato))
+        if changes:
+            reader.made += [with_length(tone, start if notes else end, 0) for tone in changes]
+            changes.clear()
+        if not notes:
+            line.time, line.cursor = end, reader.drawer.cursor
+            reader.send(line)
+            return
+        reader.made += notes
         end = start + length

@@ -1,10 +1,10 @@
 """A compiled rule, and the player for a use of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from perform.derive.chance import PLACE_MASK, STIR, Place, nth, salt_of
-from perform.derive.choices import Option, Statement, chooser
+from perform.derive.choices import Entrant, Option, Statement, chooser, steady_entrants
 from perform.derive.context import Context
 from perform.derive.line import GROWTH, OPERAND, Line, Locals, Player
 from perform.derive.operands import Operand, Part
@@ -12,8 +12,17 @@ from perform.derive.players import nothing
 from perform.derive.timeline import Controls
 from perform.derive.trace import Site
 from perform.music.beat import Exact
+from perform.music.memo import Memo
 
 RULE_SALT, GROWTH_SALT = salt_of("->"), salt_of("=>")
+
+
+class Contest(NamedTuple):
+    """Growth rules that fit a symbol's neighbours, and their entrants if those never change."""
+
+    with_context: list[Statement]
+    without: list[Statement]
+    steady: list[Entrant] | None
 
 
 class Rule:
@@ -30,8 +39,28 @@ class Rule:
         self.steps = 1
         self.may_recur = False
         self.grows_by_luck = False  # so a symbol that stays may yet be replaced later
+        self.among = Memo(self._contest)
+        """The growth rules that apply between a left and a right neighbour."""
+
+    def _contest(self, neighbours: tuple["Rule", "Rule"]) -> Contest:
+        def fits(statement: Statement) -> bool:
+            wanted = zip(statement.neighbours, neighbours, strict=True)
+            return all(pattern is None or pattern.name == rule.name for pattern, rule in wanted)
+
+        fitting = list(filter(fits, self.growths))
+        with_context = [each for each in fitting if any(each.neighbours)]
+        without = [each for each in fitting if not any(each.neighbours)]
+        steady = steady_entrants(with_context)
+        if steady == []:
+            steady = steady_entrants(without)
+        if any(pattern and pattern.parameters for each in fitting for pattern in each.neighbours):
+            steady = None
+        return Contest(with_context, without, steady)
 
     def tune(self, controls: Controls) -> None:
+        for statement in (*self.plays, *self.growths):
+            statement.tune()
+        self.among.clear()
         choose = self.play = chooser(self.plays, RULE_SALT, self.otherwise)
 
         def steered(line: Line, context: Context, local: Locals, place: Place) -> bool:
@@ -64,30 +93,27 @@ class Sprout:
     """A symbol of a string that is grown whole, as context needs, and what it has grown into."""
 
     __slots__ = (
-        "arguments",
-        "children",
-        "chosen",
-        "grown",
-        "left_to_grow",
-        "place",
-        "rule",
-        "sees",
-    )
+        "arguments", "children", "chosen", "grown", "left_to_grow", "place", "rule", "tight",
+    )  # fmt: skip
 
-    def __init__(self, rule: Rule, arguments: tuple[Exact, ...], place: Place) -> None:
+    # These are set when it grows, since half of all sprouts never do.
+    children: dict[int, "Sprout"]  # by offset in the text
+    chosen: Mapping[int, Option | None]  # what its groups chose, likewise
+    left_to_grow: int  # generations, for a `grow` inside what it grew into
+
+    def __init__(
+        self, rule: Rule, arguments: tuple[Exact, ...], place: Place, tight: bool = False
+    ) -> None:
         self.rule = rule
-        self.arguments = arguments
+        self.arguments = arguments  # with its neighbours' too, once it has grown by them
         self.place = place
+        self.tight = tight  # held by an operator or a stretch, so its growth is shown in brackets
         self.grown: Option | None = None
-        self.sees = arguments  # with its neighbours' too, if it grew by a rule with context
-        self.left_to_grow = 0  # generations, for a `grow` inside what it grew into
-        self.children: dict[int, Sprout] = {}  # by offset in the text
-        self.chosen: dict[int, Option | None] = {}  # what its groups chose, likewise
 
     def play(self, line: Line, context: Context, operand: Operand | None, place: Place) -> bool:
         if self.grown is None:
             return self.rule.play(line, context, (0, operand, *self.arguments), place)
-        return self.grown.part.play(line, context, (self, operand, *self.sees), place)
+        return self.grown.part.play(line, context, (self, operand, *self.arguments), place)
 
 
 def group_player(group: "Group", choose: Player, otherwise: Player) -> Player:
@@ -124,7 +150,7 @@ def use_player(symbol: Symbol, item: Part | None) -> Player:
         here = (place ^ salt) * STIR & PLACE_MASK  # `within`, without the cost of a call
         operand = item and Operand(item, local, place)
         growth = grows and local[GROWTH]
-        if isinstance(growth, Sprout):
+        if growth and isinstance(growth, Sprout):
             return growth.children[site.at].play(line, context, operand, here)
         inner: Locals = (growth - 1 if growth else 0, operand)
         if arguments is not None:

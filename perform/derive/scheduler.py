@@ -3,10 +3,16 @@
 from heapq import heappop
 
 from perform.derive.limits import STEPS_A_BEAT, STEPS_DRAWN_WHOLE, Fault, in_bounds
-from perform.derive.line import Line, Scope
+from perform.derive.line import Line
+from perform.derive.scope import Scope
 from perform.music.beat import TICKS_PER_BEAT, Ticks
 
 _FAIR_SHARE = 4_000
+_SKIPS_TOO_FAR = f"skip has not reached the first note that it keeps in {STEPS_DRAWN_WHOLE:,} steps"
+_NEVER_WHOLE = (
+    f"an item that must be drawn whole has not ended after {STEPS_DRAWN_WHOLE:,} steps: "
+    "shorten it with truncate, or grow it less"
+)
 
 
 class Budget:
@@ -92,8 +98,5 @@ def _charge(line: Line, running: Line, spent: int) -> None:
     else:
         budget.drawn += spent
         if budget.drawn > STEPS_DRAWN_WHOLE:
-            raise Fault(
-                running.culprit,
-                f"an item that must be drawn whole has not ended after {STEPS_DRAWN_WHOLE:,} "
-                "steps: shorten it with truncate",
-            )
+            problem = _SKIPS_TOO_FAR if running.time < running.floor else _NEVER_WHOLE
+            raise Fault(running.culprit, problem)

@@ -17,8 +17,6 @@ class Bracket(Enum):
 
 
 class Seed(NamedTuple):
-    """`tight` if an operator or a stretch holds it, so that its growth is shown in brackets."""
-
     symbol: Symbol
     tight: bool
 

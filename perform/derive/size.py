@@ -16,6 +16,7 @@ State: TypeAlias = tuple[str, tuple[Exact | None, ...], int]
 
 _MOST_WORK = 100_000
 _HUGE = 1e18
+_HEARD = s.Recall(0, f"${s.HEARD}", s.HEARD)
 
 
 class Size(NamedTuple):
@@ -44,7 +45,7 @@ class _Survey:
         self._follows_arguments = follows_arguments
         self._recurs = may_recur(grammar.rules)
         self._start: State = (grammar.start, (), 0)
-        self._state = self._start
+        self._state: State = self._start
         self._sizes: dict[State, float] = {self._start: inf}
         self._users: dict[State, set[State]] = defaultdict(set)
         self._waiting: dict[State, None] = {self._start: None}
@@ -132,7 +133,7 @@ class _Survey:
                 return self._applied(node, known, growth)
             case s.Stretch():
                 size, factor = self._item(node.item, known, growth), known_value(node.factor, known)
-                return 0 if factor is not None and factor <= 0 else size
+                return _stretched(size, factor)
             case s.Sequence() | s.Together() | s.Branch() | s.Braces() | s.Bind():
                 return _capped(sum(self._item(each, known, growth) for each in s.children(node)))
         return 1
@@ -144,7 +145,7 @@ class _Survey:
         ]
         for operator, count in zip(built_in, counts, strict=True):
             growth += max(0, (count or 0) // 1) if operator.name == "grow" else 0
-        size = self._item(node.item, known, growth)
+        size, is_rule = self._item(node.item, known, growth), isinstance(node.item, s.Operand)
         for each in reversed(node.operators):
             if not isinstance(each, s.Operator):
                 # A rule of operators multiplies what it is given, unless it may cut it short.
@@ -157,14 +158,19 @@ class _Survey:
             elif each.name in ("repeat", "euclid"):
                 size = _capped(size * float(min(count, _HUGE) // 1)) if count and count >= 1 else 0
             elif each.name == "truncate":
-                size = (
-                    0
-                    if isinstance(node.item, s.Operand)
-                    else min(size, float(min(max(count or 0, 0), _HUGE)))
-                )
-            elif each.name in ("augment", "diminish") and count is not None and count <= 0:
-                size = 0
+                size = 0 if is_rule else min(size, float(min(max(count or 0, 0), _HUGE)))
+            elif each.name in ("augment", "diminish", "fit"):
+                size = _stretched(size, count)
+            elif each.name == "grow" and (is_rule or (count is None and size == inf)):
+                size = 0  # what is endless as it stands may end once it has grown
+            elif each.name == "rhythm" and each.arguments == (_HEARD,) and size == inf:
+                size = 0  # until a phrase is heard, it is only a rest
         return size
+
+
+def _stretched(size: float, factor: Exact | None) -> float:
+    """A factor that is not known may be 0, which ends even an endless item."""
+    return 0 if (size == inf if factor is None else factor <= 0) else size
 
 
 def _capped(size: float) -> float:

@@ -6,20 +6,23 @@ from itertools import groupby
 from perform.derive.chance import Place, nth, uniform
 from perform.derive.context import Context, Stage
 from perform.derive.emit import moved_on, pass_through
-from perform.derive.limits import FOREVER, MOST_STAGES, STEPS_DRAWN_WHOLE, Fault
-from perform.derive.line import Join, Line
+from perform.derive.limits import FOREVER, LONGEST_ARPEGGIO, MOST_STAGES, Fault
+from perform.derive.line import Line
 from perform.derive.marks import Tone, height
-from perform.derive.motif import START, stretched
+from perform.derive.motif import SHAPES, START, stretched
+from perform.derive.scope import Join
 from perform.derive.trace import Site
 from perform.music.beat import Exact, Ticks
 from perform.music.key import Key
 from perform.music.memo import Memo
 from perform.music.pitch import VOICING_OCTAVE, Pitch
 
+_LAST_RANK = 1 << 60
+
 
 def staged(context: Context, site: Site, stage: Stage) -> Context:
     inner = context.through(stage)
-    if stage.depth > MOST_STAGES:
+    if stage.depth > MOST_STAGES and len(list(stage.onward())) > MOST_STAGES:
         raise Fault(site, f"more than {MOST_STAGES:,} operators like this one are stacked")
     return inner
 
@@ -29,7 +32,8 @@ def before_legato(context: Context) -> Context:
     shape = context.shape
     if shape.legato == 1:
         return context
-    return context.reshaped(shape.unit, shape.key, 1).through(_Legato(shape.legato))
+    plain = context.restyled(SHAPES[shape.unit, shape.key, 1], context.manner)
+    return plain.through(_Legato(shape.legato))
 
 
 class _Legato(Stage):
@@ -122,16 +126,21 @@ class Gathering(Stage):
         return self.keep(line, tones)
 
     def keep(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Changes go on at once, so that they stay in the order that they were written in."""
         line.forks += 1
+        changes = []
         for tone in tones:
             start = tone[0]
+            if tone[3].is_change:
+                changes.append(tone)
+                continue
             if start not in self._kept:
                 self._kept[start] = []
                 errand = Line(line.scope, line.culprit, Join(start), 0, FOREVER)
                 errand.stack.append((self._release, (start,)))
-                line.scope.enqueue(errand, rank=2 * MOST_STAGES - self.depth)  # innermost first
+                line.scope.enqueue(errand, rank=_LAST_RANK - self.depth)  # innermost first
             self._kept[start].append(tone)
-        return []
+        return changes
 
     def _release(self, line: Line, start: Ticks) -> bool:
         try:
@@ -205,8 +214,8 @@ class Arpeggio(ChordStage):
     def chord(self, line: Line, tones: list[Tone]) -> list[Tone]:
         start, each, length = tones[0][0], self._each, max([tone[1] for tone in tones])
         count = -(-length // each)
-        if count > STEPS_DRAWN_WHOLE // 20:
-            raise Fault(self._site, f"an arpeggio has at most {STEPS_DRAWN_WHOLE // 20:,} notes")
+        if count > LONGEST_ARPEGGIO:
+            raise Fault(self._site, f"an arpeggio has at most {LONGEST_ARPEGGIO:,} notes")
         line.fuel -= count
         return [
             with_length(tones[n % len(tones)], start + n * each, min(each, length - n * each))

@@ -1,16 +1,18 @@
 """Expressions, compiled to functions of a line, its locals and its place."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from perform.derive.chance import Place, nth, within
+from perform.derive.context import Context
 from perform.derive.limits import Fault
-from perform.derive.line import PARAMETERS, Line, Locals
+from perform.derive.line import PARAMETERS, Line, Locals, Player
 from perform.derive.places import Spot
 from perform.derive.timeline import Controls
 from perform.language import syntax as s
 from perform.language.arithmetic import FUNCTIONS, describe
 from perform.music.beat import Exact
+from perform.music.memo import Memo
 
 Reading: TypeAlias = Callable[[Line, Locals, Place], Exact]
 Value: TypeAlias = Exact | Reading
@@ -26,7 +28,26 @@ def readings(values: list[Value]) -> Callable[[Line, Locals, Place], tuple[Exact
     if len(reads) == 1:
         only = reads[0]
         return lambda line, local, place: (only(line, local, place),)
+    if len(reads) == 2:
+        first, second = reads
+        return lambda line, local, place: (first(line, local, place), second(line, local, place))
     return lambda line, local, place: tuple([read(line, local, place) for read in reads])
+
+
+def given(values: list[Any], make: Callable[..., Player]) -> Player:
+    """The player that `make` gives for these arguments, made once for each set of values."""
+    if not any(map(callable, values)):
+        try:
+            return make(*values)
+        except Fault:
+            pass  # it is a fault only if it is ever played
+    read = readings(values)
+    made = Memo[tuple[Any, ...], Player](lambda arguments: make(*arguments), most=256)
+
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        return made[read(line, local, place)](line, context, local, place)
+
+    return play
 
 
 class Values:
@@ -77,10 +98,13 @@ def _calculation(node: s.Formula, spot: Spot, operands: list[Value]) -> Value:
             pass  # it is a fault only if it is ever played
     every = readings(operands)
     first, second = reading(operands[0]), reading(operands[-1])
-    pair = len(operands) == 2
+    pair, last = len(operands) == 2, operands[-1]
+    by_number = pair and not callable(last)  # as in n - 1 and n > 0, which most formulas are
 
     def calculate(line: Line, local: Locals, place: Place) -> Exact:
         try:
+            if by_number:
+                return function(first(line, local, place), last)
             if pair:
                 return function(first(line, local, place), second(line, local, place))
             return function(*every(line, local, place))

@@ -36,7 +36,8 @@ def passages(
     advice = f"so it stops at {BARS_OF_AN_ENDLESS_PIECE} bars; --bars sets another length"
     if items == inf:
         yield from _until(derivation, stop)
-        remark(f"the piece is endless, {advice}")
+        if derivation.end is None or derivation.end > stop:
+            remark(f"the piece is endless, {advice}")
     elif items > MOST_NOTES:
         raise _too_long(derivation)
     elif ends:
@@ -63,6 +64,8 @@ def _until(derivation: Derivation, end: Ticks) -> Iterator[Passage]:
         notes += len(passage.events)
         if notes > MOST_NOTES or derivation.steps > 50 * MOST_NOTES:
             raise _too_long(derivation)
+        if end == FOREVER:
+            _check_length(derivation)
         if derivation.last_sound > end:
             passage = next(cut_at([passage], end))
         if derivation.end is not None or derivation.reached >= end:
@@ -85,10 +88,19 @@ def cut_at(passages: Iterable[Passage], end: Ticks) -> Iterator[Passage]:
             return
 
 
-def _too_long(derivation: Derivation) -> PerformError:
+def _check_length(derivation: Derivation) -> None:
+    grammar = derivation.grammar
+    end = derivation.end if derivation.reached == FOREVER else derivation.reached
+    if max(end or 0, derivation.last_sound) > MOST_BARS * grammar.heading.meter.bar:
+        raise _too_long(derivation, f"{MOST_BARS:,} bars")
+
+
+def _too_long(
+    derivation: Derivation, most: str = f"{MOST_NOTES:,} notes and rests"
+) -> PerformError:
     grammar = derivation.grammar
     return grammar.source.error(
         grammar.rules[grammar.start].at,
-        f"{grammar.start} comes to more than {MOST_NOTES:,} notes and rests, which is too many for "
-        "one file: take its opening with --bars",
+        f"{grammar.start} comes to more than {most}, which is too many for one file: "
+        "take its opening with --bars",
     )

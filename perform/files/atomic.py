@@ -13,7 +13,7 @@ from perform.errors import PerformError
 @contextmanager
 def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
     """Give a file to write, which takes the place of `path` only if the block succeeds."""
-    target = path.resolve()  # so that a link stays a link
+    target = Path(os.path.realpath(path))  # so that a link stays a link
     draft = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
     try:
         if target.exists():

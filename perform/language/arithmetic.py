@@ -16,6 +16,8 @@ class NumberTooLargeError(ArithmeticError):
 
 def bounded(number: Exact) -> Exact:
     """The number, unless it has been halved or doubled without end."""
+    if type(number) is int and number.bit_length() <= MOST_BITS:
+        return number
     if (abs(number.numerator) | number.denominator) >> MOST_BITS:
         raise NumberTooLargeError
     return exact(number)

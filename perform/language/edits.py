@@ -22,8 +22,8 @@ def with_values(grammar: s.Grammar, values: Mapping[str, Exact]) -> str:
         setting, number = find_setting(grammar, name), written(value)
         if isinstance(setting, s.Knob):
             # Without its point, a smooth knob in a whole range would come back with steps.
-            had_point = not grammar.source.text[slice(*setting.value_span)].lstrip("-").isdigit()
-            point = ".0" if had_point and isinstance(value, int) else ""
+            was_whole = grammar.source.text[slice(*setting.value_span)].lstrip("-").isdigit()
+            point = ".0" if value.denominator == 1 and not (setting.whole or was_whole) else ""
             changes.append((*setting.value_span, number + point))
         elif setting.weight_span:
             changes.append((*setting.weight_span, number))

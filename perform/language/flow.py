@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
 from perform.errors import did_you_mean
 from perform.language import syntax as s
@@ -43,6 +43,16 @@ def leading_to(rules: Mapping[str, s.Rule], kind: type[s.Node]) -> set[str]:
         if any(isinstance(node, kind) for node in s.walk(*rule.productions))
     )
     return reachable(holders, users_of(rules).__getitem__)
+
+
+def growing_by_context(rules: Mapping[str, s.Rule]) -> set[str]:
+    """The rules that ask for neighbours, or grow into one that does."""
+    grown_from = defaultdict(set)
+    for rule in rules.values():
+        for name in uses(*rule.growths):
+            grown_from[name].add(rule.name)
+    asking = (name for name in rules if any(each.has_context for each in rules[name].growths))
+    return reachable(asking, grown_from.__getitem__)
 
 
 def may_recur(rules: Mapping[str, s.Rule]) -> set[str]:
@@ -179,7 +189,7 @@ class Flow:
             case s.Choice():
                 found = list(map(self._spin, node.alternatives))
                 return found[0] if all(found) else None
-            case s.Stretch() if not _is_positive(node.factor):
+            case s.Stretch() if not is_positive(node.factor):
                 return None
         for child in s.children(node):
             if use := self._spin(child):
@@ -187,10 +197,10 @@ class Flow:
             if isinstance(node, s.Sequence) and not self._is_instant(child):
                 break
             skips = isinstance(child, s.Operator) and child.name in _MAY_SKIP_ITS_ITEM
-            if skips and not all(map(_is_positive, s.children(child))):
+            if skips and not all(map(is_positive, s.children(child))):
                 break
         return None
 
 
-def _is_positive(argument: s.Node) -> bool:
+def is_positive(argument: s.Node) -> TypeGuard[s.Number]:
     return isinstance(argument, s.Number) and argument.value > 0

@@ -25,7 +25,7 @@ from perform.music.key import SCALES, Key, key_of
 from perform.music.pitch import OCTAVE, SEMITONE, accidentals, read_note
 from perform.music.score import ChangeKind
 
-ARROW = re.compile(r"-+>|=+>|[→⟶⇒⟹]")
+ARROW = re.compile(r"-{1,3}>|={1,3}>|[→⟶⇒⟹]")
 NOTE = re.compile(r"[a-gA-G](?:#{0,2}|[bB]{0,2})[0-9](?!\w)")
 HYPHENATED = re.compile(r"[^\W\d]\w*(?:-\w+)*")
 QUOTED = re.compile(r'"([^"\r\n]*)"')

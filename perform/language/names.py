@@ -1,5 +1,6 @@
 """Checks that every name is known, and that arguments are as many and as large as can be meant."""
 
+from collections import Counter
 from collections.abc import Collection
 
 from perform.errors import did_you_mean
@@ -28,8 +29,8 @@ class NameCheck:
         self._check_use(production.head, len(production.head.parameters))
         for neighbour in filter(None, (production.left, production.right)):
             self._check_use(neighbour, len(neighbour.parameters) or None)
-        parameters = production.parameters
-        if twice := next((name for name in parameters if parameters.count(name) > 1), None):
+        parameters = Counter(production.parameters)
+        if twice := next((name for name, count in parameters.items() if count > 1), None):
             raise self._error(production.at, f"the parameter {twice} is named twice")
         for node in s.walk(production):
             match node:

@@ -1,5 +1,6 @@
 """Text to a checked grammar."""
 
+from collections.abc import Iterable
 from pathlib import PurePath
 
 from perform.language import syntax as s
@@ -12,6 +13,7 @@ from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.score import Heading, Voice
 
 LONGEST_TEXT = 1_000_000
+_TALLEST_TREE = 256
 DEFAULT_VOICE, DRUM_VOICE = "main", "drums"
 
 
@@ -32,6 +34,7 @@ def parse(text: str, name: str = "<grammar>") -> s.Grammar:
     for production in draft.productions:
         names.check(production)
     attach_items(source, rules)
+    _check_height(source, draft.productions)
     settings = {"title": PurePath(name).stem, **draft.settings}
     grammar = s.Grammar(
         source=source,
@@ -47,6 +50,15 @@ def parse(text: str, name: str = "<grammar>") -> s.Grammar:
     flow.check_bindings()
     flow.check_time_passes()
     return grammar
+
+
+def _check_height(source: Source, productions: Iterable[s.Node]) -> None:
+    """One bracket can hold a choice, a binding and more, and later passes recur through each."""
+    level = list(productions)
+    for _ in range(_TALLEST_TREE):
+        if not (level := [child for node in level for child in s.children(node)]):
+            return
+    raise source.error(level[0].at, "nested too deep: move the inner part to a rule of its own")
 
 
 def _start(source: Source, rules: dict[str, s.Rule]) -> str:

@@ -9,6 +9,7 @@ from perform.errors import PerformError
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _SHOWN_AROUND_CARET = 70
+_LONGEST_MESSAGE = 400
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class GrammarError(PerformError):
     """A mistake at one place in a grammar, found at load or while it runs."""
 
     def __init__(self, source: Source, at: int, message: str) -> None:
+        if len(message) > _LONGEST_MESSAGE:  # it quotes a word, which can be of any length
+            message = message[:_LONGEST_MESSAGE] + "…"
         super().__init__(source.report(at, message))
         self.file = source.name
         self.at = at

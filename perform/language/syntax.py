@@ -1,5 +1,6 @@
 """The tree of a grammar. `at` is an offset into the text; equality ignores it."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -296,6 +297,15 @@ class Grammar:
     start: str
     channel_given: frozenset[str]  # the voices whose statements give a channel
     declared_at: dict[str, int] = field(compare=False)  # by voice
+
+    @cached_property
+    def _productions(self) -> list[Production]:
+        every = (each for rule in self.rules.values() for each in rule.productions)
+        return sorted(every, key=lambda each: each.at)
+
+    def production_at(self, at: int) -> Production:
+        """The statement that an offset lies in."""
+        return self._productions[bisect_right(self._productions, at, key=lambda each: each.at) - 1]
 
 
 def children(node: Node) -> tuple[Node, ...]:

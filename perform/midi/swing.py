@@ -1,8 +1,12 @@
 """Swing: moves the off-beat eighth, and the sixteenths either side of it in proportion."""
 
+from typing import TypeAlias
+
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, scaled, to_beats
 from perform.music.memo import Memo
 from perform.music.score import STRAIGHT, Event, Passage
+
+_Spans: TypeAlias = Memo[tuple[Ticks, Ticks], tuple[Ticks, Ticks]]
 
 
 def _is_duple(ticks: Ticks) -> bool:
@@ -15,7 +19,7 @@ def _delay(within: Ticks, swing: Exact) -> Ticks:
     return scaled(min(within, TICKS_PER_BEAT - within), 2 * swing - 1)
 
 
-def _swung_span(within: Ticks, length: Ticks, legato: Exact, swing: Exact) -> tuple[Ticks, Ticks]:
+def _swung_span(within: Ticks, length: Ticks, swing: Exact, legato: Exact) -> tuple[Ticks, Ticks]:
     """A note's delay and new length. A tuplet is known by its start or its written length."""
     if not _is_duple(within) or not _is_duple(divided(length, legato)):
         return 0, length
@@ -28,18 +32,21 @@ def swung(passage: Passage) -> Passage:
     swing = passage.swing
     if swing == STRAIGHT:
         return passage
-    spans = _SPANS[swing]
+    spans_by_legato: dict[int, _Spans] = {}  # by identity, since a Fraction is slow to hash
     events: list[Event] = []
     for start, voice, pitch, length, velocity, origin, legato in passage.events:
-        delay, length = spans[start % TICKS_PER_BEAT, length, legato]
+        if (spans := spans_by_legato.get(id(legato))) is None:
+            spans = spans_by_legato[id(legato)] = _SPANS[swing, legato]
+        delay, length = spans[start % TICKS_PER_BEAT, length]
         events.append((start + delay, voice, pitch, length, velocity, origin, legato))
+    spans = _SPANS[swing, 1]
     changes = [
-        change._replace(start=change.start + spans[change.start % TICKS_PER_BEAT, 0, 1][0])
+        change._replace(start=change.start + spans[change.start % TICKS_PER_BEAT, 0][0])
         for change in passage.changes
     ]
     return Passage(events, changes, passage.end)
 
 
-_SPANS = Memo[Exact, Memo[tuple[Ticks, Ticks, Exact], tuple[Ticks, Ticks]]](
-    lambda swing: Memo(lambda note: _swung_span(*note, swing)), most=8
+_SPANS = Memo[tuple[Exact, Exact], _Spans](
+    lambda feel: Memo(lambda note: _swung_span(*note, *feel), most=512), most=64
 )

@@ -1,0 +1,175 @@
+"""The operators that stretch, cut, reorder and repeat."""
+
+from perform.derive.chance import Place
+from perform.derive.context import Context
+from perform.derive.drawing import proceed
+from perform.derive.emit import play_motif
+from perform.derive.limits import Fault, in_bounds
+from perform.derive.line import Line, Locals, Player, end_truncation
+from perform.derive.motif import SHAPES, Motif, Shape, stretched
+from perform.derive.operators.making import Use, operator, restyling, streaming, varying
+from perform.derive.players import nothing
+from perform.derive.retiming import Reader, in_rhythm, tied
+from perform.derive.stages import (
+    Arpeggio,
+    Window,
+    before_legato,
+    staged,
+)
+from perform.language.expressions import counted
+from perform.music.beat import Exact, Ticks, divided, exact, scaled
+
+
+@operator
+def augment(use: Use, factor: Exact = 2) -> Player:
+    def stretch(shape: Shape) -> Shape:
+        return SHAPES[in_bounds(use.site, scaled(shape.unit, factor)), shape.key, shape.legato]
+
+    return restyling(use, stretch) if factor > 0 else nothing
+
+
+@operator
+def diminish(use: Use, factor: Exact = 2) -> Player:
+    if not factor:
+        raise Fault(use.site, "division by zero")
+    return augment(use, divided(1, factor))
+
+
+@operator
+def fit(use: Use, beats: Exact) -> Player:
+    def vary(motif: Motif, line: Line) -> Motif:
+        length = in_bounds(use.site, motif.shape.unit * beats)
+        factor = in_bounds(use.site, divided(length, motif.length)) if motif.length else 1
+        return motif.varied(stretched(motif.tones, factor, factor), length)
+
+    return varying(use, vary) if beats > 0 else nothing
+
+
+@operator
+def lasts(use: Use, beats: Exact) -> Player:
+    def vary(motif: Motif, line: Line) -> Motif:
+        length = exact(motif.shape.unit * max(0, beats))
+        if motif.length == length:
+            return motif
+        found = counted(divided(motif.length, motif.shape.unit), "beat")
+        problem = f"this should last {counted(beats, 'beat')}, but lasts {found}"
+        line.scope.output.object_to(Fault(use.site, problem))
+        cut = motif.length > length
+        return motif.varied(
+            Window(closes=length).apply(line, motif.tones) if cut else motif.tones, length
+        )
+
+    return varying(use, vary)
+
+
+@operator
+def truncate(use: Use, beats: Exact) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        end = line.time + context.ticks(beats)
+        inner = staged(before_legato(context), use.site, Window(closes=end))
+        afterwards = (end, line.cut, line.cursor)
+        line.cut_at(min(end, line.cut))
+        if use.item.play(line, inner, local, place):
+            return line.pause(end_truncation, *afterwards)
+        return end_truncation(line, *afterwards)
+
+    return play if beats > 0 else nothing
+
+
+@operator
+def skip(use: Use, beats: Exact) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        start = line.time
+        line.floor, line.time = max(line.floor, start), start - context.ticks(beats)
+        if use.item.play(line, staged(context, use.site, Window(opens=start)), local, place):
+            return line.pause(end_no_earlier, start)
+        return end_no_earlier(line, start)
+
+    def end_no_earlier(line: Line, start: Ticks) -> bool:
+        line.time = max(line.time, start)
+        return False
+
+    return play if beats > 0 else use.item.play
+
+
+@operator
+def reverse(use: Use) -> Player:
+    def vary(motif: Motif, line: Line) -> Motif:
+        extent = motif.extent
+        tones = [
+            (extent - start - length, length, pitch, mark, origin)
+            for start, length, pitch, mark, origin in motif.tones
+        ]
+        return motif.varied(tones, extent)
+
+    return varying(use, vary)
+
+
+@operator
+def rotate(use: Use, beats: Exact) -> Player:
+    def vary(motif: Motif, line: Line) -> Motif:
+        whole = motif.length
+        turn = exact(motif.shape.unit * beats % whole) if whole else 0
+        tones = [
+            (start - turn + (whole if start < turn else 0), length, pitch, mark, origin)
+            for start, length, pitch, mark, origin in motif.tones
+        ]
+        return motif.varied(tones, whole)
+
+    return varying(use, vary)
+
+
+@operator
+def repeat(use: Use, times: Exact) -> Player:
+    return use.passes.repeating(times // 1, times // 1)
+
+
+@operator
+def loop(use: Use) -> Player:
+    return use.passes.looping()
+
+
+@operator
+def euclid(use: Use, sounding: Exact, slots: Exact) -> Player:
+    return use.passes.repeating(slots // 1, sounding // 1)
+
+
+@operator
+def grow(use: Use, generations: Exact) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        return use.grow(line, use.item, max(0, generations // 1), context, local, place)
+
+    return play
+
+
+@operator
+def rhythm(use: Use, name: str) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        motif = use.learned.binding(line, context, name, use.site).motif
+        if all(tone[3].is_change for tone in motif.tones):
+            return play_motif(line, context, motif, 0)  # a rhythm of rests is those rests
+        reader = Reader(line, use.site, use.item.play, context, local, place)
+        return proceed(line, in_rhythm(line, reader, motif))
+
+    return play
+
+
+@operator
+def arpeggio(use: Use, beats: Exact) -> Player:
+    spread = streaming(
+        use, lambda line, context, place: Arpeggio(line, use.site, context.ticks(beats))
+    )
+
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        return spread(line, before_legato(context), local, place)
+
+    return play if beats > 0 else use.item.play
+
+
+@operator
+def tie(use: Use) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        reader = Reader(line, use.site, use.item.play, context, local, place)
+        return proceed(line, tied(line, reader))
+
+    return play
