@@ -1,0 +1,1 @@
+"""The terminal UI: screens and widgets that draw snapshots, send commands and call `api`."""
