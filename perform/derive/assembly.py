@@ -29,7 +29,7 @@ class Assembly:
 
     def around(self, play: Player, calls: int, node: s.Node, *inside: Part) -> Part:
         heights = [part.height for part in inside]
-        height = calls + max(heights) + sum(heights) // PARTS_A_STEP
+        height = calls + max(heights) + (sum(heights) - max(heights)) // PARTS_A_STEP
         if height > _TALLEST:
             play, height = players.checkpoint(play, height), 1
         has_operand = any(part.has_operand for part in inside)

@@ -12,7 +12,7 @@ from perform.music.beat import Ticks
 from perform.music.pitch import Pitch
 from perform.music.score import Change, ChangeKind, Event
 
-_AT_A_TIME = 256
+_AT_A_TIME = 251  # a prime, so that a motif between ticks stops between them, and is charged so
 
 
 def play_motif(line: Line, context: Context, motif: Motif, cursor: int) -> bool:
@@ -77,6 +77,7 @@ def pass_through(line: Line, stage: Stage | None, tones: list[Tone]) -> None:
         tones = moved_on(stage, tones)
         stage = stage.next
     if scope.depth:
+        line.fuel -= len(tones)  # they will be copied again
         scope.tones += tones
         return
     if scope.has_changes:

@@ -6,6 +6,7 @@ from perform.language.source import GrammarError, Source
 from perform.music.beat import Exact
 
 STEPS_A_BEAT = 100_000
+STEPS_OF_ALL_LINES = 500_000  # in one beat, offline
 STEPS_DRAWN_WHOLE = 2_000_000
 DEEPEST = 10_000
 MOST_STAGES = 1_000

@@ -24,6 +24,7 @@ Frame: TypeAlias = tuple[Callable[..., bool], tuple[Any, ...]]
 GROWTH, OPERAND, PARAMETERS = range(3)
 NO_LOCALS: Locals = (0, None)
 
+_STEPS_TO_FORK, _STEPS_TO_DRAW = 3, 12
 _RECOVERY_DEPTH = 100
 _FRAMES_A_LEVEL = 3  # a rule may use itself inside a sequence, braces and an operator
 _TOO_DEEP = f"nested more than {DEEPEST:,} deep, with no end in sight"
@@ -123,6 +124,7 @@ class Line:
     def fork(self, scope: Scope, site: Site, join: Join, play: Player, *cue: Any) -> "Line":
         """Start a line, and play it at once as far as it will go. `cue` is what `play` takes."""
         same_scope = scope is self.scope
+        self.fuel -= _STEPS_TO_FORK if same_scope else _STEPS_TO_DRAW + scope.depth // 32
         line = Line(scope, site, join, self.cursor, self.cut if same_scope else FOREVER)
         line.time, line.floor, line.fuel = self.time, self.floor, self.fuel
         line.horizon = self.horizon if same_scope else scope.horizon
@@ -156,7 +158,7 @@ class Line:
             frames.pop()
         self.stack = frames
         if frames:
-            self.cut = frames[-1][1][0]
+            self.cut, self.cursor = frames[-1][1][0]
         else:
             began, self.cursor, self.cut, play, (context, _, _) = self.beginning
             failed, music = self.scope.output.failed, (play, context.manner.part)
@@ -187,6 +189,6 @@ def put_cursor_back(line: Line, cursor: int) -> bool:
     return False
 
 
-def next_pass(line: Line, cut: Ticks, go_on: Callable[..., bool], *arguments: Any) -> bool:
-    """The frame of a `loop`, which a line drops back to after a fault, with the cut that it had."""
-    return go_on(line, *arguments)
+def next_pass(line: Line, was: tuple[Ticks, int], go_on: Callable[..., bool], *rest: Any) -> bool:
+    """The frame of a `loop`. After a fault a line drops back to it, with this cut and cursor."""
+    return go_on(line, *rest)

@@ -53,14 +53,13 @@ class Passes(NamedTuple):
             done: int = 0,
             began: Ticks | None = None,
         ) -> bool:
-            cut = line.cut
             try:
                 while True:
-                    line.culprit = site
+                    line.culprit, was = site, (line.cut, line.cursor)
                     if line.time == began:
                         line.time = line.scope.output.next_barline(began)
                     if line.fuel <= 0 or line.time >= line.horizon:
-                        return line.pause(next_pass, cut, play, context, local, place, done)
+                        return line.pause(next_pass, was, play, context, local, place, done)
                     line.fuel -= height
                     began, done = line.time, done + 1
                     here = nth(place, done)
@@ -68,9 +67,9 @@ class Passes(NamedTuple):
                         here = controls.steer(name, context.manner.part, line.now, here)
                     seen = reaching_operand(local, here) if has_operand else local
                     if item(line, context, seen, here):
-                        return line.pause(next_pass, cut, play, context, local, place, done, began)
+                        return line.pause(next_pass, was, play, context, local, place, done, began)
             except Fault:
-                line.pause(next_pass, cut, play, context, local, place, done)
+                line.pause(next_pass, was, play, context, local, place, done)
                 raise
 
         return play

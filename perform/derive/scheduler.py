@@ -2,12 +2,19 @@
 
 from heapq import heappop
 
-from perform.derive.limits import STEPS_A_BEAT, STEPS_DRAWN_WHOLE, Fault, in_bounds
+from perform.derive.limits import (
+    STEPS_A_BEAT,
+    STEPS_DRAWN_WHOLE,
+    STEPS_OF_ALL_LINES,
+    Fault,
+    in_bounds,
+)
 from perform.derive.line import Line
 from perform.derive.scope import Scope
 from perform.music.beat import TICKS_PER_BEAT, Ticks
 
 _FAIR_SHARE = 4_000
+_FRACTION_COST = 3  # a step between ticks is slower, and the more so the longer its numbers
 _SKIPS_TOO_FAR = f"skip has not reached the first note that it keeps in {STEPS_DRAWN_WHOLE:,} steps"
 _NEVER_WHOLE = (
     f"an item that must be drawn whole has not ended after {STEPS_DRAWN_WHOLE:,} steps: "
@@ -30,7 +37,8 @@ def run(piece: Scope, steps: int | None) -> int:
     """Derive up to the scope's horizon, or for about so many steps, and return the steps taken.
 
     On stage, a line that has had its share stands aside until the others are done, so that one
-    heavy line cannot make the rest late.
+    heavy line cannot make the rest late. Offline it sees its beat out first, so that of many
+    runaways only one has to spend its budget.
     """
     taken, output = 0, piece.output
     shares: dict[Line, int] = {}
@@ -46,11 +54,17 @@ def run(piece: Scope, steps: int | None) -> int:
             line = aside.pop(0)
         else:
             break
+        began, drawing = line.time, line.inner is not None
         spent = _turn(line)
         taken += spent
+        if not output.forgiving and not drawing:
+            _charge_piece(line, began, spent)
         if output.stalled:
             output.stalled = False
             stalled.append(line)
+            continue
+        if not output.forgiving and _is_busy(line):
+            piece.hurry(line, line.budget.until - TICKS_PER_BEAT)
             continue
         piece.settle(line)
         if output.forgiving and steps is not None:
@@ -58,6 +72,12 @@ def run(piece: Scope, steps: int | None) -> int:
     for line in (*aside, *stalled):
         piece.enqueue(line)
     return taken
+
+
+def _is_busy(line: Line) -> bool:
+    """Whether it has only given way, and could go straight on."""
+    gave_way = line.fuel <= 0 or line.inner is not None
+    return gave_way and line.time < line.horizon and bool(line.stack) and line.awaits is None
 
 
 def _turn(line: Line) -> int:
@@ -76,7 +96,9 @@ def _turn(line: Line) -> int:
     spent = 1
     try:
         spent = running.run()
-        running.time = in_bounds(running.culprit, running.time)
+        time = running.time = in_bounds(running.culprit, running.time)
+        if not isinstance(time, int):
+            spent *= _FRACTION_COST + time.denominator.bit_length() // 128
         if not line.scope.output.stalled:
             _charge(line, running, spent)
     except Fault as fault:
@@ -85,6 +107,18 @@ def _turn(line: Line) -> int:
     if running is not line and running.inner is None:
         running.scope.settle(nest.pop())
     return spent
+
+
+def _charge_piece(line: Line, began: Ticks, spent: int) -> None:
+    """For a runaway that is spread over many lines. On stage, fair shares hold it back."""
+    output = line.scope.output
+    if began >= output.beat_ends:
+        output.beat_ends, output.beat_steps = began + TICKS_PER_BEAT, 0
+    elif line.floor <= line.time < output.beat_ends + TICKS_PER_BEAT:
+        output.beat_steps += spent
+        if output.beat_steps > STEPS_OF_ALL_LINES:
+            problem = f"all the lines together take more than {STEPS_OF_ALL_LINES:,} steps a beat"
+            raise Fault(line.culprit, problem)
 
 
 def _charge(line: Line, running: Line, spent: int) -> None:

@@ -27,6 +27,8 @@ class Output:
         self.changes: list[Change] = []
         self.faults: list[Fault] = []
         self.failed: dict[tuple[Player, str], Ticks] = {}  # when the latest to fail had begun
+        self.beat_ends: Ticks = 0
+        self.beat_steps = 0  # of all the lines together, until then
         self.stalled = False  # the line that last ran is waiting for a model
 
     def next_barline(self, time: Ticks) -> Ticks:
@@ -66,6 +68,10 @@ class Scope:
     def enqueue(self, line: "Line", rank: int = 0) -> None:
         """At one instant, lower ranks go first."""
         heappush(self.queue, (line.time, rank, next(_arrivals), line))
+
+    def hurry(self, line: "Line", time: Ticks) -> None:
+        """Queue a line ahead of all that are at `time` or later."""
+        heappush(self.queue, (min(time, line.time), -1, -next(_arrivals), line))
 
     def settle(self, line: "Line") -> None:
         """Put a line that has stopped where it belongs: waiting, in the queue, or finished."""

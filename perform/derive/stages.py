@@ -18,6 +18,7 @@ from perform.music.memo import Memo
 from perform.music.pitch import VOICING_OCTAVE, Pitch
 
 _LAST_RANK = 1 << 60
+_STEPS_TO_KEEP = 8
 
 
 def staged(context: Context, site: Site, stage: Stage) -> Context:
@@ -62,20 +63,29 @@ def tabled(change: Callable[[Key, Pitch], Pitch]) -> Memo[Key, Memo[Pitch, Pitch
     return Memo(lambda key: Memo(lambda pitch: change(key, pitch)))
 
 
-class Window(Stage):
-    """Keeps the tones that start from `opens` until `closes`, and cuts them there."""
+class Cut(Stage):
+    """Drops the tones that start from `end` on, and cuts the others there."""
 
-    def __init__(self, opens: Ticks = -FOREVER, closes: Ticks = FOREVER) -> None:
-        self._opens = opens
-        self._closes = closes
+    def __init__(self, end: Ticks) -> None:
+        self._end = end
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
-        opens, closes = self._opens, self._closes
+        end = self._end
         return [
-            tone if tone[0] + tone[1] <= closes else with_length(tone, tone[0], closes - tone[0])
+            tone if tone[0] + tone[1] <= end else with_length(tone, tone[0], end - tone[0])
             for tone in tones
-            if opens <= tone[0] < closes
+            if tone[0] < end
         ]
+
+
+class Skip(Stage):
+    """Drops the tones that start before `start`."""
+
+    def __init__(self, start: Ticks) -> None:
+        self._start = start
+
+    def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        return [tone for tone in tones if tone[0] >= self._start]
 
 
 def with_length(tone: Tone, start: Ticks, length: Ticks, legato: Exact = 1) -> Tone:
@@ -135,6 +145,7 @@ class Gathering(Stage):
                 changes.append(tone)
                 continue
             if start not in self._kept:
+                line.fuel -= _STEPS_TO_KEEP
                 self._kept[start] = []
                 errand = Line(line.scope, line.culprit, Join(start), 0, FOREVER)
                 errand.stack.append((self._release, (start,)))

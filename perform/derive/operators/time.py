@@ -12,7 +12,8 @@ from perform.derive.players import nothing
 from perform.derive.retiming import Reader, in_rhythm, tied
 from perform.derive.stages import (
     Arpeggio,
-    Window,
+    Cut,
+    Skip,
     before_legato,
     staged,
 )
@@ -54,10 +55,8 @@ def lasts(use: Use, beats: Exact) -> Player:
         found = counted(divided(motif.length, motif.shape.unit), "beat")
         problem = f"this should last {counted(beats, 'beat')}, but lasts {found}"
         line.scope.output.object_to(Fault(use.site, problem))
-        cut = motif.length > length
-        return motif.varied(
-            Window(closes=length).apply(line, motif.tones) if cut else motif.tones, length
-        )
+        tones = Cut(length).apply(line, motif.tones) if motif.length > length else motif.tones
+        return motif.varied(tones, length)
 
     return varying(use, vary)
 
@@ -66,7 +65,7 @@ def lasts(use: Use, beats: Exact) -> Player:
 def truncate(use: Use, beats: Exact) -> Player:
     def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
         end = line.time + context.ticks(beats)
-        inner = staged(before_legato(context), use.site, Window(closes=end))
+        inner = staged(before_legato(context), use.site, Cut(end))
         afterwards = (end, line.cut, line.cursor)
         line.cut_at(min(end, line.cut))
         if use.item.play(line, inner, local, place):
@@ -81,7 +80,7 @@ def skip(use: Use, beats: Exact) -> Player:
     def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
         start = line.time
         line.floor, line.time = max(line.floor, start), start - context.ticks(beats)
-        if use.item.play(line, staged(context, use.site, Window(opens=start)), local, place):
+        if use.item.play(line, staged(context, use.site, Skip(start)), local, place):
             return line.pause(end_no_earlier, start)
         return end_no_earlier(line, start)
 
