@@ -3,7 +3,8 @@
     python benchmarks/render.py [--notes 200000] [--runs 3] [--cpu] [--quick] [GRAMMAR…]
 
 Each figure is for a whole process, start-up included, and is the median of the runs. Notes are
-counted in the file that was written. isobar is so slow that it gets a tenth of the notes.
+counted by midicsv in the file that was written.
+isobar is so slow that it gets a tenth of the notes.
 """
 
 import argparse
@@ -25,12 +26,6 @@ TRIAL_BARS = 400
 
 TO_FILE = "import perform, sys; perform.render(*sys.argv[1:3], bars=int(sys.argv[3]), seed=1)"
 TO_NOTES = "import perform, sys; perform.render(sys.argv[1], bars=int(sys.argv[2]), seed=1).notes"
-# In a process of its own, since a child's peak memory counts its parent's.
-COUNT = """
-import mido, sys
-tracks = mido.MidiFile(sys.argv[1]).tracks
-print(sum(each.type == "note_on" and each.velocity > 0 for track in tracks for each in track))
-"""
 
 
 class Cost(NamedTuple):
@@ -59,7 +54,9 @@ class Bench:
         return Cost(median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
 
     def notes_written(self) -> int:
-        return int(subprocess.check_output([PYTHON, "-c", COUNT, self.out]))
+        # A line at a time, since a child's peak memory counts its parent's.
+        with subprocess.Popen(["midicsv", self.out], stdout=subprocess.PIPE) as listing:
+            return sum(b"Note_on_c" in row and not row.endswith(b", 0\n") for row in listing.stdout)
 
     def render(self, grammar: Path, bars: int) -> list[object]:
         return [PERFORM, "render", grammar, "-o", self.out, "--seed", 1, "--bars", bars]

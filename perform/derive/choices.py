@@ -74,11 +74,7 @@ class Statement:
         pulls = [option.steady_pull() for option in self.options]
         self.steady = None if None in pulls else self._entered(pulls)
 
-    def entrants(self, line: Line, local: Locals, place: Place) -> Sequence[Entrant]:
-        if self.guard is not None and not self.guard(line, local, place):
-            return ()
-        if self.steady is not None:
-            return self.steady
+    def weigh(self, line: Line, local: Locals, place: Place) -> list[Entrant]:
         return self._entered([option.pull(line, local, place) for option in self.options])
 
     def _entered(self, pulls: Sequence[float | None]) -> list[Entrant]:
@@ -86,13 +82,14 @@ class Statement:
         return [(option.lane, pull, option) for option, pull in weighed if pull]
 
 
-def pick(
-    statements: Iterable[Statement], salt: int, line: Line, local: Locals, place: Place
-) -> Option | None:
+def eligible(
+    statements: Iterable[Statement], line: Line, local: Locals, place: Place
+) -> list[Entrant]:
     entrants: list[Entrant] = []
     for statement in statements:
-        entrants += statement.entrants(line, local, place)
-    return entrants[0][2] if len(entrants) == 1 else race(place ^ salt, entrants)
+        if (guard := statement.guard) is None or guard(line, local, place):
+            entrants += statement.steady or statement.weigh(line, local, place)
+    return entrants
 
 
 def steady_entrants(statements: Iterable[Statement]) -> list[Entrant] | None:
@@ -109,7 +106,8 @@ def chooser(statements: Sequence[Statement], salt: int, otherwise: Player) -> Pl
     """The quickest player for these alternatives, as their weights stand."""
 
     def weigh_and_play(line: Line, context: Context, local: Locals, place: Place) -> bool:
-        option = pick(statements, salt, line, local, place)
+        entrants = eligible(statements, line, local, place)
+        option = entrants[0][2] if len(entrants) == 1 else race(place ^ salt, entrants)
         return (option.part.play if option else otherwise)(line, context, local, place)
 
     if (entrants := steady_entrants(statements)) is None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from perform.derive.chance import Place, nth, race, within
-from perform.derive.choices import Option, pick
+from perform.derive.choices import Option, eligible
 from perform.derive.context import Context
 from perform.derive.drawing import draw_whole, proceed
 from perform.derive.line import GROWTH, NO_LOCALS, OPERAND, PARAMETERS, Line, Locals
@@ -118,7 +118,7 @@ def _sow(
             string.append(sprout)
         elif isinstance(piece, Fork):
             at, statement, salt = piece.group
-            option = pick([statement], salt, line, local, place)
+            option = race(place ^ salt, eligible([statement], line, local, place))
             parent.chosen = {**parent.chosen, at: option}
             if option:
                 _sow(line, piece.layouts[option], parent, names, string)
@@ -160,7 +160,7 @@ def _choose(line: Line, sprout: Sprout, left: Sprout, right: Sprout) -> Option |
             for pattern, neighbour in zip(statement.neighbours, (left, right), strict=True):
                 sees += neighbour.arguments[: len(pattern.parameters)] if pattern else ()
             line.fuel -= 2
-            for lane, pull, option in statement.entrants(line, NO_LOCALS + sees, sprout.place):
+            for lane, pull, option in eligible([statement], line, NO_LOCALS + sees, sprout.place):
                 entrants.append((lane, pull, (option, sees)))
         if winner := race(sprout.place ^ GROWTH_SALT, entrants):
             option, sprout.arguments = winner

@@ -61,8 +61,9 @@ class Line:
     @property
     def now(self) -> Ticks:
         """The time at which this line reads knobs and weights."""
-        now = self.scope.now
-        return max(self.time, self.floor) if now is None else now
+        if (now := self.scope.now) is not None:
+            return now
+        return self.time if self.time > self.floor else self.floor
 
     def begin(self, play: Player, *cue: Any) -> None:
         """Queue a new line, to play when its turn comes."""
@@ -77,8 +78,9 @@ class Line:
         return True
 
     def cut_at(self, cut: Ticks) -> None:
-        self.cut = cut = min(cut, self.stops)
-        self.horizon = min(cut, self.scope.horizon)
+        stops, horizon = self.stops, self.scope.horizon
+        self.cut = cut = cut if cut < stops else stops  # `min` costs twice as much
+        self.horizon = cut if cut < horizon else horizon
 
     def run(self) -> int:
         """Go on for one burst, or until the horizon or a wait. Returns the steps taken."""

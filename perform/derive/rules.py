@@ -110,11 +110,6 @@ class Sprout:
         self.tight = tight  # held by an operator or a stretch, so its growth is shown in brackets
         self.grown: Option | None = None
 
-    def play(self, line: Line, context: Context, operand: Operand | None, place: Place) -> bool:
-        if self.grown is None:
-            return self.rule.play(line, context, (0, operand, *self.arguments), place)
-        return self.grown.part.play(line, context, (self, operand, *self.arguments), place)
-
 
 def group_player(group: "Group", choose: Player, otherwise: Player) -> Player:
     """For a choice among symbols: in a string that was grown whole, it has been made already."""
@@ -139,7 +134,8 @@ class Group(NamedTuple):
 def use_player(symbol: Symbol, item: Part | None) -> Player:
     """`item` is what an operator rule is given."""
     rule, site, salt, arguments = symbol
-    blame, grows = Site(rule.name, site.at), rule.grows
+    at, grows = site.at, rule.grows
+    blame = Site(rule.name, at)
 
     def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
         if line.fuel <= 0:
@@ -151,7 +147,10 @@ def use_player(symbol: Symbol, item: Part | None) -> Player:
         operand = item and Operand(item, local, place)
         growth = grows and local[GROWTH]
         if growth and isinstance(growth, Sprout):
-            return growth.children[site.at].play(line, context, operand, here)
+            sprout = growth.children[at]
+            if sprout.grown is None:
+                return rule.play(line, context, (0, operand, *sprout.arguments), here)
+            return sprout.grown.part.play(line, context, (sprout, operand, *sprout.arguments), here)
         inner: Locals = (growth - 1 if growth else 0, operand)
         if arguments is not None:
             inner += arguments(line, local, place)

@@ -3,6 +3,7 @@
 from heapq import heappop
 
 from perform.derive.limits import (
+    BURST,
     STEPS_A_BEAT,
     STEPS_DRAWN_WHOLE,
     STEPS_OF_ALL_LINES,
@@ -14,6 +15,7 @@ from perform.derive.scope import Scope
 from perform.music.beat import TICKS_PER_BEAT, Ticks
 
 _FAIR_SHARE = 4_000
+_LATEST_PLAIN_TIME = 1 << 256
 _FRACTION_COST = 3  # a step between ticks is slower, and the more so the longer its numbers
 _SKIPS_TOO_FAR = f"skip has not reached the first note that it keeps in {STEPS_DRAWN_WHOLE:,} steps"
 _NEVER_WHOLE = (
@@ -81,6 +83,16 @@ def _is_busy(line: Line) -> bool:
 
 
 def _turn(line: Line) -> int:
+    """A line that reads an item goes to and fro between the two, for a burst's worth of steps."""
+    spent, scope = _burst(line), line.scope
+    while line.inner is not None and spent < BURST and line.time < scope.horizon:
+        if scope.output.stalled:
+            break
+        spent += _burst(line)
+    return spent
+
+
+def _burst(line: Line) -> int:
     """One burst of a line of the piece, or of the innermost line that it is waiting for."""
     if line.budget is None:
         line.budget = Budget()
@@ -96,8 +108,9 @@ def _turn(line: Line) -> int:
     spent = 1
     try:
         spent = running.run()
-        time = running.time = in_bounds(running.culprit, running.time)
-        if not isinstance(time, int):
+        time = running.time
+        if not isinstance(time, int) or time > _LATEST_PLAIN_TIME:
+            time = running.time = in_bounds(running.culprit, time)
             spent *= _FRACTION_COST + time.denominator.bit_length() // 128
         if not line.scope.output.stalled:
             _charge(line, running, spent)

@@ -59,8 +59,7 @@ class Values:
         match node:
             case s.Number():
                 return node.value
-            case s.Name() if node.name in spot.parameters:
-                index = PARAMETERS + spot.parameters.index(node.name)
+            case s.Name() if index := _local_index(node, spot):
                 return lambda line, local, place: local[index]
             case s.Name():
                 knob, controls = self._knobs[node.name], self._controls
@@ -89,6 +88,13 @@ class Values:
         return random
 
 
+def _local_index(node: s.Node, spot: Spot) -> int:
+    """Where a parameter is among the locals; 0 for any other expression."""
+    if isinstance(node, s.Name) and node.name in spot.parameters:
+        return PARAMETERS + spot.parameters.index(node.name)
+    return 0
+
+
 def _calculation(node: s.Formula, spot: Spot, operands: list[Value]) -> Value:
     function, site = FUNCTIONS[node.function], spot.site(node)
     if not any(map(callable, operands)):
@@ -99,15 +105,17 @@ def _calculation(node: s.Formula, spot: Spot, operands: list[Value]) -> Value:
     every = readings(operands)
     first, second = reading(operands[0]), reading(operands[-1])
     pair, last = len(operands) == 2, operands[-1]
-    by_number = pair and not callable(last)  # as in n - 1 and n > 0, which most formulas are
+    # Most formulas are like n - 1 and n > 0, and their operands need no call.
+    index, last_is_number = _local_index(node.operands[0], spot), not callable(last)
 
     def calculate(line: Line, local: Locals, place: Place) -> Exact:
         try:
-            if by_number:
-                return function(first(line, local, place), last)
-            if pair:
-                return function(first(line, local, place), second(line, local, place))
-            return function(*every(line, local, place))
+            if not pair:
+                return function(*every(line, local, place))
+            return function(
+                local[index] if index else first(line, local, place),
+                last if last_is_number else second(line, local, place),
+            )
         except ArithmeticError as error:
             raise Fault(site, describe(error)) from None
 

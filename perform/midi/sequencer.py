@@ -24,6 +24,18 @@ _LAST_RANK = 0xFFFFFF << _RANK_SHIFT
 _TICKS_PER_PULSE = TICKS_PER_BEAT // PULSES_PER_BEAT
 _HALF_PULSE = _TICKS_PER_PULSE // 2
 _RELEASE_VELOCITY = 64
+_PULSE = 1 << TIME_SHIFT
+
+
+def _by_channel_and_pitch(status: int, rest: int) -> list[list[int]]:
+    return [
+        [(status | channel) << 16 | pitch << 8 | rest for pitch in range(128)]
+        for channel in range(16)
+    ]
+
+
+_ONS = _by_channel_and_pitch(NOTE_ON, _LAST_RANK)
+_OFFS = _by_channel_and_pitch(NOTE_OFF, _RELEASE_VELOCITY)
 
 
 def _pulse(ticks: Ticks) -> int:
@@ -73,8 +85,7 @@ class Sequencer:
         strokes = self._keys.press(notes)
         self._held += strokes
         for on, _, channel, pitch, velocity, voice in strokes:
-            note_on = (NOTE_ON + channel) * 0x10000 + pitch * 0x100 + velocity
-            waiting[voice].append((on << TIME_SHIFT) + _LAST_RANK + note_on)
+            waiting[voice].append(on * _PULSE + _ONS[channel][pitch] + velocity)
         for change in changes:
             if change.kind == "tempo":
                 self.tempos[_pulse(change.start)] = change.value
@@ -94,8 +105,7 @@ class Sequencer:
         for stroke in held:
             _, off, channel, pitch, _, voice = stroke
             if off < before:
-                note_off = (NOTE_OFF + channel) * 0x10000 + pitch * 0x100 + _RELEASE_VELOCITY
-                waiting[voice].append((off << TIME_SHIFT) + note_off)
+                waiting[voice].append(off * _PULSE + _OFFS[channel][pitch])
             else:
                 self._held.append(stroke)
         ready = []
