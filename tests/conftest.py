@@ -1,8 +1,20 @@
 """Fixtures for all the tests."""
 
+from itertools import count
+
 import pytest
 
 from tests.jack_rig import JackServer, jack_is_installed
+
+_tests = count()
+
+
+@pytest.fixture(autouse=True)
+def takes_folder(tmp_path_factory, monkeypatch):
+    """No test logs a take among the user's own."""
+    folder = tmp_path_factory.getbasetemp() / f"takes-{next(_tests)}"
+    monkeypatch.setenv("PERFORM_TAKES", str(folder))
+    return folder
 
 
 @pytest.fixture(scope="session")

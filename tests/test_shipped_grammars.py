@@ -239,7 +239,7 @@ def test_the_duet_makes_a_canon_of_the_phrase_and_answers_it():
 
     phrase = Figure((FigureNote(0, 1, 64, 80), FigureNote(1, 2, 67, 80)), 4)
     duet = piece("duet")
-    timeline = Timeline([*duet.opening_moves({"daring": 0}), Heard(to_ticks(8), phrase, 0)])
+    timeline = Timeline([*duet.opening({"daring": 0})[0], Heard(to_ticks(8), phrase, 0)])
     events = Derivation(duet.grammar, 1, timeline, models=Replier()).advance(to_ticks(256)).events
     parts = defaultdict(list)
     for start, voice, pitch, *_ in events:

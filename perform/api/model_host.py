@@ -47,7 +47,9 @@ class ModelHost:
 
     def _answer(self, ask: jobs.Ask) -> tuple[FigureNote, ...]:
         continuator = self._continuator
-        continuator.manner = replace(continuator.manner, daring=ask.daring, length=ask.length)
+        continuator.manner = replace(
+            continuator.manner, daring=ask.daring, length=ask.length, half_life=ask.half_life
+        )
         if ask.way == "free":
             pace = ask.tempo / 60 * _FINEST
             return tuple(

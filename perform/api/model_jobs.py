@@ -26,6 +26,7 @@ class Ask(NamedTuple):
     tempo: float
     daring: float
     length: float
+    half_life: float | None
     beats: Exact = 0
     key: PitchClasses | None = None
     chords: tuple[tuple[Exact, PitchClasses | None], ...] = ()

@@ -25,8 +25,7 @@ from perform.music.beat import (
     to_beats,
     to_ticks,
 )
-from perform.music.key import Key
-from perform.music.playing import Phrase, PitchClasses
+from perform.music.playing import Phrase
 from perform.music.score import STRAIGHT, Event, Figure, FigureNote, Heading, Passage
 
 USUAL_DARING, USUAL_LENGTH = 0.3, 1.0
@@ -63,10 +62,6 @@ class Band(Protocol):
 
     def hush(self) -> None:
         """Stop the partner's notes, sounding and to come."""
-
-
-def _tones(key: Key) -> PitchClasses:
-    return frozenset((key.tonic.semitone + step) % 12 for step in key.scale)
 
 
 class _Answered(NamedTuple):
@@ -210,7 +205,7 @@ class Partner:
 
         if phrases:
             beats, key, chords = question
-            self._request(keep, "beats", beats=beats, key=_tones(key), chords=chords)
+            self._request(keep, "beats", beats=beats, key=key.pitch_classes, chords=chords)
 
     def _restock(self) -> None:
         for question in self._spares:
@@ -261,7 +256,7 @@ class Partner:
             self._answering_until = float_beats(begins) + length
             band.sound(notes, begins, swings=start is not None)
 
-        key = _tones(band.heading.key) if self.settings.in_key else None
+        key = band.heading.key.pitch_classes if self.settings.in_key else None
         self._request(play, way, key=key, **details)
 
     def _request(
@@ -270,5 +265,7 @@ class Partner:
         ticket = next(self._tickets)
         self._awaited[ticket] = then
         seed = salt_of(self._band.seed, ticket)
-        ask = jobs.Ask(ticket, way, seed, self._band.tempo, self.daring, self.length)
+        ask = jobs.Ask(
+            ticket, way, seed, self._band.tempo, self.daring, self.length, self.settings.fade
+        )
         self._ask(ask._replace(**details))  # type: ignore[arg-type]

@@ -8,7 +8,7 @@ from secrets import randbelow
 from typing import TypeAlias
 
 from perform.api.actions import is_own_setting
-from perform.api.patch_check import mismatches
+from perform.api.patch_check import check_value, mismatches
 from perform.derive.timeline import Move
 from perform.errors import PerformError
 from perform.files.patch import Patch, VoicePatch, read_patch, read_set_list
@@ -83,18 +83,17 @@ class Piece:
         """The seed that was given, or else the piece's own, or else a new one."""
         return next(seed for seed in (given, self.seed, randbelow(1_000_000)) if seed is not None)
 
-    def opening_moves(self, settings: Settings) -> list[Move]:
-        """The patch's values for knobs and weights, and over them those that are given."""
-        grammar = self.grammar
-        own = {
-            name: value
-            for name, value in self.patch.values.items()
-            if not is_own_setting(grammar, name)
-        }
-        return [
-            Move(0, name, checked_value(grammar, name, value), edition(grammar, name))
-            for name, value in {**own, **settings}.items()
-        ]
+    def opening(self, settings: Settings) -> tuple[list[Move], dict[str, float]]:
+        """The patch's values, and over them those given: moves, and Perform's own settings."""
+        grammar, moves, own = self.grammar, [], {}
+        for name, value in {**self.patch.values, **settings}.items():
+            if is_own_setting(grammar, name):
+                own[name] = float(check_value(grammar, name, value))
+            else:
+                moves.append(
+                    Move(0, name, checked_value(grammar, name, value), edition(grammar, name))
+                )
+        return moves, own
 
 
 PieceLike: TypeAlias = Piece | Path | str
@@ -120,7 +119,7 @@ def read_piece(piece: PieceLike) -> Piece:
         return piece
     path = find_piece(piece)
     if path.suffix.lower() == ".take":
-        heading, seed, passages = play_back(read_rows(path), str(path))
+        heading, seed, passages, _ = play_back(read_rows(path), str(path))
         silence = language.parse("Take -> r", str(path))
         return Piece(replace(silence, heading=heading, seed=seed), path, take=passages)
     text = read_text(path)

@@ -1,6 +1,8 @@
 """Renders a piece to notes or to a file."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +14,8 @@ from perform.derive.size import size_of
 from perform.derive.timeline import Timeline
 from perform.derive.whole import cut_at, passages
 from perform.errors import PerformError
-from perform.music.score import Passage
+from perform.music.beat import exact
+from perform.music.score import SLOWEST_TEMPO, Passage
 
 if TYPE_CHECKING:
     from perform.api.listening import Music
@@ -56,24 +59,36 @@ def render(
 def _derived(
     piece: Piece, bars: int | None, seed: int | None, settings: Settings, performer: "Music | None"
 ) -> Rendering:
-    grammar, chosen, moves = piece.grammar, piece.choose_seed(seed), piece.opening_moves(settings)
+    grammar, chosen, (moves, own) = piece.grammar, piece.choose_seed(seed), piece.opening(settings)
     values = {move.name: move.value for move in moves}
-    timeline, stand_in = Timeline([*moves]), None
+    pace = Fraction(str(own.get("tempo", grammar.heading.tempo))) / grammar.heading.tempo
+    heading, files, timeline, stand_in = piece.heading, piece.files, Timeline([*moves]), None
     if performer:
         from perform.api.stand_in import StandIn  # the models are slow to import
 
-        stand_in = StandIn(piece, chosen, moves, performer)
+        stand_in = StandIn(piece, chosen, moves, own, performer)
+        heading, files = stand_in.heading, (*files, *stand_in.files)
         timeline = stand_in.perform(bars)
 
     def derive(remark: Callable[[str], object]) -> Iterator[Passage]:
         derivation = Derivation(grammar, chosen, timeline, motifs=piece.motifs, models=stand_in)
-        derived = map(
-            piece.remapped, passages(derivation, bars, lambda: size_of(grammar, values), remark)
-        )
+        derived = passages(derivation, bars, lambda: size_of(grammar, values), remark)
+        played = (_paced(piece.remapped(passage), pace) for passage in derived)
         for warning in stand_in.warnings if stand_in else ():
             remark(f"warning: {warning}")
-        return stand_in.with_answers(derived) if stand_in else derived
+        return stand_in.with_answers(played) if stand_in else played
 
-    if stand_in:
-        return Rendering(stand_in.heading, chosen, derive, (*piece.files, *stand_in.files))
-    return Rendering(piece.heading, chosen, derive, piece.files)
+    return Rendering(replace(heading, tempo=exact(heading.tempo * pace)), chosen, derive, files)
+
+
+def _paced(passage: Passage, pace: Fraction) -> Passage:
+    """A performed tempo moves the written changes of tempo in proportion."""
+    if pace == 1:
+        return passage
+    changes = [
+        each._replace(value=max(Fraction(SLOWEST_TEMPO), pace * each.value))
+        if each.kind == "tempo"
+        else each
+        for each in passage.changes
+    ]
+    return passage._replace(changes=changes)

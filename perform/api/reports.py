@@ -92,7 +92,7 @@ def expand(
     """Show how a piece is derived: `generations` deep, in a tree of its first `bars` (8)."""
     loaded = load(piece)
     grammar, chosen = loaded.grammar, loaded.choose_seed(seed)
-    timeline = Timeline([*loaded.opening_moves(settings or {})])
+    timeline = Timeline([*loaded.opening(settings or {})[0]])
     if not tree and any(rule.growths for rule in grammar.rules.values()):
         derivation = Derivation(grammar, chosen, timeline, motifs=loaded.motifs)
         return Expansion(chosen, _growths(derivation, chosen, generations), [])

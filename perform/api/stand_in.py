@@ -41,10 +41,13 @@ class StandIn:
     first_barline: Ticks = 0
     lead = 0.0
 
-    def __init__(self, piece: Piece, seed: int, moves: list[Move], performer: Music) -> None:
+    def __init__(
+        self, piece: Piece, seed: int, moves: list[Move], own: dict[str, float], performer: Music
+    ) -> None:
         reading = read(performer)
         self.files, self.warnings = reading.files, reading.warnings
-        self.seed, self.tempo = seed, float(piece.heading.tempo)
+        self.seed, self.tempo = seed, own.get("tempo", float(piece.heading.tempo))
+        self._pace = self.tempo / float(piece.heading.tempo)
         settings = continuator_of(piece)
         voice = settings.voice or ANSWER
         self.heading = piece.heading if settings.mode == "off" else with_guests(piece, voice)
@@ -58,6 +61,8 @@ class StandIn:
         self._time = self._beat = 0.0
         self._partner = Partner(self, self._work)
         self._partner.configure(settings)
+        self._partner.daring = own.get("answer.daring", self._partner.daring)
+        self._partner.length = own.get("answer.length", self._partner.length)
         self._derivation = Derivation(
             piece.grammar, seed, self.timeline, motifs=piece.motifs, models=self._partner
         )
@@ -86,7 +91,8 @@ class StandIn:
         changes = self._derivation.advance(min(until, end or until)).changes
         self._time, self._beat = time, beat
         self.tempo = next(
-            (float(each.value) for each in reversed(changes) if each.kind == "tempo"), self.tempo
+            (float(each.value) * self._pace for each in reversed(changes) if each.kind == "tempo"),
+            self.tempo,
         )
 
     def _turn_knobs(self) -> None:

@@ -16,7 +16,7 @@ def join_takes(paths: Sequence[Path]) -> Rendering:
     """The notes that were sent in some takes, one after another."""
     if not paths:
         raise PerformError("no take was logged, so there is nothing to write")
-    heading, seed, passages = play_back(
+    heading, seed, passages, _ = play_back(
         (row for path in paths for row in read_rows(path)), str(paths[-1])
     )
     return Rendering(heading, seed, lambda _: passages, tuple(paths))
@@ -34,12 +34,12 @@ def keep_rows(rows: Iterable[Row], bars: int) -> Rendering:
 
 def _last(playback: Playback, bars: int, inputs: tuple[Path, ...]) -> Rendering:
     """So many whole bars, and the one that was under way. Silence at the end does not count."""
-    heading, seed, passages = playback
+    heading, seed, passages, stopped = playback
     starts = [passage.events[-1][0] for passage in passages if passage.events]
     if not starts:
         raise PerformError("nothing has been played yet")
     bar = heading.meter.bar
-    start = max(0, min(passages[-1].end // bar, starts[-1] // bar + 1) - bars) * bar
+    start = max(0, min(stopped // bar, starts[-1] // bar + 1) - bars) * bar
     kept = [_moved_back(passage, start) for passage in passages]
     return Rendering(heading, seed, lambda _: kept, inputs)
 

@@ -2,13 +2,12 @@
 
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, TypeAlias, cast
 
 from perform.errors import PerformError
-from perform.files.atomic import replacing
+from perform.files.atomic import replacing, try_writing
 from perform.files.jsonl import write_jsonl
 from perform.files.midi_file import write_midi
 from perform.midi.sequencer import in_seconds
@@ -27,14 +26,9 @@ def checked_format(out: Path) -> str:
 
 
 def check_destination(out: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse now a file that could not be written later, when there would be something to lose."""
+    """Refuse, before a performance, a file that could not be written after it."""
     checked_format(out)
-    with suppress(_TrialOverError), replacing(out, inputs):
-        raise _TrialOverError
-
-
-class _TrialOverError(Exception):
-    pass
+    try_writing(out, inputs)
 
 
 def write(

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -35,3 +35,13 @@ def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
                 draft.unlink(missing_ok=True)
     except OSError as error:
         raise PerformError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+class _TrialOverError(Exception):
+    pass
+
+
+def try_writing(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse now a file that could not be written later, when there would be something to lose."""
+    with suppress(_TrialOverError), replacing(path, inputs):
+        raise _TrialOverError

@@ -66,6 +66,7 @@ class ContinuatorPatch:
     daring: float | None = None
     length: float | None = None
     in_key: bool = False
+    fade: float | None = None
     style: Path | None = None
 
 
@@ -216,6 +217,7 @@ def _continuator(table: Table) -> ContinuatorPatch:
         daring=table.number("daring", 0, 1),
         length=table.number("length", 0.25, 4),
         in_key=bool(table.value("in_key", (bool,), "true or false")),
+        fade=table.number("fade", 1, 10_000),
         style=table.path("style"),
     )
 

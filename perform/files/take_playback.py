@@ -38,6 +38,7 @@ class Playback(NamedTuple):
     heading: Heading
     seed: int
     passages: list[Passage]
+    stopped: Ticks  # where the transport was, which a last note may outlast
 
 
 def play_back(rows: Iterable[tuple[int, Row]], name: str, with_player: bool = False) -> Playback:
@@ -68,6 +69,7 @@ class _Layout:
         self._begins: Ticks = 0  # where this run is laid
         self._shift: Ticks | None = None
         self._end: Ticks = 0
+        self._stopped: Ticks = 0
 
     def _time(self, beat: str) -> Ticks:
         assert self._shift is not None
@@ -81,6 +83,9 @@ class _Layout:
                 self._swings = [each for each in self._swings if each[0] < self._begins]
             case ["text", beat, start, seed, _, _, fields]:
                 self._take_text(beat, start, int(seed), read_heading(fields))
+            case ["opening", rows] if self._shift is None:
+                for each in rows:
+                    self.take(each if each[0] != "opening" else [])
             case _ if self._shift is None:
                 pass  # the timeline may open a run before its text
             case ["notes", notes]:
@@ -101,7 +106,7 @@ class _Layout:
                     Change(self._time(beat), seat, kind, amount, within(controller, 0, 127))
                 )
             case ["end", beat]:
-                self._end = self._time(beat)
+                self._end = self._stopped = self._time(beat)
 
     def _take_text(self, beat: str, start: str, seed: int, heading: Heading) -> None:
         self._bar = heading.meter.bar
@@ -136,7 +141,7 @@ class _Layout:
         start, held = self._time(beat), within(ticks(length), 0, _LATEST, Exact)
         sound = (self._seats[voice], within(pitch, 0, 127), held, within(velocity, 1, 127))
         self._notes[key] = [start, *sound, Logged(str(rule)), number(legato) or 1]
-        self._end = max(self._end, start + held)
+        self._end, self._stopped = max(self._end, start + held), max(self._stopped, start)
 
     def finish(self, first: Heading) -> Playback:
         events: list[Event] = sorted(map(tuple, self._notes.values()))
@@ -160,5 +165,8 @@ class _Layout:
             passages.append(Passage(events[:notes], changes[:changed], min(until, end), swing))
             del events[:notes], changes[:changed]
         return Playback(
-            replace(first, voices=tuple(self._voices[seat] for seat in seats)), self._seed, passages
+            replace(first, voices=tuple(self._voices[seat] for seat in seats)),
+            self._seed,
+            passages,
+            self._stopped,
         )

@@ -28,9 +28,11 @@ def play(
     `record` is a file for what was heard, and `typing` a stream to read commands from.
     """
     if record:
+        from perform.api.piece import load, pieces_of
         from perform.api.writing import check_destination
 
-        check_destination(record, map(Path, plan.pieces))
+        pieces = (load(path) for name in plan.pieces for path in pieces_of(name))
+        check_destination(record, [file for piece in pieces for file in piece.files])
     takes: list[Path] = []
     problem, interrupted = None, threading.Event()
     handlers = _on_endings(interrupted.set)

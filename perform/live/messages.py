@@ -147,6 +147,18 @@ class Sounds(NamedTuple):
     notes: tuple[Sounded, ...]
 
 
+class Audition(NamedTuple):
+    """Play these notes from the next beat, in place of the piece. It needs a `watched` plan."""
+
+    notes: tuple[Sounded, ...]
+
+
+class Adopt(NamedTuple):
+    """From the barline, play and watch this copy of the grammar. The place and the patch stay."""
+
+    path: str
+
+
 class Logging(NamedTuple):
     """A take has been begun at this path."""
 
@@ -159,7 +171,7 @@ class Ended(NamedTuple):
     problem: str | None = None
 
 
-Command = Set | Sweep | Do | Key
+Command = Set | Sweep | Do | Key | Audition | Adopt
 Report = Remark | Text | Snapshot | Sounds | Logging | Ended
 
 MESSAGES: tuple[type, ...] = (

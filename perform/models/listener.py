@@ -11,7 +11,8 @@ from perform.music.playing import Phrase, PlayedNote
 _NOTE_OFF, _NOTE_ON, _CONTROL = 0x80, 0x90, 0xB0
 _SUSTAIN, _ALL_SOUND_OFF, _RESET_CONTROLLERS, _ALL_NOTES_OFF = 64, 120, 121, 123
 _PEDAL_DOWN = 64
-_PEDAL_PATIENCE = 1.5  # a player who lets notes ring is more likely to go on
+_PEDAL_PATIENCE = 0.5  # a player who lets notes ring is more likely to go on
+_PROMPT = 0.4  # but a quick phrase gets a prompt answer, pedal or not
 _SHORTEST_NOTE = 0.01  # drum pads release at the instant that they strike
 
 
@@ -57,7 +58,7 @@ class Listener:
         if self._down or not self._strokes:
             return None
         wait = self._pace.wait
-        patient = self._released + wait * _PEDAL_PATIENCE
+        patient = self._released + wait + max(0.0, wait - _PROMPT) * _PEDAL_PATIENCE
         if self._ringing:
             return patient
         return max(self._released + wait, min(self._pedal_lifted, patient))

@@ -40,10 +40,6 @@ def members(tones: PitchClasses) -> Flags:
     return np.array([tone in tones for tone in range(12)])
 
 
-def tones_of(key: Key) -> PitchClasses:
-    return frozenset((key.tonic.semitone + step) % 12 for step in key.scale)
-
-
 def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
     """The major or minor key whose ratings correlate best with the notes.
 
@@ -59,7 +55,7 @@ def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
             assert tonic is not None
             key = key_of(tonic, SCALES[mode])
             signed = sharps is not None and (key.signature()[0] - sharps) % 12 == 0
-            fits[key] = signed and members(tones_of(key)) @ shares >= _TRUE_TO_SIGNATURE, fit
+            fits[key] = signed and members(key.pitch_classes) @ shares >= _TRUE_TO_SIGNATURE, fit
     return max(fits, key=fits.__getitem__)
 
 

@@ -102,6 +102,10 @@ class Key:
         letter, octave, _ = parts(C_MAJOR.spell(semitone, flat))
         return letter + 7 * octave - self.tonic.letter
 
+    @property
+    def pitch_classes(self) -> frozenset[int]:
+        return frozenset((self.tonic.semitone + step) % 12 for step in self.scale)
+
     def with_seven_tones(self) -> "Key":
         """This key, or the major key on its tonic: the one that harmony counts in."""
         return self if len(self.scale) == 7 else key_of(self.tonic, MAJOR)

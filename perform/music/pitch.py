@@ -10,7 +10,6 @@ from typing import NamedTuple, TypeAlias
 Pitch: TypeAlias = int
 
 _BASE = 1 << 40
-STEP = 1
 OCTAVE = _BASE
 SEMITONE = _BASE**2
 _VOICED = _BASE**3

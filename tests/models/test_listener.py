@@ -61,10 +61,11 @@ def test_a_half_pedal_holds_until_it_is_below_halfway():
     assert listener.poll(9).notes[0].length == 0.5
 
 
-def test_a_pedal_left_down_only_delays_the_end():
-    dry = listening_to(run(6, 0.15, 0.1))
-    wet = listening_to([(0, pedal(127)), *run(6, 0.15, 0.1)])
-    assert dry.deadline < wet.deadline < dry.deadline + 0.3
+@pytest.mark.parametrize(("gap", "delay"), [(0.15, 0), (0.5, 0.225)])
+def test_a_pedal_left_down_only_delays_the_end_and_not_of_a_quick_phrase(gap, delay):
+    dry = listening_to(run(6, gap, 0.1))
+    wet = listening_to([(0, pedal(127)), *run(6, gap, 0.1)])
+    assert wet.deadline - dry.deadline == pytest.approx(delay)
     assert len(wet.poll(wet.deadline).notes) == 6
 
 

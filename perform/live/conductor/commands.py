@@ -12,7 +12,7 @@ from perform.api.patch_check import check_action, check_value
 from perform.errors import PerformError
 from perform.files.patch import Mode
 from perform.files.take_folder import dated, free_names
-from perform.live.messages import Command, Do, Key, Set, Sweep
+from perform.live.messages import Adopt, Audition, Command, Do, Key, Set, Sweep
 from perform.live.port import wire
 from perform.music.beat import Exact, Ticks
 
@@ -46,6 +46,10 @@ class Commands:
                 )
             case Key(message):
                 self._music.order(wire.Typed(message))
+            case Audition(notes):
+                self._conductor.auditions.play(notes, now)
+            case Adopt(path):
+                self._programme.adopt_grammar(self._music, Path(path))
             case Do(action, target, on):
                 check_action(piece.grammar, piece.patch, action, target)
                 self._actions(target, on, now)[action]()

@@ -4,10 +4,10 @@ import traceback
 from collections.abc import Callable
 from math import inf
 
-from perform.api.actions import is_own_setting
 from perform.api.piece import Piece
 from perform.derive.trace import Trace
 from perform.errors import PerformError
+from perform.live.conductor.audition import Auditions
 from perform.live.conductor.commands import Commands
 from perform.live.conductor.duet import Duet
 from perform.live.conductor.music import TICK_SECONDS, Music
@@ -38,6 +38,7 @@ class Conductor:
         self.duet = Duet(around, self._log)
         self.music = self.duet.music = Music(plan, around, self._log, self.duet.partner)
         self.commands = Commands(self)
+        self.auditions = Auditions(self)
         self._remote = Remote(self)
         self._now = self._next_tick = self._next_write = now
         self._play_at = self._quit_at = inf
@@ -52,12 +53,8 @@ class Conductor:
 
     def _open(self, place: int, piece: Piece, plan: Plan) -> None:
         """The plan's settings are for the first piece, and its seed for all."""
-        grammar, seed = piece.grammar, piece.choose_seed(self.music.plan.seed)
-        settings = {**piece.patch.values, **(plan.settings or {})}
-        own = {name: value for name, value in settings.items() if is_own_setting(grammar, name)}
-        moves = piece.opening_moves(
-            {name: value for name, value in settings.items() if name not in own}
-        )
+        seed = piece.choose_seed(self.music.plan.seed)
+        moves, own = piece.opening(plan.settings or {})
         self.programme.opened(place, piece)
         self.music.open(piece, seed, moves)
         self.commands.scene, self.is_ending, self._patch_values = None, False, piece.patch.values
@@ -77,6 +74,8 @@ class Conductor:
     def obey(self, command: Command, now: float) -> None:
         self._now = now
         self._guarded(lambda: self.commands.obey(command, now))
+        if self.music.plan.watched:
+            self._next_tick = now  # so that the screen shows it at once
 
     def run(self, now: float) -> None:
         self._now = now
@@ -104,6 +103,7 @@ class Conductor:
         music, now = self.music, self._now
         if self._once_stopped is None:
             self._guarded(lambda: self._remote.measure(now))
+            self.auditions.look(now)
             self.programme.look(music, now)
             if music.tick(now):
                 self._follow_piece()
@@ -235,6 +235,7 @@ class Conductor:
         self._once_stopped = then
 
     def _end_run(self) -> None:
+        self.auditions.forget()
         self.duet.end_run(self.music.reached)
         self.music.finish_run()
         self.is_ending, self._next_tick = False, self._now

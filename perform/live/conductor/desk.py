@@ -105,9 +105,8 @@ class Desk:
         for key, hold in self.holds.items():
             if rule in ("", key[0]) and hold.place is not None:
                 self._waiting[key] = self.holds[key] = hold._replace(place=nth(hold.place, 0))
-        for target in (
-            [rule] if rule else dict.fromkeys(step.cause.name for step in self._latest(""))
-        ):
+        targets = {rule} if rule else {step.cause.name for step in self._latest("")}
+        for target in sorted(targets - {held for held, _ in self.holds}):
             self._waiting[object()] = Redraw(0, target)
 
     def _latest(self, rule: str) -> list[Step]:

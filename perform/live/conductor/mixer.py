@@ -6,6 +6,7 @@ from collections.abc import Iterable
 class Mixer:
     def __init__(self) -> None:
         self.soloed: set[str] = set()
+        self.is_hushed = False  # for an audition
         self._by_hand: set[str] = set()
         self._by_scene: set[str] = set()
 
@@ -32,4 +33,6 @@ class Mixer:
 
     def silent(self, voices: Iterable[str]) -> set[str]:
         everyone = set(voices)
+        if self.is_hushed:
+            return everyone
         return everyone - self.soloed if self.soloed & everyone else everyone & self.muted

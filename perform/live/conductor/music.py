@@ -42,6 +42,7 @@ class Music:
         self._around, self._log, self._models = around, log, models
         self._wiring: wire.Wiring | None = None
         self._pace = 1.0
+        self._is_rejoining = False
         self._mutes: list[wire.Mute] = []
         self._faults: dict[str, None] = {}
 
@@ -131,6 +132,8 @@ class Music:
         self.order(wire.End(beat))
 
     def follow(self, beats: wire.BeatMap, now: float) -> None:
+        if self._is_rejoining:
+            return  # a new port process stands at 0, but the music has gone on
         if self.beats.running:
             self.reach(self.beats.beat_at(min(now, beats.time)))
         self.beats = beats
@@ -145,13 +148,14 @@ class Music:
     def restart_port(self) -> None:
         """The port process has died. Once the new one is wired, `rejoin`."""
         self.port.close()
+        self._is_rejoining = True
         self.port, self._wiring, self.sender.epoch = self._around.start_port(), None, 0
         self.rewire()
 
     def rejoin(self, now: float) -> None:
         """Clear what the dead port process left sounding, and go on from where the music is."""
         beat, tempo = self.beats.beat_at(now), wire.Tempo(0, float(self.stand.current.tempo))
-        self._end_is_ordered = False
+        self._end_is_ordered = self._is_rejoining = False
         self.order(wire.Panic())
         self.order(wire.Queue(tempos=(tempo,)))
         self.order(wire.SetTempo(None if self._pace == 1 else self.beats.tempo))
@@ -184,7 +188,7 @@ class Music:
         coming = self.sender.fastest_tempo(beat) if self.has_started else float(heading.tempo)
         tempo = max(self.beats.tempo * self.has_started, coming * self._pace)
         seconds = max(AHEAD_SECONDS, self.wired.lead + _LEAST_MARGIN)
-        return seconds * tempo / 60 + float(max(0, STRAIGHT - heading.swing))
+        return seconds * tempo / 60 + max(0.0, float(STRAIGHT - heading.swing))
 
     def _enter(self, reading: Reading, at: Ticks) -> None:
         self.desk.read(reading.piece.grammar)

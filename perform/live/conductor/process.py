@@ -14,6 +14,7 @@ from perform.live.port.client import PortProcess
 
 _ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP")
 _LONGEST_WAIT = 0.25
+_SWEEP_SECONDS = 20.0
 
 
 def serve() -> None:
@@ -58,12 +59,18 @@ def _conduct(
     conductor = Conductor(plan, around, perf_counter())
     gc.collect()
     gc.freeze()  # so that no later collection has to walk through all that was imported
+    # A full collection in the midst of a runaway would be long, so we choose its moment.
+    gc.set_threshold(*gc.get_threshold()[:2], 1 << 30)
+    next_sweep = perf_counter() + _SWEEP_SECONDS
     try:
         while not (conductor.is_over or ending.is_set()):
             for command in commands:
                 assert not isinstance(command, messages.Plan)
                 conductor.obey(command, perf_counter())
             conductor.run(perf_counter())
+            if perf_counter() > next_sweep and not conductor.music.stand.is_behind:
+                gc.collect()
+                next_sweep = perf_counter() + _SWEEP_SECONDS
             bell.wait(min(_LONGEST_WAIT, conductor.deadline() - perf_counter()))
             bell.clear()
             commands = client.receive()

@@ -11,8 +11,9 @@ from perform.api.patch_check import mismatches
 from perform.api.piece import Piece, load, parse, pieces_of, read_piece
 from perform.api.soundcheck import soundcheck_of
 from perform.errors import PerformError
-from perform.files.atomic import replacing
+from perform.files.atomic import replacing, try_writing
 from perform.files.shipped import find_piece, is_shipped
+from perform.files.style import read_phrases
 from perform.files.text import read_text
 from perform.language.edits import with_values
 from perform.live.conductor.music import Music
@@ -38,6 +39,7 @@ class Programme:
         self._next_look = 0.0
         # A mistake in the last piece of the night is better found before the first.
         pieces = [load(path) for path in self.set_list] or [parse(JAM)]
+        _check_files(plan, pieces)
         self.first = soundcheck_of(pieces[0]) if plan.soundcheck else pieces[0]
 
     def opened(self, place: int, piece: Piece) -> None:
@@ -45,6 +47,7 @@ class Programme:
         self._earlier.clear()
         self._undone.clear()
         self._saved = piece
+        self._copy: Path | None = None
         self._watcher.follow(piece.files)
 
     def cue(self, place: int, then: Callable[[], object]) -> None:
@@ -70,6 +73,21 @@ class Programme:
         """Play on by a patch that has been written for this piece."""
         self.set_list[self.place] = patch
         self._watcher.follow([*self._saved.files, patch])
+
+    def adopt_grammar(self, music: Music, copy: Path) -> None:
+        """Play on from a copy of the grammar, under the same patch."""
+        if not self.set_list:
+            raise PerformError("no grammar is playing: open it")
+        if self._saved.patch.path:
+            self._copy = copy
+        else:
+            self.set_list[self.place] = copy
+        self._watcher.follow([*self._saved.files, copy])
+        self.reload(music)
+
+    def _read(self, path: Path) -> Piece:
+        piece = read_piece(path)
+        return replace(read_piece(self._copy), patch=piece.patch) if self._copy else piece
 
     def look(self, music: Music, now: float) -> None:
         """Take up a save, and help a text that is waiting to take over."""
@@ -104,7 +122,7 @@ class Programme:
             self.broken_save = str(error)
             self._around.warn(f"{error}\nthe last good text plays on")
 
-        self._around.reading.run(lambda: read_piece(path), read, broken)
+        self._around.reading.run(lambda: self._read(path), read, broken)
 
     def undo(self, music: Music, redo: bool = False) -> None:
         source, destination = (
@@ -165,3 +183,18 @@ class Programme:
         self._around.writing.run(
             write, lambda _: self._around.tell(f"saved {path}"), self._around.warn
         )
+
+
+def _check_files(plan: Plan, pieces: list[Piece]) -> None:
+    """Refuse now what would otherwise fail with the audience listening."""
+    patches = [piece.patch for piece in pieces]
+    styles = [patch.continuator.style for patch in patches if patch.continuator]
+    for style in filter(None, {plan.style, *styles}):
+        read_phrases(Path(style))
+    for soundfont in filter(None, {plan.soundfont, *(patch.soundfont for patch in patches)}):
+        if not Path(soundfont).is_file():
+            raise PerformError(f"{soundfont}: there is no such soundfont")
+    if plan.save_style:
+        if not plan.save_style.lower().endswith(".style"):
+            raise PerformError(f"cannot write {plan.save_style}: end a style's name with .style")
+        try_writing(Path(plan.save_style))

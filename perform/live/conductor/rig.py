@@ -17,6 +17,11 @@ PARTNER = "(answer)"
 """The continuator's own name at the port, so that hushing it spares a voice that it shares."""
 
 
+def stand_in_for(voice: str) -> str:
+    """The name at the port for a voice's auditions, which sound while the voice is silent."""
+    return f"(audition) {voice}"
+
+
 class Rig(NamedTuple):
     """`heading` has every voice that can sound, and `answers_in` names the continuator's."""
 
@@ -43,6 +48,8 @@ def rig_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> Ri
         ):
             program = own.program  # a guest leaves the sounds of somebody's synth alone
         routes[name] = wire.Route(port, channel - 1, program, own.latency_ms)
+    if plan.watched:
+        routes |= {stand_in_for(name): each._replace(program=None) for name, each in routes.items()}
     if answers_in in routes:
         routes[PARTNER] = routes[answers_in]._replace(program=None)
     echoes = PLAYER in routes and routes[PLAYER].port == wire.SYNTH

@@ -167,6 +167,6 @@ def _note_standing(standing: dict[object, Row], rows: list[Row]) -> None:
 
 
 def _opening(standing: dict[object, Row], beat: float) -> list[Row]:
-    """The text and the settings in force, as rows that open a take at `beat`."""
+    """The text and the settings in force, for a reader who joins at `beat`."""
     at = beat_text(max(0, beat))
-    return [["run"], *([row[0], at, *row[2:]] for row in standing.values())] if standing else []
+    return [["opening", [[row[0], at, *row[2:]] for row in standing.values()]]] if standing else []

@@ -120,7 +120,7 @@ def test_without_link_there_is_a_problem_and_our_own_clock_plays():
 
 def test_the_missing_extra_is_one_line_on_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "aalink", None)
-    with pytest.raises(PerformError, match=r"^Ableton Link needs: pip install .*\[link\]'$"):
+    with pytest.raises(PerformError, match=r"^Ableton Link needs its extra: .* pip install .*\[link\]'$"):
         join_link(120)
 
 

@@ -1,0 +1,197 @@
+"""A whole performance on a fake clock: the conductor, the port's core and the continuator."""
+
+from fractions import Fraction
+from math import inf
+from pathlib import Path
+from typing import NamedTuple
+
+import perform
+from perform.api.model_host import ModelHost
+from perform.live.conductor.conductor import Conductor
+from perform.live.conductor.errands import Errands
+from perform.live.conductor.surroundings import Surroundings
+from perform.live.messages import Do, Logging, Plan, Remark, Snapshot
+from perform.live.typed import read_command
+from tests.jack_rig import stuck_keys
+from tests.live.port.rehearsal import Rehearsal
+
+
+class Struck(NamedTuple):
+    """A note at a port, in seconds."""
+
+    start: float
+    end: float
+    channel: int
+    pitch: int
+    velocity: int
+    port: str
+
+
+class Worker:
+    """The continuator, which takes `delay` seconds over each job."""
+
+    def __init__(self, stage):
+        self.stage, self.delay, self.jobs = stage, 0.005, []
+        self._host, self._done = ModelHost(), []
+
+    def send(self, job):
+        self.jobs.append(job)
+        self._done.append((self.stage.now + self.delay, self._host.work(job)))
+
+    def deadline(self):
+        return self._done[0][0] if self._done else inf
+
+    def receive(self, timeout=0.0):
+        ready = []
+        while self._done and (self._done[0][0] <= self.stage.now or timeout):
+            ready.append(self._done.pop(0)[1])
+        return ready
+
+    def close(self):
+        """It holds nothing."""
+
+
+class Stage:
+    """Plays `grammar`, by `patch` if there is one, to the port "Synth" and from the port "Keys"."""
+
+    def __init__(self, folder, grammar=None, patch=None, outputs=("Synth",), lead=0.0, **plan):
+        self.folder = Path(folder)
+        self.grammar, self.patch = self.folder / "piece.grammar", self.folder / "piece.toml"
+        if grammar is not None:
+            self.grammar.write_bytes(grammar.encode())
+            plan.setdefault("pieces", (str(self.grammar if patch is None else self.patch),))
+        if patch is not None:
+            self.patch.write_bytes(f'grammar = "piece.grammar"\n{patch}'.encode())
+        self.port = Rehearsal(outputs, ["Keys"], lead)
+        self.worker, self.reports = Worker(self), []
+        self.is_frozen = self.is_closed = False
+        around = Surroundings(
+            self.reports.append,
+            lambda: self.port,
+            lambda: self.worker,
+            Errands(),
+            Errands(),
+            lambda: None,
+        )
+        self.conductor = Conductor(Plan(**{"output": "Synth", "seed": 1, **plan}), around, 0.0)
+        self.wait(0)
+        self.zero = self.conductor.music.beats.time
+        """The time of beat 0."""
+
+    @property
+    def now(self):
+        return self.port.now
+
+    def wait(self, seconds):
+        return self.wait_until(self.now + seconds)
+
+    def wait_until(self, time):
+        conductor, port = self.conductor, self.port
+        while not conductor.is_over:
+            if not self.is_frozen:
+                conductor.run(self.now)
+                while port.core._reports and not conductor.is_over:
+                    conductor.run(self.now)
+            ours = inf if self.is_frozen else min(conductor.deadline(), self.worker.deadline())
+            if self.now >= time:
+                break
+            port.advance_to(max(self.now + 1e-6, min(time, ours, port.core.deadline())))
+        faults = [text for text in self.remarks if "a fault in Perform" in text]
+        assert not faults, faults[0]
+        return self
+
+    def to_beat(self, beat, tempo=120):
+        """Go on to a beat, as long as the tempo has been steady."""
+        return self.wait_until(self.zero + beat * 60 / tempo)
+
+    def do(self, *commands):
+        for command in commands:
+            typed = isinstance(command, str)
+            self.conductor.obey(read_command(command) if typed else command, self.now)
+            self.wait(0)
+        return self
+
+    def save(self, text, path=None):
+        (path or self.grammar).write_bytes(text.encode())
+        self.conductor.programme.reload(self.conductor.music)
+        return self.wait(0)
+
+    def send(self, *message):
+        self.port.play("Keys", *message)
+        return self.wait(0)
+
+    def play(self, pitches, gap=0.15, held=0.1, velocity=90):
+        """Play a phrase on the keys, and stop at its last release."""
+        for index, pitch in enumerate(pitches):
+            self.wait((gap - held) * bool(index))
+            self.send(0x90, pitch, velocity).wait(held).send(0x80, pitch, 0)
+        return self
+
+    def finish(self):
+        if not self.is_closed:
+            self.is_closed = True
+            self.conductor.obey(Do("quit"), self.now)
+            self.conductor.close(self.now)
+            for port in {sent.port for sent in self.port.log}:
+                assert not stuck_keys(sent.message for sent in self.port.sent(port))
+        return self
+
+    @property
+    def remarks(self):
+        return [report.text for report in self.reports if isinstance(report, Remark)]
+
+    @property
+    def problems(self):
+        return [each.text for each in self.reports if isinstance(each, Remark) and each.is_problem]
+
+    @property
+    def snapshot(self):
+        self.wait(0.03)
+        return next(each for each in reversed(self.reports) if isinstance(each, Snapshot))
+
+    @property
+    def takes(self):
+        return [Path(report.path) for report in self.reports if isinstance(report, Logging)]
+
+    def struck(self, channel=None, port=None):
+        """The notes that the ports got. Channels count from 1."""
+        notes, down = [], {}
+        for time, at, (status, *data) in self.port.sent(port):
+            key = (at, status & 0x0F, *data[:1])
+            if status & 0xF0 == 0x90:
+                down[key] = len(notes)
+                notes.append(Struck(time, inf, (status & 0x0F) + 1, *data, at))
+            elif status & 0xF0 == 0x80 and key in down:
+                index = down.pop(key)
+                notes[index] = notes[index]._replace(end=time)
+        return [note for note in notes if channel in (None, note.channel)]
+
+    def beat_of(self, time, tempo=120):
+        return Fraction((time - self.zero) * tempo / 60).limit_denominator(1000)
+
+    def heard(self, channel=None, tempo=120):
+        """``(beat, pitch)`` of each note at the ports."""
+        return sorted(
+            (self.beat_of(note.start, tempo), note.pitch) for note in self.struck(channel)
+        )
+
+    def pitches(self, channel=None):
+        return [note.pitch for note in self.struck(channel)]
+
+    def messages(self, kind):
+        """``(beat, bytes…)`` of each message of one kind, such as 0xB0."""
+        sent = self.port.sent()
+        return [
+            (self.beat_of(time), *message) for time, _, message in sent if message[0] & 0xF0 == kind
+        ]
+
+
+def rendered(text, channel=None, seed=1, **options):
+    """``(beat, pitch)`` of each note of the offline render."""
+    notes = perform.render(perform.parse(text), seed=seed, **options).notes
+    keys = {(note.beat, note.pitch, note.channel) for note in notes}
+    return sorted(key[:2] for key in keys if channel in (None, key[2]))
+
+
+def within(notes, first, last):
+    return [note for note in notes if first <= note[0] < last]

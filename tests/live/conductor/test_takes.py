@@ -1,0 +1,214 @@
+import json
+from collections import Counter
+from fractions import Fraction
+from pathlib import Path
+
+import mido
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import perform
+from perform.api.takes import join_takes
+from perform.derive.derivation import Derivation
+from perform.derive.timeline import Timeline
+from perform.files import take_folder
+from perform.files.take import read_rows, read_timeline_row, ticks
+from perform.language.parse import parse
+from perform.live.conductor import take_log
+from perform.music.beat import to_beats
+from tests.live.conductor.stage import Stage, rendered, within
+
+PIECE = """voice a
+voice b
+knob up = 0 in 0..7
+knob long = 0.5
+S -> voice(a) loop Phrase & voice(b) octave(-2) loop Bass
+Phrase -> $m = Cell $m Vary $m [r transpose(up) 8/2]
+Cell -> (1 2 3 4)/4 | (5 3)/2 | (3 4 5)/3 | 1*2 @long
+Vary -> transpose(up) | invert | reverse | tie
+Bass -> (1 | 3 | 5)*3/2 | r
+"""
+TEXTS = [
+    PIECE,
+    PIECE.replace("(5 3)/2", "(5 3 6)/2"),
+    PIECE.replace("octave(-2)", "octave(-1) legato(2)"),
+    PIECE.replace("loop Phrase", "truncate(6) loop Phrase").replace("loop Bass", "Bass"),
+    PIECE + "Oops ->",
+]
+SCENES = """
+[scenes.high]
+set = { up = 7, "Vary.2" = 9, long = 0 }
+glide_bars = 1
+[scenes.thin]
+set = { Cell.1 = 0 }
+mute = ["b"]
+"""
+ACTS = st.one_of(
+    st.builds("up {}".format, st.integers(0, 7)),
+    st.builds(
+        "{}.{} {}".format, st.sampled_from(["Cell", "Vary"]), st.integers(1, 4), st.integers(0, 9)
+    ),
+    st.sampled_from(["scene high", "scene thin", "mute a", "mute b", "hold", "redraw", "undo"]),
+    st.sampled_from(["hold Cell", "redraw Vary", "seed", "long 0.9"]),
+    st.integers(0, len(TEXTS) - 1),
+)
+
+
+def derived_again(path):
+    """The notes that each text of a take gives against its timeline, from where it took over."""
+    rows = [row for _, row in read_rows(path)]
+    timeline = Timeline([event for row in rows if (event := read_timeline_row(row))])
+    texts = [row for row in rows if row[0] == "text"]
+    ends = [ticks(row[1]) for row in (*texts[1:], rows[-1 if rows[-1][0] == "end" else -2])]
+    notes = []
+    for (_, at, start, seed, _, text, _), end in zip(texts, ends, strict=True):
+        derivation = Derivation(parse(text), seed, timeline, start=ticks(start))
+        events = derivation.advance(max(end, ticks(start))).events
+        notes += [(to_beats(e[0]), e[2], "ab"[e[1]]) for e in events if ticks(at) <= e[0] < end]
+    return notes
+
+
+@settings(
+    max_examples=40,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(st.lists(st.tuples(st.floats(0, 1.5), ACTS), max_size=14))
+def test_a_takes_timeline_gives_the_notes_that_were_sent(tmp_path, acts):
+    stage = Stage(tmp_path, PIECE, SCENES).wait(0.2)
+    mutes = [(0, set())]
+    for pause, act in acts:
+        stage.wait(pause)
+        stage.do(act) if isinstance(act, str) else stage.save(TEXTS[act])
+        if not stage.conductor.is_over:
+            mutes.append((-((stage.zero - stage.now) * 2 // 1), stage.conductor.music.silent()))
+    stage.wait(2.013).finish()  # which checks that every note-on has its note-off
+
+    def is_muted(beat, voice):
+        return voice in next(voices for since, voices in reversed(mutes) if since <= beat)
+
+    (take,) = stage.takes
+    logged = [(note.beat, note.pitch, note.voice) for note in perform.render(take).notes]
+    assert sorted(set(logged)) == sorted(
+        (stage.beat_of(note.start), note.pitch, "ab"[note.channel - 1]) for note in stage.struck()
+    )
+    again = [note for note in derived_again(take) if not is_muted(note[0], note[2])]
+    assert Counter(again) == Counter(logged)
+
+
+def test_a_take_has_the_cuts_tempos_and_controllers_that_were_heard(tmp_path):
+    text = "swing 2/3\nvoice a instrument=oboe\nS -> loop (cc(1, 9) 1/2 2/2 3*7)"
+    stage = Stage(tmp_path, text).to_beat(2).do("tempo 60").wait(0.5).do("mute a").wait(3).finish()
+    perform.render(stage.takes[0], tmp_path / "heard.mid")
+    time, heard = 0, []
+    for message in mido.MidiFile(tmp_path / "heard.mid"):
+        time += message.time
+        heard += [] if message.is_meta else [(round(time, 3), *message.bytes()[:2])]
+    sent = [
+        (round(max(0, time - stage.zero), 3), *message[:2])
+        for time, _, message in stage.port.sent()
+    ]
+    assert heard == sent
+    assert [(note.beat, note.length) for note in perform.render(stage.takes[0]).notes] == [
+        (0, 0.5),
+        (0.5, 0.5),
+        (1, 2),
+    ]
+
+
+def test_runs_follow_one_another_from_a_barline(tmp_path):
+    stage = Stage(tmp_path, "S -> loop (1 2 3)").to_beat(1.5).do("rewind").wait(0.8).finish()
+    notes = perform.render(stage.takes[0]).notes
+    assert [(note.beat, note.pitch) for note in notes] == [(0, 60), (1, 62), (4, 60), (5, 62)]
+    assert notes[1].length == Fraction(1, 2)
+
+
+def test_a_take_that_a_crash_cut_short_opens_with_all_but_its_last_moment(tmp_path):
+    stage = Stage(tmp_path, PIECE).to_beat(8.9)
+    with stage.takes[0].open("ab") as file:
+        file.write(b'["notes",[[99,"')
+    notes = [(note.beat, note.pitch) for note in perform.render(stage.takes[0]).notes]
+    assert within(sorted(set(notes)), 0, 8) == sorted(set(rendered(PIECE, bars=2)))
+
+
+def test_a_take_gives_its_notes_whatever_its_text_would_now_derive(tmp_path):
+    stage = Stage(tmp_path, "S -> 1 2 3").wait(3).finish()
+    take = stage.takes[0]
+    take.write_text(take.read_text().replace("S -> 1 2 3", "no longer a grammar"))
+    assert [note.pitch for note in perform.render(take).notes] == [60, 62, 64]
+    assert Stage(tmp_path, pieces=(str(take),)).wait(3).finish().heard() == [
+        (0, 60),
+        (1, 62),
+        (2, 64),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ('"version":1', '"version":2', "later format"),
+        ("perform take", "other", "not a take"),
+        ("62,80", "620,80", "damaged"),
+        ('["run"]', '["run"', ":2: this line"),
+        ('"1","1"', '"1/0","1"', "damaged"),
+    ],
+)
+def test_a_damaged_take_is_refused_with_its_line(tmp_path, old, new, says):
+    (take,) = Stage(tmp_path, "S -> 1 2 3").wait(3).finish().takes
+    take.write_text(take.read_text().replace(old, new))
+    with pytest.raises(perform.PerformError, match=says):
+        perform.render(take)
+
+
+def test_the_last_eight_bars_can_be_kept_on_stage_and_afterwards(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "tempo 960\nvoice a instrument=oboe\nS -> cc(7, 33) B(1)\nB(n) -> degree(n%20)*4 B(n+1)"
+    stage = Stage(tmp_path, text).to_beat(402, tempo=960).do("keep").wait(0.01).finish()
+    (kept,) = tmp_path.glob("*-piece.mid")
+    perform.keep().write(tmp_path / "later.mid")
+    for path in (kept, tmp_path / "later.mid"):
+        messages = list(mido.MidiFile(path))
+        assert [each.note for each in messages if each.type == "note_on"] == stage.pitches()[-9:]
+        assert [each.value for each in messages if each.type == "control_change"] == [33]
+        assert [each.program for each in messages if each.type == "program_change"] == [68]
+        assert [each.tempo for each in messages if each.type == "set_tempo"] == [62_500]
+
+
+def test_a_long_take_goes_on_in_parts_that_each_open_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(take_log, "LARGEST_PART", 3_000)
+    stage = Stage(tmp_path, "S -> loop (1 2 3 4 5 6 7)/4").to_beat(39.9).finish()
+    assert len(stage.takes) > 2
+    parts = [[note.pitch for note in perform.render(take).notes] for take in stage.takes]
+    assert [pitch for part in parts for pitch in part] == stage.pitches()
+    assert [(n.beat, n.pitch) for n in join_takes(stage.takes).notes] == stage.heard()
+
+
+def test_only_the_oldest_of_our_own_takes_are_pruned(takes_folder):
+    takes_folder.mkdir()
+    names = [f"2027-01-0{day}-120000-set.take" for day in range(1, 6)]
+    for name in ("a favourite.take", *names):
+        (takes_folder / name).write_text("x" * 100)
+    take_folder.prune(most_bytes=350)
+    assert sorted(path.name for path in takes_folder.iterdir()) == [*names[2:], "a favourite.take"]
+    take_folder.prune(most_takes=1)
+    assert [path.name for path in perform.takes()] == names[-1:]
+
+
+def test_a_take_that_cannot_be_logged_is_mentioned_once_and_the_music_plays(tmp_path, takes_folder):
+    takes_folder.write_text("a file is in the way")
+    stage = Stage(tmp_path, PIECE).to_beat(7.9).finish()
+    assert len(stage.problems) == 1
+    assert "cannot be logged" in stage.problems[0]
+    assert stage.heard() == rendered(PIECE, bars=2)
+
+
+def test_a_take_of_format_1_opens_whole():
+    take = Path(__file__).with_name("format-1.take")
+    expected = take.with_suffix(".jsonl").read_text().splitlines()
+    notes = [
+        json.loads(json.dumps(note._asdict(), default=str)) for note in perform.render(take).notes
+    ]
+    assert notes == [json.loads(line) for line in expected]

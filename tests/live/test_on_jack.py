@@ -1,0 +1,286 @@
+"""The whole product, run as a user runs it, and heard at a real JACK port."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import wave
+from pathlib import Path
+
+import mido
+import numpy as np
+import psutil
+import pytest
+
+import perform
+from tests.jack_rig import despite_xruns, wait_for
+
+SHARED = Path(__file__).parents[3] / "shared"
+SOUNDFONT = Path("/usr/share/sounds/sf2/TimGM6mb.sf2")
+DRONE = "voice a\nvoice b\nS -> cc(64, 127) bend(0.5) loop (1 & 5)*64 & voice(b) loop 3/4"
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts ``perform ARGUMENTS`` in a group of its own, with `text` as ``piece.grammar``."""
+    started = []
+
+    def start(*arguments, text=None):
+        if text is not None:
+            (tmp_path / "piece.grammar").write_text(text)
+        command = [sys.executable, "-m", "perform", *map(str, arguments)]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        started.append(
+            subprocess.Popen(command, cwd=tmp_path, text=True, start_new_session=True, **pipes)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def play(start, text, *more):
+    return start("play", "piece.grammar", "--headless", "--out", "sink", *more, text=text)
+
+
+def until_said(process, words):
+    said = ""
+    while words not in said:
+        line = process.stderr.readline()
+        assert line, said
+        said += line
+    return said
+
+
+def until_sounding(process):
+    return until_said(process, "logging the take")
+
+
+def type_in(process, line):
+    process.stdin.write(line + "\n")
+    process.stdin.flush()
+
+
+def helpers_of(process):
+    children = psutil.Process(process.pid).children(recursive=True)
+    return {child.cmdline()[3].rpartition(".")[2]: child for child in children}
+
+
+def until_gone(processes):
+    def is_gone(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_for(lambda: all(map(is_gone, processes)))
+
+
+def struck(messages):
+    return sorted(bytes(each) for each in messages if each[0] & 0xF0 == 0x90)
+
+
+def test_a_port_gets_the_notes_of_the_render_and_so_do_the_take_and_the_recording(
+    either_jack, start, tmp_path
+):
+    text = (
+        Path(perform.load("blues").path)
+        .read_text()
+        .replace("\ntempo ", "\ntempo 4#", 1)
+        .replace("4#", "480 #")
+    )
+    perform.render(perform.parse(text), tmp_path / "offline.mid", bars=4, seed=5)
+
+    def record():
+        recorder = either_jack.recorder()
+        process = play(start, text, "--bars", 4, "--seed", 5, "--record", "heard.mid")
+        assert process.wait(30) == 0, process.stderr.read()
+        return recorder.stop()
+
+    def check(recording):
+        offline, heard = (
+            struck(each.bytes() for each in mido.MidiFile(tmp_path / name) if not each.is_meta)
+            for name in ("offline.mid", "heard.mid")
+        )
+        assert struck(recording.messages) == heard == offline
+        assert recording.stuck == []
+
+    despite_xruns(record, check)
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
+def test_no_signal_to_the_group_leaves_a_note_a_pedal_or_a_bend(jack, start, name):
+    def record():
+        recorder, unused = jack.recorder(), jack.recorder("unused")
+        process = play(start, DRONE)
+        until_sounding(process)
+        helpers = helpers_of(process).values()
+        os.killpg(process.pid, getattr(signal, name))
+        assert process.wait(10) == (-signal.SIGKILL if name == "SIGKILL" else 0)
+        until_gone(helpers)
+        assert "Traceback" not in process.stderr.read()
+        assert unused.stop().events == []
+        return recorder.stop()
+
+    def check(recording):
+        assert len(recording.note_ons) >= 3
+        assert recording.stuck == []
+        assert [each for each in recording.messages if each[0] == 0xB0][-1] == bytes((0xB0, 64, 0))
+        assert [each for each in recording.messages if each[0] == 0xE0][-1] == bytes((0xE0, 0, 64))
+        assert len(perform.render(perform.takes()[-1]).notes) == len(recording.note_ons)
+
+    despite_xruns(record, check)
+
+
+def test_if_the_conductor_dies_notes_are_released_and_the_user_is_told(jack, start, tmp_path):
+    recorder = jack.recorder()
+    process = play(start, DRONE, "--record", "heard.mid")
+    until_sounding(process)
+    helpers = helpers_of(process)
+    helpers["conductor"].kill()
+    assert process.wait(10) == 1
+    until_gone(helpers.values())
+    assert "the conductor has stopped" in process.stderr.read()
+    recording = recorder.stop()
+    assert recording.stuck == [] or recording.xruns
+    assert struck(
+        each.bytes() for each in mido.MidiFile(tmp_path / "heard.mid") if not each.is_meta
+    )
+
+
+def test_if_the_port_process_dies_another_silences_what_it_left_and_plays_on(jack, start):
+    recorder = jack.recorder()
+    process = play(start, DRONE)
+    until_sounding(process)
+    helpers_of(process)["port"].kill()
+    until_said(process, "started again")
+    take = perform.takes()[-1]
+    time.sleep(0.3)
+    so_far = len(perform.render(take).notes)
+    wait_for(lambda: len(perform.render(take).notes) > so_far + 2)
+    type_in(process, "quit")
+    assert process.wait(10) == 0
+    messages = recorder.stop().messages
+    assert struck(messages[messages.index(bytes((0xB0, 123, 0))) :])
+
+
+def test_a_save_a_typed_command_and_a_controller_are_all_heard(jack, start, tmp_path):
+    text = "tempo 480\nknob up = 0 in 0..7\nknob loud = 80 in 1..127\n"
+    text += "S -> loop velocity(loud) transpose(up) 1"
+    (tmp_path / "rig.toml").write_text(
+        'grammar = "piece"\n[controls]\ncc1 = { to = "loud", takeover = "jump" }'
+    )
+    recorder, keys = jack.recorder(), jack.keyboard()
+    process = start("play", "rig.toml", "--headless", "--out", "sink", "--in", "keys", text=text)
+    until_sounding(process)
+
+    def last_note():
+        return perform.render(perform.takes()[-1]).notes[-1]
+
+    type_in(process, "up 1")
+    wait_for(lambda: last_note().pitch == 62)
+    keys.send([0xB0, 1, 127])
+    wait_for(lambda: last_note().velocity == 127)
+    (tmp_path / "piece.grammar").write_text(text + " Oops")
+    assert "piece.grammar:4:" in until_said(process, "plays on")
+    (tmp_path / "piece.grammar").write_text(text + "'")
+    wait_for(lambda: last_note().pitch == 74)
+    process.terminate()
+    process.wait(10)
+    heard = [tuple(event.message[1:]) for event in recorder.stop().note_ons]
+    assert list(dict.fromkeys(heard)) == [(60, 80), (62, 80), (62, 127), (74, 127)]
+
+
+def test_the_exact_name_wins_and_an_ambiguous_or_missing_one_is_an_error(jack, start):
+    one, ten = jack.recorder("Port 1"), jack.recorder("Port 10")
+    assert {"Port 1:in", "Port 10:in"} <= set(
+        json.loads(start("ports", "--json").communicate()[0])["outputs"]
+    )
+    for name, status, says in (
+        ("Port 1", 0, ""),
+        ("Port", 1, '"Port 10:in"'),
+        ("Nord", 1, "no MIDI output"),
+    ):
+        process = start("play", "piece.grammar", "--headless", "--out", name, text="S -> 1/8")
+        assert says in process.communicate(timeout=20)[1]
+        assert process.returncode == status
+    assert (len(one.stop().note_ons), ten.stop().events) == (1, [])
+
+
+@pytest.mark.skipif(not (shutil.which("fluidsynth") and SOUNDFONT.exists()), reason="no FluidSynth")
+def test_it_plays_into_fluidsynth_and_there_is_sound_at_the_pitch(jack, start, tmp_path):
+    sound = tmp_path / "sound.wav"
+    options = ["-q", "-a", "file", "-o", f"audio.file.name={sound}", "-m", "jack", "-r", "48000"]
+    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    with subprocess.Popen(
+        ["fluidsynth", *options, SOUNDFONT], stdin=subprocess.PIPE, **quiet
+    ) as synth:
+        wait_for(lambda: any("fluidsynth" in port for port in jack.ports()))
+        process = start(
+            "play",
+            "piece.grammar",
+            "--headless",
+            "--out",
+            "fluid",
+            text="voice a instrument=flute\nS -> a4*2",
+        )
+        assert process.wait(30) == 0
+        synth.communicate(b"quit\n", timeout=10)
+    with wave.open(str(sound)) as file:
+        samples = np.frombuffer(file.readframes(file.getnframes()), np.int16)[::2].astype(float)
+    assert np.abs(samples).max() > 200
+    assert np.abs(np.fft.rfft(samples)).argmax() * 48000 / len(samples) == pytest.approx(440, abs=6)
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="the shared files are absent")
+@pytest.mark.parametrize("name", ["partitura-mozart-k265", "julia-uwe-line", "groove-funk-drums"])
+def test_a_real_performance_played_in_is_learned_and_answered(jack, start, tmp_path, name):
+    messages = perform.read(SHARED / "files" / "playing" / f"{name}.mid").works[0].messages()
+    first = next(time for time, message in messages if message[0] & 0xF0 == 0x90)
+    opening = [(time - first, message) for time, message in messages if first <= time < first + 2.5]
+    played = [message[1] for _, message in opening if message[0] & 0xF0 == 0x90 and message[2]]
+    recorder, keys = jack.recorder(), jack.keyboard()
+    process = start(
+        "jam", "--headless", "--in", "keys", "--out", "sink", "--save-style", "mine.style"
+    )
+    until_said(process, "seed")
+    keys.play([*opening, *((2.5, [0xB0 | channel, 120, 0]) for channel in range(16))])
+    time.sleep(2.6)
+    wait_for(lambda: perform.takes() and len(perform.render(perform.takes()[-1]).notes) >= 3, 20)
+    process.terminate()
+    assert process.wait(10) == 0
+    recording = recorder.stop()
+    learned = [
+        note.pitch
+        for phrase in perform.load_style(tmp_path / "mine.style").phrases
+        for note in phrase.notes
+    ]
+    assert sorted(learned) == sorted(played) or recording.xruns
+    assert len(recording.note_ons) >= 3
+    assert recording.stuck == [] or recording.xruns
+
+
+def test_with_no_midi_system_the_built_in_sound_and_the_listing_still_work(no_midi_system, start):
+    out, said = start("ports").communicate(timeout=20)
+    assert "synth" in out
+    assert said.count("\n") == 1
+    process = start("play", "piece.grammar", "--headless", "--out", "Moog", text="S -> 1")
+    assert "no JACK server" in process.communicate(timeout=20)[1]
+    assert process.returncode == 1
+    process = start("play", "piece.grammar", "--headless", text="S -> 1/4 2/4")
+    assert process.wait(30) == 0
+    assert [note.pitch for note in perform.render(perform.takes()[-1]).notes] == [60, 62]
+
+
+def test_a_recording_that_could_not_be_written_is_refused_before_a_note_is_played(
+    no_midi_system, start
+):
+    for out, says in (("no/such/folder.mid", "cannot write"), ("x.txt", ".mid")):
+        process = start("play", "canon", "--headless", "--record", out)
+        assert says in process.communicate(timeout=20)[1]
+        assert (process.returncode, perform.takes()) == (1, [])
