@@ -7,11 +7,15 @@ from perform.api.partner import answer_passage
 from perform.live.conductor.rig import stand_in_for
 from perform.live.messages import Sounded
 from perform.live.port import wire
-from perform.music.beat import nearest_tick, to_beats
+from perform.music.beat import Exact, nearest_tick, to_beats
 from perform.music.score import FigureNote
 
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor
+
+
+def _exact(beats: float) -> Exact:
+    return to_beats(nearest_tick(beats))
 
 
 class Auditions:
@@ -36,7 +40,7 @@ class Auditions:
         music.remix(music.beats.beat_at(now))
         for voice in dict.fromkeys(note.voice for note in notes):
             figure = [
-                FigureNote(*(to_beats(nearest_tick(each)) for each in note[:2]), *note[2:4])
+                FigureNote(_exact(note.beat), _exact(note.length), note.pitch, note.velocity)
                 for note in notes
                 if note.voice == voice
             ]
