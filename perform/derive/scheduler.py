@@ -16,7 +16,7 @@ from perform.music.beat import TICKS_PER_BEAT, Ticks
 
 _FAIR_SHARE = 4_000
 _LATEST_PLAIN_TIME = 1 << 256
-_FRACTION_COST = 3  # a step between ticks is slower, and the more so the longer its numbers
+_FRACTION_COST = 5  # a step between ticks is slower, and the more so the longer its numbers
 _SKIPS_TOO_FAR = f"skip has not reached the first note that it keeps in {STEPS_DRAWN_WHOLE:,} steps"
 _NEVER_WHOLE = (
     f"an item that must be drawn whole has not ended after {STEPS_DRAWN_WHOLE:,} steps: "
@@ -137,8 +137,10 @@ def _charge_piece(line: Line, began: Ticks, spent: int) -> None:
 def _charge(line: Line, running: Line, spent: int) -> None:
     budget: Budget = line.budget
     if line.now >= budget.until:
+        # The burst is spread over the beats that it has passed.
+        spent //= (line.now - budget.until) // TICKS_PER_BEAT + 1
         budget.until, budget.steps, budget.drawn = line.now + TICKS_PER_BEAT, 0, 0
-    elif running is line and line.time >= line.floor:
+    if running is line and line.time >= line.floor:
         budget.steps += spent
         if budget.steps > STEPS_A_BEAT:
             raise Fault(line.culprit, f"more than {STEPS_A_BEAT:,} steps within one beat")

@@ -227,7 +227,7 @@ class Arpeggio(ChordStage):
         count = -(-length // each)
         if count > LONGEST_ARPEGGIO:
             raise Fault(self._site, f"an arpeggio has at most {LONGEST_ARPEGGIO:,} notes")
-        line.fuel -= count
+        line.fuel -= 2 * count
         return [
             with_length(tones[n % len(tones)], start + n * each, min(each, length - n * each))
             for n in range(count)

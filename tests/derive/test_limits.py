@@ -19,6 +19,7 @@ RUNAWAYS = {
     "repeat(1000000000) (" + "+ " * 5000 + ")": "steps within one beat",
     "loop (" + " | ".join(["1/1000000"] * 2000) + ")": "steps within one beat",
     "1 arpeggio(1/2) (Bad/2 & 3)": "all the lines together",
+    'arpeggio(1/50000) loop "C"': "steps within one beat",
     'arpeggio(1/1000000) "C"': "an arpeggio has at most",
     "A(2)\nA(n) -> 1/100 A(n * n)": "4,096 bits (in rule A)",
     "A(1)\nA(n) -> degree(1/(4 - n)) A(n + 1)": "division by zero (in rule A)",
