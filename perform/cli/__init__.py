@@ -11,12 +11,12 @@ from perform.errors import PerformError
 
 app = typer.Typer(
     name="perform",
-    help="Compose and perform with grammars.",
-    no_args_is_help=True,
+    help="Compose and perform with grammars. With no command, it opens and plays a piece.",
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(performing.play)
+app.command()(performing.edit)
 app.command()(performing.jam)
 app.command()(composing.render)
 app.command()(composing.check)
@@ -28,6 +28,12 @@ app.command()(performing.takes)
 app.command()(performing.keep)
 app.command()(listening.notes)
 app.command("continue")(listening.continue_music)
+
+
+@app.callback(invoke_without_command=True)
+def _play_by_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        performing.play()
 
 
 def main() -> None:

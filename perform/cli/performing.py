@@ -92,6 +92,28 @@ def play(
     _perform(plan, headless, record)
 
 
+def edit(
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A grammar; a new one starts from a template.")
+    ],
+    out: OutPort = None,
+    in_: InPort = None,
+    seed: options.Seed = None,
+    clock: Clock = None,
+    record: Record = None,
+    soundfont: options.Soundfont = None,
+) -> None:
+    """Edit a grammar while it plays."""
+    if not _has_terminal():
+        raise PerformError(
+            "the editor needs a terminal; perform play --headless follows saves from any other"
+        )
+    from perform.tui.launch import open_editor
+
+    plan = perform.Plan(output=out, input=in_, seed=seed, clock=clock, soundfont=_name(soundfont))
+    open_editor(file, plan, record, tell)
+
+
 def jam(
     in_: InPort = None,
     out: OutPort = None,
@@ -109,7 +131,7 @@ def jam(
     """Play a phrase, and hear it answered in your own style."""
     plan = perform.Plan(
         output=out,
-        input=in_ or _only_input(),
+        input=in_ or (_only_input() if headless or not _has_terminal() else None),
         bars=bars,
         seed=seed,
         settings={**options.settings(set_)},
@@ -143,7 +165,18 @@ def _address(text: str | None, option: str) -> tuple[str, int] | None:
     return address
 
 
+def _has_terminal() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
 def _perform(plan: "Plan", headless: bool, record: Path | None) -> None:
+    if not headless and _has_terminal():
+        from perform.tui.launch import open_screens
+
+        open_screens(plan, record, tell)
+        return
+    if not headless:
+        tell("there is no terminal here, so this plays headless")
     perform.play(plan, record, tell, sys.stdin)
 
 

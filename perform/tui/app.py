@@ -1,0 +1,242 @@
+"""The app: it hears the conductor, draws the screen in view, and runs what keys ask for."""
+
+import asyncio
+from collections.abc import Coroutine, Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual import work
+from textual.app import App, SystemCommand
+from textual.binding import BindingType
+from textual.message import Message
+from textual.screen import Screen
+
+from perform.api.faders import Faders
+from perform.errors import PerformError
+from perform.live.messages import Do, Ended, Remark, Text
+from perform.tui import choices, palette
+from perform.tui.filing import Filing
+from perform.tui.gig import Gig
+from perform.tui.screens.base import GigScreen, key
+from perform.tui.screens.dialogs import Ask, as_typed
+from perform.tui.screens.edit import EditScreen
+from perform.tui.screens.help import Help, Page
+from perform.tui.screens.perform import PerformScreen
+from perform.tui.theme import STAGE
+from perform.tui.widgets.live_roll import ShowSource
+
+FRAMES_A_SECOND = 15
+_FILING_SECONDS = 0.5
+
+
+class Rang(Message):
+    """The conductor has reported something."""
+
+
+class PerformApp(App[None]):
+    """The `gig` is ready, and whoever made it closes it."""
+
+    TITLE = "Perform"
+    CSS_PATH = "perform.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("f9", "app.do('panic')", "Panic", "silence everything now", priority=True),
+        key("f2", "app.switch", "Switch screen", "go between the Perform screen and the editor"),
+        key("ctrl+o", "app.open", "Open", "open a grammar, a patch or a shipped piece"),
+        key("ctrl+n", "app.new", "New", "start a piece from a template"),
+        key("ctrl+p", "app.command_palette", "Commands", "find any command by name"),
+        key("f1", "app.help", "Help", "show the help"),
+        # With no priority, it comes after the keys typed before it, so none of them is lost.
+        key("ctrl+q", "app.quit", "Quit", "release every note and leave"),
+    ]
+
+    def __init__(self, gig: Gig, edits: bool = False, broken: Path | None = None) -> None:
+        super().__init__()
+        self.gig, self._edits = gig, edits
+        self.filing = Filing(self, gig, broken)
+        self.register_theme(STAGE)
+        self.theme = STAGE.name
+        self.animation_level = "none"
+        self._has_rung = self._must_leave = False
+
+    @cached_property
+    def perform_screen(self) -> PerformScreen:
+        is_jam = not (self.gig.plan.pieces or self.gig.snapshot.inputs or self._edits)
+        screen = PerformScreen(self.gig, has_piano=is_jam)
+        self.install_screen(screen, "perform")
+        return screen
+
+    @cached_property
+    def edit_screen(self) -> EditScreen:
+        screen = EditScreen(self.filing)
+        self.install_screen(screen, "edit")
+        self.filing.on_text = screen.show_manuscript
+        return screen
+
+    async def on_mount(self) -> None:
+        await self.push_screen(self.edit_screen if self._edits else self.perform_screen)
+        self.gig.bell = self._ring
+        self.set_interval(1 / FRAMES_A_SECOND, self._frame)
+        self.set_interval(_FILING_SECONDS, self._look_at_files)
+        self._frame()
+        if self.filing.manuscript.is_unsaved:
+            self._warn(f"Unsaved text of {self.filing.manuscript.name} is back in the editor.")
+
+    def _ring(self) -> None:
+        if not self._has_rung:
+            self._has_rung = True
+            with suppress(RuntimeError):  # the loop has just closed
+                self.post_message(Rang())
+
+    def on_rang(self) -> None:
+        """A new state is most often the answer to a key, so it does not wait for the next frame."""
+        self._has_rung = False
+        before = self.gig.snapshot
+        self._listen()
+        if self.gig.snapshot is not before and self.gig.is_awaiting_answer:
+            self._draw()
+
+    def _frame(self) -> None:
+        if self._must_leave:
+            self.exit()
+        self._listen()
+        self._draw()
+
+    def _draw(self) -> None:
+        if self.screen_stack and isinstance(self.screen, GigScreen) and self.screen.is_mounted:
+            self.screen.draw()
+
+    def _listen(self) -> None:
+        for report in self.gig.listen():
+            match report:
+                case Text():
+                    self._read(report)
+                case Remark(text, True):
+                    self._warn(text)
+                case Ended(problem):
+                    self._carry_on(problem)
+
+    @work(exclusive=True, group="reading")
+    async def _read(self, text: Text) -> None:
+        try:
+            self.filing.follow(text)
+        except PerformError as error:
+            self.complain(error)
+        if text.text != self.gig.faders.text:
+            self.gig.faders = await asyncio.to_thread(Faders, text.text)
+
+    @work(group="ending")
+    async def _carry_on(self, problem: str | None) -> None:
+        """With no problem, a controller or OSC has said quit."""
+        if problem:
+            self.gig.say(problem, is_problem=True)
+            question = Ask("The music has stopped", problem, "Restart", "Quit")
+            if await self.push_screen_wait(question) != "Quit":
+                self.gig.restart()
+                return
+        self.exit()
+
+    def _look_at_files(self) -> None:
+        try:
+            self.filing.look()
+        except PerformError as error:
+            self.gig.say(f"no draft is kept: {error}", is_problem=True)
+
+    def _warn(self, text: str) -> None:
+        self.notify(as_typed(text).plain, severity="warning", timeout=8, markup=False)
+
+    def complain(self, error: PerformError) -> None:
+        self.gig.say(str(error), is_problem=True)
+        self._warn(str(error))
+
+    def leave_soon(self) -> None:
+        """Safe in a signal handler."""
+        self._must_leave = True
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        return palette.entries(self, screen)
+
+    def _ask(self, flow: Coroutine[Any, Any, object]) -> None:
+        """Run something that may open dialogs. A mistake of the user's is told, and no more."""
+
+        async def run() -> None:
+            try:
+                await flow
+            except PerformError as error:
+                self.complain(error)
+
+        self.run_worker(run(), group="asking")
+
+    def action_do(self, action: str, target: str = "") -> None:
+        self.gig.send(Do(action, target))
+        if action == "panic":
+            self.gig.silence()
+
+    def action_choose(self, action: str) -> None:
+        self._ask(choices.choose(self, self.gig, action))
+
+    def action_type_value(self, name: str) -> None:
+        self._ask(choices.type_value(self, self.gig, name))
+
+    def action_type_command(self) -> None:
+        self._ask(choices.type_command(self, self.gig))
+
+    async def _show(self, screen: GigScreen) -> None:
+        if isinstance(self.screen, GigScreen) and self.screen is not screen:
+            await self.switch_screen(screen)
+            self._draw()
+
+    async def action_edit(self) -> None:
+        await self._show(self.edit_screen)
+
+    async def action_perform(self) -> None:
+        await self._show(self.perform_screen)
+
+    async def action_switch(self) -> None:
+        is_editing = isinstance(self.screen, EditScreen)
+        await self._show(self.perform_screen if is_editing else self.edit_screen)
+
+    async def on_show_source(self, message: ShowSource) -> None:
+        text = self.gig.texts.get(message.edition)
+        if text and self.filing.manuscript.is_of(text.path):
+            await self.action_edit()
+            self.call_after_refresh(self.edit_screen.go_to, text, message.at)
+        else:
+            self.gig.say("that is not from the file in the editor", is_problem=True)
+
+    def action_help(self) -> None:
+        self.push_screen(Help(isinstance(self.screen, EditScreen)))
+
+    def action_messages(self) -> None:
+        said = "\n\n".join(each.text for each in reversed(self.gig.remarks))
+        self.push_screen(Page("Messages, the latest first", said))
+
+    def action_save(self) -> None:
+        self._ask(self.filing.save())
+
+    def action_save_as(self) -> None:
+        self._ask(self.filing.save_as())
+
+    def action_save_values(self) -> None:
+        self._ask(self.filing.save_values())
+
+    def action_export(self) -> None:
+        self._ask(self.filing.export())
+
+    def action_open(self) -> None:
+        self._ask(self.filing.open())
+
+    def action_new(self) -> None:
+        async def begin() -> None:
+            if await self.filing.new():
+                await self.action_edit()
+
+        self._ask(begin())
+
+    async def action_quit(self) -> None:
+        async def leave() -> None:
+            if await self.filing.may_leave():
+                self.exit()
+
+        self._ask(leave())

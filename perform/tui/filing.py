@@ -1,0 +1,183 @@
+"""Opening, saving and exporting. Nothing here drops unsaved text without asking."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from textual.app import App
+
+from perform.api.manuscript import ChangedOnDiskError, Manuscript, grammar_path, plain
+from perform.api.piece import parse
+from perform.api.rendering import render
+from perform.api.reports import shipped_pieces
+from perform.api.templates import FIRST_TEMPLATE, TEMPLATES
+from perform.errors import PerformError
+from perform.files.shipped import find_piece
+from perform.files.take_folder import free_names
+from perform.live.messages import Adopt, Do, Text
+from perform.tui.gig import Gig
+from perform.tui.screens.dialogs import Ask, Pick, Prompt
+
+
+def _source_of(text: Text) -> Path | None:
+    path = Path(text.path) if text.path else None
+    return path if path and path.suffix.lower() != ".take" else None
+
+
+class Filing:
+    """The manuscript follows the piece that plays, unless it has text that is not saved."""
+
+    def __init__(self, app: App[None], gig: Gig, broken: Path | None = None) -> None:
+        self._app, self.gig = app, gig
+        self.on_text: Callable[[bool], object] = lambda is_new: None
+        """Called when the manuscript has other text than was typed, or is another one."""
+        self.is_stale = self._plays_next_text = False
+        self._followed = gig.text.path
+        self._take_up(Manuscript(broken or _source_of(gig.text), FIRST_TEMPLATE))
+
+    def _take_up(self, manuscript: Manuscript) -> None:
+        self.manuscript, self.is_stale = manuscript, False
+        self.on_text(True)
+        if manuscript.is_unsaved:
+            self.gig.say(f"unsaved text of {manuscript.name} is back in the editor", True)
+
+    def follow(self, text: Text) -> None:
+        if self._plays_next_text:
+            self._plays_next_text = False
+            self.gig.send(Do("play"))
+        is_another, self._followed = text.path != self._followed, text.path
+        path, manuscript = _source_of(text), self.manuscript
+        if is_another and path and not (manuscript.is_unsaved or manuscript.is_of(path)):
+            self._take_up(Manuscript(path))
+
+    def look(self) -> None:
+        """Keep the draft, and take up another program's save if nothing is lost by that."""
+        manuscript = self.manuscript
+        self.is_stale = manuscript.has_changed_on_disk()
+        if self.is_stale and not manuscript.is_unsaved:
+            with suppress(PerformError):  # it stays stale, so saving will ask
+                self._reload()
+        manuscript.keep_draft()
+
+    def _reload(self) -> None:
+        self.manuscript.reload()
+        self.is_stale = False
+        self.on_text(False)
+
+    async def may_leave(self) -> bool:
+        manuscript = self.manuscript
+        if not manuscript.is_unsaved:
+            return True
+        about = f"{manuscript.name} has changes that are not saved."
+        answer = await self._app.push_screen_wait(
+            Ask("Unsaved text", about, "Save", "Discard", "Cancel")
+        )
+        if answer == "Discard":
+            manuscript.discard()
+            self.on_text(False)
+        return answer == "Discard" or (answer == "Save" and await self.save())
+
+    async def save(self) -> bool:
+        manuscript = self.manuscript
+        if manuscript.path is None:
+            return await self.save_as()
+        return await self._save(
+            manuscript, manuscript.path if manuscript.is_own else manuscript.name_for_a_copy()
+        )
+
+    async def save_as(self) -> bool:
+        manuscript = self.manuscript
+        offered = manuscript.path if manuscript.is_own else manuscript.name_for_a_copy()
+        name = await self._app.push_screen_wait(Prompt("Save as", value=str(offered)))
+        return await self._save(manuscript, grammar_path(name)) if name else False
+
+    async def _save(self, manuscript: Manuscript, path: Path) -> bool:
+        was_playing, is_same = manuscript.is_of(self.gig.text.path), manuscript.is_of(path)
+        try:
+            manuscript.save(path)
+        except ChangedOnDiskError as error:
+            theirs = ["Load theirs"] if is_same else []
+            question = Ask("Overwrite?", str(error), "Cancel", "Overwrite", "Save as", *theirs)
+            answer = await self._app.push_screen_wait(question)
+            if answer == "Load theirs":
+                self._reload()
+                self.gig.say("loaded the file; ctrl+z in the editor brings your text back")
+            if answer != "Overwrite":
+                return answer == "Save as" and await self.save_as()
+            manuscript.save(path, overwrite=True)
+        self.is_stale = False
+        self.gig.say(f"saved {path}" if is_same else f"saved as {path}, which is now your own file")
+        self._hear(manuscript, path, was_playing, is_same)
+        return True
+
+    def _hear(self, manuscript: Manuscript, path: Path, was_playing: bool, is_same: bool) -> None:
+        gig, beats = self.gig, self.gig.snapshot.beats
+        if not was_playing:
+            gig.send(Do("open", str(path)))
+            return
+        if not is_same:
+            gig.send(Adopt(str(path)))
+        if not beats.running and not beats.beat:  # a short piece has ended, so it starts again
+            self._plays_next_text = not is_same or manuscript.text != plain(gig.text.text)
+            if not self._plays_next_text:
+                gig.send(Do("play"))
+
+    async def save_values(self) -> None:
+        """Write the weights and knobs into the file or, for a shipped piece, into a copy."""
+        gig, manuscript = self.gig, self.manuscript
+        is_playing = manuscript.is_of(gig.text.path)
+        if is_playing and manuscript.is_unsaved:
+            raise PerformError("the editor has unsaved text: save that first, and then the weights")
+        if manuscript.is_own or not is_playing:
+            gig.send(Do("save"))
+            return
+        manuscript.text = plain(gig.faders.text_with(gig.values))
+        self.on_text(False)
+        await self.save()
+
+    async def open(self) -> None:
+        nearby = sorted(path for kind in ("grammar", "toml") for path in Path().glob(f"*.{kind}"))
+        choices = {str(path): str(path) for path in nearby if path.name != "pyproject.toml"}
+        choices |= {each.path: f"{each.name:17}{each.about}" for each in shipped_pieces()}
+        name = await self._app.push_screen_wait(Pick("Open", choices, is_open=True))
+        if not name:
+            return
+        path = find_piece(name)
+        if not await self.may_leave():
+            return
+        if path.suffix.lower() not in (".toml", ".take"):
+            self._take_up(Manuscript(path))
+        self.gig.send(Do("open", str(path)))
+
+    async def new(self) -> bool:
+        ask = self._app.push_screen_wait
+        template = await ask(Pick("New from a template", {name: name for name in TEMPLATES}))
+        if not (template and await self.may_leave()):
+            return False
+        manuscript = Manuscript(text=TEMPLATES[template], recovers=False)
+        name = await ask(Prompt("Name the new piece", value=str(manuscript.name_for_a_copy())))
+        if not name:
+            return False
+        manuscript.save(grammar_path(name))
+        self._take_up(manuscript)
+        self.gig.send(Do("open", str(manuscript.path)))
+        return True
+
+    async def export(self) -> None:
+        """The text as it stands in the editor, with the seed and the weights that are playing."""
+        gig, manuscript, ask = self.gig, self.manuscript, self._app.push_screen_wait
+        offered = next(free_names(Path(), Path(manuscript.name).stem, ".mid"))
+        about = "End the name with .mid, .wav or .jsonl. An endless piece stops at 64 bars."
+        if not (name := await ask(Prompt("Export", about, str(offered)))):
+            return
+        out = Path(name).expanduser()
+        question = Ask("Overwrite?", f"{out} exists already.", "Cancel", "Overwrite")
+        if out.exists() and await ask(question) != "Overwrite":
+            return
+        text, path, seed = manuscript.text, manuscript.path, gig.snapshot.seed
+        if text == plain(gig.faders.text):
+            text = gig.faders.text_with(gig.values)
+        gig.say(f"writing {out}…")
+        await asyncio.to_thread(lambda: render(parse(text, path), out, seed=seed))
+        gig.say(f"wrote {out}, with seed {seed}")

@@ -1,0 +1,125 @@
+"""Opens the screens on a performance, and tidies up after them however they end."""
+
+import gc
+import io
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from perform.errors import PerformError
+from perform.live.messages import Do, Plan, Remark
+from perform.tui.gig import Gig
+
+_ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+
+
+def open_editor(
+    name: str, plan: Plan, record: Path | None = None, tell: Callable[[str], object] = print
+) -> None:
+    """Start in the editor. A grammar with a mistake opens too, and is silent until it is mended."""
+    from perform.api.piece import load, pieces_of
+    from perform.api.templates import found_or_begun
+    from perform.language.source import GrammarError
+
+    path = found_or_begun(name)
+    try:
+        load(pieces_of(path)[0])
+    except GrammarError as error:
+        if Path(error.file).suffix.lower() == ".toml":
+            raise
+        open_screens(plan, record, tell, edits=True, broken=Path(error.file))
+    else:
+        open_screens(plan._replace(pieces=(str(path),)), record, tell, edits=True)
+
+
+def open_screens(
+    plan: Plan,
+    record: Path | None = None,
+    tell: Callable[[str], object] = print,
+    edits: bool = False,
+    broken: Path | None = None,
+) -> None:
+    """Perform with the screens open. `broken` is a file to edit that cannot be played yet."""
+    if record:
+        from perform.api.writing import check_destination
+
+        check_destination(record, map(Path, plan.pieces))
+    with _terminal_to_ourselves() as noise:
+        gig = Gig(plan)
+        try:
+            has_failed, is_unsaved = _show(gig, edits, broken)
+        finally:
+            last_words = gig.close()
+    with suppress(OSError):  # the terminal may have gone
+        for said in (*noise, *(each.text for each in last_words if isinstance(each, Remark))):
+            tell(said)
+        if is_unsaved:
+            tell(f"the unsaved text of {is_unsaved} is kept, and comes back when it is next opened")
+    if record:
+        from perform.api.takes import join_takes
+
+        join_takes(gig.takes).write(record)
+    if has_failed:
+        raise PerformError("a fault in Perform has closed the screen; every note was released")
+
+
+def _show(gig: Gig, edits: bool, broken: Path | None) -> tuple[bool, str | None]:
+    """Whether the screens failed, and the name of the file that is left unsaved, if any."""
+    from perform.tui.app import PerformApp  # slow, so the conductor is on its way already
+
+    gig.wait_until_ready()
+    app = PerformApp(gig, edits, broken)
+    sys.setswitchinterval(0.001)  # texts are parsed on another thread, which must give way to keys
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+    def end(*_: object) -> None:
+        gig.send(Do("panic"))
+        app.leave_soon()
+
+    numbers = [getattr(signal, name) for name in _ENDINGS if hasattr(signal, name)]
+    handlers = {number: signal.signal(number, end) for number in numbers}
+    try:
+        app.run()
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        manuscript = app.filing.manuscript
+        manuscript.keep_draft()
+    return bool(app.return_code), manuscript.name if manuscript.is_unsaved else None
+
+
+class _Terminal(io.FileIO):
+    """Textual waits for ever on its writer if that dies, as it would when a window is closed."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
+
+
+@contextmanager
+def _terminal_to_ourselves() -> Iterator[list[str]]:
+    """Hold back what libraries and child processes write to standard error, until the end."""
+    noise: list[str] = []
+    error_stream, descriptor = sys.__stderr__, os.dup(2)
+    with tempfile.TemporaryFile("a+b") as held:
+        os.dup2(held.fileno(), 2)
+        if sys.platform != "win32":  # where Textual draws on standard error
+            terminal = io.BufferedWriter(_Terminal(1, "w", closefd=False))
+            sys.__stderr__ = io.TextIOWrapper(terminal, "utf-8", "replace")  # type: ignore[misc]
+        try:
+            yield noise
+        finally:
+            sys.stderr.flush()
+            sys.__stderr__ = error_stream  # type: ignore[misc]
+            os.dup2(descriptor, 2)
+            os.close(descriptor)
+            held.seek(0)
+            noise += filter(None, [held.read().decode(errors="replace").rstrip()])

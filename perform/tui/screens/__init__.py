@@ -1,0 +1,1 @@
+"""The two main screens, and the dialogs that open over them."""

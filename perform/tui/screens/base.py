@@ -1,0 +1,58 @@
+"""What the two main screens share."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from textual.binding import ActiveBinding, Binding
+from textual.screen import Screen
+
+from perform.tui.gig import Gig
+
+WIDE, TALL = 120, 34
+_PALETTE_WIDTH = 13
+
+
+def key(keys: str, action: str, name: str, about: str, priority: bool = False) -> Binding:
+    """`name` is for the footer, and `about` for the help and the palette."""
+    return Binding(keys, action, name, tooltip=about, priority=priority)
+
+
+class GigScreen(Screen[None]):
+    """`draw` is called for every frame. `FOOTER` has the keys to show, the most needed first."""
+
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
+    FOOTER: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, gig: Gig) -> None:
+        super().__init__()
+        self.gig = gig
+        self._footer_width = 0
+
+    def draw(self) -> None:
+        raise NotImplementedError
+
+    def shows(self, name: str) -> bool:
+        """False for a key that is, for now, taken for something else."""
+        return True
+
+    @property
+    def active_bindings(self) -> dict[str, ActiveBinding]:
+        """The footer shows as many keys as fit whole."""
+        active, room = super().active_bindings, self.app.size.width - _PALETTE_WIDTH
+        shown = {}
+        for key in (key for key in self.FOOTER if key in active and self.shows(key)):
+            binding = active[key].binding
+            room -= len(self.app.get_key_display(binding)) + len(binding.description) + 3
+            if room >= 0:
+                shown[key] = active[key]._replace(binding=replace(binding, show=True))
+        hidden = {
+            key: each._replace(binding=replace(each.binding, show=False))
+            for key, each in active.items()
+        }
+        return shown | {key: each for key, each in hidden.items() if key not in shown}
+
+    def on_resize(self) -> None:
+        if self.size.width != self._footer_width:
+            self._footer_width = self.size.width
+            self.refresh_bindings()

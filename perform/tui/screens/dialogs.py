@@ -1,0 +1,127 @@
+"""Questions for the user. Their words are never read as markup, and escape gives `None`."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Button, Footer, Input, Label, OptionList
+from textual.widgets.option_list import Option
+
+from perform.tui.widgets.canvas import printable
+
+
+def as_typed(text: str) -> Content:
+    return Content("\n".join(map(printable, text.split("\n"))))
+
+
+class Dialog(ModalScreen[str | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
+
+    def __init__(self, title: str, about: str = "") -> None:
+        super().__init__()
+        self._heading, self._about = title, about
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="dialog") as box:
+            box.border_title = as_typed(self._heading)
+            if self._about:
+                yield Label(as_typed(self._about))
+            yield from self.body()
+        yield Footer(show_command_palette=False)
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+
+class Ask(Dialog):
+    """Gives the answer that was chosen. Its first letter chooses it too."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "app.focus_previous", show=False),
+        Binding("right", "app.focus_next", show=False),
+    ]
+
+    def __init__(self, title: str, about: str, *answers: str) -> None:
+        super().__init__(title, about)
+        self._answers = answers
+
+    def body(self) -> ComposeResult:
+        with Horizontal():
+            for answer in self._answers:
+                label = Content(answer).stylize("underline", 0, 1)
+                yield Button(label, name=answer, compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.dismiss(event.button.name)
+
+    def on_key(self, event: events.Key) -> None:
+        for answer in self._answers:
+            if event.key == answer[0].lower() and self.is_current:
+                event.stop()
+                self.dismiss(answer)
+
+
+class Prompt(Dialog):
+    def __init__(self, title: str, about: str = "", value: str = "") -> None:
+        super().__init__(title, about)
+        self._value = value
+
+    def body(self) -> ComposeResult:
+        yield Input(self._value, compact=True)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value.strip())
+
+
+class Pick(Dialog):
+    """Gives the key of a choice. Typing narrows them or, if it `is_open`, gives another."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+    ]
+    AUTO_FOCUS = "Input"
+
+    def __init__(
+        self, title: str, choices: Mapping[str, str], about: str = "", is_open: bool = False
+    ) -> None:
+        super().__init__(title, about)
+        self._choices, self._is_open = choices, is_open
+        self._shown: list[str] = []
+        self._list = OptionList(compact=True)
+        self._list.can_focus = False
+
+    def body(self) -> ComposeResult:
+        hint = "type to narrow, or type another" if self._is_open else "type to narrow"
+        yield Input(placeholder=hint, compact=True)
+        yield self._list
+
+    def on_mount(self) -> None:
+        self._narrow("")
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._narrow(event.value.strip())
+
+    def _narrow(self, typed: str) -> None:
+        sought = typed.casefold()
+        found = [each for each in self._choices.items() if sought in each[1].casefold()]
+        found.sort(key=lambda each: not each[1].casefold().startswith(sought))
+        if typed and self._is_open and typed not in self._choices:
+            found.append((typed, f"“{typed}”"))
+        self._shown = [choice for choice, _ in found]
+        self._list.set_options(Option(as_typed(label)) for _, label in found)
+        self._list.highlighted = 0 if found else None
+
+    def action_move(self, way: int) -> None:
+        (self._list.action_cursor_down if way > 0 else self._list.action_cursor_up)()
+
+    def on_input_submitted(self) -> None:
+        self._list.action_select()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(self._shown[event.option_index])

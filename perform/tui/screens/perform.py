@@ -1,0 +1,190 @@
+"""The Perform screen: the instrument."""
+
+import asyncio
+from typing import ClassVar
+
+from textual import events, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical, VerticalScroll
+from textual.widgets import Footer, Input
+
+from perform.live.messages import Do
+from perform.tui.gig import Gig
+from perform.tui.screens.base import GigScreen, key
+from perform.tui.widgets.canvas import Canvas
+from perform.tui.widgets.live_roll import Chain, LiveRoll, ShowSource
+from perform.tui.widgets.panels import Continuator, Knobs, Rules, Scenes, Voices
+from perform.tui.widgets.piano import KEYS, Piano
+from perform.tui.widgets.rack import Rack
+from perform.tui.widgets.rows import Row, Slider
+from perform.tui.widgets.transport import Messages, StatusLine, Transport
+
+
+class PerformScreen(GigScreen):
+    AUTO_FOCUS = "Rules"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("space", "app.do('play-pause')", "Play/pause", "play or pause"),
+        key("full_stop", "app.do('stop')", "Stop", "stop, and go back to the start"),
+        key("exclamation_mark", "app.do('panic')", "Panic", "silence everything now"),
+        key("e", "app.edit", "Edit", "open the editor"),
+        key("g", "source", "Source", "go to the source of this alternative"),
+        key("slash", "find", "Find", "search the rules"),
+        key("p", "piano", "Piano", "play the computer's keyboard as a piano"),
+        key("h", "app.do('hold')", "Hold", "repeat this draw, or let it go"),
+        key("r", "app.do('redraw')", "Redraw", "draw anew, even what is held"),
+        key("H", "on_rule('hold')", "Hold rule", "hold the rule under the cursor"),
+        key("R", "on_rule('redraw')", "Redraw rule", "redraw the rule under the cursor"),
+        key("n", "app.do('seed')", "Seed", "go to the next seed"),
+        key("k", "app.do('keep')", "Keep", "write the last eight bars to a MIDI file"),
+        key("ctrl+s", "app.save_values", "Save", "write the weights and knobs into the file"),
+        key("o", "app.choose('out')", "Out", "choose the output port"),
+        key("i", "app.choose('in')", "In", "choose the input port"),
+        key("l", "learn", "Learn", "give this row to the next MIDI controller moved"),
+        key("t", "app.do('tap')", "Tap", "tap the tempo"),
+        key("minus", "tempo(-1)", "Slower", "slower"),
+        key("plus,equals_sign", "tempo(1)", "Faster", "faster"),
+        key("a", "app.do('answer')", "Answer", "end your phrase, and have it answered now"),
+        key("left_square_bracket", "app.do('previous')", "Previous", "the piece before"),
+        key("right_square_bracket", "app.do('next')", "Next", "the next piece of the set"),
+        key("z", "zoom", "Zoom", "give this panel the whole screen, or take it back"),
+        key("colon", "app.type_command", "Command", "type any command of headless play"),
+        key("question_mark", "app.help", "Help", "show the help"),
+        Binding("escape", "back", "Back"),
+        Binding("q,ctrl+c", "app.quit", "Quit"),
+        *(Binding(str(n), f"mute({n - 1})", "Mute") for n in range(1, 10)),
+    ]
+    FOOTER = (
+        *("space", "e", "p", "exclamation_mark", "question_mark", "ctrl+q", "slash", "h", "r"),
+        *("k", "ctrl+s", "o", "i", "l", "n", "z"),
+    )
+
+    def __init__(self, gig: Gig, has_piano: bool) -> None:
+        super().__init__(gig)
+        self.rules, self.roll, self.piano = Rules(gig), LiveRoll(gig), Piano(gig)
+        self._transport, self._status = Transport(gig), StatusLine(gig)
+        self._search = Input(placeholder="find a rule or an alternative", compact=True)
+        self._canvases: list[Canvas] = []
+        self.set_class(has_piano, "-piano")
+
+    def compose(self) -> ComposeResult:
+        gig = self.gig
+        yield self._transport
+        with Container(id="desk"):
+            with Vertical(id="grammar"):
+                yield self._search
+                yield self.rules
+            with VerticalScroll(id="side", can_focus=False):
+                with Vertical():
+                    yield Knobs(gig)
+                    yield Voices(gig)
+                    yield Scenes(gig)
+                with Vertical():
+                    yield Continuator(gig)
+                    yield Messages(gig)
+            yield self.roll
+            yield Chain(gig, self.roll)
+        yield self.piano
+        yield self._status
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self._canvases = list(self.query(Canvas))
+        self.draw()
+        self._begin_where_it_tells()
+
+    @work
+    async def _begin_where_it_tells(self) -> None:
+        faders, cursor = self.gig.faders, self.rules.cursor
+        rule = await asyncio.to_thread(faders.liveliest)
+        is_untouched = self.rules.cursor == cursor and not (self.rules.sought or self.gig.has_moved)
+        if rule and is_untouched and faders is self.gig.faders:
+            self.rules.begin_at(rule)
+
+    @property
+    def _row(self) -> Row | None:
+        return self.focused.row if isinstance(self.focused, Rack) else None
+
+    def draw(self) -> None:
+        if self.focused is self._search:
+            hint = "enter go to what is found   esc show all"
+        else:
+            hint = self.roll.hint if self.roll.has_focus else self._row.hint if self._row else ""
+        self._status.hint = ((hint, "accent"),)
+        self._transport.draw()
+        for canvas in self._canvases:
+            canvas.draw()
+
+    def on_key(self, event: events.Key) -> None:
+        if self.focused is self._search:
+            if event.key in ("down", "up"):
+                self.rules.focus()
+        elif self.has_class("-piano") and self.piano.takes(event.key):
+            event.stop()
+
+    def shows(self, name: str) -> bool:
+        return not (self.has_class("-piano") and name in {*KEYS, "z"})
+
+    def action_piano(self) -> None:
+        self.toggle_class("-piano")
+        self.piano.release()
+        self.refresh_bindings()
+
+    def action_find(self) -> None:
+        self.roll.select(None)
+        self.minimize()
+        self.add_class("-finding")
+        self.set_focus(self._search)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self.rules.seek(event.value)
+
+    def on_input_submitted(self) -> None:
+        self.set_focus(self.rules)
+
+    def action_back(self) -> None:
+        """Leave the one thing that was entered last."""
+        if self.gig.snapshot.learning:
+            self.gig.send(Do("learn"))
+        elif self.roll.selected:
+            self.set_focus(self.roll)
+            self.roll.select(None)
+        elif self.has_class("-finding"):
+            self._search.clear()
+            self.set_focus(self.rules)
+            self.remove_class("-finding")
+        elif self.has_class("-piano"):
+            self.action_piano()
+
+    def action_zoom(self) -> None:
+        if self.maximized:
+            self.minimize()
+        elif self.focused:
+            self.maximize(self.focused, container=False)
+
+    def action_on_rule(self, action: str) -> None:
+        if self.rules.row:
+            self.gig.send(Do(action, self.rules.row.rule))
+
+    def action_source(self) -> None:
+        if self.roll.selected:
+            self.roll.action_source()
+        elif self.rules.row and self.rules.row.at is not None:
+            self.post_message(ShowSource(self.gig.text.edition, self.rules.row.at))
+
+    def action_learn(self) -> None:
+        if self.gig.snapshot.learning:
+            self.gig.send(Do("learn"))
+        elif self._row and self._row.control:
+            self.gig.send(Do("learn", self._row.control))
+        else:
+            self.call_later(self.run_action, "app.choose('learn')")
+
+    def action_tempo(self, way: int) -> None:
+        faders = self.gig.faders
+        fader = next(each for each in (*faders.knobs, *faders.own.values()) if each.name == "tempo")
+        Slider(self.rules, fader).step(way, fine=False)
+
+    def action_mute(self, place: int) -> None:
+        for voice in self.gig.snapshot.voices[place : place + 1]:
+            self.gig.send(Do("mute", voice.name))

@@ -1,0 +1,145 @@
+"""The text of a grammar, with colours, mistakes, completion and what is sounding."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, TypeAlias
+
+from rich.style import Style
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.widgets import TextArea
+
+from perform.api.manuscript import plain
+from perform.api.reports import Finding
+from perform.api.vocabulary import Vocabulary, kinds_of_word
+from perform.language.source import Source
+from perform.tui.widgets.canvas import printable
+
+_KINDS = ("comment", "string", "sign", "weight", "binding", "note", "rule", "operator", "statement")
+_MARKS = ("sounding", "error", "warning")
+_INDENT = "    "
+
+Mark: TypeAlias = tuple[int, int, int]
+"""A row, and the columns where the mark starts and ends."""
+
+
+class Original:
+    """A text that has played. Its places are found again by their lines, after any editing."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._source = Source(text)
+        self.lines = plain(text).split("\n")
+
+    def place(self, at: int) -> tuple[int, int]:
+        line, column = self._source.locate(at)
+        row = min(line, len(self.lines)) - 1
+        return row, max(0, column - 1 - (row == 0 and self.text.startswith("\ufeff")))
+
+    def marks(self, start: int, end: int) -> Iterator[Mark]:
+        (first, left), (last, right) = self.place(start), self.place(end)
+        for row in range(first, last + 1):
+            line = self.lines[row]
+            indent = len(line) - len(line.lstrip())
+            yield row, left if row == first else indent, right if row == last else len(line)
+
+    def row_among(self, row: int, lines: Sequence[str]) -> int | None:
+        """Where a line has got to, unless it has been changed."""
+        wanted = self.lines[row]
+        if row < len(lines) and lines[row] == wanted:
+            return row
+        alike = (n for n, line in enumerate(lines) if line == wanted)
+        return min(alike, key=lambda n: abs(n - row), default=None)
+
+
+class Editor(TextArea):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"word--{kind}" for kind in (*_KINDS, *_MARKS)}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "complete", show=False),
+        Binding("shift+tab", "next_completion", show=False),
+    ]
+
+    def __init__(self) -> None:
+        self.vocabulary = Vocabulary()
+        self.findings: list[Finding] = []
+        self.completions: dict[str, str] = {}
+        self.begun = ""
+        self._completed_at = (0, 0)
+        self._sounding: set[Mark] = set()
+        self._inks: dict[str, Style] = {}
+        super().__init__(soft_wrap=False, show_line_numbers=True)
+        self.cursor_blink = False
+
+    def get_line(self, line_index: int) -> Text:
+        typed = self.document.get_line(line_index)
+        line = Text("\t".join(map(printable, typed.split("\t"))), end="", no_wrap=True)
+        for start, end, kind in kinds_of_word(typed):
+            line.stylize(self._ink(kind), start, end)
+        for row, start, end in self._sounding:
+            if row == line_index:
+                line.stylize(self._ink("sounding"), start, end)
+        for finding in self.findings:
+            if finding.line - 1 == line_index:
+                # A mistake past the end of the line marks its last character.
+                start = max(0, min(finding.column - 1, len(typed.rstrip()) - 1))
+                end = typed.find(" ", start + 1)
+                line.stylize(self._ink(finding.severity), start, end if end > 0 else len(typed))
+        return line
+
+    def _ink(self, kind: str) -> Style:
+        if kind not in self._inks:
+            whole = self.get_component_rich_style(f"word--{kind}")
+            self._inks[kind] = (
+                whole if kind in _MARKS else whole.without_color + Style(color=whole.color)
+            )
+        return self._inks[kind]
+
+    def notify_style_update(self) -> None:
+        self._inks.clear()
+        super().notify_style_update()
+
+    def _repaint(self, rows: set[int]) -> None:
+        super().notify_style_update()  # the one public way to empty TextArea's cache of lines
+        for row in rows:
+            if 0 <= row - self.scroll_offset.y < self.size.height:
+                self.refresh_lines(row)
+
+    def mark_sounding(self, marks: set[Mark]) -> None:
+        changed, self._sounding = marks ^ self._sounding, marks
+        if changed:
+            self._repaint({row for row, _, _ in changed})
+
+    def mark_findings(self, findings: list[Finding]) -> None:
+        rows = {finding.line - 1 for finding in (*self.findings, *findings)}
+        self.findings = findings
+        self._repaint(rows)
+
+    def update_suggestion(self) -> None:
+        row, column = self._completed_at = self.cursor_location
+        self.begun, self.completions = self.vocabulary.completions(self.document[row], column)
+        self._suggest()
+
+    def _suggest(self) -> None:
+        self.suggestion = next(iter(self.completions), "")[len(self.begun) :]
+
+    def dismiss_completions(self) -> bool:
+        were_shown, self.completions = bool(self.completions), {}
+        self._suggest()
+        return were_shown
+
+    def on_text_area_selection_changed(self) -> None:
+        if self.cursor_location != self._completed_at:
+            self.dismiss_completions()
+
+    def action_cursor_right(self, select: bool = False) -> None:
+        self.dismiss_completions()  # or TextArea would take the suggestion
+        super().action_cursor_right(select)
+
+    def action_complete(self) -> None:
+        self.insert(self.suggestion or _INDENT, maintain_selection_offset=False)
+        self.dismiss_completions()
+
+    def action_next_completion(self) -> None:
+        if self.completions:
+            first = next(iter(self.completions))
+            self.completions[first] = self.completions.pop(first)
+            self._suggest()

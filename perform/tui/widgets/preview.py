@@ -1,0 +1,78 @@
+"""One rule by itself: its piano roll and its derivation."""
+
+import textwrap
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+from textual.geometry import Size
+
+from perform.api.audition import Excerpt
+from perform.live.messages import Sounded
+from perform.tui.widgets.canvas import Canvas, Run, printable, spread
+from perform.tui.widgets.roll import GUTTER, Roll, View
+
+
+def notes_of(excerpt: Excerpt) -> tuple[Sounded, ...]:
+    return tuple(Sounded(*note) for note in excerpt.notes)
+
+
+class StillRoll(Roll):
+    excerpt: Excerpt | None = None
+
+    def on_resize(self) -> None:
+        self.show(self.excerpt)
+
+    def show(self, excerpt: Excerpt | None) -> None:
+        self.excerpt = excerpt
+        notes = notes_of(excerpt) if excerpt else ()
+        bar = excerpt.beats_a_bar if excerpt else 4
+        end = max([bar, *(note.beat + note.length for note in notes)])
+        scale = max(1, self.size.width - GUTTER - 1) / end
+        pitches = [note.pitch for note in notes] or [60]
+        view = View(0, scale // 2 * 2 or scale, min(pitches), max(pitches), bar)
+        self.paint(notes, view, excerpt.voices if excerpt else ())
+
+
+class Derivation(Canvas):
+    """The tree of rules, or why there is none."""
+
+    lines: tuple[str, ...] = ()
+    problem = ""
+
+    def line(self, y: int, width: int) -> list[Run]:
+        if self.problem:
+            return [
+                (said, "muted") for said in textwrap.wrap(self.problem, max(8, width))[y : y + 1]
+            ]
+        if y >= len(self.lines):
+            return []
+        words = self.lines[y].lstrip("│├└─ ")
+        name, at, notes = words.partition("  at ")
+        twigs = self.lines[y][: -len(words)]
+        if len(twigs) > width // 2:  # a deep tree would leave no room for its leaves
+            twigs = "…" + twigs[-(width // 2) :]
+        ink = "accent" if name[:1].isupper() else "plain"
+        return spread([(twigs, "faint"), (name, ink), (at + notes, "muted")], [], width)
+
+
+class Preview(Container):
+    def __init__(self) -> None:
+        super().__init__()
+        self.roll, self.derivation = StillRoll("Audition"), Derivation(title="Derivation")
+
+    def compose(self) -> ComposeResult:
+        yield self.roll
+        yield self.derivation
+
+    def show(self, excerpt: Excerpt | None, problem: str = "") -> None:
+        self.roll.show(excerpt)
+        title = f"{excerpt.rule}, {excerpt.how}" if excerpt else "Audition"
+        self.roll.border_title = Content(printable(title))
+        self.roll.border_subtitle = f"seed {excerpt.seed}" if excerpt else ""
+        derivation = self.derivation
+        derivation.lines = tuple(excerpt.tree) if excerpt else ()
+        derivation.problem = problem or ("" if derivation.lines else "It gives no notes this time.")
+        derivation.virtual_size = Size(0, len(derivation.lines))
+        derivation.scroll_home(animate=False)
+        derivation.draw()

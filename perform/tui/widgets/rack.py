@@ -1,0 +1,147 @@
+"""A panel of rows with a cursor. It draws only what is in view, so it may be very long."""
+
+from collections.abc import Hashable, Iterable
+from math import inf
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Region, Size
+
+from perform.api.faders import Values
+from perform.tui.gig import Gig
+from perform.tui.widgets.canvas import Canvas, Run
+from perform.tui.widgets.rows import Row
+
+_CURSOR_WIDTH = 1
+
+
+class Rack(Canvas):
+    """Give it `build`, and a `layout_key` that changes whenever its rows must be built again."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+        Binding("pageup", "page(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+        Binding("home", "page(-100000)", show=False),
+        Binding("end", "page(100000)", show=False),
+        Binding("left", "step(-1)", show=False),
+        Binding("right", "step(1)", show=False),
+        Binding("shift+left", "step(-1, True)", show=False),
+        Binding("shift+right", "step(1, True)", show=False),
+        Binding("enter", "press", show=False),
+    ]
+    can_focus = True
+    TITLE = ""
+
+    def __init__(self, gig: Gig) -> None:
+        super().__init__(title=self.TITLE)
+        self.gig = gig
+        self.rows: list[Row] = []
+        self.cursor = 0
+        self.sounding: frozenset[int | str] = frozenset()
+        self._built_for: Hashable = inf
+        self._values: Values = {}
+        self._shares: dict[str, float | None] = {}
+
+    def layout_key(self) -> Hashable:
+        return self.gig.faders
+
+    def build(self) -> Iterable[Row]:
+        raise NotImplementedError
+
+    @property
+    def row(self) -> Row | None:
+        row = self.rows[self.cursor] if self.cursor < len(self.rows) else None
+        return row if row and row.is_selectable else None
+
+    def draw(self) -> None:
+        if (key := self.layout_key()) != self._built_for:
+            self._built_for, was, count = key, self.row, len(self.rows)
+            self.rows = list(self.build())
+            self._shares.clear()
+            self.virtual_size = Size(0, len(self.rows))
+            if len(self.rows) != count:
+                self.refresh(layout=True)
+            controls = [row.control for row in self.rows]
+            is_there = was and was.control and was.control in controls
+            self.put_cursor(controls.index(was.control) if was and is_there else self.cursor)
+        if (values := self.gig.values) != self._values:
+            self._values = values
+            self._shares.clear()
+        self.sounding = self.gig.sounding()
+        super().draw()
+
+    def share(self, weight: str) -> float | None:
+        if weight not in self._shares:
+            self._shares[weight] = None
+            if self._built_for == self.layout_key():
+                self._shares |= self.gig.faders.shares(weight, self._values)
+        return self._shares[weight]
+
+    def line(self, y: int, width: int) -> list[Run]:
+        if y >= len(self.rows):
+            return []
+        runs = [*self.rows[y].runs(width - 2 * _CURSOR_WIDTH), (" ", "")]
+        if y == self.cursor and self.has_focus and self.row:
+            return [(text, f"{ink} cursor") for text, ink in [("▸", "strong"), *runs]]
+        return [(" ", ""), *runs]
+
+    def put_cursor(self, wanted: int, way: int = 1) -> None:
+        """On the nearest row that takes it, looking first in the direction of `way`."""
+        wanted = max(0, min(wanted, len(self.rows) - 1))
+        after, before = range(wanted, len(self.rows)), range(wanted, -1, -1)
+        for places in (after, before)[::way] if self.rows else ():
+            if (found := next((y for y in places if self.rows[y].is_selectable), None)) is not None:
+                self.cursor = found
+                break
+        self.reveal_cursor()
+
+    def reveal_cursor(self) -> None:
+        around = Region(0, max(0, self.cursor - 1), 1, 3)
+        self.scroll_to_region(around, animate=False, immediate=True, x_axis=False)
+
+    def on_resize(self) -> None:
+        self.reveal_cursor()
+
+    def action_move(self, way: int) -> None:
+        self.put_cursor(self.cursor + way, way)
+        self._answer()
+
+    def action_page(self, pages: int) -> None:
+        self.put_cursor(self.cursor + pages * self.size.height, 1 if pages > 0 else -1)
+        self._answer()
+
+    def action_step(self, way: int, fine: bool = False) -> None:
+        if self.row:
+            self.row.step(way, fine)
+        self._answer()
+
+    def action_press(self) -> None:
+        if self.row:
+            self.row.press()
+
+    def _answer(self) -> None:
+        self.gig.remarked_at = -inf  # the row's hint is now of more use
+        self.draw()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        place = event.get_content_offset(self)
+        y = place.y + self.scroll_offset.y if place is not None else len(self.rows)
+        if event.button == 1 and y < len(self.rows) and self.rows[y].is_selectable:
+            self.cursor = y
+            self._point(event, is_drag=False)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self.app.mouse_captured is self:
+            self._point(event, is_drag=True)
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()
+
+    def _point(self, event: events.MouseEvent, is_drag: bool) -> None:
+        x = event.get_content_offset_capture(self).x - _CURSOR_WIDTH
+        if self.row:
+            self.row.point(x, self.scrollable_content_region.width - 2 * _CURSOR_WIDTH, is_drag)
+        self._answer()

@@ -1,0 +1,128 @@
+"""Where the music stands: the bar and beat, the state of things, and the latest remarks."""
+
+import textwrap
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Digits
+
+from perform.tui.gig import Gig
+from perform.tui.widgets.canvas import Canvas, Run, spread
+
+_PENDING = {"text": "new text", "seed": "new seed", "next piece": "next piece", "end": "the end"}
+_REMARK_SECONDS = 5
+
+
+def motion(gig: Gig) -> Run:
+    beats, click = gig.snapshot.beats, "@app.do('play-pause')"
+    if "audition" in gig.snapshot.pending:
+        return "♪ auditioning", f"warning {click}"
+    if beats.running:
+        return "► playing", f"lit {click}"
+    if gig.snapshot.clock == "midi":
+        return "■ waiting for the clock", f"warning {click}"
+    return "‖ paused" if beats.beat else "■ stopped", f"warning {click}"
+
+
+def news(gig: Gig) -> list[Run]:
+    """What is pending, or amiss, the most pressing first."""
+    snapshot = gig.snapshot
+    if snapshot.learning:
+        return [(f" move a controller for {snapshot.learning} ", "warning reverse")]
+    if pending := [_PENDING.get(each, each) for each in snapshot.pending if each != "audition"]:
+        return [(f" next bar: {', '.join(pending)} ", "warning reverse")]
+    if snapshot.broken_save:
+        return [(" ✗ broken save: old text plays ", "error reverse @app.edit")]
+    return [(" held ", "warning reverse @app.do('hold')")] if snapshot.held else []
+
+
+class Readout(Canvas):
+    def __init__(self, gig: Gig) -> None:
+        super().__init__()
+        self.gig = gig
+
+    def line(self, y: int, width: int) -> list[Run]:
+        snapshot = self.gig.snapshot
+        top, bottom = snapshot.meter
+        if y == 0:
+            count = len(snapshot.set_list)
+            place = f"  {snapshot.place_in_set + 1} of {count}" if count > 1 else ""
+            return spread([(snapshot.title, "strong"), (place, "muted")], [motion(self.gig)], width)
+        if y == 1:
+            beat = self.gig.bar_and_beat(self.gig.beat)[1]
+            fields = [
+                *_field("tempo", f"{round(snapshot.beats.tempo, 1):g}", "type_value('tempo')"),
+                (f"{top}/{bottom}  {snapshot.key}  ", "plain"),
+                *_field("seed", str(snapshot.seed), "choose('seed')"),
+            ]
+            dots = [("○ " * (beat - 1), "faint"), ("●", "accent"), (" ○" * (top - beat), "faint")]
+            return spread(fields, dots if top <= width // 9 else [], width)
+        ports = [
+            *_field("out", snapshot.output, "choose('out')"),
+            *_field("in", ", ".join(snapshot.inputs) or "none", "choose('in')"),
+            ("clock ", "muted"),
+            (snapshot.clock, "plain"),
+        ]
+        return spread(ports, news(self.gig), width)
+
+
+def _field(name: str, value: str, action: str) -> list[Run]:
+    return [(f"{name} ", f"muted @app.{action}"), (value, f"plain @app.{action}"), ("  ", "")]
+
+
+class Transport(Horizontal):
+    def __init__(self, gig: Gig) -> None:
+        super().__init__()
+        self.gig, self._digits = gig, Digits("1.1")
+
+    def compose(self) -> ComposeResult:
+        yield self._digits
+        yield Readout(self.gig)
+
+    def draw(self) -> None:
+        bar, beat = self.gig.bar_and_beat(self.gig.beat)
+        if (shown := f"{bar}.{beat}") != self._digits.value:
+            self._digits.update(shown)
+
+
+class StatusLine(Canvas):
+    """The latest remark for a few seconds, and otherwise a hint for what has the cursor."""
+
+    hint: tuple[Run, ...] = ()
+
+    def __init__(self, gig: Gig) -> None:
+        super().__init__()
+        self.gig = gig
+
+    def line(self, y: int, width: int) -> list[Run]:
+        gig = self.gig
+        if gig.clock() - gig.remarked_at < _REMARK_SECONDS:
+            text, is_problem = gig.remarks[-1]
+            said = (f"! {text}", "warning") if is_problem else (text, "plain")
+            return spread([(said[0].partition("\n")[0], said[1])], [], width)
+        return spread([*self.hint], [], width)
+
+
+class Messages(Canvas):
+    """The remarks so far, with the latest at the foot."""
+
+    def __init__(self, gig: Gig) -> None:
+        super().__init__(title="Messages")
+        self.gig = gig
+        self._lines: list[Run] = []
+        self._wrapped_for: object = None
+
+    def line(self, y: int, width: int) -> list[Run]:
+        height, remarks = self.size.height, self.gig.remarks
+        if (key := (self.size, id(remarks[-1]) if remarks else 0)) != self._wrapped_for:
+            self._wrapped_for = key
+            self._lines = [
+                (line, "warning" if is_problem else "muted")
+                for text, is_problem in list(remarks)[-height:]
+                for line in textwrap.wrap(
+                    ("! " if is_problem else "· ") + text.partition("\n")[0],
+                    max(8, width),
+                    subsequent_indent="  ",
+                )
+            ][-height:]
+        return self._lines[y : y + 1]
