@@ -47,6 +47,8 @@ def kinds_of_word(line: str) -> Iterator[tuple[int, int, str]]:
     """The start, end and kind of each thing on a line that deserves a colour."""
     for token in _TOKEN.finditer(line):
         kind = token.lastgroup or ""
+        if kind == "rule" and line.startswith("key "):
+            continue
         if kind == "word":
             if token.start() == 0 and token[0] in STATEMENTS:
                 kind = "statement"

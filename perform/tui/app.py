@@ -77,9 +77,9 @@ class PerformApp(App[None]):
     async def on_mount(self) -> None:
         await self.push_screen(self.edit_screen if self._edits else self.perform_screen)
         self.gig.bell = self._ring
-        self.set_interval(1 / FRAMES_A_SECOND, self._frame)
+        self.set_interval(1 / FRAMES_A_SECOND, self.frame)
         self.set_interval(_FILING_SECONDS, self._look_at_files)
-        self._frame()
+        self.frame()
         if self.filing.manuscript.is_unsaved:
             self._warn(f"Unsaved text of {self.filing.manuscript.name} is back in the editor.")
 
@@ -97,7 +97,7 @@ class PerformApp(App[None]):
         if self.gig.snapshot is not before and self.gig.is_awaiting_answer:
             self._draw()
 
-    def _frame(self) -> None:
+    def frame(self) -> None:
         if self._must_leave:
             self.exit()
         self._listen()
@@ -131,11 +131,13 @@ class PerformApp(App[None]):
         """With no problem, a controller or OSC has said quit."""
         if problem:
             self.gig.say(problem, is_problem=True)
-            question = Ask("The music has stopped", problem, "Restart", "Quit")
-            if await self.push_screen_wait(question) != "Quit":
+            question = Ask("The music has stopped", problem, "Restart", "Later", "Quit")
+            answer = await self.push_screen_wait(question)
+            if answer == "Restart":
                 self.gig.restart()
+            if answer != "Quit":
                 return
-        self.exit()
+        await self.action_quit()
 
     def _look_at_files(self) -> None:
         try:
@@ -199,7 +201,7 @@ class PerformApp(App[None]):
 
     async def on_show_source(self, message: ShowSource) -> None:
         text = self.gig.texts.get(message.edition)
-        if text and self.filing.manuscript.is_of(text.path):
+        if text and (self.filing.is_playing or self.filing.manuscript.is_of(text.path)):
             await self.action_edit()
             self.call_after_refresh(self.edit_screen.go_to, text, message.at)
         else:

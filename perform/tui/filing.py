@@ -34,6 +34,7 @@ class Filing:
         """Called when the manuscript has other text than was typed, or is another one."""
         self.is_stale = self._plays_next_text = False
         self._followed = gig.text.path
+        self._adopted: Path | None = None
         self._take_up(Manuscript(broken or _source_of(gig.text), FIRST_TEMPLATE))
 
     def _take_up(self, manuscript: Manuscript) -> None:
@@ -42,14 +43,24 @@ class Filing:
         if manuscript.is_unsaved:
             self.gig.say(f"unsaved text of {manuscript.name} is back in the editor", True)
 
+    @property
+    def is_playing(self) -> bool:
+        """Whether the manuscript's file is the one that plays, or a copy about to take over."""
+        return self.manuscript.is_of(self._adopted or self.gig.text.path)
+
     def follow(self, text: Text) -> None:
         if self._plays_next_text:
             self._plays_next_text = False
             self.gig.send(Do("play"))
         is_another, self._followed = text.path != self._followed, text.path
         path, manuscript = _source_of(text), self.manuscript
+        if is_another:
+            self._adopted = None
         if is_another and path and not (manuscript.is_unsaved or manuscript.is_of(path)):
             self._take_up(Manuscript(path))
+
+    def keep(self, typed: str) -> None:
+        self.manuscript.text = typed
 
     def look(self) -> None:
         """Keep the draft, and take up another program's save if nothing is lost by that."""
@@ -93,7 +104,7 @@ class Filing:
         return await self._save(manuscript, grammar_path(name)) if name else False
 
     async def _save(self, manuscript: Manuscript, path: Path) -> bool:
-        was_playing, is_same = manuscript.is_of(self.gig.text.path), manuscript.is_of(path)
+        was_playing, is_same = self.is_playing, manuscript.is_of(path)
         try:
             manuscript.save(path)
         except ChangedOnDiskError as error:
@@ -117,6 +128,7 @@ class Filing:
             gig.send(Do("open", str(path)))
             return
         if not is_same:
+            self._adopted = path
             gig.send(Adopt(str(path)))
         if not beats.running and not beats.beat:  # a short piece has ended, so it starts again
             self._plays_next_text = not is_same or manuscript.text != plain(gig.text.text)
@@ -126,10 +138,9 @@ class Filing:
     async def save_values(self) -> None:
         """Write the weights and knobs into the file or, for a shipped piece, into a copy."""
         gig, manuscript = self.gig, self.manuscript
-        is_playing = manuscript.is_of(gig.text.path)
-        if is_playing and manuscript.is_unsaved:
+        if self.is_playing and manuscript.is_unsaved:
             raise PerformError("the editor has unsaved text: save that first, and then the weights")
-        if manuscript.is_own or not is_playing:
+        if manuscript.is_own or not self.is_playing:
             gig.send(Do("save"))
             return
         manuscript.text = plain(gig.faders.text_with(gig.values))

@@ -12,6 +12,7 @@ from perform.errors import PerformError
 from perform.live.client import Performance
 from perform.live.messages import (
     Command,
+    Do,
     Ended,
     Link,
     Logging,
@@ -33,6 +34,7 @@ _NOTES_KEPT = 3_000
 _TEXTS_KEPT = 20
 _SHORTEST_LIGHT = 0.12  # seconds
 _ANSWER_SECONDS = 0.2
+_OPENING_SECONDS = 3.0
 _PATIENCE = 2.0  # seconds that a fader stays where it was put, if the conductor says otherwise
 
 
@@ -58,7 +60,7 @@ class Gig:
         self.texts: dict[int, Text] = {}
         self.notes: deque[Sounded] = deque(maxlen=_NOTES_KEPT)
         self.remarks: deque[Remark] = deque(maxlen=200)
-        self.remarked_at = self._sent_at = -inf
+        self.remarked_at = self._sent_at = self._ready_at = -inf
         self.takes: list[Path] = []
         self.has_begun = self.has_moved = self.is_rewound = False
         self._start = start
@@ -78,19 +80,31 @@ class Gig:
                 ended = next(each for each in self._unread if isinstance(each, Ended))
                 raise PerformError(ended.problem or "the performance ended before it began")
         self.faders = Faders(self.text.text)
-        self.remarked_at = -inf  # the first thing to read is the hint
+        self.remarked_at, self._ready_at = -inf, self.clock()
 
     def restart(self) -> None:
         """Start a new conductor on what the last one was playing."""
         self._performance.close()
-        is_same = not self.text.path or self.text.path == self._first_path
-        pieces = self.plan.pieces if is_same or not self.text.path else (self.text.path,)
+        path = self.text.path
+        pieces = (path,) if path and path != self._first_path else self.plan.pieces
         plan = self.plan._replace(pieces=pieces, seed=self.snapshot.seed, settings=None)
         self._performance = self._start(plan, lambda: self.bell())
 
     def send(self, command: Command) -> None:
         self._sent_at = self.clock()
+        match command:
+            case Do("play" | "play-pause") if self.is_down:
+                self.restart()
+                return
+            case Do("out", port):
+                self.plan = self.plan._replace(output=port)
+            case Do("in", port):
+                self.plan = self.plan._replace(input=port)
         self._performance.send(command)
+
+    @property
+    def is_down(self) -> bool:
+        return self._performance.has_ended
 
     @property
     def is_awaiting_answer(self) -> bool:
@@ -139,6 +153,11 @@ class Gig:
                 case Remark(text, is_problem):
                     self.has_begun |= not is_problem  # it is announced once its ports are there
                     self.say(text, is_problem)
+                    if self._sent_at == -inf and self.clock() < self._ready_at + _OPENING_SECONDS:
+                        self.remarked_at = -inf  # a newcomer's first thing to read is the hint
+                case Ended() if hasattr(self, "snapshot"):
+                    beats = self.snapshot.beats._replace(beat=self.beat, running=False)
+                    self.snapshot = self.snapshot._replace(beats=beats, pending=())
                 case Logging(path):
                     self.takes.append(Path(path))
         return reports

@@ -46,9 +46,11 @@ def open_screens(
 ) -> None:
     """Perform with the screens open. `broken` is a file to edit that cannot be played yet."""
     if record:
+        from perform.api.piece import load, pieces_of
         from perform.api.writing import check_destination
 
-        check_destination(record, map(Path, plan.pieces))
+        pieces = (load(path) for name in plan.pieces for path in pieces_of(name))
+        check_destination(record, [file for piece in pieces for file in piece.files])
     with _terminal_to_ourselves() as noise:
         gig = Gig(plan)
         try:

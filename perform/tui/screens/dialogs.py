@@ -20,7 +20,10 @@ def as_typed(text: str) -> Content:
 
 
 class Dialog(ModalScreen[str | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", "Cancel"),
+        Binding("ctrl+q", "quit", "Quit"),
+    ]
 
     def __init__(self, title: str, about: str = "") -> None:
         super().__init__()
@@ -36,6 +39,10 @@ class Dialog(ModalScreen[str | None]):
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
+
+    def action_quit(self) -> None:
+        self.dismiss()
+        self.app.call_later(self.app.action_quit)
 
 
 class Ask(Dialog):

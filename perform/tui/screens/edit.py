@@ -46,7 +46,7 @@ class EditScreen(GigScreen):
 
     def __init__(self, filing: Filing) -> None:
         super().__init__(filing.gig)
-        self.filing, self.editor, self.preview = filing, Editor(), Preview()
+        self.filing, self.editor, self.preview = filing, Editor(filing.keep), Preview()
         self.seed = self.gig.snapshot.seed
         self.review: Review | None = None
         self._headline, self._verdict = Headline(self.gig), Verdict(self.editor)
@@ -88,7 +88,6 @@ class EditScreen(GigScreen):
         editor.move_cursor((row if moved is None else moved, column), center=True)
 
     def on_text_area_changed(self) -> None:
-        self.filing.manuscript.text = self.editor.text
         self._read()
         self.draw()
 
@@ -125,7 +124,9 @@ class EditScreen(GigScreen):
     def draw(self) -> None:
         manuscript, editor = self.filing.manuscript, self.editor
         state = " ● unsaved" * manuscript.is_unsaved + " ! changed on disk" * self.filing.is_stale
-        if manuscript.path and not manuscript.is_own:
+        if not (self.filing.is_playing or self.gig.snapshot.pending):
+            state += " (not playing: save to hear it)"
+        elif manuscript.path and not manuscript.is_own:
             state += " (saving makes your own copy)"
         title = Content(printable(manuscript.name) + state)
         if title != self._title:
@@ -137,7 +138,7 @@ class EditScreen(GigScreen):
 
     def _mark_what_sounds(self) -> None:
         gig, editor = self.gig, self.editor
-        is_playing = self.filing.manuscript.is_of(gig.text.path)
+        is_playing = self.filing.is_playing
         places = {at for at in gig.sounding() if isinstance(at, int)} if is_playing else set()
         if (key := (places, self.filing.manuscript.text)) == self._marked_for:
             return

@@ -91,7 +91,13 @@ class PerformScreen(GigScreen):
     def on_mount(self) -> None:
         self._canvases = list(self.query(Canvas))
         self.draw()
+        self._show_continuator()
         self._begin_where_it_tells()
+
+    def _show_continuator(self) -> None:
+        """The piano takes room, and it is for playing to the continuator."""
+        shown = self.query_one(Continuator if self.has_class("-piano") else Knobs)
+        self.call_after_refresh(shown.scroll_visible, animate=False)
 
     @work
     async def _begin_where_it_tells(self) -> None:
@@ -128,6 +134,7 @@ class PerformScreen(GigScreen):
     def action_piano(self) -> None:
         self.toggle_class("-piano")
         self.piano.release()
+        self._show_continuator()
         self.refresh_bindings()
 
     def action_find(self) -> None:

@@ -1,12 +1,13 @@
 """The text of a grammar, with colours, mistakes, completion and what is sounding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, TypeAlias
 
 from rich.style import Style
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
+from textual.widgets.text_area import Edit, EditResult
 
 from perform.api.manuscript import plain
 from perform.api.reports import Finding
@@ -58,7 +59,9 @@ class Editor(TextArea):
         Binding("shift+tab", "next_completion", show=False),
     ]
 
-    def __init__(self) -> None:
+    def __init__(self, keep: Callable[[str], object]) -> None:
+        """`keep` gets the text after each edit: at once, since a message could trail a save."""
+        self._keep = keep
         self.vocabulary = Vocabulary()
         self.findings: list[Finding] = []
         self.completions: dict[str, str] = {}
@@ -68,6 +71,19 @@ class Editor(TextArea):
         self._inks: dict[str, Style] = {}
         super().__init__(soft_wrap=False, show_line_numbers=True)
         self.cursor_blink = False
+
+    def edit(self, edit: Edit) -> EditResult:
+        result = super().edit(edit)
+        self._keep(self.text)
+        return result
+
+    def undo(self) -> None:
+        super().undo()
+        self._keep(self.text)
+
+    def redo(self) -> None:
+        super().redo()
+        self._keep(self.text)
 
     def get_line(self, line_index: int) -> Text:
         typed = self.document.get_line(line_index)

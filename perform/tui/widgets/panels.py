@@ -114,13 +114,9 @@ class Continuator(Rack):
         yield Button(self, "forget the last phrase", "forget", ACTIONS["forget"].help)
 
     def _state(self) -> list[Run]:
-        _, doing, phrases, notes = self.gig.snapshot.partner
+        doing, notes = self.gig.snapshot.partner.doing, self.gig.snapshot.partner.notes
         sign = {"listening": "◐", "answering": "●", "waiting": "○"}[doing]
-        known = (
-            f"{phrases} phrase{'s' * (phrases != 1)}, {notes} notes"
-            if phrases or notes
-            else "p to play to it"
-        )
+        known = f"knows {notes} notes" if notes else "p to play to it"
         return [
             (f"{sign} {doing}", "plain" if doing == "waiting" else "lit"),
             (f"  {known}", "muted"),

@@ -12,6 +12,8 @@ from perform.live.messages import Sounded
 from perform.tui.widgets.canvas import Canvas, Run, printable, spread
 from perform.tui.widgets.roll import GUTTER, Roll, View
 
+_TWIGS = "│├└─ "
+
 
 def notes_of(excerpt: Excerpt) -> tuple[Sounded, ...]:
     return tuple(Sounded(*note) for note in excerpt.notes)
@@ -38,6 +40,7 @@ class Derivation(Canvas):
     """The tree of rules, or why there is none."""
 
     lines: tuple[str, ...] = ()
+    deepest = 0
     problem = ""
 
     def line(self, y: int, width: int) -> list[Run]:
@@ -47,11 +50,11 @@ class Derivation(Canvas):
             ]
         if y >= len(self.lines):
             return []
-        words = self.lines[y].lstrip("│├└─ ")
+        words = self.lines[y].lstrip(_TWIGS)
         name, at, notes = words.partition("  at ")
         twigs = self.lines[y][: -len(words)]
-        if len(twigs) > width // 2:  # a deep tree would leave no room for its leaves
-            twigs = "…" + twigs[-(width // 2) :]
+        if self.deepest > width // 3:  # a deep tree would leave no room for its leaves
+            twigs = twigs[::3][-(width // 2) :]
         ink = "accent" if name[:1].isupper() else "plain"
         return spread([(twigs, "faint"), (name, ink), (at + notes, "muted")], [], width)
 
@@ -73,6 +76,8 @@ class Preview(Container):
         derivation = self.derivation
         derivation.lines = tuple(excerpt.tree) if excerpt else ()
         derivation.problem = problem or ("" if derivation.lines else "It gives no notes this time.")
+        indents = (len(line) - len(line.lstrip(_TWIGS)) for line in derivation.lines)
+        derivation.deepest = max(indents, default=0)
         derivation.virtual_size = Size(0, len(derivation.lines))
         derivation.scroll_home(animate=False)
         derivation.draw()

@@ -64,6 +64,7 @@ class Rack(Canvas):
             self.virtual_size = Size(0, len(self.rows))
             if len(self.rows) != count:
                 self.refresh(layout=True)
+                self.call_after_refresh(self.reveal_cursor)
             controls = [row.control for row in self.rows]
             is_there = was and was.control and was.control in controls
             self.put_cursor(controls.index(was.control) if was and is_there else self.cursor)

@@ -100,12 +100,14 @@ class Slider(Row):
         """Where the track starts, and its length."""
         room = width - _VALUE_WIDTH - _SHARE_WIDTH * bool(self.rule)
         length = max(3, min(31, room // 3) if self.rule else room - max(9, room * 2 // 5))
+        length = max(3, length - len(self.wiring(self.control)) * (not self.rule))
         return room - length, length
 
     def runs(self, width: int) -> list[Run]:
         start, length = self._track(width)
         value, is_lit = self.value, self.at in self.rack.sounding
         filled = round(self.fader.position_of(value or 0) * (length - 1))
+        is_lit &= self.at in self.gig.faders.choices  # a rule with no choice gets only its dot
         label = [(self.fader.label, "lit" if is_lit else "plain" if value != 0 else "muted")]
         wired = [(self.wiring(self.control) + " ", "warning")]
         ink = "lit" if is_lit else "accent"
@@ -149,7 +151,7 @@ class VoiceRow(Row):
         note = (
             (state, "warning")
             if state
-            else (self.wiring(self.control) or f"ch {voice.channel + 1}", "muted")
+            else (self.wiring(self.control) or f"ch {voice.channel}", "muted")
         )
         return spread(
             [
