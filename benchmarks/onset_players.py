@@ -1,8 +1,6 @@
-"""``python onset_players.py NAME PORT``: play eight voices of sixteenths at 120 until ended."""
+"""``python onset_players.py NAME PORT``: have a peer play eight voices of sixteenths at 120."""
 
 import sys
-from itertools import count
-from time import perf_counter
 
 VOICES = range(8)
 LENGTH = 0.2  # beats
@@ -10,30 +8,6 @@ LENGTH = 0.2  # beats
 
 def pitch(voice: int, step: int) -> int:
     return 48 + 3 * voice + step % 4
-
-
-def perform(port_name: str) -> None:
-    """The port process alone, fed as the conductor feeds it: a little ahead, in small batches."""
-    from perform.live.port import wire
-    from perform.live.port.client import PortProcess
-
-    port = PortProcess()
-    port.send(wire.Wiring({str(voice): wire.Route(port_name, voice) for voice in VOICES}))
-    beat_map, ids = wire.BeatMap(0.0, 0.0, 120.0, False), count()
-    while not any(isinstance(report, wire.Wired) for report in port.receive(None)):
-        pass
-    for step in count():
-        beat = step / 4
-        while step and (wait := (beat - beat_map.beat_at(perf_counter())) / 2 - 0.07) > 0:
-            for report in port.receive(wait):
-                if isinstance(report, wire.BeatMap):
-                    beat_map = report
-        notes = (
-            wire.Note(next(ids), beat, beat + LENGTH, str(v), pitch(v, step), 80) for v in VOICES
-        )
-        port.send(wire.Queue(tuple(notes)))
-        if step == 0:
-            port.send(wire.Start())
 
 
 def subsequence(port_name: str) -> None:
@@ -62,4 +36,4 @@ def isobar(port_name: str) -> None:
 
 
 if __name__ == "__main__":
-    {"perform": perform, "subsequence": subsequence, "isobar": isobar}[sys.argv[1]](sys.argv[2])
+    {"subsequence": subsequence, "isobar": isobar}[sys.argv[1]](sys.argv[2])

@@ -1,10 +1,11 @@
 """How punctual are eight voices of sixteenths, beside subsequence and isobar?
 
-    python -m benchmarks.onsets [--seconds N] [--piece FILE]
+    python -m benchmarks.onsets [--seconds N]
 
 Each player runs in turn against one JACK dummy server with a period of 256 frames. An onset's
 error is its distance from the grid of sixteenths, less the run's median distance. It is taken
-at RtMidi's send call, and as heard by `midi_probe.py`. CPU counts all of a player's processes.
+at RtMidi's send call, and as heard by `midi_probe.py`. Perform is all of `perform play
+--headless`, with a choice behind every note, and CPU counts all of a player's processes.
 Needs jackd and the `bench` dependency group, and a machine with nothing else to do.
 """
 
@@ -56,9 +57,10 @@ def cpu_seconds(processes: list[psutil.Process]) -> float:
 
 def measure(server: JackServer, command: list[str], seconds: float, **env: str) -> Figures:
     recorder = server.recorder()
-    with tempfile.NamedTemporaryFile() as stamps:
+    with tempfile.NamedTemporaryFile() as stamps, tempfile.TemporaryDirectory() as takes:
         stamps.truncate(8 * 100 * round(seconds + 60))
         hooks = {"PYTHONPATH": str(HERE / "onset_hooks"), "ONSETS_STAMPS": stamps.name}
+        hooks["PERFORM_TAKES"] = takes
         hooks["MIDO_BACKEND"] = "mido.backends.rtmidi/UNIX_JACK"  # for the peers
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         player = psutil.Popen(command, env=server.env | hooks | env, **quiet)
@@ -90,16 +92,12 @@ def measure(server: JackServer, command: list[str], seconds: float, **env: str) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=30, help="to measure in each run")
-    parser.add_argument(
-        "--piece",
-        help="eight voices of sixteenths at 120, to time all of `perform play --headless`",
-    )
     options = parser.parse_args()
 
     def player(name: str) -> list[str]:
-        if name == "perform" and options.piece:
+        if name == "perform":
             perform = str(Path(sys.executable).with_name("perform"))
-            return [perform, "play", options.piece, "--headless", "--out", PORT]
+            return [perform, "play", str(HERE / "sixteenths.grammar"), "--headless", "--out", PORT]
         return [sys.executable, str(HERE / "onset_players.py"), name, PORT]
 
     rtmidi, busy = {"PERFORM_MIDI_SYSTEM": "jack-rtmidi"}, {"ONSETS_BUSY": "1"}

@@ -7,7 +7,6 @@ import pytest
 
 import perform
 from perform.api.actions import ACTIONS
-from perform.api.piece import pieces_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -29,7 +28,7 @@ def test_the_python_examples_hold(code, tmp_path, monkeypatch):
 @pytest.mark.parametrize("text", blocks("docs/patches.md", "toml"), ids=["patch", "set list"])
 def test_the_patches_load(text, tmp_path):
     (tmp_path / "example.toml").write_text(text)
-    assert all(perform.check(piece) == [] for piece in pieces_of(tmp_path / "example.toml"))
+    assert perform.check(tmp_path / "example.toml") == []
 
 
 def test_the_readmes_grammar_is_music():

@@ -1,9 +1,10 @@
 """Looks at pieces without playing them: `check`, `expand` and `shipped_pieces`."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from perform.api.piece import PieceLike, Settings, load
+from perform.api.piece import Piece, PieceLike, Settings, load, pieces_of
 from perform.derive import expansion
 from perform.derive.derivation import Derivation
 from perform.derive.timeline import Timeline
@@ -36,6 +37,14 @@ def _finding(error: PerformError, file: str) -> Finding:
 
 def check(piece: PieceLike) -> list[Finding]:
     """A piece's warnings, and its first error: at load, or in a silent trial of its opening."""
+    try:
+        pieces: Sequence[PieceLike] = [piece] if isinstance(piece, Piece) else pieces_of(piece)
+    except PerformError as error:
+        return [_finding(error, str(piece))]
+    return [finding for each in pieces for finding in _findings(each)]
+
+
+def _findings(piece: PieceLike) -> list[Finding]:
     try:
         loaded = load(piece)
     except PerformError as error:

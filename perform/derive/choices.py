@@ -10,11 +10,12 @@ from perform.derive.context import Context
 from perform.derive.line import Line, Locals, Player
 from perform.derive.operands import Part
 from perform.derive.timeline import Dial
-from perform.derive.values import Reading, Value
+from perform.derive.values import Era, Reading, Value
 from perform.language import syntax as s
 from perform.music.beat import Exact
 
 _LIGHTEST, _HEAVIEST = 1e-200, 10**200
+_ERAS_KEPT = 64  # lines run a little ahead of one another
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,17 +54,23 @@ Entrant: TypeAlias = tuple[int, float, Option]
 
 
 class Statement:
-    """Alternatives under one guard, with the left and right neighbours that they ask for."""
+    """Alternatives under one guard, with the left and right neighbours that they ask for.
 
-    __slots__ = ("guard", "neighbours", "options", "steady")
+    There is an `era` if the weights rest on nothing but knobs and moves, and so can be kept.
+    """
+
+    __slots__ = ("_by_era", "_era", "guard", "neighbours", "options", "steady")
 
     def __init__(
         self,
         options: Sequence[Option],
+        era: Era | None,
         guard: Reading | None = None,
         neighbours: tuple[s.Pattern | None, s.Pattern | None] = (None, None),
     ) -> None:
         self.options = options
+        self._era = era
+        self._by_era: dict[int, list[Entrant]] = {}
         self.guard = guard
         self.neighbours = neighbours
         self.steady: list[Entrant] | None = None  # unless a parameter or a move can change them
@@ -75,7 +82,15 @@ class Statement:
         self.steady = None if None in pulls else self._entered(pulls)
 
     def weigh(self, line: Line, local: Locals, place: Place) -> list[Entrant]:
-        return self._entered([option.pull(line, local, place) for option in self.options])
+        era = self._era(line.now) if self._era else None
+        if era in self._by_era:
+            return self._by_era[era]
+        entrants = self._entered([option.pull(line, local, place) for option in self.options])
+        if era is not None:
+            if len(self._by_era) >= _ERAS_KEPT:
+                del self._by_era[next(iter(self._by_era))]
+            self._by_era[era] = entrants
+        return entrants
 
     def _entered(self, pulls: Sequence[float | None]) -> list[Entrant]:
         weighed = zip(self.options, pulls, strict=True)

@@ -59,7 +59,8 @@ class Compiler:
             guard = (
                 reading(self._values.compile(production.guard, spot)) if production.guard else None
             )
-            statement = Statement(options, guard, (production.left, production.right))
+            era = self._values.era_for(production.alternatives, spot)
+            statement = Statement(options, era, guard, (production.left, production.right))
             (rule.growths if production.grows else rule.plays).append(statement)
         rule.steps += len(written.alternatives) // PARTS_A_STEP + len(written.productions) // 4
         rule.grows_by_luck = any(map(_rests_on_luck, written.growths))

@@ -23,6 +23,7 @@ from perform.music.beat import TICKS_PER_BEAT, Ticks
 from perform.music.score import Figure, Passage
 
 _START_AND_VOICE = itemgetter(0, 1)
+_TRACED_APPROACH = 256 * TICKS_PER_BEAT
 
 
 class Derivation:
@@ -51,6 +52,7 @@ class Derivation:
         self.reached: Ticks = start
         """All that starts before this tick has been handed over."""
         self.steps = 0
+        self._start = start
         self.last_sound: Ticks = start
         self._controls = Controls(grammar, timeline or Timeline())
         self._controls.catch_up()
@@ -72,6 +74,19 @@ class Derivation:
         if self._scope.queue or self._output.events or self._output.changes:
             return None
         return max(self._length.time, self.last_sound)
+
+    @property
+    def next_time(self) -> Ticks:
+        """Nothing more is chosen, and nothing starts, before this tick."""
+        waiting = (self._scope.queue, self._output.events, self._output.changes)
+        return min((each[0][0] for each in waiting if each), default=FOREVER)
+
+    def pass_over(self, until: Ticks) -> None:
+        """Say that nothing before `until` will be played, so most of its tracing can be saved.
+
+        The opening is still traced, and so is the approach, for the items that are under way.
+        """
+        self._output.untraced = (self._start, until - _TRACED_APPROACH)
 
     def advance(self, until: Ticks, steps: int | None = None) -> Passage:
         """Derive and hand over what starts before `until`.

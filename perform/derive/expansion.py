@@ -139,7 +139,8 @@ def tree(events: Iterable[Event], deepest: int | None) -> list[str]:
     root = Twig("", 0)
     kept: list[Trace] = []  # steps are told apart by identity, so they must outlive the loop
     for start, _, pitch, length, _, origin, _ in events:
-        assert isinstance(origin, Trace)
+        if not isinstance(origin, Trace):
+            continue  # deep in a very long draw
         kept.append(origin)
         twig = root
         for step in list(origin.steps())[:deepest]:

@@ -1,6 +1,7 @@
 """`over` and `snap`: a binding read as a repeating series of chords."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from perform.derive.context import Binding
@@ -13,6 +14,7 @@ from perform.music.chord import ROOT
 from perform.music.key import Key
 from perform.music.memo import Memo
 from perform.music.pitch import OCTAVE, Pitch, parts, unvoiced
+from perform.music.playing import PitchClasses
 
 
 class _Member(NamedTuple):
@@ -30,6 +32,10 @@ class Harmony:
         self._members = sorted(members, key=lambda member: member[:4])
         self.meets = Memo(self._meet, most=512)
         """What a pitch in a key becomes by ``snap($c, rank)``, or by `over` if there is no rank."""
+
+    @property
+    def pitch_classes(self) -> PitchClasses:
+        return frozenset(member.semitone % 12 for member in self._members)
 
     def _meet(self, note: tuple[Pitch, Key, int | None]) -> Pitch:
         pitch, key, rank = note
@@ -77,6 +83,27 @@ Changes: TypeAlias = tuple[list[Ticks], list[Harmony | None], Ticks]
 """When each harmony begins, the harmonies (`None` over a rest), and the period of the whole."""
 
 
+def chords_ahead(
+    chords: Binding, key: Key, start: Ticks, length: Ticks
+) -> Iterator[tuple[Ticks, PitchClasses | None]]:
+    """The tones of each chord within a stretch of time, from when they hold in it."""
+    times, harmonies, period = _changes_of(chords.motif, key)
+    offset: Ticks = 0
+    while offset < length:
+        within = (start + offset - chords.bound_at) % period
+        index = bisect_right(times, within)
+        harmony = harmonies[index - 1]
+        yield offset, harmony.pitch_classes if harmony else None
+        offset += min(times[index] if index < len(times) else period, period) - within
+
+
+def _changes_of(motif: Motif, key: Key) -> Changes:
+    if key not in motif.readings:
+        motif.readings[key] = _changes(motif, key)
+    changes: Changes = motif.readings[key]
+    return changes
+
+
 def _changes(motif: Motif, key: Key) -> Changes:
     shape = SHAPES[motif.shape.unit, key, 1]
     tones = [tone for tone in motif.fit(shape).tones if tone[3].pitched]
@@ -106,9 +133,7 @@ class Follow(Gathering):
     def __init__(self, line: Line, chords: Binding, key: Key, rank: int | None) -> None:
         super().__init__(line)
         motif, self._bound_at = chords
-        if key not in motif.readings:
-            motif.readings[key] = _changes(motif, key)
-        self._changes: Changes = motif.readings[key]
+        self._changes = _changes_of(motif, key)
         self._rank = rank
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:

@@ -226,7 +226,8 @@ class Items:
                 Cause("choice", spot.rule, spot.site(each), number), compile_item(each.item)
             )
             options.append(Option(part, self._values.compile(each.weight, spot), lane_of(number)))
-        group = self._groups[node.at] = Group(node.at, Statement(options), salt)
+        statement = Statement(options, self._values.era_for(node.alternatives, spot))
+        group = self._groups[node.at] = Group(node.at, statement, salt)
         none = otherwise.play if otherwise else players.nothing
         play = chooser([group.statement], salt, none)
         if self._meet_context:

@@ -1,23 +1,26 @@
 """Music from outside the grammar: ``$heard``, `answer` and `motif`."""
 
 from collections.abc import Mapping
+from itertools import islice
 from typing import NamedTuple, Protocol
 
-from perform.derive.chance import Place, within
+from perform.derive.chance import Place, nth, salt_of, within
 from perform.derive.context import Binding, Context
+from perform.derive.harmony import chords_ahead
 from perform.derive.line import Line, Locals, Player
 from perform.derive.marks import AS_WRITTEN, DEFAULT_VELOCITY, MARKS, Tone, Traits
 from perform.derive.motif import SHAPES, Motif
 from perform.derive.players import Sounder, nothing
 from perform.derive.timeline import Controls, Heard
 from perform.derive.trace import Site
-from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, to_ticks
+from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, to_ticks
 from perform.music.key import Key
 from perform.music.memo import Memo
 from perform.music.playing import PitchClasses
 from perform.music.score import Figure
 
 LONGEST_ANSWER = 256
+_MOST_CHORDS = 256
 
 
 class Question(NamedTuple):
@@ -84,15 +87,16 @@ class Learned:
             line, context, in_key[context.shape.key], line.cursor
         )
 
-    def answer(self, site: Site, salt: int, beats: Exact) -> Player:
-        controls, key_salt = self._controls, hash(beats) & 0xFFFFFFFF
+    def answer(self, site: Site, salt: int, beats: Exact, chords: str | None = None) -> Player:
+        controls, of_length = self._controls, salt_of(str(beats))
 
         def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
             phrases, key = controls.heard_by(line.now), context.shape.key
-            ticket = within(within(place, salt), phrases << 32 | key_salt)
+            question = Question(min(beats, LONGEST_ANSWER), key, harmony(line, context))
+            ticket = nth(within(within(place, salt), of_length), phrases)
             reply = controls.replies.get(ticket)
             if reply is None and self._models:
-                reply = self._models.answer(Question(min(beats, LONGEST_ANSWER), key), line.now)
+                reply = self._models.answer(question, line.now)
                 if not phrases:
                     reply = None  # it was asked only so that it can have the next one ready
                 elif reply is None:
@@ -102,5 +106,12 @@ class Learned:
                     controls.log_reply(line.now, ticket, reply)
             motif = _motif(Figure(reply.notes if reply else (), beats), key, site)
             return self._sound(line, context, motif, line.cursor)
+
+        def harmony(line: Line, context: Context) -> tuple[tuple[Exact, PitchClasses | None], ...]:
+            if chords is None:
+                return ()
+            bound, length = self.binding(line, context, chords, site), context.ticks(beats)
+            ahead = islice(chords_ahead(bound, context.shape.key, line.time, length), _MOST_CHORDS)
+            return tuple((divided(offset, context.shape.unit), tones) for offset, tones in ahead)
 
         return play if beats > 0 else nothing

@@ -13,6 +13,8 @@ from perform.derive.motif import Motif
 from perform.derive.scope import Join
 from perform.derive.trace import Cause, Site, Step, Trace
 
+_MOST_TRACED_IN_A_DRAW = 20_000  # or a runaway's ways would take a gigabyte
+
 
 def nothing(line: Line, context: Context, local: Locals, place: Place) -> bool:
     return False
@@ -128,7 +130,12 @@ def binding(site: Site, name: str, item: Player, rest: Player) -> Player:
 def traced(cause: Cause, item: Player, arguments: tuple[object, ...] | slice = ()) -> Player:
     """Adds a step to the way. A slice for `arguments` takes them from the rule's parameters."""
 
+    may_pass = cause.kind != "pass"  # a hold needs to know the pass, however long ago it began
+
     def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        first, last = line.scope.output.untraced
+        if first < line.time < last and may_pass:
+            return item(line, context, local, place)
         inner = context.copy()
         given = local[arguments] if isinstance(arguments, slice) else arguments
         inner.step = Step(context.step, cause, given, place, context.manner.part)
@@ -139,6 +146,9 @@ def traced(cause: Cause, item: Player, arguments: tuple[object, ...] | slice = (
 
 def play_traced(line: Line, context: Context, motif: Motif, cursor: int) -> bool:
     """Play a motif whose notes remember the way that led here."""
+    first, last = line.scope.output.untraced
+    if first < line.time < last or len(line.scope.tones) > _MOST_TRACED_IN_A_DRAW:
+        return play_motif(line, context, motif, cursor)
     tones, length, has_changes = motif.fit(context.shape)
     assert context.step is not None
     marked: list[Tone] = [(*tone[:4], Trace(tone[4], context.step)) for tone in tones]

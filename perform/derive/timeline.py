@@ -116,6 +116,8 @@ class Controls:
         self._redraws: dict[str, list[Ticks]] = defaultdict(list)
         self.dials: dict[str, Dial] = defaultdict(Dial)
         self.steered: set[str] = set()
+        self._stamps: list[Ticks] = []
+        self._calm_from: list[Ticks] = [0]  # when the glides of so many moves are all over
         self.heard = [Heard(0, Figure((), to_beats(grammar.heading.meter.bar)), 0)]
         self.replies: dict[int, Figure] = {}
 
@@ -130,6 +132,8 @@ class Controls:
                     knob = self._grammar.knobs.get(event.name)
                     self.dials[event.name].turn(event, knob.value if knob else None)
                     touched.add(event.name.partition(".")[0])
+                    self._stamps.append(event.at)
+                    self._calm_from.append(max(self._calm_from[-1], event.at + event.glide))
                 case Hold():
                     self._holds[event.target, event.voice].append(event)
                 case Redraw():
@@ -145,6 +149,11 @@ class Controls:
 
     def _is_current(self, move: Move) -> bool:
         return move.edition == self._editions[move.name]
+
+    def era(self, now: Ticks) -> int | None:
+        """A number that holds for as long as no knob or weight changes; `None` during a glide."""
+        moves = bisect_right(self._stamps, now)
+        return moves if now >= self._calm_from[moves] else None
 
     def heard_by(self, now: Ticks) -> int:
         """How many phrases have been heard, which is also where the last is in `heard`."""

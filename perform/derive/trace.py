@@ -84,11 +84,15 @@ class Trace:
     def rule(self) -> str:
         return self.site.rule
 
+    # Unisons are sorted by their sites, and one of them may not have been traced.
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Trace) and self.site == other.site
+        return self.site == getattr(other, "site", other)
 
-    def __lt__(self, other: "Trace") -> bool:
-        return self.site < other.site
+    def __lt__(self, other: "Site | Trace") -> bool:
+        return self.site < (other.site if isinstance(other, Trace) else other)
+
+    def __gt__(self, other: "Site | Trace") -> bool:
+        return other < self.site
 
     def steps(self) -> Iterator[Step]:
         """The rules, alternatives and operators behind the note, outermost first."""

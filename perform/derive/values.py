@@ -1,6 +1,6 @@
 """Expressions, compiled to functions of a line, its locals and its place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from perform.derive.chance import Place, nth, within
@@ -11,10 +11,11 @@ from perform.derive.places import Spot
 from perform.derive.timeline import Controls
 from perform.language import syntax as s
 from perform.language.arithmetic import FUNCTIONS, describe
-from perform.music.beat import Exact
+from perform.music.beat import Exact, Ticks
 from perform.music.memo import Memo
 
 Reading: TypeAlias = Callable[[Line, Locals, Place], Exact]
+Era: TypeAlias = Callable[[Ticks], int | None]
 Value: TypeAlias = Exact | Reading
 """A number if it is known before playing, and otherwise the way to read it."""
 
@@ -54,6 +55,15 @@ class Values:
     def __init__(self, knobs: dict[str, s.Knob], controls: Controls) -> None:
         self._knobs = knobs
         self._controls = controls
+
+    def era_for(self, alternatives: Iterable[s.Alternative], spot: Spot) -> Era | None:
+        """The way to tell when weights may have changed, unless they differ from use to use."""
+        varies = any(
+            (isinstance(node, s.Name) and node.name in spot.parameters)
+            or (isinstance(node, s.Formula) and node.function == "random")
+            for node in s.walk(*(each.weight for each in alternatives))
+        )
+        return None if varies else self._controls.era
 
     def compile(self, node: s.Node, spot: Spot) -> Value:
         match node:

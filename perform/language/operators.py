@@ -69,7 +69,9 @@ ITEMS = _table(
     BuiltIn("cc", ("number", "value"), "a controller change; both run from 0 to 127"),
     BuiltIn("bend", ("amount",), "a pitch bend, from -1 to 1"),
     BuiltIn("tempo", ("bpm",), "a tempo change"),
-    BuiltIn("answer", ("b",), "the continuator's reply to the player's last phrase, b beats long"),
+    BuiltIn(
+        "answer", ("b", "$c"), "b beats in reply to the player, on the chords of $c", optional=1
+    ),
     BuiltIn("motif", ('"file"',), "the notes of a MIDI file or a score"),
     BuiltIn("r", (), "a rest of one beat"),
     BuiltIn("nothing", (), "no notes and no time"),

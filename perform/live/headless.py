@@ -4,10 +4,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from perform.errors import PerformError
 from perform.live.client import Performance
@@ -33,53 +33,58 @@ def play(
 
         pieces = (load(path) for name in plan.pieces for path in pieces_of(name))
         check_destination(record, [file for piece in pieces for file in piece.files])
-    takes: list[Path] = []
-    problem, interrupted = None, threading.Event()
-    handlers = _on_endings(interrupted.set)
-    try:
-        with Performance(plan) as performance:
-            if typing:
-                threading.Thread(
-                    target=_obey, args=(typing, performance, tell), daemon=True
-                ).start()
-            while not performance.has_ended:
-                for report in (
-                    performance.close() if interrupted.is_set() else performance.receive(0.1)
-                ):
-                    if isinstance(report, Remark):
-                        with suppress(OSError):  # a terminal that has gone must not stop the music
-                            tell(report.text)
-                    elif isinstance(report, Logging):
-                        takes.append(Path(report.path))
-                    elif isinstance(report, Ended):
-                        problem = report.problem
+    with Performance(plan) as performance, _ending_on_signals(performance) as interrupted:
+        if typing:
+            threading.Thread(target=_obey, args=(typing, performance, tell), daemon=True).start()
+        takes, problem = _see_out(performance, interrupted, tell)
         if record and (takes or not problem):
             from perform.api.takes import join_takes
 
             join_takes(takes).write(record)
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
     if problem:
         raise PerformError(problem)
     return takes
 
 
-def _on_endings(end: Callable[[], object]) -> dict[int, "signal._HANDLER"]:
-    if threading.current_thread() is not threading.main_thread():
-        return {}
-    numbers = [getattr(signal, name) for name in _ENDINGS if hasattr(signal, name)]
-    # Under nohup, a closed terminal is meant to leave the music playing.
-    kept = [
-        n
-        for n in numbers
-        if n == getattr(signal, "SIGHUP", None) and signal.getsignal(n) == signal.SIG_IGN
-    ]
-    handlers = {n: signal.signal(n, lambda *_: end()) for n in numbers if n not in kept}
+def _see_out(
+    performance: Performance, interrupted: threading.Event, tell: Callable[[str], object]
+) -> tuple[list[Path], str | None]:
+    takes, problem = [], None
+    while not performance.has_ended:
+        for report in performance.close() if interrupted.is_set() else performance.receive(0.25):
+            if isinstance(report, Remark):
+                with suppress(OSError):  # a terminal that has gone must not stop the music
+                    tell(report.text)
+            elif isinstance(report, Logging):
+                takes.append(Path(report.path))
+            elif isinstance(report, Ended):
+                problem = report.problem
+    return takes, problem
+
+
+@contextmanager
+def _ending_on_signals(performance: Performance) -> Iterator[threading.Event]:
+    interrupted = threading.Event()
+
+    def end(*_: object) -> None:
+        interrupted.set()
+        performance.send(Do("quit"))
+
+    handlers: dict[int, Any] = {
+        getattr(signal, name): end for name in _ENDINGS if hasattr(signal, name)
+    }
     if sys.platform != "win32":
-        # Reading the terminal from the background then fails, rather than freezing us.
-        handlers[signal.SIGTTIN] = signal.signal(signal.SIGTTIN, signal.SIG_IGN)
-    return handlers
+        handlers[signal.SIGTTIN] = signal.SIG_IGN  # or reading from the background freezes us
+        if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+            del handlers[signal.SIGHUP]  # under nohup, the music is meant to outlive the terminal
+    if threading.current_thread() is not threading.main_thread():
+        handlers.clear()
+    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+    try:
+        yield interrupted
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _obey(typing: TextIO, performance: Performance, tell: Callable[[str], object]) -> None:

@@ -10,7 +10,7 @@ from perform.errors import PerformError
 from perform.live.conductor.audition import Auditions
 from perform.live.conductor.commands import Commands
 from perform.live.conductor.duet import Duet
-from perform.live.conductor.music import TICK_SECONDS, Music
+from perform.live.conductor.music import Music
 from perform.live.conductor.programme import Programme
 from perform.live.conductor.remote import Remote
 from perform.live.conductor.snapshots import snapshot
@@ -20,7 +20,6 @@ from perform.live.messages import Command, Plan, Snapshot, Sounds
 from perform.live.pipes import PipeClosedError
 from perform.live.port import wire
 
-_BUSY_SECONDS = 0.001  # between slices of catching up, so that other threads get a turn
 _PATCHING_SECONDS = 0.5  # for somebody to connect to a port that we have only just made
 _RINGING_SECONDS = 1.0
 _MOST_PORT_RESTARTS = 5
@@ -91,7 +90,7 @@ class Conductor:
             self.play(now)
         if now >= self._next_tick:
             guarded(self._tick)
-            self._next_tick = now + (_BUSY_SECONDS if music.stand.is_behind else TICK_SECONDS)
+            self._next_tick = now + music.seconds_to_next_tick(now)
         self.is_over |= now >= self._quit_at
 
     def deadline(self) -> float:
@@ -155,6 +154,7 @@ class Conductor:
                 self._played(report)
             case wire.BeatMap():
                 music.follow(report, now)
+                self._next_tick = now
             case wire.Heard():
                 if not self._remote.takes(report, now):
                     self.duet.hear(report)
@@ -226,7 +226,7 @@ class Conductor:
                 self.play(self._now)
 
         self.music.reach(self.music.beats.beat_at(now))
-        self._after_stopping(rewind)
+        self._after_stopping((lambda: self._take_cue(then_play)) if self.programme.cued else rewind)
 
     def _after_stopping(self, then: Callable[[], object], beat: float = 0.0) -> None:
         """What the port has sent must all be in the take before another run is opened."""

@@ -17,7 +17,7 @@ from perform.live.conductor.surroundings import Peer, Surroundings
 from perform.live.conductor.take_log import TakeLog, beat_text
 from perform.live.messages import Plan, Text
 from perform.live.port import wire
-from perform.music.beat import Ticks, float_beats, nearest_tick
+from perform.music.beat import TICKS_PER_BEAT, Ticks, float_beats, nearest_tick
 from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, STRAIGHT
 
 TICK_SECONDS = 0.025
@@ -26,6 +26,8 @@ AHEAD_SECONDS = 0.09
 
 _LEAST_MARGIN = 0.05  # between deriving a note and the time that its port needs it
 _TEMPO_CHANGE = 0.003
+_BUSY_SECONDS = 0.001  # between slices of catching up, so that other threads get a turn
+_LONGEST_SLEEP = 0.13
 
 
 class Music:
@@ -167,7 +169,8 @@ class Music:
         beat, stand, took_over = self.beats.beat_at(now), self.stand, False
         self.desk.stamp(stand.frontier)
         until = nearest_tick(beat + self._beats_ahead(beat))
-        for reading, passage, enters in stand.advance(min(until, self.ends_at or until)):
+        soonest = nearest_tick(self.beats.beat_at(now + self.wired.lead + _BUSY_SECONDS))
+        for reading, passage, enters in stand.advance(min(until, self.ends_at or until), soonest):
             if enters:
                 took_over = True
                 self._enter(reading, passage.end)
@@ -182,6 +185,18 @@ class Music:
             self.sender.pass_to(beat)
             self._log_tempo()
         return took_over
+
+    def seconds_to_next_tick(self, now: float) -> float:
+        """Waking costs more than deriving does, so it sleeps until there is something to derive."""
+        if self.stand.is_behind:
+            return _BUSY_SECONDS
+        if self.plan.watched or not self.beats.running:
+            return TICK_SECONDS
+        beat, soon = self.beats.beat_at(now), self.stand.frontier + 8 * TICKS_PER_BEAT
+        due = float_beats(min(self.stand.next_time, self.ends_at or soon, soon))
+        tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self._pace)
+        wait = (due - beat - self._beats_ahead(beat)) * 60 / tempo + _BUSY_SECONDS
+        return min(_LONGEST_SLEEP, max(TICK_SECONDS, wait))
 
     def _beats_ahead(self, beat: float) -> float:
         heading = self.piece.heading

@@ -24,6 +24,13 @@ class Replay:
     def end(self) -> Ticks | None:
         return self._length if self.reached >= self._length else None
 
+    @property
+    def next_time(self) -> Ticks:
+        return self.reached
+
+    def pass_over(self, until: Ticks) -> None:
+        """A take has no tracing to save."""
+
     def advance(self, until: Ticks, steps: int | None = None) -> Passage:
         events, changes = (
             each[bisect_left(each, self.reached, key=_START) : bisect_left(each, until, key=_START)]

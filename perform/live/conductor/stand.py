@@ -69,6 +69,7 @@ class Reading:
     def reaches(self, time: Ticks) -> bool:
         """Derive silently toward `time`, and say whether it is there."""
         if self.derivation.reached < time:
+            self.derivation.pass_over(time)
             self.advance(time)
         return self.derivation.reached >= time
 
@@ -105,13 +106,21 @@ class Stand:
         return any(reading.derivation.reached < self.frontier for reading in readings)
 
     @property
+    def next_time(self) -> Ticks:
+        """Nothing needs deriving before this."""
+        if self.is_awaiting or self._enters_at is not None or self.end is not None:
+            return self.frontier
+        return self.current.derivation.next_time
+
+    @property
     def end(self) -> Ticks | None:
         return None if self._enters_at is not None else self.current.derivation.end
 
-    def advance(self, until: Ticks) -> Iterator[tuple[Reading, Passage, bool]]:
+    def advance(self, until: Ticks, soonest: Ticks) -> Iterator[tuple[Reading, Passage, bool]]:
         """What starts before `until`, with its reading and whether that enters with it.
 
-        The next reading never gets ahead of the current one, so both meet every move alike.
+        The next reading never gets ahead of the current one, so both meet every move alike. It
+        takes over no sooner than `soonest`, since the ports could not have its notes in time.
         """
         before, self.frontier = self.frontier, max(until, self.frontier)
         if self._enters_at is not None:
@@ -120,7 +129,7 @@ class Stand:
             yield self.current, self.current.entrance(self._enters_at, None), True
             self._enters_at = None
         if (new := self.next) is not None:
-            barline = max(self.current.barline_from(before), new.start)
+            barline = max(self.current.barline_from(max(before, soonest)), new.start)
             if before <= barline < self.frontier and new.reaches(barline) and not self.next_is_over:
                 yield self.current, self.current.advance(barline), False
                 entrance = new.entrance(barline, self.current)

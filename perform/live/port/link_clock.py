@@ -48,24 +48,37 @@ class LinkClock(OutsideClock):
         self._next_poll = now
         self._met_by = now + _MEETING_SECONDS
         self._start_delay: float | None = None  # of a start that waits for the peers
+        self._lead_in = 0
 
     def start(self, now: float, delay: float) -> None:
         session, beat = self._session, self.line.beat_at(now)
         if now < self._met_by and not session.num_peers and not self.line.running:
             self._start_delay = delay
             return
-        self._start_delay = None
         session.quantum = self.beats_per_bar
-        if not session.num_peers:  # there is nobody to wait for, or to take the tempo from
-            if beat == 0:
-                session.tempo = self.tempos.reach(beat)
-            session.set_beat(beat - (delay + _POLL_SECONDS) * session.tempo / 60)
+        if not session.num_peers and not self._has_led_in(beat, delay):
+            self._start_delay, self._next_poll = delay, now + _POLL_SECONDS
+            return
+        self._start_delay, self._lead_in = None, 0
         session.playing = self._playing = True
         self._enter(beat, now + delay)
 
+    def _has_led_in(self, beat: float, delay: float) -> bool:
+        """With no peers, the tempo and the bar are ours to set.
+
+        Link takes a moment over each change, and one made within it is lost. So each has a poll.
+        """
+        session = self._session
+        self._lead_in += 1
+        if self._lead_in == 1 and beat == 0:
+            session.tempo = self.tempos.reach(beat)
+        elif self._lead_in == 2:
+            session.set_beat(beat - (delay + 3 * _POLL_SECONDS) * session.tempo / 60)
+        return self._lead_in > 2
+
     def halt(self, now: float) -> None:
         """We stop alone: the end of our piece should not stop the band."""
-        self._start_delay = None
+        self._start_delay, self._lead_in = None, 0
 
     def take_over(self, now: float) -> None:
         self._session.tempo = self.line.map_at(now).tempo

@@ -21,7 +21,9 @@ def join_link(tempo: float) -> Any:
     try:
         from aalink import Link
     except ImportError as error:
-        raise PerformError("Ableton Link needs its extra: in Perform's folder, pip install '.[link]'") from error
+        raise PerformError(
+            "Ableton Link needs its extra: in Perform's folder, pip install '.[link]'"
+        ) from error
 
     class Session(Link):  # type: ignore[misc]
         def beat_at(self, time: float) -> float:

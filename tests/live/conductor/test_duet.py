@@ -214,3 +214,12 @@ def test_a_motif_is_the_notes_of_a_file_beside_the_grammar_and_is_watched(tmp_pa
     )
     recording(tmp_path / "theme.mid", [50, 52], start=0)
     assert stage.to_beat(7.9).finish().pitches() == [60, 61, 72, 73, 50, 52, 62, 64]
+
+
+def test_an_answer_on_chords_keeps_to_each_chord_as_it_comes(tmp_path):
+    played = recording(tmp_path / "in.mid", RUN, gap=0.25)
+    text = 'S -> $c = ("Ab"*3 "E7"*2 r) loop answer(4, $c)'
+    notes = perform.render(perform.parse(text), bars=24, seed=1, performer=played).notes
+    tones = [{8, 0, 3}] * 3 + [{4, 8, 11, 2}] * 2 + [{0, 2, 4, 5, 7, 9, 11}]
+    assert len(notes) > 60
+    assert all(note.pitch % 12 in tones[int(note.beat % 6)] for note in notes)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import perform
 from perform.errors import PerformError
 from perform.live.port import wire
 from perform.live.port.link_session import join_link
@@ -120,17 +121,31 @@ def test_without_link_there_is_a_problem_and_our_own_clock_plays():
 
 def test_the_missing_extra_is_one_line_on_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "aalink", None)
-    with pytest.raises(PerformError, match=r"^Ableton Link needs its extra: .* pip install .*\[link\]'$"):
+    with pytest.raises(
+        PerformError, match=r"^Ableton Link needs its extra: .* pip install .*\[link\]'$"
+    ):
         join_link(120)
 
 
-def test_a_real_peer_gives_tempo_and_bar_and_stops_us():
+@pytest.fixture
+def isolated():
     pytest.importorskip("aalink")
     # Link sends multicast, so it runs only in a network namespace with nothing but loopback.
     wall = 'ip link set lo up multicast on && ip route add 224.0.0.0/4 dev lo && exec "$@"'
     isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", wall, "sh"]
     if sys.platform != "linux" or subprocess.run([*isolated, "true"]).returncode:
         pytest.skip("a network namespace cannot be made here")
+    return isolated
+
+
+def test_alone_in_a_real_session_no_note_is_lost_to_setting_the_tempo(isolated, tmp_path):
+    (tmp_path / "piece.grammar").write_text("tempo 90\nS -> (1 2 3 4)/4")
+    command = [sys.executable, "-m", "perform", "play", "piece.grammar", "--headless"]
+    subprocess.run([*isolated, *command, "--clock", "link"], cwd=tmp_path, timeout=60, check=True)
+    assert [note.pitch for note in perform.render(perform.takes()[-1]).notes] == [60, 62, 64, 65]
+
+
+def test_a_real_peer_gives_tempo_and_bar_and_stops_us(isolated):
     command = [*isolated, sys.executable, Path(__file__).with_name("link_peer.py")]
     seen = json.loads(subprocess.run(command, stdout=subprocess.PIPE, timeout=60).stdout)
     assert seen["tempo"] == pytest.approx(200, abs=0.01)
