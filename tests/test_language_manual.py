@@ -12,7 +12,7 @@ from perform.derive.derivation import Derivation
 from perform.derive.timeline import Heard, Move, Timeline
 from perform.language.arithmetic import MOST_BITS
 from perform.language.operators import ITEMS, OPERATORS
-from perform.language.parse import LONGEST_TEXT, parse
+from perform.language.parse import LONGEST_TEXT, TALLEST_TREE, parse
 from perform.language.scanner import DEEPEST_NESTING
 from perform.language.settings import edition
 from perform.music.beat import to_beats, to_ticks
@@ -149,7 +149,9 @@ def test_the_limits_are_those_of_the_code():
     assert {what: int(most.replace(",", "")) for what, most in rows("Limit", "At most")} == {
         "characters in a file": LONGEST_TEXT,
         "brackets within brackets": DEEPEST_NESTING,
+        "brackets, operators and stretches within each other": TALLEST_TREE,
         "steps of a line within one beat": limits.STEPS_A_BEAT,
+        "steps of all the lines together within one beat of a render": limits.STEPS_OF_ALL_LINES,
         "steps to draw an item whole": limits.STEPS_DRAWN_WHOLE,
         "unfinished rules within each other": limits.DEEPEST,
         "stacked operators that handle each note, such as `thin`": limits.MOST_STAGES,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from perform.derive.chance import Place, salt_of
 from perform.derive.derivation import Derivation
@@ -24,7 +24,7 @@ MOST_SHOWN = 100_000
 
 
 class Planting(NamedTuple):
-    """A `grow` as the derivation first met it."""
+    """A `grow` as the derivation met it."""
 
     line: Line
     item: Part
@@ -34,11 +34,17 @@ class Planting(NamedTuple):
 
 
 def watch_growth(derivation: Derivation) -> dict[int, Planting]:
-    """A table, by offset in the text, that fills as the derivation meets each `grow`."""
+    """A table, by offset in the text, of the tallest growth that each `grow` has had so far."""
     plantings: dict[int, Planting] = {}
     garden = derivation.compiler.garden
     garden.seedbed.shows = True
-    garden.watcher = lambda *met: plantings.setdefault(met[1].node.at, Planting(*met))
+
+    def note(*met: Any) -> None:
+        planting = Planting(*met)
+        at = planting.item.node.at
+        plantings[at] = max(plantings.get(at, planting), planting, key=lambda each: each.times)
+
+    garden.watcher = note
     return plantings
 
 

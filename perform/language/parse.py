@@ -13,7 +13,7 @@ from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.score import Heading, Voice
 
 LONGEST_TEXT = 1_000_000
-_TALLEST_TREE = 256
+TALLEST_TREE = 256
 DEFAULT_VOICE, DRUM_VOICE = "main", "drums"
 
 
@@ -55,7 +55,7 @@ def parse(text: str, name: str = "<grammar>") -> s.Grammar:
 def _check_height(source: Source, productions: Iterable[s.Node]) -> None:
     """One bracket can hold a choice, a binding and more, and later passes recur through each."""
     level = list(productions)
-    for _ in range(_TALLEST_TREE):
+    for _ in range(TALLEST_TREE):
         if not (level := [child for node in level for child in s.children(node)]):
             return
     raise source.error(level[0].at, "nested too deep: move the inner part to a rule of its own")

@@ -49,7 +49,7 @@ class Auditions:
             passage = answer_passage(figure, nearest_tick(start), 0, music.piece.heading.swing)
             music.sender.queue(passage, [seat], sent_as=stand_in_for(seat))
         if not music.beats.running:
-            self._conductor.play(now)
+            self._conductor.running.play()
 
     def look(self, now: float) -> None:
         music = self._music
@@ -66,7 +66,7 @@ class Auditions:
                 music.order(wire.Pause())
                 music.remix(floor(beat))
             else:
-                self._conductor.stop(now, then_play=False)
+                self._conductor.running.stop()
 
     def forget(self) -> None:
         self.until, self._music.mixer.is_hushed = None, False

@@ -75,16 +75,16 @@ class Commands:
 
     def _actions(self, target: str, on: bool | None, now: float) -> dict[str, Callable[[], object]]:
         conductor, music, programme = self._conductor, self._music, self._programme
-        partner = self._duet.partner
+        partner, running = self._duet.partner, conductor.running
         return {
-            "play": lambda: conductor.play(now),
+            "play": running.play,
             "pause": lambda: music.order(wire.Pause()),
             "play-pause": lambda: (
-                music.order(wire.Pause()) if music.beats.running else conductor.play(now)
+                music.order(wire.Pause()) if music.beats.running else running.play()
             ),
-            "stop": lambda: conductor.stop(now, then_play=False),
-            "rewind": lambda: conductor.stop(now, then_play=music.beats.running),
-            "end": lambda: conductor.end(now),
+            "stop": running.stop,
+            "rewind": lambda: running.stop(then_play=music.beats.running),
+            "end": running.end,
             "panic": self._panic,
             "tap": lambda: self._tap(now),
             "nudge": lambda: self._nudge(int(target)),
@@ -98,9 +98,9 @@ class Commands:
             "redo": lambda: programme.undo(music, redo=True),
             "save": lambda: programme.save_values(music),
             "keep": lambda: conductor.keep(int(target or BARS_KEPT)),
-            "next": lambda: conductor.go_to(programme.place + 1),
-            "previous": lambda: conductor.go_to(programme.place - 1),
-            "open": lambda: conductor.go_to(programme.insert(target)),
+            "next": lambda: running.go_to(programme.place + 1),
+            "previous": lambda: running.go_to(programme.place - 1),
+            "open": lambda: running.go_to(programme.insert(target)),
             "learn": lambda: self._learn(target),
             "answer": lambda: partner.end_phrase(now),
             "forget": partner.forget,

@@ -18,7 +18,7 @@ def snapshot(conductor: "Conductor", now: float) -> Snapshot:
     pending = {
         "seed" if music.latest[0] is piece else "text": music.stand.is_awaiting,
         "next piece": programme.cued is not None,
-        "end": conductor.is_ending,
+        "end": conductor.running.is_ending,
         "audition": conductor.auditions.until is not None,
     }
     return Snapshot(

@@ -193,7 +193,7 @@ def test_osc_works_the_controls_and_carries_the_notes_on_loopback(tmp_path):
         desk.sendto(b"not OSC", ours)
         desk.sendto(build_msg("/perform/mute/drums", 1).dgram, ours)
         desk.sendto(build_msg("/perform/set/up", 7).dgram, ours)
-        wait_for(lambda: len(stage.conductor._remote._osc_in.waiting) == 2)
+        wait_for(lambda: len(stage.conductor.remote._osc_in.waiting) == 2)
         stage.to_beat(3.5).finish()
         assert min(pitch for _, pitch in within(stage.heard(1), 1, 4)) >= 72
         assert stage.heard(10) == [(0, 36)]
