@@ -122,6 +122,10 @@ def read_piece(piece: PieceLike) -> Piece:
         heading, seed, passages, _ = play_back(read_rows(path), str(path))
         silence = language.parse("Take -> r", str(path))
         return Piece(replace(silence, heading=heading, seed=seed), path, take=passages)
+    if path.suffix.lower() in (".mid", ".midi", ".musicxml", ".mxl"):
+        raise PerformError(
+            f'{path} is not a grammar: use perform continue, or motif("{path.name}") in a rule'
+        )
     text = read_text(path)
     if path.suffix.lower() != ".toml":
         return parse(text, path)

@@ -60,7 +60,7 @@ def _derived(
     piece: Piece, bars: int | None, seed: int | None, settings: Settings, performer: "Music | None"
 ) -> Rendering:
     grammar, chosen, (moves, own) = piece.grammar, piece.choose_seed(seed), piece.opening(settings)
-    values = {move.name: move.value for move in moves}
+    values = {move.name: move.value for move in moves if move.value is not None}
     pace = Fraction(str(own.get("tempo", grammar.heading.tempo))) / grammar.heading.tempo
     heading, files, timeline, stand_in = piece.heading, piece.files, Timeline([*moves]), None
     if performer:

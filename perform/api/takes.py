@@ -1,6 +1,7 @@
 """Gives back what was heard in a performance, whole or just its last bars."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from perform.api.rendition import Rendering
@@ -9,7 +10,7 @@ from perform.files.take import Row, read_rows
 from perform.files.take_folder import latest_take
 from perform.files.take_playback import Playback, play_back
 from perform.music.beat import Ticks
-from perform.music.score import Passage
+from perform.music.score import Passage, Section
 
 
 def join_takes(paths: Sequence[Path]) -> Rendering:
@@ -38,10 +39,23 @@ def _last(playback: Playback, bars: int, inputs: tuple[Path, ...]) -> Rendering:
     starts = [passage.events[-1][0] for passage in passages if passage.events]
     if not starts:
         raise PerformError("nothing has been played yet")
-    bar = heading.meter.bar
-    start = max(0, min(stopped // bar, starts[-1] // bar + 1) - bars) * bar
+    behind = list(islice(_barlines_back(heading.sections, starts[-1]), bars + 1))
+    is_complete = stopped >= behind[0][0] + behind[0][1].meter.bar
+    start, first = behind[: bars + (not is_complete)][-1]
+    later = [
+        each._replace(start=each.start - start) for each in heading.later if each.start > start
+    ]
     kept = [_moved_back(passage, start) for passage in passages]
-    return Rendering(heading, seed, lambda _: kept, inputs)
+    return Rendering(heading.in_sections([first, *later]), seed, lambda _: kept, inputs)
+
+
+def _barlines_back(sections: Sequence[Section], time: Ticks) -> Iterator[tuple[Ticks, Section]]:
+    """The barlines up to `time`, latest first."""
+    for section in reversed(sections):
+        while time >= section.start:
+            barline = time - (time - section.start) % section.meter.bar
+            yield barline, section
+            time = barline - 1
 
 
 def _moved_back(passage: Passage, by: Ticks) -> Passage:

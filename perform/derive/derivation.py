@@ -86,6 +86,7 @@ class Derivation:
 
         The opening is still traced, and so is the approach, for the items that are under way.
         """
+        self._output.present = until
         self._output.untraced = (self._start, until - _TRACED_APPROACH)
 
     def advance(self, until: Ticks, steps: int | None = None) -> Passage:

@@ -27,9 +27,10 @@ FOREVER = 1 << 2 * MOST_BITS
 class Fault(Exception):  # noqa: N818
     """Something that shows only while running. It stops one line, not the piece."""
 
-    def __init__(self, site: Site, problem: str) -> None:
+    def __init__(self, site: Site, problem: str, was_costly: bool = False) -> None:
         super().__init__(f"{problem} (in rule {site.rule})")
         self.site = site
+        self.was_costly = was_costly
 
     def located(self, source: Source) -> GrammarError:
         return source.error(self.site.at, str(self))

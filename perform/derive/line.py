@@ -150,9 +150,16 @@ class Line:
         return line
 
     def recover(self, fault: Fault) -> None:
-        """Rest until the next barline, then try the loop's next pass, or else start again."""
-        self.scope.output.object_to(fault)
-        self.time = self.scope.output.next_barline(self.now)
+        """Rest until the next barline, then try the loop's next pass, or else start again.
+
+        A line that has burnt a whole budget does not burn another for each bar that it has missed.
+        """
+        output = self.scope.output
+        output.object_to(fault)
+        self.time = output.next_barline(max(self.now, output.present if fault.was_costly else 0))
+        for waiter in (self, *(self.budget.nest if self.budget else ())):
+            if waiter.inner:
+                waiter.inner.tones.clear()  # now, rather than at some later collection
         self.inner = self.awaits = self.budget = None
         self._keep_frames()
         frames = self.stack[:_RECOVERY_DEPTH]

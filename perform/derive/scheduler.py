@@ -143,9 +143,10 @@ def _charge(line: Line, running: Line, spent: int) -> None:
     if running is line and line.time >= line.floor:
         budget.steps += spent
         if budget.steps > STEPS_A_BEAT:
-            raise Fault(line.culprit, f"more than {STEPS_A_BEAT:,} steps within one beat")
+            problem = f"more than {STEPS_A_BEAT:,} steps within one beat"
+            raise Fault(line.culprit, problem, was_costly=True)
     else:
         budget.drawn += spent
         if budget.drawn > STEPS_DRAWN_WHOLE:
             problem = _SKIPS_TOO_FAR if running.time < running.floor else _NEVER_WHOLE
-            raise Fault(running.culprit, problem)
+            raise Fault(running.culprit, problem, was_costly=True)

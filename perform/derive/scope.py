@@ -30,6 +30,7 @@ class Output:
         self.beat_ends: Ticks = 0
         self.beat_steps = 0  # of all the lines together, until then
         self.untraced: tuple[Ticks, Ticks] = (0, 0)  # a stretch that is only being passed over
+        self.present: Ticks = 0  # on stage, nothing before this will be played
         self.stalled = False  # the line that last ran is waiting for a model
 
     def next_barline(self, time: Ticks) -> Ticks:

@@ -24,11 +24,12 @@ class Move(NamedTuple):
     """A knob or a weight (``Vary.2``) goes to a value, at once or over `glide` ticks.
 
     It holds only while the knob's or the rule's text is of the `edition` that it was made on.
+    With no value, it is back to what the text gives.
     """
 
     at: Ticks
     name: str
-    value: Exact
+    value: Exact | None
     edition: int | None
     glide: Ticks = 0
 
@@ -85,7 +86,11 @@ class Dial:
 
     @property
     def at_rest(self) -> bool:
-        return not any(move.at or move.glide for move, _ in self._moves)
+        return not any(move.at or move.glide or move.value is None for move, _ in self._moves)
+
+    @property
+    def is_moved(self) -> bool:
+        return bool(self._moves) and self._moves[-1][0].value is not None
 
     def turn(self, move: Move, written: Exact | None) -> None:
         self._moves.append((move, self.read(move.at, written) if move.glide else None))
@@ -97,6 +102,8 @@ class Dial:
         if not index:
             return written
         move, start = self._moves[index - 1]
+        if move.value is None:
+            return written
         if now >= move.at + move.glide or (start := written if start is None else start) is None:
             return move.value
         # Few and simple values, since a gliding stretch would otherwise breed huge denominators.

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 from perform.errors import PerformError
-from perform.midi.sequencer import PULSES_PER_BEAT, TIME_SHIFT, Sequencer, message_bytes
+from perform.midi.sequencer import PULSES_PER_BEAT, TIME_SHIFT, Sequencer, message_bytes, pulse_of
 from perform.music.memo import Memo
 from perform.music.score import Heading, Passage
 
@@ -66,12 +66,16 @@ def write_midi(file: BinaryIO, heading: Heading, passages: Iterable[Passage]) ->
         for track, messages in zip(voices, by_voice, strict=True):
             track.add(messages)
     lead = _Track(heading.title)
-    top, bottom = heading.meter
-    click = 96 // bottom * (3 if bottom > 4 and top % 3 == 0 else 1)
-    lead.add_meta(0, _METER, bytes((top, bottom.bit_length() - 1, click, 8)))
-    lead.add_meta(0, _KEY, struct.pack("b?", *heading.key.signature()))
-    for time, tempo in sequencer.tempos.items():
-        lead.add_meta(time, _TEMPO, round(60_000_000 / tempo).to_bytes(3))
+    marks = [
+        (time, _TEMPO, round(60_000_000 / tempo).to_bytes(3))
+        for time, tempo in sequencer.tempos.items()
+    ]
+    for start, (top, bottom), key in heading.sections:
+        click = 96 // bottom * (3 if bottom > 4 and top % 3 == 0 else 1)
+        marks.append((pulse_of(start), _METER, bytes((top, bottom.bit_length() - 1, click, 8))))
+        marks.append((pulse_of(start), _KEY, struct.pack("b?", *key.signature())))
+    for mark in sorted(marks):
+        lead.add_meta(*mark)
     file.write(b"MThd" + struct.pack(">IHHH", 6, 1, len(voices) + 1, PULSES_PER_BEAT))
     for track in (lead, *voices):
         track.add_meta(sequencer.end, _END)

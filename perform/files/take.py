@@ -125,7 +125,8 @@ def timeline_row(event: Happening) -> Row:
     at = beats(event.at)
     match event:
         case Move():
-            return ["move", at, event.name, str(event.value), event.edition, beats(event.glide)]
+            value = None if event.value is None else str(event.value)
+            return ["move", at, event.name, value, event.edition, beats(event.glide)]
         case Hold():
             return ["hold", at, *event[1:]]
         case Redraw():
@@ -138,7 +139,9 @@ def timeline_row(event: Happening) -> Row:
 def read_timeline_row(row: Row) -> Happening | None:
     match row:
         case ["move", at, name, value, edition, glide]:
-            return Move(ticks(at), name, number(value), edition, ticks(glide))
+            return Move(
+                ticks(at), name, None if value is None else number(value), edition, ticks(glide)
+            )
         case ["hold", at, target, voice, place]:
             return Hold(ticks(at), target, voice, place)
         case ["redraw", at, target]:

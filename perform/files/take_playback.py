@@ -17,6 +17,7 @@ from perform.music.score import (
     Event,
     Heading,
     Passage,
+    Section,
     Voice,
 )
 
@@ -65,7 +66,7 @@ class _Layout:
         self._notes: dict[object, list[Any]] = {}
         self._changes: list[Change] = []
         self._swings: list[tuple[Ticks, Exact]] = []
-        self._bar: Ticks = 1
+        self._sections: list[Section] = []
         self._begins: Ticks = 0  # where this run is laid
         self._shift: Ticks | None = None
         self._end: Ticks = 0
@@ -75,10 +76,17 @@ class _Layout:
         assert self._shift is not None
         return max(self._begins, within(ticks(beat) + self._shift, -_LATEST, _LATEST, Exact))
 
+    def _barline_from(self, time: Ticks) -> Ticks:
+        if not self._sections:
+            return time
+        start, meter, _ = self._sections[-1]
+        return time + (start - time) % meter.bar
+
     def take(self, row: Row) -> None:
         match row:
             case ["run"]:
-                self._begins, self._shift = -(-self._end // self._bar) * self._bar, None
+                self._sections = [each for each in self._sections if each.start < self._end]
+                self._begins, self._shift = self._barline_from(self._end), None
                 self._changes = [each for each in self._changes if each.start <= self._begins]
                 self._swings = [each for each in self._swings if each[0] < self._begins]
             case ["text", beat, start, seed, _, _, fields]:
@@ -109,13 +117,23 @@ class _Layout:
                 self._end = self._stopped = self._time(beat)
 
     def _take_text(self, beat: str, start: str, seed: int, heading: Heading) -> None:
-        self._bar = heading.meter.bar
+        bar = heading.meter.bar
+        opens_run = self._shift is None
         if self._shift is None:
-            self._shift = self._begins - ticks(beat) + (ticks(beat) - ticks(start)) % self._bar
+            self._shift = self._begins - ticks(beat) + (ticks(beat) - ticks(start)) % bar
         if self.first is None:
             self.first, self._seed = heading, seed
         at = self._time(beat)
         self._swings.append((at, heading.swing))
+        barline = self._begins if opens_run else at + (ticks(start) - ticks(beat)) % bar
+        self._sections = [each for each in self._sections if each.start < barline]
+        section = Section(barline, heading.meter, heading.key)
+        if (
+            not self._sections
+            or self._sections[-1][1:] != section[1:]
+            or self._barline_from(barline) != barline
+        ):
+            self._sections.append(section)
         for voice in heading.voices:
             known = [each[:2] for each in self._voices]
             if voice[:2] not in known:
@@ -159,13 +177,16 @@ class _Layout:
             if each.kind == "tempo" or each.voice in seats
         ]
         swings = sorted(self._swings, key=_START) or [(0, first.swing)]
+        sections = [each for each in self._sections if each.start < end] or first.sections
         passages = []
         for (_, swing), (until, _) in zip(swings, [*swings[1:], (end + 1, 0)], strict=True):
             notes, changed = (bisect_left(each, until, key=_START) for each in (events, changes))
             passages.append(Passage(events[:notes], changes[:changed], min(until, end), swing))
             del events[:notes], changes[:changed]
         return Playback(
-            replace(first, voices=tuple(self._voices[seat] for seat in seats)),
+            replace(first, voices=tuple(self._voices[seat] for seat in seats)).in_sections(
+                sections
+            ),
             self._seed,
             passages,
             self._stopped,

@@ -40,7 +40,11 @@ def play(
         if record and (takes or not problem):
             from perform.api.takes import join_takes
 
-            join_takes(takes).write(record)
+            try:
+                join_takes(takes).write(record)
+            except PerformError as error:
+                saved = f"; perform render {takes[-1]} -o FILE still can" if takes else ""
+                raise PerformError(f"{error}{saved}") from None
     if problem:
         raise PerformError(problem)
     return takes

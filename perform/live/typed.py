@@ -17,12 +17,15 @@ def read_command(line: str) -> Command:
     if action.lower() not in ACTIONS or "=" in target[:1]:
         if assignment := _ASSIGNMENT.fullmatch(line.strip()):
             return Set(assignment[1], assignment[2])
-        hint = did_you_mean(action, ACTIONS) or ": help lists them"
+        hint = did_you_mean(action, ACTIONS) if len(action) > 2 else ""
+        if target and not hint:
+            return Set(action, target)
+        hint = hint or ": help lists them, and a knob takes a value after its name"
         raise PerformError(f"unknown command {action}{hint}")
     name, _, switch = target.rpartition(" ")
     if action.lower() in TOGGLES and switch.lower() in _SWITCHES:
         return Do(action.lower(), name.strip(), _SWITCHES[switch.lower()])
-    return Do(action.lower(), target)
+    return Do(action.lower(), target.strip("\"'"))
 
 
 def command_help() -> str:

@@ -38,7 +38,7 @@ _ONS = _by_channel_and_pitch(NOTE_ON, _LAST_RANK)
 _OFFS = _by_channel_and_pitch(NOTE_OFF, _RELEASE_VELOCITY)
 
 
-def _pulse(ticks: Ticks) -> int:
+def pulse_of(ticks: Ticks) -> int:
     return (ticks + _HALF_PULSE) // _TICKS_PER_PULSE
 
 
@@ -67,8 +67,8 @@ class Sequencer:
         """Batches in time order, each with a sorted list for every voice."""
         for passage in passages:
             self._take(passage)
-            self.end = _pulse(passage.end)
-            yield self._hand_over(_pulse(passage.end // TICKS_PER_BEAT * TICKS_PER_BEAT))
+            self.end = pulse_of(passage.end)
+            yield self._hand_over(pulse_of(passage.end // TICKS_PER_BEAT * TICKS_PER_BEAT))
         yield self._hand_over(max([self.end, *(stroke[END] for stroke in self._held)]) + 2)
 
     def _take(self, passage: Passage) -> None:
@@ -88,11 +88,11 @@ class Sequencer:
             waiting[voice].append(on * _PULSE + _ONS[channel][pitch] + velocity)
         for change in changes:
             if change.kind == "tempo":
-                self.tempos[_pulse(change.start)] = change.value
+                self.tempos[pulse_of(change.start)] = change.value
                 continue
             status, first, second = change_message(change)
             self._rank = self._rank % 0xFFFFFE + 1
-            place = _pulse(change.start) << TIME_SHIFT | self._rank << _RANK_SHIFT
+            place = pulse_of(change.start) << TIME_SHIFT | self._rank << _RANK_SHIFT
             body = (status | channels[change.voice]) << 16 | first << 8 | second
             waiting[change.voice].append(place | body)
 

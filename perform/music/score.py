@@ -1,7 +1,7 @@
 """What a piece is made of once it is derived: voices, notes and changes, under a heading."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
@@ -34,6 +34,14 @@ class Meter(NamedTuple):
         return f"{self.top}/{self.bottom}"
 
 
+class Section(NamedTuple):
+    """A meter and a key, from a barline on."""
+
+    start: Ticks
+    meter: Meter
+    key: Key
+
+
 @dataclass(frozen=True)
 class Heading:
     """What holds for a whole piece."""
@@ -44,6 +52,15 @@ class Heading:
     meter: Meter = field(default_factory=Meter)
     key: Key = C_MAJOR
     swing: Exact = STRAIGHT
+    later: tuple[Section, ...] = ()  # in a take, where a save or the next piece changed them
+
+    @property
+    def sections(self) -> tuple[Section, ...]:
+        return Section(0, self.meter, self.key), *self.later
+
+    def in_sections(self, sections: Sequence[Section]) -> "Heading":
+        """With these meters and keys; the first holds from the start."""
+        return replace(self, meter=sections[0].meter, key=sections[0].key, later=(*sections[1:],))
 
 
 class Origin(Protocol):

@@ -98,16 +98,16 @@ class Commands:
             "redo": lambda: programme.undo(music, redo=True),
             "save": lambda: programme.save_values(music),
             "keep": lambda: conductor.keep(int(target or BARS_KEPT)),
-            "next": lambda: running.go_to(programme.place + 1),
-            "previous": lambda: running.go_to(programme.place - 1),
+            "next": lambda: running.go_to(programme.bound_for + 1),
+            "previous": lambda: running.go_to(programme.bound_for - 1),
             "open": lambda: running.go_to(programme.insert(target)),
             "learn": lambda: self._learn(target),
             "answer": lambda: partner.end_phrase(now),
             "forget": partner.forget,
             "mode": lambda: partner.set_mode(cast(Mode, target)),
             "save-style": lambda: self._save_style(target),
-            "out": lambda: conductor.replan(music.plan._replace(output=target)),
-            "in": lambda: conductor.replan(music.plan._replace(input=target)),
+            "out": lambda: conductor.change_port(music.plan._replace(output=target), target),
+            "in": lambda: conductor.change_port(music.plan._replace(input=target), target),
             "quit": conductor.quit,
         }
 
@@ -129,7 +129,7 @@ class Commands:
     def _nudge(self, milliseconds: int) -> None:
         if abs(milliseconds) > _LONGEST_NUDGE_MS:
             raise PerformError(f"a nudge is at most {_LONGEST_NUDGE_MS} ms")
-        self._music.order(wire.Nudge(milliseconds / 1000))
+        self._music.nudge(milliseconds / 1000)
 
     def _mix(
         self, change: Callable[[str, bool | None], None], voice: str, on: bool | None, now: float

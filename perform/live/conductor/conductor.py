@@ -47,10 +47,12 @@ class Conductor:
         self._complaints: dict[str, float] = {}
         self._announced: set[str] = set()
         self._port_restarts = 0
+        self._trial: tuple[Plan, str] | None = None
         self.running.open(0, self.programme.first, plan.settings or {})
 
     def obey(self, command: Command, now: float) -> None:
         self.now = now
+        self._complaints.clear()  # whoever asks gets an answer
         self.guarded(lambda: self.commands.obey(command, now))
         if self.music.plan.watched:
             self.hurry()  # so that the screen shows it at once
@@ -147,6 +149,7 @@ class Conductor:
                 if then := self._once_wired:
                     self._once_wired = None
                     then()
+                self._judge_trial(report)
                 for port, problem in report.problems.items():
                     if port not in known and not self.is_over:
                         self.around.warn(problem)
@@ -185,10 +188,21 @@ class Conductor:
             waits = wire.VIRTUAL in music.wired.outputs
             self._play_at = self.now + waits * _PATCHING_SECONDS
 
-    def replan(self, plan: Plan) -> None:
-        self.music.plan = plan
-        self.music.rewire()
-        self.duet.follow_piece()
+    def change_port(self, plan: Plan, port: str) -> None:
+        """Go by a plan with another `port`, unless that is not there."""
+        self._trial = plan, port
+        self.music.try_out(plan)
+
+    def _judge_trial(self, wired: wire.Wired) -> None:
+        if self._trial is None:
+            return
+        plan, port = self._trial
+        if not port or port in (*wired.outputs, *wired.inputs, *wired.problems):
+            self._trial = None
+            if port not in wired.problems:
+                self.music.plan = plan
+            self.music.rewire()
+            self.duet.follow_piece()
 
     def keep(self, bars: int) -> None:
         self._log.write(self.music.stand.current, self.music.beats.beat_at(self.now))

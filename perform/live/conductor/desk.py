@@ -27,11 +27,19 @@ class Desk:
         self._waiting: dict[object, Happening] = {}
         self._last_heard: Heard | None = None
         self._recent: deque[Trace] = deque(maxlen=_RECENT_NOTES)
-        self.read(grammar)
+        self._follow(grammar)
 
     def read(self, grammar: Grammar) -> None:
-        """Go by a new text."""
-        self._grammar = grammar
+        """Go by a new text. Moves on what it has changed end here, even if the old text returns."""
+        for name in self._moved_names():
+            if (old := edition(self.grammar, name)) != edition(grammar, name):
+                self._waiting.pop((name, False), None)
+                self._waiting.pop((name, True), None)
+                self._waiting[object()] = Move(0, name, None, old)
+        self._follow(grammar)
+
+    def _follow(self, grammar: Grammar) -> None:
+        self.grammar = grammar
         self._controls = Controls(grammar, self.timeline)
         rules = grammar.rules
         self._recurs = Memo[str, bool](
@@ -46,22 +54,22 @@ class Desk:
         """Open a new timeline, with everything standing as it does at `now`."""
         self.stamp(now)
         moves = [
-            Move(0, name, value, edition(self._grammar, name))
+            Move(0, name, value, edition(self.grammar, name))
             for name, value in self.moved(now).items()
         ]
         carried: list[Hold | Heard] = [*self.holds.values()]
         carried += [self._last_heard] if self._last_heard else []
         self.timeline = Timeline([*moves, *(event._replace(at=0) for event in carried)], open=True)
-        self.read(self._grammar)
+        self._follow(self.grammar)
 
     def stamp(self, frontier: Ticks) -> None:
         self.timeline.events += [event._replace(at=frontier) for event in self._waiting.values()]
         self._waiting.clear()
 
     def move(self, name: str, value: Exact | float | str, glide: Ticks = 0) -> None:
-        exact = checked_value(self._grammar, name, value)
+        exact = checked_value(self.grammar, name, value)
         # A fader sends far more often than anything is derived, so only its last word is kept.
-        self._waiting[name, bool(glide)] = Move(0, name, exact, edition(self._grammar, name), glide)
+        self._waiting[name, bool(glide)] = Move(0, name, exact, edition(self.grammar, name), glide)
         if not glide:
             self._waiting.pop((name, True), None)
 
@@ -73,18 +81,24 @@ class Desk:
         if isinstance(waiting := self._waiting.get((name, False)), Move):
             return waiting.value
         self._controls.catch_up()
-        setting = find_setting(self._grammar, name)
+        setting = find_setting(self.grammar, name)
         if isinstance(setting, Knob):
             return self._controls.knob(setting, now)
-        knobs = {knob: self.value(knob, now) for knob in self._grammar.knobs}
+        knobs = {knob: self.value(knob, now) for knob in self.grammar.knobs}
         return self._controls.dials[name].read(now, known_value(setting.weight, knobs))
 
     def moved(self, now: Ticks) -> dict[str, Exact]:
         """The knobs and weights that have been moved since their text was written."""
-        self._controls.catch_up()
-        names = [name for name, dial in self._controls.dials.items() if dial.stamps]
-        names += [event.name for event in self._waiting.values() if isinstance(event, Move)]
+        names = self._moved_names()
         return {name: value for name in names if (value := self.value(name, now)) is not None}
+
+    def _moved_names(self) -> list[str]:
+        self._controls.catch_up()
+        waiting = [event for event in self._waiting.values() if isinstance(event, Move)]
+        return [
+            *(name for name, dial in self._controls.dials.items() if dial.is_moved),
+            *(move.name for move in waiting if move.value is not None),
+        ]
 
     def sounded(self, origin: Trace) -> None:
         self._recent.append(origin)

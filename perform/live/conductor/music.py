@@ -1,5 +1,6 @@
 """The music as it runs: derives it a moment ahead of the port, and moves the transport."""
 
+from collections import deque
 from fractions import Fraction
 from math import ceil, inf
 
@@ -7,6 +8,7 @@ from perform.api.piece import Piece
 from perform.derive.learned import Models
 from perform.derive.timeline import Move
 from perform.derive.whole import cut_at
+from perform.errors import PerformError
 from perform.files.patch import Assignment, Trigger
 from perform.live.conductor.desk import Desk
 from perform.live.conductor.mixer import Mixer
@@ -26,6 +28,7 @@ AHEAD_SECONDS = 0.09
 
 _LEAST_MARGIN = 0.05  # between deriving a note and the time that its port needs it
 _TEMPO_CHANGE = 0.003
+_NUDGE_STEP = 0.015
 _BUSY_SECONDS = 0.001  # between slices of catching up, so that other threads get a turn
 _LONGEST_SLEEP = 0.13
 
@@ -44,9 +47,10 @@ class Music:
         self._around, self._log, self._models = around, log, models
         self._wiring: wire.Wiring | None = None
         self._pace = 1.0
+        self._nudge_left, self._nudged_at = 0.0, -inf
         self._is_rejoining = False
         self._mutes: list[wire.Mute] = []
-        self._faults: dict[str, None] = {}
+        self._faults: deque[tuple[int, str]] = deque(maxlen=100)
 
     def order(self, order: wire.Order) -> None:
         self.port.send(order)
@@ -71,7 +75,6 @@ class Music:
 
     def _begin_run(self, at: Ticks) -> None:
         self.stand = Stand(self.reading(*self.latest, 0), at)
-        self.desk.read(self.piece.grammar)
         self.sender.rewind()
         self._log.begin_run()
         self.beats = self.beats._replace(beat=float_beats(at), running=False)
@@ -100,6 +103,14 @@ class Music:
             self._wiring = wiring
             self.order(wiring)
 
+    def try_out(self, plan: Plan) -> None:
+        """Open another plan's ports beside those that are in use, to see whether they are there."""
+        wiring = self.rig.wiring
+        routes = wiring.routes | {"(trial)": wire.Route(plan.output or self.rig.output, 0)}
+        inputs = tuple(dict.fromkeys(filter(None, (*wiring.inputs, plan.input))))
+        self._wiring = wiring._replace(routes=routes, inputs=inputs)
+        self.order(self._wiring)
+
     def silent(self) -> set[str]:
         silent = self.mixer.silent(voice.name for voice in self.rig.heading.voices)
         return silent | {PARTNER} if self.rig.answers_in in silent else silent
@@ -120,8 +131,23 @@ class Music:
         self.has_started = True
 
     def set_tempo(self, bpm: float | None) -> None:
+        if bpm and self.rig.wiring.clock_source == "midi":
+            raise PerformError("the tempo comes from the MIDI clock")
         self._pace = 1.0 if bpm is None else bpm / float(self.stand.current.tempo)
         self.order(wire.SetTempo(bpm))
+
+    def nudge(self, seconds: float) -> None:
+        """The beat goes back at once, but forward in small steps, so as to pass over no note."""
+        self._nudge_left += seconds
+        if self._nudge_left < 0:
+            self.order(wire.Nudge(self._nudge_left))
+            self._nudge_left = 0.0
+
+    def _nudge_on(self, now: float) -> None:
+        if self._nudge_left and now >= self._nudged_at + TICK_SECONDS:
+            step, self._nudged_at = min(self._nudge_left, _NUDGE_STEP), now
+            self._nudge_left -= step
+            self.order(wire.Nudge(step))
 
     def end_at_barline(self, now: float) -> None:
         soonest = nearest_tick(self.beats.beat_at(now + self.wired.lead)) + 1
@@ -177,9 +203,11 @@ class Music:
             if self.ends_at is not None:
                 passage = next(cut_at([passage], self.ends_at))
             self.sender.queue(reading.piece.remapped(passage), reading.voices, reading.edition)
-        for fault in stand.current.derivation.take_faults():
-            self._tell_once(str(fault))
+        for reading in filter(None, (stand.current, stand.next)):
+            for fault in reading.derivation.take_faults():
+                self._tell_once(reading.edition, str(fault))
         self._end_if_over()
+        self._nudge_on(now)
         if self.beats.running:
             self.reach(beat)
             self.sender.pass_to(beat)
@@ -190,7 +218,7 @@ class Music:
         """Waking costs more than deriving does, so it sleeps until there is something to derive."""
         if self.stand.is_behind:
             return _BUSY_SECONDS
-        if self.plan.watched or not self.beats.running:
+        if self.plan.watched or self._nudge_left or not self.beats.running:
             return TICK_SECONDS
         beat, soon = self.beats.beat_at(now), self.stand.frontier + 8 * TICKS_PER_BEAT
         due = float_beats(min(self.stand.next_time, self.ends_at or soon, soon))
@@ -206,8 +234,13 @@ class Music:
         return seconds * tempo / 60 + max(0.0, float(STRAIGHT - heading.swing))
 
     def _enter(self, reading: Reading, at: Ticks) -> None:
-        self.desk.read(reading.piece.grammar)
-        self._faults.clear()
+        grammar, before = reading.piece.grammar, self.desk.grammar
+        self.desk.read(grammar)
+        if grammar.source != before.source:
+            bars = (at - reading.start) // grammar.heading.meter.bar
+            self._around.tell(f"the new text plays from bar {bars + 1}")
+        if grammar.heading.tempo != before.heading.tempo and self._pace != 1:
+            self.set_tempo(None)  # like any move, it gives way to an edit of its line
         self.rewire(self.rig.wiring)
         if self.mixer.soloed:
             self.remix(float_beats(at))  # there may be a new voice to keep quiet
@@ -237,8 +270,8 @@ class Music:
             exact = Fraction(min(FASTEST_TEMPO, max(SLOWEST_TEMPO, tempo))).limit_denominator(1000)
             self._log.add(["change", beat_text(beat), "", "tempo", str(exact), 0])
 
-    def _tell_once(self, problem: str) -> None:
-        """A line that fails in every bar is mentioned once."""
-        if problem not in self._faults and len(self._faults) < 100:
-            self._faults[problem] = None
+    def _tell_once(self, edition: int, problem: str) -> None:
+        """A line that fails in every bar is mentioned once for each text."""
+        if (edition, problem) not in self._faults:
+            self._faults.append((edition, problem))
             self._around.warn(problem)

@@ -43,9 +43,12 @@ def read_message(address: str, arguments: list[object]) -> Command | None:
 
 def _action(action: str, rest: list[object]) -> Do | None:
     """A last number that the action has no use for is a button's: 1 for down, and 0 for up."""
-    takes_number = ACTIONS[action].takes.strip("[]") in ("MS", "N", "BARS")
-    button = None
-    if rest and isinstance(rest[-1], int | float) and not (takes_number and len(rest) == 1):
+    takes, button = ACTIONS[action].takes, None
+    is_press = rest in ([0], [1]) and isinstance(rest[0], float)  # as a control surface sends it
+    is_argument = len(rest) == 1 and (
+        takes == "MS" or (takes in ("[N]", "[BARS]") and not is_press)
+    )
+    if rest and isinstance(rest[-1], int | float) and not is_argument:
         button = bool(rest.pop())
     target = ":".join(str(round(each) if isinstance(each, float) else each) for each in rest)
     if action in TOGGLES:

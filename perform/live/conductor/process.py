@@ -68,7 +68,7 @@ def _conduct(
                 assert not isinstance(command, messages.Plan)
                 conductor.obey(command, perf_counter())
             conductor.run(perf_counter())
-            if perf_counter() > next_sweep and not conductor.music.stand.is_behind:
+            if perf_counter() > next_sweep + _SWEEP_SECONDS * conductor.music.stand.is_behind:
                 gc.collect()
                 next_sweep = perf_counter() + _SWEEP_SECONDS
             bell.wait(min(_LONGEST_WAIT, conductor.deadline() - perf_counter()))

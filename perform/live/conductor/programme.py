@@ -29,7 +29,7 @@ _MOST_UNDONE = 100
 class Programme:
     def __init__(self, plan: Plan, around: Surroundings) -> None:
         self.set_list = [path for name in plan.pieces for path in pieces_of(name)]
-        self.place = 0
+        self.place = self.bound_for = 0
         self.broken_save: str | None = None
         self.cued: tuple[int, Piece] | None = None
         self._around = around
@@ -40,10 +40,12 @@ class Programme:
         # A mistake in the last piece of the night is better found before the first.
         pieces = [load(path) for path in self.set_list] or [parse(JAM)]
         _check_files(plan, pieces)
+        self._last_good = dict(zip(self.set_list, pieces, strict=False))
         self.first = soundcheck_of(pieces[0]) if plan.soundcheck else pieces[0]
 
     def opened(self, place: int, piece: Piece) -> None:
         self.place, self.cued, self.broken_save = place, None, None
+        self.bound_for = place
         self._earlier.clear()
         self._undone.clear()
         self._saved = piece
@@ -51,16 +53,25 @@ class Programme:
         self._watcher.follow(piece.files)
 
     def cue(self, place: int, then: Callable[[], object]) -> None:
-        """Load a piece of the set. If that fails, whatever is playing plays on."""
+        """Load a piece of the set, or fall back on its last good text."""
         if not 0 <= place < len(self.set_list):
             raise PerformError(f"this is the {'last' if place > 0 else 'first'} piece of the set")
 
         def loaded(piece: Piece) -> None:
-            self.cued = place, piece
+            self.cued, self._last_good[path] = (place, piece), piece
             then()
 
-        path = self.set_list[place]
-        self._around.reading.run(lambda: load(path), loaded, self._around.warn)
+        def broken(error: PerformError) -> None:
+            if path in self._last_good:
+                self._around.warn(f"{error}\nits last good text will play")
+                loaded(self._last_good[path])
+            else:
+                self._around.warn(error)
+                self.set_list.remove(path)
+                self.bound_for = self.place
+
+        path, self.bound_for = self.set_list[place], place
+        self._around.reading.run(lambda: load(path), loaded, broken)
 
     def insert(self, name: str) -> int:
         """The place of a piece in the set, to which it is added if it is new."""
@@ -105,13 +116,13 @@ class Programme:
             was_broken, self.broken_save = self.broken_save, None
             if self._saved is not saved and path != self.set_list[self.place]:
                 return
-            self._saved = piece
+            self._saved = self._last_good[path] = piece
             self._watcher.follow(piece.files)
             if piece.is_like(music.latest[0]):
                 if was_broken:
                     self._around.tell("the file is sound again")
                 return
-            for mismatch in mismatches(piece.patch, piece.grammar):
+            for mismatch in dict.fromkeys(map(str, mismatches(piece.patch, piece.grammar))):
                 self._around.warn(mismatch)
             if piece.grammar.source != music.latest[0].grammar.source:
                 self._earlier.append(music.latest[0])

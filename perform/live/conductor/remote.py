@@ -80,6 +80,8 @@ class Remote:
             else self._controllers.find(source) or source._replace(channel=None)
         )
         conductor.commands.learning = None
+        if (old := self._music.controls.get(trigger)) and old.target != target:
+            conductor.around.tell(f"{trigger} is no longer {old.target}")
         self._controllers.assign(trigger, Assignment(target), value)
         self._music.rewire()
         write_learned(self._music, conductor.programme, conductor.around, trigger, target)

@@ -1,6 +1,7 @@
 """Starting, stopping and ending, and going from one piece of the set to another."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from perform.api.piece import Piece, Settings
@@ -31,7 +32,7 @@ class RunningOrder:
         self._conductor.commands.scene, self._patch_values = None, piece.patch.values
         self.follow_piece()
         for name, value in own.items():
-            self._conductor.commands.set(name, value)
+            self._conductor.guarded(partial(self._conductor.commands.set, name, value))
 
     def follow_piece(self) -> None:
         """Take up whatever is new in the patch."""
@@ -44,11 +45,11 @@ class RunningOrder:
                 conductor.commands.set(name, values[name])
 
     def announce(self) -> None:
-        music, tell = self._music, self._conductor.around.tell
+        music = self._music
         if not music.plan.soundcheck:
-            tell(f"{music.piece.heading.title}, seed {music.stand.current.seed}")
-        if music.rig.wiring.clock_source == "midi":
-            tell("following MIDI clock: it plays while the leader does")
+            self._conductor.around.tell(
+                f"{music.piece.heading.title}, seed {music.stand.current.seed}"
+            )
 
     def play(self) -> None:
         if self.is_stopping:

@@ -134,10 +134,10 @@ class Stand:
                 yield self.current, self.current.advance(barline), False
                 entrance = new.entrance(barline, self.current)
                 self.current, self.next, self.is_awaiting = new, None, False
-                new.derivation.take_faults()
                 yield new, entrance, True
             else:
                 new.reaches(self.frontier)
+        self.current.derivation.pass_over(soonest)
         yield self.current, self.current.advance(self.frontier), False
 
     @property

@@ -150,3 +150,26 @@ def rederived(stage, text, beats):
     timeline = Timeline(stage.conductor.music.desk.timeline.events)
     events = Derivation(parse(text), 1, timeline).advance(to_ticks(beats)).events
     return [(to_beats(start), pitch, voice + 1) for start, voice, pitch, *_ in events]
+
+
+def test_a_move_does_not_come_back_with_the_text_that_it_was_made_on(tmp_path):
+    text = "knob k = 0 in 0..12\nS -> loop shift(k) Bar\nBar -> c4*4 @1 | g4*4 @0"
+    stage = Stage(tmp_path, text).to_beat(1).do("k 3", "Bar.1 0", "Bar.2 1", "save").to_beat(5)
+    stage.save(text).to_beat(9).do("save").to_beat(12.5).finish()
+    assert stage.pitches() == [60, 70, 60, 60]
+    assert stage.grammar.read_text() == text
+
+
+def test_a_performed_tempo_gives_way_to_an_edit_of_the_tempo(tmp_path):
+    stage = Stage(tmp_path, "tempo 240\nS -> loop 1", watched=True).do("tempo 480")
+    assert stage.save("tempo 240\nS -> loop 2").wait(2).snapshot.beats.tempo == 480
+    assert stage.save("tempo 100\nS -> loop 2").wait(2).snapshot.beats.tempo == 100
+    assert "the new text plays from bar 2" in stage.remarks
+
+
+def test_a_runaway_that_is_saved_late_in_the_night_is_told_of_and_takes_over(tmp_path):
+    text = "tempo 960\nvoice a\nvoice b\nS -> loop 1*4 & voice(b) loop 3*4"
+    stage = Stage(tmp_path, text).wait(30)
+    stage.save(text.replace("1*4", "2*4").replace("3*4", "(3 Half)\nHalf -> 1 diminish Half"))
+    assert "in rule Half" in stage.wait(0.6).problems[0]
+    assert stage.finish().pitches(1)[-1] == 62

@@ -160,3 +160,16 @@ def test_a_command_that_cannot_be_obeyed_is_answered_and_the_music_goes_on(tmp_p
     assert len(stage.problems) == 8
     assert "did you mean Cell?" in stage.problems[4]
     assert stage.to_beat(3.9).finish().heard() == rendered(TWO_VOICES, bars=1)
+
+
+def test_a_nudge_forward_passes_over_no_note(tmp_path):
+    stage = Stage(tmp_path, "S -> loop 1/4").to_beat(1.1).do("nudge 300").wait(2).finish()
+    starts = [note.start - stage.zero for note in stage.struck()]
+    assert starts[-1] == pytest.approx((len(starts) - 1) / 8 - 0.3)
+
+
+def test_the_same_mistake_is_answered_each_time_that_it_is_typed(tmp_path):
+    stage = Stage(tmp_path, "knob k = 0\nS -> loop 1").do("mute z", "mute z", "k abc")
+    assert [problem[:15] for problem in stage.problems] == ["unknown voice z"] * 2 + [
+        "k takes a numbe"
+    ]

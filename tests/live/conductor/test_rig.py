@@ -86,14 +86,26 @@ def test_a_set_list_steps_at_the_barline_and_goes_on_when_a_piece_ends(tmp_path)
     assert [note.pitch for note in perform.render(stage.takes[0]).notes] == stage.pitches()
 
 
-def test_after_end_the_next_piece_waits_and_a_broken_one_leaves_the_music_playing(tmp_path):
+def test_after_end_the_next_piece_waits_and_a_broken_one_plays_its_last_good_text(tmp_path):
     stage = Stage(tmp_path, pieces=set_list(tmp_path)).wait(1)
-    (tmp_path / "two.grammar").rename(tmp_path / "away")
-    assert stage.do("next").wait(2).pitches() == [60, 60]
-    assert "two.grammar" in stage.problems[0]
-    (tmp_path / "away").rename(tmp_path / "two.grammar")
-    assert stage.do("end").wait(9).pitches() == [60, 60]
-    assert stage.do("play").wait(0.5).finish().pitches() == [60, 60, 62]
+    (tmp_path / "two.grammar").write_text("S -> (")
+    assert stage.do("end").wait(9).pitches() == [60]
+    assert "two.grammar:1" in stage.problems[0]
+    assert stage.do("play").wait(2.5).finish().pitches() == [60, 62, 62, 64]
+
+
+def test_two_steps_in_one_bar_go_two_pieces_on(tmp_path):
+    stage = Stage(tmp_path, pieces=set_list(tmp_path)).wait(1).do("next", "next").wait(2)
+    assert stage.finish().pitches() == [60, 64]
+
+
+def test_a_mistyped_port_leaves_the_one_that_works(tmp_path):
+    stage = Stage(tmp_path, "S -> loop 1*4", input="Keys", watched=True).to_beat(1)
+    stage.do("out qqq", "in zzz").to_beat(4.5)
+    assert (stage.snapshot.output, stage.snapshot.inputs) == ("Synth", ("Keys",))
+    assert ["qqq" in stage.problems[0], "zzz" in stage.problems[1]] == [True, True]
+    assert stage.struck()[0].end - stage.zero == pytest.approx(2)
+    assert stage.do("in").snapshot.inputs == ()
 
 
 def test_a_mistake_in_any_piece_of_a_set_is_found_before_the_first(tmp_path):
@@ -155,6 +167,8 @@ def test_it_sends_midi_clock_with_start_stop_and_continue(tmp_path):
         ("/perform/scene/quiet", [1], Do("scene", "quiet")),
         ("/perform/panic", [], Do("panic")),
         ("/perform/panic", [0.0], None),
+        ("/perform/keep", [1.0], Do("keep")),
+        ("/perform/seed", [1], Do("seed", "1")),
         ("/perform/nudge", [-10.0], Do("nudge", "-10")),
         ("/perform/learn", ["mute:bass"], Do("learn", "mute:bass")),
         ("/perform/key", [60, 90], Key(bytes((0x90, 60, 90)))),

@@ -212,3 +212,21 @@ def test_a_take_of_format_1_opens_whole():
         json.loads(json.dumps(note._asdict(), default=str)) for note in perform.render(take).notes
     ]
     assert notes == [json.loads(line) for line in expected]
+
+
+def test_a_take_has_each_meter_and_key_and_keeps_by_the_bars_that_were_in_force(tmp_path):
+    stage = Stage(tmp_path, "S -> loop 1").to_beat(6).save("meter 5/4\nkey Eb\nS -> loop (8 r*4)")
+    stage.to_beat(26).finish()
+
+    def marks(rendering):
+        rendering.write(tmp_path / "take.mid")
+        beat, found = 0, []
+        for message in mido.MidiFile(tmp_path / "take.mid").tracks[0]:
+            beat += message.time / 10_080
+            if message.type.endswith("signature"):
+                found.append((beat, getattr(message, "key", None) or message.numerator))
+        return found
+
+    assert marks(perform.render(stage.takes[0])) == [(0, 4), (0, "C"), (10, 5), (10, "Eb")]
+    assert marks(perform.keep(bars=2)) == [(0, 5), (0, "Eb")]
+    assert [note.beat for note in perform.keep(bars=2).notes] == [0, 5, 10]
