@@ -32,22 +32,25 @@ def render(
         raise typer.BadParameter("it writes files, so give -o a file's name", param_hint="--count")
     settings, loaded = options.settings(set_), perform.load(piece)
     first = loaded.choose_seed(seed)
-    if first != seed:
-        tell(f"seed {first}")
     for each in range(first, first + (count or 1)):
         path = Path(out).with_stem(f"{Path(out).stem}-{each}") if count else out
-        destination = sys.stdout.buffer if out == "-" else path
-        rendering = perform.render(
-            loaded,
-            destination,
-            bars=bars,
-            seed=each,
-            settings=settings,
-            performer=in_,
-            soundfont=soundfont,
-        )
-        for remark in rendering.remarks if each == first else ():
-            tell(remark)
+        try:
+            rendering = perform.render(
+                loaded,
+                sys.stdout.buffer if out == "-" else path,
+                bars=bars,
+                seed=each,
+                settings=settings,
+                performer=in_,
+                soundfont=soundfont,
+            )
+        except perform.GrammarError as error:
+            # The seed is needed to meet a fault again, but the place must come first.
+            raise perform.PerformError(f"{error}
+seed {each}") if each != seed else error from None
+        if each == first:
+            for remark in (*[f"seed {first}"] * (first != seed), *rendering.remarks):
+                tell(remark)
         if count:
             print(path)
 
