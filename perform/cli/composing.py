@@ -46,11 +46,11 @@ def render(
             )
         except perform.GrammarError as error:
             # The seed is needed to meet a fault again, but the place must come first.
-            raise perform.PerformError(f"{error}
-seed {each}") if each != seed else error from None
-        if each == first:
-            for remark in (*[f"seed {first}"] * (first != seed), *rendering.remarks):
-                tell(remark)
+            raise perform.PerformError(f"{error}\nseed {each}") from None
+        if each == first and seed is None:
+            tell(f"seed {first}")
+        for remark in rendering.remarks if each == first else ():
+            tell(remark)
         if count:
             print(path)
 

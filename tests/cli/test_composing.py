@@ -46,6 +46,11 @@ def test_a_new_seed_is_shown_and_gives_the_same_notes_again(run):
     assert run(f"render a.grammar -o - --{first.err}", text) == (0, first.out, "")
 
 
+def test_a_fault_while_running_is_followed_by_its_seed(run):
+    first, *_, last = run("render a.grammar -o -", "S -> lasts(2) 1").err.splitlines()
+    assert (first[:14], last[:5]) == ("a.grammar:1:6:", "seed ")
+
+
 def test_set_and_bars(run):
     text = "knob up = 0 in 0..7\nS -> transpose(up) loop A\nA -> 1*3 | 5*3"
     assert run("render a.grammar -o - --bars 1 --set up=2 --set A.2=0", text).pitches == [64, 64]
@@ -78,7 +83,7 @@ def test_count_writes_a_file_for_each_seed(run):
 )
 def test_a_mistake_is_one_message_and_nothing_is_written(run, arguments, text, said, out):
     Path("old.mid").write_bytes(b"old")
-    result = run(f"render {arguments} -o {out} --seed 1", text)
+    result = run(f"render {arguments} -o {out}", text)
     assert (result.status, result.out) == (1, "")
     assert said in result.err.splitlines()[0]
     assert Path("old.mid").read_bytes() == b"old"
