@@ -72,7 +72,7 @@ def launches(server: JackServer, env: dict[str, str]) -> None:
 
 
 def cpu(env: dict[str, str]) -> None:
-    for name, piece in {"canon": "canon", "eight voices of sixteenths": SIXTEENTHS}.items():
+    for name, piece in {"canon": "canon", "sixteenths": SIXTEENTHS}.items():
         with closing(Terminal([PERFORM, "play", piece, "--out", PORT], env)) as terminal:
             terminal.watch(20, until="Rules")
             terminal.watch(2)

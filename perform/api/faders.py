@@ -32,6 +32,7 @@ class Fader(NamedTuple):
     step: Exact
     is_whole: bool = False
     at: int | None = None
+    formula: str = ""  # a weight's, if it is more than a number
 
     def stepped(self, value: Exact | float, way: int, fine: bool = False) -> Exact:
         """The next notch up or down. A value that is past an end goes no further."""
@@ -71,8 +72,9 @@ class Faders:
         self.own = {name: self._knob(name) for name in OWN_SETTINGS if name not in grammar.knobs}
         self._weights: dict[str, s.Expression] = {}
         self._rivals: dict[str, list[str]] = {}
-        rules = sorted(grammar.rules.values(), key=lambda rule: len(rule.alternatives) == 1)
+        rules = grammar.rules.values()
         self.banks = [bank for rule in rules for bank in self._banks(rule)]
+        self.banks.sort(key=lambda bank: not self._has_rivals(bank.faders[0].name))
         nodes = (node for rule in rules for node in s.walk(*rule.productions))
         pools = [node.alternatives for node in nodes if isinstance(node, s.Choice)]
         pools += [tuple(rule.alternatives) for rule in rules if len(rule.alternatives) > 1]
@@ -99,12 +101,18 @@ class Faders:
                 number += 1
                 name, label = f"{rule.name}.{number}", self._words(each.at, each.end)
                 self._weights[name] = each.weight
-                pool.append(Fader(name, label, 0, highest, int(highest // 10), at=each.at))
+                span = None if isinstance(each.weight, s.Number) else each.weight_span
+                formula = f"@{self._words(*span)}" if span else ""
+                step = int(highest // 10)
+                pool.append(Fader(name, label, 0, highest, step, at=each.at, formula=formula))
         for (grows, guard), pool in pools.items():
             always = pools.get((grows, ""), []) if guard else []
             rivals = [each.name for each in (*pool, *always)]
             self._rivals |= dict.fromkeys((each.name for each in pool), rivals)
             yield Bank(rule.name, (guard or rule.name) + " =>" * grows, pool)
+
+    def _has_rivals(self, weight: str) -> bool:
+        return len(self._rivals[weight]) > 1
 
     def _words(self, start: int, end: int) -> str:
         lines = self.text[start:end].splitlines()
@@ -139,7 +147,7 @@ class Faders:
         return with_values(self.grammar, moved)
 
     def liveliest(self) -> str | None:
-        """The rule whose choice comes round most often, so that a move is soon heard."""
+        """The last weight of the choice that comes round most often: raising it is soon heard."""
         steps = {
             id(step): step
             for event in traced_opening(Piece(self.grammar), 0, bars=8, steps=20_000)[0]
@@ -147,8 +155,9 @@ class Faders:
             for step in origin.steps()
         }
         draws = Counter(
-            step.cause.name
+            self._rivals[weight][-1]
             for step in steps.values()
-            if step.cause.kind == "rule" and len(self._rivals[f"{step.cause.name}.1"]) > 1
+            if step.cause.kind == "rule"
+            and self._has_rivals(weight := f"{step.cause.name}.{step.cause.number}")
         )
         return draws.most_common(1)[0][0] if draws else None

@@ -7,6 +7,7 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from hashlib import sha256
 from pathlib import Path
+from threading import Lock
 
 from perform.errors import PerformError
 from perform.files.atomic import replacing
@@ -56,6 +57,7 @@ class Manuscript:
         self._rest_on(read_text(path) if path else text)
         self.text = self.saved
         self._drafted: str | None = None
+        self._drafting = Lock()  # a disk may be slow, so drafts are kept on another thread too
         if recovers:
             self._recover()
 
@@ -130,10 +132,13 @@ class Manuscript:
 
     def keep_draft(self) -> None:
         """Put unsaved text where it outlives a crash, or remove the draft if there is none."""
-        text = self.text if self.is_unsaved else None
-        if text == self._drafted:
-            return
-        self._drafted = text
+        with self._drafting:
+            text = self.text if self.is_unsaved else None
+            if text != self._drafted:
+                self._write_draft(text)
+                self._drafted = text
+
+    def _write_draft(self, text: str | None) -> None:
         if text is None:
             with suppress(OSError):
                 self._draft.unlink()

@@ -5,17 +5,15 @@ from pathlib import Path
 from perform.api.audition import Excerpt, audition, rule_on_line
 from perform.api.piece import Piece, parse
 from perform.api.reports import Finding, check
-from perform.api.vocabulary import Vocabulary
 from perform.errors import PerformError
 from perform.language.source import GrammarError
 
 
 class Review:
-    """It is slow for a long text, so make it on another thread."""
+    """Its mistakes and warnings, and each of its rules by itself."""
 
     def __init__(self, text: str, path: Path | None) -> None:
         self.text, self.path = text, path
-        self.vocabulary = Vocabulary(text)
         self._piece: Piece | None = None
         self._latest: Excerpt | None = None
         try:

@@ -65,6 +65,7 @@ class Vocabulary:
     """The built-in words, and the rules, knobs, voices and bindings of one text."""
 
     def __init__(self, text: str = "") -> None:
+        self.text = text
         self._own: dict[str, str] = {}
         for pattern in (_RULE, _DECLARED, _BOUND):
             for found in pattern.finditer(text):

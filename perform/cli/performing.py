@@ -131,7 +131,7 @@ def jam(
     """Play a phrase, and hear it answered in your own style."""
     plan = perform.Plan(
         output=out,
-        input=in_ or (_only_input() if headless or not _has_terminal() else None),
+        input=in_ or _only_input(is_needed=headless or not _has_terminal()),
         bars=bars,
         seed=seed,
         settings={**options.settings(set_)},
@@ -148,12 +148,13 @@ def _name(path: Path | None) -> str | None:
     return str(path) if path else None
 
 
-def _only_input() -> str:
+def _only_input(is_needed: bool) -> str | None:
+    """On a screen none is needed: there is a port picker, and the computer's keyboard."""
     inputs = [name for name in perform.list_ports().inputs if "through" not in name.lower()]
-    if len(inputs) != 1:
+    if len(inputs) != 1 and is_needed:
         found = ", ".join(f'"{name}"' for name in inputs) or "none"
         raise PerformError(f"say which port you play on, with --in PORT; the inputs are: {found}")
-    return inputs[0]
+    return inputs[0] if len(inputs) == 1 else None
 
 
 def _address(text: str | None, option: str) -> tuple[str, int] | None:

@@ -1,17 +1,17 @@
 """The app: it hears the conductor, draws the screen in view, and runs what keys ask for."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
+import traceback
+from collections.abc import Coroutine
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 from textual import work
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.binding import BindingType
 from textual.message import Message
-from textual.screen import Screen
 
 from perform.api.faders import Faders
 from perform.errors import PerformError
@@ -39,6 +39,7 @@ class PerformApp(App[None]):
     """The `gig` is ready, and whoever made it closes it."""
 
     TITLE = "Perform"
+    ALLOW_SELECT = False  # a drag is for sliders; the editor has a selection of its own
     CSS_PATH = "perform.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("f9", "app.do('panic')", "Panic", "silence everything now", priority=True),
@@ -58,6 +59,7 @@ class PerformApp(App[None]):
         self.register_theme(STAGE)
         self.theme = STAGE.name
         self.animation_level = "none"
+        self.fault = ""
         self._has_rung = self._must_leave = False
 
     @cached_property
@@ -78,7 +80,7 @@ class PerformApp(App[None]):
         await self.push_screen(self.edit_screen if self._edits else self.perform_screen)
         self.gig.bell = self._ring
         self.set_interval(1 / FRAMES_A_SECOND, self.frame)
-        self.set_interval(_FILING_SECONDS, self._look_at_files)
+        self._look_at_files()
         self.frame()
         if self.filing.manuscript.is_unsaved:
             self._warn(f"Unsaved text of {self.filing.manuscript.name} is back in the editor.")
@@ -139,11 +141,17 @@ class PerformApp(App[None]):
                 return
         await self.action_quit()
 
-    def _look_at_files(self) -> None:
-        try:
-            self.filing.look()
-        except PerformError as error:
-            self.gig.say(f"no draft is kept: {error}", is_problem=True)
+    @work(group="filing")
+    async def _look_at_files(self) -> None:
+        told = ""
+        while True:
+            await asyncio.sleep(_FILING_SECONDS)
+            try:
+                await self.filing.look()
+            except PerformError as error:
+                if str(error) != told:
+                    told = str(error)
+                    self.complain(PerformError(f"unsaved text would not survive a crash: {error}"))
 
     def _warn(self, text: str) -> None:
         self.notify(as_typed(text).plain, severity="warning", timeout=8, markup=False)
@@ -152,12 +160,14 @@ class PerformApp(App[None]):
         self.gig.say(str(error), is_problem=True)
         self._warn(str(error))
 
+    def _fatal_error(self) -> None:
+        """In place of Textual's report, which runs to pages of local variables."""
+        self.fault = self.fault or traceback.format_exc()
+        self.panic()
+
     def leave_soon(self) -> None:
         """Safe in a signal handler."""
         self._must_leave = True
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        return palette.entries(self, screen)
 
     def _ask(self, flow: Coroutine[Any, Any, object]) -> None:
         """Run something that may open dialogs. A mistake of the user's is told, and no more."""
@@ -206,6 +216,13 @@ class PerformApp(App[None]):
             self.call_after_refresh(self.edit_screen.go_to, text, message.at)
         else:
             self.gig.say("that is not from the file in the editor", is_problem=True)
+
+    def action_command_palette(self) -> None:
+        if isinstance(self.screen, GigScreen):
+            self._ask(palette.ask(self, self.screen))
+
+    def action_change_theme(self) -> None:
+        self._ask(palette.choose_theme(self))
 
     def action_help(self) -> None:
         self.push_screen(Help(isinstance(self.screen, EditScreen)))

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
 from textual.app import App
@@ -14,6 +15,7 @@ from perform.live.typed import read_command
 from perform.tui.gig import Gig
 from perform.tui.screens.dialogs import Dialog, Pick, Prompt
 
+_scanner = ThreadPoolExecutor(1)  # a scan silences standard error, so two must not overlap
 _NO_MIDI = "There is no MIDI system here: no ALSA sequencer, and no JACK server is running."
 
 
@@ -42,7 +44,9 @@ def _names(gig: Gig, kind: str) -> list[str] | None:
 
 
 async def _port_picker(gig: Gig, action: str) -> Pick:
-    system, inputs, outputs = await asyncio.to_thread(perform.list_ports)
+    system, inputs, outputs = await asyncio.get_running_loop().run_in_executor(
+        _scanner, perform.list_ports
+    )
     own = {"synth": "synth: the built-in sound"} if action == "out" else {"": "none"}
     if system and action == "out" and sys.platform != "win32":
         own["virtual"] = "virtual: make a port named perform, for a DAW"

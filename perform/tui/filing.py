@@ -16,13 +16,8 @@ from perform.errors import PerformError
 from perform.files.shipped import find_piece
 from perform.files.take_folder import free_names
 from perform.live.messages import Adopt, Do, Text
-from perform.tui.gig import Gig
+from perform.tui.gig import Gig, grammar_file
 from perform.tui.screens.dialogs import Ask, Pick, Prompt
-
-
-def _source_of(text: Text) -> Path | None:
-    path = Path(text.path) if text.path else None
-    return path if path and path.suffix.lower() != ".take" else None
 
 
 class Filing:
@@ -35,7 +30,7 @@ class Filing:
         self.is_stale = self._plays_next_text = False
         self._followed = gig.text.path
         self._adopted: Path | None = None
-        self._take_up(Manuscript(broken or _source_of(gig.text), FIRST_TEMPLATE))
+        self._take_up(Manuscript(broken or grammar_file(gig.text), FIRST_TEMPLATE))
 
     def _take_up(self, manuscript: Manuscript) -> None:
         self.manuscript, self.is_stale = manuscript, False
@@ -53,7 +48,7 @@ class Filing:
             self._plays_next_text = False
             self.gig.send(Do("play"))
         is_another, self._followed = text.path != self._followed, text.path
-        path, manuscript = _source_of(text), self.manuscript
+        path, manuscript = grammar_file(text), self.manuscript
         if is_another:
             self._adopted = None
         if is_another and path and not (manuscript.is_unsaved or manuscript.is_of(path)):
@@ -62,14 +57,14 @@ class Filing:
     def keep(self, typed: str) -> None:
         self.manuscript.text = typed
 
-    def look(self) -> None:
+    async def look(self) -> None:
         """Keep the draft, and take up another program's save if nothing is lost by that."""
         manuscript = self.manuscript
         self.is_stale = manuscript.has_changed_on_disk()
         if self.is_stale and not manuscript.is_unsaved:
             with suppress(PerformError):  # it stays stale, so saving will ask
                 self._reload()
-        manuscript.keep_draft()
+        await asyncio.to_thread(manuscript.keep_draft)
 
     def _reload(self) -> None:
         self.manuscript.reload()

@@ -38,6 +38,12 @@ _OPENING_SECONDS = 3.0
 _PATIENCE = 2.0  # seconds that a fader stays where it was put, if the conductor says otherwise
 
 
+def grammar_file(text: Text) -> Path | None:
+    """There is none for a take, or when the continuator plays alone."""
+    path = Path(text.path) if text.path else None
+    return path if path and path.suffix.lower() != ".take" else None
+
+
 def _is_alternative(link: Link) -> bool:
     return link.weight is not None or link.label.startswith("choice ")
 

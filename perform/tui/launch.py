@@ -51,17 +51,16 @@ def open_screens(
 
         pieces = (load(path) for name in plan.pieces for path in pieces_of(name))
         check_destination(record, [file for piece in pieces for file in piece.files])
+    last_words: list[str] = []
     with _terminal_to_ourselves() as noise:
         gig = Gig(plan)
         try:
-            has_failed, is_unsaved = _show(gig, edits, broken)
+            has_failed = _show(gig, edits, broken, last_words.append)
         finally:
-            last_words = gig.close()
+            last_words += [each.text for each in gig.close() if isinstance(each, Remark)]
     with suppress(OSError):  # the terminal may have gone
-        for said in (*noise, *(each.text for each in last_words if isinstance(each, Remark))):
+        for said in (*noise, *last_words):
             tell(said)
-        if is_unsaved:
-            tell(f"the unsaved text of {is_unsaved} is kept, and comes back when it is next opened")
     if record:
         from perform.api.takes import join_takes
 
@@ -70,8 +69,9 @@ def open_screens(
         raise PerformError("a fault in Perform has closed the screen; every note was released")
 
 
-def _show(gig: Gig, edits: bool, broken: Path | None) -> tuple[bool, str | None]:
-    """Whether the screens failed, and the name of the file that is left unsaved, if any."""
+def _show(gig: Gig, edits: bool, broken: Path | None, tell: Callable[[str], object]) -> bool:
+    """Returns whether the screens have failed."""
+    os.environ.setdefault("TEXTUAL_FPS", "120")  # a key may wait for up to two of its frames
     from perform.tui.app import PerformApp  # slow, so the conductor is on its way already
 
     gig.wait_until_ready()
@@ -91,9 +91,16 @@ def _show(gig: Gig, edits: bool, broken: Path | None) -> tuple[bool, str | None]
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+        if app.fault:
+            tell(app.fault)
         manuscript = app.filing.manuscript
-        manuscript.keep_draft()
-    return bool(app.return_code), manuscript.name if manuscript.is_unsaved else None
+        try:
+            manuscript.keep_draft()
+            if manuscript.is_unsaved:
+                tell(f"the unsaved text of {manuscript.name} is kept for when it is next opened")
+        except PerformError as error:
+            tell(f"{error}\nso here is the unsaved text of {manuscript.name}:\n{manuscript.text}")
+    return bool(app.return_code)
 
 
 class _Terminal(io.FileIO):

@@ -1,12 +1,12 @@
-"""The command palette's entries: every action of the performance, and every key's."""
+"""The command palette: every action of the performance, and every key's."""
 
-from collections.abc import Iterator
-from functools import partial
+from typing import Any
 
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.screen import Screen
 
 from perform.api.actions import ACTIONS
+from perform.tui.screens.dialogs import Pick
 from perform.tui.screens.help import described
 
 _OWN_FLOWS = ("open", "quit", "save")  # these ask about unsaved text, so the screens do them
@@ -30,7 +30,8 @@ _OTHERS = (
 )
 
 
-def entries(app: App[None], screen: Screen[object]) -> Iterator[SystemCommand]:
+def entries(app: App[None], screen: Screen[Any]) -> dict[str, tuple[str, str]]:
+    """What each title does, in words and as an action."""
     found = {title: (about, f"app.{action}") for title, about, action in _OTHERS}
     for name, (takes, about, _) in ACTIONS.items():
         if name in _OWN_FLOWS:
@@ -44,5 +45,18 @@ def entries(app: App[None], screen: Screen[object]) -> Iterator[SystemCommand]:
     for binding in described([*screen.BINDINGS, *app.BINDINGS]):
         if binding.action not in offered and binding.action not in ("back", "app.command_palette"):
             found.setdefault(binding.description, (binding.tooltip, binding.action))
-    for title, (about, action) in found.items():
-        yield SystemCommand(title, about, partial(app.run_action, action, screen))
+    return found
+
+
+async def ask(app: App[None], screen: Screen[Any]) -> None:
+    """Textual's own palette is not used: page up with nothing found, for one, ends the app."""
+    found = entries(app, screen)
+    labels = {title: f"{title:19}{about}" for title, (about, _) in sorted(found.items())}
+    if title := await app.push_screen_wait(Pick("Commands", labels)):
+        app.call_later(app.run_action, found[title][1], screen)
+
+
+async def choose_theme(app: App[None]) -> None:
+    names = (name for name, theme in app.available_themes.items() if not theme.ansi)
+    if name := await app.push_screen_wait(Pick("Theme", {name: name for name in sorted(names)})):
+        app.theme = name

@@ -87,20 +87,12 @@ class User:
             assert time.monotonic() < give_up, "\n".join(line.rstrip(" │") for line in self.lines)
             await asyncio.sleep(0.01)
 
+    async def settles(self):
+        await self.until(lambda: all(worker.group == "filing" for worker in self.app.workers))
+
     async def sees(self, *words):
         """Wait for a line with all of these."""
         await self.until(lambda: any(all(w in line for w in words) for line in self.lines))
-
-    async def runs(self, title):
-        """Run a command of the palette."""
-        await self.press("ctrl+p")
-        await self.sees("Search for commands")
-        self.app.screen.query_one("Input").value = title
-        options = self.app.screen.query_one("CommandList")
-        await self.until(
-            lambda: options.option_count and str(options.options[0].prompt).startswith(f"{title}\n")
-        )
-        await self.press("enter")
 
 
 @asynccontextmanager
@@ -110,7 +102,7 @@ async def performing(folder, grammar=TUNE, patch=None, size=(100, 40), edits=Fal
     app = app_on(stage, edits=edits)
     async with app.run_test(size=size, notifications=True) as pilot:
         user = User(pilot, stage)
-        await user.until(lambda: not app.workers)
+        await user.settles()
         yield user
     stage.finish()
 

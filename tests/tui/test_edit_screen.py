@@ -89,7 +89,7 @@ async def test_the_rule_under_the_cursor_is_auditioned_unsaved_and_seed_by_seed(
         await user.wait(2)
         assert user.stage.pitches()[heard:] == [64, 67]
         await user.press("f7")
-        await user.sees("seed 2 ─")
+        await user.sees("‹ seed 2 ›")
 
 
 @pytest.mark.parametrize(

@@ -52,12 +52,12 @@ def test_a_comment_belongs_to_the_rule_below_it():
 def test_a_shipped_grammar_has_a_lively_rule_that_can_be_auditioned(name):
     piece = perform.load(name)
     faders = Faders(piece.grammar.source.text)
-    assert audition(piece, faders.liveliest() or piece.grammar.start, 1).notes
+    assert audition(piece, (faders.liveliest() or piece.grammar.start).partition(".")[0], 1).notes
 
 
 def test_odds_are_among_the_alternatives_that_a_guard_lets_through():
     faders = Faders("S -> T(1)\nT(n) if n > 0 -> 1 @3 | 2\nT(n) if n = 0 -> 3 @n\nT(n) -> 4 @4")
-    assert [bank.heading for bank in faders.banks] == ["T(n) if n > 0", "T(n) if n = 0", "T", "S"]
+    assert [bank.heading for bank in faders.banks] == ["T(n) if n > 0", "T(n) if n = 0", "S", "T"]
     assert faders.shares("T.1", {}) == {"T.1": 3 / 8, "T.2": 1 / 8, "T.4": 1 / 2}
     assert faders.shares("T.3", {}) == {}
 

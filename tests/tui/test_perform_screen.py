@@ -1,11 +1,13 @@
 from pathlib import Path
 
 import pytest
+from textual import events
 
 import perform
 from perform.api.actions import ACTIONS
 from perform.live.messages import Ended, Remark
 from perform.live.port.backend import PortNames
+from perform.tui import palette
 from tests.tui.screens import TUNE, performing, piloted
 
 RARE, COMMON = {67, 69, 79, 81}, {60, 62, 72, 74}
@@ -189,17 +191,31 @@ async def test_ports_are_picked_and_a_controller_is_learned(tmp_path, monkeypatc
 @piloted
 async def test_every_action_is_in_the_palette_and_asks_for_what_it_takes(tmp_path):
     async with performing(tmp_path) as user:
-        entries = user.app.get_system_commands(user.app.screen)
-        reached = " ".join(entry.callback.args[0] for entry in entries)
+        entries = palette.entries(user.app, user.app.screen)
+        reached = " ".join(action for _, action in entries.values())
         assert [
             name for name in ACTIONS if f"'{name}'" not in reached and f"app.{name}" not in reached
         ] == []
-        await user.runs("Solo…")
-        await user.sees("type to narrow")
+        await user.press("ctrl+p")
+        await user.sees("Commands ─")
+        await user.type("sol\n")
+        await user.sees("Solo ─")
         await user.type("ba\n")
         await user.sees("bass", "solo")
         await user.type(":tempo 90\n")
         await user.sees("tempo 90")
+
+
+@piloted
+async def test_a_dialog_that_is_answered_twice_closes_once(tmp_path):
+    async with performing(tmp_path) as user:
+        await user.press("colon")
+        await user.sees("As in headless play")
+        for _ in range(2):
+            user.app.post_message(events.Key("escape", None))
+        await user.until(lambda: not user.line_with("As in headless play"))
+        await user.press("right")
+        await user.sees("5 6", "40%")
 
 
 @piloted

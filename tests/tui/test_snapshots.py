@@ -23,13 +23,13 @@ def test_how_it_looks(snap_compare, size, keys, words):
 
     async def arrange(pilot):
         user = User(pilot, stage)
-        await user.until(lambda: not app.workers)
+        await user.settles()
         await user.wait(7.3)
         app.gig.remarks.clear()  # they name the take, by its folder and date
         app.gig.remarked_at = float("-inf")
         await user.press(*keys)
         await user.sees(words)
-        await user.until(lambda: not app.workers)
+        await user.settles()
         await user.wait(0)
 
     assert snap_compare(app, terminal_size=size, run_before=arrange)

@@ -90,7 +90,7 @@ def test_a_weight_moved_in_the_terminal_is_heard_at_the_port(jack, terminal):
     def check(recording):
         pitches = [on.message[1] for on in recording.note_ons]
         assert (pitches[0], pitches[-1], recording.stuck) == (60, 67, [])
-        assert [note.pitch for note in perform.read("heard.mid")[0]] == pitches
+        assert [note.pitch for note in perform.read("heard.mid").works[0].notes] == pitches
         assert terminal.is_usable()
 
     despite_xruns(record, check)
@@ -137,7 +137,7 @@ def test_a_broken_file_opens_plays_once_mended_and_outlives_its_conductor(jack, 
     terminal.sees("✗ line 1")
     terminal.press("DC", "C-s", "F2")
     terminal.sees("● 1 main")
-    terminal.process.children()[0].kill()
+    next(p for p in terminal.process.children() if "conductor" in p.cmdline()[-1]).kill()
     terminal.sees("The music has stopped")
     terminal.press("r")
     wait_for(lambda: "has stopped ─" not in terminal.text)

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
@@ -40,6 +41,10 @@ class Dialog(ModalScreen[str | None]):
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
+    def dismiss(self, result: str | None = None) -> AwaitComplete:
+        """A key that repeats can answer twice, which Textual takes for a fault."""
+        return super().dismiss(result) if self.app.screen is self else AwaitComplete()
+
     def action_quit(self) -> None:
         self.dismiss()
         self.app.call_later(self.app.action_quit)
@@ -68,7 +73,7 @@ class Ask(Dialog):
 
     def on_key(self, event: events.Key) -> None:
         for answer in self._answers:
-            if event.key == answer[0].lower() and self.is_current:
+            if event.key == answer[0].lower():
                 event.stop()
                 self.dismiss(answer)
 
@@ -91,6 +96,8 @@ class Pick(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False),
         Binding("down", "move(1)", show=False),
+        Binding("pageup", "move(-10)", show=False),
+        Binding("pagedown", "move(10)", show=False),
     ]
     AUTO_FOCUS = "Input"
 
@@ -99,7 +106,6 @@ class Pick(Dialog):
     ) -> None:
         super().__init__(title, about)
         self._choices, self._is_open = choices, is_open
-        self._shown: list[str] = []
         self._list = OptionList(compact=True)
         self._list.can_focus = False
 
@@ -116,19 +122,24 @@ class Pick(Dialog):
 
     def _narrow(self, typed: str) -> None:
         sought = typed.casefold()
-        found = [each for each in self._choices.items() if sought in each[1].casefold()]
+        found = [
+            each
+            for each in self._choices.items()
+            if all(word in each[1].casefold() for word in sought.split())
+        ]
         found.sort(key=lambda each: not each[1].casefold().startswith(sought))
         if typed and self._is_open and typed not in self._choices:
             found.append((typed, f"“{typed}”"))
-        self._shown = [choice for choice, _ in found]
-        self._list.set_options(Option(as_typed(label)) for _, label in found)
+        self._list.set_options(Option(as_typed(label), id=choice) for choice, label in found)
         self._list.highlighted = 0 if found else None
 
     def action_move(self, way: int) -> None:
-        (self._list.action_cursor_down if way > 0 else self._list.action_cursor_up)()
+        if self._list.highlighted is not None:
+            self._list.highlighted += way  # which keeps itself in range
 
     def on_input_submitted(self) -> None:
-        self._list.action_select()
+        if option := self._list.highlighted_option:
+            self.dismiss(option.id)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._shown[event.option_index])
+        self.dismiss(event.option.id)

@@ -11,10 +11,10 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Footer
 
-from perform.api.review import Review
-from perform.errors import PerformError
+from perform.api.vocabulary import Vocabulary
 from perform.live.messages import Audition, Text
 from perform.tui.filing import Filing
+from perform.tui.proofreader import Proof, Proofreader
 from perform.tui.screens.base import GigScreen, key
 from perform.tui.widgets.canvas import Run, printable
 from perform.tui.widgets.editor import Editor, Original
@@ -23,7 +23,6 @@ from perform.tui.widgets.preview import Preview, notes_of
 from perform.tui.widgets.transport import StatusLine
 
 _PAUSE_SECONDS = 0.2  # in typing, before the text is read
-_reader = ThreadPoolExecutor(1)  # one reading at a time, however fast the typing
 
 
 class EditScreen(GigScreen):
@@ -47,8 +46,9 @@ class EditScreen(GigScreen):
     def __init__(self, filing: Filing) -> None:
         super().__init__(filing.gig)
         self.filing, self.editor, self.preview = filing, Editor(filing.keep), Preview()
-        self.seed = self.gig.snapshot.seed
-        self.review: Review | None = None
+        self.seed = self._playing_seed = self.gig.snapshot.seed
+        self._proofreader, self._proof = Proofreader(), Proof("", None, row=-1)
+        self._queue = ThreadPoolExecutor(1)  # one reading at a time, however fast the typing
         self._headline, self._verdict = Headline(self.gig), Verdict(self.editor)
         self._status = StatusLine(self.gig)
         self._playing = Original("")
@@ -68,6 +68,10 @@ class EditScreen(GigScreen):
 
     def on_mount(self) -> None:
         self._read()
+
+    def on_unmount(self) -> None:
+        self._queue.shutdown(wait=False, cancel_futures=True)
+        self._proofreader.close()
 
     def show_manuscript(self, is_new: bool) -> None:
         """Text that came from elsewhere than the keys is an edit too, so it can be undone."""
@@ -101,24 +105,21 @@ class EditScreen(GigScreen):
     async def _read(self) -> None:
         """Check the text and draw the rule under the cursor, off the path of the keys."""
         await asyncio.sleep(0 if self._wants_to_hear else _PAUSE_SECONDS)
-        run, manuscript = asyncio.get_running_loop().run_in_executor, self.filing.manuscript
-        text, path = self.editor.text, manuscript.path
-        if self.review is None or (self.review.text, self.review.path) != (text, path):
-            self.review = await run(_reader, Review, text, path)
-            self.editor.vocabulary = self.review.vocabulary
-            self.editor.mark_findings(self.review.findings)
-        if not (self._wants_to_hear or self.preview.display):
-            return
-        try:
-            row = self.editor.cursor_location[0]
-            excerpt = await run(_reader, self.review.excerpt, row, self.seed)
-        except PerformError as error:
-            self.preview.show(None, str(error))
-        else:
-            if excerpt is not self.preview.roll.excerpt:
-                self.preview.show(excerpt)
-            if self._wants_to_hear and excerpt.notes:
-                self.gig.send(Audition(notes_of(excerpt)))
+        editor, manuscript = self.editor, self.filing.manuscript
+        proof = Proof(manuscript.text, str(manuscript.path) if manuscript.path else None)
+        if self._wants_to_hear or self.preview.display:
+            proof = proof._replace(row=editor.cursor_location[0], seed=self.seed)
+        if proof != self._proof:
+            run = asyncio.get_running_loop().run_in_executor
+            if proof.text != editor.vocabulary.text:
+                editor.vocabulary = await run(self._queue, Vocabulary, proof.text)
+            marked = await run(self._queue, self._proofreader.read, proof)
+            self._proof = proof
+            editor.mark_findings(marked.findings)
+            if proof.row is not None:
+                self.preview.show(marked.excerpt, marked.problem)
+        if self._wants_to_hear and (excerpt := self.preview.roll.excerpt) and excerpt.notes:
+            self.gig.send(Audition(notes_of(excerpt)))
         self._wants_to_hear = False
 
     def draw(self) -> None:
@@ -131,6 +132,9 @@ class EditScreen(GigScreen):
         title = Content(printable(manuscript.name) + state)
         if title != self._title:
             editor.border_title = self._title = title
+        if self.gig.snapshot.seed != self._playing_seed:
+            self.seed = self._playing_seed = self.gig.snapshot.seed
+            self._read()
         self._mark_what_sounds()
         self._status.hint = self._help()
         for canvas in (self._headline, self._verdict, self._status):

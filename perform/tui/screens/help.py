@@ -24,7 +24,7 @@ _ON_THE_DESK = {
     "enter": "type a value, press a button, or go to a note's source",
     "tab": "go to the next panel",
     "1 … 9": "mute a voice; in Voices, m mutes and s solos",
-    "mouse": "drag a slider; click a note, M, S, a port, the tempo or the seed",
+    "mouse": "drag a slider; click a note, M, S, a port or the tempo",
 }
 _IN_THE_TEXT = {
     "tab": "complete the word; shift+tab offers the next",

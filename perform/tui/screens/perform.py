@@ -23,6 +23,7 @@ from perform.tui.widgets.transport import Messages, StatusLine, Transport
 
 class PerformScreen(GigScreen):
     AUTO_FOCUS = "Rules"
+    ALLOW_IN_MAXIMIZED_VIEW = "Transport, Footer"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("space", "app.do('play-pause')", "Play/pause", "play or pause"),
         key("full_stop", "app.do('stop')", "Stop", "stop, and go back to the start"),
@@ -42,8 +43,8 @@ class PerformScreen(GigScreen):
         key("i", "app.choose('in')", "In", "choose the input port"),
         key("l", "learn", "Learn", "give this row to the next MIDI controller moved"),
         key("t", "app.do('tap')", "Tap", "tap the tempo"),
-        key("minus", "tempo(-1)", "Slower", "slower"),
-        key("plus,equals_sign", "tempo(1)", "Faster", "faster"),
+        key("minus", "tempo(-1)", "Slower", "lower the tempo"),
+        key("plus,equals_sign", "tempo(1)", "Faster", "raise the tempo"),
         key("a", "app.do('answer')", "Answer", "end your phrase, and have it answered now"),
         key("left_square_bracket", "app.do('previous')", "Previous", "the piece before"),
         key("right_square_bracket", "app.do('next')", "Next", "the next piece of the set"),
@@ -78,8 +79,8 @@ class PerformScreen(GigScreen):
                 with Vertical():
                     yield Knobs(gig)
                     yield Voices(gig)
-                    yield Scenes(gig)
                 with Vertical():
+                    yield Scenes(gig)
                     yield Continuator(gig)
                     yield Messages(gig)
             yield self.roll
@@ -91,6 +92,8 @@ class PerformScreen(GigScreen):
     def on_mount(self) -> None:
         self._canvases = list(self.query(Canvas))
         self.draw()
+        if not self.rules.row:
+            self.query_one(Continuator).focus()
         self._show_continuator()
         self._begin_where_it_tells()
 
@@ -102,10 +105,10 @@ class PerformScreen(GigScreen):
     @work
     async def _begin_where_it_tells(self) -> None:
         faders, cursor = self.gig.faders, self.rules.cursor
-        rule = await asyncio.to_thread(faders.liveliest)
+        weight = await asyncio.to_thread(faders.liveliest)
         is_untouched = self.rules.cursor == cursor and not (self.rules.sought or self.gig.has_moved)
-        if rule and is_untouched and faders is self.gig.faders:
-            self.rules.begin_at(rule)
+        if weight and is_untouched and faders is self.gig.faders:
+            self.rules.begin_at(weight)
 
     @property
     def _row(self) -> Row | None:

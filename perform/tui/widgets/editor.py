@@ -69,7 +69,8 @@ class Editor(TextArea):
         self._completed_at = (0, 0)
         self._sounding: set[Mark] = set()
         self._inks: dict[str, Style] = {}
-        super().__init__(soft_wrap=False, show_line_numbers=True)
+        # TextArea's highlight of the cursor's line would paint over the colours of its words.
+        super().__init__(soft_wrap=False, show_line_numbers=True, highlight_cursor_line=False)
         self.cursor_blink = False
 
     def edit(self, edit: Edit) -> EditResult:
@@ -108,6 +109,9 @@ class Editor(TextArea):
                 whole if kind in _MARKS else whole.without_color + Style(color=whole.color)
             )
         return self._inks[kind]
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.scroll_cursor_visible)
 
     def notify_style_update(self) -> None:
         self._inks.clear()

@@ -1,6 +1,7 @@
 """The racks of the Perform screen."""
 
 from collections.abc import Hashable, Iterator
+from functools import partial
 from typing import ClassVar, get_args
 
 from textual.binding import Binding, BindingType
@@ -8,9 +9,16 @@ from textual.binding import Binding, BindingType
 from perform.api.actions import ACTIONS
 from perform.files.patch import Mode
 from perform.live.messages import Do
+from perform.tui.gig import grammar_file
 from perform.tui.widgets.canvas import Run
 from perform.tui.widgets.rack import Rack
 from perform.tui.widgets.rows import Button, Caption, Row, RuleHeading, Slider, Switch, VoiceRow
+
+_NO_GRAMMAR = (
+    "No grammar is playing.",
+    "Play a phrase, and it is answered.",
+    "ctrl+o opens a piece; ctrl+n starts one.",
+)
 
 
 class Rules(Rack):
@@ -18,9 +26,12 @@ class Rules(Rack):
     sought = ""
 
     def layout_key(self) -> Hashable:
-        return self.gig.faders, self.sought
+        return self.gig.faders, self.sought, self.gig.text.path
 
     def build(self) -> Iterator[Row]:
+        if grammar_file(self.gig.text) is None:
+            yield from (Caption(self, partial(list, [(said, "muted")])) for said in _NO_GRAMMAR)
+            return
         sought, is_empty = self.sought.casefold().strip(), True
         for bank in self.gig.faders.banks:
             found = [
@@ -45,10 +56,8 @@ class Rules(Rack):
             self.put_cursor(next((y for y, name in enumerate(names) if name.startswith(wanted)), 0))
             self.draw()
 
-    def begin_at(self, rule: str) -> None:
-        """On the rule's last alternative, which is most often a rare one, so raising it tells."""
-        self.cursor = max(y for y, row in enumerate(self.rows) if row.rule == rule)
-        self.put_cursor(self.cursor)
+    def begin_at(self, weight: str) -> None:
+        self.put_cursor(next((y for y, row in enumerate(self.rows) if row.control == weight), 0))
 
 
 class Knobs(Rack):
@@ -116,7 +125,8 @@ class Continuator(Rack):
     def _state(self) -> list[Run]:
         doing, notes = self.gig.snapshot.partner.doing, self.gig.snapshot.partner.notes
         sign = {"listening": "◐", "answering": "●", "waiting": "○"}[doing]
-        known = f"knows {notes} notes" if notes else "p to play to it"
+        invites = doing == "waiting" and self.gig.snapshot.partner.mode != "off"
+        known = f"knows {notes} notes" if notes else "p to play to it" * invites
         return [
             (f"{sign} {doing}", "plain" if doing == "waiting" else "lit"),
             (f"  {known}", "muted"),

@@ -69,15 +69,20 @@ class Preview(Container):
         yield self.derivation
 
     def show(self, excerpt: Excerpt | None, problem: str = "") -> None:
+        if excerpt and excerpt == self.roll.excerpt:
+            return
         self.roll.show(excerpt)
         title = f"{excerpt.rule}, {excerpt.how}" if excerpt else "Audition"
         self.roll.border_title = Content(printable(title))
-        self.roll.border_subtitle = f"seed {excerpt.seed}" if excerpt else ""
+        self.roll.border_subtitle = f"f6 ‹ seed {excerpt.seed} › f7" if excerpt else ""
         derivation = self.derivation
         derivation.lines = tuple(excerpt.tree) if excerpt else ()
         derivation.problem = problem or ("" if derivation.lines else "It gives no notes this time.")
         indents = (len(line) - len(line.lstrip(_TWIGS)) for line in derivation.lines)
         derivation.deepest = max(indents, default=0)
         derivation.virtual_size = Size(0, len(derivation.lines))
-        derivation.scroll_home(animate=False)
+        # A rule as it is first used may lie far down the piece's tree.
+        words = f" {excerpt.rule}." if excerpt else ""
+        top = next((y for y, line in enumerate(derivation.lines) if words in f" {line}"), 0)
+        self.call_after_refresh(derivation.scroll_to, y=max(0, top - 1), animate=False)
         derivation.draw()

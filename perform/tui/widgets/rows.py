@@ -109,6 +109,8 @@ class Slider(Row):
         filled = round(self.fader.position_of(value or 0) * (length - 1))
         is_lit &= self.at in self.gig.faders.choices  # a rule with no choice gets only its dot
         label = [(self.fader.label, "lit" if is_lit else "plain" if value != 0 else "muted")]
+        if self.fader.formula and self.control not in self.gig.values:
+            label.append((f"  {self.fader.formula}", "muted"))
         wired = [(self.wiring(self.control) + " ", "warning")]
         ink = "lit" if is_lit else "accent"
         runs = [
