@@ -156,7 +156,7 @@ class PerformApp(App[None]):
     def _warn(self, text: str) -> None:
         self.notify(as_typed(text).plain, severity="warning", timeout=8, markup=False)
 
-    def complain(self, error: PerformError) -> None:
+    def complain(self, error: Exception) -> None:
         self.gig.say(str(error), is_problem=True)
         self._warn(str(error))
 
@@ -175,7 +175,7 @@ class PerformApp(App[None]):
         async def run() -> None:
             try:
                 await flow
-            except PerformError as error:
+            except (PerformError, OSError, RuntimeError) as error:  # as for the name ~nobody/a
                 self.complain(error)
 
         self.run_worker(run(), group="asking")

@@ -156,6 +156,18 @@ async def test_editing_a_shipped_grammar_makes_a_copy(tmp_path):
         assert perform.load("canon").grammar.source.text == shipped
 
 
+@pytest.mark.parametrize("name", ["~no-such-user/a", "missing/a", "a" * 300], ids=lambda n: n[:9])
+@piloted
+async def test_a_name_that_cannot_be_written_is_told_and_the_text_stays(tmp_path, name):
+    async with performing(tmp_path, ONE, edits=True) as user:
+        await user.press("#", "f3")
+        await user.sees("Save as ─")
+        user.app.screen.query_one("Input").value = name
+        await user.press("enter")
+        await user.until(lambda: user.app.gig.remarks[-1].is_problem)
+        await user.sees("piece.grammar ● unsaved")
+
+
 @piloted
 async def test_new_save_as_export_and_open(tmp_path):
     async with performing(tmp_path) as user:

@@ -17,7 +17,7 @@ def motion(gig: Gig) -> Run:
     beats, click = gig.snapshot.beats, "@app.do('play-pause')"
     if gig.is_down:
         return "✗ down: play restarts it", f"error {click}"
-    if "audition" in gig.snapshot.pending:
+    if beats.running and "audition" in gig.snapshot.pending:
         return "♪ auditioning", f"warning {click}"
     if beats.running:
         return "► playing", f"lit {click}"
