@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from perform.api.writing import Destination, checked_format, write
 from perform.errors import PerformError
 from perform.files.music_reader import Progress, Reading, read_music
+from perform.files.paths import user_path
 from perform.files.style import read_phrases, write_phrases
 from perform.models.answering import Constraint
 from perform.models.continuator import Continuator, Manner
@@ -48,7 +49,7 @@ def load_style(style: str | Path | None = None, manner: Manner | None = None) ->
     """A continuator that has `style` as its long-term memory, or else knows nothing yet."""
     continuator = Continuator(manner)
     if style is not None:
-        continuator.learn(*read_phrases(Path(style).expanduser()), lasting=True)
+        continuator.learn(*read_phrases(user_path(style)), lasting=True)
     return continuator
 
 
@@ -104,7 +105,7 @@ def continue_music(
         end = bars * last.meter.bar
         new, relaxed = continuator.answer_on_beats(seed, to_beats(end), float(last.tempo))
 
-    inputs = [*reading.files, *([Path(style).expanduser()] if style else [])]
+    inputs = [*reading.files, *([user_path(style)] if style else [])]
     if style_out is not None:
         save_style(continuator, style_out, inputs)
     if out is not None:
@@ -120,7 +121,7 @@ def continue_music(
 def _style_path(out: str | Path) -> Path:
     if Path(out).suffix.lower() != ".style":
         raise PerformError(f"cannot write {out}: end a style's name with .style")
-    return Path(out).expanduser()
+    return user_path(out)
 
 
 def _heading(work: Work, drums: bool) -> Heading:

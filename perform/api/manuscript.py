@@ -11,6 +11,7 @@ from threading import Lock
 
 from perform.errors import PerformError
 from perform.files.atomic import replacing
+from perform.files.paths import user_path
 from perform.files.shipped import is_shipped
 from perform.files.take_folder import free_names, takes_folder
 from perform.files.text import read_text
@@ -45,7 +46,7 @@ def like(text: str, model: str) -> str:
 
 
 def grammar_path(name: str | Path) -> Path:
-    path = Path(name).expanduser()
+    path = user_path(name)
     return path if path.suffix else Path(f"{path}.grammar")
 
 

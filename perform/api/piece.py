@@ -12,6 +12,7 @@ from perform.api.patch_check import check_value, mismatches
 from perform.derive.timeline import Move
 from perform.errors import PerformError
 from perform.files.patch import Patch, VoicePatch, read_patch, read_set_list
+from perform.files.paths import user_path
 from perform.files.shipped import find_piece
 from perform.files.take import read_rows
 from perform.files.take_playback import play_back
@@ -155,7 +156,7 @@ def _named_in(source: Source, name: str) -> Path:
 
 
 def _beside(path: Path | None, name: str) -> Path:
-    return (path.parent if path else Path()) / Path(name).expanduser()
+    return (path.parent if path else Path()) / user_path(name)
 
 
 def _motifs(grammar: s.Grammar, path: Path | None) -> dict[str, Figure]:

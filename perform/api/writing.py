@@ -7,9 +7,10 @@ from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, TypeAlias, cast
 
 from perform.errors import PerformError
-from perform.files.atomic import replacing, try_writing
+from perform.files.atomic import replacing
 from perform.files.jsonl import write_jsonl
 from perform.files.midi_file import write_midi
+from perform.files.paths import user_path
 from perform.midi.sequencer import in_seconds
 from perform.music.score import Heading, Passage
 
@@ -23,12 +24,6 @@ def checked_format(out: Path) -> str:
     if out.suffix.lower() not in FORMATS:
         raise PerformError(f"cannot write {out}: end its name with .mid, .wav or .jsonl")
     return out.suffix.lower()
-
-
-def check_destination(out: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse, before a performance, a file that could not be written after it."""
-    checked_format(out)
-    try_writing(out, inputs)
 
 
 def write(
@@ -45,7 +40,7 @@ def write(
             draft.seek(0)
             shutil.copyfileobj(draft, out)
         return
-    path = Path(out).expanduser()
+    path = user_path(out)
     kind = checked_format(path)
     with replacing(path, inputs) as file:
         if kind == ".wav":

@@ -10,6 +10,7 @@ from perform.files import score_cache
 from perform.files.midi_chunks import is_midi
 from perform.files.midi_reader import read_midi
 from perform.files.music_sources import KINDS, files_of
+from perform.files.paths import user_path
 from perform.files.score_cache import Parsed
 from perform.music.work import Work
 
@@ -35,7 +36,7 @@ def read_music(
     A fault in a file that was named is an error. One in a folder, or in one tune of several, is
     a warning, as long as something can be read.
     """
-    named = {path: path == Path(each).expanduser() for each in sources for path in files_of(each)}
+    named = {path: path == user_path(each) for each in sources for path in files_of(each)}
     reading = Reading([], [], list(named))
 
     def advance(done: int, path: Path, share: float) -> None:

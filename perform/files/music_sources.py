@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from perform.errors import PerformError, did_you_mean
+from perform.files.paths import user_path
 
 KINDS = {
     **dict.fromkeys((".mid", ".midi", ".kar", ".rmi", ".smf"), "MIDI"),
@@ -18,7 +19,7 @@ _CORPUS = "corpus:"
 def files_of(source: str | Path) -> list[Path]:
     if isinstance(source, str) and source.startswith(_CORPUS):
         return _in_corpus(source.removeprefix(_CORPUS))
-    path = Path(source).expanduser()
+    path = user_path(source)
     try:
         if path.is_dir():
             if found := _in_folder(path):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from perform.errors import PerformError, did_you_mean
+from perform.files.paths import user_path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries them inside the package; a checkout has them beside it.
@@ -20,7 +21,7 @@ def is_shipped(path: Path) -> bool:
 
 def find_piece(name: str | Path, folder: Path = Path()) -> Path:
     """The user's own file wins over a shipped piece of the same name."""
-    path = folder / Path(name).expanduser()
+    path = folder / user_path(name)
     for candidate in (path, Path(f"{path}.grammar")):
         try:
             if candidate.exists() and not candidate.is_dir():

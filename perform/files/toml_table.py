@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from perform.errors import did_you_mean
+from perform.files.paths import user_path
 from perform.language.source import GrammarError, Source
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
@@ -83,7 +84,7 @@ class Table:
     def path(self, key: str) -> Path | None:
         """A file, counted from the one that names it."""
         text = self.text(key)
-        return None if text is None else Path(self.source.name).parent / Path(text).expanduser()
+        return None if text is None else Path(self.source.name).parent / user_path(text)
 
     def texts(self, key: str) -> tuple[str, ...]:
         """A list of texts, for which a single one may stand."""

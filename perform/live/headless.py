@@ -1,20 +1,17 @@
 """Plays with no screen: remarks are told as they come, and commands can be typed."""
 
 import os
-import signal
-import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from perform.errors import PerformError
 from perform.live.client import Performance
 from perform.live.messages import Do, Ended, Logging, Plan, Remark
+from perform.live.signals import ending_on_signals
 from perform.live.typed import command_help, read_command
-
-_ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 def play(
@@ -28,23 +25,21 @@ def play(
     `record` is a file for what was heard, and `typing` a stream to read commands from.
     """
     if record:
-        from perform.api.piece import load, pieces_of
-        from perform.api.writing import check_destination
+        from perform.live import recording  # it brings the engine, which a client can do without
 
-        pieces = (load(path) for name in plan.pieces for path in pieces_of(name))
-        check_destination(record, [file for piece in pieces for file in piece.files])
-    with Performance(plan) as performance, _ending_on_signals(performance) as interrupted:
+        recording.check_record(plan, record)
+    interrupted = threading.Event()
+
+    def end() -> None:
+        interrupted.set()
+        performance.send(Do("quit"))
+
+    with Performance(plan) as performance, ending_on_signals(end):
         if typing:
             threading.Thread(target=_obey, args=(typing, performance, tell), daemon=True).start()
         takes, problem = _see_out(performance, interrupted, tell)
         if record and (takes or not problem):
-            from perform.api.takes import join_takes
-
-            try:
-                join_takes(takes).write(record)
-            except PerformError as error:
-                saved = f"; perform render {takes[-1]} -o FILE still can" if takes else ""
-                raise PerformError(f"{error}{saved}") from None
+            recording.write_record(takes, record)
     if problem:
         raise PerformError(problem)
     return takes
@@ -64,31 +59,6 @@ def _see_out(
             elif isinstance(report, Ended):
                 problem = report.problem
     return takes, problem
-
-
-@contextmanager
-def _ending_on_signals(performance: Performance) -> Iterator[threading.Event]:
-    interrupted = threading.Event()
-
-    def end(*_: object) -> None:
-        interrupted.set()
-        performance.send(Do("quit"))
-
-    handlers: dict[int, Any] = {
-        getattr(signal, name): end for name in _ENDINGS if hasattr(signal, name)
-    }
-    if sys.platform != "win32":
-        handlers[signal.SIGTTIN] = signal.SIG_IGN  # or reading from the background freezes us
-        if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
-            del handlers[signal.SIGHUP]  # under nohup, the music is meant to outlive the terminal
-    if threading.current_thread() is not threading.main_thread():
-        handlers.clear()
-    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
-    try:
-        yield interrupted
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _obey(typing: TextIO, performance: Performance, tell: Callable[[str], object]) -> None:

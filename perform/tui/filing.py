@@ -13,6 +13,7 @@ from perform.api.rendering import render
 from perform.api.reports import shipped_pieces
 from perform.api.templates import FIRST_TEMPLATE, TEMPLATES
 from perform.errors import PerformError
+from perform.files.paths import user_path
 from perform.files.shipped import find_piece
 from perform.files.take_folder import free_names
 from perform.live.messages import Adopt, Do, Text
@@ -177,7 +178,7 @@ class Filing:
         about = "End the name with .mid, .wav or .jsonl. An endless piece stops at 64 bars."
         if not (name := await ask(Prompt("Export", about, str(offered)))):
             return
-        out = Path(name).expanduser()
+        out = user_path(name)
         question = Ask("Overwrite?", f"{out} exists already.", "Cancel", "Overwrite")
         if out.exists() and await ask(question) != "Overwrite":
             return

@@ -3,7 +3,6 @@
 import gc
 import io
 import os
-import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,9 +12,8 @@ from typing import Any
 
 from perform.errors import PerformError
 from perform.live.messages import Do, Plan, Remark
+from perform.live.signals import ending_on_signals
 from perform.tui.gig import Gig
-
-_ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 def open_editor(
@@ -46,11 +44,9 @@ def open_screens(
 ) -> None:
     """Perform with the screens open. `broken` is a file to edit that cannot be played yet."""
     if record:
-        from perform.api.piece import load, pieces_of
-        from perform.api.writing import check_destination
+        from perform.live import recording  # slow to import, so only when it is needed
 
-        pieces = (load(path) for name in plan.pieces for path in pieces_of(name))
-        check_destination(record, [file for piece in pieces for file in piece.files])
+        recording.check_record(plan, record)
     last_words: list[str] = []
     with _terminal_to_ourselves() as noise:
         gig = Gig(plan)
@@ -62,9 +58,7 @@ def open_screens(
         for said in (*noise, *last_words):
             tell(said)
     if record:
-        from perform.api.takes import join_takes
-
-        join_takes(gig.takes).write(record)
+        recording.write_record(gig.takes, record)
     if has_failed:
         raise PerformError("a fault in Perform has closed the screen; every note was released")
 
@@ -80,17 +74,14 @@ def _show(gig: Gig, edits: bool, broken: Path | None, tell: Callable[[str], obje
     gc.freeze()
     gc.set_threshold(20_000)
 
-    def end(*_: object) -> None:
+    def end() -> None:
         gig.send(Do("panic"))
         app.leave_soon()
 
-    numbers = [getattr(signal, name) for name in _ENDINGS if hasattr(signal, name)]
-    handlers = {number: signal.signal(number, end) for number in numbers}
     try:
-        app.run()
+        with ending_on_signals(end):
+            app.run()
     finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
         if app.fault:
             tell(app.fault)
         manuscript = app.filing.manuscript

@@ -77,9 +77,10 @@ def test_count_writes_a_file_for_each_seed(run):
         ("a.grammar", "S -> repeat(9000) 1 lasts(2) 1", "a.grammar:1:21: this should last"),
         ("a.grammar", "S -> 1 [S] S", "(in rule S)"),
         ("missing.grammar", "", "missing.grammar"),
+        ("~draft.grammar", "", "no such file"),
         ("a.grammar --set S.2=1", "S -> 1", "S has 1 alternative"),
     ],
-    ids=["binary", "brackets", "late", "runaway", "missing", "setting"],
+    ids=["binary", "brackets", "late", "runaway", "missing", "tilde", "setting"],
 )
 def test_a_mistake_is_one_message_and_nothing_is_written(run, arguments, text, said, out):
     Path("old.mid").write_bytes(b"old")

@@ -1,7 +1,6 @@
 """The conductor's loop, on the real clock."""
 
 import gc
-import signal
 import sys
 import threading
 from contextlib import suppress
@@ -11,22 +10,19 @@ from perform.errors import PerformError
 from perform.live import messages
 from perform.live.pipes import Channel, PipeClosedError, parent_channel
 from perform.live.port.client import PortProcess
+from perform.live.signals import ending_on_signals
 
-_ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP")
 _LONGEST_WAIT = 0.25
 _SWEEP_SECONDS = 20.0
 
 
 def serve() -> None:
     bell, ending = threading.Event(), threading.Event()
-    for name in _ENDINGS:
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda *_: ending.set())
     sys.setswitchinterval(0.001)  # a save is read on another thread, which must give way quickly
     client = parent_channel(messages.MESSAGES, bell.set)
     problem = None
     try:
-        with suppress(PipeClosedError):
+        with suppress(PipeClosedError), ending_on_signals(ending.set):
             problem = _conduct(client, bell, ending)
     except PerformError as error:
         problem = str(error)
