@@ -9,6 +9,7 @@ comes first, as the baseline. Needs jackd, and a machine with nothing else to do
 """
 
 import argparse
+import gc
 import subprocess
 import sys
 import tempfile
@@ -117,7 +118,8 @@ class Night:
         print(
             f"{name}: {len(onsets):,} of {expected:,} notes, {len(self.heard.stuck)} stuck, "
             f"{self.heard.xruns} xruns; onset error p99 {p99_error(onsets):.3f} ms, worst "
-            f"{1000 * np.abs(errors - np.median(errors)).max():.3f} ms; drift {1000 * drift:.3f} ms\n"
+            f"{1000 * np.abs(errors - np.median(errors)).max():.3f} ms; "
+            f"drift {1000 * drift:.3f} ms\n"
             f"  the take has {self.taken:,} of the {len(self.heard.note_ons):,} notes heard, "
             f"in {self.take_bytes / 1e6:.1f} MB"
         )
@@ -132,12 +134,9 @@ class Night:
 
         saves = [wait(at, 0x90, mark) / BAR_SECONDS for at, mark in self.saves]
         answers = [wait(at, 0x90 + VOICES) for at in self.releases]
-        print(
-            f"  {len(saves)} saves, heard after {np.median(saves):.2f} bars (worst {max(saves):.2f})"
-        )
-        print(
-            f"  {len(answers)} answers, {np.median(answers):.3f} s after the last release (worst {max(answers):.3f})"
-        )
+        for name, waits, unit in (("saves", saves, "bars"), ("answers", answers, "s")):
+            middle, worst = np.median(waits), max(waits)
+            print(f"  {len(waits)} {name}, heard after {middle:.3f} {unit} (worst {worst:.3f})")
         first, last = self.megabytes[0], self.megabytes[-1]
         sizes = ", ".join(f"{name} {first[name]:.1f} to {last[name]:.1f}" for name in first)
         print(f"  MB after a tenth of the time, and at the end: {sizes}")
@@ -156,12 +155,13 @@ def catch_up(hours: float) -> None:
         slices.append(time.perf_counter())
     seconds = slices[-1] - slices[0]
     print(
-        f"a save {hours:g} h in: derived again in {seconds:.2f} s ({seconds / BAR_SECONDS:.2f} bars), "
-        f"in slices of at most {1000 * np.diff(slices).max():.1f} ms"
+        f"a save {hours:g} h in: derived again in {seconds:.2f} s "
+        f"({seconds / BAR_SECONDS:.2f} bars), in slices of at most {1000 * np.diff(slices).max():.1f} ms"
     )
 
 
 def main() -> None:
+    gc.set_threshold(700, 10, 1 << 30)  # as in the conductor
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--minutes", type=float, default=10)
     seconds = 60 * parser.parse_args().minutes

@@ -175,7 +175,7 @@ class PerformApp(App[None]):
         async def run() -> None:
             try:
                 await flow
-            except (PerformError, OSError, RuntimeError) as error:  # as for the name ~nobody/a
+            except (PerformError, OSError) as error:
                 self.complain(error)
 
         self.run_worker(run(), group="asking")
