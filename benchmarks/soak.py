@@ -156,7 +156,8 @@ def catch_up(hours: float) -> None:
     seconds = slices[-1] - slices[0]
     print(
         f"a save {hours:g} h in: derived again in {seconds:.2f} s "
-        f"({seconds / BAR_SECONDS:.2f} bars), in slices of at most {1000 * np.diff(slices).max():.1f} ms"
+        f"({seconds / BAR_SECONDS:.2f} bars), "
+        f"in slices of at most {1000 * np.diff(slices).max():.1f} ms"
     )
 
 
