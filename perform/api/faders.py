@@ -138,13 +138,20 @@ class Faders:
 
     def text_with(self, values: Values) -> str:
         """The text, with the knobs and weights that have been moved written into it."""
+        return with_values(self.grammar, self.moved(values))
+
+    def moved(self, values: Values) -> dict[str, Exact]:
         knobs = self.grammar.knobs
-        moved = {
+        return {
             name: exact(Fraction(value).limit_denominator(1000))
             for name, value in values.items()
             if name in self._weights or (name in knobs and value != knobs[name].value)
         }
-        return with_values(self.grammar, moved)
+
+    def _last_plain(self, weights: list[str]) -> str:
+        """Moving a weight that rests on a knob would part it from the knob."""
+        plain = [name for name in weights if isinstance(self._weights[name], s.Number)]
+        return (plain or weights)[-1]
 
     def liveliest(self) -> str | None:
         """The last weight of the choice that comes round most often: raising it is soon heard."""
@@ -155,7 +162,7 @@ class Faders:
             for step in origin.steps()
         }
         draws = Counter(
-            self._rivals[weight][-1]
+            self._last_plain(self._rivals[weight])
             for step in steps.values()
             if step.cause.kind == "rule"
             and self._has_rivals(weight := f"{step.cause.name}.{step.cause.number}")

@@ -154,6 +154,7 @@ class PerformApp(App[None]):
                     self.complain(PerformError(f"unsaved text would not survive a crash: {error}"))
 
     def _warn(self, text: str) -> None:
+        self.clear_notifications()  # a pile of them would hide what they are about
         self.notify(as_typed(text).plain, severity="warning", timeout=8, markup=False)
 
     def complain(self, error: Exception) -> None:

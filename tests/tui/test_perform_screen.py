@@ -239,3 +239,12 @@ async def test_a_dead_conductor_is_told_of_and_the_editor_goes_on(tmp_path):
         await user.sees("down: play restarts it")
         await user.press("#", "ctrl+s")
         await user.until(lambda: user.stage.grammar.read_text() == "#" + TUNE)
+
+
+@piloted
+async def test_a_slip_onto_q_does_not_quit_from_the_piano(tmp_path):
+    async with performing(tmp_path) as user:
+        await user.press("p", "a", "q")
+        await user.wait(1)
+        assert user.app.is_running
+        assert not user.app._exit

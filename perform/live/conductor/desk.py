@@ -9,13 +9,14 @@ from perform.derive.trace import Step, Trace
 from perform.errors import PerformError
 from perform.language.arithmetic import known_value
 from perform.language.flow import reachable
-from perform.language.settings import checked_value, edition, find_setting
+from perform.language.settings import checked_value, edition, find_setting, weight_names
 from perform.language.syntax import Grammar, Knob
 from perform.music.beat import Exact, Ticks
 from perform.music.memo import Memo
 from perform.music.score import Figure
 
 _RECENT_NOTES = 512
+_SAVED_TO = 0.001  # a value is rounded when it is written into the file
 
 
 class Desk:
@@ -29,14 +30,29 @@ class Desk:
         self._recent: deque[Trace] = deque(maxlen=_RECENT_NOTES)
         self._follow(grammar)
 
-    def read(self, grammar: Grammar) -> None:
-        """Go by a new text. Moves on what it has changed end here, even if the old text returns."""
-        for name in self._moved_names():
-            if (old := edition(self.grammar, name)) != edition(grammar, name):
-                self._waiting.pop((name, False), None)
-                self._waiting.pop((name, True), None)
-                self._waiting[object()] = Move(0, name, None, old)
+    def read(self, grammar: Grammar, now: Ticks) -> list[str]:
+        """Go by a new text. Moves on what it has changed end here, even if the old text returns.
+
+        Returns the names whose values have jumped by that.
+        """
+        editions = {name: edition(self.grammar, name) for name in self._moved_names()}
+        ended = {
+            name: self.value(name, now)
+            for name in editions
+            if editions[name] != edition(grammar, name)
+        }
+        for name in ended:
+            self._waiting.pop((name, False), None)
+            self._waiting.pop((name, True), None)
+            self._waiting[object()] = Move(0, name, None, editions[name])
         self._follow(grammar)
+        still_there = {*grammar.knobs, *weight_names(grammar)} if ended else set()
+        return [
+            name
+            for name, value in ended.items()
+            if name in still_there
+            and abs(float((self.value(name, now) or 0) - (value or 0))) > _SAVED_TO
+        ]
 
     def _follow(self, grammar: Grammar) -> None:
         self.grammar = grammar

@@ -136,6 +136,11 @@ class Music:
         self._pace = 1.0 if bpm is None else bpm / float(self.stand.current.tempo)
         self.order(wire.SetTempo(bpm))
 
+    @property
+    def is_paced(self) -> bool:
+        """Whether the performer has taken the tempo from the text."""
+        return self._pace != 1
+
     def nudge(self, seconds: float) -> None:
         """The beat goes back at once, but forward in small steps, so as to pass over no note."""
         self._nudge_left += seconds
@@ -186,7 +191,7 @@ class Music:
         self._end_is_ordered = self._is_rejoining = False
         self.order(wire.Panic())
         self.order(wire.Queue(tempos=(tempo,)))
-        self.order(wire.SetTempo(None if self._pace == 1 else self.beats.tempo))
+        self.order(wire.SetTempo(self.beats.tempo if self.is_paced else None))
         self.order(wire.Start(beat) if self.beats.running else wire.Stop(beat))
         self.remix(0)
 
@@ -235,11 +240,12 @@ class Music:
 
     def _enter(self, reading: Reading, at: Ticks) -> None:
         grammar, before = reading.piece.grammar, self.desk.grammar
-        self.desk.read(grammar)
+        reset = self.desk.read(grammar, at)
         if grammar.source != before.source:
             bars = (at - reading.start) // grammar.heading.meter.bar
-            self._around.tell(f"the new text plays from bar {bars + 1}")
-        if grammar.heading.tempo != before.heading.tempo and self._pace != 1:
+            also = f", and its values replace your moves of {', '.join(reset)}" if reset else ""
+            self._around.tell(f"the new text plays from bar {bars + 1}{also}")
+        if grammar.heading.tempo != before.heading.tempo and self.is_paced:
             self.set_tempo(None)  # like any move, it gives way to an edit of its line
         self.rewire(self.rig.wiring)
         if self.mixer.soloed:

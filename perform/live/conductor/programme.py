@@ -16,6 +16,7 @@ from perform.files.shipped import find_piece, is_shipped
 from perform.files.style import read_phrases
 from perform.files.text import read_text
 from perform.language.edits import with_values
+from perform.language.settings import edition
 from perform.live.conductor.music import Music
 from perform.live.conductor.stand import Reading
 from perform.live.conductor.surroundings import Surroundings
@@ -176,24 +177,26 @@ class Programme:
 
     def save_values(self, music: Music) -> None:
         """Write the knobs and weights that have moved into the file, and nothing else."""
-        piece, moved = music.piece, music.desk.moved(music.stand.frontier)
+        # The latest save may still be waiting for its barline.
+        piece, moved = music.latest[0], music.desk.moved(music.stand.frontier)
         path, text = piece.path, piece.grammar.source.text
         if path is None or is_shipped(path):
             raise PerformError("only a grammar of your own can be saved: play a copy of this one")
         short = {
             name: value if value.denominator < 13 else exact(round(Fraction(value), 3))
             for name, value in moved.items()
+            if edition(piece.grammar, name) == edition(music.piece.grammar, name)
         }
+
+        told = f"saved {path}" + "; for the tempo, edit its tempo line" * music.is_paced
 
         def write() -> None:
             if read_text(path) != text:
-                raise PerformError(f"{path} is not the text that is playing, so it is left alone")
+                raise PerformError(f"{path} has other text than is playing, so it is left alone")
             with replacing(path) as file:
                 file.write(with_values(piece.grammar, short).encode())
 
-        self._around.writing.run(
-            write, lambda _: self._around.tell(f"saved {path}"), self._around.warn
-        )
+        self._around.writing.run(write, lambda _: self._around.tell(told), self._around.warn)
 
 
 def _check_files(plan: Plan, pieces: list[Piece]) -> None:

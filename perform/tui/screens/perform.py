@@ -128,8 +128,8 @@ class PerformScreen(GigScreen):
         if self.focused is self._search:
             if event.key in ("down", "up"):
                 self.rules.focus()
-        elif self.has_class("-piano") and self.piano.takes(event.key):
-            event.stop()
+        elif self.has_class("-piano") and (self.piano.takes(event.key) or event.key == "q"):
+            event.stop()  # q lies beside the keys, and a slip must not end the night
 
     def shows(self, name: str) -> bool:
         return not (self.has_class("-piano") and name in {*KEYS, "z"})

@@ -126,7 +126,7 @@ class Continuator(Rack):
         doing, notes = self.gig.snapshot.partner.doing, self.gig.snapshot.partner.notes
         sign = {"listening": "◐", "answering": "●", "waiting": "○"}[doing]
         invites = doing == "waiting" and self.gig.snapshot.partner.mode != "off"
-        known = f"knows {notes} notes" if notes else "p to play to it" * invites
+        known = f"knows {notes} note{'s' * (notes > 1)}" if notes else "p to play to it" * invites
         return [
             (f"{sign} {doing}", "plain" if doing == "waiting" else "lit"),
             (f"  {known}", "muted"),

@@ -75,6 +75,7 @@ def test_moves_outlive_a_save_unless_their_own_rule_was_edited(tmp_path):
     stage.save(text.replace("B -> 1", "# about B\nB -> 3").replace("A ->", "A   ->"))
     stage.to_beat(8.5).finish()
     assert (stage.pitches(1), stage.pitches(2)) == ([60, 62, 62], [60, 62, 64])
+    assert stage.remarks[-1].endswith("bar 3, and its values replace your moves of B.1, B.2")
 
 
 def test_a_new_piece_that_would_be_over_starts_afresh_at_the_barline(tmp_path):
@@ -119,10 +120,12 @@ def test_saving_a_weight_changes_only_that_number(tmp_path):
     assert stage.grammar.read_bytes() == saved.encode()
 
 
-def test_weights_are_not_saved_over_an_edit_that_is_not_yet_playing(tmp_path):
+def test_weights_are_saved_into_an_edit_that_waits_but_never_over_a_broken_one(tmp_path):
     stage = Stage(tmp_path, STEPS).to_beat(1).save(EDITED).do("N.1 7", "save").wait(0.01)
-    assert stage.grammar.read_text() == EDITED
-    assert "left alone" in stage.problems[0]
+    assert stage.grammar.read_text() == EDITED.replace("@2", "@7")
+    stage.save("S -> (").do("save").wait(0.01)
+    assert stage.grammar.read_text() == "S -> ("
+    assert "left alone" in stage.problems[1]
 
 
 def test_a_save_an_hour_in_with_3000_moves_is_heard_by_the_barline_after_next(tmp_path):
