@@ -164,6 +164,7 @@ class Gig:
                 case Ended() if hasattr(self, "snapshot"):
                     beats = self.snapshot.beats._replace(beat=self.beat, running=False)
                     self.snapshot = self.snapshot._replace(beats=beats, pending=())
+                    self._lit_until.clear()  # or a restart would light notes that are over
                 case Logging(path):
                     self.takes.append(Path(path))
         return reports
