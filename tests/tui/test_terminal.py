@@ -139,7 +139,9 @@ def test_a_broken_file_opens_plays_once_mended_and_outlives_its_conductor(jack, 
     terminal.sees("● 1 main")
     next(p for p in terminal.process.children() if "conductor" in p.cmdline()[-1]).kill()
     terminal.sees("The music has stopped")
+    takes = len(perform.takes())
     terminal.press("r")
+    wait_for(lambda: len(perform.takes()) > takes, timeout=30)  # one is begun by its first note
     wait_for(lambda: "has stopped ─" not in terminal.text)
     terminal.sees("● 1 main")
     terminal.press("q")
