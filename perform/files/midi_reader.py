@@ -12,10 +12,10 @@ from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.memo import Memo
 from perform.music.playing import PlayedNote
 from perform.music.score import Meter, Note, Voice
+from perform.music.status import NOTE_OFF, NOTE_ON, PROGRAM
 from perform.music.tempo_map import TempoMap, playable_tempo
 from perform.music.work import Work, distinct_names
 
-_NOTE_OFF, _NOTE_ON, _PROGRAM = 0x80, 0x90, 0xC0
 _TRACK_NAME, _TEMPO, _METER, _KEY = 0x03, 0x51, 0x58, 0x59
 _DEFAULT_MICROSECONDS = 500_000
 _DROP_FRAME = 29
@@ -116,10 +116,10 @@ def _strokes(number: int, track: Track) -> list[_Stroke]:
     strokes = []
     for pulses, message in track.messages:
         kind = message[0] & 0xF0
-        if kind not in (_NOTE_ON, _NOTE_OFF):
+        if kind not in (NOTE_ON, NOTE_OFF):
             continue
         key = message[0] - kind + 1, message[1]
-        if kind == _NOTE_ON and message[2]:
+        if kind == NOTE_ON and message[2]:
             down[key].append((pulses, message[2]))
         elif down[key]:
             start, velocity = down[key].popleft()
@@ -138,9 +138,9 @@ def _parts(
         pitches[stroke.track, stroke.channel].append(stroke.pitch)
     order = sorted(pitches, key=lambda part: (part[1] == DRUM_CHANNEL, -fmean(pitches[part])))
     programs = {
-        message[0] - _PROGRAM + 1: message[1]
+        message[0] - PROGRAM + 1: message[1]
         for _, message in reversed(messages)
-        if message[0] & 0xF0 == _PROGRAM
+        if message[0] & 0xF0 == PROGRAM
     }
     names = distinct_names(_name(tracks[track]) or f"channel {channel}" for track, channel in order)
     return {

@@ -86,9 +86,9 @@ def _undoes(message: bytes, queued: bytes) -> bool:
     if channel != queued_channel:
         return False
     if queued_kind == midi.NOTE_ON:
-        if kind == midi.CONTROL:
+        if kind == midi.CONTROLLER:
             return number == midi.ALL_SOUND_OFF or number >= midi.ALL_NOTES_OFF
         return kind == midi.NOTE_OFF and number == queued_number
-    if kind == queued_kind == midi.CONTROL and queued_number == midi.PEDAL:
+    if kind == queued_kind == midi.CONTROLLER and queued_number == midi.PEDAL:
         return number in (midi.PEDAL, midi.RESET_CONTROLLERS)
     return False

@@ -23,7 +23,7 @@ BACK = "The audio device is back."
 
 Records = Iterable[tuple[float, bytes]]
 _LONGEST_BLOCK_SECONDS = 0.01
-_HUSH = [bytes((midi.CONTROL | channel, midi.ALL_SOUND_OFF, 0)) for channel in range(16)]
+_HUSH = [bytes((midi.CONTROLLER | channel, midi.ALL_SOUND_OFF, 0)) for channel in range(16)]
 
 
 class Session:

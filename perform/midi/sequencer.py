@@ -9,11 +9,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
-from perform.midi.changes import NOTE_OFF, NOTE_ON, PROGRAM_CHANGE, change_message
+from perform.midi.changes import change_message
 from perform.midi.keys import CHANNEL, END, PITCH, START, VOICE, Keys
 from perform.midi.swing import swung
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
 from perform.music.score import STRAIGHT, Heading, Passage
+from perform.music.status import NOTE_OFF, NOTE_ON, PROGRAM
 
 PULSES_PER_BEAT = 10_080
 """Exact for 128th notes, and for tuplets of 3, 5, 7 and 9."""
@@ -44,7 +45,7 @@ def pulse_of(ticks: Ticks) -> int:
 
 def message_bytes(message: int) -> bytes:
     data = (message & 0xFFFFFF).to_bytes(3)
-    return data[:2] if data[0] & 0xF0 == PROGRAM_CHANGE else data
+    return data[:2] if data[0] & 0xF0 == PROGRAM else data
 
 
 class Sequencer:
@@ -59,7 +60,7 @@ class Sequencer:
         self._held: list[list[int]] = []
         self._rank = 0
         self._waiting: list[list[int]] = [
-            [] if program is None else [(PROGRAM_CHANGE | channel - 1) << 16 | program << 8]
+            [] if program is None else [(PROGRAM | channel - 1) << 16 | program << 8]
             for _, channel, program in heading.voices
         ]
 

@@ -7,8 +7,8 @@ from math import inf
 from perform.models.activity import Activity, Measures
 from perform.models.pace import Pace
 from perform.music.playing import Phrase, PlayedNote
+from perform.music.status import CONTROLLER, NOTE_OFF, NOTE_ON
 
-_NOTE_OFF, _NOTE_ON, _CONTROL = 0x80, 0x90, 0xB0
 _SUSTAIN, _ALL_SOUND_OFF, _RESET_CONTROLLERS, _ALL_NOTES_OFF = 64, 120, 121, 123
 _PEDAL_DOWN = 64
 _PEDAL_PATIENCE = 0.5  # a player who lets notes ring is more likely to go on
@@ -76,11 +76,11 @@ class Listener:
         if len(message) == 3 and message[1] < 128 and message[2] < 128:
             status, number, value = message
             kind, channel = status & 0xF0, status & 0x0F
-            if kind == _NOTE_ON and value:
+            if kind == NOTE_ON and value:
                 self._strike(time, channel, number, value)
-            elif kind in (_NOTE_ON, _NOTE_OFF):
+            elif kind in (NOTE_ON, NOTE_OFF):
                 self._release(time, (channel, number))
-            elif kind == _CONTROL:
+            elif kind == CONTROLLER:
                 self._control(time, channel, number, value)
         return ended
 

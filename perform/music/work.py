@@ -11,10 +11,10 @@ from perform.music.beat import Exact
 from perform.music.key import Key
 from perform.music.playing import PlayedNote
 from perform.music.score import Meter, Note, Voice
+from perform.music.status import KEY_PRESSURE, NOTE_OFF, NOTE_ON
 
 TimedMessage: TypeAlias = tuple[float, bytes]
 
-_NOTE_OFF, _NOTE_ON, _FIRST_CONTROL = 0x80, 0x90, 0xA0
 _INSTANT = 1e-6
 
 
@@ -62,7 +62,7 @@ class Work:
         controls = [
             (time, message)
             for time, message in self.recording or ()
-            if message[0] >= _FIRST_CONTROL and message[0] & 0x0F in channels
+            if message[0] >= KEY_PRESSURE and message[0] & 0x0F in channels
         ]
         return replace(
             self,
@@ -97,8 +97,8 @@ def _performance(
     for start, length, pitch, velocity, channel in notes:
         # Rounding must not put a release after the next stroke of its key.
         end = start + max(length - _INSTANT, _INSTANT)
-        ons.append((start, bytes([_NOTE_ON + channel - 1, pitch, velocity])))
-        offs.append((end, bytes([_NOTE_OFF + channel - 1, pitch, 0])))
+        ons.append((start, bytes([NOTE_ON + channel - 1, pitch, velocity])))
+        offs.append((end, bytes([NOTE_OFF + channel - 1, pitch, 0])))
     return tuple(sorted([*offs, *controls, *ons], key=itemgetter(0)))
 
 

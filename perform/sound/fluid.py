@@ -92,7 +92,7 @@ class Fluid:
                 library.fluid_synth_noteon(synth, channel, first, second)
             case midi.NOTE_OFF:
                 library.fluid_synth_noteoff(synth, channel, first)
-            case midi.CONTROL:
+            case midi.CONTROLLER:
                 library.fluid_synth_cc(synth, channel, first, second)
             case midi.PROGRAM:
                 library.fluid_synth_program_change(synth, channel, first)

@@ -1,6 +1,11 @@
 """The MIDI messages and controllers that the sound answers to."""
 
-NOTE_OFF, NOTE_ON, CONTROL, PROGRAM, PRESSURE, BEND = 0x80, 0x90, 0xB0, 0xC0, 0xD0, 0xE0
+from perform.music.status import BEND as BEND
+from perform.music.status import CONTROLLER as CONTROLLER
+from perform.music.status import NOTE_OFF as NOTE_OFF
+from perform.music.status import NOTE_ON as NOTE_ON
+from perform.music.status import PRESSURE as PRESSURE
+from perform.music.status import PROGRAM as PROGRAM
 
 MODULATION, VOLUME, PAN, EXPRESSION, PEDAL, BRIGHTNESS = 1, 7, 10, 11, 64, 74
 DATA_ENTRY, NRPN_FINE, NRPN, RPN_FINE, RPN = 6, 98, 99, 100, 101
@@ -8,7 +13,7 @@ ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 120, 121, 123
 
 DRUM_CHANNEL = 9
 
-_LENGTHS = {NOTE_OFF: 3, NOTE_ON: 3, CONTROL: 3, PROGRAM: 2, PRESSURE: 2, BEND: 3}
+_LENGTHS = {NOTE_OFF: 3, NOTE_ON: 3, CONTROLLER: 3, PROGRAM: 2, PRESSURE: 2, BEND: 3}
 
 
 def decode(message: bytes) -> tuple[int, int, int, int]:

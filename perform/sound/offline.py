@@ -11,7 +11,7 @@ BLOCK = 24 * TICK
 LONGEST_TAIL_SECONDS = 8
 _SILENCE = 1e-4  # -80 dB
 _LET_GO = [
-    bytes((midi.CONTROL | channel, controller, 0))
+    bytes((midi.CONTROLLER | channel, controller, 0))
     for channel in range(16)
     for controller in (midi.PEDAL, midi.ALL_NOTES_OFF)
 ]

@@ -71,7 +71,7 @@ class Synth:
         elif kind == midi.BEND:
             channel.bend = (second << 7 | first) - 8192
             self._follow(frame, number)
-        elif kind == midi.CONTROL:
+        elif kind == midi.CONTROLLER:
             channel.control(first, second)
             self._follow(frame, number)
             if first == midi.ALL_SOUND_OFF:

@@ -1,6 +1,13 @@
 """The MIDI messages that the port process has to recognise."""
 
-NOTE_OFF, NOTE_ON, KEY_PRESSURE, CONTROLLER, PROGRAM, PRESSURE, BEND = range(0x80, 0xF0, 0x10)
+from perform.music.status import BEND as BEND
+from perform.music.status import CONTROLLER as CONTROLLER
+from perform.music.status import KEY_PRESSURE as KEY_PRESSURE
+from perform.music.status import NOTE_OFF as NOTE_OFF
+from perform.music.status import NOTE_ON as NOTE_ON
+from perform.music.status import PRESSURE as PRESSURE
+from perform.music.status import PROGRAM as PROGRAM
+
 SYSTEM, SONG_POSITION, PULSE, START, CONTINUE, STOP = 0xF0, 0xF2, 0xF8, 0xFA, 0xFB, 0xFC
 
 MODULATION, SUSTAIN, SOSTENUTO, SOFT_PEDAL = 1, 64, 66, 67
