@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from perform.api.listening import continue_music as continue_music
     from perform.api.listening import load_style as load_style
-    from perform.api.listening import read as read
     from perform.api.listening import save_style as save_style
     from perform.api.piece import Piece as Piece
     from perform.api.piece import load as load
     from perform.api.piece import parse as parse
+    from perform.api.reading import read as read
     from perform.api.rendering import render as render
     from perform.api.rendition import Rendering as Rendering
     from perform.api.reports import check as check
@@ -35,7 +35,17 @@ if TYPE_CHECKING:
     from perform.music.score import Note as Note
 
 _HOMES = {
-    "api.listening": ("continue_music", "load_style", "read", "save_style"),
+    "api.listening": ("continue_music", "load_style", "save_style"),
+    "api.reading": ("read",),
+    "api.styles": ("learn_style", "surprise"),
+    "api.ngrams": ("ngrams",),
+    "api.evaluating": ("evaluate",),
+    "api.classifying": ("classify", "cross_classify"),
+    "api.harmonizing": ("harmonize",),
+    "api.inducing": ("learn_grammar",),
+    "api.parsing": ("learn_weights", "parse_melody"),
+    "api.tasting": ("learn_taste",),
+    "models.transcription.hearing": ("Hearing",),
     "api.piece": ("Piece", "load", "parse"),
     "api.rendering": ("render",),
     "api.rendition": ("Rendering",),

@@ -1,14 +1,14 @@
-"""Reads music, and continues it in its own style."""
+"""Continues music in its own style."""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 from secrets import randbelow
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from perform.api.reading import Music, read
 from perform.api.writing import Destination, checked_format, write
 from perform.errors import PerformError
-from perform.files.music_reader import Progress, Reading, read_music
 from perform.files.paths import user_path
 from perform.files.style import read_phrases, write_phrases
 from perform.models.answering import Constraint
@@ -19,9 +19,7 @@ from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.playing import PlayedNote
 from perform.music.score import Event, FigureNote, Heading, Note, Passage, Voice
 from perform.music.work import Work
-
-Music: TypeAlias = str | Path | Iterable[str | Path]
-"""Files (MIDI, MusicXML, ABC, kern), folders and ``corpus:NAME``: one, or several."""
+from perform.progress import Progress
 
 MOST_NOTES, MOST_BARS = 100_000, 10_000
 _FREE_TIME_STEPS = 1008  # a beat: finer than a millisecond at common tempos
@@ -38,11 +36,6 @@ class Continuation(NamedTuple):
 
 class _Continued(NamedTuple):
     rule: str = "continuator"
-
-
-def read(music: Music, *, part: str | None = None, progress: Progress | None = None) -> Reading:
-    """Read each work at sounding pitch, with ties merged and repeats not expanded."""
-    return read_music([music] if isinstance(music, str | Path) else music, part, progress)
 
 
 def load_style(style: str | Path | None = None, manner: Manner | None = None) -> Continuator:

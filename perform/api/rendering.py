@@ -18,7 +18,7 @@ from perform.music.beat import exact
 from perform.music.score import SLOWEST_TEMPO, Passage
 
 if TYPE_CHECKING:
-    from perform.api.listening import Music
+    from perform.api.reading import Music
 
 
 def render(

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from perform.api import model_jobs as jobs
 from perform.api.actions import driven, is_own_setting
 from perform.api.cast import continuator_of, with_guests
-from perform.api.listening import Music, read
 from perform.api.model_host import ModelHost
 from perform.api.partner import Partner, answer_passage
 from perform.api.patch_check import ANSWER
 from perform.api.piece import Piece
+from perform.api.reading import Music, read
 from perform.derive.derivation import Derivation
 from perform.derive.learned import Question
 from perform.derive.timeline import Heard, Move, Timeline

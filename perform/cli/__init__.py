@@ -6,7 +6,18 @@ import sys
 
 import typer
 
-from perform.cli import composing, listening, performing
+from perform.cli import (
+    composing,
+    evaluating,
+    harmonizing,
+    inducing,
+    listening,
+    parsing,
+    performing,
+    reading,
+    styles,
+    tasting,
+)
 from perform.errors import PerformError
 
 app = typer.Typer(
@@ -26,8 +37,13 @@ app.command()(performing.ports)
 app.command()(performing.soundcheck)
 app.command()(performing.takes)
 app.command()(performing.keep)
-app.command()(listening.notes)
-app.command("continue")(listening.continue_music)
+for module in (reading, listening, harmonizing, styles, evaluating, parsing):
+    app.add_typer(module.commands)
+
+learn = typer.Typer(help="Learn a style, a grammar, its weights or a taste.", no_args_is_help=True)
+for module in (styles, inducing, parsing, tasting):
+    learn.add_typer(module.learning)
+app.add_typer(learn, name="learn")
 
 
 @app.callback(invoke_without_command=True)

@@ -10,6 +10,23 @@ import typer
 PieceArgument = Annotated[
     str, typer.Argument(metavar="PIECE", help="A grammar, a patch, a take, or a shipped name.")
 ]
+Music = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="MUSIC...", help="MIDI, MusicXML, ABC or kern files, folders, or corpus:NAME."
+    ),
+]
+Part = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Read one part: its name, or its number from the top."),
+]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw it too, as a .png or an .svg.")
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Do the work on the Dask cluster at this address."),
+]
 Out = Annotated[
     str,
     typer.Option(
@@ -30,6 +47,11 @@ Soundfont = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 
 
+def examples(*commands: str) -> str:
+    """The end of a command's help. A blank line keeps each on a line of its own."""
+    return "\n\n".join(["Examples:", *commands])
+
+
 def settings(assignments: list[str] | None) -> dict[str, str]:
     pairs = [assignment.partition("=") for assignment in assignments or ()]
     for name, equals, _ in pairs:
@@ -41,6 +63,11 @@ def settings(assignments: list[str] | None) -> dict[str, str]:
 def tell(message: str) -> None:
     """Say something that is not a result."""
     print(message, file=sys.stderr, flush=True)
+
+
+def warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        tell(f"warning: {warning}")
 
 
 def print_json(report: object) -> None:

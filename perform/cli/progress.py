@@ -1,12 +1,14 @@
-"""A progress bar for reading music, on standard error."""
+"""A progress bar for long work, on standard error."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+
+from perform.progress import Progress
 
 
 @contextmanager
-def reading_bar() -> Iterator[Callable[[float, int, str], None]]:
+def progress_bar() -> Iterator[Progress]:
     """Give the callback that moves the bar. It shows only on a terminal, and leaves no trace."""
     from rich import progress  # slow to import
     from rich.console import Console
@@ -23,6 +25,6 @@ def reading_bar() -> Iterator[Callable[[float, int, str], None]]:
         disable=not sys.stderr.isatty(),
     ) as bar:
         task = bar.add_task("", total=None)
-        yield lambda done, total, name: bar.update(
-            task, completed=done, total=total, description=f"reading {name}"
+        yield lambda done, total, doing: bar.update(
+            task, completed=done, total=total, description=doing
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from perform.errors import PerformError
 from perform.files import score_cache
@@ -13,9 +13,7 @@ from perform.files.music_sources import KINDS, files_of
 from perform.files.paths import user_path
 from perform.files.score_cache import Parsed
 from perform.music.work import Work
-
-Progress: TypeAlias = Callable[[float, int, str], object]
-"""Is told how many files are done, how many there are, and the name of the one in hand."""
+from perform.progress import Progress
 
 _MEGABYTES = {"MIDI": 16, "MusicXML": 64, "ABC": 4, "kern": 4}
 
@@ -41,7 +39,7 @@ def read_music(
 
     def advance(done: int, path: Path, share: float) -> None:
         if progress:
-            progress(done + share, len(named), path.name)
+            progress(done + share, len(named), f"reading {path.name}")
 
     for done, path in enumerate(named):
         advance(done, path, 0)

@@ -3,7 +3,18 @@
 import os.path
 from pathlib import Path
 
+from perform.errors import PerformError
+
 
 def user_path(name: str | Path) -> Path:
     """With ``~`` for a home folder. Unlike `Path.expanduser`, it leaves ``~draft.mid`` a name."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def output_path(out: str | Path, *endings: str) -> Path:
+    """Where to write, if the name ends in one of these ways. Ask before the work, not after."""
+    if Path(out).suffix.lower() not in endings:
+        *others, last = endings
+        choices = f"{', '.join(others)} or {last}" if others else last
+        raise PerformError(f"cannot write {out}: end its name with {choices}")
+    return user_path(out)

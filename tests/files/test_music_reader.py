@@ -146,7 +146,7 @@ def test_one_bad_file_or_tune_is_a_warning_that_names_it(saved, tmp_path):
     assert len(reading.warnings) == 2
     assert "b.mid: the MIDI file is cut short" in reading.warnings[0]
     assert "c.abc: tune X:7" in reading.warnings[1]
-    assert (seen[0], seen[-1]) == ((0, 3, "a.mid"), (3, 3, "c.abc"))
+    assert (seen[0], seen[-1]) == ((0, 3, "reading a.mid"), (3, 3, "reading c.abc"))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,16 @@
+"""Reads music."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+from perform.files.music_reader import Reading, read_music
+from perform.progress import Progress
+
+Music: TypeAlias = str | Path | Iterable[str | Path]
+"""Files (MIDI, MusicXML, ABC, kern), folders and ``corpus:NAME``: one, or several."""
+
+
+def read(music: Music, *, part: str | None = None, progress: Progress | None = None) -> Reading:
+    """Read each work at sounding pitch, with ties merged and repeats not expanded."""
+    return read_music([music] if isinstance(music, str | Path) else music, part, progress)

@@ -1,0 +1,5 @@
+"""The commands that harmonize."""
+
+import typer
+
+commands = typer.Typer()

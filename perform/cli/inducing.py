@@ -1,0 +1,5 @@
+"""The commands that learn a grammar."""
+
+import typer
+
+learning = typer.Typer()

@@ -1,0 +1,6 @@
+"""The commands that learn a style, and measure music by it."""
+
+import typer
+
+commands = typer.Typer()
+learning = typer.Typer()

@@ -1,0 +1,5 @@
+"""The commands that learn a taste."""
+
+import typer
+
+learning = typer.Typer()

@@ -1,0 +1,50 @@
+"""The page that every picture is drawn on."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+from warnings import catch_warnings, filterwarnings
+
+from cycler import cycler
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from perform.files.atomic import replacing
+
+COLOURS = (
+    *("#3b6fb6", "#e07b39", "#3f9b6d", "#c4475d", "#8460b5"),
+    *("#2fa3b5", "#b89b1e", "#d36fb0", "#8a5a44", "#6b7280"),
+)
+INK, FAINT = "#20242e", "#e3e5ea"
+
+
+@contextmanager
+def page(file: BinaryIO, suffix: str, width: float, height: float) -> Iterator[Figure]:
+    """Give a figure of so many inches, and then write it in the format of `suffix`."""
+    look = rc_context(
+        {
+            "axes.prop_cycle": cycler(color=COLOURS),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "font.size": 9,
+            "legend.frameon": False,
+            "svg.fonttype": "none",
+            "svg.hashsalt": "perform",  # the same music gives the same file
+            "text.parse_math": False,  # a user's $ is no formula
+        }
+    )
+    with look, catch_warnings():
+        filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure((width, height), dpi=130, layout="constrained")
+        yield figure
+        figure.savefig(file, format=suffix.lower().lstrip("."), metadata={"Date": None})
+
+
+@contextmanager
+def picture(
+    path: Path, width: float, height: float, inputs: Iterable[Path] = ()
+) -> Iterator[Figure]:
+    """A `page` that goes to a file, whole or not at all."""
+    with replacing(path, inputs) as file, page(file, path.suffix, width, height) as figure:
+        yield figure

@@ -1,0 +1,1 @@
+"""Many jobs of one kind, on all cores or on a cluster."""
