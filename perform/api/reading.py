@@ -5,12 +5,22 @@ from pathlib import Path
 from typing import TypeAlias
 
 from perform.files.music_reader import Reading, read_music
+from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
 
 Music: TypeAlias = str | Path | Iterable[str | Path]
-"""Files (MIDI, MusicXML, ABC, kern), folders and ``corpus:NAME``: one, or several."""
+"""Files (MIDI, MusicXML, ABC, kern, audio), folders and ``corpus:NAME``: one, or several."""
 
 
-def read(music: Music, *, part: str | None = None, progress: Progress | None = None) -> Reading:
-    """Read each work at sounding pitch, with ties merged and repeats not expanded."""
-    return read_music([music] if isinstance(music, str | Path) else music, part, progress)
+def read(
+    music: Music,
+    *,
+    part: str | None = None,
+    progress: Progress | None = None,
+    hearing: Hearing | None = None,
+) -> Reading:
+    """Read each work at sounding pitch, with ties merged and repeats not expanded.
+
+    Audio is heard as one melody, in the way that `hearing` says. A key in it is every work's key.
+    """
+    return read_music([music] if isinstance(music, str | Path) else music, part, progress, hearing)

@@ -1,21 +1,59 @@
-"""The command that shows what was read."""
+"""The command that shows what was read, and the options for hearing audio."""
 
 import json
+from typing import Annotated
 
 import typer
 
 import perform
 from perform.cli import options
 from perform.cli.progress import progress_bar
+from perform.models.transcription.hearing import LONGEST_SHORTEST_NOTE, PRESETS, Hearing
 
 commands = typer.Typer()
 
+Preset = Annotated[
+    str, typer.Option(metavar="NAME", help=f"What plays in the audio: {', '.join(PRESETS)}.")
+]
+Key = Annotated[
+    str | None,
+    typer.Option("--key", metavar="KEY", help='The key, such as "C major"; else it is estimated.'),
+]
+Snap = Annotated[bool, typer.Option("--snap", help="Move the notes of audio into the key's scale.")]
+MinNote = Annotated[
+    int,
+    typer.Option(
+        min=0,
+        max=round(1000 * LONGEST_SHORTEST_NOTE),
+        metavar="MS",
+        help="The shortest note to hear in audio.",
+    ),
+]
+PRESET, MIN_NOTE = Hearing.preset, round(1000 * Hearing.shortest_note)
 
-@commands.command()
-def notes(music: options.Music, part: options.Part = None) -> None:
-    """Print what was read, as JSON lines."""
+
+def hearing_of(preset: str, key: str | None, snap: bool, min_note: int) -> Hearing:
+    return Hearing(preset.lower(), min_note / 1000, snap, key)
+
+
+@commands.command(
+    epilog=options.examples(
+        "perform notes corpus:bach/bwv66.6 --part alto",
+        'perform notes hum.wav --preset voice --key "D minor" --snap',
+    )
+)
+def notes(
+    music: options.Music,
+    part: options.Part = None,
+    preset: Preset = PRESET,
+    key: Key = None,
+    snap: Snap = False,
+    min_note: MinNote = MIN_NOTE,
+) -> None:
+    """Print what was read, or heard in audio, as JSON lines."""
+    hearing = hearing_of(preset, key, snap, min_note)
     with progress_bar() as progress:
-        reading = perform.read(music, part=part, progress=progress)
+        reading = perform.read(music, part=part, progress=progress, hearing=hearing)
     options.warn(reading.warnings)
     for number, work in enumerate(reading.works, 1):
         for note, played in zip(work.notes, work.played, strict=True):

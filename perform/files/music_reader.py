@@ -1,6 +1,7 @@
 """Reads MUSIC: any mix of files, folders and works of music21's corpus."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from perform.files.midi_reader import read_midi
 from perform.files.music_sources import KINDS, files_of
 from perform.files.paths import user_path
 from perform.files.score_cache import Parsed
+from perform.models.transcription.hearing import Hearing
 from perform.music.work import Work
 from perform.progress import Progress
 
@@ -27,7 +29,10 @@ class Reading(NamedTuple):
 
 
 def read_music(
-    sources: Iterable[str | Path], part: str | None = None, progress: Progress | None = None
+    sources: Iterable[str | Path],
+    part: str | None = None,
+    progress: Progress | None = None,
+    hearing: Hearing | None = None,
 ) -> Reading:
     """Read every work, or only its `part`.
 
@@ -36,6 +41,8 @@ def read_music(
     """
     named = {path: path == user_path(each) for each in sources for path in files_of(each)}
     reading = Reading([], [], list(named))
+    hearing = hearing or Hearing()
+    key = hearing.given_key()
 
     def advance(done: int, path: Path, share: float) -> None:
         if progress:
@@ -43,12 +50,12 @@ def read_music(
 
     for done, path in enumerate(named):
         advance(done, path, 0)
-        works, faults = _parse(path, partial(advance, done, path))
+        works, faults = _parse(path, hearing, partial(advance, done, path))
         if part:
             works, faults = _only(part, Parsed(works, faults))
         if named[path] and not works:
             raise PerformError(f"{path}: {faults[0]}")
-        reading.works.extend(works)
+        reading.works.extend(replace(work, key=key) if key else work for work in works)
         reading.warnings.extend(f"{path}: {fault}" for fault in faults)
     if not reading.works:
         raise PerformError("\n".join([*reading.warnings[:10], "no music could be read"]))
@@ -65,11 +72,15 @@ def _only(part: str, parsed: Parsed) -> Parsed:
     return chosen
 
 
-def _parse(path: Path, advance: Callable[[float], object]) -> Parsed:
+def _parse(path: Path, hearing: Hearing, advance: Callable[[float], object]) -> Parsed:
     try:
         data, kind = _contents(path)
         if kind == "MIDI":
             return Parsed([read_midi(data, path.stem)], [])
+        if kind == "audio":
+            from perform.files.audio_reader import read_audio
+
+            return Parsed([read_audio(path, hearing, advance)], [])
     except OSError as error:
         return Parsed([], [f"cannot read it: {error.strerror}"])
     except PerformError as error:
@@ -100,6 +111,8 @@ def _contents(path: Path) -> tuple[bytes, str]:
             raise PerformError(f"music is read from files that end with {', '.join(KINDS)}")
         if not head:
             raise PerformError("the file is empty")
+        if kind == "audio":  # read as a stream, so it may be of any size
+            return b"", kind
         if path.stat().st_size > _MEGABYTES[kind] * 10**6:
             raise PerformError(f"it is too big: the most for {kind} is {_MEGABYTES[kind]} MB")
         return head + file.read(), kind

@@ -1,5 +1,6 @@
 """Finds the files that MUSIC stands for: files, folders and ``corpus:NAME``."""
 
+import re
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,8 +13,10 @@ KINDS = {
     **dict.fromkeys((".mxl", ".musicxml", ".xml"), "MusicXML"),
     ".abc": "ABC",
     **dict.fromkeys((".krn", ".kern"), "kern"),
+    **dict.fromkeys((".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff"), "audio"),
 }
 _CORPUS = "corpus:"
+_RANGE = re.compile(r"(.*?)([0-9]{1,9})\.\.(?:[a-z]*)([0-9]{1,9})")
 
 
 def files_of(source: str | Path) -> list[Path]:
@@ -24,7 +27,9 @@ def files_of(source: str | Path) -> list[Path]:
         if path.is_dir():
             if found := _in_folder(path):
                 return found
-            raise PerformError(f"{source}: there is no MIDI, MusicXML, ABC or kern file in it")
+            raise PerformError(
+                f"{source}: there is no MIDI, MusicXML, ABC, kern or audio file in it"
+            )
         if not path.exists():
             beside = [each.name for each in path.parent.glob("*")]
             raise PerformError(f"{source}: no such file or folder{did_you_mean(path.name, beside)}")
@@ -44,7 +49,10 @@ def _in_folder(folder: Path) -> list[Path]:
 
 
 def _in_corpus(name: str) -> list[Path]:
-    """A folder or work by its path or the end of it, with or without its extension."""
+    """A folder or work by its path or the end of it, with or without its extension.
+
+    ``bwv253..438`` is each work whose name is ``bwv`` and then a number in that range.
+    """
     music21 = find_spec("music21")  # importing it would cost more than reading from the cache
     assert music21 and music21.origin
     root = Path(music21.origin).parent / "corpus"
@@ -56,11 +64,15 @@ def _in_corpus(name: str) -> list[Path]:
         whole = path.relative_to(root).as_posix()
         stem = whole.removesuffix(path.suffix)
         stems.update((stem, stem.partition("/")[0], path.stem))
-        if wanted and (
-            fnmatchcase(f"/{stem.lower()}/", f"*/{wanted}/*")
-            or f"/{whole.lower()}".endswith(f"/{wanted}")
-        ):
+        if wanted and _matches(wanted, f"/{stem.lower()}", path.suffix.lower()):
             found.setdefault(stem, path)
     if not found:
         raise PerformError(f"music21's corpus has no {name!r}{did_you_mean(name, stems)}")
     return sorted(found.values())
+
+
+def _matches(wanted: str, stem: str, suffix: str) -> bool:
+    if span := _RANGE.fullmatch(wanted):
+        numbered = re.search(f"/{re.escape(span[1])}([0-9]+)[^/]*$", stem)
+        return numbered is not None and int(span[2]) <= int(numbered[1]) <= int(span[3])
+    return fnmatchcase(f"{stem}/", f"*/{wanted}/*") or (stem + suffix).endswith(f"/{wanted}")

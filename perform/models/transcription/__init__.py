@@ -1,0 +1,1 @@
+"""Hears the notes of a melody in sound."""

@@ -1,0 +1,71 @@
+"""How a recording is to be heard. Commands import this at once, so it imports nothing heavy."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from perform.errors import PerformError, did_you_mean
+from perform.music.key import Key
+
+LONGEST_SHORTEST_NOTE = 5.0
+
+
+class Preset(NamedTuple):
+    """An instrument's range as MIDI numbers, and its General MIDI program."""
+
+    lowest: int
+    highest: int
+    program: int | None
+
+
+PRESETS = {
+    "violin": Preset(55, 105, 40),
+    "voice": Preset(36, 89, 53),
+    "guitar": Preset(38, 88, 24),
+    "flute": Preset(59, 101, 73),
+    "piano": Preset(21, 108, 0),
+    "other": Preset(28, 108, None),
+}
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """The key holds for MIDI files and scores too; the rest is for audio alone."""
+
+    preset: str = "other"
+    shortest_note: float = 0.08
+    """In seconds."""
+    snap: bool = False
+    """Whether each note moves to the nearest tone of the key's scale."""
+    key: Key | str | None = None
+    """Such as ``"F# minor"``. With none, it is read or estimated."""
+
+    def __post_init__(self) -> None:
+        if self.preset not in PRESETS:
+            raise PerformError(
+                f"there is no preset {self.preset!r} (the presets: {', '.join(PRESETS)})"
+                + did_you_mean(self.preset, PRESETS)
+            )
+        if not 0 <= self.shortest_note <= LONGEST_SHORTEST_NOTE:
+            raise PerformError(
+                f"the shortest note lasts from 0 to {LONGEST_SHORTEST_NOTE:g} seconds, "
+                f"not {self.shortest_note:g}"
+            )
+        self.given_key()
+
+    def given_key(self) -> Key | None:
+        return _key_named(self.key) if isinstance(self.key, str) else self.key
+
+
+def _key_named(name: str) -> Key:
+    """Read a key as a grammar would write it."""
+    from perform.language.items import read_key
+    from perform.language.scanner import statements
+    from perform.language.source import GrammarError, Source
+
+    scanners = list(statements(Source(" ".join(name.split()))))
+    try:
+        if scanners and (key := read_key(scanners[0])) and scanners[0].done:
+            return key
+    except GrammarError as error:
+        raise PerformError(f"{name!r} is not a key: {error.message}") from None
+    raise PerformError(f"{name!r} is not a key: give a tonic and a scale, such as F# minor")
