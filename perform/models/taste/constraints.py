@@ -1,0 +1,70 @@
+"""The constraints. To add one, give it a row in `CONSTRAINTS`, and a line in docs/taste.md."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from perform.models.taste.shape import Shape
+
+FEWEST_NOTES = 3
+"""Fewer have no shape to judge."""
+PHRASE = 16
+"""Melodies of different lengths are compared by their violations in so many notes."""
+
+
+class Constraint(NamedTuple):
+    name: str
+    forbids: str
+    violations: Callable[[Shape], int]
+    counted: bool = False
+    """Whether it is violated at each place, and not just once or never."""
+
+
+def _off_the_tonic(tune: Shape) -> bool:
+    return len(tune.scale) < 12 and tune.ending[-1] != 0
+
+
+def _no_cadence(tune: Shape) -> bool:
+    return len(tune.scale) < 12 and tune.ending not in ((11, 0), (2, 0), (7, 0))
+
+
+def _outside_the_scale(tune: Shape) -> int:
+    return tune.notes - sum(map(tune.degrees.__getitem__, tune.scale))
+
+
+def _one_way(tune: Shape) -> bool:
+    return 100 * max(tune.rises, tune.falls) > 85 * (tune.rises + tune.falls)
+
+
+CONSTRAINTS = (
+    Constraint("LEAP", "a fifth or more", lambda tune: sum(tune.intervals[7:]), counted=True),
+    Constraint("TRITONE", "a tritone", lambda tune: tune.intervals[6], counted=True),
+    Constraint("NONSTEP", "more than a tone", lambda tune: sum(tune.intervals[3:]), counted=True),
+    Constraint("REPEAT", "a repeated note", lambda tune: tune.intervals[0], counted=True),
+    Constraint("SEMITONE", "a semitone", lambda tune: tune.intervals[1], counted=True),
+    Constraint("WIDE-RANGE", "a range over an octave", lambda tune: tune.span > 12),
+    Constraint("NARROW-RANGE", "a range under a fifth", lambda tune: tune.span < 7),
+    Constraint("NON-SCALE", "a note outside the scale", _outside_the_scale, counted=True),
+    Constraint("CADENCE", "an end with no cadence", _no_cadence),
+    Constraint("END-ON-TONIC", "an end off the tonic", _off_the_tonic),
+    Constraint("PEAK-EARLY", "a peak in the first half", lambda tune: 2 * tune.peak <= tune.notes),
+    Constraint("PEAK-LATE", "a peak in the second half", lambda tune: 2 * tune.peak > tune.notes),
+    Constraint(
+        "ARC-SHAPE", "moves against the arc", lambda tune: 4 * tune.against_arc > tune.notes
+    ),
+    Constraint("DIR-CHANGE", "many turns", lambda tune: 3 * tune.turns > tune.notes),
+    Constraint("MONOTONIC", "moving one way only", _one_way),
+)
+NAMES = tuple(constraint.name for constraint in CONSTRAINTS)
+
+
+def violations(tune: Shape) -> tuple[int, ...]:
+    """How often each constraint is violated, in the order of the table."""
+    return tuple([int(constraint.violations(tune)) for constraint in CONSTRAINTS])
+
+
+def in_a_phrase(counts: Sequence[int], notes: int) -> tuple[float, ...]:
+    """The violations of a melody of so many `notes`, had it the length of a `PHRASE`."""
+    return tuple(
+        count * PHRASE / notes if constraint.counted else count
+        for constraint, count in zip(CONSTRAINTS, counts, strict=True)
+    )

@@ -1,0 +1,92 @@
+"""Learning on stage, from one phrase at a time marked good or bad."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from statistics import fmean
+from typing import TypeAlias
+
+from perform.models.taste.constraints import CONSTRAINTS, FEWEST_NOTES, in_a_phrase, violations
+from perform.models.taste.shape import shape_of
+from perform.models.taste.taste import START, Taste
+from perform.music.key import Key
+
+_Faults: TypeAlias = tuple[float, ...]
+
+_FLAWLESS: _Faults = (0.0,) * len(CONSTRAINTS)
+_REMEMBERED = 16  # phrases of each kind
+_LONGEST_STRIDE = 12.0
+_HALF_STRIDE_AT = 3.0  # violations more or fewer than the rival has
+_WIDEST_GAP = 10.0  # a wider one ranks no more firmly, and would only take more marks to undo
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A taste, and the latest phrases that a new mark is compared with.
+
+    Start from `Marks()`, or from `Marks(taste)` to carry on from one that was loaded.
+    """
+
+    taste: Taste = field(default_factory=Taste)
+    good: tuple[_Faults, ...] = ()
+    bad: tuple[_Faults, ...] = ()
+    heard: tuple[_Faults, ...] = ()
+
+    def hearing(self, pitches: Sequence[int], key: Key) -> "Marks":
+        """With a phrase that went by, to show what is usual. It may yet be marked."""
+        if len(pitches) < FEWEST_NOTES:
+            return self
+        return replace(self, heard=_with(self.heard, _faults(pitches, key)))
+
+    def marking(self, pitches: Sequence[int], key: Key, *, good: bool) -> "Marks":
+        """With the taste moved by one mark. A phrase too short to judge gives back this very one.
+
+        Each constraint rises as far as it favours the better of the phrase and its rivals: those
+        marked the other way, and those that were just heard. Marks are too few to wait for an
+        error, as the Gradual Learning Algorithm does, so every one counts.
+        """
+        if len(pitches) < FEWEST_NOTES:
+            return self
+        phrase = _faults(pitches, key)
+        liked, disliked = _without(self.good, phrase), _without(self.bad, phrase)
+        unmarked = _without(self.heard, phrase, *liked, *disliked)
+        groups = [group for group in (disliked if good else liked, unmarked) if group]
+        stride = _LONGEST_STRIDE if good else -_LONGEST_STRIDE
+        values = tuple(
+            value + stride * fmean(_lead(phrase, group, index) for group in groups or [[_FLAWLESS]])
+            for index, value in enumerate(_drawn_together(self.taste))
+        )
+        return Marks(
+            Taste(values),
+            _with(liked, phrase) if good else liked,
+            disliked if good else _with(disliked, phrase),
+            unmarked,
+        )
+
+
+def _faults(pitches: Sequence[int], key: Key) -> _Faults:
+    return in_a_phrase(violations(shape_of(pitches, key)), len(pitches))
+
+
+def _with(phrases: tuple[_Faults, ...], phrase: _Faults) -> tuple[_Faults, ...]:
+    return (*phrases, phrase)[-_REMEMBERED:]
+
+
+def _without(phrases: tuple[_Faults, ...], *unwanted: _Faults) -> tuple[_Faults, ...]:
+    return tuple(phrase for phrase in phrases if phrase not in unwanted)
+
+
+def _lead(phrase: _Faults, rivals: Sequence[_Faults], constraint: int) -> float:
+    """How much better the phrase keeps a constraint than its rivals do, from -1 to 1."""
+    leads = (rival[constraint] - phrase[constraint] for rival in rivals)
+    return fmean(lead / (abs(lead) + _HALF_STRIDE_AT) for lead in leads)
+
+
+def _drawn_together(taste: Taste) -> list[float]:
+    """The same ranking with no needlessly wide gap, centred where rankings start."""
+    values = [0.0] * len(taste.values)
+    for higher, lower in pairwise(taste.order):
+        gap = taste.values[higher] - taste.values[lower]
+        values[lower] = values[higher] - min(gap, _WIDEST_GAP)
+    middle = fmean(values)
+    return [value - middle + START for value in values]
