@@ -9,6 +9,7 @@ import pytest
 import perform
 from perform.derive import learned, limits, whole
 from perform.derive.derivation import Derivation
+from perform.derive.library import Library
 from perform.derive.timeline import Heard, Move, Timeline
 from perform.language.arithmetic import MOST_BITS
 from perform.language.operators import ITEMS, OPERATORS
@@ -161,6 +162,7 @@ def test_the_limits_are_those_of_the_code():
         "notes that `tie` joins into one": limits.LONGEST_TIE,
         "notes that `arpeggio` makes of one chord": limits.LONGEST_ARPEGGIO,
         "beats of an `answer` that can hold notes": learned.LONGEST_ANSWER,
+        "draws of `best`": limits.MOST_DRAWS,
         "notes in a render": whole.MOST_NOTES,
         "bars in a render": whole.MOST_BARS,
         f"tempo, which is at least {SLOWEST_TEMPO}": FASTEST_TEMPO,
@@ -170,7 +172,9 @@ def test_the_limits_are_those_of_the_code():
 def test_a_motif_has_fixed_pitches_and_its_dynamics_are_accents():
     grammar = parse('Piece -> key(D major) velocity(50) motif("theme.mid")')
     theme = Figure((FigureNote(0, 1, 60, 100), FigureNote(1, 1, 64, 70)), 2)
-    notes = perform.render(perform.Piece(grammar, motifs={"theme.mid": theme}), seed=1).notes
+    notes = perform.render(
+        perform.Piece(grammar, library=Library({"theme.mid": theme})), seed=1
+    ).notes
     assert [note[:4] for note in notes] == read_notes("0:C4!70 1:E4!40")
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from perform.api.piece import Piece, parse
+from perform.api.studio import Studio
 from perform.derive.derivation import Derivation
 from perform.derive.expansion import tree
 from perform.derive.trace import Trace
@@ -17,6 +18,7 @@ MOST_BARS = 8
 _BARS_SEARCHED = 64
 _MOST_STEPS = 60_000
 _MOST_NOTES = 2_000
+_STUDIO = Studio()
 _SAMPLE_ARGUMENT, _SAMPLE_TUNE = "3", "(1 2 3 5)"
 
 
@@ -51,11 +53,13 @@ def rule_on_line(grammar: s.Grammar, row: int) -> str:
 
 
 def traced_opening(
-    piece: Piece, seed: int, bars: int, steps: int = _MOST_STEPS
+    piece: Piece, seed: int, bars: int, studio: Studio | None = None, steps: int = _MOST_STEPS
 ) -> tuple[list[Event], list[GrammarError]]:
     """The notes of the first bars, or as many as the steps allow, and the faults on the way."""
     grammar = piece.grammar
-    derivation = Derivation(grammar, seed, motifs=piece.motifs, trace=True, forgiving=True)
+    derivation = Derivation(
+        grammar, seed, library=piece.library, studio=studio, trace=True, forgiving=True
+    )
     events: list[Event] = []
     for bar in range(1, bars + 1):
         if derivation.steps < steps:
@@ -93,7 +97,7 @@ def _starting_with(piece: Piece, call: str) -> Piece:
 
 def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Excerpt:
     """`depth` is 1 to leave a first rule of our own making out of the tree."""
-    events, faults = traced_opening(piece, seed, MOST_BARS)
+    events, faults = traced_opening(piece, seed, MOST_BARS, _STUDIO)
     if faults and not events:
         raise PerformError(faults[0].message)
     events = events[:_MOST_NOTES]
@@ -104,7 +108,7 @@ def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Ex
 def _first_use(piece: Piece, name: str, seed: int) -> list[Event]:
     """One use is one way down from the piece, since a bound draw may be played many times."""
     uses: dict[tuple[int, ...], list[Event]] = {}
-    for event in traced_opening(piece, seed, _BARS_SEARCHED)[0]:
+    for event in traced_opening(piece, seed, _BARS_SEARCHED, _STUDIO)[0]:
         assert isinstance(event[5], Trace)
         way = []
         for step in event[5].steps():

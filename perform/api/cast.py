@@ -5,7 +5,6 @@ from dataclasses import replace
 from perform.api.patch_check import ANSWER, PLAYER
 from perform.api.piece import Piece
 from perform.files.patch import ContinuatorPatch
-from perform.language import syntax as s
 from perform.music.general_midi import DRUM_CHANNEL, PROGRAMS
 from perform.music.score import Heading, Voice
 
@@ -18,19 +17,11 @@ Piece -> loop r*4
 _INSTRUMENTS = {ANSWER: PROGRAMS["electric-piano"], PLAYER: PROGRAMS["piano"]}
 
 
-def listens(grammar: s.Grammar) -> bool:
-    return any(
-        isinstance(node, s.Recall | s.LearnedItem) and node.name in (s.HEARD, "answer")
-        for rule in grammar.rules.values()
-        for node in s.walk(*rule.productions)
-    )
-
-
 def continuator_of(piece: Piece) -> ContinuatorPatch:
     """A patch says for itself. A bare grammar is answered, unless it does its own answering."""
     if piece.patch.continuator:
         return piece.patch.continuator
-    if piece.patch.table or listens(piece.grammar):
+    if piece.patch.table or piece.listens:
         return ContinuatorPatch()
     alone = piece.grammar.source.text == JAM
     return ContinuatorPatch("answer", on_beat=not alone, in_key=not alone)

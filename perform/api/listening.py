@@ -1,27 +1,32 @@
 """Continues music in its own style."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from secrets import randbelow
 from typing import NamedTuple
 
+from perform.api.choosing import tastiest
 from perform.api.reading import Music, read
 from perform.api.writing import Destination, checked_format, write
 from perform.errors import PerformError
-from perform.files.paths import user_path
+from perform.files.paths import output_path, user_path
 from perform.files.style import read_phrases, write_phrases
+from perform.files.taste import read_taste
 from perform.models.answering import Constraint
 from perform.models.continuator import Continuator, Manner
 from perform.models.lines import phrases_of
-from perform.music.beat import Exact, Ticks, to_beats, to_ticks
+from perform.models.taste.taste import Taste
+from perform.music.beat import Exact, to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.playing import PlayedNote
-from perform.music.score import Event, FigureNote, Heading, Note, Passage, Voice
+from perform.music.score import FigureNote, Heading, Note, Passage, Voice, events_of
 from perform.music.work import Work
 from perform.progress import Progress
 
 MOST_NOTES, MOST_BARS = 100_000, 10_000
+_RULE = "continuator"
 _FREE_TIME_STEPS = 1008  # a beat: finer than a millisecond at common tempos
 
 
@@ -34,10 +39,6 @@ class Continuation(NamedTuple):
     warnings: list[str]
 
 
-class _Continued(NamedTuple):
-    rule: str = "continuator"
-
-
 def load_style(style: str | Path | None = None, manner: Manner | None = None) -> Continuator:
     """A continuator that has `style` as its long-term memory, or else knows nothing yet."""
     continuator = Continuator(manner)
@@ -48,7 +49,7 @@ def load_style(style: str | Path | None = None, manner: Manner | None = None) ->
 
 def save_style(continuator: Continuator, out: str | Path, inputs: Iterable[Path] = ()) -> None:
     """Write all that a continuator knows to a ``.style`` file, whole or not at all."""
-    write_phrases(_style_path(out), continuator.phrases, inputs)
+    write_phrases(output_path(out, ".style"), continuator.phrases, inputs)
 
 
 def continue_music(
@@ -58,6 +59,7 @@ def continue_music(
     notes: int | None = None,
     bars: int | None = None,
     style: str | Path | None = None,
+    taste: str | Path | None = None,
     seed: int | None = None,
     part: str | None = None,
     manner: Manner | None = None,
@@ -67,7 +69,7 @@ def continue_music(
     """Learn all of `music` and carry on from its end. `out` gets only the new notes.
 
     They are `notes` notes in the player's own timing, or `bars` bars on the beat, or else about
-    as many notes as the last phrase has.
+    as many notes as the last phrase has. A `taste` picks among several continuations.
     """
     if notes is not None and bars is not None:
         raise PerformError("give a number of notes or of bars, not both")
@@ -78,9 +80,10 @@ def continue_music(
     if isinstance(out, str | Path):
         checked_format(Path(out))
     if style_out is not None:
-        _style_path(style_out)
+        output_path(style_out, ".style")
 
     continuator = load_style(style, manner)
+    liking = read_taste(user_path(taste)) if taste else Taste()
     reading = read(music, part=part, progress=progress)
     heard = [(work, phrases) for work in reading.works if (phrases := phrases_of(work))]
     if not heard:
@@ -91,19 +94,22 @@ def continue_music(
     heading = _heading(last, last_phrases[-1].notes[-1].channel == DRUM_CHANNEL)
     seed = randbelow(1_000_000) if seed is None else seed
     if bars is None:
-        played, relaxed = continuator.answer(seed, notes)
-        new = _in_beats(played, last.tempo)
+        played, relaxed = tastiest(partial(continuator.answer, notes=notes), seed, liking, last.key)
+        new = in_beats(played, last.tempo)
         end = to_ticks(max(note.beat + note.length for note in new))
     else:
         end = bars * last.meter.bar
-        new, relaxed = continuator.answer_on_beats(seed, to_beats(end), float(last.tempo))
+        on_beats = partial(
+            continuator.answer_on_beats, beats=to_beats(end), tempo=float(last.tempo)
+        )
+        new, relaxed = tastiest(on_beats, seed, liking, last.key)
 
-    inputs = [*reading.files, *([user_path(style)] if style else [])]
+    inputs = [*reading.files, *(user_path(each) for each in (style, taste) if each)]
     if style_out is not None:
         save_style(continuator, style_out, inputs)
     if out is not None:
-        write(out, heading, [_passage(new, end)], inputs)
-    source = *heading.voices[0][:2], _Continued().rule
+        write(out, heading, [Passage(events_of(new, _RULE), (), end)], inputs)
+    source = *heading.voices[0][:2], _RULE
     written = [
         Note(Fraction(beat), Fraction(length), pitch, velocity, *source)
         for beat, length, pitch, velocity, _ in new
@@ -111,18 +117,12 @@ def continue_music(
     return Continuation(written, seed, relaxed, reading.warnings)
 
 
-def _style_path(out: str | Path) -> Path:
-    if Path(out).suffix.lower() != ".style":
-        raise PerformError(f"cannot write {out}: end a style's name with .style")
-    return user_path(out)
-
-
 def _heading(work: Work, drums: bool) -> Heading:
     voice = Voice("drums", DRUM_CHANNEL) if drums else Voice("lead", 1, work.parts[0].program)
     return Heading(f"{work.title}, continued", (voice,), work.tempo, work.meter, work.key)
 
 
-def _in_beats(notes: Iterable[PlayedNote], tempo: Exact) -> tuple[FigureNote, ...]:
+def in_beats(notes: Iterable[PlayedNote], tempo: Exact | float) -> tuple[FigureNote, ...]:
     def beats(seconds: float, fewest_steps: int) -> Fraction:
         steps = round(seconds * tempo / 60 * _FREE_TIME_STEPS)
         return Fraction(max(steps, fewest_steps), _FREE_TIME_STEPS)
@@ -131,11 +131,3 @@ def _in_beats(notes: Iterable[PlayedNote], tempo: Exact) -> tuple[FigureNote, ..
         FigureNote(beats(note.start, 0), beats(note.length, 1), note.pitch, note.velocity)
         for note in notes
     )
-
-
-def _passage(notes: Sequence[FigureNote], end: Ticks) -> Passage:
-    events: list[Event] = [
-        (to_ticks(note.beat), 0, note.pitch, to_ticks(note.length), note.velocity, _Continued(), 1)
-        for note in notes
-    ]
-    return Passage(events, (), end)

@@ -1,17 +1,19 @@
 """Does the continuator's jobs, in a process of its own on stage and in place offline."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 
 from perform.api import model_jobs as jobs
-from perform.api.listening import save_style
+from perform.api.choosing import tastiest
+from perform.api.listening import in_beats, save_style
 from perform.errors import PerformError
 from perform.files.style import read_phrases
-from perform.models.continuator import Continuator
+from perform.models.continuator import Answer, AnyNote, Continuator
+from perform.models.taste.taste import Taste
+from perform.models.tonality import key_of_notes
+from perform.music.key import key_of
 from perform.music.score import FigureNote
-
-_FINEST = 960
 
 
 class ModelHost:
@@ -51,27 +53,21 @@ class ModelHost:
             continuator.manner, daring=ask.daring, length=ask.length, half_life=ask.half_life
         )
         if ask.way == "free":
-            pace = ask.tempo / 60 * _FINEST
-            return tuple(
-                FigureNote(
-                    Fraction(round(start * pace), _FINEST),
-                    Fraction(max(1, round(length * pace)), _FINEST),
-                    pitch,
-                    velocity,
-                )
-                for start, length, pitch, velocity, _ in continuator.answer(
-                    ask.seed, key=ask.key
-                ).notes
+            free = self._chosen(lambda seed: continuator.answer(seed, key=ask.key), ask)
+            return in_beats(free, ask.tempo)
+        time, key = (ask.beats, ask.tempo), ask.key
+        with continuator.hearing(ask.so_far):
+            if ask.way == "accompany":
+                return continuator.accompany(ask.seed, *time, ask.held, key=key).notes
+            return self._chosen(
+                lambda seed: continuator.answer_on_beats(seed, *time, key=key, chords=ask.chords),
+                ask,
             )
-        if ask.way == "beats" and ask.so_far and ask.so_far.notes:
-            continuator.learn(ask.so_far)
-            try:
-                return self._answer(ask._replace(so_far=None))
-            finally:
-                continuator.forget_last()
-        time = (ask.seed, ask.beats, ask.tempo)
-        if ask.way == "beats":
-            answer = continuator.answer_on_beats(*time, key=ask.key, chords=ask.chords)
-        else:
-            answer = continuator.accompany(*time, ask.held, key=ask.key, so_far=ask.so_far)
-        return tuple(FigureNote(*note) for note in answer.notes)
+
+    def _chosen(
+        self, answer: Callable[[int], Answer[AnyNote]], ask: jobs.Ask
+    ) -> tuple[AnyNote, ...]:
+        """Out of the piece's key, an answer is judged in that of the phrase that it answers."""
+        taste, heard = Taste(ask.taste), self._continuator.phrases[-1:]
+        key = key_of(*ask.in_key) if ask.in_key else key_of_notes(heard[0].notes if heard else ())
+        return tastiest(answer, ask.seed, taste, key).notes

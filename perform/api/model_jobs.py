@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple, get_args
 
+from perform.models.taste.taste import Taste
 from perform.music.beat import Exact
+from perform.music.pitch import Spelling
 from perform.music.playing import Phrase, PitchClasses, PlayedNote
 from perform.music.score import FigureNote
 
@@ -32,6 +34,8 @@ class Ask(NamedTuple):
     chords: tuple[tuple[Exact, PitchClasses | None], ...] = ()
     held: frozenset[int] = frozenset()
     so_far: Phrase | None = None
+    taste: tuple[float, ...] = Taste().values
+    in_key: tuple[Spelling, tuple[int, ...]] | None = None
 
 
 class LoadStyle(NamedTuple):
@@ -58,4 +62,11 @@ class Knows(NamedTuple):
 Job = Learn | Forget | Ask | LoadStyle | SaveStyle
 Result = Answered | Knows
 
-MESSAGES: tuple[type, ...] = (*get_args(Job), *get_args(Result), Phrase, PlayedNote, FigureNote)
+MESSAGES: tuple[type, ...] = (
+    *get_args(Job),
+    *get_args(Result),
+    Phrase,
+    PlayedNote,
+    FigureNote,
+    Spelling,
+)

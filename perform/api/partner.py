@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from math import ceil, floor, inf
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 from perform.api import model_jobs as jobs
 from perform.derive.chance import salt_of
@@ -15,6 +15,7 @@ from perform.derive.learned import Question
 from perform.files.patch import ContinuatorPatch, Mode
 from perform.models.grid import on_grid
 from perform.models.listener import Listener
+from perform.models.taste.taste import Taste
 from perform.music.beat import (
     TICKS_PER_BEAT,
     Exact,
@@ -25,8 +26,10 @@ from perform.music.beat import (
     to_beats,
     to_ticks,
 )
+from perform.music.key import Key
 from perform.music.playing import Phrase
-from perform.music.score import STRAIGHT, Event, Figure, FigureNote, Heading, Passage
+from perform.music.score import Figure, FigureNote, Heading
+from perform.music.status import NOTE_ON
 
 USUAL_DARING, USUAL_LENGTH = 0.3, 1.0
 THINKING_SECONDS = 0.06
@@ -64,20 +67,6 @@ class Band(Protocol):
         """Stop the partner's notes, sounding and to come."""
 
 
-class _Answered(NamedTuple):
-    rule: str = "answer"
-
-
-def answer_passage(
-    notes: Sequence[FigureNote], start: Ticks, seat: int, swing: Exact | None
-) -> Passage:
-    events: list[Event] = [
-        (start + to_ticks(beat), seat, pitch, to_ticks(length), velocity, _Answered(), 1)
-        for beat, length, pitch, velocity, _ in notes
-    ]
-    return Passage(events, (), start, swing or STRAIGHT)
-
-
 class Partner:
     """`ask` takes a job to the model, whose result must come back through `receive`."""
 
@@ -85,6 +74,7 @@ class Partner:
         self.listener = Listener()
         self.settings = ContinuatorPatch()
         self.daring, self.length = USUAL_DARING, USUAL_LENGTH
+        self.taste = Taste()
         self.phrases = 0
         self._band, self._ask = band, ask
         self._tickets = count()
@@ -125,7 +115,7 @@ class Partner:
     def hear(self, time: float, message: bytes) -> None:
         self._now = max(self._now, time)
         self._end(self.listener.hear(time, message))
-        if message[0] & 0xF0 != 0x90 or not message[2]:
+        if message[0] & 0xF0 != NOTE_ON or not message[2]:
             return
         beat, mode = self._band.beat_at(time), self.settings.mode
         is_straggler = self._band.beat_at(time - _GRACE_SECONDS) < self._our_turn
@@ -205,7 +195,7 @@ class Partner:
 
         if phrases:
             beats, key, chords = question
-            self._request(keep, "beats", beats=beats, key=key.pitch_classes, chords=chords)
+            self._request(keep, "beats", key, beats=beats, chords=chords)
 
     def _restock(self) -> None:
         for question in self._spares:
@@ -256,11 +246,15 @@ class Partner:
             self._answering_until = float_beats(begins) + length
             band.sound(notes, begins, swings=start is not None)
 
-        key = band.heading.key.pitch_classes if self.settings.in_key else None
-        self._request(play, way, key=key, **details)
+        key = band.heading.key if self.settings.in_key else None
+        self._request(play, way, key, **details)
 
     def _request(
-        self, then: Callable[[tuple[FigureNote, ...]], None], way: jobs.Way, **details: object
+        self,
+        then: Callable[[tuple[FigureNote, ...]], None],
+        way: jobs.Way,
+        key: Key | None,
+        **details: object,
     ) -> None:
         ticket = next(self._tickets)
         self._awaited[ticket] = then
@@ -268,4 +262,6 @@ class Partner:
         ask = jobs.Ask(
             ticket, way, seed, self._band.tempo, self.daring, self.length, self.settings.fade
         )
-        self._ask(ask._replace(**details))  # type: ignore[arg-type]
+        if key:
+            ask = ask._replace(key=key.pitch_classes, in_key=(key.tonic, key.scale))
+        self._ask(ask._replace(taste=self.taste.values, **details))  # type: ignore[arg-type]

@@ -61,7 +61,7 @@ def check_control(grammar: Grammar, patch: Patch, control: str) -> str:
         if number and not (number.isdecimal() and len(number) < 4 and int(number) < 128):
             raise PerformError(f"write pass:{voice}, or pass:{voice}:74 to change the number")
     elif action != "set":
-        if ACTIONS[action].is_local and (target or action != "save-style"):
+        if ACTIONS[action].is_local and (target or ACTIONS[action].takes != "[FILE]"):
             raise PerformError(f"{action} cannot be given to a controller")
         check_action(grammar, patch, action, target)
     return action

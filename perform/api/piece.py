@@ -8,11 +8,12 @@ from secrets import randbelow
 from typing import TypeAlias
 
 from perform.api.actions import is_own_setting
+from perform.api.library import beside, read_library, with_stage_taste
 from perform.api.patch_check import check_value, mismatches
+from perform.derive.library import Library
 from perform.derive.timeline import Move
 from perform.errors import PerformError
 from perform.files.patch import Patch, VoicePatch, read_patch, read_set_list
-from perform.files.paths import user_path
 from perform.files.shipped import find_piece
 from perform.files.take import read_rows
 from perform.files.take_playback import play_back
@@ -22,7 +23,7 @@ from perform.language import syntax as s
 from perform.language.settings import checked_value, edition
 from perform.language.source import Source
 from perform.music.beat import Exact
-from perform.music.score import Figure, Heading, Passage, Voice
+from perform.music.score import Heading, Passage, Voice
 
 Settings: TypeAlias = Mapping[str, Exact | float | str]
 """Values for knobs and weights, as in ``{"daring": 0.5, "Vary.2": 5}``."""
@@ -38,18 +39,18 @@ class Piece:
     grammar: s.Grammar
     path: Path | None = None
     patch: Patch = field(default_factory=Patch)
-    motifs: Mapping[str, Figure] = field(default_factory=dict)
+    library: Library = field(default_factory=Library)
     take: Sequence[Passage] | None = None
 
     @property
     def files(self) -> tuple[Path, ...]:
         """All that it was read from."""
-        motifs = (_beside(self.path, name) for name in self.motifs)
-        return (*filter(None, (self.path, self.patch.path)), *motifs)
+        named = (beside(self.path, name) for shelf in self.library for name in shelf if name)
+        return (*filter(None, (self.path, self.patch.path, self.patch.taste)), *named)
 
     def is_like(self, other: "Piece") -> bool:
-        mine = (self.grammar.source, self.patch, self.motifs, self.take)
-        return mine == (other.grammar.source, other.patch, other.motifs, other.take)
+        mine = (self.grammar.source, self.patch, self.library, self.take)
+        return mine == (other.grammar.source, other.patch, other.library, other.take)
 
     @cached_property
     def heading(self) -> Heading:
@@ -75,6 +76,24 @@ class Piece:
             (*each[:2], maps[each[1]].get(each[2], each[2]), *each[3:]) for each in passage.events
         ]
         return passage._replace(events=events)
+
+    @cached_property
+    def listens(self) -> bool:
+        """Whether its grammar makes something of what the player plays."""
+        return any(
+            isinstance(node, s.Recall | s.LearnedItem) and node.name in (s.HEARD, "answer")
+            for rule in self.grammar.rules.values()
+            for node in s.walk(*rule.productions)
+        )
+
+    @cached_property
+    def harmonizes(self) -> bool:
+        return bool(self.grammar.uses_of("harmonize"))
+
+    @cached_property
+    def needs_thought(self) -> bool:
+        """Whether a model has a say in it, so that the stage must derive it further ahead."""
+        return bool(self.harmonizes or self.library.styles or self.grammar.uses_of("best"))
 
     @property
     def seed(self) -> int | None:
@@ -103,7 +122,7 @@ PieceLike: TypeAlias = Piece | Path | str
 def parse(text: str, path: Path | None = None) -> Piece:
     """Check a grammar's text. `path` names it in errors, and is where its files are looked for."""
     grammar = language.parse(text, str(path)) if path else language.parse(text)
-    return Piece(grammar, path, motifs=_motifs(grammar, path))
+    return Piece(grammar, path, library=read_library(grammar, path))
 
 
 def load(piece: PieceLike) -> Piece:
@@ -135,7 +154,8 @@ def read_piece(piece: PieceLike) -> Piece:
         raise PerformError(f"{path} is a set list: name one of its pieces")
     patch = read_patch(source)
     grammar = _named_in(source, patch.grammar)
-    return replace(parse(read_text(grammar), grammar), patch=patch)
+    loaded = parse(read_text(grammar), grammar)
+    return replace(loaded, patch=patch, library=with_stage_taste(loaded.library, patch.taste))
 
 
 def pieces_of(name: str | Path) -> list[Path]:
@@ -153,23 +173,3 @@ def _named_in(source: Source, name: str) -> Path:
         return find_piece(name, Path(source.name).parent)
     except PerformError as error:
         raise source.error(max(0, source.text.find(name)), str(error)) from None
-
-
-def _beside(path: Path | None, name: str) -> Path:
-    return (path.parent if path else Path()) / user_path(name)
-
-
-def _motifs(grammar: s.Grammar, path: Path | None) -> dict[str, Figure]:
-    figures: dict[str, Figure] = {}
-    if "motif" not in grammar.source.text:
-        return figures
-    from perform.api.figures import read_figure  # the readers are slow to import
-
-    for rule in grammar.rules.values():
-        for node in s.walk(*rule.productions):
-            if isinstance(node, s.FileName) and node.path not in figures:
-                try:
-                    figures[node.path] = read_figure(_beside(path, node.path))
-                except PerformError as error:
-                    raise grammar.source.error(node.at, str(error)) from None
-    return figures

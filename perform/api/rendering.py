@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from perform.api.piece import Piece, PieceLike, Settings, load
 from perform.api.rendition import Rendering
+from perform.api.studio import Studio
 from perform.api.writing import Destination
 from perform.derive.derivation import Derivation
 from perform.derive.size import size_of
@@ -16,6 +17,7 @@ from perform.derive.whole import cut_at, passages
 from perform.errors import PerformError
 from perform.music.beat import exact
 from perform.music.score import SLOWEST_TEMPO, Passage
+from perform.progress import Progress
 
 if TYPE_CHECKING:
     from perform.api.reading import Music
@@ -30,6 +32,7 @@ def render(
     settings: Settings | None = None,
     performer: "Music | None" = None,
     soundfont: Path | None = None,
+    progress: Progress | None = None,
 ) -> Rendering:
     """Give what the same seed would have played, and write it to `out` if there is one.
 
@@ -38,7 +41,7 @@ def render(
     """
     loaded = load(piece)
     if loaded.take is None:
-        rendering = _derived(loaded, bars, seed, settings or {}, performer)
+        rendering = _derived(loaded, bars, seed, settings or {}, performer, Studio(progress))
     elif settings or performer or seed not in (None, loaded.seed):
         raise PerformError(
             "a take is what was played: a seed, settings or a player cannot change it"
@@ -57,7 +60,12 @@ def render(
 
 
 def _derived(
-    piece: Piece, bars: int | None, seed: int | None, settings: Settings, performer: "Music | None"
+    piece: Piece,
+    bars: int | None,
+    seed: int | None,
+    settings: Settings,
+    performer: "Music | None",
+    studio: Studio,
 ) -> Rendering:
     grammar, chosen, (moves, own) = piece.grammar, piece.choose_seed(seed), piece.opening(settings)
     values = {move.name: move.value for move in moves if move.value is not None}
@@ -66,12 +74,14 @@ def _derived(
     if performer:
         from perform.api.stand_in import StandIn  # the models are slow to import
 
-        stand_in = StandIn(piece, chosen, moves, own, performer)
+        stand_in = StandIn(piece, chosen, moves, own, performer, studio)
         heading, files = stand_in.heading, (*files, *stand_in.files)
         timeline = stand_in.perform(bars)
 
     def derive(remark: Callable[[str], object]) -> Iterator[Passage]:
-        derivation = Derivation(grammar, chosen, timeline, motifs=piece.motifs, models=stand_in)
+        derivation = Derivation(
+            grammar, chosen, timeline, library=piece.library, models=stand_in, studio=studio
+        )
         derived = passages(derivation, bars, lambda: size_of(grammar, values), remark)
         played = (_paced(piece.remapped(passage), pace) for passage in derived)
         for warning in stand_in.warnings if stand_in else ():

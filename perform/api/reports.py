@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from perform.api.piece import Piece, PieceLike, Settings, load, pieces_of
+from perform.api.studio import Studio, check_styles
 from perform.derive import expansion
 from perform.derive.derivation import Derivation
 from perform.derive.timeline import Timeline
@@ -57,7 +58,8 @@ def _findings(piece: PieceLike) -> list[Finding]:
         for at, said in doubts(loaded.grammar)
     ]
     try:
-        _try_out(Derivation(loaded.grammar, loaded.grammar.seed or 0, motifs=loaded.motifs))
+        check_styles(loaded)
+        _try_out(Derivation(loaded.grammar, loaded.grammar.seed or 0, library=loaded.library))
     except GrammarError as error:
         found.append(_finding(error, source.name))
     return found
@@ -103,9 +105,11 @@ def expand(
     grammar, chosen = loaded.grammar, loaded.choose_seed(seed)
     timeline = Timeline([*loaded.opening(settings or {})[0]])
     if not tree and any(rule.growths for rule in grammar.rules.values()):
-        derivation = Derivation(grammar, chosen, timeline, motifs=loaded.motifs)
+        derivation = Derivation(grammar, chosen, timeline, library=loaded.library)
         return Expansion(chosen, _growths(derivation, chosen, generations), [])
-    derivation = Derivation(grammar, chosen, timeline, motifs=loaded.motifs, trace=True)
+    derivation = Derivation(
+        grammar, chosen, timeline, library=loaded.library, studio=Studio(), trace=True
+    )
     events = derivation.advance((bars or 8) * grammar.heading.meter.bar).events
     return Expansion(
         chosen, [], expansion.tree(events, None if generations is None else generations + 1)

@@ -6,18 +6,21 @@ from perform.api import model_jobs as jobs
 from perform.api.actions import driven, is_own_setting
 from perform.api.cast import continuator_of, with_guests
 from perform.api.model_host import ModelHost
-from perform.api.partner import Partner, answer_passage
+from perform.api.partner import Partner
 from perform.api.patch_check import ANSWER
 from perform.api.piece import Piece
 from perform.api.reading import Music, read
+from perform.api.studio import Studio
 from perform.derive.derivation import Derivation
 from perform.derive.learned import Question
+from perform.derive.library import STAGE_TASTE
 from perform.derive.timeline import Heard, Move, Timeline
 from perform.derive.whole import cut_at
 from perform.errors import PerformError
 from perform.language.settings import edition
+from perform.models.taste.taste import Taste
 from perform.music.beat import Ticks, nearest_tick
-from perform.music.score import Event, Figure, FigureNote, Passage
+from perform.music.score import Event, Figure, FigureNote, Passage, events_of
 from perform.music.work import Work
 
 _STEP_SECONDS = 0.05
@@ -42,7 +45,13 @@ class StandIn:
     lead = 0.0
 
     def __init__(
-        self, piece: Piece, seed: int, moves: list[Move], own: dict[str, float], performer: Music
+        self,
+        piece: Piece,
+        seed: int,
+        moves: list[Move],
+        own: dict[str, float],
+        performer: Music,
+        studio: Studio,
     ) -> None:
         reading = read(performer)
         self.files, self.warnings = reading.files, reading.warnings
@@ -61,10 +70,17 @@ class StandIn:
         self._time = self._beat = 0.0
         self._partner = Partner(self, self._work)
         self._partner.configure(settings)
+        if isinstance(taste := piece.library.tastes.get(STAGE_TASTE), Taste):
+            self._partner.taste = taste
         self._partner.daring = own.get("answer.daring", self._partner.daring)
         self._partner.length = own.get("answer.length", self._partner.length)
         self._derivation = Derivation(
-            piece.grammar, seed, self.timeline, motifs=piece.motifs, models=self._partner
+            piece.grammar,
+            seed,
+            self.timeline,
+            library=piece.library,
+            models=self._partner,
+            studio=studio,
         )
         self._messages = messages_of(reading.works, self.tempo)
 
@@ -117,7 +133,7 @@ class StandIn:
         self.timeline.events.append(Heard(self._derivation.frontier, figure, began))
 
     def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
-        self._answers += answer_passage(notes, start, self._seat, None).events
+        self._answers += events_of(notes, ANSWER, self._seat, start)
 
     def hush(self) -> None:
         now = nearest_tick(self._beat)

@@ -27,6 +27,7 @@ def continue_music(
     style: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A .style to draw on as well.")
     ] = None,
+    taste: options.Taste = None,
     seed: options.Seed = None,
     part: options.Part = None,
     daring: Annotated[
@@ -46,6 +47,7 @@ def continue_music(
             notes=notes,
             bars=bars,
             style=style,
+            taste=taste,
             seed=seed,
             part=part,
             manner=perform.Manner(daring),

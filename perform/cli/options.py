@@ -44,6 +44,9 @@ Set = Annotated[
 Soundfont = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Sound through FluidSynth with this SoundFont.")
 ]
+Taste = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A .taste that picks among the answers.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 
 

@@ -9,6 +9,7 @@ import typer
 import perform
 from perform.cli import options
 from perform.cli.options import print_json, tell
+from perform.cli.progress import progress_bar
 from perform.errors import PerformError
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ def play(
     soundfont: options.Soundfont = None,
     mode: Mode = None,
     style: Style = None,
+    taste: options.Taste = None,
     save_style: SaveStyle = None,
     osc_in: OscIn = None,
     osc_out: OscOut = None,
@@ -87,6 +89,7 @@ def play(
         osc_out=_address(osc_out, "--osc-out"),
         mode=mode,
         style=_name(style),
+        taste=_name(taste),
         save_style=_name(save_style),
     )
     _perform(plan, headless, record)
@@ -119,6 +122,7 @@ def jam(
     out: OutPort = None,
     headless: Headless = False,
     style: Style = None,
+    taste: options.Taste = None,
     mode: Mode = None,
     bars: options.Bars = None,
     seed: options.Seed = None,
@@ -139,6 +143,7 @@ def jam(
         soundfont=_name(soundfont),
         mode=mode,
         style=_name(style),
+        taste=_name(taste),
         save_style=_name(save_style),
     )
     _perform(plan, headless, record)
@@ -178,7 +183,8 @@ def _perform(plan: "Plan", headless: bool, record: Path | None) -> None:
         return
     if not headless:
         tell("there is no terminal here, so this plays headless")
-    perform.play(plan, record, tell, sys.stdin)
+    with progress_bar() as progress:
+        perform.play(plan, record, tell, sys.stdin, progress)
 
 
 def soundcheck(piece: options.PieceArgument, out: OutPort = None, in_: InPort = None) -> None:

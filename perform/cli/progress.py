@@ -3,17 +3,41 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from perform.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """Give the callback that moves the bar. It shows only on a terminal, and leaves no trace."""
+    """Give the callback that moves the bar. It shows only on a terminal, and only during work."""
+    shown: list[Bar] = []
+
+    def put_away() -> None:
+        while shown:
+            shown.pop().stop()
+
+    def move(done: float, total: int, doing: str) -> None:
+        if done >= total:
+            put_away()
+        elif sys.stderr.isatty():
+            shown[:] = shown or [_new_bar()]
+            shown[0].update(shown[0].task_ids[0], completed=done, total=total, description=doing)
+
+    try:
+        yield move
+    finally:
+        put_away()
+
+
+def _new_bar() -> "Bar":
     from rich import progress  # slow to import
     from rich.console import Console
 
-    with progress.Progress(
+    bar = progress.Progress(
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
@@ -21,10 +45,7 @@ def progress_bar() -> Iterator[Progress]:
         console=Console(file=sys.stderr),
         transient=True,
         redirect_stdout=False,
-        redirect_stderr=False,
-        disable=not sys.stderr.isatty(),
-    ) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total, doing: bar.update(
-            task, completed=done, total=total, description=doing
-        )
+    )
+    bar.add_task("")
+    bar.start()
+    return bar

@@ -1,14 +1,15 @@
 """Turns a checked grammar's rules into players."""
 
 from collections import Counter
-from collections.abc import Mapping
 from itertools import count
 
 from perform.derive.assembly import Assembly
 from perform.derive.chance import lane_of
 from perform.derive.choices import Option, Statement
+from perform.derive.commissions import Commissions, Studio
 from perform.derive.items import Items
 from perform.derive.learned import Learned, Models
+from perform.derive.library import Library
 from perform.derive.limits import PARTS_A_STEP
 from perform.derive.line import PARAMETERS
 from perform.derive.operands import Part
@@ -19,7 +20,6 @@ from perform.derive.values import Values, reading
 from perform.language import syntax as s
 from perform.language.arithmetic import NumberTooLargeError
 from perform.language.flow import may_recur
-from perform.music.score import Figure
 
 
 class Compiler:
@@ -27,15 +27,17 @@ class Compiler:
         self,
         grammar: s.Grammar,
         controls: Controls,
-        motifs: Mapping[str, Figure],
+        library: Library,
         models: Models | None,
+        studio: Studio | None,
         tracing: bool,
     ) -> None:
         self._grammar = grammar
         self._controls = controls
         self._assembly = Assembly(tracing)
         self._values = Values(grammar.knobs, controls)
-        learned = Learned(controls, motifs, models, self._assembly.sound)
+        commissions = Commissions(controls, grammar.heading.meter, studio)
+        learned = Learned(controls, library, models, commissions, self._assembly.sound)
         self._items = Items(grammar, controls, self._assembly, self._values, learned)
         self.rules, self.garden = self._items.rules, self._items.garden
         for name in may_recur(grammar.rules):

@@ -1,14 +1,15 @@
 """One derivation serves rendering and the stage: lazy, resumable and in time order."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
 from operator import itemgetter
 
 from perform.derive import scheduler
 from perform.derive.chance import salt_of
+from perform.derive.commissions import Studio
 from perform.derive.compiler import Compiler
 from perform.derive.context import Context
 from perform.derive.learned import Models
+from perform.derive.library import Library
 from perform.derive.limits import FOREVER, Fault
 from perform.derive.line import NO_LOCALS, Line
 from perform.derive.marks import MANNERS, Traits
@@ -20,7 +21,7 @@ from perform.language.parse import DRUM_VOICE
 from perform.language.source import GrammarError
 from perform.language.syntax import Grammar
 from perform.music.beat import TICKS_PER_BEAT, Ticks
-from perform.music.score import Figure, Passage
+from perform.music.score import Passage
 
 _START_AND_VOICE = itemgetter(0, 1)
 _TRACED_APPROACH = 256 * TICKS_PER_BEAT
@@ -42,8 +43,9 @@ class Derivation:
         start: Ticks = 0,
         trace: bool = False,
         forgiving: bool = False,
-        motifs: Mapping[str, Figure] | None = None,
+        library: Library | None = None,
         models: Models | None = None,
+        studio: Studio | None = None,
     ) -> None:
         heading = grammar.heading
         self.grammar = grammar
@@ -56,7 +58,9 @@ class Derivation:
         self.last_sound: Ticks = start
         self._controls = Controls(grammar, timeline or Timeline())
         self._controls.catch_up()
-        self.compiler = Compiler(grammar, self._controls, motifs or {}, models, trace)
+        self.compiler = Compiler(
+            grammar, self._controls, library or Library(), models, studio, trace
+        )
         self._output = Output(heading.meter.bar, forgiving, start)
         self._scope = Scope(self._output)
         self._length = Join(start)
@@ -81,11 +85,13 @@ class Derivation:
         waiting = (self._scope.queue, self._output.events, self._output.changes)
         return min((each[0][0] for each in waiting if each), default=FOREVER)
 
-    def pass_over(self, until: Ticks) -> None:
+    def pass_over(self, until: Ticks, is_catching_up: bool = False) -> None:
         """Say that nothing before `until` will be played, so most of its tracing can be saved.
 
         The opening is still traced, and so is the approach, for the items that are under way.
+        A model that has not answered by then is late, unless this text `is_catching_up`.
         """
+        self._output.is_catching_up = is_catching_up
         self._output.present = until
         self._output.untraced = (self._start, until - _TRACED_APPROACH)
 

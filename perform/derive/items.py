@@ -106,9 +106,8 @@ class Items:
                 recall = Part(self._learned.recall(node.name, site), 1, node)
                 return self._assembly.traced(Cause("recall", node.text, site), recall)
             case s.LearnedItem():
-                learned, salt = self._learned, spot.salt(node.name)
-                answer, motif = partial(learned.answer, site, salt), partial(learned.motif, site)
-                play = self._given(node.arguments, spot, answer if node.name == "answer" else motif)
+                make = partial(self._learned.item, node.name, site, spot.salt(node.name))
+                play = self._given(node.arguments, spot, make)
                 return self._assembly.traced(Cause("recall", node.name, site), Part(play, 2, node))
             case s.Operand():
                 return Part(self._operand, 1, node, has_operand=True)
@@ -266,7 +265,7 @@ class Items:
 
     def _built_in(self, node: s.Operator, spot: Spot, item: Part, shown: bool) -> Part:
         site, name = spot.site(node), node.name
-        salt = spot.salt(name) if name in ("thin", "loop") else 0
+        salt = spot.salt(name) if name in ("thin", "loop", "harmonize", "best") else 0
         loop = f"{spot.rule}.loop.{salt % 10**6}"
         body = self._assembly.traced(Cause("pass", loop, site), item) if name == "loop" else item
         use = Use(
@@ -276,6 +275,7 @@ class Items:
             Passes(body, site, loop, self._controls),
             self.garden.grow,
             self._keys,
+            self._voices,
             self._learned,
         )
 

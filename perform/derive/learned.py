@@ -1,19 +1,21 @@
-"""Music from outside the grammar: ``$heard``, `answer` and `motif`."""
+"""Music from outside the grammar: ``$heard``, `answer`, `motif` and `improvise`."""
 
-from collections.abc import Mapping
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from perform.derive.chance import Place, nth, salt_of, within
+from perform.derive.commissions import Commissions
 from perform.derive.context import Binding, Context
 from perform.derive.harmony import chords_ahead
+from perform.derive.improvising import improviser
+from perform.derive.library import Library
 from perform.derive.line import Line, Locals, Player
-from perform.derive.marks import AS_WRITTEN, DEFAULT_VELOCITY, MARKS, Tone, Traits
-from perform.derive.motif import SHAPES, Motif
+from perform.derive.literals import fixed_motif
+from perform.derive.motif import Motif
 from perform.derive.players import Sounder, nothing
 from perform.derive.timeline import Controls, Heard
 from perform.derive.trace import Site
-from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, to_ticks
+from perform.music.beat import Exact, Ticks, divided
 from perform.music.key import Key
 from perform.music.memo import Memo
 from perform.music.playing import PitchClasses
@@ -32,63 +34,62 @@ class Question(NamedTuple):
 
 
 class Models(Protocol):
-    """The one way in which learned music reaches a derivation."""
+    """How the continuator reaches a derivation."""
 
     def answer(self, question: Question, at: Ticks) -> Figure | None:
         """A reply that is to sound `at`, or `None` to be asked again while other lines go on."""
-
-
-def _motif(figure: Figure, key: Key, site: Site) -> Motif:
-    """Pitches are fixed. Dynamics are accents, so that a `velocity` outside can still lift them."""
-    flat = key.signature()[0] < 0
-    tones: list[Tone] = []
-    for beat, length, pitch, velocity, is_drum in figure.notes:
-        accent = velocity - DEFAULT_VELOCITY
-        traits = Traits("drum", pitch, accent=accent) if is_drum else Traits("fixed", accent=accent)
-        spelled = 0 if is_drum else AS_WRITTEN.spell(pitch, flat)
-        tones.append((to_ticks(beat), to_ticks(length), spelled, MARKS[traits], site))
-    return Motif(tones, to_ticks(figure.beats), SHAPES[TICKS_PER_BEAT, AS_WRITTEN, 1], False)
 
 
 class Learned:
     def __init__(
         self,
         controls: Controls,
-        motifs: Mapping[str, Figure],
+        library: Library,
         models: Models | None,
+        commissions: Commissions,
         sound: Sounder,
     ) -> None:
-        self._controls = controls
-        self._motifs = motifs
+        self.controls = controls
+        self.library = library
+        self.commissions = commissions
         self._models = models
-        self._sound = sound
+        self.sound = sound
         self._heard = Memo[tuple[int, Key, Site], Binding](self._bind_heard, most=16)
 
     def _bind_heard(self, asked: tuple[int, Key, Site]) -> Binding:
         count, key, site = asked
-        heard: Heard = self._controls.heard[count]
-        return Binding(_motif(heard.figure, key, site), heard.began)
+        heard: Heard = self.controls.heard[count]
+        return Binding(fixed_motif(heard.figure, key, site), heard.began)
 
     def binding(self, line: Line, context: Context, name: str, site: Site) -> Binding:
         """What ``$name`` stands for. Only ``$heard`` can be unbound."""
         bound = context.bindings.get(name)
-        return bound or self._heard[self._controls.heard_by(line.now), context.shape.key, site]
+        return bound or self._heard[self.controls.heard_by(line.now), context.shape.key, site]
 
     def recall(self, name: str, site: Site) -> Player:
         def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
             motif = self.binding(line, context, name, site).motif
-            return self._sound(line, context, motif, line.cursor)
+            return self.sound(line, context, motif, line.cursor)
 
         return play
 
-    def motif(self, site: Site, file: str) -> Player:
-        in_key = Memo[Key, Motif](lambda key: _motif(self._motifs[file], key, site))
-        return lambda line, context, local, place: self._sound(
+    def item(self, word: str, site: Site, salt: int, *arguments: Any) -> Player:
+        if word == "improvise":
+            file, beats = arguments
+            style = self.library.styles[file]
+            return improviser(self.commissions, self.sound, site, salt, style, beats)
+        if word == "answer":
+            return self._answer(site, salt, *arguments)
+        return self._motif(site, *arguments)
+
+    def _motif(self, site: Site, file: str) -> Player:
+        in_key = Memo[Key, Motif](lambda key: fixed_motif(self.library.motifs[file], key, site))
+        return lambda line, context, local, place: self.sound(
             line, context, in_key[context.shape.key], line.cursor
         )
 
-    def answer(self, site: Site, salt: int, beats: Exact, chords: str | None = None) -> Player:
-        controls, of_length = self._controls, salt_of(str(beats))
+    def _answer(self, site: Site, salt: int, beats: Exact, chords: str | None = None) -> Player:
+        controls, of_length = self.controls, salt_of(str(beats))
 
         def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
             phrases, key = controls.heard_by(line.now), context.shape.key
@@ -100,12 +101,11 @@ class Learned:
                 if not phrases:
                     reply = None  # it was asked only so that it can have the next one ready
                 elif reply is None:
-                    line.scope.output.stalled = True
-                    return line.pause(play, context, local, place)
+                    return line.stall(play, context, local, place)
                 else:
                     controls.log_reply(line.now, ticket, reply)
-            motif = _motif(Figure(reply.notes if reply else (), beats), key, site)
-            return self._sound(line, context, motif, line.cursor)
+            motif = fixed_motif(Figure(reply.notes if reply else (), beats), key, site)
+            return self.sound(line, context, motif, line.cursor)
 
         def harmony(line: Line, context: Context) -> tuple[tuple[Exact, PitchClasses | None], ...]:
             if chords is None:

@@ -14,6 +14,7 @@ from perform.derive.limits import BURST, DEEPEST, FOREVER, MOST_LINES, Fault
 from perform.derive.scope import Join, Scope
 from perform.derive.trace import Site
 from perform.music.beat import Ticks
+from perform.music.score import FigureNote
 
 Locals: TypeAlias = tuple[Any, ...]
 """What a rule's text sees: the growth still to come, its operand, and then its parameters."""
@@ -33,8 +34,8 @@ _TOO_DEEP = f"nested more than {DEEPEST:,} deep, with no end in sight"
 class Line:
     __slots__ = (
         "awaits", "beginning", "branches", "budget", "culprit", "cursor", "cut", "floor", "forks",
-        "fuel", "horizon", "inner", "join", "scope", "site", "spared", "stack", "stops", "time",
-        "unwound",
+        "fuel", "horizon", "improvised", "inner", "join", "scope", "site", "spared", "stack",
+        "stops", "time", "unwound",
     )  # fmt: skip
 
     def __init__(self, scope: Scope, site: Site, join: Join, cursor: int, cut: Ticks) -> None:
@@ -57,6 +58,10 @@ class Line:
         self.branches: dict[Site, Join] | None = None
         self.spared: set[Site] | None = None
         self.budget: Any = None
+        self.improvised: tuple[str, tuple[FigureNote, ...]] = (
+            "",
+            (),
+        )  # a style, and last notes
 
     @property
     def now(self) -> Ticks:
@@ -76,6 +81,11 @@ class Line:
         """Leave a frame: ``go_on(line, *arguments)`` is what the caller had still to do."""
         self.unwound.append((go_on, arguments))
         return True
+
+    def stall(self, go_on: Callable[..., bool], *arguments: Any) -> bool:
+        """Pause until a model has had more time."""
+        self.scope.output.stalled = True
+        return self.pause(go_on, *arguments)
 
     def cut_at(self, cut: Ticks) -> None:
         stops, horizon = self.stops, self.scope.horizon

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from perform.derive.marks import AS_WRITTEN, MARKS, Tone, Traits
+from perform.derive.marks import AS_WRITTEN, DEFAULT_VELOCITY, MARKS, Tone, Traits
 from perform.derive.motif import SHAPES, Motif, stretched
 from perform.derive.trace import Site
 from perform.language import syntax as s
 from perform.language.arithmetic import bounded
-from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, scaled
+from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, scaled, to_ticks
 from perform.music.chord import Chord
 from perform.music.key import Key
 from perform.music.pitch import OCTAVE, SEMITONE, Pitch
-from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, ChangeKind
+from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, ChangeKind, Figure
 
 DEGREE, _FIXED = MARKS[Traits()], MARKS[Traits("fixed")]
 
@@ -87,3 +87,15 @@ def word(node: s.Node, site: Site) -> Literal | None:
         case _:
             return None
     return Literal([(0, TICKS_PER_BEAT, pitch, mark, site)], TICKS_PER_BEAT)
+
+
+def fixed_motif(figure: Figure, key: Key, site: Site) -> Motif:
+    """Pitches are fixed. Dynamics are accents, so that a `velocity` outside can still lift them."""
+    flat = key.signature()[0] < 0
+    tones: list[Tone] = []
+    for beat, length, pitch, velocity, is_drum in figure.notes:
+        accent = velocity - DEFAULT_VELOCITY
+        traits = Traits("drum", pitch, accent=accent) if is_drum else Traits("fixed", accent=accent)
+        spelled = 0 if is_drum else AS_WRITTEN.spell(pitch, flat)
+        tones.append((to_ticks(beat), to_ticks(length), spelled, MARKS[traits], site))
+    return Motif(tones, to_ticks(figure.beats), SHAPES[TICKS_PER_BEAT, AS_WRITTEN, 1], False)

@@ -31,10 +31,17 @@ class Output:
         self.beat_steps = 0  # of all the lines together, until then
         self.untraced: tuple[Ticks, Ticks] = (0, 0)  # a stretch that is only being passed over
         self.present: Ticks = 0  # on stage, nothing before this will be played
+        self.is_catching_up = False  # while another text plays, so it can wait for a model
         self.stalled = False  # the line that last ran is waiting for a model
 
     def next_barline(self, time: Ticks) -> Ticks:
         return self._first_barline + next_multiple(time - self._first_barline, self._bar)
+
+    def in_bar(self, time: Ticks) -> Ticks:
+        return (time - self._first_barline) % self._bar
+
+    def is_long_past(self, time: Ticks) -> bool:
+        return self.untraced[0] < time < self.untraced[1]
 
     def object_to(self, fault: Fault) -> None:
         """Offline this is the end. On stage it is noted, and the caller makes the best of it."""

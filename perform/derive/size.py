@@ -129,6 +129,8 @@ class _Survey:
                     if any(weight for weight, _ in weighed)
                     else 0
                 )
+            case s.LearnedItem(name="improvise", arguments=(_, beats)):
+                return float(min(max(known_value(beats, known) or 1, 1), _HUGE))
             case s.Apply():
                 return self._applied(node, known, growth)
             case s.Stretch():

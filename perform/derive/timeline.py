@@ -11,6 +11,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from perform.derive.chance import Place, nth
+from perform.derive.library import Judge
 from perform.language import syntax as s
 from perform.language.settings import edition
 from perform.music.beat import Exact, Ticks, exact, to_beats
@@ -66,7 +67,23 @@ class Reply(NamedTuple):
     figure: Figure
 
 
-Happening: TypeAlias = Move | Hold | Redraw | Heard | Reply
+class Won(NamedTuple):
+    """Which draw a `best` kept."""
+
+    at: Ticks
+    ticket: int
+    draw: int
+
+
+class Marked(NamedTuple):
+    """A taste, by its name in the grammar, as the performer's latest mark has left it."""
+
+    at: Ticks
+    name: str
+    taste: Judge
+
+
+Happening: TypeAlias = Move | Hold | Redraw | Heard | Reply | Won | Marked
 
 
 @dataclass
@@ -127,6 +144,12 @@ class Controls:
         self._calm_from: list[Ticks] = [0]  # when the glides of so many moves are all over
         self.heard = [Heard(0, Figure((), to_beats(grammar.heading.meter.bar)), 0)]
         self.replies: dict[int, Figure] = {}
+        self.winners: dict[int, int] = {}
+        self._marks: dict[str, list[Marked]] = defaultdict(list)
+
+    @property
+    def is_open(self) -> bool:
+        return self._timeline.open
 
     def catch_up(self) -> set[str]:
         """Take in the events that are new, and return the names that they touch."""
@@ -149,6 +172,10 @@ class Controls:
                     self.heard.append(event)
                 case Reply():
                     self.replies[event.ticket] = event.figure
+                case Won():
+                    self.winners[event.ticket] = event.draw
+                case Marked():
+                    self._marks[event.name].append(event)
             if isinstance(event, Hold | Redraw):
                 self.steered.add(event.target)
                 touched.add(event.target)
@@ -170,9 +197,20 @@ class Controls:
         self.replies[ticket] = figure
         self._timeline.events.append(Reply(now, ticket, figure))
 
+    def log_winner(self, now: Ticks, ticket: int, draw: int) -> None:
+        if self.is_open and self.winners.get(ticket) != draw:
+            self.winners[ticket] = draw
+            self._timeline.events.append(Won(now, ticket, draw))
+
+    def taste(self, name: str, now: Ticks) -> Judge | None:
+        """A taste as marks have left it by `now`, if there have been any."""
+        marks = self._marks.get(name, ())
+        index = bisect_right(marks, now, key=lambda marked: marked.at)
+        return marks[index - 1].taste if index else None
+
     def never_moves(self, name: str) -> bool:
         """Whether a knob keeps, for good, the value that it has at the start."""
-        return not self._timeline.open and self.dials[name].at_rest
+        return not self.is_open and self.dials[name].at_rest
 
     def knob(self, knob: s.Knob, now: Ticks) -> Exact:
         value = self.dials[knob.name].read(now, knob.value)

@@ -80,6 +80,7 @@ class Patch:
     values: dict[str, float | str] = field(default_factory=dict)
     output: str | None = None
     soundfont: Path | None = None
+    taste: Path | None = None
     clock_source: ClockSource = "internal"
     clock_input: str | None = None
     clock_outputs: tuple[str, ...] = ()
@@ -126,6 +127,7 @@ def read_patch(source: Source) -> Patch:
         values=top.table("set").numbers(),
         output=output.text("port"),
         soundfont=output.path("soundfont"),
+        taste=top.path("taste"),
         clock_source=cast(ClockSource, clock.word("source", get_args(ClockSource)) or "internal"),
         clock_input=clock.text("port"),
         clock_outputs=clock.texts("send"),

@@ -12,8 +12,10 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from perform.derive.timeline import Happening, Heard, Hold, Move, Redraw, Reply
+from perform.derive.timeline import Happening, Heard, Hold, Marked, Move, Redraw, Reply, Won
 from perform.errors import PerformError
+from perform.models.taste.constraints import NAMES
+from perform.models.taste.taste import START, Taste
 from perform.music.beat import Exact, Ticks, exact, to_beats, to_ticks
 from perform.music.key import key_of
 from perform.music.pitch import Spelling
@@ -133,6 +135,11 @@ def timeline_row(event: Happening) -> Row:
             return ["redraw", at, event.target]
         case Heard():
             return ["heard", at, _figure_fields(event.figure), beats(event.began)]
+        case Won():
+            return ["won", at, event.ticket, event.draw]
+        case Marked():
+            assert isinstance(event.taste, Taste)
+            return ["marked", at, event.name, dict(zip(NAMES, event.taste.values, strict=True))]
     return ["reply", at, event.ticket, _figure_fields(event.figure)]
 
 
@@ -150,6 +157,10 @@ def read_timeline_row(row: Row) -> Happening | None:
             return Heard(ticks(at), _read_figure(*figure), ticks(began))
         case ["reply", at, ticket, figure]:
             return Reply(ticks(at), ticket, _read_figure(*figure))
+        case ["won", at, ticket, draw]:
+            return Won(ticks(at), ticket, draw)
+        case ["marked", at, name, dict(ranking)]:
+            return Marked(ticks(at), name, Taste(tuple(ranking.get(each, START) for each in NAMES)))
     return None
 
 

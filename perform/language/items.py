@@ -179,7 +179,7 @@ def _read_built_in(scanner: Scanner, at: int, word: str) -> s.Node:
         return s.Operator(at, word, _read_arguments(scanner, at, OPERATORS[word]))
     if word in ("r", "nothing"):
         return s.Rest(at, word, int(word == "r"))
-    if word in ("answer", "motif"):
+    if word in ("answer", "motif", "improvise"):
         return s.LearnedItem(at, word, _read_arguments(scanner, at, ITEMS[word]))
     if word in ITEMS:
         numbers = cast(tuple[s.Expression, ...], _read_arguments(scanner, at, ITEMS[word]))

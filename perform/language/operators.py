@@ -60,6 +60,14 @@ OPERATORS = _table(
     BuiltIn("key", ("key",), "read the degrees in another key"),
     BuiltIn("over", ("$c",), "read the degrees against the chords of $c"),
     BuiltIn("snap", ("$c", "n"), "move to the nearest tone of $c, or the nth above", optional=1),
+    BuiltIn("harmonize", (), "add alto, tenor and bass under a melody", draws_whole=True),
+    BuiltIn(
+        "best",
+        ("n", '"file"'),
+        "of n draws, keep the one that a taste prefers",
+        optional=1,
+        draws_whole=True,
+    ),
     BuiltIn("grow", ("n",), "rewrite by the => rules, n times over"),
     BuiltIn("same", (), "change nothing"),
 )
@@ -72,7 +80,8 @@ ITEMS = _table(
     BuiltIn(
         "answer", ("b", "$c"), "b beats in reply to the player, on the chords of $c", optional=1
     ),
-    BuiltIn("motif", ('"file"',), "the notes of a MIDI file or a score"),
+    BuiltIn("motif", ('"file"',), "the notes of a MIDI file, a score or a recording"),
+    BuiltIn("improvise", ('"file"', "b"), "b beats in a learned style, in the key in force"),
     BuiltIn("r", (), "a rest of one beat"),
     BuiltIn("nothing", (), "no notes and no time"),
 )

@@ -303,6 +303,13 @@ class Grammar:
         every = (each for rule in self.rules.values() for each in rule.productions)
         return sorted(every, key=lambda each: each.at)
 
+    def uses_of(self, word: str) -> list[Operator | LearnedItem]:
+        """Where a built-in operator or learned item is written."""
+        nodes = walk(*self._productions) if word in self.source.text else ()
+        return [
+            each for each in nodes if isinstance(each, Operator | LearnedItem) and each.name == word
+        ]
+
     def production_at(self, at: int) -> Production:
         """The statement that an offset lies in."""
         return self._productions[bisect_right(self._productions, at, key=lambda each: each.at) - 1]

@@ -9,9 +9,10 @@ from typing import TextIO
 
 from perform.errors import PerformError
 from perform.live.client import Performance
-from perform.live.messages import Do, Ended, Logging, Plan, Remark
+from perform.live.messages import Do, Ended, Logging, Plan, Remark, Working
 from perform.live.signals import ending_on_signals
 from perform.live.typed import command_help, read_command
+from perform.progress import Progress
 
 
 def play(
@@ -19,6 +20,7 @@ def play(
     record: Path | None = None,
     tell: Callable[[str], object] = print,
     typing: TextIO | None = None,
+    progress: Progress | None = None,
 ) -> list[Path]:
     """Perform until the music ends, or a signal or ``quit`` ends it, and return the takes.
 
@@ -37,7 +39,7 @@ def play(
     with Performance(plan) as performance, ending_on_signals(end):
         if typing:
             threading.Thread(target=_obey, args=(typing, performance, tell), daemon=True).start()
-        takes, problem = _see_out(performance, interrupted, tell)
+        takes, problem = _see_out(performance, interrupted, tell, progress)
         if record and (takes or not problem):
             recording.write_record(takes, record)
     if problem:
@@ -46,7 +48,10 @@ def play(
 
 
 def _see_out(
-    performance: Performance, interrupted: threading.Event, tell: Callable[[str], object]
+    performance: Performance,
+    interrupted: threading.Event,
+    tell: Callable[[str], object],
+    progress: Progress | None,
 ) -> tuple[list[Path], str | None]:
     takes, problem = [], None
     while not performance.has_ended:
@@ -54,6 +59,8 @@ def _see_out(
             if isinstance(report, Remark):
                 with suppress(OSError):  # a terminal that has gone must not stop the music
                     tell(report.text)
+            elif isinstance(report, Working) and progress:
+                progress(*report)
             elif isinstance(report, Logging):
                 takes.append(Path(report.path))
             elif isinstance(report, Ended):

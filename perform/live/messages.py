@@ -29,6 +29,7 @@ class Plan(NamedTuple):
     soundcheck: bool = False
     watched: bool = False
     """For a screen: snapshots and notes are reported, and the end of the music is not the end."""
+    taste: str | None = None
 
 
 class Set(NamedTuple):
@@ -64,6 +65,14 @@ class Remark(NamedTuple):
 
     text: str
     is_problem: bool = False
+
+
+class Working(NamedTuple):
+    """How far a model has got with long work, such as learning harmony on first use."""
+
+    done: float
+    total: int
+    doing: str
 
 
 class Text(NamedTuple):
@@ -172,7 +181,7 @@ class Ended(NamedTuple):
 
 
 Command = Set | Sweep | Do | Key | Audition | Adopt
-Report = Remark | Text | Snapshot | Sounds | Logging | Ended
+Report = Remark | Working | Text | Snapshot | Sounds | Logging | Ended
 
 MESSAGES: tuple[type, ...] = (
     *(Plan, *get_args(Command), *get_args(Report)),

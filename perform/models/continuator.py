@@ -1,6 +1,7 @@
 """The continuator: it learns phrases as they come, and answers in their style."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from math import inf
@@ -92,6 +93,18 @@ class Continuator:
         self._trail = None
         return True
 
+    @contextmanager
+    def hearing(self, so_far: Phrase | None) -> Iterator[None]:
+        """Draw on an unfinished phrase for a while, without keeping it."""
+        if not (so_far and so_far.notes):
+            yield
+            return
+        self.learn(so_far)
+        try:
+            yield
+        finally:
+            self._memory.forget_last()
+
     def answer(
         self, seed: int, notes: int | None = None, *, key: PitchClasses | None = None
     ) -> Answer[PlayedNote]:
@@ -135,12 +148,9 @@ class Continuator:
 
         `so_far` is the unfinished phrase, which is drawn on but not kept.
         """
-        if so_far and so_far.notes:
-            self.learn(so_far)
-            try:
+        if so_far:
+            with self.hearing(so_far):
                 return self.accompany(seed, beats, tempo, held, key=key)
-            finally:
-                self._memory.forget_last()
         if not self._memory.size:
             return Answer(())
         recall = self._recall(key)

@@ -1,6 +1,6 @@
 """What a piece is made of once it is derived: voices, notes and changes, under a heading."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Literal, NamedTuple, Protocol, TypeAlias
@@ -121,3 +121,19 @@ class Note(NamedTuple):
     voice: str
     channel: int
     rule: str
+
+
+class Outsider(NamedTuple):
+    """The origin of notes that no rule made."""
+
+    rule: str
+
+
+def events_of(
+    notes: Iterable[FigureNote], rule: str, voice: int = 0, start: Ticks = 0
+) -> list[Event]:
+    origin = Outsider(rule)
+    return [
+        (start + to_ticks(beat), voice, pitch, to_ticks(length), velocity, origin, 1)
+        for beat, length, pitch, velocity, _ in notes
+    ]

@@ -24,6 +24,7 @@ from perform.live.messages import (
     Sounded,
     Sounds,
     Text,
+    Working,
 )
 from perform.music.beat import Exact
 
@@ -69,7 +70,7 @@ class Gig:
         self.remarked_at = self._sent_at = self._ready_at = -inf
         self.takes: list[Path] = []
         self.has_begun = self.has_moved = self.is_rewound = False
-        self._start = start
+        self._start, self._work_shown = start, ""
         self._held: list[Sounded] = []
         self._unread: list[Report] = []
         self._wishes: dict[str, tuple[Exact, float]] = {}
@@ -165,9 +166,18 @@ class Gig:
                     beats = self.snapshot.beats._replace(beat=self.beat, running=False)
                     self.snapshot = self.snapshot._replace(beats=beats, pending=())
                     self._lit_until.clear()  # or a restart would light notes that are over
+                case Working(done, total, doing):
+                    self._show_work(f"{doing}: {done / (total or 1):.0%}")
                 case Logging(path):
                     self.takes.append(Path(path))
         return reports
+
+    def _show_work(self, text: str) -> None:
+        """Each word of progress takes the place of the last."""
+        if self.remarks and self.remarks[-1].text == self._work_shown:
+            self.remarks.pop()
+        self._work_shown = text
+        self.say(text)
 
     def _read(self, text: Text) -> None:
         if not self.texts:

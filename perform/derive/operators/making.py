@@ -1,6 +1,6 @@
 """The table of operators, and the few patterns that they are made on."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, TypeVar
 
 from perform.derive.chance import Place
@@ -35,6 +35,7 @@ class Use(NamedTuple):
     passes: Passes
     grow: Grower
     keys: Collection[Key]
+    voices: Mapping[str, int]
     learned: Learned
 
 

@@ -3,12 +3,11 @@
 from math import ceil, floor
 from typing import TYPE_CHECKING
 
-from perform.api.partner import answer_passage
 from perform.live.conductor.rig import stand_in_for
 from perform.live.messages import Sounded
 from perform.live.port import wire
 from perform.music.beat import Exact, nearest_tick, to_beats
-from perform.music.score import FigureNote
+from perform.music.score import FigureNote, Passage, events_of
 
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor
@@ -46,7 +45,8 @@ class Auditions:
             ]
             # A voice that only the unsaved text has is heard in the first one.
             seat = voice if voice in names else names[0]
-            passage = answer_passage(figure, nearest_tick(start), 0, music.piece.heading.swing)
+            events = events_of(figure, "audition", start=nearest_tick(start))
+            passage = Passage(events, (), nearest_tick(start), music.piece.heading.swing)
             music.sender.queue(passage, [seat], sent_as=stand_in_for(seat))
         if not music.beats.running:
             self._conductor.running.play()

@@ -78,10 +78,8 @@ class Commands:
         partner, running = self._duet.partner, conductor.running
         return {
             "play": running.play,
-            "pause": lambda: music.order(wire.Pause()),
-            "play-pause": lambda: (
-                music.order(wire.Pause()) if music.beats.running else running.play()
-            ),
+            "pause": running.pause,
+            "play-pause": running.pause if music.beats.running else running.play,
             "stop": running.stop,
             "rewind": lambda: running.stop(then_play=music.beats.running),
             "end": running.end,
@@ -106,6 +104,9 @@ class Commands:
             "forget": partner.forget,
             "mode": lambda: partner.set_mode(cast(Mode, target)),
             "save-style": lambda: self._save_style(target),
+            "good": lambda: conductor.palate.mark(True, now),
+            "bad": lambda: conductor.palate.mark(False, now),
+            "save-taste": lambda: conductor.palate.save(target),
             "out": lambda: conductor.change_port(music.plan._replace(output=target), target),
             "in": lambda: conductor.change_port(music.plan._replace(input=target), target),
             "quit": conductor.quit,

@@ -11,6 +11,7 @@ from perform.live.conductor.audition import Auditions
 from perform.live.conductor.commands import Commands
 from perform.live.conductor.duet import Duet
 from perform.live.conductor.music import Music
+from perform.live.conductor.palate import Palate
 from perform.live.conductor.programme import Programme
 from perform.live.conductor.remote import Remote
 from perform.live.conductor.running_order import RunningOrder
@@ -39,6 +40,7 @@ class Conductor:
         self.commands = Commands(self)
         self.auditions = Auditions(self)
         self.remote = Remote(self)
+        self.palate = Palate(self)
         self.running = RunningOrder(self)
         self.now = self._next_tick = self._next_write = now
         self._play_at = self._quit_at = inf
@@ -49,6 +51,8 @@ class Conductor:
         self._port_restarts = 0
         self._trial: tuple[Plan, str] | None = None
         self.running.open(0, self.programme.first, plan.settings or {})
+        for piece in self.programme.pieces:
+            self.music.commissioner.prepare(piece)
 
     def obey(self, command: Command, now: float) -> None:
         self.now = now
@@ -65,6 +69,7 @@ class Conductor:
         guarded(self.around.reading.finish)
         guarded(self.around.writing.finish)
         guarded(lambda: self.duet.run(now))
+        guarded(self._collect)
         self.remote.run(now, guarded)
         if now >= self._play_at:
             self._play_at = inf
@@ -73,6 +78,10 @@ class Conductor:
             guarded(self.tick)
             self._next_tick = now + music.seconds_to_next_tick(now)
         self.is_over |= now >= self._quit_at
+
+    def _collect(self) -> None:
+        if self.music.commissioner.collect():
+            self.hurry()
 
     def hurry(self) -> None:
         """Derive again at the next `run`."""
@@ -93,7 +102,8 @@ class Conductor:
                 self.running.follow_piece()
             if music.stand.is_awaiting and not music.has_started:
                 # Nothing is sounding, so a save need not wait for a barline.
-                self.running.stop(beat=music.beats.beat)
+                self.running.stop(self.running.is_cued, music.beats.beat)
+            self.running.start_if_ready()
         if now >= self._next_write:
             self._next_write = now + WRITE_SECONDS
             self._log.write(music.stand.current, music.beats.beat_at(now))
@@ -166,6 +176,7 @@ class Conductor:
         music = self.music
         struck = music.sender.played(report)
         for note in struck:
+            self.palate.lately.sounded(note, music.piece, self.now)
             if isinstance(origin := note.event[5], Trace):
                 music.desk.sounded(origin)
             if music.plan.soundcheck and note.voice not in self._announced:
@@ -226,6 +237,8 @@ class Conductor:
         self.remote.close()
         self.running.end_run()
         self._log.close()
+        self.palate.close()
+        music.commissioner.close()
         self.duet.close(music.plan.save_style if music.has_started else None)
         self.around.writing.close()
         self.guarded(self.around.writing.finish)

@@ -8,10 +8,11 @@ from perform.files.patch import Assignment, Trigger
 from perform.language.syntax import Grammar
 from perform.live.messages import Command, Do, Set
 from perform.music.beat import Exact
+from perform.music.status import CONTROLLER, NOTE_OFF, NOTE_ON, PROGRAM
 
 _PRESSED = 64
 _NEAR = 2.5 / 127
-_KINDS = {0x80: "note", 0x90: "note", 0xB0: "cc", 0xC0: "program"}
+_KINDS = {NOTE_OFF: "note", NOTE_ON: "note", CONTROLLER: "cc", PROGRAM: "program"}
 
 
 def trigger_of(message: bytes) -> tuple[Trigger, int] | None:
@@ -19,7 +20,7 @@ def trigger_of(message: bytes) -> tuple[Trigger, int] | None:
     status, kind = message[0] & 0xF0, _KINDS.get(message[0] & 0xF0)
     if kind is None:
         return None
-    value = 127 if kind == "program" else 0 if status == 0x80 else message[2]
+    value = 127 if kind == "program" else 0 if status == NOTE_OFF else message[2]
     return Trigger(kind, message[1], (message[0] & 0x0F) + 1), value
 
 

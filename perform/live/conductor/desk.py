@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from perform.derive.chance import nth
-from perform.derive.timeline import Controls, Happening, Heard, Hold, Move, Redraw, Timeline
+from perform.derive.library import Judge
+from perform.derive.timeline import Controls, Happening, Heard, Hold, Marked, Move, Redraw, Timeline
 from perform.derive.trace import Step, Trace
 from perform.errors import PerformError
 from perform.language.arithmetic import known_value
@@ -27,6 +28,7 @@ class Desk:
         self.holds: dict[tuple[str, str], Hold] = {}
         self._waiting: dict[object, Happening] = {}
         self._last_heard: Heard | None = None
+        self._tastes: dict[str, Marked] = {}
         self._recent: deque[Trace] = deque(maxlen=_RECENT_NOTES)
         self._follow(grammar)
 
@@ -73,7 +75,7 @@ class Desk:
             Move(0, name, value, edition(self.grammar, name))
             for name, value in self.moved(now).items()
         ]
-        carried: list[Hold | Heard] = [*self.holds.values()]
+        carried: list[Hold | Heard | Marked] = [*self.holds.values(), *self._tastes.values()]
         carried += [self._last_heard] if self._last_heard else []
         self.timeline = Timeline([*moves, *(event._replace(at=0) for event in carried)], open=True)
         self._follow(self.grammar)
@@ -91,6 +93,10 @@ class Desk:
 
     def heard(self, figure: Figure, began: Ticks) -> None:
         self._last_heard = self._waiting[object()] = Heard(0, figure, began)
+
+    def retaste(self, name: str, taste: Judge) -> None:
+        if self._tastes.get(name) != (marked := Marked(0, name, taste)):
+            self._tastes[name] = self._waiting[object()] = marked
 
     def value(self, name: str, now: Ticks) -> Exact | None:
         """A knob's or a weight's value; `None` for a weight that rests on a parameter."""

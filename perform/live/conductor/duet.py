@@ -6,8 +6,8 @@ from pathlib import Path
 
 from perform.api import model_jobs as jobs
 from perform.api.cast import continuator_of
-from perform.api.partner import Partner, answer_passage
-from perform.api.patch_check import PLAYER
+from perform.api.partner import Partner
+from perform.api.patch_check import ANSWER, PLAYER
 from perform.files.patch import ContinuatorPatch
 from perform.live.conductor.music import Music
 from perform.live.conductor.rig import PARTNER
@@ -17,7 +17,8 @@ from perform.live.messages import Sounded, Sounds
 from perform.live.pipes import PipeClosedError
 from perform.live.port import wire
 from perform.music.beat import Ticks
-from perform.music.score import Figure, FigureNote, Heading
+from perform.music.score import STRAIGHT, Figure, FigureNote, Heading, Passage, events_of
+from perform.music.status import CONTROLLER, NOTE_OFF, NOTE_ON
 
 _SUSTAIN = 64
 _SHORTEST = 1 / 96
@@ -66,7 +67,8 @@ class Duet:
 
     def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
         if self.music.beats.running:
-            passage = answer_passage(notes, start, 0, self.heading.swing if swings else None)
+            swing = self.heading.swing if swings else STRAIGHT
+            passage = Passage(events_of(notes, ANSWER, start=start), (), start, swing)
             self.music.sender.queue(passage, [self.music.rig.answers_in], sent_as=PARTNER)
 
     def hush(self) -> None:
@@ -119,13 +121,13 @@ class Duet:
         self.partner.hear(heard.time, heard.message)
         kind, channel, number = heard.message[0] & 0xF0, heard.message[0] & 0x0F, heard.message[1]
         thru = self.music.rig.wiring.thru
-        if kind == 0xB0 and number == _SUSTAIN and thru:
+        if kind == CONTROLLER and number == _SUSTAIN and thru:
             self._log.add(
                 ["change", beat_text(heard.beat), thru, "cc", str(heard.message[2]), number]
             )
-        elif kind in (0x80, 0x90):
+        elif kind in (NOTE_OFF, NOTE_ON):
             self._release((channel, number), heard.beat)
-            if kind == 0x90 and (velocity := heard.message[2]):
+            if kind == NOTE_ON and (velocity := heard.message[2]):
                 self._down[channel, number] = heard.beat, velocity
                 self._show(heard.beat, 0, number, velocity)
 

@@ -10,6 +10,7 @@ from perform.derive.timeline import Move
 from perform.derive.whole import cut_at
 from perform.errors import PerformError
 from perform.files.patch import Assignment, Trigger
+from perform.live.conductor.commissioner import Commissioner
 from perform.live.conductor.desk import Desk
 from perform.live.conductor.mixer import Mixer
 from perform.live.conductor.rig import PARTNER, rig_for
@@ -26,6 +27,9 @@ TICK_SECONDS = 0.025
 AHEAD_SECONDS = 0.09
 """How far ahead choices are made, and so the longest that a knob move waits to be heard."""
 
+THINKING_SECONDS = 0.35
+"""The same, for a piece in which a model has a say."""
+
 _LEAST_MARGIN = 0.05  # between deriving a note and the time that its port needs it
 _TEMPO_CHANGE = 0.003
 _NUDGE_STEP = 0.015
@@ -39,6 +43,7 @@ class Music:
     def __init__(self, plan: Plan, around: Surroundings, log: TakeLog, models: Models) -> None:
         self.plan = plan
         self.port: Peer[wire.Order, wire.Report] = around.start_port()
+        self.commissioner = Commissioner(around)
         self.sender = Sender(self.order, log)
         self.beats = wire.BeatMap(0.0, 0.0, 120.0, False)
         self.wired = wire.Wired({}, {}, {}, 0.0)
@@ -87,7 +92,7 @@ class Music:
 
     def reading(self, piece: Piece, seed: int, start: Ticks) -> Reading:
         """This compiles, so a running performance leaves it to an errand."""
-        return Reading(piece, seed, self.desk.timeline, start, self._models)
+        return Reading(piece, seed, self.desk.timeline, start, self._models, self.commissioner)
 
     @property
     def piece(self) -> Piece:
@@ -125,6 +130,13 @@ class Music:
         return next(
             (voice in each.voices for each in reversed(self._mutes) if each.beat <= beat), False
         )
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether it could start now, with no model's notes missing from its opening."""
+        if self.has_started or not self.piece.needs_thought:
+            return True
+        return not (self.commissioner.is_preparing or self.stand.is_behind)
 
     def play(self) -> None:
         self.order(wire.Resume() if self.has_started else wire.Start(self.beats.beat))
@@ -221,7 +233,7 @@ class Music:
 
     def seconds_to_next_tick(self, now: float) -> float:
         """Waking costs more than deriving does, so it sleeps until there is something to derive."""
-        if self.stand.is_behind:
+        if self.stand.is_behind and not self.commissioner.is_preparing:
             return _BUSY_SECONDS
         if self.plan.watched or self._nudge_left or not self.beats.running:
             return TICK_SECONDS
@@ -236,6 +248,8 @@ class Music:
         coming = self.sender.fastest_tempo(beat) if self.has_started else float(heading.tempo)
         tempo = max(self.beats.tempo * self.has_started, coming * self._pace)
         seconds = max(AHEAD_SECONDS, self.wired.lead + _LEAST_MARGIN)
+        if any(each.piece.needs_thought for each in (self.stand.current, self.stand.next) if each):
+            seconds += THINKING_SECONDS - AHEAD_SECONDS
         return seconds * tempo / 60 + max(0.0, float(STRAIGHT - heading.swing))
 
     def _enter(self, reading: Reading, at: Ticks) -> None:

@@ -14,6 +14,7 @@ from perform.api.actions import ACTIONS
 from perform.errors import PerformError
 from perform.live.messages import Command, Do, Key, Set, Sweep
 from perform.live.typed import TOGGLES
+from perform.music.status import NOTE_ON
 
 _MOST_WAITING = 4096
 
@@ -33,7 +34,7 @@ def read_message(address: str, arguments: list[object]) -> Command | None:
         case ["perform", "key", int(pitch), int(velocity)] if (
             0 <= pitch < 128 and 0 <= velocity < 128
         ):
-            return Key(bytes((0x90, pitch, velocity)))
+            return Key(bytes((NOTE_ON, pitch, velocity)))
         case ["perform", str(action), *rest] if action in ACTIONS and not ACTIONS[action].is_local:
             return _action(action, rest)
         case ["perform", str(name), int() | float() as value] if name not in ACTIONS:

@@ -37,6 +37,7 @@ def _conduct(
 ) -> str | None:
     ports = [PortProcess(bell.set)]  # it starts up while the engine is imported
     from perform.api import model_jobs
+    from perform.live import studio_jobs
     from perform.live.conductor.conductor import Conductor
     from perform.live.conductor.errands import Errands
     from perform.live.conductor.surroundings import Surroundings
@@ -48,6 +49,9 @@ def _conduct(
         report=client.send,
         start_port=lambda: ports.pop() if ports else PortProcess(bell.set),
         start_model=lambda: Child("perform.live.model_worker", model_jobs.MESSAGES, bell=bell.set),
+        start_studio=lambda: Child(
+            "perform.live.studio_worker", studio_jobs.MESSAGES, bell=bell.set
+        ),
         reading=Errands(bell.set),
         writing=Errands(bell.set),
         bell=bell.set,

@@ -10,6 +10,7 @@ from perform.api.cast import JAM
 from perform.api.patch_check import mismatches
 from perform.api.piece import Piece, load, parse, pieces_of, read_piece
 from perform.api.soundcheck import soundcheck_of
+from perform.api.studio import check_styles
 from perform.errors import PerformError
 from perform.files.atomic import replacing, try_writing
 from perform.files.shipped import find_piece, is_shipped
@@ -39,7 +40,7 @@ class Programme:
         self._watcher = Watcher(self.set_list)
         self._next_look = 0.0
         # A mistake in the last piece of the night is better found before the first.
-        pieces = [load(path) for path in self.set_list] or [parse(JAM)]
+        self.pieces = pieces = [load(path) for path in self.set_list] or [parse(JAM)]
         _check_files(plan, pieces)
         self._last_good = dict(zip(self.set_list, pieces, strict=False))
         self.first = soundcheck_of(pieces[0]) if plan.soundcheck else pieces[0]
@@ -154,6 +155,7 @@ class Programme:
         if seed is None:
             seed = old_seed if piece.seed in (None, old.seed) else piece.choose_seed(None)
         music.latest = piece, seed
+        music.commissioner.prepare(piece)
         self._build(music, music.stand.current.start)
 
     def _build(self, music: Music, start: Ticks) -> None:
@@ -201,6 +203,8 @@ class Programme:
 
 def _check_files(plan: Plan, pieces: list[Piece]) -> None:
     """Refuse now what would otherwise fail with the audience listening."""
+    for piece in pieces:
+        check_styles(piece)
     patches = [piece.patch for piece in pieces]
     styles = [patch.continuator.style for patch in patches if patch.continuator]
     for style in filter(None, {plan.style, *styles}):

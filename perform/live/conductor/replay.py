@@ -28,7 +28,7 @@ class Replay:
     def next_time(self) -> Ticks:
         return self.reached
 
-    def pass_over(self, until: Ticks) -> None:
+    def pass_over(self, until: Ticks, is_catching_up: bool = False) -> None:
         """A take has no tracing to save."""
 
     def advance(self, until: Ticks, steps: int | None = None) -> Passage:

@@ -16,6 +16,8 @@ _RINGING_SECONDS = 1.0
 class RunningOrder:
     def __init__(self, conductor: "Conductor") -> None:
         self.is_ending = False
+        self.is_cued = False
+        """Whether it is to play as soon as its models are ready."""
         self._conductor = conductor
         self._music, self._programme = conductor.music, conductor.programme
         self._once_stopped: Callable[[], object] | None = None
@@ -28,6 +30,7 @@ class RunningOrder:
     def open(self, place: int, piece: Piece, settings: Settings) -> None:
         moves, own = piece.opening(settings)
         self._programme.opened(place, piece)
+        self._music.commissioner.prepare(piece)
         self._music.open(piece, piece.choose_seed(self._music.plan.seed), moves)
         self._conductor.commands.scene, self._patch_values = None, piece.patch.values
         self.follow_piece()
@@ -40,6 +43,7 @@ class RunningOrder:
         values = self._patch_values = self._music.piece.patch.values
         conductor.duet.follow_piece()
         conductor.remote.follow_piece()
+        conductor.palate.follow_piece()
         for name in values:
             if values[name] != before.get(name):
                 conductor.commands.set(name, values[name])
@@ -55,8 +59,17 @@ class RunningOrder:
         if self.is_stopping:
             self.stop(then_play=True)
         else:
+            self.is_cued = True
             self._conductor.tick()
+
+    def start_if_ready(self) -> None:
+        if self.is_cued and self._music.is_ready:
+            self.is_cued = False
             self._music.play()
+
+    def pause(self) -> None:
+        self.is_cued = False
+        self._music.order(wire.Pause())
 
     def stop(self, then_play: bool = False, beat: float = 0.0) -> None:
         """Go back to `beat`, or on to the piece that is cued."""
@@ -69,6 +82,7 @@ class RunningOrder:
             if then_play:
                 self.play()
 
+        self.is_cued = False
         self._music.reach(self._music.beats.beat_at(self._conductor.now))
         # What the port has sent must all be in the take before another run is opened.
         if not self.is_stopping:
@@ -87,6 +101,7 @@ class RunningOrder:
     def end_run(self) -> None:
         self.is_ending = False
         self._conductor.auditions.forget()
+        self._conductor.palate.lately.forget()
         self._conductor.duet.end_run(self._music.reached)
         self._music.finish_run()
         self._conductor.hurry()

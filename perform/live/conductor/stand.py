@@ -5,6 +5,7 @@ from itertools import count
 from typing import TypeAlias
 
 from perform.api.piece import Piece
+from perform.derive.commissions import Studio
 from perform.derive.derivation import Derivation
 from perform.derive.learned import Models
 from perform.derive.timeline import Timeline
@@ -26,7 +27,13 @@ class Reading:
     """One text, derived from `start` against the timeline."""
 
     def __init__(
-        self, piece: Piece, seed: int, timeline: Timeline, start: Ticks, models: Models
+        self,
+        piece: Piece,
+        seed: int,
+        timeline: Timeline,
+        start: Ticks,
+        models: Models,
+        studio: Studio,
     ) -> None:
         self.piece, self.seed, self.timeline, self.start = piece, seed, timeline, start
         self.edition = next(_editions)
@@ -40,8 +47,9 @@ class Reading:
                 start=start,
                 trace=True,
                 forgiving=True,
-                motifs=piece.motifs,
+                library=piece.library,
                 models=models,
+                studio=studio,
             )
         )
         self.voices = [voice.name for voice in piece.heading.voices]
@@ -69,7 +77,7 @@ class Reading:
     def reaches(self, time: Ticks) -> bool:
         """Derive silently toward `time`, and say whether it is there."""
         if self.derivation.reached < time:
-            self.derivation.pass_over(time)
+            self.derivation.pass_over(time, is_catching_up=True)
             self.advance(time)
         return self.derivation.reached >= time
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from perform.api import model_jobs as jobs
+from perform.live import studio_jobs
 from perform.live.conductor.errands import Errands
 from perform.live.messages import Remark, Report
 from perform.live.pipes import PipeClosedError
@@ -37,6 +38,7 @@ class Surroundings(NamedTuple):
     report: Callable[[Report], object]
     start_port: Callable[[], Peer[wire.Order, wire.Report]]
     start_model: Callable[[], Peer[jobs.Job, jobs.Result]]
+    start_studio: Callable[[], Peer[studio_jobs.Job, studio_jobs.Result]]
     reading: Errands
     writing: Errands
     bell: Callable[[], object]

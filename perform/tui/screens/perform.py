@@ -46,6 +46,8 @@ class PerformScreen(GigScreen):
         key("minus", "tempo(-1)", "Slower", "lower the tempo"),
         key("plus,equals_sign", "tempo(1)", "Faster", "raise the tempo"),
         key("a", "app.do('answer')", "Answer", "end your phrase, and have it answered now"),
+        key("G", "app.do('good')", "Good", "mark the phrase just heard as good"),
+        key("B", "app.do('bad')", "Bad", "mark the phrase just heard as bad"),
         key("left_square_bracket", "app.do('previous')", "Previous", "the piece before"),
         key("right_square_bracket", "app.do('next')", "Next", "the next piece of the set"),
         key("z", "zoom", "Zoom", "give this panel the whole screen, or take it back"),

@@ -5,6 +5,7 @@ from textual.timer import Timer
 
 from perform.live.messages import Key
 from perform.music.pitch import note_name
+from perform.music.status import NOTE_OFF, NOTE_ON
 from perform.tui.gig import Gig
 from perform.tui.widgets.canvas import Canvas, Run, spread
 
@@ -47,14 +48,14 @@ class Piano(Canvas):
             if since > _CHORD_SECONDS:
                 self.release()
             self._down.add(pitch)
-            self.gig.send(Key(bytes((0x90, pitch, _VELOCITY))))
+            self.gig.send(Key(bytes((NOTE_ON, pitch, _VELOCITY))))
         if self._damper:
             self._damper.stop()
         self._damper = self.set_timer(_RING_SECONDS, self.release)
 
     def release(self) -> None:
         while self._down:
-            self.gig.send(Key(bytes((0x80, self._down.pop(), 0))))
+            self.gig.send(Key(bytes((NOTE_OFF, self._down.pop(), 0))))
 
     def _places(self, black: bool) -> list[tuple[int, str]]:
         """The column of each key of one colour."""

@@ -1,12 +1,15 @@
 """A whole performance on a fake clock: the conductor, the port's core and the continuator."""
 
 from fractions import Fraction
+from functools import partial
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
 import perform
 from perform.api.model_host import ModelHost
+from perform.api.studio import Studio
+from perform.live import studio_jobs
 from perform.live.conductor.conductor import Conductor
 from perform.live.conductor.errands import Errands
 from perform.live.conductor.surroundings import Surroundings
@@ -28,15 +31,15 @@ class Struck(NamedTuple):
 
 
 class Worker:
-    """The continuator, which takes `delay` seconds over each job."""
+    """The continuator or the studio, which takes `delay` seconds over each job."""
 
-    def __init__(self, stage):
+    def __init__(self, stage, work):
         self.stage, self.delay, self.jobs = stage, 0.005, []
-        self._host, self._done = ModelHost(), []
+        self._work, self._done = work, []
 
     def send(self, job):
         self.jobs.append(job)
-        self._done.append((self.stage.now + self.delay, self._host.work(job)))
+        self._done.append((self.stage.now + self.delay, self._work(job)))
 
     def deadline(self):
         return self._done[0][0] if self._done else inf
@@ -63,18 +66,22 @@ class Stage:
         if patch is not None:
             self.patch.write_bytes(f'grammar = "piece.grammar"\n{patch}'.encode())
         self.port = Rehearsal(outputs, ["Keys"], lead)
-        self.worker, self.reports = Worker(self), []
+        self.worker, self.reports = Worker(self, ModelHost().work), []
+        self.studio = Worker(self, partial(studio_jobs.work, Studio()))
         self.is_frozen = self.is_closed = False
         around = Surroundings(
             self.reports.append,
             lambda: self.port,
             lambda: self.worker,
+            lambda: self.studio,
             Errands(),
             Errands(),
             lambda: None,
         )
         self.conductor = Conductor(Plan(**{"output": "Synth", "seed": 1, **plan}), around, 0.0)
         self.wait(0)
+        while self.conductor.running.is_cued:
+            self.wait(0.001)
         self.zero = self.conductor.music.beats.time
         """The time of beat 0."""
 
@@ -92,7 +99,11 @@ class Stage:
                 conductor.run(self.now)
                 while port.core._reports and not conductor.is_over:
                     conductor.run(self.now)
-            ours = inf if self.is_frozen else min(conductor.deadline(), self.worker.deadline())
+            ours = (
+                inf
+                if self.is_frozen
+                else min(each.deadline() for each in (conductor, self.worker, self.studio))
+            )
             if self.now >= time:
                 break
             port.advance_to(max(self.now + 1e-6, min(time, ours, port.core.deadline())))

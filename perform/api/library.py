@@ -1,0 +1,67 @@
+"""Reads the files that a grammar names: motifs, styles and tastes."""
+
+from collections.abc import Callable
+from math import ceil
+from pathlib import Path
+from typing import TypeVar
+
+from perform.derive.library import STAGE_TASTE, Judge, Library, StyleFile
+from perform.errors import PerformError
+from perform.files.paths import user_path
+from perform.language import syntax as s
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.score import Figure, FigureNote
+
+Read = TypeVar("Read")
+
+
+def beside(grammar_path: Path | None, name: str) -> Path:
+    return (grammar_path.parent if grammar_path else Path()) / user_path(name)
+
+
+def read_library(grammar: s.Grammar, path: Path | None) -> Library:
+    def shelf(word: str, read: Callable[[Path], Read]) -> dict[str, Read]:
+        found: dict[str, Read] = {}
+        for use in grammar.uses_of(word):
+            for name in use.arguments:
+                if isinstance(name, s.FileName) and name.path not in found:
+                    try:
+                        found[name.path] = read(beside(path, name.path))
+                    except PerformError as error:
+                        raise grammar.source.error(name.at, str(error)) from None
+        return found
+
+    return Library(shelf("motif", _figure), shelf("improvise", _style), shelf("best", _taste))
+
+
+def with_stage_taste(library: Library, path: Path | None) -> Library:
+    return (
+        library._replace(tastes={**library.tastes, STAGE_TASTE: _taste(path)}) if path else library
+    )
+
+
+def _figure(path: Path) -> Figure:
+    """Its first work, all parts, to the beat on which its last note ends."""
+    from perform.files.music_reader import read_music  # the readers are slow to import
+
+    notes = tuple(
+        FigureNote(note.beat, note.length, note.pitch, note.velocity, note.channel == DRUM_CHANNEL)
+        for note in read_music([path]).works[0].notes
+        if note.length
+    )
+    return Figure(notes, ceil(max((note.beat + note.length for note in notes), default=0)))
+
+
+def _style(path: Path) -> StyleFile:
+    try:
+        return StyleFile(str(path), path.stat().st_mtime_ns)
+    except OSError as error:
+        raise PerformError(
+            f"{path}: cannot read it: {error.strerror}; perform learn style makes one"
+        ) from None
+
+
+def _taste(path: Path) -> Judge:
+    from perform.files.taste import read_taste
+
+    return read_taste(path)

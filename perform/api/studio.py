@@ -1,0 +1,65 @@
+"""Writes what a grammar commissions: in a process of its own on stage, and in place offline."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from perform.api.piece import Piece
+from perform.derive.commissions import Commission, Improvisation, Parts
+from perform.derive.library import StyleFile
+from perform.errors import PerformError
+from perform.language import syntax as s
+from perform.music.memo import Memo
+from perform.music.score import Figure
+from perform.progress import Progress
+
+if TYPE_CHECKING:
+    from perform.models.harmony.harmonizer import Harmonizer
+    from perform.models.style.style import Style
+
+
+class Studio:
+    """Each model is loaded when it is first needed. `progress` hears of any training."""
+
+    def __init__(self, progress: Progress | None = None) -> None:
+        self._progress = progress
+        self._styles = Memo(_read_style, most=32)
+
+    @cached_property
+    def _harmonizer(self) -> "Harmonizer":
+        from perform.api.harmonizing import default_harmonizer  # the models are slow to import
+
+        return default_harmonizer(self._progress)
+
+    def prepare(self, styles: Iterable[StyleFile], harmonizes: bool) -> None:
+        """Load now what will be needed in a hurry."""
+        _ = [self._styles[style] for style in styles], harmonizes and self._harmonizer
+
+    def fill(self, commission: Commission) -> Parts:
+        seed, beats, setting = commission.seed, commission.beats, commission.setting
+        where = (setting.key, setting.meter, setting.in_bar)
+        if isinstance(commission, Improvisation):
+            style = self._styles[commission.style]
+            return (style.improvise(seed, beats, *where, commission.so_far).notes,)
+        return self._harmonizer.harmonize(seed, Figure(commission.melody, beats), *where)
+
+
+def _read_style(file: StyleFile) -> "Style":
+    from perform.api.styles import read_style
+
+    return read_style(file.path)
+
+
+def check_styles(piece: Piece) -> None:
+    """Read each style through, which loading a piece has no time for on stage."""
+    files = {
+        name.path: name.at
+        for use in piece.grammar.uses_of("improvise")
+        for name in use.arguments
+        if isinstance(name, s.FileName)
+    }
+    for name, at in files.items():
+        try:
+            _read_style(piece.library.styles[name])
+        except PerformError as error:
+            raise piece.grammar.source.error(at, str(error)) from None

@@ -1,0 +1,123 @@
+"""The operators that rest on a learned model."""
+
+from itertools import groupby
+
+from perform.derive.chance import Place, nth, salt_of, within
+from perform.derive.commissions import Harmonization, Parts
+from perform.derive.context import Context
+from perform.derive.drawing import draw_whole
+from perform.derive.emit import play_motif
+from perform.derive.library import STAGE_TASTE
+from perform.derive.limits import MOST_DRAWS, Fault
+from perform.derive.line import Line, Locals, Player
+from perform.derive.literals import fixed_motif
+from perform.derive.marks import SOUNDS, Tone, height
+from perform.derive.motif import START, Motif
+from perform.derive.operators.making import Use, operator
+from perform.derive.players import branch
+from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided
+from perform.music.key import Key
+from perform.music.score import Figure, FigureNote
+
+UNDER_PARTS = ("alto", "tenor", "bass")
+
+
+def _top_line(motif: Motif) -> list[Tone]:
+    pitched = (tone for tone in motif.tones if tone[3].pitched)
+    return [max(chord, key=height) for _, chord in groupby(pitched, START)]
+
+
+@operator
+def harmonize(use: Use) -> Player:
+    """The melody never waits: the parts under it are a branch, which joins in when it can."""
+    commissions, site = use.learned.commissions, use.site
+
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        cue = (context, local, place)
+        return draw_whole(line, site, use.item.play, *cue, sound, *cue)
+
+    def sound(line: Line, motif: Motif, context: Context, local: Locals, place: Place) -> bool:
+        if top := _top_line(motif):
+            unit, mark, start = motif.shape.unit, top[0][3], line.time
+            melody = tuple(
+                FigureNote(divided(at, unit), divided(length, unit), midi[pitch], velocity)
+                for at, length, pitch, each, _ in top
+                for midi, _, velocity, _ in [SOUNDS[each]]
+            )
+            setting = commissions.setting(line, context, mark.key)
+            seed, beats = within(place, use.salt), divided(motif.extent, unit)
+            asked = (Harmonization(seed, beats, setting, melody), start, mark.traits.voice)
+            under = branch(site, lambda line, *_: line.pause(accompany, context, *asked))
+            if under(line, context, local, place):
+                return line.pause(play_motif, context, motif, 0)
+        return play_motif(line, context, motif, 0)
+
+    def accompany(
+        line: Line, context: Context, commission: Harmonization, start: Ticks, voice: int | None
+    ) -> bool:
+        ticket, end = salt_of(commission), start + context.ticks(commission.beats)
+        parts = commissions.ask(line, site, commission, ticket, end)
+        if parts is None:
+            if not commissions.is_late(line):
+                return line.stall(accompany, context, commission, start, voice)
+            if not line.scope.depth and line.time + TICKS_PER_BEAT < end:
+                line.time += TICKS_PER_BEAT
+                return line.pause(accompany, context, commission, start, voice)
+            parts = ((),)
+        missed = divided(line.time - start, context.shape.unit)
+        parts = tuple(tuple(note for note in notes if note.beat >= missed) for notes in parts)
+        commissions.log(line, ticket, parts)
+        line.time = start
+        return use.learned.sound(line, context, voiced(parts, commission.setting.key, voice), 0)
+
+    def voiced(parts: Parts, key: Key, melody_voice: int | None) -> Motif:
+        motifs = [fixed_motif(Figure(notes, 0), key, site) for notes in parts or [()]]
+        tones = [
+            (at, length, pitch, mark.but(voice=use.voices.get(name, melody_voice)), origin)
+            for name, motif in zip(UNDER_PARTS, motifs, strict=False)
+            for at, length, pitch, mark, origin in motif.tones
+        ]
+        return motifs[0].varied(tones, 0)
+
+    return play
+
+
+@operator
+def best(use: Use, draws: Exact, taste: str = STAGE_TASTE) -> Player:
+    count = max(1, draws // 1)
+    if count > MOST_DRAWS:
+        raise Fault(use.site, f"best takes at most {MOST_DRAWS:,} draws")
+    controls = use.learned.controls
+
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        ticket = within(place, use.salt)
+        judge = controls.taste(taste, line.now) or use.learned.library.tastes.get(taste)
+        # Catching up after a save, what is long past is not worth judging again.
+        known = controls.winners.get(ticket) if line.scope.output.is_long_past(line.now) else None
+        entrants = iter([known] if known is not None else range(count if judge else 1))
+        cursor = line.cursor
+        leader: tuple[tuple[float, ...], int, Motif, int] | None = None
+
+        def draw(line: Line) -> bool:
+            if (number := next(entrants, None)) is not None:
+                line.cursor = cursor
+                cue = (context, local, nth(ticket, number))
+                return draw_whole(line, use.site, use.item.play, *cue, weigh, number)
+            assert leader
+            _, number, motif, line.cursor = leader
+            controls.log_winner(line.now, ticket, number)
+            return play_motif(line, context, motif, 0)
+
+        def weigh(line: Line, motif: Motif, number: int) -> bool:
+            nonlocal leader
+            top = _top_line(motif)
+            pitches = [mark.key.midi[pitch] for _, _, pitch, mark, _ in top]
+            key = top[0][3].key if top else context.shape.key
+            cost = judge.cost(pitches, key) if judge else ()
+            if leader is None or cost < leader[0]:
+                leader = cost, number, motif, line.cursor
+            return line.pause(draw)
+
+        return draw(line)
+
+    return play
