@@ -2,44 +2,81 @@
 
 import json
 from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
-from perform.errors import PerformError, did_you_mean
+from perform.errors import PerformError
 from perform.files.atomic import replacing
 from perform.models.taste.constraints import NAMES
-from perform.models.taste.taste import TIED, Taste
+from perform.models.taste.taste import NOISE, Taste
 
 KIND, VERSION = "perform-taste", 1
 _LARGEST = 1_000_000
-_FARTHEST = 10**12
+_FARTHEST, _NARROWEST, _WIDEST = 1e12, 1e-6, 1e6
 
 
 def write_taste(path: Path, taste: Taste, inputs: Iterable[Path] = ()) -> None:
     """One constraint a line, the highest first, so that it can be read and changed by hand."""
-    ranking = {NAMES[index]: taste.values[index] for index in taste.order}
-    document = {"kind": KIND, "version": VERSION, "ranking": ranking}
+    document = {
+        "kind": KIND,
+        "version": VERSION,
+        "ranking": {NAMES[index]: taste.values[index] for index in taste.order},
+        "margin": taste.margin,
+        "support": {
+            NAMES[each]: taste.support[each] for each in taste.order if taste.support[each]
+        },
+        "excused": [NAMES[index] for index in sorted(taste.excused)],
+    }
     with replacing(path, inputs) as file:
         file.write(f"{json.dumps(document, indent=2, allow_nan=False)}\n".encode())
 
 
 def read_taste(path: Path) -> Taste:
-    """Constraints that this Perform lacks are passed over, and those that the file lacks go last.
+    """Constraints that this Perform lacks are passed over, and those the file lacks are excused."""
+    document = _document(path)
+    try:
+        ranking = _by_name(document.get("ranking"), "ranking", _FARTHEST)
+        support = _by_name(document.get("support", {}), "support", 1)
+        margin = _number(document.get("margin", NOISE), "the margin", _NARROWEST, _WIDEST)
+        if not isinstance(excused := document.get("excused", []), list):
+            raise ValueError("what is excused should be a list of names")
+    except ValueError as error:
+        raise PerformError(f"{path}: this taste is damaged: {error}") from None
+    missing = [name for name in NAMES if name not in ranking]
+    for name in ranking:
+        # No new constraint will be named so like one that has gone.
+        if name not in NAMES and (meant := get_close_matches(name[:80].upper(), missing, 1, 0.85)):
+            raise PerformError(
+                f"{path}: there is no constraint {name:.80}: did you mean {meant[0]}?"
+            )
+    if len(missing) == len(NAMES):
+        raise PerformError(f"{path}: it ranks no constraint that this Perform knows")
+    last = min(ranking[name] for name in NAMES if name in ranking)
+    return Taste(
+        tuple(ranking.get(name, last) for name in NAMES),
+        tuple(support.get(name, 0.0) for name in NAMES),
+        margin,
+        frozenset(index for index, name in enumerate(NAMES) if name in missing or name in excused),
+    )
 
-    So neither changes what the others decide.
-    """
-    ranking = _ranking_in(path)
-    for name, value in ranking.items():
-        if type(value) not in (int, float) or not -_FARTHEST <= value <= _FARTHEST:
-            raise PerformError(f"{path}: {name!r:.40} needs a ranking value, not {value!r:.40}")
-    known = {name: float(ranking[name]) for name in NAMES if name in ranking}
-    if not known:
-        hint = did_you_mean(next(iter(ranking), ""), NAMES)
-        raise PerformError(f"{path}: it ranks no constraint that this Perform knows{hint}")
-    last = min(known.values()) - 2 * TIED
-    return Taste(tuple(known.get(name, last) for name in NAMES))
+
+def _by_name(section: object, title: str, farthest: float) -> dict[str, float]:
+    if not isinstance(section, dict):
+        raise ValueError(f"its {title} should give a number for each constraint's name")
+    return {
+        name: _number(value, f"the {title} of {name!r:.40}", -farthest, farthest)
+        for name, value in section.items()
+    }
 
 
-def _ranking_in(path: Path) -> dict[str, float]:
+def _number(value: Any, name: str, least: float, most: float) -> float:
+    if type(value) not in (int, float) or not least <= value <= most:
+        raise ValueError(f"{name} is a number from {least:g} to {most:g}, not {value!r:.40}")
+    return float(value)
+
+
+def _document(path: Path) -> dict[str, object]:
     try:
         if path.stat().st_size > _LARGEST or not path.is_file():
             raise PerformError(f"{path}: a taste is a file of at most {_LARGEST // 10**6} MB")
@@ -49,11 +86,11 @@ def _ranking_in(path: Path) -> dict[str, float]:
     except (ValueError, RecursionError):
         raise PerformError(f"{path}: this is not a taste file, or it is damaged") from None
     match document:
-        case {"kind": kind, "version": version} if kind == KIND and version != VERSION:
-            raise PerformError(
-                f"{path}: its format is version {version!r:.20}, and this Perform reads "
-                f"version {VERSION}: update Perform"
-            )
-        case {"kind": kind, "version": _, "ranking": dict(ranking)} if kind == KIND:
-            return ranking
+        case {"kind": kind, "version": version} if kind == KIND:
+            if version != VERSION:
+                raise PerformError(
+                    f"{path}: its format is version {version!r:.20}, and this Perform reads "
+                    f"version {VERSION}: update Perform"
+                )
+            return dict(document)
     raise PerformError(f"{path}: this is not a taste file")

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import fmean
 from typing import TypeAlias
 
 from perform.models.taste.constraints import CONSTRAINTS, FEWEST_NOTES, in_a_phrase, violations
 from perform.models.taste.shape import shape_of
-from perform.models.taste.taste import START, Taste
+from perform.models.taste.taste import NOISE, START, Taste
 from perform.music.key import Key
 
 _Faults: TypeAlias = tuple[float, ...]
@@ -42,8 +42,8 @@ class Marks:
         """With the taste moved by one mark. A phrase too short to judge gives back this very one.
 
         Each constraint rises as far as it favours the better of the phrase and its rivals: those
-        marked the other way, and those that were just heard. Marks are too few to wait for an
-        error, as the Gradual Learning Algorithm does, so every one counts.
+        marked the other way and those just heard, or else a flawless phrase. Marks are too few to
+        wait for an error, as the Gradual Learning Algorithm does, so every one counts.
         """
         if len(pitches) < FEWEST_NOTES:
             return self
@@ -51,9 +51,10 @@ class Marks:
         liked, disliked = _without(self.good, phrase), _without(self.bad, phrase)
         unmarked = _without(self.heard, phrase, *liked, *disliked)
         groups = [group for group in (disliked if good else liked, unmarked) if group]
+        groups = groups or [(_FLAWLESS,)]
         stride = _LONGEST_STRIDE if good else -_LONGEST_STRIDE
         values = tuple(
-            value + stride * fmean(_lead(phrase, group, index) for group in groups or [[_FLAWLESS]])
+            value + stride * fmean(_lead(phrase, group, index) for group in groups)
             for index, value in enumerate(_drawn_together(self.taste))
         )
         return Marks(
@@ -83,10 +84,13 @@ def _lead(phrase: _Faults, rivals: Sequence[_Faults], constraint: int) -> float:
 
 
 def _drawn_together(taste: Taste) -> list[float]:
-    """The same ranking with no needlessly wide gap, centred where rankings start."""
+    """The same tiers by their values alone, on the usual scale, with no needlessly wide gap."""
     values = [0.0] * len(taste.values)
-    for higher, lower in pairwise(taste.order):
-        gap = taste.values[higher] - taste.values[lower]
-        values[lower] = values[higher] - min(gap, _WIDEST_GAP)
+    minded = list(chain.from_iterable(taste.tiers))
+    unminded = [index for index in taste.order if index not in minded]
+    heads = {*(tier[0] for tier in taste.tiers), *unminded[:1]}
+    for higher, lower in pairwise([*minded, *unminded]):
+        gap = (taste.values[higher] - taste.values[lower]) * NOISE / taste.margin
+        values[lower] = values[higher] - min(max(gap, NOISE if lower in heads else 0), _WIDEST_GAP)
     middle = fmean(values)
     return [value - middle + START for value in values]

@@ -1,0 +1,97 @@
+"""Learns what a musician likes in a melody, as a ranking of constraints."""
+
+from pathlib import Path
+from secrets import randbelow
+
+from perform.api.reading import Music, read
+from perform.errors import PerformError
+from perform.files.atomic import try_writing
+from perform.files.music_reader import Reading
+from perform.files.paths import output_path
+from perform.files.taste import write_taste
+from perform.files.taste_folders import good_and_bad
+from perform.models.taste.candidates import REACH, Examples, Tune, check_reach
+from perform.models.taste.constraints import FEWEST_NOTES
+from perform.models.taste.gradual import Gradual
+from perform.models.taste.lesson import Lesson, learn
+from perform.models.transcription.hearing import Hearing
+from perform.progress import Progress
+
+
+def learn_taste(
+    music: Music,
+    out: str | Path | None = None,
+    *,
+    bad: Music = (),
+    algorithm: str = "gla",
+    reach: int = REACH,
+    per_note: bool = False,
+    steps: int = Gradual.steps,
+    plasticity: float = Gradual.plasticity,
+    noise: float = Gradual.noise,
+    start: float = Gradual.start,
+    seed: int | None = None,
+    plot: str | Path | None = None,
+    part: str | None = None,
+    hearing: Hearing | None = None,
+    progress: Progress | None = None,
+) -> Lesson:
+    """Rank the constraints by ``"gla"`` or ``"rcd"``, and write the ``.taste`` to `out`.
+
+    If `music` is a folder with ``good`` and ``bad`` in it, or there is `bad` music, every good
+    tune should beat every bad one: in violations a note, with `per_note`. Otherwise each tune
+    should beat its neighbours, which have one note moved by up to `reach` semitones.
+    """
+    learners = {"gla": Gradual(steps, plasticity, noise, start), "rcd": None}
+    if algorithm.lower() not in learners:
+        raise PerformError(f"the algorithm is gla or rcd, not {algorithm!r}")
+    check_reach(reach)
+    taste_path = None if out is None else output_path(out, ".taste")
+    plot_path = None if plot is None else output_path(plot, ".png", ".svg")
+    for path in filter(None, (taste_path, plot_path)):
+        try_writing(path)
+
+    liked, disliked = good_and_bad(_several(music), _several(bad))
+    readings = {
+        kind: read(sources, part=part, progress=progress, hearing=hearing)
+        for kind, sources in (("good", liked), ("bad", disliked))
+        if sources or kind == "good"
+    }
+    warnings = [warning for reading in readings.values() for warning in reading.warnings]
+    tunes = {
+        kind: _tunes(reading, f"{kind} tune" if disliked else "tune", warnings)
+        for kind, reading in readings.items()
+    }
+    examples = Examples(tunes["good"], tunes.get("bad", ()), reach, per_note)
+    seed = randbelow(1_000_000) if seed is None else seed
+    lesson = learn(examples, learners[algorithm.lower()], seed, progress)
+    if not lesson.taste.tiers:
+        warnings.append("these examples speak for no constraint, so the taste prefers nothing")
+
+    inputs = [path for reading in readings.values() for path in reading.files]
+    if taste_path:
+        write_taste(taste_path, lesson.taste, inputs)
+    if plot_path:
+        from perform.files.pictures.taste import draw_lesson
+
+        draw_lesson(plot_path, lesson, inputs)
+    return lesson._replace(warnings=warnings)
+
+
+def _several(music: Music) -> list[str | Path]:
+    return [music] if isinstance(music, str | Path) else list(music)
+
+
+def _tunes(reading: Reading, kind: str, warnings: list[str]) -> list[Tune]:
+    """Those that are long enough. The others add to `warnings`."""
+    tunes = [Tune.of(work) for work in reading.works]
+    short = [
+        f"{tune.title}: too few notes: a {kind} needs {FEWEST_NOTES} with a pitch, "
+        f"and this has {len(tune.notes)}"
+        for tune in tunes
+        if len(tune.notes) < FEWEST_NOTES
+    ]
+    if len(short) == len(tunes):
+        raise PerformError("\n".join([*short[:10], *reading.warnings[:10]]))
+    warnings.extend(short)
+    return [tune for tune in tunes if len(tune.notes) >= FEWEST_NOTES]

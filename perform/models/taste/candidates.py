@@ -1,0 +1,101 @@
+"""Who competes with whom: a tune with its neighbours, or the good tunes with the bad."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from perform.errors import PerformError
+from perform.models.lines import melody_of
+from perform.models.taste.constraints import in_a_phrase, violations
+from perform.models.taste.shape import neighbours, shape_of
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.key import Key
+from perform.music.pitch import note_name
+from perform.music.playing import PlayedNote
+from perform.music.work import Work
+from perform.progress import Progress
+
+REACH, FARTHEST_REACH = 2, 6
+
+
+class Tune(NamedTuple):
+    title: str
+    key: Key
+    notes: tuple[PlayedNote, ...]
+
+    @staticmethod
+    def of(work: Work) -> "Tune":
+        """The top line, drums aside. It needs no grid, which could lose a singer's quick notes."""
+        pitched = (i for i, note in enumerate(work.notes) if note.channel != DRUM_CHANNEL)
+        return Tune(work.title, work.key, melody_of(work.keeping(pitched)).played)
+
+    @property
+    def pitches(self) -> list[int]:
+        return [note.pitch for note in self.notes]
+
+    @property
+    def violations(self) -> tuple[int, ...]:
+        return violations(shape_of(self.pitches, self.key))
+
+
+class Side(NamedTuple):
+    """The winners or the losers of a contest: their violations, and a name for each index."""
+
+    rows: list[tuple[float, ...]]
+    name: Callable[[int], str]
+
+
+class Contest(NamedTuple):
+    """Each winner should beat each loser."""
+
+    winners: Side
+    losers: Side
+
+
+@dataclass(frozen=True)
+class Examples:
+    """With no `bad` tunes, each good one competes with itself, one note moved within `reach`."""
+
+    good: Sequence[Tune]
+    bad: Sequence[Tune] = ()
+    reach: int = REACH
+    per_note: bool = False
+    """Whether good and bad tunes are compared in proportion to their lengths."""
+
+    def contests(self, progress: Progress | None = None) -> Iterator[Contest]:
+        """Made one at a time, so that a corpus's neighbours are never all in memory."""
+        if self.bad:
+            yield Contest(self._side(self.good), self._side(self.bad))
+            return
+        for done, tune in enumerate(self.good):
+            if progress:
+                progress(done, len(self.good), f"varying {tune.title}")
+            yield Contest(self._side([tune]), _neighbours(tune, self.reach))
+
+    def _side(self, tunes: Sequence[Tune]) -> Side:
+        scaled = self.per_note and self.bad
+        rows = [
+            in_a_phrase(tune.violations, len(tune.notes)) if scaled else tune.violations
+            for tune in tunes
+        ]
+        return Side(rows, lambda index: tunes[index].title)
+
+
+def check_reach(reach: int) -> None:
+    if not 1 <= reach <= FARTHEST_REACH:
+        raise PerformError(f"a note is moved by 1 to {FARTHEST_REACH} semitones, not {reach}")
+
+
+def _neighbours(tune: Tune, reach: int) -> Side:
+    pitches = tune.pitches
+    changes: list[tuple[int, int]] = []
+    rows: list[tuple[float, ...]] = []
+    for place, pitch, shape in neighbours(pitches, tune.key, reach):
+        changes.append((place, pitch))
+        rows.append(violations(shape))
+
+    def name(index: int) -> str:
+        place, pitch = changes[index]
+        return f"note {place + 1}, {note_name(pitches[place])} to {note_name(pitch)}"
+
+    return Side(rows, name)
