@@ -65,7 +65,7 @@ def learn_taste(
     examples = Examples(tunes["good"], tunes.get("bad", ()), reach, per_note)
     seed = randbelow(1_000_000) if seed is None else seed
     lesson = learn(examples, learners[algorithm.lower()], seed, progress)
-    if not lesson.taste.tiers:
+    if len(lesson.taste.tiers) == 1:
         warnings.append("these examples speak for no constraint, so the taste prefers nothing")
 
     inputs = [path for reading in readings.values() for path in reading.files]

@@ -17,6 +17,16 @@ class Constraint(NamedTuple):
     violations: Callable[[Shape], int]
     counted: bool = False
     """Whether it is violated at each place, and not just once or never."""
+    case_of: str | None = None
+    """The constraint whose graver violations these are."""
+
+
+def _leaps(tune: Shape) -> int:
+    return sum(tune.intervals[7:])
+
+
+def _tritones(tune: Shape) -> int:
+    return tune.intervals[6]
 
 
 def _off_the_tonic(tune: Shape) -> bool:
@@ -36,8 +46,8 @@ def _one_way(tune: Shape) -> bool:
 
 
 CONSTRAINTS = (
-    Constraint("LEAP", "a fifth or more", lambda tune: sum(tune.intervals[7:]), counted=True),
-    Constraint("TRITONE", "a tritone", lambda tune: tune.intervals[6], counted=True),
+    Constraint("LEAP", "a fifth or more", _leaps, counted=True, case_of="NONSTEP"),
+    Constraint("TRITONE", "a tritone", _tritones, counted=True, case_of="NONSTEP"),
     Constraint("NONSTEP", "more than a tone", lambda tune: sum(tune.intervals[3:]), counted=True),
     Constraint("REPEAT", "a repeated note", lambda tune: tune.intervals[0], counted=True),
     Constraint("SEMITONE", "a semitone", lambda tune: tune.intervals[1], counted=True),

@@ -137,11 +137,11 @@ def learn(
 
 
 def _table(taste: Taste, strata: Sequence[Sequence[int]], pairs: Pairs) -> list[Rank]:
-    stratum, tier, votes = _numbered(strata), _numbered(taste.tiers), np.stack(pairs.votes(), 1)
+    stratum, tier = _numbered(strata), _numbered(taste.tiers[:-1])
+    votes = np.stack(pairs.votes(), axis=1).tolist()
     return [
-        Rank(rank, NAMES[each], taste.values[each], stratum.get(each), tier.get(each), *sides)
+        Rank(rank, NAMES[each], taste.values[each], stratum.get(each), tier.get(each), *votes[each])
         for rank, each in enumerate(taste.order, 1)
-        for sides in [votes[each].tolist()]
     ]
 
 

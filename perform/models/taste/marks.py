@@ -86,10 +86,8 @@ def _lead(phrase: _Faults, rivals: Sequence[_Faults], constraint: int) -> float:
 def _drawn_together(taste: Taste) -> list[float]:
     """The same tiers by their values alone, on the usual scale, with no needlessly wide gap."""
     values = [0.0] * len(taste.values)
-    minded = list(chain.from_iterable(taste.tiers))
-    unminded = [index for index in taste.order if index not in minded]
-    heads = {*(tier[0] for tier in taste.tiers), *unminded[:1]}
-    for higher, lower in pairwise([*minded, *unminded]):
+    heads = {tier[0] for tier in taste.tiers if tier}
+    for higher, lower in pairwise(chain(*taste.tiers)):
         gap = (taste.values[higher] - taste.values[lower]) * NOISE / taste.margin
         values[lower] = values[higher] - min(max(gap, NOISE if lower in heads else 0), _WIDEST_GAP)
     middle = fmean(values)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from perform.models.taste.constraints import CONSTRAINTS, FEWEST_NOTES, in_a_phrase, violations
 from perform.models.taste.shape import shape_of
@@ -29,21 +30,24 @@ class Taste:
 
     @cached_property
     def tiers(self) -> tuple[tuple[int, ...], ...]:
-        """The constraints that are minded, the highest first, in groups that nothing told apart.
+        """The constraints' indexes, the highest first, in groups that nothing has told apart.
 
         A learner stops once it makes no errors, which leaves a constraint that the examples speak
-        for level with one that they never mention. So support parts those that are tied. The
-        lowest group is not minded unless it has support: it is what the musician gives up first.
+        for level with one that they never mention. So support parts those that are tied.
+
+        The last group, which may be empty, is not minded. It has those that are excused, and the
+        lowest unless they have support: they are what the musician gives up first.
         """
         ranked = [index for index in self.order if index not in self.excused]
-        tiers = [
-            tuple(sorted(tier, key=ranked.index))
+        groups = [
+            sorted(group, key=ranked.index)
             for tied in _grouped(ranked, self.values, self.margin)
-            for tier in _grouped(tied, self.support, _CLEARLY_MORE_SUPPORT)
+            for group in _grouped(tied, self.support, _CLEARLY_MORE_SUPPORT)
         ]
-        if tiers and sum(self.support[index] for index in tiers[-1]) <= 0:
-            tiers.pop()
-        return tuple(tiers)
+        if groups and sum(self.support[index] for index in groups[-1]) <= 0:
+            groups.pop()
+        minded = [tier for group in groups for tier in _graver_first(group)]
+        return *minded, tuple(each for each in self.order if each not in chain(*minded))
 
     @cached_property
     def order(self) -> tuple[int, ...]:
@@ -57,12 +61,19 @@ class Taste:
         A tier's violations are added up, and in proportion to length, so that being short is no
         merit.
         """
-        lacking = max(0, FEWEST_NOTES - len(pitches))
-        if not (pitches and self.tiers):
-            return lacking, *(0.0 for _ in self.tiers)
+        lacking, minded = max(0, FEWEST_NOTES - len(pitches)), self.tiers[:-1]
+        if not (pitches and minded):
+            return lacking, *(0.0 for _ in minded)
         faults = in_a_phrase(violations(shape_of(pitches, key)), len(pitches))
         # Rounded, or the order of adding would break a tie that the next tier should.
-        return lacking, *(round(sum(faults[index] for index in tier), 9) for tier in self.tiers)
+        return lacking, *(round(sum(faults[index] for index in tier), 9) for tier in minded)
+
+
+def _graver_first(tied: Sequence[int]) -> Iterable[tuple[int, ...]]:
+    """A special case goes above its general constraint, the one place where it shows (Pāṇini)."""
+    names = {CONSTRAINTS[index].name for index in tied}
+    graver = tuple(index for index in tied if CONSTRAINTS[index].case_of in names)
+    return filter(None, (graver, tuple(index for index in tied if index not in graver)))
 
 
 def _grouped(indexes: Iterable[int], heights: Sequence[float], margin: float) -> list[list[int]]:
