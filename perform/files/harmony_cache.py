@@ -1,0 +1,47 @@
+"""Keeps the four-part model's weights in the user's cache folder."""
+
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from perform.errors import PerformError
+from perform.files.atomic import replacing
+from perform.models.harmony.experts import WEIGHTS, Experts
+
+_KIND = "perform harmony"
+_VERSION = 1  # raise it whenever the weights would mean something else, or be trained otherwise
+_HEAVIEST = 1000
+
+
+def entry() -> Path:
+    return user_cache_path("perform") / f"harmony-{_VERSION}.npz"
+
+
+def fetch() -> Experts | None:
+    """What was kept, unless it is missing or damaged."""
+    damage = OSError, ValueError, TypeError, LookupError, EOFError, BadZipFile, zlib.error
+    with (
+        suppress(*damage, RuntimeError, MemoryError),
+        entry().open("rb") as file,
+        np.load(file, allow_pickle=False) as kept,
+    ):
+        weights = kept["weights"]
+        if (
+            (kept["kind"].item(), kept["version"].item()) == (_KIND, _VERSION)
+            and (weights.shape, weights.dtype) == ((WEIGHTS,), np.float32)
+            and np.all(abs(weights) < _HEAVIEST)
+        ):
+            return Experts(weights)
+    return None
+
+
+def keep(experts: Experts) -> None:
+    """A cache that cannot be written only means training again next time."""
+    with suppress(OSError, PerformError):
+        entry().parent.mkdir(parents=True, exist_ok=True)
+        with replacing(entry()) as file:
+            np.savez(file, kind=_KIND, version=_VERSION, weights=experts.weights)

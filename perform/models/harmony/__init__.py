@@ -1,0 +1,1 @@
+"""Four-part harmony, learned from chorales."""

@@ -1,0 +1,90 @@
+"""The four voices, and music for them on a grid of sixteenths."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from fractions import Fraction
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.errors import PerformError
+from perform.models.sequence import Flags, Ints
+from perform.music.beat import Exact, exact, to_beats
+from perform.music.key import Key
+from perform.music.work import Work
+
+VOICES = ("soprano", "alto", "tenor", "bass")
+SOPRANO, ALTO, TENOR, BASS = range(4)
+LOWEST, HIGHEST = np.array([57, 53, 48, 36]), np.array([81, 74, 69, 64])
+REST = 0
+STEPS = 4
+"""The sixteenths in a beat."""
+
+
+class Bars(NamedTuple):
+    """Bars start on `lines`, and go on every `length` beats after the last of them."""
+
+    lines: Sequence[Exact]
+    length: Exact
+
+    @staticmethod
+    def of(work: Work) -> "Bars":
+        """A score's bars, less the lines where a repeat sign only splits a bar in two."""
+        length, written = exact(to_beats(work.meter.bar)), work.barlines or (Fraction(0),)
+        lines = [exact(written[0])]
+        for line, following in zip(written[1:], [*written[2:], None], strict=False):
+            if following != lines[-1] + length:
+                lines.append(exact(line))
+        return Bars(lines, length)
+
+    def around(self, beat: Exact) -> tuple[Exact, Exact]:
+        """The start and end of the bar that holds a beat."""
+        passed = bisect_right(self.lines, beat)
+        if 0 < passed < len(self.lines):
+            return self.lines[passed - 1], self.lines[passed]
+        start = beat - (beat - self.lines[max(0, passed - 1)]) % self.length
+        return start, start + self.length
+
+
+class Chorale(NamedTuple):
+    """Each array has a row for every sixteenth."""
+
+    pitches: Ints
+    """A column for each voice, from the top."""
+    places: Ints
+    """See `place_in_bar`."""
+    pauses: Flags
+    """Whether the melody is on the last note of a phrase."""
+    key: Key
+
+    @staticmethod
+    def of(work: Work) -> "Chorale":
+        if len(work.parts) != len(VOICES):
+            raise PerformError(f"{work.title} has {len(work.parts)} parts, and a chorale has four")
+        steps = ceil(STEPS * max(note.beat + note.length for note in work.notes))
+        pitches, pauses = np.full((steps, len(VOICES)), REST), np.zeros(steps, bool)
+        voices = {part.name: voice for voice, part in enumerate(work.parts)}
+        for note in work.notes:
+            voice = voices[note.voice]
+            if not LOWEST[voice] <= note.pitch <= HIGHEST[voice]:
+                raise PerformError(f"{work.title}: the {VOICES[voice]} leaves its range")
+            span = slice(ceil(STEPS * note.beat), ceil(STEPS * (note.beat + note.length)))
+            pitches[span, voice] = note.pitch
+            if voice == SOPRANO:
+                pauses[span] = note in work.fermatas
+                last = span
+        pauses[last.start :] = True
+        bars, places = Bars.of(work), []
+        for beat in range(ceil(steps / STEPS)):
+            first = place_in_bar(int(beat - bars.around(beat)[0]), work.meter.top)
+            places += range(first, first + STEPS)
+        return Chorale(pitches, np.array(places[:steps]), pauses, work.key)
+
+
+PLACES = (4 + 3) * STEPS
+
+
+def place_in_bar(beat: int, beats: int) -> int:
+    """A beat's first sixteenth, counted through a bar of four and then through a bar of three."""
+    return STEPS * (4 + beat % 3 if beats % 3 == 0 else beat % 4)

@@ -1,0 +1,83 @@
+"""What is known at each sixteenth besides the notes before it: the bar, the key, the melody ahead.
+
+A listener has only what has sounded. A harmonizer also has the key and the rest of the melody.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.harmony.choir import REST, STEPS
+from perform.models.sequence import Flags, Ints
+from perform.music.key import Key
+from perform.music.pitch import MAJOR
+
+AHEAD = np.array([2, 4, 6, 8, 12])
+"""The sixteenths by which a harmonizer looks ahead."""
+UNKNOWN, MAJOR_MODE, MINOR_MODE = range(3)
+APPROACHES = 14
+PHRASE = 8 * STEPS
+
+IN_SCALE = np.isin((np.arange(12) - np.arange(12)[:, None]) % 12, MAJOR)
+"""Whether the major scale on each pitch class holds each pitch class."""
+_TONIC_CHORDS = np.isin((np.arange(12) - np.arange(12)[:, None]) % 12, (0, 4, 7, 9))
+
+
+class Cues(NamedTuple):
+    """Each array has a row for every sixteenth."""
+
+    place: Ints
+    elapsed: Ints
+    """Sixteenths since the start, within the eight beats of a usual phrase."""
+    do: Ints
+    """The pitch class that degrees count from: a major key's tonic, or a minor key's third."""
+    mode: Ints
+    ahead: Ints
+    """The melody's pitch at each of `AHEAD`."""
+    goal: Ints
+    """The pitch that the phrase will end on, once that is near."""
+    approach: Ints
+    """How near that is, and whether the piece ends there. 0 is unknown."""
+    sunk: Ints
+    """The semitones by which all ranges are lowered, to make room under a low melody."""
+
+    def at(self, steps: Ints | slice) -> "Cues":
+        return Cues(*(cue[steps] for cue in self))
+
+
+def do_of(key: Key) -> int:
+    return 7 * key.signature()[0] % 12
+
+
+def mode_of(key: Key) -> int:
+    return MINOR_MODE if 3 in key.scale and 4 not in key.scale else MAJOR_MODE
+
+
+def listeners_cues(pitches: Ints, places: Ints) -> Cues:
+    """Even the key is judged only from earlier sixteenths."""
+    sounding = ((pitches[:, :, None] % 12 == np.arange(12)) & (pitches != REST)[:, :, None]).sum(1)
+    heard = sounding.cumsum(axis=0) - sounding
+    do = (heard @ (4 * IN_SCALE + _TONIC_CHORDS).T).argmax(axis=1)
+    unknown, elapsed = np.zeros_like(places), np.arange(len(places)) % PHRASE
+    ahead = np.full((len(places), len(AHEAD)), REST)
+    return Cues(places, elapsed, do, unknown, ahead, unknown, unknown, unknown)
+
+
+def harmonizers_cues(melody: Ints, places: Ints, pauses: Flags, key: Key) -> Cues:
+    """The melody must end on a pause."""
+    steps = np.arange(len(melody))
+    ahead = np.append(melody, np.full(AHEAD[-1], REST))[steps[:, None] + AHEAD]
+    paused = np.flatnonzero(pauses)
+    next_pause = paused[np.searchsorted(paused, steps)]
+    beats_left = np.minimum(-((steps - next_pause) // STEPS), 6)
+    is_near, is_last = beats_left < 6, next_pause > np.flatnonzero(~pauses).max(initial=-1)
+    return Cues(
+        places,
+        steps % PHRASE,
+        np.full_like(steps, do_of(key)),
+        np.full_like(steps, mode_of(key)),
+        ahead,
+        np.where(is_near, melody[next_pause], REST),
+        1 + beats_left + 7 * (is_near & is_last),
+        np.zeros_like(steps),
+    )

@@ -1,0 +1,122 @@
+"""The rules of part writing, as costs in nats that are set against the experts' scores.
+
+None is infinite, so whatever the melody does there is a least bad way to go on.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.harmony.choir import BASS, STEPS, TENOR
+from perform.models.harmony.cues import do_of
+from perform.models.harmony.tune import Slot
+from perform.models.sequence import Floats, Ints
+from perform.music.key import SCALES, Key
+
+_UNSINGABLE, _CROSSING, _PARALLEL, _NO_CHORD = 1000.0, 200.0, 40.0, 12.0
+_PARALLEL_BY_BEATS, _WIDE, _OUT_OF_MODE, _OFF_TONIC = 2.0, 3.0, 3.0, 10.0
+_STIRRING = 0.6  # the likeliest line is stiller than a typical one, so a step off the beat is paid
+_DEEPEST = 28  # a double bass's E
+
+_MAJOR, _MINOR = (0, 4, 7), (0, 3, 7)
+_SEVENTHS = ((0, 4, 7, 10), (0, 3, 7, 10), (0, 3, 6, 10), (0, 3, 6, 9))
+# A chord, and what it costs with each of its tones in the bass.
+_CHORDS = {
+    _MAJOR: (0, 0, 2),
+    _MINOR: (0, 0, 2),
+    (0, 3, 6): (2, 0, 2),
+    **dict.fromkeys(_SEVENTHS, (0, 0, 1, 0.5)),
+    **dict.fromkeys(((0, 4, 10), (0, 3, 10)), (1, 2, 3)),
+    (0, 4, 7, 11): (2, 2, 6, 3),
+    **dict.fromkeys(((0, 4), (0, 3)), (2, 4)),
+    (0, 7): (6, 9),
+}
+_SUSPENSIONS = {(0, 5, 7): (0, 0, 5), (0, 5, 7, 10): (0, 4, 5, 5), (0, 2, 4, 7): (1, 2, 4, 8)}
+_CADENCES = {_MAJOR: (0, 14, 20), _MINOR: (0, 14, 20), (0, 4): (4, 20), (0, 3): (4, 20)}
+_ON_PULSE, _PREPARED, _CADENCE, _BETWEEN = range(4)
+
+_BITS = 1 << np.arange(128) % 12
+_IS_PERFECT = np.isin(np.arange(12), (0, 7))
+
+
+class _Sonorities(NamedTuple):
+    """Costs by occasion and set of pitch classes."""
+
+    over_bass: Floats
+    """With the bass's pitch class as a last index."""
+    at_best: Floats
+    """Of the best chord that the voices still to come could make of it."""
+
+
+@cache
+def _sonorities() -> _Sonorities:
+    costs = np.full((4, 1 << 12, 12), _NO_CHORD)
+    costs[_CADENCE] = 2 * _NO_CHORD
+    roots = np.arange(12)[:, None]
+    occasions = (_CHORDS, _CHORDS | _SUSPENSIONS, _CADENCES)
+    for occasion, chords in enumerate(occasions):
+        for chord, by_bass in chords.items():
+            tones = (roots + chord) % 12
+            costs[occasion, _BITS[tones].sum(axis=1, keepdims=True), tones] = by_bass
+    costs[_BETWEEN] = 0
+    best, sets = costs.min(axis=2), np.arange(1 << 12)
+    for bit in _BITS[:12]:
+        best = np.minimum(best, best[:, sets | bit])
+    return _Sonorities(costs, best)
+
+
+def tone_costs(key: Key, do: int, ending: int | None, picardy: bool) -> Floats:
+    """Each pitch class's cost where the key has moved to `do`, under the `ending` if it has come.
+
+    Major and minor take Bach's accidentals. Any other scale keeps to its own tones.
+    """
+    moved = do - do_of(key)
+    above_tonic = (np.arange(12) - key.tonic.semitone - moved) % 12
+    scale = key.scale if len(key.scale) >= 7 else (np.array(SCALES["major"]) + do_of(key))
+    if len(key.scale) < 7:
+        scale = (scale - key.tonic.semitone) % 12
+    is_tonal = key.scale in _TONAL
+    is_foreign = ~np.isin(above_tonic, [*scale, *key.scale])
+    costs: Floats = is_foreign * (0 if is_tonal else _OUT_OF_MODE)
+    if ending is not None:
+        triad = [0, 7, *({3, 4} if picardy and is_tonal and 3 in scale else {3, 4} & {*scale})]
+        if above_tonic[ending % 12] in triad:
+            firmness = 1 if above_tonic[ending % 12] == 0 else 0.4
+            costs = costs + firmness * _OFF_TONIC * ~np.isin(above_tonic, triad)
+    return costs
+
+
+_TONAL = {SCALES[name] for name in ("major", "minor", "harmonic-minor", "melodic-minor")}
+
+
+def costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
+    """What each of the choices would cost after each past, whose upper voices have chosen."""
+    above, last = past[:, 0, :voice], past[:, 1, voice]
+    room = np.minimum(above[:, -1:], slot.ceiling) - choices
+    total: Floats = np.where(room < 0, _CROSSING - room, _UNSINGABLE * (choices < _DEEPEST))
+    if voice != BASS:
+        total += _WIDE * (room > 12)
+    if slot.step:
+        total += _PARALLEL * _parallels(voice, past, 1, choices)
+    if not slot.is_on_pulse:
+        leaps = abs(choices - last[:, None])
+        return total - _STIRRING * ((leaps > 0) & (leaps <= 2))
+    if slot.step:
+        total += _PARALLEL_BY_BEATS * _parallels(voice, past, STEPS, choices)
+
+    tones = np.bitwise_or.reduce(_BITS[above], axis=1)[:, None] | _BITS[choices]
+    if voice != BASS:
+        return total + _sonorities().at_best[_CADENCE if slot.is_cadence else _PREPARED][tones]
+    is_held = (past[:, 0, 1 : TENOR + 1] == past[:, 1, 1 : TENOR + 1]).any(axis=1, keepdims=True)
+    occasion = _CADENCE if slot.is_cadence else np.where(is_held, _PREPARED, _ON_PULSE)
+    return total + _sonorities().over_bass[occasion, tones, choices % 12]
+
+
+def _parallels(voice: int, past: Ints, lag: int, choices: Ints) -> Floats:
+    """Whether a choice keeps a fifth or an octave with an upper voice that moves, in any way."""
+    now, then = past[:, 0, :voice], past[:, lag, :voice]
+    intervals = (then - past[:, lag, voice, None]) % 12
+    at_risk = _IS_PERFECT[intervals] & ((now - then) % 12 != 0)
+    banned = (at_risk * _BITS[(now - intervals) % 12]).astype(np.int64)
+    return np.bitwise_or.reduce(banned, axis=1)[:, None] & _BITS[choices] != 0
