@@ -1,9 +1,9 @@
 """`grow`. Symbols grow only as they are played, unless context needs the whole string first."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
-from perform.derive.chance import Place, nth, race, within
+from perform.derive.chance import PLACE_MASK, STIR, Place, nth, race, within
 from perform.derive.choices import Option, eligible
 from perform.derive.context import Context
 from perform.derive.drawing import draw_whole, proceed
@@ -11,7 +11,7 @@ from perform.derive.line import GROWTH, NO_LOCALS, OPERAND, PARAMETERS, Line, Lo
 from perform.derive.motif import Motif
 from perform.derive.operands import Part, reaching_operand
 from perform.derive.players import nothing
-from perform.derive.rules import GROWTH_SALT, Rule, Sprout
+from perform.derive.rules import GROWTH_SALT, Contest, Rule, Sprout, Symbol
 from perform.derive.seedbed import Bracket, Fork, Layout, Seed, Seedbed, Text
 from perform.derive.trace import Site
 from perform.language import syntax as s
@@ -42,12 +42,14 @@ def root_of(local: Locals, place: Place) -> Sprout:
 
 
 class Garden:
-    def __init__(self, grammar: s.Grammar, seedbed: Seedbed) -> None:
+    def __init__(self, grammar: s.Grammar, seedbed: Seedbed, is_traced: bool) -> None:
         self._grammar = grammar
         self.seedbed = seedbed
         self._layouts = Memo[tuple[Option, bool], Layout](
             lambda asked: seedbed.layout(asked[0].part.node, asked[1]), most=100_000
         )
+        self._is_traced = is_traced
+        self._heirs = Memo(self._heir, most=100_000)
         self.watcher: Watcher | None = None
 
     def grow(
@@ -81,28 +83,54 @@ class Garden:
         root.left_to_grow, root.children, root.chosen = times, {}, _NO_CHOICES
         _sow(line, self.seedbed.layout(axiom), root, names, string)
         yield string
+        heirs = self._heirs
         for left_to_grow in reversed(range(times)):
             line.fuel -= _STEPS_A_GENERATION
-            lefts = _neighbours(string, Bracket.OPEN, inherited=True)
-            rights = _neighbours(string[::-1], Bracket.CLOSE, inherited=False)[::-1]
             old, string, settled = string, [], True
-            for each, left, right in zip(old, lefts, rights, strict=True):
+            lefts, rights = _neighbours(old)
+            # A symbol that is renamed in place is still its old self to its right neighbour.
+            were = [left.rule for left in lefts]
+            for each, was, left, right in zip(old, were, lefts, rights, strict=True):
                 line.fuel -= 1
                 if line.fuel <= 0:
                     yield None
-                if not isinstance(each, Sprout) or not each.rule.grows:
+                if not isinstance(each, Sprout) or not (rule := each.rule).grows:
                     string.append(each)
-                elif option := _choose(line, each, left, right):
-                    each.grown, each.left_to_grow, settled = option, left_to_grow, False
+                    continue
+                contest = rule.among[was, right.rule]
+                if (steady := contest[2]) and len(steady) == 1:
+                    option: Option | None = steady[0][2]
+                elif not (option := _choose(line, each, contest, left, right)):
+                    string.append(each)
+                    if rule.grows_by_luck:
+                        each.place, each.born, settled = nth(each.place, 0), -1, False
+                    continue
+                assert option
+                settled = False
+                if (heir := heirs[option]) and not each.arguments:
+                    each.rule, _, salt, _ = heir
+                    each.place = (each.place ^ salt) * STIR & PLACE_MASK
+                    each.salts.append(salt)
+                    string.append(each)
+                else:
+                    each.grown, each.left_to_grow = option, left_to_grow
                     each.children, each.chosen = {}, _NO_CHOICES
                     _sow(line, self._layouts[option, each.tight], each, option.parameters, string)
-                else:
-                    string.append(each)
-                    if each.rule.grows_by_luck:
-                        each.place, settled = nth(each.place, 0), False
             if settled:
                 return
             yield string
+
+    def _heir(self, option: Option) -> Symbol | None:
+        """The one plain symbol that an alternative is, if it is no more than that.
+
+        Most growth by context only renames symbols, which then takes no new sprout.
+        """
+        node = option.part.node
+        if self._is_traced or self.seedbed.shows or not isinstance(node, s.Use) or node.arguments:
+            return None
+        (seed,) = self._layouts[option, False]
+        assert isinstance(seed, Seed)
+        return seed.symbol
 
 
 def _sow(
@@ -128,7 +156,16 @@ def _sow(
             string.append(Shown(piece, names, parent.arguments))
 
 
-def _neighbours(string: String, enters: Bracket, inherited: bool) -> list[Sprout]:
+def _neighbours(string: String) -> tuple[list[Sprout], list[Sprout]]:
+    """The symbols to the left and to the right of each."""
+    if set(map(type, string)) == {Sprout}:
+        row = cast(list[Sprout], string)
+        return [_NOBODY, *row[:-1]], [*row[1:], _NOBODY]
+    rights = _met_last(string[::-1], Bracket.CLOSE, inherited=False)
+    return _met_last(string, Bracket.OPEN, inherited=True), rights[::-1]
+
+
+def _met_last(string: String, enters: Bracket, inherited: bool) -> list[Sprout]:
     """The symbol met last before each, skipping finished branches.
 
     Looking left, a branch `inherited` its stem's; looking right, it ends with its bracket.
@@ -148,11 +185,11 @@ def _neighbours(string: String, enters: Bracket, inherited: bool) -> list[Sprout
     return found
 
 
-def _choose(line: Line, sprout: Sprout, left: Sprout, right: Sprout) -> Option | None:
+def _choose(line: Line, sprout: Sprout, contest: Contest, left: Sprout, right: Sprout) -> Option | None:
     """What a symbol grows into. It keeps the arguments that it takes from its neighbours."""
-    with_context, without, steady = sprout.rule.among[left.rule, right.rule]
+    with_context, without, steady = contest
     if steady is not None:
-        return steady[0][2] if len(steady) == 1 else race(sprout.place ^ GROWTH_SALT, steady)
+        return race(sprout.place ^ GROWTH_SALT, steady)
     for statements in (with_context, without):
         entrants = []
         for statement in statements:

@@ -58,7 +58,7 @@ class Items:
         self._sets_voice = leading_to(
             {name: rule for name, rule in grammar.rules.items() if rule.is_operator}, s.VoiceName
         )
-        self.garden = Garden(grammar, Seedbed(self._symbols, self._groups))
+        self.garden = Garden(grammar, Seedbed(self._symbols, self._groups), assembly.tracing)
         self._operand = operand_player(self.garden.grow)
         self.rules = {
             name: Rule(

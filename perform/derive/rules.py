@@ -1,9 +1,10 @@
 """A compiled rule, and the player for a use of it."""
 
 from collections.abc import Callable, Mapping
+from functools import reduce
 from typing import NamedTuple
 
-from perform.derive.chance import PLACE_MASK, STIR, Place, nth, salt_of
+from perform.derive.chance import PLACE_MASK, STIR, Place, nth, salt_of, within
 from perform.derive.choices import Entrant, Option, Statement, chooser, steady_entrants
 from perform.derive.context import Context
 from perform.derive.line import GROWTH, OPERAND, Line, Locals, Player
@@ -93,7 +94,8 @@ class Sprout:
     """A symbol of a string that is grown whole, as context needs, and what it has grown into."""
 
     __slots__ = (
-        "arguments", "children", "chosen", "grown", "left_to_grow", "place", "rule", "tight",
+        "arguments", "born", "children", "chosen", "grown", "left_to_grow", "place", "rule",
+        "salts", "tight",
     )  # fmt: skip
 
     # These are set when it grows, since half of all sprouts never do.
@@ -106,7 +108,8 @@ class Sprout:
     ) -> None:
         self.rule = rule
         self.arguments = arguments  # with its neighbours' too, once it has grown by them
-        self.place = place
+        self.place = self.born = place
+        self.salts: list[int] = []  # of the symbols that it has been renamed to
         self.tight = tight  # held by an operator or a stretch, so its growth is shown in brackets
         self.grown: Option | None = None
 
@@ -148,8 +151,10 @@ def use_player(symbol: Symbol, item: Part | None) -> Player:
         growth = grows and local[GROWTH]
         if growth and isinstance(growth, Sprout):
             sprout = growth.children[at]
+            if sprout.salts:
+                here = sprout.place if here == sprout.born else reduce(within, sprout.salts, here)
             if sprout.grown is None:
-                return rule.play(line, context, (0, operand, *sprout.arguments), here)
+                return sprout.rule.play(line, context, (0, operand, *sprout.arguments), here)
             return sprout.grown.part.play(line, context, (sprout, operand, *sprout.arguments), here)
         inner: Locals = (growth - 1 if growth else 0, operand)
         if arguments is not None:
