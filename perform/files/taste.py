@@ -27,6 +27,7 @@ def write_taste(path: Path, taste: Taste, inputs: Iterable[Path] = ()) -> None:
             NAMES[each]: taste.support[each] for each in taste.order if taste.support[each]
         },
         "excused": [NAMES[index] for index in sorted(taste.excused)],
+        "lifted": [NAMES[index] for index in sorted(taste.lifted)],
     }
     with replacing(path, inputs) as file:
         file.write(f"{json.dumps(document, indent=2, allow_nan=False)}\n".encode())
@@ -39,8 +40,8 @@ def read_taste(path: Path) -> Taste:
         ranking = _by_name(document.get("ranking"), "ranking", _FARTHEST)
         support = _by_name(document.get("support", {}), "support", 1)
         margin = _number(document.get("margin", NOISE), "the margin", _NARROWEST, _WIDEST)
-        if not isinstance(excused := document.get("excused", []), list):
-            raise ValueError("what is excused should be a list of names")
+        excused = _listed(document.get("excused", []), "excused")
+        lifted = _listed(document.get("lifted", []), "lifted")
     except ValueError as error:
         raise PerformError(f"{path}: this taste is damaged: {error}") from None
     missing = [name for name in NAMES if name not in ranking]
@@ -57,7 +58,8 @@ def read_taste(path: Path) -> Taste:
         tuple(ranking.get(name, last) for name in NAMES),
         tuple(support.get(name, 0.0) for name in NAMES),
         margin,
-        frozenset(index for index, name in enumerate(NAMES) if name in missing or name in excused),
+        excused.union(map(NAMES.index, missing)),
+        lifted,
     )
 
 
@@ -68,6 +70,12 @@ def _by_name(section: object, title: str, farthest: float) -> dict[str, float]:
         name: _number(value, f"the {title} of {name!r:.40}", -farthest, farthest)
         for name, value in section.items()
     }
+
+
+def _listed(section: object, title: str) -> frozenset[int]:
+    if not isinstance(section, list):
+        raise ValueError(f"what is {title} should be a list of names")
+    return frozenset(index for index, name in enumerate(NAMES) if name in section)
 
 
 def _number(value: Any, name: str, least: float, most: float) -> float:

@@ -25,10 +25,6 @@ def _leaps(tune: Shape) -> int:
     return sum(tune.intervals[7:])
 
 
-def _tritones(tune: Shape) -> int:
-    return tune.intervals[6]
-
-
 def _off_the_tonic(tune: Shape) -> bool:
     return len(tune.scale) < 12 and tune.ending[-1] != 0
 
@@ -47,7 +43,7 @@ def _one_way(tune: Shape) -> bool:
 
 CONSTRAINTS = (
     Constraint("LEAP", "a fifth or more", _leaps, counted=True, case_of="NONSTEP"),
-    Constraint("TRITONE", "a tritone", _tritones, counted=True, case_of="NONSTEP"),
+    Constraint("TRITONE", "a tritone", lambda tune: tune.intervals[6], counted=True),
     Constraint("NONSTEP", "more than a tone", lambda tune: sum(tune.intervals[3:]), counted=True),
     Constraint("REPEAT", "a repeated note", lambda tune: tune.intervals[0], counted=True),
     Constraint("SEMITONE", "a semitone", lambda tune: tune.intervals[1], counted=True),
@@ -65,6 +61,10 @@ CONSTRAINTS = (
     Constraint("MONOTONIC", "moving one way only", _one_way),
 )
 NAMES = tuple(constraint.name for constraint in CONSTRAINTS)
+GENERAL = {
+    NAMES.index(each.name): NAMES.index(each.case_of) for each in CONSTRAINTS if each.case_of
+}
+"""The index of the general constraint, by that of its special case."""
 
 
 def violations(tune: Shape) -> tuple[int, ...]:

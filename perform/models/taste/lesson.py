@@ -9,7 +9,7 @@ import numpy as np
 from perform.errors import PerformError
 from perform.models.sequence import Ints
 from perform.models.taste.candidates import Examples
-from perform.models.taste.constraints import CONSTRAINTS, NAMES
+from perform.models.taste.constraints import CONSTRAINTS, GENERAL, NAMES
 from perform.models.taste.demotion import Demotion, demote
 from perform.models.taste.gradual import Gradual, Stage
 from perform.models.taste.pairs import Pairs, kinds_of
@@ -110,12 +110,8 @@ def learn(
             "constraints just as its loser does. Give tunes that differ in more ways"
         )
     demotion = demote(pairs)
-    for_winner, for_loser = pairs.votes()
-    support = tuple(np.round((for_winner - for_loser) / pairs.informative, 4).tolist())
-    usual = np.median([tune.violations for tune in examples.good], axis=0) > 0
-    excused = frozenset(np.flatnonzero(usual & (for_winner + for_loser == 0)).tolist())
     curve = gradual.learn(pairs, seed, progress) if gradual else _descent(demotion, pairs)
-    taste = Taste(curve[-1].values, support, gradual.margin if gradual else NOISE, excused)
+    taste = _taste(curve[-1].values, gradual.margin if gradual else NOISE, pairs, examples)
     unresolved = int(pairs.counts[demotion.unresolved].sum())
     listed = _unresolved(examples, pairs.kinds[demotion.unresolved])
     return Lesson(
@@ -133,6 +129,19 @@ def learn(
         unresolved=unresolved,
         unresolved_pairs=list(islice(listed, min(unresolved, MOST_LISTED))),
         warnings=[],
+    )
+
+
+def _taste(values: tuple[float, ...], margin: float, pairs: Pairs, examples: Examples) -> Taste:
+    """The learner's values, with what the examples say where those leave the order open."""
+    for_winner, for_loser = pairs.votes()
+    usual = np.median([tune.violations for tune in examples.good], axis=0) > 0
+    return Taste(
+        values,
+        support=tuple(np.round((for_winner - for_loser) / pairs.informative, 4).tolist()),
+        margin=margin,
+        excused=frozenset(np.flatnonzero(usual & (for_winner + for_loser == 0)).tolist()),
+        lifted=frozenset(each for each in GENERAL if for_winner[each] and not for_loser[each]),
     )
 
 

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from perform.models.taste.constraints import CONSTRAINTS, FEWEST_NOTES, in_a_phrase, violations
+from perform.models.taste.constraints import (
+    CONSTRAINTS,
+    FEWEST_NOTES,
+    GENERAL,
+    in_a_phrase,
+    violations,
+)
 from perform.models.taste.shape import shape_of
 from perform.music.key import Key
 
@@ -27,6 +33,8 @@ class Taste:
     """Values closer than this are tied: noise would swap them about a quarter of the time."""
     excused: frozenset[int] = frozenset()
     """Those that no pair bears on and that the good tunes violate: their values mean nothing."""
+    lifted: frozenset[int] = frozenset()
+    """Special cases that only ever favoured winners, and so count as high as their general ones."""
 
     @cached_property
     def tiers(self) -> tuple[tuple[int, ...], ...]:
@@ -39,10 +47,14 @@ class Taste:
         lowest unless they have support: they are what the musician gives up first.
         """
         ranked = [index for index in self.order if index not in self.excused]
+        standing = list(zip(self.values, self.support, strict=True))
+        for special in self.lifted & GENERAL.keys():
+            standing[special] = max(standing[special], standing[GENERAL[special]])
+        values, support = zip(*standing, strict=True)
         groups = [
             sorted(group, key=ranked.index)
-            for tied in _grouped(ranked, self.values, self.margin)
-            for group in _grouped(tied, self.support, _CLEARLY_MORE_SUPPORT)
+            for tied in _grouped(ranked, values, self.margin)
+            for group in _grouped(tied, support, _CLEARLY_MORE_SUPPORT)
         ]
         if groups and sum(self.support[index] for index in groups[-1]) <= 0:
             groups.pop()
@@ -71,8 +83,7 @@ class Taste:
 
 def _graver_first(tied: Sequence[int]) -> Iterable[tuple[int, ...]]:
     """A special case goes above its general constraint, the one place where it shows (Pāṇini)."""
-    names = {CONSTRAINTS[index].name for index in tied}
-    graver = tuple(index for index in tied if CONSTRAINTS[index].case_of in names)
+    graver = tuple(index for index in tied if GENERAL.get(index) in tied)
     return filter(None, (graver, tuple(index for index in tied if index not in graver)))
 
 
