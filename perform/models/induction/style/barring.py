@@ -1,0 +1,171 @@
+"""Lays a work out in equal bars, and cuts it into cells at the barlines."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from itertools import groupby, pairwise
+from statistics import median_low
+from typing import NamedTuple
+
+from perform.models.induction.spelling import degree_of
+from perform.models.induction.style.cells import DRUM_VOICE, Cell, Tone, is_melody
+from perform.music.beat import TICKS_PER_BEAT, Ticks, to_beats, to_ticks
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.memo import Memo
+from perform.music.score import Meter, Voice
+from perform.music.work import Work
+
+_SHORTEST_BAR = 3 * TICKS_PER_BEAT // 2
+_LONGEST_NOTE, _LONGEST_CELL, _LONGEST_SILENCE = 8, 4, 2  # in bars
+_LATE_RELEASE = TICKS_PER_BEAT // 4
+_DRUM_STROKE = TICKS_PER_BEAT
+_ACCENT = 24  # drums are told apart by this much velocity
+
+
+class Tune(NamedTuple):
+    """Cells of whole bars. `pauses` has the index of each that holds a fermata."""
+
+    cells: tuple[Cell, ...]
+    bar: Ticks
+    is_melody: bool
+    has_upbeat: bool
+    pauses: frozenset[int]
+
+
+def pitched_parts(work: Work) -> list[Voice]:
+    return [part for part in work.parts if part.channel != DRUM_CHANNEL]
+
+
+def meter_of(work: Work) -> Meter:
+    """The meter of most of its bars. Very short bars are taken several at a time."""
+    meter = work.meter
+    lengths = Counter(after - before for before, after in pairwise(work.barlines))
+    for usual, count in lengths.most_common(1):
+        top = usual * meter.bottom / 4
+        if count > 2 + 2 * lengths[to_beats(meter.bar)] and top.denominator == 1 and top > 0:
+            meter = Meter(int(top), meter.bottom)
+    while meter.bar < _SHORTEST_BAR:
+        meter = Meter(2 * meter.top, meter.bottom)
+    return meter
+
+
+def tune_of(work: Work, together: int, octaves: int) -> Tune:
+    """The work moved by `octaves`, with its bars taken `together` at a time."""
+    own_bar = meter_of(work).bar
+    place = _placing(work, own_bar)
+    tones = _tones(work, place, octaves, _LONGEST_NOTE * own_bar)
+    opening = tones[0].start % own_bar
+    is_short = bool(work.barlines) and work.barlines[0] < 0 and opening > 0
+    downbeat = tones[0].start - opening + own_bar
+    has_upbeat = (is_short or 2 * opening >= own_bar) and tones[-1].start >= downbeat
+    bar = together * own_bar
+    origin = downbeat - (bar if has_upbeat else own_bar)
+    bars = _bars([Tone(tone.start - origin, *tone[1:]) for tone in tones], bar)
+    held = {(place(note.beat) - origin) // bar for note in work.fermatas}
+    is_one_line = is_melody(tones)
+    groups = list(_groups(bars, bar, has_upbeat, is_one_line))
+    return Tune(
+        tuple(_cell(group, bars, bar) for group in groups),
+        bar,
+        is_one_line,
+        has_upbeat and len(groups[0]) == 1 and len(groups) > 1,
+        frozenset(index for index, group in enumerate(groups) if held.intersection(group)),
+    )
+
+
+def _placing(work: Work, bar: Ticks) -> Callable[[Fraction], Ticks]:
+    """Where each beat falls once every irregular bar is filled out with a rest."""
+    lines = [to_ticks(line) for line in work.barlines] or [0]
+    starts, delays = [lines[0]], [-lines[0]]
+    if len(lines) > 1 and lines[1] - lines[0] < bar and work.meter.bar >= bar:
+        starts, delays = [lines[1]], [bar - lines[1]]
+    for line, following in pairwise(lines[1:]):
+        over = (line + delays[-1]) % bar
+        # A repeat sign may cut a bar in two, and its parts belong together.
+        if over and over + following - line > bar:
+            starts.append(line)
+            delays.append(delays[-1] + bar - over)
+
+    def place(beat: Fraction) -> Ticks:
+        ticks = to_ticks(beat)
+        return ticks + delays[max(0, bisect_right(starts, ticks) - 1)]
+
+    return place
+
+
+def _tones(
+    work: Work, place: Callable[[Fraction], Ticks], octaves: int, longest: Ticks
+) -> list[Tone]:
+    voices = {part.name: index for index, part in enumerate(pitched_parts(work))}
+    degrees = Memo(lambda pitch: degree_of(pitch + 12 * octaves, work.key))
+    strokes = [note for note in work.notes if note.voice not in voices]
+    usual = median_low([note.velocity for note in strokes] or [0])
+    tones: dict[tuple[Ticks, int, int], Tone] = {}
+    for note in work.notes:
+        start = place(note.beat)
+        if note.voice in voices:
+            length = min(to_ticks(note.length), longest)
+            tone = Tone(start, voices[note.voice], *degrees[note.pitch], length)
+        else:
+            accent = _ACCENT * max(-1, min(1, int((note.velocity - usual) / _ACCENT)))
+            tone = Tone(start, DRUM_VOICE, note.pitch, 0, _DRUM_STROKE, accent)
+        tones[start, tone.voice, note.pitch] = tone
+    return _released(sorted(tones.values()))
+
+
+def _released(tones: list[Tone]) -> list[Tone]:
+    """Without the overlaps of legato. A drum lasts until its next stroke, or the next beat."""
+    kept = []
+    coming: dict[tuple[int, int], Ticks] = {}
+    for start, chord in groupby(reversed(tones), lambda tone: tone.start):
+        lanes = [((each.voice, each.step * (each.voice == DRUM_VOICE)), each) for each in chord]
+        for lane, tone in lanes:
+            end, following = tone.end, coming.get(lane, tone.end)
+            if tone.voice == DRUM_VOICE:
+                end = min(end - start % _DRUM_STROKE, following)
+            elif 0 < end - following <= min(_LATE_RELEASE, following - start):
+                end = following
+            kept.append(tone._replace(length=end - start))
+        coming |= {lane: start for lane, _ in lanes}
+    return kept[::-1]
+
+
+def _bars(tones: Sequence[Tone], bar: Ticks) -> dict[int, list[Tone]]:
+    """The tones that sound in each bar, by its number. A late release does not reach a new bar."""
+    bars: dict[int, list[Tone]] = defaultdict(list)
+    for tone in tones:
+        first, (last, over) = tone.start // bar, divmod(tone.end, bar)
+        if last > first and over <= _LATE_RELEASE and 2 * over < tone.length:
+            tone, last = tone._replace(length=tone.length - over), last - 1
+        for number in range(first, last + 1):
+            bars[number].append(tone)
+    return bars
+
+
+def _groups(
+    bars: dict[int, list[Tone]], bar: Ticks, has_upbeat: bool, is_one_line: bool
+) -> Iterator[range]:
+    """The bars of each cell. A tie keeps two bars together, unless ties are everywhere."""
+    tied = {number for number, tones in bars.items() if tones[0].start < number * bar}
+    if not is_one_line and 3 * len(tied) > len(bars):
+        tied = {number for number in tied if number % 2 != has_upbeat}
+    first = 0
+    for number, following in pairwise([*sorted(bars), max(bars) + 1]):
+        if following not in tied or following - first >= _LONGEST_CELL:
+            yield range(first, number + 1)
+            for silent in range(number + 1, following)[:_LONGEST_SILENCE]:
+                yield range(silent, silent + 1)
+            first = following
+
+
+def _cell(group: range, bars: dict[int, list[Tone]], bar: Ticks) -> Cell:
+    """A note that is held into the cell is struck again."""
+    start, end = group.start * bar, group.stop * bar
+    tones = {
+        tone._replace(start=onset - start, length=min(tone.end, end) - onset)
+        for number in group
+        for tone in bars.get(number, ())
+        for onset in [max(tone.start, start)]
+    }
+    return Cell(tuple(sorted(tones)), end - start)

@@ -1,0 +1,116 @@
+"""Sorts works into families that can share their bars, under one heading."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from fractions import Fraction
+from math import ceil, log2
+from statistics import fmean, median_low
+from typing import NamedTuple
+
+from perform.errors import PerformError
+from perform.models.grid import work_on_grid
+from perform.models.induction.heading import named_voices
+from perform.models.induction.style.barring import Tune, meter_of, pitched_parts, tune_of
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.key import Key, key_of
+from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, Heading, Meter, Voice
+from perform.music.work import Work
+
+MOST_NOTES = 30_000
+"""More would make a file that nobody can read or edit."""
+
+_CHANNELS = [channel for channel in range(1, 17) if channel != DRUM_CHANNEL]
+
+
+class Family(NamedTuple):
+    """Tunes of one meter, scale and ensemble. `stretch` fits their bars to the heading's."""
+
+    meter: Meter
+    key: Key
+    stretch: Fraction
+    tunes: list[Tune]
+
+
+class _Traits(NamedTuple):
+    meter: Meter
+    scale: tuple[int, ...]
+    parts: int
+    has_drums: bool
+
+
+def chosen_works(works: Sequence[Work]) -> list[Work]:
+    """Works on the grid, without grace notes: evenly spaced ones, if there are too many notes."""
+    total = sum(min(len(work.notes), MOST_NOTES) for work in works)
+    count = max(1, len(works) * MOST_NOTES // max(total, MOST_NOTES))
+    chosen, room = [], MOST_NOTES
+    for index in range(count if works else 0):
+        work = works[index * len(works) // count]
+        work = work_on_grid(work.keeping(range(min(room, len(work.notes)))))
+        work = work.keeping(
+            index
+            for index, note in enumerate(work.notes)
+            if note.length or (note.channel == DRUM_CHANNEL and note.pitch)
+        )
+        if work.notes:
+            chosen.append(work)
+            room -= len(work.notes)
+    if not chosen:
+        raise PerformError("there are no notes to learn a grammar from")
+    return chosen
+
+
+def families_of(works: Sequence[Work], title: str) -> tuple[Heading, list[Family]]:
+    """The largest family comes first, and gives the heading."""
+    alike: dict[_Traits, list[Work]] = defaultdict(list)
+    for work in works:
+        parts = len(pitched_parts(work))
+        alike[_Traits(meter_of(work), work.key.scale, parts, parts < len(work.parts))].append(work)
+    ranked = sorted(alike.items(), key=lambda each: -len(each[1]))
+    (meter, *_), leading = ranked[0]
+    key = Counter(work.key for work in leading).most_common(1)[0][0]
+    tempo = min(max(median_low(work.tempo for work in leading), SLOWEST_TEMPO), FASTEST_TEMPO)
+    families = []
+    for traits, members in ranked:
+        ratio = Fraction(meter.bar, traits.meter.bar)
+        doublings = ceil(log2(ratio * Fraction(3, 4)))  # leaves a stretch from 2/3 to 4/3
+        register = median_low(map(_register, members))
+        tunes = [
+            tune_of(work, 2 ** max(0, doublings), _octaves(work, key, register)) for work in members
+        ]
+        stretch = ratio / Fraction(2) ** doublings
+        families.append(Family(traits.meter, key_of(key.tonic, traits.scale), stretch, tunes))
+    voices = _voices([members[0] for _, members in ranked])
+    return Heading(title, voices, tempo, meter, key), families
+
+
+def _register(work: Work) -> float:
+    return fmean([note.pitch for note in work.notes if note.channel != DRUM_CHANNEL] or [0])
+
+
+def _octaves(work: Work, key: Key, register: float) -> int:
+    """What keeps a work near its family's register when it is moved to the tonic of `key`."""
+    move = key.tonic.semitone - work.key.tonic.semitone
+    return round((register - _register(work) - move) / 12) if move else 0
+
+
+def _voices(works: Sequence[Work]) -> tuple[Voice, ...]:
+    """A voice for each place from the top, as the first work that fills it has it; drums last."""
+    parts: list[Voice] = []
+    for work in works:
+        parts += pitched_parts(work)[len(parts) :]
+    if len({part.channel for part in parts}) < len(parts):
+        parts = _on_free_channels(parts)
+    if any(len(pitched_parts(work)) < len(work.parts) for work in works):
+        drums, *others = named_voices([Voice("drums", DRUM_CHANNEL), *parts])
+        return *others, drums
+    return named_voices(parts)
+
+
+def _on_free_channels(parts: Sequence[Voice]) -> list[Voice]:
+    """When the channels run out, a part shares one: with its own instrument, if it can."""
+    placed = [part._replace(channel=free) for part, free in zip(parts, _CHANNELS, strict=False)]
+    hosts = {part.program: part for part in placed}
+    return placed + [
+        hosts.get(part.program, placed[-1])._replace(name=part.name)
+        for part in parts[len(placed) :]
+    ]

@@ -1,0 +1,130 @@
+"""The form of a tune: its bars grouped by twos and fours, its echoes and its cadences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from itertools import pairwise
+from statistics import median_low
+
+from perform.models.induction.style.barring import Tune
+from perform.models.induction.style.cells import Cell, joined
+from perform.models.induction.style.motifs import Change, Shelf
+
+_PHRASE = 4  # bars
+_MEMORY = 64  # cells; anything repeated from further back is drawn afresh
+
+
+class Role(IntEnum):
+    """What a cell does in its tune. A later role asks more of whatever stands in for the cell."""
+
+    BAR = 0
+    OPENING = 1
+    UPBEAT = 2
+    CADENCE = 3
+    CLOSE = 4
+
+
+@dataclass(eq=False)
+class Span:
+    """Cells from `first` to `last`: an echo of an earlier span, or parts, or a single cell."""
+
+    first: int
+    last: int
+    music: Cell
+    parts: list["Span"] = field(default_factory=list)
+    source: "Span | None" = None
+    change: Change = field(default_factory=Change)
+    echoes: list["Span"] = field(default_factory=list)
+
+    def walk(self) -> Iterator["Span"]:
+        """Every span within it, and then itself."""
+        for part in self.parts:
+            yield from part.walk()
+        yield self
+
+    def holds(self, other: "Span") -> bool:
+        return self.first <= other.first and other.last <= self.last
+
+    @property
+    def is_cell(self) -> bool:
+        return not self.parts and self.source is None
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether no echo leads in or out, so that it can be a rule."""
+        return all(
+            self.holds(other)
+            for part in self.parts
+            for span in part.walk()
+            for other in (*span.echoes, span.source or span)
+        )
+
+
+class Form:
+    def __init__(self, tune: Tune) -> None:
+        self.tune = tune
+        self._heard: Shelf[Span] = Shelf()
+        self._ends = [-tune.has_upbeat]
+        """How many bars after the first downbeat each cell starts, and then the last one ends."""
+        for cell in tune.cells:
+            self._ends.append(self._ends[-1] + cell.length // tune.bar)
+        last = len(tune.cells) - 1
+        self.whole = Span(0, last, Cell((), 0), self._parts(0, last, _PHRASE))
+        self.roles = self._roles()
+
+    def _parts(self, first: int, last: int, bars: int) -> list[Span]:
+        cuts = [first]
+        for index in range(first + 1, last + 1):
+            overdue = self._ends[index] - self._ends[cuts[-1]] > bars
+            if overdue or self._ends[index] % bars == 0:
+                cuts.append(index)
+        if len(cuts) == 1 and first < last and bars < _PHRASE:
+            return self._parts(first, last, bars // 2)
+        return [self._span(start, end - 1, bars) for start, end in pairwise([*cuts, last + 1])]
+
+    def _span(self, first: int, last: int, bars: int) -> Span:
+        span = Span(first, last, joined(self.tune.cells[first : last + 1]))
+        found = self._heard.source_of(span.music) if span.music.tones else None
+        if found and first - found[0].first <= _MEMORY:
+            span.source, span.change = found
+            span.source.echoes.append(span)
+            return span
+        if first < last:
+            span.parts = self._parts(first, last, max(1, bars // 2))
+        self._heard.put(span.music, span)
+        return span
+
+    def _roles(self) -> list[Role]:
+        cells = self.tune.cells
+        usual = median_low(_gaps(joined(cells)))
+        roles = []
+        for index, cell in enumerate(cells):
+            end = self._ends[index + 1]
+            rests = bool(cell.pitched) and max(_gaps(cell)) >= max(2 * usual, self.tune.bar // 2)
+            if self.tune.pauses:
+                closes = index in self.tune.pauses
+            else:
+                closes = end % _PHRASE == 0 or (rests and end % 2 == 0)
+            roles.append(Role.CADENCE if closes and cell.tones else Role.BAR)
+        roles[self.tune.has_upbeat] = max(roles[self.tune.has_upbeat], Role.OPENING)
+        if self.tune.has_upbeat:
+            roles[0] = Role.UPBEAT
+        roles[-1] = Role.CLOSE
+        # Whatever is drawn for a span has to serve for its echoes too.
+        for span in reversed(list(self.whole.walk())):
+            if span.source:
+                roles[span.source.last] = max(roles[span.source.last], roles[span.last])
+        return roles
+
+
+def goal_of(cell: Cell) -> int:
+    """The step that a cadence comes to rest on: the last of the top voice's longest notes."""
+    pitched = cell.pitched
+    if not pitched:
+        return 0
+    return max(pitched, key=lambda tone: (-tone.voice, tone.length, tone.start, tone.step)).step
+
+
+def _gaps(cell: Cell) -> Sequence[int]:
+    onsets = sorted({tone.start for tone in cell.tones} | {cell.length})
+    return [int(after - before) for before, after in pairwise(onsets)]

@@ -1,0 +1,115 @@
+"""Merges what is interchangeable, for as long as that shortens the description.
+
+A rule is described by the range of each of its traits, and its members by their places within those
+ranges. Merging two rules saves one such heading and some bits of naming at every use, and it costs
+wider ranges. The best merge is made first.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import count
+from math import log2
+from typing import NamedTuple
+
+_RULE_BITS, _RANGE_BITS = 8, 4
+_EASY_LEAP = 4  # steps: a fifth
+_BLOCK = 150  # so many are compared with each other, which keeps the time linear
+
+
+class Trait(NamedTuple):
+    """A value, and the most by which it may differ within a rule."""
+
+    value: int
+    leeway: int
+
+
+class Use(NamedTuple):
+    """One place where something is used. Only uses of one `sort` may merge.
+
+    Each of `joins` has the indexes of two traits that are steps sounding one after the other.
+    """
+
+    sort: Hashable
+    traits: tuple[Trait, ...]
+    joins: tuple[tuple[int, int], ...] = ()
+
+
+class _Group(NamedTuple):
+    members: list[int]
+    lows: tuple[int, ...]
+    highs: tuple[int, ...]
+    leaps: tuple[int, ...]
+    """The widest leap that is allowed at each join: an easy one, or one that was heard."""
+
+    @property
+    def bits(self) -> float:
+        uses = len(self.members)
+        places = sum(log2(high - low + 1) for low, high in zip(self.lows, self.highs, strict=True))
+        return _RULE_BITS + _RANGE_BITS * len(self.lows) + uses * (places - log2(uses))
+
+
+def merged(uses: Sequence[Use]) -> list[int]:
+    """For each use, the number of its rule. Rules are numbered from 0, the most used first."""
+    sorts: dict[Hashable, dict[Use, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index, use in enumerate(uses):
+        sorts[use.sort][use].append(index)
+    rules = [0] * len(uses)
+    for equals in sorts.values():
+        ordered = sorted(equals, key=lambda use: use.traits)
+        groups = [_group(use, equals[use]) for use in ordered]
+        for _ in range(2):  # the second pass mends the seams between blocks
+            blocks = [groups[start : start + _BLOCK] for start in range(0, len(groups), _BLOCK)]
+            groups = [group for block in blocks for group in _merge(block, ordered[0])]
+        for group in groups:
+            first = min(group.members)
+            for member in group.members:
+                rules[member] = first
+    ranks = {rule: rank for rank, (rule, _) in enumerate(Counter(rules).most_common())}
+    return [ranks[rule] for rule in rules]
+
+
+def _group(use: Use, members: list[int]) -> _Group:
+    values = tuple(trait.value for trait in use.traits)
+    leaps = tuple(max(_EASY_LEAP, abs(values[one] - values[other])) for one, other in use.joins)
+    return _Group(members, values, values, leaps)
+
+
+def _merge(groups: Sequence[_Group], pattern: Use) -> Iterator[_Group]:
+    live: dict[int, _Group] = {}
+    offers: list[tuple[float, int, int]] = []
+    numbers = count()
+
+    def admit(group: _Group) -> None:
+        number, bits = next(numbers), group.bits
+        for rival, other in live.items():
+            if (both := _union(group, other, pattern)) and (
+                cost := both.bits - bits - other.bits
+            ) < 0:
+                heappush(offers, (cost, rival, number))
+        live[number] = group
+
+    for group in groups:
+        admit(group)
+    while offers:
+        _, one, other = heappop(offers)
+        if one in live and other in live and (both := _union(live[one], live[other], pattern)):
+            del live[one], live[other]
+            admit(both)
+    return iter(sorted(live.values(), key=lambda group: group.lows))
+
+
+def _union(one: _Group, other: _Group, pattern: Use) -> _Group | None:
+    """Nothing, if a trait would spread too far or a join become a leap."""
+    for index, (_, leeway) in enumerate(pattern.traits):
+        if (
+            one.highs[index] - other.lows[index] > leeway
+            or other.highs[index] - one.lows[index] > leeway
+        ):
+            return None
+    lows, highs = tuple(map(min, one.lows, other.lows)), tuple(map(max, one.highs, other.highs))
+    leaps = tuple(map(max, one.leaps, other.leaps))
+    for (before, after), leap in zip(pattern.joins, leaps, strict=True):
+        if max(highs[before] - lows[after], highs[after] - lows[before]) > leap:
+            return None
+    return _Group(one.members + other.members, lows, highs, leaps)

@@ -1,0 +1,89 @@
+"""How one cell is made from another: the operators, and a shelf that finds a cell's source."""
+
+from typing import Generic, NamedTuple, TypeVar
+
+from perform.models.induction.spelling import DRUM_WORDS
+from perform.models.induction.style.cells import DRUM_VOICE, Cell, Tone
+
+_FEWEST_TO_MOVE, _FEWEST_TO_TURN = 3, 5  # fewer notes are alike by chance
+
+Label = TypeVar("Label")
+
+
+class Change(NamedTuple):
+    """``invert``, ``reverse`` or neither, and then a transposition by so many steps."""
+
+    turn: str = ""
+    steps: int = 0
+
+    def __str__(self) -> str:
+        move = f"transpose({self.steps})" if self.steps else ""
+        return f"{move} {self.turn}".strip() or "same"
+
+    @property
+    def words(self) -> int:
+        """What it costs to write. An argument counts as a word."""
+        return bool(self.turn) + 2 * bool(self.steps)
+
+    def of(self, cell: Cell) -> Cell:
+        tones = cell.tones
+        if self.turn == "invert":
+            tones = tuple(each._replace(step=2 * tones[0].step - each.step) for each in tones)
+        elif self.turn == "reverse":
+            tones = tuple(sorted(each._replace(start=cell.length - each.end) for each in tones))
+        if self.steps:
+            tones = tuple(
+                Tone(start, voice, step + self.steps * (voice != DRUM_VOICE), *rest)
+                for start, voice, step, *rest in tones
+            )
+        return Cell(tones, cell.length)
+
+
+SAME = Change()
+
+
+def can_move(cell: Cell) -> bool:
+    """A drum with no name is written as a pitch, which `transpose` would move."""
+    drums = (tone.step for tone in cell.tones if tone.voice == DRUM_VOICE)
+    return bool(cell.pitched) and all(drum in DRUM_WORDS for drum in drums)
+
+
+def turns_of(cell: Cell) -> tuple[str, ...]:
+    """Only a melody bears turning, and only one within the scale a mirror."""
+    if not cell.tones or not cell.is_melody:
+        return ()
+    return ("reverse",) if any(tone.accidental for tone in cell.tones) else ("invert", "reverse")
+
+
+class Shelf(Generic[Label]):
+    """Cells under labels, to be found again from any change of them."""
+
+    def __init__(self) -> None:
+        self._exact: dict[Cell, Label] = {}
+        self._shapes: dict[Cell, tuple[Label, Cell]] = {}
+
+    def put(self, cell: Cell, label: Label) -> None:
+        self._exact[cell] = label
+        if can_move(cell):
+            self._shapes[_shape(cell)] = label, cell
+
+    def source_of(self, cell: Cell) -> tuple[Label, Change] | None:
+        """The latest cell that gives this one, by the plainest change that does."""
+        if cell in self._exact:
+            return self._exact[cell], SAME
+        count = len(cell.pitched)
+        if count < _FEWEST_TO_MOVE or not can_move(cell):
+            return None
+        for turn in ("", *(turns_of(cell) if count >= _FEWEST_TO_TURN else ())):
+            if found := self._shapes.get(_shape(Change(turn).of(cell))):
+                label, source = found
+                return label, Change(turn, _first(cell) - _first(Change(turn).of(source)))
+        return None
+
+
+def _first(cell: Cell) -> int:
+    return next(tone.step for tone in cell.tones if tone.voice != DRUM_VOICE)
+
+
+def _shape(cell: Cell) -> Cell:
+    return Change(steps=-_first(cell)).of(cell)

@@ -1,0 +1,60 @@
+"""What decides whether one bar, phrase or change can stand in for another."""
+
+from math import log2
+
+from perform.models.induction.style.forms import Form, Role, Span, goal_of
+from perform.models.induction.style.merging import Trait, Use
+
+_ANY = 1000
+_JOINS = ((2, 0), (1, 3))
+
+
+def neighbours(form: Form, span: Span) -> tuple[int, int]:
+    """The top steps just before and after a span. Where there is none, its own stands in."""
+    cells = form.tune.cells
+    before, after = span.music.outer_steps(last=False)[0], span.music.outer_steps(last=True)[0]
+    if span.first > 0 and cells[span.first - 1].pitched:
+        before = cells[span.first - 1].outer_steps(last=True)[0]
+    if span.last + 1 < len(cells) and cells[span.last + 1].pitched:
+        after = cells[span.last + 1].outer_steps(last=False)[0]
+    return before, after
+
+
+def use_of(form: Form, span: Span, leeway: int) -> Use:
+    """Its length, role and cadence must be matched; its edges and its pace nearly so."""
+    music, role, pitched = span.music, form.roles[span.last], span.music.pitched
+    (first, first_bass), (last, last_bass) = (music.outer_steps(end) for end in (False, True))
+    before, after = neighbours(form, span)
+    traits = [
+        Trait(first, leeway + (span.first == 0)),
+        Trait(last, leeway),
+        Trait(before, _ANY),
+        Trait(after, _ANY),
+        Trait(round(log2(1 + len({tone.start for tone in music.tones}))), 2),
+    ]
+    if not form.tune.is_melody:
+        sharps = {(tone.step % 7, tone.accidental) for tone in pitched}
+        traits += [
+            Trait(first_bass, leeway + 1),
+            Trait(last_bass, leeway + 1),
+            Trait(sum(accidental for _, accidental in sharps), 1),
+            Trait(len({tone.voice for tone in music.tones}), 1),
+        ]
+    goal: tuple[int, ...] = ()
+    if role is Role.CLOSE:
+        goal = last, last_bass
+    elif role is Role.CADENCE:
+        goal = (goal_of(form.tune.cells[span.last]),)
+    upbeat = music.tones[0].start if role is Role.UPBEAT else 0
+    sort = role, goal, music.length, bool(pitched), bool(music.tones), len(traits), upbeat
+    return Use((*sort, span.first == 0 and not span.is_cell), tuple(traits), _JOINS)
+
+
+def use_of_change(echo: Span, leeway: int) -> Use:
+    """Changes are alike if they move the ends of what they echo alike."""
+    source = echo.source or echo
+    moves = (
+        echo.music.outer_steps(last)[0] - source.music.outer_steps(last)[0]
+        for last in (False, True)
+    )
+    return Use((), tuple(Trait(move, leeway) for move in moves))
