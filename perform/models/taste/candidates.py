@@ -88,10 +88,11 @@ def check_reach(reach: int) -> None:
 
 def _neighbours(tune: Tune, reach: int) -> Side:
     pitches = tune.pitches
-    changes: list[tuple[int, int]] = []
+    changes = []
     rows: list[tuple[float, ...]] = []
-    for place, pitch, shape in neighbours(pitches, tune.key, reach):
-        changes.append((place, pitch))
+    for shape in neighbours(pitches, tune.key, reach):
+        assert shape.moved
+        changes.append(shape.moved)
         rows.append(violations(shape))
 
     def name(index: int) -> str:

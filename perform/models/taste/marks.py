@@ -3,10 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
+from operator import add
 from statistics import fmean
 from typing import TypeAlias
 
-from perform.models.taste.constraints import CONSTRAINTS, FEWEST_NOTES, in_a_phrase, violations
+from perform.models.taste.constraints import (
+    CONSTRAINTS,
+    FEWEST_NOTES,
+    GENERAL,
+    in_a_phrase,
+    violations,
+)
 from perform.models.taste.shape import shape_of
 from perform.models.taste.taste import NOISE, START, Taste
 from perform.music.key import Key
@@ -53,12 +60,13 @@ class Marks:
         groups = [group for group in (disliked if good else liked, unmarked) if group]
         groups = groups or [(_FLAWLESS,)]
         stride = _LONGEST_STRIDE if good else -_LONGEST_STRIDE
-        values = tuple(
-            value + stride * fmean(_lead(phrase, group, index) for group in groups)
-            for index, value in enumerate(_drawn_together(self.taste))
-        )
+        rises = [
+            stride * fmean(_lead(phrase, group, index) for group in groups)
+            for index in range(len(phrase))
+        ]
+        values = tuple(map(add, _drawn_together(self.taste), rises))
         return Marks(
-            Taste(values),
+            Taste(values, lifted=frozenset(each for each in GENERAL if rises[each] > 0)),
             _with(liked, phrase) if good else liked,
             disliked if good else _with(disliked, phrase),
             unmarked,

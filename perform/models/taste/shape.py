@@ -29,6 +29,17 @@ class Shape(NamedTuple):
     """Rises straight after a fall, and falls straight after a rise."""
     against_arc: int
     """Falls before the peak, and rises after it."""
+    original: Sequence[int]
+    moved: tuple[int, int] | None = None
+    """In a neighbour, the index of the note that differs from the original, and its pitch."""
+
+    @property
+    def pitches(self) -> list[int]:
+        """For a constraint that the outline cannot serve, at the price of reading every note."""
+        pitches = list(self.original)
+        if self.moved:
+            pitches[self.moved[0]] = self.moved[1]
+        return pitches
 
 
 def shape_of(pitches: Sequence[int], key: Key) -> Shape:
@@ -53,11 +64,12 @@ def shape_of(pitches: Sequence[int], key: Key) -> Shape:
         sum(move < 0 for move in moves),
         _turns(moves),
         sum(move < 0 for move in moves[:peak]) + sum(move > 0 for move in moves[peak:]),
+        pitches,
     )
 
 
-def neighbours(pitches: Sequence[int], key: Key, reach: int) -> Iterator[tuple[int, int, Shape]]:
-    """Each way to move one note by up to `reach` semitones: its index, new pitch and the shape.
+def neighbours(pitches: Sequence[int], key: Key, reach: int) -> Iterator[Shape]:
+    """The shape after each way of moving one note by up to `reach` semitones.
 
     Only what the note touches is counted again, so a neighbour's cost is the same in any melody.
     """
@@ -100,7 +112,7 @@ def neighbours(pitches: Sequence[int], key: Key, reach: int) -> Iterator[tuple[i
             span = 0 if other_low is None else top - min(new, other_low)
             turns = other_turns + _turns(new_moves)
             outline = ending, span, peak + 1, rises, falls, turns, against_arc
-            yield index, new, Shape(whole.notes, key.scale, intervals, degrees, *outline)
+            yield Shape(whole.notes, key.scale, intervals, degrees, *outline, pitches, (index, new))
 
 
 def _moves(pitches: Sequence[int]) -> list[int]:

@@ -34,7 +34,7 @@ class Taste:
     excused: frozenset[int] = frozenset()
     """Those that no pair bears on and that the good tunes violate: their values mean nothing."""
     lifted: frozenset[int] = frozenset()
-    """Special cases that only ever favoured winners, and so count as high as their general ones."""
+    """Special cases that nothing spoke against, which count as high as their general ones."""
 
     @cached_property
     def tiers(self) -> tuple[tuple[int, ...], ...]:
