@@ -1,0 +1,137 @@
+"""The chart: each goal is worked on once, and its answers go to all who asked, whenever they ask.
+
+That is what lets rules be left-recursive, or go round in circles.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from perform.models.parsing.forest import CERTAIN, Ways
+from perform.models.parsing.motifs import Motif
+from perform.models.parsing.terms import Term
+from perform.models.parsing.view import View
+from perform.music.beat import Ticks
+from perform.music.key import Key
+
+STEPS_A_GOAL = 8
+
+
+class Undrawn(NamedTuple):
+    """A binding is drawn only when it is first played, where the melody shows what it holds."""
+
+    item: Term
+    key: Key
+
+
+Bindings: TypeAlias = tuple[tuple[str, Motif | Undrawn], ...]
+
+
+class State(NamedTuple):
+    """Where a derivation stands. In an answer, `notes` are what it played, if its view asks."""
+
+    time: Ticks
+    cursor: int = 0
+    bindings: Bindings = ()
+    notes: Motif | None = None
+
+
+Listener: TypeAlias = Callable[[State, int], None]
+"""Is told of an answer, and of its node in the forest."""
+
+
+class Goal:
+    """To derive a term from a state. The `last` term of a piece must finish the melody.
+
+    `depth` is how unlikely the recursion is that has led here since the last note, as a log.
+    """
+
+    __slots__ = ("answers", "depth", "last", "listeners", "state", "term", "told", "view")
+
+    def __init__(self, term: Term, view: View, state: State, last: bool, depth: float) -> None:
+        self.term = term
+        self.view = view
+        self.state = state
+        self.last = last
+        self.depth = depth
+        self.answers: dict[State, int] = {}
+        self.told: list[tuple[State, int]] = []
+        self.listeners: list[Listener] = []
+
+
+class Chart:
+    def __init__(self, expand: Callable[[Goal], None], end: Ticks) -> None:
+        self._expand = expand
+        self._end = end
+        self._goals: dict[tuple[Term, View, State, bool], Goal] = {}
+        self._agenda: deque[Goal | tuple[Goal, State, int]] = deque()
+        self._deepest = 0.0
+        self.put_off: dict[Goal, None] = {}
+        """The goals that lie too deep as yet."""
+        self.ways: Ways = [[]]
+        self.meanings: dict[int, tuple[Goal, State]] = {}
+        self.edges = 0
+        self.in_hand: Goal | None = None
+
+    @property
+    def steps(self) -> int:
+        return self.edges + STEPS_A_GOAL * (len(self._goals) + len(self.ways))
+
+    def ask(
+        self, term: Term, view: View, state: State, last: bool, depth: float, listener: Listener
+    ) -> None:
+        if state.bindings and term.recalls is not None and not term.recalls:
+            # Without the bindings that it never plays, far more askers share one goal.
+            bindings, plain = state.bindings, State(state.time, state.cursor)
+
+            def restore(end: State, node: int) -> None:
+                listener(State(end.time, end.cursor, bindings, end.notes), node)
+
+            self.ask(term, view, plain, last, depth, restore)
+            return
+        key = (term, view, state, last)
+        if (goal := self._goals.get(key)) is None:
+            goal = self._goals[key] = Goal(term, view, state, last, depth)
+            self.put_off[goal] = None
+        if depth < goal.depth:
+            goal.depth = depth
+        if depth <= self._deepest and goal in self.put_off:
+            del self.put_off[goal]
+            self._agenda.append(goal)
+        goal.listeners.append(listener)
+        for end, node in goal.told:
+            listener(end, node)
+
+    def answer(
+        self, goal: Goal, end: State, left: int = CERTAIN, right: int = CERTAIN, factor: int = 0
+    ) -> None:
+        """Record one way in which a goal gets to `end`."""
+        self.edges += 1
+        if (node := goal.answers.get(end)) is not None:
+            self.ways[node] += (left, right, factor)
+        elif end.time > (stop := goal.view.stop) and not isinstance(stop, float):
+            self.answer(goal, end._replace(time=stop), left, right, factor)
+        elif not goal.last or end.time >= self._end:
+            node = goal.answers[end] = len(self.ways)
+            self.ways.append([left, right, factor])
+            self.meanings[node] = goal, end
+            self._agenda.append((goal, end, node))
+
+    def work(self, deepest: float, most_steps: int) -> bool:
+        """Follow up all that lies no deeper than this. False if the steps ran out first."""
+        self._deepest, agenda = deepest, self._agenda
+        for goal in [goal for goal in self.put_off if goal.depth <= deepest]:
+            del self.put_off[goal]
+            agenda.append(goal)
+        while agenda and self.steps < most_steps:
+            task = agenda.popleft()
+            if isinstance(task, Goal):
+                self.in_hand = task
+                self._expand(task)
+                continue
+            goal, end, node = task
+            self.in_hand = goal
+            goal.told.append((end, node))
+            for listener in goal.listeners[:]:
+                listener(end, node)
+        return not agenda

@@ -1,0 +1,73 @@
+"""Names what the parser cannot handle."""
+
+from collections.abc import Iterator, Mapping
+
+from perform.errors import PerformError
+from perform.language import syntax as s
+from perform.language.flow import reachable, uses
+from perform.music.score import Figure
+
+_MOST_NAMED = 10
+_ONE_LINE = "a melody has one note at a time"
+_OPERATORS = {
+    "over": "it reads chords",
+    "snap": "it reads chords",
+    "grow": "only -> rules are parsed",
+    "thin": "write the notes that may be left out as (1 | r)",
+    "rhythm": "write the rhythm into the notes",
+}
+
+
+class UnparsableError(PerformError):
+    """A grammar holds something that the parser cannot handle."""
+
+
+def check_coverage(grammar: s.Grammar, figures: Mapping[str, Figure]) -> None:
+    """Only the rules that the piece leads to count. Each kind of obstacle is named once."""
+    rules = grammar.rules
+    used = reachable([grammar.start], lambda name: uses(*rules[name].plays))
+    played = [each for name in used for each in rules[name].plays]
+    found: dict[str, int] = {}
+    for at, obstacle in sorted(_obstacles(played, figures)):
+        found.setdefault(obstacle, at)
+    reports = [
+        grammar.source.report(at, f"the parser cannot handle {obstacle}")
+        for obstacle, at in found.items()
+    ]
+    if reports:
+        raise UnparsableError("\n".join(reports[:_MOST_NAMED]))
+
+
+def _obstacles(
+    productions: list[s.Production], figures: Mapping[str, Figure]
+) -> Iterator[tuple[int, str]]:
+    nodes = list(s.walk(*productions))
+    bound = {node.name for node in nodes if isinstance(node, s.Bind)}
+    for node in nodes:
+        match node:
+            case s.Together():
+                yield node.at, f"lines joined by &: {_ONE_LINE}"
+            case s.Branch():
+                yield node.at, f"a branch: {_ONE_LINE}"
+            case s.ChordSymbol():
+                yield node.at, f"a chord: {_ONE_LINE}"
+            case s.Drum():
+                yield node.at, "a drum: it has no pitch"
+            case s.Operator() if node.name in _OPERATORS:
+                yield node.at, f"{node.name}: {_OPERATORS[node.name]}"
+            case s.LearnedItem(name="answer"):
+                yield node.at, "answer: it depends on a player"
+            case s.Recall() if node.name not in bound:
+                yield node.at, f"{node.text}: it depends on a player"
+            case s.FileName() if not _is_one_line(figures.get(node.path)):
+                yield node.at, f"this motif: {_ONE_LINE}, and no drums"
+            case s.Alternative(weight=expression) | s.Production(guard=s.Node() as expression):
+                for each in s.walk(expression):
+                    if isinstance(each, s.Formula) and each.function == "random":
+                        yield each.at, "random in a weight or a guard: write it as a choice"
+
+
+def _is_one_line(figure: Figure | None) -> bool:
+    if figure is None:
+        return False
+    return len({note.beat for note in figure.notes if not note.is_drum}) == len(figure.notes)

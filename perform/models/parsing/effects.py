@@ -1,0 +1,175 @@
+"""What a rule of operators may come to, with the probability of each outcome.
+
+Stacks that do the same are one effect, so ``Vary -> transpose(1) | reverse | Vary Vary`` has few
+that matter. They are found once for a grammar, the likeliest first.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from heapq import heappop, heappush
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from perform.language import syntax as s
+from perform.models.parsing.forest import CERTAIN, Forest, Ways, best_way
+from perform.models.parsing.motifs import Operator
+from perform.models.parsing.numbers import Entrant, Numbers, Parameters
+from perform.models.parsing.terms import Label
+from perform.music.beat import Exact, divided, to_ticks
+from perform.music.pitch import OCTAVE, SEMITONE
+
+Stack: TypeAlias = tuple[Operator, ...]
+"""Outermost first."""
+
+UNHEARD = frozenset(
+    {"same", "voice", "velocity", "accent", "crescendo", "lasts", "revoice", "arpeggio"}
+)
+"""The operators that change no pitch or time of a single line."""
+
+MOST_STACKS = 4000
+_IDLE = (Operator("move", (1, 0)), Operator("stretch", (1,)))
+_PASSES = {
+    "move": {"invert", "reverse", "repeat"},
+    "stretch": {"invert", "reverse", "repeat", "move", "replace", "range", "key", "legato"},
+}
+
+
+class Effect(NamedTuple):
+    factor: int
+    stack: Stack
+    chosen: tuple[Label, ...]
+    """The alternatives of its likeliest way."""
+
+
+def built_in(name: str, arguments: tuple[Any, ...]) -> Operator:
+    """One of the language's operators, as the engine reads its arguments."""
+    whole = [each // 1 for each in arguments] if name != "key" else []
+    match name, *arguments:
+        case "transpose" | "shift" | "octave", _:
+            unit = {"transpose": 1, "shift": SEMITONE, "octave": OCTAVE}[name]
+            return Operator("move", (1, whole[0] * unit))
+        case "invert", _:
+            return Operator("move", (-1, 2 * (whole[0] - 1)))
+        case "replace", _, _:
+            return Operator(name, (whole[0] - 1, whole[1] - whole[0]))
+        case "range", _, _:
+            lowest = max(0, min(116, whole[0]))
+            return Operator(name, (lowest, max(lowest + 11, min(127, whole[1]))))
+        case "augment" | "diminish", *given:
+            factor: Exact = given[0] if given else 2
+            factor = factor if name == "augment" else divided(1, factor)
+            return Operator("stretch", (factor,)) if factor > 0 else Operator("drop")
+        case "fit" | "truncate", beats:
+            return Operator(name, (to_ticks(beats),)) if beats > 0 else Operator("drop")
+        case "skip" | "rotate", beats:
+            return Operator(name, (to_ticks(beats if name == "rotate" else max(0, beats)),))
+        case "legato", share if share <= 0:
+            return Operator("mute")
+        case "repeat" | "euclid", *_:
+            return Operator("repeat", (whole[-1], whole[0]))
+    return Operator(name, arguments)
+
+
+def stacked(stack: Stack, inner: Operator) -> Stack:
+    """The stack with one more operator inside it, in a form that equal stacks mostly share."""
+    if inner.name in ("invert", "reverse") and stack[-1:] == (inner,):
+        return stack[:-1]
+    place = len(stack)
+    if inner.name in _PASSES:
+        while place and stack[place - 1].name in _PASSES[inner.name]:
+            place -= 1
+        if place and stack[place - 1].name == inner.name:
+            place -= 1
+            inner, stack = stack[place].after(inner), stack[:place] + stack[place + 1 :]
+    return stack if inner in _IDLE else (*stack[:place], inner, *stack[place:])
+
+
+_Pending: TypeAlias = tuple[int, ...]  # operators yet to be read, by their numbers in `Effects`
+_Step: TypeAlias = tuple[int, Operator | None, _Pending]
+
+
+class Effects:
+    def __init__(self, numbers: Numbers) -> None:
+        self._numbers = numbers
+        self._written: list[tuple[s.Node, Parameters]] = []
+        self._numbered: dict[object, int] = {}
+        self._labels: dict[int, Label] = {}
+        self._steps = cache(lambda number: list(self._find_steps(*self._written[number])))
+        self._found = cache(self._find)
+        self.are_complete = True
+
+    def of(self, operator: s.Node, given: Parameters) -> list[Effect]:
+        return self._found(self._number(operator, given))
+
+    def _number(self, operator: s.Node, given: Parameters) -> int:
+        is_plain = isinstance(operator, s.Use) and not operator.arguments
+        key = operator.name if isinstance(operator, s.Use) and is_plain else (id(operator), given)
+        if key not in self._numbered:
+            self._numbered[key] = len(self._written)
+            self._written.append((operator, given))
+        return self._numbered[key]
+
+    def _find_steps(self, node: s.Node, given: Parameters) -> Iterator[_Step]:
+        numbers = self._numbers
+        if isinstance(node, s.Operator) and node.name in UNHEARD:
+            yield CERTAIN, None, ()
+            return
+        with suppress(ArithmeticError):  # the piece would stop here, so nothing is derived
+            if isinstance(node, s.Choice):
+                yield from self._entering(numbers.of_group(node, given))
+                return
+            assert isinstance(node, s.Operator | s.Use)
+            outcomes = numbers.outcomes(node.arguments, given)
+            for values, chance in outcomes.items():
+                if isinstance(node, s.Operator):
+                    yield numbers.odds.chance(chance), built_in(node.name, values), ()
+                elif len(outcomes) == 1:
+                    yield from self._entering(numbers.of_rule(node.name, values))
+                else:
+                    use = s.Use(node.at, node.name, tuple(s.Number(node.at, n) for n in values))
+                    yield numbers.odds.chance(chance), None, (self._number(use, ()),)
+
+    def _entering(self, entrants: list[Entrant]) -> Iterator[_Step]:
+        if not entrants:
+            yield CERTAIN, None, ()
+        for factor, item, given, label in entrants:
+            assert isinstance(item, s.Apply)
+            self._labels[factor] = label
+            yield factor, None, tuple(self._number(each, given) for each in item.operators)
+
+    def _find(self, number: int) -> list[Effect]:
+        odds = self._numbers.odds
+        start: tuple[Stack, _Pending] = ((), (number,))
+        nodes, waiting = {start: 1}, [(0.0, 1, start)]
+        ways: Ways = [[], [CERTAIN, CERTAIN, CERTAIN]]
+        opened: set[int] = set()
+        while waiting and len(opened) < MOST_STACKS:
+            cost, node, (stack, pending) = heappop(waiting)
+            if node in opened:
+                continue
+            opened.add(node)
+            for factor, operator, inner in self._steps(pending[0]):
+                state = stacked(stack, operator) if operator else stack, inner + pending[1:]
+                if (onward := nodes.setdefault(state, len(ways))) == len(ways):
+                    ways.append([])
+                ways[onward] += (node, CERTAIN, factor)
+                if state[1] and onward not in opened:
+                    heappush(waiting, (cost - odds.logs[factor], onward, state))
+        self.are_complete &= all(node in opened for _, node, _ in waiting)
+        ends = {node: stack for (stack, pending), node in nodes.items() if not pending}
+        forest = Forest.of(ways, list(ends))
+        best = forest.inside(np.array(odds.best), np.maximum)
+        values = best.tolist()
+
+        def chosen(node: int) -> Iterator[Label]:
+            while node != CERTAIN:
+                node, _, factor = best_way(ways[node], values, odds.best)
+                if factor in self._labels:
+                    yield self._labels[factor]
+
+        return [
+            Effect(factor, stack, tuple(chosen(node))[::-1])
+            for factor, (node, stack) in zip(odds.mixture(forest, best), ends.items(), strict=True)
+        ]

@@ -1,0 +1,99 @@
+"""What can be known of each term before any melody is seen."""
+
+from collections import deque
+
+from perform.models.parsing import terms as t
+from perform.models.parsing.cycles import components
+from perform.music.beat import Ticks
+
+_MOST_USES_WITH_ARGUMENTS = 1000
+_NOT_YET = -1  # a length, while a recursion is being worked out
+
+
+def settle(start: t.Term) -> None:
+    """Fill in the facts of all that `start` leads to, as far as parameters let it be listed."""
+    graph = _explored(start)
+    for members in components([start], lambda term: graph.get(term, ())):
+        if members[0] not in graph:
+            continue
+        recurs = len(members) > 1 or members[0] in graph[members[0]]
+        for term in members:
+            term.length, term.recalls = _NOT_YET, frozenset()
+            term.holds = frozenset({"recursion"} if recurs else ())
+        _update(members[::-1], graph, recurs)
+        if endless := [term for term in members if term.length == _NOT_YET]:
+            for term in endless:
+                term.length = None
+            _update(members[::-1], graph, recurs)
+        for term in members:
+            term.recurs = recurs or term.recalls is None
+    # A binding may be played anywhere, so what any of them holds is put down to every recall.
+    bound = frozenset[str]().union(*(term.item.holds for term in graph if isinstance(term, t.Bind)))
+    for term in graph:
+        if term.recalls != frozenset():
+            term.holds |= bound
+
+
+def _explored(start: t.Term) -> dict[t.Term, list[t.Term]]:
+    graph: dict[t.Term, list[t.Term]] = {}
+    waiting, with_arguments = deque([start]), 0
+    while waiting:
+        if (term := waiting.popleft()) in graph:
+            continue
+        if isinstance(term, t.Choice) and term.has_arguments:
+            with_arguments += len(term.options) if with_arguments < _MOST_USES_WITH_ARGUMENTS else 0
+            if with_arguments >= _MOST_USES_WITH_ARGUMENTS:
+                continue
+        graph[term] = t.inside(term)
+        waiting += graph[term]
+    return graph
+
+
+def _update(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: bool) -> None:
+    changed = True
+    while changed:
+        changed = False
+        for term in members:
+            holds = term.holds.union(*(each.holds for each in graph[term]))
+            if isinstance(term, t.Under) and term.operator.name in ("key", "legato"):
+                holds |= {term.operator.name}
+            length = None if term.length is None else _length(term, graph[term])
+            if term.length not in (_NOT_YET, length):
+                length = None
+            facts = length, _recalls(term, graph[term]), holds
+            changed |= recurs and facts != (term.length, term.recalls, term.holds)
+            term.length, term.recalls, term.holds = facts
+
+
+def _recalls(term: t.Term, inside: list[t.Term]) -> frozenset[str] | None:
+    if isinstance(term, t.Recall):
+        return frozenset({term.name})
+    known = [each.recalls for each in inside if each.recalls is not None]
+    if len(known) < len(inside):
+        return None
+    if isinstance(term, t.Bind):
+        return known[0] | (known[1] - {term.name})
+    return frozenset[str]().union(*known)
+
+
+def _length(term: t.Term, inside: list[t.Term]) -> Ticks | None:
+    if isinstance(term, t.Notes):
+        return term.motif.length
+    if isinstance(term, t.Bind):
+        return term.rest.length
+    if isinstance(term, t.Under) and term.operator.name == "fit":
+        return term.operator.length_of(0)
+    lengths = [each.length for each in inside if each.length is not None]
+    if len(lengths) < len(inside) or isinstance(term, t.Loop | t.Recall):
+        return None
+    if isinstance(term, t.Choice):
+        distinct = set(lengths) - {_NOT_YET}
+        return None if len(distinct) > 1 else next(iter(distinct), _NOT_YET)
+    if _NOT_YET in lengths:
+        return _NOT_YET
+    if isinstance(term, t.Under):
+        overhangs = term.operator.name == "reverse" and (
+            "legato" in term.item.holds or term.item.recalls
+        )
+        return None if overhangs else term.operator.length_of(lengths[0])
+    return sum(lengths)

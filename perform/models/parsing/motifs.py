@@ -1,0 +1,144 @@
+"""Finished runs of notes, and what each operator makes of one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from perform.music.beat import Exact, Ticks, divided, scaled
+from perform.music.key import Key
+from perform.music.pitch import OCTAVE, Pitch, octaves_into, parts
+
+
+class Tone(NamedTuple):
+    start: Ticks
+    length: Ticks
+    pitch: Pitch
+    key: Key
+    fixed: bool = False
+    keeps_key: bool = False
+
+    def read_in(self, key: Key) -> tuple[Pitch, Key]:
+        """Its pitch and key when it is played where `key` is in force."""
+        if self.keeps_key:
+            return self.pitch, self.key
+        return key.respell(self.pitch, self.key) if self.fixed else self.pitch, key
+
+
+@dataclass(frozen=True)
+class Motif:
+    """Tones in order of start."""
+
+    tones: tuple[Tone, ...] = ()
+    length: Ticks = 0
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.tones, self.length))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def played(self, key: Key, cursor: int) -> "Motif":
+        tones = []
+        for tone in self.tones:
+            pitch, its_key = tone.read_in(key)
+            tones.append(Tone(tone.start, tone.length, pitch + cursor, its_key, *tone[4:]))
+        return Motif(tuple(tones), self.length)
+
+
+def joined(*motifs: Motif) -> Motif:
+    tones: list[Tone] = []
+    time: Ticks = 0
+    for motif in motifs:
+        tones += [Tone(time + tone[0], *tone[1:]) for tone in motif.tones] if time else motif.tones
+        time += motif.length
+    return Motif(tuple(tones), time)
+
+
+class Operator(NamedTuple):
+    """An operator with its numbers worked out, and its times in ticks.
+
+    ``move`` is ``sign * pitch + shift``, which is any transposition or fixed mirror. ``stretch``
+    is any augmentation, ``mute`` leaves only a rest, and ``drop`` leaves nothing.
+    """
+
+    name: str
+    arguments: tuple[Any, ...] = ()
+
+    def after(self, inner: "Operator") -> "Operator":
+        """Two moves, or two stretches, as one."""
+        if self.name == "stretch":
+            return Operator(self.name, (scaled(self.arguments[0], inner.arguments[0]),))
+        (sign, shift), (inner_sign, inner_shift) = self.arguments, inner.arguments
+        return Operator(self.name, (sign * inner_sign, shift + sign * inner_shift))
+
+    def repitched(self, pitch: Pitch, key: Key) -> Pitch:
+        first: int
+        second: int
+        first, second = self.arguments
+        if self.name == "move":
+            return first * pitch + second
+        if self.name == "replace":
+            return pitch + second * ((parts(pitch)[0] - first) % len(key.scale) == 0)
+        return pitch + OCTAVE * octaves_into(key.semitones[pitch], first, second)
+
+    def length_of(self, length: Ticks) -> Ticks:
+        """How long an item of this length lasts under it."""
+        amount: Exact = self.arguments[0] if self.arguments else 0
+        match self.name:
+            case "stretch":
+                return scaled(length, amount)
+            case "fit":
+                return amount
+            case "truncate":
+                return min(length, amount)
+            case "skip":
+                return max(0, length - amount)
+        return length
+
+    def applied(self, motif: Motif) -> Motif:
+        length = self.length_of(motif.length)
+        if self.name == "reverse":
+            length = max([length, *(tone.start + tone.length for tone in motif.tones)])
+        return Motif(tuple(sorted(self._tones(motif, length), key=itemgetter(0))), length)
+
+    def _tones(self, motif: Motif, length: Ticks) -> Iterable[Tone]:
+        tones = motif.tones
+        match self.name, *self.arguments:
+            case "move" | "replace" | "range", _, _:
+                return (t._replace(pitch=self.repitched(t.pitch, t.key)) for t in tones)
+            case ("invert",):
+                return (t._replace(pitch=2 * tones[0].pitch - t.pitch) for t in tones)
+            case "key", _:
+                return (t._replace(keeps_key=True) for t in tones)
+            case "stretch" | "fit", _:
+                factor = divided(length, motif.length) if motif.length else 1
+                return (Tone(scaled(t[0], factor), scaled(t[1], factor), *t[2:]) for t in tones)
+            case "legato", factor:
+                return (t._replace(length=scaled(t.length, factor)) for t in tones)
+            case ("reverse",):
+                return (t._replace(start=length - t.start - t.length) for t in tones)
+            case "rotate", turn:
+                return (t._replace(start=(t.start - turn) % length) for t in tones)
+            case "truncate", end:
+                return (t._replace(length=min(t.length, end - t[0])) for t in tones if t[0] < end)
+            case "skip", start:
+                return (t._replace(start=t.start - start) for t in tones if t.start >= start)
+            case ("tie",):
+                return _tied(tones)
+        assert self.name == "mute"
+        return ()
+
+
+def _tied(tones: Iterable[Tone]) -> list[Tone]:
+    tied: list[Tone] = []
+    for tone in tones:
+        last = tied[-1] if tied else tone
+        touches = last.start + last.length == tone.start
+        if touches and last.key.midi[last.pitch] == tone.key.midi[tone.pitch]:
+            tied[-1] = last._replace(length=last.length + tone.length)
+        else:
+            tied.append(tone)
+    return tied

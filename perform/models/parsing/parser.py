@@ -1,0 +1,167 @@
+"""Parses melodies under one grammar."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
+
+import numpy as np
+
+from perform.derive.size import size_of
+from perform.language import syntax as s
+from perform.language.source import GrammarError
+from perform.models.melody import Melody
+from perform.models.parsing import terms as t
+from perform.models.parsing.chart import State
+from perform.models.parsing.coverage import check_coverage
+from perform.models.parsing.facts import settle
+from perform.models.parsing.forest import CERTAIN, Forest
+from perform.models.parsing.numbers import Numbers
+from perform.models.parsing.operating import OperatorSearch
+from perform.models.parsing.target import Matching, Target
+from perform.models.parsing.translation import Translation
+from perform.models.parsing.tree import Step, likeliest
+from perform.models.parsing.view import Mode, View
+from perform.music.beat import Exact, exact
+from perform.music.pitch import parts
+from perform.music.score import Figure
+
+MOST_STEPS = 5_000_000
+_STEPS_TO_GO_DEEPER = 300_000
+_FIRST_DEPTH = 12.0  # a chance of six in a million
+_SETTLED = 1e-9
+
+
+class BudgetError(GrammarError):
+    """A parse has taken too many steps."""
+
+
+@dataclass(frozen=True)
+class Parse:
+    matching: Matching
+    log_probability: float
+    """Natural, and minus infinity if no derivation was found."""
+    is_exact: bool
+    """False if derivations without end had to be cut short. The figure is then a lower bound."""
+    reached: int
+    """How many notes, from the first, some derivation matched."""
+    forest: Forest | None = field(repr=False)
+    search: OperatorSearch = field(repr=False)
+
+
+class Parser:
+    """`settings` are for knobs and weights, and `figures` the files that ``motif`` names."""
+
+    def __init__(
+        self,
+        grammar: s.Grammar,
+        settings: Mapping[str, Exact] | None = None,
+        figures: Mapping[str, Figure] | None = None,
+        most_steps: int = MOST_STEPS,
+    ) -> None:
+        check_coverage(grammar, figures or {})
+        self.grammar = grammar
+        self._most_steps = most_steps
+        numbers = Numbers(grammar, settings or {})
+        self.odds = numbers.odds
+        self._translation = Translation(numbers, figures or {})
+        settle(self._translation.start)
+        self.is_endless = size_of(grammar, settings or {})[0] == inf
+
+    def log_probability(self, melody: Melody, lengths: bool = True) -> float:
+        """Of the melody as `find` matches it. Without `lengths`, they never count."""
+        return self.find(melody, lengths=lengths).log_probability
+
+    def find(self, melody: Melody, opening: bool = False, lengths: bool = True) -> Parse:
+        """Parse a melody as it is or, failing that, in the nearest way that has a derivation.
+
+        If none has, it gives the attempt that got furthest.
+        """
+        plain = Matching(lengths=lengths, opening=opening or self.is_endless)
+        furthest = self.parse(melody, plain)
+        for matching in () if furthest.forest else self._other_ways(melody, plain):
+            loose = self.parse(melody, matching)
+            if loose.forest:
+                if lengths and (matching.semitones or matching.delay):
+                    strict = self.parse(melody, matching._replace(lengths=True))
+                    return strict if strict.forest else loose
+                return loose
+            # Another key is the better guess only if it gets much further.
+            if loose.reached > furthest.reached + 3 * bool(matching.semitones or matching.delay):
+                furthest = loose
+        return furthest
+
+    def _other_ways(self, melody: Melody, plain: Matching) -> Iterator[Matching]:
+        if not melody.pitches:
+            return
+        own, home = melody.key, self.grammar.heading.key
+        by_signature = 7 * (home.signature()[0] - own.signature()[0])
+        intervals = (0, home.tonic.semitone - own.tonic.semitone, by_signature)
+        nearest = [(interval + 6) % 12 - 6 for interval in intervals]
+        moves = (interval + octave for octave in (0, 12, -12, 24, -24) for interval in nearest)
+        delays = (0, melody.in_bar[0] - melody.onsets[0], -melody.onsets[0])
+        for semitones in dict.fromkeys(moves):
+            for delay in dict.fromkeys(delays):
+                if (way := Matching(semitones, exact(delay), False, plain.opening)) != plain:
+                    yield way
+
+    def parse(self, melody: Melody, matching: Matching) -> Parse:
+        """Parse a melody in just one way. Raises `BudgetError` if that takes too long."""
+        heading, target = self.grammar.heading, Target(melody, matching)
+        search = OperatorSearch(target, self.odds, heading.meter.bar, self._furthest)
+        chart, root = search.chart, len(search.chart.ways)
+        chart.ways.append([])
+        view = View(Mode.HEARD, heading.key, stop=target.end, hushes=not matching.opening)
+
+        def finish(end: State, node: int) -> None:
+            chart.ways[root] += (node, CERTAIN, CERTAIN)
+
+        chart.ask(self._translation.start, view, State(0), True, 0, finish)
+        depth, forest, value, edges = _FIRST_DEPTH, None, -inf, 0
+        if not (finished := chart.work(depth, self._most_steps)):
+            raise self._out_of_steps(search, melody)
+        most_steps = min(self._most_steps, 3 * chart.steps + _STEPS_TO_GO_DEEPER)
+        while True:
+            before = value
+            if chart.ways[root] and chart.edges > edges:
+                forest, edges = Forest.of(chart.ways, [root]), chart.edges
+                value = min(0.0, float(forest.inside(np.array(self.odds.logs))[root]))
+            is_deep_enough = value - before < _SETTLED if forest else depth > 8 * (len(melody) + 4)
+            if is_deep_enough or not chart.put_off or not finished:
+                break
+            depth *= 2
+            finished = chart.work(depth, most_steps)
+        is_whole = search.is_complete and self._translation.effects.are_complete
+        is_exact = finished and is_whole and not chart.put_off
+        return Parse(matching, value, is_exact, target.reached, forest, search)
+
+    def derivation(self, parse: Parse) -> list[Step]:
+        """The likeliest, or no steps if there is none."""
+        if parse.forest is None:
+            return []
+        return list(likeliest(parse.search, parse.forest, self.odds, self.grammar.source))
+
+    def _out_of_steps(self, search: OperatorSearch, melody: Melody) -> BudgetError:
+        goal = search.chart.in_hand
+        assert goal is not None
+        at = self.grammar.rules[self.grammar.start].at
+        with suppress(StopIteration):
+            terms = (each.term for each, _ in reversed(search.chart.meanings.values()))
+            at = next(term.at for term in terms if isinstance(term, t.Choice | t.Under))
+        cause = (
+            "this has too many derivations, or no end"
+            if goal.view.mode is Mode.HEARD
+            else "an operator above this needs every way to draw it, and there are too many"
+        )
+        problem = f"parsing {len(melody):,} notes takes more than {self._most_steps:,} steps"
+        return BudgetError(self.grammar.source, at, f"{problem}: {cause}")
+
+    @cached_property
+    def _furthest(self) -> int:
+        """How many semitones from its scale step a note is taken to lie, at most."""
+        nodes = list(s.walk(*(each for rule in self.grammar.rules.values() for each in rule.plays)))
+        written = [abs(parts(node.pitch)[2]) for node in nodes if isinstance(node, s.Degree)]
+        fixed = [2 for node in nodes if isinstance(node, s.FixedPitch | s.FileName)]
+        shifts = any(isinstance(node, s.Operator) and node.name == "shift" for node in nodes)
+        return 3 * max([0, *written, *fixed]) + 24 * shifts

@@ -1,0 +1,215 @@
+"""How each kind of term is derived: from the top down, and in the order that it is played."""
+
+from collections.abc import Iterable
+from math import inf
+
+from perform.models.parsing import terms as t
+from perform.models.parsing.chart import Chart, Goal, Listener, State, Undrawn
+from perform.models.parsing.forest import CERTAIN
+from perform.models.parsing.motifs import Motif, Operator, joined
+from perform.models.parsing.odds import Odds
+from perform.models.parsing.target import Target
+from perform.models.parsing.view import Mode, View
+from perform.music.beat import Ticks, divided, next_multiple, scaled
+
+
+class Search:
+    """Derives all but operators, which `OperatorSearch` adds."""
+
+    def __init__(self, target: Target, odds: Odds, bar: Ticks) -> None:
+        self.target = target
+        self.chart = Chart(self._expand, target.end)
+        self._logs = odds.logs
+        self._bar = bar
+
+    def _expand(self, goal: Goal) -> None:
+        term, view, state = goal.term, goal.view, goal.state
+        if state.time >= view.stop:
+            if view.hushes:
+                self._silently(goal, state.time)
+            else:
+                self.chart.answer(goal, state._replace(notes=Motif() if view.keeps_notes else None))
+            return
+        match term:
+            case t.Choice():
+                self._choice(goal, term)
+            case t.Row():
+                self._row(goal, term.first, term.rest)
+            case t.Under():
+                self._under(goal, term)
+            case t.Notes():
+                if end := self._played(term.motif, view, state, state.cursor):
+                    self.chart.answer(goal, end)
+            case t.Recall():
+                self._recall(goal, term.name)
+            case t.Bind():
+                bindings = (*state.bindings, (term.name, Undrawn(term.item, view.key)))
+                self._within(
+                    goal,
+                    term.rest,
+                    state._replace(bindings=bindings),
+                    lambda end, node: self.chart.answer(
+                        goal, end._replace(bindings=end.bindings[:-1]), node
+                    ),
+                )
+            case t.Loop() if view.mode is not Mode.SILENT:
+                self._row(goal, term.item, term)
+            case t.CursorMove():
+                notes = Motif() if view.keeps_notes else None
+                self.chart.answer(
+                    goal, state._replace(cursor=state.cursor + term.steps, notes=notes)
+                )
+            case t.Braces():
+                self._within(
+                    goal,
+                    term.item,
+                    state,
+                    lambda end, node: self.chart.answer(
+                        goal, end._replace(cursor=state.cursor), node
+                    ),
+                )
+
+    def _under(self, goal: Goal, term: t.Under) -> None:
+        raise NotImplementedError
+
+    def _within(self, goal: Goal, term: t.Term, state: State, listener: Listener) -> None:
+        self.chart.ask(term, goal.view, state, goal.last, goal.depth, listener)
+
+    def _played(self, motif: Motif, view: View, state: State, cursor: int) -> State | None:
+        time: Ticks | None
+        if view.mode is Mode.HEARD:
+            time = self.target.match(motif, view, state.time, cursor)
+        elif view.mode is Mode.SILENT:
+            time = None if motif.tones else state.time
+        else:
+            time = state.time + scaled(motif.length, view.scale)
+        if time is None:
+            return None
+        if not view.keeps_notes:
+            return State(time, state.cursor, state.bindings)
+        notes = (
+            Motif((), motif.length) if view.mode is Mode.TIMED else motif.played(view.key, cursor)
+        )
+        return State(time, state.cursor, state.bindings, notes)
+
+    def _silently(self, goal: Goal, until: Ticks) -> None:
+        """Where the melody has no note, it does not matter how the rests are divided."""
+        view = View(Mode.SILENT, goal.view.key, goal.view.keeps_notes)
+
+        def finish(end: State, node: int) -> None:
+            self.chart.answer(goal, end._replace(time=until), node)
+
+        self.chart.ask(goal.term, view, goal.state._replace(time=0), False, 0, finish)
+
+    def _choice(self, goal: Goal, term: t.Choice) -> None:
+        view, state, answer = goal.view, goal.state, self.chart.answer
+        if (
+            term.recurs
+            and term.length
+            and view.mode is Mode.HEARD
+            and self._skips(goal, term.length)
+        ):
+            return
+        for factor, option, _ in self._fitting(term, view, state):
+            if isinstance(option, t.Notes):
+                if end := self._played(option.motif, view, state, state.cursor):
+                    answer(goal, end, CERTAIN, CERTAIN, factor)
+                continue
+
+            def chosen(end: State, node: int, factor: int = factor) -> None:
+                answer(goal, end, node, CERTAIN, factor)
+
+            depth = goal.depth - (self._logs[factor] if term.recurs else 0)
+            self.chart.ask(option, view, state, goal.last, depth, chosen)
+
+    def _skips(self, goal: Goal, length: Ticks) -> bool:
+        """Deal at once with a term whose time holds no note, or ends within one.
+
+        Without this, a rule that divides its time again and again would have no end.
+        """
+        view, time, target = goal.view, goal.state.time, self.target
+        end = time + scaled(length, view.scale) * (-1 if view.backwards else 1)
+        if max(time, end) > target.heard_until(view):
+            return False
+        if target.next_note(time) == target.next_note(end):
+            self._silently(goal, end)
+            return True
+        is_plain = view.legato == view.legato_after_cut == 1 and "legato" not in goal.term.holds
+        return is_plain and target.splits_a_note(end)
+
+    def _fitting(self, term: t.Choice, view: View, state: State) -> Iterable[t.Option]:
+        """Less the options whose first note is plainly wrong."""
+        target = self.target
+        if view.mode is not Mode.HEARD or view.backwards or state.time >= target.heard_until(view):
+            return term.options
+        note = target.next_note(state.time)
+        if note == len(target.onsets) or target.onsets[note] != state.time:
+            return term.by_opening.get(None, ())
+        fitting = []
+        for tone, options in term.by_opening.items():
+            if tone is not None:
+                pitch, key = tone.read_in(view.key)
+                if view.sounds(pitch + state.cursor, key, note) != target.pitches[note]:
+                    continue
+            fitting += options
+        return fitting
+
+    def _row(self, goal: Goal, first: t.Term, rest: t.Term) -> None:
+        view, start, chart, next_note = goal.view, goal.state, self.chart, self.target.next_note
+        answer = chart.answer
+
+        def go_on(middle: State, before: int) -> None:
+            time, notes = middle.time, middle.notes
+            if time == start.time and isinstance(goal.term, t.Loop):
+                wait = divided(next_multiple(time, self._bar) - time, view.scale)
+                if not (waited := self._played(Motif((), wait), view, middle, 0)):
+                    return
+                time, notes = waited.time, waited.notes
+
+            def finish(end: State, after: int) -> None:
+                if notes is not None and end.notes is not None:
+                    end = end._replace(notes=joined(notes, end.notes))
+                answer(goal, end, before, after)
+
+            has_sounded = view.mode is Mode.HEARD and next_note(time) != next_note(start.time)
+            if time > view.stop and not isinstance(view.stop, float):
+                time = view.stop
+            state = State(time, middle.cursor, middle.bindings)
+            chart.ask(rest, view, state, goal.last, 0 if has_sounded else goal.depth, finish)
+
+        if not isinstance(first, t.Notes):
+            chart.ask(first, view, start, False, goal.depth, go_on)
+        elif played := self._played(first.motif, view, start, start.cursor):
+            go_on(played, CERTAIN)
+
+    def _recall(self, goal: Goal, name: str) -> None:
+        view, state, bindings = goal.view, goal.state, goal.state.bindings
+        places = [place for place, binding in enumerate(bindings) if binding[0] == name]
+        if not places:
+            return
+        place, bound = places[-1], bindings[places[-1]][1]
+        if isinstance(bound, Motif):
+            if end := self._played(bound, view, state, state.cursor):
+                self.chart.answer(goal, end)
+            return
+        in_place = bound.key is view.key or view.mode is not Mode.HEARD
+        if in_place:
+            # All of it is drawn, even where `truncate` lets only some be heard.
+            stop = view.stop if view.cut == inf else inf
+            moved = view.under(Operator("move", (1, state.cursor)))
+            inner = moved._replace(key=bound.key, keeps_notes=True, stop=stop)
+        else:
+            inner = View(Mode.APART, bound.key, keeps_notes=True)
+
+        def drawn(end: State, node: int) -> None:
+            assert end.notes is not None
+            known = (*end.bindings, (name, end.notes), *bindings[place + 1 :])
+            notes = end.notes.played(view.key, state.cursor) if view.keeps_notes else None
+            after: State | None = State(end.time, state.cursor, known, notes)
+            if not in_place:
+                after = self._played(end.notes, view, state._replace(bindings=known), state.cursor)
+            if after:
+                self.chart.answer(goal, after, node)
+
+        start = State(state.time if in_place else 0, 0, bindings[:place])
+        self.chart.ask(bound.item, inner, start, False, goal.depth, drawn)

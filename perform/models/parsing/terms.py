@@ -1,0 +1,120 @@
+"""A grammar as the parser walks it: each use of a rule has its numbers worked out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from perform.models.parsing.motifs import Motif, Operator, Tone
+from perform.music.beat import Ticks
+
+
+class Label(NamedTuple):
+    """What a derivation shows: a name, the text that it stands for, and where that is."""
+
+    name: str
+    text: str
+    at: int
+
+
+@dataclass(eq=False, kw_only=True)
+class Term:
+    """The facts stand as they are here, claiming nothing, until `facts.settle` knows better."""
+
+    label: Label | None = None
+    length: Ticks | None = None
+    """If it is always the same."""
+    recalls: frozenset[str] | None = None
+    """The bindings from outside that it may play."""
+    holds: frozenset[str] = frozenset({"key", "legato", "recursion"})
+    recurs: bool = True
+
+
+@dataclass(eq=False)
+class Notes(Term):
+    motif: Motif
+
+
+@dataclass(eq=False)
+class Row(Term):
+    first: Term
+    rest: Term
+
+
+@dataclass(eq=False)
+class Under(Term):
+    operator: Operator
+    item: Term
+    at: int
+
+
+@dataclass(eq=False)
+class Loop(Term):
+    item: Term
+
+
+@dataclass(eq=False)
+class CursorMove(Term):
+    steps: int
+
+
+@dataclass(eq=False)
+class Braces(Term):
+    item: Term
+
+
+@dataclass(eq=False)
+class Bind(Term):
+    name: str
+    item: Term
+    rest: Term
+
+
+@dataclass(eq=False)
+class Recall(Term):
+    name: str
+
+
+class Option(NamedTuple):
+    """`factor` is its place in the table of odds."""
+
+    factor: int
+    term: Term
+    label: Label | None = None
+
+
+@dataclass(eq=False)
+class Choice(Term):
+    """Its options are found when first asked for, since parameters can make rules without end."""
+
+    find_options: Callable[[], list[Option]] = field(repr=False)
+    at: int
+    has_arguments: bool = False
+
+    @cached_property
+    def options(self) -> list[Option]:
+        return self.find_options()
+
+    @cached_property
+    def by_opening(self) -> dict[Tone | None, list[Option]]:
+        """The options by the tone that they are sure to start with, if there is one."""
+        grouped: dict[Tone | None, list[Option]] = {}
+        for option in self.options:
+            first = option.term.first if isinstance(option.term, Row) else option.term
+            tones = first.motif.tones if isinstance(first, Notes) else ()
+            opening = tones[0]._replace(length=0) if tones and not tones[0].start else None
+            grouped.setdefault(opening, []).append(option)
+        return grouped
+
+
+def inside(term: Term) -> list[Term]:
+    match term:
+        case Row():
+            return [term.first, term.rest]
+        case Bind():
+            return [term.item, term.rest]
+        case Under() | Loop() | Braces():
+            return [term.item]
+        case Choice():
+            return [option.term for option in term.options]
+    return []

@@ -1,0 +1,190 @@
+"""Turns a grammar's tree into terms."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, reduce
+from itertools import groupby
+
+from perform.derive import literals
+from perform.derive.marks import AS_WRITTEN
+from perform.derive.trace import Site
+from perform.language import syntax as s
+from perform.models.parsing import terms as t
+from perform.models.parsing.effects import UNHEARD, Effects, built_in
+from perform.models.parsing.forest import CERTAIN
+from perform.models.parsing.motifs import Motif, Operator, Tone, joined
+from perform.models.parsing.numbers import Entrant, Numbers, Parameters
+from perform.music.beat import TICKS_PER_BEAT, Exact, to_ticks
+from perform.music.score import Figure
+
+MOST_SLOTS = 10_000
+_LONGEST_CHAIN = 512
+
+
+class Translation:
+    def __init__(self, numbers: Numbers, figures: Mapping[str, Figure]) -> None:
+        self._numbers = numbers
+        self._grammar = numbers.grammar
+        self._figures = figures
+        self._rule = cache(self._new_rule)
+        self._under = cache(self._new_under)
+        self.effects = Effects(numbers)
+        self.start = self._rule(self._grammar.start, ())
+
+    def _new_rule(self, name: str, arguments: tuple[Exact, ...]) -> t.Term:
+        at = self._grammar.rules[name].at
+        return self._choice(lambda: self._numbers.of_rule(name, arguments), at, bool(arguments))
+
+    def _choice(
+        self, entrants: Callable[[], list[Entrant]], at: int, has_arguments: bool = False
+    ) -> t.Term:
+        def options() -> list[t.Option]:
+            try:
+                entered = entrants()
+            except ArithmeticError:
+                return []
+            return [
+                t.Option(factor, self._term(item, given), label)
+                for factor, item, given, label in entered
+            ] or [t.Option(CERTAIN, t.Notes(Motif()))]
+
+        return t.Choice(options, at, has_arguments)
+
+    def _term(self, node: s.Node, given: Parameters) -> t.Term:
+        if literal := literals.word(node, Site("", node.at)):
+            fixed = isinstance(node, s.FixedPitch)
+            tones = (Tone(*tone[:3], AS_WRITTEN, fixed) for tone in literal.tones)
+            return t.Notes(Motif(tuple(tones), literal.length))
+        match node:
+            case s.Sequence():
+                return self._sequence(node.items, given)
+            case s.Choice():
+                return self._choice(lambda: self._numbers.of_group(node, given), node.at)
+            case s.Use():
+                return self._given(node, given, lambda *values: self._rule(node.name, values))
+            case s.ComputedDegree():
+                return self._given(node, given, _degree)
+            case s.Stretch():
+                stretch = s.Operator(node.at, "augment", (node.factor,))
+                return self._built_in(stretch, given, self._term(node.item, given), shown=False)
+            case s.Apply():
+                item = self._term(node.item, given)
+                for operator in reversed(node.operators):
+                    item = self._operated(operator, given, item)
+                return item
+            case s.Braces():
+                return t.Braces(self._term(node.item, given))
+            case s.CursorMove():
+                return t.CursorMove(node.steps)
+            case s.Recall():
+                return t.Recall(node.name, label=t.Label(node.text, "", node.at))
+            case s.LearnedItem(arguments=(s.FileName(path=path),)):
+                return t.Notes(self._figure(self._figures[path]))
+        assert isinstance(node, s.ChangeItem)
+        return t.Notes(Motif())
+
+    def _sequence(self, items: Sequence[s.Node], given: Parameters) -> t.Term:
+        after: list[t.Term] = []
+        for item in reversed(items):
+            if isinstance(item, s.Bind):
+                after = [t.Bind(item.name, self._term(item.item, given), _row(after[::-1]))]
+            else:
+                after.append(self._term(item, given))
+        return _row(after[::-1])
+
+    def _given(self, node: s.Node, given: Parameters, make: Callable[..., t.Term]) -> t.Term:
+        """The term for a node's arguments, or a choice of terms if they are random."""
+        try:
+            outcomes = self._numbers.outcomes(s.children(node), given)
+            made = [(chance, make(*values)) for values, chance in outcomes.items()]
+        except ArithmeticError:
+            made = []  # the piece would stop here, so nothing is derived
+        if len(made) == 1:
+            return made[0][1]
+        options = [t.Option(self._numbers.odds.chance(chance), term) for chance, term in made]
+        return t.Choice(lambda: options, node.at)
+
+    def _operated(self, node: s.Node, given: Parameters, item: t.Term) -> t.Term:
+        if isinstance(node, s.Operator):
+            return item if node.name in UNHEARD else self._built_in(node, given, item, shown=True)
+
+        def options() -> list[t.Option]:
+            found = []
+            for factor, stack, chosen in self.effects.of(node, given):
+                term = reduce(lambda inner, op: self._under(op, inner, node.at), stack[::-1], item)
+                name = " ".join(each.name for each in chosen)
+                text = " → ".join(each.text for each in chosen)
+                found.append(
+                    t.Option(factor, term, t.Label(name, text, chosen[0].at) if chosen else None)
+                )
+            return found
+
+        return t.Choice(options, node.at)
+
+    def _built_in(self, node: s.Operator, given: Parameters, item: t.Term, shown: bool) -> t.Term:
+        def make(*values: Exact) -> t.Term:
+            operator = built_in(node.name, values)
+            if isinstance(item, t.Notes) and operator.name == "stretch":
+                return t.Notes(operator.applied(item.motif))
+            term = self._new_under(operator, item, node.at)
+            if shown and isinstance(term, t.Under):
+                call = f"({', '.join(map(str, values))})" if values else ""
+                term.label = t.Label(node.name + call, "", node.at)
+            return term
+
+        return self._given(node, given, make)
+
+    def _new_under(self, operator: Operator, item: t.Term, at: int) -> t.Term:
+        match operator.name, *operator.arguments:
+            case ("drop",):
+                return t.Notes(Motif())
+            case ("loop",):
+                return t.Loop(item)
+            case "repeat", times, sounding if sounding >= times or times <= 0:
+                return _repeated(item, times)
+            case "repeat", times, sounding:
+                if times > MOST_SLOTS:
+                    problem = f"the parser cannot handle more than {MOST_SLOTS:,} slots of euclid"
+                    raise self._grammar.source.error(at, problem)
+                rest = t.Under(Operator("mute"), item, at)
+                return _row(
+                    [item if n * sounding % times < sounding else rest for n in range(times)]
+                )
+        return t.Under(operator, item, at)
+
+    def _figure(self, figure: Figure) -> Motif:
+        flat = self._grammar.heading.key.signature()[0] < 0
+        tones = (
+            Tone(to_ticks(beat), to_ticks(length), AS_WRITTEN.spell(pitch, flat), AS_WRITTEN, True)
+            for beat, length, pitch, _, _ in sorted(figure.notes)
+        )
+        return Motif(tuple(tones), to_ticks(figure.beats))
+
+
+def _degree(number: Exact) -> t.Term:
+    return t.Notes(Motif((Tone(0, TICKS_PER_BEAT, number // 1 - 1, AS_WRITTEN),), TICKS_PER_BEAT))
+
+
+def _row(items: list[t.Term]) -> t.Term:
+    """Notes that stand side by side become one term."""
+    merged: list[t.Term] = []
+    for are_notes, group in groupby(items, lambda item: isinstance(item, t.Notes)):
+        run = list(group)
+        motifs = [item.motif for item in run if isinstance(item, t.Notes)]
+        merged += [t.Notes(joined(*motifs))] if are_notes and len(run) > 1 else run
+    return _chained(merged)
+
+
+def _chained(items: list[t.Term]) -> t.Term:
+    if not items:
+        return t.Notes(Motif())
+    return reduce(lambda rest, first: t.Row(first, rest), reversed(items))
+
+
+def _repeated(item: t.Term, times: int) -> t.Term:
+    if times <= _LONGEST_CHAIN:
+        return _chained([item] * max(0, times))
+    doublings = []
+    while times:
+        doublings += [item] * (times % 2)
+        item, times = t.Row(item, item), times // 2
+    return _chained(doublings)

@@ -1,0 +1,110 @@
+"""How the operators around a term make it sound: what the search passes down to it."""
+
+from enum import Enum, auto
+from math import inf
+from typing import NamedTuple
+
+from perform.models.parsing.motifs import Operator
+from perform.music.beat import Exact, Ticks, scaled
+from perform.music.key import Key
+from perform.music.pitch import OCTAVE, SEMITONE, Pitch, parts
+
+
+class Mode(Enum):
+    HEARD = auto()
+    """Its notes must be the melody's."""
+    SILENT = auto()
+    """It must have no notes. Time stands still."""
+    APART = auto()
+    """Any notes will do, as they are to be worked on before they are heard."""
+    TIMED = auto()
+    """Only its length is wanted."""
+
+
+class Pivot(NamedTuple):
+    """`invert`, on the guess that its first note is `pitch`, and is this `note` of the melody."""
+
+    note: int
+    pitch: Pitch
+
+    def repitched(self, pitch: Pitch, key: Key) -> Pitch:
+        return 2 * self.pitch - pitch
+
+
+class View(NamedTuple):
+    mode: Mode
+    key: Key
+    keeps_notes: bool = False
+    """Whether answers say what was played, for a binding or an operator to use."""
+    stages: tuple[Operator | Pivot, ...] = ()
+    """What is done to pitches, innermost first."""
+    scale: Exact = 1
+    backwards: bool = False
+    legato: Exact = 1
+    cut: Ticks | float = inf
+    """Where `truncate` cuts the notes."""
+    legato_after_cut: Exact = 1
+    stop: Ticks | float = inf
+    """From here on nothing matters or, if it `hushes`, nothing may sound."""
+    hushes: bool = False
+
+    def under(self, operator: Operator) -> "View":
+        """Inside an operator that treats each note alike."""
+        match operator.name, *operator.arguments:
+            case "key", key:
+                return self._replace(key=key)
+            case "stretch", factor if self.mode is not Mode.SILENT:
+                return self._replace(scale=scaled(self.scale, factor))
+            case _ if self.mode is not Mode.HEARD:
+                return self
+            case "legato", factor:
+                return self._replace(legato=scaled(self.legato, factor))
+        stages = self.stages
+        outer = stages[0] if stages else None
+        if isinstance(outer, Operator) and outer.name == operator.name == "move":
+            operator, stages = outer.after(operator), stages[1:]
+        elif outer == operator and operator.name == "range":
+            return self
+        is_idle = operator == ("move", (1, 0))
+        return self._replace(stages=stages if is_idle else (operator, *stages))
+
+    def sounds(self, pitch: Pitch, key: Key, note: int) -> int | None:
+        """A pitch's MIDI number as this note of the melody, unless that belies a pivot."""
+        for stage in self.stages:
+            if type(stage) is Pivot and stage.note == note and _plain(pitch, key) != stage.pitch:
+                return None
+            pitch = stage.repitched(pitch, key)
+        return key.midi[pitch]
+
+    def spellings(self, midi: int, note: int, furthest: int) -> list[Pitch]:
+        """The pitches that would sound so, of those within `furthest` semitones of their step."""
+        key, found = self.key, set()
+        for offset in range(-furthest, furthest + 1):
+            pitch = offset * SEMITONE
+            for stage in self.stages:
+                pitch = stage.repitched(pitch, key)
+            heard_offset = parts(pitch)[2]
+            step = key.spell(midi - heard_offset)
+            sources = set() if parts(step)[2] else {step + heard_offset * SEMITONE}
+            for stage in reversed(self.stages):
+                sources = {source for each in sources for source in _sources(stage, each)}
+            found |= {_plain(each, key) for each in sources if self.sounds(each, key, note) == midi}
+        return sorted(found)
+
+
+def _plain(pitch: Pitch, key: Key) -> Pitch:
+    """With its octaves counted as steps, so that 8 and 1' are equal."""
+    step, octave, offset = parts(pitch)
+    return step + octave * len(key.scale) + offset * SEMITONE
+
+
+def _sources(stage: Operator | Pivot, pitch: Pitch) -> list[Pitch]:
+    """All that a stage may have made a pitch from, and perhaps more."""
+    if isinstance(stage, Pivot):
+        return [2 * stage.pitch - pitch]
+    first, second = stage.arguments
+    if stage.name == "move":
+        return [first * (pitch - second)]
+    if stage.name == "replace":
+        return [pitch, pitch - second]
+    return [pitch + octaves * OCTAVE for octaves in range(-10, 11)]
