@@ -41,9 +41,13 @@ def walk(chance: random.Random, moves: Sequence[int], notes: int = 0) -> Tune:
     return Tune("walk", C_MAJOR, tuple(played))
 
 
-def sorted_tunes(seed: int, each: int, notes: int = 0) -> Examples:
+def sorted_tunes(seed: int, each: int) -> Examples:
     chance = random.Random(seed)
-    return Examples(*([walk(chance, m, notes) for _ in range(each)] for m in (STEPWISE, LEAPING)))
+    return Examples(*([walk(chance, moves) for _ in range(each)] for moves in (STEPWISE, LEAPING)))
+
+
+def alone(seed: int, notes: int = 0) -> Examples:
+    return Examples([walk(random.Random(seed), STEPWISE, notes)])
 
 
 def marked(seed: int, verdicts: Sequence[bool]) -> Taste:
@@ -78,6 +82,7 @@ def choosing(seeds: int) -> None:
         "the fewest possible": lambda _: None,
         "GLA, 5 good and 5 bad": lambda seed: learn(sorted_tunes(seed, 5), Gradual(), seed).taste,
         "RCD, 5 good and 5 bad": lambda seed: learn(sorted_tunes(seed, 5), None, seed).taste,
+        "GLA, 1 good tune alone": lambda seed: learn(alone(seed), Gradual(), seed).taste,
         "one good mark": lambda seed: marked(seed, [True]),
         "one bad mark": lambda seed: marked(seed, [False]),
         "six marks": lambda seed: marked(seed, [True, False] * 3),
@@ -133,8 +138,7 @@ def speed(tune: Tune) -> None:
     print(f"judging {DRAWS} draws of 16 notes {judging:.2f} ms")
     print(f"a mark, as the mean of 100 {milliseconds(marked, 1, [True, False] * 50) / 100:.2f} ms")
     for notes in (1000, 10_000):
-        long = Examples(sorted_tunes(1, 1, notes).good)
-        took = milliseconds(learn, long, Gradual(), 1, runs=1)
+        took = milliseconds(learn, alone(1, notes), Gradual(), 1, runs=1)
         print(f"the neighbours of {notes:,} notes {took:,.0f} ms")
     for each in (1000, 3200):
         took = milliseconds(learn, sorted_tunes(1, each), Gradual(), 1, runs=1)

@@ -1,5 +1,6 @@
 """Learns what a musician likes in a melody, as a ranking of constraints."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from secrets import randbelow
 
@@ -16,6 +17,8 @@ from perform.models.taste.gradual import Gradual
 from perform.models.taste.lesson import Lesson, learn
 from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
+
+_TOO_MANY_OUTSIDE = 0.25
 
 
 def learn_taste(
@@ -63,6 +66,8 @@ def learn_taste(
         for kind, reading in readings.items()
     }
     examples = Examples(tunes["good"], tunes.get("bad", ()), reach, per_note)
+    if not (hearing and hearing.key):
+        warnings += _doubts_about_keys(examples.good)
     seed = randbelow(1_000_000) if seed is None else seed
     lesson = learn(examples, learners[algorithm.lower()], seed, progress)
     if len(lesson.taste.tiers) == 1:
@@ -80,6 +85,16 @@ def learn_taste(
 
 def _several(music: Music) -> list[str | Path]:
     return [music] if isinstance(music, str | Path) else list(music)
+
+
+def _doubts_about_keys(tunes: Sequence[Tune]) -> list[str]:
+    """Three constraints turn on the key, and one that was estimated may be wrong."""
+    return [
+        f"{tune.title}: {outside} of its {len(tune.notes)} notes are outside {tune.key}: "
+        "if that is not its key, give the right one with --key"
+        for tune in tunes
+        if (outside := tune.outside_its_key) > _TOO_MANY_OUTSIDE * len(tune.notes)
+    ]
 
 
 def _tunes(reading: Reading, kind: str, warnings: list[str]) -> list[Tune]:

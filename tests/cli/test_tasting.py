@@ -17,6 +17,7 @@ TUNES = {
     "sorted/BAD/blip.mid": "1",
     "half/good/rise.mid": "1 2 3",
     "other/bad/rise.mid": "1 2 3",
+    "sharp.mid": "c4 c#4 d#4 f#4 g#4 a#4 d4 e4 g4 a4 b4 f4",
     "drums.mid": "kick snare kick snare",
     "$a$ <b>.mid": "1 1 5 5 6 6 5 4 4 3 3 2 2 1",
 }
@@ -72,6 +73,11 @@ def test_one_melody_is_inconsistent_and_drawn(run):
         assert said in result.stdout
     texts = set(ElementTree.parse("taste.svg").getroot().itertext())
     assert {"Melody", "Ranking", "Learning curve", "Tableau", "Summary", "→ $a$ <b>"} <= texts
+
+
+def test_a_key_is_doubted_unless_it_was_given(run):
+    assert "5 of its 12 notes are outside" in run("sharp.mid").stderr
+    assert run("sharp.mid", "--key", "C major", "--seed", "1").stderr == ""
 
 
 @pytest.mark.parametrize(

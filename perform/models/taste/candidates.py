@@ -37,6 +37,11 @@ class Tune(NamedTuple):
     def violations(self) -> tuple[int, ...]:
         return violations(shape_of(self.pitches, self.key))
 
+    @property
+    def outside_its_key(self) -> int:
+        scale = self.key.pitch_classes
+        return sum(note.pitch % 12 not in scale for note in self.notes)
+
 
 class Side(NamedTuple):
     """The winners or the losers of a contest: their violations, and a name for each index."""

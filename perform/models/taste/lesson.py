@@ -54,7 +54,7 @@ class Lesson(NamedTuple):
     pairs: int
     informative: int
     won: int
-    """The informative pairs whose winner the ranking prefers."""
+    """The informative pairs whose winner the ranking prefers, in the order of its table."""
     strata: list[list[str]]
     certain_strata: int
     unresolved: int
@@ -123,7 +123,7 @@ def learn(
         curve=curve,
         pairs=pairs.total,
         informative=pairs.informative,
-        won=pairs.won(taste.values),
+        won=pairs.won([-taste.order.index(each) for each in range(len(CONSTRAINTS))]),
         strata=[[NAMES[each] for each in members] for members in demotion.strata],
         certain_strata=demotion.certain,
         unresolved=unresolved,
@@ -136,11 +136,12 @@ def _taste(values: tuple[float, ...], margin: float, pairs: Pairs, examples: Exa
     """The learner's values, with what the examples say where those leave the order open."""
     for_winner, for_loser = pairs.votes()
     usual = np.median([tune.violations for tune in examples.good], axis=0) > 0
+    unwanted = (for_winner == 0) & (usual | (for_loser > 0))
     return Taste(
         values,
         support=tuple(np.round((for_winner - for_loser) / pairs.informative, 4).tolist()),
         margin=margin,
-        excused=frozenset(np.flatnonzero(usual & (for_winner + for_loser == 0)).tolist()),
+        excused=frozenset(np.flatnonzero(unwanted).tolist()),
         lifted=frozenset(each for each in GENERAL if for_winner[each] and not for_loser[each]),
     )
 

@@ -32,7 +32,7 @@ class Taste:
     margin: float = NOISE
     """Values closer than this are tied: noise would swap them about a quarter of the time."""
     excused: frozenset[int] = frozenset()
-    """Those that no pair bears on and that the good tunes violate: their values mean nothing."""
+    """Those that good tunes violate and that never favoured a winner, whatever their values."""
     lifted: frozenset[int] = frozenset()
     """Special cases that nothing spoke against, which count as high as their general ones."""
 
