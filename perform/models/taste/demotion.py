@@ -14,7 +14,7 @@ class Demotion(NamedTuple):
     certain: int
     """How many strata were found before demotion stuck, if it did. The rest are a best guess."""
     unresolved: Flags
-    """The kinds of pair that were left then. With none, one ranking satisfies every pair."""
+    """The kinds of pair that could still be lost then. With none, one ranking wins them all."""
 
 
 def demote(pairs: Pairs) -> Demotion:
@@ -31,7 +31,7 @@ def demote(pairs: Pairs) -> Demotion:
         right, wrong = pairs.votes(undecided)
         chosen = unranked & (wrong == 0)
         if not chosen.any():
-            stuck = stuck or (len(strata), undecided)
+            stuck = stuck or (len(strata), undecided & pairs.for_loser.any(axis=1))
             trust = np.where(unranked, right / np.maximum(right + wrong, 1), 0)
             chosen = trust == trust.max() if trust.max() > 0.5 else unranked
         strata.append(np.flatnonzero(chosen).tolist())

@@ -58,7 +58,7 @@ class Lesson(NamedTuple):
     strata: list[list[str]]
     certain_strata: int
     unresolved: int
-    """The pairs that demotion was left with when it stuck."""
+    """The pairs that could still be lost when demotion stuck."""
     unresolved_pairs: list[Unresolved]
     """The first of them."""
     warnings: list[str]
