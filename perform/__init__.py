@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from perform.api.reports import check as check
     from perform.api.reports import expand as expand
     from perform.api.reports import shipped_pieces as shipped_pieces
+    from perform.api.seeds import render_seeds as render_seeds
     from perform.api.takes import keep as keep
     from perform.errors import PerformError as PerformError
     from perform.files.take_folder import takes as takes
@@ -48,6 +49,7 @@ _HOMES = {
     "models.transcription.hearing": ("Hearing",),
     "api.piece": ("Piece", "load", "parse"),
     "api.rendering": ("render",),
+    "api.seeds": ("render_seeds",),
     "api.rendition": ("Rendering",),
     "api.reports": ("check", "expand", "shipped_pieces"),
     "api.takes": ("keep",),

@@ -46,6 +46,7 @@ ACTIONS = {
     "forget": Action("", "unlearn the player's last phrase"),
     "mode": Action("MODE", "set the continuator to answer, trade, accompany or off"),
     "save-style": Action("[FILE]", "write what the continuator has learned", is_local=True),
+    "make-grammar": Action("", "turn the phrases just played into a grammar, and play that"),
     "good": Action("", "mark the phrase just heard as good, for the taste to learn from"),
     "bad": Action("", "mark it as bad"),
     "save-taste": Action("[FILE]", "write the taste that the marks have made", is_local=True),

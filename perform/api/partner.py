@@ -3,6 +3,7 @@
 It reads no clock and opens no port, so the stage and ``render --in`` share it.
 """
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
@@ -34,7 +35,7 @@ from perform.music.status import NOTE_ON
 USUAL_DARING, USUAL_LENGTH = 0.3, 1.0
 THINKING_SECONDS = 0.06
 _GRACE_SECONDS = 0.15  # a turn's last note may come this late without taking our turn away
-_MOST_SPARES = 8
+_MOST_SPARES = _PHRASES_JOTTED = 8
 _LONGEST_ANSWER = 64
 
 
@@ -77,6 +78,7 @@ class Partner:
         self.taste = Taste()
         self.phrases = 0
         self._band, self._ask = band, ask
+        self._lately: deque[Phrase] = deque(maxlen=_PHRASES_JOTTED)
         self._tickets = count()
         self._now = 0.0
         self._awaited: dict[int, Callable[[tuple[FigureNote, ...]], None]] = {}
@@ -141,7 +143,19 @@ class Partner:
     def forget(self) -> None:
         self.give_way()
         self._ask(jobs.Forget())
+        if self._lately:
+            self._lately.pop()
         self._restock()
+
+    def just_played(self, now: float) -> tuple[Phrase, ...]:
+        """The last few phrases and the unfinished one, each timed from a barline."""
+        so_far = self.listener.so_far(now)
+        return *self._lately, *([self._from_its_barline(so_far)] if so_far and so_far.notes else [])
+
+    def _from_its_barline(self, phrase: Phrase) -> Phrase:
+        (origin, bar), first = self._bars(), phrase.notes[0].start
+        zero = first - (self._band.beat_at(first) - origin) % bar * 60 / self._band.tempo
+        return Phrase(tuple(note._replace(start=note.start - zero) for note in phrase.notes))
 
     def deadline(self, now: float) -> float:
         """When `poll` is next needed."""
@@ -215,6 +229,7 @@ class Partner:
             return
         band, (origin, _) = self._band, self._bars()
         self.phrases += 1
+        self._lately.append(self._from_its_barline(phrase))
         self._ask(jobs.Learn(phrase))
         if self.settings.mode == "answer":
             self._answer(phrase)

@@ -1,6 +1,7 @@
 """Renders a piece to notes or to a file."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +16,7 @@ from perform.derive.size import size_of
 from perform.derive.timeline import Timeline
 from perform.derive.whole import cut_at, passages
 from perform.errors import PerformError
+from perform.language.source import GrammarError
 from perform.music.beat import exact
 from perform.music.score import SLOWEST_TEMPO, Passage
 from perform.progress import Progress
@@ -57,6 +59,15 @@ def render(
     else:
         rendering.write(out, soundfont or loaded.patch.soundfont)
     return rendering
+
+
+@contextmanager
+def naming_seed(seed: int) -> Iterator[None]:
+    """The seed is needed to meet a fault again, but the fault's place must come first."""
+    try:
+        yield
+    except GrammarError as error:
+        raise PerformError(f"{error}\nseed {seed}") from None
 
 
 def _derived(

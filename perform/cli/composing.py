@@ -1,14 +1,14 @@
 """The commands that work on grammars without playing them."""
 
 import sys
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import perform
 from perform.cli import options
 from perform.cli.options import print_json, tell
+from perform.cli.progress import progress_bar
 
 
 def render(
@@ -26,33 +26,30 @@ def render(
         typer.Option("--in", metavar="MUSIC", help="A recording that stands in for the performer."),
     ] = None,
     soundfont: options.Soundfont = None,
+    cluster: options.Cluster = None,
 ) -> None:
     """Write a piece to a file: exactly what the same seed would have played."""
+    from perform.api.rendering import naming_seed
+
     if count and out == "-":
         raise typer.BadParameter("it writes files, so give -o a file's name", param_hint="--count")
-    settings, loaded = options.settings(set_), perform.load(piece)
+    if cluster and not count:
+        raise typer.BadParameter("it shares out seeds, so give --count too", param_hint="--cluster")
+    loaded = perform.load(piece)
     first = loaded.choose_seed(seed)
-    for each in range(first, first + (count or 1)):
-        path = Path(out).with_stem(f"{Path(out).stem}-{each}") if count else out
-        try:
-            rendering = perform.render(
-                loaded,
-                sys.stdout.buffer if out == "-" else path,
-                bars=bars,
-                seed=each,
-                settings=settings,
-                performer=in_,
-                soundfont=soundfont,
-            )
-        except perform.GrammarError as error:
-            # The seed is needed to meet a fault again, but the place must come first.
-            raise perform.PerformError(f"{error}\nseed {each}") from None
-        if each == first and seed is None:
-            tell(f"seed {first}")
-        for remark in rendering.remarks if each == first else ():
-            tell(remark)
+    how: dict[str, Any] = {"bars": bars, "seed": first, "settings": options.settings(set_)}
+    with progress_bar() as progress, naming_seed(first):
+        how |= {"performer": in_, "soundfont": soundfont, "progress": progress}
         if count:
-            print(path)
+            written = perform.render_seeds(loaded, out, count, cluster=cluster, **how)
+            print(*(each.path for each in written), sep="\n")
+            remarks = written[0].remarks
+        else:
+            remarks = perform.render(
+                loaded, sys.stdout.buffer if out == "-" else out, **how
+            ).remarks
+    for remark in [f"seed {first}"] * (seed is None) + remarks:
+        tell(remark)
 
 
 def check(

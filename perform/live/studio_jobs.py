@@ -8,6 +8,7 @@ from perform.derive.library import StyleFile
 from perform.errors import PerformError
 from perform.live.messages import Working
 from perform.music.pitch import Spelling
+from perform.music.playing import Phrase, PlayedNote
 from perform.music.score import FigureNote, Meter
 
 
@@ -16,17 +17,26 @@ class Prepare(NamedTuple):
     harmonizes: bool
 
 
+class Jot(NamedTuple):
+    """For a grammar of what has just been played."""
+
+    phrases: tuple[Phrase, ...]
+    meter: Meter
+    tempo: float
+
+
 class Done(NamedTuple):
     parts: Parts = ()
+    text: str = ""
     problem: str | None = None
 
 
-Job = Prepare | Improvisation | Harmonization
+Job = Prepare | Jot | Improvisation | Harmonization
 Result = Done | Working
 
 MESSAGES: tuple[type, ...] = (
     *(*get_args(Job), *get_args(Result)),
-    *(Setting, StyleFile, Spelling, Meter, FigureNote),
+    *(Setting, StyleFile, Spelling, Meter, FigureNote, Phrase, PlayedNote),
 )
 
 
@@ -35,6 +45,10 @@ def work(studio: Studio, job: Job) -> Done:
         if isinstance(job, Prepare):
             studio.prepare(*job)
             return Done()
+        if isinstance(job, Jot):
+            from perform.api.jotting import grammar_of_playing  # the conductor has no use for numpy
+
+            return Done(text=grammar_of_playing(*job))
         return Done(studio.fill(job))
     except PerformError as error:
         return Done(problem=str(error))

@@ -163,3 +163,9 @@ def test_another_process_gives_the_same_notes(run):
     here = run("render a.grammar -o - --seed 2", "S -> thin(0.3) repeat(40) A\nA -> 1 | 2 & 4")
     command = [sys.executable, "-m", "perform", "render", "a.grammar", "-o", "-", "--seed", "2"]
     assert subprocess.check_output(command, text=True) == here.out
+
+
+def test_count_writes_what_each_seed_renders_alone(run):
+    run("render waltz -o many.mid --bars 4 --seed 4 --count 2")
+    run("render waltz -o one.mid --bars 4 --seed 5")
+    assert Path("many-5.mid").read_bytes() == Path("one.mid").read_bytes()

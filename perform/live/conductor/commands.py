@@ -10,8 +10,10 @@ from perform.api import model_jobs as jobs
 from perform.api.actions import is_own_setting, swept
 from perform.api.patch_check import check_action, check_value
 from perform.errors import PerformError
+from perform.files.atomic import replacing
 from perform.files.patch import Mode
 from perform.files.take_folder import dated, free_names
+from perform.live import studio_jobs
 from perform.live.messages import Adopt, Audition, Command, Do, Key, Set, Sweep
 from perform.live.port import wire
 from perform.music.beat import Exact, Ticks
@@ -104,6 +106,7 @@ class Commands:
             "forget": partner.forget,
             "mode": lambda: partner.set_mode(cast(Mode, target)),
             "save-style": lambda: self._save_style(target),
+            "make-grammar": lambda: self._make_grammar(now),
             "good": lambda: conductor.palate.mark(True, now),
             "bad": lambda: conductor.palate.mark(False, now),
             "save-taste": lambda: conductor.palate.save(target),
@@ -161,6 +164,28 @@ class Commands:
             raise PerformError("MIDI learn needs an input port")
         self._around.tell(
             f"move or press what is to be {control}" if control else "learn cancelled"
+        )
+
+    def _make_grammar(self, now: float) -> None:
+        music, around = self._music, self._around
+        if not (phrases := self._duet.partner.just_played(now)):
+            raise PerformError("nothing has been played yet, so there is no grammar to make")
+
+        def write(done: studio_jobs.Done) -> Path:
+            if done.problem:
+                raise PerformError(done.problem)
+            path = next(free_names(Path(), "played", ".grammar"))
+            with replacing(path) as file:
+                file.write(done.text.encode())
+            return path
+
+        def play(path: Path) -> None:
+            around.tell(f"made {path} of what you played")
+            self._conductor.running.go_to(self._programme.insert(str(path)))
+
+        music.commissioner.order(
+            studio_jobs.Jot(phrases, music.piece.heading.meter, music.beats.tempo),
+            lambda done: around.writing.run(lambda: write(done), play, around.warn),
         )
 
     def _save_style(self, name: str) -> None:

@@ -1,5 +1,9 @@
 """Takes a derivation's commissions to the studio's process, and never waits for them."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
 from perform.api.piece import Piece
 from perform.derive.commissions import Commission, Parts
 from perform.errors import PerformError
@@ -7,6 +11,8 @@ from perform.live import studio_jobs as jobs
 from perform.live.conductor.surroundings import Peer, Surroundings
 from perform.live.messages import Working
 from perform.live.pipes import PipeClosedError
+
+_Errand: TypeAlias = tuple[jobs.Job, Callable[[jobs.Done], object]]
 
 _MOST_KEPT = 64
 
@@ -17,31 +23,44 @@ class Commissioner:
     def __init__(self, around: Surroundings) -> None:
         self._around = around
         self._studio: Peer[jobs.Job, jobs.Result] | None = None
-        self._in_hand: jobs.Job | None = None
-        self._to_prepare: list[jobs.Prepare] = []
+        self._in_hand: _Errand | None = None
+        self._waiting: list[_Errand] = []
         self._prepared: set[jobs.Prepare] = set()
-        self._done: dict[jobs.Job, jobs.Done] = {}
+        self._done: dict[Commission, jobs.Done] = {}
 
     def prepare(self, piece: Piece) -> None:
         """Have the models of a piece loaded, which may be a long time before it plays."""
         job = jobs.Prepare(tuple(piece.library.styles.values()), piece.harmonizes)
         if any(job) and job not in self._prepared:
             self._prepared.add(job)
-            self._to_prepare.append(job)
-            self._prepare_next()
+            self.order(job, self._tell_of_problem)
+
+    def _tell_of_problem(self, done: jobs.Done) -> None:
+        if done.problem:
+            self._around.warn(done.problem)
 
     @property
     def is_preparing(self) -> bool:
-        return bool(self._to_prepare) or isinstance(self._in_hand, jobs.Prepare)
+        errands = filter(None, (self._in_hand, *self._waiting))
+        return any(isinstance(job, jobs.Prepare) for job, _ in errands)
+
+    def order(self, job: jobs.Job, then: Callable[[jobs.Done], object]) -> None:
+        self._waiting.append((job, then))
+        self._send_next()
 
     def fill(self, commission: Commission) -> Parts | None:
         if (done := self._done.get(commission)) is None:
             if self._in_hand is None:
-                self._send(commission)
+                self.order(commission, partial(self._keep, commission))
             return None
         if done.problem:
             raise PerformError(done.problem)
         return done.parts
+
+    def _keep(self, commission: Commission, done: jobs.Done) -> None:
+        self._done[commission] = done
+        if len(self._done) > _MOST_KEPT:
+            del self._done[next(iter(self._done))]
 
     def collect(self) -> bool:
         """Take in what the studio has finished, and say whether there was anything."""
@@ -53,28 +72,17 @@ class Commissioner:
         for result in results:
             if isinstance(result, Working):
                 self._around.report(result)
-            elif self._in_hand is not None:
-                self._finish(self._in_hand, result)
+            elif errand := self._in_hand:
+                self._in_hand = None
+                self._send_next()
+                errand[1](result)
         return bool(results)
 
-    def _finish(self, job: jobs.Job, done: jobs.Done) -> None:
-        self._in_hand = None
-        if not isinstance(job, jobs.Prepare):
-            self._done[job] = done
-            if len(self._done) > _MOST_KEPT:
-                del self._done[next(iter(self._done))]
-        elif done.problem:
-            self._around.warn(done.problem)
-        self._prepare_next()
-
-    def _prepare_next(self) -> None:
-        if self._to_prepare and self._in_hand is None:
-            self._send(self._to_prepare.pop(0))
-
-    def _send(self, job: jobs.Job) -> None:
-        self._studio = self._studio or self._around.start_studio()
-        self._studio.send(job)
-        self._in_hand = job
+    def _send_next(self) -> None:
+        if self._waiting and self._in_hand is None:
+            self._studio = self._studio or self._around.start_studio()
+            self._in_hand = self._waiting.pop(0)
+            self._studio.send(self._in_hand[0])
 
     def close(self) -> None:
         if self._studio:

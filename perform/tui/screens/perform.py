@@ -46,6 +46,7 @@ class PerformScreen(GigScreen):
         key("minus", "tempo(-1)", "Slower", "lower the tempo"),
         key("plus,equals_sign", "tempo(1)", "Faster", "raise the tempo"),
         key("a", "app.do('answer')", "Answer", "end your phrase, and have it answered now"),
+        key("M", "app.do('make-grammar')", "Make grammar", "turn your phrases into a grammar"),
         key("G", "app.do('good')", "Good", "mark the phrase just heard as good"),
         key("B", "app.do('bad')", "Bad", "mark the phrase just heard as bad"),
         key("left_square_bracket", "app.do('previous')", "Previous", "the piece before"),

@@ -1,0 +1,116 @@
+"""Renders many seeds of one piece, on all cores or on a cluster."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from perform.api.piece import Piece, PieceLike, Settings, load
+from perform.api.reading import Music, read
+from perform.api.rendering import naming_seed, render
+from perform.api.studio import Studio, check_styles
+from perform.api.writing import checked_format
+from perform.derive.library import Library, StyleFile
+from perform.errors import PerformError
+from perform.files.atomic import replacing
+from perform.files.patch import Patch
+from perform.files.paths import user_path
+from perform.jobs import map_jobs
+from perform.language.parse import parse
+from perform.language.source import Source
+from perform.progress import Progress
+
+MOST_SEEDS = 100_000
+
+
+class Written(NamedTuple):
+    path: Path
+    seed: int
+    remarks: list[str]
+
+
+@dataclass(frozen=True)
+class _Order:
+    """A render that can travel: a worker may not share our disk, so files go as their bytes."""
+
+    source: Source
+    patch: Patch
+    library: Library
+    styles: dict[str, bytes]
+    performer: list[tuple[str, bytes]]
+    suffix: str
+    bars: int | None
+    settings: Settings | None
+    soundfont: Path | None
+
+    def __call__(self, seed: int) -> tuple[bytes, list[str]]:
+        with TemporaryDirectory() as folder:
+            names = (Path(folder, str(number)) for number in itertools.count())
+
+            def unpacked(suffix: str, data: bytes) -> Path:
+                (path := next(names).with_suffix(suffix)).write_bytes(data)
+                return path
+
+            styles = {
+                name: StyleFile(str(unpacked(".style", data)), 0)
+                for name, data in self.styles.items()
+            }
+            grammar = parse(self.source.text, self.source.name)
+            draft = next(names).with_suffix(self.suffix)
+            with naming_seed(seed):
+                rendering = render(
+                    Piece(grammar, None, self.patch, self.library._replace(styles=styles)),
+                    draft,
+                    bars=self.bars,
+                    seed=seed,
+                    settings=self.settings,
+                    performer=[unpacked(*file) for file in self.performer],
+                    soundfont=self.soundfont,
+                )
+            return draft.read_bytes(), rendering.remarks
+
+
+def render_seeds(
+    piece: PieceLike,
+    out: str | Path,
+    count: int,
+    *,
+    bars: int | None = None,
+    seed: int | None = None,
+    settings: Settings | None = None,
+    performer: Music | None = None,
+    soundfont: Path | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> list[Written]:
+    """Write what `render` would for `count` seeds in a row, from `seed`, as ``NAME-SEED.mid``."""
+    if not 1 <= count <= MOST_SEEDS:
+        raise PerformError(f"the number of seeds is from 1 to {MOST_SEEDS:,}, not {count}")
+    loaded, out = load(piece), user_path(out)
+    suffix, library = checked_format(out), loaded.library
+    if loaded.take is not None:
+        raise PerformError("a take is what was played, so it has no other seeds")
+    check_styles(loaded)
+    Studio(progress).prepare((), loaded.harmonizes)  # or each worker would train a harmonizer
+    played = read(performer, progress=progress).files if performer else []
+    soundfont = soundfont or loaded.patch.soundfont
+    order = _Order(
+        loaded.grammar.source,
+        loaded.patch,
+        Library(dict(library.motifs), {}, dict(library.tastes)),
+        {name: Path(style.path).read_bytes() for name, style in library.styles.items()},
+        [(path.suffix, path.read_bytes()) for path in played],
+        suffix,
+        bars,
+        settings,
+        soundfont and soundfont.absolute(),
+    )
+    first = loaded.choose_seed(seed)
+    seeds, written = range(first, first + count), []
+    results = map_jobs(order, seeds, doing="rendering", progress=progress, cluster=cluster)
+    for each, (data, remarks) in zip(seeds, results, strict=True):
+        written.append(Written(out.with_stem(f"{out.stem}-{each}"), each, remarks))
+        with replacing(written[-1].path, (*loaded.files, *played)) as file:
+            file.write(data)
+    return written
