@@ -13,7 +13,7 @@ from perform.models.sequence import Flags, Floats, Ints, number_contexts
 
 def openings(lengths: Sequence[int]) -> Flags:
     """The first place of each sequence, when sequences of these lengths lie end to end."""
-    return np.diff(np.repeat(np.arange(len(lengths)), lengths), prepend=-1) != 0
+    return np.diff(np.repeat(np.arange(len(lengths)), lengths), prepend=-1).astype(bool)
 
 
 def split(rows: Floats, lengths: Sequence[int]) -> list[Floats]:
@@ -75,4 +75,5 @@ def code_lengths(symbols: Ints, opens: Flags, size: int, order: int) -> Floats:
         total, kinds = sums_before(contexts, np.column_stack([np.ones(len(own)), own == 0])).T
         escapes = np.maximum(kinds, 1)
         chances = (own + escapes * chances) / (total + escapes)
-    return -np.log2(chances)
+    bits: Floats = -np.log2(chances)
+    return bits

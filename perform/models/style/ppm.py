@@ -38,7 +38,7 @@ class PartialMatcher:
         symbols, size = self.alphabet.searchsorted(pitches), len(self.alphabet)
         opens, learned = openings([len(each) for each in every]), sum(map(len, self.corpus))
         contexts = contexts_before(symbols, opens, _LONGEST_CONTEXT)
-        melody = np.cumsum(opens[learned:])
+        melody = np.cumsum(opens[learned:], dtype=np.int64)
         own_contexts = [within(melody, each[learned:]) for each in contexts]
         chances = _geometric_mean(
             _long_term(contexts, symbols, size, learned),

@@ -1,0 +1,77 @@
+"""The melodies that the experts know, and what the experts say about a passage of another."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.sequence import Ints
+from perform.models.style.descent import Singles
+from perform.models.style.echoes import echo_chances, pairs_of
+from perform.models.style.evidence import Evidence, evidence_of
+from perform.models.style.key_finder import KeyFinder
+from perform.models.style.line import PASSAGE, Line
+from perform.models.style.long_term import LongTermMemory, sightings
+from perform.models.style.panel import CIRCLES, contexts_of, origins_of
+from perform.models.style.viewpoints import Viewpoints, viewpoints
+from perform.progress import Progress
+
+_FEWEST_PIECES, _SHORTEST_PIECE = 8, 24
+
+
+class Passage(NamedTuple):
+    """The notes of `line` from `start` on. Those before are all of the melody that is recalled."""
+
+    line: Line
+    views: Viewpoints
+    start: int
+
+    @property
+    def pitches(self) -> Ints:
+        return self.line.pitches[self.start :]
+
+    def sightings(self) -> Ints:
+        symbols = (self.pitches - origins_of(self.views, self.start)) % CIRCLES
+        return sightings(contexts_of(*self), symbols)
+
+
+class Corpus:
+    def __init__(
+        self, lines: Sequence[Line], keys: Sequence[int], progress: Progress | None = None
+    ) -> None:
+        self.key_finder = KeyFinder(lines, keys)
+        longest = max(_SHORTEST_PIECE, sum(line.size for line in lines) // _FEWEST_PIECES)
+        self.pieces = [
+            line.cut(slice(start, start + longest))
+            for line in lines
+            for start in range(0, line.size, longest)
+        ]
+        """The melodies. Where they are few they are cut up, so that each part can test the rest."""
+        self.memory = LongTermMemory(self._sightings(progress))
+
+    def passages(self, line: Line) -> Iterator[Passage]:
+        """A long melody is read a passage at a time, each with the one before it in mind."""
+        for start in range(0, line.size, PASSAGE):
+            yield self.ending(line.cut(slice(start + PASSAGE)), start)
+
+    def ending(self, line: Line, start: int) -> Passage:
+        """The notes from `start` on, which must lie in one passage."""
+        first = max(0, start // PASSAGE - 1) * PASSAGE
+        line = line.cut(slice(first, None))
+        return Passage(line, viewpoints(line, self.key_finder.keys_before(line)), start - first)
+
+    def evidence(self, passage: Passage, echoes: Singles, pitches: Ints) -> Evidence:
+        """What is said of each of `pitches` at each note of the passage."""
+        line, views, start = passage
+        remembered = self.memory.chances(contexts_of(*passage), origins_of(views, start), pitches)
+        echoed = echo_chances(echoes, pairs_of(*passage), pitches)
+        chances, guessing = (
+            np.concatenate(both, dtype=np.float32) for both in zip(remembered, echoed, strict=True)
+        )
+        return evidence_of(line, views, pitches, chances, guessing)
+
+    def _sightings(self, progress: Progress | None) -> Iterator[Ints]:
+        for done, piece in enumerate(self.pieces):
+            if progress:
+                progress(done, len(self.pieces), "counting")
+            yield from map(Passage.sightings, self.passages(piece))

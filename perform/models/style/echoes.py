@@ -1,0 +1,141 @@
+"""The short-term experts, which expect a melody to echo itself.
+
+Each note is paired with earlier ones, so many notes back or so many bars back. A partner votes for
+its own pitch, or for its own interval, and the more alike the passages that led to the two notes,
+the more its vote counts. What makes passages alike is learned.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.sequence import Flags, Ints
+from perform.models.style.descent import Singles, descend
+from perform.models.style.line import PASSAGE, Line, bar_of, beat_of
+from perform.models.style.viewpoints import Viewpoints
+
+ECHOES = 4
+"""By notes or by bars, and at the same pitch or transposed."""
+_NOTES_BACK, _HALF_BARS_BACK = 128, 32
+_FADINGS, _RECALL = (0.0, 0.6, 0.9), 24
+_GUESS = 1 / 24
+
+# Each sign of likeness, and what it counts for before learning: for the pitch and the interval.
+_LATELY = {"pitch": (0.5, 0), "interval": (0.1, 0.3), "steps": (0, 0.3), "gap": (0.1, 0.1)}
+_NOW = {
+    "beat position": (1.5, 1.5),
+    "duration": (0.5, 0.5),
+    "gap": (0.5, 0.5),
+    "phrase mark": (0.5, 0.5),
+    "phrase position": (0.5, 0.5),
+    "two bars apart": (0.5, 0.5),
+    "four bars apart": (0.5, 0.5),
+    "struck together": (0.5, 0.5),
+    "distance": (-0.3, -0.3),
+    "any partner": (-4, -4),
+}
+UNLEARNED = np.array([[*[*_LATELY.values()] * len(_FADINGS), *_NOW.values()]] * 2, np.float32)
+"""The weights, by way of pairing, sign of likeness, and what is voted for."""
+
+_AGES = np.subtract.outer(*[np.arange(PASSAGE + _RECALL + 1)] * 2) - 1
+_FADED = np.array(
+    [np.where((_AGES >= 0) & (_AGES < _RECALL), each ** np.abs(_AGES), 0) for each in _FADINGS],
+    np.float32,
+)
+
+
+class Pairs(NamedTuple):
+    """By sign of likeness (or by what is voted for), note and partner."""
+
+    likeness: Singles
+    votes: Ints
+    real: Flags
+
+
+def pairs_of(line: Line, views: Viewpoints, start: int) -> tuple[Pairs, Pairs]:
+    """The partners of each note from `start` on: by notes, and by bars."""
+    places = np.arange(max(0, start - _RECALL - 1), line.size)[:, None]
+    by_notes = places - np.arange(1, min(_NOTES_BACK, line.size) + 1)
+    bar = bar_of(line.meter)
+    step = bar if bar % (2 * beat_of(line.meter)) else bar // 2
+    lags = step * np.arange(1, _HALF_BARS_BACK + 1)
+    by_bars = line.onsets.searchsorted(line.onsets[places] - lags, "right") - 1
+    apart = line.onsets[places] - line.onsets[by_notes]
+    return _pairs(line, views, by_notes, apart, start), _pairs(line, views, by_bars, lags, start)
+
+
+def _pairs(line: Line, views: Viewpoints, partners: Ints, lags: Ints, start: int) -> Pairs:
+    rows, asked = len(partners), line.size - start
+    real, partners = partners >= 0, np.maximum(partners, 0)
+    theirs = line.pitches[partners]
+    offsets = line.pitches[-rows:, None] - theirs
+    before = np.zeros_like(offsets)
+    before[1:] = offsets[:-1] * real[:-1]
+    slip, gap = np.abs(offsets - before), views["gap"]
+    alike = np.array([offsets == 0, slip == 0, slip <= 1, gap[-rows:, None] == gap[partners]])
+    lately = _FADED[:, None, rows - asked : rows, :rows] @ ((alike - np.float32(0.6)) * real)
+
+    partners, lags = partners[-asked:], lags[-asked:] if lags.ndim > 1 else lags
+    likeness = np.empty((len(UNLEARNED[0]), *partners.shape), np.float32)
+    likeness[: -len(_NOW)] = lately.reshape(-1, *partners.shape)
+    now = likeness[-len(_NOW) :]
+    for row, name in enumerate([*_NOW][:5]):
+        now[row] = views[name][start:, None] == views[name][partners]
+    bars = (lags / bar_of(line.meter)).astype(np.float32)
+    now[5], now[6] = np.rint(bars / 2) == bars / 2, np.rint(bars / 4) == bars / 4
+    now[7] = line.onsets[start:, None] - line.onsets[partners] == lags
+    now[8], now[9] = np.log1p(np.abs(bars)), 1
+    votes = np.array([theirs[-asked:], (theirs + before)[-asked:].clip(0, 127)])
+    return Pairs(likeness, votes, real[-asked:])
+
+
+def echo_chances(
+    weights: Singles, pairings: Sequence[Pairs], pitches: Ints
+) -> tuple[Singles, Singles]:
+    """By echo and note: the chance of each of `pitches`, and the share that is mere guessing."""
+    tallies = []
+    for each, (likeness, votes, real) in zip(weights, pairings, strict=True):
+        rows = np.arange(2 * len(real)).reshape(2, -1, 1) * 128
+        strengths = _strengths(each, likeness, real)
+        tallies.append(np.bincount((rows + votes).ravel(), strengths.ravel(), rows.size * 128))
+    tally = np.concatenate(tallies).reshape(ECHOES, -1, 128)
+    guessing = 1 / (tally.sum(axis=2) + 1)
+    return (tally[..., pitches] + _GUESS) * guessing[..., None], guessing
+
+
+def learn_echoes(lessons: Sequence[tuple[Sequence[Pairs], Ints]]) -> Singles:
+    """The weights under which the partners best foretell the pitches that came."""
+    weights = UNLEARNED.copy()
+    for way, each in enumerate(weights):
+        _fit(each, [(pairings[way], pitches) for pairings, pitches in lessons])
+    return weights
+
+
+def _fit(weights: Singles, lessons: Sequence[tuple[Pairs, Ints]]) -> None:
+    notes = sum(len(pitches) for _, pitches in lessons)
+    width = max(pairs.real.shape[1] for pairs, _ in lessons)
+    likeness = np.zeros((len(weights), notes, width), np.float32)
+    right, real = np.zeros((2, notes, width), bool), np.zeros((notes, width), bool)
+    end = 0
+    for pairs, pitches in lessons:
+        end += len(pitches)
+        block = ..., slice(end - len(pitches), end), slice(pairs.real.shape[1])
+        likeness[block], real[block] = pairs.likeness, pairs.real
+        right[block] = pairs.votes == pitches[:, None]
+
+    def gradients(batch: Ints) -> list[Singles]:
+        signs = likeness[:, batch]
+        strengths = _strengths(weights, signs, real[batch])
+        hits = strengths * right[:, batch]
+        errors = strengths / (strengths.sum(axis=2, keepdims=True) + 1)
+        errors -= hits / (hits.sum(axis=2, keepdims=True) + _GUESS)
+        return [signs.reshape(len(signs), -1) @ errors.reshape(2, -1).T / len(batch)]
+
+    descend([weights], gradients, notes, epochs=3, rate=0.08, decays=[0])
+
+
+def _strengths(weights: Singles, likeness: Singles, real: Flags) -> Singles:
+    scores = (weights.T @ likeness.reshape(len(likeness), -1)).reshape(2, *real.shape)
+    strengths: Singles = np.exp(scores.clip(-30, 30)) * real
+    return strengths

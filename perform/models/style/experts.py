@@ -1,0 +1,59 @@
+"""The product of experts: the default model of a melody's pitches.
+
+It may know a note's own rhythm and fermata, and all about the notes before. It is never told the
+key of a melody that it predicts, since that is often worked out from later notes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from perform.models.melody import Melody
+from perform.models.sequence import Floats, Ints
+from perform.models.style.corpus import Corpus, Passage
+from perform.models.style.key_finder import key_number
+from perform.models.style.line import Line
+from perform.models.style.product import product
+from perform.models.style.training import Skill, train
+
+_DOUBT = 1e-4  # shared among all pitches, so that none is impossible
+
+
+@dataclass(frozen=True)
+class Experts:
+    alphabet: Ints
+    corpus: Corpus
+    skill: Skill
+    past_only: bool = False
+
+    def predict(self, melodies: Sequence[Melody]) -> list[Floats]:
+        none = np.zeros((0, len(self.alphabet)))
+        return [
+            np.vstack([none, *(self._chances(each, self.alphabet) for each in passages)])
+            for passages in map(self.corpus.passages, _lines(melodies, self.past_only))
+        ]
+
+    def predict_last(self, line: Line, pitches: Ints) -> Floats:
+        """For playing live: the chance of each of `pitches` at the last note, whatever it has."""
+        chances: Floats = self._chances(self.corpus.ending(line, line.size - 1), pitches)[0]
+        return chances
+
+    def _chances(self, passage: Passage, pitches: Ints) -> Floats:
+        evidence = self.corpus.evidence(passage, self.skill.echoes, pitches)
+        chances = product(self.skill.weights, evidence).astype(float) + _DOUBT / len(pitches)
+        shares: Floats = chances / chances.sum(axis=1, keepdims=True)
+        return shares
+
+
+def learn_experts(
+    melodies: Sequence[Melody], alphabet: Ints, *, past_only: bool = False
+) -> Experts:
+    """`alphabet` must hold every pitch that is learned. `past_only` hides all rhythm and marks."""
+    corpus = Corpus(_lines(melodies, past_only), [key_number(each.key) for each in melodies])
+    return Experts(alphabet, corpus, train(corpus, alphabet), past_only)
+
+
+def _lines(melodies: Sequence[Melody], past_only: bool) -> list[Line]:
+    lines = [Line.of(melody) for melody in melodies]
+    return [line.without_rhythm() for line in lines] if past_only else lines

@@ -1,0 +1,55 @@
+"""Guesses a melody's key as it goes, from the notes so far."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from perform.models.sequence import Floats, Ints
+from perform.models.style.line import Line, previous
+from perform.music.key import Key
+
+_KEYS = 24
+# What is believed before any corpus: the triad, then the scale, then the rest.
+_DEGREES = np.array([[6, 0, 3, 0, 5, 3, 0, 5, 0, 3, 0, 2], [6, 0, 3, 5, 0, 3, 0, 5, 2, 1, 2, 1]])
+_OPENING, _STRESSES = 12, 3
+_TRUST = 0.7  # notes repeat, so each tells less than it seems to
+
+
+def key_number(key: Key) -> int:
+    """The tonic's pitch class, plus 12 if the third is minor."""
+    return key.tonic.semitone % 12 + 12 * (3 in key.scale and 4 not in key.scale)
+
+
+class KeyFinder:
+    """Learns how often each key is used, and how each degree leads to the next."""
+
+    def __init__(self, lines: Sequence[Line], keys: Sequence[int]) -> None:
+        counts = np.zeros((2, _STRESSES, _OPENING + 1, 12))
+        for line, key in zip(lines, keys, strict=True):
+            degrees = (line.pitches - key) % 12
+            np.add.at(counts[key // 12], (_stress(line), previous(degrees, _OPENING), degrees), 1)
+        alone = _shares(counts.sum((1, 2), keepdims=True) + _DEGREES[:, None, None] + 0.3)
+        in_turn = _shares(counts.sum(1, keepdims=True) + 5 * alone)
+        self.chances = _shares(counts + 10 * in_turn)
+        """By mode, stress and the degree before, the chance of each degree."""
+        key, before, tone = np.arange(_KEYS), *np.ogrid[: _OPENING + 1, :12, :1][:2]
+        degree_before = np.where(before == _OPENING, _OPENING, (before - key) % 12)
+        logs = _TRUST * np.log(self.chances).swapaxes(0, 1)
+        self._fits = logs[:, key // 12, degree_before, (tone - key) % 12]
+        self._usage = np.log(np.bincount(keys, minlength=_KEYS) + 0.5)
+
+    def keys_before(self, line: Line) -> Ints:
+        """For each note, the likeliest key given only the notes before it."""
+        tones = line.pitches % 12
+        fits = self._fits[_stress(line), previous(tones, _OPENING), tones]
+        keys: Ints = np.vstack([self._usage, fits[:-1]]).cumsum(axis=0).argmax(axis=1)
+        return keys
+
+
+def _stress(line: Line) -> Ints:
+    return np.where(line.fermatas, 2, line.in_bar == 0)
+
+
+def _shares(counts: Floats) -> Floats:
+    shares: Floats = counts / counts.sum(axis=-1, keepdims=True)
+    return shares

@@ -1,0 +1,101 @@
+"""The long-term experts: what each predicts, from which viewpoints, and its contexts as numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.sequence import Ints
+from perform.models.style.line import Line, previous
+from perform.models.style.viewpoints import UNDEFINED, Viewpoints, threads
+
+SPAN = 48
+"""An expert counts semitones round a circle of four octaves, or of one from the tonic."""
+
+
+class Expert(NamedTuple):
+    """Predicts a note's distance from `origin`, by linked viewpoints with commas between them.
+
+    Its shortest context is `given`. Longer ones add more and more notes of `history`, which may
+    also be a thread.
+    """
+
+    origin: str
+    given: str
+    history: str
+
+
+PANEL = (
+    Expert("nothing", "nothing", "pitch"),
+    Expert("nothing", "duration, phrase mark", "pitch"),
+    Expert("nothing", "beat position", "pitch, gap"),
+    Expert("pitch", "nothing", "interval"),
+    Expert("pitch", "duration, phrase mark", "interval, gap"),
+    Expert("pitch", "beat position", "interval"),
+    Expert("pitch", "degree", "interval"),
+    Expert("pitch", "degree, duration, phrase mark", "interval"),
+    Expert("pitch", "degree, phrase number, phrase mark", "interval"),
+    Expert("pitch", "tones nearby", "interval"),
+    Expert("pitch", "from first", "interval"),
+    Expert("pitch", "from highest, from lowest", "contour"),
+    Expert("pitch", "phrase position, phrase mark", "interval"),
+    Expert("pitch", "stress, lengthening", "steps"),
+    Expert("pitch", "stress, phrase mark", "beats"),
+    Expert("pitch", "pitch, stress, phrase mark", "beats"),
+    Expert("pitch", "beat position, duration", "beats"),
+    Expert("pitch", "stress, phrase mark", "moves"),
+    Expert("pitch", "stress, repeats", "moves"),
+    Expert("pitch", "four-bar position", "moves"),
+    Expert("pitch", "degree, beat position", "downbeats"),
+    Expert("tonic", "mode, duration, phrase mark", "degree"),
+    Expert("tonic", "four-bar position", "degree"),
+    Expert("first", "count, phrase mark", "from first"),
+    Expert("last cadence", "phrase mark", "from last cadence"),
+    Expert("phrase's first", "phrase position", "from phrase's first"),
+    Expert("two bars ago", "stress", "from two bars ago"),
+    Expert("four bars ago", "stress", "from four bars ago"),
+)
+ORDERS = (0, 1, 2, 3, 5, 9)
+CIRCLES = np.array([[12 if expert.origin == "tonic" else SPAN] for expert in PANEL])
+
+_THREADS = ("beats", "downbeats", "moves")
+_LINKS = [*{each: 0 for _, *links in PANEL for each in links if each not in _THREADS}]
+_NAMES = sorted({name for link in _LINKS for name in link.split(", ")})
+_GIVEN = [_LINKS.index(expert.given) for expert in PANEL]
+_HISTORY = [[*_LINKS, *_THREADS].index(expert.history) for expert in PANEL]
+_RECALLED, _HISTORY_ROWS = np.unique(_HISTORY, return_inverse=True)
+_BACK = np.arange(ORDERS[-1])[:, None]
+
+
+def _odd_numbers(*shape: int) -> Ints:
+    return np.random.default_rng(shape).integers(-(2**63), 2**63, shape) | 1
+
+
+# A context's number is a sum of its values, each times a number of its own: multiply-shift hashing.
+_LINKING = _odd_numbers(len(_LINKS), len(_NAMES)) * [
+    [name in link.split(", ") for name in _NAMES] for link in _LINKS
+]
+_BY_AGE, _BY_LEVEL = _odd_numbers(ORDERS[-1], 1), _odd_numbers(len(PANEL), len(ORDERS), 1)
+
+
+def contexts_of(line: Line, views: Viewpoints, start: int) -> Ints:
+    """By expert, order and note from `start` on, a number for the context."""
+    linked = _LINKING @ np.array([views[name] for name in _NAMES])
+    ages = np.arange(start, line.size) - _BACK
+    histories = [np.where(ages < 0, 1, linked[_RECALLED[: -len(_THREADS)]][:, ages])]
+    marks = threads(line)
+    for name in _THREADS:
+        pitches = np.append(line.pitches[marks[name]], UNDEFINED)
+        ages = previous(marks[name].cumsum(), 0)[start:] - 1 - _BACK
+        histories.append(
+            np.where(ages < 0, UNDEFINED, pitches[np.maximum(ages, -1)] - views["pitch"][start:])[
+                None
+            ]
+        )
+    sums = (np.concatenate(histories) * _BY_AGE).cumsum(axis=1)[:, np.array(ORDERS) - 1]
+    sums[:, 0] = 0
+    contexts: Ints = (sums[_HISTORY_ROWS] + linked[_GIVEN, None, start:] + 1) * _BY_LEVEL
+    return contexts
+
+
+def origins_of(views: Viewpoints, start: int) -> Ints:
+    return np.array([views[expert.origin][start:] for expert in PANEL])

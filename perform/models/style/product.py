@@ -1,0 +1,88 @@
+"""Multiplies the experts' opinions, with weights that are learned and that suit the moment.
+
+A pitch's score is a weighted sum of its evidence, which is a product of the experts' chances, plus
+what one small hidden layer makes of that evidence.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.sequence import Ints
+from perform.models.style.descent import Singles, descend
+from perform.models.style.evidence import LEAP, OPINIONS, PER_NOTE, PER_PITCH, Evidence
+
+_UNITS, _EPOCHS, _RATE, _DECAY = 16, 6, 0.006, 0.5
+_GATING = np.float32(0.1)  # so that the many weights of the gates learn more slowly
+
+
+class Weights(NamedTuple):
+    plain: Singles
+    gates: Singles
+    """How the moment changes the plain weights."""
+    pitch_to_unit: Singles
+    note_to_unit: Singles
+    biases: Singles
+    unit_to_score: Singles
+
+
+def unlearned() -> Weights:
+    """The experts' geometric mean, with a liking for small intervals."""
+    random = np.random.default_rng(0)
+    plain = np.zeros(PER_PITCH)
+    plain[:OPINIONS], plain[LEAP] = 2 / OPINIONS, -0.7
+    arrays = (
+        plain,
+        np.zeros((PER_NOTE, PER_PITCH)),
+        random.normal(0, 0.5 / PER_PITCH**0.5, (PER_PITCH, _UNITS)),
+        random.normal(0, 0.3 / PER_NOTE**0.5, (PER_NOTE, _UNITS)),
+        np.zeros(_UNITS),
+        random.normal(0, 0.05, _UNITS),
+    )
+    return Weights(*(each.astype(np.float32) for each in arrays))
+
+
+def product(weights: Weights, evidence: Evidence) -> Singles:
+    """A row for each note: the chance of each pitch."""
+    return _forward(weights, evidence)[0]
+
+
+def learn_weights(evidence: Evidence, answers: Ints) -> Weights:
+    """`answers` says which of its pitches each note had."""
+    weights = unlearned()
+
+    def gradients(batch: Ints) -> Weights:
+        pitches, notes = evidence.pitches[batch], evidence.notes[batch]
+        errors, units = _forward(weights, Evidence(pitches, notes))
+        errors[np.arange(len(batch)), answers[batch]] -= 1
+        errors /= len(batch)
+        by_note = (errors[:, None] @ pitches)[:, 0]
+        by_unit = (units > 0) * errors[..., None]
+        by_moment = (np.ones_like(errors)[:, None] @ by_unit)[:, 0] * weights.unit_to_score
+        return Weights(
+            by_note.sum(axis=0),
+            notes.T @ by_note,
+            _flat(pitches).T @ _flat(by_unit) * weights.unit_to_score,
+            notes.T @ by_moment,
+            by_moment.sum(axis=0),
+            errors.ravel() @ _flat(units),
+        )
+
+    decays = 0, _DECAY, _DECAY, _DECAY, 0, 0
+    descend(weights, gradients, len(answers), epochs=_EPOCHS, rate=_RATE, decays=decays)
+    return weights
+
+
+def _forward(weights: Weights, evidence: Evidence) -> tuple[Singles, Singles]:
+    pitches, notes = evidence
+    units = (_flat(pitches) @ weights.pitch_to_unit).reshape(*pitches.shape[:2], -1)
+    units += (notes @ weights.note_to_unit + weights.biases)[:, None]
+    np.maximum(units, 0, out=units)
+    gated = weights.plain + _GATING * notes @ weights.gates
+    scores = (pitches @ gated[..., None])[..., 0] + units @ weights.unit_to_score
+    odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
+    return odds / odds.sum(axis=1, keepdims=True), units
+
+
+def _flat(values: Singles) -> Singles:
+    return values.reshape(-1, values.shape[-1])

@@ -1,0 +1,89 @@
+"""Learns how far to trust each expert, from how it does on melodies that it has not counted."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.sequence import Ints
+from perform.models.style.corpus import Corpus, Passage
+from perform.models.style.descent import Singles
+from perform.models.style.echoes import UNLEARNED, learn_echoes, pairs_of
+from perform.models.style.evidence import PER_NOTE, PER_PITCH, Evidence
+from perform.models.style.line import PITCHES, Line
+from perform.models.style.product import Weights, learn_weights, unlearned
+from perform.progress import Progress
+
+# The weights are few, so a sample of a large corpus teaches them as well as the whole would.
+_MOST_CHOICES, _MOST_ECHO_NOTES = 600_000, 2500
+_DECOYS, _MOVED_EVERY, _FURTHEST_MOVE = 6, 6, 18
+
+
+class Skill(NamedTuple):
+    """All that is learned by gradient descent."""
+
+    echoes: Singles
+    weights: Weights
+
+
+class _Lesson(NamedTuple):
+    """Passages of a piece, the pitches to choose among, and what to forget meanwhile."""
+
+    passages: list[Passage]
+    choices: Ints
+    piece: Line
+
+
+def train(corpus: Corpus, alphabet: Ints | None, progress: Progress | None = None) -> Skill:
+    """With no `alphabet`, it gets ready for any pitch, and for melodies in any key or register."""
+    lessons = list(_lessons(corpus, alphabet))
+    if not lessons:
+        return Skill(UNLEARNED, unlearned())
+    passages = [passage for lesson in lessons for passage in lesson.passages]
+    ends = np.cumsum([len(passage.pitches) for passage in passages])
+    some = passages[:: -(-ends[-1] // _MOST_ECHO_NOTES)]
+    echoes = learn_echoes([(pairs_of(*passage), passage.pitches) for passage in some])
+
+    evidence = Evidence(
+        np.empty((ends[-1], len(lessons[0].choices), PER_PITCH), np.float32),
+        np.empty((ends[-1], PER_NOTE), np.float32),
+    )
+    answers, done = np.empty(ends[-1], np.int64), 0
+    for passages, choices, piece in lessons:
+        if progress:
+            progress(done, len(answers), "weighing the experts")
+        with corpus.memory.without(map(Passage.sightings, corpus.passages(piece))):
+            for passage in passages:
+                rows = slice(done, done := done + len(passage.pitches))
+                said = corpus.evidence(passage, echoes, choices)
+                evidence.pitches[rows], evidence.notes[rows] = said
+                answers[rows] = choices.searchsorted(passage.pitches)
+    return Skill(echoes, learn_weights(evidence, answers))
+
+
+def _lessons(corpus: Corpus, alphabet: Ints | None) -> Iterator[_Lesson]:
+    if not corpus.pieces:
+        return
+    random = np.random.default_rng(0)
+    used = np.unique(np.concatenate([piece.pitches for piece in corpus.pieces]))
+    width = len(used) + _DECOYS if alphabet is None else len(alphabet)
+    notes = sum(piece.size for piece in corpus.pieces)
+    share, owed = _MOST_CHOICES / (width * notes), 1.0
+    for number, piece in enumerate(corpus.pieces, 1):
+        if (owed := owed + share) < 1:
+            continue
+        owed -= 1
+        line, choices = piece, alphabet
+        if choices is None:
+            move = random.integers(-_FURTHEST_MOVE, _FURTHEST_MOVE) * (number % _MOVED_EVERY == 0)
+            move = np.clip(move, -used[0], PITCHES[-1] - used[-1])
+            line = piece._replace(pitches=piece.pitches + move)
+            choices = _with_decoys(used + move, random)
+        yield _Lesson(list(corpus.passages(line)), choices, piece)
+
+
+def _with_decoys(pitches: Ints, random: np.random.Generator) -> Ints:
+    """With some pitches that the corpus never uses, the nearer ones more often."""
+    others = np.setdiff1d(PITCHES, pitches)
+    lateness = random.exponential(np.abs(others - pitches.mean()) + 1)
+    return np.union1d(pitches, others[np.argsort(lateness)[:_DECOYS]])

@@ -1,0 +1,119 @@
+"""Viewpoints: ways of describing where a melody stands as each note begins.
+
+A viewpoint's value at a note may use that note's rhythm and phrase mark, but only earlier pitches.
+So "pitch" is the pitch that the note comes from, and "interval" is the one that led there.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from perform.models.sequence import Flags, Ints
+from perform.models.style.line import PULSES, Line, bar_of, beat_of, previous
+
+Viewpoints: TypeAlias = dict[str, Ints]
+
+MIDDLE = 66
+"""Stands for the pitch before the first."""
+UNDEFINED = 200
+_NEIGHBOURS = np.arange(-5, 6)
+
+
+def viewpoints(line: Line, keys: Ints) -> Viewpoints:
+    """`keys` has the key that is believed in at each note."""
+    rhythm = _rhythm(line)
+    phrasing = _phrasing(line, rhythm["gap"])
+    landmarks = _landmarks(line, phrasing["phrase start"])
+    pitch = previous(line.pitches, MIDDLE)
+    interval = pitch - previous(pitch, MIDDLE)
+    direction, size = np.sign(interval), np.abs(interval)
+    motion = {
+        "interval": interval,
+        "contour": direction * (1 + (size > 2)),
+        "steps": direction * ((7 * size + 6) // 12),
+    }
+    for values in motion.values():
+        values[:2] = UNDEFINED
+    places = np.arange(line.size)
+    heard = (line.pitches[:, None] == np.arange(128)).argmax(axis=0)
+    heard[(heard == 0) & (np.arange(128) != line.pitches[0])] = line.size
+    nearby = heard.take(pitch[:, None] + _NEIGHBOURS, mode="clip") < places[:, None]
+    return {
+        **rhythm,
+        **phrasing,
+        **landmarks,
+        **motion,
+        **{f"from {name}": pitch - landmark for name, landmark in landmarks.items()},
+        "nothing": np.zeros_like(pitch),
+        "pitch": pitch,
+        "tonic": keys % 12,
+        "mode": keys // 12,
+        "degree": (pitch - keys) % 12 + keys // 12 * 12,
+        "tones nearby": nearby @ (1 << np.arange(len(_NEIGHBOURS))),
+        "repeats": previous(places - _latest(line.pitches != pitch), 0),
+        "count": np.minimum(places, 40),
+    }
+
+
+def threads(line: Line) -> dict[str, Flags]:
+    """The notes that carry a tune, so that it is known again under other ornaments or words."""
+    return {
+        "beats": line.in_bar % beat_of(line.meter) == 0,
+        "downbeats": line.in_bar == 0,
+        "moves": line.pitches != previous(line.pitches, -1),
+    }
+
+
+def _rhythm(line: Line) -> Viewpoints:
+    bar, beat = bar_of(line.meter), beat_of(line.meter)
+    gap = line.onsets - previous(line.onsets, line.onsets[0])
+    pulses = np.array([2 * bar, bar, 2 * beat, beat])
+    return {
+        "duration": line.lengths,
+        "gap": gap,
+        "lengthening": np.sign(line.lengths - gap),
+        "beat position": line.in_bar + (bar << 20),
+        "stress": (2 * line.in_bar[:, None] % pulses == 0).sum(axis=1),
+        "four-bar position": (line.onsets - line.onsets[0] + line.in_bar[0]) % (4 * bar),
+    }
+
+
+def _phrasing(line: Line, gap: Ints) -> Viewpoints:
+    """A phrase ends at a fermata or a rest; before any fermata, also at a long note."""
+    paused = previous(line.fermatas, 1)
+    held = (gap >= 2 * beat_of(line.meter)) & (gap > line.lengths) & (paused.cumsum() == 1)
+    opens = (paused > 0) | (gap > previous(line.lengths, 0)) | held
+    start = _latest(opens)
+    return {
+        "phrase mark": opens + 2 * line.fermatas,
+        "phrase start": start,
+        "phrase position": (line.onsets - line.onsets[start]) // (PULSES // 2),
+        "phrase number": np.minimum(opens.cumsum(), 8),
+    }
+
+
+def _landmarks(line: Line, phrase_start: Ints) -> Viewpoints:
+    """Earlier pitches that a note may be measured from."""
+    before = np.arange(line.size) - 1
+    bars = bar_of(line.meter) * np.array([[1], [2], [4]])
+    bars_ago = line.onsets.searchsorted(line.onsets - bars, "right") - 1
+    notes = {
+        "first": np.zeros_like(before),
+        "last but one": before - 1,
+        "phrase's first": np.where(phrase_start > before, phrase_start[before], phrase_start),
+        "last cadence": phrase_start - 1,
+        **dict(zip(("bar ago", "two bars ago", "four bars ago"), bars_ago, strict=True)),
+    }
+    places = np.array([*notes.values()])
+    pitches = line.pitches[np.where((places < 0) | (places > before), before, places)]
+    pitches[:, 0] = MIDDLE
+    return {
+        **dict(zip(notes, pitches, strict=True)),
+        "highest": previous(np.maximum.accumulate(line.pitches), MIDDLE),
+        "lowest": previous(np.minimum.accumulate(line.pitches), MIDDLE),
+    }
+
+
+def _latest(marked: Flags) -> Ints:
+    """For each note, the place of the last marked note up to it."""
+    return np.maximum.accumulate(np.arange(len(marked)) * marked)
