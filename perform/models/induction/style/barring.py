@@ -8,9 +8,9 @@ from itertools import groupby, pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from perform.models.induction.spelling import degree_of
+from perform.models.induction.spelling import Degree, degree_of
 from perform.models.induction.style.cells import DRUM_VOICE, Cell, Tone, is_melody
-from perform.music.beat import TICKS_PER_BEAT, Ticks, to_beats, to_ticks
+from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.memo import Memo
 from perform.music.score import Meter, Voice
@@ -24,13 +24,18 @@ _ACCENT = 24  # drums are told apart by this much velocity
 
 
 class Tune(NamedTuple):
-    """Cells of whole bars. `pauses` has the index of each that holds a fermata."""
+    """Cells of whole units. A unit is a bar, or half of one."""
 
     cells: tuple[Cell, ...]
     bar: Ticks
+    unit: Ticks
     is_melody: bool
     has_upbeat: bool
-    pauses: frozenset[int]
+
+    def in_halves(self) -> "Tune":
+        upbeat, others = self.cells[: self.has_upbeat], self.cells[self.has_upbeat :]
+        halves = (half for cell in others for half in cell.halves())
+        return self._replace(cells=(*upbeat, *halves), unit=divided(self.bar, 2))
 
 
 def pitched_parts(work: Work) -> list[Voice]:
@@ -62,16 +67,10 @@ def tune_of(work: Work, together: int, octaves: int) -> Tune:
     bar = together * own_bar
     origin = downbeat - (bar if has_upbeat else own_bar)
     bars = _bars([Tone(tone.start - origin, *tone[1:]) for tone in tones], bar)
-    held = {(place(note.beat) - origin) // bar for note in work.fermatas}
     is_one_line = is_melody(tones)
     groups = list(_groups(bars, bar, has_upbeat, is_one_line))
-    return Tune(
-        tuple(_cell(group, bars, bar) for group in groups),
-        bar,
-        is_one_line,
-        has_upbeat and len(groups[0]) == 1 and len(groups) > 1,
-        frozenset(index for index, group in enumerate(groups) if held.intersection(group)),
-    )
+    cells = tuple(_cell(group, bars, bar) for group in groups)
+    return Tune(cells, bar, bar, is_one_line, has_upbeat and len(groups[0]) == 1 < len(groups))
 
 
 def _placing(work: Work, bar: Ticks) -> Callable[[Fraction], Ticks]:
@@ -98,7 +97,7 @@ def _tones(
     work: Work, place: Callable[[Fraction], Ticks], octaves: int, longest: Ticks
 ) -> list[Tone]:
     voices = {part.name: index for index, part in enumerate(pitched_parts(work))}
-    degrees = Memo(lambda pitch: degree_of(pitch + 12 * octaves, work.key))
+    degrees: Memo[int, Degree] = Memo(lambda pitch: degree_of(pitch + 12 * octaves, work.key))
     strokes = [note for note in work.notes if note.voice not in voices]
     usual = median_low([note.velocity for note in strokes] or [0])
     tones: dict[tuple[Ticks, int, int], Tone] = {}
@@ -106,7 +105,8 @@ def _tones(
         start = place(note.beat)
         if note.voice in voices:
             length = min(to_ticks(note.length), longest)
-            tone = Tone(start, voices[note.voice], *degrees[note.pitch], length)
+            has_fermata = bool(work.fermatas) and note in work.fermatas
+            tone = Tone(start, voices[note.voice], *degrees[note.pitch], length, 0, has_fermata)
         else:
             accent = _ACCENT * max(-1, min(1, int((note.velocity - usual) / _ACCENT)))
             tone = Tone(start, DRUM_VOICE, note.pitch, 0, _DRUM_STROKE, accent)

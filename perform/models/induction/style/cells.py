@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from perform.music.beat import Ticks
+from perform.music.beat import Ticks, divided
 
 DRUM_VOICE = -1
 
@@ -17,6 +17,7 @@ class Tone(NamedTuple):
     accidental: int
     length: Ticks
     accent: int = 0
+    has_fermata: bool = False
 
     @property
     def end(self) -> Ticks:
@@ -36,6 +37,21 @@ class Cell(NamedTuple):
     @property
     def is_melody(self) -> bool:
         return is_melody(self.tones)
+
+    @property
+    def goal(self) -> int:
+        """The step that a cadence comes to rest on: a fermata's, or the top voice's longest."""
+        rests = ((t.has_fermata, -t.voice, t.length, t.start, t.step) for t in self.pitched)
+        return max(rests, default=(0,))[-1]
+
+    def halves(self) -> tuple["Cell", ...]:
+        """Just the cell itself, unless both halves have tones and none runs across."""
+        half = divided(self.length, 2)
+        early = tuple(tone for tone in self.tones if tone.end <= half)
+        late = tuple(t._replace(start=t.start - half) for t in self.tones if t.start >= half)
+        if early and late and len(early) + len(late) == len(self.tones):
+            return Cell(early, half), Cell(late, half)
+        return (self,)
 
     def outer_steps(self, last: bool) -> tuple[int, int]:
         """The highest and the lowest step that sound at its first onset, or at its last."""

@@ -19,6 +19,7 @@ from perform.music.work import Work
 MOST_NOTES = 30_000
 """More would make a file that nobody can read or edit."""
 
+_FEW_BARS = 16  # so few are cut in halves, which gives more to choose from
 _CHANNELS = [channel for channel in range(1, 17) if channel != DRUM_CHANNEL]
 
 
@@ -77,6 +78,9 @@ def families_of(works: Sequence[Work], title: str) -> tuple[Heading, list[Family
         tunes = [
             tune_of(work, 2 ** max(0, doublings), _octaves(work, key, register)) for work in members
         ]
+        is_in_four = traits.meter.top in (4, 12) or traits.meter == (2, 2)
+        if is_in_four and sum(len(tune.cells) for tune in tunes) <= _FEW_BARS:
+            tunes = [tune.in_halves() for tune in tunes]
         stretch = ratio / Fraction(2) ** doublings
         families.append(Family(traits.meter, key_of(key.tonic, traits.scale), stretch, tunes))
     voices = _voices([members[0] for _, members in ranked])

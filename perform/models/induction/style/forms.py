@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import pairwise
 from statistics import median_low
+from typing import NamedTuple
 
 from perform.models.induction.style.barring import Tune
 from perform.models.induction.style.cells import Cell, joined
-from perform.models.induction.style.motifs import Change, Shelf
+from perform.models.induction.style.motifs import SAME, Change, Shelf
 
-_PHRASE = 4  # bars
-_MEMORY = 64  # cells; anything repeated from further back is drawn afresh
+_PHRASE = 4  # units
+_MEMORY = 64  # units; anything repeated from further back is drawn afresh
+_STRIKING = 7  # notes
 
 
 class Role(IntEnum):
@@ -60,51 +62,68 @@ class Span:
         )
 
 
+class Place(NamedTuple):
+    form: "Form"
+    span: Span
+
+
 class Form:
     def __init__(self, tune: Tune) -> None:
         self.tune = tune
         self._heard: Shelf[Span] = Shelf()
-        self._ends = [-tune.has_upbeat]
-        """How many bars after the first downbeat each cell starts, and then the last one ends."""
+        self._ends = [-tune.has_upbeat * tune.bar // tune.unit]
+        """How many units after the first downbeat each cell starts, and the last one ends."""
         for cell in tune.cells:
-            self._ends.append(self._ends[-1] + cell.length // tune.bar)
+            self._ends.append(self._ends[-1] + cell.length // tune.unit)
+        self.bars = self._ends[-1] * tune.unit // tune.bar
         last = len(tune.cells) - 1
         self.whole = Span(0, last, Cell((), 0), self._parts(0, last, _PHRASE))
         self.roles = self._roles()
 
-    def _parts(self, first: int, last: int, bars: int) -> list[Span]:
+    def places(self) -> list[Place]:
+        return [Place(self, span) for span in self.whole.walk()]
+
+    def _parts(self, first: int, last: int, units: int) -> list[Span]:
         cuts = [first]
         for index in range(first + 1, last + 1):
-            overdue = self._ends[index] - self._ends[cuts[-1]] > bars
-            if overdue or self._ends[index] % bars == 0:
+            overdue = self._ends[index] - self._ends[cuts[-1]] > units
+            if overdue or self._ends[index] % units == 0:
                 cuts.append(index)
-        if len(cuts) == 1 and first < last and bars < _PHRASE:
-            return self._parts(first, last, bars // 2)
-        return [self._span(start, end - 1, bars) for start, end in pairwise([*cuts, last + 1])]
+        if len(cuts) == 1 and first < last and units < _PHRASE:
+            return self._parts(first, last, units // 2)
+        return [self._span(start, end - 1, units) for start, end in pairwise([*cuts, last + 1])]
 
-    def _span(self, first: int, last: int, bars: int) -> Span:
+    def _span(self, first: int, last: int, units: int) -> Span:
         span = Span(first, last, joined(self.tune.cells[first : last + 1]))
         found = self._heard.source_of(span.music) if span.music.tones else None
-        if found and first - found[0].first <= _MEMORY:
+        if found and self._is_meant(span, *found):
             span.source, span.change = found
             span.source.echoes.append(span)
             return span
         if first < last:
-            span.parts = self._parts(first, last, max(1, bars // 2))
+            span.parts = self._parts(first, last, max(1, units // 2))
         self._heard.put(span.music, span)
         return span
+
+    def _is_meant(self, echo: Span, source: Span, change: Change) -> bool:
+        """A short cell also recurs by chance. It is meant if it is near, or opens both phrases."""
+        start, earlier = self._ends[echo.first], self._ends[source.first]
+        if start - earlier > _MEMORY:
+            return False
+        if echo.first < echo.last or len(echo.music.tones) >= _STRIKING:
+            return True
+        in_one_phrase = start // _PHRASE == earlier // _PHRASE
+        return in_one_phrase or (change == SAME and start % _PHRASE == earlier % _PHRASE == 0)
 
     def _roles(self) -> list[Role]:
         cells = self.tune.cells
         usual = median_low(_gaps(joined(cells)))
-        roles = []
+        pauses = [any(tone.has_fermata for tone in cell.tones) for cell in cells]
+        by_pauses, roles = any(pauses[:-1]), []
         for index, cell in enumerate(cells):
             end = self._ends[index + 1]
-            rests = bool(cell.pitched) and max(_gaps(cell)) >= max(2 * usual, self.tune.bar // 2)
-            if self.tune.pauses:
-                closes = index in self.tune.pauses
-            else:
-                closes = end % _PHRASE == 0 or (rests and end % 2 == 0)
+            rests = bool(cell.pitched) and max(_gaps(cell)) >= max(2 * usual, self.tune.unit // 2)
+            closes = pauses[index] if by_pauses else end % _PHRASE == 0 or (rests and end % 2 == 0)
             roles.append(Role.CADENCE if closes and cell.tones else Role.BAR)
         roles[self.tune.has_upbeat] = max(roles[self.tune.has_upbeat], Role.OPENING)
         if self.tune.has_upbeat:
@@ -115,14 +134,6 @@ class Form:
             if span.source:
                 roles[span.source.last] = max(roles[span.source.last], roles[span.last])
         return roles
-
-
-def goal_of(cell: Cell) -> int:
-    """The step that a cadence comes to rest on: the last of the top voice's longest notes."""
-    pitched = cell.pitched
-    if not pitched:
-        return 0
-    return max(pitched, key=lambda tone: (-tone.voice, tone.length, tone.start, tone.step)).step
 
 
 def _gaps(cell: Cell) -> Sequence[int]:

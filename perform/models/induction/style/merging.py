@@ -5,16 +5,18 @@ ranges. Merging two rules saves one such heading and some bits of naming at ever
 wider ranges. The best merge is made first.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from math import log2
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 _RULE_BITS, _RANGE_BITS = 8, 4
-_EASY_LEAP = 4  # steps: a fifth
+EASY_LEAP = 4  # steps: a fifth
 _BLOCK = 150  # so many are compared with each other, which keeps the time linear
+
+Member = TypeVar("Member")
 
 
 class Trait(NamedTuple):
@@ -49,29 +51,27 @@ class _Group(NamedTuple):
         return _RULE_BITS + _RANGE_BITS * len(self.lows) + uses * (places - log2(uses))
 
 
-def merged(uses: Sequence[Use]) -> list[int]:
-    """For each use, the number of its rule. Rules are numbered from 0, the most used first."""
+def merged(uses: Mapping[Member, Use]) -> list[list[Member]]:
+    """The members of each rule in their order, the largest rule first."""
     sorts: dict[Hashable, dict[Use, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for index, use in enumerate(uses):
+    for index, use in enumerate(uses.values()):
         sorts[use.sort][use].append(index)
-    rules = [0] * len(uses)
+    rules = []
     for equals in sorts.values():
         ordered = sorted(equals, key=lambda use: use.traits)
         groups = [_group(use, equals[use]) for use in ordered]
         for _ in range(2):  # the second pass mends the seams between blocks
             blocks = [groups[start : start + _BLOCK] for start in range(0, len(groups), _BLOCK)]
             groups = [group for block in blocks for group in _merge(block, ordered[0])]
-        for group in groups:
-            first = min(group.members)
-            for member in group.members:
-                rules[member] = first
-    ranks = {rule: rank for rank, (rule, _) in enumerate(Counter(rules).most_common())}
-    return [ranks[rule] for rule in rules]
+        rules += [sorted(group.members) for group in groups]
+    members = list(uses)
+    rules.sort(key=lambda rule: (-len(rule), rule[0]))
+    return [[members[index] for index in rule] for rule in rules]
 
 
 def _group(use: Use, members: list[int]) -> _Group:
     values = tuple(trait.value for trait in use.traits)
-    leaps = tuple(max(_EASY_LEAP, abs(values[one] - values[other])) for one, other in use.joins)
+    leaps = tuple(max(EASY_LEAP, abs(values[one] - values[other])) for one, other in use.joins)
     return _Group(members, values, values, leaps)
 
 

@@ -33,8 +33,10 @@ class Change(NamedTuple):
             tones = tuple(sorted(each._replace(start=cell.length - each.end) for each in tones))
         if self.steps:
             tones = tuple(
-                Tone(start, voice, step + self.steps * (voice != DRUM_VOICE), *rest)
-                for start, voice, step, *rest in tones
+                Tone(each.start, each.voice, each.step + self.steps, *each[3:])
+                if each.voice != DRUM_VOICE
+                else each
+                for each in tones
             )
         return Cell(tones, cell.length)
 

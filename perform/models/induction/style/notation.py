@@ -18,11 +18,14 @@ from perform.music.key import Key
 from perform.music.pitch import note_name
 from perform.music.score import Voice
 
-_LOWEST_NAMED = 12
+_LOWEST_NAMED, _MANY = 12, 4
 
 
 def cell_text(cell: Cell, key: Key, voices: Sequence[Voice]) -> str:
-    """Lines are joined by ``&``, so the text needs brackets before an operator can take it."""
+    """Lines are joined by ``&``, so the text needs brackets before an operator can take it.
+
+    There is a line break between voices, which the layout may keep or not.
+    """
     lanes: dict[tuple[bool, int], list[Tone]] = defaultdict(list)
     for tone in cell.tones:
         is_drum = tone.voice == DRUM_VOICE
@@ -34,7 +37,7 @@ def cell_text(cell: Cell, key: Key, voices: Sequence[Voice]) -> str:
             texts += runs
         else:
             texts.append(f"voice({voices[number].name}) {as_item(' & '.join(runs))}")
-    return " & ".join(texts) or _run([], cell.length, key)
+    return "\n& ".join(texts) or _run([], cell.length, key)
 
 
 def as_item(text: str) -> str:
@@ -42,7 +45,7 @@ def as_item(text: str) -> str:
     depth = 0
     for letter in text:
         depth += (letter == "(") - (letter == ")")
-        if letter == " " and not depth:
+        if letter.isspace() and not depth:
             return f"({text})"
     return text
 
@@ -65,11 +68,14 @@ def _run(chords: Sequence[Sequence[Tone]], length: Ticks, key: Key) -> str:
     for chord in chords:
         if chord[0].start > reached:
             run.append(Timed(REST, to_beats(chord[0].start - reached)))
-        word = as_item(" & ".join(_word(tone, key) for tone in chord))
+        words = [_word(tone, key) for tone in chord]
+        word = words[0] if len(words) == 1 else f"({' & '.join(words)})"
         run.append(Timed(word, to_beats(chord[0].length)))
         reached = chord[0].end
     if length > reached:
         run.append(Timed(REST, to_beats(length - reached)))
+    if len(run) >= _MANY and len(set(run)) == 1 and len(run[0].word) > 2:
+        return f"repeat({len(run)}) {run_text(run[:1])}"
     return run_text(run)
 
 

@@ -67,9 +67,9 @@ class Line:
 
     def __init__(self, melody: Melody) -> None:
         self.key, self.pitches = melody.key, melody.pitches
-        steps = Memo(lambda pitch: degree_of(pitch, melody.key).step)
+        steps: Memo[int, int] = Memo(lambda pitch: degree_of(pitch, melody.key).step)
         self.steps = [steps[pitch] for pitch in melody.pitches]
-        self.pitch_of_step = Memo(lambda step: pitch_of(Degree(step), melody.key))
+        self.pitch_of_step: Memo[int, int] = Memo(lambda step: pitch_of(Degree(step), melody.key))
 
     def shape(self, span: Split) -> list[int]:
         return [step - self.steps[span.first] for step in self.steps[span.first + 1 : span.stop]]

@@ -1,83 +1,129 @@
 """Collects rules as they are found, names them, and lays them out as text."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from textwrap import wrap
+from typing import NamedTuple
 
-_WIDTH, _SLIDERS = 100, 6
-_ORDER = ("Tune", "Phrase", "Ending", "Upbeat", "Opening", "Bar", "Cadence", "Close", "Motif")
+_WIDTH, _RULES_WITH_SLIDERS, _SLIDERS = 100, 16, 6
+_ORDER = ("Form", "Phrase", "Ending", "Upbeat", "Opening", "Bar", "Cadence", "Close", "Motif")
+_GLUE = "\0"
+_UNBREAKABLE = re.compile(r"(?<=[&|=(]) | (?=[=@)])")
+
+
+class Alternative(NamedTuple):
+    """Its weight is how often it was heard, times a knob if it names one."""
+
+    text: str
+    heard: int = 1
+    knob: str = ""
+
+    def __str__(self) -> str:
+        if self.knob:
+            return f"{self.text} @{self.knob if self.heard == 1 else f'({self.heard}*{self.knob})'}"
+        return self.text if self.heard == 1 else f"{self.text} @{self.heard}"
+
+
+class _Rule(NamedTuple):
+    name: str
+    stem: str
+    alternatives: Sequence[Alternative]
 
 
 @dataclass
 class Rulebook:
-    """Each rule is a stem, a number and its weighted alternatives."""
+    """Rules on pages. Only those that are drawn most often have sliders, so that they are few."""
 
-    _rules: dict[tuple[str, int], list[tuple[str, int | str]]] = field(default_factory=dict)
+    knobs: set[str] = field(default_factory=set)
+    _pages: list[tuple[str, list[_Rule]]] = field(default_factory=list)
     _numbers: Counter[str] = field(default_factory=Counter)
 
-    def add(self, stem: str, alternatives: Mapping[str, int | str]) -> str:
-        """Gives the name of the new rule."""
-        self._numbers[stem] += 1
-        self._rules[stem, self._numbers[stem]] = list(alternatives.items())
-        return f"{stem}{self._numbers[stem]}"
+    def open_page(self, caption: str) -> None:
+        self._pages.append((caption, []))
 
-    def turn_page(self) -> str:
-        """The rules since the last page, from the whole down to the motifs and the operators."""
+    def add(self, stem: str, alternatives: Sequence[Alternative], wish: str = "") -> str:
+        """Gives the new rule's name: the one wished for, or else its stem and a number."""
+        self._numbers[wish or stem] += 1
+        number = self._numbers[wish or stem]
+        name = f"{wish}_{number}".removesuffix("_1" * (number == 1)) if wish else f"{stem}{number}"
+        self._pages[-1][1].append(_Rule(name, stem, alternatives))
+        self.knobs.update(each.knob for each in alternatives if each.knob)
+        return name
+
+    def __str__(self) -> str:
+        """Each page runs from the whole down to the motifs, and then the operators."""
+        choosing = [rule for _, rules in self._pages for rule in rules if rule.alternatives[1:]]
+        choosing.sort(key=lambda rule: -sum(each.heard for each in rule.alternatives))
+        lively = {rule.name for rule in choosing[:_RULES_WITH_SLIDERS]}
         paragraphs = []
-        for stem in dict.fromkeys([*_ORDER, *(stem for stem, _ in self._rules)]):
-            rules = [
-                rule_text(f"{stem}{number}", alternatives)
-                for (each, number), alternatives in self._rules.items()
-                if each == stem
-            ]
-            paragraphs += ["".join(rules)] if rules else []
-        self._rules.clear()
-        return "\n".join(paragraphs)
+        for caption, rules in self._pages:
+            paragraphs += [f"# {caption}\n"] if caption else []
+            for stem in dict.fromkeys(["Tune", *_ORDER, *(rule.stem for rule in rules)]):
+                texts = (
+                    rule_text(name, alternatives, name in lively or stem not in _ORDER)
+                    for name, its_stem, alternatives in rules
+                    if its_stem == stem
+                )
+                paragraphs.append("".join(texts))
+        return "\n".join(filter(None, paragraphs))
 
 
-def by_use(texts: Iterable[str]) -> dict[str, int]:
-    """Alternatives, weighted by how often each was heard. The commonest comes first."""
-    return dict(Counter(texts).most_common())
+def by_use(texts: Iterable[str], knobs: Mapping[str, str] | None = None) -> list[Alternative]:
+    """Alternatives, the commonest first. `knobs` has the knob of each text that is under one."""
+    counts = Counter(texts).most_common()
+    return [Alternative(text, heard, (knobs or {}).get(text, "")) for text, heard in counts]
 
 
-def rule_text(name: str, alternatives: Sequence[tuple[str, int | str]]) -> str:
-    """The first few alternatives get a line and a slider each; the rest share one, in brackets."""
+def rule_text(name: str, alternatives: Sequence[Alternative], has_sliders: bool = True) -> str:
+    """An alternative on a line of its own gets a slider. The rare ones share one, in brackets."""
+    own = len(alternatives) if len(alternatives) <= _SLIDERS else _SLIDERS - 2
+    if not has_sliders and len(alternatives) > 1:
+        rows = [_bracketed(list(map(str, alternatives)), "")]
+    else:
+        rows = [[str(each)] for each in alternatives[:own]]
+        for knob in sorted({each.knob for each in alternatives[own:]}):
+            rare = [each._replace(knob="") for each in alternatives[own:] if each.knob == knob]
+            weight = Alternative("", sum(each.heard for each in rare), knob)
+            rows.append(_bracketed(list(map(str, rare)), str(weight)))
     margin = " " * len(name)
-    if len(alternatives) == 1:
-        return _filled(f"{name} -> ", _pieces(alternatives[0][0]), f"{margin}    ")
-    own = alternatives if len(alternatives) <= _SLIDERS else alternatives[: _SLIDERS - 1]
-    text = "".join(
-        _filled(f"{margin}  | " if index else f"{name} -> ", _pieces(each), f"{margin}    ")
-        for index, each in enumerate(_weighted(own))
+    return "".join(
+        f"{line}\n"
+        for index, row in enumerate(rows)
+        for line in _lines(f"{margin}  | " if index else f"{name} -> ", row)
     )
-    if rare := alternatives[len(own) :]:
-        pieces = [
-            piece
-            for index, each in enumerate(_weighted(rare))
-            for piece in _pieces(f"| {each}" if index else f"( {each}")
-        ]
-        total = sum(int(weight) for _, weight in rare)
-        text += _filled(f"{margin}  | ", [*pieces, f") @{total}"], f"{margin}    ")
-    return text
 
 
-def _weighted(alternatives: Sequence[tuple[str, int | str]]) -> list[str]:
-    return [text if weight == 1 else f"{text} @{weight}" for text, weight in alternatives]
+def _bracketed(texts: Sequence[str], weight: str) -> list[str]:
+    pieces = [f"( {texts[0]}", *(f"| {text}" for text in texts[1:])]
+    return [*pieces[:-1], f"{pieces[-1]} ){weight}"]
 
 
-def _pieces(text: str) -> Iterator[str]:
-    """A long alternative is broken between its voices if it can be, and else between words."""
-    room = _WIDTH - 16
-    for piece in text.replace(" & voice", "\n& voice").split("\n") if len(text) > room else [text]:
-        yield from piece.split() if len(piece) > room else [piece]
+def _lines(opening: str, pieces: Collection[str]) -> Iterator[str]:
+    """Short alternatives share a line. A long one is broken, between its voices if it has any."""
+    margin, line = " " * len(opening), ""
+    room = _WIDTH - len(margin)
+    for piece in pieces:
+        if line and len(line) + len(piece) >= room:
+            yield opening + line
+            opening, line = margin, ""
+        line = f"{line} {piece}".lstrip().replace("\n", " ")
+        if len(line) > room:
+            inset = "  " * (len(pieces) > 1)
+            first, *others = _broken(piece, room - len(inset))
+            yield opening + first
+            yield from (margin + inset + each for each in others)
+            opening, line = margin, ""
+    if line:
+        yield opening + line
 
 
-def _filled(opening: str, pieces: Iterable[str], margin: str) -> str:
-    first, *others = pieces
-    lines = [opening + first]
-    for piece in others:
-        if len(lines[-1]) + len(piece) < _WIDTH:
-            lines[-1] += f" {piece}"
-        else:
-            lines.append(margin + piece)
-    return "\n".join(lines) + "\n"
+def _broken(text: str, room: int) -> list[str]:
+    return [
+        line.replace(_GLUE, " ")
+        for part in text.splitlines()
+        for line in wrap(
+            _UNBREAKABLE.sub(_GLUE, part), room, break_long_words=False, break_on_hyphens=False
+        )
+    ]

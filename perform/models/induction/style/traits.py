@@ -1,12 +1,14 @@
 """What decides whether one bar, phrase or change can stand in for another."""
 
+from collections.abc import Hashable
 from math import log2
 
-from perform.models.induction.style.forms import Form, Role, Span, goal_of
+from perform.models.induction.style.forms import Form, Role, Span
 from perform.models.induction.style.merging import Trait, Use
 
 _ANY = 1000
-_JOINS = ((2, 0), (1, 3))
+_JOINS = ((2, 0), (1, 3))  # from the note before to the first, and from the last to the one after
+_TONIC_CHORD = (0, 2, 4)
 
 
 def neighbours(form: Form, span: Span) -> tuple[int, int]:
@@ -40,14 +42,18 @@ def use_of(form: Form, span: Span, leeway: int) -> Use:
             Trait(sum(accidental for _, accidental in sharps), 1),
             Trait(len({tone.voice for tone in music.tones}), 1),
         ]
-    goal: tuple[int, ...] = ()
+    ending: Hashable = None
     if role is Role.CLOSE:
-        goal = last, last_bass
+        ending = last, last_bass
     elif role is Role.CADENCE:
-        goal = (goal_of(form.tune.cells[span.last]),)
-    upbeat = music.tones[0].start if role is Role.UPBEAT else 0
-    sort = role, goal, music.length, bool(pitched), bool(music.tones), len(traits), upbeat
-    return Use((*sort, span.first == 0 and not span.is_cell), tuple(traits), _JOINS)
+        goal = form.tune.cells[span.last].goal
+        ending = goal % 7 in _TONIC_CHORD
+        traits.append(Trait(goal, leeway))
+    elif role is Role.UPBEAT:
+        ending = music.tones[0].start
+    opens = span.first == 0 and not span.is_cell
+    sort = role, ending, opens, music.length, bool(pitched), bool(music.tones), len(traits)
+    return Use(sort, tuple(traits), _JOINS)
 
 
 def use_of_change(echo: Span, leeway: int) -> Use:

@@ -4,28 +4,37 @@ from collections import Counter
 from collections.abc import Sequence
 
 from perform.models.induction.style.cells import Cell
-from perform.models.induction.style.forms import Form, Role, Span, goal_of
+from perform.models.induction.style.forms import Place, Role
+from perform.models.induction.style.merging import EASY_LEAP
 from perform.models.induction.style.motifs import SAME, Change, can_move, turns_of
 from perform.models.induction.style.traits import neighbours
 from perform.music.beat import to_beats
 
-KNOB = "daring"
-
 _MOVES = (2, -2, 3, -3, 1, -1, 4, -4)  # a third away, most of the harmony is kept
-_MOST, _EASY_LEAP, _BEYOND = 3, 4, 2
+_MOST, _BEYOND = 3, 2
 
 
 class Variations:
     """Prefers the changes that the music makes itself, and keeps near its range."""
 
-    def __init__(self, forms: Sequence[Form]) -> None:
-        spans = [span for form in forms for span in form.whole.walk()]
-        self._heard = Counter(span.change for span in spans if span.change != SAME)
-        steps = [tone.step for span in spans for tone in span.music.pitched] or [0]
+    def __init__(self, places: Sequence[Place]) -> None:
+        self._heard = Counter(span.change for _, span in places if span.change != SAME)
+        steps = [tone.step for _, span in places for tone in span.music.pitched] or [0]
         self._range = range(min(steps) - _BEYOND, max(steps) + _BEYOND + 1)
+        self._gentle = {place: self._gentle_ones(place) for place in places if place.span.is_cell}
+        self._is_stuck = not any(self._gentle.values())
 
-    def of(self, form: Form, span: Span) -> tuple[str, ...]:
+    def of(self, place: Place) -> tuple[str, ...]:
+        """If no cell at all can be varied gently, any that does not end the tune moves a fourth."""
+        form, span = place
+        is_free = form.roles[span.last] not in (Role.UPBEAT, Role.CLOSE) or len(self._gentle) <= 2
+        if self._is_stuck and is_free and can_move(span.music):
+            return "shift(-5)", "shift(5)"
+        return self._gentle[place]
+
+    def _gentle_ones(self, place: Place) -> tuple[str, ...]:
         """Operators under which a cell still joins its neighbours, and a cadence still arrives."""
+        form, span = place
         cell, role = span.music, form.roles[span.last]
         if not cell.tones or role is Role.UPBEAT:
             return ()
@@ -44,7 +53,7 @@ class Variations:
             return turned
         moved = [Change(steps=steps) for steps in _MOVES]
         if role >= Role.CADENCE and Change("invert") in turned:
-            turned.append(Change("invert", 2 * (goal_of(cell) - cell.tones[0].step)))
+            turned.append(Change("invert", 2 * (cell.goal - cell.tones[0].step)))
         return [*moved[:2], *turned, *moved[2:]]
 
     def _fits(self, varied: Cell, cell: Cell, role: Role, around: tuple[int, int]) -> bool:
@@ -56,10 +65,10 @@ class Variations:
                 return False
             if role is Role.CLOSE and varied.outer_steps(True) != cell.outer_steps(True):
                 return False
-            if goal_of(varied) - goal_of(cell) not in (-2, 0, 2):
+            if varied.goal - cell.goal not in (-2, 0, 2):
                 return False
         return all(
             abs(varied.outer_steps(last)[0] - step)
-            <= max(_EASY_LEAP, abs(cell.outer_steps(last)[0] - step))
+            <= max(EASY_LEAP, abs(cell.outer_steps(last)[0] - step))
             for last, step in zip((False, True), around, strict=True)
         )
