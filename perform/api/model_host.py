@@ -9,6 +9,7 @@ from perform.api.choosing import tastiest
 from perform.api.listening import in_beats, save_style
 from perform.errors import PerformError
 from perform.files.style import read_phrases
+from perform.files.taste import taste_of
 from perform.models.continuator import Answer, AnyNote, Continuator
 from perform.models.taste.taste import Taste
 from perform.models.tonality import key_of_notes
@@ -68,6 +69,6 @@ class ModelHost:
         self, answer: Callable[[int], Answer[AnyNote]], ask: jobs.Ask
     ) -> tuple[AnyNote, ...]:
         """Out of the piece's key, an answer is judged in that of the phrase that it answers."""
-        taste, heard = Taste(ask.taste), self._continuator.phrases[-1:]
+        taste, heard = taste_of(ask.taste) if ask.taste else Taste(), self._continuator.phrases[-1:]
         key = key_of(*ask.in_key) if ask.in_key else key_of_notes(heard[0].notes if heard else ())
         return tastiest(answer, ask.seed, taste, key).notes

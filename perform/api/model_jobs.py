@@ -2,7 +2,6 @@
 
 from typing import Literal, NamedTuple, get_args
 
-from perform.models.taste.taste import Taste
 from perform.music.beat import Exact
 from perform.music.pitch import Spelling
 from perform.music.playing import Phrase, PitchClasses, PlayedNote
@@ -34,7 +33,7 @@ class Ask(NamedTuple):
     chords: tuple[tuple[Exact, PitchClasses | None], ...] = ()
     held: frozenset[int] = frozenset()
     so_far: Phrase | None = None
-    taste: tuple[float, ...] = Taste().values
+    taste: dict[str, object] | None = None  # as in its file
     in_key: tuple[Spelling, tuple[int, ...]] | None = None
 
 

@@ -14,6 +14,7 @@ from perform.api import model_jobs as jobs
 from perform.derive.chance import salt_of
 from perform.derive.learned import Question
 from perform.files.patch import ContinuatorPatch, Mode
+from perform.files.taste import taste_fields
 from perform.models.grid import on_grid
 from perform.models.listener import Listener
 from perform.models.taste.taste import Taste
@@ -279,4 +280,4 @@ class Partner:
         )
         if key:
             ask = ask._replace(key=key.pitch_classes, in_key=(key.tonic, key.scale))
-        self._ask(ask._replace(taste=self.taste.values, **details))  # type: ignore[arg-type]
+        self._ask(ask._replace(taste=taste_fields(self.taste), **details))  # type: ignore[arg-type]

@@ -14,8 +14,8 @@ from typing import Any, TypeAlias
 
 from perform.derive.timeline import Happening, Heard, Hold, Marked, Move, Redraw, Reply, Won
 from perform.errors import PerformError
-from perform.models.taste.constraints import NAMES
-from perform.models.taste.taste import START, Taste
+from perform.files.taste import taste_fields, taste_of
+from perform.models.taste.taste import Taste
 from perform.music.beat import Exact, Ticks, exact, to_beats, to_ticks
 from perform.music.key import key_of
 from perform.music.pitch import Spelling
@@ -139,7 +139,7 @@ def timeline_row(event: Happening) -> Row:
             return ["won", at, event.ticket, event.draw]
         case Marked():
             assert isinstance(event.taste, Taste)
-            return ["marked", at, event.name, dict(zip(NAMES, event.taste.values, strict=True))]
+            return ["marked", at, event.name, taste_fields(event.taste)]
     return ["reply", at, event.ticket, _figure_fields(event.figure)]
 
 
@@ -159,8 +159,8 @@ def read_timeline_row(row: Row) -> Happening | None:
             return Reply(ticks(at), ticket, _read_figure(*figure))
         case ["won", at, ticket, draw]:
             return Won(ticks(at), ticket, draw)
-        case ["marked", at, name, dict(ranking)]:
-            return Marked(ticks(at), name, Taste(tuple(ranking.get(each, START) for each in NAMES)))
+        case ["marked", at, name, dict(fields)]:
+            return Marked(ticks(at), name, taste_of(fields))
     return None
 
 

@@ -1,26 +1,31 @@
 """``.taste`` files: JSON with a kind, a format version, and each constraint's value by name."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from perform.errors import PerformError
 from perform.files.atomic import replacing
+from perform.files.document import read_document
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.taste import NOISE, Taste
 
 KIND, VERSION = "perform-taste", 1
-_LARGEST = 1_000_000
+_MEGABYTES = 1
 _FARTHEST, _NARROWEST, _WIDEST = 1e12, 1e-6, 1e6
 
 
 def write_taste(path: Path, taste: Taste, inputs: Iterable[Path] = ()) -> None:
     """One constraint a line, the highest first, so that it can be read and changed by hand."""
-    document = {
-        "kind": KIND,
-        "version": VERSION,
+    document = {"kind": KIND, "version": VERSION, **taste_fields(taste)}
+    with replacing(path, inputs) as file:
+        file.write(f"{json.dumps(document, indent=2, allow_nan=False)}\n".encode())
+
+
+def taste_fields(taste: Taste) -> dict[str, object]:
+    return {
         "ranking": {NAMES[index]: taste.values[index] for index in taste.order},
         "margin": taste.margin,
         "support": {
@@ -29,13 +34,17 @@ def write_taste(path: Path, taste: Taste, inputs: Iterable[Path] = ()) -> None:
         "excused": [NAMES[index] for index in sorted(taste.excused)],
         "lifted": [NAMES[index] for index in sorted(taste.lifted)],
     }
-    with replacing(path, inputs) as file:
-        file.write(f"{json.dumps(document, indent=2, allow_nan=False)}\n".encode())
 
 
 def read_taste(path: Path) -> Taste:
+    try:
+        return taste_of(read_document(path, "taste", VERSION, _MEGABYTES))
+    except ValueError as error:
+        raise PerformError(f"{path}: {error}") from None
+
+
+def taste_of(document: Mapping[str, object]) -> Taste:
     """Constraints that this Perform lacks are passed over, and those the file lacks are excused."""
-    document = _document(path)
     try:
         ranking = _by_name(document.get("ranking"), "ranking", _FARTHEST)
         support = _by_name(document.get("support", {}), "support", 1)
@@ -43,16 +52,14 @@ def read_taste(path: Path) -> Taste:
         excused = _listed(document.get("excused", []), "excused")
         lifted = _listed(document.get("lifted", []), "lifted")
     except ValueError as error:
-        raise PerformError(f"{path}: this taste is damaged: {error}") from None
+        raise ValueError(f"this taste is damaged: {error}") from None
     missing = [name for name in NAMES if name not in ranking]
     for name in ranking:
         # No new constraint will be named so like one that has gone.
         if name not in NAMES and (meant := get_close_matches(name[:80].upper(), missing, 1, 0.85)):
-            raise PerformError(
-                f"{path}: there is no constraint {name:.80}: did you mean {meant[0]}?"
-            )
+            raise ValueError(f"there is no constraint {name:.80}: did you mean {meant[0]}?")
     if len(missing) == len(NAMES):
-        raise PerformError(f"{path}: it ranks no constraint that this Perform knows")
+        raise ValueError("it ranks no constraint that this Perform knows")
     last = min(ranking[name] for name in NAMES if name in ranking)
     return Taste(
         tuple(ranking.get(name, last) for name in NAMES),
@@ -82,23 +89,3 @@ def _number(value: Any, name: str, least: float, most: float) -> float:
     if type(value) not in (int, float) or not least <= value <= most:
         raise ValueError(f"{name} is a number from {least:g} to {most:g}, not {value!r:.40}")
     return float(value)
-
-
-def _document(path: Path) -> dict[str, object]:
-    try:
-        if path.stat().st_size > _LARGEST or not path.is_file():
-            raise PerformError(f"{path}: a taste is a file of at most {_LARGEST // 10**6} MB")
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise PerformError(f"{path}: cannot read it: {error.strerror}") from None
-    except (ValueError, RecursionError):
-        raise PerformError(f"{path}: this is not a taste file, or it is damaged") from None
-    match document:
-        case {"kind": kind, "version": version} if kind == KIND:
-            if version != VERSION:
-                raise PerformError(
-                    f"{path}: its format is version {version!r:.20}, and this Perform reads "
-                    f"version {VERSION}: update Perform"
-                )
-            return dict(document)
-    raise PerformError(f"{path}: this is not a taste file")

@@ -8,13 +8,13 @@ from perform.derive.library import STAGE_TASTE
 from perform.derive.trace import Step, Trace
 from perform.live.conductor.rig import PARTNER
 from perform.live.conductor.sender import Queued
+from perform.models.taste.constraints import FEWEST_NOTES
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import Key
 from perform.music.score import Heading
 
 _PHRASES_KEPT, _NOTES_KEPT = 12, 128
 _SECONDS_TO_REACT = 1.2  # a phrase younger than this had not begun when the hand set out
-_FEWEST_NOTES = 3
 _BARS_OF_A_PLAIN_PHRASE = 2
 
 
@@ -68,7 +68,7 @@ class Lately:
     def just_heard(self, now: float, since_beat: float) -> list[Sung]:
         """The phrase that a mark made `now` is meant for, and then those before it."""
         for phrases in (self._chosen, self._plain):
-            heard = [each for each in reversed(phrases) if len(each.pitches) >= _FEWEST_NOTES]
+            heard = [each for each in reversed(phrases) if len(each.pitches) >= FEWEST_NOTES]
             settled = [each for each in heard if each.began <= now - _SECONDS_TO_REACT] or heard
             if settled and (phrases is self._plain or settled[0].last_end >= since_beat):
                 return settled
