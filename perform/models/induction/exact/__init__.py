@@ -1,0 +1,1 @@
+"""A short grammar that gives back one piece, note for note."""

@@ -1,0 +1,116 @@
+"""Sets out a grammar for reading: from the whole down to the motifs, in lines that follow bars."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from perform.derive.marks import DEFAULT_VELOCITY
+from perform.models.induction.exact.fabric import Fabric
+from perform.models.induction.exact.motifs import Motif
+from perform.models.induction.exact.naming import motif_names
+from perform.models.induction.exact.notation import Scribe, bracketed
+from perform.models.induction.exact.parsing import Body, Item
+from perform.models.induction.exact.prices import WORD
+from perform.models.induction.exact.strands import Strand
+from perform.models.induction.heading import heading_text, named_voices, rule_names
+from perform.models.induction.spelling import DRUM_WORDS
+from perform.music.beat import to_beats
+from perform.music.key import Key
+from perform.music.score import Heading
+from perform.music.work import Work
+
+_FULL_LINE = 8  # items: a line that has so many ends at the next barline
+_LONGEST_LINE = 24
+_LINES_A_BAR_NUMBER = 4
+
+
+class Layout:
+    def __init__(
+        self,
+        work: Work,
+        key: Key,
+        strands: Sequence[Strand],
+        fabric: Fabric,
+        bodies: Sequence[Body],
+    ) -> None:
+        self._work, self._fabric, self._strands = work, fabric, strands
+        self._heading = Heading(work.title, named_voices(work.parts), work.tempo, work.meter, key)
+        self._bar = to_beats(work.meter.bar)
+        self._barlines = work.barlines or (Fraction(0),)
+        self._bodies = bodies[: len(strands)]
+        self._motifs = {body.motif: body for body in bodies if body.motif}
+        wishes = motif_names(fabric, strands, bodies, self._bar)
+        names = rule_names(["Piece", *wishes.values(), *self._strand_names()])
+        self._names = names[1 + len(wishes) :]
+        legatos = Counter(event.legato for event in fabric.events if event.pitches)
+        named: dict[Motif, str] = dict(zip(wishes, names[1:], strict=False))
+        self._scribe = Scribe(fabric, key, named, legatos.most_common(1)[0][0])
+
+    def text(self) -> str:
+        rules = [*self._piece()]
+        for motif, name in self._scribe.names.items():
+            velocity = self._fabric.events[motif.start].velocity
+            rules.append(self._rule(name, self._motifs[motif], velocity))
+        # Rules of one line stand together.
+        spaced = [f"\n{rule}\n\n" if "\n" in rule else f"{rule}\n" for rule in rules[1:]]
+        whole = "".join([heading_text(self._heading), "\n", rules[0], "\n\n", *spaced])
+        return whole.replace("\n\n\n", "\n\n").rstrip() + "\n"
+
+    def _piece(self) -> Iterator[str]:
+        """The first rule, and then the strands that are too long to stand in it."""
+        sides, rules, voices = [], [], self._heading.voices
+        legato = [f"legato({self._scribe.legato})"] * (self._scribe.legato != 1)
+        for strand, body, name in zip(self._strands, self._bodies, self._names, strict=True):
+            velocity = Counter(event.velocity for event in strand.events).most_common(1)[0][0]
+            # Drums go to a voice of their own unless they are given one.
+            is_named = len(voices) > 1 or strand.events[-1].is_drum
+            operators = [f"voice({voices[strand.part].name})"] * is_named + legato
+            operators += [f"velocity({velocity})"] * (velocity != DEFAULT_VELOCITY)
+            if len(self._strands) == 1 and not operators:
+                yield self._rule("Piece", body, velocity)
+                return
+            if len(body.items) <= 3:
+                text = self._scribe.text(body, body.items, velocity)
+                sides.append(" ".join([*operators, bracketed(text) if operators else text]))
+            else:
+                sides.append(" ".join([*operators, name]))
+                rules.append(self._rule(name, body, velocity))
+        yield "Piece -> " + "\n       & ".join(sides)
+        yield from rules
+
+    def _strand_names(self) -> Iterator[str]:
+        layers: dict[int, int] = defaultdict(int)
+        for part, events in self._strands:
+            name = self._heading.voices[part].name
+            if events[-1].is_drum:
+                yield f"{DRUM_WORDS[events[-1].pitches[0]]} line"
+            else:
+                layers[part] += 1
+                yield name if layers[part] == 1 else f"{name} layer {layers[part]}"
+
+    def _rule(self, name: str, body: Body, velocity: int) -> str:
+        lines, indent = [], " " * len(f"{name} -> ")
+        for number, items in enumerate(self._lines(body)):
+            if number and not number % _LINES_A_BAR_NUMBER and not body.motif:
+                lines.append(f"{indent}# bar {self._bar_at(items[0].start)}")
+            lines.append(indent + self._scribe.text(body, items, velocity))
+        return f"{name} -> " + "\n".join(lines).lstrip()
+
+    def _lines(self, body: Body) -> Iterator[list[Item]]:
+        """A line ends before the first item to start in a new bar."""
+        line: list[Item] = []
+        for item in body.items:
+            is_new_bar = line and self._bar_at(item.start) > self._bar_at(line[-1].start)
+            weight = sum(each.price for each in line) / WORD
+            if (is_new_bar and weight >= _FULL_LINE) or weight >= _LONGEST_LINE:
+                yield line
+                line = []
+            line.append(item)
+        yield line
+
+    def _bar_at(self, place: int) -> int:
+        """A pickup is bar 0."""
+        beat, barlines = self._fabric.beats[place], self._barlines
+        beyond = max(0, (beat - barlines[-1]) // self._bar)
+        return bisect_right(barlines, beat) + beyond - (barlines[0] < 0)

@@ -1,0 +1,103 @@
+"""From works to the text of a grammar that gives them back."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from math import ceil
+from typing import NamedTuple
+
+from perform.errors import PerformError
+from perform.language.parse import LONGEST_TEXT
+from perform.models.grid import work_on_grid
+from perform.models.induction.exact.fabric import Fabric
+from perform.models.induction.exact.keys import key_for
+from perform.models.induction.exact.layout import Layout
+from perform.models.induction.exact.motifs import Matcher
+from perform.models.induction.exact.prices import Prices
+from perform.models.induction.exact.search import MOST_ROUNDS, search
+from perform.models.induction.exact.strands import comb
+from perform.music.beat import to_beats
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.score import Note, Voice
+from perform.music.work import Work, distinct_names
+from perform.progress import Progress
+
+MOST_NOTES = 100_000
+_A_TAP = Fraction(1, 16)
+
+
+class ExactGrammar(NamedTuple):
+    text: str
+    notes: int
+    warnings: list[str]
+    """What was not kept."""
+
+
+def exact_grammar(
+    works: Sequence[Work],
+    title: str,
+    progress: Progress | None = None,
+    prices: Prices | None = None,
+) -> ExactGrammar:
+    """Several works are played in turn, and share their motifs."""
+    if (count := sum(len(work.notes) for work in works)) > MOST_NOTES:
+        raise PerformError(
+            f"an exact grammar holds at most {MOST_NOTES:,} notes, and {title} has {count:,}: "
+            "choose a --part, or fewer works"
+        )
+    gridded = [work_on_grid(work) for work in works]
+    work = replace(_in_turn([_sounding(work) for work in gridded]), title=title)
+    if not work.notes:
+        raise PerformError(f"{title} has no notes to learn from")
+    strands, levelled = comb(work)
+    key, fabric = key_for(strands, work.key), Fabric(strands)
+    bodies = search(
+        Matcher(fabric, key, prices or Prices()),
+        progress and (lambda done: progress(done, MOST_ROUNDS, "looking for motifs")),
+    )
+    text = Layout(work, key, strands, fabric, bodies).text()
+    if len(text) > LONGEST_TEXT:
+        raise PerformError(
+            f"{title} repeats too little to fit in a grammar's {LONGEST_TEXT:,} characters: "
+            "choose a --part, or fewer works"
+        )
+    warnings = []
+    if any(new is not old for new, old in zip(gridded, works, strict=True)):
+        warnings.append("the playing was put on a grid")
+    if graces := count - len(work.notes):
+        warnings.append(f"grace notes are left out: {graces:,}")
+    if levelled:
+        warnings.append(f"velocities change too often to be written in {', '.join(levelled)}")
+    return ExactGrammar(text, len(work.notes), warnings)
+
+
+def _sounding(work: Work) -> Work:
+    """Without a score's grace notes. A drum machine's notes may have no length either."""
+    if work.recording is None:
+        return work.keeping(index for index, note in enumerate(work.notes) if note.length)
+    notes = (note if note.length else note._replace(length=_A_TAP) for note in work.notes)
+    return replace(work, notes=tuple(notes))
+
+
+def _in_turn(works: Sequence[Work]) -> Work:
+    """Each from a new bar. Top parts make one voice, second parts another, and so do drums."""
+    if len(works) == 1:
+        return works[0]
+    parts: dict[tuple[int, bool], Voice] = {}
+    for work in works:
+        for rank, part in enumerate(work.parts):
+            parts.setdefault((rank, part.channel == DRUM_CHANNEL), part)
+    names = dict(zip(parts, distinct_names(part.name for part in parts.values()), strict=True))
+    notes: list[Note] = []
+    start, bar = Fraction(0), to_beats(works[0].meter.bar)
+    for work in works:
+        voices = {
+            part.name: names[rank, part.channel == DRUM_CHANNEL]
+            for rank, part in enumerate(work.parts)
+        }
+        notes += [
+            note._replace(beat=start + note.beat, voice=voices[note.voice]) for note in work.notes
+        ]
+        start += bar * ceil(max((note.beat + note.length for note in work.notes), default=0) / bar)
+    renamed = tuple(part._replace(name=names[place]) for place, part in parts.items())
+    return replace(works[0], parts=renamed, notes=tuple(notes), played=(), barlines=())

@@ -1,0 +1,124 @@
+"""Motifs, and the places where operators turn one into the music."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.induction.exact.fabric import Fabric
+from perform.models.induction.exact.prices import IMPOSSIBLE, Prices
+from perform.models.induction.exact.variations import Form, Forms, Variation
+from perform.models.induction.spelling import Degree, degree_of, pitch_of
+from perform.models.sequence import Flags, Ints
+from perform.music.key import Key
+
+_SHORTEST_OPENING = 4
+_SHIFTS = (0, -5, 5, 2, -2, -3, 3, 4, -4, -1, 1, 6)  # to the nearest keys first
+_PITCHES = [*range(128 + 6), *range(-6, 0)]  # so that a pitch below 0 is its own index too
+
+
+@dataclass(eq=False, slots=True)
+class Motif:
+    """The passage from `start`, written `shift` semitones lower if that saves accidentals."""
+
+    start: int
+    size: int
+    shift: int
+    matches: list["Match"] = field(default_factory=list, repr=False)
+
+
+class Match(NamedTuple):
+    """From `start` to `stop` is a form of the motif's first `size` events, once or repeated."""
+
+    motif: Motif
+    start: int
+    stop: int
+    size: int
+    pitch: int
+    forms: Forms
+    surcharge: int
+    """The price of all but the pitch operators and `reverse`."""
+
+    def variation(self, shift: int, strict: bool) -> Variation:
+        """In a rule that is itself written `shift` semitones lower."""
+        return self.forms.starting_on(self.pitch - shift, strict)
+
+
+class Matcher:
+    def __init__(self, fabric: Fabric, key: Key, prices: Prices) -> None:
+        self.fabric, self.key, self.prices = fabric, key, prices
+        self._moved, self._well_spelled = _tables(key)
+        self._foreign = np.array([degree_of(pitch, key).accidental != 0 for pitch in _PITCHES])
+        self._known: dict[tuple[int, int, int], Motif] = {}
+
+    def motifs_at(self, start: int, size: int) -> list[Motif]:
+        """The passage as it is in the key, and as it is in a key that suits it better."""
+        pitches = self.fabric.pitches_of(range(start, start + size))
+        accidentals = self._foreign[pitches - np.array(_SHIFTS)[:, None]].sum(axis=1)
+        best = _SHIFTS[accidentals.argmin()] if self.prices.shift < IMPOSSIBLE else 0
+        return [self._motif(start, size, shift) for shift in sorted({0, best}, key=abs)]
+
+    def _motif(self, start: int, size: int, shift: int) -> Motif:
+        if (start, size, shift) not in self._known:
+            motif = self._known[start, size, shift] = Motif(start, size, shift)
+            places = range(start, start + size)
+            motif.matches += self._matches(motif, places)
+            if size > 2 and self.fabric.events[places[-1]].pitches:
+                motif.matches += self._matches(motif, places[::-1])
+        return self._known[start, size, shift]
+
+    def _matches(self, motif: Motif, places: range) -> Iterator[Match]:
+        fabric, prices, size = self.fabric, self.prices, motif.size
+        ends = fabric.ends_of(places)
+        least = min(size, max(_SHORTEST_OPENING, size // 3))
+        for passage, forms in self._forms(motif, places).items():
+            found = dict(fabric.find(passage, ends, least))
+            times: dict[int, int] = {}
+            for start in sorted(found, reverse=True):
+                shared = found[start]
+                surcharge = prices.use + prices.truncate * (shared < size)
+                surcharge += prices.augment * (fabric.ticks[start] != fabric.ticks[places[0]])
+                pitch, stop = fabric.pitches[fabric.first_cells[start]], start + shared
+                yield Match(motif, start, stop, shared, pitch, forms, surcharge)
+                if shared == size:
+                    again = stop in times and fabric.events[stop] == fabric.events[start]
+                    times[start] = times[stop] + 1 if again else 1
+                    # The last time round may be the start of something else.
+                    for count in range(max(2, times[start] - 1), times[start] + 1):
+                        stop = start + count * size
+                        yield Match(
+                            motif, start, stop, size, pitch, forms, surcharge + prices.repeat
+                        )
+
+    def _forms(self, motif: Motif, places: range) -> dict[bytes, Forms]:
+        forms: dict[bytes, Forms] = {}
+        can_turn = motif.size > 2 and not self.fabric.events[motif.start].is_drum
+        for inverted in (False, True)[: 1 + can_turn]:
+            written = self.fabric.pitches_of(places, inverted) - motif.shift
+            pitches = self._moved[int(inverted)][:, written]
+            passages = self.fabric.spelled(places, pitches)
+            well_spelled = self._well_spelled[int(inverted)][:, written].all(axis=1).tolist()
+            for steps, opening in enumerate(pitches[:, 0].tolist()):
+                if passages[steps] not in forms:
+                    forms[passages[steps]] = Forms(len(self.key.scale), self.prices)
+                form = Form(steps, inverted, places.step < 0, opening, well_spelled[steps])
+                forms[passages[steps]].forms.append(form)
+        return forms
+
+
+@cache
+def _tables(key: Key) -> tuple[Ints, Flags]:
+    """By inversion, steps and pitch: the pitch that results, and whether it is well spelled."""
+    degrees = [degree_of(pitch, key) for pitch in _PITCHES]
+    moved = [
+        Degree(sign * step + steps, sign * accidental)
+        for sign in (1, -1)
+        for steps in range(len(key.scale))
+        for step, accidental in degrees
+    ]
+    pitches = [pitch_of(degree, key) for degree in moved]
+    usual = [degree_of(pitch, key) == each for pitch, each in zip(pitches, moved, strict=True)]
+    shape = 2, len(key.scale), len(degrees)
+    return np.reshape(pitches, shape), np.reshape(usual, shape)

@@ -1,0 +1,60 @@
+"""Names motifs for what they are, and letters them in the order that they are first heard."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from fractions import Fraction
+
+from perform.models.induction.exact.fabric import Fabric
+from perform.models.induction.exact.motifs import Motif
+from perform.models.induction.exact.parsing import Body
+from perform.models.induction.exact.strands import Strand
+from perform.models.induction.heading import letters
+
+_KINDS = ("Section", "Subject", "Phrase", "Pattern", "Motif", "Chord")
+_BARS_A_SECTION, _NOTES_A_SECTION, _NOTES_A_PHRASE, _NOTES_A_SUBJECT = 6, 24, 9, 5
+
+
+def motif_names(
+    fabric: Fabric, strands: Sequence[Strand], bodies: Sequence[Body], bar: Fraction
+) -> dict[Motif, str]:
+    """In the order for writing them down, from the largest kind to the smallest."""
+    first_heard: dict[Motif, Fraction] = {}
+    parts: dict[Motif, set[int]] = defaultdict(set)
+    for number, body in enumerate(bodies):
+        since = first_heard[body.motif] - fabric.beats[body.start] if body.motif else 0
+        for start, _, _, match in body.items:
+            if match:
+                beat = since + fabric.beats[start]
+                first_heard[match.motif] = min(beat, first_heard.get(match.motif, beat))
+                parts[match.motif] |= parts[body.motif] if body.motif else {strands[number].part}
+
+    kinds = {motif: _kind(motif, fabric, bar) for motif in first_heard}
+    # A subject opens the piece alone, and is taken up by another part.
+    entries = sorted(
+        Fraction(0) if events[0].pitches else events[0].length for _, events in strands
+    )
+    subjects = [
+        motif
+        for motif, beat in first_heard.items()
+        if beat == entries[0] and len(parts[motif]) > 1 and motif.size >= _NOTES_A_SUBJECT
+    ]
+    if subjects and entries[0] < entries[-1]:
+        kinds[max(subjects, key=lambda motif: (len(parts[motif]), motif.size))] = "Subject"
+
+    names, so_far = {}, Counter[str]()
+    for motif in sorted(kinds, key=lambda each: (_KINDS.index(kinds[each]), first_heard[each])):
+        kind = kinds[motif]
+        names[motif] = kind if kind == "Subject" else kind + letters(so_far[kind])
+        so_far[kind] += 1
+    return names
+
+
+def _kind(motif: Motif, fabric: Fabric, bar: Fraction) -> str:
+    bars = (fabric.beats[motif.start + motif.size] - fabric.beats[motif.start]) / bar
+    if bars >= _BARS_A_SECTION and motif.size >= _NOTES_A_SECTION:
+        return "Section"
+    if fabric.events[motif.start].is_drum:
+        return "Pattern"
+    if bars >= 1 and motif.size >= _NOTES_A_PHRASE:
+        return "Phrase"
+    return "Motif" if motif.size > 1 else "Chord"
