@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import BinaryIO, TypeAlias, cast
+from typing import BinaryIO, Literal, TypeAlias, cast
 
 from perform.errors import PerformError
 from perform.files.atomic import replacing
@@ -17,12 +17,14 @@ from perform.music.score import Heading, Passage
 Destination: TypeAlias = Path | str | BinaryIO
 """A file, by its extension; or an open binary stream, which gets JSON lines."""
 
-FORMATS = (".mid", ".midi", ".jsonl", ".wav")
+FORMATS = (".mid", ".midi", ".jsonl", ".wav", ".png", ".svg")
 
 
 def checked_format(out: Path) -> str:
     if out.suffix.lower() not in FORMATS:
-        raise PerformError(f"cannot write {out}: end its name with .mid, .wav or .jsonl")
+        raise PerformError(
+            f"cannot write {out}: end its name with .mid, .wav, .png, .svg or .jsonl"
+        )
     return out.suffix.lower()
 
 
@@ -32,6 +34,7 @@ def write(
     passages: Iterable[Passage],
     inputs: Iterable[Path] = (),
     soundfont: Path | None = None,
+    colour: Literal["voice", "rule"] = "voice",
 ) -> None:
     """Write all of the passages, or, if making them fails, nothing."""
     if not isinstance(out, Path | str):
@@ -47,5 +50,9 @@ def write(
             from perform.files.wav import write_wav  # numpy is slow to import
 
             write_wav(file, *in_seconds(heading, passages), soundfont)
+        elif kind in (".png", ".svg"):
+            from perform.files.pictures.piece import write_picture
+
+            write_picture(file, kind, heading, passages, colour)
         else:
             (write_jsonl if kind == ".jsonl" else write_midi)(file, heading, passages)

@@ -1,0 +1,122 @@
+"""The picture of a piece: its title, a legend and a piano roll."""
+
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import numpy as np
+from matplotlib.colors import to_rgba
+
+from perform.files.pictures.canvas import GREY, Canvas
+from perform.files.pictures.marks import Colouring, Marks, marks_of
+from perform.files.pictures.page import page
+from perform.files.pictures.ruling import mark_changes, rule_bars, rule_rows, tempo_mark
+from perform.files.pictures.systems import Systems, lay_out
+from perform.music.score import STRAIGHT, Heading, Passage
+
+# In inches.
+_LEFT, _RIGHT, _HEAD, _FOOT, _LEGEND_LINE, _A_LETTER = 0.9, 0.4, 0.95, 0.35, 0.2, 0.072
+_SHADES = 8
+_MOST_SHAPES_IN_SVG = 30_000
+
+
+def write_picture(
+    file: BinaryIO, suffix: str, heading: Heading, passages: Iterable[Passage], by: Colouring
+) -> None:
+    marks = marks_of(heading, passages, by)
+    systems = lay_out(heading, marks)
+    legend = _legend_places(marks.names, systems.width - 2.2)
+    head = _HEAD + _LEGEND_LINE * (legend[-1][1] if legend else 0)
+    width, height = _LEFT + systems.width + _RIGHT, head + systems.height + _FOOT
+    with page(file, suffix, width, height) as figure:
+        canvas = Canvas(figure).at(_LEFT, 0)
+        _draw_title(canvas, heading, marks, systems)
+        _draw_legend(canvas.at(0, _HEAD - 0.05), marks, legend, systems.width)
+        roll = canvas.at(0, head)
+        rule_rows(roll, systems)
+        rule_bars(roll, systems)
+        mark_changes(roll, systems, marks.changes)
+        _draw_marks(roll, marks, systems)
+
+
+def _draw_title(canvas: Canvas, heading: Heading, marks: Marks, systems: Systems) -> None:
+    opening = [each.value for each in marks.changes if each.kind == "tempo" and not each.start]
+    facts = [
+        str(heading.key),
+        str(heading.meter),
+        tempo_mark([heading.tempo, *opening][-1]),
+        *["swing"] * (heading.swing != STRAIGHT),
+        _counted(len(systems.bars), "bar"),
+        _counted(len(marks.start), "note"),
+    ]
+    canvas.text(0, 0.38, _short(heading.title, 70), 16, weight="bold")
+    canvas.text(0, 0.65, "  ·  ".join(facts), 8.5, color=GREY)
+
+
+def _counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
+
+
+def _short(words: str, most: int) -> str:
+    return words if len(words) <= most else f"{words[: most - 1]}…"
+
+
+def _legend_places(names: list[str], width: float) -> list[tuple[float, int]]:
+    """Each name's distance from the left, and its line."""
+    places, x, line = [], 0.0, 0
+    for name in names:
+        needed = 0.42 + _A_LETTER * len(_short(name, 30))
+        if x + needed > width:
+            x, line = 0, line + 1
+        places.append((x, line))
+        x += needed
+    return places
+
+
+def _draw_legend(
+    canvas: Canvas, marks: Marks, places: list[tuple[float, int]], width: float
+) -> None:
+    for name, colour, (x, line) in zip(marks.names, marks.colours, places, strict=True):
+        y = line * _LEGEND_LINE
+        canvas.boxes(x, y - 0.045, x + 0.2, y + 0.045, facecolor=colour)
+        canvas.text(x + 0.26, y, _short(name, 30), 8.5)
+    left = width - 0.32 - 0.13 * _SHADES
+    canvas.text(left - 0.06, 0, "soft", color=GREY, ha="right")
+    canvas.text(width, 0, "loud", color=GREY, ha="right")
+    for shade in range(_SHADES):
+        x = left + 0.13 * shade
+        canvas.boxes(x, -0.045, x + 0.11, 0.045, **_look(GREY, shade, 0.4))
+
+
+def _look(colour: str, shade: int, outline: float) -> dict[str, object]:
+    """A soft note is pale, but its outline keeps the colour that the legend shows."""
+    strength = min(1, 0.04 + shade / (_SHADES - 1.5))
+    return {"facecolor": to_rgba(colour, strength), "edgecolor": colour, "linewidth": outline}
+
+
+def _draw_marks(canvas: Canvas, marks: Marks, systems: Systems) -> None:
+    first = systems.holding(marks.start)
+    last = np.where(marks.is_drum, first, np.maximum(first, systems.holding(marks.end - 1e-6)))
+    # A note has a piece in each system that it lasts into.
+    pieces = last - first + 1
+    note = np.repeat(np.arange(len(first)), pieces)
+    system = first[note] + np.arange(len(note)) - (np.cumsum(pieces) - pieces)[note]
+    left = systems.x(np.maximum(marks.start[note], systems.edges[system]), system)
+    right = systems.x(np.minimum(marks.end[note], systems.edges[system + 1]), system)
+    right = np.maximum(right - np.minimum(0.016, (right - left) / 4), left + 0.004)
+
+    pitch, is_drum = marks.pitch[note], marks.is_drum[note]
+    lane = np.searchsorted(-np.array(systems.drums), -pitch)
+    in_lane = systems.keyboard + (lane + 0.5) * systems.lane
+    middle = systems.top(system) + np.where(is_drum, in_lane, systems.below_top(pitch))
+    tall, stroke = 0.43 * systems.row, 0.4 * systems.lane
+    stroke_width = min(1.4 * stroke, systems.beat / 5)
+
+    kinds = (marks.group * _SHADES + marks.velocity * _SHADES // 128)[note]
+    for kind in np.unique(kinds).tolist():
+        group, shade = divmod(kind, _SHADES)
+        look = _look(marks.colours[group], shade, min(0.5, 10 * systems.row))
+        look |= {"rasterized": len(note) > _MOST_SHAPES_IN_SVG, "snap": False}
+        held, struck = (kinds == kind) & ~is_drum, (kinds == kind) & is_drum
+        canvas.boxes(left[held], middle[held] - tall, right[held], middle[held] + tall, **look)
+        x, y = left[struck], middle[struck]
+        canvas.shapes([(x, y - stroke), (x + stroke_width, y), (x, y + stroke)], **look)

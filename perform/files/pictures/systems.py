@@ -1,0 +1,129 @@
+"""Lays a piano roll out in systems, as a score is, on a page that keeps a printable shape."""
+
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import numpy as np
+
+from perform.errors import PerformError
+from perform.files.barlines import Bar, bars_until
+from perform.files.pictures.canvas import Floats
+from perform.files.pictures.marks import Integers, Marks
+from perform.music.beat import float_beats
+from perform.music.score import Heading
+
+MOST_BARS = 20_000
+
+# In inches.
+GAP = 0.36  # above each system, for its bar numbers and tempos
+_NARROWEST, _WIDEST = 10.4, 22.0
+_A_SHORT_NOTE, _A_BAR = 0.06, 0.6
+_THINNEST_ROW, _ROW, _THICKEST_ROW = 0.012, 0.042, 0.13
+_DRUM_LANE = 0.115
+_PAPER = sqrt(2)
+
+
+@dataclass(frozen=True)
+class Systems:
+    """Sizes are in inches, from the top left corner of the first system's gap."""
+
+    bars: list[Bar]
+    barlines: Floats  # in beats, with the last bar's end
+    bars_each: int
+    width: float
+    pitches: range
+    row: float
+    drums: list[int]  # from the top lane down
+
+    @property
+    def edges(self) -> Floats:
+        """The beat where each system starts, and where the last one ends."""
+        return np.append(self.barlines[: -1 : self.bars_each], self.barlines[-1])
+
+    @property
+    def count(self) -> int:
+        return ceil(len(self.bars) / self.bars_each)
+
+    @property
+    def beat(self) -> float:
+        return self.width / float(np.diff(self.edges).max())
+
+    @property
+    def lane(self) -> float:
+        return _DRUM_LANE * max(min(1, self.row / _ROW), 0.3) if self.pitches else 2 * _DRUM_LANE
+
+    @property
+    def keyboard(self) -> float:
+        return len(self.pitches) * self.row
+
+    @property
+    def depth(self) -> float:
+        return self.keyboard + len(self.drums) * self.lane
+
+    @property
+    def height(self) -> float:
+        return self.count * (GAP + self.depth)
+
+    def holding(self, beats: Floats) -> Integers:
+        return np.searchsorted(self.edges[1:-1], beats, side="right")
+
+    def x(self, beats: Floats, system: Integers) -> Floats:
+        return (beats - self.edges[system]) * self.beat
+
+    def top(self, system: Integers) -> Floats:
+        return GAP + system * (GAP + self.depth)
+
+    def below_top(self, pitch: Integers) -> Floats:
+        """The middle of a pitch's row."""
+        return (self.pitches.stop - 0.5 - pitch) * self.row
+
+
+def lay_out(heading: Heading, marks: Marks) -> Systems:
+    bars = []
+    for bar in bars_until(heading, marks.length):
+        bars.append(bar)
+        if len(bars) > MOST_BARS:
+            raise PerformError(
+                f"a picture holds up to {MOST_BARS:,} bars: take the opening with --bars"
+            )
+    barlines = np.array([0, *(float_beats(bar.end) for bar in bars)])
+    tones = marks.pitch[~marks.is_drum]
+    drums = np.unique(marks.pitch[marks.is_drum])[::-1].tolist()
+    pitches = _compass(tones) if len(tones) else range(0) if drums else range(59, 74)
+
+    fixed = GAP + len(drums) * _DRUM_LANE * (1 if pitches else 2)
+    depth = fixed + len(pitches) * _ROW
+    length = max(len(bars) * _A_BAR, barlines[-1] * _A_SHORT_NOTE / _short_step(marks))
+    width = min(max(sqrt(length * depth / _PAPER), _NARROWEST), _WIDEST)
+    most_systems = _PAPER * width / (fixed + len(pitches) * _ROW * 0.6)
+    bars_each = _phrase(len(bars) / max(1, min(length / width, most_systems)), len(bars))
+    count = ceil(len(bars) / bars_each)
+    # A few systems swell to fill a page on its side, and many shrink to fit one upright.
+    rows = [(tall / count - fixed) / max(1, len(pitches)) for tall in (width / 1.8, width * _PAPER)]
+    row = max(min(max(rows[0], 1.2 * _ROW), rows[1], _THICKEST_ROW), _THINNEST_ROW)
+    return Systems(bars, barlines, bars_each, width, pitches, row, drums)
+
+
+def _compass(tones: Integers) -> range:
+    """With a row to spare at each end, and an octave at least, so that there is a C to name."""
+    lowest, highest = int(tones.min()), int(tones.max())
+    spare = max(1, (13 - highest + lowest) // 2)
+    return range(lowest - spare, highest + spare + 1)
+
+
+def _short_step(marks: Marks) -> float:
+    """The beats from one onset to the next in the quicker parts of the music."""
+    steps = [
+        np.diff(np.unique(marks.start[marks.voice == each])) for each in np.unique(marks.voice)
+    ]
+    heard_apart = [step[step > 1 / 40] for step in steps]
+    every = np.concatenate([[4.0], *heard_apart])
+    return float(np.quantile(every, 0.25, method="lower"))
+
+
+def _phrase(wanted: float, bars: int) -> int:
+    """Bars in a system: a number that phrases come in, unless all of them nearly fit in one."""
+    if bars <= 1.3 * wanted:
+        return bars
+    usual = [1, 2, 4, 8, 12, *range(16, bars + 8, 8)]
+    return min(bars, next(each for each in usual if each >= 0.85 * wanted))
