@@ -1,10 +1,12 @@
-"""A harmonizer that is cheap to train, and a cache in which `default_harmonizer` finds it."""
+"""A harmonizer that is cheap to train, a cache that holds it, and a marker of part writing."""
 
+from bisect import bisect_right
 from functools import cache
+from itertools import combinations, pairwise
 
 import perform
 from perform.files import harmony_cache
-from perform.models.harmony.choir import Chorale
+from perform.models.harmony.choir import VOICES, Chorale
 from perform.models.harmony.harmonizer import Harmonizer
 from perform.models.harmony.training import train
 
@@ -29,3 +31,45 @@ def install_small_harmonizer(monkeypatch, folder):
     monkeypatch.setenv("HOME", str(folder))  # where macOS looks
     harmony_cache.keep(harmonizer.experts)
     return harmonizer
+
+
+def chords(parts, beats=None):
+    """What the parts sound at each of the beats, or else at every onset. `None` is a rest."""
+    onsets = [[note.beat for note in part] for part in parts]
+
+    def pitch(part, starts, beat):
+        index = bisect_right(starts, beat) - 1
+        return (
+            part[index].pitch if index >= 0 and beat < starts[index] + part[index].length else None
+        )
+
+    return [
+        [pitch(part, starts, beat) for part, starts in zip(parts, onsets, strict=True)]
+        for beat in (sorted(set().union(*onsets)) if beats is None else beats)
+    ]
+
+
+def parallels(parts):
+    """How often two voices move the same way from a fifth to a fifth, or an octave to an octave."""
+    return sum(
+        (high - low) % 12 == (next_high - next_low) % 12 in (0, 7)
+        and (next_high - high) * (next_low - low) > 0
+        for chord, following in pairwise(chords(parts))
+        for (high, next_high), (low, next_low) in combinations(
+            zip(chord, following, strict=True), 2
+        )
+        if None not in (high, low, next_high, next_low)
+    )
+
+
+def crossings(parts):
+    """The onsets at which a voice is above one that should be over it."""
+    sounding = ([pitch for pitch in chord if pitch is not None] for chord in chords(parts))
+    return sum(chord != sorted(chord, reverse=True) for chord in sounding)
+
+
+def parts_of(notes):
+    """The notes of each voice, from the top."""
+    return [
+        [note for note in notes if note.voice.lower() == name and note.length] for name in VOICES
+    ]

@@ -1,21 +1,130 @@
 """Harmonizes melodies in four parts."""
 
+from fractions import Fraction
+from pathlib import Path
+from secrets import randbelow
+from typing import NamedTuple
+
+from perform.api.reading import Music, read
+from perform.api.writing import Destination, checked_format, write
+from perform.errors import PerformError
 from perform.files import harmony_cache
-from perform.files.music_reader import read_music
-from perform.models.harmony.choir import Chorale
+from perform.files.atomic import try_writing
+from perform.files.paths import user_path
+from perform.models.harmony.choir import VOICES, Chorale
 from perform.models.harmony.harmonizer import Harmonizer
+from perform.models.harmony.setting import in_four_parts
+from perform.models.harmony.training import train
+from perform.models.harmony.tune import LOWEST_MELODY
+from perform.models.lines import melody_of
+from perform.models.transcription.hearing import Hearing
+from perform.music.beat import to_ticks
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.key import Key
+from perform.music.pitch import note_name
+from perform.music.score import Heading, Meter, Note, Passage, Section, Voice, events_of
+from perform.music.work import Work
 from perform.progress import Progress
 
 CHORALES = "corpus:bach/bwv253..438"
+MOST_NOTES = 20_000
+_RULE = "harmonize"
+
+
+class FourParts(NamedTuple):
+    """The notes of soprano, alto, tenor and bass in time order, and the key they were set in."""
+
+    notes: list[Note]
+    key: Key
+    seed: int
+    warnings: list[str]
 
 
 def default_harmonizer(progress: Progress | None = None) -> Harmonizer:
     """The model of Bach's chorales. The first call trains it, and later ones find it cached."""
     experts = harmony_cache.fetch()
     if experts is None:
-        from perform.models.harmony.training import train
-
-        works = read_music([CHORALES], progress=progress).works
+        works = read(CHORALES, progress=progress).works
         experts = train([Chorale.of(work) for work in works], progress)
         harmony_cache.keep(experts)
     return Harmonizer(experts)
+
+
+def harmonize(
+    music: Music,
+    out: Destination | None = None,
+    *,
+    seed: int | None = None,
+    part: str | None = None,
+    key: Key | str | None = None,
+    work: int | None = None,
+    progress: Progress | None = None,
+) -> FourParts:
+    """Add alto, tenor and bass under a melody, which becomes the soprano as it is.
+
+    `work` says which work of several is meant, from 1. `key` replaces the one read or estimated.
+    """
+    if isinstance(out, str | Path):
+        checked_format(Path(out))
+    reading = read(music, part=part, progress=progress, hearing=Hearing(key=key))
+    works, warnings = reading.works, reading.warnings
+    if work is None and len(works) > 1:
+        warnings.append(f"only the first of {len(works)} works is harmonized: --work picks another")
+    if work is not None and not 1 <= work <= len(works):
+        raise PerformError(f"there is no work {work}: the last is number {len(works)}")
+    melody = _melody(works[(work or 1) - 1])
+    if min(note.pitch for note in melody.notes) < LOWEST_MELODY:
+        warnings.append(
+            f"there is no room for three voices under {note_name(LOWEST_MELODY)}, "
+            "so they sing above the phrases that go lower"
+        )
+    if isinstance(out, str | Path):
+        try_writing(user_path(out), reading.files)  # training may come next
+
+    seed = randbelow(1_000_000) if seed is None else seed
+    parts = in_four_parts(default_harmonizer(progress), seed, melody, progress)
+    heading = _heading(melody)
+    if out is not None:
+        events = [
+            each for voice, notes in enumerate(parts) for each in events_of(notes, _RULE, voice)
+        ]
+        events.sort(key=lambda event: event[:2])
+        end = max(start + length for start, _, _, length, *_ in events)
+        write(out, heading, [Passage(events, (), end)], reading.files)
+    notes = [
+        Note(Fraction(beat), Fraction(length), pitch, velocity, voice.name, voice.channel, _RULE)
+        for voice, sung in zip(heading.voices, parts, strict=True)
+        for beat, length, pitch, velocity, _ in sung
+    ]
+    return FourParts(sorted(notes, key=lambda note: note.beat), melody.key, seed, warnings)
+
+
+def _melody(work: Work) -> Work:
+    melody = melody_of(work)
+    melody = melody.keeping(
+        index
+        for index, note in enumerate(melody.notes)
+        if note.length and note.channel != DRUM_CHANNEL
+    )
+    if not melody.notes:
+        raise PerformError(f"{work.title} has no melody to harmonize: it has no pitched notes")
+    if len(melody.notes) > MOST_NOTES:
+        raise PerformError(
+            f"{work.title} has {len(melody.notes):,} notes: the most to harmonize is {MOST_NOTES:,}"
+        )
+    return melody
+
+
+def _heading(melody: Work) -> Heading:
+    """A pickup gets a short bar of its own, so that the barlines fall where the score has them."""
+    program, key, meter = melody.parts[0].program, melody.key, melody.meter
+    voices = tuple(Voice(name, channel, program) for channel, name in enumerate(VOICES, 1))
+    heading = Heading(f"{melody.title}, harmonized", voices, melody.tempo, meter, key)
+    if len(melody.barlines) < 2 or melody.barlines[0] >= 0:
+        return heading
+    pickup = melody.barlines[1]
+    bottom = max(meter.bottom, 4 * pickup.denominator)
+    if bottom not in (4, 8, 16, 32, 64):
+        return heading
+    short = Meter(int(pickup * bottom / 4), bottom)
+    return heading.in_sections([Section(0, short, key), Section(to_ticks(pickup), meter, key)])

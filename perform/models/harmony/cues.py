@@ -8,14 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.harmony.choir import REST, STEPS
+from perform.models.harmony.echoes import Echoes, echoes_in
 from perform.models.sequence import Flags, Ints
 from perform.music.key import Key
 from perform.music.pitch import MAJOR
 
 AHEAD = np.array([2, 4, 6, 8, 12])
 """The sixteenths by which a harmonizer looks ahead."""
-UNKNOWN, MAJOR_MODE, MINOR_MODE = range(3)
-APPROACHES = 14
+MODES = 3
+_MAJOR_MODE, _MINOR_MODE = 1, 2  # 0 is unknown
+_FAR = 6  # beats from a cadence
+APPROACHES = 2 * (_FAR + 1)
 PHRASE = 8 * STEPS
 
 IN_SCALE = np.isin((np.arange(12) - np.arange(12)[:, None]) % 12, MAJOR)
@@ -40,6 +43,9 @@ class Cues(NamedTuple):
     """How near that is, and whether the piece ends there. 0 is unknown."""
     sunk: Ints
     """The semitones by which all ranges are lowered, to make room under a low melody."""
+    echo: Ints
+    echo_difference: Ints
+    """See `Echoes`. A harmonizer has none, so it sets a repeated phrase afresh, as Bach would."""
 
     def at(self, steps: Ints | slice) -> "Cues":
         return Cues(*(cue[steps] for cue in self))
@@ -49,8 +55,8 @@ def do_of(key: Key) -> int:
     return 7 * key.signature()[0] % 12
 
 
-def mode_of(key: Key) -> int:
-    return MINOR_MODE if 3 in key.scale and 4 not in key.scale else MAJOR_MODE
+def _mode_of(key: Key) -> int:
+    return _MINOR_MODE if 3 in key.scale and 4 not in key.scale else _MAJOR_MODE
 
 
 def listeners_cues(pitches: Ints, places: Ints) -> Cues:
@@ -60,7 +66,7 @@ def listeners_cues(pitches: Ints, places: Ints) -> Cues:
     do = (heard @ (4 * IN_SCALE + _TONIC_CHORDS).T).argmax(axis=1)
     unknown, elapsed = np.zeros_like(places), np.arange(len(places)) % PHRASE
     ahead = np.full((len(places), len(AHEAD)), REST)
-    return Cues(places, elapsed, do, unknown, ahead, unknown, unknown, unknown)
+    return Cues(places, elapsed, do, unknown, ahead, unknown, unknown, unknown, *echoes_in(pitches))
 
 
 def harmonizers_cues(melody: Ints, places: Ints, pauses: Flags, key: Key) -> Cues:
@@ -69,15 +75,16 @@ def harmonizers_cues(melody: Ints, places: Ints, pauses: Flags, key: Key) -> Cue
     ahead = np.append(melody, np.full(AHEAD[-1], REST))[steps[:, None] + AHEAD]
     paused = np.flatnonzero(pauses)
     next_pause = paused[np.searchsorted(paused, steps)]
-    beats_left = np.minimum(-((steps - next_pause) // STEPS), 6)
-    is_near, is_last = beats_left < 6, next_pause > np.flatnonzero(~pauses).max(initial=-1)
+    beats_left = np.minimum(-((steps - next_pause) // STEPS), _FAR)
+    is_near, is_last = beats_left < _FAR, next_pause > np.flatnonzero(~pauses).max(initial=-1)
     return Cues(
         places,
         steps % PHRASE,
         np.full_like(steps, do_of(key)),
-        np.full_like(steps, mode_of(key)),
+        np.full_like(steps, _mode_of(key)),
         ahead,
         np.where(is_near, melody[next_pause], REST),
-        1 + beats_left + 7 * (is_near & is_last),
+        1 + beats_left + (_FAR + 1) * (is_near & is_last),
         np.zeros_like(steps),
+        *Echoes.none(len(steps)),
     )

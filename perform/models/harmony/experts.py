@@ -10,15 +10,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from perform.models.harmony.choir import VOICES
-from perform.models.harmony.views import INPUTS, OUT_OF_RANGE, TABLES, VIEW_STARTS, VIEWS, Sight
+from perform.models.harmony.choir import HIGHEST, VOICES
+from perform.models.harmony.views import CHOICES, INPUTS, TABLES, VIEW_STARTS, VIEWS, Sight
 from perform.models.sequence import Ints
 
 Weights: TypeAlias = NDArray[np.float32]
 
 _HIDDEN, _DEEPER, _SCORES = 192, 128, sum(VIEWS.values())
-_DROPOUT = 0.15
-_FORBIDDEN = np.where(OUT_OF_RANGE, -np.inf, 0).astype(np.float32)
+_DROPOUT, _DEAFNESS = 0.1, 0.3  # the shares of its units and inputs that it learns without
+_FORBIDDEN = np.where(np.greater(CHOICES, HIGHEST[:, None]), -np.inf, 0).astype(np.float32)
 
 # The tables lie end to end. A row of each is fetched at once, and then added to its view's scores.
 _WIDTHS = np.array([VIEWS[view] for view, _ in TABLES.values()])
@@ -66,26 +66,29 @@ class Experts:
 
     def log_chances(self, voice: int, sight: Sight) -> Weights:
         """For each row of the sight, the log probability of each of the voice's `CHOICES`."""
-        return self._judge(voice, sight, 1)[0]
+        return self._judge(voice, sight, 1, 1)[0]
 
     def gradient(
         self, voices: Ints, sight: Sight, sung: Ints, shares: Weights, random: np.random.Generator
     ) -> Weights:
         """Of the surprise at what was sung, each row counting by its share, under dropout."""
         kept = random.random((len(sung), _HIDDEN), np.float32) >= _DROPOUT
-        log_chances, backwards = self._judge(voices, sight, kept / np.float32(1 - _DROPOUT))
+        heard = random.random(sight.inputs.shape, np.float32) >= _DEAFNESS
+        log_chances, backwards = self._judge(
+            voices, sight, heard / np.float32(1 - _DEAFNESS), kept / np.float32(1 - _DROPOUT)
+        )
         errors = np.exp(log_chances)
         errors[np.arange(len(sung)), sung] -= 1
         return backwards(errors * shares[:, None])
 
     def _judge(
-        self, voices: Ints | int, sight: Sight, kept: Weights | int
+        self, voices: Ints | int, sight: Sight, heard: Weights | int, kept: Weights | int
     ) -> tuple[Weights, Callable[[Weights], Weights]]:
         """The log probabilities, and what carries an error in the scores back to the weights."""
         layers, count = self._layers, len(sight.inputs)
         rows = np.arange(count)[:, None]
         inputs = np.zeros((count, INPUTS), np.float32)
-        inputs.ravel()[sight.inputs + INPUTS * rows] = 1
+        inputs.ravel()[sight.inputs + INPUTS * rows] = heard
         hidden = np.maximum(inputs @ layers.first, 0) * kept
         deeper = np.maximum(hidden @ layers.second + layers.bias, 0)
         cells = (_TABLE_STARTS + sight.contexts * _WIDTHS).repeat(_WIDTHS, axis=1) + _COLUMNS

@@ -15,8 +15,9 @@ from perform.music.beat import Exact, exact, to_beats
 from perform.music.key import Key
 from perform.music.memo import Memo
 from perform.music.score import Figure, FigureNote, Meter
+from perform.progress import Progress
 
-STAGE_BREADTH = 16
+_STAGE_BREADTH = 16
 _WHIM = 0.5  # nats: how far a seed sways the scores
 _SOFTER = 0.85
 _LOWER = range(ALTO, BASS + 1)
@@ -37,7 +38,8 @@ class Harmonizer:
         fermatas: Collection[Exact] = (),
         bars: Bars | None = None,
         picardy: bool = False,
-        breadth: int = STAGE_BREADTH,
+        breadth: int = _STAGE_BREADTH,
+        progress: Progress | None = None,
     ) -> tuple[tuple[FigureNote, ...], ...]:
         """Alto, tenor and bass for a melody whose beat 0 is `in_bar` beats after a barline.
 
@@ -49,19 +51,28 @@ class Harmonizer:
             return ((),) * len(_LOWER)
         bars = bars or Bars([exact(-in_bar)], exact(to_beats(meter.bar)))
         tune = Tune.of(Outliner(line, meter, bars, fermatas).pulses(), key)
-        chords = self._search(np.random.default_rng(seed % 2**64), tune, key, picardy, breadth)
+        chords = self._search(seed, tune, key, picardy, breadth, progress)
         return tuple(_part(voice, tune.slots, chords[:, voice].tolist()) for voice in _LOWER)
 
     def _search(
-        self, random: np.random.Generator, tune: Tune, key: Key, picardy: bool, breadth: int
+        self,
+        seed: int,
+        tune: Tune,
+        key: Key,
+        picardy: bool,
+        breadth: int,
+        progress: Progress | None,
     ) -> Ints:
         """The four pitches at each slot."""
+        random = np.random.default_rng(seed % 2**64)
         in_key = Memo[tuple[int, int | None], Floats](
             lambda moment: rules.tone_costs(key, *moment, picardy)
         )
         past, totals = np.full((1, MEMORY, len(VOICES)), REST), np.zeros(1)
         trail, step = [], -1
-        for slot in tune.slots:
+        for done, slot in enumerate(tune.slots):
+            if progress:
+                progress(done, len(tune.slots), "harmonizing")
             past = _advanced(past, tune.melody[step + 1 : slot.step + 1])
             step, origins = slot.step, np.arange(len(past))
             cues = tune.cues.at(slice(step, step + 1))

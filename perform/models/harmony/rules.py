@@ -10,8 +10,9 @@ import numpy as np
 
 from perform.models.harmony.choir import BASS, STEPS, TENOR
 from perform.models.harmony.cues import do_of
+from perform.models.harmony.intervals import BIT, TONE_SETS, tone_set
 from perform.models.harmony.tune import Slot
-from perform.models.sequence import Floats, Ints
+from perform.models.sequence import Flags, Floats, Ints
 from perform.music.key import SCALES, Key
 
 _UNSINGABLE, _CROSSING, _PARALLEL, _NO_CHORD = 1000.0, 200.0, 40.0, 12.0
@@ -36,7 +37,6 @@ _SUSPENSIONS = {(0, 5, 7): (0, 0, 5), (0, 5, 7, 10): (0, 4, 5, 5), (0, 2, 4, 7):
 _CADENCES = {_MAJOR: (0, 14, 20), _MINOR: (0, 14, 20), (0, 4): (4, 20), (0, 3): (4, 20)}
 _ON_PULSE, _PREPARED, _CADENCE, _BETWEEN = range(4)
 
-_BITS = 1 << np.arange(128) % 12
 _IS_PERFECT = np.isin(np.arange(12), (0, 7))
 
 
@@ -51,18 +51,18 @@ class _Sonorities(NamedTuple):
 
 @cache
 def _sonorities() -> _Sonorities:
-    costs = np.full((4, 1 << 12, 12), _NO_CHORD)
+    costs = np.full((4, TONE_SETS, 12), _NO_CHORD)
     costs[_CADENCE] = 2 * _NO_CHORD
     roots = np.arange(12)[:, None]
     occasions = (_CHORDS, _CHORDS | _SUSPENSIONS, _CADENCES)
     for occasion, chords in enumerate(occasions):
         for chord, by_bass in chords.items():
             tones = (roots + chord) % 12
-            costs[occasion, _BITS[tones].sum(axis=1, keepdims=True), tones] = by_bass
+            costs[occasion, (1 << tones).sum(axis=1, keepdims=True), tones] = by_bass
     costs[_BETWEEN] = 0
-    best, sets = costs.min(axis=2), np.arange(1 << 12)
-    for bit in _BITS[:12]:
-        best = np.minimum(best, best[:, sets | bit])
+    best, sets = costs.min(axis=2), np.arange(TONE_SETS)
+    for tone in range(12):
+        best = np.minimum(best, best[:, sets | 1 << tone])
     return _Sonorities(costs, best)
 
 
@@ -105,7 +105,7 @@ def costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
     if slot.step:
         total += _PARALLEL_BY_BEATS * _parallels(voice, past, STEPS, choices)
 
-    tones = np.bitwise_or.reduce(_BITS[above], axis=1)[:, None] | _BITS[choices]
+    tones = tone_set(above)[:, None] | BIT[choices]
     if voice != BASS:
         return total + _sonorities().at_best[_CADENCE if slot.is_cadence else _PREPARED][tones]
     is_held = (past[:, 0, 1 : TENOR + 1] == past[:, 1, 1 : TENOR + 1]).any(axis=1, keepdims=True)
@@ -113,10 +113,10 @@ def costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
     return total + _sonorities().over_bass[occasion, tones, choices % 12]
 
 
-def _parallels(voice: int, past: Ints, lag: int, choices: Ints) -> Floats:
+def _parallels(voice: int, past: Ints, lag: int, choices: Ints) -> Flags:
     """Whether a choice keeps a fifth or an octave with an upper voice that moves, in any way."""
     now, then = past[:, 0, :voice], past[:, lag, :voice]
     intervals = (then - past[:, lag, voice, None]) % 12
     at_risk = _IS_PERFECT[intervals] & ((now - then) % 12 != 0)
-    banned = (at_risk * _BITS[(now - intervals) % 12]).astype(np.int64)
-    return np.bitwise_or.reduce(banned, axis=1)[:, None] & _BITS[choices] != 0
+    parallel: Flags = tone_set(at_risk * (now - intervals))[:, None] & BIT[choices] != 0
+    return parallel

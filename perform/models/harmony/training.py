@@ -13,8 +13,8 @@ from perform.models.harmony.views import CHOICES, Sight, look, pasts
 from perform.models.sequence import Flags, Floats, Ints
 from perform.progress import Progress
 
-EPOCHS = 8
-_BATCH, _RATE, _DECAY = 512, 0.006, 0.15
+EPOCHS = 6
+_BATCH, _RATE, _DECAY = 512, 0.006, 0.3
 _MOMENTUM, _STEADINESS = 0.9, 0.99
 _THINNING = 10  # of the many dull tokens, an epoch takes one in so many
 
@@ -59,7 +59,7 @@ def train(
 
 
 def surprises(experts: Experts, chorale: Chorale) -> Floats:
-    """Each token's nats, given the earlier sixteenths, the voices above, and its place in the bar."""
+    """Each token's nats, given the earlier sixteenths, the voices above, and the bar."""
     past, cues = pasts(chorale.pitches), listeners_cues(chorale.pitches, chorale.places)
     nats = np.empty(chorale.pitches.shape)
     for voice in range(len(VOICES)):
@@ -77,7 +77,7 @@ def _lessons(chorales: Sequence[Chorale]) -> Iterator[_Lessons]:
     def lesson(voice: int, past: Ints, cues: Cues) -> _Lessons:
         inputs, contexts, views = look(voice, past, cues)
         is_dull = (cues.place % 2 == 1) & (past[:, 0, voice] == past[:, 1, voice])
-        small = inputs.astype(np.int16), contexts.astype(np.int16), views.astype(np.int8)
+        small = inputs.astype(np.int16), contexts.astype(np.int16), views.astype(np.uint8)
         return _Lessons(np.full(len(past), voice), _sung(voice, past), is_dull, *small)
 
     for pitches, places, pauses, key in chorales:

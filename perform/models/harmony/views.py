@@ -5,7 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.harmony.choir import BASS, HIGHEST, LOWEST, PLACES, REST, SOPRANO, STEPS, VOICES
-from perform.models.harmony.cues import AHEAD, APPROACHES, PHRASE, Cues
+from perform.models.harmony.cues import AHEAD, APPROACHES, MODES, PHRASE, Cues
+from perform.models.harmony.echoes import LIKENESSES
+from perform.models.harmony.intervals import (
+    CLASS,
+    CLASSES,
+    LEAP,
+    LEAP_SIZES,
+    ROLE,
+    ROLES,
+    SPACING,
+    SPACINGS,
+    STEP,
+    STEP_SIZES,
+    tone_set,
+)
 from perform.models.sequence import Ints
 
 MEMORY = 33
@@ -14,69 +28,67 @@ MEMORY = 33
 _SPAN = int((HIGHEST - LOWEST).max()) + 1
 CHOICES = np.column_stack([LOWEST[:, None] + np.arange(_SPAN), np.full(len(VOICES), REST)])
 """What each voice may sing: pitches from its lowest up, and last a rest."""
-OUT_OF_RANGE = np.greater(CHOICES, HIGHEST[:, None])
 
-_PITCH, _FROM = np.arange(128), np.arange(128)[:, None]
-_CLASSES = 13
-_CLASS = np.where(_PITCH == REST, 12, (_PITCH - _FROM) % 12)
-"""By a reference and a pitch: the interval within an octave, or 12 for a rest."""
-
-
-def _intervals(least: int, most: int) -> Ints:
-    """By a reference and a pitch: the interval counted from `least`, and then two for rests."""
-    table: Ints = np.clip(_PITCH - _FROM, least, most) - least
-    table[REST], table[:, REST] = most - least + 1, most - least + 2
-    return table
-
-
-_LEAP, _STEP, _SPACING = _intervals(-13, 13), _intervals(-5, 5), _intervals(-20, 2)
-_LEAPS, _STEPS, _SPACINGS = (int(table.max()) + 1 for table in (_LEAP, _STEP, _SPACING))
+# The sixteenths ago that are listened to, and how old each makes a tone; the last age is never.
+_LAGS = np.array([0, 1, 2, 4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32])
+_AGES = np.array([0, 1, 2, 2, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5, 6])
+_LONGEST_HOLD = 17
+_TONES = np.arange(12)
 
 VIEWS = {
     "pitch": _SPAN + 1,
-    "degree": _CLASSES,
-    "leap": _LEAPS,
-    "spacing": _SPACINGS,
-    "under melody": _CLASSES,
+    "degree": CLASSES,
+    "leap": LEAP_SIZES,
+    "spacing": SPACINGS,
+    "under melody": CLASSES,
+    "over bass": CLASSES,
+    "role": ROLES,
+    "recency": 4 * (int(_AGES[-1]) + 1),
+    "turn": 4,
+    "echo": 4,
 }
 """The ways to describe a choice, and how many descriptions each has."""
 VIEW_STARTS = dict(zip(VIEWS, np.cumsum([0, *VIEWS.values()]).tolist(), strict=False))
 
 TABLES = {
     "pitch": ("pitch", 1),
-    "scale": ("degree", 3 * _CLASSES),
-    "contour": ("leap", _STEPS * STEPS),
+    "scale": ("degree", MODES * CLASSES),
+    "contour": ("leap", STEP_SIZES * STEPS),
     "beat position": ("leap", PLACES),
-    "spacing": ("spacing", _SPACINGS),
-    "chord": ("under melody", _CLASSES * _CLASSES),
-    "counterpoint": ("under melody", _CLASSES * _STEPS),
+    "spacing": ("spacing", SPACINGS),
+    "voicing": ("under melody", CLASSES * CLASSES),
+    "counterpoint": ("under melody", CLASSES * STEP_SIZES),
+    "chord": ("role", STEPS),
+    "accidentals": ("recency", STEPS),
+    "repetition": ("echo", LIKENESSES * LIKENESSES),
 }
 """The experts that are tables: the view that each judges, and the contexts it has for a voice."""
 
-# The network hears the recent past voice by voice, and the rest only as the tones that occur.
-_BY_VOICE, _BY_TONE = (0, 1, 2, 4, 6, 8), ((10, 12, 14, 16), (20, 24, 28, 32))
-_LAGS = np.array([*_BY_VOICE, *_BY_TONE[0], *_BY_TONE[1]])
-_SLOTS = np.append(np.arange(4 * len(_BY_VOICE)), 4 * len(_BY_VOICE) + np.arange(2).repeat(16))
-_CLOSE = 4 * 4
-_RELATIVE_SLOTS = np.minimum(np.arange(len(_SLOTS) - 16), _CLOSE)
-_MOVES_FROM, _MOVES_TO = np.array([1, 2, 4]), np.array([0, 1, 2])
+# The network hears notes in slots. Notes that share one are heard only as the tones that occur.
+_BY_VOICE, _CLOSE = 6 * len(VOICES), 4 * len(VOICES)
+_NOTE_SLOTS = (
+    (CLASSES, np.append(np.arange(_BY_VOICE), _BY_VOICE + np.arange(2).repeat(_CLOSE))),
+    (CLASSES, np.arange(_CLOSE) // len(VOICES)),
+    (CLASSES, np.minimum(np.arange(_BY_VOICE + _CLOSE), _CLOSE)),
+    (STEP_SIZES, np.arange(3 * len(VOICES))),
+)
 _FACTS = (
-    *(4 * STEPS, PLACES, PHRASE // 2, 3, APPROACHES),
-    *(_SPAN + 1, _CLASSES, _STEPS, _CLASSES, 17, _SPACINGS, _SPACINGS, _CLASSES, _CLASSES),
+    *(len(VOICES) * STEPS, PLACES, PHRASE // 2, MODES, APPROACHES),
+    *(_SPAN + 1, CLASSES, STEP_SIZES, CLASSES, _LONGEST_HOLD, CLASSES, CLASSES),
+    *(SPACINGS, SPACINGS),
+    *(CLASSES,) * (len(AHEAD) + 3),
+    *(2 * LIKENESSES, 2 * LIKENESSES, STEP_SIZES, STEP_SIZES),
 )
 
 
 def _layout() -> tuple[Ints, int]:
-    """Where each column that `look` gathers starts among the network's inputs, and their number."""
-    groups = [
-        _CLASSES * np.append(_SLOTS, _SLOTS[-1] + 1 + np.arange(len(AHEAD) + 2)),
-        _CLASSES * np.append(_RELATIVE_SLOTS, _CLOSE + 1 + np.arange(3)),
-        _STEPS * np.arange(4 * len(_MOVES_TO) + 1),
-        np.cumsum([0, *_FACTS]),
-    ]
-    starts = np.cumsum([0, *(group[-1] for group in groups)])
-    columns = [start + group[:-1] for start, group in zip(starts, groups, strict=False)]
-    return np.concatenate(columns), int(starts[-1])
+    """Where each column of `_Moment.inputs` starts among the network's inputs, and their number."""
+    starts: list[int] = []
+    size = 0
+    for width, slots in (*_NOTE_SLOTS, *((width, np.array([0])) for width in _FACTS)):
+        starts += (size + width * slots).tolist()
+        size += width * (int(slots[-1]) + 1)
+    return np.array(starts), size
 
 
 _INPUT_STARTS, INPUTS = _layout()
@@ -96,71 +108,105 @@ class Sight(NamedTuple):
 
 
 def look(voice: int, past: Ints, cues: Cues) -> Sight:
-    """The present pitches of this voice and those below it are never looked at.
-
-    `cues` has a row for each past, or one for all.
-    """
-    count, do, phase = len(past), cues.do[:, None], cues.place % STEPS
-    heard = past[:, _LAGS]
-    heard[:, 0, voice:] = REST
-    now, line = heard[:, 0], past[:, 1:18, voice]
-    last = line[:, 0]
-    held = (line != last[:, None]).argmax(axis=1)
-    before = line[np.arange(count), held]
-    upper = max(voice - 1, SOPRANO)
-    melody, above = now[:, SOPRANO], now[:, upper]
-    degree, contour = _CLASS[cues.do, last], _STEP[before, last]
-    spacing = _SPACING[past[:, 1, upper], last]
-
-    flat = heard.reshape(count, -1)
-    ahead = np.broadcast_to(np.column_stack([cues.ahead, cues.goal]), (count, len(AHEAD) + 1))
-    facts = _columns(
-        count,
-        *(voice * STEPS + phase, cues.place, cues.elapsed // 2, cues.mode, cues.approach),
-        np.minimum(np.maximum(last + cues.sunk - LOWEST[voice], 0), _SPAN),
-        *(degree, contour, _CLASS[cues.do, before], held, _SPACING[above, last]),
-        _SPACING[last, past[:, 1, min(voice + 1, BASS)]],
-        *(_CLASS[cues.do, past[:, lag, voice]] for lag in (12, 16)),
+    """`cues` has a row for each past, or one for all."""
+    moment = _Moment(voice, past, cues)
+    return Sight(
+        moment.inputs() + _INPUT_STARTS,
+        moment.contexts() + voice * _CONTEXTS,
+        moment.views() + _VIEW_STARTS,
     )
-    inputs = np.concatenate(
-        [
-            _CLASS[do, flat],
-            _CLASS[do, ahead],
-            _CLASS[last[:, None], flat[:, : len(_RELATIVE_SLOTS)]],
-            _CLASS[last[:, None], ahead[:, :2]],
-            _STEP[past[:, _MOVES_FROM], heard[:, _MOVES_TO]].reshape(count, -1),
-            facts,
-        ],
-        axis=1,
-    )
-    contexts = _columns(
-        count,
-        0,
-        cues.mode * _CLASSES + degree,
-        contour * STEPS + phase,
-        cues.place,
-        spacing,
-        _CLASS[melody, now[:, 1]] * _CLASSES + _CLASS[melody, now[:, 2]],
-        _CLASS[past[:, 1, SOPRANO], last] * _STEPS + _STEP[past[:, 1, SOPRANO], melody],
-    )
-    choices = np.maximum(CHOICES[voice] - cues.sunk[:, None], REST)
-    views = np.empty((count, len(VIEWS), _SPAN + 1), np.int64)
-    views[:, 0] = np.arange(_SPAN + 1)
-    views[:, 1] = _CLASS[do, choices]
-    views[:, 2] = _LEAP[last[:, None], choices]
-    views[:, 3] = _SPACING[above[:, None], choices]
-    views[:, 4] = _CLASS[melody[:, None], choices]
-    return Sight(inputs + _INPUT_STARTS, contexts + voice * _CONTEXTS, views + _VIEW_STARTS)
-
-
-def _columns(count: int, *columns: Ints | int) -> Ints:
-    table = np.empty((len(columns), count), np.int64)
-    for index, column in enumerate(columns):
-        table[index] = column
-    return table.T
 
 
 def pasts(pitches: Ints) -> Ints:
     """The `past` at every sixteenth of a piece."""
     padded = np.concatenate([np.full((MEMORY - 1, len(VOICES)), REST), pitches])
     return padded[np.arange(len(pitches))[:, None] + np.arange(MEMORY)[::-1]]
+
+
+class _Moment:
+    """Just before a voice sings. Its own present pitch, and those below it, are blotted out."""
+
+    def __init__(self, voice: int, past: Ints, cues: Cues) -> None:
+        self.voice, self.cues, self.rows = voice, cues, np.arange(len(past))
+        self.heard = past[:, _LAGS]
+        self.heard[:, 0, voice:] = REST
+        self.now, self.then = self.heard[:, 0].T, self.heard[:, 1].T
+        self.upper, self.lower = max(voice - 1, SOPRANO), min(voice + 1, BASS)
+        self.line = past[:, 1 : 1 + _LONGEST_HOLD, voice]
+        self.last = self.then[voice]
+        self.held = (self.line != self.last[:, None]).argmax(axis=1)
+        self.note_before = self.line[self.rows, self.held]
+        self.degree, self.contour = CLASS[cues.do, self.last], STEP[self.note_before, self.last]
+        self.phase = cues.place % STEPS
+        self.echoes, self.differences = cues.echo[:, voice].T, cues.echo_difference[:, voice].T
+
+    def inputs(self) -> Ints:
+        """In the order of `_NOTE_SLOTS` and `_FACTS`."""
+        cues, last, heard = self.cues, self.last, self.heard
+        do, notes = cues.do, heard.reshape(len(heard), -1)
+        degrees = CLASS[do[:, None], notes]
+        height = np.minimum(np.maximum(last + cues.sunk - LOWEST[self.voice], 0), _SPAN)
+        facts = self._columns(
+            *(self.voice * STEPS + self.phase, cues.place, cues.elapsed // 2),
+            *(cues.mode, cues.approach),
+            *(height, self.degree, self.contour, CLASS[do, self.note_before], self.held),
+            *CLASS[do, self.line[:, 11::4].T],
+            *(SPACING[self.now[self.upper], last], SPACING[last, self.then[self.lower]]),
+            *(*CLASS[do, cues.ahead.T], CLASS[do, cues.goal], *CLASS[last, cues.ahead.T[:2]]),
+            *(*2 * self.differences + (self.echoes == last), *STEP[last, self.echoes]),
+        )
+        from_last = CLASS[last[:, None], notes[:, : _BY_VOICE + _CLOSE]]
+        moves = STEP[heard[:, 1:4], heard[:, :3]].reshape(len(heard), -1)
+        return np.concatenate([degrees, degrees[:, :_CLOSE], from_last, moves, facts], axis=1)
+
+    def contexts(self) -> Ints:
+        """In the order of `TABLES`."""
+        melody, alto, tenor, _ = self.now
+        return self._columns(
+            0,
+            self.cues.mode * CLASSES + self.degree,
+            self.contour * STEPS + self.phase,
+            self.cues.place,
+            SPACING[self.then[self.upper], self.last],
+            CLASS[melody, alto] * CLASSES + CLASS[melody, tenor],
+            CLASS[self.then[SOPRANO], self.last] * STEP_SIZES + STEP[self.then[SOPRANO], melody],
+            self.phase,
+            self.phase,
+            self.differences[0] * LIKENESSES + self.differences[1],
+        )
+
+    def views(self) -> Ints:
+        """In the order of `VIEWS`."""
+        choices = np.maximum(CHOICES[self.voice] - self.cues.sunk[:, None], REST)
+        now, then, echoes = self.now[..., None], self.then[..., None], self.echoes[..., None]
+        tones, sounded = choices % 12, tone_set(self.heard)
+        others = sounded[:, 0] | tone_set(self.heard[:, 1, self.voice + 1 :])
+        described = (
+            np.arange(_SPAN + 1),
+            CLASS[self.cues.do[:, None], choices],
+            LEAP[then[self.voice], choices],
+            SPACING[now[self.upper], choices],
+            CLASS[now[SOPRANO], choices],
+            CLASS[then[BASS], choices],
+            ROLE[others[:, None], tones],
+            _recency(sounded)[self.rows[:, None], tones],
+            2 * (choices == self.note_before[:, None]) + (choices > then[self.lower]),
+            2 * (choices == echoes[0]) + (choices == echoes[1]),
+        )
+        views = np.empty((len(self.rows), len(VIEWS), _SPAN + 1), np.int64)
+        for index, view in enumerate(described):
+            views[:, index] = view
+        return views
+
+    def _columns(self, *columns: Ints | int) -> Ints:
+        table = np.empty((len(columns), len(self.rows)), np.int64)
+        for index, column in enumerate(columns):
+            table[index] = column
+        return table.T
+
+
+def _recency(sounded: Ints) -> Ints:
+    """Each pitch class's age, and whether the semitone on each side of it has sounded since."""
+    ever = np.bitwise_or.accumulate(sounded, axis=1)
+    ages: Ints = _AGES[len(_LAGS) - (ever[:, :, None] >> _TONES & 1).sum(axis=1)]
+    return 4 * ages + 2 * (ages[:, _TONES - 1] < ages) + (ages[:, _TONES - 11] < ages)

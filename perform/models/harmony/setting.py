@@ -1,0 +1,76 @@
+"""Sets the melody of a work in four parts, with the lower voices in the player's own time."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from perform.models.grid import work_on_grid
+from perform.models.harmony.choir import Bars
+from perform.models.harmony.harmonizer import Harmonizer
+from perform.music.beat import Exact
+from perform.music.score import Figure, FigureNote, Note
+from perform.music.work import Work
+from perform.progress import Progress
+
+_BREADTH = 48
+_FINEST = 960  # parts of a beat, for the times that fall between a player's notes
+
+
+def in_four_parts(
+    harmonizer: Harmonizer, seed: int, melody: Work, progress: Progress | None = None
+) -> list[tuple[FigureNote, ...]]:
+    """The melody as it is, then alto, tenor and bass."""
+    on_grid = work_on_grid(melody)
+    meant, played = _figure_notes(on_grid.notes), _figure_notes(melody.notes)
+    parts = harmonizer.harmonize(
+        seed,
+        Figure(meant, max(note.beat + note.length for note in meant)),
+        melody.key,
+        melody.meter,
+        fermatas={note.beat for note in melody.fermatas},
+        bars=Bars.of(on_grid),
+        picardy=True,
+        breadth=_BREADTH,
+        progress=progress,
+    )
+    if meant == played:
+        return [played, *parts]
+    rubato = _Rubato(meant, played)
+    return [played, *map(rubato.followed_by, parts)]
+
+
+def _figure_notes(notes: Iterable[Note]) -> tuple[FigureNote, ...]:
+    return tuple(FigureNote(*note[:4]) for note in notes)
+
+
+class _Rubato:
+    """Where the beats of the grid fell in the playing."""
+
+    def __init__(self, meant: Sequence[FigureNote], played: Sequence[FigureNote]) -> None:
+        falls = {
+            on_grid.beat + on_grid.length: note.beat + note.length
+            for on_grid, note in zip(meant, played, strict=True)
+        } | {on_grid.beat: note.beat for on_grid, note in zip(meant, played, strict=True)}
+        self._meant = sorted(falls)
+        self._played = [falls[beat] for beat in self._meant]
+        for index in reversed(range(len(falls) - 1)):  # a late release must not turn time back
+            self._played[index] = min(self._played[index : index + 2])
+
+    def followed_by(self, part: Iterable[FigureNote]) -> tuple[FigureNote, ...]:
+        spans = ((note, self._at(note.beat), self._at(note.beat + note.length)) for note in part)
+        return tuple(
+            note._replace(beat=start, length=end - start)
+            for note, start, end in spans
+            if end > start
+        )
+
+    def _at(self, beat: Exact) -> Exact:
+        index = bisect_right(self._meant, beat) - 1
+        if self._meant[index] == beat:
+            return self._played[index]
+        (before, after), (start, end) = (
+            self._meant[index : index + 2],
+            self._played[index : index + 2],
+        )
+        since = (end - start) * Fraction(beat - before, after - before)
+        return start + Fraction(int(since * _FINEST), _FINEST)
