@@ -27,8 +27,11 @@ _TEMPO = ("tempo", (int, float), SLOWEST_TEMPO, FASTEST_TEMPO)
 
 def write_models(path: Path, models: Mapping[str, object], inputs: Iterable[Path] = ()) -> None:
     style = {"kind": KIND, "version": VERSION, "models": models}
+    text = json.dumps(style, separators=(",", ":"), allow_nan=False).encode()
+    if len(text) > _LARGEST:
+        raise PerformError(f"cannot write {path}: a style holds at most {_LARGEST // 10**6} MB")
     with replacing(path, inputs) as file:
-        file.write(json.dumps(style, separators=(",", ":"), allow_nan=False).encode())
+        file.write(text)
 
 
 def read_models(path: Path) -> dict[str, Any]:
@@ -53,7 +56,12 @@ def read_models(path: Path) -> dict[str, Any]:
 
 
 def write_phrases(path: Path, phrases: Iterable[Phrase], inputs: Iterable[Path] = ()) -> None:
-    """Save what the continuator knows. Times are to the microsecond, from each phrase's start."""
+    """Save what the continuator knows."""
+    write_models(path, phrases_section(phrases), inputs)
+
+
+def phrases_section(phrases: Iterable[Phrase]) -> dict[str, object]:
+    """Times are to the microsecond, from each phrase's start."""
     section = [
         {
             "tempo": tempo,
@@ -64,11 +72,15 @@ def write_phrases(path: Path, phrases: Iterable[Phrase], inputs: Iterable[Path] 
         }
         for notes, tempo in phrases
     ]
-    write_models(path, {_CONTINUATOR: {"phrases": section}}, inputs)
+    return {_CONTINUATOR: {"phrases": section}}
 
 
 def read_phrases(path: Path) -> list[Phrase]:
-    match read_models(path).get(_CONTINUATOR):
+    return phrases_in(read_models(path), path)
+
+
+def phrases_in(models: Mapping[str, object], path: Path) -> list[Phrase]:
+    match models.get(_CONTINUATOR):
         case {"phrases": list(entries)}:
             phrases = []
             for number, entry in enumerate(entries, 1):

@@ -52,12 +52,13 @@ class Corpus:
     def passages(self, line: Line) -> Iterator[Passage]:
         """A long melody is read a passage at a time, each with the one before it in mind."""
         for start in range(0, line.size, PASSAGE):
-            yield self.ending(line.cut(slice(start + PASSAGE)), start)
+            yield self.passage(line, start)
 
-    def ending(self, line: Line, start: int) -> Passage:
-        """The notes from `start` on, which must lie in one passage."""
-        first = max(0, start // PASSAGE - 1) * PASSAGE
-        line = line.cut(slice(first, None))
+    def passage(self, line: Line, start: int) -> Passage:
+        """The notes from `start` to the end of its passage."""
+        opening = start - start % PASSAGE
+        first = max(0, opening - PASSAGE)
+        line = line.cut(slice(first, opening + PASSAGE))
         return Passage(line, viewpoints(line, self.key_finder.keys_before(line)), start - first)
 
     def evidence(self, passage: Passage, echoes: Singles, pitches: Ints) -> Evidence:

@@ -36,7 +36,7 @@ class Experts:
 
     def predict_last(self, line: Line, pitches: Ints) -> Floats:
         """For playing live: the chance of each of `pitches` at the last note, whatever it has."""
-        chances: Floats = self._chances(self.corpus.ending(line, line.size - 1), pitches)[0]
+        chances: Floats = self._chances(self.corpus.passage(line, line.size - 1), pitches)[0]
         return chances
 
     def _chances(self, passage: Passage, pitches: Ints) -> Floats:

@@ -30,20 +30,25 @@ class KeyFinder:
             np.add.at(counts[key // 12], (_stress(line), previous(degrees, _OPENING), degrees), 1)
         alone = _shares(counts.sum((1, 2), keepdims=True) + _DEGREES[:, None, None] + 0.3)
         in_turn = _shares(counts.sum(1, keepdims=True) + 5 * alone)
-        self.chances = _shares(counts + 10 * in_turn)
-        """By mode, stress and the degree before, the chance of each degree."""
-        key, before, tone = np.arange(_KEYS), *np.ogrid[: _OPENING + 1, :12, :1][:2]
-        degree_before = np.where(before == _OPENING, _OPENING, (before - key) % 12)
-        logs = _TRUST * np.log(self.chances).swapaxes(0, 1)
-        self._fits = logs[:, key // 12, degree_before, (tone - key) % 12]
+        by_degree = _shares(counts + 10 * in_turn).swapaxes(0, 1)
+        before, tone, every = np.ogrid[: _OPENING + 1, :12, :_KEYS]
+        degree_before = np.where(before == _OPENING, _OPENING, (before - every) % 12)
+        # By stress, the tone before, the tone, and the key.
+        self._chances = by_degree[:, every // 12, degree_before, (tone - every) % 12]
         self._usage = np.log(np.bincount(keys, minlength=_KEYS) + 0.5)
 
     def keys_before(self, line: Line) -> Ints:
         """For each note, the likeliest key given only the notes before it."""
         tones = line.pitches % 12
-        fits = self._fits[_stress(line), previous(tones, _OPENING), tones]
+        fits = _TRUST * np.log(self._chances[_stress(line), previous(tones, _OPENING), tones])
         keys: Ints = np.vstack([self._usage, fits[:-1]]).cumsum(axis=0).argmax(axis=1)
         return keys
+
+    def last_chances(self, line: Line, key: int, pitches: Ints) -> Floats:
+        """In a known key, the chance of the tone of each of `pitches` at the last note."""
+        before = previous(line.pitches % 12, _OPENING)[-1]
+        chances: Floats = self._chances[_stress(line)[-1], before, pitches % 12, key]
+        return chances
 
 
 def _stress(line: Line) -> Ints:

@@ -12,6 +12,8 @@ from perform.music.score import Meter
 
 PULSES = 48
 """To a beat: enough for sixty-fourths and their triplets."""
+BREATH = PULSES // 4
+"""The shortest silence that is a rest, and not just a way of playing."""
 PASSAGE = 128
 """So many notes are read at a time."""
 PITCHES = np.arange(128)

@@ -1,6 +1,8 @@
 """Learns how far to trust each expert, from how it does on melodies that it has not counted."""
 
 from collections.abc import Iterator
+from itertools import count, cycle
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from perform.models.style.corpus import Corpus, Passage
 from perform.models.style.descent import Singles
 from perform.models.style.echoes import UNLEARNED, learn_echoes, pairs_of
 from perform.models.style.evidence import PER_NOTE, PER_PITCH, Evidence
-from perform.models.style.line import PITCHES, Line
+from perform.models.style.line import PASSAGE, PITCHES, Line
 from perform.models.style.product import Weights, learn_weights, unlearned
 from perform.progress import Progress
 
@@ -41,7 +43,7 @@ def train(corpus: Corpus, alphabet: Ints | None, progress: Progress | None = Non
         return Skill(UNLEARNED, unlearned())
     passages = [passage for lesson in lessons for passage in lesson.passages]
     ends = np.cumsum([len(passage.pitches) for passage in passages])
-    some = passages[:: -(-ends[-1] // _MOST_ECHO_NOTES)]
+    some = passages[:: ceil(ends[-1] / _MOST_ECHO_NOTES)]
     echoes = learn_echoes([(pairs_of(*passage), passage.pitches) for passage in some])
 
     evidence = Evidence(
@@ -68,18 +70,19 @@ def _lessons(corpus: Corpus, alphabet: Ints | None) -> Iterator[_Lesson]:
     used = np.unique(np.concatenate([piece.pitches for piece in corpus.pieces]))
     width = len(used) + _DECOYS if alphabet is None else len(alphabet)
     notes = sum(piece.size for piece in corpus.pieces)
-    share, owed = _MOST_CHOICES / (width * notes), 1.0
-    for number, piece in enumerate(corpus.pieces, 1):
-        if (owed := owed + share) < 1:
+    every, turns = ceil(width * notes / _MOST_CHOICES), count()
+    is_moved = cycle([False] * (_MOVED_EVERY - 1) + [True])
+    for piece in corpus.pieces:
+        starts = [start for start in range(0, piece.size, PASSAGE) if next(turns) % every == 0]
+        if not starts:
             continue
-        owed -= 1
         line, choices = piece, alphabet
         if choices is None:
-            move = random.integers(-_FURTHEST_MOVE, _FURTHEST_MOVE) * (number % _MOVED_EVERY == 0)
+            move = random.integers(-_FURTHEST_MOVE, _FURTHEST_MOVE) * next(is_moved)
             move = np.clip(move, -used[0], PITCHES[-1] - used[-1])
             line = piece._replace(pitches=piece.pitches + move)
             choices = _with_decoys(used + move, random)
-        yield _Lesson(list(corpus.passages(line)), choices, piece)
+        yield _Lesson([corpus.passage(line, start) for start in starts], choices, piece)
 
 
 def _with_decoys(pitches: Ints, random: np.random.Generator) -> Ints:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from perform.models.sequence import Flags, Ints
-from perform.models.style.line import PULSES, Line, bar_of, beat_of, previous
+from perform.models.style.line import BREATH, PULSES, Line, bar_of, beat_of, previous
 
 Viewpoints: TypeAlias = dict[str, Ints]
 
@@ -82,7 +82,7 @@ def _phrasing(line: Line, gap: Ints) -> Viewpoints:
     """A phrase ends at a fermata or a rest; before any fermata, also at a long note."""
     paused = previous(line.fermatas, 1)
     held = (gap >= 2 * beat_of(line.meter)) & (gap > line.lengths) & (paused.cumsum() == 1)
-    opens = (paused > 0) | (gap > previous(line.lengths, 0)) | held
+    opens = (paused > 0) | (gap >= previous(line.lengths, 0) + BREATH) | held
     start = _latest(opens)
     return {
         "phrase mark": opens + 2 * line.fermatas,

@@ -1,0 +1,115 @@
+"""Learns a style from melodies, and measures how surprising other melodies are in it."""
+
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+from perform.api.reading import Music, read
+from perform.errors import PerformError
+from perform.files.atomic import try_writing
+from perform.files.music_reader import Reading
+from perform.files.paths import output_path, user_path
+from perform.files.style_melodies import read_style_or_phrases, write_style
+from perform.models.lines import phrases_of
+from perform.models.melody import Melody
+from perform.models.style.phrases import melodies_of_phrases
+from perform.models.style.style import MOST_NOTES, Style
+from perform.models.style.surprise import MelodySurprise, surprise_of
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.progress import Progress
+
+MOST_PLOTTED = 8
+
+
+class LearnedStyle(NamedTuple):
+    """How much was learned: melodies and their notes, and phrases for the continuator."""
+
+    melodies: int
+    notes: int
+    phrases: int
+    warnings: list[str]
+
+
+class Surprise(NamedTuple):
+    """The mean information in a note's pitch, over all `notes`, and each melody note by note."""
+
+    bits_per_note: float
+    notes: int
+    melodies: list[MelodySurprise]
+    warnings: list[str]
+
+
+def learn_style(
+    music: Music, out: str | Path, *, part: str | None = None, progress: Progress | None = None
+) -> LearnedStyle:
+    """Write a ``.style`` with a model of the melodies, and all the phrases for the continuator."""
+    path = output_path(out, ".style")
+    try_writing(path)
+    reading = read(music, part=part, progress=progress)
+    melodies, warnings = _melodies(reading)
+    if (notes := sum(map(len, melodies))) > MOST_NOTES:
+        raise PerformError(
+            f"a style holds at most {MOST_NOTES:,} notes of melody, and this music has {notes:,}"
+        )
+    style = Style.of(melodies, progress)
+    phrases = []
+    for done, work in enumerate(reading.works):
+        if progress:
+            progress(done, len(reading.works), "finding phrases")
+        phrases += phrases_of(work)
+    write_style(path, style, phrases, reading.files)
+    return LearnedStyle(len(melodies), notes, len(phrases), warnings)
+
+
+def read_style(path: str | Path) -> Style:
+    """Open a ``.style``. If only the continuator wrote it, a model is learned from its phrases."""
+    found = read_style_or_phrases(user_path(path))
+    if isinstance(found, Style):
+        return found
+    if not (melodies := melodies_of_phrases(found, MOST_NOTES)):
+        raise PerformError(f"{path}: this style has no pitched notes, so it knows no melody")
+    return Style.of(melodies)
+
+
+def surprise(
+    music: Music,
+    style: str | Path,
+    *,
+    part: str | None = None,
+    plot: str | Path | None = None,
+    progress: Progress | None = None,
+) -> Surprise:
+    """The information in each note of each melody, for a listener who knows the style."""
+    picture = None if plot is None else output_path(plot, ".png", ".svg")
+    if picture:
+        try_writing(picture)
+    model = read_style(style)
+    reading = read(music, part=part, progress=progress)
+    melodies, warnings = _melodies(reading)
+    reports = []
+    for done, melody in enumerate(melodies):
+        if progress:
+            progress(done, len(melodies), melody.title)
+        reports.append(surprise_of(melody, model))
+    if picture:
+        from perform.files.pictures.surprise import draw_surprise  # slow to import
+
+        draw_surprise(picture, reports[:MOST_PLOTTED], [*reading.files, user_path(style)])
+        if len(reports) > MOST_PLOTTED:
+            warnings.append(f"the plot has the first {MOST_PLOTTED} of {len(reports)} melodies")
+    bits = [note.bits for report in reports for note in report.notes]
+    return Surprise(round(fmean(bits), 4), len(bits), reports, warnings)
+
+
+def _melodies(reading: Reading) -> tuple[list[Melody], list[str]]:
+    """The melodies, and all that there is to warn of."""
+    melodies, empty = [], []
+    for work in reading.works:
+        pitched = (i for i, note in enumerate(work.notes) if note.channel != DRUM_CHANNEL)
+        if melody := Melody.of(work.keeping(pitched)):
+            melodies.append(melody)
+        else:
+            empty.append(f"{work.title} has no melody: it has only drums, or no notes")
+    if not melodies:
+        raise PerformError(empty[0] if len(empty) == 1 else "there is no melody in this music")
+    return melodies, reading.warnings + empty

@@ -1,0 +1,108 @@
+"""Improvises a line: the rhythm first, and then a pitch for each note from the experts."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import ceil, floor
+from random import Random
+
+import numpy as np
+
+from perform.models.sequence import Floats, Ints
+from perform.models.style.experts import Experts
+from perform.models.style.line import BREATH, PULSES, Line, bar_of, beat_of, in_pulses
+from perform.models.style.pacing import draw_steps
+from perform.models.style.register import Register
+from perform.models.style.rhythm import Rhythm, Step, Walk
+from perform.music.beat import Exact, exact
+from perform.music.score import Figure, FigureNote, Meter
+
+_RECALLED = 64
+_CLOSING_BARS = 4
+_KEY_PULL = 0.4  # the experts only guess at the key, so one more that is told it has a say
+_AT_REST = np.array([1, 0, 0, 0.05, 0.05, 0, 0, 0.05, 0, 0, 0, 0]) + 1e-4
+_LONGEST_ECHO, _STALE = 20, 0.01
+_VELOCITY, _ACCENT = 76, 4
+
+
+class Improviser:
+    """For one stretch of music."""
+
+    def __init__(self, experts: Experts, rhythm: Rhythm, register: Register, seed: int) -> None:
+        self._experts, self._rhythm, self._register = experts, rhythm, register
+        self._random = Random(seed)
+
+    def figure(
+        self, beats: Exact, meter: Meter, in_bar: Exact, so_far: Sequence[FigureNote]
+    ) -> Figure:
+        """`so_far` is one note at a time. Four bars or more come to a close."""
+        # Pulses are counted from the barline before beat 0.
+        start, end = floor(in_bar * PULSES), ceil((in_bar + beats) * PULSES)
+        so_far = so_far[-_RECALLED:]
+        onsets = np.minimum(in_pulses(in_bar + note.beat for note in so_far), start - 1).tolist()
+        steps = self._steps_of(so_far, np.diff([*onsets, start]).tolist())
+        first = onsets[0] if onsets else start
+        walk = Walk(meter, first % bar_of(meter))
+        for step in steps:
+            walk.take(step)
+        closes = end - start >= _CLOSING_BARS * walk.bar
+        steps += draw_steps(self._rhythm, walk, end - start, closes, self._random)
+
+        gaps, lengths, fermatas = np.array(steps, np.int64).T
+        times = first + gaps.cumsum() - gaps
+        played = np.zeros(len(steps), np.int64)
+        played[: len(so_far)] = [note.pitch for note in so_far]
+        line = Line(meter, played, times, lengths, times % walk.bar, fermatas)
+        notes = []
+        for place in range(len(so_far), len(steps)):
+            is_last = closes and place == len(steps) - 1
+            played[place] = self._pitch(
+                line.cut(slice(max(0, place - _RECALLED), place + 1)), is_last
+            )
+            notes.append(_note(line, place, in_bar, beats, breathes=not is_last))
+        return Figure(tuple(notes), beats)
+
+    def _steps_of(self, notes: Sequence[FigureNote], gaps: Sequence[int]) -> list[Step]:
+        """Where the style has fermatas, a breath is taken to have been one."""
+        lengths = in_pulses(note.length for note in notes).tolist()
+        return [
+            Step(gap, gap, True)
+            if self._rhythm.has_fermatas and gap - length == BREATH
+            else Step(gap, max(1, min(gap, length)))
+            for gap, length in zip(gaps, lengths, strict=True)
+        ]
+
+    def _pitch(self, line: Line, is_last: bool) -> int:
+        home, pitches, thought, tonic = self._register
+        before, line = line.pitches[:-1], line._replace(pitches=thought[line.pitches])
+        choices, choice_of, sharers = np.unique(
+            thought[pitches], return_inverse=True, return_counts=True
+        )
+        chances = self._experts.predict_last(line, choices)
+        chances *= (
+            self._experts.corpus.key_finder.last_chances(line, home.key, choices) ** _KEY_PULL
+        )
+        chances = (chances / sharers)[choice_of] * _freshness(before, pitches)
+        if is_last:
+            chances *= _AT_REST[(pitches - tonic) % 12]
+        return int(self._random.choices(pitches.tolist(), chances.tolist())[0])
+
+
+def _freshness(before: Ints, pitches: Ints) -> Floats:
+    """Little for a pitch that would go round a loop yet again, or prolong a long repeat."""
+    lags = np.arange(1, len(before) + 1)
+    earlier = len(before) - lags[:, None] - lags
+    same = (earlier >= 0) & (before[np.maximum(earlier, 0)] == before[::-1])
+    runs = same.cumprod(axis=1).sum(axis=1)
+    stale = before[-lags[runs >= np.minimum(lags + 4, _LONGEST_ECHO)]]
+    return np.where((pitches[:, None] == stale).any(axis=1), _STALE, 1.0)
+
+
+def _note(line: Line, place: int, in_bar: Exact, beats: Exact, breathes: bool) -> FigureNote:
+    onset, length = int(line.onsets[place]), int(line.lengths[place])
+    if breathes and line.fermatas[place] and length > 2 * BREATH:
+        length -= BREATH
+    start = max(Fraction(onset, PULSES) - in_bar, Fraction(0))
+    end = min(Fraction(onset + length, PULSES) - in_bar, Fraction(beats))
+    accents = sum(int(line.in_bar[place]) % span(line.meter) == 0 for span in (bar_of, beat_of))
+    velocity = _VELOCITY + _ACCENT * accents
+    return FigureNote(exact(start), exact(end - start), int(line.pitches[place]), velocity)

@@ -1,0 +1,41 @@
+"""Makes melodies of the continuator's phrases, which have no beats, bars or key."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from perform.models.melody import Melody
+from perform.models.tonality import key_of_notes
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.playing import Phrase, PlayedNote
+from perform.music.score import Meter, Note, Voice
+from perform.music.work import Work
+
+_VOICE = Voice("phrase", 1)
+_TEMPO = 120
+_TICKS = 960
+_NEIGHBOURS = 2  # a phrase is too short to tell its key, so those around it have a say
+
+
+def melodies_of_phrases(phrases: Sequence[Phrase], most_notes: int) -> list[Melody]:
+    """The top line of each phrase but for drums, as far back from the newest as there is room."""
+    pitched = [[note for note in notes if note.channel != DRUM_CHANNEL] for notes, _ in phrases]
+    melodies = []
+    for index in reversed(range(len(phrases))):
+        if notes := pitched[index][:most_notes]:
+            nearby = pitched[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
+            context = [note for each in nearby for note in each]
+            melodies.append(Melody.of(_work(notes, phrases[index].tempo or _TEMPO, context)))
+            most_notes -= len(melodies[-1])
+    return [melody for melody in reversed(melodies) if melody]
+
+
+def _work(played: Sequence[PlayedNote], tempo: float, context: Sequence[PlayedNote]) -> Work:
+    def beats(seconds: float, fewest_ticks: int) -> Fraction:
+        return Fraction(max(round(seconds * tempo / 60 * _TICKS), fewest_ticks), _TICKS)
+
+    notes = tuple(
+        Note(beats(start, 0), beats(length, 1), pitch, velocity, _VOICE.name, channel, "")
+        for start, length, pitch, velocity, channel in played
+    )
+    key = key_of_notes(context)
+    return Work(_VOICE.name, (_VOICE,), notes, tuple(played), key, Meter(), round(tempo))

@@ -1,0 +1,79 @@
+"""Lets the experts play in any key and scale: they think in a key that their corpus knows well."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.sequence import Floats, Ints
+from perform.models.style.key_finder import key_number
+from perform.models.style.line import PITCHES, Line
+from perform.music.key import SCALES, Key
+
+_STEP_OF_SEMITONE = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6])
+_MODES = np.array([SCALES["major"], SCALES["minor"]])
+_WELL_KNOWN = 0.1  # the share of the notes that a mode needs, to be thought in
+_NARROWEST, _WIDEST = 7, 14  # semitones either side of the middle
+
+
+class Home(NamedTuple):
+    """A key of the corpus, the range of its melodies, and how much its mode uses each degree."""
+
+    key: int
+    lowest: int
+    highest: int
+    degrees: Floats
+
+
+class Register(NamedTuple):
+    """The pitches that may be played, and for every pitch, the one that the experts think of."""
+
+    home: Home
+    pitches: Ints
+    thought: Ints
+    tonic: int
+
+
+def homes_of(lines: Sequence[Line], keys: Sequence[int]) -> list[Home]:
+    """For major and for minor: the commonest key of that mode, or else of the other."""
+    notes: Counter[int] = Counter()
+    degrees = np.zeros((2, 12))
+    for line, key in zip(lines, keys, strict=True):
+        notes[key] += line.size
+        degrees[key // 12] += np.bincount((line.pitches - key) % 12, minlength=12)
+    homes = []
+    for mode in range(2):
+        thought_in = mode if degrees[mode].sum() >= _WELL_KNOWN * degrees.sum() else 1 - mode
+        home = next(key for key, _ in notes.most_common() if key // 12 == thought_in)
+        pitches = [line.pitches for line, key in zip(lines, keys, strict=True) if key == home]
+        low, middle, high = np.percentile(np.concatenate(pitches), [0.5, 50, 99.5]).round()
+        below, above = np.clip([middle - low, high - middle], _NARROWEST, _WIDEST)
+        homes.append(Home(home, int(middle - below), int(middle + above), degrees[thought_in]))
+    return homes
+
+
+def register_for(homes: Sequence[Home], key: Key, last_pitch: int | None) -> Register:
+    """The style's own register, or the nearest octave of it that holds `last_pitch`."""
+    home, tonic = homes[key_number(key) // 12], key.tonic.semitone % 12
+    shift = (tonic - home.key + 6) % 12 - 6
+    if last_pitch is not None:
+        shift += 12 * max(0, -((home.highest + shift - last_pitch) // 12))
+        shift -= 12 * max(0, -((last_pitch - home.lowest - shift) // 12))
+    degrees = (PITCHES - tonic) % 12
+    in_range = (home.lowest + shift <= PITCHES) & (home.highest + shift >= PITCHES)
+    thought = PITCHES - shift - degrees + _counterparts(home, key.scale)[degrees]
+    playable = PITCHES[in_range & np.isin(degrees, key.scale)]
+    if not playable.size:  # at the very end of MIDI's range, or in a scale of one or two tones
+        tones = PITCHES[np.isin(degrees, key.scale)]
+        playable = tones[[np.abs(tones - home.lowest - shift).argmin()]]
+    return Register(home, playable, thought.clip(0, PITCHES[-1]), tonic)
+
+
+def _counterparts(home: Home, scale: tuple[int, ...]) -> Ints:
+    """For each semitone above the tonic: itself if the corpus uses it, else the same step there."""
+    steps = _STEP_OF_SEMITONE.copy()
+    if len(scale) == len(_MODES[0]):
+        steps[list(scale)] = range(len(scale))
+    same_step = _MODES[home.key // 12, steps]
+    return np.where(4 * home.degrees > home.degrees[same_step], np.arange(12), same_step)

@@ -1,0 +1,129 @@
+"""A style's rhythm: how long it is until the next note, from the place in the bar and the past."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.melody import Melody
+from perform.models.sequence import Floats
+from perform.models.style.line import BREATH, PULSES, Line, bar_of, beat_of
+from perform.music.score import Meter
+
+GAPS = np.arange(1, 8 * PULSES + 1)
+"""The gaps that are predicted, in pulses. The last stands for any longer one too."""
+_ECHO = 0.3  # the chance of doing again what was done two or four bars ago
+# Before any corpus, a gap is likelier the plainer a fraction of a beat it is.
+_PLAINNESS = np.gcd(GAPS, PULSES) ** 2 / np.maximum(GAPS, PULSES) ** 2
+_PLAINNESS /= _PLAINNESS.sum()
+
+
+class Step(NamedTuple):
+    """A note's rhythm, in pulses: the time to the next note, and how much of it sounds."""
+
+    gap: int
+    length: int
+    fermata: bool = False
+
+
+class Walk:
+    """Where some steps have led."""
+
+    def __init__(self, meter: Meter, in_bar: int) -> None:
+        self.bar, self.beat = bar_of(meter), beat_of(meter)
+        self.in_bar = in_bar
+        self._time = self._phrase_start = 0
+        self._gaps = (0, 0, 0)
+        self._taken: dict[int, Step] = {}
+
+    def take(self, step: Step) -> None:
+        self._taken[self._time] = step
+        self._time += step.gap
+        self.in_bar = (self.in_bar + step.gap) % self.bar
+        self._gaps = (*self._gaps[1:], step.gap)
+        if step.fermata or step.gap - step.length >= BREATH:
+            self._phrase_start = self._time
+
+    def contexts(self) -> list[tuple[int, ...]]:
+        """The finest first."""
+        place = self.beat, self.bar, self.in_bar
+        in_phrase = (self._time - self._phrase_start) % (4 * self.bar)
+        return [
+            (*place, in_phrase, *self._gaps),
+            (*place, in_phrase, self._gaps[-1]),
+            (*place, self._gaps[-1]),
+            place,
+            (self.beat, self.in_bar % self.beat),
+            (),
+        ]
+
+    def echo(self) -> Step | None:
+        four_bars_ago = self._taken.get(self._time - 4 * self.bar)
+        return four_bars_ago or self._taken.get(self._time - 2 * self.bar)
+
+
+class Rhythm:
+    def __init__(self, lines: Iterable[Line]) -> None:
+        seen = Counter(
+            (context, step)
+            for line in lines
+            for walk, step in _walked(line)
+            for context in walk.contexts()
+        )
+        self._following: dict[tuple[int, ...], dict[Step, int]] = defaultdict(dict)
+        for (context, step), count in seen.items():
+            self._following[context][step] = count
+        self.has_fermatas = any(step.fermata for step in self._following[()])
+
+    def next_steps(self, walk: Walk) -> dict[Step, float]:
+        """The chance of each known step. What they leave over is the chance of a new one."""
+        chances: dict[Step, float] = defaultdict(float)
+        left = 1.0
+        if echo := walk.echo():
+            chances[echo], left = _ECHO, 1 - _ECHO
+        for context in walk.contexts():
+            if counts := self._following.get(context):
+                share = left / (sum(counts.values()) + len(counts))
+                for step, count in counts.items():
+                    chances[step] += share * count
+                left = share * len(counts)
+        return chances
+
+    def knows(self, *context: int) -> bool:
+        return context in self._following
+
+    def next_gaps(self, walk: Walk) -> Floats:
+        """The chance of each of `GAPS`."""
+        steps = self.next_steps(walk)
+        places = np.array([min(step.gap, len(GAPS)) - 1 for step in steps], np.int64)
+        known = np.bincount(places, [*steps.values()], len(GAPS))
+        chances: Floats = known + max(1 - known.sum(), 1e-9) * _PLAINNESS
+        return chances
+
+    def bits(self, melody: Melody) -> Floats:
+        """For each note, the information in when it starts. The first note has none."""
+        walked = _walked(Line.of(melody))
+        chances = [self.next_gaps(walk)[min(step.gap, len(GAPS)) - 1] for walk, step in walked]
+        bits: Floats = np.log2(1 / np.array([1, *chances][:-1], float))
+        return bits
+
+
+def steps_of(line: Line) -> list[Step]:
+    """The last note's step leads to where in the bar the first began, as for another verse."""
+    if not line.size:
+        return []
+    end = line.in_bar[-1] + line.lengths[-1]
+    last = line.lengths[-1] + (line.in_bar[0] - end) % bar_of(line.meter)
+    gaps = np.maximum(np.append(np.diff(line.onsets), last), 1)
+    lengths = np.minimum(line.lengths, gaps)
+    return list(map(Step, gaps.tolist(), lengths.tolist(), (line.fermatas > 0).tolist()))
+
+
+def _walked(line: Line) -> Iterator[tuple[Walk, Step]]:
+    """Each step, with the walk as it stood just before."""
+    walk = Walk(line.meter, 0)
+    for in_bar, step in zip(line.in_bar.tolist(), steps_of(line), strict=True):
+        walk.in_bar = in_bar  # a bar may be short
+        yield walk, step
+        walk.take(step)

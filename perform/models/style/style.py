@@ -1,0 +1,66 @@
+"""A style: melodies, and all that has been learned from them."""
+
+from collections.abc import Sequence
+
+from perform.models.melody import Melody
+from perform.models.style.corpus import Corpus
+from perform.models.style.experts import Experts
+from perform.models.style.improviser import Improviser
+from perform.models.style.key_finder import key_number
+from perform.models.style.line import PITCHES, Line
+from perform.models.style.register import homes_of, register_for
+from perform.models.style.rhythm import Rhythm
+from perform.models.style.training import Skill, train
+from perform.music.beat import Exact
+from perform.music.key import Key
+from perform.music.score import Figure, FigureNote, Meter
+from perform.progress import Progress
+
+MOST_NOTES = 500_000
+
+
+class Style:
+    """It needs at least one line, and no line may be empty. With no `skill`, it learns one."""
+
+    def __init__(
+        self,
+        lines: Sequence[Line],
+        keys: Sequence[int],
+        skill: Skill | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.lines, self.keys = lines, keys
+        corpus = Corpus(lines, keys, progress)
+        self.predictor = Experts(PITCHES, corpus, skill or train(corpus, None, progress))
+        """Predicts every MIDI pitch."""
+        self.rhythm = Rhythm(lines)
+        self._homes = homes_of(lines, keys)
+
+    @staticmethod
+    def of(melodies: Sequence[Melody], progress: Progress | None = None) -> "Style":
+        lines = [Line.of(melody) for melody in melodies]
+        return Style(lines, [key_number(melody.key) for melody in melodies], None, progress)
+
+    def improvise(
+        self,
+        seed: int,
+        beats: Exact,
+        key: Key,
+        meter: Meter,
+        in_bar: Exact = 0,
+        so_far: Sequence[FigureNote] = (),
+    ) -> Figure:
+        """A line of exactly so many `beats`, all in `key`, that starts `in_bar` beats into a bar.
+
+        It carries on from `so_far`: the voice's earlier notes, on beats before 0.
+        """
+        if beats <= 0:
+            return Figure((), beats)
+        heard = sorted(
+            (note for note in so_far if note.beat < 0 and not note.is_drum),
+            key=lambda note: (note.beat, note.pitch),
+        )
+        top_line = list({note.beat: note for note in heard}.values())
+        register = register_for(self._homes, key, top_line[-1].pitch if top_line else None)
+        improviser = Improviser(self.predictor, self.rhythm, register, seed)
+        return improviser.figure(beats, meter, in_bar, top_line)
