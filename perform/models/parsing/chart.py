@@ -63,7 +63,7 @@ class Chart:
     def __init__(self, expand: Callable[[Goal], None], end: Ticks) -> None:
         self._expand = expand
         self._end = end
-        self._goals: dict[tuple[Term, View, State, bool], Goal] = {}
+        self.goals: dict[tuple[Term, View, State, bool], Goal] = {}
         self._agenda: deque[Goal | tuple[Goal, State, int]] = deque()
         self._deepest = 0.0
         self.put_off: dict[Goal, None] = {}
@@ -75,7 +75,7 @@ class Chart:
 
     @property
     def steps(self) -> int:
-        return self.edges + STEPS_A_GOAL * (len(self._goals) + len(self.ways))
+        return self.edges + STEPS_A_GOAL * (len(self.goals) + len(self.ways))
 
     def ask(
         self, term: Term, view: View, state: State, last: bool, depth: float, listener: Listener
@@ -90,8 +90,8 @@ class Chart:
             self.ask(term, view, plain, last, depth, restore)
             return
         key = (term, view, state, last)
-        if (goal := self._goals.get(key)) is None:
-            goal = self._goals[key] = Goal(term, view, state, last, depth)
+        if (goal := self.goals.get(key)) is None:
+            goal = self.goals[key] = Goal(term, view, state, last, depth)
             self.put_off[goal] = None
         if depth < goal.depth:
             goal.depth = depth

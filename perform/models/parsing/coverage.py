@@ -5,16 +5,23 @@ from collections.abc import Iterator, Mapping
 from perform.errors import PerformError
 from perform.language import syntax as s
 from perform.language.flow import reachable, uses
+from perform.models.parsing.effects import UNHEARD
 from perform.music.score import Figure
 
 _MOST_NAMED = 10
 _ONE_LINE = "a melody has one note at a time"
-_OPERATORS = {
-    "over": "it reads chords",
-    "snap": "it reads chords",
-    "grow": "only -> rules are parsed",
-    "thin": "write the notes that may be left out as (1 | r)",
-    "rhythm": "write the rhythm into the notes",
+_HANDLED = UNHEARD | {
+    *("transpose", "shift", "octave", "invert", "replace", "range", "key", "legato", "tie"),
+    *("augment", "diminish", "fit", "truncate", "skip", "reverse", "rotate"),
+    *("repeat", "loop", "euclid", "motif"),
+}
+_REASONS = {
+    "over": ": it reads chords",
+    "snap": ": it reads chords",
+    "grow": ": only -> rules are parsed",
+    "thin": ": write a note that may be left out as (1 | r)",
+    "rhythm": ": write the rhythm into the notes",
+    "answer": ": it depends on a player",
 }
 
 
@@ -53,13 +60,13 @@ def _obstacles(
                 yield node.at, f"a chord: {_ONE_LINE}"
             case s.Drum():
                 yield node.at, "a drum: it has no pitch"
-            case s.Operator() if node.name in _OPERATORS:
-                yield node.at, f"{node.name}: {_OPERATORS[node.name]}"
-            case s.LearnedItem(name="answer"):
-                yield node.at, "answer: it depends on a player"
+            case s.Operator() | s.LearnedItem() if node.name not in _HANDLED:
+                yield node.at, node.name + _REASONS.get(node.name, "")
             case s.Recall() if node.name not in bound:
                 yield node.at, f"{node.text}: it depends on a player"
-            case s.FileName() if not _is_one_line(figures.get(node.path)):
+            case s.LearnedItem(arguments=(s.FileName(path=path),)) if not _is_line(
+                figures.get(path)
+            ):
                 yield node.at, f"this motif: {_ONE_LINE}, and no drums"
             case s.Alternative(weight=expression) | s.Production(guard=s.Node() as expression):
                 for each in s.walk(expression):
@@ -67,7 +74,7 @@ def _obstacles(
                         yield each.at, "random in a weight or a guard: write it as a choice"
 
 
-def _is_one_line(figure: Figure | None) -> bool:
+def _is_line(figure: Figure | None) -> bool:
     if figure is None:
         return False
     return len({note.beat for note in figure.notes if not note.is_drum}) == len(figure.notes)

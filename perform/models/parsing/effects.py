@@ -46,28 +46,30 @@ class Effect(NamedTuple):
 def built_in(name: str, arguments: tuple[Any, ...]) -> Operator:
     """One of the language's operators, as the engine reads its arguments."""
     whole = [each // 1 for each in arguments] if name != "key" else []
-    match name, *arguments:
-        case "transpose" | "shift" | "octave", _:
+    match name:
+        case "transpose" | "shift" | "octave":
             unit = {"transpose": 1, "shift": SEMITONE, "octave": OCTAVE}[name]
             return Operator("move", (1, whole[0] * unit))
-        case "invert", _:
+        case "invert" if whole:
             return Operator("move", (-1, 2 * (whole[0] - 1)))
-        case "replace", _, _:
+        case "replace":
             return Operator(name, (whole[0] - 1, whole[1] - whole[0]))
-        case "range", _, _:
+        case "range":
             lowest = max(0, min(116, whole[0]))
             return Operator(name, (lowest, max(lowest + 11, min(127, whole[1]))))
-        case "augment" | "diminish", *given:
-            factor: Exact = given[0] if given else 2
+        case "augment" | "diminish":
+            factor: Exact = arguments[0] if arguments else 2
             factor = factor if name == "augment" else divided(1, factor)
             return Operator("stretch", (factor,)) if factor > 0 else Operator("drop")
-        case "fit" | "truncate", beats:
-            return Operator(name, (to_ticks(beats),)) if beats > 0 else Operator("drop")
-        case "skip" | "rotate", beats:
-            return Operator(name, (to_ticks(beats if name == "rotate" else max(0, beats)),))
-        case "legato", share if share <= 0:
+        case "fit" | "truncate" if arguments[0] <= 0:
+            return Operator("drop")
+        case "fit" | "truncate" | "rotate":
+            return Operator(name, (to_ticks(arguments[0]),))
+        case "skip":
+            return Operator(name, (to_ticks(max(0, arguments[0])),))
+        case "legato" if arguments[0] <= 0:
             return Operator("mute")
-        case "repeat" | "euclid", *_:
+        case "repeat" | "euclid":
             return Operator("repeat", (whole[-1], whole[0]))
     return Operator(name, arguments)
 

@@ -7,6 +7,7 @@ from perform.models.parsing.cycles import components
 from perform.music.beat import Ticks
 
 _MOST_USES_WITH_ARGUMENTS = 1000
+_BRINGS = {"key": "key", "legato": "overhang", "rotate": "overhang"}
 _NOT_YET = -1  # a length, while a recursion is being worked out
 
 
@@ -55,8 +56,8 @@ def _update(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: bo
         changed = False
         for term in members:
             holds = term.holds.union(*(each.holds for each in graph[term]))
-            if isinstance(term, t.Under) and term.operator.name in ("key", "legato"):
-                holds |= {term.operator.name}
+            if isinstance(term, t.Under) and term.operator.name in _BRINGS:
+                holds |= {_BRINGS[term.operator.name]}
             length = None if term.length is None else _length(term, graph[term])
             if term.length not in (_NOT_YET, length):
                 length = None
@@ -93,7 +94,7 @@ def _length(term: t.Term, inside: list[t.Term]) -> Ticks | None:
         return _NOT_YET
     if isinstance(term, t.Under):
         overhangs = term.operator.name == "reverse" and (
-            "legato" in term.item.holds or term.item.recalls
+            "overhang" in term.item.holds or term.item.recalls
         )
         return None if overhangs else term.operator.length_of(lengths[0])
     return sum(lengths)

@@ -64,6 +64,9 @@ class Forest:
         edges = np.stack([layer, head, left, right, factor])
         return Forest(edges, np.array(roots, np.intp), len(ways))
 
+    def __len__(self) -> int:
+        return len(self._edges[0])
+
     def compacted(self) -> "Forest":
         """With its nodes numbered afresh, leaving no gaps."""
         edges, kept = self._edges.copy(), np.union1d(self._edges[1], [CERTAIN])
@@ -150,7 +153,7 @@ def _leap(layer: _Layer, scores: Floats, before: Floats, after: Floats) -> Float
         np.add.at(slopes, (head, tail), np.exp(scores - before[head]))
     with suppress(np.linalg.LinAlgError):
         growth = np.linalg.solve(np.eye(count) - slopes[:, :count], np.expm1(after - before))
-        return np.maximum(after, before + np.log1p(np.maximum(growth, 0)))
+        after = np.maximum(after, before + np.log1p(np.maximum(growth, 0)))
     return after
 
 

@@ -67,35 +67,39 @@ class Operator(NamedTuple):
     name: str
     arguments: tuple[Any, ...] = ()
 
+    @property
+    def amount(self) -> Exact:
+        first: Exact = self.arguments[0]
+        return first
+
     def after(self, inner: "Operator") -> "Operator":
         """Two moves, or two stretches, as one."""
         if self.name == "stretch":
-            return Operator(self.name, (scaled(self.arguments[0], inner.arguments[0]),))
+            return Operator(self.name, (scaled(self.amount, inner.amount),))
         (sign, shift), (inner_sign, inner_shift) = self.arguments, inner.arguments
         return Operator(self.name, (sign * inner_sign, shift + sign * inner_shift))
 
     def repitched(self, pitch: Pitch, key: Key) -> Pitch:
-        first: int
-        second: int
-        first, second = self.arguments
+        numbers: tuple[int, ...] = self.arguments
         if self.name == "move":
-            return first * pitch + second
+            sign, shift = numbers
+            return sign * pitch + shift
         if self.name == "replace":
-            return pitch + second * ((parts(pitch)[0] - first) % len(key.scale) == 0)
-        return pitch + OCTAVE * octaves_into(key.semitones[pitch], first, second)
+            step, move = numbers
+            return pitch + move * ((parts(pitch)[0] - step) % len(key.scale) == 0)
+        return pitch + OCTAVE * octaves_into(key.semitones[pitch], *numbers)
 
     def length_of(self, length: Ticks) -> Ticks:
         """How long an item of this length lasts under it."""
-        amount: Exact = self.arguments[0] if self.arguments else 0
         match self.name:
             case "stretch":
-                return scaled(length, amount)
+                return scaled(length, self.amount)
             case "fit":
-                return amount
+                return self.amount
             case "truncate":
-                return min(length, amount)
+                return min(length, self.amount)
             case "skip":
-                return max(0, length - amount)
+                return max(0, length - self.amount)
         return length
 
     def applied(self, motif: Motif) -> Motif:
@@ -106,27 +110,29 @@ class Operator(NamedTuple):
 
     def _tones(self, motif: Motif, length: Ticks) -> Iterable[Tone]:
         tones = motif.tones
-        match self.name, *self.arguments:
-            case "move" | "replace" | "range", _, _:
+        match self.name:
+            case "move" | "replace" | "range":
                 return (t._replace(pitch=self.repitched(t.pitch, t.key)) for t in tones)
-            case ("invert",):
+            case "invert":
                 return (t._replace(pitch=2 * tones[0].pitch - t.pitch) for t in tones)
-            case "key", _:
+            case "key":
                 return (t._replace(keeps_key=True) for t in tones)
-            case "stretch" | "fit", _:
+            case "stretch" | "fit":
                 factor = divided(length, motif.length) if motif.length else 1
                 return (Tone(scaled(t[0], factor), scaled(t[1], factor), *t[2:]) for t in tones)
-            case "legato", factor:
-                return (t._replace(length=scaled(t.length, factor)) for t in tones)
-            case ("reverse",):
+            case "legato":
+                return (t._replace(length=scaled(t.length, self.amount)) for t in tones)
+            case "reverse":
                 return (t._replace(start=length - t.start - t.length) for t in tones)
-            case "rotate", turn:
-                return (t._replace(start=(t.start - turn) % length) for t in tones)
-            case "truncate", end:
+            case "rotate":
+                return (t._replace(start=(t.start - self.amount) % length) for t in tones)
+            case "truncate":
+                end = self.amount
                 return (t._replace(length=min(t.length, end - t[0])) for t in tones if t[0] < end)
-            case "skip", start:
+            case "skip":
+                start = self.amount
                 return (t._replace(start=t.start - start) for t in tones if t.start >= start)
-            case ("tie",):
+            case "tie":
                 return _tied(tones)
         assert self.name == "mute"
         return ()
@@ -137,7 +143,7 @@ def _tied(tones: Iterable[Tone]) -> list[Tone]:
     for tone in tones:
         last = tied[-1] if tied else tone
         touches = last.start + last.length == tone.start
-        if touches and last.key.midi[last.pitch] == tone.key.midi[tone.pitch]:
+        if touches and last.key.semitones[last.pitch] == tone.key.semitones[tone.pitch]:
             tied[-1] = last._replace(length=last.length + tone.length)
         else:
             tied.append(tone)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from perform.language import syntax as s
 from perform.language.arithmetic import FUNCTIONS
 from perform.models.parsing.odds import Odds
-from perform.models.parsing.terms import Label
+from perform.models.parsing.terms import GROUP, Label
 from perform.music.beat import Exact
 
 Parameters: TypeAlias = tuple[tuple[str, Exact], ...]
@@ -57,8 +57,7 @@ class Numbers:
         return self._entrants(eligible)
 
     def of_group(self, group: s.Choice, given: Parameters) -> list[Entrant]:
-        numbered = enumerate(group.alternatives, 1)
-        return self._entrants((each, given, f"choice {n}", None) for n, each in numbered)
+        return self._entrants((each, given, GROUP, None) for each in group.alternatives)
 
     def _entrants(
         self, eligible: Iterable[tuple[s.Alternative, Parameters, str, Exact | None]]
@@ -72,14 +71,15 @@ class Numbers:
         factors = self.odds.draw([each for each, _, _ in entered], weights)
         text = self.grammar.source.text
         return [
-            Entrant(factor, each.item, given, Label(name, text[each.at : each.end], each.at))
+            Entrant(
+                factor, each.item, given, Label(name, text[each.at : each.end], each.at, factor)
+            )
             for factor, (each, given, name) in zip(factors, entered, strict=True)
         ]
 
     def _value(self, node: s.Node, given: Parameters) -> Exact:
-        value: Exact
-        (value,) = self._values(node, given)
-        return value
+        values: list[Exact] = list(self._values(node, given))
+        return values[0]
 
     def _values(self, node: s.Node, given: Parameters) -> dict[Any, float]:
         match node:

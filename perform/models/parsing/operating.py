@@ -43,7 +43,7 @@ class OperatorSearch(Search):
             self._apart(goal, term)
         elif name == "invert" and "key" not in item.holds:
             self._inverted(goal, term)
-        elif name in ("reverse", "fit") and "legato" not in item.holds:
+        elif name in ("reverse", "fit") and "overhang" not in item.holds:
             self._each_length(goal, term, lambda length: self._whole(goal, term, length))
         else:
             self._apart(goal, term)
@@ -82,7 +82,7 @@ class OperatorSearch(Search):
 
     def _truncated(self, goal: Goal, term: t.Under) -> None:
         view, state = goal.view, goal.state
-        cut = state.time + scaled(term.operator.arguments[0], view.scale)
+        cut = state.time + scaled(term.operator.amount, view.scale)
         inner = view._replace(
             cut=min(cut, view.cut),
             legato=1,
@@ -134,7 +134,7 @@ class OperatorSearch(Search):
         self.chart.ask(term.item, view, State(0, 0, goal.state.bindings), False, goal.depth, timed)
 
     def _whole(self, goal: Goal, term: t.Under, length: Ticks) -> None:
-        """`reverse` or `fit`, for an item that has this length. A reversed one is read backwards."""
+        """`fit` or `reverse`, for an item of this length. A reversed one is read backwards."""
         view, state = goal.view, goal.state
         span = scaled(term.operator.length_of(length), view.scale)
         after = state.time - span if view.backwards else state.time + span
@@ -170,7 +170,7 @@ class OperatorSearch(Search):
 def _goes_unnoticed(term: t.Under, view: View) -> bool:
     """Whether, with no melody to match, an operator leaves all that the view looks at."""
     if term.operator.name == "reverse":
-        overhangs = "legato" in term.item.holds
+        overhangs = "overhang" in term.item.holds
         return view.mode is Mode.SILENT or (view.mode is Mode.TIMED and not overhangs)
     return term.operator.name == "invert"
 

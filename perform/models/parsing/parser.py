@@ -1,7 +1,6 @@
 """Parses melodies under one grammar."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
@@ -17,18 +16,19 @@ from perform.models.parsing.chart import State
 from perform.models.parsing.coverage import check_coverage
 from perform.models.parsing.facts import settle
 from perform.models.parsing.forest import CERTAIN, Forest
+from perform.models.parsing.matching import Matching, other_ways
 from perform.models.parsing.numbers import Numbers
 from perform.models.parsing.operating import OperatorSearch
-from perform.models.parsing.target import Matching, Target
+from perform.models.parsing.target import Target
 from perform.models.parsing.translation import Translation
 from perform.models.parsing.tree import Step, likeliest
 from perform.models.parsing.view import Mode, View
-from perform.music.beat import Exact, exact
+from perform.music.beat import Exact
 from perform.music.pitch import parts
 from perform.music.score import Figure
 
 MOST_STEPS = 5_000_000
-_STEPS_TO_GO_DEEPER = 300_000
+_PATIENCE = 300_000
 _FIRST_DEPTH = 12.0  # a chance of six in a million
 _SETTLED = 1e-9
 
@@ -48,6 +48,10 @@ class Parse:
     """How many notes, from the first, some derivation matched."""
     forest: Forest | None = field(repr=False)
     search: OperatorSearch = field(repr=False)
+
+    @property
+    def is_derived(self) -> bool:
+        return self.forest is not None
 
 
 class Parser:
@@ -80,34 +84,26 @@ class Parser:
         """
         plain = Matching(lengths=lengths, opening=opening or self.is_endless)
         furthest = self.parse(melody, plain)
-        for matching in () if furthest.forest else self._other_ways(melody, plain):
-            loose = self.parse(melody, matching)
-            if loose.forest:
-                if lengths and (matching.semitones or matching.delay):
-                    strict = self.parse(melody, matching._replace(lengths=True))
-                    return strict if strict.forest else loose
-                return loose
-            # Another key is the better guess only if it gets much further.
-            if loose.reached > furthest.reached + 3 * bool(matching.semitones or matching.delay):
-                furthest = loose
+        steps = furthest.search.chart.steps
+        for matching in other_ways(melody, self.grammar.heading, plain):
+            if furthest.is_derived or steps > self._most_steps:
+                break
+            attempt = self.parse(melody, matching, _PATIENCE // 20)
+            steps += attempt.search.chart.steps
+            if attempt.is_derived:
+                strict = self.parse(melody, matching._replace(lengths=True)) if lengths else attempt
+                return strict if strict.is_derived else attempt
+            # Another key or place is the better guess only if it gets well ahead.
+            if attempt.reached > furthest.reached + 3 * bool(matching.semitones or matching.delay):
+                furthest = attempt
         return furthest
 
-    def _other_ways(self, melody: Melody, plain: Matching) -> Iterator[Matching]:
-        if not melody.pitches:
-            return
-        own, home = melody.key, self.grammar.heading.key
-        by_signature = 7 * (home.signature()[0] - own.signature()[0])
-        intervals = (0, home.tonic.semitone - own.tonic.semitone, by_signature)
-        nearest = [(interval + 6) % 12 - 6 for interval in intervals]
-        moves = (interval + octave for octave in (0, 12, -12, 24, -24) for interval in nearest)
-        delays = (0, melody.in_bar[0] - melody.onsets[0], -melody.onsets[0])
-        for semitones in dict.fromkeys(moves):
-            for delay in dict.fromkeys(delays):
-                if (way := Matching(semitones, exact(delay), False, plain.opening)) != plain:
-                    yield way
+    def parse(self, melody: Melody, matching: Matching, patience: int = _PATIENCE) -> Parse:
+        """Parse a melody in just one way. Raises `BudgetError` if that takes too long.
 
-    def parse(self, melody: Melody, matching: Matching) -> Parse:
-        """Parse a melody in just one way. Raises `BudgetError` if that takes too long."""
+        Recursion that has no end is followed ever deeper, until the probability settles or about
+        `patience` more steps are spent.
+        """
         heading, target = self.grammar.heading, Target(melody, matching)
         search = OperatorSearch(target, self.odds, heading.meter.bar, self._furthest)
         chart, root = search.chart, len(search.chart.ways)
@@ -121,7 +117,7 @@ class Parser:
         depth, forest, value, edges = _FIRST_DEPTH, None, -inf, 0
         if not (finished := chart.work(depth, self._most_steps)):
             raise self._out_of_steps(search, melody)
-        most_steps = min(self._most_steps, 3 * chart.steps + _STEPS_TO_GO_DEEPER)
+        most_steps = min(self._most_steps, 2 * chart.steps + patience)
         while True:
             before = value
             if chart.ways[root] and chart.edges > edges:
@@ -136,19 +132,17 @@ class Parser:
         is_exact = finished and is_whole and not chart.put_off
         return Parse(matching, value, is_exact, target.reached, forest, search)
 
-    def derivation(self, parse: Parse) -> list[Step]:
-        """The likeliest, or no steps if there is none."""
+    def derivation(self, parse: Parse) -> tuple[float, list[Step]]:
+        """The likeliest one's log probability, and its steps."""
         if parse.forest is None:
-            return []
-        return list(likeliest(parse.search, parse.forest, self.odds, self.grammar.source))
+            return -inf, []
+        return likeliest(parse.search, parse.forest, self.odds, self.grammar.source)
 
     def _out_of_steps(self, search: OperatorSearch, melody: Melody) -> BudgetError:
         goal = search.chart.in_hand
         assert goal is not None
-        at = self.grammar.rules[self.grammar.start].at
-        with suppress(StopIteration):
-            terms = (each.term for each, _ in reversed(search.chart.meanings.values()))
-            at = next(term.at for term in terms if isinstance(term, t.Choice | t.Under))
+        terms = (each.term for each in reversed(search.chart.goals.values()))
+        at = next(term.at for term in terms if isinstance(term, t.Choice | t.Under))
         cause = (
             "this has too many derivations, or no end"
             if goal.view.mode is Mode.HEARD

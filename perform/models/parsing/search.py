@@ -1,5 +1,6 @@
 """How each kind of term is derived: from the top down, and in the order that it is played."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from math import inf
 
@@ -13,7 +14,7 @@ from perform.models.parsing.view import Mode, View
 from perform.music.beat import Ticks, divided, next_multiple, scaled
 
 
-class Search:
+class Search(ABC):
     """Derives all but operators, which `OperatorSearch` adds."""
 
     def __init__(self, target: Target, odds: Odds, bar: Ticks) -> None:
@@ -69,8 +70,8 @@ class Search:
                     ),
                 )
 
-    def _under(self, goal: Goal, term: t.Under) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def _under(self, goal: Goal, term: t.Under) -> None: ...
 
     def _within(self, goal: Goal, term: t.Term, state: State, listener: Listener) -> None:
         self.chart.ask(term, goal.view, state, goal.last, goal.depth, listener)
@@ -134,8 +135,8 @@ class Search:
         if target.next_note(time) == target.next_note(end):
             self._silently(goal, end)
             return True
-        is_plain = view.legato == view.legato_after_cut == 1 and "legato" not in goal.term.holds
-        return is_plain and target.splits_a_note(end)
+        is_plain = view.legato == view.legato_after_cut == 1 and "overhang" not in goal.term.holds
+        return is_plain and target.splits_a_note(max(time, end))
 
     def _fitting(self, term: t.Choice, view: View, state: State) -> Iterable[t.Option]:
         """Less the options whose first note is plainly wrong."""

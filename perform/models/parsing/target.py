@@ -2,32 +2,20 @@
 
 from bisect import bisect_left
 from math import inf
-from typing import NamedTuple
 
 from perform.models.melody import Melody
+from perform.models.parsing.matching import Matching
 from perform.models.parsing.motifs import Motif
 from perform.models.parsing.view import View
-from perform.music.beat import Exact, Ticks, scaled, to_ticks
-
-
-class Matching(NamedTuple):
-    """How a melody is laid against a grammar."""
-
-    semitones: int = 0
-    """How far it is moved up."""
-    delay: Exact = 0
-    """How many beats later it starts."""
-    lengths: bool = True
-    """Whether the notes' lengths count, or only their pitches and starts."""
-    opening: bool = False
-    """Whether the piece may go on after it."""
+from perform.music.beat import Ticks, scaled, to_ticks
 
 
 class Target:
     def __init__(self, melody: Melody, matching: Matching) -> None:
+        onsets, lengths = matching.times_of(melody)
         self.pitches = [pitch + matching.semitones for pitch in melody.pitches]
-        self.onsets = [to_ticks(onset + matching.delay) for onset in melody.onsets]
-        self._lengths = [to_ticks(each) for each in melody.lengths] if matching.lengths else None
+        self.onsets = [to_ticks(onset) for onset in onsets]
+        self._lengths = [to_ticks(length) for length in lengths] if matching.lengths else None
         self.is_opening = matching.opening
         self.end: Ticks = self.onsets[-1] + 1 if self.onsets else 0
         """Just after its last note starts."""

@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from perform.models.parsing.forest import CERTAIN
 from perform.models.parsing.motifs import Motif, Operator, Tone
 from perform.music.beat import Ticks
+
+GROUP = "choice"
+"""The name of a choice in brackets."""
 
 
 class Label(NamedTuple):
@@ -15,6 +19,7 @@ class Label(NamedTuple):
     name: str
     text: str
     at: int
+    factor: int = CERTAIN
 
 
 @dataclass(eq=False, kw_only=True)
@@ -26,7 +31,8 @@ class Term:
     """If it is always the same."""
     recalls: frozenset[str] | None = None
     """The bindings from outside that it may play."""
-    holds: frozenset[str] = frozenset({"key", "legato", "recursion"})
+    holds: frozenset[str] = frozenset({"key", "overhang", "recursion"})
+    """Whether it may change key, have a note that outlasts it, or lead to recursion."""
     recurs: bool = True
 
 
@@ -80,7 +86,7 @@ class Option(NamedTuple):
 
     factor: int
     term: Term
-    label: Label | None = None
+    labels: tuple[Label, ...] = ()
 
 
 @dataclass(eq=False)

@@ -43,7 +43,7 @@ class Translation:
             except ArithmeticError:
                 return []
             return [
-                t.Option(factor, self._term(item, given), label)
+                t.Option(factor, self._term(item, given), (label,))
                 for factor, item, given, label in entered
             ] or [t.Option(CERTAIN, t.Notes(Motif()))]
 
@@ -107,16 +107,14 @@ class Translation:
         if isinstance(node, s.Operator):
             return item if node.name in UNHEARD else self._built_in(node, given, item, shown=True)
 
+        def wrapped(inner: t.Term, operator: Operator) -> t.Term:
+            return self._under(operator, inner, node.at)
+
         def options() -> list[t.Option]:
-            found = []
-            for factor, stack, chosen in self.effects.of(node, given):
-                term = reduce(lambda inner, op: self._under(op, inner, node.at), stack[::-1], item)
-                name = " ".join(each.name for each in chosen)
-                text = " → ".join(each.text for each in chosen)
-                found.append(
-                    t.Option(factor, term, t.Label(name, text, chosen[0].at) if chosen else None)
-                )
-            return found
+            return [
+                t.Option(factor, reduce(wrapped, reversed(stack), item), chosen)
+                for factor, stack, chosen in self.effects.of(node, given)
+            ]
 
         return t.Choice(options, node.at)
 
@@ -134,22 +132,20 @@ class Translation:
         return self._given(node, given, make)
 
     def _new_under(self, operator: Operator, item: t.Term, at: int) -> t.Term:
-        match operator.name, *operator.arguments:
-            case ("drop",):
-                return t.Notes(Motif())
-            case ("loop",):
-                return t.Loop(item)
-            case "repeat", times, sounding if sounding >= times or times <= 0:
-                return _repeated(item, times)
-            case "repeat", times, sounding:
-                if times > MOST_SLOTS:
-                    problem = f"the parser cannot handle more than {MOST_SLOTS:,} slots of euclid"
-                    raise self._grammar.source.error(at, problem)
-                rest = t.Under(Operator("mute"), item, at)
-                return _row(
-                    [item if n * sounding % times < sounding else rest for n in range(times)]
-                )
-        return t.Under(operator, item, at)
+        if operator.name == "drop":
+            return t.Notes(Motif())
+        if operator.name == "loop":
+            return t.Loop(item)
+        if operator.name != "repeat":
+            return t.Under(operator, item, at)
+        times, sounding = operator.arguments
+        if sounding >= times or times <= 0:
+            return _repeated(item, times)
+        if times > MOST_SLOTS:
+            problem = f"the parser cannot handle more than {MOST_SLOTS:,} slots of euclid"
+            raise self._grammar.source.error(at, problem)
+        rest = t.Under(Operator("mute"), item, at)
+        return _row([item if n * sounding % times < sounding else rest for n in range(times)])
 
     def _figure(self, figure: Figure) -> Motif:
         flat = self._grammar.heading.key.signature()[0] < 0

@@ -1,6 +1,6 @@
 """The likeliest derivation, read off a chart."""
 
-from collections.abc import Iterator
+import re
 from math import exp
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from perform.models.parsing.forest import CERTAIN, Forest, best_way
 from perform.models.parsing.odds import Odds
 from perform.models.parsing.search import Search
 from perform.models.parsing.view import Mode
+
+_DEEP = 12
 
 
 class Step(NamedTuple):
@@ -25,38 +27,75 @@ class Step(NamedTuple):
     first_note: int
     """Counted from 0."""
     notes: int
-    """How many of the melody's notes it covers; 0 too if it was drawn before being heard."""
+    """How many of the melody's notes it covers; 0 too if an operator above it has mixed them."""
     line: int
     column: int
 
+    @property
+    def rule(self) -> str:
+        return re.split(r"[.( ]", self.name)[0]
 
-def likeliest(search: Search, forest: Forest, odds: Odds, source: Source) -> Iterator[Step]:
-    """A flat list, since a right-recursive rule makes a tree as deep as the melody is long."""
+
+def likeliest(
+    search: Search, forest: Forest, odds: Odds, source: Source
+) -> tuple[float, list[Step]]:
+    """Its log probability, and its steps in a flat list: a tree can be very deep."""
     chart, next_note = search.chart, search.target.next_note
     best = forest.inside(np.array(odds.best), np.maximum).tolist()
-    waiting = [(best_way(chart.ways[forest.roots[0]], best, odds.best)[0], 0, 0, True)]
+    steps: list[Step] = []
+    root = best_way(chart.ways[forest.roots[0]], best, odds.best)[0]
+    waiting = [(root, 0, (0, 0), True, False)]
     while waiting:
-        node, depth, first, is_heard = waiting.pop()
+        node, depth, (first, last), is_heard, fills_a_rule = waiting.pop()
         goal, end = chart.meanings[node]
         left, right, factor = best_way(chart.ways[node], best, odds.best)
-        last = first
         if is_heard := is_heard and goal.view.mode is Mode.HEARD:
             times = (min(time, goal.view.cut) for time in (goal.state.time, end.time))
             first, last = sorted(map(next_note, times))
-        label = _label(goal.term, factor)
         is_handed_on = left != CERTAIN and chart.meanings[left][0].term is goal.term and not factor
-        if label and not is_handed_on and (left or factor or last > first):
-            chance = round(exp(odds.best[factor]), 7)
-            text = " ".join(line.split(" #")[0] for line in label.text.splitlines())
-            place = source.locate(label.at)
-            yield Step(
-                depth, label.name, " ".join(text.split()), chance, first, last - first, *place
-            )
+        is_cut_off = not (left or factor or last > first)
+        labels = () if is_handed_on or is_cut_off else _labels(goal.term, factor)
+        for name, text, at, chosen in labels:
+            chance = exp(odds.logs[chosen])
+            if name == t.GROUP and fills_a_rule:
+                rule = steps.pop()
+                name, depth, chance = rule.name, rule.depth, chance * rule.probability
+            place = source.locate(at)
+            steps.append(Step(depth, name, _plain(text), chance, first, last - first, *place))
             depth += 1
-        waiting += [(tail, depth, first, is_heard) for tail in (right, left) if tail != CERTAIN]
+        if not is_heard and isinstance(goal.term, t.Row | t.Loop):
+            last = first  # which notes fall to each part is lost in the operator above
+        below = (depth, (first, last), is_heard, bool(labels) and isinstance(goal.term, t.Choice))
+        waiting += [(tail, *below) for tail in (right, left) if tail != CERTAIN]
+    return best[forest.roots[0]], steps
 
 
-def _label(term: t.Term, factor: int) -> t.Label | None:
+def unrolled(steps: list[Step]) -> list[Step]:
+    """For showing a deep tree: a rule that ends by using itself goes on at its own depth."""
+    if all(step.depth < _DEEP for step in steps):
+        return steps
+    shown: list[Step] = []
+    above: list[Step] = []
+    for step in steps:
+        del above[step.depth :]
+        parent = above[-1] if above else None
+        depth = parent.depth + 1 if parent else 0
+        for other in above[-_DEEP:]:
+            ends_alike = other.first_note + other.notes == step.first_note + step.notes
+            if ends_alike and other.rule == step.rule and other.first_note < step.first_note:
+                depth = min(depth, other.depth)
+        above.append(step._replace(depth=depth))
+        shown.append(above[-1])
+    return shown
+
+
+def _labels(term: t.Term, factor: int) -> tuple[t.Label, ...]:
     if isinstance(term, t.Choice):
-        return next((each.label for each in term.options if each.factor == factor), None)
-    return term.label
+        return next((each.labels for each in term.options if each.factor == factor), ())
+    return (term.label,) if term.label else ()
+
+
+def _plain(text: str) -> str:
+    """On one line, without comments."""
+    words = " ".join(re.sub(r"(^|\s)#.*", "", text, flags=re.MULTILINE).split())
+    return "".join(filter(str.isprintable, words))

@@ -50,15 +50,15 @@ class View(NamedTuple):
 
     def under(self, operator: Operator) -> "View":
         """Inside an operator that treats each note alike."""
-        match operator.name, *operator.arguments:
-            case "key", key:
-                return self._replace(key=key)
-            case "stretch", factor if self.mode is not Mode.SILENT:
-                return self._replace(scale=scaled(self.scale, factor))
+        match operator.name:
+            case "key":
+                return self._replace(key=operator.arguments[0])
+            case "stretch" if self.mode is not Mode.SILENT:
+                return self._replace(scale=scaled(self.scale, operator.amount))
             case _ if self.mode is not Mode.HEARD:
                 return self
-            case "legato", factor:
-                return self._replace(legato=scaled(self.legato, factor))
+            case "legato":
+                return self._replace(legato=scaled(self.legato, operator.amount))
         stages = self.stages
         outer = stages[0] if stages else None
         if isinstance(outer, Operator) and outer.name == operator.name == "move":
