@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.sequence import Ints
-from perform.models.style.line import Line, previous
+from perform.models.sequence import Flags, Ints
+from perform.models.style.line import Line
 from perform.models.style.viewpoints import UNDEFINED, Viewpoints, threads
 
 SPAN = 48
@@ -58,12 +58,12 @@ ORDERS = (0, 1, 2, 3, 5, 9)
 CIRCLES = np.array([[12 if expert.origin == "tonic" else SPAN] for expert in PANEL])
 
 _THREADS = ("beats", "downbeats", "moves")
-_LINKS = [*{each: 0 for _, *links in PANEL for each in links if each not in _THREADS}]
+_PASTS = sorted({expert.history for expert in PANEL} - {*_THREADS})
+_LINKS = [*_PASTS, *sorted({expert.given for expert in PANEL} - {*_PASTS})]
 _NAMES = sorted({name for link in _LINKS for name in link.split(", ")})
-_GIVEN = [_LINKS.index(expert.given) for expert in PANEL]
-_HISTORY = [[*_LINKS, *_THREADS].index(expert.history) for expert in PANEL]
-_RECALLED, _HISTORY_ROWS = np.unique(_HISTORY, return_inverse=True)
-_BACK = np.arange(ORDERS[-1])[:, None]
+_GIVEN = np.array([_LINKS.index(expert.given) for expert in PANEL])
+_HISTORY = np.array([[*_PASTS, *_THREADS].index(expert.history) for expert in PANEL])
+_AGES = np.arange(ORDERS[-1])[:, None]
 
 
 def _odd_numbers(*shape: int) -> Ints:
@@ -74,27 +74,28 @@ def _odd_numbers(*shape: int) -> Ints:
 _LINKING = _odd_numbers(len(_LINKS), len(_NAMES)) * [
     [name in link.split(", ") for name in _NAMES] for link in _LINKS
 ]
-_BY_AGE, _BY_LEVEL = _odd_numbers(ORDERS[-1], 1), _odd_numbers(len(PANEL), len(ORDERS), 1)
+_BY_AGE = _odd_numbers(ORDERS[-1]) * (np.array(ORDERS)[:, None] > _AGES.T)
+_BY_LEVEL = _odd_numbers(len(PANEL), len(ORDERS), 1)
 
 
 def contexts_of(line: Line, views: Viewpoints, start: int) -> Ints:
     """By expert, order and note from `start` on, a number for the context."""
     linked = _LINKING @ np.array([views[name] for name in _NAMES])
-    ages = np.arange(start, line.size) - _BACK
-    histories = [np.where(ages < 0, 1, linked[_RECALLED[: -len(_THREADS)]][:, ages])]
+    places = np.arange(start, line.size) - _AGES
+    pasts = np.where(places < 0, 1, linked[: len(_PASTS)].take(places, axis=1, mode="clip"))
     marks = threads(line)
-    for name in _THREADS:
-        pitches = np.append(line.pitches[marks[name]], UNDEFINED)
-        ages = previous(marks[name].cumsum(), 0)[start:] - 1 - _BACK
-        histories.append(
-            np.where(ages < 0, UNDEFINED, pitches[np.maximum(ages, -1)] - views["pitch"][start:])[
-                None
-            ]
-        )
-    sums = (np.concatenate(histories) * _BY_AGE).cumsum(axis=1)[:, np.array(ORDERS) - 1]
-    sums[:, 0] = 0
-    contexts: Ints = (sums[_HISTORY_ROWS] + linked[_GIVEN, None, start:] + 1) * _BY_LEVEL
+    outlines = [_outline(line, marks[name], views["pitch"], start) for name in _THREADS]
+    histories = _BY_AGE @ np.concatenate([pasts, outlines])
+    contexts: Ints = (histories[_HISTORY] + linked[_GIVEN, None, start:] + 1) * _BY_LEVEL
     return contexts
+
+
+def _outline(line: Line, thread: Flags, last_pitches: Ints, start: int) -> Ints:
+    """By age and note: a thread's latest pitches, measured from the pitch before the note."""
+    pitches = np.append(line.pitches[thread], 0)
+    places = (thread.cumsum() - thread)[start:] - 1 - _AGES
+    outline = pitches.take(places, mode="clip") - last_pitches[start:]
+    return np.where(places < 0, UNDEFINED, outline)
 
 
 def origins_of(views: Viewpoints, start: int) -> Ints:
