@@ -80,7 +80,7 @@ def _parse(path: Path, hearing: Hearing, advance: Callable[[float], object]) -> 
         if kind == "audio":
             from perform.files.audio_reader import read_audio
 
-            return Parsed([read_audio(path, hearing, advance)], [])
+            return read_audio(path, hearing, advance)
     except OSError as error:
         return Parsed([], [f"cannot read it: {error.strerror}"])
     except PerformError as error:

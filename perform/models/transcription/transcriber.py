@@ -1,48 +1,82 @@
 """Turns the samples of a recording into a work."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from fractions import Fraction
-from math import log2
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from perform.errors import PerformError
 from perform.models.tonality import key_of_notes
 from perform.models.transcription.hearing import PRESETS, Hearing
+from perform.models.transcription.notes import joined, loud_level
+from perform.models.transcription.rhythm import rhythm_of
+from perform.models.transcription.spectra import FRAMES_A_SECOND, RATE, Singles, stretches
+from perform.models.transcription.tones import Tone, tones_in
+from perform.models.transcription.tuning import in_tune, into_scale
+from perform.music.key import Key
 from perform.music.playing import PlayedNote
 from perform.music.score import Meter, Note, Voice
 from perform.music.work import Work
 
-RATE = 16_000
-Samples: TypeAlias = NDArray[np.float32]
+_SILENCE = 10 ** (-75 / 20)  # a few steps of 16-bit sound
+_BRIEFEST = 0.1  # seconds of sound
+_FORTE = 100
+_VOICE = "melody"
 
 
-def transcribe(blocks: Iterable[Samples], hearing: Hearing, title: str) -> Work:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    from swift_f0 import SwiftF0, segment_notes
+def transcribe(blocks: Iterable[Singles], hearing: Hearing, title: str) -> Work:
+    """Hear one melody in mono samples at `RATE`. Only its notes are held, never all its sound."""
+    played, key = _played(_notes(blocks, hearing), hearing)
+    tempo, beats, lengths = rhythm_of(played)
+    notes = tuple(
+        Note(beat, length, note.pitch, note.velocity, _VOICE, 1, "")
+        for note, beat, length in zip(played, beats, lengths, strict=True)
+    )
+    voice = Voice(_VOICE, 1, PRESETS[hearing.preset].program)
+    work = Work(title, (voice,), notes, played, key, Meter(), tempo)
+    return replace(work, recording=work.messages())
 
-    samples = np.concatenate(list(blocks))
+
+def _notes(blocks: Iterable[Singles], hearing: Hearing) -> list[Tone]:
+    tones: list[Tone] = []
+    peak = seconds = 0.0
+    for stretch in stretches(blocks):
+        seconds = stretch.first / FRAMES_A_SECOND + len(stretch.samples) / RATE
+        # The median is the level of no sound, which a cheap recorder may not put at 0.
+        samples = stretch.samples - np.median(stretch.samples[::7])
+        if (here := float(np.abs(samples).max())) > _SILENCE:
+            tones += tones_in(stretch._replace(samples=samples), PRESETS[hearing.preset])
+        peak = max(peak, here)
+    heard = joined(tones)
+    shortest = round(hearing.shortest_note * FRAMES_A_SECOND, 6)
+    if notes := [note for note in heard if note.frames >= shortest]:
+        return notes
+    if seconds < _BRIEFEST:
+        raise PerformError(f"the recording is too short to hold a note: {1000 * seconds:.0f} ms")
+    if peak <= _SILENCE:
+        raise PerformError("the recording is silent: check the microphone and its level")
+    if heard:
+        raise PerformError(
+            f"every note is shorter than the minimum of {1000 * hearing.shortest_note:g} ms: "
+            "lower --min-note"
+        )
+    raise PerformError("the recording is noise with no steady pitch, so it has no notes")
+
+
+def _played(notes: Sequence[Tone], hearing: Hearing) -> tuple[tuple[PlayedNote, ...], Key]:
+    key, loud = hearing.given_key(), loud_level(notes)
+    pitches = in_tune(notes, key)
     played = tuple(
         PlayedNote(
-            note.start, note.end - note.start, round(69 + 12 * log2(note.pitch_hz / 440)), 80
+            note.start / FRAMES_A_SECOND,
+            note.frames / FRAMES_A_SECOND,
+            round(pitch),
+            min(127, round(_FORTE * 10 ** ((note.level - loud) / 40))),  # General MIDI's curve
         )
-        for note in segment_notes(SwiftF0(threads=1).detect(samples, RATE))
-        if note.end - note.start >= hearing.shortest_note
+        for note, pitch in zip(notes, pitches.tolist(), strict=True)
     )
-    if not played:
-        raise PerformError("no notes were heard: it is silence or noise")
-    notes = tuple(
-        Note(
-            Fraction(round(8 * (note.start - played[0].start)), 4),
-            Fraction(max(1, round(8 * note.length)), 4),
-            *(note.pitch, note.velocity, "melody", 1, ""),
-        )
-        for note in played
-    )
-    voice = Voice("melody", 1, PRESETS[hearing.preset].program)
-    work = Work(title, (voice,), notes, played, key_of_notes(played), Meter(), 120)
-    return replace(work, recording=work.messages())
+    key = key or key_of_notes(played)
+    if hearing.snap:
+        snapped = zip(played, into_scale(pitches, key).tolist(), strict=True)
+        played = tuple(note._replace(pitch=pitch) for note, pitch in snapped)
+    return played, key

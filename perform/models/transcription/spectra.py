@@ -1,0 +1,74 @@
+"""Cuts sound into stretches and frames, and gives their spectra."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+Singles: TypeAlias = NDArray[np.float32]
+
+RATE = 16_000
+FRAMES_A_SECOND = 100
+HOP = RATE // FRAMES_A_SECOND
+WINDOWS = (512, 1024, 2048)
+
+_CORE, _MARGIN = 10 * FRAMES_A_SECOND, 6 * FRAMES_A_SECOND // 10
+_EVEN_BELOW = 229  # hertz: the ear's bands are of one width below it, and widen above
+
+
+class Stretch(NamedTuple):
+    """Samples from frame `first` on. The frames outside `core` are there only as context."""
+
+    samples: Singles
+    first: int
+    core: range
+
+
+def stretches(blocks: Iterable[Singles]) -> Iterator[Stretch]:
+    """The same stretches however the sound was divided into blocks. Their cores tile it."""
+    held, first, done = np.zeros(0, np.float32), 0, 0
+    for block in blocks:
+        held = np.concatenate([held, block])
+        while len(held) >= (wanted := (done + _CORE + _MARGIN - first) * HOP):
+            yield Stretch(held[:wanted], first, range(done, done + _CORE))
+            done += _CORE
+            held, first = held[(done - _MARGIN - first) * HOP :], done - _MARGIN
+    if len(held):
+        yield Stretch(held, first, range(done, first + len(held) // HOP + 1))
+
+
+def spectrogram(samples: Singles, window: int) -> Singles:
+    """A row of magnitudes for each frame, from a window that is centred on it."""
+    taper = np.hanning(window).astype(np.float32)
+    frames = sliding_window_view(np.pad(samples, window // 2), window)[::HOP]
+    magnitudes: Singles = np.abs(np.fft.rfft(frames * (2 * taper / taper.sum())))
+    return magnitudes
+
+
+def frequencies(window: int) -> Singles:
+    return np.fft.rfftfreq(window, 1 / RATE).astype(np.float32)
+
+
+@cache
+def ear_weights(window: int) -> Singles:
+    """Each bin's share of the ear's bands."""
+    hertz = frequencies(window)
+    weights: Singles = (hertz > 25) / (hertz + _EVEN_BELOW)
+    return weights / weights.sum()
+
+
+def shifted(rows: Singles, frames: int) -> Singles:
+    """The rows of so many `frames` later, with the first and last standing in past the ends."""
+    return rows.take(np.arange(len(rows)) + frames, axis=0, mode="clip")
+
+
+def greatest(rows: Singles, offsets: Iterable[int]) -> Singles:
+    """For each frame, the greatest values among the frames at these `offsets` from it."""
+    first, *others = offsets
+    found = shifted(rows, first)
+    for offset in others:
+        np.maximum(found, shifted(rows, offset), out=found)
+    return found

@@ -1,0 +1,124 @@
+"""Divides a stretch of sound into tones of steady pitch, and rests."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.transcription.attacks import attacks, levels
+from perform.models.transcription.hearing import Preset
+from perform.models.transcription.salience import PITCHES, STEPS, salience
+from perform.models.transcription.spectra import WINDOWS, Singles, Stretch, greatest, spectrogram
+
+# The salience that noise can reach. Rumble fits a low comb, whose window holds few periods.
+_BY_CHANCE = np.interp(PITCHES, (24, 45), (0.45, 0.2)).astype(np.float32)
+_DOUBT = 0.15  # so much more than that is a sure tone
+_OUT_OF_RANGE = 0.75
+_UNDER_LOUDEST = 35  # decibels, within a second
+_REACH = 2 * STEPS  # a frame's pitch counts for a tone's less and less, up to two semitones off
+_OPENING = 6.0  # what a new tone costs, in frames of a sure one
+_WRONG = 1.6  # what a frame of another pitch takes from a tone
+_DISCOUNT = 0.7  # the share of that cost that a sure attack saves
+_SETTLING, _LAST = 9, 7  # frames at the ends of a tone where an attack is not a new note's
+
+
+class Tone(NamedTuple):
+    """Times are in frames, the pitch is a MIDI number with a fraction, and the level is a peak."""
+
+    start: int
+    end: int
+    pitch: float
+    level: float
+    attack: float
+    clarity: float
+    """How far its mean salience is above that of noise."""
+
+    @property
+    def frames(self) -> int:
+        return self.end - self.start
+
+
+def tones_in(stretch: Stretch, preset: Preset) -> Iterator[Tone]:
+    """The tones in its core. One that began before the core has no attack."""
+    spectra = {size: spectrogram(stretch.samples, size) for size in WINDOWS}
+    level = levels(spectra[WINDOWS[0]])
+    attack, fit = attacks(spectra[WINDOWS[0]], level), salience(spectra)
+    yield from _decode(stretch, preset, level, attack, fit)
+
+
+def _decode(stretch, preset, level, attack, fit):
+    in_range = np.clip(PITCHES, preset.lowest - 0.5, preset.highest + 0.5) == PITCHES
+    gains = _gains(np.where(in_range, fit, _OUT_OF_RANGE * fit), level)
+    near_attack = greatest(attack, range(-5, 4))
+    first, core = stretch.first, stretch.core
+    for start, end, step in _best_path(gains, _OPENING * (1 - _DISCOUNT * np.minimum(attack, 1))):
+        for struck, stopped in pairwise([start, *_repeats(attack, start, end), end]):
+            if first + struck < core.stop and first + stopped > core.start:
+                yield Tone(
+                    max(first + struck, core.start),
+                    min(first + stopped, core.stop),
+                    _pitch(fit[struck:stopped], step),
+                    float(level[struck:stopped].max()),
+                    float(near_attack[struck]) if first + struck >= core.start else 0,
+                    float(fit[struck:stopped, step].mean() - _BY_CHANCE[step]),
+                )
+
+
+def _gains(fit: Singles, level: Singles) -> Singles:
+    """What it is worth to hold each pitch through each frame, where a rest is worth 0."""
+    best = fit.max(axis=1, keepdims=True).clip(1e-3)
+    exactly = fit.clip(0) / best * (fit >= greatest(fit.T, (-1, 1)).T)  # the peaks alone
+    nearly = exactly.copy()
+    for steps in range(1, _REACH):
+        share = 1 - steps / _REACH
+        np.maximum(nearly[:, steps:], share * exactly[:, :-steps], out=nearly[:, steps:])
+        np.maximum(nearly[:, :-steps], share * exactly[:, steps:], out=nearly[:, :-steps])
+    pitched = ((best - _BY_CHANCE[fit.argmax(axis=1), None]) / _DOUBT).clip(-1, 1)
+    pitched[level < greatest(level, range(-50, 51, 2)) - _UNDER_LOUDEST] = -1
+    gains: Singles = pitched - _WRONG * (1 - nearly) * (0.3 + 0.7 * pitched.clip(0))
+    return gains
+
+
+def _best_path(gains: Singles, openings: Singles) -> list[tuple[int, int, int]]:
+    """The tones (start, end and column) whose gains, less their openings, are greatest."""
+    held = np.full(gains.shape[1], -np.inf, np.float32)
+    starts = np.zeros(gains.shape[1], int)
+    best = 0.0
+    endings: dict[int, tuple[int, int, int]] = {}
+    for frame, (gain, opening) in enumerate(zip(gains, openings.tolist(), strict=True)):
+        starts[held < best - opening] = frame
+        np.maximum(held, best - opening, out=held)
+        held += gain
+        step = int(held.argmax())
+        if held[step] > best:
+            best = float(held[step])
+            endings[frame + 1] = int(starts[step]), frame + 1, step
+    path: list[tuple[int, int, int]] = []
+    for end in reversed(endings):
+        if not path or end <= path[-1][0]:
+            path.append(endings[end])
+    return path[::-1]
+
+
+def _repeats(attack: Singles, start: int, end: int) -> list[int]:
+    """Where a tone is struck again."""
+    struck = [start]
+    for frame in (start + np.flatnonzero(attack[start:end] >= 1)).tolist():
+        if struck[-1] + _SETTLING <= frame <= end - _LAST:
+            struck.append(frame)
+    return struck[1:]
+
+
+def _pitch(fit: Singles, step: int) -> float:
+    """The middle of the pitches that the frames have within a semitone or so of a column."""
+    low, high = max(1, step - STEPS - 1), min(len(PITCHES) - 1, step + STEPS + 2)
+    peaks = low + fit[:, low:high].argmax(axis=1)
+    below, peak, above = (fit[np.arange(len(fit)), peaks + side] for side in (-1, 0, 1))
+    between = 0.5 * (above - below) / np.maximum(2 * peak - above - below, 1e-6)
+    pitches = PITCHES[peaks] + between.clip(-0.5, 0.5) / STEPS
+    # The mean of the middle half passes over a scoop, and evens out vibrato.
+    order = np.argsort(pitches)
+    weights = peak[order].clip(1e-3) ** 2
+    middle = np.abs((weights.cumsum() - weights / 2) / weights.sum() - 0.5) <= 0.25
+    return float(pitches[order][middle].mean())
