@@ -1,0 +1,1 @@
+from perform.api.cross_classifying import cross_classify as cross_classify

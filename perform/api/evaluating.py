@@ -1,0 +1,187 @@
+"""Measures models of melody on held-out music."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from perform.api.ngrams import check_ngram
+from perform.api.reading import Music, read
+from perform.errors import PerformError, did_you_mean
+from perform.files.music_reader import Reading
+from perform.jobs import map_jobs
+from perform.models.evaluation.catalogue import MODELS
+from perform.models.evaluation.folds import families
+from perform.models.evaluation.held_out import held_out_bits
+from perform.models.evaluation.significance import bootstrap_interval, sign_flip_test
+from perform.models.melody import Melody
+from perform.models.sequence import Ints
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.progress import Progress
+
+MOST_NOTES, LONGEST_CONTEXT = 1_000_000, 16
+
+
+class MelodyScore(NamedTuple):
+    title: str
+    fold: int
+    notes: int
+    bits_per_note: float
+
+
+class Comparison(NamedTuple):
+    """The other model. `difference` is the first's bits a note less its own, within `interval`."""
+
+    model: str
+    bits_per_note: float
+    difference: float
+    interval: tuple[float, float]
+    first_is_better_on: int
+    p_value: float
+
+
+class Evaluation(NamedTuple):
+    """`near_duplicates` counts the melodies that have one."""
+
+    model: str
+    bits_per_note: float
+    notes: int
+    melodies: int
+    folds: int
+    near_duplicates: int
+    grouped: bool
+    against: Comparison | None
+    by_melody: list[MelodyScore]
+    warnings: list[str]
+
+
+def evaluate(
+    music: Music,
+    model: str = "experts",
+    *,
+    folds: int = 10,
+    against: str | None = None,
+    group_duplicates: bool = False,
+    past_only: bool = False,
+    context: int | None = None,
+    order: int | None = None,
+    prior: float | None = None,
+    smoothing: str | None = None,
+    part: str | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """The bits a note for the pitches of held-out melodies, with melody i in fold i % `folds`.
+
+    `context` is for the ``rbm`` models, and `order`, `prior` and `smoothing` are for ``ngram``.
+    """
+    names = [_checked_name(name, past_only) for name in ((model, against) if against else (model,))]
+    settings = _settings(names, context=context, order=order, prior=prior, smoothing=smoothing)
+    check_folds(folds)
+    reading = read(music, part=part, progress=progress)
+    melodies, warnings = melodies_of(reading)
+    family = families(melodies)
+    unit = family if group_duplicates else np.arange(len(melodies))
+    fold_of, notes = unit % min(folds, len(melodies)), np.array([len(each) for each in melodies])
+    if not unit.any():
+        found = "all are near-duplicates" if len(melodies) > 1 else "there is one"
+        raise PerformError(f"it takes two melodies to learn one and hold one out, and {found}")
+    if unit.max() < folds - 1:
+        warnings.append(f"there are only enough melodies for {unit.max() + 1} folds")
+
+    bits, *rival = (
+        over_folds(
+            partial(held_out_bits, MODELS[name].learner(settings), melodies, fold_of),
+            fold_of,
+            doing=name,
+            seconds=MODELS[name].pace * notes.sum() * fold_of.max(),
+            cluster=cluster,
+            progress=progress,
+        )
+        for name in names
+    )
+    comparison = None
+    if rival:
+        # Near-duplicates rise and fall together, so each family is one observation.
+        gaps, sizes = (np.bincount(family, each).astype(float) for each in (bits - rival[0], notes))
+        comparison = Comparison(
+            names[1],
+            float(rival[0].sum() / notes.sum()),
+            float(gaps.sum() / notes.sum()),
+            bootstrap_interval(gaps, sizes),
+            int((bits < rival[0]).sum()),
+            sign_flip_test(gaps),
+        )
+    return Evaluation(
+        names[0],
+        float(bits.sum() / notes.sum()),
+        int(notes.sum()),
+        len(melodies),
+        int(fold_of.max()) + 1,
+        int((np.bincount(family)[family] > 1).sum()),
+        group_duplicates,
+        comparison,
+        [
+            MelodyScore(melody.title, int(fold), len(melody), float(each / len(melody)))
+            for melody, fold, each in zip(melodies, fold_of, bits, strict=True)
+        ],
+        warnings,
+    )
+
+
+def melodies_of(reading: Reading, first: int | None = None) -> tuple[list[Melody], list[str]]:
+    """The melodies of the `first` works, and warnings of all that was passed over."""
+    melodies, silent = [], []
+    for work in reading.works[:first]:
+        if (melody := Melody.of(work)) and work.parts[0].channel != DRUM_CHANNEL:
+            melodies.append(melody)
+        else:
+            silent.append(f"{work.title} has no melody: it has only drums, or no notes")
+    if not melodies:
+        raise PerformError(silent[0])
+    if (notes := sum(map(len, melodies))) > MOST_NOTES:
+        raise PerformError(f"the melodies have {notes:,} notes, and the most is {MOST_NOTES:,}")
+    return melodies, [*reading.warnings, *silent]
+
+
+def over_folds(
+    work: Callable[[int], np.ndarray[Any, Any]], fold_of: Ints, **how: Any
+) -> np.ndarray[Any, Any]:
+    """Do the work of each fold as a job, and put the results back in the melodies' order."""
+    by_fold = np.concatenate(list(map_jobs(work, np.unique(fold_of).tolist(), **how)))
+    return by_fold[fold_of.argsort(kind="stable").argsort()]
+
+
+def check_folds(folds: int) -> None:
+    if folds < 2:
+        raise PerformError(f"it takes at least 2 folds to hold one out, not {folds}")
+
+
+def check_model(name: str, known: Collection[str]) -> None:
+    if name not in known:
+        hint = did_you_mean(name, known) or f": the models are {', '.join(known)}"
+        raise PerformError(f"there is no model {name!r}{hint}")
+
+
+def _checked_name(name: str, past_only: bool) -> str:
+    check_model(name, MODELS)
+    if past_only and name == "experts":
+        return "experts-past"
+    if past_only and MODELS[name].sees_rhythm:
+        raise PerformError(f"{name} needs rhythm, so it cannot keep to past pitches")
+    return name
+
+
+def _settings(names: Sequence[str], **given: Any) -> dict[str, Any]:
+    settings = {name: value for name, value in given.items() if value is not None}
+    for setting in settings:
+        takers = [name for name, model in MODELS.items() if setting in model.settings]
+        if not set(names) & set(takers):
+            raise PerformError(f"{setting} is a setting of {takers[0]}, not {' or '.join(names)}")
+    if not 1 <= (context := settings.get("context", 1)) <= LONGEST_CONTEXT:
+        raise PerformError(f"a context has from 1 to {LONGEST_CONTEXT} notes, not {context}")
+    check_ngram(**{name: settings[name] for name in MODELS["ngram"].settings if name in settings})
+    if settings.get("prior") == 0:
+        raise PerformError("give a prior above 0, or a note that was never seen has no chance")
+    return settings

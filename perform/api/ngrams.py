@@ -1,0 +1,171 @@
+"""Counts the n-grams of pitches or pitch classes in some music."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple, TypeAlias, cast, get_args
+
+import numpy as np
+
+from perform.api.reading import Music, read
+from perform.errors import PerformError, did_you_mean
+from perform.files.atomic import try_writing
+from perform.files.paths import output_path
+from perform.models.evaluation.counted_notes import counted_notes
+from perform.models.lines import melody_of
+from perform.models.style.ngram import Ngrams, Smoothing
+from perform.music.pitch import note_name, read_note
+from perform.progress import Progress
+
+HIGHEST_ORDER, LARGEST_PRIOR = 16, 1_000_000
+
+Beat: TypeAlias = int | float | str | Fraction
+
+
+class Ngram(NamedTuple):
+    """`probability` is that of its last pitch after the others."""
+
+    pitches: list[int]
+    names: list[str]
+    count: int  # type: ignore[assignment]
+    probability: float
+
+
+class Distribution(NamedTuple):
+    """Side by side with the alphabet. Counts never include the prior."""
+
+    counts: list[int]
+    probabilities: list[float]
+
+
+class NgramCounts(NamedTuple):
+    """`ngrams` are those that occur, commonest first. `bigrams` has what follows each of the
+    `alphabet`, and `sequences` what was counted in each work."""
+
+    order: int
+    notes: int
+    alphabet: list[int]
+    names: list[str]
+    unigrams: Distribution
+    bigrams: list[Distribution]
+    ngrams: list[Ngram]
+    after: Distribution | None
+    sequences: list[list[int]]
+    warnings: list[str]
+
+
+def ngrams(
+    music: Music,
+    order: int = 2,
+    *,
+    prior: float = 0,
+    smoothing: str = "none",
+    pitch_classes: bool = False,
+    start: Beat | None = None,
+    stop: Beat | None = None,
+    part: str | None = None,
+    melody: bool = False,
+    chords: bool = False,
+    after: Sequence[int | str] | None = None,
+    plot: str | Path | None = None,
+    progress: Progress | None = None,
+) -> NgramCounts:
+    """Count runs of `order` notes that start from beat `start` and before beat `stop`.
+
+    It reads the single notes of all parts in time order; with `chords`, their notes too; with
+    `melody`, only the top line. `after` asks what follows some notes, given by name or number.
+    """
+    check_ngram(order, prior, smoothing)
+    earliest, latest = _beat(start, -np.inf), _beat(stop, np.inf)
+    if earliest >= latest:
+        raise PerformError(f"the region ends at beat {stop}, which is not after beat {start}")
+    turn = 12 if pitch_classes else 128
+    context = [_pitch(each) % turn for each in after or ()]
+    if picture := None if plot is None else output_path(plot, ".png", ".svg"):
+        try_writing(picture)
+
+    reading = read(music, part=part, progress=progress)
+    lines = [
+        [note.pitch % turn for note in notes if earliest <= note.beat < latest]
+        for work in reading.works
+        for notes in [counted_notes(melody_of(work) if melody else work, chords)]
+    ]
+    if not any(lines):
+        where = "" if start is None and stop is None else " in that region"
+        hint = "" if chords or melody else "; chords are left out, unless you give --chords"
+        raise PerformError(f"there are no notes to count{where}{hint}")
+    alphabet = list(range(12)) if pitch_classes else sorted(set(context).union(*lines))
+    names = {each: _name(each, pitch_classes) for each in alphabet}
+
+    def model(order: int) -> Ngrams:
+        return Ngrams(np.array(alphabet), lines, order, prior, cast(Smoothing, smoothing))
+
+    def following(contexts: list[list[int]]) -> list[Distribution]:
+        counts, chances = model(len(contexts[0]) + 1).after(contexts)
+        return list(map(Distribution, counts.astype(int).tolist(), chances.tolist()))
+
+    seen = sorted(model(order).seen(), key=lambda each: (-each[1], each[0]))
+    report = NgramCounts(
+        order,
+        sum(map(len, lines)),
+        alphabet,
+        list(names.values()),
+        following([[]])[0],
+        following([[pitch] for pitch in alphabet]),
+        [
+            Ngram(gram, [names[each] for each in gram], count, chance)
+            for gram, count, chance in seen
+        ],
+        following([context])[0] if context else None,
+        lines,
+        reading.warnings,
+    )
+    if picture:
+        from perform.files.pictures.ngrams import draw_ngrams  # slow to import
+
+        title = reading.works[0].title if len(lines) == 1 else f"{len(lines):,} works"
+        draw_ngrams(
+            picture,
+            f"{title}: {report.notes:,} notes",
+            report.names,
+            report.unigrams.probabilities,
+            [row.probabilities for row in report.bigrams],
+            reading.files,
+        )
+    return report
+
+
+def check_ngram(order: int = 1, prior: float = 0, smoothing: str = "none") -> None:
+    if not 1 <= order <= HIGHEST_ORDER:
+        raise PerformError(f"an n-gram's order is from 1 to {HIGHEST_ORDER}, not {order}")
+    if not 0 <= prior <= LARGEST_PRIOR:
+        raise PerformError(f"a prior count is from 0 to {LARGEST_PRIOR:,}, not {prior:g}")
+    if smoothing not in (known := get_args(Smoothing)):
+        hint = did_you_mean(smoothing, known) or f": choose from {', '.join(known)}"
+        raise PerformError(f"there is no smoothing {smoothing!r}{hint}")
+
+
+def _beat(given: Beat | None, otherwise: float) -> Fraction | float:
+    if given is None:
+        return otherwise
+    try:
+        if "e" not in str(given).lower():  # Fraction would work out any power of ten
+            return Fraction(str(given))
+    except (ValueError, ZeroDivisionError):
+        pass
+    raise PerformError(f"a beat is a number such as 8, 2.5 or 7/3, not {given!r}")
+
+
+def _pitch(given: int | str) -> int:
+    text = str(given)
+    if spelling := read_note(text):
+        pitch = spelling.semitone
+    else:
+        pitch = int(text[:4]) if text.isdecimal() else -1
+    if not 0 <= pitch < 128:
+        raise PerformError(f"a note is a name such as F#4, or a number from 0 to 127, not {text!r}")
+    return pitch
+
+
+def _name(pitch: int, is_class: bool) -> str:
+    return note_name(pitch).rstrip("-0123456789") if is_class else note_name(pitch)

@@ -1,0 +1,36 @@
+"""The models of melody that can be compared, by name."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from perform.models.induction.style.predictor import learn_grammar_model
+from perform.models.predictor import Learner, Predictor
+from perform.models.style.experts import learn_experts
+from perform.models.style.ngram import learn_ngram
+from perform.models.style.ppm import learn_ppm
+from perform.models.style.rbm import learn_rbm, learn_rbm_mixture
+
+
+class Model(NamedTuple):
+    learn: Callable[..., Predictor]
+    pace: float
+    """Roughly, the seconds that it takes to learn a note."""
+    sees_rhythm: bool
+    settings: tuple[str, ...] = ()
+
+    def learner(self, given: Mapping[str, object]) -> Learner:
+        """With those of the given settings that are its own."""
+        return partial(self.learn, **{name: given[name] for name in self.settings if name in given})
+
+
+MODELS = {
+    "experts": Model(learn_experts, 2e-4, True),
+    "experts-past": Model(partial(learn_experts, past_only=True), 2e-4, False),
+    "grammar": Model(learn_grammar_model, 4e-5, True),
+    "ngram": Model(learn_ngram, 0, False, ("order", "prior", "smoothing")),
+    "ppm": Model(learn_ppm, 1e-5, False),
+    "rbm": Model(learn_rbm, 6e-5, False, ("context",)),
+    "rbm-duration": Model(partial(learn_rbm, durations=True), 8e-5, True, ("context",)),
+    "rbm-mixture": Model(learn_rbm_mixture, 14e-5, True, ("context",)),
+}

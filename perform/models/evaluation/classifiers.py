@@ -1,0 +1,79 @@
+"""Classifiers. Each gives the bits that each class needs for each melody: the fewest wins."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from perform.models.evaluation.catalogue import MODELS
+from perform.models.evaluation.folds import parted
+from perform.models.evaluation.held_out import alphabet_of, pitch_bits
+from perform.models.evaluation.markov import chain_bits
+from perform.models.melody import Melody
+from perform.models.predictor import Learner
+from perform.models.sequence import Floats, Ints
+from perform.models.style.line import Line, bar_of, previous
+
+Classes: TypeAlias = Sequence[Sequence[Melody]]
+Classifier: TypeAlias = Callable[[Classes, Sequence[Melody]], Floats]
+
+_START = 128  # no interval is so wide
+_ORDERS = {
+    "interval": 4,
+    "pitch": 3,
+    "from the final": 2,
+    "interval and gap": 2,
+    "interval and change of pace": 2,
+    "place in the bar and gap": 3,
+}
+
+
+def _views(melody: Melody) -> dict[str, Ints]:
+    line = Line.of(melody)
+    intervals = np.diff(line.pitches, prepend=line.pitches[0] - _START)
+    gaps = np.maximum(np.diff(line.onsets, append=line.onsets[-1] + line.lengths[-1]), 1)
+    change_of_pace = np.rint(4 * np.log2(gaps / previous(gaps, gaps[0]))).astype(np.int64)
+    return {
+        "interval": intervals,
+        "pitch": line.pitches,
+        "from the final": line.pitches - line.pitches[-1],
+        "interval and gap": _linked(intervals, gaps),
+        "interval and change of pace": _linked(intervals, change_of_pace),
+        "place in the bar and gap": _linked(_linked(line.in_bar, bar_of(line.meter)), gaps),
+    }
+
+
+def _linked(first: Ints, second: Ints | int) -> Ints:
+    return (first << 20) + second
+
+
+def _by_chains(orders: dict[str, int], classes: Classes, melodies: Sequence[Melody]) -> Floats:
+    known, asked = [list(map(_views, members)) for members in classes], list(map(_views, melodies))
+    bits = np.zeros((len(melodies), len(classes)))
+    for view, order in orders.items():
+        learned = [[each[view] for each in members] for members in known]
+        bits += chain_bits(learned, [each[view] for each in asked], order)
+    return bits
+
+
+def _by_predictors(learn: Learner, classes: Classes, melodies: Sequence[Melody]) -> Floats:
+    alphabet = alphabet_of(melody for members in (*classes, melodies) for melody in members)
+    return np.column_stack([pitch_bits(learn(members, alphabet), melodies) for members in classes])
+
+
+CLASSIFIERS: dict[str, Classifier] = {
+    "viewpoints": partial(_by_chains, _ORDERS),
+    "intervals": partial(_by_chains, {"interval": 2}),
+    **{name: partial(_by_predictors, model.learn) for name, model in MODELS.items()},
+}
+
+
+def held_out_verdicts(
+    classifier: Classifier, classes: Classes, folds_of: Sequence[Ints], fold: int
+) -> Ints:
+    """The class that is chosen for each melody of one fold, after learning all the others."""
+    parts = [parted(*each, fold) for each in zip(classes, folds_of, strict=True)]
+    held_out = [melody for _, members in parts for melody in members]
+    verdicts: Ints = classifier([learned for learned, _ in parts], held_out).argmin(axis=1)
+    return verdicts

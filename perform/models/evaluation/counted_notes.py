@@ -1,0 +1,29 @@
+"""The notes of a work that n-grams count, as one line."""
+
+from collections import Counter
+from collections.abc import Hashable
+from itertools import accumulate
+
+from perform.models.chords import chord_openings
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.score import Note
+from perform.music.work import Work
+
+
+def counted_notes(work: Work, chords: bool = False) -> list[Note]:
+    """All parts together in time order, and from low to high, without graces or chords.
+
+    Drums are left out too, unless there is nothing else.
+    """
+    if work.recording is None:
+        notes = [note for note in work.notes if note.length]
+        strokes: list[Hashable] = [(note.voice, note.beat, note.length) for note in notes]
+    else:
+        notes = list(work.notes)
+        moments = accumulate(chord_openings(note.start for note in work.played))
+        strokes = [(note.voice, moment) for note, moment in zip(notes, moments, strict=True)]
+    sizes = Counter(strokes)
+    kept = [note for note, each in zip(notes, strokes, strict=True) if chords or sizes[each] == 1]
+    if any(note.channel != DRUM_CHANNEL for note in notes):
+        kept = [note for note in kept if note.channel != DRUM_CHANNEL]
+    return sorted(kept, key=lambda note: (note.beat, note.pitch))
