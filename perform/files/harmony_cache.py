@@ -13,7 +13,7 @@ from perform.files.atomic import replacing
 from perform.models.harmony.experts import WEIGHTS, Experts
 
 _KIND = "perform harmony"
-_VERSION = 3  # raise it whenever the weights would mean something else, or be trained otherwise
+_VERSION = 4  # raise it whenever the weights would mean something else, or be trained otherwise
 _HEAVIEST = 1000
 
 

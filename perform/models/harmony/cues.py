@@ -9,9 +9,9 @@ import numpy as np
 
 from perform.models.harmony.choir import REST, STEPS
 from perform.models.harmony.echoes import Echoes, echoes_in
+from perform.models.harmony.keys import is_minor, keys_along, keys_so_far
 from perform.models.sequence import Flags, Ints
 from perform.music.key import Key
-from perform.music.pitch import MAJOR
 
 AHEAD = np.array([2, 4, 6, 8, 12])
 """The sixteenths by which a harmonizer looks ahead."""
@@ -20,10 +20,6 @@ _MAJOR_MODE, _MINOR_MODE = 1, 2  # 0 is unknown
 _FAR = 6  # beats from a cadence
 APPROACHES = 2 * (_FAR + 1)
 PHRASE = 8 * STEPS
-
-IN_SCALE = np.isin((np.arange(12) - np.arange(12)[:, None]) % 12, MAJOR)
-"""Whether the major scale on each pitch class holds each pitch class."""
-_TONIC_CHORDS = np.isin((np.arange(12) - np.arange(12)[:, None]) % 12, (0, 4, 7, 9))
 
 
 class Cues(NamedTuple):
@@ -51,21 +47,11 @@ class Cues(NamedTuple):
         return Cues(*(cue[steps] for cue in self))
 
 
-def do_of(key: Key) -> int:
-    return 7 * key.signature()[0] % 12
-
-
-def _mode_of(key: Key) -> int:
-    return _MINOR_MODE if 3 in key.scale and 4 not in key.scale else _MAJOR_MODE
-
-
 def listeners_cues(pitches: Ints, places: Ints) -> Cues:
     """Even the key is judged only from earlier sixteenths."""
-    sounding = ((pitches[:, :, None] % 12 == np.arange(12)) & (pitches != REST)[:, :, None]).sum(1)
-    heard = sounding.cumsum(axis=0) - sounding
-    do = (heard @ (4 * IN_SCALE + _TONIC_CHORDS).T).argmax(axis=1)
     unknown, elapsed = np.zeros_like(places), np.arange(len(places)) % PHRASE
     ahead = np.full((len(places), len(AHEAD)), REST)
+    do = keys_so_far(pitches)
     return Cues(places, elapsed, do, unknown, ahead, unknown, unknown, unknown, *echoes_in(pitches))
 
 
@@ -80,8 +66,8 @@ def harmonizers_cues(melody: Ints, places: Ints, pauses: Flags, key: Key) -> Cue
     return Cues(
         places,
         steps % PHRASE,
-        np.full_like(steps, do_of(key)),
-        np.full_like(steps, _mode_of(key)),
+        keys_along(melody, key),
+        np.full_like(steps, _MINOR_MODE if is_minor(key) else _MAJOR_MODE),
         ahead,
         np.where(is_near, melody[next_pause], REST),
         1 + beats_left + (_FAR + 1) * (is_near & is_last),

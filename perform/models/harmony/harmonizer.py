@@ -10,15 +10,14 @@ from perform.models.harmony.experts import Experts
 from perform.models.harmony.outline import Outliner, top_line
 from perform.models.harmony.tune import Slot, Tune
 from perform.models.harmony.views import CHOICES, MEMORY, look
-from perform.models.sequence import Floats, Ints
+from perform.models.sequence import Ints
 from perform.music.beat import Exact, exact, to_beats
 from perform.music.key import Key
-from perform.music.memo import Memo
 from perform.music.score import Figure, FigureNote, Meter
 from perform.progress import Progress
 
 _STAGE_BREADTH = 16
-_WHIM = 0.5  # nats: how far a seed sways the scores
+_WHIM = 0.2  # nats: how far a seed sways the scores
 _SOFTER = 0.85
 _LOWER = range(ALTO, BASS + 1)
 
@@ -65,9 +64,9 @@ class Harmonizer:
     ) -> Ints:
         """The four pitches at each slot."""
         random = np.random.default_rng(seed % 2**64)
-        in_key = Memo[tuple[int, int | None], Floats](
-            lambda moment: rules.tone_costs(key, *moment, picardy)
-        )
+        tone_costs = rules.tone_costs(tune, key, picardy)
+        # A whim is the same for every past, or the search would select for luck.
+        likings = _WHIM * random.gumbel(size=tone_costs.shape) - tone_costs
         past, totals = np.full((1, MEMORY, len(VOICES)), REST), np.zeros(1)
         trail, step = [], -1
         for done, slot in enumerate(tune.slots):
@@ -76,14 +75,11 @@ class Harmonizer:
             past = _advanced(past, tune.melody[step + 1 : slot.step + 1])
             step, origins = slot.step, np.arange(len(past))
             cues = tune.cues.at(slice(step, step + 1))
-            ending = slot.half.opening if slot is tune.slots[-1] else None
-            # A whim is the same for every past, or the search would select for luck.
-            tones = _WHIM * random.gumbel(size=12) - in_key[int(cues.do[0]), ending]
             for voice in _LOWER:
                 choices = CHOICES[voice, :-1] - cues.sunk
                 scores = self.experts.log_chances(voice, look(voice, past, cues))[:, :-1]
                 ways = totals[:, None] + scores - rules.costs(voice, past, choices, slot)
-                ways += tones[choices % 12] / len(_LOWER) * 2
+                ways += likings[done, choices % 12]
                 best = np.argsort(-ways, axis=None)[: breadth * (2 if voice == BASS else 1)]
                 rows, chosen = np.divmod(best, len(choices))
                 past, totals, origins = past[rows], ways.take(best), origins[rows]

@@ -9,15 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.harmony.choir import BASS, STEPS, TENOR
-from perform.models.harmony.cues import do_of
 from perform.models.harmony.intervals import BIT, TONE_SETS, tone_set
-from perform.models.harmony.tune import Slot
+from perform.models.harmony.keys import accidental_costs, tonic_chord
+from perform.models.harmony.tune import Slot, Tune
 from perform.models.sequence import Flags, Floats, Ints
-from perform.music.key import SCALES, Key
+from perform.music.key import Key
 
 _UNSINGABLE, _CROSSING, _PARALLEL, _NO_CHORD = 1000.0, 200.0, 40.0, 12.0
-_PARALLEL_BY_BEATS, _WIDE, _OUT_OF_MODE, _OFF_TONIC = 2.0, 3.0, 3.0, 10.0
-_STIRRING = 0.6  # the likeliest line is stiller than a typical one, so a step off the beat is paid
+_PARALLEL_BY_BEATS, _WIDE, _STANDING = 2.0, 3.0, 1.0
+_OPENING_OFF_TONIC, _OFF_TONIC = 3.0, 8.0
+# The likeliest line is stiller than a typical one, so each voice is paid for a step off the beat.
+_STIRRING = (0, 1.0, 0.9, 0.3)
 _DEEPEST = 28  # a double bass's E
 
 _MAJOR, _MINOR = (0, 4, 7), (0, 3, 7)
@@ -66,28 +68,20 @@ def _sonorities() -> _Sonorities:
     return _Sonorities(costs, best)
 
 
-def tone_costs(key: Key, do: int, ending: int | None, picardy: bool) -> Floats:
-    """Each pitch class's cost where the key has moved to `do`, under the `ending` if it has come.
-
-    Major and minor take Bach's accidentals. Any other scale keeps to its own tones.
-    """
-    moved = do - do_of(key)
-    above_tonic = (np.arange(12) - key.tonic.semitone - moved) % 12
-    scale = key.scale if len(key.scale) >= 7 else (np.array(SCALES["major"]) + do_of(key))
-    if len(key.scale) < 7:
-        scale = (scale - key.tonic.semitone) % 12
-    is_tonal = key.scale in _TONAL
-    is_foreign = ~np.isin(above_tonic, [*scale, *key.scale])
-    costs: Floats = is_foreign * (0 if is_tonal else _OUT_OF_MODE)
-    if ending is not None:
-        triad = [0, 7, *({3, 4} if picardy and is_tonal and 3 in scale else {3, 4} & {*scale})]
-        if above_tonic[ending % 12] in triad:
-            firmness = 1 if above_tonic[ending % 12] == 0 else 0.4
-            costs = costs + firmness * _OFF_TONIC * ~np.isin(above_tonic, triad)
-    return costs
-
-
-_TONAL = {SCALES[name] for name in ("major", "minor", "harmonic-minor", "melodic-minor")}
+def tone_costs(tune: Tune, key: Key, picardy: bool) -> Floats:
+    """What each pitch class costs at each slot. A tune opens and closes on its tonic, if it can."""
+    dos = [int(tune.cues.do[slot.step]) for slot in tune.slots]
+    in_key = {do: accidental_costs(key, do) for do in set(dos)}
+    by_slot = np.array([in_key[do] for do in dos])
+    for index, pull, may_brighten in (0, _OPENING_OFF_TONIC, False), (-1, _OFF_TONIC, picardy):
+        chord, tone = (
+            tonic_chord(key, dos[index], may_brighten),
+            tune.slots[index].half.opening % 12,
+        )
+        if tone in chord:
+            firmness = 1 if tone == chord[0] else 0.4
+            by_slot[index] += firmness * pull * ~np.isin(np.arange(12), chord)
+    return by_slot
 
 
 def costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
@@ -101,13 +95,14 @@ def costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
         total += _PARALLEL * _parallels(voice, past, 1, choices)
     if not slot.is_on_pulse:
         leaps = abs(choices - last[:, None])
-        return total - _STIRRING * ((leaps > 0) & (leaps <= 2))
+        return total - _STIRRING[voice] * ((leaps > 0) & (leaps <= 2))
     if slot.step:
         total += _PARALLEL_BY_BEATS * _parallels(voice, past, STEPS, choices)
 
     tones = tone_set(above)[:, None] | BIT[choices]
     if voice != BASS:
         return total + _sonorities().at_best[_CADENCE if slot.is_cadence else _PREPARED][tones]
+    total += _STANDING * (past[:, 1 : STEPS + 1, BASS, None] == choices).all(axis=1)
     is_held = (past[:, 0, 1 : TENOR + 1] == past[:, 1, 1 : TENOR + 1]).any(axis=1, keepdims=True)
     occasion = _CADENCE if slot.is_cadence else np.where(is_held, _PREPARED, _ON_PULSE)
     return total + _sonorities().over_bass[occasion, tones, choices % 12]
@@ -117,6 +112,6 @@ def _parallels(voice: int, past: Ints, lag: int, choices: Ints) -> Flags:
     """Whether a choice keeps a fifth or an octave with an upper voice that moves, in any way."""
     now, then = past[:, 0, :voice], past[:, lag, :voice]
     intervals = (then - past[:, lag, voice, None]) % 12
-    at_risk = _IS_PERFECT[intervals] & ((now - then) % 12 != 0)
+    at_risk = _IS_PERFECT[intervals] & (now != then)
     parallel: Flags = tone_set(at_risk * (now - intervals))[:, None] & BIT[choices] != 0
-    return parallel
+    return parallel & (choices != past[:, lag, voice, None])

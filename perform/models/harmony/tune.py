@@ -1,4 +1,4 @@
-"""Lays a melody's pulses on the experts' grid: in their range, and in the keys it passes through."""
+"""Lays a melody's pulses on the experts' grid: in the soprano's range, a beat to a pulse."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.harmony.choir import HIGHEST, LOWEST, SOPRANO, STEPS
-from perform.models.harmony.cues import IN_SCALE, Cues, do_of, harmonizers_cues
+from perform.models.harmony.cues import Cues, harmonizers_cues
 from perform.models.harmony.outline import Half, Pulse, phrases
 from perform.models.sequence import Ints
 from perform.music.key import Key
@@ -17,12 +17,6 @@ _FLOOR, _CEILING = int(LOWEST[SOPRANO]), int(HIGHEST[SOPRANO])
 LOWEST_MELODY = _FLOOR - 12
 """Three voices under this would be mud, so they stay where they are, over such a phrase."""
 _HIGHEST_MEAN = 77
-
-# What a pitch class costs each key. A minor key's raised sixth and seventh are nearly at home.
-_FOREIGN = np.where(IN_SCALE, 0, 1.0)
-for _raised, _cost in (6, 0.6), (8, 0.4), (1, 0.8):
-    _FOREIGN[np.arange(12), (np.arange(12) + _raised) % 12] = _cost
-_AWAY_FROM_HOME, _MODULATION = 0.04, 1.5
 
 
 class Slot(NamedTuple):
@@ -61,7 +55,7 @@ class Tune(NamedTuple):
                 rows += [(each, place + n, is_cadence, sunk) for n, each in enumerate(pitches)]
         melody, places, pauses, sinking = np.array(rows).T
         cues = harmonizers_cues(melody, places, pauses.astype(bool), key)
-        return Tune(melody, cues._replace(do=_keys(melody, do_of(key)), sunk=sinking), slots)
+        return Tune(melody, cues._replace(sunk=sinking), slots)
 
 
 def _register(phrase: Sequence[Half]) -> tuple[int, int]:
@@ -72,18 +66,3 @@ def _register(phrase: Sequence[Half]) -> tuple[int, int]:
     if lowest < _FLOOR:
         return 0, min(12, MIDDLE_C - lowest)
     return 12 * max(octaves_into(round(mean), 0, _HIGHEST_MEAN), -((lowest - _FLOOR) // 12)), 0
-
-
-def _keys(melody: Ints, home: int) -> Ints:
-    """The `do` at each sixteenth: the cheapest path through the keys, from the one given."""
-    away = np.arange(12) != home
-    misfits = _FOREIGN.T[melody % 12].reshape(-1, STEPS, 12).mean(axis=1) + _AWAY_FROM_HOME * away
-    costs, sources = _MODULATION * away, []
-    for misfit in misfits:
-        by_modulating = costs.min() + _MODULATION
-        sources.append(np.where(costs <= by_modulating, np.arange(12), costs.argmin()))
-        costs = np.minimum(costs, by_modulating) + misfit
-    path = [(costs + _MODULATION / 2 * away).argmin()]
-    for source in sources[:0:-1]:
-        path.append(source[path[-1]])
-    return np.repeat(path[::-1], STEPS)

@@ -1,0 +1,76 @@
+"""Which key the music is in from moment to moment, and which tones belong there.
+
+A key is named by its `do`: the pitch class of a major key's tonic, or of a minor key's third.
+"""
+
+import numpy as np
+
+from perform.models.harmony.choir import REST, STEPS
+from perform.models.sequence import Floats, Ints
+from perform.music.key import SCALES, Key
+from perform.music.pitch import MAJOR
+
+_TONES = np.arange(12)
+_DEGREES = (_TONES - _TONES[:, None]) % 12
+_RELATIVE_TONICS = (0, 4, 7, 9)
+# How foreign each degree is. A minor key's raised sixth and seventh are nearly at home.
+_FOREIGN = np.array([0, 0.8, 0, 1, 0, 0, 0.6, 0, 0.4, 0, 1, 0])
+_AWAY_FROM_HOME, _MODULATION = 0.04, 1.5
+
+_TONAL = {SCALES[name] for name in ("major", "minor", "harmonic-minor", "melodic-minor")}
+_ACCIDENTAL, _OUT_OF_MODE = 1.0, 4.0
+
+
+def do_of(key: Key) -> int:
+    return 7 * key.signature()[0] % 12
+
+
+def is_minor(key: Key) -> bool:
+    return 3 in key.scale and 4 not in key.scale
+
+
+def keys_so_far(pitches: Ints) -> Ints:
+    """At each sixteenth, the `do` that best fits the earlier ones."""
+    sounding = ((pitches[:, :, None] % 12 == _TONES) & (pitches != REST)[:, :, None]).sum(axis=1)
+    fits = 4 * np.isin(_DEGREES, MAJOR) + np.isin(_DEGREES, _RELATIVE_TONICS)
+    dos: Ints = ((sounding.cumsum(axis=0) - sounding) @ fits.T).argmax(axis=1)
+    return dos
+
+
+def keys_along(melody: Ints, home: Key) -> Ints:
+    """At each sixteenth, the `do` on the cheapest path through the keys from `home`."""
+    away = do_of(home) != _TONES
+    foreign = _FOREIGN[_DEGREES]
+    if home.scale not in _TONAL:
+        foreign[do_of(home), list(home.pitch_classes)] = 0
+    misfits = (foreign.T[melody % 12] * (melody != REST)[:, None] + _AWAY_FROM_HOME * away) / STEPS
+    costs, sources = _MODULATION * away, []
+    for misfit in np.add.reduceat(misfits, np.arange(0, len(melody), STEPS)):
+        by_modulating = costs.min() + _MODULATION
+        sources.append(np.where(costs <= by_modulating, _TONES, costs.argmin()))
+        costs = np.minimum(costs, by_modulating) + misfit
+    path = [(costs + _MODULATION / 2 * away).argmin()]
+    for source in sources[:0:-1]:
+        path.append(source[path[-1]])
+    return np.repeat(path[::-1], STEPS)[: len(melody)]
+
+
+def accidental_costs(key: Key, do: int) -> Floats:
+    """The nats that each pitch class costs a lower voice, where the key has moved to `do`.
+
+    Major and minor take Bach's accidentals, a little sparingly. A mode keeps to its own tones.
+    """
+    is_foreign = ~np.isin((_TONES - do + do_of(key)) % 12, list(key.pitch_classes))
+    if key.scale in _TONAL:
+        is_leading_note = is_minor(key) & (_DEGREES[do] == 8)
+        return _ACCIDENTAL * (is_foreign & ~is_leading_note & ~np.isin(_DEGREES[do], MAJOR))
+    if len(key.scale) < len(MAJOR):  # too few tones for triads, so the signature lends the rest
+        is_foreign &= ~np.isin(_DEGREES[do], MAJOR)
+    return _OUT_OF_MODE * is_foreign
+
+
+def tonic_chord(key: Key, do: int, picardy: bool) -> list[int]:
+    """Its pitch classes, the root first, where the key has moved to `do`."""
+    tonic = key.tonic.semitone + do - do_of(key)
+    thirds = [3, 4] if picardy and key.scale in _TONAL else [3]
+    return [(tonic + step) % 12 for step in (0, 7, *(thirds if is_minor(key) else [4]))]
