@@ -9,17 +9,22 @@ from typing import NamedTuple, TypeAlias
 from perform.api.actions import OWN_SETTINGS, span_of
 from perform.api.audition import traced_opening
 from perform.api.piece import Piece
+from perform.derive.library import Library, StyleFile
 from perform.derive.trace import Trace
 from perform.language import syntax as s
 from perform.language.arithmetic import known_value
 from perform.language.edits import with_values
 from perform.language.parse import parse
 from perform.music.beat import Exact, exact
+from perform.music.memo import Memo
+from perform.music.score import Figure
 
 Values: TypeAlias = Mapping[str, Exact | float]
 
 _OWN_STEPS = {"tempo": Fraction(2), "answer.length": Fraction(1, 4)}
 _FINE = 10
+_BLANK = Library(Memo(lambda _: Figure((), 1)), Memo(lambda name: StyleFile(name, 0)))
+"""In the place of a grammar's files, which have no say in how often its rules come round."""
 
 
 class Fader(NamedTuple):
@@ -86,7 +91,7 @@ class Faders:
         if knob and knob.whole:
             return Fader(name, name, lowest, highest, 1, is_whole=True)
         step = Fraction(highest - lowest or 1, 20)
-        label = name.removeprefix("answer.")
+        label = name.replace("answer.", "its ")
         return Fader(name, label, lowest, highest, step if knob else _OWN_STEPS.get(name, step))
 
     def _banks(self, rule: s.Rule) -> Iterator[Bank]:
@@ -157,7 +162,9 @@ class Faders:
         """The last weight of the choice that comes round most often: raising it is soon heard."""
         steps = {
             id(step): step
-            for event in traced_opening(Piece(self.grammar), 0, bars=8, steps=20_000)[0]
+            for event in traced_opening(
+                Piece(self.grammar, library=_BLANK), 0, bars=8, steps=20_000
+            )[0]
             if isinstance(origin := event[5], Trace)
             for step in origin.steps()
         }

@@ -23,7 +23,6 @@ class Studio:
 
     def __init__(self, progress: Progress | None = None) -> None:
         self._progress = progress
-        self._styles = Memo(_read_style, most=32)
 
     @cached_property
     def _harmonizer(self) -> "Harmonizer":
@@ -33,13 +32,13 @@ class Studio:
 
     def prepare(self, styles: Iterable[StyleFile], harmonizes: bool) -> None:
         """Load now what will be needed in a hurry."""
-        _ = [self._styles[style] for style in styles], harmonizes and self._harmonizer
+        _ = [_STYLES[style] for style in styles], harmonizes and self._harmonizer
 
     def fill(self, commission: Commission) -> Parts:
         seed, beats, setting = commission.seed, commission.beats, commission.setting
         where = (setting.key, setting.meter, setting.in_bar)
         if isinstance(commission, Improvisation):
-            style = self._styles[commission.style]
+            style = _STYLES[commission.style]
             return (style.improvise(seed, beats, *where, commission.so_far).notes,)
         return self._harmonizer.harmonize(seed, Figure(commission.melody, beats), *where)
 
@@ -48,6 +47,9 @@ def _read_style(file: StyleFile) -> "Style":
     from perform.api.styles import read_style
 
     return read_style(file.path)
+
+
+_STYLES = Memo(_read_style, most=16)
 
 
 def check_styles(piece: Piece) -> None:
@@ -60,6 +62,6 @@ def check_styles(piece: Piece) -> None:
     }
     for name, at in files.items():
         try:
-            _read_style(piece.library.styles[name])
+            _STYLES[piece.library.styles[name]]
         except PerformError as error:
             raise piece.grammar.source.error(at, str(error)) from None

@@ -109,6 +109,14 @@ class Vocabulary:
         }
 
 
+def opening(word: str, line: str) -> str:
+    """What has to follow a word that is completed at the end of `line`: a bracket, or nothing."""
+    built_in, is_statement = (OPERATORS | ITEMS).get(word), word.startswith(line)
+    return (
+        "(" if built_in and len(built_in.arguments) > built_in.optional and not is_statement else ""
+    )
+
+
 def _is_prose(line: str, column: int) -> bool:
     spans = kinds_of_word(line)
     return any(a < column <= b and kind in ("comment", "string") for a, b, kind in spans)

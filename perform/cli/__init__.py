@@ -26,18 +26,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(performing.play)
-app.command()(performing.edit)
-app.command()(performing.jam)
 app.command()(composing.render)
 app.command()(composing.check)
 app.command()(composing.expand)
 app.command("list")(composing.list_pieces)
-app.command()(performing.ports)
-app.command()(performing.soundcheck)
-app.command()(performing.takes)
-app.command()(performing.keep)
-for module in (reading, listening, harmonizing, styles, evaluating, parsing):
+for module in (performing, reading, listening, harmonizing, styles, evaluating, parsing):
     app.add_typer(module.commands)
 
 learn = typer.Typer(help="Learn a style, a grammar, its weights or a taste.", no_args_is_help=True)

@@ -14,7 +14,13 @@ from perform.cli.progress import progress_bar
 commands = typer.Typer()
 
 
-@commands.command("continue")
+@commands.command(
+    "continue",
+    epilog=options.examples(
+        "perform continue solo.mid -o more.mid --bars 8",
+        "perform continue hum.wav -o more.mid --taste mine.taste",
+    ),
+)
 def continue_music(
     music: options.Music,
     out: options.Out,

@@ -7,8 +7,15 @@ from typing import Annotated
 
 import typer
 
+from perform.cli import completing
+
 PieceArgument = Annotated[
-    str, typer.Argument(metavar="PIECE", help="A grammar, a patch, a take, or a shipped name.")
+    str,
+    typer.Argument(
+        metavar="PIECE",
+        help="A grammar, a patch, a take, or a shipped name.",
+        autocompletion=completing.pieces,
+    ),
 ]
 Music = Annotated[
     list[str],

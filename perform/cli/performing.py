@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import perform
-from perform.cli import options
+from perform.cli import completing, options
 from perform.cli.options import print_json, tell
 from perform.cli.progress import progress_bar
 from perform.errors import PerformError
@@ -17,16 +17,22 @@ if TYPE_CHECKING:
 
 DEFAULT_PIECE = "canon"
 
+commands = typer.Typer()
+
 OutPort = Annotated[
     str | None,
     typer.Option(
         "--out",
         metavar="PORT",
         help="A MIDI port or part of its name, virtual, or synth (the default).",
+        autocompletion=completing.outputs,
     ),
 ]
 InPort = Annotated[
-    str | None, typer.Option("--in", metavar="PORT", help="The keyboard or controller.")
+    str | None,
+    typer.Option(
+        "--in", metavar="PORT", help="The keyboard or controller.", autocompletion=completing.inputs
+    ),
 ]
 Headless = Annotated[
     bool, typer.Option("--headless", help="Play with no screen; type help for commands.")
@@ -52,11 +58,20 @@ OscIn = Annotated[str | None, typer.Option(metavar="[HOST:]PORT", help="Take com
 OscOut = Annotated[str | None, typer.Option(metavar="[HOST:]PORT", help="Send each note by OSC.")]
 
 
+@commands.command(
+    epilog=options.examples(
+        "perform play techno --set fills=0.8",
+        "perform play mine.grammar --out Minilogue --in Keystation",
+        "perform play canon --headless --bars 16 --record canon.mid",
+    )
+)
 def play(
     pieces: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[PIECE]...", help="A grammar, patch, take or set list; several make a set."
+            metavar="[PIECE]...",
+            help="A grammar, patch, take or set list; several make a set.",
+            autocompletion=completing.pieces,
         ),
     ] = None,
     out: OutPort = None,
@@ -95,6 +110,7 @@ def play(
     _perform(plan, headless, record)
 
 
+@commands.command(epilog=options.examples("perform edit mine.grammar"))
 def edit(
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="A grammar; a new one starts from a template.")
@@ -117,6 +133,11 @@ def edit(
     open_editor(file, plan, record, tell)
 
 
+@commands.command(
+    epilog=options.examples(
+        "perform jam", "perform jam --in Keystation --mode trade --style bach.style"
+    )
+)
 def jam(
     in_: InPort = None,
     out: OutPort = None,
@@ -187,12 +208,14 @@ def _perform(plan: "Plan", headless: bool, record: Path | None) -> None:
         perform.play(plan, record, tell, sys.stdin, progress)
 
 
+@commands.command(epilog=options.examples("perform soundcheck rig.toml"))
 def soundcheck(piece: options.PieceArgument, out: OutPort = None, in_: InPort = None) -> None:
     """Play each voice of a patch in turn, and report the ports that are missing."""
     perform.play(perform.Plan((piece,), output=out, input=in_, soundcheck=True), tell=print)
     print("every port is there")
 
 
+@commands.command(epilog=options.examples("perform ports --json"))
 def ports(json: options.Json = False) -> None:
     """List the MIDI ports."""
     system, inputs, outputs = perform.list_ports()
@@ -208,6 +231,7 @@ def ports(json: options.Json = False) -> None:
     print("inputs:", *(f"  {name}" for name in inputs or ["(none)"]), sep="\n")
 
 
+@commands.command(epilog=options.examples("perform takes"))
 def takes(json: options.Json = False) -> None:
     """List the takes that have been logged, oldest first."""
     paths = [str(path) for path in perform.takes()]
@@ -219,6 +243,7 @@ def takes(json: options.Json = False) -> None:
         tell("there are no takes yet: every performance logs one")
 
 
+@commands.command(epilog=options.examples("perform keep -o idea.mid --bars 16"))
 def keep(
     out: options.Out,
     take: Annotated[Path | None, typer.Argument(help="A take; by default the latest.")] = None,

@@ -16,6 +16,7 @@ from perform.derive.scope import Join, Output, Scope
 from perform.derive.trace import Site, Step, Trace
 from perform.language import syntax as s
 from perform.language.arithmetic import known_value
+from perform.language.operators import OPERATORS
 from perform.music.beat import Exact, Ticks, to_beats
 from perform.music.pitch import note_name
 from perform.music.score import Event
@@ -134,10 +135,14 @@ def label(step: Step) -> str:
             " =>" if kind == "growth" else ""
         )
     if kind == "operator":
-        return _call(
-            name, (str(each[0] if isinstance(each, tuple) else each) for each in step.arguments)
-        )
+        return _call(name, map(_argument, OPERATORS[name].arguments, step.arguments))
     return {"choice": f"choice {number}", "pass": "pass", "binding": f"{name} ="}.get(kind, name)
+
+
+def _argument(kind: str, value: object) -> str:
+    """As it would be written."""
+    text = str(value[0] if isinstance(value, tuple) else value)
+    return f"${text}" if kind.startswith("$") else f'"{text}"' if kind == '"file"' else text
 
 
 def tree(events: Iterable[Event], deepest: int | None) -> list[str]:

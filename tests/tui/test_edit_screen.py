@@ -58,7 +58,7 @@ async def test_operators_and_rules_are_completed_and_explained(tmp_path):
         await append(user, "X -> tr")
         await user.sees("transpose(n): move by n scale steps", "truncate")
         await user.press("shift+tab", "tab")
-        await user.type("(2")
+        await user.type("2")
         await user.sees("truncate(b): keep at most b beats")
         await user.type(") St")
         await user.sees("tab Step -> 1 2 @3")

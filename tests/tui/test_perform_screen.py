@@ -248,3 +248,31 @@ async def test_a_slip_onto_q_does_not_quit_from_the_piano(tmp_path):
         await user.wait(1)
         assert user.app.is_running
         assert not user.app._exit
+
+
+@piloted
+async def test_one_key_makes_a_grammar_of_what_was_played(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with performing(tmp_path, None, input="Keys") as user:
+        await user.press("M")
+        await user.sees("nothing has been played yet")
+        tune = [62, 64, 66, 69, 67, 66, 64, 62]
+        user.stage.play(tune, gap=0.43, held=0.35)
+        await user.press("M")
+        await user.wait(12)
+        await user.sees("Just played")
+        assert user.app.filing.manuscript.name == "played.grammar"
+        made = [note.pitch for note in user.app.gig.notes if note.voice == "keys"]
+        assert len(made) > 8
+        assert {pitch % 12 for pitch in made} <= {1, 2, 4, 6, 7, 9, 11}
+
+
+@piloted
+async def test_two_keys_mark_the_phrase_just_heard(tmp_path):
+    (tmp_path / "m.abc").write_text("X:1\nL:1/4\nK:C\nCcCc|\n")
+    async with performing(tmp_path, 'Piece -> loop best(4) (motif("m.abc") | 1 2 3 2)') as user:
+        for key, said in (("B", "marked 4 notes as bad"), ("G", "marked 4 notes as good")):
+            await user.wait(2.5)
+            await user.press(key)
+            await user.wait(0.1)
+            await user.sees(said)

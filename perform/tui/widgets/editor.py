@@ -11,7 +11,7 @@ from textual.widgets.text_area import Edit, EditResult
 
 from perform.api.manuscript import plain
 from perform.api.reports import Finding
-from perform.api.vocabulary import Vocabulary, kinds_of_word
+from perform.api.vocabulary import Vocabulary, kinds_of_word, opening
 from perform.language.source import Source
 from perform.tui.widgets.canvas import printable
 
@@ -139,7 +139,10 @@ class Editor(TextArea):
         self._suggest()
 
     def _suggest(self) -> None:
-        self.suggestion = next(iter(self.completions), "")[len(self.begun) :]
+        word, (row, column) = next(iter(self.completions), ""), self.cursor_location
+        line = self.document[row]
+        bracket = "" if line[column:].startswith("(") else opening(word, line[:column])
+        self.suggestion = word[len(self.begun) :] + bracket
 
     def dismiss_completions(self) -> bool:
         were_shown, self.completions = bool(self.completions), {}

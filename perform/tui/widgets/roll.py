@@ -103,7 +103,8 @@ class Roll(Canvas):
             ruler[x : x + len(str(bar + 1))] = [(digit, "muted") for digit in str(bar + 1)]
             bar += stride
         if view.now is not None and 0 <= view.now < width:
-            ruler[view.now], blank[view.now] = ("▼", "accent"), ("│", "accent")
+            digit = ruler[view.now][0].strip()
+            ruler[view.now], blank[view.now] = (digit or "▼", "accent"), ("│", "accent")
         return ruler[:width], blank
 
 
