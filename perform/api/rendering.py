@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perform.api.piece import Piece, PieceLike, Settings, load
 from perform.api.rendition import Rendering
 from perform.api.studio import Studio
-from perform.api.writing import Destination
+from perform.api.writing import Colour, Destination
 from perform.derive.derivation import Derivation
 from perform.derive.size import size_of
 from perform.derive.timeline import Timeline
@@ -23,6 +25,9 @@ from perform.progress import Progress
 
 if TYPE_CHECKING:
     from perform.api.reading import Music
+    from perform.files.pictures.turtle import Plant
+
+_MOST_NOTES_ON_PLANTS = 30_000
 
 
 def render(
@@ -34,12 +39,15 @@ def render(
     settings: Settings | None = None,
     performer: "Music | None" = None,
     soundfont: Path | None = None,
+    colour: Colour = "voice",
+    plant: bool = True,
     progress: Progress | None = None,
 ) -> Rendering:
     """Give what the same seed would have played, and write it to `out` if there is one.
 
     Without `bars`, an endless piece stops at 64 bars, and one that ends is never cut. `performer`
     is music that stands in for a live player. A take gives back the notes that were sent.
+    `colour` and `plant` are for pictures.
     """
     loaded = load(piece)
     if loaded.take is None:
@@ -57,7 +65,7 @@ def render(
     if out is None:
         _ = rendering.notes  # so that a fault is raised here
     else:
-        rendering.write(out, soundfont or loaded.patch.soundfont)
+        rendering.write(out, soundfont or loaded.patch.soundfont, colour=colour, plant=plant)
     return rendering
 
 
@@ -89,17 +97,32 @@ def _derived(
         heading, files = stand_in.heading, (*files, *stand_in.files)
         timeline = stand_in.perform(bars)
 
+    begin = partial(
+        Derivation, grammar, chosen, timeline, library=piece.library, models=stand_in, studio=studio
+    )
+    size = partial(size_of, grammar, values)
+
+    def garden() -> "list[Plant]":
+        """Tracing is slow, so the opening is derived again for it. The seed makes it the same."""
+        from perform.files.pictures.botany import has_branches
+        from perform.files.pictures.turtle import plants_of
+
+        if not has_branches(grammar):
+            return []
+        traced = begin(trace=True)
+        derived = passages(traced, bars, size, lambda _: None)
+        events = (event for passage in derived for event in passage.events)
+        return plants_of(traced, islice(events, _MOST_NOTES_ON_PLANTS))
+
     def derive(remark: Callable[[str], object]) -> Iterator[Passage]:
-        derivation = Derivation(
-            grammar, chosen, timeline, library=piece.library, models=stand_in, studio=studio
-        )
-        derived = passages(derivation, bars, lambda: size_of(grammar, values), remark)
+        derived = passages(begin(), bars, size, remark)
         played = (_paced(piece.remapped(passage), pace) for passage in derived)
         for warning in stand_in.warnings if stand_in else ():
             remark(f"warning: {warning}")
         return stand_in.with_answers(played) if stand_in else played
 
-    return Rendering(replace(heading, tempo=exact(heading.tempo * pace)), chosen, derive, files)
+    paced = replace(heading, tempo=exact(heading.tempo * pace))
+    return Rendering(paced, chosen, derive, files, garden)
 
 
 def _paced(passage: Passage, pace: Fraction) -> Passage:

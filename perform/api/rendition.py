@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from perform.api.writing import Destination, write
+from perform.api.writing import Colour, Destination, Garden, write
 from perform.music.beat import to_beats
 from perform.music.memo import Memo
 from perform.music.score import Heading, Note, Passage
@@ -19,12 +19,14 @@ class Rendering:
         seed: int,
         derive: Callable[[Callable[[str], object]], Iterable[Passage]],
         inputs: tuple[Path, ...],
+        garden: Garden = list,
     ) -> None:
         self.heading = heading
         self.seed = seed
         self.remarks: list[str] = []
         self._derive = derive
         self._inputs = inputs
+        self._garden = garden
 
     def passages(self) -> Iterator[Passage]:
         """The music in the engine's own form. It is derived anew each time, and never kept."""
@@ -41,6 +43,18 @@ class Rendering:
             for start, voice, pitch, length, velocity, origin, _ in passage.events
         ]
 
-    def write(self, out: Destination, soundfont: Path | None = None) -> None:
-        """Write a ``.mid``, ``.wav`` or ``.jsonl`` file, whole or not at all."""
-        write(out, self.heading, self.passages(), self._inputs, soundfont)
+    def write(
+        self,
+        out: Destination,
+        soundfont: Path | None = None,
+        *,
+        colour: Colour = "voice",
+        plant: bool = True,
+    ) -> None:
+        """Write MIDI, a score, sound, a picture or JSON lines, whole or not at all.
+
+        A picture is coloured by voice or by rule, and shows the `plant` of a piece that branches.
+        """
+        garden = self._garden if plant else list
+        lost = write(out, self.heading, self.passages(), self._inputs, soundfont, colour, garden)
+        self.remarks += lost

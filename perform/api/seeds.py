@@ -10,7 +10,7 @@ from perform.api.piece import Piece, PieceLike, Settings, load
 from perform.api.reading import Music, read
 from perform.api.rendering import naming_seed, render
 from perform.api.studio import Studio, check_styles
-from perform.api.writing import checked_format
+from perform.api.writing import Colour, checked_format
 from perform.derive.library import Library, StyleFile
 from perform.errors import PerformError
 from perform.files.atomic import replacing
@@ -43,6 +43,8 @@ class _Order:
     bars: int | None
     settings: Settings | None
     soundfont: Path | None
+    colour: Colour
+    plant: bool
 
     def __call__(self, seed: int) -> tuple[bytes, list[str]]:
         with TemporaryDirectory() as folder:
@@ -67,6 +69,8 @@ class _Order:
                     settings=self.settings,
                     performer=[unpacked(*file) for file in self.performer],
                     soundfont=self.soundfont,
+                    colour=self.colour,
+                    plant=self.plant,
                 )
             return draft.read_bytes(), rendering.remarks
 
@@ -81,6 +85,8 @@ def render_seeds(
     settings: Settings | None = None,
     performer: Music | None = None,
     soundfont: Path | None = None,
+    colour: Colour = "voice",
+    plant: bool = True,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> list[Written]:
@@ -105,6 +111,8 @@ def render_seeds(
         bars,
         settings,
         soundfont and soundfont.absolute(),
+        colour,
+        plant,
     )
     first = loaded.choose_seed(seed)
     seeds, written = range(first, first + count), []

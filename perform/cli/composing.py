@@ -1,7 +1,7 @@
 """The commands that work on grammars without playing them."""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -26,6 +26,13 @@ def render(
         typer.Option("--in", metavar="MUSIC", help="A recording that stands in for the performer."),
     ] = None,
     soundfont: options.Soundfont = None,
+    colour: Annotated[
+        Literal["voice", "rule"],
+        typer.Option("--colour", "--color", help="What a picture's colours tell apart."),
+    ] = "voice",
+    plant: Annotated[
+        bool, typer.Option(help="Draw a branching L-system beside its music, in a picture.")
+    ] = True,
     cluster: options.Cluster = None,
 ) -> None:
     """Write a piece to a file: exactly what the same seed would have played."""
@@ -38,6 +45,7 @@ def render(
     loaded = perform.load(piece)
     first = loaded.choose_seed(seed)
     how: dict[str, Any] = {"bars": bars, "seed": first, "settings": options.settings(set_)}
+    how |= {"colour": colour, "plant": plant}
     with progress_bar() as progress, naming_seed(first):
         how |= {"performer": in_, "soundfont": soundfont, "progress": progress}
         if count:

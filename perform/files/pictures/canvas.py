@@ -11,6 +11,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Transform
 from numpy.typing import ArrayLike, NDArray
 
+from perform.files.labels import printable
 from perform.files.pictures.page import INK
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -33,10 +34,8 @@ class Canvas:
         return moved
 
     def text(self, x: float, y: float, words: str, size: float = 7, **look: Any) -> None:
-        """Control characters, which SVG cannot hold, become spaces."""
-        printable = "".join(each if each.isprintable() else " " for each in words)
         look = {"color": INK, "va": "center_baseline", "size": size, **look}
-        self._figure.text(x, y, printable, **self._on_top(), **look)
+        self._figure.text(x, y, printable(words), **self._on_top(), **look)
 
     def boxes(
         self, left: ArrayLike, top: ArrayLike, right: ArrayLike, bottom: ArrayLike, **look: Any

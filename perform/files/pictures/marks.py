@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,6 @@ from perform.music.score import Change, Heading, Passage
 MOST_NOTES = 1_000_000
 
 Integers: TypeAlias = NDArray[np.int64]
-Colouring: TypeAlias = Literal["voice", "rule"]
 
 _PALETTE = (
     *COLOURS[:-1],
@@ -43,8 +42,11 @@ class Marks:
     changes: list[Change]
     length: Ticks
 
+    def colour_of(self, name: str) -> str:
+        return self.colours[self.names.index(name)] if name in self.names else _OTHERS
 
-def marks_of(heading: Heading, passages: Iterable[Passage], by: Colouring) -> Marks:
+
+def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> Marks:
     rows: list[tuple[Ticks, Ticks, int, int, int]] = []
     rules: list[str] = []
     changes: list[Change] = []
@@ -54,7 +56,7 @@ def marks_of(heading: Heading, passages: Iterable[Passage], by: Colouring) -> Ma
             (start, start + length, pitch, velocity, voice)
             for start, voice, pitch, length, velocity, _, _ in passage.events
         ]
-        if by == "rule":
+        if by_rule:
             rules += [event[5].rule for event in passage.events]
         changes += passage.changes
         end = passage.end
@@ -65,8 +67,8 @@ def marks_of(heading: Heading, passages: Iterable[Passage], by: Colouring) -> Ma
     table = np.array(rows, dtype=float).reshape(-1, 5).T
     pitch, velocity, voice = table[2:].astype(np.int64)
     voices = [each.name for each in heading.voices]
-    labels = rules if by == "rule" else [voices[each] for each in voice.tolist()]
-    names = _named(labels, list(dict.fromkeys(rules)) if by == "rule" else voices)
+    labels = rules if by_rule else [voices[each] for each in voice.tolist()]
+    names = _named(labels, list(dict.fromkeys(rules)) if by_rule else voices)
     places = {name: place for place, name in enumerate(names)}
     colours = list(_PALETTE[: len(names)])
     if others := len(set(labels)) - len(names):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import RLock
 from typing import BinaryIO
 from warnings import catch_warnings, filterwarnings
 
@@ -17,6 +18,8 @@ COLOURS = (
     *("#2fa3b5", "#b89b1e", "#d36fb0", "#8a5a44", "#6b7280"),
 )
 INK, FAINT = "#20242e", "#e3e5ea"
+
+_ONE_AT_A_TIME = RLock()  # matplotlib's settings are global, and a cluster's workers have threads
 
 
 @contextmanager
@@ -34,7 +37,7 @@ def page(file: BinaryIO, suffix: str, width: float, height: float) -> Iterator[F
             "text.parse_math": False,  # a user's $ is no formula
         }
     )
-    with look, catch_warnings():
+    with _ONE_AT_A_TIME, look, catch_warnings():
         filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((width, height), dpi=130, layout="constrained")
         yield figure

@@ -1,17 +1,19 @@
-"""The picture of a piece: its title, a legend and a piano roll."""
+"""The picture of a piece: its title, a legend, a piano roll, and any plants that it grew."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import BinaryIO
 
 import numpy as np
 from matplotlib.colors import to_rgba
 
+from perform.files.pictures import garden
 from perform.files.pictures.canvas import GREY, Canvas
-from perform.files.pictures.marks import Colouring, Marks, marks_of
+from perform.files.pictures.marks import Marks, marks_of
 from perform.files.pictures.page import page
 from perform.files.pictures.ruling import mark_changes, rule_bars, rule_rows, tempo_mark
 from perform.files.pictures.systems import Systems, lay_out
-from perform.music.score import STRAIGHT, Heading, Passage
+from perform.files.pictures.turtle import Plant
+from perform.music.score import STRAIGHT, Event, Heading, Passage
 
 # In inches.
 _LEFT, _RIGHT, _HEAD, _FOOT, _LEGEND_LINE, _A_LETTER = 0.9, 0.4, 0.95, 0.35, 0.2, 0.072
@@ -20,15 +22,30 @@ _MOST_SHAPES_IN_SVG = 30_000
 
 
 def write_picture(
-    file: BinaryIO, suffix: str, heading: Heading, passages: Iterable[Passage], by: Colouring
+    file: BinaryIO,
+    suffix: str,
+    heading: Heading,
+    passages: Iterable[Passage],
+    by_rule: bool,
+    grow: Callable[[], Sequence[Plant]],
 ) -> None:
-    marks = marks_of(heading, passages, by)
+    marks = marks_of(heading, passages, by_rule)
     systems = lay_out(heading, marks)
     legend = _legend_places(marks.names, systems.width - 2.2)
     head = _HEAD + _LEGEND_LINE * (legend[-1][1] if legend else 0)
-    width, height = _LEFT + systems.width + _RIGHT, head + systems.height + _FOOT
-    with page(file, suffix, width, height) as figure:
-        canvas = Canvas(figure).at(_LEFT, 0)
+    plants = grow()
+    left = _LEFT + (garden.WIDTH if plants else 0)
+    height = max(head + systems.height, garden.LEAST_HEIGHT if plants else 0)
+
+    def colour_of(note: Event) -> str:
+        return marks.colour_of(note[5].rule if by_rule else heading.voices[note[1]].name)
+
+    with page(file, suffix, left + systems.width + _RIGHT, height + _FOOT) as figure:
+        whole = Canvas(figure)
+        if plants:
+            bed = whole.at(0.15, 0.15)
+            garden.draw_garden(bed, plants, height, colour_of, systems.barlines)
+        canvas = whole.at(left, 0)
         _draw_title(canvas, heading, marks, systems)
         _draw_legend(canvas.at(0, _HEAD - 0.05), marks, legend, systems.width)
         roll = canvas.at(0, head)

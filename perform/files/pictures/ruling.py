@@ -4,16 +4,15 @@ from typing import SupportsFloat
 
 import numpy as np
 
+from perform.files.labels import drum_name
 from perform.files.pictures.canvas import GREY, Canvas
 from perform.files.pictures.page import FAINT, INK
 from perform.files.pictures.systems import Systems
 from perform.music.beat import float_beats
-from perform.music.general_midi import DRUMS
 from perform.music.pitch import MAJOR, note_name
 from perform.music.score import Change
 
 _SHADE, _BARLINE = "#f3f4f7", "#aab0bc"
-_DRUM_NAMES = {pitch: name.replace("-", " ") for name, pitch in reversed(DRUMS.items())}
 _A_LETTER = 0.058  # inches, at the size of the labels
 
 
@@ -39,7 +38,7 @@ def rule_rows(canvas: Canvas, systems: Systems) -> None:
     ]
     if systems.lane > 0.06:
         labels += [
-            (systems.keyboard + (lane + 0.5) * systems.lane, _DRUM_NAMES.get(drum, str(drum)), INK)
+            (systems.keyboard + (lane + 0.5) * systems.lane, drum_name(drum), INK)
             for lane, drum in enumerate(systems.drums)
         ]
     elif systems.drums:

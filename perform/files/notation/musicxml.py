@@ -1,0 +1,119 @@
+"""Writes a score as MusicXML, plain or compressed, a bar at a time."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from math import gcd
+from operator import attrgetter
+from typing import IO
+from xml.etree.ElementTree import Element
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from perform.files.labels import drum_name, instrument_name
+from perform.files.notation.parts import Part, parts_of
+from perform.files.notation.scribe import Scribe, drum_id, element, lines
+from perform.files.notation.spans import FINEST
+from perform.files.notation.symbols import bars_of
+from perform.files.notation.tones import Measure, gather, too_long
+from perform.music.score import Heading, Passage
+
+MOST_MEGABYTES = 100
+
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_OPENING = (
+    '<!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN"'
+    ' "http://www.musicxml.org/dtds/partwise.dtd">\n<score-partwise version="4.0">\n'
+)
+_LAST_BARLINE = element("barline", element("bar-style", "light-heavy"), location="right")
+
+
+def write_musicxml(file: IO[bytes], heading: Heading, passages: Iterable[Passage]) -> list[str]:
+    """Return remarks on what notation could not hold."""
+    material = gather(heading, passages)
+    parts = parts_of(heading, material)
+    size = 0
+    for text in _score(heading.title, parts, material.measures):
+        size += file.write(text.encode())
+        if size > MOST_MEGABYTES * 10**6:  # few notes may still need very many ties
+            raise too_long(f"{MOST_MEGABYTES} MB")
+    return [remark for part in parts for remark in part.remarks]
+
+
+def write_mxl(file: IO[bytes], heading: Heading, passages: Iterable[Passage]) -> list[str]:
+    """Its entries have no dates, so that the same music gives the same file."""
+    score = ZipInfo("score.musicxml")
+    score.compress_type = ZIP_DEFLATED
+    files = element("rootfiles", element("rootfile", **{"full-path": score.filename}))
+    with ZipFile(file, "w") as archive:
+        archive.writestr(ZipInfo("mimetype"), "application/vnd.recordare.musicxml")
+        container = _DECLARATION + lines([element("container", files)])
+        archive.writestr(ZipInfo("META-INF/container.xml"), container)
+        with archive.open(score, "w") as entry:
+            return write_musicxml(entry, heading, passages)
+
+
+def _score(title: str, parts: list[Part], measures: Sequence[Measure]) -> Iterator[str]:
+    ids = {f"P{number}": part for number, part in enumerate(parts, 1)}
+    yield _DECLARATION + _OPENING
+    yield lines(
+        [
+            element("work", element("work-title", title)),
+            element("identification", element("encoding", element("software", "Perform"))),
+            element("part-list", *(_listed(*each) for each in ids.items())),
+        ]
+    )
+    for name, part in ids.items():
+        yield f'<part id="{name}">\n'
+        yield from _measures(name, part, measures)
+        yield "</part>\n"
+    yield "</score-partwise>\n"
+
+
+def _listed(name: str, part: Part) -> Element:
+    """A part's instruments. MusicXML counts programs and drums from 1."""
+    voice, program = part.voice, part.voice.program or 0
+    sounds = {
+        drum_id(name, drum): (drum_name(drum), [element("midi-unpitched", drum + 1)])
+        for drum in part.drums
+    } or {f"{name}-I1": (instrument_name(program), [])}
+    midi = element("midi-channel", voice.channel), element("midi-program", program + 1)
+    return element(
+        "score-part",
+        element("part-name", voice.name),
+        element("part-abbreviation", voice.name if len(voice.name) < 9 else f"{voice.name[:6]}."),
+        *(
+            element("score-instrument", element("instrument-name", called.title()), id=each)
+            for each, (called, _) in sounds.items()
+        ),
+        *(element("midi-instrument", *midi, *drum, id=each) for each, (_, drum) in sounds.items()),
+        id=name,
+    )
+
+
+def _measures(name: str, part: Part, measures: Sequence[Measure]) -> Iterator[str]:
+    tones = (tone for staff in part.staves for layer in staff.layers for tone in layer)
+    step = gcd(FINEST, *(time for tone in tones for time in (tone.start, tone.end)))
+    scribe = Scribe(name, step, bool(part.drums))
+    waiting = deque(sorted(part.directions, key=attrgetter("time")))
+    staves = zip(*(bars_of(staff, measures) for staff in part.staves), strict=True)
+    before = None
+    for number, (measure, bars) in enumerate(zip(measures, staves, strict=True), 1):
+        yield f'<measure number="{number}">\n'
+        if before is None:
+            yield scribe.attributes(measure.key, measure.meter, [each.clef for each in part.staves])
+        else:
+            key = measure.key if measure.key.signature() != before.key.signature() else None
+            yield scribe.attributes(
+                key, measure.meter if measure.meter != before.meter else None, []
+            )
+        layers = [(staff, symbols) for staff, bar in enumerate(bars) for symbols in bar]
+        for index, (staff, symbols) in enumerate(layers):
+            text, time = [scribe.backup(measure.end - measure.start)] * bool(index), measure.start
+            for symbol in symbols:
+                while waiting and waiting[0].time < time + symbol.length:
+                    direction = waiting.popleft()
+                    text.append(scribe.direction(direction, measure.meter, direction.time - time))
+                text.append(scribe.symbols[symbol, staff])
+                time += symbol.length
+            yield "".join(text)
+        yield lines([_LAST_BARLINE] * (number == len(measures))) + "</measure>\n"
+        before = measure

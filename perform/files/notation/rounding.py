@@ -1,0 +1,102 @@
+"""Moves the notes that notation cannot hold to the nearest places that it can."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+
+from perform.files.notation.spans import Span, bar_span
+from perform.files.notation.tones import Measure, Tone
+from perform.files.notation.tuplets import tuplets_in
+from perform.music.beat import TICKS_PER_BEAT
+
+_BEAT = TICKS_PER_BEAT
+# Each grid's step, and how much nearer to the notes it must be to beat the sixteenths.
+_GRIDS = {_BEAT // 4: 0, _BEAT // 3: _BEAT // 40, _BEAT // 6: _BEAT // 28, _BEAT // 8: _BEAT // 24}
+_TOGETHER = _BEAT // 14  # notes this close were meant as a chord
+_PLAYED = 0.2  # a voice with this share of odd notes has the others only by luck
+
+
+class Pulses:
+    """All the pulses of a piece. Each is rounded on a grid of its own."""
+
+    def __init__(self, measures: Sequence[Measure]) -> None:
+        meters = {each.meter for each in measures}
+        starts = {meter: [pulse.start for pulse in bar_span(meter).pulses] for meter in meters}
+        self._edges = [each.start + start for each in measures for start in starts[each.meter]]
+        self._edges.append(measures[-1].end)
+
+    def around(self, time: int) -> tuple[int, int]:
+        after = bisect_right(self._edges, time, hi=len(self._edges) - 1)
+        return self._edges[after - 1], self._edges[after]
+
+    def _holds(self, time: int) -> bool:
+        start, end = self.around(time)
+        return _is_writable(end - start, (time - start,))
+
+    def tidied(self, tones: list[Tone]) -> list[Tone]:
+        """A voice as it was meant, if it was played by hand; otherwise as it is."""
+        odd = sum(not (self._holds(each.start) and self._holds(each.end)) for each in tones)
+        return self.rounded(_meant(tones), always=True) if odd > _PLAYED * len(tones) else tones
+
+    def rounded(self, tones: list[Tone], always: bool = False) -> list[Tone]:
+        """With a grid for each pulse that needs one. No note is lost, however short."""
+        times, onsets = defaultdict(set), {each.start for each in tones}
+        for time in onsets.union(each.end for each in tones):
+            times[self.around(time)].add(time)
+        places: set[int] = set()
+        moves = {}
+        for (start, end), inside in times.items():
+            cuts = tuple(sorted(time - start for time in inside))
+            if not always and _is_writable(end - start, cuts):
+                places.update(inside, (start, end))
+                continue
+            step = _best_step(end - start, [time - start for time in inside & onsets])
+            places.update(range(start, end + 1, step))
+            moves |= {start + cut: start + _nearest(cut, step) for cut in cuts}
+        if not moves:
+            return tones
+        allowed = sorted(places.union(self.around(time)[1] for time in moves.values()))
+        moved = []
+        for each in tones:
+            start = min(moves.get(each.start, each.start), allowed[-2])
+            shortest = allowed[bisect_right(allowed, start)]
+            end = moves.get(each.end, each.end)
+            moved.append(each._replace(start=start, end=end if end > start else shortest))
+        return sorted(moved)
+
+
+@lru_cache(maxsize=4096)
+def _is_writable(length: int, cuts: tuple[int, ...]) -> bool:
+    return tuplets_in(Span(0, length), cuts) is not None
+
+
+def _nearest(time: int, step: int) -> int:
+    return (time + step // 2) // step * step
+
+
+def _best_step(length: int, onsets: list[int]) -> int:
+    def misfit(step: int) -> int:
+        places = [_nearest(onset, step) for onset in onsets]
+        moved = sum(abs(onset - place) for onset, place in zip(onsets, places, strict=True))
+        return moved + _GRIDS[step] * len(onsets) + _BEAT * (len(places) - len(set(places)))
+
+    return min((step for step in _GRIDS if length % step == 0), key=misfit, default=length)
+
+
+def _meant(tones: list[Tone]) -> list[Tone]:
+    """Chords start together, and a note that ends near a later one's start ends there."""
+    onsets, chord_of = [tones[0].start], {}
+    for each in tones:
+        if each.start - onsets[-1] > _TOGETHER:
+            onsets.append(each.start)
+        chord_of[each.start] = onsets[-1]
+    meant = []
+    for each in tones:
+        start = chord_of[each.start]
+        after = bisect_left(onsets, each.end)
+        near = [onset for onset in onsets[after - 1 : after + 1] if onset > start]
+        end = min(near, key=lambda onset: abs(onset - each.end), default=each.end)
+        is_near = abs(end - each.end) <= min(max(each.end - start, _BEAT // 4), _BEAT // 2)
+        meant.append(each._replace(start=start, end=end if is_near else each.end))
+    return meant

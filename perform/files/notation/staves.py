@@ -1,0 +1,71 @@
+"""Chooses a voice's clef, or two staves where one would need too many ledger lines."""
+
+from collections import Counter
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+from perform.files.notation.tones import Tone
+from perform.music.general_midi import PROGRAMS
+from perform.music.pitch import MIDDLE_C
+
+
+class Clef(NamedTuple):
+    sign: str
+    line: int
+    octaves: int
+    middle: int  # the pitch on the middle line
+
+
+TREBLE, BASS, ALTO = Clef("G", 2, 0, 71), Clef("F", 4, 0, 50), Clef("C", 3, 0, 60)
+TENOR, HIGH, LOW = Clef("G", 2, -1, 59), Clef("G", 2, 1, 83), Clef("F", 4, -1, 38)
+PERCUSSION = Clef("percussion", 2, 0, 71)
+
+
+def _programs(first: str, last: str) -> range:
+    return range(PROGRAMS[first], PROGRAMS[last] + 1)
+
+
+_CUSTOMARY = {
+    PROGRAMS["viola"]: ALTO,
+    PROGRAMS["contrabass"]: LOW,
+    PROGRAMS["tenor-sax"]: TENOR,
+    **dict.fromkeys(_programs("acoustic-guitar-nylon", "guitar-harmonics"), TENOR),
+    **dict.fromkeys(_programs("acoustic-bass", "synth-bass-2"), LOW),
+}
+_KEYBOARDS = {*_programs("piano", "clavinet"), *_programs("hammond", "accordion"), PROGRAMS["harp"]}
+
+# In semitones from the middle line.
+_ONE_LEDGER_LINE, _FOUR_LEDGER_LINES = 11, 20
+_A_HAND = 12
+
+
+def staves_of(tones: list[Tone], name: str, program: int | None) -> list[tuple[Clef, list[Tone]]]:
+    counts = Counter(tone.pitch for tone in tones)
+
+    def beyond(clef: Clef, reach: int) -> float:
+        """How far the notes lie outside a reach, on average."""
+        outside = (max(0, abs(pitch - clef.middle) - reach) * n for pitch, n in counts.items())
+        return sum(outside) / max(1, len(tones))
+
+    handicaps = {TREBLE: 0.0, BASS: 0.0, HIGH: 1.5, LOW: 1.5}
+    if customary := TENOR if name.casefold() == "tenor" else _CUSTOMARY.get(program or 0):
+        handicaps[customary] = -1
+    clef = min(handicaps, key=lambda each: handicaps[each] + beyond(each, _ONE_LEDGER_LINE))
+    is_keyboard = (program or 0) in _KEYBOARDS
+    is_wide = beyond(clef, _FOUR_LEDGER_LINES - 5 * is_keyboard) > 0.05
+    upper, lower = _hands(tones) if is_wide else (tones, [])
+    return [(TREBLE, upper), (BASS, lower)] if upper and lower else [(clef, tones)]
+
+
+def _hands(tones: list[Tone]) -> tuple[list[Tone], list[Tone]]:
+    """They part at middle C, but a chord that one hand can hold stays whole."""
+    upper: list[Tone] = []
+    lower: list[Tone] = []
+    for _, group in groupby(tones, attrgetter("start", "end")):
+        chord = list(group)
+        bottom, top = chord[0].pitch, chord[-1].pitch
+        for tone in chord:
+            height = (bottom + top) / 2 if top - bottom < _A_HAND else tone.pitch
+            (upper if height >= MIDDLE_C else lower).append(tone)
+    return upper, lower

@@ -1,0 +1,104 @@
+"""Cuts a staff's layers into bars of symbols: chords and rests, with their ties and accidentals."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+from perform.files.notation.parts import Staff
+from perform.files.notation.rhythm import Value, slots_of
+from perform.files.notation.spelling import letter_and_accidental
+from perform.files.notation.staves import PERCUSSION
+from perform.files.notation.tones import Measure, Tone
+
+_TIES = {(False, True): "start", (True, True): "continue", (True, False): "stop"}
+
+
+class Head(NamedTuple):
+    pitch: int
+    fifths: int
+    tie: str | None
+    shows_accidental: bool
+
+
+class Symbol(NamedTuple):
+    """With no heads it is a rest, and with no value too, a whole bar's."""
+
+    heads: tuple[Head, ...]
+    value: Value | None
+    length: int
+    layer: int = 0
+    stem: str | None = None
+    is_staccato: bool = False
+    is_accented: bool = False
+
+
+class _Chord(NamedTuple):
+    start: int
+    layer: int
+    end: int
+    value: Value
+    tones: list[Tone]
+
+
+def bars_of(staff: Staff, measures: Sequence[Measure]) -> Iterator[list[list[Symbol]]]:
+    """For each bar, the symbols of each layer that sounds in it."""
+    are_drums = staff.clef == PERCUSSION
+    sounding = [_sounding(layer, (each[:2] for each in measures)) for layer in staff.layers]
+    for measure, *layers in zip(measures, *sounding, strict=True):
+        symbols: dict[int, list[Symbol]] = {n: [] for n, tones in enumerate(layers) if tones}
+        chords = sorted(each for n in symbols for each in _chords(layers[n], n, measure))
+        accidentals = _Accidentals(measure.key.signature()[0])
+        for start, layer, end, value, tones in chords:
+            heads = tuple(accidentals.head(tone, start, end) for tone in tones)
+            struck = [tone for tone in tones if tone.start == start]
+            symbols[layer].append(
+                Symbol(
+                    heads,
+                    value,
+                    end - start,
+                    layer,
+                    ("up", "down")[layer % 2] if are_drums or len(symbols) > 1 else None,
+                    any(tone.is_staccato and tone.end == end for tone in struck),
+                    any(tone.is_accented for tone in struck),
+                )
+            )
+        yield list(symbols.values()) or [[Symbol((), None, measure.end - measure.start)]]
+
+
+def _sounding(layer: list[Tone], spans: Iterable[tuple[int, int]]) -> Iterator[list[Tone]]:
+    """The notes that are heard in each of some spans in a row."""
+    waiting, held = layer[::-1], list[Tone]()
+    for start, end in spans:
+        held = [tone for tone in held if tone.end > start]
+        while waiting and waiting[-1].start < end:
+            held.append(waiting.pop())
+        yield held
+
+
+def _chords(tones: list[Tone], layer: int, measure: Measure) -> Iterator[_Chord]:
+    first, last = measure.start, measure.end
+    times = (time for tone in tones for time in (tone.start, tone.end) if first < time < last)
+    cuts = sorted({first, last, *times})
+    sounding = [sorted(held, key=attrgetter("pitch")) for held in _sounding(tones, pairwise(cuts))]
+    within, rests = tuple(cut - first for cut in cuts), tuple(not held for held in sounding)
+    for start, end, stretch, value in slots_of(measure.meter, within, rests):
+        yield _Chord(first + start, layer, first + end, value, sounding[stretch])
+
+
+class _Accidentals:
+    """What is in force on each line and space, as one bar is read."""
+
+    def __init__(self, sharps: int) -> None:
+        self._signature = dict(map(letter_and_accidental, range(sharps - 1, sharps + 6)))
+        self._in_force: dict[int, int | None] = {}
+
+    def head(self, tone: Tone, start: int, end: int) -> Head:
+        letter, accidental = letter_and_accidental(tone.fifths)
+        line, is_held = tone.pitch - accidental, tone.start < start
+        differs = accidental != self._in_force.get(line, self._signature[letter])
+        if differs:
+            # One that is tied over the barline is not shown, so the next note has to say.
+            self._in_force[line] = None if is_held else accidental
+        tie = _TIES.get((is_held, tone.end > end))
+        return Head(tone.pitch, tone.fifths, tie, differs and not is_held)

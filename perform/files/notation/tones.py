@@ -1,0 +1,90 @@
+"""Gathers what a score shows of a piece: notes at their written lengths, and bars that add up."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+from perform.errors import PerformError
+from perform.files.barlines import bars_until
+from perform.music.beat import TICKS_PER_BEAT, Ticks, to_beats
+from perform.music.key import Key
+from perform.music.score import STRAIGHT, Change, Heading, Meter, Passage
+
+MOST_NOTES, MOST_BARS = 200_000, 10_000
+
+_STACCATO = Fraction(1, 2)
+_SIXTEENTH = TICKS_PER_BEAT // 4
+
+
+class Tone(NamedTuple):
+    start: int
+    end: int
+    pitch: int
+    velocity: int
+    is_staccato: bool = False
+    is_accented: bool = False
+    fifths: int = 0  # its spelling, in fifths above C
+
+
+class Measure(NamedTuple):
+    start: int
+    end: int
+    meter: Meter
+    key: Key
+
+
+class Material(NamedTuple):
+    tones: list[list[Tone]]  # by voice, in time order
+    changes: list[Change]
+    swung: dict[int, bool]  # from each time on
+    measures: list[Measure]
+
+
+def too_long(most: str) -> PerformError:
+    return PerformError(f"a score holds up to {most}: take the opening with --bars")
+
+
+def gather(heading: Heading, passages: Iterable[Passage]) -> Material:
+    voices: list[list[Tone]] = [[] for _ in heading.voices]
+    changes: list[Change] = []
+    swung, is_swung = {}, False
+    end: Ticks = 0
+    for passage in passages:
+        any_earlier = any(voices)
+        for start, voice, pitch, length, velocity, _, legato in passage.events:
+            end = max(end, start + length)
+            written = length * legato.denominator // legato.numerator
+            is_staccato = length < written <= TICKS_PER_BEAT and legato <= _STACCATO
+            first = int(start)
+            voices[voice].append(Tone(first, first + max(1, written), pitch, velocity, is_staccato))
+        if passage.events and is_swung != (passage.swing != STRAIGHT):
+            is_swung = swung[int(passage.events[0][0]) if any_earlier else 0] = not is_swung
+        changes += passage.changes
+        end = max(end, passage.end)
+        if sum(map(len, voices)) > MOST_NOTES:
+            raise too_long(f"{MOST_NOTES:,} notes")
+    measures = _measures(heading, end)
+    last = measures[-1].end  # a note that was cut short at the end may be written longer than that
+    for tones in voices:
+        tones[:] = sorted(each if each.end <= last else each._replace(end=last) for each in tones)
+    return Material(voices, changes, swung, measures)
+
+
+def _measures(heading: Heading, end: Ticks) -> list[Measure]:
+    """A bar that a new section cuts short gets a meter of its own."""
+    later = (
+        each._replace(start=round(each.start / _SIXTEENTH) * _SIXTEENTH) for each in heading.later
+    )
+    measures = []
+    for start, stop, (_, meter, key) in islice(
+        bars_until(replace(heading, later=tuple(later)), end), MOST_BARS + 1
+    ):
+        if stop - start != meter.bar:
+            beats = to_beats(stop - start)
+            meter = Meter(beats.numerator, 4 * beats.denominator)
+        measures.append(Measure(int(start), int(stop), meter, key))
+    if len(measures) > MOST_BARS:
+        raise too_long(f"{MOST_BARS:,} bars")
+    return measures
