@@ -1,7 +1,7 @@
 """All the strands end to end, spelled so that a figure reads the same at any pitch or speed.
 
 Each note and rest is a cell of three numbers: what it is, how the length and loudness change on
-the way to the next cell, and the interval to that. A passage is its cells less the last two numbers.
+the way to the next cell, and the interval to that. A passage leaves off its last two numbers.
 """
 
 from bisect import bisect_left
@@ -13,6 +13,7 @@ from math import gcd, lcm
 
 import numpy as np
 
+from perform.models.induction.exact.bars import Bars
 from perform.models.induction.exact.strands import Event, Strand
 from perform.models.sequence import Ints
 from perform.music.pitch import MIDDLE_C
@@ -22,18 +23,21 @@ _NUMBER = np.dtype(">u4")
 _CELL, _TAIL = WIDTH * _NUMBER.itemsize, (WIDTH - 1) * _NUMBER.itemsize
 _SORTED_BY = 24 * _CELL
 _WIDEST = 1024  # added to each interval, so that none is below 0
-_MOST_OPENINGS = 12  # on either side of a passage in the index
+_SHORTEST_OPENING, _MOST_OPENINGS = (
+    4,
+    12,
+)  # events; and places on either side of a passage in the index
 _SEAM = Event((), Fraction(0), 0)
 
 
 class Fabric:
     """A place is the number of an event. No passage crosses the seam between two strands."""
 
-    def __init__(self, strands: Sequence[Strand]) -> None:
+    def __init__(self, strands: Sequence[Strand], bars: Bars) -> None:
         self.events: list[Event] = []
         self.beats: list[Fraction] = []
         self.spans: list[tuple[int, int]] = []
-        for _, events in strands:
+        for _, events, _ in strands:
             self.spans.append((len(self.events), len(self.events) + len(events)))
             self.events += [*events, _SEAM]
             self.beats += accumulate((event.length for event in events), initial=Fraction(0))
@@ -41,6 +45,8 @@ class Fabric:
         self.ticks = [
             event.length.numerator * grid // event.length.denominator for event in self.events
         ]
+        self.onsets = [beat.numerator * grid // beat.denominator for beat in self.beats]
+        self.bar_numbers, self.weakness = zip(*bars.placed(self.beats), strict=True)
         self.first_cells = [0, *accumulate(len(event.pitches) or 1 for event in self.events)]
 
         self._numbers: dict[Hashable, int] = defaultdict(count(1).__next__)
@@ -50,6 +56,10 @@ class Fabric:
         self._text = self.spelled(everything, np.array([self.pitches]))[0]
         starts = [(self._at(place, _SORTED_BY), place) for place in everything]
         self._index, self._places = zip(*sorted(starts), strict=True)
+
+    def first_note(self, place: int) -> int:
+        """The place itself, or after a rest the next one."""
+        return place if self.events[place].pitches else place + 1
 
     def frame_of(self, places: range) -> Ints:
         """The first two numbers of each cell. `places` may run backwards."""
@@ -78,31 +88,33 @@ class Fabric:
         rows, size = cells.tobytes(), pitches.shape[1] * _CELL
         return [rows[start : start + size - _TAIL] for start in range(0, len(rows), size)]
 
-    def ends_of(self, places: range) -> list[int]:
-        """How long the spelling of the passage is after each of its events."""
-        cells = accumulate(len(self.events[place].pitches) or 1 for place in places)
-        return [each * _CELL - _TAIL for each in cells]
-
-    def find(self, passage: bytes, ends: Sequence[int], least: int) -> Iterator[tuple[int, int]]:
-        """Where the passage comes, or `least` events of it or more; and how many come there."""
-        low, high = self._range(passage[: ends[least - 1]])
+    def find(self, passage: bytes, places: range) -> Iterator[tuple[int, int]]:
+        """Where a form of the events at `places` comes, or a fair part of it; and how many come."""
+        least = min(len(places), max(_SHORTEST_OPENING, len(places) // 3))
+        low, high = self._range(passage[: self._extent(places, least)])
         if low == high:
             return
         first, last = self._range(passage)
-        for place in self._places[
-            max(low, first - _MOST_OPENINGS) : min(high, last + _MOST_OPENINGS)
-        ]:
-            start = self.first_cells[place] * _CELL
-            if self._text.startswith(passage, start):
-                yield place, len(ends)
-                continue
-            shared = bisect_left(
-                ends,
-                True,
-                key=lambda end: not self._text.startswith(passage[:end], start),
-            )
-            if shared >= least:
+        near = slice(max(low, first - _MOST_OPENINGS), min(high, last + _MOST_OPENINGS))
+        for place in self._places[near]:
+            if (shared := self._shared(passage, places, place)) >= least:
                 yield place, shared
+
+    def _shared(self, passage: bytes, places: range, place: int) -> int:
+        text, start = self._text, self.first_cells[place] * _CELL
+
+        def differs(events: int) -> bool:
+            return not text.startswith(passage[: self._extent(places, events)], start)
+
+        if text.startswith(passage, start):
+            return len(places)
+        return bisect_left(range(1, len(places)), True, key=differs)
+
+    def _extent(self, places: range, events: int) -> int:
+        """How many bytes spell the first few of them."""
+        start = places.start + (places.step < 0)
+        cells = self.first_cells[start + events * places.step] - self.first_cells[start]
+        return abs(cells) * _CELL - _TAIL
 
     def _range(self, passage: bytes) -> tuple[int, int]:
         opening = passage[:_SORTED_BY]

@@ -1,8 +1,10 @@
-"""Chooses the key to write a piece in. What `transpose` and `invert` can find depends on it."""
+"""Chooses the key and the octaves to write in. What the operators can find depends on them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from statistics import fmean
 
+from perform.models.induction.exact.bars import Bars
 from perform.models.induction.exact.fabric import Fabric
 from perform.models.induction.exact.motifs import Matcher
 from perform.models.induction.exact.prices import Prices
@@ -14,14 +16,15 @@ from perform.music.pitch import note_name, read_note
 _EVENTS_TRIED, _MOST_RIVALS = 240, 3
 _STRAYS, _ATONAL = 0.01, 0.3  # shares of the notes outside a scale
 _WORTH_A_CHANGE = 0.95
+_MIDDLE, _LEEWAY = 6, 10  # semitones: above the tonic, and from there before an octave is said
 
 
-def key_for(strands: Sequence[Strand], given: Key) -> Key:
+def key_for(strands: Sequence[Strand], bars: Bars, given: Key) -> Key:
     """The given key, unless a scale that fits the notes more closely makes the opening shorter."""
     classes = Counter(
         pitch % 12
-        for _, events in strands
-        for event in events
+        for strand in strands
+        for event in strand.events
         for pitch in event.pitches
         if not event.is_drum
     )
@@ -45,7 +48,7 @@ def key_for(strands: Sequence[Strand], given: Key) -> Key:
     if not rivals:
         return given
     share = max(1, _EVENTS_TRIED // min(len(strands), 4))
-    opening = Fabric([Strand(part, events[:share]) for part, events in strands[:4]])
+    opening = Fabric([each._replace(events=each.events[:share]) for each in strands[:4]], bars)
 
     def price(key: Key) -> float:
         matcher = Matcher(opening, key, Prices())
@@ -54,3 +57,23 @@ def key_for(strands: Sequence[Strand], given: Key) -> Key:
         return favour * total_price(search(matcher), matcher)
 
     return min([*rivals, given], key=price)
+
+
+def in_home_octaves(strands: Sequence[Strand], key: Key) -> Iterator[Strand]:
+    """Each strand moved to lie near the first, and that near the degrees that need no marks."""
+    middle = None
+    for strand in strands:
+        pitches = [pitch for event in strand.events for pitch in event.pitches]
+        if strand.events[-1].is_drum:
+            yield strand
+            continue
+        above = fmean(pitches) - (key.tonic.semitone + _MIDDLE if middle is None else middle)
+        octaves = round(above / 12) if abs(above) > _LEEWAY else 0
+        if not 0 <= min(pitches) - 12 * octaves <= max(pitches) - 12 * octaves <= 127:
+            octaves = 0
+        middle = fmean(pitches) - 12 * octaves if middle is None else middle
+        events = [
+            event._replace(pitches=tuple(pitch - 12 * octaves for pitch in event.pitches))
+            for event in strand.events
+        ]
+        yield Strand(strand.part, events, octaves)

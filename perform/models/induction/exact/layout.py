@@ -1,9 +1,7 @@
 """Sets out a grammar for reading: from the whole down to the motifs, in lines that follow bars."""
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 from perform.derive.marks import DEFAULT_VELOCITY
 from perform.models.induction.exact.fabric import Fabric
@@ -13,6 +11,7 @@ from perform.models.induction.exact.notation import Scribe, bracketed
 from perform.models.induction.exact.parsing import Body, Item
 from perform.models.induction.exact.prices import WORD
 from perform.models.induction.exact.strands import Strand
+from perform.models.induction.exact.tidying import uses_in
 from perform.models.induction.heading import heading_text, named_voices, rule_names
 from perform.models.induction.spelling import DRUM_WORDS
 from perform.music.beat import to_beats
@@ -20,8 +19,8 @@ from perform.music.key import Key
 from perform.music.score import Heading
 from perform.music.work import Work
 
-_FULL_LINE = 8  # items: a line that has so many ends at the next barline
-_LONGEST_LINE = 24
+_FULL_LINE = 7  # words: a line that has so many ends at the next barline
+_LONGEST_LINE = 20
 _LINES_A_BAR_NUMBER = 4
 
 
@@ -36,22 +35,24 @@ class Layout:
     ) -> None:
         self._work, self._fabric, self._strands = work, fabric, strands
         self._heading = Heading(work.title, named_voices(work.parts), work.tempo, work.meter, key)
-        self._bar = to_beats(work.meter.bar)
-        self._barlines = work.barlines or (Fraction(0),)
         self._bodies = bodies[: len(strands)]
         self._motifs = {body.motif: body for body in bodies if body.motif}
-        wishes = motif_names(fabric, strands, bodies, self._bar)
+        unnamed = _only_repeated(bodies)
+        wishes = motif_names(fabric, strands, bodies, to_beats(work.meter.bar), unnamed)
         names = rule_names(["Piece", *wishes.values(), *self._strand_names()])
+        self._named = dict(zip(wishes, names[1:], strict=False))
         self._names = names[1 + len(wishes) :]
         legatos = Counter(event.legato for event in fabric.events if event.pitches)
-        named: dict[Motif, str] = dict(zip(wishes, names[1:], strict=False))
-        self._scribe = Scribe(fabric, key, named, legatos.most_common(1)[0][0])
+        words = dict(self._named)
+        self._scribe = Scribe(fabric, key, words, legatos.most_common(1)[0][0])
+        for motif, body in reversed(self._motifs.items()):
+            if motif in unnamed:
+                words[motif] = bracketed(self._scribe.text(body, body.items, self._level(motif)))
 
     def text(self) -> str:
         rules = [*self._piece()]
-        for motif, name in self._scribe.names.items():
-            velocity = self._fabric.events[motif.start].velocity
-            rules.append(self._rule(name, self._motifs[motif], velocity))
+        for motif, name in self._named.items():
+            rules.append(self._rule(name, self._motifs[motif], self._level(motif)))
         # Rules of one line stand together.
         spaced = [f"\n{rule}\n\n" if "\n" in rule else f"{rule}\n" for rule in rules[1:]]
         whole = "".join([heading_text(self._heading), "\n", rules[0], "\n\n", *spaced])
@@ -67,6 +68,7 @@ class Layout:
             is_named = len(voices) > 1 or strand.events[-1].is_drum
             operators = [f"voice({voices[strand.part].name})"] * is_named + legato
             operators += [f"velocity({velocity})"] * (velocity != DEFAULT_VELOCITY)
+            operators += [f"octave({strand.octaves})"] * (strand.octaves != 0)
             if len(self._strands) == 1 and not operators:
                 yield self._rule("Piece", body, velocity)
                 return
@@ -79,9 +81,12 @@ class Layout:
         yield "Piece -> " + "\n       & ".join(sides)
         yield from rules
 
+    def _level(self, motif: Motif) -> int:
+        return self._fabric.events[self._fabric.first_note(motif.start)].velocity
+
     def _strand_names(self) -> Iterator[str]:
         layers: dict[int, int] = defaultdict(int)
-        for part, events in self._strands:
+        for part, events, _ in self._strands:
             name = self._heading.voices[part].name
             if events[-1].is_drum:
                 yield f"{DRUM_WORDS[events[-1].pitches[0]]} line"
@@ -93,15 +98,16 @@ class Layout:
         lines, indent = [], " " * len(f"{name} -> ")
         for number, items in enumerate(self._lines(body)):
             if number and not number % _LINES_A_BAR_NUMBER and not body.motif:
-                lines.append(f"{indent}# bar {self._bar_at(items[0].start)}")
+                lines.append(f"{indent}# bar {self._fabric.bar_numbers[items[0].start]}")
             lines.append(indent + self._scribe.text(body, items, velocity))
         return f"{name} -> " + "\n".join(lines).lstrip()
 
     def _lines(self, body: Body) -> Iterator[list[Item]]:
         """A line ends before the first item to start in a new bar."""
+        bars = self._fabric.bar_numbers
         line: list[Item] = []
         for item in body.items:
-            is_new_bar = line and self._bar_at(item.start) > self._bar_at(line[-1].start)
+            is_new_bar = line and bars[item.start] > bars[line[-1].start]
             weight = sum(each.price for each in line) / WORD
             if (is_new_bar and weight >= _FULL_LINE) or weight >= _LONGEST_LINE:
                 yield line
@@ -109,8 +115,12 @@ class Layout:
             line.append(item)
         yield line
 
-    def _bar_at(self, place: int) -> int:
-        """A pickup is bar 0."""
-        beat, barlines = self._fabric.beats[place], self._barlines
-        beyond = max(0, (beat - barlines[-1]) // self._bar)
-        return bisect_right(barlines, beat) + beyond - (barlines[0] < 0)
+
+def _only_repeated(bodies: Sequence[Body]) -> set[Motif]:
+    """Short motifs whose one use is to be repeated. They read better in place than by name."""
+    uses = uses_in(bodies)
+    return {
+        body.motif
+        for body in bodies
+        if body.motif and len(uses[body.motif]) == 1 and body.price <= _FULL_LINE * WORD
+    }

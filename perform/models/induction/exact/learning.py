@@ -9,12 +9,13 @@ from typing import NamedTuple
 from perform.errors import PerformError
 from perform.language.parse import LONGEST_TEXT
 from perform.models.grid import work_on_grid
+from perform.models.induction.exact.bars import Bars
 from perform.models.induction.exact.fabric import Fabric
-from perform.models.induction.exact.keys import key_for
+from perform.models.induction.exact.keys import in_home_octaves, key_for
 from perform.models.induction.exact.layout import Layout
 from perform.models.induction.exact.motifs import Matcher
 from perform.models.induction.exact.prices import Prices
-from perform.models.induction.exact.search import MOST_ROUNDS, search
+from perform.models.induction.exact.search import search
 from perform.models.induction.exact.strands import comb
 from perform.music.beat import to_beats
 from perform.music.general_midi import DRUM_CHANNEL
@@ -50,11 +51,11 @@ def exact_grammar(
     if not work.notes:
         raise PerformError(f"{title} has no notes to learn from")
     strands, levelled = comb(work)
-    key, fabric = key_for(strands, work.key), Fabric(strands)
-    bodies = search(
-        Matcher(fabric, key, prices or Prices()),
-        progress and (lambda done: progress(done, MOST_ROUNDS, "looking for motifs")),
-    )
+    bars = Bars.of(work)
+    key = key_for(strands, bars, work.key)
+    strands = list(in_home_octaves(strands, key))
+    fabric = Fabric(strands, bars)
+    bodies = search(Matcher(fabric, key, prices or Prices()), progress)
     text = Layout(work, key, strands, fabric, bodies).text()
     if len(text) > LONGEST_TEXT:
         raise PerformError(

@@ -14,7 +14,7 @@ from perform.models.induction.spelling import Degree, degree_of, pitch_of
 from perform.models.sequence import Flags, Ints
 from perform.music.key import Key
 
-_SHORTEST_OPENING = 4
+_FEWEST_TO_INVERT, _FEWEST_TO_REVERSE = 4, 5  # with fewer notes, a likeness is only luck
 _SHIFTS = (0, -5, 5, 2, -2, -3, 3, 4, -4, -1, 1, 6)  # to the nearest keys first
 _PITCHES = [*range(128 + 6), *range(-6, 0)]  # so that a pitch below 0 is its own index too
 
@@ -45,6 +45,9 @@ class Match(NamedTuple):
         """In a rule that is itself written `shift` semitones lower."""
         return self.forms.starting_on(self.pitch - shift, strict)
 
+    def price(self, shift: int, strict: bool) -> int:
+        return self.surcharge + self.variation(shift, strict).price
+
 
 class Matcher:
     def __init__(self, fabric: Fabric, key: Key, prices: Prices) -> None:
@@ -55,7 +58,7 @@ class Matcher:
 
     def motifs_at(self, start: int, size: int) -> list[Motif]:
         """The passage as it is in the key, and as it is in a key that suits it better."""
-        pitches = self.fabric.pitches_of(range(start, start + size))
+        pitches = self.fabric.pitches_of(range(self.fabric.first_note(start), start + size))
         accidentals = self._foreign[pitches - np.array(_SHIFTS)[:, None]].sum(axis=1)
         best = _SHIFTS[accidentals.argmin()] if self.prices.shift < IMPOSSIBLE else 0
         return [self._motif(start, size, shift) for shift in sorted({0, best}, key=abs)]
@@ -63,39 +66,46 @@ class Matcher:
     def _motif(self, start: int, size: int, shift: int) -> Motif:
         if (start, size, shift) not in self._known:
             motif = self._known[start, size, shift] = Motif(start, size, shift)
-            places = range(start, start + size)
-            motif.matches += self._matches(motif, places)
-            if size > 2 and self.fabric.events[places[-1]].pitches:
-                motif.matches += self._matches(motif, places[::-1])
+            events = self.fabric.events[start : start + size]
+            notes = sum(bool(event.pitches) for event in events)
+            places = range(self.fabric.first_note(start), start + size)
+            can_invert = notes >= _FEWEST_TO_INVERT and not self.fabric.events[places[0]].is_drum
+            can_reverse = notes >= _FEWEST_TO_REVERSE and events[0].pitches and events[-1].pitches
+            for way in [places, places[::-1]] if can_reverse else [places]:
+                for passage, forms in self._forms(motif, way, can_invert).items():
+                    motif.matches += self._matches(motif, way, passage, forms)
         return self._known[start, size, shift]
 
-    def _matches(self, motif: Motif, places: range) -> Iterator[Match]:
-        fabric, prices, size = self.fabric, self.prices, motif.size
-        ends = fabric.ends_of(places)
-        least = min(size, max(_SHORTEST_OPENING, size // 3))
-        for passage, forms in self._forms(motif, places).items():
-            found = dict(fabric.find(passage, ends, least))
-            times: dict[int, int] = {}
-            for start in sorted(found, reverse=True):
-                shared = found[start]
-                surcharge = prices.use + prices.truncate * (shared < size)
-                surcharge += prices.augment * (fabric.ticks[start] != fabric.ticks[places[0]])
-                pitch, stop = fabric.pitches[fabric.first_cells[start]], start + shared
-                yield Match(motif, start, stop, shared, pitch, forms, surcharge)
-                if shared == size:
-                    again = stop in times and fabric.events[stop] == fabric.events[start]
-                    times[start] = times[stop] + 1 if again else 1
-                    # The last time round may be the start of something else.
-                    for count in range(max(2, times[start] - 1), times[start] + 1):
-                        stop = start + count * size
-                        yield Match(
-                            motif, start, stop, size, pitch, forms, surcharge + prices.repeat
-                        )
+    def _matches(
+        self, motif: Motif, places: range, passage: bytes, forms: Forms
+    ) -> Iterator[Match]:
+        """`places` and `passage` are the motif from its first note, past any rest that opens it."""
+        fabric, prices, rests = self.fabric, self.prices, motif.size - len(places)
+        events, ticks, weakness = fabric.events, fabric.ticks, fabric.weakness
+        times: dict[int, int] = {}
+        for note, shared in sorted(fabric.find(passage, places), reverse=True):
+            start, size = note - rests, shared + rests
+            if rests and (
+                events[start].pitches
+                or ticks[start] * ticks[places[0]] != ticks[note] * ticks[motif.start]
+            ):
+                continue
+            price = prices.use + prices.truncate * (size < motif.size) + weakness[start]
+            price += prices.augment * (ticks[note] != ticks[places[0]])
+            pitch, stop = fabric.pitches[fabric.first_cells[note]], start + size
+            yield Match(motif, start, stop, size, pitch, forms, price + weakness[stop])
+            if size == motif.size:
+                again = stop in times and events[stop + rests] == events[note]
+                times[start] = times[stop] + 1 if again else 1
+                # The last time round may be the start of something else.
+                for count in range(max(2, times[start] - 1), times[start] + 1):
+                    stop = start + count * size
+                    surcharge = price + prices.repeat + weakness[stop]
+                    yield Match(motif, start, stop, size, pitch, forms, surcharge)
 
-    def _forms(self, motif: Motif, places: range) -> dict[bytes, Forms]:
+    def _forms(self, motif: Motif, places: range, can_invert: bool) -> dict[bytes, Forms]:
         forms: dict[bytes, Forms] = {}
-        can_turn = motif.size > 2 and not self.fabric.events[motif.start].is_drum
-        for inverted in (False, True)[: 1 + can_turn]:
+        for inverted in (False, True) if can_invert else (False,):
             written = self.fabric.pitches_of(places, inverted) - motif.shift
             pitches = self._moved[int(inverted)][:, written]
             passages = self.fabric.spelled(places, pitches)

@@ -1,7 +1,7 @@
 """Names motifs for what they are, and letters them in the order that they are first heard."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 
 from perform.models.induction.exact.fabric import Fabric
@@ -15,7 +15,11 @@ _BARS_A_SECTION, _NOTES_A_SECTION, _NOTES_A_PHRASE, _NOTES_A_SUBJECT = 6, 24, 9,
 
 
 def motif_names(
-    fabric: Fabric, strands: Sequence[Strand], bodies: Sequence[Body], bar: Fraction
+    fabric: Fabric,
+    strands: Sequence[Strand],
+    bodies: Sequence[Body],
+    bar: Fraction,
+    unnamed: Collection[Motif],
 ) -> dict[Motif, str]:
     """In the order for writing them down, from the largest kind to the smallest."""
     first_heard: dict[Motif, Fraction] = {}
@@ -28,15 +32,18 @@ def motif_names(
                 first_heard[match.motif] = min(beat, first_heard.get(match.motif, beat))
                 parts[match.motif] |= parts[body.motif] if body.motif else {strands[number].part}
 
-    kinds = {motif: _kind(motif, fabric, bar) for motif in first_heard}
+    kinds = {motif: _kind(motif, fabric, bar) for motif in first_heard if motif not in unnamed}
     # A subject opens the piece alone, and is taken up by another part.
     entries = sorted(
-        Fraction(0) if events[0].pitches else events[0].length for _, events in strands
+        Fraction(0) if events[0].pitches else events[0].length for _, events, _ in strands
     )
     subjects = [
         motif
         for motif, beat in first_heard.items()
-        if beat == entries[0] and len(parts[motif]) > 1 and motif.size >= _NOTES_A_SUBJECT
+        if beat <= entries[0]
+        and motif in kinds
+        and len(parts[motif]) > 1
+        and motif.size >= _NOTES_A_SUBJECT
     ]
     if subjects and entries[0] < entries[-1]:
         kinds[max(subjects, key=lambda motif: (len(parts[motif]), motif.size))] = "Subject"
@@ -53,7 +60,7 @@ def _kind(motif: Motif, fabric: Fabric, bar: Fraction) -> str:
     bars = (fabric.beats[motif.start + motif.size] - fabric.beats[motif.start]) / bar
     if bars >= _BARS_A_SECTION and motif.size >= _NOTES_A_SECTION:
         return "Section"
-    if fabric.events[motif.start].is_drum:
+    if fabric.events[fabric.first_note(motif.start)].is_drum:
         return "Pattern"
     if bars >= 1 and motif.size >= _NOTES_A_PHRASE:
         return "Phrase"

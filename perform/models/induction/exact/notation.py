@@ -28,7 +28,7 @@ class Written(NamedTuple):
 
     operators: tuple[str, ...]
     core: Timed
-    is_rest: bool = False
+    is_motif: bool = False
 
 
 class Scribe(NamedTuple):
@@ -43,27 +43,29 @@ class Scribe(NamedTuple):
         return _joined([self._written(body, item, velocity) for item in items])
 
     def _written(self, body: Body, item: Item, in_force: int) -> Written:
-        event, match = self.fabric.events[item.start], item.match
+        events = self.fabric.events
+        event, match = events[item.start], item.match
         times = (item.stop - item.start) // (match.size if match else 1)
         velocity, operators = event.velocity, [f"repeat({times})"] * (times > 1)
         if match:
             variation = match.variation(body.shift, body.strict)
-            first = match.motif.start
-            source = self.fabric.events[first + (match.motif.size - 1) * variation.backwards]
-            velocity += self.fabric.events[first].velocity - source.velocity
+            first, note = map(self.fabric.first_note, (match.motif.start, item.start))
+            last = match.motif.start + match.motif.size - 1
+            event, source = events[note], events[last if variation.backwards else first]
+            velocity = event.velocity + events[first].velocity - source.velocity
             operators += self._operators(match, variation, event.length / source.length)
             core = Timed(self.names[match.motif])
         else:
             core = Timed(self._word(event, body.shift), event.length)
             if not event.pitches:
-                return Written((), core, is_rest=True)
+                return Written((), core)
             if event.legato != self.legato:
                 operators.insert(0, f"legato({Fraction(event.legato, self.legato)})")
         if velocity != in_force:
             # A motif's dynamics are relative, so that it can come back louder.
             dynamic = f"accent({velocity - in_force})" if body.motif else f"velocity({velocity})"
             operators.insert(0, dynamic)
-        return Written(tuple(operators), core)
+        return Written(tuple(operators), core, match is not None)
 
     def _word(self, event: Event, shift: int) -> str:
         words = [
@@ -98,7 +100,8 @@ class Scribe(NamedTuple):
 
     def _mirror(self, motif: Motif, steps: int) -> tuple[int, str]:
         """The steps that are left to move by, after the plainest `invert` that serves."""
-        first = degree_of(self.fabric.events[motif.start].pitches[0] - motif.shift, self.key)
+        lowest = self.fabric.events[self.fabric.first_note(motif.start)].pitches[0]
+        first = degree_of(lowest - motif.shift, self.key)
         if not first.accidental and (steps % 2 or steps == 2 * first.step):
             return steps - 2 * first.step, "invert"
         return steps % 2, f"invert({steps // 2 + 1})"
@@ -109,7 +112,7 @@ def _joined(row: Sequence[Written]) -> str:
     outermost = [each.operators[0] if each.operators else "" for each in row]
     for at in range(1, len(row) - 1):
         if (
-            row[at].is_rest
+            row[at].core.word == REST
             and outermost[at - 1] == outermost[at + 1]
             and outermost[at - 1].startswith(_OVER_RESTS)
         ):
@@ -118,7 +121,9 @@ def _joined(row: Sequence[Written]) -> str:
     for operator, members in groupby(zip(outermost, row, strict=True), lambda each: each[0]):
         group = [each._replace(operators=each.operators[1:]) for _, each in members]
         if not operator:
-            texts.append(run_text([each.core for each in group]))
+            for is_motif, run in groupby(group, lambda each: each.is_motif):
+                cores = [each.core for each in run]
+                texts += [core.word for core in cores] if is_motif else [run_text(cores)]
         elif len(group) > 1 and operator.startswith(_SHARED):
             texts.append(f"{operator} {bracketed(_joined(group))}")
         else:

@@ -1,15 +1,16 @@
 """Works out what a new motif would really save, in the grammar as it stands."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from perform.models.induction.exact.candidates import Candidate, rule_shares
 from perform.models.induction.exact.motifs import Matcher, Motif
-from perform.models.induction.exact.parsing import Body, Parser
+from perform.models.induction.exact.parsing import Body, Parser, motifs_of
+from perform.models.induction.exact.prices import WORD
 
-_MOST_TRIES = 2
+_FALL_A_ROUND = 3  # a round ends at savings this many times smaller than its best
 
 
 class Use(NamedTuple):
@@ -32,15 +33,15 @@ class Market:
     """One round's offers. Notes that one has taken are closed to the rest."""
 
     def __init__(
-        self, matcher: Matcher, parser: Parser, bodies: Sequence[Body], tried: Counter[Motif]
+        self, matcher: Matcher, parser: Parser, bodies: Sequence[Body], barred: Iterable[Motif]
     ) -> None:
-        self._matcher, self._parser, self._bodies, self._tried = matcher, parser, bodies, tried
-        self._seen = {body.motif for body in bodies}
+        self._matcher, self._parser, self._bodies = matcher, parser, bodies
+        self._seen = {*barred, *motifs_of(bodies)}
         self._taken = [bytearray(len(body.arcs)) for body in bodies]
         self._prices_up_to = [body.prices_up_to() for body in bodies]
         self._holders: list[list[int]] = [[] for _ in matcher.fabric.events]
         self._shares_up_to = []
-        shares = rule_shares(bodies, matcher.prices.use + matcher.prices.rule)
+        shares = rule_shares(bodies, matcher.prices)
         for number, body in enumerate(bodies):
             for holders in self._holders[body.start : body.stop]:
                 holders.append(number)
@@ -49,29 +50,41 @@ class Market:
                 by_place[item.stop - body.start] = share
             self._shares_up_to.append(list(accumulate(by_place)))
 
-    def offers(self, candidate: Candidate, least: float) -> Iterator[Offer]:
-        """For the candidate as it first comes, if it may still save more than `least`."""
-        members = zip(*(each.tolist() for each in candidate[1:]), strict=True)
-        free = [
-            (start, stop - start)
-            for number, start, stop in members
-            if self._is_free(
-                number, start - self._bodies[number].start, stop - self._bodies[number].start
-            )
-        ]
-        if (
-            len(free) < 2
-            or candidate.saving * (len(free) - 1) / (len(candidate.starts) - 1) <= least
-        ):
-            return
-        beats = self._matcher.fabric.beats
-        for motif in self._matcher.motifs_at(*min(free, key=lambda each: beats[each[0]])):
-            if motif not in self._seen and self._tried[motif] < _MOST_TRIES:
-                self._seen.add(motif)
-                yield self._offer(motif)
+    def best_buys(self, candidates: Iterator[Candidate]) -> Iterator[Motif]:
+        """Takes offers, the best first. A guess or an old offer is checked when it leads."""
+        offers: list[tuple[int, int, Offer]] = []
+        order, least = count(), 0.0
+        candidate = next(candidates, None)
+        while True:
+            leading = max(least, -offers[0][0]) if offers else least
+            if candidate and candidate.saving > leading:
+                for offer in self._offers(candidate, least):
+                    heappush(offers, (-offer.saving, next(order), offer))
+                candidate = next(candidates, None)
+            elif leading == least:
+                return
+            elif (offer := self._renewed(heappop(offers)[2])).saving < leading:
+                heappush(offers, (-offer.saving, next(order), offer))
+            else:
+                for body, start, stop, _ in offer.uses:
+                    self._taken[body][start:stop] = b"\1" * (stop - start)
+                least = max(least, offer.saving / _FALL_A_ROUND - WORD)
+                yield offer.motif
 
-    def renewed(self, offer: Offer) -> Offer:
-        """With only the uses that are still free, and that do not overlap."""
+    def _offers(self, candidate: Candidate, least: float) -> Iterator[Offer]:
+        """For the candidate as it first comes, if it may still save more than `least`."""
+        bodies, onsets, free = self._bodies, self._matcher.fabric.onsets, []
+        for body, start, stop in zip(*(each.tolist() for each in candidate[1:]), strict=True):
+            if self._is_free(body, start - bodies[body].start, stop - bodies[body].start):
+                free.append((onsets[start], start, stop - start))
+        if candidate.saving * (len(free) - 1) / (len(candidate.starts) - 1) > least:
+            for motif in self._matcher.motifs_at(*min(free)[1:]):
+                if motif not in self._seen:
+                    self._seen.add(motif)
+                    yield self._offer(motif)
+
+    def _renewed(self, offer: Offer) -> Offer:
+        """With only the uses that are still free. Of those that overlap, the first counts."""
         saving, reached = -offer.price, (0, 0)
         uses = [use for use in offer.uses if self._is_free(*use[:3])]
         for use in uses:
@@ -79,15 +92,11 @@ class Market:
                 saving, reached = saving + use.saving, (use.body, use.stop)
         return offer._replace(saving=saving, uses=uses)
 
-    def take(self, offer: Offer) -> None:
-        for body, start, stop, _ in offer.uses:
-            self._taken[body][start:stop] = b"\1" * (stop - start)
-
     def _is_free(self, body: int, start: int, stop: int) -> bool:
         return self._taken[body].find(1, start, stop) < 0
 
     def _offer(self, motif: Motif) -> Offer:
-        uses = []
+        uses, nesting = [], self._matcher.prices.nesting
         for match in motif.matches:
             for number in self._holders[match.start]:
                 body = self._bodies[number]
@@ -96,12 +105,10 @@ class Market:
                 start, stop = match.start - body.start, match.stop - body.start
                 shares = self._shares_up_to[number]
                 saving = body.price - self._prices_up_to[number][start] - body.price_from[stop]
-                saving += shares[stop] - shares[start] - match.surcharge
-                if (
-                    saving > 0
-                    and (saving := saving - match.variation(body.shift, body.strict).price) > 0
-                ):
-                    uses.append(Use(number, start, stop, saving))
+                saving += shares[stop] - shares[start] - (nesting if body.motif else 0)
+                if saving > match.surcharge:
+                    saving -= match.price(body.shift, body.strict)
+                    uses += [Use(number, start, stop, saving)] * (saving > 0)
         uses.sort(key=lambda use: (use.body, use.start, -use.saving))
         body = self._parser.filled(Body(motif.start, motif.start + motif.size, motif))
-        return self.renewed(Offer(0, motif, body.price + self._matcher.prices.rule, uses))
+        return self._renewed(Offer(0, motif, body.price + self._matcher.prices.rule, uses))

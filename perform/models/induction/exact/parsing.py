@@ -29,7 +29,7 @@ class Body:
     stop: int
     motif: Motif | None = None
     strict: bool = False
-    """Whether it is moved by steps or mirrored, so that its degrees matter as well as its pitches."""
+    """Whether it is moved by steps or mirrored, so that its degrees matter, and not only pitch."""
     arcs: list[list[Arc]] = field(default_factory=list)
     price_from: list[int] = field(default_factory=list)
     items: list[Item] = field(default_factory=list)
@@ -99,6 +99,7 @@ class Parser:
         """The body, written with the motifs of the latest parse that are shorter than it."""
         end, shift, strict = body.stop, body.shift, body.strict
         too_long = body.motif.size if body.motif else IMPOSSIBLE
+        nesting = self._matcher.prices.nesting if body.motif else 0
         for place in range(body.start, end):
             arcs: list[Arc] = [(place + 1, self._plain[place], None)]
             if self._run_ends[place] > place + 1:
@@ -108,11 +109,15 @@ class Parser:
                 if stop > end:
                     stop = end - (end - place) % size
                 if stop > place and motif.size < too_long:
-                    price = surcharge + forms.starting_on(pitch - shift, strict).price
+                    price = nesting + surcharge + forms.starting_on(pitch - shift, strict).price
                     arcs.append((stop, price, match))
             body.arcs.append(arcs)
         body.price_from, body.items = _cheapest(body.start, body.arcs)
         return body
+
+
+def motifs_of(bodies: Iterable[Body]) -> list[Motif]:
+    return [body.motif for body in bodies if body.motif]
 
 
 def _cheapest(start: int, arcs: list[list[Arc]]) -> tuple[list[int], list[Item]]:

@@ -1,6 +1,7 @@
 """The description length that the search makes least, in tenths of a written word.
 
-The odd tenths settle near things in favour of what is easier to read.
+The odd tenths settle near things in favour of what is easier to read. To the same end, a use of a
+motif costs one more for each end that is off the barline, and two if it is off the beat.
 """
 
 from collections.abc import Collection
@@ -14,17 +15,21 @@ OPERATORS = ("transpose", "shift", "invert", "reverse", "augment", "truncate", "
 
 
 class Prices(NamedTuple):
-    """Of a rule's own name and arrow, of a use of it, and of each operator."""
+    """Of a rule's name and arrow, a use of it, a use inside another motif, and each operator.
 
-    rule: int = 18
-    use: int = 11
+    Nesting has a price so that a motif shows its own notes, unless much is saved by another's.
+    """
+
+    rule: int = 12
+    use: int = 10
+    nesting: int = 5
     transpose: int = 10
     shift: int = 11
     invert: int = 12
     reverse: int = 16
     augment: int = 12
     truncate: int = 14
-    repeat: int = 12
+    repeat: int = 9
 
     def with_only(self, operators: Collection[str]) -> "Prices":
         return self._replace(**{name: IMPOSSIBLE for name in OPERATORS if name not in operators})

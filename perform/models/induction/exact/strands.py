@@ -33,10 +33,11 @@ class Event(NamedTuple):
 
 
 class Strand(NamedTuple):
-    """`part` is a place among the work's parts."""
+    """`part` is a place among the work's parts. It sounds so many `octaves` above its events."""
 
     part: int
     events: list[Event]
+    octaves: int = 0
 
 
 class Combed(NamedTuple):
@@ -82,8 +83,8 @@ def _events(notes: Sequence[Note], is_drum: bool) -> Iterator[tuple[Fraction, Ev
     for note, length in zip(notes, _written_lengths(notes), strict=True):
         legato = 1 if length == note.length else exact(note.length / length)
         chords[note.beat, length, note.velocity, legato].append(note.pitch)
-    for (beat, *manner), pitches in chords.items():
-        yield beat, Event(tuple(sorted(pitches)), *manner, is_drum)  # type: ignore[call-arg]
+    for (beat, length, velocity, legato), pitches in chords.items():
+        yield beat, Event(tuple(sorted(pitches)), length, velocity, legato, is_drum)
 
 
 def _written_lengths(notes: Sequence[Note]) -> list[Fraction]:
