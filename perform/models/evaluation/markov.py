@@ -10,19 +10,14 @@ from perform.models.style.counts import contexts_before, learned_counts, opening
 _DOUBT = 2  # times Witten and Bell's weight for the shorter context
 
 
-def chain_bits(
-    classes: Sequence[Sequence[Ints]], asked: Sequence[Ints], order: int, base: Floats | None = None
-) -> Floats:
-    """A row for each sequence that is `asked`: its bits under each class's interpolated chain.
-
-    `base` is the chance of each of their symbols before anything is learned, and else is even.
-    """
+def chain_bits(classes: Sequence[Sequence[Ints]], asked: Sequence[Ints], order: int) -> Floats:
+    """A row for each sequence that is `asked`: its bits under each class's interpolated chain."""
     known = [sequence for members in classes for sequence in members]
     kinds, symbols = np.unique(np.concatenate([*known, *asked]), return_inverse=True)
     owner = np.repeat(np.arange(len(classes)), [sum(map(len, members)) for members in classes])
     learned = len(owner)
     opens = openings([len(sequence) for sequence in (*known, *asked)])
-    chances = np.full((1, 1), 1 / len(kinds)) if base is None else base[:, None]
+    chances = np.full((1, 1), 1 / len(kinds))
     for contexts in contexts_before(symbols, opens, order):
         grams = within(symbols, contexts)
         is_first = np.arange(len(symbols)) >= learned
