@@ -1,10 +1,12 @@
 """Reads MUSIC: any mix of files, folders and works of music21's corpus."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from perform.errors import PerformError
 from perform.files import score_cache
@@ -17,6 +19,9 @@ from perform.models.transcription.hearing import Hearing
 from perform.music.work import Work
 from perform.progress import Progress
 
+if TYPE_CHECKING:
+    from perform.files.music_jobs import Job
+
 _MEGABYTES = {"MIDI": 16, "MusicXML": 64, "ABC": 4, "kern": 4}
 
 
@@ -26,6 +31,13 @@ class Reading(NamedTuple):
     works: list[Work]
     warnings: list[str]
     files: list[Path]
+
+
+class _Unparsed(NamedTuple):
+    """A score that is not in the cache yet."""
+
+    entry: Path
+    jobs: list["Job"]
 
 
 def read_music(
@@ -43,16 +55,8 @@ def read_music(
     reading = Reading([], [], list(named))
     hearing = hearing or Hearing()
     key = hearing.given_key()
-
-    def advance(done: int, path: Path, share: float) -> None:
-        if progress:
-            progress(done + share, len(named), f"reading {path.name}")
-
-    for done, path in enumerate(named):
-        advance(done, path, 0)
-        works, faults = _parse(path, hearing, partial(advance, done, path))
-        if part:
-            works, faults = _only(part, Parsed(works, faults))
+    for path, parsed in zip(named, _parse_all(reading.files, hearing, progress), strict=True):
+        works, faults = _only(part, parsed) if part else parsed
         if named[path] and not works:
             raise PerformError(f"{path}: {faults[0]}")
         reading.works.extend(replace(work, key=key) if key else work for work in works)
@@ -72,7 +76,37 @@ def _only(part: str, parsed: Parsed) -> Parsed:
     return chosen
 
 
-def _parse(path: Path, hearing: Hearing, advance: Callable[[float], object]) -> Parsed:
+def _parse_all(paths: list[Path], hearing: Hearing, progress: Progress | None) -> Iterator[Parsed]:
+    """In order, though the scores that need parsing are put off, to be parsed side by side."""
+    done = 0
+
+    def advance(path: Path, share: float) -> None:
+        if progress:
+            progress(done + share, len(paths), f"reading {path.name}")
+
+    put_off: dict[Path, Parsed | _Unparsed] = {}
+    for path in paths:
+        advance(path, 0)
+        opened = _open(path, hearing, partial(advance, path))
+        done += isinstance(opened, Parsed)
+        if isinstance(opened, Parsed) and not put_off:
+            yield opened
+        else:
+            put_off[path] = opened
+    if not put_off:
+        return
+    from perform.files.music_jobs import outcomes_of
+
+    jobs = [job for each in put_off.values() if isinstance(each, _Unparsed) for job in each.jobs]
+    with closing(outcomes_of(jobs)) as outcomes:
+        for path, opened in put_off.items():
+            if isinstance(opened, _Unparsed):
+                opened = _collect(opened, outcomes, partial(advance, path))
+                done += 1
+            yield opened
+
+
+def _open(path: Path, hearing: Hearing, advance: Callable[[float], object]) -> Parsed | _Unparsed:
     try:
         data, kind = _contents(path)
         if kind == "MIDI":
@@ -89,15 +123,23 @@ def _parse(path: Path, hearing: Hearing, advance: Callable[[float], object]) -> 
     entry = score_cache.entry_for(data, path.name)
     if parsed := score_cache.fetch(entry):
         return parsed
-    from perform.files.score_formats import parse_works
+    from perform.files.music_jobs import jobs_for
 
-    results = list(parse_works(data, kind, path.stem, advance))
-    parsed = Parsed(
-        [each for each in results if isinstance(each, Work)],
-        [str(each) for each in results if isinstance(each, PerformError)],
-    )
+    return _Unparsed(entry, jobs_for(path, data, kind))
+
+
+def _collect(
+    score: _Unparsed, outcomes: Iterator[Work | str], advance: Callable[[float], object]
+) -> Parsed:
+    parsed = Parsed([], [])
+    for number, outcome in enumerate(islice(outcomes, len(score.jobs)), 1):
+        if isinstance(outcome, Work):
+            parsed.works.append(outcome)
+        else:
+            parsed.faults.append(outcome)
+        advance(number / len(score.jobs))
     if parsed.works:
-        score_cache.keep(entry, parsed)
+        score_cache.keep(score.entry, parsed)
     return parsed
 
 
