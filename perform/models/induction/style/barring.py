@@ -4,12 +4,13 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from itertools import groupby, pairwise
+from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
 from perform.models.induction.spelling import Degree, degree_of
 from perform.models.induction.style.cells import DRUM_VOICE, Cell, Tone, is_melody
+from perform.models.induction.style.releases import LATE_RELEASE, released
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.memo import Memo
@@ -18,8 +19,6 @@ from perform.music.work import Work
 
 _SHORTEST_BAR = 3 * TICKS_PER_BEAT // 2
 _LONGEST_NOTE, _LONGEST_CELL, _LONGEST_SILENCE = 8, 4, 2  # in bars
-_LATE_RELEASE = TICKS_PER_BEAT // 4
-_DRUM_STROKE = TICKS_PER_BEAT
 _ACCENT = 24  # drums are told apart by this much velocity
 
 
@@ -98,37 +97,20 @@ def _tones(
 ) -> list[Tone]:
     voices = {part.name: index for index, part in enumerate(pitched_parts(work))}
     degrees: Memo[int, Degree] = Memo(lambda pitch: degree_of(pitch + 12 * octaves, work.key))
-    strokes = [note for note in work.notes if note.voice not in voices]
+    strokes = [note for note in work.notes if note.channel == DRUM_CHANNEL]
     usual = median_low([note.velocity for note in strokes] or [0])
     tones: dict[tuple[Ticks, int, int], Tone] = {}
     for note in work.notes:
         start = place(note.beat)
-        if note.voice in voices:
+        if note.channel != DRUM_CHANNEL:
             length = min(to_ticks(note.length), longest)
             has_fermata = bool(work.fermatas) and note in work.fermatas
             tone = Tone(start, voices[note.voice], *degrees[note.pitch], length, 0, has_fermata)
         else:
             accent = _ACCENT * max(-1, min(1, int((note.velocity - usual) / _ACCENT)))
-            tone = Tone(start, DRUM_VOICE, note.pitch, 0, _DRUM_STROKE, accent)
+            tone = Tone(start, DRUM_VOICE, note.pitch, 0, TICKS_PER_BEAT, accent)
         tones[start, tone.voice, note.pitch] = tone
-    return _released(sorted(tones.values()))
-
-
-def _released(tones: list[Tone]) -> list[Tone]:
-    """Without the overlaps of legato. A drum lasts until its next stroke, or the next beat."""
-    kept = []
-    coming: dict[tuple[int, int], Ticks] = {}
-    for start, chord in groupby(reversed(tones), lambda tone: tone.start):
-        lanes = [((each.voice, each.step * (each.voice == DRUM_VOICE)), each) for each in chord]
-        for lane, tone in lanes:
-            end, following = tone.end, coming.get(lane, tone.end)
-            if tone.voice == DRUM_VOICE:
-                end = min(end - start % _DRUM_STROKE, following)
-            elif 0 < end - following <= min(_LATE_RELEASE, following - start):
-                end = following
-            kept.append(tone._replace(length=end - start))
-        coming |= {lane: start for lane, _ in lanes}
-    return kept[::-1]
+    return released(sorted(tones.values()), is_played=work.recording is not None)
 
 
 def _bars(tones: Sequence[Tone], bar: Ticks) -> dict[int, list[Tone]]:
@@ -136,7 +118,7 @@ def _bars(tones: Sequence[Tone], bar: Ticks) -> dict[int, list[Tone]]:
     bars: dict[int, list[Tone]] = defaultdict(list)
     for tone in tones:
         first, (last, over) = tone.start // bar, divmod(tone.end, bar)
-        if last > first and over <= _LATE_RELEASE and 2 * over < tone.length:
+        if last > first and over <= LATE_RELEASE and 2 * over < tone.length:
             tone, last = tone._replace(length=tone.length - over), last - 1
         for number in range(first, last + 1):
             bars[number].append(tone)

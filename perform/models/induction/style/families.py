@@ -13,12 +13,13 @@ from perform.models.induction.heading import named_voices
 from perform.models.induction.style.barring import Tune, meter_of, pitched_parts, tune_of
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import Key, key_of
-from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, Heading, Meter, Voice
+from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, Heading, Meter, Note, Voice
 from perform.music.work import Work
 
 MOST_NOTES = 30_000
 """More would make a file that nobody can read or edit."""
 
+_MOST_IN_PARTS = 15_000  # from several works: a note takes more text when it has to name its voice
 _FEW_BARS = 16  # so few are cut in halves, which gives more to choose from
 _CHANNELS = [channel for channel in range(1, 17) if channel != DRUM_CHANNEL]
 
@@ -41,23 +42,25 @@ class _Traits(NamedTuple):
 
 def chosen_works(works: Sequence[Work]) -> list[Work]:
     """Works on the grid, without grace notes: evenly spaced ones, if there are too many notes."""
-    total = sum(min(len(work.notes), MOST_NOTES) for work in works)
-    count = max(1, len(works) * MOST_NOTES // max(total, MOST_NOTES))
-    chosen, room = [], MOST_NOTES
-    for index in range(count if works else 0):
-        work = works[index * len(works) // count]
-        work = work_on_grid(work.keeping(range(min(room, len(work.notes)))))
-        work = work.keeping(
-            index
-            for index, note in enumerate(work.notes)
-            if note.length or (note.channel == DRUM_CHANNEL and note.pitch)
-        )
-        if work.notes:
-            chosen.append(work)
-            room -= len(work.notes)
-    if not chosen:
+    works = [work for work in works if any(map(_sounds, work.notes))]
+    if not works:
         raise PerformError("there are no notes to learn a grammar from")
+    total = sum(min(len(work.notes), MOST_NOTES) for work in works)
+    most = MOST_NOTES if all(len(work.parts) == 1 for work in works) else _MOST_IN_PARTS
+    count = max(1, len(works) * most // max(total, most))
+    chosen: list[Work] = []
+    room = 2 * MOST_NOTES  # the works that are picked may be longer than most
+    for index in range(count):
+        work = works[index * len(works) // count]
+        if len(work.notes) <= room or not chosen:
+            kept = [index for index, note in enumerate(work.notes) if _sounds(note)]
+            chosen.append(work_on_grid(work.keeping(kept[:MOST_NOTES])))
+            room -= len(chosen[-1].notes)
     return chosen
+
+
+def _sounds(note: Note) -> bool:
+    return note.length > 0 or note.channel == DRUM_CHANNEL
 
 
 def families_of(works: Sequence[Work], title: str) -> tuple[Heading, list[Family]]:

@@ -131,7 +131,7 @@ class Form:
         roles[-1] = Role.CLOSE
         # Whatever is drawn for a span has to serve for its echoes too.
         for span in reversed(list(self.whole.walk())):
-            if span.source:
+            if span.source and (span.change == SAME or roles[span.last] is Role.CLOSE):
                 roles[span.source.last] = max(roles[span.source.last], roles[span.last])
         return roles
 

@@ -63,7 +63,7 @@ def _credit(works: Sequence[Work], chosen: Sequence[Work]) -> str:
 
 def _knobs(book: Rulebook, families: Sequence[Family], cells: int) -> str:
     used = book.knobs | {_REBAR for family in families if family.stretch != 1}
-    daring = 0.3 if cells < _FEW_CELLS else 0.1
+    daring = 0.2 if cells < _FEW_CELLS else 0.1
     lines = {
         DARING: (f"{daring}", "variations that the music itself did not have"),
         BUSY: ("1.0 in 0..4", "bars with more notes than their rivals"),
