@@ -110,7 +110,11 @@ def read_heading(fields: dict[str, Any]) -> Heading:
     return Heading(
         str(fields["title"]),
         tuple(
-            Voice(str(name), within(channel, 1, 16), program and within(program, 0, 127))
+            Voice(
+                str(name),
+                within(channel, 1, 16),
+                None if program is None else within(program, 0, 127),
+            )
             for name, channel, program in fields["voices"]
         ),
         within(number(fields["tempo"]), SLOWEST_TEMPO, FASTEST_TEMPO, Exact),

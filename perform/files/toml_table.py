@@ -27,7 +27,7 @@ class Table:
     @classmethod
     def of(cls, source: Source) -> "Table":
         try:
-            return cls(source, tomllib.loads(source.text.replace("\ufeff", " ")))
+            return cls(source, tomllib.loads(re.sub("[\ufeff\xa0]", " ", source.text)))
         except tomllib.TOMLDecodeError as error:
             problem, place = _POSITION.sub("", str(error)), _POSITION.search(str(error))
             at = len(source.text.rstrip())

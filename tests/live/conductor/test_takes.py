@@ -154,6 +154,7 @@ def test_a_take_gives_its_notes_whatever_its_text_would_now_derive(tmp_path):
         ("62,80", "620,80", "damaged"),
         ('["run"]', '["run"', ":2: this line"),
         ('"1","1"', '"1/0","1"', "damaged"),
+        ("1,null]", "1,{}]", "damaged"),
     ],
 )
 def test_a_damaged_take_is_refused_with_its_line(tmp_path, old, new, says):
