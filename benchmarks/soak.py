@@ -148,7 +148,7 @@ def catch_up(hours: float) -> None:
     count, stamp = round(3000 * hours), edition(piece.grammar, "N.1")
     moves = [Move(end * n // count, f"N.{n % 5 + 1}", n % 7 + 1, stamp) for n in range(count)]
     reading, slices = (
-        Reading(piece, 1, Timeline([*moves], open=True), 0, None),
+        Reading(piece, 1, Timeline([*moves], open=True), 0, None, None),
         [time.perf_counter()],
     )
     while not reading.reaches(end):

@@ -16,6 +16,7 @@ import psutil
 import pytest
 
 import perform
+from tests.harmony_rig import FEW_CHORALES, install_small_harmonizer
 from tests.jack_rig import despite_xruns, wait_for
 
 SHARED = Path(__file__).parents[3] / "shared"
@@ -284,3 +285,25 @@ def test_a_recording_that_could_not_be_written_is_refused_before_a_note_is_playe
         process = start("play", "canon", "--headless", "--record", out)
         assert says in process.communicate(timeout=20)[1]
         assert (process.returncode, perform.takes()) == (1, [])
+
+
+def test_learned_symbols_sound_as_they_render(jack, start, tmp_path, monkeypatch):
+    perform.learn_style(FEW_CHORALES, tmp_path / "x.style")
+    install_small_harmonizer(monkeypatch, tmp_path)
+    voices = "".join(f"voice {name}\n" for name in ("soprano", "alto", "tenor", "bass"))
+    text = f'tempo 400\n{voices}S -> harmonize best(2) improvise("x.style", 8)'
+    written = perform.render(perform.parse(text, tmp_path / "piece.grammar"), seed=1).notes
+    assert {note.channel for note in written} == {1, 2, 3, 4}
+
+    def record():
+        recorder = jack.recorder()
+        assert play(start, text, "--seed", 1).wait(60) == 0
+        return recorder.stop()
+
+    def check(recording):
+        assert struck(recording.messages) == struck(
+            [0x8F + note.channel, note.pitch, note.velocity] for note in written
+        )
+        assert recording.stuck == []
+
+    despite_xruns(record, check)
