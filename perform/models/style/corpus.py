@@ -7,12 +7,13 @@ import numpy as np
 
 from perform.models.sequence import Ints
 from perform.models.style.descent import Singles
-from perform.models.style.echoes import echo_chances, pairs_of
+from perform.models.style.echoes import echo_opinions, pairs_of
 from perform.models.style.evidence import Evidence, evidence_of
 from perform.models.style.key_finder import KeyFinder
 from perform.models.style.line import PASSAGE, Line
 from perform.models.style.long_term import LongTermMemory, sightings
-from perform.models.style.panel import CIRCLES, contexts_of, origins_of
+from perform.models.style.panel import CIRCLES, SHORT_TERM, contexts_of, origins_of
+from perform.models.style.short_term import short_term_opinions
 from perform.models.style.viewpoints import Viewpoints, viewpoints
 from perform.progress import Progress
 
@@ -64,10 +65,14 @@ class Corpus:
     def evidence(self, passage: Passage, echoes: Singles, pitches: Ints) -> Evidence:
         """What is said of each of `pitches` at each note of the passage."""
         line, views, start = passage
-        remembered = self.memory.chances(contexts_of(*passage), origins_of(views, start), pitches)
-        echoed = echo_chances(echoes, pairs_of(*passage), pitches)
+        contexts, origins, few = contexts_of(line, views, 0), origins_of(views, 0), len(SHORT_TERM)
+        opinions = (
+            self.memory.opinions(contexts[..., start:], origins[:, start:], pitches),
+            short_term_opinions(contexts[:few], origins[:few], line.pitches, start, pitches),
+            echo_opinions(echoes, pairs_of(*passage), pitches),
+        )
         chances, guessing = (
-            np.concatenate(both, dtype=np.float32) for both in zip(remembered, echoed, strict=True)
+            np.concatenate(each, dtype=np.float32) for each in zip(*opinions, strict=True)
         )
         return evidence_of(line, views, pitches, chances, guessing)
 

@@ -1,4 +1,4 @@
-"""The short-term experts, which expect a melody to echo itself.
+"""Experts that expect a melody to echo itself.
 
 Each note is paired with earlier ones, so many notes back or so many bars back. A partner votes for
 its own pitch, or for its own interval, and the more alike the passages that led to the two notes,
@@ -11,15 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.sequence import Flags, Ints
+from perform.models.style.blending import Opinions
 from perform.models.style.descent import Singles, descend
 from perform.models.style.line import PASSAGE, Line, bar_of, beat_of
 from perform.models.style.viewpoints import Viewpoints
 
-ECHOES = 4
-"""By notes or by bars, and at the same pitch or transposed."""
+ECHOES = 8
+"""By notes or by bars; at the same pitch or transposed; led by the best partner or by many."""
 _NOTES_BACK, _HALF_BARS_BACK = 128, 32
 _FADINGS, _RECALL = (0.0, 0.6, 0.9), 24
-_GUESS = 1 / 24
+_GUESS, _MILD = 1 / 24, 0.3
 
 # Each sign of likeness, and what it counts for before learning: for the pitch and the interval.
 _LATELY = {"pitch": (0.5, 0), "interval": (0.1, 0.3), "steps": (0, 0.3), "gap": (0.1, 0.1)}
@@ -90,18 +91,16 @@ def _pairs(line: Line, views: Viewpoints, partners: Ints, lags: Ints, start: int
     return Pairs(likeness, votes, real[-asked:])
 
 
-def echo_chances(
-    weights: Singles, pairings: Sequence[Pairs], pitches: Ints
-) -> tuple[Singles, Singles]:
-    """By echo and note: the chance of each of `pitches`, and the share that is mere guessing."""
+def echo_opinions(weights: Singles, pairings: Sequence[Pairs], pitches: Ints) -> Opinions:
     tallies = []
     for each, (likeness, votes, real) in zip(weights, pairings, strict=True):
         rows = np.arange(2 * len(real)).reshape(2, -1, 1) * 128
-        strengths = _strengths(each, likeness, real)
-        tallies.append(np.bincount((rows + votes).ravel(), strengths.ravel(), rows.size * 128))
+        cells, strengths = (rows + votes).ravel(), _strengths(each, likeness, real).ravel()
+        for counted in (strengths, _MILD * np.sqrt(strengths)):
+            tallies.append(np.bincount(cells, counted, rows.size * 128))
     tally = np.concatenate(tallies).reshape(ECHOES, -1, 128)
     guessing = 1 / (tally.sum(axis=2) + 1)
-    return (tally[..., pitches] + _GUESS) * guessing[..., None], guessing
+    return Opinions((tally.take(pitches, axis=2) + _GUESS) * guessing[..., None], guessing)
 
 
 def learn_echoes(lessons: Sequence[tuple[Sequence[Pairs], Ints]]) -> Singles:

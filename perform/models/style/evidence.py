@@ -7,15 +7,15 @@ import numpy as np
 from perform.models.sequence import Ints
 from perform.models.style.descent import Singles
 from perform.models.style.echoes import ECHOES
-from perform.models.style.line import PULSES, Line
-from perform.models.style.panel import PANEL
+from perform.models.style.line import PULSES, Line, bar_of
+from perform.models.style.panel import PANEL, SHORT_TERM
 from perform.models.style.viewpoints import UNDEFINED, Viewpoints
 
-OPINIONS = len(PANEL) + ECHOES
+OPINIONS = len(PANEL) + len(SHORT_TERM) + ECHOES
 _FAINTEST = np.float32(1e-3)
 _LANDMARKS = (
     *("first", "last but one", "last cadence", "phrase's first"),
-    *("bar ago", "two bars ago", "four bars ago"),
+    *("a bar ago", "two bars ago", "four bars ago"),
 )
 _INTERVALS = np.arange(-127, 128)
 _SHAPES = np.column_stack(
@@ -27,10 +27,11 @@ _SHAPES = np.column_stack(
     ]
 ).astype(np.float32)
 _AROUND, _ABOVE = np.arange(-2, 3), np.arange(12)
+_KINDS, _MEASURES = (5, 5, 8, 12), 11
 LEAP = 2 * OPINIONS
 """The column that says how far a pitch is from the last."""
 PER_PITCH = LEAP + _SHAPES.shape[1] + len(_AROUND) + len(_ABOVE) + len(_LANDMARKS) + 2
-PER_NOTE = OPINIONS + 14
+PER_NOTE = OPINIONS + sum(_KINDS) + _MEASURES
 
 
 class Evidence(NamedTuple):
@@ -57,8 +58,10 @@ def evidence_of(
         landmarks[:, None] == pitches[:, None],
         beyond.clip(-6, 6).transpose(1, 2, 0) / 3,
     ]
+    half_bar = 2 * now["four-bar position"] // bar_of(line.meter)
+    kinds = [now["stress"], now["contour"] + 2, half_bar, now["degree"] % 12]
+    flags = [kind == np.arange(size)[:, None] for kind, size in zip(kinds, _KINDS, strict=True)]
     moment = [
-        *(now["stress"] == np.arange(5)[:, None]),
         now["phrase mark"] & 1,
         line.fermatas[asked],
         np.log2(now["duration"] / PULSES).clip(-3, 3),
@@ -67,9 +70,11 @@ def evidence_of(
         now["count"] == 0,
         (now["interval"] * (now["interval"] != UNDEFINED)).clip(-7, 7) / 3,
         now["mode"],
+        now["lengthening"],
+        np.minimum(now["repeats"], 6) / 3,
         np.minimum(now["phrase position"], 32) / 16,
     ]
-    notes = np.concatenate([np.log(guessing + 1e-4) / 3 + 1, moment], dtype=np.float32).T
+    notes = np.concatenate([np.log(guessing + 1e-4) / 3 + 1, *flags, moment], dtype=np.float32).T
     return Evidence(np.concatenate(columns, axis=2, dtype=np.float32), notes)
 
 

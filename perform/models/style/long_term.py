@@ -5,15 +5,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from perform.models.sequence import Floats, Ints
-from perform.models.style.panel import CIRCLES, SPAN
+from perform.models.sequence import Ints
+from perform.models.style.blending import Followers, Opinions, blended
 
 _SYMBOL_BITS = 6
 _SYMBOL = (1 << _SYMBOL_BITS) - 1
-_DISCOUNT, _ESCAPE = 0.7, 1.0
-# Each expert's symbol for each distance in semitones: looking it up is quicker than dividing.
-_ROUND_THE_CIRCLE = np.arange(-128, 128) % CIRCLES
-_ZEROS = 256 * np.arange(len(CIRCLES))[:, None] + 128
+_DISCOUNT, _ESCAPE = 0.6, 0.3
 
 
 def sightings(contexts: Ints, symbols: Ints) -> Ints:
@@ -50,26 +47,14 @@ class LongTermMemory:
         finally:
             np.add.at(self._counts, entries, np.float32(1))
 
-    def chances(self, contexts: Ints, origins: Ints, pitches: Ints) -> tuple[Floats, Floats]:
-        """By expert and note: the chance of each of `pitches`, and the share that is mere guessing.
+    def opinions(self, contexts: Ints, origins: Ints, pitches: Ints) -> Opinions:
+        """With absolute discounting, so a context with many ways on leans more on shorter ones."""
+        places, symbols, counts = self._following(_stems(contexts).ravel())
+        kinds = np.bincount(places, minlength=contexts.size).reshape(contexts.shape)
+        followers = Followers(places, symbols, counts - _DISCOUNT)
+        return blended(followers, _DISCOUNT * kinds + _ESCAPE, origins, pitches)
 
-        The orders are interpolated, with absolute discounting.
-        """
-        experts, orders, notes = contexts.shape
-        asked, symbols, counts = self._following(_stems(contexts).ravel())
-        totals = np.bincount(asked, counts, contexts.size).reshape(contexts.shape)
-        kinds = np.bincount(asked, minlength=contexts.size).reshape(contexts.shape)
-        escapes = _DISCOUNT * kinds + _ESCAPE
-        left = (escapes / (totals + _ESCAPE))[:, ::-1].cumprod(axis=1)[:, ::-1]
-        rows = np.arange(experts * notes).reshape(experts, notes) * SPAN
-        cells = rows.repeat(orders, axis=0).take(asked) + symbols
-        shares = (left / escapes).take(asked) * (counts - _DISCOUNT)
-        known = np.bincount(cells, shares, rows.size * SPAN)
-        wanted = _ROUND_THE_CIRCLE.take(pitches + (_ZEROS - origins)[..., None]) + rows[..., None]
-        return known.take(wanted) + (left[:, 0] / CIRCLES)[..., None], left[:, 0]
-
-    def _following(self, stems: Ints) -> tuple[Ints, Ints, Floats]:
-        """For each symbol that has followed one of the contexts: which, the symbol, how often."""
+    def _following(self, stems: Ints) -> Followers:
         shelves = stems >> self._shift
         firsts = self._shelves.take(shelves)
         sizes = self._shelves.take(shelves + 1) - firsts
@@ -80,7 +65,7 @@ class LongTermMemory:
             self._counts.take(entries),
         )
         found = np.flatnonzero((symbols <= _SYMBOL) & (counts > 0))
-        return asked.take(found), symbols.take(found), counts.take(found).astype(float)
+        return Followers(asked.take(found), symbols.take(found), counts.take(found).astype(float))
 
 
 def _stems(contexts: Ints) -> Ints:

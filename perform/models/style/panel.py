@@ -1,4 +1,4 @@
-"""The long-term experts: what each predicts, from which viewpoints, and its contexts as numbers."""
+"""The experts that count: what each predicts, from which viewpoints, and its contexts as numbers."""
 
 from typing import NamedTuple
 
@@ -24,12 +24,20 @@ class Expert(NamedTuple):
     history: str
 
 
-PANEL = (
+SHORT_TERM = (
     Expert("nothing", "nothing", "pitch"),
-    Expert("nothing", "duration, phrase mark", "pitch"),
     Expert("nothing", "beat position", "pitch, gap"),
     Expert("pitch", "nothing", "interval"),
     Expert("pitch", "duration, phrase mark", "interval, gap"),
+    Expert("pitch", "stress, lengthening", "steps"),
+    Expert("pitch", "stress, phrase mark", "beats"),
+    Expert("pitch", "stress, phrase mark", "moves"),
+    Expert("pitch", "four-bar position", "moves"),
+)
+"""These are asked about the melody so far, as well as about the corpus."""
+PANEL = (
+    *SHORT_TERM,
+    Expert("nothing", "duration, phrase mark", "pitch"),
     Expert("pitch", "beat position", "interval"),
     Expert("pitch", "degree", "interval"),
     Expert("pitch", "degree, duration, phrase mark", "interval"),
@@ -38,21 +46,18 @@ PANEL = (
     Expert("pitch", "from first", "interval"),
     Expert("pitch", "from highest, from lowest", "contour"),
     Expert("pitch", "phrase position, phrase mark", "interval"),
-    Expert("pitch", "stress, lengthening", "steps"),
-    Expert("pitch", "stress, phrase mark", "beats"),
     Expert("pitch", "pitch, stress, phrase mark", "beats"),
     Expert("pitch", "beat position, duration", "beats"),
-    Expert("pitch", "stress, phrase mark", "moves"),
     Expert("pitch", "stress, repeats", "moves"),
-    Expert("pitch", "four-bar position", "moves"),
     Expert("pitch", "degree, beat position", "downbeats"),
     Expert("tonic", "mode, duration, phrase mark", "degree"),
     Expert("tonic", "four-bar position", "degree"),
     Expert("first", "count, phrase mark", "from first"),
     Expert("last cadence", "phrase mark", "from last cadence"),
     Expert("phrase's first", "phrase position", "from phrase's first"),
-    Expert("two bars ago", "stress", "from two bars ago"),
-    Expert("four bars ago", "stress", "from four bars ago"),
+    Expert("a bar ago", "change in a bar", "change in a bar"),
+    Expert("two bars ago", "change in two bars", "change in two bars"),
+    Expert("four bars ago", "change in four bars", "change in four bars"),
 )
 ORDERS = (0, 1, 2, 3, 5, 9)
 CIRCLES = np.array([[12 if expert.origin == "tonic" else SPAN] for expert in PANEL])

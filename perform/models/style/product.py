@@ -12,7 +12,8 @@ from perform.models.sequence import Ints
 from perform.models.style.descent import Singles, descend
 from perform.models.style.evidence import LEAP, OPINIONS, PER_NOTE, PER_PITCH, Evidence
 
-_UNITS, _EPOCHS, _RATE, _DECAY = 16, 6, 0.006, 0.5
+_UNITS, _EPOCHS, _RATE, _DECAY = 24, 9, 0.006, 0.5
+_DROPPED = 0.1
 _GATING = np.float32(0.1)  # so that the many weights of the gates learn more slowly
 
 
@@ -49,10 +50,16 @@ def product(weights: Weights, evidence: Evidence) -> Singles:
 
 def learn_weights(evidence: Evidence, answers: Ints) -> Weights:
     """`answers` says which of its pitches each note had."""
-    weights = unlearned()
+    weights, random = unlearned(), np.random.default_rng(0)
+
+    def kept(shape: tuple[int, ...], dropped: float) -> Singles:
+        """Dropout, so that no weight comes to lean on one piece of evidence."""
+        return (random.random(shape, np.float32) >= dropped) / np.float32(1 - dropped)
 
     def gradients(batch: Ints) -> Weights:
         pitches, notes = evidence.pitches[batch], evidence.notes[batch]
+        pitches *= kept((len(batch), 1, PER_PITCH), _DROPPED)
+        notes *= kept(notes.shape, 2 * _DROPPED)
         errors, units = _forward(weights, Evidence(pitches, notes))
         errors[np.arange(len(batch)), answers[batch]] -= 1
         errors /= len(batch)

@@ -16,6 +16,8 @@ Viewpoints: TypeAlias = dict[str, Ints]
 MIDDLE = 66
 """Stands for the pitch before the first."""
 UNDEFINED = 200
+_MEASURED_FROM = ("first", "last cadence", "phrase's first", "highest", "lowest")
+_SPANS = {"a bar": 1, "two bars": 2, "four bars": 4}
 _NEIGHBOURS = np.arange(-5, 6)
 
 
@@ -23,8 +25,11 @@ def viewpoints(line: Line, keys: Ints) -> Viewpoints:
     """`keys` has the key that is believed in at each note."""
     rhythm = _rhythm(line)
     phrasing = _phrasing(line, rhythm["gap"])
-    landmarks = _landmarks(line, phrasing["phrase start"])
+    bars = bar_of(line.meter) * np.array([[*_SPANS.values()]]).T
+    bars_ago = line.onsets.searchsorted(line.onsets - bars, "right") - 1
+    landmarks = _landmarks(line, phrasing["phrase start"], bars_ago)
     pitch = previous(line.pitches, MIDDLE)
+    changes = np.where(bars_ago < 1, UNDEFINED, pitch - pitch[bars_ago])
     interval = pitch - previous(pitch, MIDDLE)
     direction, size = np.sign(interval), np.abs(interval)
     motion = {
@@ -35,15 +40,16 @@ def viewpoints(line: Line, keys: Ints) -> Viewpoints:
     for values in motion.values():
         values[:2] = UNDEFINED
     places = np.arange(line.size)
-    heard = (line.pitches[:, None] == np.arange(128)).argmax(axis=0)
-    heard[(heard == 0) & (np.arange(128) != line.pitches[0])] = line.size
-    nearby = heard.take(pitch[:, None] + _NEIGHBOURS, mode="clip") < places[:, None]
+    first_heard = np.full(128, line.size)
+    np.minimum.at(first_heard, line.pitches, places)
+    nearby = first_heard.take(pitch[:, None] + _NEIGHBOURS, mode="clip") < places[:, None]
     return {
         **rhythm,
         **phrasing,
         **landmarks,
         **motion,
-        **{f"from {name}": pitch - landmark for name, landmark in landmarks.items()},
+        **{f"from {name}": pitch - landmarks[name] for name in _MEASURED_FROM},
+        **{f"change in {span}": change for span, change in zip(_SPANS, changes, strict=True)},
         "nothing": np.zeros_like(pitch),
         "pitch": pitch,
         "tonic": keys % 12,
@@ -92,17 +98,15 @@ def _phrasing(line: Line, gap: Ints) -> Viewpoints:
     }
 
 
-def _landmarks(line: Line, phrase_start: Ints) -> Viewpoints:
+def _landmarks(line: Line, phrase_start: Ints, bars_ago: Ints) -> Viewpoints:
     """Earlier pitches that a note may be measured from."""
     before = np.arange(line.size) - 1
-    bars = bar_of(line.meter) * np.array([[1], [2], [4]])
-    bars_ago = line.onsets.searchsorted(line.onsets - bars, "right") - 1
     notes = {
         "first": np.zeros_like(before),
         "last but one": before - 1,
         "phrase's first": np.where(phrase_start > before, phrase_start[before], phrase_start),
         "last cadence": phrase_start - 1,
-        **dict(zip(("bar ago", "two bars ago", "four bars ago"), bars_ago, strict=True)),
+        **{f"{span} ago": places for span, places in zip(_SPANS, bars_ago, strict=True)},
     }
     places = np.array([*notes.values()])
     pitches = line.pitches[np.where((places < 0) | (places > before), before, places)]
