@@ -73,7 +73,7 @@ def is_root_position(chord):
 
 
 def marks(works, settings):
-    on_beats, at_pauses, endings, like_bach = [], [], [], []
+    on_beats, between, at_pauses, endings, like_bach = [], [], [], [], []
     for work, parts in zip(works, settings, strict=True):
         beats = range(int(parts[0][-1].beat) + 1)
         ours, his = chords(parts, beats), chords(parts_of(work.notes), beats)
@@ -82,6 +82,8 @@ def marks(works, settings):
         ]
         on_beats += [our for our, _ in sung]
         like_bach += [{p % 12 for p in our} == {p % 12 for p in bachs} for our, bachs in sung]
+        halves = chords(parts, [beat + 0.5 for beat in beats])
+        between += [chord for chord in halves if None not in chord]
         pauses = [note.beat + note.length / 2 for note in parts_of(work.fermatas)[0]]
         at_pauses += [chord for chord in chords(parts, pauses) if None not in chord]
         endings.append(chords(parts)[-1][-1] % 12 == chords(parts_of(work.notes))[-1][-1] % 12)
@@ -91,6 +93,7 @@ def marks(works, settings):
         "crossings a chorale": fmean(map(crossings, settings)),
         "beats with a whole triad": fmean(kind(chord) in TRIADS for chord in on_beats),
         "beats with a seventh chord": fmean(kind(chord) in SEVENTHS for chord in on_beats),
+        "half beats with either": fmean(kind(chord) in TRIADS + SEVENTHS for chord in between),
         "beats in root position": fmean(map(is_root_position, on_beats)),
         "beats with Bach's own tones": fmean(like_bach),
         "fermatas on a root-position triad": fmean(map(is_root_position, at_pauses)),
@@ -131,10 +134,12 @@ def speeds(harmonizer, work):
         print(
             f"{beats} beats on stage: {1000 * seconds:.0f} ms, {playing / seconds:.0f}× real time"
         )
-    with TemporaryDirectory() as folder:
-        with patch.object(harmony_cache, "entry", lambda: Path(folder, "harmony.npz")):
-            harmony_cache.keep(harmonizer.experts)
-            print(f"loading the cached model: {1000 * timed(default_harmonizer)[1]:.0f} ms")
+    with (
+        TemporaryDirectory() as folder,
+        patch.object(harmony_cache, "entry", lambda: Path(folder, "harmony.npz")),
+    ):
+        harmony_cache.keep(harmonizer.experts)
+        print(f"loading the cached model: {1000 * timed(default_harmonizer)[1]:.0f} ms")
 
 
 def main():

@@ -3,12 +3,16 @@
 A key is named by its `do`: the pitch class of a major key's tonic, or of a minor key's third.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from perform.models.harmony.choir import REST, STEPS
 from perform.models.sequence import Floats, Ints
-from perform.music.key import SCALES, Key
-from perform.music.pitch import MAJOR
+from perform.models.tonality import profile
+from perform.music.key import SCALES, Key, key_of
+from perform.music.pitch import MAJOR, MIDDLE_C, Spelling
+from perform.music.score import Note
 
 _TONES = np.arange(12)
 _DEGREES = (_TONES - _TONES[:, None]) % 12
@@ -16,17 +20,44 @@ _RELATIVE_TONICS = (0, 4, 7, 9)
 # How foreign each degree is. A minor key's raised sixth and seventh are nearly at home.
 _FOREIGN = np.array([0, 0.8, 0, 1, 0, 0, 0.6, 0, 0.4, 0, 1, 0])
 _AWAY_FROM_HOME, _MODULATION = 0.04, 1.5
+# What speaks for a key, beside the share of a tune that lies in its tonic chord.
+_AGAINST_FOREIGN, _ENDS_ON_TONIC, _OPENS_IN_CHORD, _AS_GUESSED = 6, 0.15, 0.1, 0.05
 
 _TONAL = {SCALES[name] for name in ("major", "minor", "harmonic-minor", "melodic-minor")}
 _ACCIDENTAL, _OUT_OF_MODE = 1.0, 4.0
 
 
 def do_of(key: Key) -> int:
-    return 7 * key.signature()[0] % 12
+    """A mode is heard as major or minor on its tonic; with a flat second, as on a dominant."""
+    if key.scale in (SCALES["phrygian"], SCALES["locrian"]):
+        return 7 * key.signature()[0] % 12
+    return (key.tonic.semitone + 3 * is_minor(key)) % 12
 
 
 def is_minor(key: Key) -> bool:
     return 3 in key.scale and 4 not in key.scale
+
+
+def key_of_tune(notes: Sequence[Note], guess: Key) -> Key:
+    """A bare tune has too few tones for key profiles, which often take a third for the tonic."""
+    shares = profile([note.pitch for note in notes], [float(note.length) for note in notes])
+
+    def fit(key: Key) -> float:
+        chord = tonic_chord(key, do_of(key), picardy=False)
+        return float(
+            shares[chord].sum()
+            - _AGAINST_FOREIGN * _FOREIGN[_DEGREES[do_of(key)]] @ shares
+            + _ENDS_ON_TONIC * (notes[-1].pitch % 12 == chord[0])
+            + _OPENS_IN_CHORD * (notes[0].pitch % 12 in chord)
+            + _AS_GUESSED * (key is guess)
+        )
+
+    keys = [
+        key_of(Spelling(4 * fifths % 7, MIDDLE_C + 7 * fifths % 12), SCALES[mode])
+        for mode, flattest in (("major", -5), ("minor", -3))
+        for fifths in range(flattest, flattest + 12)
+    ]
+    return max([guess, *keys], key=fit)
 
 
 def keys_so_far(pitches: Ints) -> Ints:
@@ -64,7 +95,7 @@ def accidental_costs(key: Key, do: int) -> Floats:
     if key.scale in _TONAL:
         is_leading_note = is_minor(key) & (_DEGREES[do] == 8)
         return _ACCIDENTAL * (is_foreign & ~is_leading_note & ~np.isin(_DEGREES[do], MAJOR))
-    if len(key.scale) < len(MAJOR):  # too few tones for triads, so the signature lends the rest
+    if len(key.scale) < len(MAJOR):  # too few tones for triads, so major or minor lends the rest
         is_foreign &= ~np.isin(_DEGREES[do], MAJOR)
     return _OUT_OF_MODE * is_foreign
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.harmony.choir import BASS, STEPS, TENOR
+from perform.models.harmony.choir import ALTO, BASS, STEPS
 from perform.models.harmony.intervals import BIT, TONE_SETS, tone_set
 from perform.models.harmony.keys import accidental_costs, tonic_chord
 from perform.models.harmony.tune import Slot, Tune
@@ -16,8 +16,8 @@ from perform.models.sequence import Flags, Floats, Ints
 from perform.music.key import Key
 
 _UNSINGABLE, _CROSSING, _PARALLEL, _NO_CHORD = 1000.0, 200.0, 40.0, 12.0
-_PARALLEL_BY_BEATS, _WIDE, _STANDING = 2.0, 3.0, 1.0
-_OPENING_OFF_TONIC, _OFF_TONIC = 3.0, 8.0
+_PARALLEL_BY_BEATS, _WIDE, _STANDING, _STANDING_AT_CADENCE = 2.0, 3.0, 1.0, 3.0
+_OPENING_OFF_TONIC, _OFF_TONIC, _PASSING_DISCORD = 3.0, 8.0, 1.0
 # The likeliest line is stiller than a typical one, so each voice is paid for a step off the beat.
 _STIRRING = (0, 1.0, 0.9, 0.3)
 _DEEPEST = 28  # a double bass's E
@@ -31,7 +31,7 @@ _CHORDS = {
     (0, 3, 6): (2, 0, 2),
     **dict.fromkeys(_SEVENTHS, (0, 0, 1, 0.5)),
     **dict.fromkeys(((0, 4, 10), (0, 3, 10)), (1, 2, 3)),
-    (0, 4, 7, 11): (2, 2, 6, 3),
+    (0, 4, 7, 11): (4, 3, 7, 4),
     **dict.fromkeys(((0, 4), (0, 3)), (2, 4)),
     (0, 7): (6, 9),
 }
@@ -61,7 +61,7 @@ def _sonorities() -> _Sonorities:
         for chord, by_bass in chords.items():
             tones = (roots + chord) % 12
             costs[occasion, (1 << tones).sum(axis=1, keepdims=True), tones] = by_bass
-    costs[_BETWEEN] = 0
+    costs[_BETWEEN] = np.where(costs[_PREPARED] < _NO_CHORD, 0, _PASSING_DISCORD)
     best, sets = costs.min(axis=2), np.arange(TONE_SETS)
     for tone in range(12):
         best = np.minimum(best, best[:, sets | 1 << tone])
@@ -95,17 +95,24 @@ def costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
         total += _PARALLEL * _parallels(voice, past, 1, choices)
     if not slot.is_on_pulse:
         leaps = abs(choices - last[:, None])
-        return total - _STIRRING[voice] * ((leaps > 0) & (leaps <= 2))
-    if slot.step:
+        total -= _STIRRING[voice] * ((leaps > 0) & (leaps <= 2))
+    elif slot.step:
         total += _PARALLEL_BY_BEATS * _parallels(voice, past, STEPS, choices)
+    if slot.is_on_pulse and voice == BASS:
+        is_standing = (past[:, 1 : STEPS + 1, BASS, None] == choices).all(axis=1)
+        total += (_STANDING_AT_CADENCE if slot.is_cadence else _STANDING) * is_standing
+    return total + _chord_costs(voice, past, choices, slot)
 
-    tones = tone_set(above)[:, None] | BIT[choices]
+
+def _chord_costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
+    """An upper voice pays towards what the chord must cost, so that dead ends are left early."""
+    tones = tone_set(past[:, 0, :voice])[:, None] | BIT[choices]
+    occasion = _CADENCE if slot.is_cadence else _PREPARED if slot.is_on_pulse else _BETWEEN
     if voice != BASS:
-        return total + _sonorities().at_best[_CADENCE if slot.is_cadence else _PREPARED][tones]
-    total += _STANDING * (past[:, 1 : STEPS + 1, BASS, None] == choices).all(axis=1)
-    is_held = (past[:, 0, 1 : TENOR + 1] == past[:, 1, 1 : TENOR + 1]).any(axis=1, keepdims=True)
-    occasion = _CADENCE if slot.is_cadence else np.where(is_held, _PREPARED, _ON_PULSE)
-    return total + _sonorities().over_bass[occasion, tones, choices % 12]
+        return _sonorities().at_best[occasion][tones] / 2
+    is_held = (past[:, 0, ALTO:BASS] == past[:, 1, ALTO:BASS]).any(axis=1, keepdims=True)
+    occasions = np.where(is_held | (occasion != _PREPARED), occasion, _ON_PULSE)
+    return _sonorities().over_bass[occasions, tones, choices % 12]
 
 
 def _parallels(voice: int, past: Ints, lag: int, choices: Ints) -> Flags:
