@@ -20,7 +20,10 @@ _BLOCK_SAMPLES = 2**18
 _LOWEST_RATE, _HIGHEST_RATE = 1_000, 1_000_000
 _LOUDEST_SAMPLE = 2.0**31  # some programs write floats on the scale of integers
 _OPPOSED = -0.3  # the correlation of channels that would cancel
-_CUT_SHORT = re.compile(r"(?:data|SSND) : (?!4294967295)\d+ \(should be")  # in libsndfile's log
+# What libsndfile logs of a file that is cut short. A piped WAV claims the largest size there is.
+_PART_MISSING = re.compile(
+    r"(data|SSND) : (?!4294967295)\d+ \(should be|lacks an end-of-stream|reports a hole"
+)
 
 
 def read_audio(path: Path, hearing: Hearing, advance: Callable[[float], object]) -> Parsed:
@@ -35,8 +38,9 @@ def read_audio(path: Path, hearing: Hearing, advance: Callable[[float], object])
             # Otherwise soundfile seeks after each block, which puts a gap into an MP3.
             sound.seekable = lambda: False
             work = transcribe(_resampled(sound, advance), hearing, path.stem)
-            is_cut = _CUT_SHORT.search(sound.extra_info)
-            return Parsed([work], ["it is cut short; what is there was heard"] if is_cut else [])
+            if _PART_MISSING.search(sound.extra_info):
+                return Parsed([work], ["part of the recording is missing; the rest was heard"])
+            return Parsed([work], [])
     except soundfile.LibsndfileError:
         raise PerformError("it is damaged, or is not WAV, FLAC, MP3, Ogg or AIFF audio") from None
 

@@ -3,43 +3,76 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from perform.models.transcription.spectra import WINDOWS, Singles, ear_weights, greatest, shifted
+from perform.models.transcription.spectra import (
+    WINDOWS,
+    Phasors,
+    Singles,
+    ear_weights,
+    greatest,
+    shifted,
+)
 
+WINDOW = WINDOWS[0]
+
+_SURE_BURST, _SURE_SWELL = 3, 20  # decibels
+_SURE_JOLT = 12  # times the usual
+_STEADY_PHASE = 0.05  # radians
 _FLOOR = 10 ** (-50 / 20)  # what is this far below the strongest partial counts as silence
-_SURE_FLUX, _SURE_RISE = 2.0, 14.0  # decibels
-_USUAL_FRAMES = 51
-_RESTLESS = 1.0
-_APART = 5  # frames between two attacks
-_RISE_FRAMES = 8
+_USUAL_FRAMES, _RISE_FRAMES, _APART = 51, 8, 5
+_LOUDNESS = 0.6  # Stevens's power, by which weak partials count too
+_TINY = 1e-9
 
 
 def levels(spectrum: Singles) -> Singles:
     """In decibels below full scale."""
-    decibels: Singles = 10 * np.log10((spectrum**2).sum(axis=1) + 1e-20)
+    decibels: Singles = 10 * np.log10((spectrum**2).sum(axis=1) + _TINY**2)
     return decibels
 
 
-def attacks(spectrum: Singles, level: Singles) -> Singles:
-    """0 between attacks, and 1 or more at one that is sure. It takes the shortest window.
+def attacks(phasors: Phasors) -> Singles:
+    """0 between attacks, and 1 or more at one that is sure.
 
-    A plucked or struck note brings new partials, and a sung or blown one swells out of a dip.
+    Three signs add up. A plucked or struck note is a burst: new partials, and with them more
+    power, which a change of vowel lacks. A sung one swells out of a dip. A note that is bowed or
+    tongued again with no gap may show only a jolt in its phase.
     """
-    rise = greatest(level, range(_RISE_FRAMES + 1)) - level
-    strength = _unusual(_flux(spectrum)) / _SURE_FLUX + _unusual(rise) / _SURE_RISE
-    return strength * (strength >= greatest(strength, range(-_APART, _APART + 1)))
+    spectrum: Singles = np.abs(phasors) + _TINY
+    burst = np.sqrt(_unusual(_flux(spectrum)) * greatest(_rise(levels(spectrum)), (-2, 0, 2)))
+    swell = _rise(20 / _LOUDNESS * np.log10(spectrum**_LOUDNESS @ ear_weights(WINDOW)))
+    strength = burst / _SURE_BURST + swell / _SURE_SWELL + _jolt(phasors, spectrum) / _SURE_JOLT
+    peaks: Singles = strength * (strength >= greatest(strength, range(-_APART, _APART + 1)))
+    return peaks
 
 
 def _flux(spectrum: Singles) -> Singles:
     """The mean gain of the bins. One that gains only what its neighbour had is vibrato."""
-    floor = _FLOOR * greatest(spectrum.max(axis=1), range(-10, 11))[:, None] + 1e-12
+    floor = _FLOOR * greatest(spectrum.max(axis=1), range(-10, 11))[:, None]
     before = greatest(greatest(spectrum, (-3, -2, -1)).T, (-1, 0, 1)).T
     gains = 20 * np.log10((shifted(spectrum, 2) + floor) / (before + floor))
-    flux: Singles = np.maximum(gains, 0) @ ear_weights(WINDOWS[0])
+    flux: Singles = np.maximum(gains, 0) @ ear_weights(WINDOW)
     return flux
 
 
+def _rise(decibels: Singles) -> Singles:
+    return _unusual(greatest(decibels, range(_RISE_FRAMES + 1)) - decibels)
+
+
+def _jolt(phasors: Phasors, spectrum: Singles) -> Singles:
+    """How far the strong partials stray from turning at a steady rate, against the usual."""
+    turned = phasors / spectrum
+    strayed = np.abs(np.angle(shifted(turned, 2) * shifted(turned, -2) * turned.conj() ** 2))
+    mean = np.average(strayed, axis=1, weights=spectrum**2)
+    jolt: Singles = np.maximum(0, mean / (_usual(mean) + _STEADY_PHASE) - 1)
+    return jolt
+
+
 def _unusual(values: Singles) -> Singles:
-    """The excess over the local median, which noise and tremolo raise."""
-    around = sliding_window_view(np.pad(values, _USUAL_FRAMES // 2, "reflect"), _USUAL_FRAMES)
-    excess: Singles = np.maximum(0, values - _RESTLESS * np.median(around, axis=1))
+    excess: Singles = np.maximum(0, values - _usual(values))
     return excess
+
+
+def _usual(values: Singles) -> Singles:
+    """The local median, which noise and tremolo raise."""
+    around = sliding_window_view(np.pad(values, _USUAL_FRAMES // 2, "reflect"), _USUAL_FRAMES)
+    medians: Singles = np.median(around, axis=1)
+    return medians

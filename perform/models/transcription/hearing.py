@@ -15,11 +15,13 @@ class Preset(NamedTuple):
     lowest: int
     highest: int
     program: int | None
+    patience: int = 6
+    """For how many frames the pitch must have moved before that is a new note, not a wobble."""
 
 
 PRESETS = {
     "violin": Preset(55, 105, 40),
-    "voice": Preset(36, 89, 53),
+    "voice": Preset(36, 89, 53, patience=8),
     "guitar": Preset(38, 88, 24),
     "flute": Preset(59, 101, 73),
     "piano": Preset(21, 108, 0),

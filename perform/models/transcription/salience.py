@@ -25,7 +25,9 @@ PITCHES = np.arange(20 * STEPS, 114 * STEPS + 1) / STEPS
 
 _HERTZ = 440 * 2 ** ((PITCHES - 69) / 12)
 _PRIMES = (1, 2, 3, 5, 7, 11, 13, 17, 19, 23)
-_TEETH = {harmonic: harmonic**-0.4 * (1 if harmonic in _PRIMES else 0.3) for harmonic in range(1, 24)}
+_TEETH = {
+    harmonic: harmonic**-0.4 * (1 if harmonic in _PRIMES else 0.3) for harmonic in range(1, 24)
+}
 _HIGHEST_PARTIAL = 0.475 * RATE
 _PERIODS = 8  # in the window that suits a pitch
 _MISTUNING = 0.015  # of a partial, as a share of its frequency

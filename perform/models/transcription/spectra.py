@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-Singles: TypeAlias = NDArray[np.float32]
+Singles: TypeAlias = NDArray[np.floating[Any]]
+"""Kept in single precision, for speed; numpy's types cannot follow that through arithmetic."""
+Phasors: TypeAlias = NDArray[np.complex64]
+_Number = TypeVar("_Number", bound=np.generic)
 
 RATE = 16_000
 FRAMES_A_SECOND = 100
 HOP = RATE // FRAMES_A_SECOND
-WINDOWS = (512, 1024, 2048)
+WINDOWS = (512, 1024, 2048, 4096)
 
 _CORE, _MARGIN = 10 * FRAMES_A_SECOND, 6 * FRAMES_A_SECOND // 10
 _EVEN_BELOW = 229  # hertz: the ear's bands are of one width below it, and widen above
@@ -40,12 +43,11 @@ def stretches(blocks: Iterable[Singles]) -> Iterator[Stretch]:
         yield Stretch(held, first, range(done, first + len(held) // HOP + 1))
 
 
-def spectrogram(samples: Singles, window: int) -> Singles:
-    """A row of magnitudes for each frame, from a window that is centred on it."""
+def spectrogram(samples: Singles, window: int) -> Phasors:
+    """A row for each frame, from a window that is centred on it."""
     taper = np.hanning(window).astype(np.float32)
     frames = sliding_window_view(np.pad(samples, window // 2), window)[::HOP]
-    magnitudes: Singles = np.abs(np.fft.rfft(frames * (2 * taper / taper.sum())))
-    return magnitudes
+    return np.fft.rfft(frames * (2 * taper / taper.sum())).astype(np.complex64, copy=False)
 
 
 def frequencies(window: int) -> Singles:
@@ -57,10 +59,11 @@ def ear_weights(window: int) -> Singles:
     """Each bin's share of the ear's bands."""
     hertz = frequencies(window)
     weights: Singles = (hertz > 25) / (hertz + _EVEN_BELOW)
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights
 
 
-def shifted(rows: Singles, frames: int) -> Singles:
+def shifted(rows: NDArray[_Number], frames: int) -> NDArray[_Number]:
     """The rows of so many `frames` later, with the first and last standing in past the ends."""
     return rows.take(np.arange(len(rows)) + frames, axis=0, mode="clip")
 

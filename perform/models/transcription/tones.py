@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.transcription.attacks import attacks, levels
+from perform.models.transcription.attacks import WINDOW, attacks, levels
 from perform.models.transcription.hearing import Preset
 from perform.models.transcription.salience import PITCHES, STEPS, salience
 from perform.models.transcription.spectra import WINDOWS, Singles, Stretch, greatest, spectrogram
@@ -14,12 +14,11 @@ from perform.models.transcription.spectra import WINDOWS, Singles, Stretch, grea
 # The salience that noise can reach. Rumble fits a low comb, whose window holds few periods.
 _BY_CHANCE = np.interp(PITCHES, (24, 45), (0.45, 0.2)).astype(np.float32)
 _DOUBT = 0.15  # so much more than that is a sure tone
-_OUT_OF_RANGE = 0.75
+_OUT_OF_RANGE = 0.75  # a clear note outside the preset's range is still heard where it is
 _UNDER_LOUDEST = 35  # decibels, within a second
 _REACH = 2 * STEPS  # a frame's pitch counts for a tone's less and less, up to two semitones off
-_OPENING = 6.0  # what a new tone costs, in frames of a sure one
 _WRONG = 1.6  # what a frame of another pitch takes from a tone
-_DISCOUNT = 0.7  # the share of that cost that a sure attack saves
+_DISCOUNT = 0.7  # the share of a new tone's cost that a sure attack saves
 _SETTLING, _LAST = 9, 7  # frames at the ends of a tone where an attack is not a new note's
 
 
@@ -41,18 +40,15 @@ class Tone(NamedTuple):
 
 def tones_in(stretch: Stretch, preset: Preset) -> Iterator[Tone]:
     """The tones in its core. One that began before the core has no attack."""
-    spectra = {size: spectrogram(stretch.samples, size) for size in WINDOWS}
-    level = levels(spectra[WINDOWS[0]])
-    attack, fit = attacks(spectra[WINDOWS[0]], level), salience(spectra)
-    yield from _decode(stretch, preset, level, attack, fit)
-
-
-def _decode(stretch, preset, level, attack, fit):
+    phasors = {size: spectrogram(stretch.samples, size) for size in WINDOWS}
+    spectra = {size: np.abs(each) for size, each in phasors.items()}
+    level, attack, fit = levels(spectra[WINDOW]), attacks(phasors[WINDOW]), salience(spectra)
     in_range = np.clip(PITCHES, preset.lowest - 0.5, preset.highest + 0.5) == PITCHES
     gains = _gains(np.where(in_range, fit, _OUT_OF_RANGE * fit), level)
     near_attack = greatest(attack, range(-5, 4))
     first, core = stretch.first, stretch.core
-    for start, end, step in _best_path(gains, _OPENING * (1 - _DISCOUNT * np.minimum(attack, 1))):
+    openings = preset.patience * (1 - _DISCOUNT * np.minimum(attack, 1))
+    for start, end, step in _best_path(gains, openings):
         for struck, stopped in pairwise([start, *_repeats(attack, start, end), end]):
             if first + struck < core.stop and first + stopped > core.start:
                 yield Tone(

@@ -10,7 +10,7 @@ from perform.models.tonality import key_of_notes
 from perform.models.transcription.hearing import PRESETS, Hearing
 from perform.models.transcription.notes import joined, loud_level
 from perform.models.transcription.rhythm import rhythm_of
-from perform.models.transcription.spectra import FRAMES_A_SECOND, RATE, Singles, stretches
+from perform.models.transcription.spectra import FRAMES_A_SECOND, HOP, RATE, Singles, stretches
 from perform.models.transcription.tones import Tone, tones_in
 from perform.models.transcription.tuning import in_tune, into_scale
 from perform.music.key import Key
@@ -44,7 +44,8 @@ def _notes(blocks: Iterable[Singles], hearing: Hearing) -> list[Tone]:
         seconds = stretch.first / FRAMES_A_SECOND + len(stretch.samples) / RATE
         # The median is the level of no sound, which a cheap recorder may not put at 0.
         samples = stretch.samples - np.median(stretch.samples[::7])
-        if (here := float(np.abs(samples).max())) > _SILENCE:
+        here = float(np.abs(samples[HOP:-HOP]).max(initial=0))  # the resampler rings at the ends
+        if here > _SILENCE:
             tones += tones_in(stretch._replace(samples=samples), PRESETS[hearing.preset])
         peak = max(peak, here)
     heard = joined(tones)
