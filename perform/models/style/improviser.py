@@ -18,8 +18,11 @@ from perform.music.score import Figure, FigureNote, Meter
 
 _RECALLED = 64
 _CLOSING_BARS = 4
-_KEY_PULL = 0.4  # the experts only guess at the key, so one more that is told it has a say
-_AT_REST = np.array([1, 0, 0, 0.05, 0.05, 0, 0, 0.05, 0, 0, 0, 0]) + 1e-4
+_PATIENCE, _FADING = 12, 0.97
+# The experts only guess at the key. These weights, by degree, make it plain where it counts most.
+_TRIAD = np.isin(np.arange(12), (0, 3, 4, 7))
+_OPENING, _CADENCE = np.where(_TRIAD, 1, 0.01), np.where(_TRIAD, 1, 0.4)
+_ENDING = np.where(np.arange(12) == 0, 1, np.where(_TRIAD, 0.03, 1e-4))
 _LONGEST_ECHO, _STALE = 20, 0.01
 _VELOCITY, _ACCENT = 76, 4
 
@@ -78,13 +81,21 @@ class Improviser:
             thought[pitches], return_inverse=True, return_counts=True
         )
         chances = self._experts.predict_last(line, choices)
-        chances *= (
-            self._experts.corpus.key_finder.last_chances(line, home.key, choices) ** _KEY_PULL
-        )
+        chances *= _balance(line.pitches[:-1], choices, home.pitches[choices])
         chances = (chances / sharers)[choice_of] * _freshness(before, pitches)
-        if is_last:
-            chances *= _AT_REST[(pitches - tonic) % 12]
+        if is_last or line.size == 1 or line.fermatas[-1]:
+            weights = _ENDING if is_last else _OPENING if line.size == 1 else _CADENCE
+            chances *= weights[(pitches - tonic) % 12]
         return int(self._random.choices(pitches.tolist(), chances.tolist())[0])
+
+
+def _balance(before: Ints, pitches: Ints, uses: Floats) -> Floats:
+    """Favours the pitches that have lately had less than their share, which holds key and range."""
+    lately = _FADING ** np.arange(len(before))[::-1]
+    had = lately @ (before[:, None] == pitches)
+    due = uses / uses.sum()
+    balance: Floats = (due * (lately.sum() + _PATIENCE) + 0.5) / (had + due * _PATIENCE + 0.5)
+    return balance
 
 
 def _freshness(before: Ints, pitches: Ints) -> Floats:

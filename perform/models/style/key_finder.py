@@ -34,21 +34,15 @@ class KeyFinder:
         before, tone, every = np.ogrid[: _OPENING + 1, :12, :_KEYS]
         degree_before = np.where(before == _OPENING, _OPENING, (before - every) % 12)
         # By stress, the tone before, the tone, and the key.
-        self._chances = by_degree[:, every // 12, degree_before, (tone - every) % 12]
+        self._fits = _TRUST * np.log(by_degree[:, every // 12, degree_before, (tone - every) % 12])
         self._usage = np.log(np.bincount(keys, minlength=_KEYS) + 0.5)
 
     def keys_before(self, line: Line) -> Ints:
         """For each note, the likeliest key given only the notes before it."""
         tones = line.pitches % 12
-        fits = _TRUST * np.log(self._chances[_stress(line), previous(tones, _OPENING), tones])
+        fits = self._fits[_stress(line), previous(tones, _OPENING), tones]
         keys: Ints = np.vstack([self._usage, fits[:-1]]).cumsum(axis=0).argmax(axis=1)
         return keys
-
-    def last_chances(self, line: Line, key: int, pitches: Ints) -> Floats:
-        """In a known key, the chance of the tone of each of `pitches` at the last note."""
-        before = previous(line.pitches % 12, _OPENING)[-1]
-        chances: Floats = self._chances[_stress(line)[-1], before, pitches % 12, key]
-        return chances
 
 
 def _stress(line: Line) -> Ints:

@@ -14,7 +14,7 @@ PULSES = 48
 """To a beat: enough for sixty-fourths and their triplets."""
 BREATH = PULSES // 4
 """The shortest silence that is a rest, and not just a way of playing."""
-PASSAGE = 128
+PASSAGE = 96
 """So many notes are read at a time."""
 PITCHES = np.arange(128)
 

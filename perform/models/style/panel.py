@@ -1,5 +1,6 @@
-"""The experts that count: what each predicts, from which viewpoints, and its contexts as numbers."""
+"""The experts that count: what each predicts, from which viewpoints, and in what contexts."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +67,8 @@ _THREADS = ("beats", "downbeats", "moves")
 _PASTS = sorted({expert.history for expert in PANEL} - {*_THREADS})
 _LINKS = [*_PASTS, *sorted({expert.given for expert in PANEL} - {*_PASTS})]
 _NAMES = sorted({name for link in _LINKS for name in link.split(", ")})
+_MEMBERS = np.array([_NAMES.index(name) for link in _LINKS for name in link.split(", ")])
+_LINK_STARTS = np.cumsum([0, *(len(link.split(", ")) for link in _LINKS[:-1])])
 _GIVEN = np.array([_LINKS.index(expert.given) for expert in PANEL])
 _HISTORY = np.array([[*_PASTS, *_THREADS].index(expert.history) for expert in PANEL])
 _AGES = np.arange(ORDERS[-1])[:, None]
@@ -76,22 +79,24 @@ def _odd_numbers(*shape: int) -> Ints:
 
 
 # A context's number is a sum of its values, each times a number of its own: multiply-shift hashing.
-_LINKING = _odd_numbers(len(_LINKS), len(_NAMES)) * [
-    [name in link.split(", ") for name in _NAMES] for link in _LINKS
-]
-_BY_AGE = _odd_numbers(ORDERS[-1]) * (np.array(ORDERS)[:, None] > _AGES.T)
+_BY_MEMBER = _odd_numbers(len(_MEMBERS), 1)
+_BY_AGE = _odd_numbers(ORDERS[-1], 1, 1)
 _BY_LEVEL = _odd_numbers(len(PANEL), len(ORDERS), 1)
 
 
 def contexts_of(line: Line, views: Viewpoints, start: int) -> Ints:
     """By expert, order and note from `start` on, a number for the context."""
-    linked = _LINKING @ np.array([views[name] for name in _NAMES])
+    members = np.array([views[name] for name in _NAMES])[_MEMBERS] * _BY_MEMBER
+    linked = np.add.reduceat(members, _LINK_STARTS)
     places = np.arange(start, line.size) - _AGES
     pasts = np.where(places < 0, 1, linked[: len(_PASTS)].take(places, axis=1, mode="clip"))
     marks = threads(line)
     outlines = [_outline(line, marks[name], views["pitch"], start) for name in _THREADS]
-    histories = _BY_AGE @ np.concatenate([pasts, outlines])
-    contexts: Ints = (histories[_HISTORY] + linked[_GIVEN, None, start:] + 1) * _BY_LEVEL
+    by_age = np.concatenate([pasts, outlines]).swapaxes(0, 1) * _BY_AGE
+    by_order = list(accumulate(by_age, initial=np.ones_like(by_age[0])))
+    contexts: Ints = np.stack([by_order[order] for order in ORDERS], axis=1)[_HISTORY]
+    contexts += linked[_GIVEN, None, start:]
+    contexts *= _BY_LEVEL
     return contexts
 
 

@@ -48,8 +48,11 @@ def product(weights: Weights, evidence: Evidence) -> Singles:
     return _forward(weights, evidence)[0]
 
 
-def learn_weights(evidence: Evidence, answers: Ints) -> Weights:
-    """`answers` says which of its pitches each note had."""
+def learn_weights(evidence: Evidence, answers: Ints, head_starts: Singles) -> Weights:
+    """`answers` says which of its pitches each note had.
+
+    `head_starts` are added to the scores, so that a sample of the pitches can stand for them all.
+    """
     weights, random = unlearned(), np.random.default_rng(0)
 
     def kept(shape: tuple[int, ...], dropped: float) -> Singles:
@@ -60,7 +63,7 @@ def learn_weights(evidence: Evidence, answers: Ints) -> Weights:
         pitches, notes = evidence.pitches[batch], evidence.notes[batch]
         pitches *= kept((len(batch), 1, PER_PITCH), _DROPPED)
         notes *= kept(notes.shape, 2 * _DROPPED)
-        errors, units = _forward(weights, Evidence(pitches, notes))
+        errors, units = _forward(weights, Evidence(pitches, notes), head_starts[batch])
         errors[np.arange(len(batch)), answers[batch]] -= 1
         errors /= len(batch)
         by_note = (errors[:, None] @ pitches)[:, 0]
@@ -80,13 +83,15 @@ def learn_weights(evidence: Evidence, answers: Ints) -> Weights:
     return weights
 
 
-def _forward(weights: Weights, evidence: Evidence) -> tuple[Singles, Singles]:
+def _forward(
+    weights: Weights, evidence: Evidence, head_starts: Singles | float = 0
+) -> tuple[Singles, Singles]:
     pitches, notes = evidence
     units = (_flat(pitches) @ weights.pitch_to_unit).reshape(*pitches.shape[:2], -1)
     units += (notes @ weights.note_to_unit + weights.biases)[:, None]
     np.maximum(units, 0, out=units)
     gated = weights.plain + _GATING * notes @ weights.gates
-    scores = (pitches @ gated[..., None])[..., 0] + units @ weights.unit_to_score
+    scores = (pitches @ gated[..., None])[..., 0] + units @ weights.unit_to_score + head_starts
     odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
     return odds / odds.sum(axis=1, keepdims=True), units
 

@@ -14,16 +14,18 @@ from perform.music.key import SCALES, Key
 _STEP_OF_SEMITONE = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6])
 _MODES = np.array([SCALES["major"], SCALES["minor"]])
 _WELL_KNOWN = 0.1  # the share of the notes that a mode needs, to be thought in
+_FAINT, _TONIC_PULL = 0.003, 0.25
 _NARROWEST, _WIDEST = 7, 14  # semitones either side of the middle
 
 
 class Home(NamedTuple):
-    """A key of the corpus, the range of its melodies, and how much its mode uses each degree."""
+    """A key of the corpus, the range of its melodies, and their use of each degree and pitch."""
 
     key: int
     lowest: int
     highest: int
     degrees: Floats
+    pitches: Floats
 
 
 class Register(NamedTuple):
@@ -46,10 +48,15 @@ def homes_of(lines: Sequence[Line], keys: Sequence[int]) -> list[Home]:
     for mode in range(2):
         thought_in = mode if degrees[mode].sum() >= _WELL_KNOWN * degrees.sum() else 1 - mode
         home = next(key for key, _ in notes.most_common() if key // 12 == thought_in)
-        pitches = [line.pitches for line, key in zip(lines, keys, strict=True) if key == home]
-        low, middle, high = np.percentile(np.concatenate(pitches), [0.5, 50, 99.5]).round()
+        pitches = np.concatenate(
+            [line.pitches for line, key in zip(lines, keys, strict=True) if key == home]
+        )
+        low, middle, high = np.percentile(pitches, [0.5, 50, 99.5]).round()
         below, above = np.clip([middle - low, high - middle], _NARROWEST, _WIDEST)
-        homes.append(Home(home, int(middle - below), int(middle + above), degrees[thought_in]))
+        uses = np.bincount(pitches, minlength=len(PITCHES)) + _FAINT * len(pitches) + 0.2
+        uses += _TONIC_PULL * uses * ((PITCHES - home) % 12 == 0)
+        lowest, highest = int(middle - below), int(middle + above)
+        homes.append(Home(home, lowest, highest, degrees[thought_in], uses))
     return homes
 
 

@@ -13,7 +13,8 @@ from perform.music.score import Meter
 
 GAPS = np.arange(1, 8 * PULSES + 1)
 """The gaps that are predicted, in pulses. The last stands for any longer one too."""
-_ECHO = 0.3  # the chance of doing again what was done two or four bars ago
+_ESCAPE, _DOUBT = 4, 1e-3
+_ECHO = 0.2  # the chance of doing again what was done two or four bars ago
 # Before any corpus, a gap is likelier the plainer a fraction of a beat it is.
 _PLAINNESS = np.gcd(GAPS, PULSES) ** 2 / np.maximum(GAPS, PULSES) ** 2
 _PLAINNESS /= _PLAINNESS.sum()
@@ -84,10 +85,10 @@ class Rhythm:
             chances[echo], left = _ECHO, 1 - _ECHO
         for context in walk.contexts():
             if counts := self._following.get(context):
-                share = left / (sum(counts.values()) + len(counts))
+                share = left / (sum(counts.values()) + _ESCAPE * len(counts))
                 for step, count in counts.items():
                     chances[step] += share * count
-                left = share * len(counts)
+                left = share * _ESCAPE * len(counts)
         return chances
 
     def knows(self, *context: int) -> bool:
@@ -97,8 +98,8 @@ class Rhythm:
         """The chance of each of `GAPS`."""
         steps = self.next_steps(walk)
         places = np.array([min(step.gap, len(GAPS)) - 1 for step in steps], np.int64)
-        known = np.bincount(places, [*steps.values()], len(GAPS))
-        chances: Floats = known + max(1 - known.sum(), 1e-9) * _PLAINNESS
+        known = np.bincount(places, [*steps.values()], len(GAPS)) * (1 - _DOUBT)
+        chances: Floats = known + (1 - known.sum()) * _PLAINNESS
         return chances
 
     def bits(self, melody: Melody) -> Floats:

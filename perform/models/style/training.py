@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.sequence import Ints
+from perform.models.sequence import Floats, Ints
 from perform.models.style.corpus import Corpus, Passage
 from perform.models.style.descent import Singles
 from perform.models.style.echoes import UNLEARNED, learn_echoes, pairs_of
@@ -18,7 +18,7 @@ from perform.progress import Progress
 
 # The weights are few, so a sample of a large corpus teaches them as well as the whole would.
 _MOST_CHOICES, _MOST_ECHO_NOTES = 600_000, 2500
-_DECOYS, _MOVED_EVERY, _FURTHEST_MOVE = 6, 6, 18
+_DECOYS, _MOVED_EVERY, _FURTHEST_MOVE = 8, 8, 18
 
 
 class Skill(NamedTuple):
@@ -33,6 +33,7 @@ class _Lesson(NamedTuple):
 
     passages: list[Passage]
     choices: Ints
+    stands_for: Floats
     piece: Line
 
 
@@ -50,8 +51,9 @@ def train(corpus: Corpus, alphabet: Ints | None, progress: Progress | None = Non
         np.empty((ends[-1], len(lessons[0].choices), PER_PITCH), np.float32),
         np.empty((ends[-1], PER_NOTE), np.float32),
     )
+    head_starts = np.empty(evidence.pitches.shape[:2], np.float32)
     answers, done = np.empty(ends[-1], np.int64), 0
-    for passages, choices, piece in lessons:
+    for passages, choices, stands_for, piece in lessons:
         if progress:
             progress(done, len(answers), "weighing the experts")
         with corpus.memory.without(map(Passage.sightings, corpus.passages(piece))):
@@ -59,8 +61,9 @@ def train(corpus: Corpus, alphabet: Ints | None, progress: Progress | None = Non
                 rows = slice(done, done := done + len(passage.pitches))
                 said = corpus.evidence(passage, echoes, choices)
                 evidence.pitches[rows], evidence.notes[rows] = said
+                head_starts[rows] = np.log(stands_for)
                 answers[rows] = choices.searchsorted(passage.pitches)
-    return Skill(echoes, learn_weights(evidence, answers))
+    return Skill(echoes, learn_weights(evidence, answers, head_starts))
 
 
 def _lessons(corpus: Corpus, alphabet: Ints | None) -> Iterator[_Lesson]:
@@ -76,17 +79,22 @@ def _lessons(corpus: Corpus, alphabet: Ints | None) -> Iterator[_Lesson]:
         starts = [start for start in range(0, piece.size, PASSAGE) if next(turns) % every == 0]
         if not starts:
             continue
-        line, choices = piece, alphabet
+        line, choices, stands_for = piece, alphabet, np.ones(width)
         if choices is None:
             move = random.integers(-_FURTHEST_MOVE, _FURTHEST_MOVE) * next(is_moved)
             move = np.clip(move, -used[0], PITCHES[-1] - used[-1])
             line = piece._replace(pitches=piece.pitches + move)
-            choices = _with_decoys(used + move, random)
-        yield _Lesson([corpus.passage(line, start) for start in starts], choices, piece)
+            choices, stands_for = _with_decoys(used + move, random)
+        yield _Lesson([corpus.passage(line, start) for start in starts], choices, stands_for, piece)
 
 
-def _with_decoys(pitches: Ints, random: np.random.Generator) -> Ints:
-    """With some pitches that the corpus never uses, the nearer ones more often."""
-    others = np.setdiff1d(PITCHES, pitches)
-    lateness = random.exponential(np.abs(others - pitches.mean()) + 1)
-    return np.union1d(pitches, others[np.argsort(lateness)[:_DECOYS]])
+def _with_decoys(pitches: Ints, random: np.random.Generator) -> tuple[Ints, Floats]:
+    """With a sample of the other pitches, and how many pitches each one stands for."""
+    stands_for = np.ones(len(PITCHES))
+    if (others := np.setdiff1d(PITCHES, pitches)).size:
+        nearness = 1 / (np.abs(others[:, None] - pitches).min(axis=1) + 4)
+        shares = nearness / nearness.sum()
+        stands_for[others] = np.maximum(1, 1 / (_DECOYS * shares))
+        decoys = random.choice(others, min(_DECOYS, len(others)), replace=False, p=shares)
+        pitches = np.union1d(pitches, decoys)
+    return pitches, stands_for[pitches]
