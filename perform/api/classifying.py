@@ -29,7 +29,7 @@ from perform.progress import Progress
 
 _MOST_SAMPLES, _SAMPLE_BARS, _ENOUGH_NOTES = 100, 64, 5_000
 _MOST_STEPS = 100_000
-_BATCH = 100  # melodies in a job, since each job must carry its model
+_BATCH = 20  # melodies in a job, since each job must carry its model
 
 
 class Fit(NamedTuple):

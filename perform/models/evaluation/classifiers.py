@@ -52,15 +52,19 @@ def _linked(first: Ints, second: Ints | int) -> Ints:
 
 
 def _chains(
-    known: Sequence[Sequence[_Views]], asked: Sequence[_Views], view: str, order: int
+    known: Sequence[Sequence[_Views]],
+    asked: Sequence[_Views],
+    view: str,
+    order: int,
+    repeats: bool = False,
 ) -> Floats:
     learned = [[each[view] for each in members] for members in known]
-    return chain_bits(learned, [each[view] for each in asked], order)
+    return chain_bits(learned, [each[view] for each in asked], order, repeats)
 
 
 def _by_intervals(classes: Classes, melodies: Sequence[Melody]) -> Floats:
     known = [list(map(_views, members)) for members in classes]
-    return _chains(known, list(map(_views, melodies)), "interval", 2)
+    return _chains(known, list(map(_views, melodies)), "interval", 2, repeats=True)
 
 
 def _by_viewpoints(classes: Classes, melodies: Sequence[Melody]) -> Floats:

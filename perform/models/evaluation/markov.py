@@ -4,29 +4,43 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perform.models.sequence import Floats, Ints
+from perform.models.sequence import Flags, Floats, Ints
 from perform.models.style.counts import contexts_before, learned_counts, openings, within
 
 _DOUBT = 2  # times Witten and Bell's weight for the shorter context
 
 
-def chain_bits(classes: Sequence[Sequence[Ints]], asked: Sequence[Ints], order: int) -> Floats:
-    """A row for each sequence that is `asked`: its bits under each class's interpolated chain."""
+def chain_bits(
+    classes: Sequence[Sequence[Ints]], asked: Sequence[Ints], order: int, repeats: bool = True
+) -> Floats:
+    """A row for each sequence that is `asked`: its bits under each class's interpolated chain.
+
+    Without `repeats`, an n-gram counts once in a sequence, since a refrain is no new evidence.
+    """
     known = [sequence for members in classes for sequence in members]
     kinds, symbols = np.unique(np.concatenate([*known, *asked]), return_inverse=True)
     owner = np.repeat(np.arange(len(classes)), [sum(map(len, members)) for members in classes])
-    learned = len(owner)
     opens = openings([len(sequence) for sequence in (*known, *asked)])
-    chances = np.full((1, 1), 1 / len(kinds))
+    learned, sequence_of = len(owner), np.cumsum(opens, dtype=np.int64)
+    is_asked = np.arange(len(symbols)) >= learned
+    chances, counted = np.full((1, 1), 1 / len(kinds)), np.ones(len(symbols), bool)
     for contexts in contexts_before(symbols, opens, order):
         grams = within(symbols, contexts)
-        is_first = np.arange(len(symbols)) >= learned
-        is_first[np.unique(within(owner, grams[:learned]), return_index=True)[1]] = True
+        if not repeats:
+            counted = _firsts(within(sequence_of, grams)) | (grams < 0)
+        new_to_class = np.append(_firsts(within(owner, grams[:learned])), is_asked[learned:])
         # Counting classes in place of symbols gives a column for each class.
         own, total, ways_on = (
-            learned_counts(numbers, owner, len(classes), learned)
-            for numbers in (grams, contexts, np.where(is_first, contexts, -1))
+            learned_counts(np.where(kept | is_asked, numbers, -1), owner, len(classes), learned)
+            for numbers, kept in ((grams, counted), (contexts, counted), (contexts, new_to_class))
         )
         room = _DOUBT * np.maximum(ways_on, 1)
         chances = (own + room * chances) / (total + room)
-    return np.add.reduceat(-np.log2(chances), np.flatnonzero(opens[learned:]))
+    bits = -np.log2(chances) * counted[learned:, None]
+    return np.add.reduceat(bits, np.flatnonzero(opens[learned:]))
+
+
+def _firsts(numbers: Ints) -> Flags:
+    marks = np.zeros(len(numbers), bool)
+    marks[np.unique(numbers, return_index=True)[1]] = True
+    return marks
