@@ -14,7 +14,7 @@ from perform.models.parsing.view import View
 from perform.music.beat import Ticks
 from perform.music.key import Key
 
-STEPS_A_GOAL = 8
+_STEPS_A_GOAL, _STEPS_AN_ANSWER = 16, 3  # in proportion to their memory
 
 
 class Undrawn(NamedTuple):
@@ -66,16 +66,22 @@ class Chart:
         self.goals: dict[tuple[Term, View, State, bool], Goal] = {}
         self._agenda: deque[Goal | tuple[Goal, State, int]] = deque()
         self._deepest = 0.0
-        self.put_off: dict[Goal, None] = {}
+        self._put_off: dict[Goal, None] = {}
         """The goals that lie too deep as yet."""
         self.ways: Ways = [[]]
         self.meanings: dict[int, tuple[Goal, State]] = {}
         self.edges = 0
+        self.notes_copied = 0
         self.in_hand: Goal | None = None
 
     @property
     def steps(self) -> int:
-        return self.edges + STEPS_A_GOAL * (len(self.goals) + len(self.ways))
+        kept = _STEPS_A_GOAL * len(self.goals) + _STEPS_AN_ANSWER * len(self.ways)
+        return self.edges + kept + self.notes_copied // 2
+
+    @property
+    def is_finished(self) -> bool:
+        return not (self._agenda or self._put_off)
 
     def ask(
         self, term: Term, view: View, state: State, last: bool, depth: float, listener: Listener
@@ -92,11 +98,11 @@ class Chart:
         key = (term, view, state, last)
         if (goal := self.goals.get(key)) is None:
             goal = self.goals[key] = Goal(term, view, state, last, depth)
-            self.put_off[goal] = None
+            self._put_off[goal] = None
         if depth < goal.depth:
             goal.depth = depth
-        if depth <= self._deepest and goal in self.put_off:
-            del self.put_off[goal]
+        if depth <= self._deepest and goal in self._put_off:
+            del self._put_off[goal]
             self._agenda.append(goal)
         goal.listeners.append(listener)
         for end, node in goal.told:
@@ -120,8 +126,8 @@ class Chart:
     def work(self, deepest: float, most_steps: int) -> bool:
         """Follow up all that lies no deeper than this. False if the steps ran out first."""
         self._deepest, agenda = deepest, self._agenda
-        for goal in [goal for goal in self.put_off if goal.depth <= deepest]:
-            del self.put_off[goal]
+        for goal in [goal for goal in self._put_off if goal.depth <= deepest]:
+            del self._put_off[goal]
             agenda.append(goal)
         while agenda and self.steps < most_steps:
             task = agenda.popleft()

@@ -6,7 +6,7 @@ that matter. They are found once for a grammar, the likeliest first.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from heapq import heappop, heappush
 from typing import Any, NamedTuple, TypeAlias
 
@@ -30,6 +30,7 @@ UNHEARD = frozenset(
 
 MOST_STACKS = 4000
 _IDLE = (Operator("move", (1, 0)), Operator("stretch", (1,)))
+_REPITCHING = ("move", "invert", "replace", "range", "key")
 _PASSES = {
     "move": {"invert", "reverse", "repeat"},
     "stretch": {"invert", "reverse", "repeat", "move", "replace", "range", "key", "legato"},
@@ -86,6 +87,12 @@ def stacked(stack: Stack, inner: Operator) -> Stack:
             place -= 1
             inner, stack = stack[place].after(inner), stack[:place] + stack[place + 1 :]
     return stack if inner in _IDLE else (*stack[:place], inner, *stack[place:])
+
+
+def timing(stack: Stack) -> Stack:
+    """The stack without the operators that only change pitches."""
+    timed = (each for each in stack if each.name not in _REPITCHING)
+    return reduce(stacked, timed, ())
 
 
 _Pending: TypeAlias = tuple[int, ...]  # operators yet to be read, by their numbers in `Effects`

@@ -37,7 +37,7 @@ class OperatorSearch(Search):
             self._through(goal, term, view.under(term.operator))
         elif name == "truncate" and self._can_cut(view):
             self._truncated(goal, term)
-        elif not is_heard and _goes_unnoticed(term, view):
+        elif _goes_unnoticed(term, view):
             self._through(goal, term, view)
         elif not is_heard or _is_drawn(item, goal.state):
             self._apart(goal, term)
@@ -168,11 +168,11 @@ class OperatorSearch(Search):
 
 
 def _goes_unnoticed(term: t.Under, view: View) -> bool:
-    """Whether, with no melody to match, an operator leaves all that the view looks at."""
+    """Whether an operator changes nothing that the view looks at."""
     if term.operator.name == "reverse":
         overhangs = "overhang" in term.item.holds
         return view.mode is Mode.SILENT or (view.mode is Mode.TIMED and not overhangs)
-    return term.operator.name == "invert"
+    return term.operator.name == "invert" and (view.any_pitch or view.mode is not Mode.HEARD)
 
 
 def _is_drawn(term: t.Term, state: State) -> bool:

@@ -1,6 +1,6 @@
 """Parses melodies under one grammar."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
@@ -29,8 +29,8 @@ from perform.music.score import Figure
 
 MOST_STEPS = 5_000_000
 _PATIENCE = 300_000
-_FIRST_DEPTH = 12.0  # a chance of six in a million
-_SETTLED = 1e-9
+_FIRST_DEPTH, _DEPTH_A_NOTE = 6.0, 8.0  # as logs of a chance
+_SETTLED = 1e-6
 
 
 class BudgetError(GrammarError):
@@ -114,23 +114,35 @@ class Parser:
             chart.ways[root] += (node, CERTAIN, CERTAIN)
 
         chart.ask(self._translation.start, view, State(0), True, 0, finish)
-        depth, forest, value, edges = _FIRST_DEPTH, None, -inf, 0
-        if not (finished := chart.work(depth, self._most_steps)):
-            raise self._out_of_steps(search, melody)
-        most_steps = min(self._most_steps, 2 * chart.steps + patience)
-        while True:
+        forest, value, edges = None, -inf, 0
+        for depth in self._deepening(search, patience):
             before = value
             if chart.ways[root] and chart.edges > edges:
                 forest, edges = Forest.of(chart.ways, [root]), chart.edges
                 value = min(0.0, float(forest.inside(np.array(self.odds.logs))[root]))
-            is_deep_enough = value - before < _SETTLED if forest else depth > 8 * (len(melody) + 4)
-            if is_deep_enough or not chart.put_off or not finished:
+            if value - before < _SETTLED if forest else depth > _DEPTH_A_NOTE * (len(melody) + 4):
                 break
-            depth *= 2
-            finished = chart.work(depth, most_steps)
+        if forest is None and chart.steps >= self._most_steps:
+            raise self._out_of_steps(search, melody)
         is_whole = search.is_complete and self._translation.effects.are_complete
-        is_exact = finished and is_whole and not chart.put_off
+        is_exact = is_whole and chart.is_finished
         return Parse(matching, value, is_exact, target.reached, forest, search)
+
+    def _deepening(self, search: OperatorSearch, patience: int) -> Iterator[float]:
+        """Work ever deeper, for as long as that pays. Yields when the chart is worth summing."""
+        chart, depth, most_steps, reached = search.chart, _FIRST_DEPTH, self._most_steps, -1
+        while True:
+            is_done = chart.work(depth, most_steps)
+            if search.target.reached > reached:
+                reached = search.target.reached
+                most_steps = min(self._most_steps, 2 * chart.steps + patience)
+            if chart.is_finished or chart.steps >= most_steps:
+                yield depth
+                return
+            if is_done:
+                if depth > _FIRST_DEPTH:
+                    yield depth
+                depth *= 2
 
     def derivation(self, parse: Parse) -> tuple[float, list[Step]]:
         """The likeliest one's log probability, and its steps."""

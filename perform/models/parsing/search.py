@@ -1,6 +1,7 @@
 """How each kind of term is derived: from the top down, and in the order that it is played."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable
 from math import inf
 
@@ -11,7 +12,7 @@ from perform.models.parsing.motifs import Motif, Operator, joined
 from perform.models.parsing.odds import Odds
 from perform.models.parsing.target import Target
 from perform.models.parsing.view import Mode, View
-from perform.music.beat import Ticks, divided, next_multiple, scaled
+from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, next_multiple, scaled
 
 
 class Search(ABC):
@@ -103,25 +104,39 @@ class Search(ABC):
         self.chart.ask(goal.term, view, goal.state._replace(time=0), False, 0, finish)
 
     def _choice(self, goal: Goal, term: t.Choice) -> None:
-        view, state, answer = goal.view, goal.state, self.chart.answer
-        if (
-            term.recurs
-            and term.length
-            and view.mode is Mode.HEARD
-            and self._skips(goal, term.length)
-        ):
+        view = goal.view
+        is_heard = view.mode is Mode.HEARD
+        if term.recurs and term.length and is_heard and self._skips(goal, term.length):
             return
-        for factor, option, _ in self._fitting(term, view, state):
-            if isinstance(option, t.Notes):
-                if end := self._played(option.motif, view, state, state.cursor):
-                    answer(goal, end, CERTAIN, CERTAIN, factor)
-                continue
+        # Without pitches to guide it, a search of bindings or recursion could run wild.
+        tests_rhythm = is_heard and term.recalls == frozenset() and "recursion" not in term.holds
+        by_rhythm = defaultdict(list)
+        for option in self._fitting(term, view, goal.state):
+            if option.rhythm and tests_rhythm:
+                by_rhythm[option.rhythm].append(option)
+            else:
+                self._choose(goal, option)
+        for rhythm, options in by_rhythm.items():
 
-            def chosen(end: State, node: int, factor: int = factor) -> None:
-                answer(goal, end, node, CERTAIN, factor)
+            def fits(end: State, node: int, options: list[t.Option] = options) -> None:
+                while options:
+                    self._choose(goal, options.pop())
 
-            depth = goal.depth - (self._logs[factor] if term.recurs else 0)
-            self.chart.ask(option, view, state, goal.last, depth, chosen)
+            plain = view._replace(keeps_notes=False, stages=(), any_pitch=True)
+            self.chart.ask(rhythm, plain, goal.state, goal.last, goal.depth, fits)
+
+    def _choose(self, goal: Goal, option: t.Option) -> None:
+        view, state, factor, answer = goal.view, goal.state, option.factor, self.chart.answer
+        if isinstance(option.term, t.Notes):
+            if end := self._played(option.term.motif, view, state, state.cursor):
+                answer(goal, end, CERTAIN, CERTAIN, factor)
+            return
+
+        def chosen(end: State, node: int) -> None:
+            answer(goal, end, node, CERTAIN, factor)
+
+        depth = goal.depth - (self._logs[factor] if goal.term.recurs or option.rhythm else 0)
+        self.chart.ask(option.term, view, state, goal.last, depth, chosen)
 
     def _skips(self, goal: Goal, length: Ticks) -> bool:
         """Deal at once with a term whose time holds no note, or ends within one.
@@ -148,7 +163,7 @@ class Search(ABC):
             return term.by_opening.get(None, ())
         fitting = []
         for tone, options in term.by_opening.items():
-            if tone is not None:
+            if tone is not None and not view.any_pitch:
                 pitch, key = tone.read_in(view.key)
                 if view.sounds(pitch + state.cursor, key, note) != target.pitches[note]:
                     continue
@@ -156,7 +171,7 @@ class Search(ABC):
         return fitting
 
     def _row(self, goal: Goal, first: t.Term, rest: t.Term) -> None:
-        view, start, chart, next_note = goal.view, goal.state, self.chart, self.target.next_note
+        view, start, chart = goal.view, goal.state, self.chart
         answer = chart.answer
 
         def go_on(middle: State, before: int) -> None:
@@ -169,19 +184,26 @@ class Search(ABC):
 
             def finish(end: State, after: int) -> None:
                 if notes is not None and end.notes is not None:
+                    chart.notes_copied += len(notes.tones) + len(end.notes.tones)
                     end = end._replace(notes=joined(notes, end.notes))
                 answer(goal, end, before, after)
 
-            has_sounded = view.mode is Mode.HEARD and next_note(time) != next_note(start.time)
             if time > view.stop and not isinstance(view.stop, float):
                 time = view.stop
+            depth = 0 if self._moves_on(view, start.time, time) else goal.depth
             state = State(time, middle.cursor, middle.bindings)
-            chart.ask(rest, view, state, goal.last, 0 if has_sounded else goal.depth, finish)
+            chart.ask(rest, view, state, goal.last, depth, finish)
 
         if not isinstance(first, t.Notes):
             chart.ask(first, view, start, False, goal.depth, go_on)
         elif played := self._played(first.motif, view, start, start.cursor):
             go_on(played, CERTAIN)
+
+    def _moves_on(self, view: View, start: Ticks, end: Ticks) -> bool:
+        """Whether this is a step of a kind that can only be taken so many times."""
+        if view.mode is Mode.HEARD:
+            return self.target.next_note(start) != self.target.next_note(end)
+        return view.stop != inf and start // TICKS_PER_BEAT != end // TICKS_PER_BEAT
 
     def _recall(self, goal: Goal, name: str) -> None:
         view, state, bindings = goal.view, goal.state, goal.state.bindings

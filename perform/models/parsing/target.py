@@ -49,12 +49,12 @@ class Target:
             if note == len(onsets) or onsets[note] != onset:
                 return None
             pitch, key = tone.read_in(view.key)
-            if view.sounds(pitch + cursor, key, note) != self.pitches[note]:
+            if not view.any_pitch and view.sounds(pitch + cursor, key, note) != self.pitches[note]:
                 return None
             if not self._lasts(note, length, view):
                 return None
             note += 1
-            if note == self.reached + 1:
+            if note == self.reached + 1 and not view.any_pitch:
                 self.reached = note
         if start < 0 or (note < len(onsets) and onsets[note] < min(end, until)):
             return None

@@ -87,6 +87,8 @@ class Option(NamedTuple):
     factor: int
     term: Term
     labels: tuple[Label, ...] = ()
+    rhythm: Term | None = None
+    """A term with the same rhythm, shared with other options, so that one test serves them all."""
 
 
 @dataclass(eq=False)
@@ -122,5 +124,6 @@ def inside(term: Term) -> list[Term]:
         case Under() | Loop() | Braces():
             return [term.item]
         case Choice():
-            return [option.term for option in term.options]
+            rhythms = {option.rhythm: None for option in term.options}
+            return [*(option.term for option in term.options), *filter(None, rhythms)]
     return []

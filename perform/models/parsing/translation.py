@@ -9,7 +9,7 @@ from perform.derive.marks import AS_WRITTEN
 from perform.derive.trace import Site
 from perform.language import syntax as s
 from perform.models.parsing import terms as t
-from perform.models.parsing.effects import UNHEARD, Effects, built_in
+from perform.models.parsing.effects import UNHEARD, Effects, Stack, built_in, timing
 from perform.models.parsing.forest import CERTAIN
 from perform.models.parsing.motifs import Motif, Operator, Tone, joined
 from perform.models.parsing.numbers import Entrant, Numbers, Parameters
@@ -18,6 +18,7 @@ from perform.music.score import Figure
 
 MOST_SLOTS = 10_000
 _LONGEST_CHAIN = 512
+_FEW_EFFECTS = 30
 
 
 class Translation:
@@ -107,13 +108,17 @@ class Translation:
         if isinstance(node, s.Operator):
             return item if node.name in UNHEARD else self._built_in(node, given, item, shown=True)
 
-        def wrapped(inner: t.Term, operator: Operator) -> t.Term:
-            return self._under(operator, inner, node.at)
+        def under(stack: Stack) -> t.Term:
+            return reduce(lambda inner, each: self._under(each, inner, node.at), stack[::-1], item)
 
         def options() -> list[t.Option]:
+            effects = self.effects.of(node, given)
+            are_many = len(effects) > _FEW_EFFECTS and not any(
+                operator.name == "tie" for effect in effects for operator in effect.stack
+            )
             return [
-                t.Option(factor, reduce(wrapped, reversed(stack), item), chosen)
-                for factor, stack, chosen in self.effects.of(node, given)
+                t.Option(factor, under(stack), chosen, under(timing(stack)) if are_many else None)
+                for factor, stack, chosen in effects
             ]
 
         return t.Choice(options, node.at)

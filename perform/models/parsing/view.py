@@ -47,6 +47,8 @@ class View(NamedTuple):
     stop: Ticks | float = inf
     """From here on nothing matters or, if it `hushes`, nothing may sound."""
     hushes: bool = False
+    any_pitch: bool = False
+    """Only the rhythm has to be the melody's."""
 
     def under(self, operator: Operator) -> "View":
         """Inside an operator that treats each note alike."""
@@ -59,6 +61,8 @@ class View(NamedTuple):
                 return self
             case "legato":
                 return self._replace(legato=scaled(self.legato, operator.amount))
+            case _ if self.any_pitch:
+                return self
         stages = self.stages
         outer = stages[0] if stages else None
         if isinstance(outer, Operator) and outer.name == operator.name == "move":
