@@ -16,7 +16,6 @@ from perform.models.evaluation.folds import families
 from perform.models.evaluation.held_out import alphabet_of, held_out_bits, pitch_bits
 from perform.models.evaluation.markov import chain_bits
 from perform.models.evaluation.significance import bootstrap_interval, mcnemar_test, sign_flip_test
-from perform.models.evaluation.weighing import weighed
 from perform.models.melody import Melody
 from perform.models.style.ngram import Ngrams, learn_ngram
 from perform.models.style.rbm import learn_rbm, learn_rbm_mixture
@@ -126,19 +125,17 @@ def test_each_class_has_its_own_chain():
     assert bits[0] == pytest.approx(-np.log2(chances))
 
 
-def test_weighing_finds_the_view_that_tells():
-    random, truth = np.random.default_rng(0), np.arange(200) % 2
-    bits = random.normal(size=(2, 200, 2)) * [[[1]], [[50]]]
-    bits[0, np.arange(200), truth] -= 8
-    bits[0, :, 0] -= 10
-    assert (weighed(bits, np.full(200, 9), truth[:150]).argmin(axis=1) == truth[150:]).all()
+def test_a_refrain_is_no_new_evidence():
+    def bits(times):
+        known, asked = np.tile([1, 2, 3], times), np.tile([3, 2], times)
+        return chain_bits([[known]], [asked], 1, repeats=False)
+
+    assert bits(2) == pytest.approx(bits(9))
 
 
-@pytest.mark.parametrize("known", [2, 8])
-def test_viewpoints_tell_classes_apart_by_rhythm_alone(known):
+def test_viewpoints_tell_classes_apart_by_rhythm_alone():
     classes = [
-        [melody(noise(seed), rhythm * 20) for seed in range(known + 1)]
-        for rhythm in ([1, 1], [1.5, 0.5])
+        [melody(noise(seed), rhythm * 20) for seed in range(3)] for rhythm in ([1, 1], [1.5, 0.5])
     ]
     costs = CLASSIFIERS["viewpoints"]([each[1:] for each in classes], [c[0] for c in classes])
     assert costs.argmin(axis=1).tolist() == [0, 1]

@@ -1,4 +1,4 @@
-"""Classifiers. Each gives a cost, such as bits, for each melody in each class: the least wins."""
+"""Classifiers. Each gives the bits that each class needs for each melody: the fewest wins."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,7 +10,6 @@ from perform.models.evaluation.catalogue import MODELS
 from perform.models.evaluation.folds import parted
 from perform.models.evaluation.held_out import alphabet_of, pitch_bits
 from perform.models.evaluation.markov import chain_bits
-from perform.models.evaluation.weighing import weighed
 from perform.models.melody import Melody
 from perform.models.predictor import Learner
 from perform.models.sequence import Floats, Ints
@@ -18,9 +17,7 @@ from perform.models.style.line import Line, bar_of, previous
 
 Classes: TypeAlias = Sequence[Sequence[Melody]]
 Classifier: TypeAlias = Callable[[Classes, Sequence[Melody]], Floats]
-_Views: TypeAlias = dict[str, Ints]
 
-_TRIALS = 4
 _START = 128  # no interval is so wide
 _ORDERS = {
     "interval": 4,
@@ -32,7 +29,7 @@ _ORDERS = {
 }
 
 
-def _views(melody: Melody) -> _Views:
+def _views(melody: Melody) -> dict[str, Ints]:
     line = Line.of(melody)
     intervals = np.diff(line.pitches, prepend=line.pitches[0] - _START)
     gaps = np.maximum(np.diff(line.onsets, append=line.onsets[-1] + line.lengths[-1]), 1)
@@ -51,36 +48,15 @@ def _linked(first: Ints, second: Ints | int) -> Ints:
     return (first << 20) + second
 
 
-def _chains(
-    known: Sequence[Sequence[_Views]],
-    asked: Sequence[_Views],
-    view: str,
-    order: int,
-    repeats: bool = False,
+def _by_chains(
+    orders: dict[str, int], classes: Classes, melodies: Sequence[Melody], *, repeats: bool
 ) -> Floats:
-    learned = [[each[view] for each in members] for members in known]
-    return chain_bits(learned, [each[view] for each in asked], order, repeats)
-
-
-def _by_intervals(classes: Classes, melodies: Sequence[Melody]) -> Floats:
-    known = [list(map(_views, members)) for members in classes]
-    return _chains(known, list(map(_views, melodies)), "interval", 2, repeats=True)
-
-
-def _by_viewpoints(classes: Classes, melodies: Sequence[Melody]) -> Floats:
-    """The views are weighed by trials on the known melodies, each left out of its class in turn."""
     known, asked = [list(map(_views, members)) for members in classes], list(map(_views, melodies))
-    rounds, truth = [], []
-    for trial in range(_TRIALS if min(map(len, known)) >= 2 * _TRIALS else 0):
-        rest = [[v for i, v in enumerate(members) if i % _TRIALS != trial] for members in known]
-        rounds.append((rest, [each for members in known for each in members[trial::_TRIALS]]))
-        truth += [number for number, members in enumerate(known) for _ in members[trial::_TRIALS]]
-    rounds.append((known, asked))
-    bits = np.hstack([[_chains(*each, *chain) for chain in _ORDERS.items()] for each in rounds])
-    if not truth:
-        return np.asarray(bits.sum(axis=0))
-    notes = np.array([len(each["pitch"]) for _, tried in rounds for each in tried])
-    return weighed(bits, notes, np.array(truth))
+    bits = np.zeros((len(melodies), len(classes)))
+    for view, order in orders.items():
+        learned = [[each[view] for each in members] for members in known]
+        bits += chain_bits(learned, [each[view] for each in asked], order, repeats)
+    return bits
 
 
 def _by_predictors(learn: Learner, classes: Classes, melodies: Sequence[Melody]) -> Floats:
@@ -89,8 +65,8 @@ def _by_predictors(learn: Learner, classes: Classes, melodies: Sequence[Melody])
 
 
 CLASSIFIERS: dict[str, Classifier] = {
-    "viewpoints": _by_viewpoints,
-    "intervals": _by_intervals,
+    "viewpoints": partial(_by_chains, _ORDERS, repeats=False),
+    "intervals": partial(_by_chains, {"interval": 2}, repeats=True),
     **{name: partial(_by_predictors, model.learn) for name, model in MODELS.items()},
 }
 
