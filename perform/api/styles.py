@@ -4,18 +4,16 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from perform.api.evaluating import melodies_of
 from perform.api.reading import Music, read
 from perform.errors import PerformError
 from perform.files.atomic import try_writing
-from perform.files.music_reader import Reading
 from perform.files.paths import output_path, user_path
 from perform.files.style_melodies import read_style_or_phrases, write_style
 from perform.models.lines import phrases_of
-from perform.models.melody import Melody
 from perform.models.style.phrases import melodies_of_phrases
 from perform.models.style.style import MOST_NOTES, Style
 from perform.models.style.surprise import MelodySurprise, surprise_of
-from perform.music.general_midi import DRUM_CHANNEL
 from perform.progress import Progress
 
 MOST_PLOTTED = 8
@@ -46,7 +44,7 @@ def learn_style(
     path = output_path(out, ".style")
     try_writing(path)
     reading = read(music, part=part, progress=progress)
-    melodies, warnings = _melodies(reading)
+    melodies, warnings = melodies_of(reading)
     if (notes := sum(map(len, melodies))) > MOST_NOTES:
         raise PerformError(
             f"a style holds at most {MOST_NOTES:,} notes of melody, and this music has {notes:,}"
@@ -85,7 +83,7 @@ def surprise(
         try_writing(picture)
     model = read_style(style)
     reading = read(music, part=part, progress=progress)
-    melodies, warnings = _melodies(reading)
+    melodies, warnings = melodies_of(reading)
     reports = []
     for done, melody in enumerate(melodies):
         if progress:
@@ -99,17 +97,3 @@ def surprise(
             warnings.append(f"the plot has the first {MOST_PLOTTED} of {len(reports)} melodies")
     bits = [note.bits for report in reports for note in report.notes]
     return Surprise(round(fmean(bits), 4), len(bits), reports, warnings)
-
-
-def _melodies(reading: Reading) -> tuple[list[Melody], list[str]]:
-    """The melodies, and all that there is to warn of."""
-    melodies, empty = [], []
-    for work in reading.works:
-        pitched = (i for i, note in enumerate(work.notes) if note.channel != DRUM_CHANNEL)
-        if melody := Melody.of(work.keeping(pitched)):
-            melodies.append(melody)
-        else:
-            empty.append(f"{work.title} has no melody: it has only drums, or no notes")
-    if not melodies:
-        raise PerformError(empty[0] if len(empty) == 1 else "there is no melody in this music")
-    return melodies, reading.warnings + empty

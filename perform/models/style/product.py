@@ -28,10 +28,10 @@ class Weights(NamedTuple):
 
 
 def unlearned() -> Weights:
-    """The experts' geometric mean, with a liking for small intervals."""
+    """Equal trust in each expert, and a liking for small intervals."""
     random = np.random.default_rng(0)
     plain = np.zeros(PER_PITCH)
-    plain[:OPINIONS], plain[LEAP] = 2 / OPINIONS, -0.7
+    plain[:OPINIONS], plain[LEAP] = 3 / OPINIONS, -1.2
     arrays = (
         plain,
         np.zeros((PER_NOTE, PER_PITCH)),
