@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import log2
 from typing import TypeAlias
 
 import numpy as np
@@ -13,12 +14,13 @@ from perform.models.evaluation.markov import chain_bits
 from perform.models.melody import Melody
 from perform.models.predictor import Learner
 from perform.models.sequence import Floats, Ints
-from perform.models.style.line import Line, bar_of, previous
+from perform.models.style.line import PULSES, Line, bar_of, previous
 
 Classes: TypeAlias = Sequence[Sequence[Melody]]
 Classifier: TypeAlias = Callable[[Classes, Sequence[Melody]], Floats]
 
 _START = 128  # no interval is so wide
+_WEIGHT_OF_A_FACT = 5  # each note is counted in several views, and a fact only once
 _ORDERS = {
     "interval": 4,
     "pitch": 3,
@@ -48,15 +50,41 @@ def _linked(first: Ints, second: Ints | int) -> Ints:
     return (first << 20) + second
 
 
-def _by_chains(
-    orders: dict[str, int], classes: Classes, melodies: Sequence[Melody], *, repeats: bool
+def _outline(melody: Melody) -> dict[str, Ints]:
+    """Facts about the whole, each as a sequence of one."""
+    pitches, bar = melody.pitches, bar_of(melody.meter)
+    facts = {
+        "meter": 256 * melody.meter.top + melody.meter.bottom,
+        "pickup": (int(PULSES * melody.in_bar[0]) << 20) + bar,
+        "length": round(3 * log2(len(melody))),
+        "range": max(pitches) - min(pitches),
+        "tones": len(set(pitches)),
+        "final": pitches[-1],
+        "first over the final": pitches[0] - pitches[-1],
+        "lowest under the final": pitches[-1] - min(pitches),
+    }
+    return {name: np.array([value]) for name, value in facts.items()}
+
+
+def _chains(
+    describe: Callable[[Melody], dict[str, Ints]],
+    orders: dict[str, int],
+    classes: Classes,
+    melodies: Sequence[Melody],
+    *,
+    repeats: bool = False,
 ) -> Floats:
-    known, asked = [list(map(_views, members)) for members in classes], list(map(_views, melodies))
-    bits = np.zeros((len(melodies), len(classes)))
+    known = [list(map(describe, members)) for members in classes]
+    asked, bits = list(map(describe, melodies)), np.zeros((len(melodies), len(classes)))
     for view, order in orders.items():
         learned = [[each[view] for each in members] for members in known]
         bits += chain_bits(learned, [each[view] for each in asked], order, repeats)
     return bits
+
+
+def _by_viewpoints(classes: Classes, melodies: Sequence[Melody]) -> Floats:
+    facts = _chains(_outline, dict.fromkeys(_outline(melodies[0]), 0), classes, melodies)
+    return _chains(_views, _ORDERS, classes, melodies) + _WEIGHT_OF_A_FACT * facts
 
 
 def _by_predictors(learn: Learner, classes: Classes, melodies: Sequence[Melody]) -> Floats:
@@ -65,8 +93,8 @@ def _by_predictors(learn: Learner, classes: Classes, melodies: Sequence[Melody])
 
 
 CLASSIFIERS: dict[str, Classifier] = {
-    "viewpoints": partial(_by_chains, _ORDERS, repeats=False),
-    "intervals": partial(_by_chains, {"interval": 2}, repeats=True),
+    "viewpoints": _by_viewpoints,
+    "intervals": partial(_chains, _views, {"interval": 2}, repeats=True),
     **{name: partial(_by_predictors, model.learn) for name, model in MODELS.items()},
 }
 
