@@ -81,7 +81,7 @@ def harmonize(
     if min(note.pitch for note in melody.notes) < LOWEST_MELODY:
         warnings.append(
             f"there is no room for three voices under {note_name(LOWEST_MELODY)}, "
-            "so they sing above the phrases that go lower"
+            "so they sing above the notes that are lower"
         )
     if isinstance(out, str | Path):
         try_writing(user_path(out), reading.files)  # training may come next

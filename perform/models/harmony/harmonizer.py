@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from perform.models.harmony import rules
 from perform.models.harmony.choir import ALTO, BASS, REST, SOPRANO, VOICES, Bars
@@ -25,6 +26,7 @@ _LOWER = range(ALTO, BASS + 1)
 class Harmonizer:
     def __init__(self, experts: Experts) -> None:
         self.experts = experts
+        self._threads = ThreadpoolController()
 
     def harmonize(
         self,
@@ -50,7 +52,9 @@ class Harmonizer:
             return ((),) * len(_LOWER)
         bars = bars or Bars([exact(-in_bar)], exact(to_beats(meter.bar)))
         tune = Tune.of(Outliner(line, meter, bars, fermatas).pulses(), key)
-        chords = self._search(seed, tune, key, picardy, breadth, progress)
+        # On a busy machine, threads that wait for one another make this a hundred times slower.
+        with self._threads.limit(limits=1):
+            chords = self._search(seed, tune, key, picardy, breadth, progress)
         return tuple(_part(voice, tune.slots, chords[:, voice].tolist()) for voice in _LOWER)
 
     def _search(

@@ -90,7 +90,6 @@ class Outliner:
             time = pulses[-1].halves[-1].end
             if pulses[-1].is_cadence:
                 phrase = len(pulses)
-        pulses[-1] = pulses[-1]._replace(is_cadence=True)
         return pulses
 
     def _pulse_from(self, time: Exact, index: int, in_phrase: int) -> Pulse:

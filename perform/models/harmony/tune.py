@@ -15,8 +15,8 @@ from perform.music.pitch import MIDDLE_C, octaves_into
 
 _FLOOR, _CEILING = int(LOWEST[SOPRANO]), int(HIGHEST[SOPRANO])
 LOWEST_MELODY = _FLOOR - 12
-"""Three voices under this would be mud, so they stay where they are, over such a phrase."""
-_HIGHEST_MEAN = 77
+"""Three voices under this would be mud, so they stay where they are, over such notes."""
+_HIGHEST_MEAN = 80
 
 
 class Slot(NamedTuple):
@@ -45,7 +45,9 @@ class Tune(NamedTuple):
                 pitches = []
                 for index, half in enumerate(halves):
                     opening, closing, lowest = (
-                        pitch + moved + 12 * octaves_into(pitch + moved, 0, _CEILING - sunk)
+                        pitch
+                        + moved
+                        + 12 * octaves_into(pitch + moved, _FLOOR - sunk, _CEILING - sunk)
                         for pitch in (half.opening, half.closing, half.lowest)
                     )
                     ceiling = min(opening, closing, lowest)
@@ -60,7 +62,9 @@ class Tune(NamedTuple):
 
 def _register(phrase: Sequence[Half]) -> tuple[int, int]:
     """The semitones to move a phrase by, in octaves, and those to lower the voices' ranges by."""
-    lowest, mean = min(half.lowest for half in phrase), fmean(half.opening for half in phrase)
+    with_room = [half for half in phrase if half.lowest >= LOWEST_MELODY]
+    usual = with_room if 2 * len(with_room) > len(phrase) else phrase
+    lowest, mean = min(half.lowest for half in usual), fmean(half.opening for half in usual)
     if lowest < LOWEST_MELODY:
         return 12 * octaves_into(lowest, _FLOOR, 127), 0
     if lowest < _FLOOR:

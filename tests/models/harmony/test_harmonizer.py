@@ -28,7 +28,9 @@ def figure(pitches, lengths=(1,)):
     """`None` is a rest, and the lengths go round."""
     lengths = [lengths[index % len(lengths)] for index in range(len(pitches))]
     notes = zip(accumulate(lengths, initial=0), lengths, pitches, strict=False)
-    return Figure(tuple(FigureNote(*note, 80) for note in notes if note[2]), sum(lengths))
+    return Figure(
+        tuple(FigureNote(*note, 80) for note in notes if note[2] is not None), sum(lengths)
+    )
 
 
 def four_parts(melody, key=C_MAJOR, meter=COMMON_TIME, seed=0, **more):
@@ -110,6 +112,10 @@ def test_the_voices_stay_under_a_low_or_high_melody(octaves):
     parts = four_parts(figure([pitch + 12 * octaves for pitch in TUNE]))
     assert crossings(parts) == 0
     assert all(28 <= note.pitch <= HIGHEST[1] for part in parts[1:] for note in part)
+
+
+def test_one_deep_note_does_not_put_the_voices_over_the_rest():
+    assert crossings(four_parts(figure([*TUNE[:5], 0, *TUNE[5:]]))) <= 2
 
 
 def test_an_endless_note_or_rest_costs_no_more_than_a_short_one():
