@@ -12,6 +12,7 @@ import numpy as np
 
 from perform.models.transcription.spectra import (
     RATE,
+    STRIDES,
     WINDOWS,
     Singles,
     ear_weights,
@@ -40,13 +41,18 @@ def salience(spectra: Mapping[int, Singles]) -> Singles:
 
     A clear tone gives about 0.7, and noise about 0.1.
     """
-    fit: Singles = np.sum([_shape(spectra[size], size) @ _combs(size) for size in WINDOWS], axis=0)
+    frames = np.arange(len(spectra[WINDOWS[0]]))
+    fit = np.zeros((len(frames), len(PITCHES)), np.float32)
+    for window, stride in STRIDES.items():
+        rows = _shape(spectra[window], window) @ _combs(window)
+        fit += rows.take((frames + (stride - 1) // 2) // stride, axis=0, mode="clip")
     return fit
 
 
 def _shape(spectrum: Singles, window: int) -> Singles:
     # What sounded a moment ago is turned down, so a new note is heard over the last one's ring.
-    fresh = np.maximum(spectrum - _ECHO * greatest(spectrum, _ECHO_FRAMES), _KEPT * spectrum)
+    echo = greatest(spectrum, [frames // STRIDES[window] for frames in _ECHO_FRAMES])
+    fresh = np.maximum(spectrum - _ECHO * echo, _KEPT * spectrum)
     shape = np.sqrt(fresh * ear_weights(window))
     unit: Singles = shape / (np.linalg.norm(shape, axis=1, keepdims=True) + 1e-12)
     return unit

@@ -16,7 +16,9 @@ _Number = TypeVar("_Number", bound=np.generic)
 RATE = 16_000
 FRAMES_A_SECOND = 100
 HOP = RATE // FRAMES_A_SECOND
-WINDOWS = (512, 1024, 2048, 4096)
+STRIDES = {512: 1, 1024: 1, 2048: 2, 4096: 3}
+"""The frames between two spectra, for each window. A long window changes slowly."""
+WINDOWS = tuple(STRIDES)
 
 _CORE, _MARGIN = 10 * FRAMES_A_SECOND, 6 * FRAMES_A_SECOND // 10
 _EVEN_BELOW = 229  # hertz: the ear's bands are of one width below it, and widen above
@@ -44,9 +46,9 @@ def stretches(blocks: Iterable[Singles]) -> Iterator[Stretch]:
 
 
 def spectrogram(samples: Singles, window: int) -> Phasors:
-    """A row for each frame, from a window that is centred on it."""
+    """A row for each stride, from a window that is centred on its first frame."""
     taper = np.hanning(window).astype(np.float32)
-    frames = sliding_window_view(np.pad(samples, window // 2), window)[::HOP]
+    frames = sliding_window_view(np.pad(samples, window // 2), window)[:: HOP * STRIDES[window]]
     return np.fft.rfft(frames * (2 * taper / taper.sum())).astype(np.complex64, copy=False)
 
 
