@@ -20,6 +20,7 @@ ECHOES = 8
 """By notes or by bars; at the same pitch or transposed; led by the best partner or by many."""
 _NOTES_BACK, _HALF_BARS_BACK = 128, 32
 _FADINGS, _RECALL = (0.0, 0.6, 0.9), 24
+_BY_CHANCE = np.float32(0.6)  # a match counts for the rest of 1, and a mismatch this much against
 _GUESS, _MILD = 1 / 24, 0.3
 
 # Each sign of likeness, and what it counts for before learning: for the pitch and the interval.
@@ -39,7 +40,8 @@ _NOW = {
 UNLEARNED = np.array([[*[*_LATELY.values()] * len(_FADINGS), *_NOW.values()]] * 2, np.float32)
 """The weights, by way of pairing, sign of likeness, and what is voted for."""
 
-_AGES = np.subtract.outer(*[np.arange(PASSAGE + _RECALL + 1)] * 2) - 1
+_ROWS = np.arange(PASSAGE + _RECALL + 1)
+_AGES = _ROWS[:, None] - _ROWS - 1
 _FADED = np.array(
     [np.where((_AGES >= 0) & (_AGES < _RECALL), each ** np.abs(_AGES), 0) for each in _FADINGS],
     np.float32,
@@ -58,15 +60,16 @@ def pairs_of(line: Line, views: Viewpoints, start: int) -> tuple[Pairs, Pairs]:
     """The partners of each note from `start` on: by notes, and by bars."""
     places = np.arange(max(0, start - _RECALL - 1), line.size)[:, None]
     by_notes = places - np.arange(1, min(_NOTES_BACK, line.size) + 1)
+    apart = line.onsets[start:, None] - line.onsets[by_notes[start - line.size :]]
     bar = bar_of(line.meter)
     step = bar if bar % (2 * beat_of(line.meter)) else bar // 2
     lags = step * np.arange(1, _HALF_BARS_BACK + 1)
     by_bars = line.onsets.searchsorted(line.onsets[places] - lags, "right") - 1
-    apart = line.onsets[places] - line.onsets[by_notes]
     return _pairs(line, views, by_notes, apart, start), _pairs(line, views, by_bars, lags, start)
 
 
 def _pairs(line: Line, views: Viewpoints, partners: Ints, lags: Ints, start: int) -> Pairs:
+    """`partners` has rows for some notes before `start` too, and is below 0 where there is none."""
     rows, asked = len(partners), line.size - start
     real, partners = partners >= 0, np.maximum(partners, 0)
     theirs = line.pitches[partners]
@@ -75,18 +78,26 @@ def _pairs(line: Line, views: Viewpoints, partners: Ints, lags: Ints, start: int
     before[1:] = offsets[:-1] * real[:-1]
     slip, gap = np.abs(offsets - before), views["gap"]
     alike = np.array([offsets == 0, slip == 0, slip <= 1, gap[-rows:, None] == gap[partners]])
-    lately = _FADED[:, None, rows - asked : rows, :rows] @ ((alike - np.float32(0.6)) * real)
+    lately = _FADED[:, None, rows - asked : rows, :rows] @ ((alike - _BY_CHANCE) * real)
 
-    partners, lags = partners[-asked:], lags[-asked:] if lags.ndim > 1 else lags
+    partners = partners[-asked:]
     likeness = np.empty((len(UNLEARNED[0]), *partners.shape), np.float32)
     likeness[: -len(_NOW)] = lately.reshape(-1, *partners.shape)
-    now = likeness[-len(_NOW) :]
-    for row, name in enumerate([*_NOW][:5]):
-        now[row] = views[name][start:, None] == views[name][partners]
     bars = (lags / bar_of(line.meter)).astype(np.float32)
-    now[5], now[6] = np.rint(bars / 2) == bars / 2, np.rint(bars / 4) == bars / 4
-    now[7] = line.onsets[start:, None] - line.onsets[partners] == lags
-    now[8], now[9] = np.log1p(np.abs(bars)), 1
+    now = {
+        **{
+            name: views[name][start:, None] == views[name][partners]
+            for name in _NOW
+            if name in views
+        },
+        "two bars apart": np.rint(bars / 2) == bars / 2,
+        "four bars apart": np.rint(bars / 4) == bars / 4,
+        "struck together": line.onsets[start:, None] - line.onsets[partners] == lags,
+        "distance": np.log1p(np.abs(bars)),
+        "any partner": 1,
+    }
+    for row, name in enumerate(_NOW, -len(_NOW)):
+        likeness[row] = now[name]
     votes = np.array([theirs[-asked:], (theirs + before)[-asked:].clip(0, 127)])
     return Pairs(likeness, votes, real[-asked:])
 

@@ -27,7 +27,8 @@ _SHAPES = np.column_stack(
     ]
 ).astype(np.float32)
 _AROUND, _ABOVE = np.arange(-2, 3), np.arange(12)
-_KINDS, _MEASURES = (5, 5, 8, 12), 11
+_KINDS = 5, 5, 8, 12  # of stress, contour, half bar and degree
+_MEASURES = 11
 LEAP = 2 * OPINIONS
 """The column that says how far a pitch is from the last."""
 PER_PITCH = LEAP + _SHAPES.shape[1] + len(_AROUND) + len(_ABOVE) + len(_LANDMARKS) + 2

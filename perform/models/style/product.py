@@ -57,7 +57,7 @@ def learn_weights(evidence: Evidence, answers: Ints, head_starts: Singles) -> We
 
     def kept(shape: tuple[int, ...], dropped: float) -> Singles:
         """Dropout, so that no weight comes to lean on one piece of evidence."""
-        return (random.random(shape, np.float32) >= dropped) / np.float32(1 - dropped)
+        return np.divide(random.random(shape, np.float32) >= dropped, 1 - dropped, dtype=np.float32)
 
     def gradients(batch: Ints) -> Weights:
         pitches, notes = evidence.pitches[batch], evidence.notes[batch]
