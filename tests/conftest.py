@@ -46,3 +46,19 @@ def no_midi_system(monkeypatch):
     """Processes that the test starts find no MIDI system at all."""
     monkeypatch.setenv("JACK_DEFAULT_SERVER", "perform-no-such-server")
     monkeypatch.setenv("PERFORM_MIDI_SYSTEM", "jack")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """The address of a Dask cluster on loopback."""
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=2,
+        processes=False,
+        protocol="tcp://",
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as local:
+        yield local.scheduler_address

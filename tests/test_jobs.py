@@ -13,21 +13,6 @@ def process_of(_):
     return os.getpid()
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=1,
-        threads_per_worker=2,
-        processes=False,
-        protocol="tcp://",
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as local:
-        yield local.scheduler_address
-
-
 @pytest.fixture(params=["here", "cores", "cluster"])
 def place(request):
     if request.param == "cluster":

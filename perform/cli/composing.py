@@ -10,7 +10,16 @@ from perform.cli import options
 from perform.cli.options import print_json, tell
 from perform.cli.progress import progress_bar
 
+commands = typer.Typer()
 
+
+@commands.command(
+    epilog=options.examples(
+        "perform render canon -o canon.musicxml --bars 32",
+        "perform render plant -o plant.png --colour rule",
+        "perform render blues -o blues.mid --seed 1 --count 10",
+    )
+)
 def render(
     piece: options.PieceArgument,
     out: options.Out,
@@ -60,6 +69,9 @@ def render(
         tell(remark)
 
 
+@commands.command(
+    epilog=options.examples("perform check canon", "perform check mine.grammar gig.toml --json")
+)
 def check(
     pieces: Annotated[list[str], typer.Argument(metavar="PIECE...", help="Grammars or patches.")],
     json: options.Json = False,
@@ -80,6 +92,11 @@ def check(
     raise typer.Exit(any(finding.severity == "error" for finding in everything))
 
 
+@commands.command(
+    epilog=options.examples(
+        "perform expand plant --generations 3", "perform expand canon --bars 4 --seed 1"
+    )
+)
 def expand(
     piece: options.PieceArgument,
     generations: Annotated[
@@ -123,6 +140,7 @@ def expand(
             )
 
 
+@commands.command("list", epilog=options.examples("perform list", "perform list --json"))
 def list_pieces(json: options.Json = False) -> None:
     """List the shipped grammars and patches."""
     pieces = perform.shipped_pieces()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from perform.errors import PerformError
 from perform.music.beat import Ticks
 from perform.music.score import Heading, Section
 
@@ -24,3 +25,7 @@ def bars_until(heading: Heading, end: Ticks) -> Iterator[Bar]:
         bar = Bar(start, min(barline, later[0].start) if later else barline, section)
         yield bar
         start = bar.end
+
+
+def too_long(what: str, most: str) -> PerformError:
+    return PerformError(f"{what} holds up to {most}: take the opening with --bars")

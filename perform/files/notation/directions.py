@@ -3,12 +3,11 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from statistics import fmean
 from typing import Literal, NamedTuple
 
 from perform.files.labels import instrument_name
-from perform.files.notation.tones import Material, Measure, Tone
+from perform.files.notation.tones import Material, Measure, Tone, by_bar
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
 
 _DYNAMICS = ("ppp", "ppp", "pp", "p", "mp", "mf", "f", "ff", "fff")  # every 16 of velocity
@@ -60,7 +59,7 @@ def _on_a_sixteenth(time: Ticks) -> int:
 def dynamics(tones: Sequence[Tone], measures: Sequence[Measure]) -> Iterator[Direction]:
     """At a bar's first note, where the bar is clearly louder or softer than the last mark."""
     mark = Direction(0, "dynamic", number=-_NOTICEABLE)
-    for bar in _by_bar(tones, measures):
+    for bar in by_bar(tones, measures):
         level = fmean(tone.velocity for tone in bar)
         name = _DYNAMICS[round(level / 16)]
         if name != mark.text and abs(level - mark.number) >= _NOTICEABLE:
@@ -70,7 +69,7 @@ def dynamics(tones: Sequence[Tone], measures: Sequence[Measure]) -> Iterator[Dir
 def accented(tones: Sequence[Tone], measures: Sequence[Measure], are_drums: bool) -> list[Tone]:
     """A note stands out from its bar; a drum stroke, from its own drum's others in the bar."""
     marked = []
-    for bar in _by_bar(tones, measures):
+    for bar in by_bar(tones, measures):
         peers = defaultdict(list)
         for tone in bar:
             peers[are_drums and tone.pitch].append(tone.velocity)
@@ -82,8 +81,3 @@ def accented(tones: Sequence[Tone], measures: Sequence[Measure], are_drums: bool
             for tone in bar
         ]
     return marked
-
-
-def _by_bar(tones: Sequence[Tone], measures: Sequence[Measure]) -> Iterator[list[Tone]]:
-    starts = [each.start for each in measures]
-    return (list(bar) for _, bar in groupby(tones, lambda tone: bisect_right(starts, tone.start)))

@@ -9,11 +9,12 @@ from perform.music.general_midi import DRUMS
 _BY_HEAD = {
     "normal": """acoustic-bass-drum=E4 kick=F4 low-floor-tom=G4 high-floor-tom=A4 low-tom=B4
         snare=C5 low-mid-tom=D5 high-mid-tom=E5 high-tom=F5""",
-    "x": "pedal-hat=D4 side-stick=C5 clap=D5 ride-2=E5 ride=F5 hat=G5 crash=A5 crash-2=B5 splash=C6",
+    "x": """pedal-hat=D4 side-stick=C5 clap=D5 ride-2=E5 ride=F5 hat=G5 crash=A5 crash-2=B5
+        splash=C6""",
     "circle-x": "open-hat=G5 china=B5",
     "diamond": "electric-snare=C5 ride-bell=F5 tambourine=B4",
     "triangle": "cowbell=E5 claves=B4 low-woodblock=C5 high-woodblock=D5 triangle=A5",
-    "square": """low-conga=G4 high-conga=A4 mute-conga=B4 low-bongo=C5 high-bongo=D5
+    "inverted triangle": """low-conga=G4 high-conga=A4 mute-conga=B4 low-bongo=C5 high-bongo=D5
         low-timbale=E5 high-timbale=F5""",
 }
 _PLACES = {

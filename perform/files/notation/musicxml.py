@@ -2,18 +2,21 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from math import gcd
 from operator import attrgetter
 from typing import IO
 from xml.etree.ElementTree import Element
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from perform.files.barlines import too_long
 from perform.files.labels import drum_name, instrument_name
 from perform.files.notation.parts import Part, parts_of
 from perform.files.notation.scribe import Scribe, drum_id, element, lines
 from perform.files.notation.spans import FINEST
+from perform.files.notation.staves import Clef
 from perform.files.notation.symbols import bars_of
-from perform.files.notation.tones import Measure, gather, too_long
+from perform.files.notation.tones import Measure, gather
 from perform.music.score import Heading, Passage
 
 MOST_MEGABYTES = 100
@@ -34,7 +37,7 @@ def write_musicxml(file: IO[bytes], heading: Heading, passages: Iterable[Passage
     for text in _score(heading.title, parts, material.measures):
         size += file.write(text.encode())
         if size > MOST_MEGABYTES * 10**6:  # few notes may still need very many ties
-            raise too_long(f"{MOST_MEGABYTES} MB")
+            raise too_long("a score", f"{MOST_MEGABYTES} MB")
     return [remark for part in parts for remark in part.remarks]
 
 
@@ -95,16 +98,9 @@ def _measures(name: str, part: Part, measures: Sequence[Measure]) -> Iterator[st
     scribe = Scribe(name, step, bool(part.drums))
     waiting = deque(sorted(part.directions, key=attrgetter("time")))
     staves = zip(*(bars_of(staff, measures) for staff in part.staves), strict=True)
-    before = None
-    for number, (measure, bars) in enumerate(zip(measures, staves, strict=True), 1):
-        yield f'<measure number="{number}">\n'
-        if before is None:
-            yield scribe.attributes(measure.key, measure.meter, [each.clef for each in part.staves])
-        else:
-            key = measure.key if measure.key.signature() != before.key.signature() else None
-            yield scribe.attributes(
-                key, measure.meter if measure.meter != before.meter else None, []
-            )
+    openings = _openings(scribe, [staff.clef for staff in part.staves], measures)
+    for measure, opening, bars in zip(measures, openings, staves, strict=True):
+        yield opening
         layers = [(staff, symbols) for staff, bar in enumerate(bars) for symbols in bar]
         for index, (staff, symbols) in enumerate(layers):
             text, time = [scribe.backup(measure.end - measure.start)] * bool(index), measure.start
@@ -115,5 +111,17 @@ def _measures(name: str, part: Part, measures: Sequence[Measure]) -> Iterator[st
                 text.append(scribe.symbols[symbol, staff])
                 time += symbol.length
             yield "".join(text)
-        yield lines([_LAST_BARLINE] * (number == len(measures))) + "</measure>\n"
-        before = measure
+        yield lines([_LAST_BARLINE] * (measure is measures[-1])) + "</measure>\n"
+
+
+def _openings(scribe: Scribe, clefs: list[Clef], measures: Sequence[Measure]) -> Iterator[str]:
+    """Each bar's number, and the signatures that change there. A pickup is bar 0."""
+    first = measures[0]
+    meter = measures[first.is_pickup].meter
+    numbered = 'number="0" implicit="yes"' if first.is_pickup else 'number="1"'
+    yield f"<measure {numbered}>\n{scribe.attributes(first.key, meter, clefs)}"
+    for number, (before, bar) in enumerate(pairwise(measures), 2 - first.is_pickup):
+        new_key = bar.key if bar.key.signature() != before.key.signature() else None
+        new_meter = bar.meter if bar.meter != meter else None
+        yield f'<measure number="{number}">\n{scribe.attributes(new_key, new_meter, [])}'
+        meter = bar.meter

@@ -99,8 +99,8 @@ def _reads_well(span: Span, start: int, end: int, is_rest: bool) -> bool:
 def _beamed(
     bar: Span, tuplets: list[Tuplet], slots: list[Slot], rests: Sequence[bool]
 ) -> Iterator[Slot]:
-    homes = [*tuplets, *_beam_spans(bar, slots)]
-    homes.sort(key=lambda each: each.start - each.end)  # the widest that holds a note wins
+    homes = [*(Span(each.start, each.end) for each in tuplets), *_beam_spans(bar, slots)]
+    homes.sort(key=lambda each: -each.length)  # the widest that holds a note wins
 
     def home(slot: Slot) -> int | None:
         if rests[slot.stretch] or slot.value.written >= TICKS_PER_BEAT:

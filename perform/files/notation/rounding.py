@@ -6,21 +6,22 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from perform.files.notation.spans import Span, bar_span
-from perform.files.notation.tones import Measure, Tone
+from perform.files.notation.tones import Measure, Tone, by_bar
 from perform.files.notation.tuplets import tuplets_in
 from perform.music.beat import TICKS_PER_BEAT
 
 _BEAT = TICKS_PER_BEAT
-# Each grid's step, and how much nearer to the notes it must be to beat the sixteenths.
-_GRIDS = {_BEAT // 4: 0, _BEAT // 3: _BEAT // 40, _BEAT // 6: _BEAT // 28, _BEAT // 8: _BEAT // 24}
+# Each grid's step, and how much nearer to a pulse's notes it must come, in all, than sixteenths.
+_GRIDS = {_BEAT // 4: 0, _BEAT // 3: _BEAT // 24, _BEAT // 6: _BEAT // 5, _BEAT // 8: _BEAT // 3}
 _TOGETHER = _BEAT // 14  # notes this close were meant as a chord
-_PLAYED = 0.2  # a voice with this share of odd notes has the others only by luck
+_PLAYED = 0.2  # a bar with this share of odd notes has the others only by luck
 
 
 class Pulses:
     """All the pulses of a piece. Each is rounded on a grid of its own."""
 
     def __init__(self, measures: Sequence[Measure]) -> None:
+        self._measures = measures
         meters = {each.meter for each in measures}
         starts = {meter: [pulse.start for pulse in bar_span(meter).pulses] for meter in meters}
         self._edges = [each.start + start for each in measures for start in starts[each.meter]]
@@ -35,17 +36,21 @@ class Pulses:
         return _is_writable(end - start, (time - start,))
 
     def tidied(self, tones: list[Tone]) -> list[Tone]:
-        """A voice as it was meant, if it was played by hand; otherwise as it is."""
-        odd = sum(not (self._holds(each.start) and self._holds(each.end)) for each in tones)
-        return self.rounded(_meant(tones), always=True) if odd > _PLAYED * len(tones) else tones
+        """A voice with the bars that were played by hand as they were meant."""
+        exact: list[Tone] = []
+        played: list[Tone] = []
+        for bar in by_bar(tones, self._measures):
+            odd = sum(not (self._holds(each.start) and self._holds(each.end)) for each in bar)
+            (played if odd > _PLAYED * len(bar) else exact).extend(bar)
+        return sorted(exact + self.rounded(_meant(played), always=True)) if played else tones
 
     def rounded(self, tones: list[Tone], always: bool = False) -> list[Tone]:
-        """With a grid for each pulse that needs one. No note is lost, however short."""
+        """With a grid for each pulse that needs one. A note lasts one step of it at least."""
         times, onsets = defaultdict(set), {each.start for each in tones}
         for time in onsets.union(each.end for each in tones):
             times[self.around(time)].add(time)
         places: set[int] = set()
-        moves = {}
+        moves: dict[int, int] = {}
         for (start, end), inside in times.items():
             cuts = tuple(sorted(time - start for time in inside))
             if not always and _is_writable(end - start, cuts):
@@ -79,7 +84,7 @@ def _best_step(length: int, onsets: list[int]) -> int:
     def misfit(step: int) -> int:
         places = [_nearest(onset, step) for onset in onsets]
         moved = sum(abs(onset - place) for onset, place in zip(onsets, places, strict=True))
-        return moved + _GRIDS[step] * len(onsets) + _BEAT * (len(places) - len(set(places)))
+        return moved + _GRIDS[step] + _BEAT * (len(places) - len(set(places)))
 
     return min((step for step in _GRIDS if length % step == 0), key=misfit, default=length)
 

@@ -1,5 +1,7 @@
 """Has music21 write the MusicXML of each symbol and mark. It is slow, so each is written once."""
 
+# mypy: disable-error-code="no-untyped-call"
+
 from collections.abc import Iterable
 from typing import Any
 from xml.etree.ElementTree import Element, tostring

@@ -31,18 +31,19 @@ def spelled(voices: Sequence[list[Tone]], measures: Sequence[Measure]) -> list[l
         for tone in tones:
             chords[tone.start].add(tone.pitch % 12)
 
-    def spell(tone: Tone, following: Tone) -> Tone:
+    def spell(before: Tone | None, tone: Tone, following: Tone) -> Tone:
         own, centre = _spellings(measures[bisect_right(starts, tone.start) - 1].key)
         if (fifths := own.get(tone.pitch % 12)) is None:
             step = following.pitch - tone.pitch
-            if abs(step) == 1 and following.start > tone.start:
+            is_alone = following.start > tone.start and not (before and before.start == tone.start)
+            if abs(step) == 1 and is_alone:
                 centre += _LEANING * step
             if company := [own[each] for each in chords[tone.start] if each in own]:
                 centre += (fmean(company) - centre) * (0.75 if company[1:] else 0.4)
             fifths = _nearest(tone.pitch, min(max(centre, _C_FLAT + 5.5), _B_SHARP - 5.5))
         return tone._replace(fifths=fifths)
 
-    return [list(map(spell, tones, [*tones[1:], *tones[-1:]])) for tones in voices]
+    return [list(map(spell, [None, *tones], tones, [*tones[1:], *tones[-1:]])) for tones in voices]
 
 
 def _nearest(pitch: int, centre: float) -> int:

@@ -30,6 +30,7 @@ _CUSTOMARY = {
     PROGRAMS["viola"]: ALTO,
     PROGRAMS["contrabass"]: LOW,
     PROGRAMS["tenor-sax"]: TENOR,
+    **{PROGRAMS[name]: HIGH for name in ("piccolo", "celesta", "glockenspiel", "xylophone")},
     **dict.fromkeys(_programs("acoustic-guitar-nylon", "guitar-harmonics"), TENOR),
     **dict.fromkeys(_programs("acoustic-bass", "synth-bass-2"), LOW),
 }
@@ -48,9 +49,9 @@ def staves_of(tones: list[Tone], name: str, program: int | None) -> list[tuple[C
         outside = (max(0, abs(pitch - clef.middle) - reach) * n for pitch, n in counts.items())
         return sum(outside) / max(1, len(tones))
 
-    handicaps = {TREBLE: 0.0, BASS: 0.0, HIGH: 1.5, LOW: 1.5}
+    handicaps = {TREBLE: 0.0, BASS: 0.0, HIGH: 4.0, LOW: 1.5}
     if customary := TENOR if name.casefold() == "tenor" else _CUSTOMARY.get(program or 0):
-        handicaps[customary] = -1
+        handicaps[customary] = -3
     clef = min(handicaps, key=lambda each: handicaps[each] + beyond(each, _ONE_LEDGER_LINE))
     is_keyboard = (program or 0) in _KEYBOARDS
     is_wide = beyond(clef, _FOUR_LEDGER_LINES - 5 * is_keyboard) > 0.05

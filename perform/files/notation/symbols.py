@@ -47,6 +47,8 @@ def bars_of(staff: Staff, measures: Sequence[Measure]) -> Iterator[list[list[Sym
     sounding = [_sounding(layer, (each[:2] for each in measures)) for layer in staff.layers]
     for measure, *layers in zip(measures, *sounding, strict=True):
         symbols: dict[int, list[Symbol]] = {n: [] for n, tones in enumerate(layers) if tones}
+        if measure.is_pickup and not symbols:  # a whole bar's rest would be read as too long
+            symbols, layers = {0: []}, [[]]
         chords = sorted(each for n in symbols for each in _chords(layers[n], n, measure))
         accidentals = _Accidentals(measure.key.signature()[0])
         for start, layer, end, value, tones in chords:

@@ -1,13 +1,13 @@
 """Gathers what a score shows of a piece: notes at their written lengths, and bars that add up."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
-from perform.errors import PerformError
-from perform.files.barlines import bars_until
+from perform.files.barlines import bars_until, too_long
 from perform.music.beat import TICKS_PER_BEAT, Ticks, to_beats
 from perform.music.key import Key
 from perform.music.score import STRAIGHT, Change, Heading, Meter, Passage
@@ -33,6 +33,7 @@ class Measure(NamedTuple):
     end: int
     meter: Meter
     key: Key
+    is_pickup: bool = False
 
 
 class Material(NamedTuple):
@@ -42,8 +43,9 @@ class Material(NamedTuple):
     measures: list[Measure]
 
 
-def too_long(most: str) -> PerformError:
-    return PerformError(f"a score holds up to {most}: take the opening with --bars")
+def by_bar(tones: Sequence[Tone], measures: Sequence[Measure]) -> Iterator[list[Tone]]:
+    starts = [each.start for each in measures]
+    return (list(bar) for _, bar in groupby(tones, lambda tone: bisect_right(starts, tone.start)))
 
 
 def gather(heading: Heading, passages: Iterable[Passage]) -> Material:
@@ -64,7 +66,7 @@ def gather(heading: Heading, passages: Iterable[Passage]) -> Material:
         changes += passage.changes
         end = max(end, passage.end)
         if sum(map(len, voices)) > MOST_NOTES:
-            raise too_long(f"{MOST_NOTES:,} notes")
+            raise too_long("a score", f"{MOST_NOTES:,} notes")
     measures = _measures(heading, end)
     last = measures[-1].end  # a note that was cut short at the end may be written longer than that
     for tones in voices:
@@ -73,7 +75,7 @@ def gather(heading: Heading, passages: Iterable[Passage]) -> Material:
 
 
 def _measures(heading: Heading, end: Ticks) -> list[Measure]:
-    """A bar that a new section cuts short gets a meter of its own."""
+    """A bar that a new section cuts short gets a meter of its own, or is a pickup."""
     later = (
         each._replace(start=round(each.start / _SIXTEENTH) * _SIXTEENTH) for each in heading.later
     )
@@ -86,5 +88,7 @@ def _measures(heading: Heading, end: Ticks) -> list[Measure]:
             meter = Meter(beats.numerator, 4 * beats.denominator)
         measures.append(Measure(int(start), int(stop), meter, key))
     if len(measures) > MOST_BARS:
-        raise too_long(f"{MOST_BARS:,} bars")
+        raise too_long("a score", f"{MOST_BARS:,} bars")
+    if measures[1:] and measures[0].meter.bar < measures[1].meter.bar:
+        measures[0] = measures[0]._replace(is_pickup=True)
     return measures

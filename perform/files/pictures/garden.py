@@ -26,7 +26,7 @@ def draw_garden(
     colour_of: Callable[[Event], str],
     barlines: Floats,
 ) -> None:
-    """The largest plant, and under it as many of the others, in time order, as there is room for."""
+    """The largest plant, and under it as many others as there is room for, in time order."""
     largest = max(plants, key=len)
     others = [plant for plant in plants if plant is not largest]
     tall = min(height, _TALLEST)

@@ -8,8 +8,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from perform.errors import PerformError
+from perform.files.barlines import too_long
 from perform.files.pictures.canvas import Floats
+from perform.files.pictures.curves import Curve, curves_of
 from perform.files.pictures.page import COLOURS
 from perform.music.beat import TICKS_PER_BEAT, Ticks
 from perform.music.general_midi import DRUM_CHANNEL
@@ -40,6 +41,7 @@ class Marks:
     names: list[str]
     colours: list[str]
     changes: list[Change]
+    curves: list[Curve]
     length: Ticks
 
     def colour_of(self, name: str) -> str:
@@ -61,9 +63,7 @@ def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> Ma
         changes += passage.changes
         end = passage.end
         if len(rows) > MOST_NOTES:
-            raise PerformError(
-                f"a picture holds up to {MOST_NOTES:,} notes: take the opening with --bars"
-            )
+            raise too_long("a picture", f"{MOST_NOTES:,} notes")
     table = np.array(rows, dtype=float).reshape(-1, 5).T
     pitch, velocity, voice = table[2:].astype(np.int64)
     voices = [each.name for each in heading.voices]
@@ -85,6 +85,7 @@ def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> Ma
         names,
         colours,
         changes,
+        curves_of(changes, heading.voices),
         max([end, *(row[1] for row in rows)]),
     )
 

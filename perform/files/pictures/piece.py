@@ -53,6 +53,7 @@ def write_picture(
         rule_bars(roll, systems)
         mark_changes(roll, systems, marks.changes)
         _draw_marks(roll, marks, systems)
+        _draw_curves(roll, marks, systems, by_rule)
 
 
 def _draw_title(canvas: Canvas, heading: Heading, marks: Marks, systems: Systems) -> None:
@@ -111,14 +112,8 @@ def _look(colour: str, shade: int, outline: float) -> dict[str, object]:
 
 
 def _draw_marks(canvas: Canvas, marks: Marks, systems: Systems) -> None:
-    first = systems.holding(marks.start)
-    last = np.where(marks.is_drum, first, np.maximum(first, systems.holding(marks.end - 1e-6)))
-    # A note has a piece in each system that it lasts into.
-    pieces = last - first + 1
-    note = np.repeat(np.arange(len(first)), pieces)
-    system = first[note] + np.arange(len(note)) - (np.cumsum(pieces) - pieces)[note]
-    left = systems.x(np.maximum(marks.start[note], systems.edges[system]), system)
-    right = systems.x(np.minimum(marks.end[note], systems.edges[system + 1]), system)
+    ends = np.where(marks.is_drum, marks.start, marks.end)
+    note, system, left, right = systems.pieces(marks.start, ends)
     right = np.maximum(right - np.minimum(0.016, (right - left) / 4), left + 0.004)
 
     pitch, is_drum = marks.pitch[note], marks.is_drum[note]
@@ -137,3 +132,13 @@ def _draw_marks(canvas: Canvas, marks: Marks, systems: Systems) -> None:
         canvas.boxes(left[held], middle[held] - tall, right[held], middle[held] + tall, **look)
         x, y = left[struck], middle[struck]
         canvas.shapes([(x, y - stroke), (x + stroke_width, y), (x, y + stroke)], **look)
+
+
+def _draw_curves(canvas: Canvas, marks: Marks, systems: Systems, by_rule: bool) -> None:
+    for lane, (voice, _, beats, levels, rest) in enumerate(marks.curves, 1):
+        step, system, left, right = systems.pieces(beats, np.append(beats[1:], systems.edges[-1]))
+        floor = systems.top(system) + systems.under_drums + lane * systems.curve_lane
+        top, bottom = (floor - systems.curve_lane * each for each in (levels[step], rest))
+        colour = to_rgba(GREY if by_rule else marks.colour_of(voice), 0.55)
+        is_dense = len(step) > _MOST_SHAPES_IN_SVG
+        canvas.boxes(left, top, right, bottom, facecolor=colour, snap=False, rasterized=is_dense)

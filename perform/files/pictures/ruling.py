@@ -28,7 +28,8 @@ def rule_rows(canvas: Canvas, systems: Systems) -> None:
     canvas.boxes(0, lanes[:, ::2], widths, lanes[:, ::2] + systems.lane, facecolor=_SHADE)
     under_c = tops + systems.below_top(pitches[pitches % 12 == 0]) + row / 2
     canvas.lines((0, under_c), (widths, under_c), edgecolor="#d0d4dc", linewidth=0.5)
-    frame = tops + np.array([0, systems.keyboard, systems.depth])
+    curves = systems.under_drums + systems.curve_lane * np.arange(len(systems.curves))
+    frame = tops + np.array([0, systems.keyboard, *curves, systems.depth])
     canvas.lines((0, frame), (widths, frame), edgecolor=_BARLINE, linewidth=0.6)
 
     named = pitches[np.isin(pitches % 12, MAJOR if row > 0.1 else (0, 7) if row > 0.06 else 0)]
@@ -36,13 +37,15 @@ def rule_rows(canvas: Canvas, systems: Systems) -> None:
         (y, note_name(pitch).upper(), GREY if pitch % 12 else INK)
         for pitch, y in zip(named.tolist(), systems.below_top(named), strict=True)
     ]
-    if systems.lane > 0.06:
+    if systems.lane > 0.075:
         labels += [
             (systems.keyboard + (lane + 0.5) * systems.lane, drum_name(drum), INK)
             for lane, drum in enumerate(systems.drums)
         ]
     elif systems.drums:
-        labels.append(((systems.keyboard + systems.depth) / 2, "drums", INK))
+        labels.append(((systems.keyboard + systems.under_drums) / 2, "drums", INK))
+    middles = curves + systems.curve_lane / 2
+    labels += [(y, name, INK) for y, name in zip(middles, systems.curves, strict=True)]
     for top in tops[:, 0]:
         for y, label, colour in labels:
             canvas.text(-0.05, top + y, label, 6, ha="right", color=colour)

@@ -1,12 +1,12 @@
 """Lays a piano roll out in systems, as a score is, on a page that keeps a printable shape."""
 
 from dataclasses import dataclass
+from itertools import islice
 from math import ceil, sqrt
 
 import numpy as np
 
-from perform.errors import PerformError
-from perform.files.barlines import Bar, bars_until
+from perform.files.barlines import Bar, bars_until, too_long
 from perform.files.pictures.canvas import Floats
 from perform.files.pictures.marks import Integers, Marks
 from perform.music.beat import float_beats
@@ -20,6 +20,7 @@ _NARROWEST, _WIDEST = 10.4, 22.0
 _A_SHORT_NOTE, _A_BAR = 0.06, 0.6
 _THINNEST_ROW, _ROW, _THICKEST_ROW = 0.012, 0.042, 0.13
 _DRUM_LANE = 0.115
+_LANES_A_CURVE = 2
 _PAPER = sqrt(2)
 
 
@@ -34,6 +35,7 @@ class Systems:
     pitches: range
     row: float
     drums: list[int]  # from the top lane down
+    curves: list[str]  # likewise
 
     @property
     def edges(self) -> Floats:
@@ -50,15 +52,25 @@ class Systems:
 
     @property
     def lane(self) -> float:
-        return _DRUM_LANE * max(min(1, self.row / _ROW), 0.3) if self.pitches else 2 * _DRUM_LANE
+        return (
+            _DRUM_LANE * max(min(1, 1.2 * self.row / _ROW), 0.3) if self.pitches else 2 * _DRUM_LANE
+        )
 
     @property
     def keyboard(self) -> float:
         return len(self.pitches) * self.row
 
     @property
-    def depth(self) -> float:
+    def under_drums(self) -> float:
         return self.keyboard + len(self.drums) * self.lane
+
+    @property
+    def curve_lane(self) -> float:
+        return _LANES_A_CURVE * self.lane
+
+    @property
+    def depth(self) -> float:
+        return self.under_drums + len(self.curves) * self.curve_lane
 
     @property
     def height(self) -> float:
@@ -70,6 +82,15 @@ class Systems:
     def x(self, beats: Floats, system: Integers) -> Floats:
         return (beats - self.edges[system]) * self.beat
 
+    def pieces(self, start: Floats, end: Floats) -> tuple[Integers, Integers, Floats, Floats]:
+        """Stretches of time, cut at the margin: each piece's stretch, system, left and right."""
+        first = self.holding(start)
+        counts = np.maximum(first, self.holding(end - 1e-6)) - first + 1
+        whose = np.repeat(np.arange(len(first)), counts)
+        system = first[whose] + np.arange(len(whose)) - (np.cumsum(counts) - counts)[whose]
+        left = self.x(np.maximum(start[whose], self.edges[system]), system)
+        return whose, system, left, self.x(np.minimum(end[whose], self.edges[system + 1]), system)
+
     def top(self, system: Integers) -> Floats:
         return GAP + system * (GAP + self.depth)
 
@@ -79,19 +100,16 @@ class Systems:
 
 
 def lay_out(heading: Heading, marks: Marks) -> Systems:
-    bars = []
-    for bar in bars_until(heading, marks.length):
-        bars.append(bar)
-        if len(bars) > MOST_BARS:
-            raise PerformError(
-                f"a picture holds up to {MOST_BARS:,} bars: take the opening with --bars"
-            )
+    bars = list(islice(bars_until(heading, marks.length), MOST_BARS + 1))
+    if len(bars) > MOST_BARS:
+        raise too_long("a picture", f"{MOST_BARS:,} bars")
     barlines = np.array([0, *(float_beats(bar.end) for bar in bars)])
     tones = marks.pitch[~marks.is_drum]
     drums = np.unique(marks.pitch[marks.is_drum])[::-1].tolist()
     pitches = _compass(tones) if len(tones) else range(0) if drums else range(59, 74)
+    curves = [curve.name for curve in marks.curves]
 
-    fixed = GAP + len(drums) * _DRUM_LANE * (1 if pitches else 2)
+    fixed = GAP + (len(drums) + _LANES_A_CURVE * len(curves)) * _DRUM_LANE * (1 if pitches else 2)
     depth = fixed + len(pitches) * _ROW
     length = max(len(bars) * _A_BAR, barlines[-1] * _A_SHORT_NOTE / _short_step(marks))
     width = min(max(sqrt(length * depth / _PAPER), _NARROWEST), _WIDEST)
@@ -101,7 +119,7 @@ def lay_out(heading: Heading, marks: Marks) -> Systems:
     # A few systems swell to fill a page on its side, and many shrink to fit one upright.
     rows = [(tall / count - fixed) / max(1, len(pitches)) for tall in (width / 1.8, width * _PAPER)]
     row = max(min(max(rows[0], 1.2 * _ROW), rows[1], _THICKEST_ROW), _THINNEST_ROW)
-    return Systems(bars, barlines, bars_each, width, pitches, row, drums)
+    return Systems(bars, barlines, bars_each, width, pitches, row, drums, curves)
 
 
 def _compass(tones: Integers) -> range:
@@ -126,4 +144,6 @@ def _phrase(wanted: float, bars: int) -> int:
     if bars <= 1.3 * wanted:
         return bars
     usual = [1, 2, 4, 8, 12, *range(16, bars + 8, 8)]
-    return min(bars, next(each for each in usual if each >= 0.85 * wanted))
+    even = [each for each in usual if bars % each == 0 and 0.9 < each / wanted < 1.5]
+    enough = [each for each in usual if each >= 0.85 * wanted]
+    return min(bars, [*even, *enough][0])

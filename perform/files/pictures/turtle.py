@@ -132,7 +132,7 @@ def _walk(root: Bud, reader: _Reader) -> Plant:
 
 
 def _beats(notes: list[Event]) -> float:
-    """From the first note to the end of the last, less any long wait for them to be played again."""
+    """From the first note to the end of the last, less any long wait for a repeat."""
     written = [(start, length / legato) for start, _, _, length, _, _, legato in notes]
     extent = max(start + length for start, length in written) - written[0][0]
     return float(min(extent, 2 * sum(length for _, length in written))) / TICKS_PER_BEAT
