@@ -1,6 +1,5 @@
 """Harmonizes melodies in four parts."""
 
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from secrets import randbelow
@@ -14,7 +13,6 @@ from perform.files.atomic import try_writing
 from perform.files.paths import user_path
 from perform.models.harmony.choir import VOICES, Chorale
 from perform.models.harmony.harmonizer import Harmonizer
-from perform.models.harmony.keys import key_of_tune
 from perform.models.harmony.setting import in_four_parts
 from perform.models.harmony.training import train
 from perform.models.harmony.tune import LOWEST_MELODY
@@ -76,8 +74,6 @@ def harmonize(
         raise PerformError(f"there is no work {work}: the last is number {len(works)}")
     chosen = works[(work or 1) - 1]
     melody = _melody(chosen)
-    if key is None and chosen.recording is not None and len(chosen.notes) < 2 * len(melody.notes):
-        melody = replace(melody, key=key_of_tune(melody.notes, melody.key))
     if min(note.pitch for note in melody.notes) < LOWEST_MELODY:
         warnings.append(
             f"there is no room for three voices under {note_name(LOWEST_MELODY)}, "

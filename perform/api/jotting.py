@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from perform.models.induction.style import style_grammar
-from perform.models.tonality import key_of_notes
+from perform.models.tonality import key_of_playing
 from perform.music.beat import exact
 from perform.music.general_midi import PROGRAMS
 from perform.music.playing import Phrase
@@ -16,7 +16,7 @@ _PART = Voice("keys", 1, PROGRAMS["piano"])
 
 def grammar_of_playing(phrases: Sequence[Phrase], meter: Meter, tempo: float) -> str:
     """Each phrase is timed from a barline, and may keep to the `tempo` or go its own way."""
-    key = key_of_notes([note for phrase in phrases for note in phrase.notes])
+    key = key_of_playing([note for phrase in phrases for note in phrase.notes])
 
     def beats(seconds: float) -> Fraction:
         return Fraction(seconds * tempo / 60)

@@ -18,6 +18,7 @@ from perform.models.answering import Constraint
 from perform.models.continuator import Continuator, Manner
 from perform.models.lines import phrases_of
 from perform.models.taste.taste import Taste
+from perform.models.transcription.hearing import Hearing
 from perform.music.beat import Exact, to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.playing import PlayedNote
@@ -62,6 +63,7 @@ def continue_music(
     taste: str | Path | None = None,
     seed: int | None = None,
     part: str | None = None,
+    hearing: Hearing | None = None,
     manner: Manner | None = None,
     style_out: str | Path | None = None,
     progress: Progress | None = None,
@@ -84,7 +86,7 @@ def continue_music(
 
     continuator = load_style(style, manner)
     liking = read_taste(user_path(taste)) if taste else Taste()
-    reading = read(music, part=part, progress=progress)
+    reading = read(music, part=part, progress=progress, hearing=hearing)
     heard = [(work, phrases) for work in reading.works if (phrases := phrases_of(work))]
     if not heard:
         raise PerformError(f"{reading.files[-1]}: there are no notes to continue")

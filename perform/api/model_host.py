@@ -12,7 +12,7 @@ from perform.files.style import read_phrases
 from perform.files.taste import taste_of
 from perform.models.continuator import Answer, AnyNote, Continuator
 from perform.models.taste.taste import Taste
-from perform.models.tonality import key_of_notes
+from perform.models.tonality import key_of_playing
 from perform.music.key import key_of
 from perform.music.score import FigureNote
 
@@ -70,5 +70,5 @@ class ModelHost:
     ) -> tuple[AnyNote, ...]:
         """Out of the piece's key, an answer is judged in that of the phrase that it answers."""
         taste, heard = taste_of(ask.taste) if ask.taste else Taste(), self._continuator.phrases[-1:]
-        key = key_of(*ask.in_key) if ask.in_key else key_of_notes(heard[0].notes if heard else ())
+        key = key_of(*ask.in_key) if ask.in_key else key_of_playing(heard[0].notes if heard else ())
         return tastiest(answer, ask.seed, taste, key).notes

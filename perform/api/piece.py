@@ -13,6 +13,7 @@ from perform.api.patch_check import check_value, mismatches
 from perform.derive.library import Library
 from perform.derive.timeline import Move
 from perform.errors import PerformError
+from perform.files.music_sources import KINDS
 from perform.files.patch import Patch, VoicePatch, read_patch, read_set_list
 from perform.files.shipped import find_piece
 from perform.files.take import read_rows
@@ -142,7 +143,7 @@ def read_piece(piece: PieceLike) -> Piece:
         heading, seed, passages, _ = play_back(read_rows(path), str(path))
         silence = language.parse("Take -> r", str(path))
         return Piece(replace(silence, heading=heading, seed=seed), path, take=passages)
-    if path.suffix.lower() in (".mid", ".midi", ".musicxml", ".mxl"):
+    if path.suffix.lower() in KINDS:
         raise PerformError(
             f'{path} is not a grammar: use perform continue, or motif("{path.name}") in a rule'
         )

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import perform
-from perform.cli import options
+from perform.cli import options, reading
 from perform.cli.options import tell
 from perform.cli.progress import progress_bar
 
@@ -36,6 +36,10 @@ def continue_music(
     taste: options.Taste = None,
     seed: options.Seed = None,
     part: options.Part = None,
+    preset: reading.Preset = reading.PRESET,
+    key: reading.Key = None,
+    snap: reading.Snap = False,
+    min_note: reading.MinNote = reading.MIN_NOTE,
     daring: Annotated[
         float, typer.Option(min=0, max=1, metavar="X", help="How freely it recombines.")
     ] = 0.3,
@@ -56,6 +60,7 @@ def continue_music(
             taste=taste,
             seed=seed,
             part=part,
+            hearing=reading.hearing_of(preset, key, snap, min_note),
             manner=perform.Manner(daring),
             style_out=save_style,
             progress=progress,

@@ -20,7 +20,8 @@ PieceArgument = Annotated[
 Music = Annotated[
     list[str],
     typer.Argument(
-        metavar="MUSIC...", help="MIDI, MusicXML, ABC or kern files, folders, or corpus:NAME."
+        metavar="MUSIC...",
+        help="MIDI, MusicXML, ABC, kern or audio files, folders, or corpus:NAME.",
     ),
 ]
 Part = Annotated[

@@ -7,7 +7,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from perform.files.midi_chunks import Track, read_chunks
-from perform.models.tonality import key_of_notes
+from perform.models.tonality import key_of_playing
+from perform.music.beat import to_beats
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.memo import Memo
 from perform.music.playing import PlayedNote
@@ -65,18 +66,30 @@ def read_midi(data: bytes, title: str) -> Work:
         length = seconds[end] - seconds[start]
         played.append(PlayedNote(seconds[start], length, pitch, velocity, channel))
 
-    meters = [Meter(data[0], 2 ** data[1]) for data in _opening(tracks, _METER, first)]
+    meter, barlines = _bars(tracks, first, a_beat)
     signatures = [int.from_bytes(data[:1], signed=True) for data in _opening(tracks, _KEY, first)]
     return Work(
         title,
         tuple(parts.values()),
         tuple(notes),
         tuple(played),
-        key_of_notes(played, signatures[0] if signatures else None),
-        next((meter for meter in meters if meter.top and meter.bottom <= 64), Meter()),
+        key_of_playing(played, signatures[0] if signatures else None),
+        meter,
         playable_tempo(6e7 / opening),
+        barlines,
         recording=tuple((seconds[pulses], message) for pulses, message in messages),
     )
+
+
+def _bars(tracks: list[Track], first: int, a_beat: Fraction) -> tuple[Meter, tuple[Fraction, ...]]:
+    """The meter, and the first barlines if a pickup is written as one short bar."""
+    written = ((pulses, Meter(data[0], 2 ** data[1])) for pulses, data in _metas(tracks, _METER, 2))
+    meters = [(pulses, meter) for pulses, meter in written if meter.top and meter.bottom <= 64]
+    opening = [Meter(), *(meter for pulses, meter in meters if pulses <= first)][-1]
+    for pulses, meter in [each for each in meters if each[0] > first][:1]:
+        if pulses / a_beat == to_beats(opening.bar) < to_beats(meter.bar):
+            return meter, (to_beats(opening.bar - meter.bar), to_beats(opening.bar))
+    return opening, ()
 
 
 def _in_turn(tracks: list[Track]) -> list[Track]:

@@ -27,7 +27,7 @@ class Job(NamedTuple):
 
 
 def jobs_for(path: Path, data: bytes, kind: str) -> list[Job]:
-    if kind == "ABC":
+    if kind == "ABC":  # tunes are parsed apart, so that a bad one costs no others
         text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines())
         header, *tunes = _BEFORE_A_TUNE.split(text)
         if len(tunes) > 1:
@@ -54,7 +54,8 @@ def outcomes_of(jobs: Sequence[Job]) -> Generator[Work | str, None, None]:
 def _parse(job: Job) -> Work | str:
     try:
         data = job.source.read_bytes() if isinstance(job.source, Path) else job.source
+        return score_formats.parse_work(data, job.kind, job.title)
     except OSError as error:
         return f"cannot read it: {error.strerror}"
-    work = next(score_formats.parse_works(data, job.kind, job.title, lambda _: None))
-    return job.label + str(work) if isinstance(work, PerformError) else work
+    except PerformError as error:
+        return f"{job.label}{error}"

@@ -3,9 +3,7 @@
 import io
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
 from contextlib import redirect_stderr
-from functools import partial
 from xml.etree import ElementTree
 
 from music21 import abcFormat, converter, stream
@@ -19,34 +17,22 @@ from perform.music.work import Work
 LARGEST_XML = 64_000_000
 
 
-def parse_works(
-    data: bytes, kind: str, title: str, advance: Callable[[float], object]
-) -> Iterator[Work | PerformError]:
-    """Each work in a file, or what is wrong with it. `advance` is told the share that is done."""
-    if kind == "MusicXML":
-        yield _guarded(partial(_musicxml, data), kind, title)
-        return
-    text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines()) + "\n"
-    if kind == "kern":
-        yield _guarded(partial(_kern, text), kind, title)
-        return
-    # Tunes are parsed apart, so that a bad one, or a repeated number, costs no others.
-    tunes = tunes_in(text)
-    for number, tune in enumerate(tunes, 1):
-        work = _guarded(partial(_abc, tune), kind, f"{title} {number}" if tunes[1:] else title)
-        is_one_of_many = isinstance(work, PerformError) and len(tunes) > 1
-        yield PerformError(f"tune X:{tune.reference[:20]}: {work}") if is_one_of_many else work
-        advance(number / len(tunes))
-
-
-def _guarded(parse: Callable[[], stream.Score], kind: str, title: str) -> Work | PerformError:
+def parse_work(data: bytes, kind: str, title: str) -> Work:
+    """A score, or the first tune of an ABC text."""
     try:
         # music21 remarks on engraving, which is nothing to us, and raises every kind of error.
         with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
-            return work_of(parse(), title)
+            return work_of(_score(data, kind), title)
     except Exception as error:
         reason = " ".join(str(error).split())[:200] or type(error).__name__
-        return PerformError(f"cannot read it as {kind}: {reason}")
+        raise PerformError(f"cannot read it as {kind}: {reason}") from None
+
+
+def _score(data: bytes, kind: str) -> stream.Score:
+    if kind == "MusicXML":
+        return _musicxml(data)
+    text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines()) + "\n"
+    return _kern(text) if kind == "kern" else _abc(tunes_in(text)[0])
 
 
 def _musicxml(data: bytes) -> stream.Score:

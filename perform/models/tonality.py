@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from perform.models.chords import chord_openings
 from perform.models.sequence import Flags, Floats, Ints
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import SCALES, Key, key_of
@@ -26,6 +27,10 @@ _FROM_TONIC = (np.arange(12) - np.arange(12)[:, None]) % 12
 _WORTH_MOVING = 0.15  # the share of its notes that a passage must gain by being transposed
 _HABIT, _TONIC_PULL = 0.06, 0.01
 _TRUE_TO_SIGNATURE = 0.8  # many programs write C major into every file
+FOREIGN: Floats = np.array([0, 0.8, 0, 1, 0, 0, 0.6, 0, 0.4, 0, 1, 0])
+"""How foreign each tone is to C major and A minor, whose raised sixth and seventh nearly belong."""
+# What speaks for a key, beside the share of a tune that lies in its tonic chord.
+_AGAINST_FOREIGN, _ENDS_ON_TONIC, _OPENS_IN_CHORD, _AS_GUESSED = 6, 0.15, 0.1, 0.05
 _CONSONANCES = (0, 3, 4, 5, 7, 8, 9)
 
 
@@ -50,13 +55,38 @@ def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
     fits = {}
     for mode, ratings in _RATINGS.items():
         standard = (np.array(ratings) - np.mean(ratings)) / np.std(ratings)
-        for name, fit in zip(_TONICS[mode], standard[_FROM_TONIC] @ shares, strict=True):
-            tonic = read_note(name)
-            assert tonic is not None
-            key = key_of(tonic, SCALES[mode])
+        for key, fit in zip(_keys(mode), standard[_FROM_TONIC] @ shares, strict=True):
             signed = sharps is not None and (key.signature()[0] - sharps) % 12 == 0
             fits[key] = signed and members(key.pitch_classes) @ shares >= _TRUE_TO_SIGNATURE, fit
     return max(fits, key=fits.__getitem__)
+
+
+def _keys(mode: str) -> list[Key]:
+    return [key_of(tonic, SCALES[mode]) for name in _TONICS[mode] if (tonic := read_note(name))]
+
+
+def key_of_playing(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
+    """The same for a recording, which may be a bare tune under a signature that says nothing.
+
+    A tune has too few tones for the ratings, which often take a third for its tonic.
+    """
+    guess, tune = key_of_notes(notes, sharps), [n for n in notes if n.channel != DRUM_CHANNEL]
+    if sharps or 3 * sum(chord_openings(note.start for note in tune)) <= 2 * len(tune):
+        return guess
+    shares = profile([note.pitch for note in tune], [note.length for note in tune])
+
+    def fit(key: Key) -> float:
+        tonic, third = key.tonic.semitone % 12, key.scale[2]
+        chord = [tonic, (tonic + third) % 12, (tonic + 7) % 12]
+        return float(
+            shares[chord].sum()
+            - _AGAINST_FOREIGN * FOREIGN[_FROM_TONIC[chord[third == 3]]] @ shares
+            + _ENDS_ON_TONIC * (tune[-1].pitch % 12 == tonic)
+            + _OPENS_IN_CHORD * (tune[0].pitch % 12 in chord)
+            + _AS_GUESSED * (key is guess)
+        )
+
+    return max([*_keys("major"), *_keys("minor")], key=fit)
 
 
 def scale_in_use(now: Floats, before: Floats) -> PitchClasses:

@@ -5,7 +5,6 @@ import pytest
 import perform
 from perform import PerformError, jobs
 from perform.files.music_sources import files_of
-from perform.files.score_formats import parse_works
 
 TUNES = b"M:3/4\nL:1/4\n\nX:1\nK:Ddor\nDEF|\n\nX:7\nC|\n\nX:1\nT:Air\nK:G\nF[K:C]F2|\n"
 
@@ -28,11 +27,11 @@ def test_workers_give_the_works_and_warnings_of_one_process_in_order(folder, mon
 
     monkeypatch.setattr(jobs, "_WORTH_WORKERS", 0)
     monkeypatch.setattr(jobs, "_on_all_cores", as_workers_would)
-    first, fault, last = parse_works(TUNES, "ABC", "a", lambda _: None)
     reading = perform.read(folder)
     assert len(sent) == 3  # the first job sets the pace
-    assert reading.works[:2] == [first, last] and reading.works[2].title == "b"
-    assert reading.warnings[0] == f"{folder / 'a.abc'}: {fault}"
+    assert [work.title for work in reading.works] == ["a 1", "Air", "b"]
+    assert [note.pitch for note in reading.works[0].notes] == [62, 64, 65]
+    assert reading.warnings[0].startswith(f"{folder / 'a.abc'}: tune X:7: cannot read it as ABC")
     assert "c.krn" in reading.warnings[1]
     assert perform.read(folder) == reading and len(sent) == 3
 

@@ -12,6 +12,8 @@ from perform import PerformError
 from perform.files import score_formats
 from perform.files.midi_reader import read_midi
 from perform.models.lines import melody_of, phrases_of
+from perform.music.beat import to_ticks
+from perform.music.score import Meter, Section
 from tests.playing import SHARED_FILES, needs_shared_files, pitches
 
 END = b"\0\xff\x2f\0"
@@ -191,7 +193,7 @@ def test_a_chorale_has_parts_a_pickup_and_phrases_that_end_at_fermatas():
 def test_the_cache_gives_the_same_work_and_notices_change_and_damage(saved, cache, monkeypatch):
     fresh = perform.read("corpus:bwv66.6")
     with monkeypatch.context() as patch:
-        patch.delattr(score_formats, "parse_works")
+        patch.delattr(score_formats, "parse_work")
         assert perform.read("corpus:bwv66.6") == fresh
     for entry in cache.rglob("*.json"):
         entry.write_text("[[[1]], []]")
@@ -209,3 +211,22 @@ def test_both_staves_of_a_piano_part_are_read():
     (work,) = perform.read("corpus:bach/bwv846").works
     assert len(work.parts) == 2
     assert pitches(work)[:8] == [60, 64, 67, 72, 76, 67, 72, 76]
+
+
+def test_a_bare_tune_is_put_in_its_key_whatever_signature_its_file_has(tmp_path):
+    tune = "Piece -> key(Db major) (3 3 4 5 5 4 3 2 1 1 2 3 2*3/2 1/2 1*2)"
+    perform.render(perform.parse(tune), tmp_path / "tune.mid")
+    assert str(perform.read(tmp_path / "tune.mid").works[0].key) == "Db major"
+
+
+def test_a_short_first_bar_of_a_midi_file_is_a_pickup(tmp_path):
+    rendering = perform.render(perform.parse("meter 3/4\nPiece -> 5, 1 2 3"))
+    heading = rendering.heading
+    sections = [
+        Section(0, Meter(1, 4), heading.key),
+        Section(to_ticks(1), *heading.sections[0][1:]),
+    ]
+    rendering.heading = heading.in_sections(sections)
+    rendering.write(tmp_path / "pickup.mid")
+    work = perform.read(tmp_path / "pickup.mid").works[0]
+    assert (work.meter, work.barlines) == ((3, 4), (-2, 1))

@@ -3,25 +3,18 @@
 A key is named by its `do`: the pitch class of a major key's tonic, or of a minor key's third.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from perform.models.harmony.choir import REST, STEPS
 from perform.models.sequence import Floats, Ints
-from perform.models.tonality import profile
-from perform.music.key import SCALES, Key, key_of
-from perform.music.pitch import MAJOR, MIDDLE_C, Spelling
-from perform.music.score import Note
+from perform.models.tonality import FOREIGN
+from perform.music.key import SCALES, Key
+from perform.music.pitch import MAJOR
 
 _TONES = np.arange(12)
 _DEGREES = (_TONES - _TONES[:, None]) % 12
 _RELATIVE_TONICS = (0, 4, 7, 9)
-# How foreign each degree is. A minor key's raised sixth and seventh are nearly at home.
-_FOREIGN = np.array([0, 0.8, 0, 1, 0, 0, 0.6, 0, 0.4, 0, 1, 0])
 _AWAY_FROM_HOME, _MODULATION = 0.04, 1.5
-# What speaks for a key, beside the share of a tune that lies in its tonic chord.
-_AGAINST_FOREIGN, _ENDS_ON_TONIC, _OPENS_IN_CHORD, _AS_GUESSED = 6, 0.15, 0.1, 0.05
 
 _TONAL = {SCALES[name] for name in ("major", "minor", "harmonic-minor", "melodic-minor")}
 _ACCIDENTAL, _OUT_OF_MODE = 1.0, 4.0
@@ -38,28 +31,6 @@ def is_minor(key: Key) -> bool:
     return 3 in key.scale and 4 not in key.scale
 
 
-def key_of_tune(notes: Sequence[Note], guess: Key) -> Key:
-    """A bare tune has too few tones for key profiles, which often take a third for the tonic."""
-    shares = profile([note.pitch for note in notes], [float(note.length) for note in notes])
-
-    def fit(key: Key) -> float:
-        chord = tonic_chord(key, do_of(key), picardy=False)
-        return float(
-            shares[chord].sum()
-            - _AGAINST_FOREIGN * _FOREIGN[_DEGREES[do_of(key)]] @ shares
-            + _ENDS_ON_TONIC * (notes[-1].pitch % 12 == chord[0])
-            + _OPENS_IN_CHORD * (notes[0].pitch % 12 in chord)
-            + _AS_GUESSED * (key is guess)
-        )
-
-    keys = [
-        key_of(Spelling(4 * fifths % 7, MIDDLE_C + 7 * fifths % 12), SCALES[mode])
-        for mode, flattest in (("major", -5), ("minor", -3))
-        for fifths in range(flattest, flattest + 12)
-    ]
-    return max([guess, *keys], key=fit)
-
-
 def keys_so_far(pitches: Ints) -> Ints:
     """At each sixteenth, the `do` that best fits the earlier ones."""
     sounding = ((pitches[:, :, None] % 12 == _TONES) & (pitches != REST)[:, :, None]).sum(axis=1)
@@ -71,7 +42,7 @@ def keys_so_far(pitches: Ints) -> Ints:
 def keys_along(melody: Ints, home: Key) -> Ints:
     """At each sixteenth, the `do` on the cheapest path through the keys from `home`."""
     away = do_of(home) != _TONES
-    foreign = _FOREIGN[_DEGREES]
+    foreign = FOREIGN[_DEGREES]
     if home.scale not in _TONAL:
         foreign[do_of(home), list(home.pitch_classes)] = 0
     misfits = (foreign.T[melody % 12] * (melody != REST)[:, None] + _AWAY_FROM_HOME * away) / STEPS

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from perform.errors import PerformError
-from perform.models.tonality import key_of_notes
+from perform.models.tonality import key_of_playing
 from perform.models.transcription.hearing import PRESETS, Hearing
 from perform.models.transcription.notes import joined, loud_level
 from perform.models.transcription.rhythm import rhythm_of
@@ -76,7 +76,7 @@ def _played(notes: Sequence[Tone], hearing: Hearing) -> tuple[tuple[PlayedNote, 
         )
         for note, pitch in zip(notes, pitches.tolist(), strict=True)
     )
-    key = key or key_of_notes(played)
+    key = key or key_of_playing(played)
     if hearing.snap:
         snapped = zip(played, into_scale(pitches, key).tolist(), strict=True)
         played = tuple(note._replace(pitch=pitch) for note, pitch in snapped)

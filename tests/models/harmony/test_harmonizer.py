@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perform.models.harmony.choir import HIGHEST, LOWEST
-from perform.models.harmony.keys import key_of_tune
 from perform.models.harmony.outline import top_line
 from perform.models.harmony.setting import in_four_parts
 from perform.models.lines import melody_of
@@ -127,11 +126,6 @@ def test_an_endless_note_or_rest_costs_no_more_than_a_short_one():
 
 def test_nothing_is_set_under_nothing():
     assert four_parts(Figure((FigureNote(0, 1, 36, 80, is_drum=True),), 4))[1:] == [(), (), ()]
-
-
-def test_a_bare_tune_is_put_in_its_key():
-    notes = [note._replace(pitch=note.pitch + 1) for note in figure(TUNE).notes]
-    assert str(key_of_tune(notes, key_named("f", "minor"))) == "Db major"
 
 
 TIMES = st.sampled_from([Fraction(1, 64), HALF / 2, THIRD, HALF, Fraction(37, 40), 1, 3 * HALF, 9])
