@@ -10,13 +10,16 @@ algorithm on a full CKY table in plain Python. It knows only ``S -> S S | note``
 import gc
 import re
 import tempfile
+from collections import Counter, defaultdict
 from fractions import Fraction
 from math import log
 from pathlib import Path
 from random import Random
 from time import process_time
+from unittest.mock import patch
 
 import perform
+from perform.derive.chance import race
 from perform.models.melody import Melody
 from perform.models.parsing.parser import BudgetError, Parser
 
@@ -100,20 +103,34 @@ def speeds():
 
 
 def recovery(seed):
-    """The largest error of a fitted probability, starting from equal weights."""
-    weight = re.compile(r" @([\d.]+)")
+    """Errors of the fitted probabilities, from equal weights. The draws are counted as well."""
+    weight, drawn = re.compile(r" @([\d.]+)"), defaultdict(Counter)
+
+    def counting(place, entrants):
+        winner = race(place, entrants)
+        pulls = tuple(pull for _, pull, _ in entrants)
+        drawn[pulls][[prize for _, _, prize in entrants].index(winner)] += 1
+        return winner
+
     with tempfile.TemporaryDirectory() as folder:
         known = perform.parse(KNOWN)
-        for number in range(500):
-            perform.render(known, Path(folder, f"{number}.mid"), seed=500 * seed + number)
+        with patch("perform.derive.choices.race", counting):
+            for number in range(500):
+                perform.render(known, Path(folder, f"{number}.mid"), seed=500 * seed + number)
         began = process_time()
         fit = perform.learn_weights(perform.parse(weight.sub("", KNOWN)), folder)
         seconds = process_time() - began
     pairs = zip(weight.findall(KNOWN), weight.findall(fit.text), strict=True)
     errors = [abs(float(true) - float(fitted)) for true, fitted in pairs]
+    chance = [
+        abs(counts[number] / counts.total() - pull)
+        for pulls, counts in drawn.items()
+        for number, pull in enumerate(pulls)
+    ]
     print(
         f"seeds from {500 * seed}: {fit.parsed} of 500 parsed in {seconds:.1f} s; "
-        f"error at most {max(errors):.3f}, mean {sum(errors) / len(errors):.3f}"
+        f"error at most {max(errors):.3f}, mean {sum(errors) / len(errors):.3f}; "
+        f"the true draws are off by up to {max(chance):.3f}"
     )
 
 

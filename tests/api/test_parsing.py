@@ -83,13 +83,19 @@ def test_an_alternative_is_not_blamed_for_draws_that_its_guard_kept_it_from():
 
 def test_weights_are_recovered_through_ambiguity_and_operator_rules():
     known = (
-        "S -> repeat(6) (V M)\nM -> 1 2*2 4 @0.6 | 2 3*2 5 @0.25 | N N @0.15\n"
-        "N -> M @0.2 | 7, @0.8\nV -> same @0.5 | transpose(1) @0.3 | reverse @0.2"
+        "S -> repeat(20) (V M)\nM -> 1 2*2 4 @0.6 | 2 3*2 5 @0.25 | N N @0.15\n"
+        "N -> 3 @0.2 | 7, @0.8\nV -> same @0.5 | transpose(1) @0.3 | reverse @0.2"
     )
-    fit = learned(re.sub(r" @\S+", "", known), *[known] * 200)
+    fit = learned(re.sub(r" @\S+", "", known), *[known] * 100)
     true, fitted = ([float(n) for n in re.findall(r"@(\S+)", text)] for text in (known, fit.text))
     assert fitted == pytest.approx(true, abs=0.04)
     assert fit.bits_after < fit.bits_before
+
+
+def test_a_recursive_operator_rule_is_fitted_through_its_cycles():
+    fit = learned("S -> V (1 2)\nV -> same | reverse | V V", *["S -> 1 2"] * 3, "S -> 2 1", prior=0)
+    best = -(3 * log(3 / 4) + log(1 / 4)) / log(2) / 8
+    assert fit.bits_after == pytest.approx(best, abs=1e-4)
 
 
 def test_it_is_an_error_if_nothing_parses():

@@ -28,7 +28,7 @@ def draw_derivation(
     starts = [float(onset) for onset in melody.onsets]
     lengths = [float(length) for length in melody.lengths]
     end = starts[-1] + lengths[-1] if starts else 1
-    width = min(40, max(9, 0.2 * len(melody)))
+    width = min(40, max(9, 0.3 * len(melody)))
     with picture(path, width, levels * _LEVEL + _ROLL + 0.6, inputs) as figure:
         tree, roll = figure.subplots(2, sharex=True, height_ratios=[levels * _LEVEL, _ROLL])
         figure.suptitle(title, x=0.01, ha="left", color=INK)
@@ -63,7 +63,7 @@ def _draw_tree(
         name = step.text if step.name == GROUP else step.name
         chance = f"  {step.probability:.2g}" if step.probability < 1 else ""
         labels = (name + chance, name, step.rule)
-        cut_short = name[: int(room) - 1] + "…" if room >= 4 else None
+        cut_short = name[: int(room) - 2] + "…" if room >= 5 else None
         if label := next((label for label in labels if len(label) < room), cut_short):
             axes.text((start + end) / 2, step.depth, label, ha="center", va="center", size=7.5)
     if boxes:

@@ -29,6 +29,7 @@ UNHEARD = frozenset(
 """The operators that change no pitch or time of a single line."""
 
 MOST_STACKS = 4000
+_LEAST_LIKELY = 80.0  # minus the log of a chance
 _IDLE = (Operator("move", (1, 0)), Operator("stretch", (1,)))
 _REPITCHING = ("move", "invert", "replace", "range", "key")
 _PASSES = {
@@ -154,7 +155,7 @@ class Effects:
         nodes, waiting = {start: 1}, [(0.0, 1, start)]
         ways: Ways = [[], [CERTAIN, CERTAIN, CERTAIN]]
         opened: set[int] = set()
-        while waiting and len(opened) < MOST_STACKS:
+        while waiting and len(opened) < MOST_STACKS and waiting[0][0] < _LEAST_LIKELY:
             cost, node, (stack, pending) = heappop(waiting)
             if node in opened:
                 continue

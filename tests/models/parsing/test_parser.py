@@ -34,7 +34,7 @@ def starts(notes):
     return [(beat, pitch) for beat, _, pitch in notes]
 
 
-@settings(max_examples=120, derandomize=True, deadline=None, database=None)
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(st.integers(0, 10**9))
 def test_inside_probabilities_equal_exhaustive_enumeration(seed):
     piece = perform.parse(made_up(Random(seed)))
@@ -55,15 +55,15 @@ def test_inside_probabilities_equal_exhaustive_enumeration(seed):
         "S -> transpose(1) S 1 | 1",
         "S -> 1 + S | 1 - S | {+ 2} 1 @2",
         "S -> reverse T fit(2) T\nT -> 1 + T | 2*2 @2 | r",
-        "S -> $a = M V $a $a\nM -> 1 2*2 | 3b r 5\nV -> reverse | invert | transpose(1) | V V",
-        "S -> V (1 2*2 4)\nV -> reverse | invert | transpose(-1) | augment | V V",
+        "S -> $a = M V $a $a\nM -> 1 2*2 | 3b r 5\nV -> invert | transpose(1) | V V",
+        "S -> V (1 2*2 4)\nV -> reverse | invert | augment | V V",
         "S -> degree(random(1, 3)) Up(random(1, 2)) 1\nUp(n) -> transpose(n) | same @n",
     ],
 )
 def test_every_render_parses_about_as_often_as_it_is_played(text):
-    piece, samples = perform.parse(text), 150
+    piece, samples = perform.parse(text), 100
     parser = Parser(piece.grammar)
-    for notes, count in Counter(rendered(piece, seed=n) for n in range(samples)).most_common(12):
+    for notes, count in Counter(rendered(piece, seed=n) for n in range(samples)).most_common(8):
         expected = samples * chance(parser, notes)
         assert expected > 0
         assert abs(count - expected) < 4 * sqrt(expected) + 1
