@@ -22,6 +22,7 @@ import numpy as np
 
 import perform
 from perform.api.faders import Faders
+from perform.models.evaluation.folds import families, parted
 from perform.models.induction.style import style_grammar
 from perform.models.induction.style.joins import Joins
 from perform.models.induction.style.predictor import GrammarModel
@@ -63,20 +64,26 @@ MODELS = {
 }
 
 
+def held_out_bits(learn, melodies, fold_of):
+    alphabet = np.unique([pitch for melody in melodies for pitch in melody.pitches])
+    bits = []
+    for fold in range(FOLDS):
+        learned, held = parted(melodies, fold_of, fold)
+        for melody, rows in zip(held, learn(learned, alphabet).predict(held), strict=True):
+            columns = np.searchsorted(alphabet, melody.pitches)
+            bits += list(-np.log2(rows[np.arange(len(rows)), columns]))
+    return fmean(bits)
+
+
 def predicting():
     for source in (CHORALES, KINDER):
         melodies = [Melody.of(work) for work in perform.read(source).works]
-        alphabet = np.unique([pitch for melody in melodies for pitch in melody.pitches])
-        print(f"{source}: {len(melodies)} melodies")
+        dealings = np.arange(len(melodies)) % FOLDS, families(melodies) % FOLDS
+        print(f"{source}: bits a note, the same with near-duplicates grouped, and one run's time")
         for name, learn in MODELS.items():
-            began, bits = process_time(), []
-            for fold in range(FOLDS):
-                held = melodies[fold::FOLDS]
-                model = learn([m for i, m in enumerate(melodies) if i % FOLDS != fold], alphabet)
-                for melody, rows in zip(held, model.predict(held), strict=True):
-                    columns = np.searchsorted(alphabet, melody.pitches)
-                    bits += list(-np.log2(rows[np.arange(len(rows)), columns]))
-            print(f"  {name:30}{fmean(bits):6.3f} bits a note {process_time() - began:6.1f} s")
+            began = process_time()
+            plain, grouped = (held_out_bits(learn, melodies, each) for each in dealings)
+            print(f"  {name:30}{plain:6.3f} {grouped:6.3f} {(process_time() - began) / 2:6.1f} s")
 
 
 def outline(notes):

@@ -119,7 +119,7 @@ def test_transformations_become_operators():
         work_of("$s = (5 (6 8)/2 7 (5 4)/2 3 4 6*2) $s invert $s reverse $s 2*4 1*4"),
     )
     (rule,) = re.findall(r"Answer1 -> (.*)\n +\| (.*)", text)
-    literal = re.findall(r"(\S+\)|invert|reverse) \$", text)
+    literal = re.findall(r"(transpose\(\d\)|invert|reverse) \$", text)
     assert {*rule, *literal} == {"transpose(1)", "transpose(2)", "invert", "reverse"}
 
 
