@@ -3,6 +3,7 @@
 Run it with ``python benchmarks/exports.py``. Deriving the notes is counted; imports are not.
 """
 
+import gc
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -51,6 +52,7 @@ def main() -> None:
                 if write is by_music21 and notes > 20_000:
                     row.append("not run")
                     continue
+                gc.collect()  # or one writer pays for the litter of another
                 began = time.process_time()
                 write(piece, Path(folder, f"out{suffix}"), bars)
                 row.append(f"{time.process_time() - began:.2f}")

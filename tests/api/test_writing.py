@@ -10,7 +10,7 @@ import perform
 BUSH = "S -> grow(2) F\nF => F [+ F] F | F [- F]\nF -> 1 | 3/97"
 
 
-@pytest.mark.parametrize("suffix", [".mid", ".mxl", ".svg"])
+@pytest.mark.parametrize("suffix", [".mid", ".mxl", ".svg", ".png"])
 def test_a_cluster_writes_the_same_bytes(cluster, tmp_path, suffix):
     piece, how = perform.parse(BUSH), {"colour": "rule"}
     many = perform.render_seeds(piece, tmp_path / f"a{suffix}", 2, seed=4, cluster=cluster, **how)

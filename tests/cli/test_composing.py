@@ -169,3 +169,10 @@ def test_count_writes_what_each_seed_renders_alone(run):
     run("render waltz -o many.mid --bars 4 --seed 4 --count 2")
     run("render waltz -o one.mid --bars 4 --seed 5")
     assert Path("many-5.mid").read_bytes() == Path("one.mid").read_bytes()
+
+
+def test_a_pictures_options_and_a_scores_remarks(run):
+    text = "S -> grow(1) Bud\nBud => 1/97 [+ Bud]\nBud -> 3"
+    assert run("render a.grammar -o a.svg --color rule --no-plant --seed 1", text) == (0, "", "")
+    assert (">Bud<" in (svg := Path("a.svg").read_text("utf-8")), ">bar 1<" in svg) == (True, False)
+    assert "are rounded" in run("render a.grammar -o a.musicxml", text).err
