@@ -17,7 +17,7 @@ from perform.progress import Progress
 
 
 class LearnedGrammar(NamedTuple):
-    """`warnings` tell of files that were passed over, and of what an exact grammar does not keep."""
+    """`warnings` name files that were passed over, and what an exact grammar does not keep."""
 
     text: str
     works: int

@@ -8,7 +8,6 @@ import typer
 import perform
 from perform.cli import options, reading
 from perform.cli.progress import progress_bar
-from perform.language.expressions import counted
 
 learning = typer.Typer()
 
@@ -56,7 +55,5 @@ def learn_grammar(
     elif out == "-":
         print(learned.text, end="")
     else:
-        print(
-            f"{out}: {counted(learned.notes, 'note')} in {counted(learned.rules, 'rule')} "
-            f"and {counted(learned.words, 'word')}, {words_a_note:.2f} words a note"
-        )
+        counts = f"notes {learned.notes:,}, rules {learned.rules:,}, words {learned.words:,}"
+        print(f"{out}: {counts} ({words_a_note:.2f} a note)")

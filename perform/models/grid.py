@@ -90,7 +90,7 @@ def _lag_behind_the_click(beats: Sequence[float]) -> float | None:
 
 def _from_a_barline(beats: list[Fraction], bar: Fraction) -> list[Fraction]:
     """Moved by whole beats, so that long notes open bars; in doubt, the first note does."""
-    weights: dict[Fraction, float] = defaultdict(float, {Fraction(0): 2 + len(beats) / 20})
+    weights: dict[Fraction, float] = defaultdict(float, {Fraction(0): 2 + len(beats) / 10})
     for beat, following in zip(beats, [*beats[1:], beats[-1] + 1], strict=True):
         if beat.denominator == 1:
             weights[-beat % bar] += min(float(following - beat), 2)

@@ -1,7 +1,14 @@
 from fractions import Fraction
+from itertools import accumulate, pairwise
+from random import Random
 
-from perform.models.grid import on_grid
+import pytest
+
+from perform.models.grid import on_grid, work_on_grid
+from perform.music.key import C_MAJOR
 from perform.music.playing import Phrase, PlayedNote
+from perform.music.score import Meter, Note, Voice
+from perform.music.work import Work
 
 
 def gridded(*notes, bar=4):
@@ -32,3 +39,50 @@ def test_a_late_release_adds_no_bar():
 
 def test_no_phrase_is_a_bar_of_rest():
     assert gridded(bar=Fraction(7, 2)) == ([], Fraction(7, 2))
+
+
+def recording(beats, held=0.9):
+    """A file at 120 whose notes start at these beats."""
+    beats = [Fraction(round(960 * beat), 960) for beat in beats]
+    lengths = [Fraction(round(960 * held * (b - a)), 960) for a, b in pairwise(beats)]
+    times = list(zip(beats, lengths, strict=False))
+    return Work(
+        "take",
+        (Voice("keys", 1),),
+        tuple(Note(beat, length, 60, 80, "keys", 1, "") for beat, length in times),
+        tuple(PlayedNote(float(beat) / 2, float(length) / 2, 60, 80) for beat, length in times),
+        C_MAJOR,
+        Meter(),
+        120,
+        recording=(),
+    )
+
+
+LENGTHS = [Fraction(twelfths, 12) for twelfths in (12, 6, 6, 9, 3, 12, 4, 4, 4, 12, 24)] * 4
+BEATS = [0, *accumulate(LENGTHS)]
+
+
+@pytest.mark.parametrize(
+    "beats", [BEATS, [n / 7 for n in range(30)], [n // 2 + 0.57 * (n % 2) for n in range(30)]]
+)
+def test_a_sequenced_file_stays_as_it_is(beats):
+    work = recording(beats)
+    assert work_on_grid(work) is work
+
+
+@pytest.mark.parametrize(("tempo", "slowing"), [(120, 0), (97, 0), (83, 0.002)])
+def test_playing_finds_its_rhythm_with_or_without_the_click(tempo, slowing):
+    luck = Random(1)
+    played = [4 + 120 / tempo * b * (1 + slowing * b) + luck.gauss(0, 0.02) for b in BEATS]
+    work = work_on_grid(recording(played))
+    assert [note.beat - work.notes[0].beat for note in work.notes] == BEATS[:-1]
+    assert [note.length for note in work.notes[:-1]] == LENGTHS[:-1]
+    assert work.notes[0].beat % 4 == 0
+    assert abs(work.tempo * (1 + 32 * slowing) - tempo) < 3
+    assert work_on_grid(work) is work
+
+
+@pytest.mark.parametrize("beats", [[], [0.37, 1], [0.37, 0.38, 0.39, 2]])
+def test_next_to_nothing_is_still_put_on_a_grid(beats):
+    notes = work_on_grid(recording(beats)).notes
+    assert all(note.beat.denominator <= 8 and note.length > 0 for note in notes)

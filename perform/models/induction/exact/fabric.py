@@ -10,6 +10,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate, count, pairwise
 from math import gcd, lcm
+from statistics import mode
 
 import numpy as np
 
@@ -27,6 +28,7 @@ _SHORTEST_OPENING, _MOST_OPENINGS = (
     4,
     12,
 )  # events; and places on either side of a passage in the index
+_LONGEST_PERIOD = 32
 _SEAM = Event((), Fraction(0), 0)
 
 
@@ -47,6 +49,7 @@ class Fabric:
         ]
         self.onsets = [beat.numerator * grid // beat.denominator for beat in self.beats]
         self.bar_numbers, self.weakness = zip(*bars.placed(self.beats), strict=True)
+        self.legato = mode([event.legato for event in self.events if event.pitches] or [1])
         self.first_cells = [0, *accumulate(len(event.pitches) or 1 for event in self.events)]
 
         self._numbers: dict[Hashable, int] = defaultdict(count(1).__next__)
@@ -60,6 +63,14 @@ class Fabric:
     def first_note(self, place: int) -> int:
         """The place itself, or after a rest the next one."""
         return place if self.events[place].pitches else place + 1
+
+    def period(self, start: int, size: int) -> int:
+        """The size of a short figure that the passage only repeats; else its own size."""
+        events = self.events[start : start + size]
+        sizes = range(1, min(size // 2, _LONGEST_PERIOD) + 1)
+        return next(
+            (n for n in sizes if events[n] == events[0] and events[n:] == events[:-n]), size
+        )
 
     def frame_of(self, places: range) -> Ints:
         """The first two numbers of each cell. `places` may run backwards."""

@@ -42,9 +42,8 @@ class Layout:
         names = rule_names(["Piece", *wishes.values(), *self._strand_names()])
         self._named = dict(zip(wishes, names[1:], strict=False))
         self._names = names[1 + len(wishes) :]
-        legatos = Counter(event.legato for event in fabric.events if event.pitches)
         words = dict(self._named)
-        self._scribe = Scribe(fabric, key, words, legatos.most_common(1)[0][0])
+        self._scribe = Scribe(fabric, key, words)
         for motif, body in reversed(self._motifs.items()):
             if motif in unnamed:
                 words[motif] = bracketed(self._scribe.text(body, body.items, self._level(motif)))
@@ -61,7 +60,7 @@ class Layout:
     def _piece(self) -> Iterator[str]:
         """The first rule, and then the strands that are too long to stand in it."""
         sides, rules, voices = [], [], self._heading.voices
-        legato = [f"legato({self._scribe.legato})"] * (self._scribe.legato != 1)
+        legato = [f"legato({self._fabric.legato})"] * (self._fabric.legato != 1)
         for strand, body, name in zip(self._strands, self._bodies, self._names, strict=True):
             velocity = Counter(event.velocity for event in strand.events).most_common(1)[0][0]
             # Drums go to a voice of their own unless they are given one.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from math import ceil
+from math import ceil, isclose
 from typing import NamedTuple
 
 from perform.errors import PerformError
@@ -35,10 +35,7 @@ class ExactGrammar(NamedTuple):
 
 
 def exact_grammar(
-    works: Sequence[Work],
-    title: str,
-    progress: Progress | None = None,
-    prices: Prices | None = None,
+    works: Sequence[Work], title: str, progress: Progress | None = None
 ) -> ExactGrammar:
     """Several works are played in turn, and share their motifs."""
     if (count := sum(len(work.notes) for work in works)) > MOST_NOTES:
@@ -55,7 +52,7 @@ def exact_grammar(
     key = key_for(strands, bars, work.key)
     strands = list(in_home_octaves(strands, key))
     fabric = Fabric(strands, bars)
-    bodies = search(Matcher(fabric, key, prices or Prices()), progress)
+    bodies = search(Matcher(fabric, key, Prices()), progress)
     text = Layout(work, key, strands, fabric, bodies).text()
     if len(text) > LONGEST_TEXT:
         raise PerformError(
@@ -65,11 +62,21 @@ def exact_grammar(
     warnings = []
     if any(new is not old for new, old in zip(gridded, works, strict=True)):
         warnings.append("the playing was put on a grid")
+    if any(new is old and _changes_tempo(old) for new, old in zip(gridded, works, strict=True)):
+        warnings.append("only the opening tempo is kept")
     if graces := count - len(work.notes):
         warnings.append(f"grace notes are left out: {graces:,}")
     if levelled:
         warnings.append(f"velocities change too often to be written in {', '.join(levelled)}")
     return ExactGrammar(text, len(work.notes), warnings)
+
+
+def _changes_tempo(work: Work) -> bool:
+    if not work.notes:
+        return False
+    beats = work.notes[-1].beat - work.notes[0].beat
+    seconds = work.played[-1].start - work.played[0].start
+    return not isclose(60 * beats / work.tempo, seconds, rel_tol=0.002)
 
 
 def _sounding(work: Work) -> Work:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from perform.models.induction.exact.fabric import Fabric
-from perform.models.induction.exact.prices import IMPOSSIBLE, Prices
+from perform.models.induction.exact.prices import IMPOSSIBLE, WORD, Prices, price_of
 from perform.models.induction.exact.variations import Form, Forms, Variation
 from perform.models.induction.spelling import Degree, degree_of, pitch_of
 from perform.models.sequence import Flags, Ints
@@ -54,6 +55,9 @@ class Matcher:
         self.fabric, self.key, self.prices = fabric, key, prices
         self._moved, self._well_spelled = _tables(key)
         self._foreign = np.array([degree_of(pitch, key).accidental != 0 for pitch in _PITCHES])
+        self._plain = [0, *accumulate(map(price_of, fabric.events))]
+        rings_on = (bool(event.pitches) and event.legato > fabric.legato for event in fabric.events)
+        self._ringing = [0, *accumulate(map(int, rings_on))]
         self._known: dict[tuple[int, int, int], Motif] = {}
 
     def motifs_at(self, start: int, size: int) -> list[Motif]:
@@ -71,20 +75,29 @@ class Matcher:
             places = range(self.fabric.first_note(start), start + size)
             can_invert = notes >= _FEWEST_TO_INVERT and not self.fabric.events[places[0]].is_drum
             can_reverse = notes >= _FEWEST_TO_REVERSE and events[0].pitches and events[-1].pitches
-            for way in [places, places[::-1]] if can_reverse else [places]:
+            ways = (
+                [places, places[::-1]] if can_reverse and not self._rings(start, size) else [places]
+            )
+            for way in ways:
                 for passage, forms in self._forms(motif, way, can_invert).items():
                     motif.matches += self._matches(motif, way, passage, forms)
         return self._known[start, size, shift]
+
+    def _rings(self, start: int, size: int) -> bool:
+        """Whether a note sounds beyond its length, which `truncate` and `reverse` would upset."""
+        return self._ringing[start + size] > self._ringing[start]
 
     def _matches(
         self, motif: Motif, places: range, passage: bytes, forms: Forms
     ) -> Iterator[Match]:
         """`places` and `passage` are the motif from its first note, past any rest that opens it."""
         fabric, prices, rests = self.fabric, self.prices, motif.size - len(places)
-        events, ticks, weakness = fabric.events, fabric.ticks, fabric.weakness
+        events, ticks, weakness, plain = fabric.events, fabric.ticks, fabric.weakness, self._plain
         times: dict[int, int] = {}
         for note, shared in sorted(fabric.find(passage, places), reverse=True):
             start, size = note - rests, shared + rests
+            if size < motif.size and self._rings(start, size):
+                continue
             if rests and (
                 events[start].pitches
                 or ticks[start] * ticks[places[0]] != ticks[note] * ticks[motif.start]
@@ -93,7 +106,11 @@ class Matcher:
             price = prices.use + prices.truncate * (size < motif.size) + weakness[start]
             price += prices.augment * (ticks[note] != ticks[places[0]])
             pitch, stop = fabric.pitches[fabric.first_cells[note]], start + size
-            yield Match(motif, start, stop, size, pitch, forms, price + weakness[stop])
+            if (
+                price + forms.starting_on(pitch, False).price
+                < plain[stop] - plain[start] + WORD // 2
+            ):
+                yield Match(motif, start, stop, size, pitch, forms, price + weakness[stop])
             if size == motif.size:
                 again = stop in times and events[stop + rests] == events[note]
                 times[start] = times[stop] + 1 if again else 1

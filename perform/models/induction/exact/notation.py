@@ -19,7 +19,6 @@ from perform.models.induction.spelling import (
     run_text,
     stretch_text,
 )
-from perform.music.beat import Exact
 from perform.music.key import Key
 
 
@@ -35,8 +34,6 @@ class Scribe(NamedTuple):
     fabric: Fabric
     key: Key
     names: Mapping[Motif, str]
-    legato: Exact
-    """What is said once for the whole piece."""
 
     def text(self, body: Body, items: Sequence[Item], velocity: int) -> str:
         """Some of a body's items, where `velocity` is in force."""
@@ -59,8 +56,8 @@ class Scribe(NamedTuple):
             core = Timed(self._word(event, body.shift), event.length)
             if not event.pitches:
                 return Written((), core)
-            if event.legato != self.legato:
-                operators.insert(0, f"legato({Fraction(event.legato, self.legato)})")
+            if event.legato != self.fabric.legato:
+                operators.insert(0, f"legato({Fraction(event.legato, self.fabric.legato)})")
         if velocity != in_force:
             # A motif's dynamics are relative, so that it can come back louder.
             dynamic = f"accent({velocity - in_force})" if body.motif else f"velocity({velocity})"

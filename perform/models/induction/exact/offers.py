@@ -6,11 +6,12 @@ from itertools import accumulate, count
 from typing import NamedTuple
 
 from perform.models.induction.exact.candidates import Candidate, rule_shares
+from perform.models.induction.exact.effort import Effort
 from perform.models.induction.exact.motifs import Matcher, Motif
 from perform.models.induction.exact.parsing import Body, Parser, motifs_of
 from perform.models.induction.exact.prices import WORD
 
-_FALL_A_ROUND = 3  # a round ends at savings this many times smaller than its best
+_WORK_A_TRIAL = 40
 
 
 class Use(NamedTuple):
@@ -50,15 +51,20 @@ class Market:
                 by_place[item.stop - body.start] = share
             self._shares_up_to.append(list(accumulate(by_place)))
 
-    def best_buys(self, candidates: Iterator[Candidate]) -> Iterator[Motif]:
+    def best_buys(self, candidates: Iterator[Candidate], effort: Effort) -> Iterator[Motif]:
         """Takes offers, the best first. A guess or an old offer is checked when it leads."""
         offers: list[tuple[int, int, Offer]] = []
-        order, least = count(), 0.0
+        order, least, work = count(), 0.0, effort.work
         candidate = next(candidates, None)
         while True:
             leading = max(least, -offers[0][0]) if offers else least
-            if candidate and candidate.saving > leading:
+            if (
+                candidate
+                and work > 0
+                and candidate.saving * (effort.trust if leading > least else 1) > leading
+            ):
                 for offer in self._offers(candidate, least):
+                    work -= _WORK_A_TRIAL + offer.motif.size + len(offer.motif.matches)
                     heappush(offers, (-offer.saving, next(order), offer))
                 candidate = next(candidates, None)
             elif leading == least:
@@ -68,7 +74,7 @@ class Market:
             else:
                 for body, start, stop, _ in offer.uses:
                     self._taken[body][start:stop] = b"\1" * (stop - start)
-                least = max(least, offer.saving / _FALL_A_ROUND - WORD)
+                least = max(least, offer.saving / effort.fall - WORD)
                 yield offer.motif
 
     def _offers(self, candidate: Candidate, least: float) -> Iterator[Offer]:
@@ -78,7 +84,9 @@ class Market:
             if self._is_free(body, start - bodies[body].start, stop - bodies[body].start):
                 free.append((onsets[start], start, stop - start))
         if candidate.saving * (len(free) - 1) / (len(candidate.starts) - 1) > least:
-            for motif in self._matcher.motifs_at(*min(free)[1:]):
+            _, start, size = min(free)
+            sizes = sorted({size, self._matcher.fabric.period(start, size)} - {1} or {1})
+            for motif in (each for n in sizes for each in self._matcher.motifs_at(start, n)):
                 if motif not in self._seen:
                     self._seen.add(motif)
                     yield self._offer(motif)

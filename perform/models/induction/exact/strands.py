@@ -1,12 +1,12 @@
 """Combs a work into strands: notes, chords and rests, one after another, that never overlap."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from math import ceil, lcm
-from statistics import median_low
+from statistics import median_low, mode
 from typing import NamedTuple
 
 from perform.derive.limits import MOST_LINES
@@ -107,13 +107,16 @@ def _written_lengths(notes: Sequence[Note]) -> list[Fraction]:
         return min(fits, key=lambda gap: abs(gap - note.length), default=None)
 
     found = [reached(note) for note in notes]
-    habits = Counter((note.length, each) for note, each in zip(notes, found, strict=True) if each)
-    usual = {sounded: written for (sounded, written), _ in reversed(habits.most_common())}
+    shortened = [note.length / each for note, each in zip(notes, found, strict=True) if each]
+    habit = mode([share for share in shortened if share != 1] or [Fraction(1)])
     step = lcm(grid, 4)
-    return [
-        each or usual.get(note.length) or Fraction(ceil(note.length * step), step)
-        for note, each in zip(notes, found, strict=True)
-    ]
+
+    def written(length: Fraction, to_a_note: Fraction | None) -> Fraction:
+        if to_a_note != length and is_plain(length / habit):
+            return length / habit
+        return to_a_note or Fraction(ceil(length * step), step)
+
+    return [written(note.length, each) for note, each in zip(notes, found, strict=True)]
 
 
 def _layers(events: Iterator[tuple[Fraction, Event]]) -> list[list[Event]]:

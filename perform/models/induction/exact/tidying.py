@@ -11,6 +11,8 @@ from perform.models.induction.exact.prices import IMPOSSIBLE
 
 Uses: TypeAlias = list[tuple[Body, Item]]
 
+_MOST_PRUNINGS = 4
+
 
 def uses_in(bodies: Sequence[Body]) -> dict[Motif, Uses]:
     uses = defaultdict(list)
@@ -23,7 +25,7 @@ def uses_in(bodies: Sequence[Body]) -> dict[Motif, Uses]:
 
 def pruned(bodies: list[Body], matcher: Matcher, parser: Parser) -> list[Body]:
     """A motif may be cheap to lose only because another is there, so two such never go together."""
-    while True:
+    for _ in range(_MOST_PRUNINGS):
         uses, losses = uses_in(bodies), []
         for body in bodies:
             if motif := body.motif:
@@ -34,7 +36,7 @@ def pruned(bodies: list[Body], matcher: Matcher, parser: Parser) -> list[Body]:
                     bound |= {user.motif for user, _ in uses[motif] if user.motif}
                     losses.append((worth, motif, bound))
         if not losses:
-            return bodies
+            break
         dropped: set[Motif] = set()
         needed: set[Motif] = set()
         for _, motif, bound in sorted(losses, key=lambda loss: loss[0]):
@@ -42,6 +44,7 @@ def pruned(bodies: list[Body], matcher: Matcher, parser: Parser) -> list[Body]:
                 dropped.add(motif)
                 needed |= bound
         bodies = parser.parse(motif for motif in motifs_of(bodies) if motif not in dropped)
+    return bodies
 
 
 def at_better_homes(bodies: list[Body], matcher: Matcher, parser: Parser) -> list[Body]:

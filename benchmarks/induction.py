@@ -1,0 +1,132 @@
+"""Exact grammars: round trips, words a note, lossless bits a note, and speed.
+
+    python benchmarks/induction.py [trips] [words] [bits] [speed] [--inventions FOLDER]
+
+Speed is CPU time, beside that of rendering the grammar again. The bits are those of the code in
+`induction_code.py`; the four main methods are really encoded, and decoded from the bits alone.
+"""
+
+import argparse
+from collections import Counter
+from dataclasses import replace
+from fractions import Fraction
+from random import Random
+from statistics import fmean
+from time import process_time
+
+from induction_bits import MARKOV, PPM, Bench
+
+import perform
+from perform.api.piece import parse
+from perform.files.music_sources import files_of
+from perform.models.induction.exact.learning import exact_grammar
+
+LARGER = (
+    *("bach/bwv846", "mozart/k155/movement1", "mozart/k545/movement1_exposition"),
+    *("joplin/maple_leaf_rag", "chopin/mazurka06-2", "schoenberg/opus19/movement2"),
+    *("haydn/opus1no1/movement1", "corelli/opus3no1/1grave", "handel/rinaldo/Lascia_chio_pianga"),
+    "schumann_robert/dichterliebe_no2",
+)
+ADDED_IN_TURN = ("transpose", "shift", "invert", "reverse", "augment", "truncate")
+
+
+def first(name, count):
+    return perform.read(files_of(f"corpus:{name}")[:count]).works[:count]
+
+
+def sounded(notes):
+    return Counter((note.beat, note.length, note.pitch) for note in notes if note.length)
+
+
+def by_part(parts, notes):
+    return [sounded(note for note in notes if note.voice == part.name) for part in parts]
+
+
+def trips(_):
+    works = [work for name in LARGER for work in first(name, 1)]
+    works += [*first("bach", 20), *first("palestrina", 5), *first("trecento", 5)]
+    works += first("ryansMammoth", 10)
+    right = 0
+    for work in works:
+        played = perform.render(parse(exact_grammar([work], work.title).text))
+        voices = played.heading.voices
+        right += by_part(voices, played.notes) == by_part(work.parts, work.notes)
+    polyphonic = sum(len(work.parts) > 1 for work in works)
+    print(f"{right} of {len(works)} come back note for note; {polyphonic} have several parts")
+
+
+def words(options):
+    if not options.inventions:
+        print("give --inventions FOLDER for words a note")
+        return
+    shares = []
+    for file in files_of(options.inventions):
+        learned = perform.learn_grammar(file, exact=True)
+        shares.append(learned.words / learned.notes)
+        print(f"{file.name}: {learned.notes} notes, {learned.rules} rules, {shares[-1]:.3f}")
+    print(f"words a note: {fmean(shares):.3f}")
+
+
+def bits(options):
+    counts = {"ryansMammoth": 50, "bach/bwv846": 1, "mozart/k155/movement1": 1}
+    sets = {name: first(name, count) for name, count in counts.items()}
+    if options.inventions:
+        sets["inventions"] = perform.read(options.inventions).works
+    for name, works in sets.items():
+        totals, notes = Counter(), 0
+        for bench in map(Bench, works):
+            markov, ppm = bench.plain(MARKOV), bench.plain(PPM)
+            notes += len(bench.piece.notes)
+            totals["first-order Markov"] += bench.sent(markov)
+            totals["PPM"] += bench.sent(ppm)
+            for added, operator in enumerate(("no operators", *ADDED_IN_TURN)):
+                uses = bench.uses(("repeat", *ADDED_IN_TURN[:added]))
+                grammar = bench.with_grammar(uses, markov)
+                totals[f"grammar, + {operator}" if added else "grammar, plain"] += grammar.bits
+            totals["grammar over Markov"] += bench.sent(grammar)
+            totals["grammar over PPM"] += bench.sent(bench.with_grammar(uses, ppm))
+        print(f"{name}: {notes} notes")
+        for method, total in totals.items():
+            print(f"  {method:24}{total / notes:.2f}")
+
+
+def speed(_):
+    score = first("bach/bwv846", 1)[0]
+
+    def walk(count):
+        luck, degree = Random(1), 0
+        for _ in range(count):
+            degree = max(-7, min(14, degree + luck.choice([-3, -2, -1, -1, 0, 1, 1, 2, 3])))
+            yield f"degree({degree})"
+
+    sources = {
+        "the shipped canon": lambda count: "canon",
+        "the shipped blues": lambda count: "blues",
+        "a random walk": lambda count: parse(f"Piece -> ({' '.join(walk(count))})/4"),
+    }
+    for name, source in sources.items():
+        times = []
+        for count in (3_000, 30_000):
+            music = perform.render(source(count), seed=1, bars=count // 8)
+            notes, parts = tuple(music.notes[:count]), music.heading.voices
+            work = replace(score, parts=parts, notes=notes, key=music.heading.key)
+            start = process_time()
+            text = exact_grammar([replace(work, barlines=(Fraction(0),))], name).text
+            learned = process_time()
+            assert sounded(perform.render(parse(text)).notes) == sounded(notes)
+            times.append((learned - start, (learned - start) / (process_time() - learned)))
+        (short, renders), (long, _) = times
+        print(
+            f"{name}: 3,000 notes in {short:.2f} s ({renders:.0f} renders' time); "
+            f"30,000 in {long:.1f} s, {long / short:.1f} times as long"
+        )
+
+
+if __name__ == "__main__":
+    measures = {each.__name__: each for each in (trips, words, bits, speed)}
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("measures", nargs="*", metavar="|".join(measures))
+    arguments.add_argument("--inventions", metavar="FOLDER")
+    options = arguments.parse_args()
+    for measure in options.measures or measures:
+        measures[measure](options)

@@ -1,0 +1,46 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+import perform
+from perform.api.piece import parse
+from perform.cli import app
+from perform.errors import PerformError
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["learn", "grammar", *map(str, arguments)])
+
+
+@pytest.fixture
+def tune(tmp_path):
+    perform.render(parse("P -> M transpose(1) M\nM -> 1 3/2 2/2 5 4"), tmp_path / "tune.mid")
+    return tmp_path / "tune.mid"
+
+
+def test_an_exact_grammar_is_written_and_counted(tune, tmp_path):
+    out = tmp_path / "tune.grammar"
+    report = json.loads(run(tune, "-o", out, "--exact", "--json").stdout)
+    assert (report["notes"], report["rules"], report["words"]) == (10, 2, 8)
+    given = perform.read(tune).works[0].notes
+    assert [note[:4] for note in perform.render(out).notes] == [note[:4] for note in given]
+    assert run(tune, "-o", "-", "--exact").stdout == out.read_text()
+
+
+def test_without_exact_the_grammar_plays_on(tune, tmp_path):
+    out = tmp_path / "style.grammar"
+    assert "notes 10" in run(tune, "-o", out).stdout
+    assert perform.render(out, bars=8, seed=1).notes[-1].beat > 16
+
+
+def test_progress_is_told(tune):
+    told = []
+    perform.learn_grammar(tune, exact=True, progress=lambda *each: told.append(each))
+    assert any("motifs" in doing for _, _, doing in told)
+
+
+@pytest.mark.parametrize(("name", "fault"), [("x.mid", ".grammar"), ("no/x.grammar", "write")])
+def test_a_bad_output_is_refused_before_reading(tmp_path, name, fault):
+    with pytest.raises(PerformError, match=fault):
+        perform.learn_grammar("missing.mid", tmp_path / name)
