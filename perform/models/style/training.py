@@ -6,6 +6,7 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from perform.models.sequence import Floats, Ints
 from perform.models.style.corpus import Corpus, Passage
@@ -63,7 +64,8 @@ def train(corpus: Corpus, alphabet: Ints | None, progress: Progress | None = Non
                 evidence.pitches[rows], evidence.notes[rows] = said
                 head_starts[rows] = np.log(stands_for)
                 answers[rows] = choices.searchsorted(passage.pitches)
-    return Skill(echoes, learn_weights(evidence, answers, head_starts))
+    with threadpool_limits(1):  # the batches are too small to share out
+        return Skill(echoes, learn_weights(evidence, answers, head_starts))
 
 
 def _lessons(corpus: Corpus, alphabet: Ints | None) -> Iterator[_Lesson]:
