@@ -1,5 +1,6 @@
 """Many jobs of one kind, on all cores or on a cluster."""
 
+import logging
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
@@ -127,6 +128,7 @@ def _on_cluster(jobs: Sequence[_Job[Item, Result]], address: str) -> _Outcomes[R
 def _client(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise PerformError(
             "a cluster needs its extra: in Perform's folder, pip install '.[cluster]'"
@@ -138,7 +140,7 @@ def _client(address: str) -> Iterator[Any]:
         client = cast(Any, Client)(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError):
         raise PerformError(f"no Dask scheduler answers at {address}") from None
-    with client:
+    with silence_logging_cmgr(logging.CRITICAL), client:  # a lost cluster logs tracebacks
         try:
             client.wait_for_workers(1, timeout=_PATIENCE)
         except TimeoutError:

@@ -1,6 +1,6 @@
 """Finds the style or grammar under which each melody is likeliest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -75,8 +75,7 @@ def classify(
             judge = Judge(model)
         else:
             judge = Judge(_style_of(name, model, progress), _parser(name, model, warnings))
-        work = partial(_judged, judge)
-        judged = map_jobs(work, batches, doing=name, progress=progress, cluster=cluster)
+        judged = map_jobs(judge.bits, batches, doing=name, progress=progress, cluster=cluster)
         columns.append([each for batch in judged for each in batch])
     verdicts = [
         _verdict(melody, names, row) for melody, *row in zip(melodies, *columns, strict=True)
@@ -110,20 +109,18 @@ def _style_of(name: str, piece: Piece, progress: Progress | None) -> Style:
     return Style.of(list(samples), progress)
 
 
-def _parser(name: str, piece: Piece, warnings: list[str]) -> Parser | None:
+def _parser(name: str, piece: Piece, warnings: list[str]) -> Callable[[], Parser] | None:
     if piece.take is not None:
         return None
     moves, _ = piece.opening({})
     values = {move.name: move.value for move in moves if move.value is not None}
+    parser = partial(Parser, piece.grammar, values, piece.library.motifs, _MOST_STEPS)
     try:
-        return Parser(piece.grammar, values, piece.library.motifs, _MOST_STEPS)
+        parser()
     except PerformError:
         warnings.append(f"{name} is beyond the parser, so only the style of what it plays counts")
         return None
-
-
-def _judged(judge: Judge, melodies: Sequence[Melody]) -> list[tuple[float, bool]]:
-    return [judge.bits(melody) for melody in melodies]
+    return parser
 
 
 def _verdict(melody: Melody, names: list[str], scores: Sequence[tuple[float, bool]]) -> Verdict:

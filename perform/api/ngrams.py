@@ -92,7 +92,8 @@ def ngrams(
     ]
     if not any(lines):
         where = "" if start is None and stop is None else " in that region"
-        hint = "" if chords or melody else "; chords are left out, unless you give --chords"
+        in_chords = not (chords or melody) and any(work.notes for work in reading.works)
+        hint = "; chords are left out, unless you give --chords" if in_chords else ""
         raise PerformError(f"there are no notes to count{where}{hint}")
     alphabet = list(range(12)) if pitch_classes else sorted(set(context).union(*lines))
     names = {each: _name(each, pitch_classes) for each in alphabet}

@@ -16,10 +16,12 @@ _SIGNIFICANT = 0.05
 
 
 def of_ngrams(report: NgramCounts, after: str, top: int) -> Iterator[str]:
-    yield _counted(report.notes, "note")
+    yield f"{report.notes:,} note{'s' * (report.notes != 1)}"
     yield from _distribution("note", report.names, report.unigrams)
     if report.after:
         yield from _distribution(f"after {after}", report.names, report.after)
+    elif not report.ngrams:
+        yield f"\nno work has {report.order} notes in a row"
     elif report.order > 1:
         listed = report.ngrams[: top or None]
         yield from _table(
@@ -90,10 +92,6 @@ def of_cross_classification(report: CrossClassification) -> Iterator[str]:
             (f"{score.model} takes it for", *range(1, len(labels) + 1)),
             *((label, *row) for label, row in zip(labels, score.confusion, strict=True)),
         )
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def _p_value(chance: float) -> str:

@@ -1,5 +1,6 @@
 """Styles and grammars on one scale: the bits for a melody's pitches and for when they start."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf, log
 
@@ -21,16 +22,19 @@ class Judge:
     """
 
     style: Style
-    parser: Parser | None = None
+    parser: Callable[[], Parser] | None = None
+    """Makes one, since a parser cannot be sent to another process."""
 
-    def bits(self, melody: Melody) -> tuple[float, bool]:
-        """The bits for the whole melody, and whether it has a derivation."""
-        [pitches] = pitch_bits(self.style.predictor, [melody])
-        in_style = float(pitches + self.style.rhythm.bits(melody).sum())
+    def bits(self, melodies: Sequence[Melody]) -> list[tuple[float, bool]]:
+        """The bits for the whole of each melody, and whether it has a derivation."""
+        in_style = pitch_bits(self.style.predictor, melodies)
+        in_style += [self.style.rhythm.bits(melody).sum() for melody in melodies]
         if self.parser is None:
-            return in_style, False
-        derived = _derivation_bits(self.parser, melody)
-        return float(1 - np.logaddexp2(-in_style, -derived)), derived < inf
+            return [(bits, False) for bits in in_style.tolist()]
+        parser = self.parser()
+        derived = np.array([_derivation_bits(parser, melody) for melody in melodies])
+        mixed = 1 - np.logaddexp2(-in_style, -derived)
+        return list(zip(mixed.tolist(), (derived < inf).tolist(), strict=True))
 
 
 def _derivation_bits(parser: Parser, melody: Melody) -> float:
