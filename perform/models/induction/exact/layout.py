@@ -22,6 +22,7 @@ from perform.music.work import Work
 _FULL_LINE = 7  # words: a line that has so many ends at the next barline
 _LONGEST_LINE = 20
 _LINES_A_BAR_NUMBER = 4
+_LONGEST_STEM = 20
 
 
 class Layout:
@@ -91,7 +92,7 @@ class Layout:
                 yield f"{DRUM_WORDS[events[-1].pitches[0]]} line"
             else:
                 layers[part] += 1
-                yield name if layers[part] == 1 else f"{name} layer {layers[part]}"
+                yield name if layers[part] == 1 else f"{name[:_LONGEST_STEM]} layer {layers[part]}"
 
     def _rule(self, name: str, body: Body, velocity: int) -> str:
         lines, indent = [], " " * len(f"{name} -> ")

@@ -15,7 +15,8 @@ from perform.models.induction.spelling import Degree, degree_of, pitch_of
 from perform.models.sequence import Flags, Ints
 from perform.music.key import Key
 
-_FEWEST_TO_INVERT, _FEWEST_TO_REVERSE = 4, 5  # with fewer notes, a likeness is only luck
+# With fewer notes than these, a likeness is only luck.
+_FEWEST_TO_INVERT, _FEWEST_TO_REVERSE, _FEWEST_PITCHES_TO_REVERSE = 4, 5, 4
 _SHIFTS = (0, -5, 5, 2, -2, -3, 3, 4, -4, -1, 1, 6)  # to the nearest keys first
 _PITCHES = [*range(128 + 6), *range(-6, 0)]  # so that a pitch below 0 is its own index too
 
@@ -56,8 +57,10 @@ class Matcher:
         self._moved, self._well_spelled = _tables(key)
         self._foreign = np.array([degree_of(pitch, key).accidental != 0 for pitch in _PITCHES])
         self._plain = [0, *accumulate(map(price_of, fabric.events))]
-        rings_on = (bool(event.pitches) and event.legato > fabric.legato for event in fabric.events)
-        self._ringing = [0, *accumulate(map(int, rings_on))]
+        own_legatos = (
+            bool(event.pitches) and event.legato != fabric.legato for event in fabric.events
+        )
+        self._own_legatos = [0, *accumulate(map(int, own_legatos))]
         self._known: dict[tuple[int, int, int], Motif] = {}
 
     def motifs_at(self, start: int, size: int) -> list[Motif]:
@@ -70,22 +73,30 @@ class Matcher:
     def _motif(self, start: int, size: int, shift: int) -> Motif:
         if (start, size, shift) not in self._known:
             motif = self._known[start, size, shift] = Motif(start, size, shift)
-            events = self.fabric.events[start : start + size]
-            notes = sum(bool(event.pitches) for event in events)
-            places = range(self.fabric.first_note(start), start + size)
-            can_invert = notes >= _FEWEST_TO_INVERT and not self.fabric.events[places[0]].is_drum
-            can_reverse = notes >= _FEWEST_TO_REVERSE and events[0].pitches and events[-1].pitches
-            ways = (
-                [places, places[::-1]] if can_reverse and not self._rings(start, size) else [places]
-            )
-            for way in ways:
+            for way, can_invert in self._ways(start, size):
                 for passage, forms in self._forms(motif, way, can_invert).items():
                     motif.matches += self._matches(motif, way, passage, forms)
         return self._known[start, size, shift]
 
-    def _rings(self, start: int, size: int) -> bool:
-        """Whether a note sounds beyond its length, which `truncate` and `reverse` would upset."""
-        return self._ringing[start + size] > self._ringing[start]
+    def _ways(self, start: int, size: int) -> Iterator[tuple[range, bool]]:
+        """Its places from the first note, forwards and perhaps back; and whether to invert it."""
+        events = self.fabric.events[start : start + size]
+        chords = [event.pitches for event in events if event.pitches and not event.is_drum]
+        places = range(self.fabric.first_note(start), start + size)
+        can_invert = len(chords) >= _FEWEST_TO_INVERT
+        yield places, can_invert
+        if (
+            len(chords) >= _FEWEST_TO_REVERSE
+            and len(set(chords)) >= _FEWEST_PITCHES_TO_REVERSE
+            and events[0].pitches
+            and events[-1].pitches
+            and not self._has_own_legato(start, size)
+        ):
+            yield places[::-1], can_invert
+
+    def _has_own_legato(self, start: int, size: int) -> bool:
+        """Whether a note is held unlike the rest, which `truncate` and `reverse` would upset."""
+        return self._own_legatos[start + size] > self._own_legatos[start]
 
     def _matches(
         self, motif: Motif, places: range, passage: bytes, forms: Forms
@@ -96,7 +107,7 @@ class Matcher:
         times: dict[int, int] = {}
         for note, shared in sorted(fabric.find(passage, places), reverse=True):
             start, size = note - rests, shared + rests
-            if size < motif.size and self._rings(start, size):
+            if size < motif.size and self._has_own_legato(start, size):
                 continue
             if rests and (
                 events[start].pitches
