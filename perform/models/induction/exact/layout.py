@@ -103,13 +103,14 @@ class Layout:
         return f"{name} -> " + "\n".join(lines).lstrip()
 
     def _lines(self, body: Body) -> Iterator[list[Item]]:
-        """A line ends before the first item to start in a new bar."""
+        """A line ends before the first item to start in a new bar, unless that is the last."""
         bars = self._fabric.bar_numbers
         line: list[Item] = []
         for item in body.items:
             is_new_bar = line and bars[item.start] > bars[line[-1].start]
             weight = sum(each.price for each in line) / WORD
-            if (is_new_bar and weight >= _FULL_LINE) or weight >= _LONGEST_LINE:
+            is_full = weight >= (_FULL_LINE if is_new_bar else _LONGEST_LINE)
+            if is_full and item is not body.items[-1]:
                 yield line
                 line = []
             line.append(item)
