@@ -2,12 +2,16 @@
 
 import os
 import shutil
+import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from perform.errors import PerformError
+
+_TRIES, _PAUSE_SECONDS = 50, 0.02
 
 
 @contextmanager
@@ -21,6 +25,8 @@ def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
                 raise PerformError(f"{path} is an input: choose another name for the output")
             if not target.is_file():
                 raise PerformError(f"cannot write {path}: it is not an ordinary file")
+            if sys.platform == "win32" and not os.access(target, os.W_OK):
+                raise PerformError(f"cannot write {path}: it is read-only")
         with draft.open("wb") as file:
             try:
                 yield file
@@ -29,12 +35,25 @@ def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
                 file.close()
                 if target.exists():
                     shutil.copymode(target, draft)
-                draft.replace(target)
+                _put_in_place(draft, target)
             finally:
                 file.close()
                 draft.unlink(missing_ok=True)
     except OSError as error:
         raise PerformError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    """Windows cannot replace a file that is open, as it is for a moment to a virus scanner."""
+    if sys.platform != "win32":
+        draft.replace(target)
+        return
+    for _ in range(_TRIES):
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(_PAUSE_SECONDS)
+    raise OSError("another program has it open")
 
 
 class _TrialOverError(Exception):

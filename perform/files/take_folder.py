@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -39,7 +40,8 @@ def prune(most_bytes: int = MOST_BYTES, most_takes: int = MOST_TAKES) -> None:
     for kept, path in enumerate(reversed(takes())):
         total += path.stat().st_size
         if kept and (total > most_bytes or kept >= most_takes):
-            path.unlink(missing_ok=True)
+            with suppress(OSError):  # Windows keeps a file that any program has open
+                path.unlink()
 
 
 def free_names(folder: Path, stem: str, suffix: str) -> Iterator[Path]:

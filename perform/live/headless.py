@@ -5,11 +5,12 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TextIO
 
 from perform.errors import PerformError
 from perform.live.client import Performance
 from perform.live.messages import Do, Ended, Logging, Plan, Remark, Working
+from perform.live.pipes import take_input
 from perform.live.signals import ending_on_signals
 from perform.live.typed import command_help, read_command
 from perform.progress import Progress
@@ -37,8 +38,8 @@ def play(
         performance.send(Do("quit"))
 
     with Performance(plan) as performance, ending_on_signals(end):
-        if typing:
-            threading.Thread(target=_obey, args=(typing, performance, tell), daemon=True).start()
+        if typing and (lines := _own_reader(typing)):
+            threading.Thread(target=_obey, args=(lines, performance, tell), daemon=True).start()
         takes, problem = _see_out(performance, interrupted, tell, progress)
         if record and (takes or not problem):
             recording.write_record(takes, record)
@@ -68,9 +69,17 @@ def _see_out(
     return takes, problem
 
 
-def _obey(typing: TextIO, performance: Performance, tell: Callable[[str], object]) -> None:
-    # Its own unbuffered reader, since one left waiting inside `sys.stdin` would block our exit.
-    with suppress(OSError, ValueError), os.fdopen(os.dup(typing.fileno()), "rb", 0) as lines:
+def _own_reader(typing: TextIO) -> IO[bytes] | None:
+    """Unbuffered, since a reader left waiting inside `sys.stdin` would block our exit."""
+    try:
+        descriptor = typing.fileno()
+        return os.fdopen(os.dup(descriptor), "rb", 0) if typing.isatty() else take_input(descriptor)
+    except (OSError, ValueError):
+        return None
+
+
+def _obey(lines: IO[bytes], performance: Performance, tell: Callable[[str], object]) -> None:
+    with suppress(OSError, ValueError), lines:
         for raw in lines:
             line = raw.decode(errors="replace").strip()
             try:

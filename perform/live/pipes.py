@@ -13,6 +13,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any, Generic, TypeVar
 
@@ -213,10 +214,22 @@ def wait_or_kill(process: "subprocess.Popen[bytes]", timeout: float) -> None:
         process.wait()
 
 
+def take_input(descriptor: int) -> IO[bytes]:
+    """Move a pipe to a descriptor of its own, for a thread to read, and leave an empty input.
+
+    On Windows, whatever touches standard input waits for a read that is under way there. Loading
+    NumPy does, and so would hang until the next message (numpy issue 24290).
+    """
+    taken = os.fdopen(os.dup(descriptor), "rb", 0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), descriptor)
+    return taken
+
+
 def parent_channel(
     kinds: Iterable[type], bell: Callable[[], object] | None = None
 ) -> Channel[Any, Any]:
     """In a `Child`, return the line to its parent. A stray print then goes to standard error."""
-    incoming, outgoing = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb", 0)
+    incoming, outgoing = take_input(0), os.fdopen(os.dup(1), "wb", 0)
     os.dup2(2, 1)
     return Channel(incoming, outgoing, kinds, bell)

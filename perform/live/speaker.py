@@ -12,6 +12,9 @@ import sys
 import threading
 from collections.abc import Iterator
 
+from perform.live.pipes import take_input
+from perform.live.port.priority import ask_for_fine_timers
+
 # How long before it is due a record should be written, to be placed on its exact sample.
 LEAD_SECONDS = 0.03
 # When it is due, by `time.perf_counter`; the length of the MIDI message; its bytes, padded.
@@ -32,7 +35,8 @@ def read_records(descriptor: int) -> Iterator[tuple[float, bytes]]:
 
 
 def _input() -> Iterator[tuple[float, bytes]]:
-    yield from read_records(sys.stdin.fileno())
+    with take_input(sys.stdin.fileno()) as pipe:
+        yield from read_records(pipe.fileno())
     # Closing a device whose driver has hung can block for ever, and must not leave an orphan.
     deadline = threading.Timer(_LAST_WORD_SECONDS, os._exit, [0])
     deadline.daemon = True
@@ -51,6 +55,7 @@ def main() -> None:
     """Play what comes on standard input."""
     # Ctrl-C is the parent's to handle: it ends this process by closing the pipe.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    ask_for_fine_timers()
     # The synth's matrices are tiny, so a pool of threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import argparse

@@ -19,11 +19,12 @@ from perform.sound.quiet import quiet_stderr
 _GAIN = 0.8  # near the built-in synth's loudness; the limiter takes care of peaks
 _FAILED = -1
 _LOG_LEVELS = range(5)
-# Tried by name first, since `find_library` is slow and does not look in Homebrew's folders.
+# Tried by name first, since `find_library` is slow and misses Homebrew's and Chocolatey's folders.
 _FILES = (
     "libfluidsynth.so.3",
     "/opt/homebrew/lib/libfluidsynth.dylib",
     "/usr/local/lib/libfluidsynth.dylib",
+    r"C:\tools\fluidsynth\bin\libfluidsynth-3.dll",
 )
 _NAMES = ("fluidsynth", "libfluidsynth-3", "fluidsynth-3", "libfluidsynth-2", "libfluidsynth")
 _SIGNATURES: dict[str, tuple[type | None, tuple[type, ...]]] = {

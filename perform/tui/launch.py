@@ -6,7 +6,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, suppress
 from pathlib import Path
 from typing import Any
 
@@ -113,7 +113,12 @@ def _terminal_to_ourselves() -> Iterator[list[str]]:
     """Hold back what libraries and child processes write to standard error, until the end."""
     noise: list[str] = []
     error_stream, descriptor = sys.__stderr__, os.dup(2)
-    with tempfile.TemporaryFile("a+b") as held:
+    with (
+        tempfile.TemporaryFile("a+b") as held,
+        # On Windows, `sys.stderr` can write only to a console.
+        open(held.fileno(), "w", 1, "utf-8", "replace", closefd=False) as to_held,
+        redirect_stderr(to_held),
+    ):
         os.dup2(held.fileno(), 2)
         if sys.platform != "win32":  # where Textual draws on standard error
             terminal = io.BufferedWriter(_Terminal(1, "w", closefd=False))
@@ -121,7 +126,7 @@ def _terminal_to_ourselves() -> Iterator[list[str]]:
         try:
             yield noise
         finally:
-            sys.stderr.flush()
+            to_held.flush()
             sys.__stderr__ = error_stream  # type: ignore[misc]
             os.dup2(descriptor, 2)
             os.close(descriptor)

@@ -1,6 +1,10 @@
+import sys
+from pathlib import Path
+
 import pytest
 
 from perform.errors import PerformError
+from perform.files import atomic
 from perform.files.atomic import replacing
 
 
@@ -51,3 +55,39 @@ def test_an_input_is_never_written_over_by_any_name(old):
 def test_a_place_that_cannot_be_written_is_a_plain_error(tmp_path, name):
     with pytest.raises(PerformError, match="cannot write"), replacing(tmp_path / name):
         pass
+
+
+@pytest.fixture
+def refusals(monkeypatch):
+    """Windows, which refuses to replace a file once for each item in this list."""
+    refusals, replace = [], Path.replace
+
+    def replace_unless_open(draft, target):
+        if refusals:
+            raise refusals.pop()
+        replace(draft, target)
+
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setattr(Path, "replace", replace_unless_open)
+    monkeypatch.setattr(atomic, "_PAUSE_SECONDS", 0)
+    return refusals
+
+
+def test_windows_waits_for_a_file_that_is_open_for_a_moment(old, refusals):
+    refusals += [PermissionError] * 3
+    with replacing(old) as file:
+        file.write(b"new")
+    assert old.read_bytes() == b"new"
+
+
+def test_windows_says_when_a_file_is_held_open(old, refusals):
+    refusals += [PermissionError] * 1000
+    with pytest.raises(PerformError, match="another program has it open"), replacing(old):
+        pass
+    assert (list(old.parent.iterdir()), old.read_bytes()) == ([old], b"old")
+
+
+def test_windows_refuses_a_read_only_file_before_the_work(old, refusals, monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_: False)
+    with pytest.raises(PerformError, match="read-only"):
+        atomic.try_writing(old)

@@ -10,6 +10,7 @@ from perform.errors import PerformError
 from perform.live import messages
 from perform.live.pipes import Channel, PipeClosedError, parent_channel
 from perform.live.port.client import PortProcess
+from perform.live.port.priority import ask_for_fine_timers
 from perform.live.signals import ending_on_signals
 
 _LONGEST_WAIT = 0.25
@@ -18,6 +19,7 @@ _SWEEP_SECONDS = 20.0
 
 def serve() -> None:
     bell, ending = threading.Event(), threading.Event()
+    ask_for_fine_timers()
     sys.setswitchinterval(0.001)  # a save is read on another thread, which must give way quickly
     client = parent_channel(messages.MESSAGES, bell.set)
     problem = None

@@ -27,7 +27,7 @@ def at_rest(message: bytes) -> bytes | None:
     kind = message[0] & 0xF0
     if kind == BEND:
         return bytes((message[0], 0, 64))
-    if kind == CONTROLLER and message[1] in (SUSTAIN, SOSTENUTO):
+    if kind == CONTROLLER and message[1] in (SUSTAIN, SOSTENUTO, SOFT_PEDAL):
         return bytes((message[0], message[1], 0))
     return None
 

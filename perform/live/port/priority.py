@@ -8,6 +8,8 @@ import sys
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
 _SLICE_NANOSECONDS = 100_000
 _HIGH_PRIORITY_CLASS = 0x80
+_POWER_THROTTLING, _THROTTLING_VERSION = 4, 1
+_EXECUTION_SPEED, _IGNORE_TIMER_RESOLUTION = 0x1, 0x4
 
 
 def ask_for_punctuality() -> None:
@@ -21,9 +23,24 @@ def ask_for_punctuality() -> None:
     elif sys.platform == "win32":
         import ctypes
 
-        ctypes.windll.winmm.timeBeginPeriod(1)  # or waits end on a 15.6 ms grid
+        ask_for_fine_timers()
         kernel = ctypes.windll.kernel32
         kernel.SetPriorityClass(ctypes.c_void_p(kernel.GetCurrentProcess()), _HIGH_PRIORITY_CLASS)
+
+
+def ask_for_fine_timers() -> None:
+    """On Windows, waits end on a 15.6 ms grid in each process that does not ask for better."""
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.windll.winmm.timeBeginPeriod(1)
+        # Windows 11 may slow a process that is neither seen nor heard, and ignore that request.
+        state = struct.pack(
+            "=III", _THROTTLING_VERSION, _EXECUTION_SPEED | _IGNORE_TIMER_RESOLUTION, 0
+        )
+        kernel = ctypes.windll.kernel32
+        process = ctypes.c_void_p(kernel.GetCurrentProcess())
+        kernel.SetProcessInformation(process, _POWER_THROTTLING, state, len(state))
 
 
 def demote(pid: int) -> None:

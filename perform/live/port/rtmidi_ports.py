@@ -12,7 +12,13 @@ from typing import Any, NamedTuple
 from perform.live.port import names
 from perform.live.port.backend import Hear, PortError, PortNames
 from perform.live.port.messages import NOTE_OFF
-from perform.live.port.rtmidi_scanners import JackScanner, Scanner, load_libjack
+from perform.live.port.rtmidi_scanners import (
+    WINDOWS_API,
+    JackScanner,
+    Scanner,
+    load_libjack,
+    port_names,
+)
 
 
 class System(NamedTuple):
@@ -21,7 +27,7 @@ class System(NamedTuple):
 
 
 CORE_MIDI, ALSA = System("CoreMIDI", 1), System("ALSA", 2)
-JACK, WINDOWS = System("JACK", 3), System("Windows MIDI", 4)
+JACK, WINDOWS = System("JACK", 3), System("Windows MIDI", WINDOWS_API)
 
 # A timed wait overshoots by up to about this, so it ends early and the rest is spun.
 SPIN_SECONDS = {"win32": 0.0025, "darwin": 0.0012}.get(sys.platform, 0.0005)
@@ -29,7 +35,8 @@ SPIN_SECONDS = {"win32": 0.0025, "darwin": 0.0012}.get(sys.platform, 0.0005)
 _BURST, _BREATH_SECONDS = 1000, 0.025
 _JACK_CYCLE_SECONDS = 0.05  # a period of 2,048 frames, with room to spare
 _QUIET_SECONDS = 0.05
-# libjack itself frees the clients of a server that has gone, so they must never be freed again.
+# Clients that must never be deleted, since part of them would be freed twice: those of a JACK
+# server that has gone, and a Windows input that has failed to close (RtMidi issue 376).
 _ORPHANS: list[object] = []
 
 
@@ -75,13 +82,16 @@ class RtMidiBackend:
     def _open(self, kind: Any, name: str | None, virtual_name: str) -> Any:
         if name is None and self._system == WINDOWS:
             raise PortError("Windows has no virtual MIDI ports: make one with loopMIDI and name it")
-        with _failing_as(f'"{name or virtual_name}" cannot be opened'):
+        failure = f'"{name or virtual_name}" cannot be opened'
+        if self._system == WINDOWS:  # where most drivers serve one program at a time
+            failure += ": another program, such as a DAW, may be using it"
+        with _failing_as(failure):
             client = kind(self._api, names.CLIENT if name is None else f"{names.CLIENT}-cable")
             try:
                 if name is None:
                     client.open_virtual_port(virtual_name)
                 else:
-                    number = client.get_ports().index(name)
+                    number = port_names(client).index(name)
                     client.open_port(number, names.cable_name(next(self._cables)))
             except BaseException:
                 client.delete()
@@ -103,9 +113,12 @@ class _Port:
             _ORPHANS.append(self._client)
             return
         self._backend.settle()
-        with contextlib.suppress(PortError), _failing_as("it is gone already"):
+        try:
             self._client.close_port()
-        self._client.delete()
+        except Exception:  # unplugged, in whichever way this driver says so
+            _ORPHANS.append(self._client)
+        else:
+            self._client.delete()
 
 
 class _Output(_Port):

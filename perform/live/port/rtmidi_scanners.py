@@ -1,6 +1,7 @@
 """Listing RtMidi's ports, again and again, with no new handle for each look."""
 
 import ctypes
+from collections import Counter
 from itertools import count, takewhile
 from typing import Any
 
@@ -8,9 +9,27 @@ from perform.live.port.backend import NO_JACK, PortError
 from perform.live.port.names import CLIENT
 
 _NAME = f"{CLIENT}-scan"
+WINDOWS_API = 4
 _NO_START_SERVER = 1
 _IS_SINK, _IS_SOURCE = 1, 2
 _Shutdown = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+
+
+def port_names(client: Any) -> list[str]:
+    """Return the ports that an RtMidi client can open, in its order, by names that last."""
+    # RtMidi gives UTF-8, which python-rtmidi would read as Latin-1 or Mac Roman.
+    is_guessing = type(client).__module__.startswith("rtmidi")
+    listed = client.get_ports(encoding="utf-8") if is_guessing else client.get_ports()
+    names = [name or "unnamed" for name in listed]
+    if int(client.get_current_api()) == WINDOWS_API:
+        # Each has its place in the list added, which changes as other devices come and go.
+        names = [name.removesuffix(f" {place}") for place, name in enumerate(names)]
+    namesakes: Counter[str] = Counter()
+    for place, name in enumerate(names):
+        namesakes[name] += 1
+        if namesakes[name] > 1:
+            names[place] = f"{name} #{namesakes[name]}"
+    return names
 
 
 class Scanner:
@@ -22,7 +41,7 @@ class Scanner:
 
     def scan(self) -> tuple[list[str], list[str]]:
         """Return the ports we can hear, and those we can play to."""
-        return self._clients[0].get_ports(), self._clients[1].get_ports()
+        return port_names(self._clients[0]), port_names(self._clients[1])
 
     def close(self) -> None:
         self.is_alive = False

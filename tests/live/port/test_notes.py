@@ -165,6 +165,12 @@ def test_every_way_of_stopping_releases_notes_pedal_and_bend(order):
     assert playing.sent("Unused") == []
 
 
+def test_the_soft_pedal_is_not_left_down():
+    playing = Playing(note(0, 9), control(0, bytes((0xB0, 67, 127)))).until(1)
+    playing.send(wire.Quit())
+    assert bytes((0xB0, 67, 0)) in playing.messages()
+
+
 def test_a_release_never_overtakes_a_note_that_was_sent_ahead():
     playing = Playing(note(1, 2), lead=0.03).until(0.99)
     playing.send(wire.Stop())

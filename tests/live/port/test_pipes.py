@@ -79,11 +79,19 @@ def test_a_child_is_detached_and_ignores_modules_in_the_users_folder(tmp_path, m
     child.close()
 
 
+def test_nothing_else_in_a_child_can_wait_on_the_pipe_that_it_reads():
+    child = echo()
+    child.send(Letter("read standard input"))
+    assert child.receive(20) == [Letter("")]
+    child.close()
+
+
 if __name__ == "__main__":
     parent = parent_channel([Letter])
     print("a stray print does no harm", flush=True)
     with pytest.raises(PipeClosedError):
         while True:
             for letter in parent.receive(None):
-                parent.send(letter)
+                is_order = letter == Letter("read standard input")
+                parent.send(Letter(sys.stdin.read()) if is_order else letter)
     parent.close()
