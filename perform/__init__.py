@@ -7,9 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from perform.api.classifying import classify as classify
+    from perform.api.cross_classifying import cross_classify as cross_classify
+    from perform.api.evaluating import evaluate as evaluate
+    from perform.api.harmonizing import harmonize as harmonize
+    from perform.api.inducing import learn_grammar as learn_grammar
     from perform.api.listening import continue_music as continue_music
     from perform.api.listening import load_style as load_style
     from perform.api.listening import save_style as save_style
+    from perform.api.ngrams import ngrams as ngrams
+    from perform.api.parsing import learn_weights as learn_weights
+    from perform.api.parsing import parse_melody as parse_melody
     from perform.api.piece import Piece as Piece
     from perform.api.piece import load as load
     from perform.api.piece import parse as parse
@@ -20,7 +28,10 @@ if TYPE_CHECKING:
     from perform.api.reports import expand as expand
     from perform.api.reports import shipped_pieces as shipped_pieces
     from perform.api.seeds import render_seeds as render_seeds
+    from perform.api.styles import learn_style as learn_style
+    from perform.api.styles import surprise as surprise
     from perform.api.takes import keep as keep
+    from perform.api.tasting import learn_taste as learn_taste
     from perform.errors import PerformError as PerformError
     from perform.files.take_folder import takes as takes
     from perform.language.source import GrammarError as GrammarError
@@ -33,34 +44,36 @@ if TYPE_CHECKING:
     from perform.live.messages import Sweep as Sweep
     from perform.live.port.systems import list_ports as list_ports
     from perform.models.continuator import Manner as Manner
+    from perform.models.transcription.hearing import Hearing as Hearing
     from perform.music.score import Note as Note
 
 _HOMES = {
-    "api.listening": ("continue_music", "load_style", "save_style"),
-    "api.reading": ("read",),
-    "api.styles": ("learn_style", "surprise"),
-    "api.ngrams": ("ngrams",),
+    "api.classifying": ("classify",),
+    "api.cross_classifying": ("cross_classify",),
     "api.evaluating": ("evaluate",),
-    "api.classifying": ("classify", "cross_classify"),
     "api.harmonizing": ("harmonize",),
     "api.inducing": ("learn_grammar",),
+    "api.listening": ("continue_music", "load_style", "save_style"),
+    "api.ngrams": ("ngrams",),
     "api.parsing": ("learn_weights", "parse_melody"),
-    "api.tasting": ("learn_taste",),
-    "models.transcription.hearing": ("Hearing",),
     "api.piece": ("Piece", "load", "parse"),
+    "api.reading": ("read",),
     "api.rendering": ("render",),
-    "api.seeds": ("render_seeds",),
     "api.rendition": ("Rendering",),
     "api.reports": ("check", "expand", "shipped_pieces"),
+    "api.seeds": ("render_seeds",),
+    "api.styles": ("learn_style", "surprise"),
     "api.takes": ("keep",),
+    "api.tasting": ("learn_taste",),
+    "errors": ("PerformError",),
     "files.take_folder": ("takes",),
+    "language.source": ("GrammarError",),
     "live.client": ("Performance",),
     "live.headless": ("play",),
     "live.messages": ("Do", "Key", "Plan", "Set", "Sweep"),
     "live.port.systems": ("list_ports",),
-    "errors": ("PerformError",),
-    "language.source": ("GrammarError",),
     "models.continuator": ("Manner",),
+    "models.transcription.hearing": ("Hearing",),
     "music.score": ("Note",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]

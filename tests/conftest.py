@@ -1,9 +1,13 @@
 """Fixtures for all the tests."""
 
+import gc
+import sys
 from itertools import count
+from typing import NamedTuple
 
 import pytest
 
+from perform.cli import main
 from tests.jack_rig import JackServer, jack_is_installed
 
 _tests = count()
@@ -15,6 +19,36 @@ def takes_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.getbasetemp() / f"takes-{next(_tests)}"
     monkeypatch.setenv("PERFORM_TAKES", str(folder))
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """JACK servers disturb one another, so one worker takes all the tests that need one."""
+    for item in items:
+        if "jack_server" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("jack"))
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs ``perform ARGUMENTS`` in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    thresholds = gc.get_threshold()
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["perform", *map(str, arguments)])
+        with pytest.raises(SystemExit) as leaving:
+            main()
+        return Result(leaving.value.code or 0, *capsys.readouterr())
+
+    yield run
+    gc.set_threshold(*thresholds)
 
 
 @pytest.fixture(scope="session")

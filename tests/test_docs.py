@@ -1,28 +1,74 @@
-"""The manual's Python and patches run, its links lead somewhere, and it names every command."""
+"""The manual's examples run, its links lead somewhere, and it names every command."""
 
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 import perform
 from perform.api.actions import ACTIONS
+from perform.cli import app
+from tests.harmony_rig import install_small_harmonizer
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+LIVE = ("perform", "play", "edit", "jam", "soundcheck", "keep")
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    "code", blocks("docs/python.md", "python"), ids=["rendering", "performing"]
-)
-def test_the_python_examples_hold(code, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert "assert" in code
-    exec(code, {})
+def commands_in(text):
+    lines = (re.sub(r"^(\$ |uv run )", "", line) for line in text.splitlines())
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("perform ")]
+
+
+def command_line(arguments):
+    """Parse the arguments as the command would, without running it."""
+    command = get_command(app)
+    while hasattr(command, "commands") and arguments:
+        command, arguments = command.commands[arguments[0]], arguments[1:]
+    command.make_context("perform", arguments)
+    return command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_of_a_page_run_in_order(page, run, tmp_path, monkeypatch):
+    """Those that need a terminal or the reader's own gear are only parsed."""
+    examples = re.findall(
+        r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
+    if any("harmonize" in text for _, text in examples):
+        install_small_harmonizer(monkeypatch, tmp_path)
+    perform.render("waltz", "solo.mid", bars=4, seed=1)
+    shutil.copy(ROOT / "tests/live/conductor/format-1.take", "tonight.take")
+    known = {"perform": perform}
+    for kind, text in examples:
+        if kind == "grammar" and (name := re.match(r"# (\S+\.grammar)", text)):
+            Path(name[1]).write_text(text, "utf-8")
+        elif kind == "python":
+            exec(text, known)
+        for arguments in commands_in(text) if kind in ("sh", "text") else ():
+            is_live = command_line(arguments).name in LIVE
+            lacks_files = any(each[0] == "/" and not Path(each).exists() for each in arguments)
+            if kind == "sh" and not is_live and not lacks_files:
+                result = run(*arguments)
+                assert result.status == 0, f"{arguments}: {result.err}"
+
+
+def leaves(command):
+    inner = getattr(command, "commands", None)
+    return [leaf for each in inner.values() for leaf in leaves(each)] if inner else [command]
+
+
+@pytest.mark.parametrize("command", leaves(get_command(app)), ids=lambda command: command.name)
+def test_a_commands_help_has_examples_that_parse(command):
+    examples = commands_in(command.epilog)
+    assert {command_line(arguments).name for arguments in examples} == {command.name}
 
 
 @pytest.mark.parametrize("text", blocks("docs/patches.md", "toml"), ids=["patch", "set list"])

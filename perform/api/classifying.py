@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.api.cross_classifying import cross_classify as cross_classify
-from perform.api.evaluating import melodies_of
+from perform.api.melodies import melodies_of
 from perform.api.piece import Piece, load
 from perform.api.reading import Music, read
 from perform.api.rendering import render
@@ -112,9 +111,7 @@ def _style_of(name: str, piece: Piece, progress: Progress | None) -> Style:
 def _parser(name: str, piece: Piece, warnings: list[str]) -> Callable[[], Parser] | None:
     if piece.take is not None:
         return None
-    moves, _ = piece.opening({})
-    values = {move.name: move.value for move in moves if move.value is not None}
-    parser = partial(Parser, piece.grammar, values, piece.library.motifs, _MOST_STEPS)
+    parser = partial(Parser, piece.grammar, piece.values({}), piece.library.motifs, _MOST_STEPS)
     try:
         parser()
     except PerformError:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.api.evaluating import check_folds, check_model, melodies_of, over_folds
+from perform.api.evaluating import check_folds, check_model, over_folds
+from perform.api.melodies import melodies_of
 from perform.api.reading import Music, read
 from perform.errors import PerformError
 from perform.files.atomic import try_writing

@@ -6,21 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from perform.api.melodies import melodies_of
 from perform.api.ngrams import check_ngram
 from perform.api.reading import Music, read
 from perform.errors import PerformError, did_you_mean
-from perform.files.music_reader import Reading
 from perform.jobs import map_jobs
 from perform.models.evaluation.catalogue import MODELS
 from perform.models.evaluation.folds import families
 from perform.models.evaluation.held_out import held_out_bits
 from perform.models.evaluation.significance import bootstrap_interval, sign_flip_test
-from perform.models.melody import Melody
 from perform.models.sequence import Ints
-from perform.music.general_midi import DRUM_CHANNEL
 from perform.progress import Progress
 
-MOST_NOTES, LONGEST_CONTEXT = 1_000_000, 16
+LONGEST_CONTEXT = 16
 
 
 class MelodyScore(NamedTuple):
@@ -128,21 +126,6 @@ def evaluate(
         ],
         warnings,
     )
-
-
-def melodies_of(reading: Reading, first: int | None = None) -> tuple[list[Melody], list[str]]:
-    """The melodies of the `first` works, and warnings of all that was passed over."""
-    melodies, silent = [], []
-    for work in reading.works[:first]:
-        if (melody := Melody.of(work)) and work.parts[0].channel != DRUM_CHANNEL:
-            melodies.append(melody)
-        else:
-            silent.append(f"{work.title} has no melody: it has only drums, or no notes")
-    if not melodies:
-        raise PerformError(silent[0])
-    if (notes := sum(map(len, melodies))) > MOST_NOTES:
-        raise PerformError(f"the melodies have {notes:,} notes, and the most is {MOST_NOTES:,}")
-    return melodies, [*reading.warnings, *silent]
 
 
 def over_folds(

@@ -91,7 +91,7 @@ def harmonize(
         ]
         events.sort(key=lambda event: event[:2])
         end = max(start + length for start, _, _, length, *_ in events)
-        write(out, heading, [Passage(events, (), end)], reading.files)
+        warnings += write(out, heading, [Passage(events, (), end)], reading.files)
     notes = [
         Note(Fraction(beat), Fraction(length), pitch, velocity, voice.name, voice.channel, _RULE)
         for voice, sung in zip(heading.voices, parts, strict=True)

@@ -110,7 +110,9 @@ def continue_music(
     if style_out is not None:
         save_style(continuator, style_out, inputs)
     if out is not None:
-        write(out, heading, [Passage(events_of(new, _RULE), (), end)], inputs)
+        reading.warnings.extend(
+            write(out, heading, [Passage(events_of(new, _RULE), (), end)], inputs)
+        )
     source = *heading.voices[0][:2], _RULE
     written = [
         Note(Fraction(beat), Fraction(length), pitch, velocity, *source)

@@ -133,6 +133,4 @@ def learn_weights(
 def _parser(piece: Piece, settings: Settings) -> Parser:
     if piece.take is not None:
         raise PerformError(f"{piece.path} is a take, which has no rules: name a grammar")
-    moves, _ = piece.opening(settings)
-    values = {move.name: move.value for move in moves if move.value is not None}
-    return Parser(piece.grammar, values, piece.library.motifs)
+    return Parser(piece.grammar, piece.values(settings), piece.library.motifs)

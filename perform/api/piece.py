@@ -116,6 +116,12 @@ class Piece:
                 )
         return moves, own
 
+    def values(self, settings: Settings) -> dict[str, Exact]:
+        """The knobs and weights that do not open as the text has them."""
+        return {
+            name: value for _, name, value, *_ in self.opening(settings)[0] if value is not None
+        }
+
 
 PieceLike: TypeAlias = Piece | Path | str
 

@@ -87,7 +87,7 @@ def _derived(
     studio: Studio,
 ) -> Rendering:
     grammar, chosen, (moves, own) = piece.grammar, piece.choose_seed(seed), piece.opening(settings)
-    values = {move.name: move.value for move in moves if move.value is not None}
+    values = piece.values(settings)
     pace = Fraction(str(own.get("tempo", grammar.heading.tempo))) / grammar.heading.tempo
     heading, files, timeline, stand_in = piece.heading, piece.files, Timeline([*moves]), None
     if performer:

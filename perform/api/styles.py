@@ -4,7 +4,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from perform.api.evaluating import melodies_of
+from perform.api.melodies import melodies_of
 from perform.api.reading import Music, read
 from perform.errors import PerformError
 from perform.files.atomic import try_writing

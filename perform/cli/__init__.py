@@ -26,11 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(composing.render)
-app.command()(composing.check)
-app.command()(composing.expand)
-app.command("list")(composing.list_pieces)
-for module in (performing, reading, listening, harmonizing, styles, evaluating, parsing):
+for module in (performing, composing, reading, listening, harmonizing, styles, evaluating, parsing):
     app.add_typer(module.commands)
 
 learn = typer.Typer(help="Learn a style, a grammar, its weights or a taste.", no_args_is_help=True)

@@ -38,7 +38,10 @@ Cluster = Annotated[
 Out = Annotated[
     str,
     typer.Option(
-        "--out", "-o", metavar="FILE", help="A .mid, .wav or .jsonl file; - prints JSON lines."
+        "--out",
+        "-o",
+        metavar="FILE",
+        help="A .mid, .musicxml, .wav, .png, .svg or .jsonl file; - prints JSON lines.",
     ),
 ]
 Bars = Annotated[
@@ -82,7 +85,7 @@ def warn(warnings: list[str]) -> None:
 
 
 def print_json(report: object) -> None:
-    print(json.dumps(_plain(report), indent=2))
+    print(json.dumps(_plain(report), indent=2, default=str))
 
 
 def _plain(value: object) -> object:

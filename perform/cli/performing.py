@@ -38,7 +38,8 @@ Headless = Annotated[
     bool, typer.Option("--headless", help="Play with no screen; type help for commands.")
 ]
 Record = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Write what was heard to a .mid file.")
+    Path | None,
+    typer.Option(metavar="FILE", help="Write what was heard to a file, such as a .mid."),
 ]
 Clock = Annotated[
     Literal["internal", "midi", "link"] | None,
@@ -250,4 +251,6 @@ def keep(
     bars: Annotated[int, typer.Option(min=1, metavar="N", help="How many bars to keep.")] = 8,
 ) -> None:
     """Write the last eight bars that were played, after the fact, with your own notes."""
-    perform.keep(take, bars).write(sys.stdout.buffer if out == "-" else out)
+    kept = perform.keep(take, bars)
+    kept.write(sys.stdout.buffer if out == "-" else out)
+    options.warn(kept.remarks)

@@ -1,7 +1,7 @@
 """The commands that learn a style, and measure music by it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,9 +9,6 @@ import perform
 from perform.cli import options
 from perform.cli.progress import progress_bar
 from perform.music.pitch import note_name
-
-if TYPE_CHECKING:
-    from perform.models.style.surprise import MelodySurprise
 
 commands = typer.Typer()
 learning = typer.Typer()
@@ -61,7 +58,7 @@ def surprise(
         report = perform.surprise(music, style, part=part, plot=plot, progress=progress)
     options.warn(report.warnings)
     if as_json:
-        options.print_json(report._asdict() | {"melodies": [*map(_fields, report.melodies)]})
+        options.print_json(report)
         return
     for melody in report.melodies:
         print(f"{melody.title}: {melody.bits_per_note:.3f} bits a note")
@@ -73,12 +70,3 @@ def surprise(
             print(f"{beat!s:>8}  {names}  {figures}  {bar}".rstrip())
         print()
     print(f"{report.bits_per_note:.3f} bits a note, over {report.notes:,} in all")
-
-
-def _fields(melody: "MelodySurprise") -> dict[str, object]:
-    """With exact fractions as strings, as in all of Perform's JSON."""
-    notes = [
-        note._asdict() | {"beat": str(note.beat), "length": str(note.length)}
-        for note in melody.notes
-    ]
-    return melody._asdict() | {"notes": notes}

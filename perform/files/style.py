@@ -8,12 +8,13 @@ from typing import Any
 
 from perform.errors import PerformError
 from perform.files.atomic import replacing
+from perform.files.document import read_document
 from perform.music.playing import Phrase, PlayedNote
 from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO
 
 KIND, VERSION = "perform-style", 1
 _CONTINUATOR = "continuator"
-_LARGEST = 128_000_000
+_MEGABYTES = 128
 _LONGEST_SECONDS = 10**9
 _FIELDS = (
     ("start", (int, float), 0, _LONGEST_SECONDS),
@@ -28,30 +29,16 @@ _TEMPO = ("tempo", (int, float), SLOWEST_TEMPO, FASTEST_TEMPO)
 def write_models(path: Path, models: Mapping[str, object], inputs: Iterable[Path] = ()) -> None:
     style = {"kind": KIND, "version": VERSION, "models": models}
     text = json.dumps(style, separators=(",", ":"), allow_nan=False).encode()
-    if len(text) > _LARGEST:
-        raise PerformError(f"cannot write {path}: a style holds at most {_LARGEST // 10**6} MB")
+    if len(text) > _MEGABYTES * 10**6:
+        raise PerformError(f"cannot write {path}: a style holds at most {_MEGABYTES} MB")
     with replacing(path, inputs) as file:
         file.write(text)
 
 
 def read_models(path: Path) -> dict[str, Any]:
     """The sections of a style file by name. Whoever uses a section checks it."""
-    try:
-        if path.stat().st_size > _LARGEST or not path.is_file():
-            raise PerformError(f"{path}: a style is a file of at most {_LARGEST // 10**6} MB")
-        style = json.loads(path.read_bytes())
-    except OSError as error:
-        raise PerformError(f"{path}: cannot read it: {error.strerror}") from None
-    except (ValueError, RecursionError):
-        raise PerformError(f"{path}: this is not a style file, or it is damaged") from None
-    match style:
-        case {"kind": kind, "version": version, "models": dict(models)} if kind == KIND:
-            if version != VERSION:
-                raise PerformError(
-                    f"{path}: its format is version {version!r:.20}, and this Perform reads "
-                    f"version {VERSION}: update Perform"
-                )
-            return models
+    if isinstance(models := read_document(path, "style", VERSION, _MEGABYTES).get("models"), dict):
+        return models
     raise PerformError(f"{path}: this is not a style file")
 
 

@@ -1,11 +1,15 @@
 """Changes to a grammar's text that leave everything else in it as it was."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from typing import TypeAlias
 
 from perform.language import syntax as s
 from perform.language.settings import find_setting
 from perform.music.beat import Exact
+
+Splice: TypeAlias = tuple[int, int, str]
+"""The start and end of a stretch of text, and what takes its place."""
 
 
 def written(number: Exact) -> str:
@@ -25,11 +29,20 @@ def with_values(grammar: s.Grammar, values: Mapping[str, Exact]) -> str:
             was_whole = grammar.source.text[slice(*setting.value_span)].lstrip("-").isdigit()
             point = ".0" if value.denominator == 1 and not (setting.whole or was_whole) else ""
             changes.append((*setting.value_span, number + point))
-        elif setting.weight_span:
-            changes.append((*setting.weight_span, number))
-        elif value != 1:
-            changes.append((setting.end, setting.end, f" @{number}"))
-    text = grammar.source.text
-    for start, end, number in sorted(changes, reverse=True):
-        text = text[:start] + number + text[end:]
-    return text
+        elif setting.weight_span or value != 1:
+            changes.append(new_weight(setting, number))
+    return spliced(grammar.source.text, changes)
+
+
+def new_weight(alternative: s.Alternative, number: str) -> Splice:
+    if alternative.weight_span:
+        return *alternative.weight_span, number
+    return alternative.end, alternative.end, f" @{number}"
+
+
+def spliced(text: str, changes: Iterable[Splice]) -> str:
+    pieces, done = [], 0
+    for start, end, words in sorted(changes):
+        pieces += [text[done:start], words]
+        done = end
+    return "".join([*pieces, text[done:]])

@@ -34,7 +34,9 @@ def work_on_grid(work: Work) -> Work:
 
     So does a sequenced file. Playing that ignores the file's tempo gets a tempo of its own.
     """
-    if work.barlines or _is_sequenced({note.beat for note in work.notes}):
+    if (work.barlines and work.recording is None) or _is_sequenced(
+        {note.beat for note in work.notes}
+    ):
         return work
     openings = chord_openings(note.start for note in work.played)
     seconds = [note.start for note in compress(work.played, openings)]

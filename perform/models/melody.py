@@ -1,12 +1,11 @@
 """A melody as the models that predict, parse and judge melodies see it."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
 from fractions import Fraction
 
 from perform.models.grid import work_on_grid
 from perform.models.lines import melody_of
-from perform.music.beat import to_beats
+from perform.music.bars import Bars
 from perform.music.key import Key
 from perform.music.score import Meter
 from perform.music.work import Work
@@ -34,13 +33,7 @@ class Melody:
         """The top line of a work. Human playing is put on a grid."""
         line = work_on_grid(melody_of(work))
         notes = list({note.beat: note for note in line.notes}.values())
-        barlines, bar = line.barlines or (Fraction(0),), to_beats(line.meter.bar)
-
-        def in_bar(beat: Fraction) -> Fraction:
-            index = max(0, bisect_right(barlines, beat) - 1)
-            since = beat - barlines[index]
-            return since % bar if index == len(barlines) - 1 else since
-
+        bars = Bars.of(line)
         return Melody(
             line.title,
             line.key,
@@ -48,6 +41,6 @@ class Melody:
             tuple(note.pitch for note in notes),
             tuple(note.beat for note in notes),
             tuple(note.length for note in notes),
-            tuple(in_bar(note.beat) for note in notes),
+            tuple(note.beat - bars.around(note.beat)[0] for note in notes),
             tuple(note in line.fermatas for note in notes),
         )

@@ -175,7 +175,7 @@ class Filing:
         """The text as it stands in the editor, with the seed and the weights that are playing."""
         gig, manuscript, ask = self.gig, self.manuscript, self._app.push_screen_wait
         offered = next(free_names(Path(), Path(manuscript.name).stem, ".mid"))
-        about = "End the name with .mid, .wav or .jsonl. An endless piece stops at 64 bars."
+        about = "End the name with .mid, .musicxml, .wav or .png. An endless piece gives 64 bars."
         if not (name := await ask(Prompt("Export", about, str(offered)))):
             return
         out = user_path(name)
@@ -186,5 +186,5 @@ class Filing:
         if text == plain(gig.faders.text):
             text = gig.faders.text_with(gig.values)
         gig.say(f"writing {out}…")
-        await asyncio.to_thread(lambda: render(parse(text, path), out, seed=seed))
-        gig.say(f"wrote {out}, with seed {seed}")
+        rendering = await asyncio.to_thread(lambda: render(parse(text, path), out, seed=seed))
+        gig.say("; ".join([f"wrote {out}, with seed {seed}", *rendering.remarks]))

@@ -24,7 +24,7 @@ _TITLES = {
 _OTHERS = (
     ("Save weights", "write the weights and knobs into the file", "save_values"),
     ("Save as", "save the text under another name", "save_as"),
-    ("Export", "write a MIDI, WAV or JSON-lines file", "export"),
+    ("Export", "write MIDI, a score, sound or a picture", "export"),
     ("Messages", "read all that has been said, in full", "messages"),
     ("Theme", "change the colours", "change_theme"),
 )

@@ -1,8 +1,5 @@
 """The four voices, and music for them on a grid of sixteenths."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
-from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
 
@@ -10,7 +7,7 @@ import numpy as np
 
 from perform.errors import PerformError
 from perform.models.sequence import Flags, Ints
-from perform.music.beat import Exact, exact, to_beats
+from perform.music.bars import Bars
 from perform.music.key import Key
 from perform.music.work import Work
 
@@ -20,31 +17,6 @@ LOWEST, HIGHEST = np.array([57, 53, 48, 36]), np.array([81, 74, 69, 64])
 REST = 0
 STEPS = 4
 """The sixteenths in a beat."""
-
-
-class Bars(NamedTuple):
-    """Bars start on `lines`, and go on every `length` beats after the last of them."""
-
-    lines: Sequence[Exact]
-    length: Exact
-
-    @staticmethod
-    def of(work: Work) -> "Bars":
-        """A score's bars, less the lines where a repeat sign only splits a bar in two."""
-        length, written = exact(to_beats(work.meter.bar)), work.barlines or (Fraction(0),)
-        lines = [exact(written[0])]
-        for line, following in zip(written[1:], [*written[2:], None], strict=False):
-            if following != lines[-1] + length:
-                lines.append(exact(line))
-        return Bars(lines, length)
-
-    def around(self, beat: Exact) -> tuple[Exact, Exact]:
-        """The start and end of the bar that holds a beat."""
-        passed = bisect_right(self.lines, beat)
-        if 0 < passed < len(self.lines):
-            return self.lines[passed - 1], self.lines[passed]
-        start = beat - (beat - self.lines[max(0, passed - 1)]) % self.length
-        return start, start + self.length
 
 
 class Chorale(NamedTuple):

@@ -6,12 +6,13 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from perform.models.harmony import rules
-from perform.models.harmony.choir import ALTO, BASS, REST, SOPRANO, VOICES, Bars
+from perform.models.harmony.choir import ALTO, BASS, REST, SOPRANO, VOICES
 from perform.models.harmony.experts import Experts
 from perform.models.harmony.outline import Outliner, top_line
 from perform.models.harmony.tune import Slot, Tune
 from perform.models.harmony.views import CHOICES, MEMORY, look
 from perform.models.sequence import Ints
+from perform.music.bars import Bars
 from perform.music.beat import Exact, exact, to_beats
 from perform.music.key import Key
 from perform.music.score import Figure, FigureNote, Meter

@@ -41,8 +41,8 @@ def keys_so_far(pitches: Ints) -> Ints:
 
 def keys_along(melody: Ints, home: Key) -> Ints:
     """At each sixteenth, the `do` on the cheapest path through the keys from `home`."""
-    away = do_of(home) != _TONES
-    foreign = FOREIGN[_DEGREES]
+    away = np.not_equal(_TONES, do_of(home))
+    foreign: Floats = FOREIGN[_DEGREES]
     if home.scale not in _TONAL:
         foreign[do_of(home), list(home.pitch_classes)] = 0
     misfits = (foreign.T[melody % 12] * (melody != REST)[:, None] + _AWAY_FROM_HOME * away) / STEPS
@@ -65,10 +65,12 @@ def accidental_costs(key: Key, do: int) -> Floats:
     is_foreign = ~np.isin((_TONES - do + do_of(key)) % 12, list(key.pitch_classes))
     if key.scale in _TONAL:
         is_leading_note = is_minor(key) & (_DEGREES[do] == 8)
-        return _ACCIDENTAL * (is_foreign & ~is_leading_note & ~np.isin(_DEGREES[do], MAJOR))
+        return np.where(
+            is_foreign & ~is_leading_note & ~np.isin(_DEGREES[do], MAJOR), _ACCIDENTAL, 0
+        )
     if len(key.scale) < len(MAJOR):  # too few tones for triads, so major or minor lends the rest
         is_foreign &= ~np.isin(_DEGREES[do], MAJOR)
-    return _OUT_OF_MODE * is_foreign
+    return np.where(is_foreign, _OUT_OF_MODE, 0)
 
 
 def tonic_chord(key: Key, do: int, picardy: bool) -> list[int]:

@@ -11,7 +11,8 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from perform.models.harmony.choir import Bars, place_in_bar
+from perform.models.harmony.choir import place_in_bar
+from perform.music.bars import Bars
 from perform.music.beat import Exact, divided, exact
 from perform.music.score import Figure, FigureNote, Meter
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from perform.models.grid import work_on_grid
-from perform.models.harmony.choir import Bars
 from perform.models.harmony.harmonizer import Harmonizer
+from perform.music.bars import Bars
 from perform.music.beat import Exact
 from perform.music.score import Figure, FigureNote, Note
 from perform.music.work import Work

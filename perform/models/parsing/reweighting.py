@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from perform.language import syntax as s
-from perform.language.edits import written
+from perform.language.edits import new_weight, spliced, written
 from perform.models.parsing.fitting import Weight
 
 _PLACES = 6
@@ -37,19 +37,11 @@ def reweighted(grammar: s.Grammar, weights: Iterable[Weight]) -> tuple[str, list
         after, kept = before, "rests on a knob or a parameter" if is_formula else "never in a draw"
         if value is not None:
             after = _rounded(value)
-            changes.append(
-                (*each.weight_span, after)
-                if each.weight_span
-                else (each.end, each.end, f" @{after}")
-            )
+            changes.append(new_weight(each, after))
         name = names.get(id(each), grammar.production_at(each.at).head.name)
         place, why = grammar.source.locate(each.at), kept if value is None else None
         fitted.append(FittedWeight(name, *place, before, after, round(uses, 3), why))
-    pieces, done = [], 0
-    for start, end, number in sorted(changes):
-        pieces += [text[done:start], number]
-        done = end
-    return "".join([*pieces, text[done:]]), fitted
+    return spliced(text, changes), fitted
 
 
 def _rounded(weight: float) -> str:

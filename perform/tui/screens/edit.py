@@ -35,7 +35,7 @@ class EditScreen(GigScreen):
         key("f8", "next_finding", "Problem", "go to the next error or warning"),
         key("ctrl+t", "app.do('play-pause')", "Play/pause", "play or pause"),
         key("f3", "app.save_as", "Save as", "save under another name"),
-        key("f4", "app.export", "Export", "write a MIDI, WAV or JSON-lines file"),
+        key("f4", "app.export", "Export", "write MIDI, a score, sound or a picture"),
         key("escape", "back", "Perform", "close what is open, then go to the Perform screen"),
     ]
     FOOTER = (

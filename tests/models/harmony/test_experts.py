@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from perform.models.harmony.choir import BASS, HIGHEST, STEPS, Bars, Chorale
+from perform.models.harmony.choir import BASS, HIGHEST, STEPS, Chorale
 from perform.models.harmony.cues import listeners_cues
 from perform.models.harmony.experts import WEIGHTS, Experts
 from perform.models.harmony.training import surprises, train
 from perform.models.harmony.views import CHOICES, INPUTS, look, pasts
+from perform.music.bars import Bars
 from perform.music.key import SCALES, key_of
 from tests.harmony_rig import few_works, small_harmonizer
 
