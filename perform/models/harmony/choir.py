@@ -47,7 +47,8 @@ class Chorale(NamedTuple):
                 pauses[span] = note in work.fermatas
                 last = span
         pauses[last.start :] = True
-        bars, places = Bars.of(work), []
+        bars = Bars.of(work)
+        places: list[int] = []
         for beat in range(ceil(steps / STEPS)):
             first = place_in_bar(int(beat - bars.around(beat)[0]), work.meter.top)
             places += range(first, first + STEPS)

@@ -72,11 +72,9 @@ class Experts:
         self, voices: Ints, sight: Sight, sung: Ints, shares: Weights, random: np.random.Generator
     ) -> Weights:
         """Of the surprise at what was sung, each row counting by its share, under dropout."""
-        kept = random.random((len(sung), _HIDDEN), np.float32) >= _DROPOUT
-        heard = random.random(sight.inputs.shape, np.float32) >= _DEAFNESS
-        log_chances, backwards = self._judge(
-            voices, sight, heard / np.float32(1 - _DEAFNESS), kept / np.float32(1 - _DROPOUT)
-        )
+        kept = _dropout(random, (len(sung), _HIDDEN), _DROPOUT)
+        heard = _dropout(random, sight.inputs.shape, _DEAFNESS)
+        log_chances, backwards = self._judge(voices, sight, heard, kept)
         errors = np.exp(log_chances)
         errors[np.arange(len(sung)), sung] -= 1
         return backwards(errors * shares[:, None])
@@ -112,6 +110,10 @@ class Experts:
             return gradient
 
         return scores, backwards
+
+
+def _dropout(random: np.random.Generator, shape: tuple[int, ...], dropped: float) -> Weights:
+    return np.divide(random.random(shape, np.float32) >= dropped, 1 - dropped, dtype=np.float32)
 
 
 def _summed(places: Ints, amounts: Weights, size: int) -> Weights:

@@ -50,7 +50,8 @@ def _roles() -> Ints:
     roles = np.zeros(TONE_SETS, np.int64)
     roles[from_each_tone] = 1 + np.arange(len(from_each_tone))
     others, tone = np.arange(TONE_SETS)[:, None], np.arange(12)
-    return roles[(others >> tone | others << 12 - tone) % TONE_SETS | 1]
+    from_tone: Ints = (others >> tone | others << 12 - tone) % TONE_SETS | 1
+    return roles[from_tone]
 
 
 ROLE = _roles()

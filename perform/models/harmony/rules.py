@@ -4,7 +4,7 @@ None is infinite, so whatever the melody does there is a least bad way to go on.
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,8 +24,9 @@ _DEEPEST = 28  # a double bass's E
 
 _MAJOR, _MINOR = (0, 4, 7), (0, 3, 7)
 _SEVENTHS = ((0, 4, 7, 10), (0, 3, 7, 10), (0, 3, 6, 10), (0, 3, 6, 9))
-# A chord, and what it costs with each of its tones in the bass.
-_CHORDS = {
+_ByBass: TypeAlias = dict[tuple[int, ...], tuple[float, ...]]
+"""Chords, and what each costs with each of its tones in the bass."""
+_CHORDS: _ByBass = {
     _MAJOR: (0, 0, 2),
     _MINOR: (0, 0, 2),
     (0, 3, 6): (2, 0, 2),
@@ -35,8 +36,12 @@ _CHORDS = {
     **dict.fromkeys(((0, 4), (0, 3)), (2, 4)),
     (0, 7): (6, 9),
 }
-_SUSPENSIONS = {(0, 5, 7): (0, 0, 5), (0, 5, 7, 10): (0, 4, 5, 5), (0, 2, 4, 7): (1, 2, 4, 8)}
-_CADENCES = {_MAJOR: (0, 14, 20), _MINOR: (0, 14, 20), (0, 4): (4, 20), (0, 3): (4, 20)}
+_SUSPENSIONS: _ByBass = {
+    (0, 5, 7): (0, 0, 5),
+    (0, 5, 7, 10): (0, 4, 5, 5),
+    (0, 2, 4, 7): (1, 2, 4, 8),
+}
+_CADENCES: _ByBass = {_MAJOR: (0, 14, 20), _MINOR: (0, 14, 20), (0, 4): (4, 20), (0, 3): (4, 20)}
 _ON_PULSE, _PREPARED, _CADENCE, _BETWEEN = range(4)
 
 _IS_PERFECT = np.isin(np.arange(12), (0, 7))
@@ -109,10 +114,12 @@ def _chord_costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
     tones = tone_set(past[:, 0, :voice])[:, None] | BIT[choices]
     occasion = _CADENCE if slot.is_cadence else _PREPARED if slot.is_on_pulse else _BETWEEN
     if voice != BASS:
-        return _sonorities().at_best[occasion][tones] / 2
+        at_best: Floats = _sonorities().at_best[occasion][tones]
+        return at_best / 2
     is_held = (past[:, 0, ALTO:BASS] == past[:, 1, ALTO:BASS]).any(axis=1, keepdims=True)
     occasions = np.where(is_held | (occasion != _PREPARED), occasion, _ON_PULSE)
-    return _sonorities().over_bass[occasions, tones, choices % 12]
+    over_bass: Floats = _sonorities().over_bass[occasions, tones, choices % 12]
+    return over_bass
 
 
 def _parallels(voice: int, past: Ints, lag: int, choices: Ints) -> Flags:
@@ -121,4 +128,5 @@ def _parallels(voice: int, past: Ints, lag: int, choices: Ints) -> Flags:
     intervals = (then - past[:, lag, voice, None]) % 12
     at_risk = _IS_PERFECT[intervals] & (now != then)
     parallel: Flags = tone_set(at_risk * (now - intervals))[:, None] & BIT[choices] != 0
-    return parallel & (choices != past[:, lag, voice, None])
+    moves: Flags = choices != past[:, lag, voice, None]
+    return parallel & moves

@@ -1,9 +1,10 @@
 """Fits the experts to chorales, and measures how well they predict others."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from perform.models.harmony.choir import LOWEST, REST, SOPRANO, VOICES, Chorale
@@ -26,9 +27,9 @@ class _Lessons(NamedTuple):
     sung: Ints
     is_dull: Flags
     """A note that is merely held through an odd sixteenth."""
-    inputs: Ints
-    contexts: Ints
-    views: Ints
+    inputs: NDArray[Any]
+    contexts: NDArray[Any]
+    views: NDArray[Any]
 
 
 def train(
@@ -69,8 +70,8 @@ def surprises(experts: Experts, chorale: Chorale) -> Floats:
 
 
 def _sung(voice: int, past: Ints) -> Ints:
-    pitches = past[:, 0, voice]
-    return np.where(pitches == REST, CHOICES.shape[1] - 1, pitches - LOWEST[voice])
+    pitches: Ints = past[:, 0, voice]
+    return np.where(pitches == REST, len(CHOICES[voice]) - 1, pitches - int(LOWEST[voice]))
 
 
 def _lessons(chorales: Sequence[Chorale]) -> Iterator[_Lessons]:

@@ -120,7 +120,8 @@ def look(voice: int, past: Ints, cues: Cues) -> Sight:
 def pasts(pitches: Ints) -> Ints:
     """The `past` at every sixteenth of a piece."""
     padded = np.concatenate([np.full((MEMORY - 1, len(VOICES)), REST), pitches])
-    return padded[np.arange(len(pitches))[:, None] + np.arange(MEMORY)[::-1]]
+    backwards: Ints = np.arange(len(pitches))[:, None] + np.arange(MEMORY)[::-1]
+    return padded[backwards]
 
 
 class _Moment:
