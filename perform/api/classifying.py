@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perform.api.arguments import one_or_several
 from perform.api.melodies import melodies_of
 from perform.api.piece import Piece, load
 from perform.api.reading import Music, read
@@ -19,10 +20,12 @@ from perform.files.midi_reader import read_midi
 from perform.files.paths import user_path
 from perform.files.shipped import shipped
 from perform.jobs import map_jobs
+from perform.models.chances import log_softmax
 from perform.models.evaluation.judges import Judge
 from perform.models.melody import Melody
 from perform.models.parsing.parser import Parser
 from perform.models.style.style import Style
+from perform.models.transcription.hearing import Hearing
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.progress import Progress
 
@@ -58,15 +61,15 @@ def classify(
     against: Sequence[str | Path],
     *,
     part: str | None = None,
+    hearing: Hearing | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Classification:
     """Score each melody's pitches and rhythm under ``.style`` files and grammars alike."""
-    given = [against] if isinstance(against, str | Path) else against
-    if not (names := list(dict.fromkeys(map(str, given)))):
+    if not (names := list(dict.fromkeys(map(str, one_or_several(against))))):
         raise PerformError("name the styles or grammars to classify against")
     models = [read_style(name) if name.lower().endswith(".style") else load(name) for name in names]
-    melodies, warnings = melodies_of(read(music, part=part, progress=progress))
+    melodies, warnings = melodies_of(read(music, part=part, progress=progress, hearing=hearing))
     batches = [melodies[start : start + _BATCH] for start in range(0, len(melodies), _BATCH)]
     columns = []
     for name, model in zip(names, models, strict=True):
@@ -121,8 +124,8 @@ def _parser(name: str, piece: Piece, warnings: list[str]) -> Callable[[], Parser
 
 
 def _verdict(melody: Melody, names: list[str], scores: Sequence[tuple[float, bool]]) -> Verdict:
-    logs = -np.array([bits for bits, _ in scores])
-    shares = np.exp2(logs - np.logaddexp2.reduce(logs)).tolist()
+    logs = -np.log(2) * np.array([bits for bits, _ in scores])
+    shares = np.exp(log_softmax(logs)).tolist()
     fits = [
         Fit(name, bits / len(melody), share, derived)
         for name, (bits, derived), share in zip(names, scores, shares, strict=True)

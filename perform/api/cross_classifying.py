@@ -1,26 +1,26 @@
 """Compares classifiers on classes of melodies, by cross-validation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from perform.api.evaluating import check_folds, check_model, over_folds
+from perform.api.arguments import writable_plot
 from perform.api.melodies import melodies_of
 from perform.api.reading import Music, read
 from perform.errors import PerformError
-from perform.files.atomic import try_writing
 from perform.files.music_reader import Reading
 from perform.files.music_sources import files_of
-from perform.files.paths import output_path
 from perform.models.evaluation.classifiers import CLASSIFIERS, held_out_verdicts
-from perform.models.evaluation.folds import families
+from perform.models.evaluation.folds import check_folds, dealt, over_folds
 from perform.models.evaluation.significance import mcnemar_test
 from perform.models.melody import Melody
 from perform.models.sequence import Ints
+from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
+from perform.wording import check_choice
 
 MOST_CLASSES = 50
 
@@ -52,6 +52,7 @@ def cross_classify(
     folds: int = 10,
     group_duplicates: bool = False,
     part: str | None = None,
+    hearing: Hearing | None = None,
     plot: str | Path | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
@@ -67,14 +68,13 @@ def cross_classify(
     if first is not None and first < 2:
         raise PerformError(f"it takes at least 2 melodies of each class, not {first}")
     for model in models or [""]:
-        check_model(model, CLASSIFIERS)
+        check_choice("model", model, CLASSIFIERS)
     check_folds(folds)
-    if picture := None if plot is None else output_path(plot, ".png", ".svg"):
-        try_writing(picture)
+    picture = writable_plot(plot)
 
     members, folds_of, warnings, inputs = [], [], [], []
     for name, music in sources.items():
-        reading = _read_enough(music, first, part, progress)
+        reading = _read_enough(partial(read, part=part, hearing=hearing), music, first, progress)
         melodies, passed_over = melodies_of(reading, first)
         members.append(melodies)
         folds_of.append(_folds(name, melodies, folds, group_duplicates))
@@ -103,12 +103,12 @@ def cross_classify(
 
 
 def _read_enough(
-    music: Music, works: int | None, part: str | None, progress: Progress | None
+    reader: Callable[..., Reading], music: Music, works: int | None, progress: Progress | None
 ) -> Reading:
     """A large collection is slow to parse, so stop at the file that has the last work wanted."""
     files = files_of(music) if works and isinstance(music, str | Path) else []
     if not works or len(files) < 2:
-        return read(music, part=part, progress=progress)
+        return reader(music, progress=progress)
     reading = Reading([], [], files)
     for path in files:
         if len(reading.works) >= works:
@@ -116,7 +116,7 @@ def _read_enough(
         if progress:
             progress(len(reading.works), works, f"reading {path.name}")
         try:
-            more = read(path, part=part)
+            more = reader(path)
         except PerformError as error:
             more = Reading([], [str(error)], [])
         reading.works.extend(more.works)
@@ -127,10 +127,10 @@ def _read_enough(
 
 
 def _folds(name: str, melodies: Sequence[Melody], folds: int, group_duplicates: bool) -> Ints:
-    unit = families(melodies) if group_duplicates else np.arange(len(melodies))
-    if not unit.any():
-        raise PerformError(f"{name}: a class needs at least two different melodies")
-    return unit % min(folds, len(melodies))
+    try:
+        return dealt(melodies, folds, group_duplicates)
+    except PerformError as error:
+        raise PerformError(f"{name}: {error}") from None
 
 
 def _score(model: str, verdicts: Ints, first: Ints, truth: Ints) -> ClassifierScore:

@@ -1,22 +1,22 @@
 """Measures models of melody on held-out music."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from perform.api.melodies import melodies_of
-from perform.api.ngrams import check_ngram
 from perform.api.reading import Music, read
-from perform.errors import PerformError, did_you_mean
-from perform.jobs import map_jobs
+from perform.errors import PerformError
 from perform.models.evaluation.catalogue import MODELS
-from perform.models.evaluation.folds import families
+from perform.models.evaluation.folds import check_folds, dealt, families, over_folds
 from perform.models.evaluation.held_out import held_out_bits
 from perform.models.evaluation.significance import bootstrap_interval, sign_flip_test
-from perform.models.sequence import Ints
+from perform.models.style.ngram import check_ngram
+from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
+from perform.wording import check_choice, check_range
 
 LONGEST_CONTEXT = 16
 
@@ -67,6 +67,7 @@ def evaluate(
     prior: float | None = None,
     smoothing: str | None = None,
     part: str | None = None,
+    hearing: Hearing | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
@@ -77,16 +78,12 @@ def evaluate(
     names = [_checked_name(name, past_only) for name in ((model, against) if against else (model,))]
     settings = _settings(names, context=context, order=order, prior=prior, smoothing=smoothing)
     check_folds(folds)
-    reading = read(music, part=part, progress=progress)
+    reading = read(music, part=part, progress=progress, hearing=hearing)
     melodies, warnings = melodies_of(reading)
-    family = families(melodies)
-    unit = family if group_duplicates else np.arange(len(melodies))
-    fold_of, notes = unit % min(folds, len(melodies)), np.array([len(each) for each in melodies])
-    if not unit.any():
-        found = "all are near-duplicates" if len(melodies) > 1 else "there is one"
-        raise PerformError(f"it takes two melodies to learn one and hold one out, and {found}")
-    if unit.max() < folds - 1:
-        warnings.append(f"there are only enough melodies for {unit.max() + 1} folds")
+    fold_of, family = dealt(melodies, folds, group_duplicates), families(melodies)
+    notes, used = np.array([len(each) for each in melodies]), int(fold_of.max()) + 1
+    if used < folds:
+        warnings.append(f"there are only enough melodies for {used} folds")
 
     bits, *rival = (
         over_folds(
@@ -116,7 +113,7 @@ def evaluate(
         float(bits.sum() / notes.sum()),
         int(notes.sum()),
         len(melodies),
-        int(fold_of.max()) + 1,
+        used,
         int((np.bincount(family)[family] > 1).sum()),
         group_duplicates,
         comparison,
@@ -128,27 +125,8 @@ def evaluate(
     )
 
 
-def over_folds(
-    work: Callable[[int], np.ndarray[Any, Any]], fold_of: Ints, **how: Any
-) -> np.ndarray[Any, Any]:
-    """Do the work of each fold as a job, and put the results back in the melodies' order."""
-    by_fold = np.concatenate(list(map_jobs(work, np.unique(fold_of).tolist(), **how)))
-    return by_fold[fold_of.argsort(kind="stable").argsort()]
-
-
-def check_folds(folds: int) -> None:
-    if folds < 2:
-        raise PerformError(f"it takes at least 2 folds to hold one out, not {folds}")
-
-
-def check_model(name: str, known: Collection[str]) -> None:
-    if name not in known:
-        hint = did_you_mean(name, known) or f": the models are {', '.join(known)}"
-        raise PerformError(f"there is no model {name!r}{hint}")
-
-
 def _checked_name(name: str, past_only: bool) -> str:
-    check_model(name, MODELS)
+    check_choice("model", name, MODELS)
     if past_only and name == "experts":
         return "experts-past"
     if past_only and MODELS[name].sees_rhythm:
@@ -162,8 +140,7 @@ def _settings(names: Sequence[str], **given: Any) -> dict[str, Any]:
         takers = [name for name, model in MODELS.items() if setting in model.settings]
         if not set(names) & set(takers):
             raise PerformError(f"{setting} is a setting of {takers[0]}, not {' or '.join(names)}")
-    if not 1 <= (context := settings.get("context", 1)) <= LONGEST_CONTEXT:
-        raise PerformError(f"a context has from 1 to {LONGEST_CONTEXT} notes, not {context}")
+    check_range("a context", settings.get("context", 1), 1, LONGEST_CONTEXT, "notes")
     check_ngram(**{name: settings[name] for name in MODELS["ngram"].settings if name in settings})
     if settings.get("prior") == 0:
         raise PerformError("give a prior above 0, or a note that was never seen has no chance")

@@ -2,9 +2,9 @@
 
 from fractions import Fraction
 from pathlib import Path
-from secrets import randbelow
 from typing import NamedTuple
 
+from perform.api.arguments import given_or_new
 from perform.api.reading import Music, read
 from perform.api.writing import Destination, checked_format, write
 from perform.errors import PerformError
@@ -25,6 +25,7 @@ from perform.music.pitch import note_name
 from perform.music.score import Heading, Meter, Note, Passage, Section, Voice, events_of
 from perform.music.work import Work
 from perform.progress import Progress
+from perform.wording import check_size
 
 CHORALES = "corpus:bach/bwv253..438"
 MOST_NOTES = 20_000
@@ -56,17 +57,17 @@ def harmonize(
     *,
     seed: int | None = None,
     part: str | None = None,
-    key: Key | str | None = None,
+    hearing: Hearing | None = None,
     work: int | None = None,
     progress: Progress | None = None,
 ) -> FourParts:
     """Add alto, tenor and bass under a melody, which becomes the soprano as it is.
 
-    `work` says which work of several is meant, from 1. `key` replaces the one read or estimated.
+    `work` says which work of several is meant, from 1. `hearing` may give its key.
     """
     if isinstance(out, str | Path):
         checked_format(Path(out))
-    reading = read(music, part=part, progress=progress, hearing=Hearing(key=key))
+    reading = read(music, part=part, progress=progress, hearing=hearing)
     works, warnings = reading.works, reading.warnings
     if work is None and len(works) > 1:
         warnings.append(f"only the first of {len(works)} works is harmonized: --work picks another")
@@ -82,7 +83,7 @@ def harmonize(
     if isinstance(out, str | Path):
         try_writing(user_path(out), reading.files)  # training may come next
 
-    seed = randbelow(1_000_000) if seed is None else seed
+    seed = given_or_new(seed)
     parts = in_four_parts(default_harmonizer(progress), seed, melody, progress)
     heading = _heading(melody)
     if out is not None:
@@ -109,10 +110,7 @@ def _melody(work: Work) -> Work:
     )
     if not melody.notes:
         raise PerformError(f"{work.title} has no melody to harmonize: it has no pitched notes")
-    if len(melody.notes) > MOST_NOTES:
-        raise PerformError(
-            f"{work.title} has {len(melody.notes):,} notes: the most to harmonize is {MOST_NOTES:,}"
-        )
+    check_size("a melody to harmonize", len(melody.notes), MOST_NOTES, "notes")
     return melody
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-from secrets import randbelow
 from typing import NamedTuple
 
+from perform.api.arguments import given_or_new
 from perform.api.choosing import tastiest
 from perform.api.reading import Music, read
 from perform.api.writing import Destination, checked_format, write
@@ -94,7 +94,7 @@ def continue_music(
     continuator.learn(*(phrase for _, phrases in heard for phrase in phrases))
     continuator.learn(*last_phrases)  # on its own, so that it sets the key and the pace
     heading = _heading(last, last_phrases[-1].notes[-1].channel == DRUM_CHANNEL)
-    seed = randbelow(1_000_000) if seed is None else seed
+    seed = given_or_new(seed)
     if bars is None:
         played, relaxed = tastiest(partial(continuator.answer, notes=notes), seed, liking, last.key)
         new = in_beats(played, last.tempo)

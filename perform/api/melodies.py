@@ -4,6 +4,7 @@ from perform.errors import PerformError
 from perform.files.music_reader import Reading
 from perform.models.melody import Melody
 from perform.music.general_midi import DRUM_CHANNEL
+from perform.wording import check_size
 
 MOST_NOTES = 1_000_000
 
@@ -18,6 +19,5 @@ def melodies_of(reading: Reading, first: int | None = None) -> tuple[list[Melody
             silent.append(f"{work.title} has no melody: it has only drums, or no notes")
     if not melodies:
         raise PerformError(silent[0])
-    if (notes := sum(map(len, melodies))) > MOST_NOTES:
-        raise PerformError(f"the melodies have {notes:,} notes, and the most is {MOST_NOTES:,}")
+    check_size("the melodies", sum(map(len, melodies)), MOST_NOTES, "notes in all")
     return melodies, [*reading.warnings, *silent]

@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, cast, get_args
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
+from perform.api.arguments import writable_plot
 from perform.api.reading import Music, read
-from perform.errors import PerformError, did_you_mean
-from perform.files.atomic import try_writing
-from perform.files.paths import output_path
+from perform.errors import PerformError
 from perform.models.evaluation.counted_notes import counted_notes
 from perform.models.lines import melody_of
-from perform.models.style.ngram import Ngrams, Smoothing
+from perform.models.style.ngram import Ngrams, Smoothing, check_ngram
+from perform.models.transcription.hearing import Hearing
 from perform.music.pitch import note_name, read_note
 from perform.progress import Progress
-
-HIGHEST_ORDER, LARGEST_PRIOR = 16, 1_000_000
 
 Beat: TypeAlias = int | float | str | Fraction
 
@@ -64,6 +62,7 @@ def ngrams(
     start: Beat | None = None,
     stop: Beat | None = None,
     part: str | None = None,
+    hearing: Hearing | None = None,
     melody: bool = False,
     chords: bool = False,
     after: Sequence[int | str] | None = None,
@@ -81,10 +80,9 @@ def ngrams(
         raise PerformError(f"the region ends at beat {stop}, which is not after beat {start}")
     turn = 12 if pitch_classes else 128
     context = [_pitch(each) % turn for each in after or ()]
-    if picture := None if plot is None else output_path(plot, ".png", ".svg"):
-        try_writing(picture)
+    picture = writable_plot(plot)
 
-    reading = read(music, part=part, progress=progress)
+    reading = read(music, part=part, progress=progress, hearing=hearing)
     lines = [
         [note.pitch % turn for note in notes if earliest <= note.beat < latest]
         for work in reading.works
@@ -136,16 +134,6 @@ def ngrams(
     return report
 
 
-def check_ngram(order: int = 1, prior: float = 0, smoothing: str = "none") -> None:
-    if not 1 <= order <= HIGHEST_ORDER:
-        raise PerformError(f"an n-gram's order is from 1 to {HIGHEST_ORDER}, not {order}")
-    if not 0 <= prior <= LARGEST_PRIOR:
-        raise PerformError(f"a prior count is from 0 to {LARGEST_PRIOR:,}, not {prior:g}")
-    if smoothing not in (known := get_args(Smoothing)):
-        hint = did_you_mean(smoothing, known) or f": choose from {', '.join(known)}"
-        raise PerformError(f"there is no smoothing {smoothing!r}{hint}")
-
-
 def _beat(given: Beat | None, otherwise: float) -> Fraction | float:
     if given is None:
         return otherwise
@@ -162,7 +150,7 @@ def _pitch(given: int | str) -> int:
     if spelling := read_note(text):
         pitch = spelling.semitone
     else:
-        pitch = int(text[:4]) if text.isdecimal() else -1
+        pitch = int(text) if text.isdecimal() and len(text) <= 3 else -1
     if not 0 <= pitch < 128:
         raise PerformError(f"a note is a name such as F#4, or a number from 0 to 127, not {text!r}")
     return pitch

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
 
+from perform.api.arguments import one_or_several
 from perform.files.music_reader import Reading, read_music
 from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
@@ -23,4 +24,4 @@ def read(
 
     Audio is heard as one melody, in the way that `hearing` says. A key in it is every work's key.
     """
-    return read_music([music] if isinstance(music, str | Path) else music, part, progress, hearing)
+    return read_music(one_or_several(music), part, progress, hearing)

@@ -4,16 +4,17 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from perform.api.arguments import writable, writable_plot
 from perform.api.melodies import melodies_of
 from perform.api.reading import Music, read
 from perform.errors import PerformError
-from perform.files.atomic import try_writing
-from perform.files.paths import output_path, user_path
+from perform.files.paths import user_path
 from perform.files.style_melodies import read_style_or_phrases, write_style
 from perform.models.lines import phrases_of
 from perform.models.style.phrases import melodies_of_phrases
-from perform.models.style.style import MOST_NOTES, Style
+from perform.models.style.style import Style, check_room
 from perform.models.style.surprise import MelodySurprise, surprise_of
+from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
 
 MOST_PLOTTED = 8
@@ -38,17 +39,18 @@ class Surprise(NamedTuple):
 
 
 def learn_style(
-    music: Music, out: str | Path, *, part: str | None = None, progress: Progress | None = None
+    music: Music,
+    out: str | Path,
+    *,
+    part: str | None = None,
+    hearing: Hearing | None = None,
+    progress: Progress | None = None,
 ) -> LearnedStyle:
     """Write a ``.style`` with a model of the melodies, and all the phrases for the continuator."""
-    path = output_path(out, ".style")
-    try_writing(path)
-    reading = read(music, part=part, progress=progress)
+    path = writable(out, ".style")
+    reading = read(music, part=part, progress=progress, hearing=hearing)
     melodies, warnings = melodies_of(reading)
-    if (notes := sum(map(len, melodies))) > MOST_NOTES:
-        raise PerformError(
-            f"a style holds at most {MOST_NOTES:,} notes of melody, and this music has {notes:,}"
-        )
+    check_room(sizes := [len(melody) for melody in melodies])
     style = Style.of(melodies, progress)
     phrases = []
     for done, work in enumerate(reading.works):
@@ -56,7 +58,7 @@ def learn_style(
             progress(done, len(reading.works), "finding phrases")
         phrases += phrases_of(work)
     write_style(path, style, phrases, reading.files)
-    return LearnedStyle(len(melodies), notes, len(phrases), warnings)
+    return LearnedStyle(len(melodies), sum(sizes), len(phrases), warnings)
 
 
 def read_style(path: str | Path) -> Style:
@@ -64,7 +66,7 @@ def read_style(path: str | Path) -> Style:
     found = read_style_or_phrases(user_path(path))
     if isinstance(found, Style):
         return found
-    if not (melodies := melodies_of_phrases(found, MOST_NOTES)):
+    if not (melodies := melodies_of_phrases(found)):
         raise PerformError(f"{path}: this style has no pitched notes, so it knows no melody")
     return Style.of(melodies)
 
@@ -74,15 +76,14 @@ def surprise(
     style: str | Path,
     *,
     part: str | None = None,
+    hearing: Hearing | None = None,
     plot: str | Path | None = None,
     progress: Progress | None = None,
 ) -> Surprise:
     """The information in each note of each melody, for a listener who knows the style."""
-    picture = None if plot is None else output_path(plot, ".png", ".svg")
-    if picture:
-        try_writing(picture)
+    picture = writable_plot(plot)
     model = read_style(style)
-    reading = read(music, part=part, progress=progress)
+    reading = read(music, part=part, progress=progress, hearing=hearing)
     melodies, warnings = melodies_of(reading)
     reports = []
     for done, melody in enumerate(melodies):

@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from secrets import randbelow
 
+from perform.api.arguments import given_or_new, one_or_several, writable, writable_plot
 from perform.api.reading import Music, read
 from perform.errors import PerformError
-from perform.files.atomic import try_writing
 from perform.files.music_reader import Reading
-from perform.files.paths import output_path
 from perform.files.taste import write_taste
 from perform.files.taste_folders import good_and_bad
-from perform.models.taste.candidates import REACH, Examples, Tune, check_reach
+from perform.models.taste.candidates import FARTHEST_REACH, REACH, Examples, Tune
 from perform.models.taste.constraints import FEWEST_NOTES
 from perform.models.taste.gradual import Gradual
 from perform.models.taste.lesson import Lesson, learn
 from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
+from perform.wording import check_choice, check_range
 
 _TOO_MANY_OUTSIDE = 0.25
 
@@ -46,15 +45,11 @@ def learn_taste(
     should beat its neighbours, which have one note moved by up to `reach` semitones.
     """
     learners = {"gla": Gradual(steps, plasticity, noise, start), "rcd": None}
-    if algorithm.lower() not in learners:
-        raise PerformError(f"the algorithm is gla or rcd, not {algorithm!r}")
-    check_reach(reach)
-    taste_path = None if out is None else output_path(out, ".taste")
-    plot_path = None if plot is None else output_path(plot, ".png", ".svg")
-    for path in filter(None, (taste_path, plot_path)):
-        try_writing(path)
+    check_choice("algorithm", algorithm.lower(), learners)
+    check_range("a neighbour's reach", reach, 1, FARTHEST_REACH, "semitones")
+    taste_path, picture = None if out is None else writable(out, ".taste"), writable_plot(plot)
 
-    liked, disliked = good_and_bad(_several(music), _several(bad))
+    liked, disliked = good_and_bad(one_or_several(music), one_or_several(bad))
     readings = {
         kind: read(sources, part=part, progress=progress, hearing=hearing)
         for kind, sources in (("good", liked), ("bad", disliked))
@@ -68,23 +63,18 @@ def learn_taste(
     examples = Examples(tunes["good"], tunes.get("bad", ()), reach, per_note)
     if not (hearing and hearing.key):
         warnings += _doubts_about_keys(examples.good)
-    seed = randbelow(1_000_000) if seed is None else seed
-    lesson = learn(examples, learners[algorithm.lower()], seed, progress)
+    lesson = learn(examples, learners[algorithm.lower()], given_or_new(seed), progress)
     if len(lesson.taste.tiers) == 1:
         warnings.append("these examples speak for no constraint, so the taste prefers nothing")
 
     inputs = [path for reading in readings.values() for path in reading.files]
     if taste_path:
         write_taste(taste_path, lesson.taste, inputs)
-    if plot_path:
-        from perform.files.pictures.taste import draw_lesson
+    if picture:
+        from perform.files.pictures.taste import draw_lesson  # slow to import
 
-        draw_lesson(plot_path, lesson, inputs)
+        draw_lesson(picture, lesson, inputs)
     return lesson._replace(warnings=warnings)
-
-
-def _several(music: Music) -> list[str | Path]:
-    return [music] if isinstance(music, str | Path) else list(music)
 
 
 def _doubts_about_keys(tunes: Sequence[Tune]) -> list[str]:

@@ -7,11 +7,13 @@ import sys
 import typer
 
 from perform.cli import (
+    classifying,
     composing,
     evaluating,
     harmonizing,
     inducing,
     listening,
+    ngrams,
     parsing,
     performing,
     reading,
@@ -26,7 +28,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (performing, composing, reading, listening, harmonizing, styles, evaluating, parsing):
+for module in (
+    performing,
+    composing,
+    reading,
+    listening,
+    harmonizing,
+    styles,
+    ngrams,
+    evaluating,
+    classifying,
+    parsing,
+):
     app.add_typer(module.commands)
 
 learn = typer.Typer(help="Learn a style, a grammar, its weights or a taste.", no_args_is_help=True)

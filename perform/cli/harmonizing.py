@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 import perform
-from perform.cli import options
+from perform.cli import options, reading
 from perform.cli.progress import progress_bar
-from perform.cli.reading import Key
 
 commands = typer.Typer()
 
@@ -24,7 +23,10 @@ def harmonize(
     out: options.Out,
     seed: options.Seed = None,
     part: options.Part = None,
-    key: Key = None,
+    preset: reading.Preset = reading.PRESET,
+    key: reading.Key = None,
+    snap: reading.Snap = False,
+    min_note: reading.MinNote = reading.MIN_NOTE,
     work: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Which work, if MUSIC has several.")
     ] = None,
@@ -36,7 +38,7 @@ def harmonize(
             sys.stdout.buffer if out == "-" else out,
             seed=seed,
             part=part,
-            key=key,
+            hearing=reading.hearing_of(preset, key, snap, min_note),
             work=work,
             progress=progress,
         )

@@ -12,21 +12,38 @@ from perform.models.transcription.hearing import LONGEST_SHORTEST_NOTE, PRESETS,
 
 commands = typer.Typer()
 
+_PANEL = "Audio and key"
 Preset = Annotated[
-    str, typer.Option(metavar="NAME", help=f"What plays in the audio: {', '.join(PRESETS)}.")
+    str,
+    typer.Option(
+        metavar="NAME",
+        help=f"What plays in the audio: {', '.join(PRESETS)}.",
+        rich_help_panel=_PANEL,
+    ),
 ]
 Key = Annotated[
     str | None,
-    typer.Option("--key", metavar="KEY", help='The key, such as "C major"; else it is estimated.'),
+    typer.Option(
+        "--key",
+        metavar="KEY",
+        help='The key, such as "C major"; else it is estimated.',
+        rich_help_panel=_PANEL,
+    ),
 ]
-Snap = Annotated[bool, typer.Option("--snap", help="Move the notes of audio into the key's scale.")]
+Snap = Annotated[
+    bool,
+    typer.Option(
+        "--snap", help="Move the notes of audio into the key's scale.", rich_help_panel=_PANEL
+    ),
+]
 MinNote = Annotated[
     int,
     typer.Option(
         min=0,
-        max=round(1000 * LONGEST_SHORTEST_NOTE),
+        max=1000 * LONGEST_SHORTEST_NOTE,
         metavar="MS",
         help="The shortest note to hear in audio.",
+        rich_help_panel=_PANEL,
     ),
 ]
 PRESET, MIN_NOTE = Hearing.preset, round(1000 * Hearing.shortest_note)

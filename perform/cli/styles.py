@@ -1,14 +1,19 @@
 """The commands that learn a style, and measure music by it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import perform
-from perform.cli import options
+from perform.cli import options, reading
 from perform.cli.progress import progress_bar
+from perform.cli.tables import table
 from perform.music.pitch import note_name
+from perform.wording import counted
+
+if TYPE_CHECKING:
+    from perform.models.style.surprise import MelodySurprise
 
 commands = typer.Typer()
 learning = typer.Typer()
@@ -27,17 +32,27 @@ def learn_style(
     music: options.Music,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The .style to write.")],
     part: options.Part = None,
+    preset: reading.Preset = reading.PRESET,
+    key: reading.Key = None,
+    snap: reading.Snap = False,
+    min_note: reading.MinNote = reading.MIN_NOTE,
     as_json: options.Json = False,
 ) -> None:
     """Learn a style: for improvise(…) in grammars, surprise, classify, jam and continue."""
     with progress_bar() as progress:
-        learned = perform.learn_style(music, out, part=part, progress=progress)
+        learned = perform.learn_style(
+            music,
+            out,
+            part=part,
+            hearing=reading.hearing_of(preset, key, snap, min_note),
+            progress=progress,
+        )
     options.warn(learned.warnings)
     if as_json:
         options.print_json(learned)
     else:
-        melodies = "1 melody" if learned.melodies == 1 else f"{learned.melodies:,} melodies"
-        print(f"{out}: {melodies}, {learned.notes:,} note{'s' * (learned.notes != 1)}")
+        melodies = counted(learned.melodies, "melody", "melodies")
+        print(f"{out}: {melodies}, {counted(learned.notes, 'note')}")
 
 
 @commands.command(
@@ -50,23 +65,41 @@ def surprise(
     music: options.Music,
     style: Annotated[Path, typer.Option(metavar="FILE", help="The .style that is expected.")],
     part: options.Part = None,
+    preset: reading.Preset = reading.PRESET,
+    key: reading.Key = None,
+    snap: reading.Snap = False,
+    min_note: reading.MinNote = reading.MIN_NOTE,
     plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
     """Show how unexpected each note of a melody is in a style, in bits."""
     with progress_bar() as progress:
-        report = perform.surprise(music, style, part=part, plot=plot, progress=progress)
+        report = perform.surprise(
+            music,
+            style,
+            part=part,
+            hearing=reading.hearing_of(preset, key, snap, min_note),
+            plot=plot,
+            progress=progress,
+        )
     options.warn(report.warnings)
     if as_json:
         options.print_json(report)
         return
     for melody in report.melodies:
-        print(f"{melody.title}: {melody.bits_per_note:.3f} bits a note")
-        print(f"{'beat':>8}  note  expected  entropy  rhythm    bits")
-        for beat, _, pitch, bits, entropy, expected, rhythm_bits in melody.notes:
-            names = f"{note_name(pitch):<4}  {note_name(expected):<8}"
-            bar = "#" * min(round(2 * bits), _LONGEST_BAR)
-            figures = f"{entropy:7.2f}  {rhythm_bits:6.2f}  {bits:6.2f}"
-            print(f"{beat!s:>8}  {names}  {figures}  {bar}".rstrip())
-        print()
+        print(f"{melody.title}: {melody.bits_per_note:.3f} bits a note\n{_note_by_note(melody)}\n")
     print(f"{report.bits_per_note:.3f} bits a note, over {report.notes:,} in all")
+
+
+def _note_by_note(melody: "MelodySurprise") -> str:
+    rows = (
+        (
+            note.beat,
+            note_name(note.pitch),
+            note_name(note.expected),
+            *(f"{each:.2f}" for each in (note.entropy, note.rhythm_bits, note.bits)),
+            "#" * min(round(2 * note.bits), _LONGEST_BAR),
+        )
+        for note in melody.notes
+    )
+    return table(("beat", "note", "expected", "entropy", "rhythm", "bits", ""), rows, (1, 2, 6))

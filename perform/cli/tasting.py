@@ -11,6 +11,7 @@ import typer
 import perform
 from perform.cli import options, reading
 from perform.cli.progress import progress_bar
+from perform.cli.tables import table
 from perform.models.taste.constraints import CONSTRAINTS, NAMES
 
 if TYPE_CHECKING:
@@ -61,8 +62,8 @@ def learn_taste(
     start: Annotated[float, _gla("X", "Where every value starts.")] = 100.0,
     seed: Annotated[int | None, _gla("N", "The same seed gives the same ranking.")] = None,
     part: options.Part = None,
-    key: reading.Key = None,
     preset: reading.Preset = reading.PRESET,
+    key: reading.Key = None,
     snap: reading.Snap = False,
     min_note: reading.MinNote = reading.MIN_NOTE,
     plot: options.Plot = None,
@@ -97,8 +98,8 @@ def learn_taste(
         options.print_json(_report(lesson))
     elif as_csv:
         options.tell("\n".join(lesson.summary()))
-        table = csv.writer(sys.stdout, lineterminator="\n")
-        table.writerows([lesson.ranking[0]._fields, *lesson.ranking])
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerows([lesson.ranking[0]._fields, *lesson.ranking])
     else:
         _print_table(lesson)
 
@@ -132,18 +133,27 @@ def _report(lesson: "Lesson") -> dict[str, object]:
         ],
         "curve": [{"step": step, "errors": errors} for step, errors, _ in lesson.curve],
         "summary": lesson.summary(),
+        "warnings": lesson.warnings,
     }
 
 
 def _print_table(lesson: "Lesson") -> None:
     forbids = {constraint.name: constraint.forbids for constraint in CONSTRAINTS}
-    row = "{:>4}  {:<13}{:>9}{:>6}{:>12}{:>11}  {}".format
     height = "value" if lesson.gradual else "stratum"
-    print(row("rank", "constraint", height, "tier", "for winner", "for loser", "violated by"))
-    for rank, name, value, stratum, tier, for_winner, for_loser in lesson.ranking:
-        votes = f"{for_winner:,}", f"{for_loser:,}"
-        print(row(rank, name, stratum or f"{value:.2f}", tier or "-", *votes, forbids[name]))
-    print("", *lesson.summary(), sep="\n")
+    heading = "rank", "constraint", height, "tier", "for winner", "for loser", "violated by"
+    rows = (
+        (
+            rank,
+            name,
+            stratum or f"{value:.2f}",
+            tier or "-",
+            f"{wins:,}",
+            f"{losses:,}",
+            forbids[name],
+        )
+        for rank, name, value, stratum, tier, wins, losses in lesson.ranking
+    )
+    print(table(heading, rows, words=(1, 6)), "", *lesson.summary(), sep="\n")
     if lesson.gradual or lesson.consistent:
         return
     print(f"From stratum {lesson.certain_strata + 1} down it is a best guess. Unresolved:")

@@ -1,28 +1,72 @@
 """Model files that are JSON, with a kind and a format version."""
 
 import json
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from perform.errors import PerformError
+from perform.files.atomic import replacing
+
+_BRACKETS_A_MEGABYTE = 40_000  # a list takes many times more room in memory than in a file
 
 
-def read_document(path: Path, noun: str, version: int, megabytes: int) -> dict[str, Any]:
-    """The fields of a file whose kind is ``perform-NOUN``. Whoever uses a field checks it."""
-    try:
-        if path.stat().st_size > megabytes * 10**6 or not path.is_file():
-            raise PerformError(f"{path}: a {noun} is a file of at most {megabytes} MB")
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise PerformError(f"{path}: cannot read it: {error.strerror}") from None
-    except (ValueError, RecursionError):
-        raise PerformError(f"{path}: this is not a {noun} file, or it is damaged") from None
-    match document:
-        case {"kind": kind, "version": found} if kind == f"perform-{noun}":
-            if found != version:
-                raise PerformError(
-                    f"{path}: its format is version {found!r:.20}, and this Perform reads "
-                    f"version {version}: update Perform"
-                )
-            return dict(document)
-    raise PerformError(f"{path}: this is not a {noun} file")
+class Format(NamedTuple):
+    """Files whose kind is ``perform-NOUN``."""
+
+    noun: str
+    version: int
+    megabytes: int
+    indent: int | None = None
+
+    def write(self, path: Path, fields: Mapping[str, object], inputs: Iterable[Path]) -> None:
+        document = {"kind": f"perform-{self.noun}", "version": self.version, **fields}
+        separators = None if self.indent else (",", ":")
+        text = json.dumps(document, indent=self.indent, separators=separators, allow_nan=False)
+        if self._is_too_much(data := f"{text}\n".encode()):
+            raise PerformError(f"cannot write {path}: {self._limit()}")
+        with replacing(path, inputs) as file:
+            file.write(data)
+
+    def read(self, path: Path) -> dict[str, Any]:
+        """Whoever uses a field checks it."""
+        match document := self._parsed(path):
+            case {"kind": kind, "version": found} if kind == f"perform-{self.noun}":
+                if found != self.version:
+                    raise PerformError(
+                        f"{path}: its format is version {found!r:.20}, and this Perform reads "
+                        f"version {self.version}: update Perform"
+                    )
+                return dict(document)
+        raise PerformError(f"{path}: this is not a {self.noun} file")
+
+    def _parsed(self, path: Path) -> Any:
+        try:
+            if path.stat().st_size <= self.megabytes * 10**6 and path.is_file():
+                data = path.read_bytes()
+                if not self._is_too_much(data):
+                    return json.loads(data)
+        except OSError as error:
+            raise PerformError(f"{path}: cannot read it: {error.strerror}") from None
+        except (ValueError, RecursionError):
+            raise PerformError(
+                f"{path}: this is not a {self.noun} file, or it is damaged"
+            ) from None
+        raise PerformError(f"{path}: {self._limit()}")
+
+    def _is_too_much(self, data: bytes) -> bool:
+        brackets = data.count(b"[") + 3 * data.count(b"{")
+        return max(len(data) / 10**6, brackets / _BRACKETS_A_MEGABYTE) > self.megabytes
+
+    def _limit(self) -> str:
+        lists = self.megabytes * _BRACKETS_A_MEGABYTE
+        return f"a {self.noun} is a file of at most {self.megabytes} MB and {lists:,} lists"
+
+
+def checked_number(
+    value: Any, name: str, least: float, most: float, types: tuple[type, ...] = (int, float)
+) -> Any:
+    """A field as it was read. Its `ValueError` is for the reader to say where in the file."""
+    if type(value) not in types or not least <= value <= most:
+        raise ValueError(f"{name} is from {least:g} to {most:g}, not {value!r:.40}")
+    return value

@@ -1,9 +1,7 @@
 """Keeps the four-part model's weights in the user's cache folder."""
 
-import zlib
 from contextlib import suppress
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -15,6 +13,7 @@ from perform.models.harmony.experts import WEIGHTS, Experts
 _KIND = "perform harmony"
 _VERSION = 4  # raise it whenever the weights would mean something else, or be trained otherwise
 _HEAVIEST = 1000
+_MOST_BYTES = 4 * WEIGHTS + 10_000
 
 
 def entry() -> Path:
@@ -23,12 +22,17 @@ def entry() -> Path:
 
 def fetch() -> Experts | None:
     """What was kept, unless it is missing or damaged."""
-    damage = OSError, ValueError, TypeError, LookupError, EOFError, BadZipFile, zlib.error
-    with (
-        suppress(*damage, RuntimeError, MemoryError),
-        entry().open("rb") as file,
-        np.load(file, allow_pickle=False) as kept,
-    ):
+    # zipfile and numpy meet damage with a dozen kinds of error, and the remedy is the same for all.
+    with suppress(Exception):
+        if entry().is_file() and entry().stat().st_size <= _MOST_BYTES:
+            return _read()
+    return None
+
+
+def _read() -> Experts | None:
+    with entry().open("rb") as file, np.load(file, allow_pickle=False) as kept:
+        if sum(member.file_size for member in kept.zip.infolist()) > _MOST_BYTES:
+            return None
         weights = kept["weights"]
         if (
             (kept["kind"].item(), kept["version"].item()) == (_KIND, _VERSION)

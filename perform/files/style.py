@@ -1,43 +1,34 @@
 """``.style`` files: JSON with a kind, a format version, and a section for each model."""
 
-import json
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from perform.errors import PerformError
-from perform.files.atomic import replacing
-from perform.files.document import read_document
+from perform.files.document import Format, checked_number
 from perform.music.playing import Phrase, PlayedNote
 from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO
 
-KIND, VERSION = "perform-style", 1
+_FORMAT = Format("style", version=1, megabytes=128)
 _CONTINUATOR = "continuator"
-_MEGABYTES = 128
 _LONGEST_SECONDS = 10**9
 _FIELDS = (
-    ("start", (int, float), 0, _LONGEST_SECONDS),
-    ("length", (int, float), 0, _LONGEST_SECONDS),
-    ("pitch", (int,), 0, 127),
-    ("velocity", (int,), 1, 127),
-    ("channel", (int,), 1, 16),
+    ("a start", 0, _LONGEST_SECONDS, (int, float)),
+    ("a length", 0, _LONGEST_SECONDS, (int, float)),
+    ("a pitch", 0, 127, (int,)),
+    ("a velocity", 1, 127, (int,)),
+    ("a channel", 1, 16, (int,)),
 )
-_TEMPO = ("tempo", (int, float), SLOWEST_TEMPO, FASTEST_TEMPO)
 
 
 def write_models(path: Path, models: Mapping[str, object], inputs: Iterable[Path] = ()) -> None:
-    style = {"kind": KIND, "version": VERSION, "models": models}
-    text = json.dumps(style, separators=(",", ":"), allow_nan=False).encode()
-    if len(text) > _MEGABYTES * 10**6:
-        raise PerformError(f"cannot write {path}: a style holds at most {_MEGABYTES} MB")
-    with replacing(path, inputs) as file:
-        file.write(text)
+    _FORMAT.write(path, {"models": models}, inputs)
 
 
 def read_models(path: Path) -> dict[str, Any]:
     """The sections of a style file by name. Whoever uses a section checks it."""
-    if isinstance(models := read_document(path, "style", VERSION, _MEGABYTES).get("models"), dict):
+    if isinstance(models := _FORMAT.read(path).get("models"), dict):
         return models
     raise PerformError(f"{path}: this is not a style file")
 
@@ -83,7 +74,7 @@ def _phrase(entry: object) -> Phrase:
     match entry:
         case {"tempo": tempo, "notes": list(rows)}:
             if tempo is not None:
-                _check(tempo, *_TEMPO)
+                checked_number(tempo, "a tempo", SLOWEST_TEMPO, FASTEST_TEMPO)
             return Phrase(tuple(sorted(map(_note, rows), key=attrgetter("start"))), tempo)
     raise ValueError("it needs a tempo and notes")
 
@@ -92,10 +83,5 @@ def _note(row: object) -> PlayedNote:
     if not isinstance(row, list) or len(row) != len(_FIELDS):
         raise ValueError(f"a note is [{', '.join(PlayedNote._fields)}], not {row!r:.40}")
     for value, field in zip(row, _FIELDS, strict=True):
-        _check(value, *field)
+        checked_number(value, *field)
     return PlayedNote(*row)
-
-
-def _check(value: Any, name: str, types: tuple[type, ...], least: int, most: int) -> None:
-    if type(value) not in types or not least <= value <= most:
-        raise ValueError(f"a {name} is from {least} to {most}, not {value!r:.40}")

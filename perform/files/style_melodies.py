@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from perform.errors import PerformError
 from perform.files.style import phrases_in, phrases_section, read_models, write_models
-from perform.models.style.descent import Singles
+from perform.models.descent import Singles
 from perform.models.style.echoes import UNLEARNED
 from perform.models.style.line import Line
 from perform.models.style.product import Weights, unlearned
-from perform.models.style.style import MOST_NOTES, Style
+from perform.models.style.style import Style, check_room
 from perform.models.style.training import Skill
 from perform.music.playing import Phrase
 from perform.music.score import Meter
@@ -56,7 +56,7 @@ def read_style_or_phrases(path: Path) -> Style | list[Phrase]:
         return phrases_in(models, path)
     try:
         return _style(models[_SECTION])
-    except ValueError as error:
+    except (ValueError, PerformError) as error:
         raise PerformError(f"{path}: its melody model cannot be used: {error}") from None
 
 
@@ -65,13 +65,19 @@ def _style(section: object) -> Style:
         case {"edition": edition} if edition != _EDITION:
             raise ValueError("it is from another version of Perform, so learn the style again")
         case {"edition": _, "weights": dict(weights), "melodies": [_, *_] as melodies}:
+            check_room(list(map(_size, melodies)))
             lines, keys = zip(*map(_melody, melodies), strict=True)
-            if sum(line.size for line in lines) > MOST_NOTES:
-                raise ValueError(f"it has more than {MOST_NOTES:,} notes")
             echoes = _weights(weights, "echoes", UNLEARNED)
             others = (_weights(weights, *each) for each in unlearned()._asdict().items())
             return Style(lines, keys, Skill(echoes, Weights(*others)))
     raise ValueError("it needs an edition, weights and melodies")
+
+
+def _size(entry: object) -> int:
+    match entry:
+        case {"pitches": list(pitches)}:
+            return len(pitches)
+    return 0
 
 
 def _melody(entry: object) -> tuple[Line, int]:

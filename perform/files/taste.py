@@ -1,27 +1,21 @@
 """``.taste`` files: JSON with a kind, a format version, and each constraint's value by name."""
 
-import json
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
 
 from perform.errors import PerformError
-from perform.files.atomic import replacing
-from perform.files.document import read_document
+from perform.files.document import Format, checked_number
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.taste import NOISE, Taste
 
-KIND, VERSION = "perform-taste", 1
-_MEGABYTES = 1
+_FORMAT = Format("taste", version=1, megabytes=1, indent=2)
 _FARTHEST, _NARROWEST, _WIDEST = 1e12, 1e-6, 1e6
 
 
 def write_taste(path: Path, taste: Taste, inputs: Iterable[Path] = ()) -> None:
     """One constraint a line, the highest first, so that it can be read and changed by hand."""
-    document = {"kind": KIND, "version": VERSION, **taste_fields(taste)}
-    with replacing(path, inputs) as file:
-        file.write(f"{json.dumps(document, indent=2, allow_nan=False)}\n".encode())
+    _FORMAT.write(path, taste_fields(taste), inputs)
 
 
 def taste_fields(taste: Taste) -> dict[str, object]:
@@ -38,7 +32,7 @@ def taste_fields(taste: Taste) -> dict[str, object]:
 
 def read_taste(path: Path) -> Taste:
     try:
-        return taste_of(read_document(path, "taste", VERSION, _MEGABYTES))
+        return taste_of(_FORMAT.read(path))
     except ValueError as error:
         raise PerformError(f"{path}: {error}") from None
 
@@ -48,7 +42,7 @@ def taste_of(document: Mapping[str, object]) -> Taste:
     try:
         ranking = _by_name(document.get("ranking"), "ranking", _FARTHEST)
         support = _by_name(document.get("support", {}), "support", 1)
-        margin = _number(document.get("margin", NOISE), "the margin", _NARROWEST, _WIDEST)
+        margin = checked_number(document.get("margin", NOISE), "the margin", _NARROWEST, _WIDEST)
         excused = _listed(document.get("excused", []), "excused")
         lifted = _listed(document.get("lifted", []), "lifted")
     except ValueError as error:
@@ -64,7 +58,7 @@ def taste_of(document: Mapping[str, object]) -> Taste:
     return Taste(
         tuple(ranking.get(name, last) for name in NAMES),
         tuple(support.get(name, 0.0) for name in NAMES),
-        margin,
+        float(margin),
         excused.union(map(NAMES.index, missing)),
         lifted,
     )
@@ -74,7 +68,7 @@ def _by_name(section: object, title: str, farthest: float) -> dict[str, float]:
     if not isinstance(section, dict):
         raise ValueError(f"its {title} should give a number for each constraint's name")
     return {
-        name: _number(value, f"the {title} of {name!r:.40}", -farthest, farthest)
+        name: float(checked_number(value, f"the {title} of {name!r:.40}", -farthest, farthest))
         for name, value in section.items()
     }
 
@@ -83,9 +77,3 @@ def _listed(section: object, title: str) -> frozenset[int]:
     if not isinstance(section, list):
         raise ValueError(f"what is {title} should be a list of names")
     return frozenset(index for index, name in enumerate(NAMES) if name in section)
-
-
-def _number(value: Any, name: str, least: float, most: float) -> float:
-    if type(value) not in (int, float) or not least <= value <= most:
-        raise ValueError(f"{name} is a number from {least:g} to {most:g}, not {value!r:.40}")
-    return float(value)

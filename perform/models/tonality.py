@@ -23,7 +23,8 @@ _TONICS = {
 }
 _SHIFTS = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6])  # the nearest first
 _MOVED = (np.arange(12) + _SHIFTS[:, None]) % 12
-_FROM_TONIC = (np.arange(12) - np.arange(12)[:, None]) % 12
+FROM_TONIC = (np.arange(12) - np.arange(12)[:, None]) % 12
+"""By tonic and pitch class: the semitones up from the one to the other."""
 _WORTH_MOVING = 0.15  # the share of its notes that a passage must gain by being transposed
 _HABIT, _TONIC_PULL = 0.06, 0.01
 _TRUE_TO_SIGNATURE = 0.8  # many programs write C major into every file
@@ -41,6 +42,10 @@ def profile(pitches: ArrayLike, lengths: ArrayLike | None = None) -> Floats:
     return shares
 
 
+def is_minor(key: Key) -> bool:
+    return 3 in key.scale and 4 not in key.scale
+
+
 def members(tones: PitchClasses) -> Flags:
     return np.array([tone in tones for tone in range(12)])
 
@@ -55,7 +60,7 @@ def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
     fits = {}
     for mode, ratings in _RATINGS.items():
         standard = (np.array(ratings) - np.mean(ratings)) / np.std(ratings)
-        for key, fit in zip(_keys(mode), standard[_FROM_TONIC] @ shares, strict=True):
+        for key, fit in zip(_keys(mode), standard[FROM_TONIC] @ shares, strict=True):
             signed = sharps is not None and (key.signature()[0] - sharps) % 12 == 0
             fits[key] = signed and members(key.pitch_classes) @ shares >= _TRUE_TO_SIGNATURE, fit
     return max(fits, key=fits.__getitem__)
@@ -80,7 +85,7 @@ def key_of_playing(notes: Sequence[PlayedNote], sharps: int | None = None) -> Ke
         chord = [tonic, (tonic + third) % 12, (tonic + 7) % 12]
         return float(
             shares[chord].sum()
-            - _AGAINST_FOREIGN * FOREIGN[_FROM_TONIC[chord[third == 3]]] @ shares
+            - _AGAINST_FOREIGN * FOREIGN[FROM_TONIC[chord[third == 3]]] @ shares
             + _ENDS_ON_TONIC * (tune[-1].pitch % 12 == tonic)
             + _OPENS_IN_CHORD * (tune[0].pitch % 12 in chord)
             + _AS_GUESSED * (key is guess)
@@ -91,8 +96,8 @@ def key_of_playing(notes: Sequence[PlayedNote], sharps: int | None = None) -> Ke
 
 def scale_in_use(now: Floats, before: Floats) -> PitchClasses:
     """The seven tones that hold most of profile `now`: those of `before`, if they nearly do."""
-    scales = members(frozenset(MAJOR))[_FROM_TONIC]
-    fits = scales @ now + _TONIC_PULL * np.array(_RATINGS["major"])[_FROM_TONIC] @ now
+    scales = members(frozenset(MAJOR))[FROM_TONIC]
+    fits = scales @ now + _TONIC_PULL * np.array(_RATINGS["major"])[FROM_TONIC] @ now
     fits[np.argmax(scales @ before)] += _HABIT
     return frozenset(np.flatnonzero(scales[np.argmax(fits)]).tolist())
 

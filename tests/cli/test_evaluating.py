@@ -2,10 +2,8 @@ import json
 import re
 
 import pytest
-from typer.testing import CliRunner
 
 import perform
-from perform.cli import app
 
 GRAMMARS = {
     "steps": "S -> A A A A\nA -> 1 2 3 2 | 3 4 5 4 | 5 6 5 4 | 3 2 1 2",
@@ -26,22 +24,27 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def run(folder, monkeypatch):
+@pytest.fixture(autouse=True)
+def in_the_folder(run, folder, monkeypatch):
     monkeypatch.chdir(folder)
 
-    def run(line):
-        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return json.loads(result.stdout) if "--json" in line else result.stdout
 
-    return run
+@pytest.fixture
+def output(run):
+    """What a command line that succeeds prints: as data, if it asks for JSON."""
+
+    def output(line):
+        status, out, err = run(*line.split())
+        assert status == 0, err
+        return json.loads(out) if "--json" in line else out
+
+    return output
 
 
-def test_the_first_prelude(run):
+def test_the_first_prelude(output):
     counts = perform.ngrams("corpus:bach/bwv846", 1)
     assert (counts.notes, counts.sequences[0][:8]) == (528, [60, 64, 67, 72, 76, 67, 72, 76])
-    classes = run("ngrams corpus:bach/bwv846 --pitch-classes --json")
+    classes = output("ngrams corpus:bach/bwv846 --pitch-classes --json")
     assert classes["unigrams"]["counts"] == [102, 4, 71, 6, 61, 59, 14, 106, 4, 50, 10, 41]
 
 
@@ -55,18 +58,18 @@ def test_the_first_prelude(run):
         ("--pitch-classes", [0, 2, 0]),
     ],
 )
-def test_what_ngrams_reads(run, flags, pitches):
-    assert run(f"ngrams chords --json {flags}")["sequences"] == [pitches]
+def test_what_ngrams_reads(output, flags, pitches):
+    assert output(f"ngrams chords --json {flags}")["sequences"] == [pitches]
 
 
-def test_ngrams_as_text_and_a_picture(run, folder):
-    assert re.search(r"c4 d4 +1 +0\.6667", run("ngrams chords --prior 1 --plot counts.svg"))
+def test_ngrams_as_text_and_a_picture(output, folder):
+    assert re.search(r"c4 d4 +1 +0\.6667", output("ngrams chords --prior 1 --plot counts.svg"))
     assert "Bigrams" in (folder / "counts.svg").read_text()
-    assert re.search(r"after d4.*\nc4 +1 +1\.0000", run("ngrams chords --after d4"))
+    assert re.search(r"after d4.*\nc4 +1 +1\.0000", output("ngrams chords --after d4"))
 
 
-def test_evaluate_pools_over_notes_and_compares(run):
-    report = run("evaluate steps leaps drums --model ngram --against ppm --folds 3 --json")
+def test_evaluate_pools_over_notes_and_compares(output):
+    report = output("evaluate steps leaps drums --model ngram --against ppm --folds 3 --json")
     each = report["by_melody"]
     assert (report["melodies"], report["notes"], len(report["warnings"])) == (8, 112, 1)
     assert [melody["fold"] for melody in each] == [0, 1, 2, 0, 1, 2, 0, 1]
@@ -74,22 +77,22 @@ def test_evaluate_pools_over_notes_and_compares(run):
     rival = perform.evaluate(["steps", "leaps"], "ppm", folds=3).bits_per_note
     assert report["bits_per_note"] == pytest.approx(pooled)
     assert report["against"]["difference"] == pytest.approx(pooled - rival)
-    assert "p = 1.000: that could be luck" in run("evaluate leaps --model ngram --against ngram")
+    assert "p = 1.000: that could be luck" in output("evaluate leaps --model ngram --against ngram")
 
 
-def test_grouped_folds_hide_a_copy(run, folder):
+def test_grouped_folds_hide_a_copy(output, folder):
     (folder / "copy.mid").write_bytes((folder / "steps/0.mid").read_bytes())
     line = "evaluate steps/0.mid leaps/0.mid copy.mid --model ngram --json"
-    apart, together = run(line), run(f"{line} --group-duplicates")
+    apart, together = output(line), output(f"{line} --group-duplicates")
     assert [melody["fold"] for melody in together["by_melody"]] == [0, 1, 0]
     assert together["near_duplicates"] == 2
     assert together["bits_per_note"] > apart["bits_per_note"] + 1
 
 
-def test_classify_against_a_style_and_a_grammar(run, monkeypatch):
+def test_classify_against_a_style_and_a_grammar(output, monkeypatch):
     monkeypatch.setattr("perform.api.classifying._MOST_SAMPLES", 4)
     perform.learn_style("steps", "steps.style")
-    report = run("classify steps/0.mid leaps/0.mid --against steps.style leaps.grammar --json")
+    report = output("classify steps/0.mid leaps/0.mid --against steps.style leaps.grammar --json")
     stepwise, leaping = report["melodies"]
     assert (stepwise["likeliest"], leaping["likeliest"]) == ("steps.style", "leaps.grammar")
     assert [each["fits"][1]["derived"] for each in (stepwise, leaping)] == [False, True]
@@ -97,13 +100,13 @@ def test_classify_against_a_style_and_a_grammar(run, monkeypatch):
     assert leaping["fits"][1]["bits_per_note"] <= (1 + 4 * 1.585) / 12  # four choices of three
 
 
-def test_cross_classify(run, folder):
+def test_cross_classify(output, folder):
     line = "cross-classify steps leaps --first 3 --model viewpoints,ngram"
-    report = run(f"{line} --json --plot confusion.svg")
+    report = output(f"{line} --json --plot confusion.svg")
     assert [each["confusion"] for each in report["models"]] == [[[3, 0], [0, 3]]] * 2
     assert [each["p_value"] for each in report["models"]] == [None, 1]
     assert "viewpoints: 100.0%" in (folder / "confusion.svg").read_text()
-    assert re.search(r"ngram +6 +100\.0% +1\.000", run(line))
+    assert re.search(r"ngram +6 +100\.0% +1\.000", output(line))
 
 
 @pytest.mark.parametrize(
@@ -115,6 +118,7 @@ def test_cross_classify(run, folder):
         ("ngrams steps --from 1/0", "a beat is a number"),
         ("ngrams steps --from 99", "no notes to count in that region"),
         ("ngrams steps --after h4", "a note is a name"),
+        ("ngrams steps --after 00601", "a note is a name"),
         ("ngrams steps --plot x.pdf", ".png or .svg"),
         ("evaluate steps --model expert", "did you mean experts"),
         ("evaluate steps --model ppm --context 3", "context is a setting of rbm"),
@@ -124,9 +128,9 @@ def test_cross_classify(run, folder):
         ("evaluate drums", "only drums"),
         ("classify steps --against drums.grammar", "plays no melody"),
         ("cross-classify steps steps", "different classes"),
-        ("cross-classify steps chords", "chords: a class needs"),
+        ("cross-classify steps chords", "chords: it takes two melodies"),
     ],
 )
 def test_refusals(run, line, message):
-    with pytest.raises(perform.PerformError, match=message):
-        run(line)
+    status, out, err = run(*line.split())
+    assert (status, out) == (1, "") and re.search(message, err)

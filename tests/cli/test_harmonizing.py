@@ -4,11 +4,9 @@ from random import Random
 
 import mido
 import pytest
-from typer.testing import CliRunner
 
 import perform
 from perform.api import harmonizing
-from perform.cli import app
 from perform.errors import PerformError
 from tests.harmony_rig import crossings, install_small_harmonizer, parts_of
 
@@ -22,10 +20,6 @@ def folder(monkeypatch, tmp_path):
     Path("tunes.abc").write_text(TUNES)
 
 
-def run(*arguments):
-    return CliRunner().invoke(app, ["harmonize", *arguments])
-
-
 def rendered(notes):
     perform.render(perform.parse(f"S -> {notes}"), "tune.mid")
     return "tune.mid"
@@ -35,9 +29,9 @@ def plain(notes):
     return [note[:4] for note in notes]
 
 
-def test_a_midi_file_has_four_voices_and_the_scores_barlines():
-    result = run("tunes.abc", "-o", "out.mid", "--seed", "3")
-    assert result.exit_code == 0 and "the first of 2 works" in result.stderr
+def test_a_midi_file_has_four_voices_and_the_scores_barlines(run):
+    result = run("harmonize", "tunes.abc", "-o", "out.mid", "--seed", "3")
+    assert result.status == 0 and "the first of 2 works" in result.err
     written = perform.read("out.mid").works[0]
     assert [part.name for part in written.parts] == ["soprano", "alto", "tenor", "bass"]
     assert plain(parts_of(written.notes)[0]) == plain(perform.read("tunes.abc").works[0].notes)
@@ -48,15 +42,15 @@ def test_a_midi_file_has_four_voices_and_the_scores_barlines():
     assert [each.numerator for each in meters] == [1, 3]
 
 
-def test_json_lines_come_with_the_key_and_the_seed():
-    result = run("tunes.abc", "--work", "2", "-o", "-")
-    notes = [json.loads(line) for line in result.stdout.splitlines()]
+def test_json_lines_come_with_the_key_and_the_seed(run):
+    result = run("harmonize", "tunes.abc", "--work", "2", "-o", "-")
+    notes = [json.loads(line) for line in result.out.splitlines()]
     assert [note["pitch"] for note in notes if note["voice"] == "soprano"] == [62, 64, 65, 64, 62]
-    assert result.stderr.startswith("key D minor\nseed ")
+    assert result.err.startswith("key D minor\nseed ")
 
 
 def test_a_key_can_be_given():
-    harmonized = perform.harmonize(rendered("e4"), key="A minor", seed=0)
+    harmonized = perform.harmonize(rendered("e4"), hearing=perform.Hearing(key="A minor"), seed=0)
     assert str(harmonized.key) == "A minor" and len(harmonized.notes) == 4
 
 
@@ -81,7 +75,7 @@ def test_a_melody_with_no_room_under_it_is_warned_of():
     ("notes", "asked", "message"),
     [
         ("kick snare", {}, "no pitched notes"),
-        ("1 2 3 4 5", {}, "5 notes: the most to harmonize is 4"),
+        ("1 2 3 4 5", {}, "at most 4 notes, not 5"),
         ("1", {"work": 2}, "there is no work 2"),
         ("1", {"out": "tune.mid"}, "is an input"),
         ("1", {"out": "out.txt"}, "cannot write"),

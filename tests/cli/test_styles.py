@@ -1,4 +1,5 @@
 import json
+import re
 from fractions import Fraction
 from functools import reduce
 from operator import getitem
@@ -7,13 +8,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import perform
 from perform.api.styles import read_style
-from perform.cli import app
 from perform.files.style_melodies import write_style
 from perform.music.score import Meter
+from tests.cli.tunes import write_tunes
 from tests.style_rig import folk_style, key, tune
 
 TUNES = {
@@ -26,30 +26,25 @@ TUNES = {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("styles")
-    (folder / "tunes").mkdir()
-    for name, notes in TUNES.items():
-        text = f'title "{Path(name).stem}"\nS -> {notes}'
-        perform.render(perform.parse(text), folder / name, seed=1)
+    folder = write_tunes(tmp_path_factory.mktemp("styles"), TUNES)
     perform.learn_style(folder / "tunes", folder / "mine.style")
     return folder
 
 
-@pytest.fixture
-def run(folder, monkeypatch):
+@pytest.fixture(autouse=True)
+def in_the_folder(run, folder, monkeypatch):
     monkeypatch.chdir(folder)
-    return lambda *words: CliRunner().invoke(app, words, catch_exceptions=False)
 
 
 def test_learning_reports_warns_and_gives_the_same_file_again(run):
     result = run("learn", "style", "tunes", "-o", "again.style")
-    assert result.stdout == "again.style: 2 melodies, 38 notes\n"
-    assert "drums has no melody" in result.stderr
+    assert result.out == "again.style: 2 melodies, 38 notes\n"
+    assert "drums has no melody" in result.err
     assert Path("again.style").read_bytes() == Path("mine.style").read_bytes()
 
 
 def test_the_wrong_note_is_the_most_surprising(run):
-    report = json.loads(run("surprise", "$odd$ <b>.mid", "--style", "mine.style", "--json").stdout)
+    report = json.loads(run("surprise", "$odd$ <b>.mid", "--style", "mine.style", "--json").out)
     notes = report["melodies"][0]["notes"]
     wrong = max(notes, key=lambda note: note["bits"])
     assert (wrong["beat"], wrong["length"], wrong["pitch"]) == ("9/2", "1/2", 90)
@@ -59,8 +54,13 @@ def test_the_wrong_note_is_the_most_surprising(run):
 
 def test_surprise_prints_a_table_and_draws_it(run):
     result = run("surprise", "$odd$ <b>.mid", "--style", "mine.style", "--plot", "s.svg")
-    assert result.stdout.splitlines()[7].split()[:2] == ["9/2", "f#6"]
+    assert result.out.splitlines()[7].split()[:2] == ["9/2", "f#6"]
     assert "$odd$ <b>" in "".join(ElementTree.parse("s.svg").getroot().itertext())
+
+
+def test_a_given_key_is_the_key_that_is_learned(run):
+    run("learn", "style", "tunes/up.mid", "-o", "minor.style", "--key", "A minor")
+    assert list(read_style("minor.style").keys) == [9 + 12]
 
 
 def test_a_learned_style_is_the_continuator_s_memory_too(folder):
@@ -95,8 +95,8 @@ def test_a_style_is_the_same_after_saving(tmp_path):
     ],
 )
 def test_mistakes_are_named(run, words, message):
-    with pytest.raises(perform.PerformError, match=message):
-        run(*words.split())
+    status, out, err = run(*words.split())
+    assert (status, out) == (1, "") and re.search(message, err)
 
 
 def test_phrases_of_drums_know_no_melody(folder):
@@ -110,6 +110,8 @@ def test_phrases_of_drums_know_no_melody(folder):
     [
         (["edition"], 2, "learn the style again"),
         (["melodies"], [], "needs an edition, weights and melodies"),
+        (["melodies"], [0] * 20_001, "at most 20,000 melodies"),
+        (["melodies", 0, "pitches"], [60] * 500_000, "at most 500,000 notes"),
         (["melodies", 0], "tune", "needs a key"),
         (["melodies", 0, "key"], 24, "from 0 to 23"),
         (["melodies", 0, "meter"], [4, 0], "meter"),

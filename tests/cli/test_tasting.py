@@ -1,14 +1,15 @@
 import csv
 import json
+import re
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from typer.testing import CliRunner
 
 import perform
-from perform.cli import app
 from perform.files.taste import read_taste
+from tests.cli.tunes import write_tunes
 
 TUNES = {
     "sorted/Good/rise.mid": "1 2 3 4 5 4 3 2 1",
@@ -25,31 +26,24 @@ TUNES = {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tunes")
-    for name, notes in TUNES.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        text = f'title "{Path(name).stem}"\nS -> {notes}'
-        perform.render(perform.parse(text), folder / name, seed=1)
-    return folder
+    return write_tunes(tmp_path_factory.mktemp("tunes"), TUNES)
 
 
 @pytest.fixture
-def run(folder, monkeypatch):
+def learn(run, folder, monkeypatch):
     monkeypatch.chdir(folder)
-    return lambda *words: CliRunner().invoke(
-        app, ["learn", "taste", *words], catch_exceptions=False
-    )
+    return partial(run, "learn", "taste")
 
 
-def test_a_sorted_folder_gives_a_taste_and_a_report(run):
-    result = run("sorted", "-o", "mine.taste", "--json", "--key", "C major", "--start", "50")
-    report = json.loads(result.stdout)
+def test_a_sorted_folder_gives_a_taste_and_a_report(learn):
+    result = learn("sorted", "-o", "mine.taste", "--json", "--key", "C major", "--start", "50")
+    report = json.loads(result.out)
     assert (report["pairs"], report["informative"], report["consistent"]) == (2, 2, True)
     assert [tune["good"] for tune in report["tunes"]] == [True, True, False]
     assert report["tunes"][-1]["violations"]["LEAP"] == 6
     assert [rank["constraint"] for rank in report["ranking"] if rank["tier"] == 1] == ["LEAP"]
-    assert "blip: too few notes" in result.stderr
-    assert f"seed {report['seed']}" in result.stderr
+    assert "blip: too few notes" in result.err and len(report["warnings"]) == 1
+    assert f"seed {report['seed']}" in result.err
     again = perform.learn_taste(
         "sorted/Good",
         bad="sorted/BAD/jump.mid",
@@ -60,24 +54,24 @@ def test_a_sorted_folder_gives_a_taste_and_a_report(run):
     assert again.taste == read_taste(Path("mine.taste"))
 
 
-def test_the_table_as_csv(run):
-    result = run("sorted/BAD", "sorted/Good", "--csv", "--algorithm", "RCD")
-    rows = list(csv.DictReader(result.stdout.splitlines()))
+def test_the_table_as_csv(learn):
+    result = learn("sorted/BAD", "sorted/Good", "--csv", "--algorithm", "RCD")
+    rows = list(csv.DictReader(result.out.splitlines()))
     assert (len(rows), rows[0]["constraint"], rows[0]["stratum"]) == (15, "LEAP", "1")
-    assert "2 good tunes against 1 bad" in result.stderr
+    assert "2 good tunes against 1 bad" in result.err
 
 
-def test_one_melody_is_inconsistent_and_drawn(run):
-    result = run("$a$ <b>.mid", "--algorithm", "rcd", "--reach", "3", "--plot", "taste.svg")
+def test_one_melody_is_inconsistent_and_drawn(learn):
+    result = learn("$a$ <b>.mid", "--algorithm", "rcd", "--reach", "3", "--plot", "taste.svg")
     for said in ("84 pairs", "no ranking satisfies them all", "against note 1, c4 to"):
-        assert said in result.stdout
+        assert said in result.out
     texts = set(ElementTree.parse("taste.svg").getroot().itertext())
     assert {"Melody", "Ranking", "Learning curve", "Tableau", "Summary", "→ $a$ <b>"} <= texts
 
 
-def test_a_key_is_doubted_unless_it_was_given(run):
-    assert "5 of its 12 notes are outside" in run("sharp.mid").stderr
-    assert run("sharp.mid", "--key", "C major", "--seed", "1").stderr == ""
+def test_a_key_is_doubted_unless_it_was_given(learn):
+    assert "5 of its 12 notes are outside" in learn("sharp.mid").err
+    assert learn("sharp.mid", "--key", "C major", "--seed", "1").err == ""
 
 
 @pytest.mark.parametrize(
@@ -92,10 +86,10 @@ def test_a_key_is_doubted_unless_it_was_given(run):
         ("half other", "no informative pairs"),
         ("sorted -o mine.json", r"end its name with \.taste"),
         ("sorted -o nowhere/mine.taste", "cannot write"),
-        ("sorted --algorithm hg", "gla or rcd"),
+        ("sorted --algorithm hg", "choose from gla, rcd"),
         ("sorted --reach 7", "1 to 6 semitones"),
     ],
 )
-def test_mistakes(run, words, message):
-    with pytest.raises(perform.PerformError, match=message):
-        run(*words.split())
+def test_mistakes(learn, words, message):
+    status, out, err = learn(*words.split())
+    assert (status, out) == (1, "") and re.search(message, err)

@@ -3,11 +3,9 @@ import sys
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import perform
 from perform import Hearing, PerformError
-from perform.cli.reading import commands
 from tests.playing import SHARED_FILES, needs_shared_files, pitches
 from tests.singing import RATE, sung
 
@@ -82,12 +80,28 @@ def test_audio_is_a_motif_and_can_be_continued(recorded, tmp_path):
     assert len(perform.continue_music(path, notes=5, seed=1).notes) == 5
 
 
-def test_the_command_gives_seconds_and_takes_the_options(recorded):
+def test_the_command_gives_seconds_and_takes_the_options(recorded, run):
     options = ["--preset", "Voice", "--key", "A major", "--snap", "--min-note", "100"]
-    result = CliRunner().invoke(commands, [str(recorded(samples=sung([57, 60.2, 64]))), *options])
-    lines = [json.loads(line) for line in result.stdout.splitlines()]
+    result = run("notes", recorded(samples=sung([57, 60.2, 64])), *options)
+    lines = [json.loads(line) for line in result.out.splitlines()]
     assert [line["pitch"] for line in lines] == [57, 61, 64]
     assert [line["seconds"] for line in lines] == pytest.approx([0.1, 0.35, 0.6], abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "learn style hum.wav -o hum.style",
+        "harmonize hum.wav -o hum.mid",
+        "ngrams hum.wav",
+        "evaluate hum.wav",
+        "classify hum.wav --against waltz",
+        "cross-classify hum.wav ./hum.wav",
+    ],
+)
+def test_other_commands_hear_as_they_are_told(recorded, run, line):
+    recorded()
+    assert "shorter than the minimum of 900 ms" in run(*line.split(), "--min-note", 900).err
 
 
 @needs_shared_files

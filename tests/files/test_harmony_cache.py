@@ -47,6 +47,13 @@ def test_wrong_contents_are_not_used(experts, name, change):
     assert harmony_cache.fetch() is None
 
 
+def test_an_archive_that_would_swell_is_not_unpacked(experts):
+    with np.load(harmony_cache.entry()) as kept:
+        contents = dict(kept)
+    np.savez_compressed(harmony_cache.entry(), **contents, padding=np.zeros(100_000))
+    assert harmony_cache.fetch() is None
+
+
 def test_a_missing_model_is_trained_even_if_it_cannot_be_kept(experts, monkeypatch, tmp_path):
     monkeypatch.setattr(harmonizing, "CHORALES", "corpus:bach/bwv255")
     harmony_cache.entry().unlink()

@@ -33,6 +33,7 @@ def test_a_saved_style_answers_as_before_and_is_not_forgotten(tmp_path):
         (style_with([0, float("nan"), 60, 80, 1]), "a length is"),
         (style_with([0, 1, "60", 80, 1]), "a pitch is"),
         (style_with([0, 1]), "a note is"),
+        pytest.param(f"[{'{},' * 2_000_000}0]", "at most 128 MB and", id="a heap of objects"),
     ],
 )
 def test_a_bad_style_is_refused(tmp_path, text, message):

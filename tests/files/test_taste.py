@@ -55,7 +55,7 @@ def test_damage_is_named(read, fields, message):
 
 
 def test_what_is_no_taste_at_all(tmp_path):
-    (tmp_path / "deep.taste").write_text("[" * 100_000)
+    (tmp_path / "deep.taste").write_text("[" * 30_000)
     for name, message in (("deep.taste", "damaged"), ("no.taste", "cannot read"), (".", "a file")):
         with pytest.raises(PerformError, match=message):
             read_taste(tmp_path / name)

@@ -1,11 +1,15 @@
 """Deals melodies into folds, and finds the near-duplicates that should share one."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress, pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from perform.errors import PerformError
+from perform.jobs import map_jobs
 from perform.models.melody import Melody
 from perform.models.sequence import Ints
 
@@ -37,6 +41,26 @@ def families(melodies: Sequence[Melody]) -> Ints:
 def _runs(melody: Melody) -> set[tuple[int, ...]]:
     steps = tuple(after - before for before, after in pairwise(melody.pitches) if after != before)
     return {steps[at : at + _RUN] for at in range(max(1, len(steps) - _RUN + 1))}
+
+
+def check_folds(folds: int) -> None:
+    if folds < 2:
+        raise PerformError(f"it takes at least 2 folds to hold one out, not {folds}")
+
+
+def dealt(melodies: Sequence[Melody], folds: int, grouped: bool) -> Ints:
+    """The fold of each melody: i % `folds` for melody i, or if `grouped`, for family i."""
+    numbers = families(melodies) if grouped else np.arange(len(melodies))
+    if not numbers.any():
+        found = "all are near-duplicates" if len(melodies) > 1 else "there is one"
+        raise PerformError(f"it takes two melodies to learn one and hold one out, and {found}")
+    return numbers % min(folds, len(melodies))
+
+
+def over_folds(work: Callable[[int], NDArray[Any]], fold_of: Ints, **how: Any) -> NDArray[Any]:
+    """Do the work of each fold as a job, and put the results back in the melodies' order."""
+    by_fold = np.concatenate(list(map_jobs(work, np.unique(fold_of).tolist(), **how)))
+    return by_fold[fold_of.argsort(kind="stable").argsort()]
 
 
 def parted(

@@ -5,16 +5,15 @@ Most are tables. One is a small network that hears all the voices and scores in 
 
 from collections.abc import Callable
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from perform.models.chances import log_softmax
+from perform.models.descent import Singles, dropout
 from perform.models.harmony.choir import HIGHEST, VOICES
 from perform.models.harmony.views import CHOICES, INPUTS, TABLES, VIEW_STARTS, VIEWS, Sight
 from perform.models.sequence import Ints
-
-Weights: TypeAlias = NDArray[np.float32]
 
 _HIDDEN, _DEEPER, _SCORES = 192, 128, sum(VIEWS.values())
 _DROPOUT, _DEAFNESS = 0.1, 0.3  # the shares of its units and inputs that it learns without
@@ -39,20 +38,20 @@ WEIGHTS = sum(map(prod, _SHAPES))
 
 
 class _Layers(NamedTuple):
-    first: Weights
-    second: Weights
-    bias: Weights
-    last: Weights
-    tables: Weights
+    first: Singles
+    second: Singles
+    bias: Singles
+    last: Singles
+    tables: Singles
 
     @staticmethod
-    def within(weights: Weights) -> "_Layers":
+    def within(weights: Singles) -> "_Layers":
         pieces = np.split(weights, np.cumsum([prod(shape) for shape in _SHAPES])[:-1])
         return _Layers(*map(np.reshape, pieces, _SHAPES))
 
 
 class Experts:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Singles) -> None:
         self.weights = weights
         self._layers = _Layers.within(weights)
 
@@ -64,24 +63,24 @@ class Experts:
             layer[:] = random.normal(0, spread, layer.shape)
         return Experts(weights)
 
-    def log_chances(self, voice: int, sight: Sight) -> Weights:
+    def log_chances(self, voice: int, sight: Sight) -> Singles:
         """For each row of the sight, the log probability of each of the voice's `CHOICES`."""
         return self._judge(voice, sight, 1, 1)[0]
 
     def gradient(
-        self, voices: Ints, sight: Sight, sung: Ints, shares: Weights, random: np.random.Generator
-    ) -> Weights:
+        self, voices: Ints, sight: Sight, sung: Ints, shares: Singles, random: np.random.Generator
+    ) -> Singles:
         """Of the surprise at what was sung, each row counting by its share, under dropout."""
-        kept = _dropout(random, (len(sung), _HIDDEN), _DROPOUT)
-        heard = _dropout(random, sight.inputs.shape, _DEAFNESS)
+        kept = dropout(random, (len(sung), _HIDDEN), _DROPOUT)
+        heard = dropout(random, sight.inputs.shape, _DEAFNESS)
         log_chances, backwards = self._judge(voices, sight, heard, kept)
         errors = np.exp(log_chances)
         errors[np.arange(len(sung)), sung] -= 1
         return backwards(errors * shares[:, None])
 
     def _judge(
-        self, voices: Ints | int, sight: Sight, heard: Weights | int, kept: Weights | int
-    ) -> tuple[Weights, Callable[[Weights], Weights]]:
+        self, voices: Ints | int, sight: Sight, heard: Singles | int, kept: Singles | int
+    ) -> tuple[Singles, Callable[[Singles], Singles]]:
         """The log probabilities, and what carries an error in the scores back to the weights."""
         layers, count = self._layers, len(sight.inputs)
         rows = np.arange(count)[:, None]
@@ -93,10 +92,8 @@ class Experts:
         by_view = deeper @ layers.last + layers.tables.take(cells) @ _INTO_VIEWS
         described = sight.views + _SCORES * rows[:, None]
         scores = by_view.take(described).sum(axis=1) + _FORBIDDEN[voices]
-        scores -= scores.max(axis=1, keepdims=True)
-        scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
 
-        def backwards(errors: Weights) -> Weights:
+        def backwards(errors: Singles) -> Singles:
             gradient = np.empty(WEIGHTS, np.float32)
             of = _Layers.within(gradient)
             in_views = _summed(described, errors[:, None], by_view.size).reshape(by_view.shape)
@@ -109,13 +106,9 @@ class Experts:
             of.tables[:] = _summed(cells, in_views @ _INTO_VIEWS.T, len(layers.tables))
             return gradient
 
-        return scores, backwards
+        return log_softmax(scores), backwards
 
 
-def _dropout(random: np.random.Generator, shape: tuple[int, ...], dropped: float) -> Weights:
-    return np.divide(random.random(shape, np.float32) >= dropped, 1 - dropped, dtype=np.float32)
-
-
-def _summed(places: Ints, amounts: Weights, size: int) -> Weights:
+def _summed(places: Ints, amounts: Singles, size: int) -> Singles:
     spread = np.broadcast_to(amounts, places.shape)
     return np.bincount(places.ravel(), spread.ravel(), size).astype(np.float32)

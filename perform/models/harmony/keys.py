@@ -7,12 +7,11 @@ import numpy as np
 
 from perform.models.harmony.choir import REST, STEPS
 from perform.models.sequence import Floats, Ints
-from perform.models.tonality import FOREIGN
+from perform.models.tonality import FOREIGN, FROM_TONIC, is_minor
 from perform.music.key import SCALES, Key
 from perform.music.pitch import MAJOR
 
 _TONES = np.arange(12)
-_DEGREES = (_TONES - _TONES[:, None]) % 12
 _RELATIVE_TONICS = (0, 4, 7, 9)
 _AWAY_FROM_HOME, _MODULATION = 0.04, 1.5
 
@@ -27,14 +26,10 @@ def do_of(key: Key) -> int:
     return (key.tonic.semitone + 3 * is_minor(key)) % 12
 
 
-def is_minor(key: Key) -> bool:
-    return 3 in key.scale and 4 not in key.scale
-
-
 def keys_so_far(pitches: Ints) -> Ints:
     """At each sixteenth, the `do` that best fits the earlier ones."""
     sounding = ((pitches[:, :, None] % 12 == _TONES) & (pitches != REST)[:, :, None]).sum(axis=1)
-    fits = 4 * np.isin(_DEGREES, MAJOR) + np.isin(_DEGREES, _RELATIVE_TONICS)
+    fits = 4 * np.isin(FROM_TONIC, MAJOR) + np.isin(FROM_TONIC, _RELATIVE_TONICS)
     dos: Ints = ((sounding.cumsum(axis=0) - sounding) @ fits.T).argmax(axis=1)
     return dos
 
@@ -42,7 +37,7 @@ def keys_so_far(pitches: Ints) -> Ints:
 def keys_along(melody: Ints, home: Key) -> Ints:
     """At each sixteenth, the `do` on the cheapest path through the keys from `home`."""
     away = np.not_equal(_TONES, do_of(home))
-    foreign: Floats = FOREIGN[_DEGREES]
+    foreign: Floats = FOREIGN[FROM_TONIC]
     if home.scale not in _TONAL:
         foreign[do_of(home), list(home.pitch_classes)] = 0
     misfits = (foreign.T[melody % 12] * (melody != REST)[:, None] + _AWAY_FROM_HOME * away) / STEPS
@@ -64,12 +59,12 @@ def accidental_costs(key: Key, do: int) -> Floats:
     """
     is_foreign = ~np.isin((_TONES - do + do_of(key)) % 12, list(key.pitch_classes))
     if key.scale in _TONAL:
-        is_leading_note = is_minor(key) & (_DEGREES[do] == 8)
+        is_leading_note = is_minor(key) & (FROM_TONIC[do] == 8)
         return np.where(
-            is_foreign & ~is_leading_note & ~np.isin(_DEGREES[do], MAJOR), _ACCIDENTAL, 0
+            is_foreign & ~is_leading_note & ~np.isin(FROM_TONIC[do], MAJOR), _ACCIDENTAL, 0
         )
     if len(key.scale) < len(MAJOR):  # too few tones for triads, so major or minor lends the rest
-        is_foreign &= ~np.isin(_DEGREES[do], MAJOR)
+        is_foreign &= ~np.isin(FROM_TONIC[do], MAJOR)
     return np.where(is_foreign, _OUT_OF_MODE, 0)
 
 

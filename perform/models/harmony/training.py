@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from perform.models.descent import Adam
 from perform.models.harmony.choir import LOWEST, REST, SOPRANO, VOICES, Chorale
 from perform.models.harmony.cues import Cues, harmonizers_cues, listeners_cues
-from perform.models.harmony.experts import Experts, Weights
+from perform.models.harmony.experts import Experts
 from perform.models.harmony.views import CHOICES, Sight, look, pasts
 from perform.models.sequence import Flags, Floats, Ints
 from perform.progress import Progress
 
 EPOCHS = 6
 _BATCH, _RATE, _DECAY = 512, 0.006, 0.3
-_MOMENTUM, _STEADINESS = 0.9, 0.99
 _THINNING = 10  # of the many dull tokens, an epoch takes one in so many
 
 
@@ -41,7 +41,7 @@ def train(
     dull, telling = np.flatnonzero(lessons.is_dull), np.flatnonzero(~lessons.is_dull)
     shares = np.where(lessons.is_dull, _THINNING, 1).astype(np.float32) / _BATCH
     experts = Experts.untrained(random)
-    descent = _Adam(experts.weights)
+    descent = Adam(experts.weights, _DECAY)
     # One thread is the quickest for matrices so small, and gives the same sums every time.
     with threadpool_limits(1):
         for epoch in range(epochs):
@@ -88,27 +88,3 @@ def _lessons(chorales: Sequence[Chorale]) -> Iterator[_Lessons]:
             yield lesson(voice, past, listening)
             if voice != SOPRANO:  # a harmonizer moves its voices only on eighths
                 yield lesson(voice, past[::2], harmonizing.at(slice(None, None, 2)))
-
-
-class _Adam:
-    """Kingma and Ba's descent, with weight decay, in place."""
-
-    def __init__(self, weights: Weights) -> None:
-        self._weights, self._steps = weights, 0
-        self._mean, self._square = np.zeros_like(weights), np.zeros_like(weights)
-
-    def step(self, gradient: Weights, rate: float) -> None:
-        """The gradient's array is used up."""
-        self._steps += 1
-        gradient += 1e-12  # keeps idle weights' averages from turning subnormal, which is slow
-        self._mean *= _MOMENTUM
-        self._mean += gradient
-        self._square *= _STEADINESS
-        self._square += np.square(gradient, out=gradient)
-        spread = np.sqrt(self._square, out=gradient)
-        spread += 1e-5
-        move = np.divide(self._mean, spread, out=gradient)
-        unbiased = ((1 - _STEADINESS**self._steps) / (1 - _STEADINESS)) ** 0.5
-        move *= rate * (1 - _MOMENTUM) * unbiased
-        self._weights *= 1 - rate * _DECAY
-        self._weights -= move

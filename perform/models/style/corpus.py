@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perform.models.descent import Singles
 from perform.models.sequence import Ints
-from perform.models.style.descent import Singles
 from perform.models.style.echoes import echo_opinions, pairs_of
 from perform.models.style.evidence import Evidence, evidence_of
 from perform.models.style.key_finder import KeyFinder
 from perform.models.style.line import PASSAGE, Line
 from perform.models.style.long_term import LongTermMemory, sightings
-from perform.models.style.panel import CIRCLES, SHORT_TERM, contexts_of, origins_of
+from perform.models.style.panel import CIRCLES, ORDERS, PANEL, SHORT_TERM, contexts_of, origins_of
 from perform.models.style.short_term import short_term_opinions
 from perform.models.style.viewpoints import Viewpoints, viewpoints
 from perform.progress import Progress
@@ -41,14 +41,15 @@ class Corpus:
         self, lines: Sequence[Line], keys: Sequence[int], progress: Progress | None = None
     ) -> None:
         self.key_finder = KeyFinder(lines, keys)
-        longest = max(_SHORTEST_PIECE, sum(line.size for line in lines) // _FEWEST_PIECES)
+        notes = sum(line.size for line in lines)
+        longest = max(_SHORTEST_PIECE, notes // _FEWEST_PIECES)
         self.pieces = [
             line.cut(slice(start, start + longest))
             for line in lines
             for start in range(0, line.size, longest)
         ]
         """The melodies. Where they are few they are cut up, so that each part can test the rest."""
-        self.memory = LongTermMemory(self._sightings(progress))
+        self.memory = LongTermMemory(self._sightings(progress), notes * len(PANEL) * len(ORDERS))
 
     def passages(self, line: Line) -> Iterator[Passage]:
         """A long melody is read a passage at a time, each with the one before it in mind."""

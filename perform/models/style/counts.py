@@ -62,18 +62,3 @@ def sums_before(contexts: Ints, values: Floats) -> Floats:
 def times_before(contexts: Ints, symbols: Ints) -> Floats:
     """For each place, how often its own symbol has followed its context before."""
     return sums_before(within(symbols, contexts), np.ones(len(symbols)))
-
-
-def code_lengths(symbols: Ints, opens: Flags, size: int, order: int) -> Floats:
-    """The bits for each symbol under interpolated PPM that starts empty and learns as it goes.
-
-    It is a true code, with escape method C, and its memory does not grow with `size`.
-    """
-    chances = np.full(len(symbols), 1 / size)
-    for contexts in contexts_before(symbols, opens, order):
-        own = times_before(contexts, symbols)
-        total, kinds = sums_before(contexts, np.column_stack([np.ones(len(own)), own == 0])).T
-        escapes = np.maximum(kinds, 1)
-        chances = (own + escapes * chances) / (total + escapes)
-    bits: Floats = -np.log2(chances)
-    return bits

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perform.models.descent import Adam, Singles, descend
 from perform.models.sequence import Flags, Ints
 from perform.models.style.blending import Opinions
-from perform.models.style.descent import Singles, descend
 from perform.models.style.line import PASSAGE, Line, bar_of, beat_of
 from perform.models.style.viewpoints import Viewpoints
 
@@ -142,7 +142,7 @@ def _fit(weights: Singles, lessons: Sequence[tuple[Pairs, Ints]]) -> None:
         errors -= hits / (hits.sum(axis=2, keepdims=True) + _GUESS)
         return [signs.reshape(len(signs), -1) @ errors.reshape(2, -1).T / len(batch)]
 
-    descend([weights], gradients, notes, epochs=3, rate=0.08, decays=[0])
+    descend([Adam(weights)], gradients, notes, epochs=3, rate=0.08)
 
 
 def _strengths(weights: Singles, likeness: Singles, real: Flags) -> Singles:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perform.models.descent import Singles
 from perform.models.sequence import Ints
-from perform.models.style.descent import Singles
 from perform.models.style.echoes import ECHOES
 from perform.models.style.line import PULSES, Line, bar_of
 from perform.models.style.panel import PANEL, SHORT_TERM

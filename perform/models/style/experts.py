@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from perform.models.chances import normalized
 from perform.models.melody import Melody
 from perform.models.sequence import Floats, Ints
 from perform.models.style.corpus import Corpus, Passage
@@ -41,9 +42,8 @@ class Experts:
 
     def _chances(self, passage: Passage, pitches: Ints) -> Floats:
         evidence = self.corpus.evidence(passage, self.skill.echoes, pitches)
-        chances = product(self.skill.weights, evidence).astype(float) + _DOUBT / len(pitches)
-        shares: Floats = chances / chances.sum(axis=1, keepdims=True)
-        return shares
+        chances = product(self.skill.weights, evidence).astype(float)
+        return normalized(chances + _DOUBT / len(pitches))
 
 
 def learn_experts(

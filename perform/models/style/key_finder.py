@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perform.models.sequence import Floats, Ints
+from perform.models.chances import normalized
+from perform.models.sequence import Ints
 from perform.models.style.line import Line, previous
+from perform.models.tonality import is_minor
 from perform.music.key import Key
 
 _KEYS = 24
@@ -17,7 +19,7 @@ _TRUST = 0.7  # notes repeat, so each tells less than it seems to
 
 def key_number(key: Key) -> int:
     """The tonic's pitch class, plus 12 if the third is minor."""
-    return key.tonic.semitone % 12 + 12 * (3 in key.scale and 4 not in key.scale)
+    return key.tonic.semitone % 12 + 12 * is_minor(key)
 
 
 class KeyFinder:
@@ -28,9 +30,9 @@ class KeyFinder:
         for line, key in zip(lines, keys, strict=True):
             degrees = (line.pitches - key) % 12
             np.add.at(counts[key // 12], (_stress(line), previous(degrees, _OPENING), degrees), 1)
-        alone = _shares(counts.sum((1, 2), keepdims=True) + _DEGREES[:, None, None] + 0.3)
-        in_turn = _shares(counts.sum(1, keepdims=True) + 5 * alone)
-        by_degree = _shares(counts + 10 * in_turn).swapaxes(0, 1)
+        alone = normalized(counts.sum((1, 2), keepdims=True) + _DEGREES[:, None, None] + 0.3)
+        in_turn = normalized(counts.sum(1, keepdims=True) + 5 * alone)
+        by_degree = normalized(counts + 10 * in_turn).swapaxes(0, 1)
         before, tone, every = np.ogrid[: _OPENING + 1, :12, :_KEYS]
         degree_before = np.where(before == _OPENING, _OPENING, (before - every) % 12)
         # By stress, the tone before, the tone, and the key.
@@ -47,8 +49,3 @@ class KeyFinder:
 
 def _stress(line: Line) -> Ints:
     return np.where(line.fermatas, 2, line.in_bar == 0)
-
-
-def _shares(counts: Floats) -> Floats:
-    shares: Floats = counts / counts.sum(axis=-1, keepdims=True)
-    return shares

@@ -5,12 +5,14 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from perform.models.descent import Singles
 from perform.models.sequence import Ints
 from perform.models.style.blending import Followers, Opinions, blended
 
 _SYMBOL_BITS = 6
 _SYMBOL = (1 << _SYMBOL_BITS) - 1
 _DISCOUNT, _ESCAPE = 0.6, 0.3
+_AT_ONCE, _MOST_SHELF_BITS = 1 << 18, 24
 
 
 def sightings(contexts: Ints, symbols: Ints) -> Ints:
@@ -22,20 +24,17 @@ def sightings(contexts: Ints, symbols: Ints) -> Ints:
 class LongTermMemory:
     """Counts a sighting once for each passage that has it: a tune's own repeats are no style."""
 
-    def __init__(self, passages: Iterable[Ints]) -> None:
-        """Each passage is given as its `sightings`."""
-        every = np.concatenate([np.zeros(0, np.int64), *passages])
-        every.sort()
-        starts = _run_starts(every)
-        self._sightings = every[starts]
-        self._counts = np.diff(starts, append=len(every)).astype(np.float32)
+    def __init__(self, passages: Iterable[Ints], most: int) -> None:
+        """Each passage is given as its `sightings`, and there are at `most` so many in all."""
+        self._sightings, self._counts = _tallied(_sorted_together(passages, most))
         # Contexts are spread evenly, so their top bits say where in the table to look.
-        bits = len(starts).bit_length()
+        bits = min(len(self._sightings).bit_length(), _MOST_SHELF_BITS)
         self._shift = 63 - bits
         self._shelves = np.zeros((1 << bits) + 1, np.int32)
-        np.cumsum(
-            np.bincount(self._sightings >> self._shift, minlength=1 << bits), out=self._shelves[1:]
-        )
+        for start in range(0, len(self._sightings), _AT_ONCE):
+            shelves = self._sightings[start : start + _AT_ONCE] >> self._shift
+            self._shelves[shelves[0] + 1 : shelves[-1] + 2] += np.bincount(shelves - shelves[0])
+        self._shelves.cumsum(dtype=np.int32, out=self._shelves)
 
     @contextmanager
     def without(self, passages: Iterable[Ints]) -> Iterator[None]:
@@ -66,6 +65,28 @@ class LongTermMemory:
         )
         found = np.flatnonzero((symbols <= _SYMBOL) & (counts > 0))
         return Followers(asked.take(found), symbols.take(found), counts.take(found).astype(float))
+
+
+def _sorted_together(passages: Iterable[Ints], most: int) -> Ints:
+    every, size = np.empty(most, np.int64), 0
+    for passage in passages:
+        every[size : size + len(passage)] = passage
+        size += len(passage)
+    every[:size].sort()
+    return every[:size]
+
+
+def _tallied(ordered: Ints) -> tuple[Ints, Singles]:
+    """Each number once, and its count. Unlike `np.unique` it works in place: the table is huge."""
+    counts, read, kept = np.empty(len(ordered), np.float32), 0, 0
+    while read < len(ordered):
+        rest = ordered[read:]
+        some = rest[: rest.searchsorted(rest[:_AT_ONCE][-1], "right")]
+        starts = _run_starts(some)
+        room = slice(kept, kept + len(starts))
+        ordered[room], counts[room] = some[starts], np.diff(starts, append=len(some))
+        read, kept = read + len(some), room.stop
+    return ordered[:kept], counts[:kept]
 
 
 def _stems(contexts: Ints) -> Ints:

@@ -2,17 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from perform.models.melody import Melody
 from perform.models.sequence import Floats, Ints
 from perform.models.style.counts import contexts_before, learned_counts, openings, split
+from perform.wording import check_choice, check_range
 
 Smoothing: TypeAlias = Literal["none", "backoff", "interpolation"]
 
+HIGHEST_ORDER, LARGEST_PRIOR = 16, 1_000_000
 _ROWS_AT_ONCE = 50_000
+
+
+def check_ngram(order: int = 1, prior: float = 0, smoothing: str = "none") -> None:
+    check_range("an n-gram's order", order, 1, HIGHEST_ORDER)
+    check_range("a prior count", prior, 0, LARGEST_PRIOR)
+    check_choice("smoothing", smoothing, get_args(Smoothing))
 
 
 @dataclass(frozen=True)

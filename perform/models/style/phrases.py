@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from perform.models.melody import Melody
+from perform.models.style.style import MOST_MELODIES, MOST_NOTES
 from perform.models.tonality import key_of_notes
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.playing import Phrase, PlayedNote
@@ -16,16 +17,17 @@ _TICKS = 960
 _NEIGHBOURS = 2  # a phrase is too short to tell its key, so those around it have a say
 
 
-def melodies_of_phrases(phrases: Sequence[Phrase], most_notes: int) -> list[Melody]:
+def melodies_of_phrases(phrases: Sequence[Phrase]) -> list[Melody]:
     """The top line of each phrase but for drums, as far back from the newest as there is room."""
+    phrases, room = phrases[-MOST_MELODIES:], MOST_NOTES
     pitched = [[note for note in notes if note.channel != DRUM_CHANNEL] for notes, _ in phrases]
     melodies = []
     for index in reversed(range(len(phrases))):
-        if notes := pitched[index][:most_notes]:
+        if notes := pitched[index][:room]:
             nearby = pitched[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
             context = [note for each in nearby for note in each]
             melodies.append(Melody.of(_work(notes, phrases[index].tempo or _TEMPO, context)))
-            most_notes -= len(melodies[-1])
+            room -= len(melodies[-1])
     return [melody for melody in reversed(melodies) if melody]
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from perform.models.chances import entropy, normalized
 from perform.models.melody import Melody
 from perform.models.sequence import Flags, Floats, Ints
 from perform.models.style.counts import (
@@ -98,16 +99,9 @@ def _interpolated(
         left -= share * total
         seen |= counts > 0
     chances += (left / (size + 1 - seen.sum(axis=1)))[:, None]
-    return _normalized(chances)
+    return normalized(chances)
 
 
 def _geometric_mean(*models: Floats) -> Floats:
-    logs = np.log(models)
-    entropies = -(np.exp(logs) * logs).sum(axis=2, keepdims=True)
-    weights = np.maximum(entropies, 1e-9) ** -_BIAS
-    return _normalized(np.exp((weights * logs).sum(axis=0) / weights.sum(axis=0)))
-
-
-def _normalized(rows: Floats) -> Floats:
-    chances: Floats = rows / rows.sum(axis=1, keepdims=True)
-    return chances
+    weights = np.maximum(entropy(np.array(models)), 1e-9)[..., None] ** -_BIAS
+    return normalized(np.exp((weights * np.log(models)).sum(axis=0) / weights.sum(axis=0)))

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perform.models.chances import log_softmax
+from perform.models.descent import Adam, Singles, descend, dropout
 from perform.models.sequence import Ints
-from perform.models.style.descent import Singles, descend
 from perform.models.style.evidence import LEAP, OPINIONS, PER_NOTE, PER_PITCH, Evidence
 
 _UNITS, _EPOCHS, _RATE, _DECAY = 24, 9, 0.006, 0.5
 _DROPPED = 0.1
+_FAINTEST = -30  # in nats: fainter chances would turn subnormal, which is slow
 _GATING = np.float32(0.1)  # so that the many weights of the gates learn more slowly
 
 
@@ -55,14 +57,10 @@ def learn_weights(evidence: Evidence, answers: Ints, head_starts: Singles) -> We
     """
     weights, random = unlearned(), np.random.default_rng(0)
 
-    def kept(shape: tuple[int, ...], dropped: float) -> Singles:
-        """Dropout, so that no weight comes to lean on one piece of evidence."""
-        return np.divide(random.random(shape, np.float32) >= dropped, 1 - dropped, dtype=np.float32)
-
     def gradients(batch: Ints) -> Weights:
         pitches, notes = evidence.pitches[batch], evidence.notes[batch]
-        pitches *= kept((len(batch), 1, PER_PITCH), _DROPPED)
-        notes *= kept(notes.shape, 2 * _DROPPED)
+        pitches *= dropout(random, (len(batch), 1, PER_PITCH), _DROPPED)
+        notes *= dropout(random, notes.shape, 2 * _DROPPED)
         errors, units = _forward(weights, Evidence(pitches, notes), head_starts[batch])
         errors[np.arange(len(batch)), answers[batch]] -= 1
         errors /= len(batch)
@@ -78,8 +76,8 @@ def learn_weights(evidence: Evidence, answers: Ints, head_starts: Singles) -> We
             errors.ravel() @ _flat(units),
         )
 
-    decays = 0, _DECAY, _DECAY, _DECAY, 0, 0
-    descend(weights, gradients, len(answers), epochs=_EPOCHS, rate=_RATE, decays=decays)
+    descents = list(map(Adam, weights, (0, _DECAY, _DECAY, _DECAY, 0, 0)))
+    descend(descents, gradients, len(answers), epochs=_EPOCHS, rate=_RATE)
     return weights
 
 
@@ -92,8 +90,7 @@ def _forward(
     np.maximum(units, 0, out=units)
     gated = weights.plain + _GATING * notes @ weights.gates
     scores = (pitches @ gated[..., None])[..., 0] + units @ weights.unit_to_score + head_starts
-    odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
-    return odds / odds.sum(axis=1, keepdims=True), units
+    return np.exp(np.maximum(log_softmax(scores), _FAINTEST)), units
 
 
 def _flat(values: Singles) -> Singles:

@@ -8,15 +8,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from perform.models.chances import entropy, log_softmax
+from perform.models.descent import Adam, Singles
 from perform.models.melody import Melody
 from perform.models.sequence import Floats, Ints
-
-_Singles: TypeAlias = NDArray[np.float32]
 
 _HIDDEN, _BATCH, _EPOCHS, _FEWEST_STEPS = 64, 256, 30, 100
 _RATE, _DECAY = 0.15, 1e-4
@@ -50,7 +48,7 @@ class Window:
 @dataclass(frozen=True)
 class BoltzmannMachine:
     window: Window
-    weights: _Singles
+    weights: Singles
     """By visible unit, state and hidden unit. The last hidden unit is always on: it is the bias."""
 
     @property
@@ -62,11 +60,11 @@ class BoltzmannMachine:
 
     def _chances(self, past: Ints) -> Floats:
         drive = self.weights[np.arange(past.shape[1]), past].sum(axis=1, dtype=float)
-        harmonies = [
+        fits = [
             np.logaddexp(0, drive[:, :-1] + pitch[:-1]).sum(axis=1) + pitch[-1]
             for pitch in self.weights[-1, 1 : 1 + len(self.alphabet)]
         ]
-        chances: Floats = np.exp(harmonies - np.logaddexp.reduce(harmonies)).T
+        chances: Floats = np.exp(log_softmax(np.column_stack(fits)))
         return chances
 
 
@@ -81,7 +79,7 @@ class Mixture:
         mixed = []
         for rows in zip(*(each.predict(melodies) for each in self.machines), strict=True):
             chances = np.array(rows)
-            trust = 1 / (1e-9 - (chances * np.log(chances)).sum(axis=2, keepdims=True))
+            trust = 1 / (1e-9 + entropy(chances)[..., None])
             mixed.append((trust * chances).sum(axis=0) / trust.sum(axis=0))
         return mixed
 
@@ -102,7 +100,7 @@ def learn_rbm_mixture(melodies: Sequence[Melody], alphabet: Ints, *, context: in
     return Mixture(alphabet, tuple(machines))
 
 
-def _trained(states: Ints, width: int) -> _Singles:
+def _trained(states: Ints, width: int) -> Singles:
     """One-step contrastive divergence, climbed by Adam at a falling rate."""
     random, (count, units) = np.random.default_rng(0), states.shape
     cells = states + width * np.arange(units)
@@ -112,21 +110,18 @@ def _trained(states: Ints, width: int) -> _Singles:
     decay = np.full(_HIDDEN + 1, max(_DECAY, 0.8 / count), np.float32)
     decay[-1] = 0
     steps = max(_FEWEST_STEPS, _EPOCHS * count // _BATCH)
-    mean, square = np.zeros((2, *weights.shape), np.float32)
+    descent = Adam(weights)
     for step in range(steps):
         heard = np.zeros((units * width, _BATCH), np.float32)
         heard[cells[random.integers(count, size=_BATCH)].T, np.arange(_BATCH)] = 1
-        slope = _divergence(weights, heard, width, random) - decay * weights
-        mean += 0.1 * (slope - mean)
-        square += 0.01 * (slope * slope - square)
-        rate = _RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
-        weights += rate * mean / (np.sqrt(square) + 1e-6)
+        gradient = decay * weights - _divergence(weights, heard, width, random)
+        descent.step(gradient, _RATE * (1 - step / steps))
     return weights.reshape(units, width, -1)
 
 
 def _divergence(
-    weights: _Singles, heard: _Singles, width: int, random: np.random.Generator
-) -> _Singles:
+    weights: Singles, heard: Singles, width: int, random: np.random.Generator
+) -> Singles:
     """How much more the units fire together on what was heard than on its reconstruction."""
     hidden = _hidden(weights, heard)
     fired = (random.random(hidden.shape, np.float32) < hidden).astype(np.float32)
@@ -136,13 +131,13 @@ def _divergence(
         sums[:, state] += sums[:, state - 1]
     passed = sums >= random.random((len(sums), 1, _BATCH), np.float32) * sums[:, -1:]
     dreamt = np.diff(passed, axis=1, prepend=False).reshape(heard.shape).astype(np.float32)
-    slope: _Singles = (heard @ hidden.T - dreamt @ _hidden(weights, dreamt).T) / _BATCH
+    slope: Singles = (heard @ hidden.T - dreamt @ _hidden(weights, dreamt).T) / _BATCH
     return slope
 
 
-def _hidden(weights: _Singles, visible: _Singles) -> _Singles:
+def _hidden(weights: Singles, visible: Singles) -> Singles:
     """The chance that each hidden unit fires. It needs no bias: one state is always on."""
     drive = weights.T @ visible
-    chances: _Singles = (0.5 + 0.5 * np.tanh(0.5 * drive)).astype(np.float32, copy=False)
+    chances: Singles = (0.5 + 0.5 * np.tanh(0.5 * drive)).astype(np.float32, copy=False)
     chances[-1] = 1
     return chances

@@ -14,6 +14,7 @@ from perform.music.score import Meter
 GAPS = np.arange(1, 8 * PULSES + 1)
 """The gaps that are predicted, in pulses. The last stands for any longer one too."""
 _ESCAPE, _DOUBT = 4, 1e-3
+_MOST_STEPS = 1000  # after one context: each costs time at every note that is drawn
 _ECHO = 0.2  # the chance of doing again what was done two or four bars ago
 # Before any corpus, a gap is likelier the plainer a fraction of a beat it is.
 _PLAINNESS = np.gcd(GAPS, PULSES) ** 2 / np.maximum(GAPS, PULSES) ** 2
@@ -66,15 +67,15 @@ class Walk:
 
 class Rhythm:
     def __init__(self, lines: Iterable[Line]) -> None:
-        seen = Counter(
-            (context, step)
-            for line in lines
-            for walk, step in _walked(line)
-            for context in walk.contexts()
-        )
         self._following: dict[tuple[int, ...], dict[Step, int]] = defaultdict(dict)
-        for (context, step), count in seen.items():
-            self._following[context][step] = count
+        for line in lines:
+            for walk, step in _walked(line):
+                for context in walk.contexts():
+                    counts = self._following[context]
+                    counts[step] = counts.get(step, 0) + 1
+        for context, counts in self._following.items():
+            if len(counts) > _MOST_STEPS:
+                self._following[context] = dict(Counter(counts).most_common(_MOST_STEPS))
         self.has_fermatas = any(step.fermata for step in self._following[()])
 
     def next_steps(self, walk: Walk) -> dict[Step, float]:

@@ -15,8 +15,15 @@ from perform.music.beat import Exact
 from perform.music.key import Key
 from perform.music.score import Figure, FigureNote, Meter
 from perform.progress import Progress
+from perform.wording import check_size
 
-MOST_NOTES = 500_000
+MOST_NOTES, MOST_MELODIES = 500_000, 20_000
+
+
+def check_room(sizes: Sequence[int]) -> None:
+    """Refuse melodies, of so many notes each, that are too much for one style."""
+    check_size("a style", len(sizes), MOST_MELODIES, "melodies")
+    check_size("a style", sum(sizes), MOST_NOTES, "notes of melody")
 
 
 class Style:

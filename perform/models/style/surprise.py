@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perform.models.chances import entropy
 from perform.models.melody import Melody
 from perform.models.style.style import Style
 
@@ -31,15 +32,14 @@ class MelodySurprise(NamedTuple):
 
 def surprise_of(melody: Melody, style: Style) -> MelodySurprise:
     [chances] = style.predictor.predict([melody])
-    information = -np.log2(chances)
-    bits = information[np.arange(len(melody)), melody.pitches]
+    bits = -np.log2(chances[np.arange(len(melody)), melody.pitches])
     notes = map(
         NoteSurprise,
         melody.onsets,
         melody.lengths,
         melody.pitches,
         bits.round(4).tolist(),
-        (chances * information).sum(axis=1).round(4).tolist(),
+        entropy(chances).round(4).tolist(),
         chances.argmax(axis=1).tolist(),
         style.rhythm.bits(melody).round(4).tolist(),
     )

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from perform.errors import PerformError
 from perform.models.lines import melody_of
 from perform.models.taste.constraints import in_a_phrase, violations
 from perform.models.taste.shape import neighbours, shape_of
@@ -84,11 +83,6 @@ class Examples:
             for tune in tunes
         ]
         return Side(rows, lambda index: tunes[index].title)
-
-
-def check_reach(reach: int) -> None:
-    if not 1 <= reach <= FARTHEST_REACH:
-        raise PerformError(f"a note is moved by 1 to {FARTHEST_REACH} semitones, not {reach}")
 
 
 def _neighbours(tune: Tune, reach: int) -> Side:

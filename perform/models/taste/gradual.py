@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.errors import PerformError
 from perform.models.taste.pairs import Pairs
 from perform.models.taste.taste import NOISE, START
 from perform.progress import Progress
+from perform.wording import check_range
 
 MOST_STEPS = 10_000_000
 _STAGES = 50
@@ -31,14 +31,10 @@ class Gradual:
     start: float = START
 
     def __post_init__(self) -> None:
-        for name, value, least, most in (
-            ("number of steps", self.steps, 1, MOST_STEPS),
-            ("plasticity", self.plasticity, 0.0001, 1000),
-            ("noise", self.noise, 0, 1000),
-            ("starting value", self.start, -1_000_000, 1_000_000),
-        ):
-            if not least <= value <= most:
-                raise PerformError(f"the {name} is from {least:,} to {most:,}, not {value:,}")
+        check_range("the number of steps", self.steps, 1, MOST_STEPS)
+        check_range("the plasticity", self.plasticity, 0.0001, 1000)
+        check_range("the noise", self.noise, 0, 1000)
+        check_range("the starting value", self.start, -1_000_000, 1_000_000)
 
     @property
     def margin(self) -> float:

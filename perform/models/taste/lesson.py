@@ -15,6 +15,7 @@ from perform.models.taste.gradual import Gradual, Stage
 from perform.models.taste.pairs import Pairs, kinds_of
 from perform.models.taste.taste import NOISE, START, Taste
 from perform.progress import Progress
+from perform.wording import counted
 
 MOST_LISTED = 1000
 _BETWEEN_STRATA = 10
@@ -70,9 +71,9 @@ class Lesson(NamedTuple):
     def summary(self) -> list[str]:
         """A few sentences: what was compared, by which learner, and with what success."""
         good, bad, reach = self.examples.good, self.examples.bad, self.examples.reach
-        moved = f"one note moved by up to {_so_many(reach, 'semitone')}"
+        moved = f"one note moved by up to {counted(reach, 'semitone')}"
         if bad:
-            compared = f"{_so_many(len(good), 'good tune')} against {len(bad):,} bad"
+            compared = f"{counted(len(good), 'good tune')} against {len(bad):,} bad"
         elif len(good) > 1:
             compared = f"{len(good):,} tunes, each against its neighbours ({moved})"
         else:
@@ -80,9 +81,9 @@ class Lesson(NamedTuple):
             compared = f"{tune} against its neighbours ({moved})"
         learner = "Recursive Constraint Demotion"
         if self.gradual:
-            learner = f"The Gradual Learning Algorithm, in {_so_many(self.gradual.steps, 'step')},"
+            learner = f"The Gradual Learning Algorithm, in {counted(self.gradual.steps, 'step')},"
         return [
-            f"{compared}: {_so_many(self.pairs, 'pair')}, {self.informative:,} informative.",
+            f"{compared}: {counted(self.pairs, 'pair')}, {self.informative:,} informative.",
             f"{learner} gives a ranking that picks the winner in {self.won:,} of them "
             f"({100 * self.won // self.informative}%).",
             self._verdict(),
@@ -181,7 +182,3 @@ def _unresolved(examples: Examples, kinds: Ints) -> Iterator[Unresolved]:
 
 def _numbered(groups: Sequence[Sequence[int]]) -> dict[int, int]:
     return {member: number for number, group in enumerate(groups, 1) for member in group}
-
-
-def _so_many(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"

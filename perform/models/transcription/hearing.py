@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from perform.errors import PerformError, did_you_mean
+from perform.errors import PerformError
 from perform.music.key import Key
+from perform.wording import check_choice, check_range
 
-LONGEST_SHORTEST_NOTE = 5.0
+LONGEST_SHORTEST_NOTE = 5
 
 
 class Preset(NamedTuple):
@@ -42,16 +43,8 @@ class Hearing:
     """Such as ``"F# minor"``. With none, it is read or estimated."""
 
     def __post_init__(self) -> None:
-        if self.preset not in PRESETS:
-            raise PerformError(
-                f"there is no preset {self.preset!r} (the presets: {', '.join(PRESETS)})"
-                + did_you_mean(self.preset, PRESETS)
-            )
-        if not 0 <= self.shortest_note <= LONGEST_SHORTEST_NOTE:
-            raise PerformError(
-                f"the shortest note lasts from 0 to {LONGEST_SHORTEST_NOTE:g} seconds, "
-                f"not {self.shortest_note:g}"
-            )
+        check_choice("preset", self.preset, PRESETS)
+        check_range("the shortest note", self.shortest_note, 0, LONGEST_SHORTEST_NOTE, "seconds")
         self.given_key()
 
     def given_key(self) -> Key | None:

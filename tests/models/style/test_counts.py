@@ -1,7 +1,4 @@
-from itertools import product
-
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -28,17 +25,3 @@ def test_counts_are_those_that_a_loop_finds(sequences, order):
     assert counts.learned_counts(contexts, symbols, 3, learned).tolist() == [
         following(i, learned) for i in places[learned:]
     ]
-
-
-def test_the_code_is_complete():
-    lengths = [
-        counts.code_lengths(np.array(each), counts.openings([3, 1]), 3, 2).sum()
-        for each in product(range(3), repeat=4)
-    ]
-    assert np.exp2(-np.array(lengths)).sum() == pytest.approx(1)
-
-
-def test_a_repeat_costs_little():
-    bits = counts.code_lengths(np.tile([0, 5, 3, 5, 9], 20), counts.openings([100]), 1000, 3)
-    assert bits[0] == pytest.approx(np.log2(1000))
-    assert bits[-20:].max() < 0.05

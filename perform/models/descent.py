@@ -1,0 +1,64 @@
+"""Gradient descent, for every model that has weights to learn."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perform.models.sequence import Ints
+
+Singles: TypeAlias = NDArray[np.float32]
+
+_MOMENTUM, _STEADINESS = 0.9, 0.99
+_BATCH, _WARMING_STEPS = 64, 20
+
+
+class Adam:
+    """Kingma and Ba's descent, with weight decay. It changes `weights` in place."""
+
+    def __init__(self, weights: Singles, decay: float = 0) -> None:
+        self._weights, self._decay, self._steps = weights, decay, 0
+        self._mean, self._square = np.zeros_like(weights), np.zeros_like(weights)
+
+    def step(self, gradient: Singles, rate: float) -> None:
+        """The gradient's array is used up."""
+        self._steps += 1
+        gradient += 1e-12  # keeps idle weights' averages from turning subnormal, which is slow
+        self._mean *= _MOMENTUM
+        self._mean += gradient
+        self._square *= _STEADINESS
+        self._square += np.square(gradient, out=gradient)
+        spread = np.sqrt(self._square, out=gradient)
+        spread += 1e-5
+        move = np.divide(self._mean, spread, out=gradient)
+        unbiased = ((1 - _STEADINESS**self._steps) / (1 - _STEADINESS)) ** 0.5
+        move *= rate * (1 - _MOMENTUM) * unbiased
+        self._weights *= 1 - rate * self._decay
+        self._weights -= move
+
+
+def descend(
+    descents: Sequence[Adam],
+    gradients: Callable[[Ints], Sequence[Singles]],
+    examples: int,
+    *,
+    epochs: int,
+    rate: float,
+) -> None:
+    """In small batches, at a rate that rises and falls. `gradients` is given a batch's numbers."""
+    random = np.random.default_rng(0)
+    batches = [
+        batch
+        for _ in range(epochs)
+        for batch in np.array_split(random.permutation(examples), -(-examples // _BATCH))
+    ]
+    for step, batch in enumerate(batches, 1):
+        pace = rate * min(step / _WARMING_STEPS, 1 - (step - 1) / len(batches))
+        for descent, gradient in zip(descents, gradients(batch), strict=True):
+            descent.step(gradient, pace)
+
+
+def dropout(random: np.random.Generator, shape: tuple[int, ...], dropped: float) -> Singles:
+    """Factors that silence a share of some values, so that no weight comes to lean on one."""
+    return np.divide(random.random(shape, np.float32) >= dropped, 1 - dropped, dtype=np.float32)

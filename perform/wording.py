@@ -1,0 +1,27 @@
+"""Numbers of things in words, and the refusals that many settings share."""
+
+from collections.abc import Collection
+
+from perform.errors import PerformError, did_you_mean
+
+
+def counted(number: int, thing: str, things: str = "") -> str:
+    """Such as ``1 note`` or ``2,000 notes``. Give `things` if adding an s will not do."""
+    return f"{number:,} {thing if number == 1 else things or f'{thing}s'}"
+
+
+def check_choice(noun: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        hint = did_you_mean(name, known) or f": choose from {', '.join(known)}"
+        raise PerformError(f"there is no {noun} {name!r}{hint}")
+
+
+def check_range(subject: str, value: float, least: float, most: float, unit: str = "") -> None:
+    if not least <= value <= most:
+        span = f"from {least:,} to {most:,} {unit}".rstrip()
+        raise PerformError(f"{subject} is {span}, not {value:,}")
+
+
+def check_size(subject: str, size: int, most: int, things: str) -> None:
+    if size > most:
+        raise PerformError(f"{subject} may have at most {most:,} {things}, not {size:,}")
