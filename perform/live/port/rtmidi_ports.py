@@ -183,7 +183,10 @@ def _import_library() -> Any:
     for name in ("rtmidi", "supriya_midi"):
         with contextlib.suppress(ImportError):
             return import_module(name)
-    raise PortError("RtMidi cannot be loaded (on Linux it needs the ALSA library, libasound2)")
+    raise PortError(
+        "RtMidi cannot be loaded (on Linux it needs the ALSA library, libasound2; "
+        "on Windows, Microsoft's Visual C++ Redistributable)"
+    )
 
 
 @contextlib.contextmanager
