@@ -1,21 +1,26 @@
 """Reads the files that a grammar names: motifs, styles and tastes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from math import ceil
 from pathlib import Path
 from typing import TypeVar
 
 from perform.derive.library import STAGE_TASTE, Judge, Library, StyleFile
 from perform.errors import PerformError
+from perform.files.music_sources import CORPUS, files_of
 from perform.files.paths import user_path
 from perform.language import syntax as s
+from perform.language.parse import DRUM_VOICE
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.score import Figure, FigureNote
+from perform.music.score import Figure, FigureNote, Voice
 
 Read = TypeVar("Read")
 
 
 def beside(grammar_path: Path | None, name: str) -> Path:
+    if name.startswith(CORPUS):
+        return files_of(name)[0]
     return (grammar_path.parent if grammar_path else Path()) / user_path(name)
 
 
@@ -32,6 +37,16 @@ def read_library(grammar: s.Grammar, path: Path | None) -> Library:
         return found
 
     return Library(shelf("motif", _figure), shelf("improvise", _style), shelf("best", _taste))
+
+
+def with_drums_of(library: Library, grammar: s.Grammar) -> s.Grammar:
+    """The grammar, with a voice for drums if only its motifs have any."""
+    voices = grammar.heading.voices
+    has_drums = any(note.is_drum for figure in library.motifs.values() for note in figure.notes)
+    if not has_drums or any(voice.name == DRUM_VOICE for voice in voices):
+        return grammar
+    heading = replace(grammar.heading, voices=(*voices, Voice(DRUM_VOICE, DRUM_CHANNEL)))
+    return replace(grammar, heading=heading)
 
 
 def with_stage_taste(library: Library, path: Path | None) -> Library:

@@ -8,7 +8,7 @@ from secrets import randbelow
 from typing import TypeAlias
 
 from perform.api.actions import is_own_setting
-from perform.api.library import beside, read_library, with_stage_taste
+from perform.api.library import beside, read_library, with_drums_of, with_stage_taste
 from perform.api.patch_check import check_value, mismatches
 from perform.derive.library import Library
 from perform.derive.timeline import Move
@@ -28,6 +28,8 @@ from perform.music.score import Heading, Passage, Voice
 
 Settings: TypeAlias = Mapping[str, Exact | float | str]
 """Values for knobs and weights, as in ``{"daring": 0.5, "Vary.2": 5}``."""
+
+_USES = {".style": 'improvise("{}", 8)', ".taste": 'best(16, "{}")'}
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +131,8 @@ PieceLike: TypeAlias = Piece | Path | str
 def parse(text: str, path: Path | None = None) -> Piece:
     """Check a grammar's text. `path` names it in errors, and is where its files are looked for."""
     grammar = language.parse(text, str(path)) if path else language.parse(text)
-    return Piece(grammar, path, library=read_library(grammar, path))
+    library = read_library(grammar, path)
+    return Piece(with_drums_of(library, grammar), path, library=library)
 
 
 def load(piece: PieceLike) -> Piece:
@@ -153,6 +156,8 @@ def read_piece(piece: PieceLike) -> Piece:
         raise PerformError(
             f'{path} is not a grammar: use perform continue, or motif("{path.name}") in a rule'
         )
+    if use := _USES.get(path.suffix.lower()):
+        raise PerformError(f"{path} is not a grammar: use {use.format(path.name)} in a rule")
     text = read_text(path)
     if path.suffix.lower() != ".toml":
         return parse(text, path)

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from perform.api.library import with_drums_of
 from perform.api.piece import Piece, PieceLike, Settings, load
 from perform.api.reading import Music, read
 from perform.api.rendering import naming_seed, render
@@ -58,7 +59,7 @@ class _Order:
                 name: StyleFile(str(unpacked(".style", data)), 0)
                 for name, data in self.styles.items()
             }
-            grammar = parse(self.source.text, self.source.name)
+            grammar = with_drums_of(self.library, parse(self.source.text, self.source.name))
             draft = next(names).with_suffix(self.suffix)
             with naming_seed(seed):
                 rendering = render(

@@ -58,7 +58,7 @@ def main() -> None:
     gc.set_threshold(200_000)  # notes are many, and hold no cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(prog_name="perform")
     except PerformError as error:

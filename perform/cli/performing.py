@@ -225,7 +225,9 @@ def ports(json: options.Json = False) -> None:
         return
     print("outputs:", "  synth (the built-in sound)", *(f"  {name}" for name in outputs), sep="\n")
     if system is None:
-        tell("there is no MIDI system here (no ALSA sequencer, and no JACK server is running)")
+        from perform.live.port.systems import NO_SYSTEM
+
+        tell(NO_SYSTEM)
         return
     if sys.platform != "win32":
         print("  virtual (makes a port named perform)")

@@ -20,7 +20,7 @@ _FRACTION_COST = 5  # a step between ticks is slower, and the more so the longer
 _SKIPS_TOO_FAR = f"skip has not reached the first note that it keeps in {STEPS_DRAWN_WHOLE:,} steps"
 _NEVER_WHOLE = (
     f"an item that must be drawn whole has not ended after {STEPS_DRAWN_WHOLE:,} steps: "
-    "shorten it with truncate, or grow it less"
+    "move its loop outside, shorten it with truncate, or grow it less"
 )
 
 

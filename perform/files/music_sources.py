@@ -15,13 +15,13 @@ KINDS = {
     **dict.fromkeys((".krn", ".kern"), "kern"),
     **dict.fromkeys((".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff"), "audio"),
 }
-_CORPUS = "corpus:"
+CORPUS = "corpus:"
 _RANGE = re.compile(r"(.*?)([0-9]{1,9})\.\.(?:[a-z]*)([0-9]{1,9})")
 
 
 def files_of(source: str | Path) -> list[Path]:
-    if isinstance(source, str) and source.startswith(_CORPUS):
-        return _in_corpus(source.removeprefix(_CORPUS))
+    if isinstance(source, str) and source.startswith(CORPUS):
+        return _in_corpus(source.removeprefix(CORPUS))
     path = user_path(source)
     try:
         if path.is_dir():

@@ -10,6 +10,7 @@ from perform.music.beat import Exact
 from perform.music.score import Voice
 
 _BARE_NOTES = (s.Degree, s.FixedPitch, s.ChordSymbol, s.ComputedDegree, s.Drum)
+_FOR_A_PHRASE = {"voice": "voice(…)", "harmonize": "harmonize", "best": "best(…)"}
 _USEFUL_RANGES: dict[str, tuple[Exact, Exact]] = {
     "velocity": (1, 127),
     "crescendo": (1, 127),
@@ -79,8 +80,10 @@ def _about(node: s.Node) -> Iterator[Doubt]:
                 on_note = isinstance(item, s.Apply) and _is_bare_note(item.item)
                 if "loop" in names and "truncate" not in names[: names.index("loop")]:
                     yield Doubt(after.at, "this never plays, as the loop before it never ends")
-                elif "voice" in names and on_note and _is_bare_note(after):
-                    yield Doubt(item.at, "voice(…) takes only the first note: put them all in ( )")
+                elif on_note and _is_bare_note(after):
+                    for name in _FOR_A_PHRASE.keys() & names:
+                        said = f"{_FOR_A_PHRASE[name]} takes only the first note"
+                        yield Doubt(item.at, f"{said}: put them all in ( )")
         case s.Stretch(factor=s.Number(value=factor)) if factor <= 0:
             yield Doubt(node.at, f"a stretch of {factor} gives nothing")
         case s.Operator(name=name) | s.ChangeItem(kind=name) if name in _USEFUL_RANGES:

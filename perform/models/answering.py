@@ -13,11 +13,13 @@ from perform.models.material import Material
 from perform.models.recall import Recall
 from perform.models.rows import Rows, last_chords
 from perform.models.sampler import Path, Sampler, Span, Veto
-from perform.models.sequence import Ints
+from perform.models.sequence import Flags, Ints
 from perform.models.timing import FreeTime, OnBeats, Step
 from perform.music.playing import PitchClasses
 
-Constraint: TypeAlias = Literal["exact odds", "carry on", "ending", "whole chords", "copy limit"]
+Constraint: TypeAlias = Literal[
+    "exact odds", "carry on", "ending", "the beat", "whole chords", "copy limit"
+]
 RELAXATION_ORDER: tuple[Constraint, ...] = get_args(Constraint)
 """The first is given up first. The length, the key and the chords always hold."""
 
@@ -100,12 +102,21 @@ class Answering:
 
     def _samplers(
         self, material: Material, takes: Ints, harmony: dict[int, PitchClasses | None], length: int
-    ) -> Callable[[bool, bool], Sampler]:
-        within = cache(material.within)
-        allowed = {time: within(tones) for time, tones in harmony.items()}
+    ) -> Callable[[bool, bool, bool], Sampler]:
+        timing, within = self._timing, cache(material.within)
+        accents = timing.accents(material, takes)
 
         @cache
-        def sampler(ending: bool, whole_chords: bool) -> Sampler:
+        def fitting(tones: PitchClasses | None, accent: int | None) -> Flags:
+            """A chord that moved to a weaker place in the beat would pull the rest off it."""
+            return within(tones) if accent is None else within(tones) & (accents <= accent)
+
+        @cache
+        def sampler(ending: bool, on_the_beat: bool, whole_chords: bool) -> Sampler:
+            allowed = {
+                time: fitting(tones, timing.accent_at(time) if on_the_beat else None)
+                for time, tones in harmony.items()
+            }
             least, most = np.ones_like(takes), takes
             if whole_chords or (ending and self._timing.on_beats):
                 least, most = self._timing.closing_range(takes)
@@ -118,7 +129,7 @@ class Answering:
     def _draw(
         self,
         material: Material,
-        samplers: Callable[[bool, bool], Sampler],
+        samplers: Callable[[bool, bool, bool], Sampler],
         veto: Veto,
         *,
         carry_on: bool,
@@ -126,15 +137,19 @@ class Answering:
         whole_chords: bool,
     ) -> Path:
         wanted = dict(
-            zip(RELAXATION_ORDER[1:], (carry_on, ending, whole_chords, True), strict=True)
+            zip(
+                RELAXATION_ORDER[1:],
+                (carry_on, ending, self._timing.on_beats, whole_chords, True),
+                strict=True,
+            )
         )
         model = material.model
         # Counting down in binary keeps each constraint at the cost of all the lesser ones.
         for kept in product(
             *([True, False] if on else [False] for on in reversed(wanted.values()))
         ):
-            limits_copying, whole_chords, ending, carry_on = kept
-            sampler = samplers(ending, whole_chords)
+            limits_copying, whole_chords, on_the_beat, ending, carry_on = kept
+            sampler = samplers(ending, on_the_beat, whole_chords)
             opening = (model.closest_following if carry_on else model.following)(material.last)
             if not sampler.can_follow(opening):
                 continue

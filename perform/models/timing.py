@@ -20,6 +20,7 @@ SLOTS_PER_BEAT = 12
 _SIXTEENTH, _TRIPLET = 3, 4
 _GAPS = np.array([*range(_SIXTEENTH, 4 * SLOTS_PER_BEAT + 1, _SIXTEENTH), _TRIPLET, 2 * _TRIPLET])
 _DOUBT = np.where(_GAPS % _SIXTEENTH, 3.0, 1.0)  # a gap must be very like a triplet to be one
+_ACCENTS = np.array([2, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0])
 _LEGATO = 0.03
 
 
@@ -43,6 +44,12 @@ class FreeTime:
 
     def takes(self, material: Material) -> Ints:
         return material.sizes
+
+    def accents(self, material: Material, takes: Ints) -> Ints:
+        return np.zeros_like(takes)
+
+    def accent_at(self, time: int) -> int:
+        return 0
 
     def closing_range(self, takes: Ints) -> tuple[Ints, Ints]:
         return takes, takes
@@ -89,7 +96,18 @@ class OnBeats:
     def takes(self, material: Material) -> Ints:
         misfits = np.abs(np.log(self._slots(material.chords, "gap")[:, None] / _GAPS)) * _DOUBT
         gaps: Ints = _GAPS[misfits.argmin(axis=1)]
-        return gaps
+        # The breath after a phrase has no note value of its own, so it ends on a beat.
+        places = _places_in_beat(material, gaps)
+        beats = np.maximum(1, (places + gaps + SLOTS_PER_BEAT // 2) // SLOTS_PER_BEAT)
+        to_a_beat = beats * SLOTS_PER_BEAT - places
+        return np.where(material.chords["closes"] & (to_a_beat >= _SIXTEENTH), to_a_beat, gaps)
+
+    def accents(self, material: Material, takes: Ints) -> Ints:
+        """How strong a place in the beat each chord had."""
+        return _ACCENTS[_places_in_beat(material, takes)]
+
+    def accent_at(self, time: int) -> int:
+        return int(_ACCENTS[time % SLOTS_PER_BEAT])
 
     def closing_range(self, takes: Ints) -> tuple[Ints, Ints]:
         """A last chord is elastic: from half its time to a beat more."""
@@ -113,6 +131,17 @@ class OnBeats:
                 _, _, _, _, pitch, velocity, channel, *_ = row
                 notes.append(FigureNote(beat, length, pitch, velocity, channel == DRUM_CHANNEL))
         return tuple(notes)
+
+
+def _places_in_beat(material: Material, takes: Ints) -> Ints:
+    """Each chord's slot in its beat. A phrase's beats lie where most of its time is struck."""
+    opens = material.opens | material.chords["opens"]
+    phrase, times = opens.cumsum() - 1, takes.cumsum() - takes
+    slots = (times - times[opens][phrase]) % SLOTS_PER_BEAT
+    struck = np.zeros((phrase[-1] + 1, SLOTS_PER_BEAT))
+    np.add.at(struck, (phrase, slots), np.where(material.chords["closes"], SLOTS_PER_BEAT, takes))
+    places: Ints = (slots - struck.argmax(axis=1)[phrase]) % SLOTS_PER_BEAT
+    return places
 
 
 def _splices(steps: Sequence[Step], onsets: Sequence[float]) -> list[float]:

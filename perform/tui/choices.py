@@ -11,12 +11,12 @@ import perform
 from perform.api.actions import ACTIONS
 from perform.files.patch import Mode
 from perform.live.messages import Do, Set
+from perform.live.port.systems import NO_SYSTEM
 from perform.live.typed import read_command
 from perform.tui.gig import Gig
 from perform.tui.screens.dialogs import Dialog, Pick, Prompt
 
 _scanner = ThreadPoolExecutor(1)  # a scan silences standard error, so two must not overlap
-_NO_MIDI = "There is no MIDI system here: no ALSA sequencer, and no JACK server is running."
 
 
 def _names(gig: Gig, kind: str) -> list[str] | None:
@@ -52,7 +52,7 @@ async def _port_picker(gig: Gig, action: str) -> Pick:
         own["virtual"] = "virtual: make a port named perform, for a DAW"
     ports = own | {name: name for name in (outputs if action == "out" else inputs)}
     now = gig.snapshot.output if action == "out" else ", ".join(gig.snapshot.inputs) or "none"
-    about = f"Now: {now}" + ("" if system else f"\n{_NO_MIDI}")
+    about = f"Now: {now}" + ("" if system else f"\n{NO_SYSTEM}")
     return Pick("Output port" if action == "out" else "Input port", ports, about, is_open=True)
 
 

@@ -32,3 +32,10 @@ def test_600_notes_keep_the_style_of_a_performance_without_copying_it(name, seed
     assert longest_copy(played, heard) <= 32
     known = set(pairwise(heard))
     assert fmean(pair in known for pair in pairwise(played)) > 0.8
+
+
+def test_bars_that_continue_a_chorale_keep_its_beat():
+    new = [perform.continue_music("corpus:bwv66.6", bars=4, seed=seed) for seed in range(3)]
+    beats = [note.beat for each in new for note in each.notes]
+    assert {beat.denominator for beat in beats} <= {1, 2}
+    assert fmean(beat.denominator == 1 for beat in beats) > 0.7

@@ -143,3 +143,16 @@ def test_only_the_winner_moves_the_cursor():
 def test_a_mistake_names_its_cause(item, message):
     with pytest.raises(perform.GrammarError, match=message):
         perform.render(perform.parse(f"Piece -> {item}"))
+
+
+def test_a_motifs_drums_stay_drums_and_it_may_be_from_the_corpus(tmp_path):
+    perform.render(perform.parse("Piece -> kick 1"), tmp_path / "m.mid")
+    piece = perform.parse('Piece -> motif("m.mid") motif("corpus:bwv66.6")', tmp_path / "x.grammar")
+    notes = perform.render(piece).notes
+    assert [(note.voice, note.channel) for note in notes[:2]] == [("drums", 10), ("main", 1)]
+    assert len(notes) == 2 + len(perform.read("corpus:bwv66.6").works[0].notes)
+
+
+def test_harmonize_before_bare_notes_is_warned_of():
+    (finding,) = perform.check(perform.parse("Piece -> harmonize 1 2 3"))
+    assert finding.message.startswith("harmonize takes only the first note")

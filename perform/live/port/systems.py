@@ -10,6 +10,9 @@ from perform.live.port.rtmidi_ports import ALSA, CORE_MIDI, JACK, WINDOWS, RtMid
 from perform.sound.quiet import quiet_stderr
 
 CHOICE = "PERFORM_MIDI_SYSTEM"
+NO_SYSTEM = "there is no MIDI system here" + (
+    ": no ALSA sequencer, and no JACK server is running" if sys.platform == "linux" else ""
+)
 
 
 def list_ports() -> PortNames:
