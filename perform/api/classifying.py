@@ -68,7 +68,10 @@ def classify(
     """Score each melody's pitches and rhythm under ``.style`` files and grammars alike."""
     if not (names := list(dict.fromkeys(map(str, one_or_several(against))))):
         raise PerformError("name the styles or grammars to classify against")
-    models = [read_style(name) if name.lower().endswith(".style") else load(name) for name in names]
+    models = [
+        read_style(name, progress) if name.lower().endswith(".style") else load(name)
+        for name in names
+    ]
     melodies, warnings = melodies_of(read(music, part=part, progress=progress, hearing=hearing))
     batches = [melodies[start : start + _BATCH] for start in range(0, len(melodies), _BATCH)]
     columns = []

@@ -90,7 +90,7 @@ def evaluate(
             partial(held_out_bits, MODELS[name].learner(settings), melodies, fold_of),
             fold_of,
             doing=name,
-            seconds=MODELS[name].pace * notes.sum() * fold_of.max(),
+            seconds=MODELS[name].seconds_a_note * notes.sum() * fold_of.max(),
             cluster=cluster,
             progress=progress,
         )

@@ -61,14 +61,14 @@ def learn_style(
     return LearnedStyle(len(melodies), sum(sizes), len(phrases), warnings)
 
 
-def read_style(path: str | Path) -> Style:
+def read_style(path: str | Path, progress: Progress | None = None) -> Style:
     """Open a ``.style``. If only the continuator wrote it, a model is learned from its phrases."""
-    found = read_style_or_phrases(user_path(path))
+    found = read_style_or_phrases(user_path(path), progress)
     if isinstance(found, Style):
         return found
     if not (melodies := melodies_of_phrases(found)):
         raise PerformError(f"{path}: this style has no pitched notes, so it knows no melody")
-    return Style.of(melodies)
+    return Style.of(melodies, progress)
 
 
 def surprise(
@@ -82,7 +82,7 @@ def surprise(
 ) -> Surprise:
     """The information in each note of each melody, for a listener who knows the style."""
     picture = writable_plot(plot)
-    model = read_style(style)
+    model = read_style(style, progress)
     reading = read(music, part=part, progress=progress, hearing=hearing)
     melodies, warnings = melodies_of(reading)
     reports = []

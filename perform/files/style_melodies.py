@@ -20,6 +20,7 @@ from perform.models.style.style import Style, check_room
 from perform.models.style.training import Skill
 from perform.music.playing import Phrase
 from perform.music.score import Meter
+from perform.progress import Progress
 
 _SECTION = "melody"
 _EDITION = 1  # of the experts: weights mean nothing to another panel, or to other evidence
@@ -49,18 +50,18 @@ def write_style(
     write_models(path, {_SECTION: section, **phrases_section(phrases)}, inputs)
 
 
-def read_style_or_phrases(path: Path) -> Style | list[Phrase]:
+def read_style_or_phrases(path: Path, progress: Progress | None = None) -> Style | list[Phrase]:
     """The melody model, or the continuator's phrases if the file has only those."""
     models = read_models(path)
     if _SECTION not in models:
         return phrases_in(models, path)
     try:
-        return _style(models[_SECTION])
+        return _style(models[_SECTION], progress)
     except (ValueError, PerformError) as error:
         raise PerformError(f"{path}: its melody model cannot be used: {error}") from None
 
 
-def _style(section: object) -> Style:
+def _style(section: object, progress: Progress | None) -> Style:
     match section:
         case {"edition": edition} if edition != _EDITION:
             raise ValueError("it is from another version of Perform, so learn the style again")
@@ -69,7 +70,7 @@ def _style(section: object) -> Style:
             lines, keys = zip(*map(_melody, melodies), strict=True)
             echoes = _weights(weights, "echoes", UNLEARNED)
             others = (_weights(weights, *each) for each in unlearned()._asdict().items())
-            return Style(lines, keys, Skill(echoes, Weights(*others)))
+            return Style(lines, keys, Skill(echoes, Weights(*others)), progress)
     raise ValueError("it needs an edition, weights and melodies")
 
 

@@ -125,6 +125,11 @@ def test_a_cut_or_damaged_midi_file_is_a_clear_error():
         ("C4| % a bad face\n\nSome free text", "0:4:60"),
         ("V:1\nc4|\nV:2\nC4|\nV:1\nd4|\nV:2\nD4|", "0:4:72 0:4:60 4:4:74 4:4:62"),
         ("[V:S] c4|d4|\n[V:B] C4|D4|", "0:4:72 0:4:60 4:4:74 4:4:62"),
+        ('HC ">"D +trill+E PJF|', "0:1:60 1:1:62 2:1:64 3:1:65"),
+        ("C x2 D|X|E4|", "0:1:60 3:1:62 8:4:64"),
+        ("[^CE]4-|[CE]2 [C-E] [CE]|", "0:6:61 0:6:64 6:2:60 6:1:64 7:1:64"),
+        ("[K:D Phr ^f clef=bass]E F =F2|[K:HP]FG|", "0:1:63 1:1:66 2:2:65 4:1:66 5:1:67"),
+        ("[M:(2+3)/4]Z|C5|", "5:5:60"),
         ("(3CDE {G}F2|", "0:2/3:60 2/3:2/3:62 4/3:2/3:64 2:0:67 2:2:65"),
     ],
 )
@@ -162,6 +167,7 @@ def test_one_bad_file_or_tune_is_a_warning_that_names_it(saved, tmp_path):
         ("x.mxl", "PK nonsense", "not a zip file"),
         ("x.krn", "words", r"no \*\*kern spine"),
         ("x.abc", "words", "no K: line"),
+        ("x.abc", "K:C\nC4 & E4|", "give each a V: line"),
         pytest.param("x.abc", "C" * 4_000_001, "too big", id="huge"),
     ],
 )

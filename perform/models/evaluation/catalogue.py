@@ -14,8 +14,8 @@ from perform.models.style.rbm import learn_rbm, learn_rbm_mixture
 
 class Model(NamedTuple):
     learn: Callable[..., Predictor]
-    pace: float
-    """Roughly, the seconds that it takes to learn a note."""
+    seconds_a_note: float
+    """Roughly how long it takes to learn."""
     sees_rhythm: bool
     settings: tuple[str, ...] = ()
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from perform.models.melody import Melody
-from perform.models.style.style import MOST_MELODIES, MOST_NOTES
 from perform.models.tonality import key_of_notes
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.playing import Phrase, PlayedNote
@@ -14,12 +13,13 @@ from perform.music.work import Work
 _VOICE = Voice("phrase", 1)
 _TEMPO = 120
 _TICKS = 960
+_MOST_PHRASES, _MOST_NOTES = 5_000, 50_000  # they are learned at each opening, while someone waits
 _NEIGHBOURS = 2  # a phrase is too short to tell its key, so those around it have a say
 
 
 def melodies_of_phrases(phrases: Sequence[Phrase]) -> list[Melody]:
     """The top line of each phrase but for drums, as far back from the newest as there is room."""
-    phrases, room = phrases[-MOST_MELODIES:], MOST_NOTES
+    phrases, room = phrases[-_MOST_PHRASES:], _MOST_NOTES
     pitched = [[note for note in notes if note.channel != DRUM_CHANNEL] for notes, _ in phrases]
     melodies = []
     for index in reversed(range(len(phrases))):

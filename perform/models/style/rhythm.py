@@ -15,6 +15,7 @@ GAPS = np.arange(1, 8 * PULSES + 1)
 """The gaps that are predicted, in pulses. The last stands for any longer one too."""
 _ESCAPE, _DOUBT = 4, 1e-3
 _MOST_STEPS = 1000  # after one context: each costs time at every note that is drawn
+_MOST_CONTEXTS = 300_000  # far more than music has, but random rhythms would fill the memory
 _ECHO = 0.2  # the chance of doing again what was done two or four bars ago
 # Before any corpus, a gap is likelier the plainer a fraction of a beat it is.
 _PLAINNESS = np.gcd(GAPS, PULSES) ** 2 / np.maximum(GAPS, PULSES) ** 2
@@ -71,8 +72,9 @@ class Rhythm:
         for line in lines:
             for walk, step in _walked(line):
                 for context in walk.contexts():
-                    counts = self._following[context]
-                    counts[step] = counts.get(step, 0) + 1
+                    if len(self._following) < _MOST_CONTEXTS or context in self._following:
+                        counts = self._following[context]
+                        counts[step] = counts.get(step, 0) + 1
         for context, counts in self._following.items():
             if len(counts) > _MOST_STEPS:
                 self._following[context] = dict(Counter(counts).most_common(_MOST_STEPS))
