@@ -28,6 +28,9 @@ MOTIF = "\nMotif -> 1 2 3*2 5 | (5 4)/2 3 1 | 3 5 8 7/2 | 2*3/2 1/2 7, 1"
 ANY_WALK = {
     "every bracketing": "S -> S S | Note" + NOTE,
     "every bracketing, in twos and threes": "S -> S S | S S S | Note @4" + NOTE,
+    "every bracketing, and reversal": "S -> S S | reverse S | Note" + NOTE,
+    "every bracketing, and transposition": "S -> S S | transpose(1) S | transpose(-1) S | 1",
+    "a walk of the cursor": "S -> + S | - S | 1 S | 1",
     "right recursion": "S -> Note S | Note" + NOTE,
     "left recursion": "S -> S Note | Note" + NOTE,
     "phrases of any length": "S -> loop Phrase\nPhrase -> Note Phrase | Note" + NOTE,

@@ -101,7 +101,7 @@ def learn_weights(
     path = output_path(out, ".grammar") if out else None
     if path:
         try_writing(path, piece.files)
-    parser = _parser(piece, {})
+    parser = _parser(piece, {}, for_fitting=True)
     reading = read(music, part=part, progress=progress)
     sample = Sample(parser, list(map(Melody.of, reading.works)), opening, tell)
     failures = [f"{title}: {why}" for title, why in sample.unparsed]
@@ -130,7 +130,8 @@ def learn_weights(
     )
 
 
-def _parser(piece: Piece, settings: Settings) -> Parser:
+def _parser(piece: Piece, settings: Settings, for_fitting: bool = False) -> Parser:
     if piece.take is not None:
         raise PerformError(f"{piece.path} is a take, which has no rules: name a grammar")
-    return Parser(piece.grammar, piece.values(settings), piece.library.motifs)
+    values, motifs = piece.values(settings), piece.library.motifs
+    return Parser(piece.grammar, values, motifs, for_fitting=for_fitting)

@@ -3,10 +3,8 @@ import re
 from math import log
 
 import pytest
-from typer.testing import CliRunner
 
 import perform
-from perform.cli import app
 
 
 @pytest.fixture(autouse=True)
@@ -103,19 +101,14 @@ def test_it_is_an_error_if_nothing_parses():
         learned("S -> 1 1 | 2 2", "S -> 1 5 1")
 
 
-def test_the_commands(tmp_path):
+def test_the_commands(run, tmp_path):
     (tmp_path / "g.grammar").write_text("S -> A invert A\nA -> 1 2 @3 | 3 5")
     music = played("S -> 1 2 3 1")[0]
-
-    def run(*arguments):
-        return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
-
-    tree = run("parse", "g.grammar", music, "--plot", "tree.svg").splitlines()
+    tree = run("parse", "g.grammar", music, "--plot", "tree.svg").out.splitlines()
     assert tree[0].startswith("0: 4 notes, probability 0.1875")
     assert " ".join(tree[-1].split()) == "│ │ A.2 -> 3 5 0.25 notes 3-4 e4 c4"
     assert ">invert<" in (tmp_path / "tree.svg").read_text()
-    assert "1 of 1" in run("learn", "weights", "g.grammar", music, "-o", "fit.grammar")
-    report = json.loads(run("parse", "fit.grammar", music, "--json"))
+    assert "1 of 1" in run("learn", "weights", "g.grammar", music, "-o", "fit.grammar").out
+    report = json.loads(run("parse", "fit.grammar", music, "--json").out)
     assert report["melodies"][0]["probability"] == pytest.approx(0.25)
-    with pytest.raises(perform.PerformError, match="is an input"):
-        run("learn", "weights", "g.grammar", music, "-o", "g.grammar")
+    assert "is an input" in run("learn", "weights", "g.grammar", music, "-o", "g.grammar").err

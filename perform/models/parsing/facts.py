@@ -4,10 +4,12 @@ from collections import deque
 
 from perform.models.parsing import terms as t
 from perform.models.parsing.cycles import components
+from perform.models.parsing.motifs import NOTE_BY_NOTE
 from perform.music.beat import Ticks
 
 _MOST_USES_WITH_ARGUMENTS = 1000
 _BRINGS = {"key": "key", "legato": "overhang", "rotate": "overhang"}
+_HEEDLESS_OF_ORDER = {*NOTE_BY_NOTE, "reverse", "fit", "mute"} - {"legato"}
 _NOT_YET = -1  # a length, while a recursion is being worked out
 
 
@@ -17,10 +19,12 @@ def settle(start: t.Term) -> None:
     for members in components([start], lambda term: graph.get(term, ())):
         if members[0] not in graph:
             continue
-        recurs = len(members) > 1 or members[0] in graph[members[0]]
+        recurs, family = len(members) > 1 or members[0] in graph[members[0]], set(members)
         for term in members:
             term.length, term.recalls = _NOT_YET, frozenset()
             term.holds = frozenset({"recursion"} if recurs else ())
+            if isinstance(term, t.Row) and term.first in family and term.rest in family:
+                term.holds |= {"branching"}
         _update(members[::-1], graph, recurs)
         if endless := [term for term in members if term.length == _NOT_YET]:
             for term in endless:
@@ -58,12 +62,20 @@ def _update(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: bo
             holds = term.holds.union(*(each.holds for each in graph[term]))
             if isinstance(term, t.Under) and term.operator.name in _BRINGS:
                 holds |= {_BRINGS[term.operator.name]}
+            if _heeds_order(term):
+                holds |= {"order"}
             length = None if term.length is None else _length(term, graph[term])
             if term.length not in (_NOT_YET, length):
                 length = None
             facts = length, _recalls(term, graph[term]), holds
             changed |= recurs and facts != (term.length, term.recalls, term.holds)
             term.length, term.recalls, term.holds = facts
+
+
+def _heeds_order(term: t.Term) -> bool:
+    if isinstance(term, t.Under):
+        return term.operator.name not in _HEEDLESS_OF_ORDER
+    return not isinstance(term, t.Notes | t.Row | t.Choice)
 
 
 def _recalls(term: t.Term, inside: list[t.Term]) -> frozenset[str] | None:

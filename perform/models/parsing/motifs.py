@@ -10,6 +10,9 @@ from perform.music.beat import Exact, Ticks, divided, scaled
 from perform.music.key import Key
 from perform.music.pitch import OCTAVE, Pitch, octaves_into, parts
 
+NOTE_BY_NOTE = ("move", "replace", "range", "stretch", "key", "legato")
+"""The operators that treat each note alike."""
+
 
 class Tone(NamedTuple):
     start: Ticks

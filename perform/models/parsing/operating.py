@@ -5,18 +5,18 @@ the item is drawn apart in every way, and each result is tried.
 """
 
 from collections.abc import Callable
+from functools import partial
 from math import inf
 
 from perform.models.parsing import terms as t
 from perform.models.parsing.chart import Goal, State
-from perform.models.parsing.motifs import Motif, Operator
+from perform.models.parsing.motifs import NOTE_BY_NOTE, Motif, Operator
 from perform.models.parsing.odds import Odds
 from perform.models.parsing.search import Search
 from perform.models.parsing.target import Target
 from perform.models.parsing.view import Mode, Pivot, View
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, scaled
 
-_NOTE_BY_NOTE = ("move", "replace", "range", "stretch", "key", "legato")
 _SPARE_BEATS = 8
 
 
@@ -33,12 +33,14 @@ class OperatorSearch(Search):
     def _under(self, goal: Goal, term: t.Under) -> None:
         name, view, item = term.operator.name, goal.view, term.item
         is_heard = view.mode is Mode.HEARD
-        if name in _NOTE_BY_NOTE:
+        if name in NOTE_BY_NOTE:
             self._through(goal, term, view.under(term.operator))
         elif name == "truncate" and self._can_cut(view):
             self._truncated(goal, term)
         elif _goes_unnoticed(term, view):
             self._through(goal, term, view)
+        elif name == "reverse" and "order" not in item.holds:
+            self._mirrored(goal, item)
         elif not is_heard or _is_drawn(item, goal.state):
             self._apart(goal, term)
         elif name == "invert" and "key" not in item.holds:
@@ -59,6 +61,11 @@ class OperatorSearch(Search):
 
         self.chart.ask(term.item, view, goal.state, goal.last, goal.depth, finish)
 
+    def _mirrored(self, goal: Goal, item: t.Term) -> None:
+        view = goal.view._replace(mirrored=not goal.view.mirrored)
+        finish = partial(self.chart.answer, goal)
+        self.chart.ask(item, view, goal.state, goal.last, goal.depth, finish)
+
     def _apart(self, goal: Goal, term: t.Under) -> None:
         view, state = goal.view, goal.state
 
@@ -71,7 +78,8 @@ class OperatorSearch(Search):
                 self.chart.answer(goal, after, node)
 
         is_cut = term.operator.name == "truncate"  # which may be all that ends its item
-        apart = View(Mode.TIMED if view.mode is Mode.TIMED else Mode.APART, view.key, True)
+        mode = Mode.TIMED if view.mode is Mode.TIMED else Mode.APART
+        apart = View(mode, view.key, keeps_notes=True, mirrored=view.mirrored)
         item = term if is_cut else term.item
         self.chart.ask(item, apart, state._replace(time=0), False, goal.depth, drawn)
 

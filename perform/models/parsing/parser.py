@@ -19,6 +19,7 @@ from perform.models.parsing.forest import CERTAIN, Forest
 from perform.models.parsing.matching import Matching, other_ways
 from perform.models.parsing.numbers import Numbers
 from perform.models.parsing.operating import OperatorSearch
+from perform.models.parsing.table import SETTLED, Tabulator
 from perform.models.parsing.target import Target
 from perform.models.parsing.translation import Translation
 from perform.models.parsing.tree import Step, likeliest
@@ -29,8 +30,8 @@ from perform.music.score import Figure
 
 MOST_STEPS = 5_000_000
 _PATIENCE = 300_000
+_FIRST_STEPS = 3000  # most melodies that do not fit fail within these, and need no table
 _FIRST_DEPTH, _DEPTH_A_NOTE = 6.0, 8.0  # as logs of a chance
-_SETTLED = 1e-6
 
 
 class BudgetError(GrammarError):
@@ -55,7 +56,10 @@ class Parse:
 
 
 class Parser:
-    """`settings` are for knobs and weights, and `figures` the files that ``motif`` names."""
+    """`settings` are for knobs and weights, and `figures` the files that ``motif`` names.
+
+    Only `for_fitting` is a parse's forest sure to hold every derivation, and not just the best.
+    """
 
     def __init__(
         self,
@@ -63,6 +67,7 @@ class Parser:
         settings: Mapping[str, Exact] | None = None,
         figures: Mapping[str, Figure] | None = None,
         most_steps: int = MOST_STEPS,
+        for_fitting: bool = False,
     ) -> None:
         check_coverage(grammar, figures or {})
         self.grammar = grammar
@@ -71,6 +76,8 @@ class Parser:
         self.odds = numbers.odds
         self._translation = Translation(numbers, figures or {})
         settle(self._translation.start)
+        self._for_fitting = for_fitting
+        self._tabulator = Tabulator(self._translation.start, grammar.heading.key, self.odds)
         self.is_endless = size_of(grammar, settings or {})[0] == inf
 
     def log_probability(self, melody: Melody, lengths: bool = True) -> float:
@@ -114,13 +121,21 @@ class Parser:
             chart.ways[root] += (node, CERTAIN, CERTAIN)
 
         chart.ask(self._translation.start, view, State(0), True, 0, finish)
+        chart.work(_FIRST_DEPTH, min(_FIRST_STEPS, self._most_steps))
+        is_open = not (chart.is_finished or self._for_fitting)
+        if is_open and (found := self._tabulator.parse(target, chart)):
+            chart.ways[root] = [found.node, CERTAIN, CERTAIN]
+            is_exact = found.is_exact and self._translation.effects.are_complete
+            best = Forest.of(chart.ways, [root])
+            return Parse(matching, found.log_probability, is_exact, len(melody), best, search)
+
         forest, value, edges = None, -inf, 0
         for depth in self._deepening(search, patience):
             before = value
             if chart.ways[root] and chart.edges > edges:
                 forest, edges = Forest.of(chart.ways, [root]), chart.edges
                 value = min(0.0, float(forest.inside(np.array(self.odds.logs))[root]))
-            if value - before < _SETTLED if forest else depth > _DEPTH_A_NOTE * (len(melody) + 4):
+            if value - before < SETTLED if forest else depth > _DEPTH_A_NOTE * (len(melody) + 4):
                 break
         if forest is None and chart.steps >= self._most_steps:
             raise self._out_of_steps(search, melody)

@@ -16,7 +16,10 @@ _MOST_OVERRUNS = 3
 
 
 class Sample:
-    """Equal melodies share a forest, and `counts` says how many there were."""
+    """Equal melodies share a forest, and `counts` says how many there were.
+
+    The parser must be one `for_fitting`.
+    """
 
     def __init__(
         self, parser: Parser, melodies: Iterable[Melody], opening: bool, progress: Progress

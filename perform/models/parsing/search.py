@@ -35,13 +35,14 @@ class Search(ABC):
         match term:
             case t.Choice():
                 self._choice(goal, term)
+            case t.Row() if view.mirrored:
+                self._row(goal, term.rest, term.first)
             case t.Row():
                 self._row(goal, term.first, term.rest)
             case t.Under():
                 self._under(goal, term)
             case t.Notes():
-                if end := self._played(term.motif, view, state, state.cursor):
-                    self.chart.answer(goal, end)
+                self._notes(goal, term)
             case t.Recall():
                 self._recall(goal, term.name)
             case t.Bind():
@@ -76,6 +77,11 @@ class Search(ABC):
 
     def _within(self, goal: Goal, term: t.Term, state: State, listener: Listener) -> None:
         self.chart.ask(term, goal.view, state, goal.last, goal.depth, listener)
+
+    def _notes(self, goal: Goal, term: t.Notes, factor: int = CERTAIN) -> None:
+        motif = term.mirrored if goal.view.mirrored else term.motif
+        if end := self._played(motif, goal.view, goal.state, goal.state.cursor):
+            self.chart.answer(goal, end, CERTAIN, CERTAIN, factor)
 
     def _played(self, motif: Motif, view: View, state: State, cursor: int) -> State | None:
         time: Ticks | None
@@ -128,8 +134,7 @@ class Search(ABC):
     def _choose(self, goal: Goal, option: t.Option) -> None:
         view, state, factor, answer = goal.view, goal.state, option.factor, self.chart.answer
         if isinstance(option.term, t.Notes):
-            if end := self._played(option.term.motif, view, state, state.cursor):
-                answer(goal, end, CERTAIN, CERTAIN, factor)
+            self._notes(goal, option.term, factor)
             return
 
         def chosen(end: State, node: int) -> None:
@@ -156,7 +161,8 @@ class Search(ABC):
     def _fitting(self, term: t.Choice, view: View, state: State) -> Iterable[t.Option]:
         """Less the options whose first note is plainly wrong."""
         target = self.target
-        if view.mode is not Mode.HEARD or view.backwards or state.time >= target.heard_until(view):
+        is_turned = view.backwards or view.mirrored
+        if view.mode is not Mode.HEARD or is_turned or state.time >= target.heard_until(view):
             return term.options
         note = target.next_note(state.time)
         if note == len(target.onsets) or target.onsets[note] != state.time:

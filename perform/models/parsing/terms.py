@@ -31,14 +31,20 @@ class Term:
     """If it is always the same."""
     recalls: frozenset[str] | None = None
     """The bindings from outside that it may play."""
-    holds: frozenset[str] = frozenset({"key", "overhang", "recursion"})
-    """Whether it may change key, have a note that outlasts it, or lead to recursion."""
+    holds: frozenset[str] = frozenset({"key", "overhang", "recursion", "order"})
+    """Whether it may change key, have a note that outlasts it, lead to recursion, or depend on
+    the order of its parts, as the cursor, bindings and `invert` do. It is "branching" if it leads
+    to a row that recurs in both halves."""
     recurs: bool = True
 
 
 @dataclass(eq=False)
 class Notes(Term):
     motif: Motif
+
+    @cached_property
+    def mirrored(self) -> Motif:
+        return Operator("reverse").applied(self.motif)
 
 
 @dataclass(eq=False)

@@ -1,6 +1,6 @@
 """How the operators around a term make it sound: what the search passes down to it."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from math import inf
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from perform.music.key import Key
 from perform.music.pitch import OCTAVE, SEMITONE, Pitch, parts
 
 
-class Mode(Enum):
+class Mode(IntEnum):
     HEARD = auto()
     """Its notes must be the melody's."""
     SILENT = auto()
@@ -40,6 +40,9 @@ class View(NamedTuple):
     """What is done to pitches, innermost first."""
     scale: Exact = 1
     backwards: bool = False
+    """Whether time runs back, as the search goes through a reversed item in its written order."""
+    mirrored: bool = False
+    """Whether each row is taken from its end: the quick way to reverse, where order is nothing."""
     legato: Exact = 1
     cut: Ticks | float = inf
     """Where `truncate` cuts the notes."""
