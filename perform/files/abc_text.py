@@ -1,24 +1,15 @@
-"""Rewrites ABC in the plain form that music21 reads rightly.
-
-Left alone, it plays free text as notes, misplaces voices, passes over inline fields and bars of
-rest, loses accidentals in chords and ties, and takes for ever over a mistyped length.
-"""
+"""Divides ABC text into tunes and voices, which music21 would misplace or mix with free text."""
 
 import re
 from collections import defaultdict
-from fractions import Fraction
 from typing import NamedTuple
 
+from perform.files.abc_spelling import FIELD, spelled
+
 _TUNE_START = re.compile(r"^X:", re.MULTILINE)
-_FIELD = re.compile(r"[A-Za-z+]:(?![|:])")
 _INLINE_FIELD = re.compile(r"\[([A-Za-z]:[^\]|]*)\]")
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _VOICE_NAME = re.compile(r'\b(?:name|nm)="([^"]+)"')
-_TOKEN = re.compile(
-    r'"[^"]*"|![^!|\s]*!|(?P<bar>\||::)|Z(?P<bars>\d*)'
-    r"|(?P<sign>\^+|_+|=)?(?P<note>[A-Ga-g][,']*)(?P<tie>(?=[\d/]*\)?\s*-))?|(?P<number>\d+)"
-)
-_LARGEST_NUMBER = 256
 
 
 class Tune(NamedTuple):
@@ -43,8 +34,8 @@ def _lines(text: str) -> list[str]:
         if not line and has_music:
             break
         line = _COMMENT.sub("", line).strip()
-        has_music |= bool(lines) and "|" in line and not _FIELD.match(line)
-        lines += [line] if _FIELD.match(line) else _INLINE_FIELD.split(line)
+        has_music |= bool(lines) and "|" in line and not FIELD.match(line)
+        lines += [line] if FIELD.match(line) else _INLINE_FIELD.split(line)
     return lines
 
 
@@ -64,58 +55,13 @@ def voices_of(tune: Tune) -> list[tuple[str | None, str]]:
             voices.setdefault(voice, [])
             if named := _VOICE_NAME.search(line):
                 names[voice] = named[1]
-        elif _FIELD.match(line) and line[0] not in "TKLMQ":
+        elif FIELD.match(line) and line[0] not in "TKLMQ":
             continue
         elif index > key:
-            (voices[voice] if voices or not _FIELD.match(line) else header).append(line)
-        elif _FIELD.match(line):
+            (voices[voice] if voices or not FIELD.match(line) else header).append(line)
+        elif FIELD.match(line):
             header.append(line)
             voice = next(iter(voices), "")
     if not any(re.match(r"L:|M:\s*[\dC]", line) for line in header):
         header.insert(0, "L:1/8")  # the standard's default
-    return [
-        (names.get(voice), _spelled(header + music)) for voice, music in voices.items() if music
-    ]
-
-
-def _spelled(lines: list[str]) -> str:
-    speller = _Speller()
-    return "".join(f"{speller.line(line)}\n" for line in ["X:1", *lines])
-
-
-class _Speller:
-    """Writes out each accidental that a bar or a tie carries, and each bar of rest."""
-
-    def __init__(self) -> None:
-        self._carried: dict[str, str] = {}
-        self._tied: dict[str, str] = {}
-        self._bar, self._unit = Fraction(1), Fraction(0)
-
-    def line(self, line: str) -> str:
-        if not _FIELD.match(line):
-            return _TOKEN.sub(self._token, line)
-        if line[0] in "LM" and (ratio := re.search(r"(\d+)/([1-9]\d*)", line)):
-            if max(int(ratio[1]), int(ratio[2])) > _LARGEST_NUMBER:
-                raise ValueError(f"{line[:20]} is out of range")
-            if line[0] == "L":
-                self._unit = Fraction(ratio[0])
-            else:
-                self._bar = Fraction(ratio[0])
-        return line
-
-    def _token(self, token: re.Match[str]) -> str:
-        if int(token["number"] or token["bars"] or 0) > _LARGEST_NUMBER:
-            raise ValueError(f"{token[0][:20]} is too great a length")
-        if token["bar"]:
-            self._carried.clear()
-        elif token["bars"] is not None:
-            unit = self._unit or Fraction(1, 16 if self._bar < Fraction(3, 4) else 8)
-            return "|".join([f"z{self._bar / unit}"] * int(token["bars"] or 1))
-        elif note := token["note"]:
-            letter = note[0].upper()
-            if token["sign"]:
-                self._carried[letter] = token["sign"]
-            sign = self._carried.get(letter) or self._tied.get(note, "")
-            self._tied = {} if token["tie"] is None else {note: sign}
-            return sign + note
-        return token[0]
+    return [(names.get(voice), spelled(header + music)) for voice, music in voices.items() if music]

@@ -21,7 +21,7 @@ from perform.music.playing import PlayedNote
 from perform.music.score import Meter, Note, Voice
 from perform.music.work import Work
 
-_EDITION = 3  # raise it whenever the same file would be read differently
+_EDITION = 4  # raise it whenever the same file would be read differently
 _FRACTIONS = Memo[str, Fraction](Fraction)
 
 

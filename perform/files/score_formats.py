@@ -6,10 +6,11 @@ import zipfile
 from contextlib import redirect_stderr
 from xml.etree import ElementTree
 
-from music21 import abcFormat, converter, stream
+from music21 import abcFormat, chord, converter, stream, tie
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
 from perform.errors import PerformError
+from perform.files.abc_spelling import tied_heads
 from perform.files.abc_text import Tune, tunes_in, voices_of
 from perform.files.score_reader import work_of
 from perform.music.work import Work
@@ -77,8 +78,22 @@ def _abc(tune: Tune) -> stream.Score:
         handler = abcFormat.ABCHandler()
         handler.process(text)
         voice = abcFormat.translate.abcToStreamScore(handler)  # type: ignore[no-untyped-call]
+        _tie_chords(handler, voice)
         score.metadata = score.metadata or voice.metadata
         for part in voice.parts:
             part.partName = name
             score.insert(0, part)
     return score
+
+
+def _tie_chords(handler: abcFormat.ABCHandler, voice: stream.Score) -> None:
+    """music21 sees the ties of chords, but leaves them off the notes."""
+    written = [
+        each for each in handler.tokens if isinstance(each, abcFormat.ABCChord) and each.subTokens
+    ]
+    # A chord that overfills its bar has been split, and only its last piece has no tie onward.
+    ends = [each for each in voice[chord.Chord] if not each.tie or each.tie.type == "stop"]
+    for token, made in zip(written, ends, strict=False):
+        for head, has_own in zip(made.notes, tied_heads(token.src), strict=False):
+            if has_own or token.tie in ("start", "continue"):
+                head.tie = tie.Tie("start")  # type: ignore[no-untyped-call]

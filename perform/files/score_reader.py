@@ -1,5 +1,6 @@
 """Turns a music21 score into a work: at sounding pitch, with ties merged and repeats left alone."""
 
+from collections import defaultdict
 from fractions import Fraction
 from itertools import cycle
 from operator import attrgetter
@@ -77,7 +78,9 @@ def _notes(staff: stream.Part, part: Voice) -> tuple[list[Note], set[int]]:
     """The notes of one staff, and which of them have a fermata."""
     notes: list[Note] = []
     paused = set()
-    tied: dict[tuple[int, Fraction], int] = {}  # by pitch, and the beat where the tie lands
+    layer_of = {id(element): layer.id for layer in staff[stream.Voice] for element in layer.notes}
+    # The layers and notes of open ties, by their pitch and the beat where they land.
+    tied: dict[tuple[int, Fraction], list[tuple[object, int]]] = defaultdict(list)
     velocity = _DEFAULT_VELOCITY
     for element in staff.flatten().getElementsByClass([note.NotRest, dynamics.Dynamic]):
         if isinstance(element, dynamics.Dynamic):
@@ -87,18 +90,21 @@ def _notes(staff: stream.Part, part: Voice) -> tuple[list[Note], set[int]]:
             continue
         beat, length = Fraction(element.offset), Fraction(element.quarterLength)
         has_fermata = any(isinstance(each, expressions.Fermata) for each in element.expressions)
+        layer = layer_of.get(id(element))
         for head in getattr(element, "notes", [element]):
             if not isinstance(head, note.Note):
                 continue  # unpitched percussion
             pitch = round(head.pitch.ps)
             pitch += 12 * octaves_into(pitch, 0, 127)
-            if length and (index := tied.pop((pitch, beat), None)) is not None:
+            if length and (landing := tied.get((pitch, beat))):
+                _, index = tie = next((each for each in landing if each[0] == layer), landing[0])
+                landing.remove(tie)
                 notes[index] = notes[index]._replace(length=notes[index].length + length)
             else:
                 index = len(notes)
                 notes.append(Note(beat, length, pitch, velocity, part.name, part.channel, ""))
             if length and head.tie and head.tie.type in ("start", "continue"):
-                tied[pitch, beat + length] = index
+                tied[pitch, beat + length].append((layer, index))
             if has_fermata:
                 paused.add(index)
     return notes, paused

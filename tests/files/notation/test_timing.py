@@ -40,6 +40,12 @@ def test_the_same_notes_come_back(tmp_path_factory, notes, meter, suffix):
     assert (work.title, work.tempo, work.meter) == ("Back", 72, meter)
 
 
+def test_overlapping_notes_of_one_pitch_keep_their_own_ties(tmp_path):
+    perform.render(perform.parse("S -> 1*8 & r 1*6"), tmp_path / "a.musicxml")
+    (work,) = perform.read(tmp_path / "a.musicxml").works
+    assert [note[:2] for note in work.notes] == [(0, 8), (1, 6)]
+
+
 times = st.builds(Fraction, st.integers(0, 200), st.sampled_from([24, 26, 35, 44, 54, 64, 97]))
 
 

@@ -1,0 +1,98 @@
+"""Respells one voice of ABC in the plain form that music21 reads rightly.
+
+Left alone, it drops or invents notes at some decorations, passes over hidden rests and bars of
+rest, loses accidentals in chords, ties and keys, and takes for ever over a mistyped length.
+"""
+
+import re
+from fractions import Fraction
+
+FIELD = re.compile(r"[A-Za-z+]:(?![|:])")
+_DECORATION = re.compile(r'"[^"]*"|![^!|\s]*!|\+[a-z]*[h-z][a-z]*\+|[H-Wh-w]')
+_HEAD = re.compile(r"(?P<sign>\^+|_+|=)?(?P<note>[A-Ga-g][,']*)(?P<tie>(?=[\d/]*-))?")
+_TOKEN = re.compile(
+    r"(?P<bar>\||::)|[XZ](?P<bars>\d*)"
+    r"|(?P<heads>\[[^][|]*\]|(?:\^+|_+|=)?[A-Ga-g][,']*)(?P<tie>(?=[\d/]*\)?\s*-))?"
+)
+_ADDED_BEATS = re.compile(r"\(?(\d{1,3}(?:\+\d{1,3})+)\)?")
+_SIGN_IN_KEY = re.compile(r"(?<!\w)(\^+|_+|=)([A-Ga-g])")
+_PROPERTY = re.compile(r"\w+=\S+")
+_LARGEST_NUMBER = 256
+
+
+def spelled(lines: list[str]) -> str:
+    """The lines of a voice, header and all, as a tune of its own."""
+    speller = _Speller()
+    return "".join(f"{speller.line(line)}\n" for line in ["X:1", *lines])
+
+
+def tied_heads(chord: str) -> list[bool]:
+    """Which notes have ties of their own in a chord such as ``[C-EG-]``."""
+    return [head["tie"] is not None for head in _HEAD.finditer(chord)]
+
+
+class _Speller:
+    """Writes out each accidental that a key, a bar or a tie carries, and each bar of rest."""
+
+    def __init__(self) -> None:
+        self._in_key: dict[str, str] = {}
+        self._carried: dict[str, str] = {}
+        self._tied: dict[str, str] = {}
+        self._bar, self._unit = Fraction(1), Fraction(0)
+
+    def line(self, line: str) -> str:
+        if not FIELD.match(line):
+            return self._music(_DECORATION.sub("", line).replace("x", "z"))
+        if line[0] == "K":
+            return self._key(line)
+        return self._length(line) if line[0] in "LM" else line
+
+    def _music(self, line: str) -> str:
+        if "&" in line:
+            raise ValueError("it lays voices over one another with &: give each a V: line")
+        for number in re.findall(r"\d+", line):
+            if int(number) > _LARGEST_NUMBER:
+                raise ValueError(f"{number[:20]} is too great a length")
+        return _TOKEN.sub(self._token, line)
+
+    def _key(self, line: str) -> str:
+        """Without ``clef=bass``, which music21 would play two octaves down."""
+        line = _PROPERTY.sub("", re.sub(r"H[Pp]", "Amix", line))  # the Highland pipes' scale
+        self._in_key = dict.fromkeys("ABCDEFG", "=") if " exp" in line else {}
+        self._in_key |= {letter.upper(): sign for sign, letter in _SIGN_IN_KEY.findall(line)}
+        return _SIGN_IN_KEY.sub("", line.replace(" exp", "")).rstrip()
+
+    def _length(self, line: str) -> str:
+        line = _ADDED_BEATS.sub(lambda beats: str(sum(map(int, beats[1].split("+")))), line)
+        if ratio := re.search(r"(\d+)/([1-9]\d*)", line):
+            if max(int(ratio[1]), int(ratio[2])) > _LARGEST_NUMBER:
+                raise ValueError(f"{line[:20]} is out of range")
+            if line[0] == "L":
+                self._unit = Fraction(ratio[0])
+            else:
+                self._bar = Fraction(ratio[0])
+        return line
+
+    def _token(self, token: re.Match[str]) -> str:
+        if token["heads"]:
+            return self._heads(token["heads"], all_tied=token["tie"] is not None)
+        if token["bar"]:
+            self._carried.clear()
+            return token[0]
+        unit = self._unit or Fraction(1, 16 if self._bar < Fraction(3, 4) else 8)
+        return "|".join([f"z{self._bar / unit}"] * int(token["bars"] or 1))
+
+    def _heads(self, text: str, all_tied: bool) -> str:
+        """A note or a chord."""
+        landing, self._tied = self._tied, {}
+
+        def signed(head: re.Match[str]) -> str:
+            note, letter = head["note"], head["note"][0].upper()
+            if head["sign"]:
+                self._carried[letter] = head["sign"]
+            sign = self._carried.get(letter) or landing.get(note) or self._in_key.get(letter, "")
+            if all_tied or head["tie"] is not None:
+                self._tied[note] = sign
+            return sign + note
+
+        return _HEAD.sub(signed, text)
