@@ -14,7 +14,7 @@ from perform.models.chords import chord_openings
 from perform.models.pulse import beats_of
 from perform.music.beat import Exact, to_beats
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.playing import Phrase
+from perform.music.playing import Phrase, PlayedNote
 from perform.music.score import Figure, FigureNote
 from perform.music.tempo_map import playable_tempo
 from perform.music.work import Work
@@ -27,6 +27,8 @@ _SEQUENCED = 0.75  # the share of onsets that lie exactly on a grid when a machi
 _ROUNDING = 0.002  # beats: a file cannot hold every tuplet exactly
 _WITH_THE_CLICK = 0.3  # how closely onsets gather round a division of the beat, from 0 to 1
 _HELD_ON = 0.55  # a note that fills this much of the time to the next was meant to reach it
+_LOOSEST_CHORD = 0.1  # seconds
+_HELD_TOGETHER = 2.5  # times the lag between two notes; legato overlaps far less
 
 
 def work_on_grid(work: Work) -> Work:
@@ -38,7 +40,7 @@ def work_on_grid(work: Work) -> Work:
         {note.beat for note in work.notes}
     ):
         return work
-    openings = chord_openings(note.start for note in work.played)
+    openings = _openings(work.played)
     seconds = [note.start for note in compress(work.played, openings)]
     chords = np.cumsum(openings) - 1
     sizes = np.bincount(chords)
@@ -65,6 +67,22 @@ def work_on_grid(work: Work) -> Work:
         for note, onset, end in zip(work.notes, onsets, ends.tolist(), strict=True)
     )
     return replace(work, notes=notes, tempo=tempo)
+
+
+def _openings(notes: Sequence[PlayedNote]) -> list[bool]:
+    """Which notes open a chord. In hindsight, one that straggles is known by being held with it."""
+    openings, first = chord_openings(note.start for note in notes), 0
+    for index, note in enumerate(notes[1:], 1):
+        before = notes[index - 1]
+        if openings[index] and note.start - notes[first].start < _LOOSEST_CHORD:
+            lag, chord = note.start - before.start, notes[first:index]
+            together = min(before.length - lag, note.length)
+            is_struck_again = any(each.pitch == note.pitch for each in chord)
+            is_a_run = note.channel == DRUM_CHANNEL or together < _HELD_TOGETHER * lag
+            openings[index] = is_a_run or is_struck_again
+        if openings[index]:
+            first = index
+    return openings
 
 
 def _is_sequenced(onsets: set[Fraction]) -> bool:
@@ -121,7 +139,7 @@ def on_grid(phrase: Phrase, beat_at: Callable[[float], float], bar: Exact) -> Fi
     """
     if not phrase.notes:
         return Figure((), Fraction(bar))
-    openings = chord_openings(note.start for note in phrase.notes)
+    openings = _openings(phrase.notes)
     onsets = [beat_at(n.start) for n, opens in zip(phrase.notes, openings, strict=True) if opens]
     places = iter(_places(onsets))
     notes: dict[tuple[Fraction, int], FigureNote] = {}

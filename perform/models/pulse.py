@@ -10,12 +10,12 @@ from perform.models.sequence import Flags, Floats, Ints
 # Where in a beat a note may fall, in 24ths, and what each place costs, in nats.
 _STEPS = 24
 _PLACES = np.array([0, 12, 6, 18, 8, 16, 4, 20, 3, 9, 15, 21])
-_WEAKNESS = np.array([0, 0.5, 1.2, 1, 1.6, 1.4, 3, 3, 3, 3, 3, 3])
+_WEAKNESS = np.array([0, 0.2, 1.2, 1, 1.6, 1.4, 3, 3, 3, 3, 3, 3])
 _AHEAD = (_PLACES - _PLACES[:, None]) % _STEPS
 _SYNCOPATION, _MIXED_DIVISION, _COLLISION = 1.2, 2.5, 5.0
 
 _SECONDS_A_BEAT = np.geomspace(0.33, 1.25, 46)
-_EASIEST_BEAT, _PULL_TO_IT = 0.62, 1.3
+_EASIEST_BEAT, _PULL_TO_IT = 0.66, 2.0
 _DRIFT, _NEW_TEMPO = 0.025, 14.0  # the usual change from note to note; the cost of a leap
 _JITTER, _LOOSENESS = 0.022, 0.05  # of a gap: in seconds, and as a share of it
 _WILDEST = 8.0  # beyond this, a pause is held only lightly against the pulse

@@ -33,6 +33,11 @@ def test_a_chord_across_a_grid_line_stays_a_chord():
     assert notes[0][0] == notes[1][0]
 
 
+def test_a_straggler_joins_the_chord_that_it_is_held_with_but_a_run_does_not():
+    assert [beat for beat, _ in gridded((0, 0.5, 60), (0.06, 0.45, 64))[0]] == ["0", "0"]
+    assert [beat for beat, _ in gridded((0, 0.08, 60), (0.06, 0.45, 62))[0]] == ["0", "1/8"]
+
+
 def test_a_late_release_adds_no_bar():
     assert gridded((0, 2.1, 60)) == ([("0", "4")], 4)
 
@@ -80,6 +85,12 @@ def test_playing_finds_its_rhythm_with_or_without_the_click(tempo, slowing):
     assert work.notes[0].beat % 4 == 0
     assert abs(work.tempo * (1 + 32 * slowing) - tempo) < 3
     assert work_on_grid(work) is work
+
+
+def test_a_slow_tune_of_eighths_is_not_taken_at_twice_its_tempo():
+    luck, beats = Random(1), accumulate([0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1] * 6, initial=0)
+    work = work_on_grid(recording([1 + 120 / 74 * b + luck.gauss(0, 0.02) for b in beats]))
+    assert abs(work.tempo - 74) < 3
 
 
 @pytest.mark.parametrize("beats", [[], [0.37, 1], [0.37, 0.38, 0.39, 2]])
