@@ -99,15 +99,22 @@ def speed(_):
             degree = max(-7, min(14, degree + luck.choice([-3, -2, -1, -1, 0, 1, 1, 2, 3])))
             yield f"degree({degree})"
 
+    def noise(count):
+        luck = Random(2)
+        for _ in range(count):
+            gap, held = luck.choice([1, 1, 2, 2, 3, 4]), luck.randrange(1, 9)
+            yield f"legato({held}/{gap}) shift({luck.randrange(-12, 24)}) 1*{gap}"
+
     sources = {
         "the shipped canon": lambda count: "canon",
         "the shipped blues": lambda count: "blues",
         "a random walk": lambda count: parse(f"Piece -> ({' '.join(walk(count))})/4"),
+        "overlapping noise": lambda count: parse(f"Piece -> ({' '.join(noise(count))})/4"),
     }
     for name, source in sources.items():
         times = []
         for count in (3_000, 30_000):
-            music = perform.render(source(count), seed=1, bars=count // 8)
+            music = perform.render(source(count), seed=1, bars=count // 6)
             notes, parts = tuple(music.notes[:count]), music.heading.voices
             work = replace(score, parts=parts, notes=notes, key=music.heading.key)
             start = process_time()

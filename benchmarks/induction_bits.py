@@ -10,12 +10,12 @@ from induction_code import Method, Piece, code
 from induction_coder import Channel, Decoder, Encoder
 from induction_copies import Copy, Grammar, Note, forms
 
-from perform.models.induction.exact.bars import Bars
 from perform.models.induction.exact.fabric import Fabric
 from perform.models.induction.exact.motifs import Matcher, Motif
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search
 from perform.models.induction.exact.strands import Event, Strand
+from perform.music.bars import Bars
 from perform.music.work import Work
 
 MARKOV, PPM = (1,), (3, 6, 12)

@@ -1,8 +1,9 @@
 """Where the bars of a work fall."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from math import lcm
 from typing import NamedTuple
 
 from perform.music.beat import Exact, exact, to_beats
@@ -14,6 +15,8 @@ class Bars(NamedTuple):
 
     lines: Sequence[Exact]
     length: Exact
+    pulse: Exact = 1
+    """What a foot would tap: a dotted quarter in 6/8."""
 
     @staticmethod
     def of(work: Work) -> "Bars":
@@ -23,7 +26,9 @@ class Bars(NamedTuple):
         for line, following in zip(written[1:], [*written[2:], None], strict=False):
             if following != lines[-1] + length:
                 lines.append(exact(line))
-        return Bars(lines, length)
+        top, bottom = work.meter
+        is_compound = top % 3 == 0 and bottom >= 8
+        return Bars(lines, length, exact(Fraction(12 if is_compound else 4, bottom)))
 
     def around(self, beat: Exact) -> tuple[Exact, Exact]:
         """The start and end of the bar that holds a beat."""
@@ -32,3 +37,15 @@ class Bars(NamedTuple):
             return self.lines[passed - 1], self.lines[passed]
         start = beat - (beat - self.lines[max(0, passed - 1)]) % self.length
         return start, start + self.length
+
+    def placed(self, beats: Sequence[Exact]) -> Iterator[tuple[int, int]]:
+        """Each beat's bar (a pickup's is 0); and 0 on a barline, 1 on a pulse, or else 2."""
+        times = [self.length, self.pulse, *self.lines, *beats]
+        grid = lcm(*{time.denominator for time in times})  # whole numbers are far quicker
+        length, pulse, *ticks = (time.numerator * grid // time.denominator for time in times)
+        lines = ticks[: len(self.lines)]
+        for tick in ticks[len(lines) :]:
+            bar = max(1, bisect_right(lines, tick))
+            since = tick - lines[bar - 1]
+            more, since = divmod(since, length) if bar == len(lines) else (0, since)
+            yield bar + more - (lines[0] < 0), (since != 0) + (since % pulse != 0)

@@ -1,16 +1,16 @@
 import json
+from functools import partial
 
 import pytest
-from typer.testing import CliRunner
 
 import perform
 from perform.api.piece import parse
-from perform.cli import app
 from perform.errors import PerformError
 
 
-def run(*arguments):
-    return CliRunner().invoke(app, ["learn", "grammar", *map(str, arguments)])
+@pytest.fixture
+def learn(run):
+    return partial(run, "learn", "grammar")
 
 
 @pytest.fixture
@@ -19,18 +19,18 @@ def tune(tmp_path):
     return tmp_path / "tune.mid"
 
 
-def test_an_exact_grammar_is_written_and_counted(tune, tmp_path):
+def test_an_exact_grammar_is_written_and_counted(learn, tune, tmp_path):
     out = tmp_path / "tune.grammar"
-    report = json.loads(run(tune, "-o", out, "--exact", "--json").stdout)
+    report = json.loads(learn(tune, "-o", out, "--exact", "--json").out)
     assert (report["notes"], report["rules"], report["words"]) == (10, 2, 8)
     given = perform.read(tune).works[0].notes
     assert [note[:4] for note in perform.render(out).notes] == [note[:4] for note in given]
-    assert run(tune, "-o", "-", "--exact").stdout == out.read_text()
+    assert learn(tune, "-o", "-", "--exact").out == out.read_text()
 
 
-def test_without_exact_the_grammar_plays_on(tune, tmp_path):
+def test_without_exact_the_grammar_plays_on(learn, tune, tmp_path):
     out = tmp_path / "style.grammar"
-    assert "notes 10" in run(tune, "-o", out).stdout
+    assert "notes 10" in learn(tune, "-o", out).out
     assert perform.render(out, bars=8, seed=1).notes[-1].beat > 16
 
 

@@ -8,15 +8,15 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, count, pairwise, repeat
 from math import gcd, lcm
 from statistics import mode
 
 import numpy as np
 
-from perform.models.induction.exact.bars import Bars
 from perform.models.induction.exact.strands import Event, Strand
 from perform.models.sequence import Ints
+from perform.music.bars import Bars
 from perform.music.pitch import MIDDLE_C
 
 WIDTH = 3
@@ -24,10 +24,8 @@ _NUMBER = np.dtype(">u4")
 _CELL, _TAIL = WIDTH * _NUMBER.itemsize, (WIDTH - 1) * _NUMBER.itemsize
 _SORTED_BY = 24 * _CELL
 _WIDEST = 1024  # added to each interval, so that none is below 0
-_SHORTEST_OPENING, _MOST_OPENINGS = (
-    4,
-    12,
-)  # events; and places on either side of a passage in the index
+_SHORTEST_OPENING = 4  # events
+_MOST_OPENINGS = 12  # places on either side of a passage in the index
 _LONGEST_PERIOD = 32
 _SEAM = Event((), Fraction(0), 0)
 
@@ -106,8 +104,11 @@ class Fabric:
         if low == high:
             return
         first, last = self._range(passage)
-        near = slice(max(low, first - _MOST_OPENINGS), min(high, last + _MOST_OPENINGS))
-        for place in self._places[near]:
+        near = self._places[max(low, first - _MOST_OPENINGS) : min(high, last + _MOST_OPENINGS)]
+        if least == len(places) and len(passage) <= _SORTED_BY:  # the index has compared it all
+            yield from zip(near, repeat(least))
+            return
+        for place in near:
             if (shared := self._shared(passage, places, place)) >= least:
                 yield place, shared
 

@@ -29,6 +29,8 @@ class Motif:
     size: int
     shift: int
     matches: list["Match"] = field(default_factory=list, repr=False)
+    likenesses: int = 0
+    """How many places were looked into for its matches."""
 
 
 class Match(NamedTuple):
@@ -105,7 +107,9 @@ class Matcher:
         fabric, prices, rests = self.fabric, self.prices, motif.size - len(places)
         events, ticks, weakness, plain = fabric.events, fabric.ticks, fabric.weakness, self._plain
         times: dict[int, int] = {}
-        for note, shared in sorted(fabric.find(passage, places), reverse=True):
+        alike = sorted(fabric.find(passage, places), reverse=True)
+        motif.likenesses += len(alike)
+        for note, shared in alike:
             start, size = note - rests, shared + rests
             if size < motif.size and self._has_own_legato(start, size):
                 continue

@@ -11,7 +11,7 @@ from perform.models.induction.exact.motifs import Matcher, Motif
 from perform.models.induction.exact.parsing import Body, Parser, motifs_of
 from perform.models.induction.exact.prices import WORD
 
-_WORK_A_TRIAL = 40
+_WORK_A_TRIAL, _LIKENESSES_A_MATCH = 40, 3  # in proportion to their time
 
 
 class Use(NamedTuple):
@@ -64,7 +64,7 @@ class Market:
                 and candidate.saving * (effort.trust if leading > least else 1) > leading
             ):
                 for offer in self._offers(candidate, least):
-                    work -= _WORK_A_TRIAL + offer.motif.size + len(offer.motif.matches)
+                    work -= _work_of(offer.motif)
                     heappush(offers, (-offer.saving, next(order), offer))
                 candidate = next(candidates, None)
             elif leading == least:
@@ -120,3 +120,9 @@ class Market:
         uses.sort(key=lambda use: (use.body, use.start, -use.saving))
         body = self._parser.filled(Body(motif.start, motif.start + motif.size, motif))
         return self._renewed(Offer(0, motif, body.price + self._matcher.prices.rule, uses))
+
+
+def _work_of(motif: Motif) -> int:
+    """In noise, a short motif is like very many places, and matches hardly any."""
+    looking = max(len(motif.matches), motif.likenesses // _LIKENESSES_A_MATCH)
+    return _WORK_A_TRIAL + motif.size + looking

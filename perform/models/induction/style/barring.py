@@ -11,6 +11,7 @@ from typing import NamedTuple
 from perform.models.induction.spelling import Degree, degree_of
 from perform.models.induction.style.cells import DRUM_VOICE, Cell, Tone, is_melody
 from perform.models.induction.style.releases import LATE_RELEASE, released
+from perform.music.bars import Bars
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.memo import Memo
@@ -74,13 +75,13 @@ def tune_of(work: Work, together: int, octaves: int) -> Tune:
 
 def _placing(work: Work, bar: Ticks) -> Callable[[Fraction], Ticks]:
     """Where each beat falls once every irregular bar is filled out with a rest."""
-    lines = [to_ticks(line) for line in work.barlines] or [0]
+    lines = [to_ticks(line) for line in Bars.of(work).lines]
     starts, delays = [lines[0]], [-lines[0]]
     if len(lines) > 1 and lines[1] - lines[0] < bar and work.meter.bar >= bar:
         starts, delays = [lines[1]], [bar - lines[1]]
     for line, following in pairwise(lines[1:]):
         over = (line + delays[-1]) % bar
-        # A repeat sign may cut a bar in two, and its parts belong together.
+        # Short bars that fit into one stay together.
         if over and over + following - line > bar:
             starts.append(line)
             delays.append(delays[-1] + bar - over)
