@@ -18,7 +18,6 @@ MOST_BARS = 8
 _BARS_SEARCHED = 64
 _MOST_STEPS = 60_000
 _MOST_NOTES = 2_000
-_STUDIO = Studio()
 _SAMPLE_ARGUMENT, _SAMPLE_TUNE = "3", "(1 2 3 5)"
 
 
@@ -67,6 +66,16 @@ def traced_opening(
     return events, derivation.take_faults()
 
 
+def _studio_for(piece: Piece) -> Studio | None:
+    """A preview does not wait for the harmonizer's training, which the stage will see to."""
+    if piece.harmonizes:
+        from perform.files import harmony_cache  # numpy is slow to import
+
+        if not harmony_cache.entry().exists():
+            return None
+    return Studio()
+
+
 def audition(piece: Piece, name: str, seed: int) -> Excerpt:
     """A rule alone if it can stand alone; else as the piece first uses it; else on a sample."""
     rule = piece.grammar.rules[name]
@@ -97,7 +106,7 @@ def _starting_with(piece: Piece, call: str) -> Piece:
 
 def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Excerpt:
     """`depth` is 1 to leave a first rule of our own making out of the tree."""
-    events, faults = traced_opening(piece, seed, MOST_BARS, _STUDIO)
+    events, faults = traced_opening(piece, seed, MOST_BARS, _studio_for(piece))
     if faults and not events:
         raise PerformError(faults[0].message)
     events = events[:_MOST_NOTES]
@@ -108,7 +117,7 @@ def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Ex
 def _first_use(piece: Piece, name: str, seed: int) -> list[Event]:
     """One use is one way down from the piece, since a bound draw may be played many times."""
     uses: dict[tuple[int, ...], list[Event]] = {}
-    for event in traced_opening(piece, seed, _BARS_SEARCHED, _STUDIO)[0]:
+    for event in traced_opening(piece, seed, _BARS_SEARCHED, _studio_for(piece))[0]:
         assert isinstance(event[5], Trace)
         way = []
         for step in event[5].steps():

@@ -75,9 +75,13 @@ class Commissions:
         in_bar = 0 if is_stretched else line.scope.output.in_bar(line.time)
         return Setting(key.tonic, key.scale, self._meter, divided(in_bar, TICKS_PER_BEAT))
 
-    def is_late(self, line: Line) -> bool:
+    def gives_up(self, line: Line, site: Site) -> bool:
+        """Whether it is too late to wait, which the performer is then told."""
         output = line.scope.output
-        return line.now < output.present and not output.is_catching_up
+        if line.now >= output.present or output.is_catching_up:
+            return False
+        output.object_to(Fault(site, "a model was late, so some notes were left out"))
+        return True
 
     def ask(
         self, line: Line, site: Site, commission: Commission, ticket: int, end: Ticks

@@ -32,7 +32,7 @@ def improviser(
         commission = Improvisation(seed, length, setting, style, so_far)
         parts = commissions.ask(line, site, commission, ticket, line.time + context.ticks(length))
         if parts is None:
-            if not commissions.is_late(line):
+            if not commissions.gives_up(line, site):
                 return line.stall(go_on, context, place, count, left)
             parts = ((),)
         commissions.log(line, ticket, parts)

@@ -194,7 +194,11 @@ def start_detached(
     process = subprocess.Popen(
         # The child imports from where we do, and never from the folder the user is in.
         [sys.executable, "-P", "-m", module, *arguments],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        env={
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+            "LOKY_MAX_CPU_COUNT": "1",  # workers would take the music's cores, and outlive it
+        },
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         bufsize=0,

@@ -31,6 +31,7 @@ class Filing:
         self.is_stale = self._plays_next_text = False
         self._followed = gig.text.path
         self._adopted: Path | None = None
+        gig.unplayable = broken
         self._take_up(Manuscript(broken or grammar_file(gig.text), FIRST_TEMPLATE))
 
     def _take_up(self, manuscript: Manuscript) -> None:
@@ -187,4 +188,5 @@ class Filing:
             text = gig.faders.text_with(gig.values)
         gig.say(f"writing {out}…")
         rendering = await asyncio.to_thread(lambda: render(parse(text, path), out, seed=seed))
-        gig.say("; ".join([f"wrote {out}, with seed {seed}", *rendering.remarks]))
+        remarks = (each.partition("; --bars")[0] for each in rendering.remarks)
+        gig.say("; ".join([f"wrote {out}, with seed {seed}", *remarks]))

@@ -68,6 +68,8 @@ class Gig:
         self.notes: deque[Sounded] = deque(maxlen=_NOTES_KEPT)
         self.remarks: deque[Remark] = deque(maxlen=200)
         self.remarked_at = self._sent_at = self._ready_at = -inf
+        self.unplayable: Path | None = None
+        """A file that was opened with a mistake in it, for as long as nothing else plays."""
         self.takes: list[Path] = []
         self.has_begun = self.has_moved = self.is_rewound = False
         self._start, self._work_shown = start, ""
@@ -180,6 +182,7 @@ class Gig:
         self.say(text)
 
     def _read(self, text: Text) -> None:
+        self.unplayable = None
         if not self.texts:
             self._first_path = text.path
         if text.text != self.text.text:

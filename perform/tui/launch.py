@@ -66,7 +66,7 @@ def open_screens(
 def _show(gig: Gig, edits: bool, broken: Path | None, tell: Callable[[str], object]) -> bool:
     """Returns whether the screens have failed."""
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a key may wait for up to two of its frames
-    from perform.language.edits import written
+    from perform.language.edits import unsaved_moves
     from perform.tui.app import PerformApp  # slow, so the conductor is on its way already
 
     gig.wait_until_ready()
@@ -86,8 +86,7 @@ def _show(gig: Gig, edits: bool, broken: Path | None, tell: Callable[[str], obje
         if app.fault:
             tell(app.fault)
         if moved := gig.faders.moved(gig.values):
-            again = " ".join(f"--set {name}={written(value)}" for name, value in moved.items())
-            tell(f"these moves are not in the file; to have them again, play it with {again}")
+            tell(unsaved_moves(moved))
         manuscript = app.filing.manuscript
         try:
             manuscript.keep_draft()

@@ -58,7 +58,7 @@ def harmonize(use: Use) -> Player:
         ticket, end = salt_of(commission), start + context.ticks(commission.beats)
         parts = commissions.ask(line, site, commission, ticket, end)
         if parts is None:
-            if not commissions.is_late(line):
+            if not commissions.gives_up(line, site):
                 return line.stall(accompany, context, commission, start, voice)
             if not line.scope.depth and line.time + TICKS_PER_BEAT < end:
                 line.time += TICKS_PER_BEAT

@@ -26,6 +26,7 @@ class Commissioner:
         self._in_hand: _Errand | None = None
         self._waiting: list[_Errand] = []
         self._prepared: set[jobs.Prepare] = set()
+        self._has_told_of_training = False
         self._done: dict[Commission, jobs.Done] = {}
 
     def prepare(self, piece: Piece) -> None:
@@ -67,16 +68,32 @@ class Commissioner:
         try:
             results = self._studio.receive() if self._studio else []
         except PipeClosedError:
-            self._studio = None
-            results = [jobs.Done(problem="the models' process has stopped, and starts again")]
+            self._restart()
+            return True
         for result in results:
             if isinstance(result, Working):
-                self._around.report(result)
+                self._show(result)
             elif errand := self._in_hand:
                 self._in_hand = None
                 self._send_next()
                 errand[1](result)
         return bool(results)
+
+    def _show(self, working: Working) -> None:
+        if not self._has_told_of_training:
+            self._has_told_of_training = True
+            self._around.tell("on first use the harmonizer trains itself, for up to a minute")
+        self._around.report(working)
+
+    def _restart(self) -> None:
+        """The job that it died of is not tried again, or it might never stay up."""
+        self._around.warn("the models' process has stopped, and is being started again")
+        errand, self._in_hand, self._studio = self._in_hand, None, None
+        if not (errand and isinstance(errand[0], jobs.Prepare)):
+            self._waiting[:0] = [(job, self._tell_of_problem) for job in self._prepared]
+        self._send_next()
+        if errand:
+            errand[1](jobs.Done(problem="this was lost when the models' process stopped"))
 
     def _send_next(self) -> None:
         if self._waiting and self._in_hand is None:

@@ -71,14 +71,16 @@ class Desk:
     def rewind(self, now: Ticks) -> None:
         """Open a new timeline, with everything standing as it does at `now`."""
         self.stamp(now)
-        moves = [
-            Move(0, name, value, edition(self.grammar, name))
-            for name, value in self.moved(now).items()
-        ]
+        moves = self.standing(now)
         carried: list[Hold | Heard | Marked] = [*self.holds.values(), *self._tastes.values()]
         carried += [self._last_heard] if self._last_heard else []
         self.timeline = Timeline([*moves, *(event._replace(at=0) for event in carried)], open=True)
         self._follow(self.grammar)
+
+    def standing(self, now: Ticks) -> list[Move]:
+        """The moves that would set a new timeline as this one stands."""
+        moved = self.moved(now).items()
+        return [Move(0, name, value, edition(self.grammar, name)) for name, value in moved]
 
     def stamp(self, frontier: Ticks) -> None:
         self.timeline.events += [event._replace(at=frontier) for event in self._waiting.values()]

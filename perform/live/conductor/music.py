@@ -12,6 +12,7 @@ from perform.errors import PerformError
 from perform.files.patch import Assignment, Trigger
 from perform.live.conductor.commissioner import Commissioner
 from perform.live.conductor.desk import Desk
+from perform.live.conductor.foresight import AHEAD_SECONDS, Foresight
 from perform.live.conductor.mixer import Mixer
 from perform.live.conductor.rig import PARTNER, rig_for
 from perform.live.conductor.sender import Sender
@@ -24,11 +25,6 @@ from perform.music.beat import TICKS_PER_BEAT, Ticks, float_beats, nearest_tick
 from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, STRAIGHT
 
 TICK_SECONDS = 0.025
-AHEAD_SECONDS = 0.09
-"""How far ahead choices are made, and so the longest that a knob move waits to be heard."""
-
-THINKING_SECONDS = 0.35
-"""The same, for a piece in which a model has a say."""
 
 _LEAST_MARGIN = 0.05  # between deriving a note and the time that its port needs it
 _TEMPO_CHANGE = 0.003
@@ -63,6 +59,7 @@ class Music:
     def open(self, piece: Piece, seed: int, moves: list[Move]) -> None:
         """Begin another piece, with a clean desk. The transport stands at 0."""
         self.desk, self.mixer = Desk(piece.grammar, moves), Mixer()
+        self._foresight = Foresight()
         self.latest = piece, seed
         """What the next run will play: the last good save, even if it has not taken over."""
         self.set_tempo(None)
@@ -211,7 +208,7 @@ class Music:
         """Derive and queue what is coming. Returns whether a text has just taken over."""
         beat, stand, took_over = self.beats.beat_at(now), self.stand, False
         self.desk.stamp(stand.frontier)
-        until = nearest_tick(beat + self._beats_ahead(beat))
+        until = nearest_tick(beat + self._beats_ahead(now))
         soonest = nearest_tick(self.beats.beat_at(now + self.wired.lead + _BUSY_SECONDS))
         for reading, passage, enters in stand.advance(min(until, self.ends_at or until), soonest):
             if enters:
@@ -223,6 +220,7 @@ class Music:
         for reading in filter(None, (stand.current, stand.next)):
             for fault in reading.derivation.take_faults():
                 self._tell_once(reading.edition, str(fault))
+        self._foresight.note(stand.is_deriving and not self.commissioner.is_preparing, now)
         self._end_if_over()
         self._nudge_on(now)
         if self.beats.running:
@@ -240,16 +238,16 @@ class Music:
         beat, soon = self.beats.beat_at(now), self.stand.frontier + 8 * TICKS_PER_BEAT
         due = float_beats(min(self.stand.next_time, self.ends_at or soon, soon))
         tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self._pace)
-        wait = (due - beat - self._beats_ahead(beat)) * 60 / tempo + _BUSY_SECONDS
+        wait = (due - beat - self._beats_ahead(now)) * 60 / tempo + _BUSY_SECONDS
         return min(_LONGEST_SLEEP, max(TICK_SECONDS, wait))
 
-    def _beats_ahead(self, beat: float) -> float:
-        heading = self.piece.heading
+    def _beats_ahead(self, now: float) -> float:
+        heading, beat = self.piece.heading, self.beats.beat_at(now)
         coming = self.sender.fastest_tempo(beat) if self.has_started else float(heading.tempo)
         tempo = max(self.beats.tempo * self.has_started, coming * self._pace)
         seconds = max(AHEAD_SECONDS, self.wired.lead + _LEAST_MARGIN)
         if any(each.piece.needs_thought for each in (self.stand.current, self.stand.next) if each):
-            seconds += THINKING_SECONDS - AHEAD_SECONDS
+            seconds += self._foresight.thinking(now)
         return seconds * tempo / 60 + max(0.0, float(STRAIGHT - heading.swing))
 
     def _enter(self, reading: Reading, at: Ticks) -> None:

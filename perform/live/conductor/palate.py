@@ -14,6 +14,7 @@ from perform.models.taste.constraints import NAMES
 from perform.models.taste.marks import Marks
 from perform.models.taste.taste import Taste
 from perform.music.beat import float_beats
+from perform.music.pitch import note_name
 
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor
@@ -64,10 +65,11 @@ class Palate:
         self._unsaved.pop(file, None)
         self._unsaved[file] = None
         self.follow_piece()
+        opening = " ".join(map(note_name, phrase.pitches[:3]))
         minded = [NAMES[index] for tier in marks.taste.tiers[:-1] for index in tier]
         self._conductor.around.tell(
-            f"marked {len(phrase.pitches)} notes as {'good' if good else 'bad'}; "
-            f"{phrase.taste or 'the taste'} now avoids "
+            f"marked {len(phrase.pitches)} notes as {'good' if good else 'bad'} ({opening}…); "
+            f"for this performance, {phrase.taste or 'the taste'} ranks highest: "
             + (", ".join(minded[:_CONSTRAINTS_TOLD]) or "nothing")
         )
 
@@ -95,6 +97,8 @@ class Palate:
         def written(path: Path) -> None:
             if self._marks[file].taste == taste:
                 self._unsaved.pop(file, None)
-            around.tell(f"wrote the taste that your marks made to {path}")
+            around.tell(
+                f"wrote the taste that your marks made to {path}; name it in best(…) or --taste"
+            )
 
         around.writing.run(write, written, around.warn)

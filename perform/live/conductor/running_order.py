@@ -2,15 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from perform.api.piece import Piece, Settings
+from perform.derive.timeline import Move
+from perform.language.edits import unsaved_moves
 from perform.live.port import wire
 
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor
 
 _RINGING_SECONDS = 1.0
+
+
+class _Left(NamedTuple):
+    seed: int
+    moves: list[Move]
 
 
 class RunningOrder:
@@ -21,6 +29,8 @@ class RunningOrder:
         self._conductor = conductor
         self._music, self._programme = conductor.music, conductor.programme
         self._once_stopped: Callable[[], object] | None = None
+        self._left: dict[Path, _Left] = {}
+        self._path: Path | None = None
         self._patch_values: dict[str, float | str] = {}
 
     @property
@@ -28,10 +38,15 @@ class RunningOrder:
         return self._once_stopped is not None
 
     def open(self, place: int, piece: Piece, settings: Settings) -> None:
+        """A piece that was left comes back with its seed and its moves."""
         moves, own = piece.opening(settings)
+        self._opening, self._path = moves, piece.patch.path or piece.path
+        seed = piece.choose_seed(self._music.plan.seed)
+        if self._path and (left := self._left.pop(self._path, None)):
+            seed, moves = left.seed, [*moves, *left.moves]
         self._programme.opened(place, piece)
         self._music.commissioner.prepare(piece)
-        self._music.open(piece, piece.choose_seed(self._music.plan.seed), moves)
+        self._music.open(piece, seed, moves)
         self._conductor.commands.scene, self._patch_values = None, piece.patch.values
         self.follow_piece()
         for name, value in own.items():
@@ -124,8 +139,19 @@ class RunningOrder:
 
     def _take_cue(self, place: int, piece: Piece) -> None:
         self.end_run()
+        music = self._music
+        if self._path:
+            moves = music.desk.standing(music.stand.frontier)
+            made = [move for move in moves if move not in self._opening]
+            self._left[self._path] = _Left(music.latest[1], made)
         self._conductor.guarded(lambda: self.open(place, piece, {}))
         self.announce()
+
+    def tell_of_moves(self) -> None:
+        """On leaving: those made in earlier pieces, which no file holds."""
+        for path, (_, moves) in self._left.items():
+            if values := {move.name: move.value for move in moves if move.value is not None}:
+                self._conductor.around.tell(f"{path.name}: {unsaved_moves(values)}")
 
     def finished(self) -> None:
         programme, music = self._programme, self._music

@@ -114,6 +114,11 @@ class Stand:
         return any(reading.derivation.reached < self.frontier for reading in readings)
 
     @property
+    def is_deriving(self) -> bool:
+        """Whether the text that plays has yet to reach the frontier."""
+        return self._enters_at is None and self.current.derivation.reached < self.frontier
+
+    @property
     def next_time(self) -> Ticks:
         """Nothing needs deriving before this."""
         if self.is_awaiting or self._enters_at is not None or self.end is not None:

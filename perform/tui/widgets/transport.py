@@ -49,6 +49,9 @@ class Readout(Canvas):
         if y == 0:
             count = len(snapshot.set_list)
             place = f"  {snapshot.place_in_set + 1} of {count}" if count > 1 else ""
+            if self.gig.unplayable:
+                place = "  silent until it is mended"
+                return [(self.gig.unplayable.name, "strong"), (place, "muted")]
             return spread([(snapshot.title, "strong"), (place, "muted")], [motion(self.gig)], width)
         if y == 1:
             beat = self.gig.bar_and_beat(self.gig.beat)[1]

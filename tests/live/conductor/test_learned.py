@@ -48,6 +48,7 @@ def test_a_late_improvisation_is_a_rest_and_holds_nothing_up(tmp_path):
     heard, written = stage.to_beat(17).heard(1), rendered(IMPROVISED, 1, bars=4)
     assert within(heard, 0, 16) == within(written, 0, 4) + within(written, 8, 16)
     assert within(stage.heard(2), 0, 16) == rendered(IMPROVISED, 2, bars=4)
+    assert ["a model was late" in problem for problem in stage.problems] == [True]
 
 
 def test_late_parts_join_in_under_a_melody_that_does_not_wait(tmp_path):
@@ -115,7 +116,7 @@ def test_a_named_taste_learns_apart_from_its_file(tmp_path):
     write_taste(tmp_path / "x.taste", STEPWISE)
     stage = Stage(tmp_path, f'Piece -> loop best(4, "x.taste") Tune\n{TUNE}').to_beat(9)
     stage.do("bad", "save-taste new.taste").finish()
-    assert "x.taste now avoids" in "".join(stage.remarks)
+    assert "x.taste ranks highest" in "".join(stage.remarks)
     assert read_taste(tmp_path / "x.taste") == STEPWISE != read_taste(tmp_path / "new.taste")
     assert sum("wrote the taste" in remark for remark in stage.remarks) == 1
 
@@ -143,3 +144,21 @@ def test_a_taste_picks_among_the_continuators_answers(tmp_path):
         answers.append(stage.pitches())
     assert leaps(answers[1]) < leaps(answers[0])
     assert stage.do("good").remarks[-1].startswith("marked")
+
+
+def test_models_that_need_longer_are_given_longer(tmp_path):
+    text = DUO.format('best(99, "x.taste") improvise("x.style", 4)')
+    write_taste(tmp_path / "x.taste", STEPWISE)
+    stage = Stage(tmp_path, text)
+    assert within(stage.to_beat(13).heard(), 0, 12) == rendered(text, bars=3)
+    assert not stage.problems
+
+
+def test_a_piece_that_was_left_keeps_its_seed_and_moves(tmp_path):
+    (tmp_path / "b.grammar").write_text("Piece -> loop 2")
+    stage = Stage(tmp_path, "knob k = 0 in 0..7\nPiece -> loop transpose(k) 1", seed=None)
+    seed = stage.conductor.music.latest[1]
+    stage.do("k 4", "open b.grammar").wait(3).do("previous").wait(3)
+    assert (stage.pitches()[-1], stage.conductor.music.latest[1]) == (67, seed)
+    stage.do("next").wait(3).finish()
+    assert any(each.startswith("piece.grammar") and "--set k=4" in each for each in stage.remarks)
