@@ -63,7 +63,7 @@ def _draw_title(canvas: Canvas, heading: Heading, marks: Marks, systems: Systems
         str(heading.meter),
         tempo_mark([heading.tempo, *opening][-1]),
         *["swing"] * (heading.swing != STRAIGHT),
-        _counted(len(systems.bars), "bar"),
+        _counted(len(systems.bars) - systems.has_pickup, "bar"),
         _counted(len(marks.start), "note"),
     ]
     canvas.text(0, 0.38, _short(heading.title, 70), 16, weight="bold")

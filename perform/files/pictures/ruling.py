@@ -78,14 +78,15 @@ def rule_bars(canvas: Canvas, systems: Systems) -> None:
     system = numbers // systems.bars_each
     places = zip(systems.x(starts[numbers], system), systems.top(system), strict=True)
     for number, (left, above) in zip(numbers, places, strict=True):
-        canvas.text(left, above - 0.07, str(number + 1), 6.5, color=GREY)
+        canvas.text(left, above - 0.07, str(number + 1 - systems.has_pickup), 6.5, color=GREY)
 
 
 def mark_changes(canvas: Canvas, systems: Systems, changes: list[Change]) -> None:
     """Changes of meter, key and tempo go above the bar numbers, as far as there is room."""
     words: dict[float, dict[str, str]] = {}
     for before, bar in zip(systems.bars, systems.bars[1:], strict=False):
-        for kind in ("key", "meter"):
+        ends_pickup = systems.has_pickup and not before.start
+        for kind in ("key",) if ends_pickup else ("key", "meter"):
             if (new := getattr(bar.section, kind)) != getattr(before.section, kind):
                 words.setdefault(float_beats(bar.start), {})[kind] = str(new)
     for change in changes:

@@ -47,6 +47,11 @@ class Systems:
         return ceil(len(self.bars) / self.bars_each)
 
     @property
+    def has_pickup(self) -> bool:
+        """Whether the first bar is shorter than the second. As in a score, it is then bar 0."""
+        return len(self.bars) > 1 and self.bars[0].end < self.bars[1].section.meter.bar
+
+    @property
     def beat(self) -> float:
         return self.width / float(np.diff(self.edges).max())
 
