@@ -18,11 +18,11 @@ from perform.models.harmony.training import train
 from perform.models.harmony.tune import LOWEST_MELODY
 from perform.models.lines import melody_of
 from perform.models.transcription.hearing import Hearing
-from perform.music.beat import to_ticks
+from perform.music.bars import Bars
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import Key
 from perform.music.pitch import note_name
-from perform.music.score import Heading, Meter, Note, Passage, Section, Voice, events_of
+from perform.music.score import Heading, Note, Passage, Voice, events_of
 from perform.music.work import Work
 from perform.progress import Progress
 from perform.wording import check_size
@@ -115,15 +115,7 @@ def _melody(work: Work) -> Work:
 
 
 def _heading(melody: Work) -> Heading:
-    """A pickup gets a short bar of its own, so that the barlines fall where the score has them."""
     program, key, meter = melody.parts[0].program, melody.key, melody.meter
     voices = tuple(Voice(name, channel, program) for channel, name in enumerate(VOICES, 1))
-    heading = Heading(f"{melody.title}, harmonized", voices, melody.tempo, meter, key)
-    if len(melody.barlines) < 2 or melody.barlines[0] >= 0:
-        return heading
-    pickup = melody.barlines[1]
-    bottom = max(meter.bottom, 4 * pickup.denominator)
-    if bottom not in (4, 8, 16, 32, 64):
-        return heading
-    short = Meter(int(pickup * bottom / 4), bottom)
-    return heading.in_sections([Section(0, short, key), Section(to_ticks(pickup), meter, key)])
+    title, pickup = f"{melody.title}, harmonized", Bars.of(melody).pickup
+    return Heading(title, voices, melody.tempo, meter, key, pickup=pickup)

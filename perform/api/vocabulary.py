@@ -14,6 +14,7 @@ STATEMENTS = {
     "title": 'title "…": the name of the piece',
     "tempo": "tempo 96: quarter notes a minute",
     "meter": "meter 6/8: the length of a bar",
+    "pickup": "pickup 1: the beats before the first barline, in scores and MIDI files",
     "key": "key F# minor: the tonic and the scale",
     "swing": "swing 2/3: where the off-beat eighth falls in the beat",
     "seed": "seed 7: the same seed gives the same music",

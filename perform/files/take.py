@@ -12,9 +12,9 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from perform.derive.timeline import Happening, Heard, Hold, Marked, Move, Redraw, Reply, Won
+from perform.derive.timeline import Happening, Heard, Hold, Marked, Move, Redraw, Won
 from perform.errors import PerformError
-from perform.files.taste import taste_fields, taste_of
+from perform.files.taste import taste_fields
 from perform.models.taste.taste import Taste
 from perform.music.beat import Exact, Ticks, exact, to_beats, to_ticks
 from perform.music.key import key_of
@@ -23,7 +23,6 @@ from perform.music.score import (
     FASTEST_TEMPO,
     SLOWEST_TEMPO,
     Figure,
-    FigureNote,
     Heading,
     Meter,
     Voice,
@@ -147,34 +146,8 @@ def timeline_row(event: Happening) -> Row:
     return ["reply", at, event.ticket, _figure_fields(event.figure)]
 
 
-def read_timeline_row(row: Row) -> Happening | None:
-    match row:
-        case ["move", at, name, value, edition, glide]:
-            return Move(
-                ticks(at), name, None if value is None else number(value), edition, ticks(glide)
-            )
-        case ["hold", at, target, voice, place]:
-            return Hold(ticks(at), target, voice, place)
-        case ["redraw", at, target]:
-            return Redraw(ticks(at), target)
-        case ["heard", at, figure, began]:
-            return Heard(ticks(at), _read_figure(*figure), ticks(began))
-        case ["reply", at, ticket, figure]:
-            return Reply(ticks(at), ticket, _read_figure(*figure))
-        case ["won", at, ticket, draw]:
-            return Won(ticks(at), ticket, draw)
-        case ["marked", at, name, dict(fields)]:
-            return Marked(ticks(at), name, taste_of(fields))
-    return None
-
-
 def _figure_fields(figure: Figure) -> Row:
     return [
         [[str(note.beat), str(note.length), *note[2:]] for note in figure.notes],
         str(figure.beats),
     ]
-
-
-def _read_figure(notes: list[Row], length: str) -> Figure:
-    read = (FigureNote(number(beat), number(held), *rest) for beat, held, *rest in notes)
-    return Figure(tuple(read), number(length))

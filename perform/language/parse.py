@@ -9,8 +9,10 @@ from perform.language.flow import Flow
 from perform.language.names import NameCheck
 from perform.language.source import Source
 from perform.language.statements import Draft, VoiceDraft, read_statements
+from perform.music.bars import is_pickup
+from perform.music.beat import to_beats
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.score import Heading, Voice
+from perform.music.score import Heading, Meter, Voice
 
 LONGEST_TEXT = 1_000_000
 TALLEST_TREE = 256
@@ -36,10 +38,13 @@ def parse(text: str, name: str = "<grammar>") -> s.Grammar:
     attach_items(source, rules)
     _check_height(source, draft.productions)
     settings = {"title": PurePath(name).stem, **draft.settings}
+    at, pickup = settings.pop("pickup", (0, 0))
+    if not is_pickup(pickup, to_beats(settings.get("meter", Meter()).bar)):
+        raise source.error(at, "a pickup is less than a bar, in beats such as 1 or 3/4")
     grammar = s.Grammar(
         source=source,
         seed=settings.pop("seed", None),
-        heading=Heading(voices=voices, **settings),
+        heading=Heading(voices=voices, pickup=pickup, **settings),
         knobs=draft.knobs,
         rules=rules,
         start=_start(source, rules),

@@ -118,6 +118,11 @@ def _read_swing(scanner: Scanner) -> Exact:
     return swing
 
 
+def _read_pickup(scanner: Scanner) -> tuple[int, Exact]:
+    """With its place, as it can be checked only once the meter is known."""
+    return scanner.at, _read_fraction(scanner)
+
+
 def _read_seed(scanner: Scanner) -> int:
     at, seed = scanner.at, _read_fraction(scanner)
     if not isinstance(seed, int):
@@ -129,6 +134,7 @@ _SETTINGS = {
     "title": _read_title,
     "tempo": _read_tempo,
     "meter": _read_meter,
+    "pickup": _read_pickup,
     "key": read_key,
     "swing": _read_swing,
     "seed": _read_seed,

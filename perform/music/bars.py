@@ -10,6 +10,11 @@ from perform.music.beat import Exact, exact, to_beats
 from perform.music.work import Work
 
 
+def is_pickup(beats: Exact, bar: Exact) -> bool:
+    """Whether it is less than a bar, in whole 64th notes."""
+    return 0 <= beats < bar and 16 % beats.denominator == 0 and beats.numerator < 256
+
+
 class Bars(NamedTuple):
     """Bars start on `lines`, and go on every `length` beats after the last of them."""
 
@@ -29,6 +34,12 @@ class Bars(NamedTuple):
         top, bottom = work.meter
         is_compound = top % 3 == 0 and bottom >= 8
         return Bars(lines, length, exact(Fraction(12 if is_compound else 4, bottom)))
+
+    @property
+    def pickup(self) -> Exact:
+        """The beats before the first barline, if a meter could be written for them; or else 0."""
+        beats = self.around(0)[1] if self.lines[0] < 0 else 0
+        return beats if is_pickup(beats, self.length) else 0
 
     def around(self, beat: Exact) -> tuple[Exact, Exact]:
         """The start and end of the bar that holds a beat."""

@@ -53,14 +53,23 @@ class Heading:
     key: Key = C_MAJOR
     swing: Exact = STRAIGHT
     later: tuple[Section, ...] = ()  # in a take, where a save or the next piece changed them
+    pickup: Exact = 0
+    """The beats before the first barline."""
 
     @property
     def sections(self) -> tuple[Section, ...]:
-        return Section(0, self.meter, self.key), *self.later
+        """A pickup is a short bar of its own."""
+        whole = Section(to_ticks(self.pickup), self.meter, self.key)
+        if not self.pickup:
+            return whole, *self.later
+        bottom = max(self.meter.bottom, 4 * self.pickup.denominator)
+        short = Meter(int(self.pickup * bottom / 4), bottom)
+        return Section(0, short, self.key), whole, *self.later
 
     def in_sections(self, sections: Sequence[Section]) -> "Heading":
         """With these meters and keys; the first holds from the start."""
-        return replace(self, meter=sections[0].meter, key=sections[0].key, later=(*sections[1:],))
+        (_, meter, key), *later = sections
+        return replace(self, meter=meter, key=key, later=tuple(later), pickup=0)
 
 
 class Origin(Protocol):

@@ -44,3 +44,13 @@ def test_progress_is_told(tune):
 def test_a_bad_output_is_refused_before_reading(tmp_path, name, fault):
     with pytest.raises(PerformError, match=fault):
         perform.learn_grammar("missing.mid", tmp_path / name)
+
+
+@pytest.mark.parametrize("ending", ["mid", "musicxml"])
+def test_a_pickup_keeps_its_beats_and_its_barlines(tmp_path, ending):
+    first, second = tmp_path / f"a.{ending}", tmp_path / f"b.{ending}"
+    perform.render(parse("meter 3/4\npickup 1/2\nP -> 5/2 1 2 3 4*3"), first)
+    perform.render(parse(perform.learn_grammar(first, exact=True).text), second)
+    work = perform.read(second).works[0]
+    assert [note.beat for note in work.notes] == [0, 0.5, 1.5, 2.5, 3.5]
+    assert work.barlines[:2] == (-2.5, 0.5)

@@ -19,6 +19,8 @@ def heading_text(heading: Heading) -> str:
     title = " ".join(_DOUBLE_QUOTES.sub("'", printable).split())[:_LONGEST_TITLE]
     tempo = f"{float(heading.tempo):.2f}".rstrip("0").rstrip(".")
     lines = [f'title "{title}"', f"tempo {tempo}", f"meter {heading.meter}", f"key {heading.key}"]
+    if heading.pickup:
+        lines.insert(3, f"pickup {heading.pickup}")
     for name, channel, program in heading.voices:
         pitched = program is not None and channel != DRUM_CHANNEL
         instrument = f" instrument={INSTRUMENTS[program or 0]}" if pitched else ""

@@ -6,11 +6,12 @@ from itertools import pairwise
 import pytest
 
 from perform.errors import PerformError
-from perform.files.take import read_rows, read_timeline_row
+from perform.files.take import read_rows
 from perform.files.taste import read_taste, write_taste
 from perform.live import studio_jobs
 from perform.models.taste.constraints import NAMES
 from tests.learning import STEPWISE, Copyist
+from tests.live.conductor.logged import read_timeline_row
 from tests.live.conductor.stage import Stage, rendered, within
 
 TUNE = "Tune -> repeat(8) degree(random(1, 10))/2"

@@ -13,10 +13,11 @@ from perform.api.takes import join_takes
 from perform.derive.derivation import Derivation
 from perform.derive.timeline import Timeline
 from perform.files import take_folder
-from perform.files.take import read_rows, read_timeline_row, ticks
+from perform.files.take import read_rows, ticks
 from perform.language.parse import parse
 from perform.live.conductor import take_log
 from perform.music.beat import to_beats
+from tests.live.conductor.logged import read_timeline_row
 from tests.live.conductor.stage import Stage, rendered, within
 
 PIECE = """voice a

@@ -14,6 +14,7 @@ from perform.models.induction.exact.strands import Strand
 from perform.models.induction.exact.tidying import uses_in
 from perform.models.induction.heading import heading_text, named_voices, rule_names
 from perform.models.induction.spelling import DRUM_WORDS
+from perform.music.bars import Bars
 from perform.music.beat import to_beats
 from perform.music.key import Key
 from perform.music.score import Heading
@@ -35,7 +36,8 @@ class Layout:
         bodies: Sequence[Body],
     ) -> None:
         self._work, self._fabric, self._strands = work, fabric, strands
-        self._heading = Heading(work.title, named_voices(work.parts), work.tempo, work.meter, key)
+        voices, pickup = named_voices(work.parts), Bars.of(work).pickup
+        self._heading = Heading(work.title, voices, work.tempo, work.meter, key, pickup=pickup)
         self._bodies = bodies[: len(strands)]
         self._motifs = {body.motif: body for body in bodies if body.motif}
         unnamed = _only_repeated(bodies)
