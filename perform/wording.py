@@ -1,13 +1,15 @@
 """Numbers of things in words, and the refusals that many settings share."""
 
 from collections.abc import Collection
+from fractions import Fraction
 
 from perform.errors import PerformError, did_you_mean
 
 
-def counted(number: int, thing: str, things: str = "") -> str:
+def counted(number: int | Fraction, thing: str, things: str = "") -> str:
     """Such as ``1 note`` or ``2,000 notes``. Give `things` if adding an s will not do."""
-    return f"{number:,} {thing if number == 1 else things or f'{thing}s'}"
+    figure = f"{number:,}" if isinstance(number, int) else number
+    return f"{figure} {thing if number == 1 else things or f'{thing}s'}"
 
 
 def check_choice(noun: str, name: str, known: Collection[str]) -> None:

@@ -4,6 +4,7 @@ from math import log
 from pathlib import Path
 from typing import NamedTuple
 
+from perform.api.arguments import writable_plot
 from perform.api.piece import Piece, PieceLike, Settings, load
 from perform.api.reading import Music, read
 from perform.errors import PerformError
@@ -54,7 +55,7 @@ def parse_melody(
     With `opening`, a melody need only be how the piece begins. `plot` draws the first one.
     """
     piece = load(grammar)
-    picture = output_path(plot, ".png", ".svg") if plot else None
+    picture = writable_plot(plot)
     if picture:
         try_writing(picture, piece.files)
     parser = _parser(piece, settings or {})

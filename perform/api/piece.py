@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from secrets import randbelow
 from typing import TypeAlias
 
 from perform.api.actions import is_own_setting
+from perform.api.arguments import given_or_new
 from perform.api.library import beside, read_library, with_drums_of, with_stage_taste
 from perform.api.patch_check import check_value, mismatches
 from perform.derive.library import Library
@@ -104,7 +104,7 @@ class Piece:
 
     def choose_seed(self, given: int | None) -> int:
         """The seed that was given, or else the piece's own, or else a new one."""
-        return next(seed for seed in (given, self.seed, randbelow(1_000_000)) if seed is not None)
+        return given_or_new(self.seed if given is None else given)
 
     def opening(self, settings: Settings) -> tuple[list[Move], dict[str, float]]:
         """The patch's values, and over them those given: moves, and Perform's own settings."""

@@ -185,7 +185,9 @@ def _met_last(string: String, enters: Bracket, inherited: bool) -> list[Sprout]:
     return found
 
 
-def _choose(line: Line, sprout: Sprout, contest: Contest, left: Sprout, right: Sprout) -> Option | None:
+def _choose(
+    line: Line, sprout: Sprout, contest: Contest, left: Sprout, right: Sprout
+) -> Option | None:
     """What a symbol grows into. It keeps the arguments that it takes from its neighbours."""
     with_context, without, steady = contest
     if steady is not None:

@@ -8,6 +8,7 @@ from perform.language.arithmetic import FUNCTIONS, describe
 from perform.language.scanner import Scanner
 from perform.language.syntax import Expression, Formula, Name, Number
 from perform.music.beat import Exact, exact
+from perform.wording import counted
 
 NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?|\.[0-9]+")
 IDENTIFIER = re.compile(r"[^\W\d]\w*")
@@ -111,7 +112,3 @@ def another_argument(scanner: Scanner, name: str) -> bool:
         hint = f"(a group after {name} needs a space before it)"
         raise scanner.expected(f"a comma or ) in the arguments of {name} {hint}")
     return True
-
-
-def counted(number: Exact, thing: str) -> str:
-    return f"{number} {thing}{'' if number == 1 else 's'}"

@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 from perform.errors import did_you_mean
 from perform.language import syntax as s
-from perform.language.expressions import counted
 from perform.language.operators import ITEMS, OPERATORS
 from perform.language.source import Source
 from perform.music.general_midi import DRUMS
 from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO
+from perform.wording import counted
 
 
 class NameCheck:

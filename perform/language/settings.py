@@ -5,8 +5,8 @@ from zlib import crc32
 
 from perform.errors import PerformError, did_you_mean
 from perform.language import syntax as s
-from perform.language.expressions import counted
 from perform.music.beat import Exact, exact
+from perform.wording import counted
 
 HEAVIEST = 10**9
 

@@ -17,8 +17,8 @@ from perform.derive.stages import (
     before_legato,
     staged,
 )
-from perform.language.expressions import counted
 from perform.music.beat import Exact, Ticks, divided, exact, scaled
+from perform.wording import counted
 
 
 @operator

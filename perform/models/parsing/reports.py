@@ -3,11 +3,11 @@
 from math import exp, log
 from typing import NamedTuple
 
-from perform.language.expressions import counted
 from perform.models.melody import Melody
 from perform.models.parsing.parser import Parse, Parser
 from perform.models.parsing.tree import Step, unrolled
 from perform.music.pitch import note_name
+from perform.wording import counted
 
 _DEEPEST_INDENT, _LONGEST_TEXT, _MOST_PITCHES = 20, 40, 8
 
