@@ -22,7 +22,10 @@ class Copyist:
     def fill(self, commission):
         self.asked.append(commission)
         if isinstance(commission, Improvisation):
-            luck, beats = Random(commission.seed), range(int(commission.beats))
+            luck, beats = (
+                Random(repr((commission.seed, commission.so_far))),
+                range(int(commission.beats)),
+            )
             return (
                 tuple(FigureNote(beat, 1, luck.choice([60, 62, 65, 67]), 80) for beat in beats),
             )

@@ -167,6 +167,7 @@ def test_the_limits_are_those_of_the_code():
         "notes that `tie` joins into one": limits.LONGEST_TIE,
         "notes that `arpeggio` makes of one chord": limits.LONGEST_ARPEGGIO,
         "beats of an `answer` that can hold notes": learned.LONGEST_ANSWER,
+        "notes, or beats, under one `harmonize`": limits.LONGEST_HARMONIZED,
         "draws of `best`": limits.MOST_DRAWS,
         "notes in a render": whole.MOST_NOTES,
         "bars in a render": whole.MOST_BARS,

@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from perform.api.piece import Piece
-from perform.derive.commissions import Commission, Improvisation, Parts
+from perform.derive.commissions import Commission, Improvisation
 from perform.derive.library import StyleFile
+from perform.derive.timeline import Parts
 from perform.errors import PerformError
 from perform.language import syntax as s
 from perform.music.memo import Memo

@@ -5,18 +5,17 @@ What comes back depends on the commission alone, so the stage and a render get t
 
 from typing import NamedTuple, Protocol, TypeAlias
 
-from perform.derive.chance import nth
 from perform.derive.context import Context
 from perform.derive.library import StyleFile
 from perform.derive.limits import Fault
 from perform.derive.line import Line
-from perform.derive.timeline import Controls
+from perform.derive.timeline import Parts, Timeline
 from perform.derive.trace import Site
 from perform.errors import PerformError
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided
 from perform.music.key import Key, key_of
 from perform.music.pitch import Spelling
-from perform.music.score import Figure, FigureNote, Meter
+from perform.music.score import FigureNote, Meter
 
 _STEPS_TO_ASK, _STEPS_A_BEAT, _MOST_STEPS = 1_000, 500, 30_000
 
@@ -54,7 +53,6 @@ class Harmonization(NamedTuple):
 
 
 Commission: TypeAlias = Improvisation | Harmonization
-Parts: TypeAlias = tuple[tuple[FigureNote, ...], ...]
 
 
 class Studio(Protocol):
@@ -65,9 +63,8 @@ class Studio(Protocol):
 class Commissions:
     """With no `studio`, nothing is written."""
 
-    def __init__(self, controls: Controls, meter: Meter, studio: Studio | None) -> None:
-        self._controls, self._meter, self._studio = controls, meter, studio
-        self._asked_at: set[Site] = set()
+    def __init__(self, timeline: Timeline, meter: Meter, studio: Studio | None) -> None:
+        self._timeline, self._meter, self._studio = timeline, meter, studio
 
     def setting(self, line: Line, context: Context, key: Key) -> Setting:
         """Under a stretch, the music has bars of its own."""
@@ -87,9 +84,9 @@ class Commissions:
         self, line: Line, site: Site, commission: Commission, ticket: int, end: Ticks
     ) -> Parts | None:
         """The parts, of which there are none if they cannot be had; `None` if not yet."""
-        if (logged := self._logged(ticket)) is not None:
-            return logged
-        if self._studio is None or self._is_bygone(line, site, end):
+        if (parts := self._timeline.recall(ticket)) is not None:
+            return parts
+        if self._studio is None or _is_bygone(line, end):
             return ()
         try:
             parts = self._studio.fill(commission)
@@ -97,25 +94,14 @@ class Commissions:
             line.scope.output.object_to(Fault(site, str(error)))
             return ()
         if parts is not None:
-            self._asked_at.add(site)
+            self._timeline.remember(line.now, ticket, parts)
             line.fuel -= min(_MOST_STEPS, _STEPS_TO_ASK + _STEPS_A_BEAT * commission.beats // 1)
         return parts
 
-    def _is_bygone(self, line: Line, site: Site, end: Ticks) -> bool:
-        """Whether nobody will hear it. What is drawn whole may be bound, and played much later."""
-        output = line.scope.output
-        if not line.scope.depth:
-            return end <= output.present
-        return site in self._asked_at and output.is_long_past(line.now)
 
-    def log(self, line: Line, ticket: int, parts: Parts) -> None:
-        """Keep what was used on stage, so that deriving again never asks twice."""
-        if self._controls.is_open and self._logged(ticket) is None:
-            for number, notes in enumerate(parts):
-                self._controls.log_reply(line.now, nth(ticket, number), Figure(notes, 0))
-
-    def _logged(self, ticket: int) -> Parts | None:
-        parts: list[tuple[FigureNote, ...]] = []
-        while reply := self._controls.replies.get(nth(ticket, len(parts))):
-            parts.append(reply.notes)
-        return tuple(parts) or None
+def _is_bygone(line: Line, end: Ticks) -> bool:
+    """Whether nobody will hear it, or anything that it leads into."""
+    scope = line.scope
+    if not scope.depth:
+        return end <= scope.output.present and line.floor < scope.output.present
+    return not scope.is_bound and scope.output.is_long_past(line.now)

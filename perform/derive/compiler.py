@@ -36,7 +36,7 @@ class Compiler:
         self._controls = controls
         self._assembly = Assembly(tracing)
         self._values = Values(grammar.knobs, controls)
-        commissions = Commissions(controls, grammar.heading.meter, studio)
+        commissions = Commissions(controls.timeline, grammar.heading.meter, studio)
         learned = Learned(controls, library, models, commissions, self._assembly.sound)
         self._items = Items(grammar, controls, self._assembly, self._values, learned)
         self.rules, self.garden = self._items.rules, self._items.garden

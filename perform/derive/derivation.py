@@ -85,6 +85,11 @@ class Derivation:
         waiting = (self._scope.queue, self._output.events, self._output.changes)
         return min((each[0][0] for each in waiting if each), default=FOREVER)
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a line is waiting for a model."""
+        return self._output.is_waiting
+
     def pass_over(self, until: Ticks, is_catching_up: bool = False) -> None:
         """Say that nothing before `until` will be played, so most of its tracing can be saved.
 

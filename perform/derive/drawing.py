@@ -7,7 +7,7 @@ from perform.derive.chance import Place
 from perform.derive.context import Context
 from perform.derive.line import Line, Locals, Player
 from perform.derive.motif import Motif, Shape
-from perform.derive.scope import Join, Scope
+from perform.derive.scope import Join
 from perform.derive.trace import Site
 
 
@@ -20,9 +20,10 @@ def draw_whole(
     place: Place,
     then: Callable[..., bool],
     *arguments: Any,
+    is_bound: bool = False,
 ) -> bool:
     """Draw all of an item, with the knobs as they are now. ``then(line, motif, *arguments)``."""
-    scope = Scope(line.scope.output, line.scope.depth + 1, line.now)
+    scope = line.scope.inner(line.now, is_bound)
     inner = context.afresh()
     drawer = line.fork(scope, site, Join(line.time), item, inner, local, place)
     if scope.queue:
@@ -39,7 +40,7 @@ def _finish(
         (start - now, length, pitch, mark, origin)
         for start, length, pitch, mark, origin in scope.tones
     ]
-    line.cursor = drawer.cursor
+    line.cursor, line.improvised = drawer.cursor, drawer.improvised
     return then(line, Motif(tones, drawer.join.time - now, shape, scope.has_changes), *arguments)
 
 

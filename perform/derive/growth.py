@@ -111,6 +111,7 @@ class Garden:
                     each.rule, _, salt, _ = heir
                     each.place = (each.place ^ salt) * STIR & PLACE_MASK
                     each.salts.append(salt)
+                    line.fuel -= _STEPS_TO_SOW  # as on stage, where the trace needs a sprout
                     string.append(each)
                 else:
                     each.grown, each.left_to_grow = option, left_to_grow

@@ -31,11 +31,8 @@ def improviser(
         ticket = salt_of(seed, length, setting, style)
         commission = Improvisation(seed, length, setting, style, so_far)
         parts = commissions.ask(line, site, commission, ticket, line.time + context.ticks(length))
-        if parts is None:
-            if not commissions.gives_up(line, site):
-                return line.stall(go_on, context, place, count, left)
-            parts = ((),)
-        commissions.log(line, ticket, parts)
+        if parts is None and not commissions.gives_up(line, site):
+            return line.stall(go_on, context, place, count, left)
         notes = parts[0] if parts else ()
         line.improvised = style.path, _moved_back((*so_far, *notes)[-_NOTES_REMEMBERED:], length)
         motif = fixed_motif(Figure(notes, length), context.shape.key, site)

@@ -19,6 +19,9 @@ from perform.music.score import FigureNote
 Locals: TypeAlias = tuple[Any, ...]
 """What a rule's text sees: the growth still to come, its operand, and then its parameters."""
 
+Improvised: TypeAlias = tuple[str, tuple[FigureNote, ...]]
+"""The style that a line last improvised in, and its last notes, to carry on from."""
+
 Player: TypeAlias = Callable[["Line", Context, Locals, Place], bool]
 Frame: TypeAlias = tuple[Callable[..., bool], tuple[Any, ...]]
 
@@ -58,10 +61,7 @@ class Line:
         self.branches: dict[Site, Join] | None = None
         self.spared: set[Site] | None = None
         self.budget: Any = None
-        self.improvised: tuple[str, tuple[FigureNote, ...]] = (
-            "",
-            (),
-        )  # a style, and last notes
+        self.improvised: Improvised = ("", ())
 
     @property
     def now(self) -> Ticks:
@@ -139,6 +139,7 @@ class Line:
         self.fuel -= _STEPS_TO_FORK if same_scope else _STEPS_TO_DRAW + scope.depth // 32
         line = Line(scope, site, join, self.cursor, self.cut if same_scope else FOREVER)
         line.time, line.floor, line.fuel = self.time, self.floor, self.fuel
+        line.improvised = self.improvised
         line.horizon = self.horizon if same_scope else scope.horizon
         line.beginning = (self.time, self.cursor, line.cut, play, cue)
         try:

@@ -114,9 +114,8 @@ def braces(item: Player) -> Player:
 def binding(site: Site, name: str, item: Player, rest: Player) -> Player:
     def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
         cursor, line.cursor = line.cursor, 0
-        return draw_whole(
-            line, site, item, context, local, place, go_on, context, local, place, cursor
-        )
+        cue = (context, local, place)
+        return draw_whole(line, site, item, *cue, go_on, *cue, cursor, is_bound=True)
 
     def go_on(
         line: Line, motif: Motif, context: Context, local: Locals, place: Place, cursor: int

@@ -12,7 +12,7 @@ from perform.derive.limits import FOREVER, LONGEST_TIE
 from perform.derive.line import NO_LOCALS, Line, Locals, Player
 from perform.derive.marks import Mark, Tone
 from perform.derive.motif import SHAPES, START, Motif, stretched
-from perform.derive.scope import Join, Scope
+from perform.derive.scope import Join
 from perform.derive.stages import with_length
 from perform.derive.trace import Site
 from perform.music.beat import Exact, Ticks
@@ -31,9 +31,9 @@ class Reader:
     ) -> None:
         self.site = site
         self.context = context
-        self.scope = Scope(line.scope.output, line.scope.depth + 1, line.now)
+        self.scope = line.scope.inner(line.now)
         self.drawer = Line(self.scope, site, Join(line.time), line.cursor, FOREVER)
-        self.drawer.floor = line.floor
+        self.drawer.floor, self.drawer.improvised = line.floor, line.improvised
         self.drawer.begin(item, context.afresh(), local, place)
         self.drawn_to: Ticks = line.time  # all that starts earlier has been drawn
         self.end: Ticks = FOREVER  # of the item's length, once that is known

@@ -71,6 +71,7 @@ def run(piece: Scope, steps: int | None) -> int:
         piece.settle(line)
         if output.forgiving and steps is not None:
             shares[line] = shares.get(line, 0) + spent
+    output.is_waiting = bool(stalled)
     for line in (*aside, *stalled):
         piece.enqueue(line)
     return taken

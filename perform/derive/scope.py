@@ -33,6 +33,7 @@ class Output:
         self.present: Ticks = 0  # on stage, nothing before this will be played
         self.is_catching_up = False  # while another text plays, so it can wait for a model
         self.stalled = False  # the line that last ran is waiting for a model
+        self.is_waiting = False  # so is some line, as the latest run left them
 
     def next_barline(self, time: Ticks) -> Ticks:
         return self._first_barline + next_multiple(time - self._first_barline, self._bar)
@@ -54,8 +55,8 @@ class Scope:
     """Lines that share a clock: the piece's own, or those of an item that is drawn apart."""
 
     __slots__ = (
-        "crowds", "depth", "has_changes", "horizon", "lands", "now", "output", "queue", "tones",
-        "waiting",
+        "crowds", "depth", "has_changes", "horizon", "is_bound", "lands", "now", "output", "queue",
+        "tones", "waiting",
     )  # fmt: skip
 
     def __init__(self, output: Output, depth: int = 0, now: Ticks | None = None) -> None:
@@ -68,7 +69,13 @@ class Scope:
         self.waiting: dict[Site, int] = {}  # and how many only wait for the sides of an `&`
         self.tones: list[Tone] = []  # the piece's own scope has none: they go to the output
         self.has_changes = False
+        self.is_bound = False  # what it draws may be played at any later time
         self.lands: Ticks | None = None  # under `rhythm`, where the next note will sound
+
+    def inner(self, now: Ticks, is_bound: bool = False) -> "Scope":
+        scope = Scope(self.output, self.depth + 1, now)
+        scope.is_bound = is_bound or self.is_bound
+        return scope
 
     @property
     def is_due(self) -> bool:

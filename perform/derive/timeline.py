@@ -16,9 +16,13 @@ from perform.language import syntax as s
 from perform.language.settings import edition
 from perform.music.beat import Exact, Ticks, exact, to_beats
 from perform.music.memo import Memo
-from perform.music.score import Figure
+from perform.music.score import Figure, FigureNote
+
+Parts: TypeAlias = tuple[tuple[FigureNote, ...], ...]
+"""What a model has written: a line, or several."""
 
 _GLIDE_STEPS = 128
+_MOST_REMEMBERED = 2_048
 
 
 class Move(NamedTuple):
@@ -92,6 +96,24 @@ class Timeline:
 
     events: list[Happening] = field(default_factory=list)
     open: bool = False
+    written: list[Reply] = field(default_factory=list)
+    """What models have written, until the take has it. There is too much to keep for good."""
+    _remembered: dict[int, Parts] = field(default_factory=dict)
+
+    def remember(self, now: Ticks, ticket: int, parts: Parts) -> None:
+        """So that deriving again need not ask. What is forgotten would come out the same."""
+        if self.open:
+            self.written += (
+                Reply(now, nth(ticket, n), Figure(each, 0)) for n, each in enumerate(parts)
+            )
+            self._remembered[ticket] = parts
+            if len(self._remembered) > _MOST_REMEMBERED:
+                del self._remembered[next(iter(self._remembered))]
+
+    def recall(self, ticket: int) -> Parts | None:
+        if (parts := self._remembered.pop(ticket, None)) is not None:
+            self._remembered[ticket] = parts  # as the newest
+        return parts
 
 
 class Dial:
@@ -133,7 +155,7 @@ class Controls:
 
     def __init__(self, grammar: s.Grammar, timeline: Timeline) -> None:
         self._grammar = grammar
-        self._timeline = timeline
+        self.timeline = timeline
         self._read = 0
         self._editions = Memo[str, int | None](lambda name: edition(grammar, name))
         self._holds: dict[tuple[str, str], list[Hold]] = defaultdict(list)
@@ -147,14 +169,10 @@ class Controls:
         self.winners: dict[int, int] = {}
         self._marks: dict[str, list[Marked]] = defaultdict(list)
 
-    @property
-    def is_open(self) -> bool:
-        return self._timeline.open
-
     def catch_up(self) -> set[str]:
         """Take in the events that are new, and return the names that they touch."""
         touched = set()
-        news = self._timeline.events[self._read :]
+        news = self.timeline.events[self._read :]
         self._read += len(news)
         for event in news:
             match event:
@@ -195,12 +213,12 @@ class Controls:
 
     def log_reply(self, now: Ticks, ticket: int, figure: Figure) -> None:
         self.replies[ticket] = figure
-        self._timeline.events.append(Reply(now, ticket, figure))
+        self.timeline.events.append(Reply(now, ticket, figure))
 
     def log_winner(self, now: Ticks, ticket: int, draw: int) -> None:
-        if self.is_open and self.winners.get(ticket) != draw:
+        if self.timeline.open and self.winners.get(ticket) != draw:
             self.winners[ticket] = draw
-            self._timeline.events.append(Won(now, ticket, draw))
+            self.timeline.events.append(Won(now, ticket, draw))
 
     def taste(self, name: str, now: Ticks) -> Judge | None:
         """A taste as marks have left it by `now`, if there have been any."""
@@ -210,7 +228,7 @@ class Controls:
 
     def never_moves(self, name: str) -> bool:
         """Whether a knob keeps, for good, the value that it has at the start."""
-        return not self.is_open and self.dials[name].at_rest
+        return not self.timeline.open and self.dials[name].at_rest
 
     def knob(self, knob: s.Knob, now: Ticks) -> Exact:
         value = self.dials[knob.name].read(now, knob.value)

@@ -3,8 +3,9 @@
 from typing import NamedTuple, get_args
 
 from perform.api.studio import Studio
-from perform.derive.commissions import Harmonization, Improvisation, Parts, Setting
+from perform.derive.commissions import Harmonization, Improvisation, Setting
 from perform.derive.library import StyleFile
+from perform.derive.timeline import Parts
 from perform.errors import PerformError
 from perform.live.messages import Working
 from perform.music.pitch import Spelling

@@ -156,3 +156,10 @@ def test_a_motifs_drums_stay_drums_and_it_may_be_from_the_corpus(tmp_path):
 def test_harmonize_before_bare_notes_is_warned_of():
     (finding,) = perform.check(perform.parse("Piece -> harmonize 1 2 3"))
     assert finding.message.startswith("harmonize takes only the first note")
+
+
+def test_an_improvisation_carries_on_from_the_draw_that_won():
+    studio, marked = Copyist(), Timeline([Marked(0, "", STEPWISE)])
+    notes = derived('Piece -> repeat(2) best(3) improvise("s", 4)', studio, marked)
+    led_in = {tuple(note.pitch for note in job.so_far) for job in studio.asked[3:]}
+    assert led_in == {tuple(pitch for _, _, pitch, _ in notes[:4])}

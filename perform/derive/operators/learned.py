@@ -3,18 +3,20 @@
 from itertools import groupby
 
 from perform.derive.chance import Place, nth, salt_of, within
-from perform.derive.commissions import Harmonization, Parts
+from perform.derive.commissions import Harmonization
 from perform.derive.context import Context
 from perform.derive.drawing import draw_whole
 from perform.derive.emit import play_motif
 from perform.derive.library import STAGE_TASTE
-from perform.derive.limits import MOST_DRAWS, Fault
-from perform.derive.line import Line, Locals, Player
+from perform.derive.limits import LONGEST_HARMONIZED, MOST_DRAWS, Fault
+from perform.derive.line import Improvised, Line, Locals, Player
 from perform.derive.literals import fixed_motif
 from perform.derive.marks import SOUNDS, Tone, height
 from perform.derive.motif import START, Motif
 from perform.derive.operators.making import Use, operator
 from perform.derive.players import branch
+from perform.derive.stages import Gathering
+from perform.derive.timeline import Parts
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided
 from perform.music.key import Key
 from perform.music.score import Figure, FigureNote
@@ -29,7 +31,10 @@ def _top_line(motif: Motif) -> list[Tone]:
 
 @operator
 def harmonize(use: Use) -> Player:
-    """The melody never waits: the parts under it are a branch, which joins in when it can."""
+    """The parts are a branch, which joins in when it can, so the melody need not wait for them.
+
+    It waits only under an operator that has to see each chord whole.
+    """
     commissions, site = use.learned.commissions, use.site
 
     def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
@@ -37,38 +42,49 @@ def harmonize(use: Use) -> Player:
         return draw_whole(line, site, use.item.play, *cue, sound, *cue)
 
     def sound(line: Line, motif: Motif, context: Context, local: Locals, place: Place) -> bool:
-        if top := _top_line(motif):
-            unit, mark, start = motif.shape.unit, top[0][3], line.time
-            melody = tuple(
-                FigureNote(divided(at, unit), divided(length, unit), midi[pitch], velocity)
-                for at, length, pitch, each, _ in top
-                for midi, _, velocity, _ in [SOUNDS[each]]
-            )
-            setting = commissions.setting(line, context, mark.key)
-            seed, beats = within(place, use.salt), divided(motif.extent, unit)
-            asked = (Harmonization(seed, beats, setting, melody), start, mark.traits.voice)
-            under = branch(site, lambda line, *_: line.pause(accompany, context, *asked))
-            if under(line, context, local, place):
-                return line.pause(play_motif, context, motif, 0)
+        if not (top := _top_line(motif)):
+            return play_motif(line, context, motif, 0)
+        unit, mark = motif.shape.unit, top[0][3]
+        if max(len(top), beats := divided(motif.extent, unit)) > LONGEST_HARMONIZED:
+            raise Fault(site, f"harmonize takes at most {LONGEST_HARMONIZED:,} notes or beats")
+        melody = tuple(
+            FigureNote(divided(at, unit), divided(length, unit), midi[pitch], velocity)
+            for at, length, pitch, each, _ in top
+            for midi, _, velocity, _ in [SOUNDS[each]]
+        )
+        setting = commissions.setting(line, context, mark.key)
+        commission = Harmonization(within(place, use.salt), beats, setting, melody)
+        asked = (context, commission, line.time, mark.traits.voice)
+        if context.stage and any(isinstance(each, Gathering) for each in context.stage.onward()):
+            return line.pause(accompany, *asked, motif)
+        under = branch(site, lambda line, *_: line.pause(accompany, *asked, None))
+        if under(line, context, local, place):
+            return line.pause(play_motif, context, motif, 0)
         return play_motif(line, context, motif, 0)
 
     def accompany(
-        line: Line, context: Context, commission: Harmonization, start: Ticks, voice: int | None
+        line: Line,
+        context: Context,
+        commission: Harmonization,
+        start: Ticks,
+        voice: int | None,
+        melody: Motif | None,
     ) -> bool:
-        ticket, end = salt_of(commission), start + context.ticks(commission.beats)
-        parts = commissions.ask(line, site, commission, ticket, end)
-        if parts is None:
-            if not commissions.gives_up(line, site):
-                return line.stall(accompany, context, commission, start, voice)
-            if not line.scope.depth and line.time + TICKS_PER_BEAT < end:
-                line.time += TICKS_PER_BEAT
-                return line.pause(accompany, context, commission, start, voice)
-            parts = ((),)
-        missed = divided(line.time - start, context.shape.unit)
-        parts = tuple(tuple(note for note in notes if note.beat >= missed) for notes in parts)
-        commissions.log(line, ticket, parts)
-        line.time = start
-        return use.learned.sound(line, context, voiced(parts, commission.setting.key, voice), 0)
+        again = (accompany, context, commission, start, voice, melody)
+        end = start + context.ticks(commission.beats)
+        parts = commissions.ask(line, site, commission, salt_of(commission), end)
+        if parts is None and not commissions.gives_up(line, site):
+            return line.stall(*again)
+        if parts is None and not (melody or line.scope.depth) and line.time + TICKS_PER_BEAT < end:
+            line.time += TICKS_PER_BEAT
+            return line.pause(*again)
+        missed, line.time = divided(line.time - start, context.shape.unit), start
+        parts = tuple(tuple(note for note in notes if note.beat >= missed) for notes in parts or ())
+        under = voiced(parts, commission.setting.key, voice)
+        if melody is None:
+            return use.learned.sound(line, context, under, 0)
+        whole = melody.varied([*melody.tones, *under.fit(melody.shape).tones], melody.length)
+        return play_motif(line, context, whole, 0)
 
     def voiced(parts: Parts, key: Key, melody_voice: int | None) -> Motif:
         motifs = [fixed_motif(Figure(notes, 0), key, site) for notes in parts or [()]]
@@ -95,16 +111,16 @@ def best(use: Use, draws: Exact, taste: str = STAGE_TASTE) -> Player:
         # Catching up after a save, what is long past is not worth judging again.
         known = controls.winners.get(ticket) if line.scope.output.is_long_past(line.now) else None
         entrants = iter([known] if known is not None else range(count if judge else 1))
-        cursor = line.cursor
-        leader: tuple[tuple[float, ...], int, Motif, int] | None = None
+        before = line.cursor, line.improvised
+        leader: tuple[tuple[float, ...], int, Motif, int, Improvised] | None = None
 
         def draw(line: Line) -> bool:
             if (number := next(entrants, None)) is not None:
-                line.cursor = cursor
+                line.cursor, line.improvised = before
                 cue = (context, local, nth(ticket, number))
                 return draw_whole(line, use.site, use.item.play, *cue, weigh, number)
             assert leader
-            _, number, motif, line.cursor = leader
+            _, number, motif, line.cursor, line.improvised = leader
             controls.log_winner(line.now, ticket, number)
             return play_motif(line, context, motif, 0)
 
@@ -115,7 +131,7 @@ def best(use: Use, draws: Exact, taste: str = STAGE_TASTE) -> Player:
             key = top[0][3].key if top else context.shape.key
             cost = judge.cost(pitches, key) if judge else ()
             if leader is None or cost < leader[0]:
-                leader = cost, number, motif, line.cursor
+                leader = cost, number, motif, line.cursor, line.improvised
             return line.pause(draw)
 
         return draw(line)

@@ -5,7 +5,8 @@ from functools import partial
 from typing import TypeAlias
 
 from perform.api.piece import Piece
-from perform.derive.commissions import Commission, Parts
+from perform.derive.commissions import Commission
+from perform.derive.timeline import Parts
 from perform.errors import PerformError
 from perform.live import studio_jobs as jobs
 from perform.live.conductor.surroundings import Peer, Surroundings

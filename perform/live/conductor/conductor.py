@@ -10,7 +10,7 @@ from perform.errors import PerformError
 from perform.live.conductor.audition import Auditions
 from perform.live.conductor.commands import Commands
 from perform.live.conductor.duet import Duet
-from perform.live.conductor.music import TICK_SECONDS, Music
+from perform.live.conductor.music import Music
 from perform.live.conductor.palate import Palate
 from perform.live.conductor.programme import Programme
 from perform.live.conductor.remote import Remote
@@ -71,9 +71,7 @@ class Conductor:
         guarded(lambda: self.duet.run(now))
         guarded(self._collect)
         self.remote.run(now, guarded)
-        if now >= self._play_at and music.commissioner.is_preparing:
-            self._play_at = now + TICK_SECONDS  # for the whole set, so that no piece waits later
-        elif now >= self._play_at:
+        if now >= self._play_at:
             self._play_at = inf
             self.running.play()
         if now >= self._next_tick:

@@ -49,7 +49,7 @@ class Music:
         self._wiring: wire.Wiring | None = None
         self._pace = 1.0
         self._nudge_left, self._nudged_at = 0.0, -inf
-        self._is_rejoining = False
+        self._is_rejoining = self._has_played = False
         self._mutes: list[wire.Mute] = []
         self._faults: deque[tuple[int, str]] = deque(maxlen=100)
 
@@ -131,13 +131,15 @@ class Music:
     @property
     def is_ready(self) -> bool:
         """Whether it could start now, with no model's notes missing from its opening."""
-        if self.has_started or not self.piece.needs_thought:
+        if self.has_started:
             return True
-        return not (self.commissioner.is_preparing or self.stand.is_behind)
+        if self.piece.needs_thought:
+            return not (self.commissioner.is_preparing or self.stand.is_behind)
+        return self._has_played or not self.commissioner.is_preparing  # so no piece waits later
 
     def play(self) -> None:
         self.order(wire.Resume() if self.has_started else wire.Start(self.beats.beat))
-        self.has_started = True
+        self.has_started = self._has_played = True
 
     def set_tempo(self, bpm: float | None) -> None:
         if bpm and self.rig.wiring.clock_source == "midi":

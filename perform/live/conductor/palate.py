@@ -33,7 +33,8 @@ class Palate:
         self._marks: dict[Path | None, Marks] = (
             {None: Marks(read_taste(Path(given)))} if given else {}
         )
-        self._unsaved: dict[Path | None, None] = {}  # the one marked last comes last
+        self._unsaved: set[Path | None] = set()
+        self._marked_last: Path | None = None
 
     def _file(self, name: str) -> Path | None:
         return beside(self._conductor.music.piece.path, name) if name else None
@@ -62,8 +63,8 @@ class Palate:
         for each in reversed(earlier):
             marks = marks.hearing(each.pitches, each.key)
         marks = self._marks[file] = marks.marking(phrase.pitches, phrase.key, good=good)
-        self._unsaved.pop(file, None)
-        self._unsaved[file] = None
+        self._unsaved.add(file)
+        self._marked_last = file
         self.follow_piece()
         opening = " ".join(map(note_name, phrase.pitches[:3]))
         minded = [NAMES[index] for tier in marks.taste.tiers[:-1] for index in tier]
@@ -77,8 +78,7 @@ class Palate:
         """Write the taste that was marked last."""
         if not self._marks:
             raise PerformError("nothing has been marked good or bad, so no taste is written")
-        file = [*self._marks, *self._unsaved][-1]
-        self._write(file, output_path(name, ".taste") if name else None, Path())
+        self._write(self._marked_last, output_path(name, ".taste") if name else None, Path())
 
     def close(self) -> None:
         """Marks are work, so those that were not saved are left beside the takes."""
@@ -96,7 +96,7 @@ class Palate:
 
         def written(path: Path) -> None:
             if self._marks[file].taste == taste:
-                self._unsaved.pop(file, None)
+                self._unsaved.discard(file)
             around.tell(
                 f"wrote the taste that your marks made to {path}; name it in best(…) or --taste"
             )

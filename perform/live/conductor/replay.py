@@ -13,6 +13,8 @@ _START = itemgetter(0)
 
 
 class Replay:
+    is_waiting = False
+
     def __init__(self, passages: Sequence[Passage]) -> None:
         sounding = [swung(passage) for passage in passages]
         self._events = sorted((event for each in sounding for event in each.events), key=_START)

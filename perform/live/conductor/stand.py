@@ -1,7 +1,7 @@
 """The music stand: the text that is playing, and the one that is catching up to take its place."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, cycle
 from typing import TypeAlias
 
 from perform.api.piece import Piece
@@ -105,6 +105,7 @@ class Stand:
         self.is_awaiting = False
         """Whether another reading is on its way, even if it is not yet built."""
         self._enters_at: Ticks | None = enters_at
+        self._turns = cycle((False, False, False, True))  # at the models, if both texts wait
         self.frontier = enters_at
         """The first tick that is not yet derived: the stamp for whatever happens now."""
 
@@ -148,7 +149,7 @@ class Stand:
                 entrance = new.entrance(barline, self.current)
                 self.current, self.next, self.is_awaiting = new, None, False
                 yield new, entrance, True
-            else:
+            elif not self.current.derivation.is_waiting or next(self._turns):
                 new.reaches(self.frontier)
         self.current.derivation.pass_over(soonest)
         yield self.current, self.current.advance(self.frontier), False

@@ -69,6 +69,8 @@ class TakeLog:
         """Hand what has gathered to the disk, and keep the last bars at hand."""
         events = reading.timeline.events[self._events_logged :]
         self._events_logged += len(events)
+        events += reading.timeline.written
+        reading.timeline.written.clear()
         rows, self._waiting = [*self._waiting, *map(take.timeline_row, events)], []
         if not rows:
             return

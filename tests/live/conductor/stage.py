@@ -80,8 +80,8 @@ class Stage:
         )
         self.conductor = Conductor(Plan(**{"output": "Synth", "seed": 1, **plan}), around, 0.0)
         self.wait(0)
-        while self.conductor.running.is_cued or self.conductor.music.commissioner.is_preparing:
-            self.wait(0.03 if self.conductor.music.commissioner.is_preparing else 0.001)
+        while self.conductor.running.is_cued:
+            self.wait(0.001)
         self.zero = self.conductor.music.beats.time
         """The time of beat 0."""
 

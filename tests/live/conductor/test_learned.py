@@ -33,9 +33,19 @@ def commissions(stage):
 
 
 @pytest.mark.parametrize(
-    "text", [IMPROVISED, HARMONIZED, DUO.format('harmonize improvise("x.style", 4)')]
+    "item",
+    [
+        'improvise("x.style", 4)',
+        "harmonize (1 2 3 5)",
+        'harmonize improvise("x.style", 4)',
+        "invert harmonize (1 2 3 5)",
+        "arpeggio(1/4) harmonize (1 2)*2",
+        'tie improvise("x.style", 4)',
+        '(c4*4 skip(16) improvise("x.style", 20))',
+    ],
 )
-def test_the_stage_plays_what_a_render_gives(tmp_path, text):
+def test_the_stage_plays_what_a_render_gives(tmp_path, item):
+    text = DUO.format(item)
     stage = Stage(tmp_path, text)
     stage.studio.delay = 0.1
     assert within(stage.to_beat(17).heard(), 0, 16) == rendered(text, bars=4)
@@ -47,7 +57,8 @@ def test_a_late_improvisation_is_a_rest_and_holds_nothing_up(tmp_path):
     stage.studio.delay = 0.6
     stage.to_beat(6).studio.delay = 0.01
     heard, written = stage.to_beat(17).heard(1), rendered(IMPROVISED, 1, bars=4)
-    assert within(heard, 0, 16) == within(written, 0, 4) + within(written, 8, 16)
+    assert within(heard, 0, 8) == within(written, 0, 4)
+    assert [beat for beat, _ in within(heard, 8, 16)] == list(range(8, 16))
     assert within(stage.heard(2), 0, 16) == rendered(IMPROVISED, 2, bars=4)
     assert ["a model was late" in problem for problem in stage.problems] == [True]
 
@@ -73,7 +84,8 @@ def test_a_save_waits_for_a_draw_that_was_bound_long_ago_but_not_for_what_is_ove
     text = 'Piece -> $t = improvise("x.style", 4)  loop ($t improvise("x.style", 4))'
     stage.studio.delay = 0.2
     stage.save(text).to_beat(57)
-    assert within(stage.heard(), 48, 56) == within(rendered(text, bars=14), 48, 56)
+    assert within(stage.heard(), 48, 52) == within(rendered(text, bars=14), 48, 52)
+    assert [beat for beat, _ in within(stage.heard(), 52, 56)] == [52, 53, 54, 55]
     assert len(commissions(stage)) <= 4
 
 
@@ -163,3 +175,18 @@ def test_a_piece_that_was_left_keeps_its_seed_and_moves(tmp_path):
     assert (stage.pitches()[-1], stage.conductor.music.latest[1]) == (67, seed)
     stage.do("next").wait(3).finish()
     assert any(each.startswith("piece.grammar") and "--set k=4" in each for each in stage.remarks)
+
+
+def test_a_new_seed_late_in_a_piece_draws_every_binding(tmp_path):
+    text = 'Piece -> 1*4 $a = Tune $b = Tune loop ($a $b)\nTune -> improvise("x.style", 4)'
+    stage = Stage(tmp_path, text).to_beat(281).do("seed 2").to_beat(301)
+    assert within(stage.heard(), 292, 300) == within(rendered(text, seed=2, bars=75), 292, 300)
+
+
+def test_a_text_that_is_catching_up_does_not_starve_the_one_that_plays(tmp_path):
+    text = DUO.format('reverse improvise("x.style", 2)')
+    stage = Stage(tmp_path, text)
+    stage.to_beat(81).studio.delay = 0.05
+    stage.do("seed 2").to_beat(101)
+    assert not stage.problems
+    assert within(stage.heard(), 96, 100) == within(rendered(text, seed=2, bars=25), 96, 100)
