@@ -11,6 +11,8 @@ from perform.derive.marks import Manner, Tone
 from perform.derive.motif import SHAPES, Motif, Shape
 from perform.derive.trace import Step
 from perform.music.beat import Exact, Ticks, scaled
+from perform.music.key import Key
+from perform.music.memo import Memo
 from perform.music.pitch import Pitch
 
 if TYPE_CHECKING:
@@ -26,6 +28,9 @@ class Stage:
     depth = 1  # more than that of any later stage, though some between may have been merged
     axis: Pitch | None = None
     """Set once a stage has turned out to be the mirror ``axis - pitch``, which can be folded."""
+
+    tables: "Memo[Key, Memo[Pitch, Pitch]] | None" = None
+    """Set if all that it does is to look each pitch up."""
 
     def apply(self, line: "Line", tones: list[Tone]) -> list[Tone]:
         raise NotImplementedError

@@ -61,11 +61,21 @@ def emit(
         _write(scope.output.events, tones, context.manner.sounds, start, sign, shift)
         return
     dress = context.manner.dress
+    stage = context.stage
+    if stage and stage.tables is not None and not (stage.next or scope.depth or has_changes):
+        # One `range` round a whole voice is so common that its tones skip the general way.
+        line.fuel -= 1
+        events, sounds, tables = scope.output.events, context.manner.sounds, stage.tables
+        for onset, length, pitch, mark, origin in tones:
+            midi, voice, velocity, legato = sounds[mark]
+            pitch = stage.sign * tables[dress[mark].key][sign * pitch + shift] + stage.shift
+            events.append((start + onset, voice, midi[pitch], length, velocity, origin, legato))
+        return
     placed = [
         (start + onset, length, sign * pitch + shift, dress[mark], origin)
         for onset, length, pitch, mark, origin in tones
     ]
-    pass_through(line, context.stage, placed)
+    pass_through(line, stage, placed)
 
 
 def pass_through(line: Line, stage: Stage | None, tones: list[Tone]) -> None:

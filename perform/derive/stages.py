@@ -48,6 +48,8 @@ class _Legato(Stage):
 class Repitch(Stage):
     """Changes each pitch by a table for its key."""
 
+    tables: Memo[Key, Memo[Pitch, Pitch]]
+
     def __init__(self, tables: Memo[Key, Memo[Pitch, Pitch]]) -> None:
         self.tables = tables
 
