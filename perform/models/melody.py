@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from perform.models.grid import work_on_grid
 from perform.models.lines import melody_of
+from perform.models.quantizing import work_on_grid
 from perform.music.bars import Bars
 from perform.music.key import Key
 from perform.music.score import Meter

@@ -4,7 +4,8 @@ from random import Random
 
 import pytest
 
-from perform.models.grid import on_grid, work_on_grid
+from perform.models.grid import on_grid
+from perform.models.quantizing import work_on_grid
 from perform.music.key import C_MAJOR
 from perform.music.playing import Phrase, PlayedNote
 from perform.music.score import Meter, Note, Voice

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from fractions import Fraction
 from itertools import pairwise
 
@@ -173,3 +175,8 @@ def test_the_same_mistake_is_answered_each_time_that_it_is_typed(tmp_path):
     assert [problem[:15] for problem in stage.problems] == ["unknown voice z"] * 2 + [
         "k takes a numbe"
     ]
+
+
+def test_the_conductor_starts_without_numpy():
+    code = "import sys, perform.live.conductor.conductor; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

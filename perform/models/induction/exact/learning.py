@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from perform.errors import PerformError
 from perform.language.parse import LONGEST_TEXT
-from perform.models.grid import work_on_grid
 from perform.models.induction.exact.fabric import Fabric
 from perform.models.induction.exact.keys import in_home_octaves, key_for
 from perform.models.induction.exact.layout import Layout
@@ -16,6 +15,7 @@ from perform.models.induction.exact.motifs import Matcher
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search
 from perform.models.induction.exact.strands import comb
+from perform.models.quantizing import work_on_grid
 from perform.music.bars import Bars
 from perform.music.beat import to_beats
 from perform.music.general_midi import DRUM_CHANNEL
