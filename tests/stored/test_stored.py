@@ -20,5 +20,9 @@ def test_a_style_of_phrases_alone():
     assert set() < improvised("phrases-1.style") <= G_MAJOR
 
 
+def test_a_style_with_a_melody_model():
+    assert set() < improvised("melody-1.style") <= G_MAJOR
+
+
 def test_a_taste():
     assert NAMES[read_taste(HERE / "ranking-1.taste").tiers[0][0]] == "NON-SCALE"
