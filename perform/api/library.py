@@ -6,10 +6,11 @@ from math import ceil
 from pathlib import Path
 from typing import TypeVar
 
-from perform.derive.library import STAGE_TASTE, Judge, Library, StyleFile
+from perform.derive.library import STAGE_TASTE, Library, StyleFile
 from perform.errors import PerformError
 from perform.files.music_sources import CORPUS, files_of
 from perform.files.paths import user_path
+from perform.files.taste import read_taste
 from perform.language import syntax as s
 from perform.language.parse import DRUM_VOICE
 from perform.music.general_midi import DRUM_CHANNEL
@@ -26,17 +27,22 @@ def beside(grammar_path: Path | None, name: str) -> Path:
 
 def read_library(grammar: s.Grammar, path: Path | None) -> Library:
     def shelf(word: str, read: Callable[[Path], Read]) -> dict[str, Read]:
-        found: dict[str, Read] = {}
-        for use in grammar.uses_of(word):
-            for name in use.arguments:
-                if isinstance(name, s.FileName) and name.path not in found:
-                    try:
-                        found[name.path] = read(beside(path, name.path))
-                    except PerformError as error:
-                        raise grammar.source.error(name.at, str(error)) from None
-        return found
+        return read_named(grammar, word, lambda name: read(beside(path, name)))
 
-    return Library(shelf("motif", _figure), shelf("improvise", _style), shelf("best", _taste))
+    return Library(shelf("motif", _figure), shelf("improvise", _style), shelf("best", read_taste))
+
+
+def read_named(grammar: s.Grammar, word: str, read: Callable[[str], Read]) -> dict[str, Read]:
+    """Read each file that a built-in word names, once. A fault is told at the name."""
+    found: dict[str, Read] = {}
+    for use in grammar.uses_of(word):
+        for name in use.arguments:
+            if isinstance(name, s.FileName) and name.path not in found:
+                try:
+                    found[name.path] = read(name.path)
+                except PerformError as error:
+                    raise grammar.source.error(name.at, str(error)) from None
+    return found
 
 
 def with_drums_of(library: Library, grammar: s.Grammar) -> s.Grammar:
@@ -50,9 +56,9 @@ def with_drums_of(library: Library, grammar: s.Grammar) -> s.Grammar:
 
 
 def with_stage_taste(library: Library, path: Path | None) -> Library:
-    return (
-        library._replace(tastes={**library.tastes, STAGE_TASTE: _taste(path)}) if path else library
-    )
+    if path is None:
+        return library
+    return library._replace(tastes={**library.tastes, STAGE_TASTE: read_taste(path)})
 
 
 def _figure(path: Path) -> Figure:
@@ -74,9 +80,3 @@ def _style(path: Path) -> StyleFile:
         raise PerformError(
             f"{path}: cannot read it: {error.strerror}; perform learn style makes one"
         ) from None
-
-
-def _taste(path: Path) -> Judge:
-    from perform.files.taste import read_taste
-
-    return read_taste(path)

@@ -11,7 +11,6 @@ from perform.errors import PerformError
 from perform.files.style import read_phrases
 from perform.files.taste import taste_of
 from perform.models.continuator import Answer, AnyNote, Continuator
-from perform.models.taste.taste import Taste
 from perform.models.tonality import key_of_playing
 from perform.music.key import key_of
 from perform.music.score import FigureNote
@@ -53,10 +52,11 @@ class ModelHost:
         continuator.manner = replace(
             continuator.manner, daring=ask.daring, length=ask.length, half_life=ask.half_life
         )
+        key = key_of(*ask.key).pitch_classes if ask.key else None
         if ask.way == "free":
-            free = self._chosen(lambda seed: continuator.answer(seed, key=ask.key), ask)
+            free = self._chosen(lambda seed: continuator.answer(seed, key=key), ask)
             return in_beats(free, ask.tempo)
-        time, key = (ask.beats, ask.tempo), ask.key
+        time = (ask.beats, ask.tempo)
         with continuator.hearing(ask.so_far):
             if ask.way == "accompany":
                 return continuator.accompany(ask.seed, *time, ask.held, key=key).notes
@@ -69,6 +69,8 @@ class ModelHost:
         self, answer: Callable[[int], Answer[AnyNote]], ask: jobs.Ask
     ) -> tuple[AnyNote, ...]:
         """Out of the piece's key, an answer is judged in that of the phrase that it answers."""
-        taste, heard = taste_of(ask.taste) if ask.taste else Taste(), self._continuator.phrases[-1:]
-        key = key_of(*ask.in_key) if ask.in_key else key_of_playing(heard[0].notes if heard else ())
+        if ask.taste is None:
+            return answer(ask.seed).notes
+        taste, heard = taste_of(ask.taste), self._continuator.phrases[-1:]
+        key = key_of(*ask.key) if ask.key else key_of_playing(heard[0].notes if heard else ())
         return tastiest(answer, ask.seed, taste, key).notes

@@ -29,12 +29,11 @@ class Ask(NamedTuple):
     length: float
     half_life: float | None
     beats: Exact = 0
-    key: PitchClasses | None = None
+    key: tuple[Spelling, tuple[int, ...]] | None = None  # its tonic and scale
     chords: tuple[tuple[Exact, PitchClasses | None], ...] = ()
     held: frozenset[int] = frozenset()
     so_far: Phrase | None = None
-    taste: dict[str, object] | None = None  # as in its file
-    in_key: tuple[Spelling, tuple[int, ...]] | None = None
+    taste: dict[str, object] | None = None  # as in its file; none if it prefers nothing
 
 
 class LoadStyle(NamedTuple):

@@ -36,7 +36,8 @@ from perform.music.status import NOTE_ON
 USUAL_DARING, USUAL_LENGTH = 0.3, 1.0
 THINKING_SECONDS = 0.06
 _GRACE_SECONDS = 0.15  # a turn's last note may come this late without taking our turn away
-_MOST_SPARES = _PHRASES_JOTTED = 8
+_MOST_SPARES = 8
+_PHRASES_JOTTED = 8
 _LONGEST_ANSWER = 64
 
 
@@ -279,5 +280,7 @@ class Partner:
             ticket, way, seed, self._band.tempo, self.daring, self.length, self.settings.fade
         )
         if key:
-            ask = ask._replace(key=key.pitch_classes, in_key=(key.tonic, key.scale))
-        self._ask(ask._replace(taste=taste_fields(self.taste), **details))  # type: ignore[arg-type]
+            ask = ask._replace(key=(key.tonic, key.scale))
+        if self.taste != Taste():
+            ask = ask._replace(taste=taste_fields(self.taste))
+        self._ask(ask._replace(**details))  # type: ignore[arg-type]

@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from perform.api.library import read_named
 from perform.api.piece import Piece
 from perform.derive.commissions import Commission, Improvisation
 from perform.derive.library import StyleFile
 from perform.derive.timeline import Parts
-from perform.errors import PerformError
-from perform.language import syntax as s
 from perform.music.memo import Memo
 from perform.music.score import Figure
 from perform.progress import Progress
@@ -33,7 +32,10 @@ class Studio:
 
     def prepare(self, styles: Iterable[StyleFile], harmonizes: bool) -> None:
         """Load now what will be needed in a hurry."""
-        _ = [_STYLES[style] for style in styles], harmonizes and self._harmonizer
+        for style in styles:
+            _ = _STYLES[style]
+        if harmonizes:
+            _ = self._harmonizer
 
     def fill(self, commission: Commission) -> Parts:
         seed, beats, setting = commission.seed, commission.beats, commission.setting
@@ -55,14 +57,4 @@ _STYLES = Memo(_read_style, most=16)
 
 def check_styles(piece: Piece) -> None:
     """Read each style through, which loading a piece has no time for on stage."""
-    files = {
-        name.path: name.at
-        for use in piece.grammar.uses_of("improvise")
-        for name in use.arguments
-        if isinstance(name, s.FileName)
-    }
-    for name, at in files.items():
-        try:
-            _STYLES[piece.library.styles[name]]
-        except PerformError as error:
-            raise piece.grammar.source.error(at, str(error)) from None
+    read_named(piece.grammar, "improvise", lambda name: _STYLES[piece.library.styles[name]])
