@@ -30,6 +30,8 @@ class Plan(NamedTuple):
     watched: bool = False
     """For a screen: snapshots and notes are reported, and the end of the music is not the end."""
     taste: str | None = None
+    allow_network: bool = False
+    """Whether a patch may use Link, and OSC beyond this computer, without having been asked for."""
 
 
 class Set(NamedTuple):
