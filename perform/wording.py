@@ -1,9 +1,23 @@
-"""Numbers of things in words, and the refusals that many settings share."""
+"""Numbers of things in words, text that is safe to print, and the refusals that settings share."""
 
 from collections.abc import Collection
 from fractions import Fraction
 
 from perform.errors import PerformError, did_you_mean
+
+_CONTROLS = [code for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\n\t"]
+_ESCAPED = {code: f"\\x{code:02x}" for code in _CONTROLS} | {
+    0xDC00 + byte: f"\\x{byte:02x}"
+    for byte in range(0x80, 0x100)  # undecodable, in a file's name
+}
+
+
+def printable(text: str) -> str:
+    """The text with its control characters written out, so that a terminal obeys none of them.
+
+    Newlines and tabs stay.
+    """
+    return text.translate(_ESCAPED)
 
 
 def counted(number: int | Fraction, thing: str, things: str = "") -> str:
