@@ -1,6 +1,7 @@
 """Fixtures for all the tests."""
 
 import gc
+import subprocess
 import sys
 from itertools import count
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from perform.cli import main
+from tests.full_disk import Disk
 from tests.jack_rig import JackServer, jack_is_installed
 
 _tests = count()
@@ -19,6 +21,23 @@ def takes_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.getbasetemp() / f"takes-{next(_tests)}"
     monkeypatch.setenv("PERFORM_TAKES", str(folder))
     return folder
+
+
+@pytest.fixture
+def disk(monkeypatch):
+    """A `Disk` that has room until the test says otherwise."""
+    return Disk(monkeypatch)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A real file system of 256 kB, where the tests may mount one."""
+    (folder := tmp_path / "small").mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=256k", "tmpfs", folder]
+    if sys.platform != "linux" or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("a tmpfs cannot be mounted here")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from perform.api.reading import Music, read
-from perform.files.atomic import replacing, try_writing
+from perform.files.atomic import try_writing, write_keeping_old
 from perform.files.paths import output_path
 from perform.language.parse import parse
 from perform.models.induction.exact.learning import exact_grammar
@@ -53,8 +53,7 @@ def learn_grammar(
         notes = sum(len(work.notes) for work in works)
     grammar = parse(text)
     if path:
-        with replacing(path, files) as file:
-            file.write(text.encode())
+        losses += write_keeping_old(path, text.encode(), files)
     statements = [each.wording for rule in grammar.rules.values() for each in rule.productions]
     words = sum(len(each.partition("->")[2].split()) for each in statements)
     return LearnedGrammar(text, len(works), notes, len(grammar.rules), words, warnings + losses)

@@ -12,7 +12,7 @@ from perform.api.reading import Music, read
 from perform.api.writing import Destination, checked_format, write
 from perform.errors import PerformError
 from perform.files.paths import output_path, user_path
-from perform.files.style import read_phrases, write_phrases
+from perform.files.style import add_phrases, read_phrases, try_adding
 from perform.files.taste import read_taste
 from perform.models.answering import Constraint
 from perform.models.continuator import Continuator, Manner
@@ -49,8 +49,8 @@ def load_style(style: str | Path | None = None, manner: Manner | None = None) ->
 
 
 def save_style(continuator: Continuator, out: str | Path, inputs: Iterable[Path] = ()) -> None:
-    """Write all that a continuator knows to a ``.style`` file, whole or not at all."""
-    write_phrases(output_path(out, ".style"), continuator.phrases, inputs)
+    """Add all that a continuator knows to a ``.style`` file, which may be a new one."""
+    add_phrases(output_path(out, ".style"), continuator.phrases, inputs)
 
 
 def continue_music(
@@ -82,7 +82,7 @@ def continue_music(
     if isinstance(out, str | Path):
         checked_format(Path(out))
     if style_out is not None:
-        output_path(style_out, ".style")
+        try_adding(output_path(style_out, ".style"))
 
     continuator = load_style(style, manner)
     liking = read_taste(user_path(taste)) if taste else Taste()
@@ -108,7 +108,7 @@ def continue_music(
 
     inputs = [*reading.files, *(user_path(each) for each in (style, taste) if each)]
     if style_out is not None:
-        save_style(continuator, style_out, inputs)
+        save_style(continuator, style_out)
     if out is not None:
         reading.warnings.extend(
             write(out, heading, [Passage(events_of(new, _RULE), (), end)], inputs)

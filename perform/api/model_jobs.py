@@ -11,7 +11,10 @@ Way = Literal["free", "beats", "accompany"]
 
 
 class Learn(NamedTuple):
+    """Learn a phrase. `barline` is the time of the one before it, which only the take needs."""
+
     phrase: Phrase
+    barline: float = 0.0
 
 
 class Forget(NamedTuple):

@@ -8,7 +8,7 @@ from perform.api.arguments import writable_plot
 from perform.api.piece import Piece, PieceLike, Settings, load
 from perform.api.reading import Music, read
 from perform.errors import PerformError
-from perform.files.atomic import replacing, try_writing
+from perform.files.atomic import try_writing, write_keeping_old
 from perform.files.paths import output_path
 from perform.models.melody import Melody
 from perform.models.parsing.fitting import fit_weights
@@ -113,9 +113,7 @@ def learn_weights(
         raise PerformError("\n".join([*failures, problem]))
     fit = fit_weights(parser.odds, sample.forests, sample.counts, prior, tell)
     text, weights = reweighted(piece.grammar, fit.weights)
-    if path:
-        with replacing(path, (*piece.files, *reading.files)) as file:
-            file.write(text.encode())
+    moved = write_keeping_old(path, text.encode(), (*piece.files, *reading.files)) if path else []
     adjusted = [f"{n:,} of the melodies parsed only {how}" for how, n in sample.adjusted.items()]
     bits_a_note = 1 / log(2) / max(1, sample.notes)
     return Weighting(
@@ -127,7 +125,7 @@ def learn_weights(
         abs(fit.after * bits_a_note),
         fit.rounds,
         weights,
-        [*reading.warnings, *failures, *adjusted],
+        [*reading.warnings, *failures, *adjusted, *moved],
     )
 
 

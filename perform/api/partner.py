@@ -29,7 +29,7 @@ from perform.music.beat import (
     to_ticks,
 )
 from perform.music.key import Key
-from perform.music.playing import Phrase
+from perform.music.playing import LearnedPhrase, Phrase
 from perform.music.score import Figure, FigureNote, Heading
 from perform.music.status import NOTE_ON
 
@@ -68,6 +68,10 @@ class Band(Protocol):
 
     def hush(self) -> None:
         """Stop the partner's notes, sounding and to come."""
+
+
+def _from(zero: float, phrase: Phrase) -> Phrase:
+    return Phrase(tuple(note._replace(start=note.start - zero) for note in phrase.notes))
 
 
 class Partner:
@@ -152,12 +156,31 @@ class Partner:
     def just_played(self, now: float) -> tuple[Phrase, ...]:
         """The last few phrases and the unfinished one, each timed from a barline."""
         so_far = self.listener.so_far(now)
-        return *self._lately, *([self._from_its_barline(so_far)] if so_far and so_far.notes else [])
+        return *self._lately, *([_from(self._barline(so_far), so_far)] if so_far.notes else [])
 
-    def _from_its_barline(self, phrase: Phrase) -> Phrase:
+    def _barline(self, phrase: Phrase) -> float:
+        """The time of the barline before a phrase."""
         (origin, bar), first = self._bars(), phrase.notes[0].start
-        zero = first - (self._band.beat_at(first) - origin) % bar * 60 / self._band.tempo
-        return Phrase(tuple(note._replace(start=note.start - zero) for note in phrase.notes))
+        return first - (self._band.beat_at(first) - origin) % bar * 60 / self._band.tempo
+
+    def recall(self, phrases: Sequence[LearnedPhrase]) -> None:
+        """Go on as if these had just been played. The model must have been taught them."""
+        self.phrases += len(phrases)
+        self._lately += (_from(barline, each) for each, barline, _ in phrases[-_PHRASES_JOTTED:])
+        if phrases:
+            (phrase, barline, tempo), bar = phrases[-1], to_beats(self._band.heading.meter.bar)
+            notes, length = on_grid(phrase, lambda time: (time - barline) * tempo / 60, bar)
+            self._band.heard(Figure(tuple(FigureNote(*note) for note in notes), length), 0)
+
+    def ask_again(self) -> None:
+        """The model has been replaced, so what was asked of the old one will not come."""
+        self._awaited.clear()
+        self._restock()
+
+    def finish(self, now: float) -> None:
+        """Learn the phrase that is under way, and give no answer: the performance is over."""
+        if phrase := self.listener.end_phrase(now):
+            self._ask(jobs.Learn(phrase, self._barline(phrase)))
 
     def deadline(self, now: float) -> float:
         """When `poll` is next needed."""
@@ -231,8 +254,8 @@ class Partner:
             return
         band, (origin, _) = self._band, self._bars()
         self.phrases += 1
-        self._lately.append(self._from_its_barline(phrase))
-        self._ask(jobs.Learn(phrase))
+        self._lately.append(_from(barline := self._barline(phrase), phrase))
+        self._ask(jobs.Learn(phrase, barline))
         if self.settings.mode == "answer":
             self._answer(phrase)
         self._restock()

@@ -12,8 +12,9 @@ from perform.language.settings import checked_value
 from perform.language.source import GrammarError
 from perform.language.syntax import Grammar
 from perform.music.beat import Exact
+from perform.music.playing import PLAYER as PLAYER
 
-PLAYER, ANSWER = "player", "answer"
+ANSWER = "answer"
 """The voices of the player's echo and of the continuator, unless a patch gives them others."""
 
 

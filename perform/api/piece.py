@@ -1,6 +1,6 @@
 """Loads a piece: a grammar, with the files that it names and the patch that it came by."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from perform.errors import PerformError
 from perform.files.music_sources import KINDS
 from perform.files.patch import Patch, VoicePatch, read_patch, read_set_list
 from perform.files.shipped import find_piece
-from perform.files.take import read_rows
+from perform.files.take_lines import read_rows
 from perform.files.take_playback import play_back
 from perform.files.text import read_text
 from perform.language import parse as language
@@ -36,7 +36,8 @@ _USES = {".style": 'improvise("{}", 8)', ".taste": 'best(16, "{}")'}
 class Piece:
     """A checked grammar, ready to play. `path` is the grammar's own file.
 
-    A `take` plays as it was heard, and its grammar gives only its heading.
+    A `take` plays as it was heard, and its grammar gives only its heading. `warnings` name its
+    damaged rows.
     """
 
     grammar: s.Grammar
@@ -44,6 +45,7 @@ class Piece:
     patch: Patch = field(default_factory=Patch)
     library: Library = field(default_factory=Library)
     take: Sequence[Passage] | None = None
+    warnings: Sequence[str] = ()
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -143,22 +145,23 @@ def load(piece: PieceLike) -> Piece:
     return loaded
 
 
-def read_piece(piece: PieceLike) -> Piece:
+def read_piece(piece: PieceLike, read: Callable[[Path], str] = read_text) -> Piece:
     """Like `load`, but a patch may name what its grammar lacks, as it may between two saves."""
     if isinstance(piece, Piece):
         return piece
     path = find_piece(piece)
     if path.suffix.lower() == ".take":
-        heading, seed, passages, _ = play_back(read_rows(path), str(path))
+        heading, seed, passages, _, warnings = play_back(read_rows(path), str(path))
         silence = language.parse("Take -> r", str(path))
-        return Piece(replace(silence, heading=heading, seed=seed), path, take=passages)
+        silence = replace(silence, heading=heading, seed=seed)
+        return Piece(silence, path, take=passages, warnings=warnings)
     if path.suffix.lower() in KINDS:
         raise PerformError(
             f'{path} is not a grammar: use perform continue, or motif("{path.name}") in a rule'
         )
     if use := _USES.get(path.suffix.lower()):
         raise PerformError(f"{path} is not a grammar: use {use.format(path.name)} in a rule")
-    text = read_text(path)
+    text = read(path)
     if path.suffix.lower() != ".toml":
         return parse(text, path)
     source = Source(text, str(path))
@@ -166,7 +169,7 @@ def read_piece(piece: PieceLike) -> Piece:
         raise PerformError(f"{path} is a set list: name one of its pieces")
     patch = read_patch(source)
     grammar = _named_in(source, patch.grammar)
-    loaded = parse(read_text(grammar), grammar)
+    loaded = parse(read(grammar), grammar)
     return replace(loaded, patch=patch, library=with_stage_taste(loaded.library, patch.taste))
 
 

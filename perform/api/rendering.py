@@ -1,6 +1,6 @@
 """Renders a piece to notes or to a file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
@@ -59,9 +59,13 @@ def render(
     else:
         end, take = bars and bars * loaded.heading.meter.bar, loaded.take
         heard = list(cut_at(take, end)) if end else take
-        rendering = Rendering(
-            loaded.heading, loaded.choose_seed(None), lambda _: heard, loaded.files
-        )
+
+        def replay(remark: Callable[[str], object]) -> Sequence[Passage]:
+            for warning in loaded.warnings:
+                remark(f"warning: {warning}")
+            return heard
+
+        rendering = Rendering(loaded.heading, loaded.choose_seed(None), replay, loaded.files)
     if out is None:
         _ = rendering.notes  # so that a fault is raised here
     else:

@@ -11,7 +11,10 @@ from perform.music.score import Heading, Note, Passage
 
 
 class Rendering:
-    """What one seed gave. `remarks` say what the user should know, such as that it was cut."""
+    """What one seed gave. `remarks` say what the user should know, such as that it was cut.
+
+    A recording cannot be made again, so writing one keeps the old file under a numbered name.
+    """
 
     def __init__(
         self,
@@ -20,6 +23,7 @@ class Rendering:
         derive: Callable[[Callable[[str], object]], Iterable[Passage]],
         inputs: tuple[Path, ...],
         garden: Garden = list,
+        is_recording: bool = False,
     ) -> None:
         self.heading = heading
         self.seed = seed
@@ -27,6 +31,7 @@ class Rendering:
         self._derive = derive
         self._inputs = inputs
         self._garden = garden
+        self._is_recording = is_recording
 
     def passages(self) -> Iterator[Passage]:
         """The music in the engine's own form. It is derived anew each time, and never kept."""
@@ -56,5 +61,8 @@ class Rendering:
         A picture is coloured by voice or by rule, and shows the `plant` of a piece that branches.
         """
         garden = self._garden if plant else list
-        lost = write(out, self.heading, self.passages(), self._inputs, soundfont, colour, garden)
+        keep_old = self.remarks.append if self._is_recording else None
+        lost = write(
+            out, self.heading, self.passages(), self._inputs, soundfont, colour, garden, keep_old
+        )
         self.remarks += lost

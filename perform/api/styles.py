@@ -57,7 +57,7 @@ def learn_style(
         if progress:
             progress(done, len(reading.works), "finding phrases")
         phrases += phrases_of(work)
-    write_style(path, style, phrases, reading.files)
+    warnings += write_style(path, style, phrases, reading.files)
     return LearnedStyle(len(melodies), sum(sizes), len(phrases), warnings)
 
 

@@ -1,26 +1,22 @@
 """Gives back what was heard in a performance, whole or just its last bars."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from perform.api.rendition import Rendering
 from perform.errors import PerformError
-from perform.files.take import Row, read_rows
 from perform.files.take_folder import latest_take
+from perform.files.take_lines import read_rows, rows_of
 from perform.files.take_playback import Playback, play_back
 from perform.music.beat import Ticks
 from perform.music.score import Passage, Section
 
 
-def join_takes(paths: Sequence[Path]) -> Rendering:
-    """The notes that were sent in some takes, one after another."""
-    if not paths:
-        raise PerformError("no take was logged, so there is nothing to write")
-    heading, seed, passages, _ = play_back(
-        (row for path in paths for row in read_rows(path)), str(paths[-1])
-    )
-    return Rendering(heading, seed, lambda _: passages, tuple(paths))
+def recording_of(lines: bytes, bars: int | None = None) -> Rendering:
+    """What some lines of a take hold, or just their last bars, with the performer's own notes."""
+    playback = play_back(rows_of(lines.splitlines()), "the take", with_player=True)
+    return _last(playback, bars, ()) if bars else _recording(playback, ())
 
 
 def keep(take: Path | None = None, bars: int = 8) -> Rendering:
@@ -29,13 +25,18 @@ def keep(take: Path | None = None, bars: int = 8) -> Rendering:
     return _last(play_back(read_rows(take), str(take), with_player=True), bars, (take,))
 
 
-def keep_rows(rows: Iterable[Row], bars: int) -> Rendering:
-    return _last(play_back(enumerate(rows), "the take", with_player=True), bars, ())
+def _recording(playback: Playback, inputs: tuple[Path, ...]) -> Rendering:
+    def passages(remark: Callable[[str], object]) -> list[Passage]:
+        for warning in playback.warnings:
+            remark(warning)
+        return playback.passages
+
+    return Rendering(playback.heading, playback.seed, passages, inputs, is_recording=True)
 
 
 def _last(playback: Playback, bars: int, inputs: tuple[Path, ...]) -> Rendering:
     """So many whole bars, and the one that was under way. Silence at the end does not count."""
-    heading, seed, passages, stopped = playback
+    heading, _, passages, stopped, _ = playback
     starts = [passage.events[-1][0] for passage in passages if passage.events]
     if not starts:
         raise PerformError("nothing has been played yet")
@@ -46,7 +47,8 @@ def _last(playback: Playback, bars: int, inputs: tuple[Path, ...]) -> Rendering:
         each._replace(start=each.start - start) for each in heading.later if each.start > start
     ]
     kept = [_moved_back(passage, start) for passage in passages]
-    return Rendering(heading.in_sections([first, *later]), seed, lambda _: kept, inputs)
+    heading = heading.in_sections([first, *later])
+    return _recording(playback._replace(heading=heading, passages=kept), inputs)
 
 
 def _barlines_back(sections: Sequence[Section], time: Ticks) -> Iterator[tuple[Ticks, Section]]:

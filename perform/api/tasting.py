@@ -69,7 +69,7 @@ def learn_taste(
 
     inputs = [path for reading in readings.values() for path in reading.files]
     if taste_path:
-        write_taste(taste_path, lesson.taste, inputs)
+        warnings += write_taste(taste_path, lesson.taste, inputs)
     if picture:
         from perform.files.pictures.taste import draw_lesson  # slow to import
 

@@ -41,6 +41,7 @@ def write(
     soundfont: Path | None = None,
     colour: Colour = "voice",
     garden: Garden = list,
+    keep_old: Callable[[str], object] | None = None,
 ) -> list[str]:
     """Write all of the passages, or, if making them fails, nothing.
 
@@ -56,7 +57,7 @@ def write(
         return []
     path = user_path(out)
     kind = checked_format(path)
-    with replacing(path, inputs) as file:
+    with replacing(path, inputs, keep_old) as file:
         if kind in (".musicxml", ".mxl"):
             from perform.files.notation.musicxml import write_musicxml, write_mxl
 

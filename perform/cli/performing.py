@@ -55,6 +55,12 @@ Style = Annotated[
 SaveStyle = Annotated[
     Path | None, typer.Option(metavar="FILE", help="On leaving, save what was learned as a .style.")
 ]
+Resume = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TAKE", help="Go on with the moves, phrases and marks of a take, or of last."
+    ),
+]
 OscIn = Annotated[str | None, typer.Option(metavar="[HOST:]PORT", help="Take commands by OSC.")]
 OscOut = Annotated[str | None, typer.Option(metavar="[HOST:]PORT", help="Send each note by OSC.")]
 
@@ -88,12 +94,15 @@ def play(
     style: Style = None,
     taste: options.Taste = None,
     save_style: SaveStyle = None,
+    resume: Resume = None,
     osc_in: OscIn = None,
     osc_out: OscOut = None,
 ) -> None:
     """Perform a piece. Its file is watched, so save in any editor and hear it from the barline."""
+    take = _take(resume)
     plan = perform.Plan(
-        tuple(pieces or [DEFAULT_PIECE]),
+        tuple(pieces or (_pieces_in(take) if take else [DEFAULT_PIECE])),
+        resume=_name(take),
         output=out,
         input=in_,
         bars=bars,
@@ -153,9 +162,11 @@ def jam(
     record: Record = None,
     soundfont: options.Soundfont = None,
     save_style: SaveStyle = None,
+    resume: Resume = None,
 ) -> None:
     """Play a phrase, and hear it answered in your own style."""
     plan = perform.Plan(
+        resume=_name(_take(resume)),
         output=out,
         input=in_ or _only_input(is_needed=headless or not _has_terminal()),
         bars=bars,
@@ -173,6 +184,22 @@ def jam(
 
 def _name(path: Path | None) -> str | None:
     return str(path) if path else None
+
+
+def _take(name: str | None) -> Path | None:
+    if name is None:
+        return None
+    from perform.files.take_folder import latest_take
+
+    return latest_take() if name == "last" else Path(name)
+
+
+def _pieces_in(take: Path) -> list[str]:
+    from perform.files.take_state import read_state
+    from perform.live.journal import Summary
+
+    row = Summary.of_take(take).state
+    return state.set_list if row and (state := read_state(row)).current else []
 
 
 def _only_input(is_needed: bool) -> str | None:

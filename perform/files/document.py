@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from perform.errors import PerformError
-from perform.files.atomic import replacing
+from perform.files.atomic import replacing, write_keeping_old
 
 _BRACKETS_A_MEGABYTE = 40_000  # a list takes many times more room in memory than in a file
 
@@ -19,14 +19,24 @@ class Format(NamedTuple):
     megabytes: int
     indent: int | None = None
 
-    def write(self, path: Path, fields: Mapping[str, object], inputs: Iterable[Path]) -> None:
+    def write(
+        self,
+        path: Path,
+        fields: Mapping[str, object],
+        inputs: Iterable[Path],
+        in_place: bool = False,
+    ) -> list[str]:
+        """Return the line to tell, if an old file had to move. `in_place` is for adding to it."""
         document = {"kind": f"perform-{self.noun}", "version": self.version, **fields}
         separators = None if self.indent else (",", ":")
         text = json.dumps(document, indent=self.indent, separators=separators, allow_nan=False)
         if self._is_too_much(data := f"{text}\n".encode()):
             raise PerformError(f"cannot write {path}: {self._limit()}")
+        if not in_place:
+            return write_keeping_old(path, data, inputs)
         with replacing(path, inputs) as file:
             file.write(data)
+        return []
 
     def read(self, path: Path) -> dict[str, Any]:
         """Whoever uses a field checks it."""

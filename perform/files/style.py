@@ -1,11 +1,14 @@
 """``.style`` files: JSON with a kind, a format version, and a section for each model."""
 
+import os.path
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from perform.errors import PerformError
+from perform.files.atomic import try_writing
 from perform.files.document import Format, checked_number
 from perform.music.playing import Phrase, PlayedNote
 from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO
@@ -22,8 +25,10 @@ _FIELDS = (
 )
 
 
-def write_models(path: Path, models: Mapping[str, object], inputs: Iterable[Path] = ()) -> None:
-    _FORMAT.write(path, {"models": models}, inputs)
+def write_models(
+    path: Path, models: Mapping[str, object], inputs: Iterable[Path] = ()
+) -> list[str]:
+    return _FORMAT.write(path, {"models": models}, inputs)
 
 
 def read_models(path: Path) -> dict[str, Any]:
@@ -33,23 +38,39 @@ def read_models(path: Path) -> dict[str, Any]:
     raise PerformError(f"{path}: this is not a style file")
 
 
-def write_phrases(path: Path, phrases: Iterable[Phrase], inputs: Iterable[Path] = ()) -> None:
-    """Save what the continuator knows."""
-    write_models(path, phrases_section(phrases), inputs)
+def add_phrases(path: Path, phrases: Iterable[Phrase], inputs: Iterable[Path] = ()) -> None:
+    """Add to a style the phrases that it lacks, and keep all else in it. It may be a new file."""
+    models, old = _to_add_to(path)
+    known, new = Counter(old), []
+    for phrase in map(_as_stored, phrases):
+        known[phrase] -= 1
+        if known[phrase] < 0:
+            new.append(phrase)
+    _FORMAT.write(path, {"models": models | phrases_section([*old, *new])}, inputs, in_place=True)
+
+
+def try_adding(path: Path) -> None:
+    """Refuse now a style that could not be added to later."""
+    try_writing(path)
+    _to_add_to(path)
+
+
+def _to_add_to(path: Path) -> tuple[dict[str, Any], list[Phrase]]:
+    models = read_models(path) if os.path.isfile(path) and path.stat().st_size else {}  # noqa: PTH113
+    return models, phrases_in(models, path) if _CONTINUATOR in models else []
+
+
+def _as_stored(phrase: Phrase) -> Phrase:
+    """Times are to the microsecond, from the phrase's start."""
+    notes = (
+        PlayedNote(round(note.start - phrase.notes[0].start, 6), round(note.length, 6), *note[2:])
+        for note in phrase.notes
+    )
+    return Phrase(tuple(notes), phrase.tempo)
 
 
 def phrases_section(phrases: Iterable[Phrase]) -> dict[str, object]:
-    """Times are to the microsecond, from each phrase's start."""
-    section = [
-        {
-            "tempo": tempo,
-            "notes": [
-                [round(start - notes[0].start, 6), round(length, 6), *rest]
-                for start, length, *rest in notes
-            ],
-        }
-        for notes, tempo in phrases
-    ]
+    section = [{"tempo": tempo, "notes": notes} for notes, tempo in map(_as_stored, phrases)]
     return {_CONTINUATOR: {"phrases": section}}
 
 
@@ -63,14 +84,15 @@ def phrases_in(models: Mapping[str, object], path: Path) -> list[Phrase]:
             phrases = []
             for number, entry in enumerate(entries, 1):
                 try:
-                    phrases.append(_phrase(entry))
+                    phrases.append(read_phrase(entry))
                 except ValueError as error:
                     raise PerformError(f"{path}: phrase {number} is damaged: {error}") from None
             return phrases
     raise PerformError(f"{path}: this style holds no phrases for the continuator")
 
 
-def _phrase(entry: object) -> Phrase:
+def read_phrase(entry: object) -> Phrase:
+    """Its `ValueError` is for the caller to say where in the file."""
     match entry:
         case {"tempo": tempo, "notes": list(rows)}:
             if tempo is not None:

@@ -36,7 +36,7 @@ _COLUMNS = {
 
 def write_style(
     path: Path, style: Style, phrases: Iterable[Phrase], inputs: Iterable[Path] = ()
-) -> None:
+) -> list[str]:
     """Save a melody model, and `phrases` for the continuator."""
     echoes, weights = style.predictor.skill
     melodies = [
@@ -47,7 +47,7 @@ def write_style(
     arrays = {"echoes": echoes, **weights._asdict()}
     rounded = {name: array.astype(float).round(6).tolist() for name, array in arrays.items()}
     section = {"edition": _EDITION, "weights": rounded, "melodies": melodies}
-    write_models(path, {_SECTION: section, **phrases_section(phrases)}, inputs)
+    return write_models(path, {_SECTION: section, **phrases_section(phrases)}, inputs)
 
 
 def read_style_or_phrases(path: Path, progress: Progress | None = None) -> Style | list[Phrase]:

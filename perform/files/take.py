@@ -1,19 +1,14 @@
-"""The take format: a header line, then one JSON row for each thing that happened.
+"""What the rows of a take hold.
 
-Rows are only ever appended, so a crash costs at most the last line. Beats are exact fractions in
-strings, counted within their run. Each row carries all that is needed to play it back, so a take
-gives the same notes whatever a later engine would derive from its texts.
+Beats are exact fractions in strings, counted within their run. Each row carries all that is needed
+to play it back, so a take gives the same notes whatever a later engine would derive from its texts.
 """
 
-import json
-from collections.abc import Iterable, Iterator
-from datetime import datetime
 from fractions import Fraction
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from perform.derive.timeline import Happening, Heard, Hold, Marked, Move, Redraw, Won
-from perform.errors import PerformError
+from perform.files.take_lines import Row
 from perform.files.taste import taste_fields
 from perform.models.taste.taste import Taste
 from perform.music.beat import Exact, Ticks, exact, to_beats, to_ticks
@@ -28,47 +23,7 @@ from perform.music.score import (
     Voice,
 )
 
-Row: TypeAlias = list[Any]
-
-KIND, VERSION = "perform take", 1
-LARGEST_TAKE = 200_000_000
 _LONGEST_NUMBER = 3000
-
-
-def header() -> dict[str, object]:
-    started = datetime.now().astimezone().isoformat(timespec="seconds")
-    return {"kind": KIND, "version": VERSION, "started": started}
-
-
-def as_lines(rows: Iterable[object]) -> bytes:
-    return "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows).encode()
-
-
-def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
-    """The rows after the header, each with its line number."""
-    try:
-        if path.stat().st_size > LARGEST_TAKE:
-            raise PerformError(f"{path}: a take has at most {LARGEST_TAKE // 10**6} MB")
-        lines = path.read_bytes().splitlines()
-    except OSError as error:
-        raise PerformError(f"{path}: cannot read it: {error.strerror}") from None
-    first = _decoded(lines[0]) if lines else None
-    if not isinstance(first, dict) or first.get("kind") != KIND:
-        raise PerformError(f"{path}:1: this is not a take")
-    if first.get("version") != VERSION:
-        raise PerformError(f"{path}:1: this take is of a later format: update Perform to open it")
-    for number, line in enumerate(lines[1:], 2):
-        if isinstance(row := _decoded(line), list):
-            yield number, row
-        elif line.strip() and number < len(lines):  # a crash may have cut the last one short
-            raise PerformError(f"{path}:{number}: this line of the take is damaged")
-
-
-def _decoded(line: bytes) -> object:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        return None
 
 
 def beats(ticks: Ticks) -> str:
@@ -84,7 +39,7 @@ def ticks(text: str) -> Ticks:
     return to_ticks(number(text))
 
 
-def within(value: Any, lowest: Exact, highest: Exact, kind: Any = int) -> Any:
+def within(value: Any, lowest: Exact | float, highest: Exact | float, kind: Any = int) -> Any:
     """The value, checked: a take from a stranger must not make a broken MIDI file."""
     if not isinstance(value, kind) or not lowest <= value <= highest:
         raise ValueError(value)

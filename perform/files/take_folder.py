@@ -2,19 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from itertools import count
+from itertools import chain
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from perform.errors import PerformError
+from perform.files.take_lines import read_header
 
 MOST_BYTES = 500_000_000
 MOST_TAKES = 1_000
-_OURS = re.compile(r"\d{4}-\d\d-\d\d-\d{6}-.*\.take")
+_DATED = re.compile(r"\d{4}-\d\d-\d\d-\d{6}-.*\.take")
 
 
 def takes_folder() -> Path:
@@ -23,9 +23,17 @@ def takes_folder() -> Path:
 
 
 def takes() -> list[Path]:
-    """The takes that Perform has logged and that have not been renamed, oldest first."""
-    paths = [path for path in takes_folder().glob("*.take") if _OURS.fullmatch(path.name)]
-    return sorted(paths, key=lambda path: (path.stat().st_mtime_ns, path.name))
+    """The takes in the folder whose names start with a date, oldest first."""
+    return list(_sizes())
+
+
+def _sizes() -> dict[Path, int]:
+    found = []
+    for path in takes_folder().glob("*.take"):
+        with suppress(OSError):  # another performance may be pruning
+            if _DATED.fullmatch(path.name) and (status := path.stat()).st_size:
+                found.append((status.st_mtime_ns, path, status.st_size))
+    return {path: size for _, path, size in sorted(found)}
 
 
 def latest_take() -> Path:
@@ -34,20 +42,31 @@ def latest_take() -> Path:
     return found[-1]
 
 
-def prune(most_bytes: int = MOST_BYTES, most_takes: int = MOST_TAKES) -> None:
-    """Remove the oldest takes until the rest are within the limits."""
-    total = 0
-    for kept, path in enumerate(reversed(takes())):
-        total += path.stat().st_size
+def find_take(path: Path) -> Path | None:
+    """The take that was begun at `path`, under whatever name it now has in that folder."""
+    for each in chain([path], path.parent.glob("*.take")):
+        if read_header(each).get("name") == path.name:
+            return each
+    return None
+
+
+def prune(most_bytes: int = MOST_BYTES, most_takes: int = MOST_TAKES) -> list[Path]:
+    """Remove the oldest takes until the rest are within the limits, and return those removed.
+
+    Only a take that still has the name in its header counts, or is ever removed.
+    """
+    sizes = _sizes()
+    if len(sizes) <= most_takes and sum(sizes.values()) <= most_bytes:
+        return []
+    ours = [path for path in sizes if read_header(path).get("name") == path.name]
+    total, removed = 0, []
+    for kept, path in enumerate(reversed(ours)):
+        total += sizes[path]
         if kept and (total > most_bytes or kept >= most_takes):
             with suppress(OSError):  # Windows keeps a file that any program has open
                 path.unlink()
-
-
-def free_names(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
-    """``stem.suffix``, ``stem-2.suffix`` and so on, less those that exist."""
-    names = (folder / f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-    return (path for path in names if not path.exists())
+                removed.append(path)
+    return removed
 
 
 def dated(title: str) -> str:

@@ -1,14 +1,16 @@
 """Lays a take's rows out as music: one run after another, each from a barline."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
 from operator import itemgetter
 from typing import Any, NamedTuple, get_args
 
 from perform.errors import PerformError
-from perform.files.take import Row, number, read_heading, ticks, within
+from perform.files.take import number, read_heading, ticks, within
+from perform.files.take_lines import Row
 from perform.music.beat import Exact, Ticks
+from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.score import (
     FASTEST_TEMPO,
     SLOWEST_TEMPO,
@@ -29,6 +31,7 @@ _RANGES = {
     "tempo": (SLOWEST_TEMPO, FASTEST_TEMPO),
 }
 _LATEST = 10**19
+_MOST_LINES_NAMED = 5
 
 
 class Logged(NamedTuple):
@@ -40,26 +43,38 @@ class Playback(NamedTuple):
     seed: int
     passages: list[Passage]
     stopped: Ticks  # where the transport was, which a last note may outlast
+    warnings: list[str]
 
 
 def play_back(rows: Iterable[tuple[int, Row]], name: str, with_player: bool = False) -> Playback:
-    """`with_player` adds the notes that the performer played but that were not echoed."""
-    layout = _Layout(with_player)
+    """`with_player` adds the notes that the performer played but that were not echoed.
+
+    A damaged row is left out, with a warning.
+    """
+    layout, damaged = _Layout(with_player), []
     for line, row in rows:
         try:
             layout.take(row)
         except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError):
-            raise PerformError(f"{name}:{line}: this line of the take is damaged") from None
+            damaged.append(line)
+    warnings = [
+        f"{name}:{line}: this line of the take is damaged, and is left out"
+        for line in damaged[:_MOST_LINES_NAMED]
+    ]
+    if len(damaged) > _MOST_LINES_NAMED:
+        warnings.append(f"{name}: so are {len(damaged) - _MOST_LINES_NAMED:,} more lines")
     if layout.first is None:
-        raise PerformError(f"{name}: nothing was played in this take")
-    return layout.finish(layout.first)
+        raise PerformError("\n".join([*warnings, f"{name}: nothing was played in this take"]))
+    return layout.finish(layout.first, warnings)
 
 
 class _Layout:
     def __init__(self, with_player: bool) -> None:
         self.first: Heading | None = None
         self._with_player = with_player
-        self._seed = 0
+        self._seed = self._run = 0
+        self._heading = Heading("Take", ())
+        self._has_ended = False
         self._voices: list[Voice] = []
         self._seats: dict[str, int] = {}
         self._programs: dict[int, int] = {}
@@ -71,10 +86,30 @@ class _Layout:
         self._shift: Ticks | None = None
         self._end: Ticks = 0
         self._stopped: Ticks = 0
+        self._pauses: list[Ticks] = []  # where the player played while this run stood still
+        self._inserted: list[Ticks] = [0]  # the time made for that, after so many pauses
+        self._in_pause = False
 
     def _time(self, beat: str) -> Ticks:
+        """Where a beat of this run is laid. Within a pause, beats count from its start."""
+        if self._shift is None:  # its text is damaged, or is still to come
+            self._take_text(beat, "0", self._seed, self._heading)
         assert self._shift is not None
-        return max(self._begins, within(ticks(beat) + self._shift, -_LATEST, _LATEST, Exact))
+        time = ticks(beat)
+        if self._in_pause:
+            time += self._pauses[-1] + self._inserted[-2]
+        elif self._pauses:
+            time += self._inserted[bisect_right(self._pauses, time)]
+        return max(self._begins, within(time + self._shift, -_LATEST, _LATEST, Exact))
+
+    def _seat(self, name: str) -> int:
+        """A voice that no text names gets a free channel."""
+        if name not in self._seats:
+            taken = {DRUM_CHANNEL, *(voice.channel for voice in self._voices)}
+            free = next((each for each in range(1, 17) if each not in taken), 1)
+            self._voices.append(Voice(str(name), DRUM_CHANNEL if name == "drums" else free))
+            self._seats[name] = len(self._voices) - 1
+        return self._seats[name]
 
     def _barline_from(self, time: Ticks) -> Ticks:
         if not self._sections:
@@ -84,40 +119,66 @@ class _Layout:
 
     def take(self, row: Row) -> None:
         match row:
+            case []:
+                raise ValueError
             case ["run"]:
-                self._sections = [each for each in self._sections if each.start < self._end]
-                self._begins, self._shift = self._barline_from(self._end), None
-                self._changes = [each for each in self._changes if each.start <= self._begins]
-                self._swings = [each for each in self._swings if each[0] < self._begins]
+                self._begin_run()
             case ["text", beat, start, seed, _, _, fields]:
+                if self._has_ended:  # the row that began this run is damaged
+                    self._begin_run()
                 self._take_text(beat, start, int(seed), read_heading(fields))
             case ["opening", rows] if self._shift is None:
                 for each in rows:
-                    self.take(each if each[0] != "opening" else [])
-            case _ if self._shift is None:
-                pass  # the timeline may open a run before its text
+                    if each[0] != "opening":
+                        self.take(each)
+            case ["paused", beat, ["played" | "change" | "unechoed", *_] as inner]:
+                self._take_paused(beat, inner)
+            case ["unechoed", *change] if self._with_player:
+                self.take(["change", *change])
             case ["notes", notes]:
                 for key, *note in notes:
-                    self._take_note(key, *note)
+                    self._take_note((self._run, key), *note)
             case ["played", beat, length, pitch, velocity, voice, echoed] if (
                 echoed or self._with_player
             ):
                 self._take_note(object(), beat, length, pitch, velocity, voice, "")
             case ["cut", cuts]:
                 for key, beat in cuts:
-                    if note := self._notes.get(key):
+                    if note := self._notes.get((self._run, key)):
                         note[3], note[6] = min(note[3], max(1, self._time(beat) - note[0])), 1
             case ["change", beat, voice, kind, value, controller] if kind in get_args(ChangeKind):
                 amount = within(number(value), *_RANGES[kind], Exact)
-                seat = 0 if kind == "tempo" else self._seats[voice]
-                self._changes.append(
-                    Change(self._time(beat), seat, kind, amount, within(controller, 0, 127))
-                )
-            case ["end", beat]:
+                time, seat = self._time(beat), 0 if kind == "tempo" else self._seat(voice)
+                self._changes.append(Change(time, seat, kind, amount, within(controller, 0, 127)))
+            case ["end", beat] if self._shift is not None:
                 self._end = self._stopped = self._time(beat)
+                self._has_ended = True
+
+    def _begin_run(self) -> None:
+        self._sections = [each for each in self._sections if each.start < self._end]
+        self._begins, self._shift = self._barline_from(self._end), None
+        self._changes = [each for each in self._changes if each.start <= self._begins]
+        self._swings = [each for each in self._swings if each[0] < self._begins]
+        self._run, self._has_ended, self._pauses, self._inserted = self._run + 1, False, [], [0]
+
+    def _take_paused(self, beat: str, row: Row) -> None:
+        """Whole bars are put in for what is played in a pause, so the barlines stay in place."""
+        self._time(beat)
+        if not self._pauses or ticks(beat) > self._pauses[-1]:
+            self._pauses.append(ticks(beat))
+            self._inserted.append(self._inserted[-1])
+        notes, self._in_pause = len(self._notes), True
+        try:
+            self.take(row)
+        finally:
+            self._in_pause = False
+        if len(self._notes) > notes:
+            end = ticks(row[1]) + ticks(row[2])
+            bars = end + -end % self._heading.meter.bar
+            self._inserted[-1] = max(self._inserted[-1], self._inserted[-2] + bars)
 
     def _take_text(self, beat: str, start: str, seed: int, heading: Heading) -> None:
-        bar = heading.meter.bar
+        bar, self._heading = heading.meter.bar, heading
         opens_run = self._shift is None
         if self._shift is None:
             self._shift = self._begins - ticks(beat) + (ticks(beat) - ticks(start)) % bar
@@ -157,11 +218,12 @@ class _Layout:
         legato: str = "1",
     ) -> None:
         start, held = self._time(beat), within(ticks(length), 0, _LATEST, Exact)
-        sound = (self._seats[voice], within(pitch, 0, 127), held, within(velocity, 1, 127))
+        sound = (self._seat(voice), within(pitch, 0, 127), held, within(velocity, 1, 127))
         self._notes[key] = [start, *sound, Logged(str(rule)), number(legato) or 1]
         self._end, self._stopped = max(self._end, start + held), max(self._stopped, start)
 
-    def finish(self, first: Heading) -> Playback:
+    def finish(self, first: Heading, warnings: list[str]) -> Playback:
+        self._voices = self._voices or [Voice("lead", 1)]
         events: list[Event] = sorted(map(tuple, self._notes.values()))
         changes = sorted(self._changes, key=_START)
         end = max([self._end, *(event[0] + event[3] for event in events)])
@@ -190,4 +252,5 @@ class _Layout:
             self._seed,
             passages,
             self._stopped,
+            warnings,
         )

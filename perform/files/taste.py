@@ -13,9 +13,9 @@ _FORMAT = Format("taste", version=1, megabytes=1, indent=2)
 _FARTHEST, _NARROWEST, _WIDEST = 1e12, 1e-6, 1e6
 
 
-def write_taste(path: Path, taste: Taste, inputs: Iterable[Path] = ()) -> None:
+def write_taste(path: Path, taste: Taste, inputs: Iterable[Path] = ()) -> list[str]:
     """One constraint a line, the highest first, so that it can be read and changed by hand."""
-    _FORMAT.write(path, taste_fields(taste), inputs)
+    return _FORMAT.write(path, taste_fields(taste), inputs)
 
 
 def taste_fields(taste: Taste) -> dict[str, object]:

@@ -19,11 +19,6 @@ def written(number: Exact) -> str:
     return f"{Decimal(number.numerator) / number.denominator:f}"
 
 
-def unsaved_moves(values: Mapping[str, Exact]) -> str:
-    again = " ".join(f"--set {name}={written(value)}" for name, value in values.items())
-    return f"these moves are not in the file; to have them again, play it with {again}"
-
-
 def with_values(grammar: s.Grammar, values: Mapping[str, Exact]) -> str:
     """The grammar's text, with new values for knobs and weights (``Vary.2``)."""
     changes = []

@@ -14,6 +14,7 @@ from perform.live.pipes import take_input
 from perform.live.signals import ending_on_signals
 from perform.live.typed import command_help, read_command
 from perform.progress import Progress
+from perform.wording import printable
 
 
 def play(
@@ -27,10 +28,7 @@ def play(
 
     `record` is a file for what was heard, and `typing` a stream to read commands from.
     """
-    if record:
-        from perform.live import recording  # it brings the engine, which a client can do without
-
-        recording.check_record(plan, record)
+    plan = plan._replace(record=str(record)) if record else plan
     interrupted = threading.Event()
 
     def end() -> None:
@@ -41,8 +39,6 @@ def play(
         if typing and (lines := _own_reader(typing)):
             threading.Thread(target=_obey, args=(lines, performance, tell), daemon=True).start()
         takes, problem = _see_out(performance, interrupted, tell, progress)
-        if record and (takes or not problem):
-            recording.write_record(takes, record)
     if problem:
         raise PerformError(problem)
     return takes
@@ -59,7 +55,7 @@ def _see_out(
         for report in performance.close() if interrupted.is_set() else performance.receive(0.25):
             if isinstance(report, Remark):
                 with suppress(OSError):  # a terminal that has gone must not stop the music
-                    tell(report.text)
+                    tell(printable(report.text))
             elif isinstance(report, Working) and progress:
                 progress(*report)
             elif isinstance(report, Logging):
@@ -88,4 +84,4 @@ def _obey(lines: IO[bytes], performance: Performance, tell: Callable[[str], obje
                 elif line:
                     performance.send(Do("quit") if line.lower() == "q" else read_command(line))
             except PerformError as error:
-                tell(str(error))
+                tell(printable(str(error)))

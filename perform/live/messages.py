@@ -32,6 +32,10 @@ class Plan(NamedTuple):
     taste: str | None = None
     allow_network: bool = False
     """Whether a patch may use Link, and OSC beyond this computer, without having been asked for."""
+    record: str | None = None
+    """A file for all that was heard and played, which is written on leaving."""
+    resume: str | None = None
+    """A take whose seeds, moves, phrases and marks it goes on with."""
 
 
 class Set(NamedTuple):
@@ -176,14 +180,18 @@ class Logging(NamedTuple):
     path: str
 
 
+class Leaving(NamedTuple):
+    """The music is over. The remarks that follow say what was kept, and how to go on."""
+
+
 class Ended(NamedTuple):
-    """The last report. With a `problem`, the performance could not begin, or a check failed."""
+    """The last report. With a `problem`, it could not begin or go on, or a file or check failed."""
 
     problem: str | None = None
 
 
 Command = Set | Sweep | Do | Key | Audition | Adopt
-Report = Remark | Working | Text | Snapshot | Sounds | Logging | Ended
+Report = Remark | Working | Text | Snapshot | Sounds | Logging | Leaving | Ended
 
 MESSAGES: tuple[type, ...] = (
     *(Plan, *get_args(Command), *get_args(Report)),

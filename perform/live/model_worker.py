@@ -1,9 +1,11 @@
 """The continuator's own process, so that learning and answering never make a note late."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from perform.api import model_jobs as jobs
-from perform.live.pipes import PipeClosedError, parent_channel
+from perform.live.pipes import LOOK_SECONDS, PipeClosedError, parent_channel
+
+_MOST_SILENCE = 3.0
 
 
 def serve() -> None:
@@ -13,9 +15,12 @@ def serve() -> None:
     host = ModelHost()
     with suppress(PipeClosedError):
         while True:
-            for job in parent.receive(timeout=None):
+            parent.keep_alive(_MOST_SILENCE)
+            for job in parent.receive(2 * LOOK_SECONDS):
+                is_long = isinstance(job, jobs.LoadStyle | jobs.SaveStyle)
                 try:
-                    parent.send(host.work(job))
+                    with parent.busy() if is_long else nullcontext():
+                        parent.send(host.work(job))
                 except Exception as error:  # one bad phrase must not cost all that was learned
                     parent.send(jobs.Knows(0, f"the continuator failed: {error!r}", failed=True))
     parent.close()

@@ -3,6 +3,9 @@
 A message is a NamedTuple of None, bool, int, float, str, bytes, Fraction, tuples, lists,
 frozensets, dicts and other NamedTuples. It travels as one line of JSON. Threads do the reading
 and writing, because Windows cannot wait on a pipe and a sender must never block.
+
+A child that hangs is treated as one that has died. Its loop calls `keep_alive`, and its parent
+kills it when it has been silent for longer than it said that it would be.
 """
 
 import contextlib
@@ -11,14 +14,22 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from math import inf
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from time import perf_counter
 from typing import IO, Any, Generic, TypeVar
 
 Sent = TypeVar("Sent")
 Received = TypeVar("Received")
+
+LOOK_SECONDS = 0.25
+"""How often a child shows that it is alive, and how often its parent should look."""
+BUSY_SECONDS = 20.0
+"""The silence allowed to a child that is starting, or that is reading or writing a large file."""
+_HURRIED_SECONDS = 0.75
 
 _PLAIN = frozenset({type(None), bool, int, float, str})
 _BUILDERS: dict[str, Callable[..., object]] = {
@@ -95,12 +106,14 @@ def read_lines(pipe: IO[bytes], deliver: Callable[[bytes | None], object]) -> No
     """On a new thread, hand each whole line of `pipe` to `deliver`, and then None."""
 
     def read() -> None:
-        partial = b""
+        begun: list[bytes] = []
         with contextlib.suppress(OSError), pipe:
             while chunk := pipe.read(65536):
-                *lines, partial = (partial + chunk).split(b"\n")
-                for line in lines:
-                    deliver(line)
+                *ends, rest = chunk.split(b"\n")
+                for end in ends:
+                    deliver(b"".join((*begun, end)))
+                    begun.clear()
+                begun.append(rest)
         deliver(None)
 
     threading.Thread(target=read, daemon=True).start()
@@ -125,11 +138,37 @@ class Channel(Generic[Sent, Received]):
         self._lines: SimpleQueue[bytes | None] = SimpleQueue()
         self._bell = bell
         self._ended = False
+        self._sent_at, self._promised = -inf, BUSY_SECONDS
+        self._lines_read, self._allowed = 0, BUSY_SECONDS
         read_lines(incoming, self._deliver)
 
     def send(self, message: Sent) -> None:
         """Send without blocking, even if the other process is frozen or dead."""
+        self._sent_at = perf_counter()
         self._writer.write(self._codec.encode(message))
+
+    def keep_alive(self, seconds: float) -> None:
+        """Show that we are alive, and promise never to be silent for `seconds`. It is cheap."""
+        if seconds != self._promised or perf_counter() > self._sent_at + 0.8 * LOOK_SECONDS:
+            self._sent_at, self._promised = perf_counter(), seconds
+            self._writer.write(b"%f\n" % seconds)
+
+    @contextlib.contextmanager
+    def busy(self) -> Iterator[None]:
+        """Keep alive from another thread, through work that has no known length."""
+        is_done = threading.Event()
+
+        def keep_alive() -> None:
+            while not is_done.wait(LOOK_SECONDS):
+                self.keep_alive(BUSY_SECONDS)
+
+        self.keep_alive(BUSY_SECONDS)
+        (thread := threading.Thread(target=keep_alive, daemon=True)).start()
+        try:
+            yield
+        finally:
+            is_done.set()
+            thread.join()
 
     def receive(self, timeout: float | None = 0.0) -> list[Received]:
         """Return all that has come, waiting up to `timeout` seconds (None: for ever) for any.
@@ -157,6 +196,10 @@ class Channel(Generic[Sent, Received]):
         self._writer.close(timeout)
 
     def _deliver(self, line: bytes | None) -> None:
+        self._lines_read += 1
+        if line and line[:1].isdigit():
+            self._allowed = float(line)
+            return
         self._lines.put(line)
         if self._bell:
             self._bell()
@@ -171,18 +214,58 @@ class Child(Channel[Sent, Received]):
         kinds: Iterable[type],
         arguments: Iterable[str] = (),
         bell: Callable[[], object] | None = None,
+        reads_errors: bool = False,
     ) -> None:
-        self.process, incoming, outgoing = start_detached(module, arguments)
+        self.process, incoming, outgoing = start_detached(module, arguments, reads_errors)
         super().__init__(incoming, outgoing, kinds, bell)
+        self._lines_seen, self._looked_at, self._silence = 0, perf_counter(), 0.0
+        self._is_hurried = False
 
-    def close(self, timeout: float = 5.0) -> None:
-        """Hang up and wait for the child to exit, killing it after `timeout` seconds."""
+    @property
+    def has_failed(self) -> bool:
+        """Once it is closed, whether it died or was killed, rather than left in good order."""
+        return self.process.poll() != 0
+
+    def receive(self, timeout: float | None = 0.0) -> list[Received]:
+        """As for a `Channel`, but a child that hangs is killed, and so its pipe closes."""
+        give_up = inf if timeout is None else perf_counter() + timeout
+        while True:
+            if self._is_hung():
+                self.process.kill()
+                self._lines.put(None)  # one that is stuck in a driver may not die yet
+            left = give_up - perf_counter()
+            if (messages := super().receive(min(left, LOOK_SECONDS))) or left <= LOOK_SECONDS:
+                return messages
+
+    def hurry(self) -> None:
+        """Allow less silence until its next word, unless it has said that it is busy."""
+        self._is_hurried = True
+
+    def _is_hung(self) -> bool:
+        now, lines = perf_counter(), self._lines_read
+        if lines == self._lines_seen:
+            # A long gap between two looks means that we stood still too, as when a laptop sleeps.
+            self._silence += min(now - self._looked_at, 1.2 * LOOK_SECONDS)
+        else:
+            self._silence, self._is_hurried = 0.0, False
+        self._lines_seen, self._looked_at = lines, now
+        is_hurried = self._is_hurried and self._allowed < BUSY_SECONDS
+        allowed = _HURRIED_SECONDS if is_hurried else self._allowed
+        return not self._ended and self._silence > allowed
+
+    def close(self, timeout: float = BUSY_SECONDS) -> None:
+        """Hang up and wait for the child to exit. It is killed if it hangs, or after `timeout`."""
         super().close(0.0)
-        wait_or_kill(self.process, timeout)
+        give_up = perf_counter() + timeout
+        while perf_counter() < give_up and not self._is_hung():
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(LOOK_SECONDS / 5)
+                return
+        wait_or_kill(self.process, 0.0)
 
 
 def start_detached(
-    module: str, arguments: Iterable[str] = ()
+    module: str, arguments: Iterable[str] = (), reads_errors: bool = False
 ) -> tuple["subprocess.Popen[bytes]", IO[bytes], IO[bytes]]:
     """Start ``python -m module``, and return it with its standard output and input.
 
@@ -201,6 +284,7 @@ def start_detached(
         },
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE if reads_errors else None,
         bufsize=0,
         start_new_session=True,
         creationflags=flags,
@@ -215,7 +299,8 @@ def wait_or_kill(process: "subprocess.Popen[bytes]", timeout: float) -> None:
         process.wait(timeout)
     except subprocess.TimeoutExpired:
         process.kill()
-        process.wait()
+        with contextlib.suppress(subprocess.TimeoutExpired):  # it may be stuck in a driver
+            process.wait(1.0)
 
 
 def take_input(descriptor: int) -> IO[bytes]:

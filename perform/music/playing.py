@@ -2,6 +2,9 @@
 
 from typing import NamedTuple, TypeAlias
 
+PLAYER = "player"
+"""The voice of the player's own notes."""
+
 PitchClasses: TypeAlias = frozenset[int]
 """A key or a chord as numbers from 0 (C) to 11 (B)."""
 
@@ -21,3 +24,11 @@ class Phrase(NamedTuple):
 
     notes: tuple[PlayedNote, ...]
     tempo: float | None = None
+
+
+class LearnedPhrase(NamedTuple):
+    """A phrase of the player's, with the time of the barline before it and the tempo there."""
+
+    phrase: Phrase
+    barline: float
+    tempo: float

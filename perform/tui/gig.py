@@ -14,8 +14,8 @@ from perform.live.messages import (
     Command,
     Do,
     Ended,
+    Leaving,
     Link,
-    Logging,
     Plan,
     Remark,
     Report,
@@ -70,9 +70,11 @@ class Gig:
         self.remarked_at = self._sent_at = self._ready_at = -inf
         self.unplayable: Path | None = None
         """A file that was opened with a mistake in it, for as long as nothing else plays."""
-        self.takes: list[Path] = []
-        self.has_begun = self.has_moved = self.is_rewound = False
-        self._start, self._work_shown = start, ""
+        self.parting_remarks: list[str] = []
+        """What the conductor said as it left, for the terminal."""
+        self.has_begun = self.has_moved = self.is_rewound = self._is_leaving = False
+        self._work_shown = ""
+        self._problem: str | None = None
         self._held: list[Sounded] = []
         self._unread: list[Report] = []
         self._wishes: dict[str, tuple[Exact, float]] = {}
@@ -92,24 +94,17 @@ class Gig:
         self.remarked_at, self._ready_at = -inf, self.clock()
 
     def restart(self) -> None:
-        """Start a new conductor on what the last one was playing."""
-        self._performance.close()
-        path = self.text.path
-        pieces = (path,) if path and path != self._first_path else self.plan.pieces
-        plan = self.plan._replace(pieces=pieces, seed=self.snapshot.seed, settings=None)
-        self._performance = self._start(plan, lambda: self.bell())
+        """Start a new conductor where the last one stopped."""
+        self._problem, self.parting_remarks = None, []
+        self._performance.restart()
 
     def send(self, command: Command) -> None:
         self._sent_at = self.clock()
         match command:
             case Do("play" | "play-pause") if self.is_down:
                 self.restart()
-                return
-            case Do("out", port):
-                self.plan = self.plan._replace(output=port)
-            case Do("in", port):
-                self.plan = self.plan._replace(input=port)
-        self._performance.send(command)
+            case _:
+                self._performance.send(command)
 
     @property
     def is_down(self) -> bool:
@@ -144,8 +139,10 @@ class Gig:
         }
         return reports
 
-    def close(self) -> list[Report]:
-        return self._take(self._performance.close())
+    def close(self) -> str | None:
+        """Return the problem that it ended with, if there was one."""
+        self._take(self._performance.close())
+        return self._problem
 
     def _take(self, reports: list[Report]) -> list[Report]:
         for report in reports:
@@ -160,18 +157,20 @@ class Gig:
                 case Text():
                     self._read(report)
                 case Remark(text, is_problem):
+                    self.parting_remarks += [text] if self._is_leaving else []
                     self.has_begun |= not is_problem  # it is announced once its ports are there
                     self.say(text, is_problem)
                     if self._sent_at == -inf and self.clock() < self._ready_at + _OPENING_SECONDS:
                         self.remarked_at = -inf  # a newcomer's first thing to read is the hint
-                case Ended() if hasattr(self, "snapshot"):
+                case Leaving():
+                    self._is_leaving = True
+                case Ended(problem) if hasattr(self, "snapshot"):
+                    self._problem, self._is_leaving = problem, False
                     beats = self.snapshot.beats._replace(beat=self.beat, running=False)
                     self.snapshot = self.snapshot._replace(beats=beats, pending=())
                     self._lit_until.clear()  # or a restart would light notes that are over
                 case Working(done, total, doing):
                     self._show_work(f"{doing}: {done / (total or 1):.0%}")
-                case Logging(path):
-                    self.takes.append(Path(path))
         return reports
 
     def _show_work(self, text: str) -> None:
@@ -183,8 +182,6 @@ class Gig:
 
     def _read(self, text: Text) -> None:
         self.unplayable = None
-        if not self.texts:
-            self._first_path = text.path
         if text.text != self.text.text:
             self._wishes.clear()
             self._lit_until = {k: end for k, end in self._lit_until.items() if isinstance(k, str)}

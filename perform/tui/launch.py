@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from perform.errors import PerformError
-from perform.live.messages import Do, Plan, Remark
+from perform.live.messages import Do, Plan
 from perform.live.signals import ending_on_signals
 from perform.tui.gig import Gig
 
@@ -43,22 +43,19 @@ def open_screens(
     broken: Path | None = None,
 ) -> None:
     """Perform with the screens open. `broken` is a file to edit that cannot be played yet."""
-    if record:
-        from perform.live import recording  # slow to import, so only when it is needed
-
-        recording.check_record(plan, record)
     last_words: list[str] = []
     with _terminal_to_ourselves() as noise:
-        gig = Gig(plan)
+        gig = Gig(plan._replace(record=str(record)) if record else plan)
         try:
             has_failed = _show(gig, edits, broken, last_words.append)
         finally:
-            last_words += [each.text for each in gig.close() if isinstance(each, Remark)]
+            problem = gig.close()
+            last_words += gig.parting_remarks
     with suppress(OSError):  # the terminal may have gone
         for said in (*noise, *last_words):
             tell(said)
-    if record:
-        recording.write_record(gig.takes, record)
+    if problem:
+        raise PerformError(problem)
     if has_failed:
         raise PerformError("a fault in Perform has closed the screen; every note was released")
 
@@ -66,7 +63,6 @@ def open_screens(
 def _show(gig: Gig, edits: bool, broken: Path | None, tell: Callable[[str], object]) -> bool:
     """Returns whether the screens have failed."""
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a key may wait for up to two of its frames
-    from perform.language.edits import unsaved_moves
     from perform.tui.app import PerformApp  # slow, so the conductor is on its way already
 
     gig.wait_until_ready()
@@ -85,8 +81,6 @@ def _show(gig: Gig, edits: bool, broken: Path | None, tell: Callable[[str], obje
     finally:
         if app.fault:
             tell(app.fault)
-        if moved := gig.faders.moved(gig.values):
-            tell(unsaved_moves(moved))
         manuscript = app.filing.manuscript
         try:
             manuscript.keep_draft()

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from fractions import Fraction
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -10,9 +11,10 @@ from perform.api import model_jobs as jobs
 from perform.api.actions import is_own_setting, swept
 from perform.api.patch_check import check_action, check_value
 from perform.errors import PerformError
-from perform.files.atomic import replacing
+from perform.files.atomic import free_names, write_keeping_old
 from perform.files.patch import Mode
-from perform.files.take_folder import dated, free_names
+from perform.files.shipped import find_piece
+from perform.files.take_folder import dated
 from perform.live import studio_jobs
 from perform.live.messages import Adopt, Audition, Command, Do, Key, Set, Sweep
 from perform.live.port import wire
@@ -78,12 +80,13 @@ class Commands:
     def _actions(self, target: str, on: bool | None, now: float) -> dict[str, Callable[[], object]]:
         conductor, music, programme = self._conductor, self._music, self._programme
         partner, running = self._duet.partner, conductor.running
+        is_running = music.beats.running or running.play_at < inf
         return {
             "play": running.play,
             "pause": running.pause,
-            "play-pause": running.pause if music.beats.running else running.play,
+            "play-pause": running.pause if is_running else running.play,
             "stop": running.stop,
-            "rewind": lambda: running.stop(then_play=music.beats.running),
+            "rewind": lambda: running.stop(then_play=is_running),
             "end": running.end,
             "panic": self._panic,
             "tap": lambda: self._tap(now),
@@ -100,7 +103,7 @@ class Commands:
             "keep": lambda: conductor.keep(int(target or BARS_KEPT)),
             "next": lambda: running.go_to(programme.bound_for + 1),
             "previous": lambda: running.go_to(programme.bound_for - 1),
-            "open": lambda: running.go_to(programme.insert(target)),
+            "open": lambda: self._open(target),
             "learn": lambda: self._learn(target),
             "answer": lambda: partner.end_phrase(now),
             "forget": partner.forget,
@@ -114,6 +117,13 @@ class Commands:
             "in": lambda: conductor.change_port(music.plan._replace(input=target), target),
             "quit": conductor.quit,
         }
+
+    def _open(self, name: str) -> None:
+        self._around.reading.run(
+            lambda: find_piece(name),
+            lambda path: self._conductor.running.go_to(self._programme.insert(path)),
+            self._around.warn,
+        )
 
     def _panic(self) -> None:
         self._duet.partner.give_way()
@@ -175,13 +185,12 @@ class Commands:
             if done.problem:
                 raise PerformError(done.problem)
             path = next(free_names(Path(), "played", ".grammar"))
-            with replacing(path) as file:
-                file.write(done.text.encode())
+            write_keeping_old(path, done.text.encode())
             return path
 
         def play(path: Path) -> None:
             around.tell(f"made {path} of what you played")
-            self._conductor.running.go_to(self._programme.insert(str(path)))
+            self._conductor.running.go_to(self._programme.insert(path))
 
         music.commissioner.order(
             studio_jobs.Jot(phrases, music.piece.heading.meter, music.beats.tempo),
@@ -189,5 +198,4 @@ class Commands:
         )
 
     def _save_style(self, name: str) -> None:
-        path = Path(name) if name else next(free_names(Path(), dated("style"), ".style"))
-        self._duet.ask(jobs.SaveStyle(str(path)))
+        self._duet.ask(jobs.SaveStyle(name or f"{dated('style')}.style"))

@@ -3,61 +3,91 @@
 import traceback
 from collections.abc import Callable
 from functools import partial
-from math import inf
+from math import ceil, inf
 
 from perform.derive.trace import Trace
 from perform.errors import PerformError
+from perform.files.take_state import State, read_state, state_row
 from perform.live.conductor.audition import Auditions
 from perform.live.conductor.commands import Commands
 from perform.live.conductor.duet import Duet
 from perform.live.conductor.music import Music
 from perform.live.conductor.palate import Palate
+from perform.live.conductor.port_recovery import PortRecovery
 from perform.live.conductor.programme import Programme
 from perform.live.conductor.remote import Remote
 from perform.live.conductor.running_order import RunningOrder
 from perform.live.conductor.snapshots import snapshot
+from perform.live.conductor.state import checkpoint_of, read_resumed, restore, state_of
 from perform.live.conductor.surroundings import Surroundings, last_words
 from perform.live.conductor.take_log import WRITE_SECONDS, TakeLog
-from perform.live.messages import Command, Plan, Snapshot, Sounds
+from perform.live.journal import AllSaved, Checkpoint, Journal
+from perform.live.leaving import save_all
+from perform.live.messages import Command, Do, Plan, Snapshot, Sounds
 from perform.live.pipes import PipeClosedError
 from perform.live.port import wire
 
 _PATCHING_SECONDS = 0.5  # for somebody to connect to a port that we have only just made
-_MOST_PORT_RESTARTS = 5
+_CATCHING_UP_SECONDS = 0.1
+_SOON_SECONDS = 0.05  # how long a move may wait for the journal, so that a fader cannot flood it
 
 
 class Conductor:
-    """Give it commands with `obey`, and call `run` after them and at each `deadline`."""
+    """Give it commands with `obey`, and call `run` after them and at each `deadline`.
 
-    def __init__(self, plan: Plan, around: Surroundings, now: float) -> None:
+    With a `journal`, it takes the place of a conductor that has died, and goes on from there.
+    """
+
+    def __init__(
+        self, plan: Plan, around: Surroundings, now: float, journal: Journal | None = None
+    ) -> None:
+        self._last = journal and journal.checkpoint
+        if self._last:  # what the plan gave at the start is in the journal, as it now stands
+            plan = plan._replace(output=self._last.output, input=self._last.input, settings=None)
+        earlier = journal.latest if journal else read_resumed(plan)
+        state = read_state(earlier.state) if earlier.state else None
         self.around = around
         self.is_over = False
         self.problem: str | None = None
-        self.programme = Programme(plan, around)
-        self._log = TakeLog(around, logs=not plan.soundcheck)
-        self.duet = Duet(around, self._log)
-        self.music = self.duet.music = Music(plan, around, self._log, self.duet.partner)
+        self.commands_obeyed = self.port_reports = 0
+        self.programme = Programme(plan, around, state, journal.texts if journal else None)
+        self.log = TakeLog(around, journal or Journal(bool(plan.record)), logs=not plan.soundcheck)
+        self.duet = Duet(around, self.log)
+        self.music = self.duet.music = Music(plan, around, self.log, self.duet.partner)
         self.commands = Commands(self)
         self.auditions = Auditions(self)
         self.remote = Remote(self)
         self.palate = Palate(self)
-        self.running = RunningOrder(self)
-        self.now = self._next_tick = self._next_write = now
-        self._play_at = self._quit_at = inf
+        self.running = RunningOrder(self, dict(state.pieces) if state else {})
+        self._recovery = PortRecovery(self.music, self.duet, around, self._played)
+        self.now = self._next_tick = self._next_write = self._written_at = now
+        self._quit_at = inf
         self._once_wired: Callable[[], object] | None = self._check_ports
+        self._has_begun = False
+        self._early: list[Command] = []  # these wait until it stands where the last one stood
+        self._state: State | None = None
         self._shown: Snapshot | None = None
         self._complaints: dict[str, float] = {}
         self._announced: set[str] = set()
-        self._port_restarts = 0
         self._trial: tuple[Plan, str] | None = None
-        self.running.open(0, self.programme.first, plan.settings or {})
+        place, first = self.programme.place, self.programme.first
+        self.running.open(place, first, plan.settings or {}, None if journal else plan.seed)
+        if state:
+            restore(self, earlier, state, is_resumed=not journal)
+        if not journal:
+            self.log.add_earlier(earlier)
         for piece in self.programme.pieces:
             self.music.commissioner.prepare(piece)
 
     def obey(self, command: Command, now: float) -> None:
         self.now = now
+        if self._last and not self._has_begun and command != Do("quit"):
+            self._early.append(command)
+            return
         self._complaints.clear()  # whoever asks gets an answer
         self.guarded(lambda: self.commands.obey(command, now))
+        self.commands_obeyed += 1
+        self._write_soon()
         if self.music.plan.watched:
             self.hurry()  # so that the screen shows it at once
 
@@ -65,19 +95,34 @@ class Conductor:
         self.now = now
         guarded, music = self.guarded, self.music
         for report in self._reports():
+            self.port_reports += 1
             guarded(partial(self._hear, report))
         guarded(self.around.reading.finish)
         guarded(self.around.writing.finish)
         guarded(lambda: self.duet.run(now))
         guarded(self._collect)
         self.remote.run(now, guarded)
-        if now >= self._play_at:
-            self._play_at = inf
-            self.running.play()
+        if now >= self.running.play_at:
+            self.running.play_at = inf
+            guarded(self.running.play)
         if now >= self._next_tick:
             guarded(self.tick)
             self._next_tick = now + music.seconds_to_next_tick(now)
+        if now >= self._next_write or self.log.is_urgent:
+            guarded(self._write)
         self.is_over |= now >= self._quit_at
+
+    def _write_soon(self) -> None:
+        self._next_write = min(self._next_write, self._written_at + _SOON_SECONDS)
+
+    def _write(self) -> None:
+        self._written_at, self._next_write = self.now, self.now + WRITE_SECONDS
+        if self._has_begun:
+            self.log.add_timeline(self.music.stand.current)
+            if (state := state_of(self)) != self._state:
+                self._state = state
+                self.log.add(state_row(state))
+            self.log.write(checkpoint_of(self, self.now))
 
     def _collect(self) -> None:
         if self.music.commissioner.collect():
@@ -90,7 +135,9 @@ class Conductor:
     def deadline(self) -> float:
         now = self.now
         waits = (self.remote.deadline(now), self.duet.partner.deadline(now))
-        return min(self._next_tick, self._play_at, self._quit_at, *waits)
+        is_soon = self._next_write < self._written_at + WRITE_SECONDS  # else a tick will do
+        times = (self._next_tick, self.running.play_at, self._next_write if is_soon else inf)
+        return min(*times, self._quit_at, *waits)
 
     def tick(self) -> None:
         music, now = self.music, self.now
@@ -102,11 +149,8 @@ class Conductor:
                 self.running.follow_piece()
             if music.stand.is_awaiting and not music.has_started:
                 # Nothing is sounding, so a save need not wait for a barline.
-                self.running.stop(self.running.is_cued, music.beats.beat)
+                self.running.stop(self.running.plays, music.beats.beat)
             self.running.start_if_ready()
-        if now >= self._next_write:
-            self._next_write = now + WRITE_SECONDS
-            self._log.write(music.stand.current, music.beats.beat_at(now))
         if music.plan.watched and (shown := snapshot(self, now)) != self._shown:
             self._shown = shown
             self.around.report(shown)
@@ -132,25 +176,38 @@ class Conductor:
         try:
             return self.music.port.receive()
         except PipeClosedError:
-            self._port_restarts += 1
-            if self._port_restarts > _MOST_PORT_RESTARTS or not self.music.has_started:
-                self.is_over, self.problem = True, "the port process has stopped unexpectedly"
+            if self._has_begun or self._last:
+                self.guarded(self._replace_port)
             else:
-                self.around.warn("the port process has stopped, and is being started again")
-                self.music.restart_port()
-                self._once_wired = lambda: self.music.rejoin(self.now)
+                self.is_over, self.problem = True, "the port process has stopped unexpectedly"
             return []
+
+    def _replace_port(self) -> None:
+        if self._recovery.replace(self.now):
+            self.port_reports, self.log.is_urgent = 0, True
+            self._once_wired = self._rejoin
+
+    def _rejoin(self) -> None:
+        self._recovery.silence()
+        self.music.rejoin(self.now, self.running.is_stopping)
+        if not self._has_begun:
+            self._check_ports()
 
     def _hear(self, report: wire.Report) -> None:
         music, now = self.music, self.now
         match report:
             case wire.Played():
+                self._recovery.note_report(now)
                 self._played(report)
             case wire.BeatMap():
                 music.follow(report, now)
+                self.duet.player.follow(report)
+                self._write_soon()
                 self.hurry()
             case wire.Heard():
-                if not self.remote.takes(report, now):
+                if self.remote.takes(report, now):
+                    self._write_soon()
+                else:
                     self.duet.hear(report)
             case wire.Notice(text):
                 self.around.warn(text)
@@ -191,13 +248,31 @@ class Conductor:
     def _check_ports(self) -> None:
         """A port of a patch may yet be plugged in. One named in the plan is needed now."""
         music, plan = self.music, self.music.plan
+        if self._last:
+            self._go_on(self._last)
+            return
         for port, problem in music.wired.problems.items():
             if port in (plan.output, plan.input, "link", "midi") or port in music.wired.ambiguous:
                 self.is_over, self.problem = not plan.soundcheck, problem
         if not self.is_over:
             self.running.announce()
             waits = wire.VIRTUAL in music.wired.outputs
-            self._play_at = self.now + waits * _PATCHING_SECONDS
+            self.running.play_at = self.now + waits * _PATCHING_SECONDS
+            self._has_begun = self.log.is_urgent = True
+
+    def _go_on(self, last: Checkpoint) -> None:
+        """Come in on a beat, where the last conductor would have been by then."""
+        time, beat, tempo, running = last.beats
+        delay = self.music.wired.lead + wire.START_SECONDS
+        entry, at = beat, self.now
+        if running:
+            entry = ceil(last.beats.beat_at(self.now + delay + _CATCHING_UP_SECONDS))
+            at = time + (entry - beat) * 60 / tempo - delay
+        self.music.order(wire.Panic())  # in case its port process has gone too
+        self.running.go_on(max(0, entry - last.first_barline), at if last.plays else inf, running)
+        self._has_begun = True
+        for command in self._early:
+            self.obey(command, self.now)
 
     def change_port(self, plan: Plan, port: str) -> None:
         """Go by a plan with another `port`, unless that is not there."""
@@ -216,8 +291,8 @@ class Conductor:
             self.duet.follow_piece()
 
     def keep(self, bars: int) -> None:
-        self._log.write(self.music.stand.current, self.music.beats.beat_at(self.now))
-        self._log.keep(
+        self._write()
+        self.log.keep(
             bars,
             self.music.reached,
             lambda path: self.around.tell(f"kept the last {bars} bars in {path}"),
@@ -227,21 +302,29 @@ class Conductor:
         self._quit_at = min(self._quit_at, self.now + after)
 
     def close(self, now: float) -> None:
-        """Release every note, and finish the take."""
+        """Release every note, and write all that has been made."""
         music, self.now = self.music, now
         music.reach(music.beats.beat_at(now))
         music.port.close()
         for report in last_words(music.port):
             if isinstance(report, wire.Played):
                 self._played(report)
+            elif isinstance(report, wire.Heard) and not self.remote.takes(report, now):
+                self.duet.hear(report)
+        if self._has_begun:
+            self.guarded(lambda: self._recovery.silence_on_leaving(now))
         self.remote.close()
+        self.duet.partner.finish(now)
         self.running.end_run()
-        self.running.tell_of_moves()
-        self._log.close()
-        self.palate.close()
+        self._write()
         music.commissioner.close()
-        self.duet.close(music.plan.save_style if music.has_started else None)
+        self.duet.close()
         self.around.writing.close()
         self.guarded(self.around.writing.finish)
         if music.plan.soundcheck and music.wired.problems:
             self.problem = f"missing: {', '.join(music.wired.problems)}"
+        if self._has_begun:
+            self.log.close()
+            if not music.plan.soundcheck:
+                self.problem = save_all(music.plan, self.log.journal, self.around.report)
+            self.around.report(AllSaved())

@@ -139,6 +139,10 @@ class Desk:
             self._waiting[key] = self.holds.setdefault(key, Hold(0, *key, step.place))
         return True
 
+    def hold_again(self, holds: Iterable[Hold]) -> None:
+        for hold in holds:
+            self._waiting[hold[1:3]] = self.holds[hold[1:3]] = hold
+
     def redraw(self, rule: str) -> None:
         for key, hold in self.holds.items():
             if rule in ("", key[0]) and hold.place is not None:

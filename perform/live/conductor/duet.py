@@ -1,27 +1,29 @@
 """The player's side of the stage: their notes for the take, and the continuator's worker."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 
 from perform.api import model_jobs as jobs
 from perform.api.cast import continuator_of
 from perform.api.partner import Partner
-from perform.api.patch_check import ANSWER, PLAYER
-from perform.files.patch import ContinuatorPatch
+from perform.api.patch_check import ANSWER
+from perform.errors import PerformError
+from perform.files.patch import ContinuatorPatch, Mode
+from perform.files.take_state import phrase_row
 from perform.live.conductor.music import Music
 from perform.live.conductor.rig import PARTNER
-from perform.live.conductor.surroundings import Peer, Surroundings, last_words
-from perform.live.conductor.take_log import TakeLog, beat_text
+from perform.live.conductor.surroundings import RESTART_SECONDS, Peer, Surroundings, last_words
+from perform.live.conductor.take_log import TakeLog
 from perform.live.messages import Sounded, Sounds
 from perform.live.pipes import PipeClosedError
+from perform.live.player_rows import PlayerRows
 from perform.live.port import wire
 from perform.music.beat import Ticks
+from perform.music.playing import LearnedPhrase
 from perform.music.score import STRAIGHT, Figure, FigureNote, Heading, Passage, events_of
-from perform.music.status import CONTROLLER, NOTE_OFF, NOTE_ON
-
-_SUSTAIN = 64
-_SHORTEST = 1 / 96
 
 
 class Duet:
@@ -31,11 +33,17 @@ class Duet:
 
     def __init__(self, around: Surroundings, log: TakeLog) -> None:
         self.partner = Partner(self, self.ask)
+        self.player = PlayerRows(log.add, self._show)
         self.notes_learned = 0
+        self.styles = dict.fromkeys(log.journal.checkpoint.styles)
+        self.phrased_until = -inf
         self._around, self._log = around, log
         self._worker: Peer[jobs.Job, jobs.Result] | None = None
         self._settings: ContinuatorPatch | None = None
-        self._down: dict[tuple[int, int], tuple[float, int]] = {}
+        self._given: dict[str, float] = {}
+        self._lessons: list[jobs.Learn] = []
+        self._unanswered: deque[jobs.Job] = deque()  # each job has one result, in order
+        self._next_start = -inf
 
     @property
     def heading(self) -> Heading:
@@ -83,77 +91,108 @@ class Duet:
         if settings != self._settings:
             self._settings = settings
             self.partner.configure(settings)
+            self._given = self._values()
         if self.music.rig.wiring.inputs:
             self._started_worker()  # so that it is ready for the first phrase
 
+    def changed(self) -> tuple[dict[str, float], Mode | None]:
+        """The settings and the mode that the performer has taken from the patch's."""
+        mode = self.partner.settings.mode
+        moved = dict(sorted(self._values().items() - self._given.items()))
+        return moved, mode if self._settings and mode != self._settings.mode else None
+
+    def _values(self) -> dict[str, float]:
+        return {"answer.daring": self.partner.daring, "answer.length": self.partner.length}
+
     def _started_worker(self) -> Peer[jobs.Job, jobs.Result]:
+        """A new one is taught all that the last one knew."""
         if self._worker is None:
             self._worker = self._around.start_model()
+            saves = [job for job in self._unanswered if isinstance(job, jobs.SaveStyle)]
+            self._unanswered = deque(map(jobs.LoadStyle, self.styles))
+            self._unanswered += self._lessons
+            self._unanswered += saves
+            for job in self._unanswered:
+                self._worker.send(job)
         return self._worker
 
     def ask(self, job: jobs.Job) -> None:
         self._started_worker().send(job)
+        self._unanswered.append(job)
+        match job:
+            case jobs.Learn(phrase, barline):
+                self._lessons.append(job)
+                self.phrased_until = phrase.notes[-1].start
+                self._log.add(phrase_row(LearnedPhrase(phrase, barline, self.tempo)))
+            case jobs.Forget():
+                del self._lessons[-1:]
+                self._log.add(["forget"])
+            case jobs.LoadStyle(path):
+                self.styles[path] = None
+
+    def recall(self, phrases: list[LearnedPhrase]) -> None:
+        """Take up the phrases of an earlier performance, which the journal has already."""
+        for phrase, barline, _ in phrases:
+            self._started_worker().send(lesson := jobs.Learn(phrase, barline))
+            self._unanswered.append(lesson)
+            self._lessons.append(lesson)
+        self.partner.recall(phrases)
 
     def run(self, now: float) -> None:
         self.partner.poll(now)
-        self._take_results()
-
-    def _take_results(self) -> None:
         try:
             results = self._worker.receive() if self._worker else []
         except PipeClosedError:
-            self._worker, self._settings, self.notes_learned, results = None, None, 0, []
-            self._around.warn("the continuator has stopped, and starts again with no memory")
-            self.follow_piece()
+            self._replace_worker(now)
+            return
         for result in results:
             self._take(result)
 
+    def _replace_worker(self, now: float) -> None:
+        if self._worker and now >= self._next_start:
+            self._worker.close()
+            self._worker, self._next_start = None, now + RESTART_SECONDS
+            self._started_worker()
+            self.partner.ask_again()
+            raise PerformError("the continuator has stopped, and starts again with its memory")
+
     def _take(self, result: jobs.Result) -> None:
+        self._unanswered.popleft()
         if isinstance(result, jobs.Answered):
             self.partner.receive(result)
-            return
+        else:
+            self._tell_news(result)
+
+    def _tell_news(self, result: jobs.Knows) -> None:
         self.notes_learned = result.notes
         if result.news:
             (self._around.warn if result.failed else self._around.tell)(result.news)
 
     def hear(self, heard: wire.Heard) -> None:
-        self._started_worker()
+        self.player.hear(heard, self.music.rig.wiring.thru)
         self.partner.hear(heard.time, heard.message)
-        kind, channel, number = heard.message[0] & 0xF0, heard.message[0] & 0x0F, heard.message[1]
-        thru = self.music.rig.wiring.thru
-        if kind == CONTROLLER and number == _SUSTAIN and thru:
-            self._log.add(
-                ["change", beat_text(heard.beat), thru, "cc", str(heard.message[2]), number]
-            )
-        elif kind in (NOTE_OFF, NOTE_ON):
-            self._release((channel, number), heard.beat)
-            if kind == NOTE_ON and (velocity := heard.message[2]):
-                self._down[channel, number] = heard.beat, velocity
-                self._show(heard.beat, 0, number, velocity)
 
-    def _release(self, key: tuple[int, int], beat: float) -> None:
-        if struck := self._down.pop(key, None):
-            (start, velocity), thru = struck, self.music.rig.wiring.thru
-            length = max(_SHORTEST, beat - start)
-            if self.music.beats.running or beat > start:
-                when = (beat_text(start), beat_text(length))
-                self._log.add(["played", *when, key[1], velocity, thru or PLAYER, thru is not None])
-            self._show(start, length, key[1], velocity)
-
-    def _show(self, beat: float, length: float, pitch: int, velocity: int) -> None:
+    def _show(self, note: Sounded) -> None:
         if self.music.plan.watched:
-            self._around.report(Sounds((Sounded(beat, length, pitch, velocity, PLAYER),)))
+            self._around.report(Sounds((note,)))
 
-    def end_run(self, beat: float) -> None:
+    def lose_input(self, now: float) -> list[tuple[str, int]]:
+        """The port process has died with the player's keys. Return those that it was echoing."""
+        echoed = [(each.thru, key[1]) for key, each in self.player.down.items() if each.thru]
+        self.player.release_all(self.beat_at(now), now)
+        self.partner.listener.release_all(now)
+        if self.partner.listener.playing:  # the next port process could not vouch for its start
+            self.partner.end_phrase(now)
+        return echoed
+
+    def end_run(self, beat: float, now: float) -> None:
         self.partner.give_way()
-        for key in list(self._down):
-            self._release(key, beat)
+        self.player.release_all(beat, now)
 
-    def close(self, style: str | None) -> None:
-        if style:
-            self.ask(jobs.SaveStyle(style))
+    def close(self) -> None:
+        """Wait for a style that is being saved."""
         if self._worker:
             self._worker.close()
             for result in last_words(self._worker):
                 if isinstance(result, jobs.Knows):
-                    self._take(result)
+                    self._tell_news(result)

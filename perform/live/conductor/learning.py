@@ -6,10 +6,10 @@ from typing import Any
 
 from perform.api.cast import continuator_of
 from perform.errors import PerformError
+from perform.files.atomic import free_names
 from perform.files.patch import Trigger
 from perform.files.patch_edits import new_patch, write_assignment
 from perform.files.shipped import is_shipped
-from perform.files.take_folder import free_names
 from perform.files.text import read_text
 from perform.live.conductor.music import Music
 from perform.live.conductor.programme import Programme
@@ -23,20 +23,27 @@ def write_learned(
     piece = music.piece
     if piece.path is None:
         raise PerformError(f"{trigger} is {target} for now; only a piece from a file has a patch")
-    own = programme.set_list[programme.place]
-    path, text = own, None
-    if own.suffix.lower() != ".toml" or is_shipped(own):
-        path = next(free_names(Path() if is_shipped(own) else own.parent, own.stem, ".toml"))
-        text = (
-            read_text(own) if piece.patch.table else new_patch(_as_wired(music, piece.path, path))
-        )
-        programme.adopt(path)
+    own, grammar = programme.set_list[programme.place], piece.path
 
-    def write() -> None:
-        write_assignment(path, text or read_text(path), trigger, target)
+    def write() -> Path:
+        path = programme.learned_patches.get(own, own)
+        if path.suffix.lower() == ".toml" and not is_shipped(path):
+            text = read_text(path)
+        else:
+            path = next(free_names(Path() if is_shipped(own) else own.parent, own.stem, ".toml"))
+            text = (
+                read_text(own) if piece.patch.table else new_patch(_as_wired(music, grammar, path))
+            )
+        write_assignment(path, text, trigger, target)
+        programme.learned_patches[own] = path
+        return path
 
-    told = f"{trigger} is now {target}, in {path}" + (f"; next time, play {path}" if text else "")
-    around.writing.run(write, lambda _: around.tell(told), around.warn)
+    def written(path: Path) -> None:
+        programme.adopt(own, path)
+        advice = "" if path == own else f"; next time, play {path}"
+        around.tell(f"{trigger} is now {target}, in {path}{advice}")
+
+    around.writing.run(write, written, around.warn)
 
 
 def _as_wired(music: Music, grammar: Path, patch: Path) -> dict[str, Any]:

@@ -31,6 +31,11 @@ class Mixer:
         """A scene's mutes replace the last scene's, and leave the performer's own."""
         self._by_scene = set(muted)
 
+    def leave_to_scene(self, muted: Iterable[str]) -> None:
+        """Count these mutes as the scene's, so that the next scene replaces them."""
+        self._by_scene = self._by_hand.intersection(muted)
+        self._by_hand -= self._by_scene
+
     def silent(self, voices: Iterable[str]) -> set[str]:
         everyone = set(voices)
         if self.is_hushed:

@@ -10,6 +10,7 @@ from perform.derive.timeline import Move
 from perform.derive.whole import cut_at
 from perform.errors import PerformError
 from perform.files.patch import Assignment, Trigger
+from perform.files.take_lines import beat_text
 from perform.live.conductor.commissioner import Commissioner
 from perform.live.conductor.desk import Desk
 from perform.live.conductor.foresight import AHEAD_SECONDS, Foresight
@@ -17,8 +18,8 @@ from perform.live.conductor.mixer import Mixer
 from perform.live.conductor.rig import PARTNER, rig_for
 from perform.live.conductor.sender import Sender
 from perform.live.conductor.stand import Reading, Stand
-from perform.live.conductor.surroundings import Peer, Surroundings
-from perform.live.conductor.take_log import TakeLog, beat_text
+from perform.live.conductor.surroundings import Surroundings
+from perform.live.conductor.take_log import TakeLog
 from perform.live.messages import Plan, Text
 from perform.live.port import wire
 from perform.music.beat import TICKS_PER_BEAT, Ticks, float_beats, nearest_tick
@@ -38,7 +39,7 @@ class Music:
 
     def __init__(self, plan: Plan, around: Surroundings, log: TakeLog, models: Models) -> None:
         self.plan = plan
-        self.port: Peer[wire.Order, wire.Report] = around.start_port()
+        self.port = around.start_port()
         self.commissioner = Commissioner(around)
         self.sender = Sender(self.order, log)
         self.beats = wire.BeatMap(0.0, 0.0, 120.0, False)
@@ -47,9 +48,13 @@ class Music:
         self.controls: dict[Trigger, Assignment] = {}
         self._around, self._log, self._models = around, log, models
         self._wiring: wire.Wiring | None = None
-        self._pace = 1.0
+        self.pace = 1.0
+        """The performed tempo as a multiple of the written one."""
+        self.is_playing = False
+        """Whether the port has been told to run, even if it has not yet said that it does."""
+        self.stops_at = 0.0
         self._nudge_left, self._nudged_at = 0.0, -inf
-        self._is_rejoining = self._has_played = False
+        self.is_rejoining = self._has_played = False
         self._mutes: list[wire.Mute] = []
         self._faults: deque[tuple[int, str]] = deque(maxlen=100)
 
@@ -73,7 +78,7 @@ class Music:
     def finish_run(self) -> None:
         self.sender.pass_to(self.reached)
         self._log.add(["end", beat_text(self.reached)])
-        self._log.write(self.stand.current, self.reached)
+        self._log.add_timeline(self.stand.current)
 
     def _begin_run(self, at: Ticks) -> None:
         self.stand = Stand(self.reading(*self.latest, 0), at)
@@ -139,18 +144,33 @@ class Music:
 
     def play(self) -> None:
         self.order(wire.Resume() if self.has_started else wire.Start(self.beats.beat))
-        self.has_started = self._has_played = True
+        self.has_started = self._has_played = self.is_playing = True
+
+    def pause(self) -> None:
+        self.is_playing = False
+        self.order(wire.Pause())
+
+    def stop(self, beat: float) -> None:
+        self.is_playing, self.stops_at = False, beat
+        self.order(wire.Stop(beat))
 
     def set_tempo(self, bpm: float | None) -> None:
         if bpm and self.rig.wiring.clock_source == "midi":
             raise PerformError("the tempo comes from the MIDI clock")
-        self._pace = 1.0 if bpm is None else bpm / float(self.stand.current.tempo)
+        self.pace = 1.0 if bpm is None else bpm / float(self.stand.current.tempo)
+        if bpm and not self.has_started:
+            self._send_written_tempo()
         self.order(wire.SetTempo(bpm))
+
+    def _send_written_tempo(self) -> None:
+        """The port sets a performed tempo against the written one, so it needs that first."""
+        tempo = wire.Tempo(0, float(self.stand.current.tempo))
+        self.order(wire.Queue(tempos=(tempo,), epoch=self.sender.epoch))
 
     @property
     def is_paced(self) -> bool:
         """Whether the performer has taken the tempo from the text."""
-        return self._pace != 1
+        return self.pace != 1
 
     def nudge(self, seconds: float) -> None:
         """The beat goes back at once, but forward in small steps, so as to pass over no note."""
@@ -176,10 +196,12 @@ class Music:
         self.order(wire.End(beat))
 
     def follow(self, beats: wire.BeatMap, now: float) -> None:
-        if self._is_rejoining:
+        if self.is_rejoining:
             return  # a new port process stands at 0, but the music has gone on
         if self.beats.running:
             self.reach(self.beats.beat_at(min(now, beats.time)))
+        if beats.running != self.beats.running:
+            self.is_playing = beats.running
         self.beats = beats
         self.has_started |= beats.running
 
@@ -192,19 +214,28 @@ class Music:
     def restart_port(self) -> None:
         """The port process has died. Once the new one is wired, `rejoin`."""
         self.port.close()
-        self._is_rejoining = True
+        self.is_rejoining = True
         self.port, self._wiring, self.sender.epoch = self._around.start_port(), None, 0
         self.rewire()
 
-    def rejoin(self, now: float) -> None:
-        """Clear what the dead port process left sounding, and go on from where the music is."""
-        beat, tempo = self.beats.beat_at(now), wire.Tempo(0, float(self.stand.current.tempo))
-        self._end_is_ordered = self._is_rejoining = False
-        self.order(wire.Panic())
-        self.order(wire.Queue(tempos=(tempo,)))
-        self.order(wire.SetTempo(self.beats.tempo if self.is_paced else None))
-        self.order(wire.Start(beat) if self.beats.running else wire.Stop(beat))
+    def rejoin(self, now: float, is_stopping: bool) -> None:
+        """Give a new port process what the dead one had, and go on from where the music is."""
+        self._end_is_ordered = self.is_rejoining = False
+        beat = self.beats.beat_at(now + self.wired.lead + wire.START_SECONDS)
+        reading, was_running = self.stand.current, self.beats.running
+        self.reach(self.beats.beat_at(now))
+        self.beats = self.beats._replace(beat=beat, running=False)
+        self.order(wire.Stop(self.stops_at if is_stopping else beat))
+        self._send_written_tempo()
+        if self.is_paced:
+            self.order(wire.SetTempo(self.pace * float(reading.tempo)))
         self.remix(0)
+        if not is_stopping:
+            self.order(wire.Queue(tuple(n for n in self.sender.unreported() if n.start >= beat)))
+            self.sender.queue(reading.entrance(nearest_tick(beat), None), reading.voices)
+        if self.is_playing:
+            # Only `Resume` joins an outside clock that is running already.
+            self.order(wire.Resume() if was_running else wire.Start(beat))
 
     def tick(self, now: float) -> bool:
         """Derive and queue what is coming. Returns whether a text has just taken over."""
@@ -239,14 +270,14 @@ class Music:
             return TICK_SECONDS
         beat, soon = self.beats.beat_at(now), self.stand.frontier + 8 * TICKS_PER_BEAT
         due = float_beats(min(self.stand.next_time, self.ends_at or soon, soon))
-        tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self._pace)
+        tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self.pace)
         wait = (due - beat - self._beats_ahead(now)) * 60 / tempo + _BUSY_SECONDS
         return min(_LONGEST_SLEEP, max(TICK_SECONDS, wait))
 
     def _beats_ahead(self, now: float) -> float:
         heading, beat = self.piece.heading, self.beats.beat_at(now)
         coming = self.sender.fastest_tempo(beat) if self.has_started else float(heading.tempo)
-        tempo = max(self.beats.tempo * self.has_started, coming * self._pace)
+        tempo = max(self.beats.tempo * self.has_started, coming * self.pace)
         seconds = max(AHEAD_SECONDS, self.wired.lead + _LEAST_MARGIN)
         if any(each.piece.needs_thought for each in (self.stand.current, self.stand.next) if each):
             seconds += self._foresight.thinking(now)

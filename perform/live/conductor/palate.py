@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING
 from perform.api.library import beside
 from perform.derive.library import STAGE_TASTE
 from perform.errors import PerformError
+from perform.files.atomic import free_names
 from perform.files.paths import output_path
-from perform.files.take_folder import dated, free_names, takes_folder
+from perform.files.take_folder import dated
+from perform.files.take_lines import Row
+from perform.files.take_state import marks_row, read_marks
 from perform.files.taste import read_taste, write_taste
 from perform.live.conductor.lately import Lately
+from perform.live.leaving import taste_written
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.marks import Marks
 from perform.models.taste.taste import Taste
@@ -33,11 +37,10 @@ class Palate:
         self._marks: dict[Path | None, Marks] = (
             {None: Marks(read_taste(Path(given)))} if given else {}
         )
-        self._unsaved: set[Path | None] = set()
         self._marked_last: Path | None = None
 
     def _file(self, name: str) -> Path | None:
-        return beside(self._conductor.music.piece.path, name) if name else None
+        return beside(self._conductor.music.piece.path, name).absolute() if name else None
 
     def _marks_of(self, name: str) -> Marks:
         written = self._conductor.music.piece.library.tastes.get(name)
@@ -53,6 +56,14 @@ class Palate:
                 music.desk.retaste(name, marks.taste)
         self._conductor.duet.partner.taste = self._marks_of(STAGE_TASTE).taste
 
+    def recall(self, file: Path | None, row: Row) -> None:
+        """Take up the marks of an earlier performance, which the journal has already."""
+        self._marks[file], self._marked_last = read_marks(row), file
+        self.follow_piece()
+
+    def _log(self, file: Path | None, is_saved: bool) -> None:
+        self._conductor.log.add(marks_row(str(file or ""), self._marks[file], is_saved))
+
     def mark(self, good: bool, now: float) -> None:
         music = self._conductor.music
         since = music.reached - _BARS_REMEMBERED * float_beats(music.piece.heading.meter.bar)
@@ -63,7 +74,7 @@ class Palate:
         for each in reversed(earlier):
             marks = marks.hearing(each.pitches, each.key)
         marks = self._marks[file] = marks.marking(phrase.pitches, phrase.key, good=good)
-        self._unsaved.add(file)
+        self._log(file, is_saved=False)
         self._marked_last = file
         self.follow_piece()
         opening = " ".join(map(note_name, phrase.pitches[:3]))
@@ -78,27 +89,16 @@ class Palate:
         """Write the taste that was marked last."""
         if not self._marks:
             raise PerformError("nothing has been marked good or bad, so no taste is written")
-        self._write(self._marked_last, output_path(name, ".taste") if name else None, Path())
+        around, file = self._conductor.around, self._marked_last
+        out, taste = output_path(name, ".taste") if name else None, self._marks[file].taste
 
-    def close(self) -> None:
-        """Marks are work, so those that were not saved are left beside the takes."""
-        for file in list(self._unsaved):
-            self._write(file, None, takes_folder())
+        def write() -> list[str]:
+            path = out or next(free_names(Path(), dated(file.stem if file else "marks"), ".taste"))
+            return [*write_taste(path, taste), taste_written(path)]
 
-    def _write(self, file: Path | None, out: Path | None, folder: Path) -> None:
-        around, taste = self._conductor.around, self._marks[file].taste
-
-        def write() -> Path:
-            folder.mkdir(parents=True, exist_ok=True)
-            path = out or next(free_names(folder, dated(file.stem if file else "marks"), ".taste"))
-            write_taste(path, taste)
-            return path
-
-        def written(path: Path) -> None:
-            if self._marks[file].taste == taste:
-                self._unsaved.discard(file)
-            around.tell(
-                f"wrote the taste that your marks made to {path}; name it in best(…) or --taste"
-            )
+        def written(remarks: list[str]) -> None:
+            self._log(file, is_saved=self._marks[file].taste == taste)
+            for remark in remarks:
+                around.tell(remark)
 
         around.writing.run(write, written, around.warn)

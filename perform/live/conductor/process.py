@@ -5,9 +5,10 @@ import sys
 import threading
 from contextlib import suppress
 from time import perf_counter
+from typing import Any
 
 from perform.errors import PerformError
-from perform.live import messages
+from perform.live import journal, messages
 from perform.live.pipes import Channel, PipeClosedError, parent_channel
 from perform.live.port.client import PortProcess
 from perform.live.port.priority import ask_for_fine_timers
@@ -15,13 +16,15 @@ from perform.live.signals import ending_on_signals
 
 _LONGEST_WAIT = 0.25
 _SWEEP_SECONDS = 20.0
+_MOST_SILENCE = 3.0  # after a shorter stall it goes on by itself, in phase
 
 
 def serve() -> None:
+    """A fault that gets this far is a crash: the port process lets go, and the client restarts."""
     bell, ending = threading.Event(), threading.Event()
     ask_for_fine_timers()
     sys.setswitchinterval(0.001)  # a save is read on another thread, which must give way quickly
-    client = parent_channel(messages.MESSAGES, bell.set)
+    client = parent_channel(journal.MESSAGES, bell.set)
     problem = None
     try:
         with suppress(PipeClosedError), ending_on_signals(ending.set):
@@ -33,7 +36,7 @@ def serve() -> None:
 
 
 def _conduct(
-    client: Channel[messages.Report, messages.Plan | messages.Command],
+    client: Channel[Any, Any],
     bell: threading.Event,
     ending: threading.Event,
 ) -> str | None:
@@ -45,8 +48,11 @@ def _conduct(
     from perform.live.conductor.surroundings import Surroundings
     from perform.live.pipes import Child
 
-    plan, *commands = client.receive(None)
-    assert isinstance(plan, messages.Plan)
+    commands = client.receive(None)
+    earlier = None
+    if isinstance(commands[0], journal.Restart):
+        earlier = journal.Journal.unpacked(commands.pop(0))
+    plan, *commands = commands or client.receive(None)
     around = Surroundings(
         report=client.send,
         start_port=lambda: ports.pop() if ports else PortProcess(bell.set),
@@ -58,24 +64,29 @@ def _conduct(
         writing=Errands(bell.set),
         bell=bell.set,
     )
-    conductor = Conductor(plan, around, perf_counter())
+    try:
+        with client.busy():
+            conductor = Conductor(plan, around, perf_counter(), earlier)
+    finally:
+        for unused in ports:
+            unused.close()
     gc.collect()
     gc.freeze()  # so that no later collection has to walk through all that was imported
     # A full collection in the midst of a runaway would be long, so we choose its moment.
     gc.set_threshold(*gc.get_threshold()[:2], 1 << 30)
     next_sweep = perf_counter() + _SWEEP_SECONDS
-    try:
+    with suppress(PipeClosedError):
         while not (conductor.is_over or ending.is_set()):
             for command in commands:
-                assert not isinstance(command, messages.Plan)
                 conductor.obey(command, perf_counter())
             conductor.run(perf_counter())
             if perf_counter() > next_sweep + _SWEEP_SECONDS * conductor.music.stand.is_behind:
                 gc.collect()
                 next_sweep = perf_counter() + _SWEEP_SECONDS
+            client.keep_alive(_MOST_SILENCE)
             bell.wait(min(_LONGEST_WAIT, conductor.deadline() - perf_counter()))
             bell.clear()
             commands = client.receive()
-    finally:
+    with client.busy():
         conductor.close(perf_counter())
     return conductor.problem

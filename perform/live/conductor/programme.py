@@ -1,9 +1,11 @@
 """What is played: the pieces of the set, each save of the one in hand, and undo."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
+from math import inf
 from pathlib import Path
 
 from perform.api.cast import JAM
@@ -11,10 +13,13 @@ from perform.api.patch_check import mismatches
 from perform.api.piece import Piece, load, parse, pieces_of, read_piece
 from perform.api.soundcheck import soundcheck_of
 from perform.api.studio import check_styles
+from perform.api.writing import checked_format
 from perform.errors import PerformError
 from perform.files.atomic import replacing, try_writing
-from perform.files.shipped import find_piece, is_shipped
-from perform.files.style import read_phrases
+from perform.files.paths import output_path, user_path
+from perform.files.shipped import is_shipped
+from perform.files.style import read_phrases, try_adding
+from perform.files.take_state import State
 from perform.files.text import read_text
 from perform.language.edits import with_values
 from perform.language.settings import edition
@@ -29,9 +34,21 @@ _MOST_UNDONE = 100
 
 
 class Programme:
-    def __init__(self, plan: Plan, around: Surroundings) -> None:
-        self.set_list = [path for name in plan.pieces for path in pieces_of(name)]
-        self.place = self.bound_for = 0
+    """It opens at the piece where `state` was left. `texts` are given only after a crash."""
+
+    def __init__(
+        self, plan: Plan, around: Surroundings, state: State | None, texts: dict[str, str] | None
+    ) -> None:
+        if state and texts is not None:
+            self.set_list = list(map(Path, state.set_list))
+        else:
+            self.set_list = [path for name in plan.pieces for path in pieces_of(name)]
+        names = [str(path.absolute()) for path in self.set_list]
+        is_there = state is not None and state.current in names
+        self.place = self.bound_for = names.index(state.current) if state and is_there else 0
+        self.copy = Path(state.copy) if state and state.copy and is_there else None
+        self.learned_patches: dict[Path, Path] = {}
+        """The patches that MIDI learn has written, by the pieces that they are for."""
         self.broken_save: str | None = None
         self.cued: tuple[int, Piece] | None = None
         self._around = around
@@ -39,11 +56,34 @@ class Programme:
         self._undone: list[Piece] = []
         self._watcher = Watcher(self.set_list)
         self._next_look = 0.0
+        self._last_good: dict[Path, Piece] = {}
+        if texts is not None:
+            self.first = self._read_again(texts) if is_there else parse(JAM)
+            self.pieces = [self.first]
+            return
         # A mistake in the last piece of the night is better found before the first.
         self.pieces = pieces = [load(path) for path in self.set_list] or [parse(JAM)]
         _check_files(plan, pieces)
         self._last_good = dict(zip(self.set_list, pieces, strict=False))
-        self.first = soundcheck_of(pieces[0]) if plan.soundcheck else pieces[0]
+        self.first = self._read(self.set_list[self.place]) if self.copy else pieces[self.place]
+        if plan.soundcheck:
+            self.first = soundcheck_of(self.first)
+
+    def _read_again(self, texts: dict[str, str]) -> Piece:
+        """The files as they are, or if the last save was broken, the texts that were playing."""
+        path = self.set_list[self.place]
+        try:
+            return self._read(path)
+        except PerformError:
+            return self._read(path, lambda each: texts.get(str(each.absolute())) or read_text(each))
+
+    @property
+    def current(self) -> str:
+        """The absolute path of the piece in hand, or "" if the continuator plays alone."""
+        return str(self.set_list[self.place].absolute()) if self._saved.path else ""
+
+    def _watch(self, paths: Callable[[], Iterable[Path]]) -> None:
+        self._around.reading.run(lambda: self._watcher.follow(paths()), urgent=False)
 
     def opened(self, place: int, piece: Piece) -> None:
         self.place, self.cued, self.broken_save = place, None, None
@@ -51,8 +91,8 @@ class Programme:
         self._earlier.clear()
         self._undone.clear()
         self._saved = piece
-        self._copy: Path | None = None
-        self._watcher.follow(piece.files)
+        self.copy = self.copy if piece is self.first else None
+        self._watch(lambda: piece.files)
 
     def cue(self, place: int, then: Callable[[], object]) -> None:
         """Load a piece of the set, or fall back on its last good text."""
@@ -75,41 +115,45 @@ class Programme:
         path, self.bound_for = self.set_list[place], place
         self._around.reading.run(lambda: load(path), loaded, broken)
 
-    def insert(self, name: str) -> int:
+    def insert(self, path: Path) -> int:
         """The place of a piece in the set, to which it is added if it is new."""
-        path = find_piece(name)
-        if path not in self.set_list:
+        if path.absolute() not in map(Path.absolute, self.set_list):
             self.set_list.insert(self.place + 1, path)
-        return self.set_list.index(path)
+        return [each.absolute() for each in self.set_list].index(path.absolute())
 
-    def adopt(self, patch: Path) -> None:
-        """Play on by a patch that has been written for this piece."""
-        self.set_list[self.place] = patch
-        self._watcher.follow([*self._saved.files, patch])
+    def adopt(self, piece: Path, patch: Path) -> None:
+        """Play on by a patch that has been written for a piece."""
+        self.set_list[:] = [patch if each == piece else each for each in self.set_list]
+        self._watch(lambda: [*self._saved.files, patch])
 
     def adopt_grammar(self, music: Music, copy: Path) -> None:
         """Play on from a copy of the grammar, under the same patch."""
         if not self.set_list:
             raise PerformError("no grammar is playing: open it")
         if self._saved.patch.path:
-            self._copy = copy
+            self.copy = copy
         else:
             self.set_list[self.place] = copy
-        self._watcher.follow([*self._saved.files, copy])
+        self._watch(lambda: [*self._saved.files, copy])
         self.reload(music)
 
-    def _read(self, path: Path) -> Piece:
-        piece = read_piece(path)
-        return replace(read_piece(self._copy), patch=piece.patch) if self._copy else piece
+    def _read(self, path: Path, read: Callable[[Path], str] = read_text) -> Piece:
+        piece = read_piece(path, read)
+        return replace(read_piece(self.copy, read), patch=piece.patch) if self.copy else piece
 
     def look(self, music: Music, now: float) -> None:
         """Take up a save, and help a text that is waiting to take over."""
         if music.stand.next_is_over:
             self._build(music, music.stand.current.barline_from(music.stand.frontier + 1))
         if now >= self._next_look and self.set_list and not music.plan.soundcheck:
-            self._next_look = now + LOOK_SECONDS
-            if self._watcher.has_news():
-                self.reload(music)
+            self._next_look = inf
+            looked = partial(self._looked, music, now)
+            self._around.reading.run(self._watcher.has_news, looked, urgent=False)
+
+    def _looked(self, music: Music, when: float, has_news: bool) -> None:
+        self._next_look = when + LOOK_SECONDS
+        if has_news:
+            self.reload(music)
 
     def reload(self, music: Music) -> None:
         path, saved = self.set_list[self.place], self._saved
@@ -119,7 +163,7 @@ class Programme:
             if self._saved is not saved and path != self.set_list[self.place]:
                 return
             self._saved = self._last_good[path] = piece
-            self._watcher.follow(piece.files)
+            self._watch(lambda: piece.files)
             if piece.is_like(music.latest[0]):
                 if was_broken:
                     self._around.tell("the file is sound again")
@@ -182,8 +226,6 @@ class Programme:
         # The latest save may still be waiting for its barline.
         piece, moved = music.latest[0], music.desk.moved(music.stand.frontier)
         path, text = piece.path, piece.grammar.source.text
-        if path is None or is_shipped(path):
-            raise PerformError("only a grammar of your own can be saved: play a copy of this one")
         short = {
             name: value if value.denominator < 13 else exact(round(Fraction(value), 3))
             for name, value in moved.items()
@@ -193,6 +235,8 @@ class Programme:
         told = f"saved {path}" + "; for the tempo, edit its tempo line" * music.is_paced
 
         def write() -> None:
+            if path is None or is_shipped(path):
+                raise PerformError("only a grammar of your own can be saved: play a copy of it")
             if read_text(path) != text:
                 raise PerformError(f"{path} has other text than is playing, so it is left alone")
             with replacing(path) as file:
@@ -213,6 +257,7 @@ def _check_files(plan: Plan, pieces: list[Piece]) -> None:
         if not Path(soundfont).is_file():
             raise PerformError(f"{soundfont}: there is no such soundfont")
     if plan.save_style:
-        if not plan.save_style.lower().endswith(".style"):
-            raise PerformError(f"cannot write {plan.save_style}: end a style's name with .style")
-        try_writing(Path(plan.save_style))
+        try_adding(output_path(plan.save_style, ".style"))
+    if plan.record:
+        checked_format(Path(plan.record))
+        try_writing(user_path(plan.record), [file for piece in pieces for file in piece.files])

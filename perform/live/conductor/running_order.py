@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from math import inf
+from typing import TYPE_CHECKING
 
 from perform.api.piece import Piece, Settings
 from perform.derive.timeline import Move
-from perform.language.edits import unsaved_moves
+from perform.errors import PerformError
+from perform.files.take_state import PieceState
+from perform.language.settings import checked_value, edition
 from perform.live.port import wire
 
 if TYPE_CHECKING:
@@ -16,35 +18,54 @@ if TYPE_CHECKING:
 _RINGING_SECONDS = 1.0
 
 
-class _Left(NamedTuple):
-    seed: int
-    moves: list[Move]
+def _holds(move: Move, piece: Piece) -> bool:
+    """Whether the text that a move was made on is still there, and allows its value."""
+    try:
+        checked_value(piece.grammar, move.name, str(move.value))
+    except PerformError:
+        return False
+    return move.edition == edition(piece.grammar, move.name)
 
 
 class RunningOrder:
-    def __init__(self, conductor: "Conductor") -> None:
+    def __init__(self, conductor: "Conductor", left: dict[str, PieceState]) -> None:
+        self.play_at = inf
         self.is_ending = False
         self.is_cued = False
         """Whether it is to play as soon as its models are ready."""
         self._conductor = conductor
         self._music, self._programme = conductor.music, conductor.programme
         self._once_stopped: Callable[[], object] | None = None
-        self._left: dict[Path, _Left] = {}
-        self._path: Path | None = None
+        self._left = left
         self._patch_values: dict[str, float | str] = {}
 
     @property
     def is_stopping(self) -> bool:
         return self._once_stopped is not None
 
-    def open(self, place: int, piece: Piece, settings: Settings) -> None:
-        """A piece that was left comes back with its seed and its moves."""
+    @property
+    def plays(self) -> bool:
+        """Whether it is playing, or is about to be."""
+        return self._music.is_playing or self.is_cued or self.play_at < inf
+
+    def pieces(self) -> dict[str, PieceState]:
+        """The seed and the moves of each piece that has been played, this one included."""
+        music = self._music
+        standing = music.desk.standing(music.stand.frontier)
+        moves = [move for move in standing if move not in self._patch_moves]
+        return self._left | {self._programme.current: PieceState(music.latest[1], moves)}
+
+    def open(self, place: int, piece: Piece, settings: Settings, seed: int | None = None) -> None:
+        """A piece that was left comes back with its seed and its moves, but for those given."""
         moves, own = piece.opening(settings)
-        self._opening, self._path = moves, piece.patch.path or piece.path
-        seed = piece.choose_seed(self._music.plan.seed)
-        if self._path and (left := self._left.pop(self._path, None)):
-            seed, moves = left.seed, [*moves, *left.moves]
+        self._patch_moves = piece.opening({})[0]
         self._programme.opened(place, piece)
+        if left := self._left.pop(self._programme.current, None):
+            seed = left.seed if seed is None else seed
+            moves += (
+                move for move in left.moves if _holds(move, piece) and move.name not in settings
+            )
+        seed = piece.choose_seed(self._music.plan.seed if seed is None else seed)
         self._music.commissioner.prepare(piece)
         self._music.open(piece, seed, moves)
         self._conductor.commands.scene, self._patch_values = None, piece.patch.values
@@ -69,22 +90,24 @@ class RunningOrder:
             self._conductor.around.tell(
                 f"{music.piece.heading.title}, seed {music.stand.current.seed}"
             )
+        for warning in music.piece.warnings:
+            self._conductor.around.warn(warning)
 
     def play(self) -> None:
         if self.is_stopping:
-            self.stop(then_play=True)
+            self.is_cued = True
         else:
             self.is_cued = True
             self._conductor.tick()
 
     def start_if_ready(self) -> None:
-        if self.is_cued and self._music.is_ready:
+        if self.is_cued and self._music.is_ready and not self.is_stopping:
             self.is_cued = False
             self._music.play()
 
     def pause(self) -> None:
-        self.is_cued = False
-        self._music.order(wire.Pause())
+        self.is_cued, self.play_at = False, inf
+        self._music.pause()
 
     def stop(self, then_play: bool = False, beat: float = 0.0) -> None:
         """Go back to `beat`, or on to the piece that is cued."""
@@ -94,20 +117,30 @@ class RunningOrder:
                 self._take_cue(*self._programme.cued)
             else:
                 self.jump(beat)
-            if then_play:
-                self.play()
 
-        self.is_cued = False
+        self.is_cued, self.play_at = then_play, inf
         self._music.reach(self._music.beats.beat_at(self._conductor.now))
         # What the port has sent must all be in the take before another run is opened.
         if not self.is_stopping:
-            self._music.order(wire.Stop(beat))
+            self._music.stop(beat)
         self._once_stopped = rewind
+
+    def go_on(self, beat: float, at: float, was_running: bool) -> None:
+        """Stand at `beat`, where another conductor has left off, and play from the time `at`."""
+
+        def stand() -> None:
+            self.jump(beat)
+            self._music.has_started = was_running  # so it waits for no model, and for no leader
+
+        self._music.stop(beat)
+        self._once_stopped, self.play_at = stand, at
 
     def stopped(self) -> None:
         then, self._once_stopped = self._once_stopped, None
         if then:
             then()
+            if self.is_cued:
+                self.play()
 
     def jump(self, beat: float) -> None:
         self.end_run()
@@ -117,7 +150,7 @@ class RunningOrder:
         self.is_ending = False
         self._conductor.auditions.forget()
         self._conductor.palate.lately.forget()
-        self._conductor.duet.end_run(self._music.reached)
+        self._conductor.duet.end_run(self._music.reached, self._conductor.now)
         self._music.finish_run()
         self._conductor.hurry()
 
@@ -139,19 +172,9 @@ class RunningOrder:
 
     def _take_cue(self, place: int, piece: Piece) -> None:
         self.end_run()
-        music = self._music
-        if self._path:
-            moves = music.desk.standing(music.stand.frontier)
-            made = [move for move in moves if move not in self._opening]
-            self._left[self._path] = _Left(music.latest[1], made)
+        self._left = self.pieces()
         self._conductor.guarded(lambda: self.open(place, piece, {}))
         self.announce()
-
-    def tell_of_moves(self) -> None:
-        """On leaving: those made in earlier pieces, which no file holds."""
-        for path, (_, moves) in self._left.items():
-            if values := {move.name: move.value for move in moves if move.value is not None}:
-                self._conductor.around.tell(f"{path.name}: {unsaved_moves(values)}")
 
     def finished(self) -> None:
         programme, music = self._programme, self._music

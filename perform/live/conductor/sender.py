@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from perform.derive.expansion import label
 from perform.derive.trace import Trace
-from perform.files.take import Row, beats
-from perform.live.conductor.take_log import TakeLog, beat_text
+from perform.files.take import beats
+from perform.files.take_lines import Row, beat_text
+from perform.live.conductor.take_log import TakeLog
 from perform.live.messages import Link, Sounded
 from perform.live.port import wire
 from perform.midi.changes import change_message
@@ -53,6 +54,8 @@ class Sender:
         self._coming: list[tuple[float, int, wire.Note]] = []
         self._changes: list[tuple[float, int, Row]] = []
         self._tempos: list[wire.Tempo] = []
+        self._dropped: dict[str | None, int] = {}  # earlier ids, of one voice or all, are cancelled
+        self._ends: dict[tuple[str, int], float] = {}  # of the notes struck, by voice and pitch
 
     def queue(
         self, passage: Passage, voices: Sequence[str], edition: int = 0, sent_as: str | None = None
@@ -99,6 +102,9 @@ class Sender:
     def played(self, report: wire.Played) -> list[Queued]:
         """Log what the port says that it sent, and return the notes that it struck."""
         struck = [self._queued.pop(key) for key in report.struck if key in self._queued]
+        for note, *_ in struck:
+            key = note.voice, note.pitch
+            self._ends[key] = max(note.end, self._ends.get(key, note.end))
         rows = [
             [note.id, beats(start), beats(length), pitch, velocity, voice, origin.rule]
             + [str(legato)] * (legato != 1)
@@ -120,6 +126,19 @@ class Sender:
         ):
             del queued[oldest]
 
+    def unreported(self) -> list[wire.Note]:
+        """The notes that were queued, and have been neither cancelled nor reported."""
+        dropped = self._dropped
+        return [
+            note
+            for note, *_ in self._queued.values()
+            if note.id > max(dropped.get(None, -1), dropped.get(note.voice, -1))
+        ]
+
+    def keys_down(self, beat: float) -> list[tuple[str, int]]:
+        """The voice and pitch of each note that was struck, and had not ended by `beat`."""
+        return [key for key, end in self._ends.items() if end >= beat]
+
     def next_due(self) -> float:
         return self._coming[0][0] if self._coming else inf
 
@@ -131,10 +150,11 @@ class Sender:
 
     def drop_coming(self, voice: str | None = None) -> None:
         """The port has been told to forget what is queued, for one voice or for all."""
+        self._dropped[voice] = next(self._ids)
         self._coming = sorted(each for each in self._coming if voice not in (None, each[2].voice))
         if voice is None:
             self._changes = []
 
     def rewind(self) -> None:
         self.drop_coming()
-        self._queued, self._tempos, self.last_end = {}, [], 0.0
+        self._queued, self._ends, self._tempos, self.last_end = {}, {}, [], 0.0

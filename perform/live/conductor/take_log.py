@@ -1,174 +1,146 @@
 """Logs the take as the performance goes: what the port really sent, and all that led to it."""
 
-import os
-from collections import deque
 from collections.abc import Callable
-from fractions import Fraction
 from pathlib import Path
-from typing import BinaryIO
 
-from perform.api.takes import keep_rows
+from perform.api.takes import recording_of
 from perform.errors import PerformError
 from perform.files import take
-from perform.files.take import Row
-from perform.files.take_folder import dated, free_names, prune, takes_folder
+from perform.files.atomic import free_names
+from perform.files.take_folder import MOST_BYTES, MOST_TAKES, dated, prune, takes_folder
+from perform.files.take_lines import LARGEST_TAKE, Row, as_lines, beat_text, rows_of
 from perform.live.conductor.stand import Reading
 from perform.live.conductor.surroundings import Surroundings
+from perform.live.journal import MOST_BARS_KEPT, Checkpoint, Entry, Journal, Summary, TakePosition
 from perform.live.messages import Logging
-from perform.music.beat import Ticks, float_beats
+from perform.live.take_file import TakeFile
+from perform.music.beat import Ticks
 from perform.music.score import Heading
+from perform.wording import counted
 
 WRITE_SECONDS = 0.25
-LARGEST_PART = 50_000_000
-MOST_BARS_KEPT = 64
-_SYNC_EVERY = 20
-_MOST_BATCHES = 10_000
-
-
-def beat_text(beat: float) -> str:
-    """A beat that was measured rather than derived."""
-    return str(Fraction(round(beat * 10_080), 10_080))
+_MOST_AT_A_TIME = 1_000_000
+_URGENT = frozenset({"run", "text", "end", "phrase", "forget", "marks"})
 
 
 class TakeLog:
-    """A take that outgrows `LARGEST_PART` goes on in a new file, so old parts can be pruned."""
+    """Rows go to the journal, to the client's copy of it, and from the journal to the disk.
 
-    def __init__(self, around: Surroundings, logs: bool) -> None:
-        self._around = around
-        self._logs = logs
+    One write is under way at a time. What the disk has not taken is tried again with the next.
+    """
+
+    def __init__(self, around: Surroundings, journal: Journal, logs: bool) -> None:
+        self.journal = journal
+        self.is_urgent = False
+        """Whether a row is waiting that the port process could not make good after a crash."""
+        self._around, self._logs = around, logs
+        self._file = TakeFile(journal.checkpoint.take)
+        self._position = journal.checkpoint.take
         self._waiting: list[Row] = []
-        self._recent: deque[tuple[float, list[Row]]] = deque()
-        self._standing: dict[object, Row] = {}  # what a reader who joins here needs to know
-        self._forgotten: dict[object, Row] = {}  # the same, as it stood before `_recent`
+        self._texts: dict[str, str] | None = None
         self._title = ""
-        self._bar = 4.0
-        self._beat = self._beats_played = 0.0
         self._events_logged = 0
-        self._file: BinaryIO | None = None
-        self._size = self._writes = 0
-        self._is_failing = False
-        self._has_music = False
-        self._unstored: list[Row] = []
+        self._is_writing = self._is_failing = False
 
     def add(self, row: Row) -> None:
         self._waiting.append(row)
+        self.is_urgent |= row[0] in _URGENT
+
+    def add_earlier(self, earlier: Summary) -> None:
+        """Begin with the phrases and marks of another take, so that this one stands alone."""
+        self._waiting[:0] = [row for _, row in rows_of(earlier.work().splitlines())]
 
     def begin_run(self) -> None:
         self._events_logged = 0
         self.add(["run"])
 
     def add_text(self, reading: Reading, heading: Heading, at: Ticks) -> None:
-        source = reading.piece.grammar.source
-        self._title, self._bar = heading.title, float_beats(heading.meter.bar)
-        when = (take.beats(at), take.beats(reading.start))
+        piece, self._title = reading.piece, heading.title
+        source, when = piece.grammar.source, (take.beats(at), take.beats(reading.start))
         self.add(
             ["text", *when, reading.seed, source.name, source.text, take.heading_fields(heading)]
         )
+        sources = [source, piece.patch.table.source] if piece.patch.table else [source]
+        self._texts = {str(Path(each.name).absolute()): each.text for each in sources}
 
-    def write(self, reading: Reading, beat: float) -> None:
-        """Hand what has gathered to the disk, and keep the last bars at hand."""
+    def add_timeline(self, reading: Reading) -> None:
+        """Log the moves and the models' notes that are new."""
         events = reading.timeline.events[self._events_logged :]
         self._events_logged += len(events)
-        events += reading.timeline.written
+        self._waiting += map(take.timeline_row, [*events, *reading.timeline.written])
         reading.timeline.written.clear()
-        rows, self._waiting = [*self._waiting, *map(take.timeline_row, events)], []
-        if not rows:
-            return
-        recent = self._recent
-        self._beats_played += max(0, beat - self._beat)  # it goes back at a rewind
-        self._beat = beat
-        recent.append((self._beats_played, rows))
-        while (
-            recent[0][0] < self._beats_played - (MOST_BARS_KEPT + 2) * self._bar
-            or len(recent) > _MOST_BATCHES
-        ):
-            _note_standing(self._forgotten, recent.popleft()[1])
-        if self._logs:
-            self._store(rows, beat)
 
-    def _store(self, rows: list[Row], beat: float) -> None:
-        """A take's file is begun by its first note, so that a silent start leaves none."""
-        self._unstored += rows
-        self._has_music |= any(row[0] in ("notes", "played") for row in rows)
-        if not self._has_music:
-            return
-        rows, self._unstored = self._unstored, []
-        opening, title = _opening(self._standing, beat - 2 * self._bar), self._title
-        _note_standing(self._standing, rows)
-        self._around.writing.run(
-            lambda: self._append(rows, opening, title), self._begun, self._failed, urgent=False
+    def write(self, checkpoint: Checkpoint) -> None:
+        self._enter(checkpoint)
+        journal = self.journal
+        # A take's file is begun by its first note, so that a silent start leaves none.
+        if self._logs and journal.has_notes and journal.unstored and not self._is_writing:
+            self._store(journal.unstored.find(b"\n", _MOST_AT_A_TIME) + 1 or None)
+
+    def _enter(self, checkpoint: Checkpoint) -> None:
+        entry = Entry(
+            as_lines(self._waiting).decode(), checkpoint._replace(take=self._position), self._texts
         )
+        self._waiting, self._texts, self.is_urgent = [], None, False
+        if entry.lines or entry.checkpoint != self.journal.checkpoint:
+            self._around.report(entry)
+            self.journal.add(entry)
+
+    def _store(self, most: int | None) -> None:
+        lines, before, title = bytes(self.journal.unstored[:most]), self.journal.stored, self._title
+
+        def write() -> list[Path]:
+            path = self._file.position.path
+            self._file.write(lines, before, takes_folder(), title)
+            return prune() if self._file.position.path != path else []
+
+        self._is_writing = True
+        self._around.writing.run(write, self._stored, self._failed, urgent=False)
+
+    def _stored(self, pruned: list[Path]) -> None:
+        before, self._position = self._position, self._file.position
+        if (path := self._position.path) and path != before.path:
+            self.is_urgent = True
+            self._around.report(Logging(path))
+            self._around.tell(f"logging the take to {path}")
+        elif self._is_failing:
+            self._around.tell("the take is being logged again, with nothing missing")
+        if pruned:
+            self._around.tell(
+                f"removed {counted(len(pruned), 'old take')}, up to {pruned[0].name}, to stay "
+                f"within {MOST_TAKES:,} takes and {MOST_BYTES // 10**6} MB; rename one to keep it"
+            )
+        self._is_writing = self._is_failing = False
+
+    def _failed(self, error: PerformError) -> None:
+        if not self._is_failing:
+            self._around.warn(f"{error}; it is held in memory until it can be")
+        if len(self.journal.unstored) > LARGEST_TAKE // 2:
+            self._around.warn("the take is too long to hold any longer, so it begins again")
+            self._file.close()
+            stored = self._position.stored + len(self.journal.unstored)
+            self._file = TakeFile(TakePosition(stored=stored))
+        self._position, self._is_writing, self._is_failing = self._file.position, False, True
 
     def keep(self, bars: int, beat: float, then: Callable[[Path], object]) -> None:
         """Write the last bars to a MIDI file in the folder that the user is in."""
         if not 1 <= bars <= MOST_BARS_KEPT:
             raise PerformError(f"keep takes from 1 to {MOST_BARS_KEPT} bars; the take has the rest")
-        rows = [*_opening(self._forgotten, 0), *(row for _, batch in self._recent for row in batch)]
-        rows.append(["end", beat_text(beat)])
+        lines = self.journal.last_bars() + as_lines([["end", beat_text(beat)]])
         stem = dated(self._title)
 
         def write() -> Path:
             path = next(free_names(Path.cwd(), stem, ".mid"))
-            keep_rows(rows, bars).write(path)
+            recording_of(lines, bars).write(path)
             return path
 
         self._around.writing.run(write, then, self._around.warn)
 
     def close(self) -> None:
-        self._around.writing.run(self._close_file)
-
-    def _append(self, rows: list[Row], opening: list[Row], title: str) -> Path | None:
-        begun = None
-        try:
-            if self._file is None or self._size > LARGEST_PART:
-                self._close_file()
-                takes_folder().mkdir(parents=True, exist_ok=True)
-                begun = next(free_names(takes_folder(), dated(title), ".take"))
-                self._file, self._size = begun.open("xb", buffering=0), 0
-                self._size += self._file.write(take.as_lines([take.header(), *opening]))
-                prune()
-            self._size += self._file.write(take.as_lines(rows))
-            self._writes += 1
-            if not self._writes % _SYNC_EVERY:
-                os.fsync(self._file.fileno())
-        except OSError as error:
-            if self._file:
-                self._file.close()
-            self._file = None
-            raise PerformError(
-                f"the take cannot be logged in {takes_folder()}: {error.strerror}"
-            ) from None
-        return begun
-
-    def _close_file(self) -> None:
-        if self._file:
-            with self._file:
-                os.fsync(self._file.fileno())
-        self._file = None
-
-    def _begun(self, path: Path | None) -> None:
-        self._is_failing = False
-        if path:
-            self._around.report(Logging(str(path)))
-            self._around.tell(f"logging the take to {path}")
-
-    def _failed(self, error: PerformError) -> None:
-        if not self._is_failing:
-            self._around.warn(error)
-        self._is_failing = True
-
-
-def _note_standing(standing: dict[object, Row], rows: list[Row]) -> None:
-    for row in rows:
-        if row[0] == "run":
-            standing.clear()
-        elif row[0] == "text":
-            standing["text"] = row
-        elif row[0] == "change":
-            standing[row[2], row[3], row[5]] = row
-
-
-def _opening(standing: dict[object, Row], beat: float) -> list[Row]:
-    """The text and the settings in force, for a reader who joins at `beat`."""
-    at = beat_text(max(0, beat))
-    return [["opening", [[row[0], at, *row[2:]] for row in standing.values()]]] if standing else []
+        """Call it with no write under way. It has one more try at all that is left."""
+        self._enter(self.journal.checkpoint)
+        if self._logs and self.journal.has_notes and self.journal.unstored:
+            self._store(None)
+            self._around.writing.finish()
+            self._enter(self.journal.checkpoint)
+        self._file.close()

@@ -9,8 +9,9 @@ from perform.sound.quiet import quiet_stderr
 
 status = 0
 try:
-    with quiet_stderr():  # ALSA and JACK write there whatever they are asked
-        serve()
+    # ALSA and JACK write to standard error whatever they are asked.
+    with os.fdopen(os.dup(2), "wb") as errors, quiet_stderr():
+        serve(errors)
 except Exception:
     traceback.print_exc()
     status = 1

@@ -3,15 +3,19 @@
 from collections.abc import Callable
 
 from perform.live.pipes import Child
-from perform.live.port.wire import MESSAGES, Order, Report
+from perform.live.port.wire import MESSAGES, Order, Quit, Report
 
 
 class PortProcess(Child[Order, Report]):
     """Starts the port process: `send` it orders, `receive` its reports, and `close` it.
 
     Closing releases every note, and the last reports can still be received afterwards.
-    `receive` raises `PipeClosedError` when the process has gone.
+    `receive` raises `PipeClosedError` when the process has gone, or has hung.
     """
 
     def __init__(self, bell: Callable[[], object] | None = None) -> None:
         super().__init__("perform.live.port", MESSAGES, bell=bell)
+
+    def close(self, timeout: float = 5.0) -> None:
+        self.send(Quit())  # a pipe that just closes means that the conductor has died
+        super().close(timeout)

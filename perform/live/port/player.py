@@ -27,7 +27,7 @@ class Player:
     def hear(self, time: float, message: bytes, wiring: Wiring, now: float) -> None:
         kind = message[0] & 0xF0
         thru = self._voices.get(wiring.thru) if wiring.thru is not None else None
-        if wiring.claimed and _is_claimed(message, wiring):
+        if wiring.claimed and is_claimed(message, wiring):
             thru = None
         if kind in (midi.NOTE_ON, midi.NOTE_OFF):
             self._hear_key(message, thru, now)
@@ -91,7 +91,7 @@ class Player:
                 self._pedalled.add(voice.outlet)
 
 
-def _is_claimed(message: bytes, wiring: Wiring) -> bool:
+def is_claimed(message: bytes, wiring: Wiring) -> bool:
     kind = {midi.NOTE_ON: "note", midi.CONTROLLER: "cc"}.get(message[0] & 0xF0)
     return any(
         (kind, message[1], channel) in wiring.claimed for channel in (None, message[0] & 0x0F)

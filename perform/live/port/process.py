@@ -9,10 +9,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from time import perf_counter
+from typing import BinaryIO
 
-from perform.live.pipes import Channel, PipeClosedError, parent_channel
+from perform.live.pipes import BUSY_SECONDS, Channel, PipeClosedError, parent_channel
 from perform.live.port import wire
 from perform.live.port.core import Core
+from perform.live.port.history import History
 from perform.live.port.priority import ask_for_punctuality
 from perform.live.port.switchboard import Switchboard
 from perform.live.port.synth_output import SynthOutput
@@ -20,6 +22,7 @@ from perform.live.port.systems import open_backend
 
 _ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK", "SIGUSR1", "SIGUSR2", "SIGALRM")
 _CLOSING_SECONDS = 4.0
+_MOST_SILENCE = 1.2
 _LONGEST_WAIT = 0.25  # a signal that lands on another thread does not end our wait
 
 
@@ -69,8 +72,11 @@ class _Bell:
             self._rings.get()
 
 
-def serve() -> None:
-    """Obey the parent until it quits or dies, or a signal comes. Then release every note."""
+def serve(errors: BinaryIO) -> None:
+    """Obey the parent until it quits or dies, or a signal comes. Then release every note.
+
+    If the parent has died, its client gets our last reports through `errors`.
+    """
     bell = _Bell()
     for name in _ENDINGS:
         if hasattr(signal, name):
@@ -81,24 +87,37 @@ def serve() -> None:
     parent = parent_channel(wire.MESSAGES, bell.ring)
     errands = _Errands()
     core = Core(Switchboard(open_backend, SynthOutput, errands.add, bell.ring))
+    history, is_orphan = History(), False
     try:
-        with suppress(PipeClosedError):
-            while not (core.has_quit or bell.signalled or errands.fault):
-                bell.wait(core.deadline())
-                _step(core, parent)
+        while not (core.has_quit or bell.signalled or errands.fault):
+            bell.wait(core.deadline())
+            _step(core, parent, history)
+            # RtMidi holds the interpreter while it opens a port, which can be slow.
+            parent.keep_alive(_MOST_SILENCE if history.is_wired else BUSY_SECONDS)
         if errands.fault:
             raise RuntimeError(errands.fault)
+    except PipeClosedError:
+        is_orphan = not core.has_quit
     finally:
         core.obey(wire.Quit(), perf_counter())
-        for report in core.take_reports():
-            parent.send(report)
+        _report(core, parent, history)
+        parent.keep_alive(BUSY_SECONDS)
+        if is_orphan:
+            with suppress(OSError), errors:  # the client may have died too
+                errors.write(history.last(perf_counter()).as_line())
         errands.finish(_CLOSING_SECONDS)
         parent.close(0.5)
 
 
-def _step(core: Core, parent: Channel[wire.Report, wire.Order]) -> None:
+def _step(core: Core, parent: Channel[wire.Report, wire.Order], history: History) -> None:
     for order in parent.receive():
         core.obey(order, perf_counter())
+        history.ordered(order)
     core.run(perf_counter())
+    _report(core, parent, history)
+
+
+def _report(core: Core, parent: Channel[wire.Report, wire.Order], history: History) -> None:
     for report in core.take_reports():
         parent.send(report)
+        history.reported(report)

@@ -4,7 +4,7 @@ from math import inf
 
 from perform.live.port.wire import Played
 
-_BATCH_SECONDS = 0.05
+BATCH_SECONDS = 0.05
 
 
 class Tally:
@@ -22,5 +22,5 @@ class Tally:
             return []
         played = Played(tuple(self.struck), tuple(self.cut))
         self.struck, self.cut = [], []
-        self._quiet_until = now + _BATCH_SECONDS
+        self._quiet_until = now + BATCH_SECONDS
         return [played]

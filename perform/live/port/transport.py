@@ -13,8 +13,6 @@ from perform.live.port.link_clock import JoinLink, LinkClock
 from perform.live.port.midi_clock import MidiClock
 from perform.live.port.outlet import Outlet
 
-START_SECONDS = 0.01  # from an order to start until the earliest port sends
-
 
 class Transport:
     def __init__(
@@ -67,9 +65,9 @@ class Transport:
             case wire.Start(beat):
                 self._stand(beat, now, jump=True)
                 self._cued = beat
-                self.clock.start(now, self.lead() + START_SECONDS)
+                self.clock.start(now, self.lead() + wire.START_SECONDS)
             case wire.Resume() if not self._line.running:
-                self.clock.resume(now, self.lead() + START_SECONDS)
+                self.clock.resume(now, self.lead() + wire.START_SECONDS)
             case wire.Pause():
                 self._stand(self._line.beat_at(now), now, jump=False)
                 self.clock.halt(now)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, get_args
 SYNTH = "synth"
 VIRTUAL = "virtual"
 TYPED = "typed"
+START_SECONDS = 0.01  # from an order to start until the earliest port sends
 
 ClockSource = Literal["internal", "midi", "link"]
 Move = Literal["start", "stop", "continue", "position"]

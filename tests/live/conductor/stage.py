@@ -14,6 +14,9 @@ from perform.live.conductor.conductor import Conductor
 from perform.live.conductor.errands import Errands
 from perform.live.conductor.surroundings import Surroundings
 from perform.live.messages import Do, Logging, Plan, Remark, Snapshot
+from perform.live.pipes import PipeClosedError
+from perform.live.port import wire
+from perform.live.port.history import History, LastReports
 from perform.live.typed import read_command
 from tests.jack_rig import stuck_keys
 from tests.live.port.rehearsal import Rehearsal
@@ -33,18 +36,28 @@ class Struck(NamedTuple):
 class Worker:
     """The continuator or the studio, which takes `delay` seconds over each job."""
 
-    def __init__(self, stage, work):
+    def __init__(self, stage):
         self.stage, self.delay, self.jobs = stage, 0.005, []
+        self.die()
+
+    def restart(self, work):
         self._work, self._done = work, []
+        return self
+
+    def die(self):
+        self.restart(None)
 
     def send(self, job):
         self.jobs.append(job)
-        self._done.append((self.stage.now + self.delay, self._work(job)))
+        if self._work:
+            self._done.append((self.stage.now + self.delay, self._work(job)))
 
     def deadline(self):
         return self._done[0][0] if self._done else inf
 
     def receive(self, timeout=0.0):
+        if self._work is None:
+            raise PipeClosedError
         ready = []
         while self._done and (self._done[0][0] <= self.stage.now or timeout):
             ready.append(self._done.pop(0)[1])
@@ -52,6 +65,56 @@ class Worker:
 
     def close(self):
         """It holds nothing."""
+
+
+class PortProcess:
+    """The port's core as its process runs it. `die` kills it, and `hang` stops it until it is."""
+
+    def __init__(self, stage):
+        self.rehearsal, self.history = stage.port, History()
+        self.has_failed, self._dies_at, self._unread = False, inf, []
+        if self.rehearsal.opened or self.rehearsal.core.has_quit:
+            self.rehearsal.start_core()
+
+    def send(self, order):
+        if not self.has_failed:
+            self.rehearsal.send(order)
+            self.history.ordered(order)
+
+    def receive(self, timeout=0.0):
+        if not self.has_failed:
+            self._collect()
+        reports, self._unread = self._unread, []
+        if not reports and self.rehearsal.now >= self._dies_at:
+            raise PipeClosedError
+        return reports
+
+    def _collect(self):
+        for report in self.rehearsal.receive():
+            self._unread.append(report)
+            self.history.reported(report)
+
+    def hang(self, seconds=1.5):
+        if not self.has_failed:
+            self._collect()
+            self.has_failed, self._dies_at = True, self.rehearsal.now + seconds
+            self.rehearsal.core.has_quit = True
+            for port in self.rehearsal.opened:
+                port.close()
+
+    def die(self):
+        self.hang(0.0)
+
+    def close(self):
+        self.send(wire.Quit())
+
+    def last_reports(self):
+        """What it leaves for the client when the conductor has died."""
+        if self.has_failed:
+            return None
+        self.close()
+        self._collect()
+        return LastReports.of_line(self.history.last(self.rehearsal.now).as_line().strip(b"\n"))
 
 
 class Stage:
@@ -66,24 +129,29 @@ class Stage:
         if patch is not None:
             self.patch.write_bytes(f'grammar = "piece.grammar"\n{patch}'.encode())
         self.port = Rehearsal(outputs, ["Keys"], lead)
-        self.worker, self.reports = Worker(self, ModelHost().work), []
-        self.studio = Worker(self, partial(studio_jobs.work, Studio()))
+        self.worker, self.reports = Worker(self), []
+        self.studio = Worker(self)
         self.is_frozen = self.is_closed = False
-        around = Surroundings(
-            self.reports.append,
-            lambda: self.port,
-            lambda: self.worker,
-            lambda: self.studio,
-            Errands(),
-            Errands(),
-            lambda: None,
-        )
-        self.conductor = Conductor(Plan(**{"output": "Synth", "seed": 1, **plan}), around, 0.0)
+        self.begin(Plan(**{"output": "Synth", "seed": 1, **plan}))
         self.wait(0)
         while self.conductor.running.is_cued:
             self.wait(0.001)
         self.zero = self.conductor.music.beats.time
         """The time of beat 0."""
+
+    def begin(self, plan):
+        self.conductor = Conductor(plan, self.surroundings(self.reports.append), 0.0)
+
+    def surroundings(self, report):
+        return Surroundings(
+            report,
+            lambda: PortProcess(self),
+            lambda: self.worker.restart(ModelHost().work),
+            lambda: self.studio.restart(partial(studio_jobs.work, Studio())),
+            Errands(),
+            Errands(),
+            lambda: None,
+        )
 
     @property
     def now(self):
@@ -93,8 +161,8 @@ class Stage:
         return self.wait_until(self.now + seconds)
 
     def wait_until(self, time):
-        conductor, port = self.conductor, self.port
-        while not conductor.is_over:
+        port = self.port
+        while not (conductor := self.conductor).is_over:
             if not self.is_frozen:
                 conductor.run(self.now)
                 while port.core._reports and not conductor.is_over:
@@ -118,9 +186,12 @@ class Stage:
     def do(self, *commands):
         for command in commands:
             typed = isinstance(command, str)
-            self.conductor.obey(read_command(command) if typed else command, self.now)
+            self.obey(read_command(command) if typed else command)
             self.wait(0)
         return self
+
+    def obey(self, command):
+        self.conductor.obey(command, self.now)
 
     def save(self, text, path=None):
         (path or self.grammar).write_bytes(text.encode())

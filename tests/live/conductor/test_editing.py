@@ -75,7 +75,7 @@ def test_moves_outlive_a_save_unless_their_own_rule_was_edited(tmp_path):
     stage.save(text.replace("B -> 1", "# about B\nB -> 3").replace("A ->", "A   ->"))
     stage.to_beat(8.5).finish()
     assert (stage.pitches(1), stage.pitches(2)) == ([60, 62, 62], [60, 62, 64])
-    assert stage.remarks[-1].endswith("bar 3, and its values replace your moves of B.1, B.2")
+    assert stage.remarks[-2].endswith("bar 3, and its values replace your moves of B.1, B.2")
 
 
 def test_a_new_piece_that_would_be_over_starts_afresh_at_the_barline(tmp_path):

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from perform.errors import PerformError
-from perform.files.take import read_rows
+from perform.files.take_lines import read_rows
 from perform.files.taste import read_taste, write_taste
 from perform.live import studio_jobs
 from perform.models.taste.constraints import NAMES
@@ -173,8 +173,6 @@ def test_a_piece_that_was_left_keeps_its_seed_and_moves(tmp_path):
     seed = stage.conductor.music.latest[1]
     stage.do("k 4", "open b.grammar").wait(3).do("previous").wait(3)
     assert (stage.pitches()[-1], stage.conductor.music.latest[1]) == (67, seed)
-    stage.do("next").wait(3).finish()
-    assert any(each.startswith("piece.grammar") and "--set k=4" in each for each in stage.remarks)
 
 
 def test_a_new_seed_late_in_a_piece_draws_every_binding(tmp_path):

@@ -9,13 +9,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import perform
-from perform.api.takes import join_takes
 from perform.derive.derivation import Derivation
 from perform.derive.timeline import Timeline
-from perform.files import take_folder
-from perform.files.take import read_rows, ticks
+from perform.files.take import ticks
+from perform.files.take_lines import read_rows
 from perform.language.parse import parse
-from perform.live.conductor import take_log
+from perform.live import take_file
 from perform.music.beat import to_beats
 from tests.live.conductor.logged import read_timeline_row
 from tests.live.conductor.stage import Stage, rendered, within
@@ -149,20 +148,67 @@ def test_a_take_gives_its_notes_whatever_its_text_would_now_derive(tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new", "says"),
-    [
-        ('"version":1', '"version":2', "later format"),
-        ("perform take", "other", "not a take"),
-        ("62,80", "620,80", "damaged"),
-        ('["run"]', '["run"', ":2: this line"),
-        ('"1","1"', '"1/0","1"', "damaged"),
-        ("1,null]", "1,{}]", "damaged"),
-    ],
+    [('"version":1', '"version":2', "later format"), ("perform take", "other", "not a take")],
 )
-def test_a_damaged_take_is_refused_with_its_line(tmp_path, old, new, says):
+def test_what_is_no_take_of_ours_is_refused(tmp_path, old, new, says):
     (take,) = Stage(tmp_path, "S -> 1 2 3").wait(3).finish().takes
     take.write_text(take.read_text().replace(old, new))
     with pytest.raises(perform.PerformError, match=says):
         perform.render(take)
+
+
+@pytest.mark.parametrize(("old", "new"), [("62,80", "620,80"), ('"1","1"', '"1/0","1"')])
+def test_a_note_that_cannot_be_costs_that_note(tmp_path, old, new):
+    (take,) = Stage(tmp_path, "S -> 1 2 3").wait(3).finish().takes
+    take.write_text(take.read_text().replace(old, new))
+    rendering = perform.render(take)
+    assert [note.pitch for note in rendering.notes] == [60, 64]
+    assert "is damaged, and is left out" in rendering.remarks[0]
+
+
+@pytest.mark.parametrize("is_glued", [False, True])
+def test_any_row_that_is_cut_short_costs_that_row_alone(tmp_path, is_glued):
+    text = "voice a\nvoice b\nS -> loop (cc(1, 9) 1 2 3) & voice(b) loop 5*2"
+    (take,) = Stage(tmp_path, text).to_beat(3.5).do("rewind").wait(1.8).finish().takes
+    lines = take.read_bytes().splitlines(keepends=True)
+    whole = Counter((note.beat, note.pitch, note.voice) for note in perform.render(take).notes)
+    for index, line in enumerate(lines[:-1]):
+        cut = line[: len(line) // 2] + (b"" if is_glued else b"\n")
+        take.write_bytes(b"".join([*lines[:index], cut, *lines[index + 1 :]]))
+        rendering = perform.render(take)
+        notes = Counter((note.beat, note.pitch, note.voice) for note in rendering.notes)
+        lost = len(json.loads(line)[1]) if line.startswith(b'["notes"') else 0
+        assert notes <= whole
+        assert notes.total() == whole.total() - lost
+        assert rendering.remarks == [
+            f"warning: {take}:{index + 1}: this line of the take is damaged, and is left out"
+        ]
+
+
+def test_what_is_played_in_a_pause_is_kept_in_bars_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stage = Stage(tmp_path, "S -> loop 1", input="Keys", mode="off").to_beat(2.5).do("pause")
+    stage.wait(60).play([70, 71, 72], gap=0.5, held=0.25).wait(9).do("play").wait(1).do("keep")
+    expected = [(0, 60), (1, 60), (2, 60), (2.5, 70), (3.5, 71), (4.5, 72), (7, 60), (8, 60)]
+    (kept,) = tmp_path.glob("*.mid")
+    assert [(note.beat, note.pitch) for note in perform.read(kept).works[0].notes] == expected
+    stage.finish()
+    assert [(note.beat, note.pitch) for note in perform.keep().notes] == expected
+    assert {note.length for note in perform.keep().notes if note.pitch > 60} == {0.5}
+    assert [note.beat for note in perform.render(stage.takes[0]).notes] == [0, 1, 2, 3, 4]
+
+
+def test_what_is_played_while_stopped_is_kept_with_its_pedal(tmp_path):
+    stage = Stage(tmp_path, "tempo 60\nS -> loop r", input="Keys").wait(1).do("stop").wait(1)
+    stage.send(0xB0, 64, 127).play([70, 71], gap=1).send(0xB0, 64, 0).finish()
+    perform.keep().write(tmp_path / "kept.mid")
+    time, heard = 0, []
+    for message in mido.MidiFile(tmp_path / "kept.mid"):
+        time += message.time
+        if message.type in ("note_on", "control_change"):
+            heard.append((round(time, 2), *message.bytes()[1:]))
+    start = heard[0][0]
+    assert heard == [(start, 64, 127), (start, 70, 90), (start + 1, 71, 90), (start + 1.1, 64, 0)]
 
 
 def test_the_last_eight_bars_can_be_kept_on_stage_and_afterwards(tmp_path, monkeypatch):
@@ -180,31 +226,14 @@ def test_the_last_eight_bars_can_be_kept_on_stage_and_afterwards(tmp_path, monke
 
 
 def test_a_long_take_goes_on_in_parts_that_each_open_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(take_log, "LARGEST_PART", 3_000)
-    stage = Stage(tmp_path, "S -> loop (1 2 3 4 5 6 7)/4").to_beat(39.9).finish()
+    monkeypatch.setattr(take_file, "LARGEST_PART", 3_000)
+    record = tmp_path / "whole.mid"
+    stage = Stage(tmp_path, "S -> loop (1 2 3 4 5 6 7)/4", record=str(record))
+    stage.to_beat(39.9).finish()
     assert len(stage.takes) > 2
     parts = [[note.pitch for note in perform.render(take).notes] for take in stage.takes]
     assert [pitch for part in parts for pitch in part] == stage.pitches()
-    assert [(n.beat, n.pitch) for n in join_takes(stage.takes).notes] == stage.heard()
-
-
-def test_only_the_oldest_of_our_own_takes_are_pruned(takes_folder):
-    takes_folder.mkdir()
-    names = [f"2027-01-0{day}-120000-set.take" for day in range(1, 6)]
-    for name in ("a favourite.take", *names):
-        (takes_folder / name).write_text("x" * 100)
-    take_folder.prune(most_bytes=350)
-    assert sorted(path.name for path in takes_folder.iterdir()) == [*names[2:], "a favourite.take"]
-    take_folder.prune(most_takes=1)
-    assert [path.name for path in perform.takes()] == names[-1:]
-
-
-def test_a_take_that_cannot_be_logged_is_mentioned_once_and_the_music_plays(tmp_path, takes_folder):
-    takes_folder.write_text("a file is in the way")
-    stage = Stage(tmp_path, PIECE).to_beat(7.9).finish()
-    assert len(stage.problems) == 1
-    assert "cannot be logged" in stage.problems[0]
-    assert stage.heard() == rendered(PIECE, bars=2)
+    assert [(n.beat, n.pitch) for n in perform.read(record).works[0].notes] == stage.heard()
 
 
 def test_a_take_of_format_1_opens_whole():

@@ -45,6 +45,9 @@ class Rehearsal:
         self.outputs, self.inputs = list(outputs), list(inputs)
         self.lead, self.link, self.now = lead, link, now
         self.opened, self.log, self.scans = [], [], []
+        self.start_core()
+
+    def start_core(self):
         self.core = Core(Switchboard(lambda: _Backend(self), self._open_synth), self._join_link)
 
     def send(self, *orders):

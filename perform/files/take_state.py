@@ -1,0 +1,122 @@
+"""The rows of a take that a performance can go on from: its state, phrases and marks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, get_args
+
+from perform.derive.chance import PLACE_MASK
+from perform.derive.timeline import Hold, Move
+from perform.errors import PerformError
+from perform.files.patch import Mode
+from perform.files.style import read_phrase
+from perform.files.take import number, within
+from perform.files.take_lines import Row
+from perform.files.taste import taste_fields, taste_of
+from perform.models.taste.constraints import NAMES
+from perform.models.taste.marks import Marks
+from perform.music.playing import LearnedPhrase
+from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO
+
+_LARGEST = 1e12
+
+
+class PieceState(NamedTuple):
+    """A piece's seed, and the moves that make it differ from its text and its patch."""
+
+    seed: int
+    moves: list[Move]
+
+
+class State(NamedTuple):
+    """How the performer has left things. Paths are absolute, and "" is the continuator alone."""
+
+    set_list: list[str]
+    current: str
+    pieces: dict[str, PieceState]
+    settings: dict[str, float]
+    """Those of Perform's own that have been moved, such as the tempo."""
+    mode: Mode | None
+    muted: list[str]
+    soloed: list[str]
+    scene: str | None
+    holds: list[Hold]
+    copy: str | None
+    """The copy of the grammar that plays in its place."""
+
+
+def state_row(state: State) -> Row:
+    pieces = {
+        path: {
+            "seed": seed,
+            "moves": [[m.name, str(m.value), m.edition] for m in moves],
+        }
+        for path, (seed, moves) in state.pieces.items()
+    }
+    holds = [hold[1:] for hold in state.holds]
+    return ["state", state._asdict() | {"pieces": pieces, "holds": holds}]
+
+
+def read_state(row: Row) -> State:
+    with _checked("state"):
+        fields = row[1]
+        if (mode := fields["mode"]) not in (None, *get_args(Mode)):
+            raise ValueError(mode)
+        return State(
+            set_list=list(map(str, fields["set_list"])),
+            current=str(fields["current"]),
+            pieces={path: _read_piece(each) for path, each in fields["pieces"].items()},
+            settings={name: float(value) for name, value in fields["settings"].items()},
+            mode=mode,
+            muted=list(map(str, fields["muted"])),
+            soloed=list(map(str, fields["soloed"])),
+            scene=fields["scene"] and str(fields["scene"]),
+            holds=[
+                Hold(0, str(target), str(voice), within(place, 0, PLACE_MASK))
+                for target, voice, place in fields["holds"]
+            ],
+            copy=fields["copy"] and str(fields["copy"]),
+        )
+
+
+def _read_piece(fields: dict[str, Any]) -> PieceState:
+    moves = [Move(0, str(name), number(value), edition) for name, value, edition in fields["moves"]]
+    return PieceState(int(fields["seed"]), moves)
+
+
+def phrase_row(learned: LearnedPhrase) -> Row:
+    return ["phrase", learned.phrase.notes, learned.barline, learned.tempo]
+
+
+def read_phrase_row(row: Any) -> LearnedPhrase:
+    with _checked("phrase"):
+        _, notes, barline, tempo = row
+        phrase = read_phrase({"tempo": None, "notes": notes})
+        barline = within(barline, -_LARGEST, phrase.notes[0].start, (int, float))
+        return LearnedPhrase(phrase, barline, min(FASTEST_TEMPO, max(SLOWEST_TEMPO, float(tempo))))
+
+
+def marks_row(file: str, marks: Marks, is_saved: bool) -> Row:
+    """`file` is the taste's own, or "" for the stage's."""
+    return ["marks", file, is_saved, taste_fields(marks.taste), marks.good, marks.bad, marks.heard]
+
+
+def read_marks(row: Row) -> Marks:
+    """Phrases that were scored by another list of constraints are left out."""
+    with _checked("marks"):
+        groups = (
+            tuple(
+                tuple(within(each, 0, _LARGEST, (int, float)) for each in faults)
+                for faults in group
+                if len(faults) == len(NAMES)
+            )
+            for group in row[4:7]
+        )
+        return Marks(taste_of(row[3]), *groups)
+
+
+@contextmanager
+def _checked(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError):
+        raise PerformError(f'a "{kind}" row of the take is damaged') from None

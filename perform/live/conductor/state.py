@@ -1,0 +1,98 @@
+"""Describes a performance so that another can go on from it, and sets one up from that."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from perform.errors import PerformError
+from perform.files.paths import user_path
+from perform.files.take_lines import decoded
+from perform.files.take_state import State, read_phrase_row, read_state
+from perform.live.journal import Checkpoint, Summary
+from perform.live.messages import Plan
+from perform.music.beat import float_beats
+
+if TYPE_CHECKING:
+    from perform.live.conductor.conductor import Conductor
+
+
+def state_of(conductor: "Conductor") -> State:
+    music, programme = conductor.music, conductor.programme
+    settings, mode = conductor.duet.changed()
+    if music.is_paced:
+        settings["tempo"] = round(music.pace * float(music.piece.heading.tempo), 3)
+    return State(
+        set_list=[str(path.absolute()) for path in programme.set_list],
+        current=programme.current,
+        pieces=conductor.running.pieces(),
+        settings=settings,
+        mode=mode,
+        muted=sorted(music.mixer.muted),
+        soloed=sorted(music.mixer.soloed),
+        scene=conductor.commands.scene,
+        holds=list(music.desk.holds.values()),
+        copy=str(programme.copy.absolute()) if programme.copy else None,
+    )
+
+
+def checkpoint_of(conductor: "Conductor", now: float) -> Checkpoint:
+    music, beats = conductor.music, conductor.music.beats
+    if beats.running and now > beats.time:
+        beats = beats._replace(time=now, beat=beats.beat_at(now))
+    return Checkpoint(
+        beats=beats,
+        first_barline=float_beats(music.stand.current.start),
+        bar=float_beats(music.piece.heading.meter.bar),
+        plays=conductor.running.plays,
+        output=music.plan.output,
+        input=music.plan.input,
+        styles=tuple(conductor.duet.styles),
+        commands=conductor.commands_obeyed,
+        port_reports=conductor.port_reports,
+        phrased_until=conductor.duet.phrased_until,
+    )
+
+
+def read_resumed(plan: Plan) -> Summary:
+    """What the plan's take has to go on from. Its phrases and marks count as kept already."""
+    if (take := plan.resume) is None:
+        return Summary()
+    summary = Summary.of_take(user_path(take))
+    if summary.state is None:
+        raise PerformError(f"{take}: a take of Perform 0.2 has nothing to go on from")
+    try:
+        read_state(summary.state)
+    except PerformError as error:
+        raise PerformError(f"{take}: {error}") from None
+    summary.inherited = len(summary.phrases)
+    summary.marks = {file: [*row[:2], True, *row[3:]] for file, row in summary.marks.items()}
+    return summary
+
+
+def restore(conductor: "Conductor", summary: Summary, state: State, is_resumed: bool) -> None:
+    """Set again what opening the piece has not. Whatever no longer fits is told, and left out."""
+    music, guarded, phrases = conductor.music, conductor.guarded, []
+
+    def read_phrase(line: bytes) -> None:
+        phrases.append(read_phrase_row(decoded(line)))
+
+    for line in summary.phrases:
+        guarded(partial(read_phrase, line))
+    conductor.duet.recall(phrases)
+    for file, row in summary.marks.items():
+        guarded(partial(conductor.palate.recall, Path(file) if file else None, row))
+    if conductor.programme.current != state.current:
+        return
+    for name, value in state.settings.items():
+        if name not in (music.plan.settings or {}):
+            guarded(partial(conductor.commands.set, name, value))
+    if state.mode and not (music.plan.mode and is_resumed):
+        conductor.duet.partner.set_mode(state.mode)
+    for change, voices in ((music.mixer.mute, state.muted), (music.mixer.solo, state.soloed)):
+        for voice in voices:
+            change(voice, True)
+    if scene := music.piece.patch.scenes.get(state.scene or ""):
+        conductor.commands.scene = state.scene
+        music.mixer.leave_to_scene(scene.mute)
+    music.remix(0)
+    music.desk.hold_again(state.holds)

@@ -1,0 +1,154 @@
+"""Keeps a conductor running for a client: one that dies or hangs is replaced, and goes on."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+from perform.files.take_lines import Row, beat_text
+from perform.live.journal import AllSaved, Entry, Journal, Restart
+from perform.live.messages import Audition, Command, Do, Ended, Key, Plan, Remark, Report
+from perform.live.pipes import PipeClosedError
+from perform.live.player_rows import PlayerRows
+from perform.live.port import wire
+from perform.live.port.history import LastReports
+from perform.music.playing import LearnedPhrase
+
+DIED = "the conductor has stopped unexpectedly; every note was released"
+_MOST_DEATHS, _WITHIN_SECONDS = 6, 30.0
+
+
+class ConductorPeer(Protocol):
+    def send(self, message: Plan | Restart | Command, /) -> None: ...
+
+    def receive(self) -> list[Report | Entry | AllSaved]: ...
+
+    def hurry(self) -> None:
+        """Be less patient with its silence, since the performer is waiting."""
+
+    def last_reports(self) -> LastReports | None:
+        """What its port process left, once it has died."""
+
+    def close(self) -> None: ...
+
+
+class Supervisor:
+    """It has no thread and reads no clock: call `poll` often."""
+
+    def __init__(self, plan: Plan, start: Callable[[], ConductorPeer]) -> None:
+        self.has_ended = False
+        self._plan, self._start = plan, start
+        self._journal = Journal(records=plan.record is not None)
+        self._deaths: deque[float] = deque(maxlen=_MOST_DEATHS)
+        self.restart()
+
+    def restart(self) -> None:
+        """Start a conductor, which goes on from the last one if there was one."""
+        self.has_ended = self._is_saved = self._is_leaving = False
+        self._unobeyed: deque[Command | None] = deque()
+        self._obeyed = 0
+        self.conductor = self._start()
+        if self._journal.latest.state:
+            self.conductor.send(self._journal.packed())
+        else:
+            self._journal = Journal(records=self._plan.record is not None)
+        self.conductor.send(self._plan)
+
+    def send(self, command: Command, may_repeat: bool = True) -> None:
+        if self.has_ended:
+            return
+        action = command.action if isinstance(command, Do) else None
+        self._is_leaving |= action == "quit"
+        is_timely = isinstance(command, Key | Audition)
+        self._unobeyed.append(command if may_repeat and not is_timely else None)
+        self.conductor.send(command)
+        if action in ("panic", "quit"):
+            self.conductor.hurry()
+
+    def poll(self, now: float) -> list[Report]:
+        """What has been reported. The last report is always an `Ended`."""
+        if self.has_ended:
+            return []
+        try:
+            received = self.conductor.receive()
+        except PipeClosedError:
+            return self._recover(now)
+        reports: list[Report] = []
+        for report in received:
+            match report:
+                case Entry():
+                    self._add(report)
+                case AllSaved():
+                    self._is_saved = True
+                case Ended(problem):
+                    return reports + self._end(problem)
+                case _:
+                    reports.append(report)
+        return reports
+
+    def _add(self, entry: Entry) -> None:
+        self._journal.add(entry)
+        while self._obeyed < entry.checkpoint.commands:
+            self._unobeyed.popleft()
+            self._obeyed += 1
+
+    def _recover(self, now: float) -> list[Report]:
+        self.conductor.close()
+        self._deaths.append(now)
+        if self._is_saved or not self._journal.latest.state:
+            return self._end(None if self._is_saved or self._is_leaving else DIED)
+        _add_last_moments(self._journal, self.conductor.last_reports(), now)
+        if self._is_leaving:
+            return [Remark(DIED, is_problem=True), *self._end(None)]
+        if len(self._deaths) == _MOST_DEATHS and now - self._deaths[0] < _WITHIN_SECONDS:
+            self._deaths.clear()
+            return self._end("the conductor keeps stopping; every note was released")
+        unobeyed = list(filter(None, self._unobeyed))
+        self.restart()
+        for command in unobeyed:  # once only, in case it died of one of them
+            self.send(command, may_repeat=False)
+        return [Remark("the conductor has stopped, and is being started again", is_problem=True)]
+
+    def _end(self, problem: str | None) -> list[Report]:
+        self.has_ended = True
+        self.conductor.close()
+        reports: list[Report] = []
+        if self._journal.latest.state and not self._is_saved:
+            from perform.live.leaving import save_all  # it brings the engine
+
+            failure = save_all(self._plan, self._journal, reports.append)
+            problem = "\n".join(filter(None, (problem, failure))) or None
+        return [*reports, Ended(problem)]
+
+
+def _add_last_moments(journal: Journal, last: LastReports | None, now: float) -> None:
+    """Add what was sent and played after the dead conductor's last entry, and end its run."""
+    from perform.files.take_state import phrase_row  # it brings the engine
+    from perform.models.listener import phrases_in
+
+    last, checkpoint = last or LastReports((), (), None, now), journal.checkpoint
+    notes = {note.id: note for note in last.notes}
+    rows: list[Row] = []
+    player, unphrased = PlayerRows(rows.append), []
+    for number, report in last.reports:
+        if isinstance(report, wire.BeatMap):
+            player.follow(report)
+        elif isinstance(report, wire.Heard):
+            player.hear(report, last.thru)
+            if report.time > checkpoint.phrased_until:
+                unphrased.append((report.time, report.message))
+        else:
+            rows.append(["notes", [_fields(notes[key]) for key in report.struck if key in notes]])
+            rows.append(["cut", [[key, beat_text(beat)] for key, beat in report.cut]])
+        if number < checkpoint.port_reports:
+            rows.clear()  # the journal has these, but the keys that they leave down still count
+    beat = checkpoint.beats.beat_at(last.time)
+    player.release_all(beat, last.time)
+    for phrase in phrases_in(unphrased):
+        learned = LearnedPhrase(phrase, phrase.notes[0].start, checkpoint.beats.tempo)
+        rows.append(phrase_row(learned))
+    journal.add_rows([*(row for row in rows if row[-1] != []), ["end", beat_text(beat)]])
+
+
+def _fields(note: wire.Note) -> Row:
+    when = (beat_text(note.start), beat_text(note.end - note.start))
+    return [note.id, *when, note.pitch, note.velocity, note.voice, ""]

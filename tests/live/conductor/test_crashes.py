@@ -1,0 +1,242 @@
+"""Any one process dies, and the performance comes back with all that it had."""
+
+import os
+from collections import Counter
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import perform
+from perform.files.taste import read_taste
+from tests.live.conductor.night import Night, phrases_in, pitches_in
+from tests.live.conductor.stage import rendered, within
+
+PIECE = """tempo 90
+voice a
+voice b
+knob up = 0 in 0..7
+S -> voice(a) loop transpose(up) Cell & voice(b) cc(64, 127) octave(-2) loop (1 | 5)*3
+Cell -> (1 2 3 4)/4 | (5 3)/2 | (3 4 5 4 3 2)/12
+"""
+ECHO = '[input]\nport = "Keys"\nthru = "player"\n[continuator]\n'
+STEADY = "knob up = 0 in 0..7\nS -> cc(64, 127) loop transpose(up) (1 | 3 | 5) & loop 1,*64"
+RUN, OTHER = [72, 74, 76, 77, 79], [84, 83, 81, 79]
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+ACTS = st.one_of(
+    st.tuples(st.just("play"), st.lists(st.integers(85, 100), min_size=1, max_size=5)),
+    st.tuples(st.just("hold"), st.integers(101, 104)),
+    st.tuples(st.just("do"), st.builds("up {}".format, st.integers(0, 7))),
+    st.tuples(st.just("do"), st.sampled_from(["Cell.3 9", "tempo 200", "mute a", "seed", "good"])),
+    st.tuples(st.just("do"), st.sampled_from(["play-pause", "rewind", "panic", "keep", "save"])),
+    st.tuples(st.just("do"), st.sampled_from(["save-style mine.style", "save-taste mine.taste"])),
+    st.tuples(st.just("save"), st.sampled_from([PIECE.replace("5 3", "6 2"), PIECE + "Oops ->"])),
+    st.tuples(st.just("room"), st.sampled_from([0, 0, 30, 500, 10**9])),
+    st.tuples(st.just("kill"), st.sampled_from(["conductor", "conductor", "port", "worker"])),
+    st.tuples(st.just("hang"), st.sampled_from(["conductor", "port"])),
+)
+_nights = count()
+
+
+@settings(
+    max_examples=int(os.environ.get("PERFORM_EXAMPLES", 60)),
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    st.lists(st.tuples(st.sampled_from([0, 0.013, 0.11, 0.4, 1.7]), ACTS), min_size=4, max_size=14),
+    st.sampled_from(["quit", "client", "frozen conductor", "frozen port"]),
+    st.booleans(),
+)
+def test_nothing_is_lost_whatever_dies_and_whatever_cannot_be_written(
+    tmp_path, monkeypatch, disk, acts, ending, takes_have_room
+):
+    (folder := tmp_path / str(next(_nights))).mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("PERFORM_TAKES", str(folder / "takes"))
+    disk.clear()
+    plan = {"record": "night.mid", "save_style": "mine.style"}
+    Night(folder, PIECE, ECHO, **plan).play(RUN).wait(1).do(
+        "good", "save-taste mine.taste"
+    ).finish()
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    night, played, deaths = Night(folder, PIECE, ECHO, **plan).wait(0.05), [], 0
+
+    def press(pitches, releases=True):
+        for pitch in pitches:
+            played.extend([pitch] if not night.conductor.music.port.has_failed else [])
+            night.send(0x90, pitch, 90).wait(0.06)
+            if releases:
+                night.send(0x80, pitch, 0).wait(0.03)
+
+    for pause, (act, what) in acts:
+        night.wait(pause)
+        deaths += what == "conductor"
+        if act in ("play", "hold"):
+            press(what) if act == "play" else press([what], releases=False)
+        elif act in ("do", "save"):
+            getattr(night, act)(what)
+        elif act == "room":
+            disk.fill(folder, what)
+        elif what == "port" and act == "hang":
+            night.conductor.music.port.hang()
+        elif what != "conductor" or deaths < 6:  # after so many, it waits to be asked
+            if act == "hang":
+                night.is_frozen = True
+                press([105, 106])
+            night.kill(what)
+
+    # The recording and the style have room by the end. The take may not.
+    disk.clear() if takes_have_room else disk.fill(folder / "takes")
+    night.is_frozen = ending == "frozen conductor"
+    press([107])
+    if ending == "frozen port":
+        night.conductor.music.port.hang()
+    night.kill("client") if ending == "client" else None
+    night.finish()
+
+    sent = Counter(pitch for _, _, pitch in {(n.start, n.channel, n.pitch) for n in night.struck()})
+    assert not sent - pitches_in("night.mid")
+    assert [pitch for phrase in phrases_in("mine.style") for pitch in phrase] == [*RUN, *played]
+    after = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    assert after.keys() >= before.keys()
+    written_in_place = (folder / "mine.style", folder / "piece.grammar")
+    assert all(before[path] in after.values() for path in before if path not in written_in_place)
+    assert all(data and path.suffix != ".part" for path, data in after.items())
+    takes = [path for path in after if path.suffix == ".take" and path not in before]
+    logged = Counter(note.pitch for take in takes for note in perform.keep(take, 999).notes)
+    assert not sent - logged
+
+
+def test_a_new_conductor_comes_in_on_the_beat_with_the_seed_and_every_move(tmp_path):
+    night = Night(tmp_path, STEADY, watched=True, seed=None, settings={"up": 1})
+    night.do("up 3", "answer.daring 0.9", "mode trade").to_beat(5.2)
+    before = night.snapshot
+    night.kill("conductor").to_beat(15.9)
+    assert night.snapshot._replace(beats=None) == before._replace(beats=None)
+    expected = rendered(STEADY, seed=before.seed, bars=4, settings={"up": 3})
+    assert within(night.heard(), 1, 16) == within(expected, 1, 16)
+    assert ("Synth", 0x20, 64) in night.sounding()
+    (take,) = night.finish().takes
+    assert sorted(note.pitch for note in perform.render(take).notes) == sorted(night.pitches())
+    assert night.problems == ["the conductor has stopped, and is being started again"]
+
+
+def test_the_tempo_mutes_holds_and_scene_come_back_too(tmp_path):
+    scenes = '[scenes.thin]\nmute = ["b"]\n[scenes.full]\n'
+    night = Night(tmp_path, PIECE, scenes, watched=True).wait(1)
+    before = night.do("tempo 150", "scene thin", "hold", "Cell.2 7").wait(1).snapshot
+    after = night.kill("conductor").wait(1).snapshot
+    assert after.beats.tempo == pytest.approx(150)
+    assert (after.voices, after.held, after.scene) == (before.voices, before.held, "thin")
+    assert after.values["Cell.2"] == 7
+    assert not night.do("scene full").snapshot.voices[1].is_muted
+
+
+def test_a_pause_and_a_place_in_the_set_outlive_the_conductor(tmp_path):
+    (tmp_path / "b.grammar").write_text("knob k = 0 in 0..7\nS -> loop transpose(k) (8 9)")
+    night = Night(tmp_path, STEADY, watched=True).do("up 2", "open b").wait(3).do("k 1", "pause")
+    before, struck = night.wait(1).snapshot, len(night.pitches())
+    after = night.kill("conductor").wait(2).snapshot
+    assert (after.set_list, after.place_in_set) == (("piece", "b"), 1)
+    assert (after.beats.running, len(night.pitches())) == (False, struck)
+    assert after.beats.beat == pytest.approx(before.beats.beat)
+    assert set(night.do("play").wait(1).pitches()[struck:]) == {74, 76}
+    assert night.do("previous").wait(3).snapshot.values["up"] == 2
+
+
+def test_a_crash_while_the_file_is_broken_goes_on_with_the_last_good_text(tmp_path):
+    night = Night(tmp_path, "S -> loop 1", "seed = 3").save("S -> loop 2").wait(3)
+    night.save("S -> loop (").save("seed = ", night.patch).kill("conductor")
+    struck = len(night.pitches())
+    assert night.wait(2).pitches()[struck:] == [62] * 4
+
+
+@pytest.mark.parametrize("process", ["conductor", "worker"])
+def test_phrases_come_back_and_are_answered_from(tmp_path, process):
+    night = Night(tmp_path, input="Keys", watched=True).play(RUN).wait(3).play([40, 41]).wait(3)
+    night.do("forget").play(OTHER).wait(4).kill(process).wait(1)
+    assert night.snapshot.partner.notes == len(RUN) + len(OTHER)
+    struck = len(night.pitches())
+    assert len(night.do("answer").wait(4).pitches()) > struck
+
+
+def test_a_grammar_still_has_the_last_phrase_that_was_heard(tmp_path):
+    night = Night(tmp_path, "S -> loop $heard", input="Keys").to_beat(4).play(RUN, 0.25, 0.2)
+    struck = len(night.wait(4).kill("conductor").pitches())
+    assert set(night.wait(6).pitches()[struck:]) == set(RUN)
+
+
+def test_marks_go_on_adding_up_after_a_crash(tmp_path):
+    tastes = []
+    for crashes in (False, True):
+        night = Night(tmp_path, "S -> loop (1 8 1 8 1 8 1 8 1 2 3 4 5 4 3 2)").to_beat(9).do("bad")
+        night.wait(0.1).kill("conductor") if crashes else None
+        night.to_beat(17).do("good", f"save-taste {crashes}.taste").finish()
+        tastes.append(read_taste(tmp_path / f"{crashes}.taste"))
+    assert tastes[0] == tastes[1]
+
+
+def test_what_was_asked_of_a_frozen_conductor_is_done_by_the_next(tmp_path):
+    night = Night(tmp_path, STEADY, watched=True).do("mute lead").wait(1)
+    night.is_frozen = True
+    after = night.do("up 5", "mute lead", "play-pause").wait(3).kill("conductor").wait(1).snapshot
+    assert (after.values["up"], after.voices[0].is_muted, after.beats.running) == (5, False, False)
+
+
+def test_a_conductor_that_keeps_dying_waits_to_be_asked_and_has_lost_nothing(tmp_path):
+    night = Night(tmp_path, STEADY, input="Keys", watched=True, record="night.mid").do("up 4")
+    night.play(RUN)
+    for _ in range(5):
+        night.wait(1).kill("conductor")
+    night.wait(1).client.conductor.is_dead = True
+    while not night.client.has_ended:
+        night.reports += night.client.poll(night.now)
+    assert "keeps stopping" in night.problem
+    assert not Counter(night.pitches()) - pitches_in("night.mid")
+    night.client.restart()
+    assert (night.wait(1).snapshot.values["up"], night.snapshot.partner.notes) == (4, len(RUN))
+
+
+def test_the_port_process_is_replaced_however_often_it_dies(tmp_path):
+    night = Night(tmp_path, STEADY, ECHO).to_beat(0.5)
+    for death in range(12):
+        night.send(0x90, 100, 90).conductor.music.port.hang(death % 2 * 1.5)
+        left = night.sounding()
+        struck = len(night.wait(1.6).pitches())
+        assert {key[2] for key in left & night.sounding()} <= {64, 60, 67}  # the pedal, or anew
+        assert len(night.wait(0.4).wait(1).pitches()) > struck
+    assert {note[0].denominator for note in night.heard(channel=1)} == {1}
+    night.finish()
+
+
+@pytest.mark.parametrize(("command", "beat"), [("pause", 2), ("stop", 0)])
+def test_a_frozen_port_process_does_not_swallow_a_pause_or_a_stop(tmp_path, command, beat):
+    night = Night(tmp_path, "S -> loop (1 2 3 4 5 6 7)", watched=True).to_beat(2.2)
+    night.conductor.music.port.hang()
+    beats = night.do(command).wait(3).snapshot.beats
+    assert (beats.running, beats.beat >= beat, night.sounding()) == (False, True, set())
+    assert night.do("play").wait(0.7).pitches()[3] == (60 if command == "stop" else 71)
+
+
+def test_a_performed_tempo_is_that_tempo_whatever_the_text_has(tmp_path):
+    night = Night(tmp_path, "tempo 90\nS -> loop 1", settings={"tempo": 180}, watched=True)
+    assert night.wait(1).snapshot.beats.tempo == pytest.approx(180)
+    assert night.kill("port").wait(1).snapshot.beats.tempo == pytest.approx(180)
+
+
+def test_a_crash_does_not_cost_keep_its_last_bars(tmp_path):
+    night = Night(tmp_path, "S -> loop (1 2 3)").to_beat(9.5).kill("conductor").wait(1).do("keep")
+    (kept,) = Path().glob("*.mid")
+    assert pitches_in(kept) == Counter(night.pitches())
