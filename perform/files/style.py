@@ -1,7 +1,6 @@
 """``.style`` files: JSON with a kind, a format version, and a section for each model."""
 
 import os.path
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from pathlib import Path
@@ -41,11 +40,8 @@ def read_models(path: Path) -> dict[str, Any]:
 def add_phrases(path: Path, phrases: Iterable[Phrase], inputs: Iterable[Path] = ()) -> None:
     """Add to a style the phrases that it lacks, and keep all else in it. It may be a new file."""
     models, old = _to_add_to(path)
-    known, new = Counter(old), []
-    for phrase in map(_as_stored, phrases):
-        known[phrase] -= 1
-        if known[phrase] < 0:
-            new.append(phrase)
+    known = set(old)  # nobody plays a phrase twice to the microsecond
+    new = [phrase for phrase in map(_as_stored, phrases) if phrase not in known]
     _FORMAT.write(path, {"models": models | phrases_section([*old, *new])}, inputs, in_place=True)
 
 

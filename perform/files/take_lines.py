@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,8 +20,8 @@ Row: TypeAlias = list[Any]
 KIND, VERSION = "perform take", 1
 LARGEST_TAKE = 200_000_000
 _LONGEST_HEADER = 4096
-_ROW_START = re.compile(rb'(?<![\[,])\["[a-z]+"[,\]]')
-_MOST_ROW_STARTS = 3
+_ROW_START = re.compile(rb'\["[a-z]+"[,\]]')
+_MOST_ROW_STARTS = 100
 
 
 def header(name: str) -> dict[str, object]:
@@ -75,17 +76,19 @@ def rows_of(lines: list[bytes]) -> Iterator[tuple[int, Row]]:
         if isinstance(row := decoded(line), list):
             yield number, row
         elif line.strip() and not (number == 1 and isinstance(row, dict)):
-            if number < len(lines):  # a crash may have cut the last one short
+            whole = _glued_on(line)
+            if whole or number < len(lines):  # a crash may have cut the last one short
                 yield number, []
-            yield from ((number, row) for row in _glued_on(line))
+            if whole:
+                yield number, whole
 
 
-def _glued_on(line: bytes) -> Iterator[Row]:
+def _glued_on(line: bytes) -> Row | None:
     """The whole row that follows a row that was cut short, if there is one."""
-    for start in [*_ROW_START.finditer(line, 1)][-_MOST_ROW_STARTS:]:
+    for start in islice(_ROW_START.finditer(line, 1), _MOST_ROW_STARTS):
         if isinstance(row := decoded(line[start.start() :]), list):
-            yield row
-            return
+            return row
+    return None
 
 
 def decoded(line: bytes) -> object:

@@ -1,7 +1,10 @@
 """The rows of a take that a performance can go on from: its state, phrases and marks."""
 
+# ruff: noqa: PTH111  # these paths are strings, and "" must stay ""
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os.path import expanduser
 from typing import Any, NamedTuple, get_args
 
 from perform.derive.chance import PLACE_MASK
@@ -45,15 +48,27 @@ class State(NamedTuple):
 
 
 def state_row(state: State) -> Row:
+    """Takes are shared, so the home folder, which names the user, is written as ``~``."""
     pieces = {
-        path: {
+        _from_home(path): {
             "seed": seed,
             "moves": [[m.name, str(m.value), m.edition] for m in moves],
         }
         for path, (seed, moves) in state.pieces.items()
     }
-    holds = [hold[1:] for hold in state.holds]
-    return ["state", state._asdict() | {"pieces": pieces, "holds": holds}]
+    changed = {
+        "set_list": list(map(_from_home, state.set_list)),
+        "current": _from_home(state.current),
+        "pieces": pieces,
+        "holds": [hold[1:] for hold in state.holds],
+        "copy": state.copy and _from_home(state.copy),
+    }
+    return ["state", state._asdict() | changed]
+
+
+def _from_home(path: str) -> str:
+    home = expanduser(f"~{os.sep}")
+    return f"~{os.sep}{path.removeprefix(home)}" if path.startswith(home) else path
 
 
 def read_state(row: Row) -> State:
@@ -62,9 +77,9 @@ def read_state(row: Row) -> State:
         if (mode := fields["mode"]) not in (None, *get_args(Mode)):
             raise ValueError(mode)
         return State(
-            set_list=list(map(str, fields["set_list"])),
-            current=str(fields["current"]),
-            pieces={path: _read_piece(each) for path, each in fields["pieces"].items()},
+            set_list=list(map(expanduser, fields["set_list"])),
+            current=expanduser(fields["current"]),
+            pieces={expanduser(path): _read_piece(each) for path, each in fields["pieces"].items()},
             settings={name: float(value) for name, value in fields["settings"].items()},
             mode=mode,
             muted=list(map(str, fields["muted"])),
@@ -74,7 +89,7 @@ def read_state(row: Row) -> State:
                 Hold(0, str(target), str(voice), within(place, 0, PLACE_MASK))
                 for target, voice, place in fields["holds"]
             ],
-            copy=fields["copy"] and str(fields["copy"]),
+            copy=fields["copy"] and expanduser(fields["copy"]),
         )
 
 
@@ -97,7 +112,15 @@ def read_phrase_row(row: Any) -> LearnedPhrase:
 
 def marks_row(file: str, marks: Marks, is_saved: bool) -> Row:
     """`file` is the taste's own, or "" for the stage's."""
-    return ["marks", file, is_saved, taste_fields(marks.taste), marks.good, marks.bad, marks.heard]
+    return [
+        "marks",
+        _from_home(file),
+        is_saved,
+        taste_fields(marks.taste),
+        marks.good,
+        marks.bad,
+        marks.heard,
+    ]
 
 
 def read_marks(row: Row) -> Marks:

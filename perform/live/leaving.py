@@ -59,7 +59,7 @@ class _Leaving:
 
         def write_in(folder: Path) -> Path:
             with suppress(OSError):  # the write then fails, and says why
-                folder.mkdir(parents=True, exist_ok=True)
+                folder.mkdir(0o700, parents=True, exist_ok=True)
             name = Path(stem + ending)
             write(path := next(free_names(folder, name.stem, name.suffix)))
             return path

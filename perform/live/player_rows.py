@@ -31,14 +31,16 @@ class PlayerRows:
     def __init__(
         self, add: Callable[[Row], object], show: Callable[[Sounded], object] = lambda _: None
     ) -> None:
-        self.down: dict[tuple[int, int], _Stroke] = {}
+        self.echoes: dict[tuple[int, int], str] = {}
+        """The voice that echoes each key that is down, by its channel and pitch."""
+        self._down: dict[tuple[int, int], _Stroke] = {}
         self._add, self._show = add, show
         self._beats = BeatMap(0.0, 0.0, 120.0, True)
         self._pause: BeatMap | None = None
 
     def follow(self, beats: BeatMap) -> None:
         if beats.running or beats.beat != self._beats.beat:
-            for key in [key for key, each in self.down.items() if each.paused_at is not None]:
+            for key in [key for key, each in self._down.items() if each.paused_at is not None]:
                 self._release(key, beats.beat, beats.time)
             self._pause = None
         self._beats = beats
@@ -49,9 +51,11 @@ class PlayerRows:
         kind, key = status & 0xF0, (status & 0x0F, number)
         if kind in (NOTE_OFF, NOTE_ON):
             self._release(key, heard.beat, heard.time)
+            self.echoes.pop(key, None)
             if kind == NOTE_ON and value:
+                self.echoes |= {key: thru} if thru else {}
                 paused_at = None if self._beats.running else self._paused(heard.time)
-                self.down[key] = _Stroke(heard.beat, value, thru, paused_at)
+                self._down[key] = _Stroke(heard.beat, value, thru, paused_at)
                 self._show(Sounded(heard.beat, 0, number, value, PLAYER))
         elif kind == CONTROLLER and number in (MODULATION, SUSTAIN, SOSTENUTO, SOFT_PEDAL):
             self._change(heard, thru, "cc", str(value), number)
@@ -61,7 +65,7 @@ class PlayerRows:
 
     def release_all(self, beat: float, time: float) -> None:
         """The run is over."""
-        for key in list(self.down):
+        for key in list(self._down):
             self._release(key, beat, time)
         self._pause = None
 
@@ -81,7 +85,7 @@ class PlayerRows:
         (self._add_in_pause if self._pause else self._add)(row)
 
     def _release(self, key: tuple[int, int], beat: float, time: float) -> None:
-        if (stroke := self.down.pop(key, None)) is None:
+        if (stroke := self._down.pop(key, None)) is None:
             return
         start, add = stroke.beat, self._add
         if self._pause and stroke.paused_at is not None:

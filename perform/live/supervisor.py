@@ -129,9 +129,12 @@ def _add_last_moments(journal: Journal, last: LastReports | None, now: float) ->
     notes = {note.id: note for note in last.notes}
     rows: list[Row] = []
     player, unphrased = PlayerRows(rows.append), []
+    beats, reached = checkpoint.beats, checkpoint.beats.beat
     for number, report in last.reports:
         if isinstance(report, wire.BeatMap):
             player.follow(report)
+            if number >= checkpoint.port_reports:
+                beats, reached = report, max(reached, beats.beat_at(report.time))
         elif isinstance(report, wire.Heard):
             player.hear(report, last.thru)
             if report.time > checkpoint.phrased_until:
@@ -141,12 +144,12 @@ def _add_last_moments(journal: Journal, last: LastReports | None, now: float) ->
             rows.append(["cut", [[key, beat_text(beat)] for key, beat in report.cut]])
         if number < checkpoint.port_reports:
             rows.clear()  # the journal has these, but the keys that they leave down still count
-    beat = checkpoint.beats.beat_at(last.time)
-    player.release_all(beat, last.time)
+    reached = max(reached, beats.beat_at(last.time))
+    player.release_all(reached, last.time)
     for phrase in phrases_in(unphrased):
-        learned = LearnedPhrase(phrase, phrase.notes[0].start, checkpoint.beats.tempo)
+        learned = LearnedPhrase(phrase, phrase.notes[0].start, beats.tempo)
         rows.append(phrase_row(learned))
-    journal.add_rows([*(row for row in rows if row[-1] != []), ["end", beat_text(beat)]])
+    journal.add_rows([*(row for row in rows if row[-1] != []), ["end", beat_text(reached)]])
 
 
 def _fields(note: wire.Note) -> Row:

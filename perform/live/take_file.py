@@ -52,7 +52,7 @@ class TakeFile:
             self.position = TakePosition(path, log.size, stored + log.size - size)
 
     def _begin_part(self, lines: bytes, before: Summary, folder: Path, title: str) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         path = next(free_names(folder, dated(title), ".take"))
         first = _FIRST_BEAT.search(lines)
         beat = max(0, float(number(first[1].decode())) - _BEATS_BEFORE) if first else 0

@@ -178,7 +178,8 @@ class Duet:
 
     def lose_input(self, now: float) -> list[tuple[str, int]]:
         """The port process has died with the player's keys. Return those that it was echoing."""
-        echoed = [(each.thru, key[1]) for key, each in self.player.down.items() if each.thru]
+        echoed = [(voice, pitch) for (_, pitch), voice in self.player.echoes.items()]
+        self.player.echoes.clear()
         self.player.release_all(self.beat_at(now), now)
         self.partner.listener.release_all(now)
         if self.partner.listener.playing:  # the next port process could not vouch for its start

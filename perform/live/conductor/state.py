@@ -1,7 +1,6 @@
 """Describes a performance so that another can go on from it, and sets one up from that."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perform.errors import PerformError
@@ -80,7 +79,7 @@ def restore(conductor: "Conductor", summary: Summary, state: State, is_resumed: 
         guarded(partial(read_phrase, line))
     conductor.duet.recall(phrases)
     for file, row in summary.marks.items():
-        guarded(partial(conductor.palate.recall, Path(file) if file else None, row))
+        guarded(partial(conductor.palate.recall, user_path(file) if file else None, row))
     if conductor.programme.current != state.current:
         return
     for name, value in state.settings.items():

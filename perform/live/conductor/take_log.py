@@ -57,9 +57,8 @@ class TakeLog:
     def add_text(self, reading: Reading, heading: Heading, at: Ticks) -> None:
         piece, self._title = reading.piece, heading.title
         source, when = piece.grammar.source, (take.beats(at), take.beats(reading.start))
-        self.add(
-            ["text", *when, reading.seed, source.name, source.text, take.heading_fields(heading)]
-        )
+        name = Path(source.name).name  # takes are shared, and the folders name the user
+        self.add(["text", *when, reading.seed, name, source.text, take.heading_fields(heading)])
         sources = [source, piece.patch.table.source] if piece.patch.table else [source]
         self._texts = {str(Path(each.name).absolute()): each.text for each in sources}
 

@@ -71,9 +71,8 @@ class Night(Stage):
     def kill(self, process):
         """A frozen conductor is killed as its client would kill it."""
         if process == "conductor":
-            self.client.conductor.is_dead = True
+            self.client.conductor.is_dead, self.is_frozen = True, False
             self.reports += self.client.poll(self.now)
-            self.is_frozen = False
             self.reports += self.client.poll(self.now)
         elif process == "client":
             self.client.conductor.leave()

@@ -163,7 +163,7 @@ def test_saving_to_a_style_adds_to_it_and_keeps_its_melody_model(tmp_path):
     melody, old = json.loads(style.read_text())["models"]["melody"], phrases_in(style)
     Night(tmp_path, input="Keys", save_style="mine.style").play(RUN).finish()
     night = Night(tmp_path, input="Keys", style="mine.style", save_style="mine.style")
-    night.play(OTHER).wait(3).do("save-style mine.style").play(OTHER).finish()
+    night.play(OTHER).wait(3).do("save-style mine.style").play(OTHER, 0.2).finish()
     assert phrases_in(style) == [*old, RUN, OTHER, OTHER]
     assert json.loads(style.read_text())["models"]["melody"] == melody
     assert list(Path().glob("*.style")) == [style]
