@@ -1,11 +1,13 @@
 """What can be known of each term before any melody is seen."""
 
 from collections import deque
+from math import inf
 
 from perform.models.parsing import terms as t
 from perform.models.parsing.cycles import components
 from perform.models.parsing.motifs import NOTE_BY_NOTE
 from perform.music.beat import Ticks
+from perform.music.pitch import parts
 
 _MOST_USES_WITH_ARGUMENTS = 1000
 _BRINGS = {"key": "key", "legato": "overhang", "rotate": "overhang"}
@@ -30,13 +32,14 @@ def settle(start: t.Term) -> None:
             for term in endless:
                 term.length = None
             _update(members[::-1], graph, recurs)
+        shift = _shift(members, graph, recurs)
         for term in members:
-            term.recurs = recurs or term.recalls is None
+            term.recurs, term.shift = recurs or term.recalls is None, shift
     # A binding may be played anywhere, so what any of them holds is put down to every recall.
     bound = frozenset[str]().union(*(term.item.holds for term in graph if isinstance(term, t.Bind)))
     for term in graph:
         if term.recalls != frozenset():
-            term.holds |= bound
+            term.holds, term.shift = term.holds | bound, start.shift
 
 
 def _explored(start: t.Term) -> dict[t.Term, list[t.Term]]:
@@ -70,6 +73,21 @@ def _update(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: bo
             facts = length, _recalls(term, graph[term]), holds
             changed |= recurs and facts != (term.length, term.recalls, term.holds)
             term.length, term.recalls, term.holds = facts
+
+
+def _shift(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: bool) -> float:
+    """The most of any member. A recursion that can add to it has no bound."""
+    family = set(members)
+    inside = (each for term in members for each in graph[term] if each not in family)
+    below = most = max((each.shift for each in inside), default=0)
+    for term in members:
+        if isinstance(term, t.Under) and term.operator.name == "move":
+            most += abs(parts(term.operator.arguments[1])[2])
+        elif isinstance(term, t.Under) and term.operator.name == "invert":
+            most *= 3  # twice the pivot's, less the note's own
+        elif isinstance(term, t.Bind):
+            most += below if recurs else min(term.item.shift, term.rest.shift)
+    return inf if recurs and most > below else most
 
 
 def _heeds_order(term: t.Term) -> bool:

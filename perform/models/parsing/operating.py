@@ -18,14 +18,15 @@ from perform.models.parsing.view import Mode, Pivot, View
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, scaled
 
 _SPARE_BEATS = 8
+_WIDEST_SHIFT, _USUAL_SHIFT = 127, 24  # in semitones; each is one more guess at a pivot
 
 
 class OperatorSearch(Search):
-    """`furthest` is how many semitones from its step the first note under `invert` may lie."""
+    """`furthest` is how many semitones from its step a note may lie, before any `shift`."""
 
-    def __init__(self, target: Target, odds: Odds, bar: Ticks, furthest: int) -> None:
+    def __init__(self, target: Target, odds: Odds, bar: Ticks, furthest: int, shifts: bool) -> None:
         super().__init__(target, odds, bar)
-        self._furthest = furthest
+        self._furthest, self._shifts = furthest, shifts
         beats = max(target.end // TICKS_PER_BEAT, len(target.onsets)) + _SPARE_BEATS
         self._longest = beats * TICKS_PER_BEAT
         self.is_complete = True
@@ -113,7 +114,8 @@ class OperatorSearch(Search):
             self._apart(goal, term)
             return
         is_heard = 0 <= note < len(target.onsets) and target.onsets[note] < until
-        guesses = view.spellings(target.pitches[note], note, self._furthest) if is_heard else []
+        furthest = self._furthest + self._shift_of(term.item)
+        guesses = view.spellings(target.pitches[note], note, furthest) if is_heard else []
         for number, pitch in enumerate(guesses or [0]):
 
             def finish(end: State, node: int, counts_silence: bool = number == 0) -> None:
@@ -122,6 +124,15 @@ class OperatorSearch(Search):
 
             inner = view._replace(stages=(Pivot(note, pitch), *view.stages))
             self.chart.ask(term.item, inner, goal.state, goal.last, goal.depth, finish)
+
+    def _shift_of(self, item: t.Term) -> int:
+        """How far `shift` is taken to have moved an item's first note."""
+        if not self._shifts:
+            return 0
+        if item.shift <= _WIDEST_SHIFT:
+            return int(item.shift)
+        self.is_complete = False
+        return _USUAL_SHIFT
 
     def _each_length(self, goal: Goal, term: t.Under, attempt: Callable[[Ticks], None]) -> None:
         if term.item.length is not None:

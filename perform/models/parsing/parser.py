@@ -112,7 +112,7 @@ class Parser:
         `patience` more steps are spent.
         """
         heading, target = self.grammar.heading, Target(melody, matching)
-        search = OperatorSearch(target, self.odds, heading.meter.bar, self._furthest)
+        search = OperatorSearch(target, self.odds, heading.meter.bar, self._furthest, self._shifts)
         chart, root = search.chart, len(search.chart.ways)
         chart.ways.append([])
         view = View(Mode.HEARD, heading.key, stop=target.end, hushes=not matching.opening)
@@ -180,9 +180,15 @@ class Parser:
 
     @cached_property
     def _furthest(self) -> int:
-        """How many semitones from its scale step a note is taken to lie, at most."""
-        nodes = list(s.walk(*(each for rule in self.grammar.rules.values() for each in rule.plays)))
+        """How many semitones from its scale step a note is taken to lie, before any `shift`."""
+        nodes = self._nodes()
         written = [abs(parts(node.pitch)[2]) for node in nodes if isinstance(node, s.Degree)]
         fixed = [2 for node in nodes if isinstance(node, s.FixedPitch | s.FileName)]
-        shifts = any(isinstance(node, s.Operator) and node.name == "shift" for node in nodes)
-        return 3 * max([0, *written, *fixed]) + 24 * shifts
+        return 3 * max([0, *written, *fixed])
+
+    @cached_property
+    def _shifts(self) -> bool:
+        return any(isinstance(node, s.Operator) and node.name == "shift" for node in self._nodes())
+
+    def _nodes(self) -> list[s.Node]:
+        return list(s.walk(*(each for rule in self.grammar.rules.values() for each in rule.plays)))

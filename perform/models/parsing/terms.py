@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 from perform.models.parsing.forest import CERTAIN
@@ -36,6 +37,8 @@ class Term:
     the order of its parts, as the cursor, bindings and `invert` do. It is "branching" if it leads
     to a row that recurs in both halves."""
     recurs: bool = True
+    shift: float = inf
+    """The most semitones that its operators may move a note from its scale step."""
 
 
 @dataclass(eq=False)

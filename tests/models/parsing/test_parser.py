@@ -143,3 +143,24 @@ def test_all_that_it_cannot_handle_is_named_with_its_place():
     named = [line for line in str(caught.value).splitlines() if not line.startswith(" ")]
     assert [line.split()[5].strip(":") for line in named] == ["lines", "thin", "a", "random"]
     assert named[1].startswith("<grammar>:1:14: the parser cannot handle thin")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "S -> invert (shift(36) Tune | 5)\nTune -> 1 2 | 1 2 3",
+        "S -> invert Up(3)\nUp(n) if n > 0 -> shift(12) Up(n - 1)\nUp(n) if n = 0 -> 1 (2 | 3)",
+        "S -> $a = shift(-15) (1 | 2)  invert shift(-15) ($a (3 | 5))",
+        "S -> invert reverse invert (shift(15) (1 | 2) shift(-5) 3)",
+    ],
+)
+def test_invert_finds_a_first_note_that_was_shifted_far(text):
+    piece = perform.parse(text)
+    outcomes, _ = enumerated(piece, most_paths=24)
+    for notes, share in outcomes.items():
+        assert chance(Parser(piece.grammar), notes) == pytest.approx(share)
+
+
+def test_a_shift_too_far_to_guess_is_not_called_impossible():
+    _, parse = parsed("S -> invert octave(-12) shift(144) (1 (2 | 3))", quarters(60, 59))
+    assert parse.is_derived or not parse.is_exact
