@@ -1,5 +1,6 @@
 """Harmonizes melodies in four parts."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from perform.api.writing import Destination, checked_format, write
 from perform.errors import PerformError
 from perform.files import harmony_cache
 from perform.files.atomic import try_writing
+from perform.files.music_sources import KINDS
 from perform.files.paths import user_path
 from perform.models.harmony.choir import VOICES, Chorale
 from perform.models.harmony.harmonizer import Harmonizer
@@ -19,10 +21,11 @@ from perform.models.harmony.tune import LOWEST_MELODY
 from perform.models.lines import melody_of
 from perform.models.transcription.hearing import Hearing
 from perform.music.bars import Bars
+from perform.music.beat import to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import Key
 from perform.music.pitch import note_name
-from perform.music.score import Heading, Note, Passage, Voice, events_of
+from perform.music.score import Change, Heading, Note, Passage, Voice, events_of
 from perform.music.work import Work
 from perform.progress import Progress
 from perform.wording import check_size
@@ -92,7 +95,8 @@ def harmonize(
         ]
         events.sort(key=lambda event: event[:2])
         end = max(start + length for start, _, _, length, *_ in events)
-        warnings += write(out, heading, [Passage(events, (), end)], reading.files)
+        changes = _tempo_changes(melody, reading.files)
+        warnings += write(out, heading, [Passage(events, changes, end)], reading.files)
     notes = [
         Note(Fraction(beat), Fraction(length), pitch, velocity, voice.name, voice.channel, _RULE)
         for voice, sung in zip(heading.voices, parts, strict=True)
@@ -112,6 +116,13 @@ def _melody(work: Work) -> Work:
         raise PerformError(f"{work.title} has no melody to harmonize: it has no pitched notes")
     check_size("a melody to harmonize", len(melody.notes), MOST_NOTES, "notes")
     return melody
+
+
+def _tempo_changes(melody: Work, files: Iterable[Path]) -> list[Change]:
+    """Audio gets none: its beats were fitted to the singer, so each note would have a tempo."""
+    if melody.title in {path.stem for path in files if KINDS.get(path.suffix.lower()) == "audio"}:
+        return []
+    return [Change(to_ticks(beat), 0, "tempo", tempo) for beat, tempo in melody.tempo_changes()]
 
 
 def _heading(melody: Work) -> Heading:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import pairwise
 from operator import itemgetter
 from typing import TypeAlias
 
@@ -12,6 +13,7 @@ from perform.music.key import Key
 from perform.music.playing import PlayedNote
 from perform.music.score import Meter, Note, Voice
 from perform.music.status import KEY_PRESSURE, NOTE_OFF, NOTE_ON
+from perform.music.tempo_map import playable_tempo
 
 TimedMessage: TypeAlias = tuple[float, bytes]
 
@@ -44,6 +46,24 @@ class Work:
     def messages(self) -> tuple[TimedMessage, ...]:
         """What a keyboard would send if it played this, in time order."""
         return _performance(self.played, ()) if self.recording is None else self.recording
+
+    def tempo_changes(self) -> list[tuple[Fraction, Exact]]:
+        """Each beat where the tempo changes, and the new tempo, as the notes' times show them.
+
+        A change between two starts or ends of notes is spread over that gap.
+        """
+        seconds = {}
+        for note, played in zip(self.notes, self.played, strict=True):
+            seconds[note.beat] = played.start
+            seconds[note.beat + note.length] = played.start + played.length
+        changes, tempo = [], self.tempo
+        for (beat, start), (next_beat, end) in pairwise(sorted(seconds.items())):
+            found = (
+                playable_tempo(60 * (next_beat - beat) / (end - start)) if end > start else tempo
+            )
+            if found != tempo:
+                changes.append((beat, tempo := found))
+        return changes
 
     def part(self, name: str | None = None) -> "Work":
         """One part alone: by its name, the start of that, or its number from 1; else the top."""

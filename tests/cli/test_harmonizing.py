@@ -3,12 +3,14 @@ from pathlib import Path
 from random import Random
 
 import mido
+import numpy as np
 import pytest
 
 import perform
 from perform.api import harmonizing
 from perform.errors import PerformError
 from tests.harmony_rig import crossings, install_small_harmonizer, parts_of
+from tests.singing import RATE, sung
 
 TUNES = "X:1\nM:3/4\nL:1/4\nK:G\nD|G2B|(3c/B/A/ G F|G2|\n\nX:2\nM:4/4\nL:1/4\nK:Dm\nDEFE|D4|\n"
 
@@ -87,3 +89,20 @@ def test_mistakes_are_refused_before_any_training(monkeypatch, notes, asked, mes
     monkeypatch.setattr(harmonizing, "default_harmonizer", None)
     with pytest.raises(PerformError, match=message):
         perform.harmonize(rendered(notes), **asked)
+
+
+def test_the_melody_keeps_its_changes_of_tempo():
+    melody = perform.read(rendered("1 2 tempo(60) 3 r tempo(180) 2 1*2")).works[0]
+    perform.harmonize("tune.mid", "out.mid", seed=0)
+    soprano = perform.read("out.mid", part="soprano").works[0]
+    for written, given in zip(soprano.played, melody.played, strict=True):
+        assert written[:2] == pytest.approx(given[:2], abs=0.001)
+
+
+def test_a_sung_melody_has_one_tempo():
+    soundfile = pytest.importorskip("soundfile")
+    samples = np.concatenate([sung([60, 62, 64], gap=0.1), sung([65, 62, 60], gap=0.16)])
+    soundfile.write("hum.wav", samples, RATE)
+    assert perform.read("hum.wav").works[0].tempo_changes()
+    perform.harmonize("hum.wav", "out.mid", seed=0)
+    assert sum(each.type == "set_tempo" for each in mido.MidiFile("out.mid").tracks[0]) == 1
