@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from math import ceil, isclose
+from math import ceil, inf, isclose
 from typing import NamedTuple
 
 from perform.errors import PerformError
@@ -20,6 +20,7 @@ from perform.music.bars import Bars
 from perform.music.beat import to_beats
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.score import Note, Voice
+from perform.music.status import BEND, CONTROLLER
 from perform.music.work import Work, distinct_names
 from perform.progress import Progress
 
@@ -62,8 +63,14 @@ def exact_grammar(
     warnings = []
     if any(new is not old for new, old in zip(gridded, works, strict=True)):
         warnings.append("the playing was put on a grid")
-    if any(new is old and _changes_tempo(old) for new, old in zip(gridded, works, strict=True)):
+    tempos = [each.tempo for each in gridded]
+    for new, old in zip(gridded, works, strict=True):
+        if new is old:
+            tempos += [tempo for _, tempo in old.tempo_changes()]
+    if not isclose(min(tempos), max(tempos), rel_tol=0.002):
         warnings.append("only the opening tempo is kept")
+    if any(map(_moves_controls, works)):
+        warnings.append("pedals, controllers and bends are left out")
     if graces := count - len(work.notes):
         warnings.append(f"grace notes are left out: {graces:,}")
     if levelled:
@@ -71,12 +78,13 @@ def exact_grammar(
     return ExactGrammar(text, len(work.notes), warnings)
 
 
-def _changes_tempo(work: Work) -> bool:
-    if not work.notes:
-        return False
-    beats = work.notes[-1].beat - work.notes[0].beat
-    seconds = work.played[-1].start - work.played[0].start
-    return not isclose(60 * beats / work.tempo, seconds, rel_tol=0.002)
+def _moves_controls(work: Work) -> bool:
+    """Those up to the first note only set the sound up, as nearly every MIDI file does."""
+    first = work.played[0].start if work.played else inf
+    return any(
+        seconds > first and message[0] & 0xF0 in (CONTROLLER, BEND)
+        for seconds, message in work.recording or ()
+    )
 
 
 def _sounding(work: Work) -> Work:

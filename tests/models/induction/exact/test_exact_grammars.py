@@ -189,3 +189,19 @@ def test_too_little_and_too_much_are_refused(monkeypatch):
     monkeypatch.setattr(learning, "MOST_NOTES", 2)
     with pytest.raises(PerformError, match="at most 2 notes"):
         exact_grammar([rendered("Piece -> 1 2 3")], "t")
+
+
+@pytest.mark.parametrize(
+    ("pieces", "warnings"),
+    [
+        (["cc(7, 90) 1 2 3"], []),
+        (["cc(64, 127) 1 2 3 cc(64, 0) 4"], ["pedals, controllers and bends are left out"]),
+        (["1 bend(1/2) 2"], ["pedals, controllers and bends are left out"]),
+        (["1 tempo(80) 2 tempo(240) 3 tempo(120) 4"], ["only the opening tempo is kept"]),
+        (["1 2", "tempo(60) 1 2"], ["only the opening tempo is kept"]),
+    ],
+)
+def test_what_is_not_kept_is_named(tmp_path, pieces, warnings):
+    for number, piece in enumerate(pieces):
+        perform.render(perform.parse(f"S -> {piece}"), tmp_path / f"{number}.mid")
+    assert perform.learn_grammar(tmp_path, exact=True).warnings == warnings
