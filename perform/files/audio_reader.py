@@ -24,6 +24,11 @@ _OPPOSED = -0.3  # the correlation of channels that would cancel
 _PART_MISSING = re.compile(
     r"(data|SSND) : (?!4294967295)\d+ \(should be|lacks an end-of-stream|reports a hole"
 )
+_MP3_HEADER = re.compile(rb"\x00{9}(Xing|Info)\x00{3}")  # the frame that counts the others
+_MP3_PADDING = 4 * 1152  # encoders differ by a few frames in what they count
+_LONGEST_TAGS = 2**24  # bytes before that header, with a cover picture
+_MP3_SOUND_SHARE = 0.95  # of a file's bytes, before any closing tags
+_CUT_SHORT = "part of the recording is missing; the rest was heard"
 
 
 def read_audio(path: Path, hearing: Hearing, advance: Callable[[float], object]) -> Parsed:
@@ -37,10 +42,15 @@ def read_audio(path: Path, hearing: Hearing, advance: Callable[[float], object])
                 raise PerformError(f"it is damaged: it claims {sound.samplerate} samples a second")
             # Otherwise soundfile seeks after each block, which puts a gap into an MP3.
             sound.seekable = lambda: False
-            work = transcribe(_resampled(sound, advance), hearing, path.stem)
-            if _PART_MISSING.search(sound.extra_info):
-                return Parsed([work], ["part of the recording is missing; the rest was heard"])
-            return Parsed([work], [])
+            frames_read = 0
+
+            def count(frames: int) -> None:
+                nonlocal frames_read
+                frames_read += frames
+                advance(frames_read / max(frames_read, sound.frames))
+
+            work = transcribe(_resampled(sound, count), hearing, path.stem)
+            return Parsed([work], _faults(path, sound, frames_read))
     except soundfile.LibsndfileError:
         raise PerformError("it is damaged, or is not WAV, FLAC, MP3, Ogg or AIFF audio") from None
 
@@ -54,13 +64,30 @@ def _from_extra(module: str) -> Any:
         ) from None
 
 
-def _resampled(sound: Any, advance: Callable[[float], object]) -> Iterator[Singles]:
+def _faults(path: Path, sound: Any, frames_read: int) -> list[str]:
+    """Warnings for a recording that was not heard to its end."""
+    if sound.format != "MP3":
+        return [_CUT_SHORT] if _PART_MISSING.search(sound.extra_info) else []
+    with path.open("rb") as file:
+        if _MP3_HEADER.search(file.read(_LONGEST_TAGS)):
+            return [_CUT_SHORT] if frames_read < sound.frames - _MP3_PADDING else []
+        if frames_read < sound.frames:
+            return []
+        # libsndfile guessed the length from the first frame, and stopped there.
+        file.seek(0)
+        with quiet_stderr(), _from_extra("soundfile").SoundFile(file) as again:
+            again.seek(frames_read - 1)
+            if file.tell() > _MP3_SOUND_SHARE * path.stat().st_size:
+                return []
+    seconds = frames_read / sound.samplerate
+    return [f"this MP3 does not state its length, so only {seconds:.0f} s were heard: convert it"]
+
+
+def _resampled(sound: Any, count: Callable[[int], object]) -> Iterator[Singles]:
     resampler = _from_extra("soxr").ResampleStream(sound.samplerate, RATE, 1)
-    done = 0
     for block in _mixed(_blocks(sound)):
         yield resampler.resample_chunk(block)
-        done += len(block)
-        advance(done / max(done, sound.frames))
+        count(len(block))
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 

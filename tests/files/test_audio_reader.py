@@ -120,3 +120,22 @@ def test_real_performances(name, least):
         for start, _, pitch in truth
     )
     assert 2 * found / (len(truth) + len(played)) >= least
+
+
+def test_an_mp3_that_is_cut_short_is_heard_with_a_warning(recorded):
+    path = recorded("hum.mp3", rate=44_100)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert "part of the recording is missing" in perform.read(path).warnings[0]
+
+
+@pytest.mark.parametrize(("noise", "is_whole"), [(0, True), (0.2, False)])
+def test_an_mp3_that_does_not_state_its_length_is_whole_or_says_so(recorded, noise, is_whole):
+    # The length is guessed from the size of the first frame, which noise makes large.
+    opening = np.random.default_rng(0).normal(0, noise, 5000)
+    path = recorded("hum.mp3", np.r_[opening, sung(TUNE, gap=0.3, rate=44_100)], 44_100)
+    data = path.read_bytes()
+    path.write_bytes(data[data.index(data[:2], 100) :])
+    reading = perform.read(path)
+    assert (pitches(reading.works[0]) == TUNE) == is_whole
+    assert bool(reading.warnings) != is_whole
+    assert all("does not state its length" in each for each in reading.warnings)
