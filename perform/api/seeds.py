@@ -1,11 +1,12 @@
 """Renders many seeds of one piece, on all cores or on a cluster."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from perform.api.cast import continuator_of
 from perform.api.library import with_drums_of
 from perform.api.piece import Piece, PieceLike, Settings, load
 from perform.api.reading import Music, read
@@ -17,6 +18,7 @@ from perform.errors import PerformError
 from perform.files.atomic import replacing
 from perform.files.patch import Patch
 from perform.files.paths import user_path
+from perform.files.style import read_phrases
 from perform.jobs import map_jobs
 from perform.language.parse import parse
 from perform.language.source import Source
@@ -39,6 +41,7 @@ class _Order:
     patch: Patch
     library: Library
     styles: dict[str, bytes]
+    continuator_style: bytes | None
     performer: list[tuple[str, bytes]]
     suffix: str
     bars: int | None
@@ -59,11 +62,15 @@ class _Order:
                 name: StyleFile(str(unpacked(".style", data)), 0)
                 for name, data in self.styles.items()
             }
+            patch = self.patch
+            if patch.continuator and self.continuator_style is not None:
+                style = unpacked(".style", self.continuator_style)
+                patch = replace(patch, continuator=replace(patch.continuator, style=style))
             grammar = with_drums_of(self.library, parse(self.source.text, self.source.name))
             draft = next(names).with_suffix(self.suffix)
             with naming_seed(seed):
                 rendering = render(
-                    Piece(grammar, None, self.patch, self.library._replace(styles=styles)),
+                    Piece(grammar, None, patch, self.library._replace(styles=styles)),
                     draft,
                     bars=self.bars,
                     seed=seed,
@@ -102,11 +109,15 @@ def render_seeds(
     Studio(progress).prepare((), loaded.harmonizes)  # or each worker would train a harmonizer
     played = read(performer, progress=progress).files if performer else []
     soundfont = soundfont or loaded.patch.soundfont
+    continuator_style = continuator_of(loaded).style if played else None
+    if continuator_style:
+        read_phrases(continuator_style)  # a fault is told under the file's own name
     order = _Order(
         loaded.grammar.source,
         loaded.patch,
         Library(dict(library.motifs), {}, dict(library.tastes)),
         {name: Path(style.path).read_bytes() for name, style in library.styles.items()},
+        continuator_style.read_bytes() if continuator_style else None,
         [(path.suffix, path.read_bytes()) for path in played],
         suffix,
         bars,

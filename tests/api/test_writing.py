@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -31,3 +32,23 @@ def test_midi_loads_no_slow_library(tmp_path):
     code = "import perform, sys; perform.render('plant', 'a.mid', bars=1); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert not {"matplotlib", "music21", "numpy"} & set(loaded.split())
+
+
+def test_many_seeds_need_no_file_where_they_are_rendered(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    perform.render("waltz", "solo.mid", bars=2, seed=1)
+    perform.learn_style("solo.mid", "mine.style")
+    Path("a.grammar").write_text("S -> r*32")
+    Path("a.toml").write_text(
+        'grammar = "a.grammar"\n[continuator]\nmode = "answer"\nstyle = "mine.style"'
+    )
+    perform.render("a.toml", "alone.mid", seed=1, performer="solo.mid")
+
+    def elsewhere(work, seeds, **_):
+        for name in ("solo.mid", "mine.style", "a.grammar", "a.toml"):
+            Path(name).unlink()
+        return map(work, seeds)
+
+    monkeypatch.setattr("perform.api.seeds.map_jobs", elsewhere)
+    (written,) = perform.render_seeds("a.toml", "a.mid", 1, seed=1, performer="solo.mid")
+    assert (written.path.read_bytes(), written.remarks) == (Path("alone.mid").read_bytes(), [])
