@@ -21,7 +21,7 @@ from perform.files.paths import user_path
 from perform.files.shipped import shipped
 from perform.jobs import map_jobs
 from perform.models.chances import log_softmax
-from perform.models.evaluation.judges import Judge
+from perform.models.evaluation.judges import Judge, Score
 from perform.models.melody import Melody
 from perform.models.parsing.parser import Parser
 from perform.models.style.style import Style
@@ -30,7 +30,7 @@ from perform.music.general_midi import DRUM_CHANNEL
 from perform.progress import Progress
 
 _MOST_SAMPLES, _SAMPLE_BARS, _ENOUGH_NOTES = 100, 64, 5_000
-_MOST_STEPS = 100_000
+_MOST_STEPS = 1_000_000
 _BATCH = 20  # melodies in a job, since each job must carry its model
 
 
@@ -82,6 +82,11 @@ def classify(
             judge = Judge(_style_of(name, model, progress), _parser(name, model, warnings))
         judged = map_jobs(judge.bits, batches, doing=name, progress=progress, cluster=cluster)
         columns.append([each for batch in judged for each in batch])
+        warnings += [
+            f"{melody.title} takes too long to parse under {name}, so only its style counts"
+            for melody, score in zip(melodies, columns[-1], strict=True)
+            if score.gave_up
+        ]
     verdicts = [
         _verdict(melody, names, row) for melody, *row in zip(melodies, *columns, strict=True)
     ]
@@ -126,11 +131,11 @@ def _parser(name: str, piece: Piece, warnings: list[str]) -> Callable[[], Parser
     return parser
 
 
-def _verdict(melody: Melody, names: list[str], scores: Sequence[tuple[float, bool]]) -> Verdict:
-    logs = -np.log(2) * np.array([bits for bits, _ in scores])
+def _verdict(melody: Melody, names: list[str], scores: Sequence[Score]) -> Verdict:
+    logs = -np.log(2) * np.array([score.bits for score in scores])
     shares = np.exp(log_softmax(logs)).tolist()
     fits = [
-        Fit(name, bits / len(melody), share, derived)
-        for name, (bits, derived), share in zip(names, scores, shares, strict=True)
+        Fit(name, score.bits / len(melody), share, score.derived)
+        for name, score, share in zip(names, scores, shares, strict=True)
     ]
     return Verdict(melody.title, len(melody), names[logs.argmax()], fits)

@@ -1,5 +1,7 @@
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -98,6 +100,28 @@ def test_classify_against_a_style_and_a_grammar(output, monkeypatch):
     assert [each["fits"][1]["derived"] for each in (stepwise, leaping)] == [False, True]
     assert stepwise["fits"][1]["bits_per_note"] < 50
     assert leaping["fits"][1]["bits_per_note"] <= (1 + 4 * 1.585) / 12  # four choices of three
+
+
+def test_classify_derives_a_long_melody_or_says_that_it_gave_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("perform.api.classifying._MOST_SAMPLES", 4)
+    grammar, melody = tmp_path / "tree.grammar", tmp_path / "long.mid"
+    grammar.write_text("S -> S S @0.49 | N @0.51\nN -> 1 | 2 | 3 | 5")
+    perform.render(perform.parse("S -> repeat(30) (1 2 5 3)"), melody)
+    found = perform.classify(melody, [grammar])
+    assert found.melodies[0].fits[0].derived and not found.warnings
+    monkeypatch.setattr("perform.api.classifying._MOST_STEPS", 5000)
+    found = perform.classify(melody, [grammar])
+    assert not found.melodies[0].fits[0].derived
+    assert "long takes too long to parse" in found.warnings[0]
+
+
+def test_a_confusion_plot_does_not_name_the_users_folders(folder, tmp_path):
+    classes = [tmp_path / "alice" / name for name in ("old/jigs", "new/jigs", "reels")]
+    for each in classes:
+        shutil.copytree(folder / "steps", each)
+    perform.cross_classify(classes, ["intervals"], plot=tmp_path / "plot.svg")
+    labels = re.findall(r">([^<>]*(?:jigs|reels))<", (tmp_path / "plot.svg").read_text())
+    assert set(map(Path, labels)) == {Path("old/jigs"), Path("new/jigs"), Path("reels")}
 
 
 def test_cross_classify(output, folder):

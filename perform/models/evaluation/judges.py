@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf, log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,14 @@ from perform.models.parsing.parser import BudgetError, Parser
 from perform.models.style.style import Style
 
 _MOVING_BITS = 5  # to say in which of the parser's other keys and places a melody lies
+
+
+class Score(NamedTuple):
+    """The bits for a whole melody. `gave_up` says that its parse ran out of steps."""
+
+    bits: float
+    derived: bool = False
+    gave_up: bool = False
 
 
 @dataclass(frozen=True)
@@ -25,23 +34,22 @@ class Judge:
     parser: Callable[[], Parser] | None = None
     """Makes one, since a parser cannot be sent to another process."""
 
-    def bits(self, melodies: Sequence[Melody]) -> list[tuple[float, bool]]:
-        """The bits for the whole of each melody, and whether it has a derivation."""
+    def bits(self, melodies: Sequence[Melody]) -> list[Score]:
+        """A score for each melody."""
         in_style = pitch_bits(self.style.predictor, melodies)
         in_style += [self.style.rhythm.bits(melody).sum() for melody in melodies]
         if self.parser is None:
-            return [(bits, False) for bits in in_style.tolist()]
+            return [Score(bits) for bits in in_style.tolist()]
         parser = self.parser()
-        derived = np.array([_derivation_bits(parser, melody) for melody in melodies])
-        mixed = 1 - np.logaddexp2(-in_style, -derived)
-        return list(zip(mixed.tolist(), (derived < inf).tolist(), strict=True))
+        return [_score(parser, *each) for each in zip(melodies, in_style.tolist(), strict=True)]
 
 
-def _derivation_bits(parser: Parser, melody: Melody) -> float:
+def _score(parser: Parser, melody: Melody, in_style: float) -> Score:
     """As with a style, the melody need only be how a piece begins."""
     try:
         parse = parser.find(melody, opening=True, lengths=False)
     except BudgetError:
-        return inf
+        return Score(1 + in_style, gave_up=True)
     is_moved = bool(parse.matching.semitones or parse.matching.delay)
-    return _MOVING_BITS * is_moved - parse.log_probability / log(2)
+    derived = _MOVING_BITS * is_moved - parse.log_probability / log(2)
+    return Score(1 - float(np.logaddexp2(-in_style, -derived)), derived < inf)
