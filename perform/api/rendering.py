@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perform.api.piece import Piece, PieceLike, Settings, load
+from perform.api.render_limits import Limits, limits_of, within
 from perform.api.rendition import Rendering
 from perform.api.studio import Studio
 from perform.api.writing import Colour, Destination
@@ -51,7 +53,8 @@ def render(
     """
     loaded = load(piece)
     if loaded.take is None:
-        rendering = _derived(loaded, bars, seed, settings or {}, performer, Studio(progress))
+        studio, limits = Studio(progress), limits_of(out)
+        rendering = _derived(loaded, bars, seed, settings or {}, performer, studio, limits)
     elif settings or performer or seed not in (None, loaded.seed):
         raise PerformError(
             "a take is what was played: a seed, settings or a player cannot change it"
@@ -89,22 +92,28 @@ def _derived(
     settings: Settings,
     performer: "Music | None",
     studio: Studio,
+    limits: Limits,
 ) -> Rendering:
     grammar, chosen, (moves, own) = piece.grammar, piece.choose_seed(seed), piece.opening(settings)
     values = piece.values(settings)
     pace = Fraction(str(own.get("tempo", grammar.heading.tempo))) / grammar.heading.tempo
     heading, files, timeline, stand_in = piece.heading, piece.files, Timeline([*moves]), None
+    size = cache(partial(size_of, grammar, values))
+
+    def is_endless() -> bool:
+        return size().items == inf
+
     if performer:
         from perform.api.stand_in import StandIn  # the models are slow to import
 
         stand_in = StandIn(piece, chosen, moves, own, performer, studio)
         heading, files = stand_in.heading, (*files, *stand_in.files)
-        timeline = stand_in.perform(bars)
+        timeline = stand_in.perform(bars, is_endless())
 
     begin = partial(
         Derivation, grammar, chosen, timeline, library=piece.library, models=stand_in, studio=studio
     )
-    size = partial(size_of, grammar, values)
+    paced = replace(heading, tempo=exact(heading.tempo * pace))
 
     def garden() -> "list[Plant]":
         """Tracing is slow, so the opening is derived again for it. The seed makes it the same."""
@@ -123,9 +132,9 @@ def _derived(
         played = (_paced(piece.remapped(passage), pace) for passage in derived)
         for warning in stand_in.warnings if stand_in else ():
             remark(f"warning: {warning}")
-        return stand_in.with_answers(played) if stand_in else played
+        heard = stand_in.with_answers(played) if stand_in else played
+        return within(limits, paced, heard, bars, is_endless)
 
-    paced = replace(heading, tempo=exact(heading.tempo * pace))
     return Rendering(paced, chosen, derive, files, garden)
 
 

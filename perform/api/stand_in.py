@@ -15,17 +15,19 @@ from perform.derive.derivation import Derivation
 from perform.derive.learned import Question
 from perform.derive.library import STAGE_TASTE
 from perform.derive.timeline import Heard, Move, Timeline
-from perform.derive.whole import cut_at
+from perform.derive.whole import BARS_OF_AN_ENDLESS_PIECE, cut_at
 from perform.errors import PerformError
 from perform.language.settings import edition
 from perform.models.taste.taste import Taste
-from perform.music.beat import Ticks, nearest_tick
+from perform.music.beat import Ticks, float_beats, nearest_tick
 from perform.music.score import Event, Figure, FigureNote, Passage, events_of
 from perform.music.work import Work
 
 _STEP_SECONDS = 0.05
 _SECONDS_BETWEEN_WORKS = 3.0
 _AFTERWORD_SECONDS = 30.0  # for the last phrase to end, and its turn to be answered
+_BARS_PAST_THE_END = 16  # in which the player may still cut an answer short
+MOST_HOURS = 12
 
 
 def messages_of(works: Sequence[Work], tempo: float) -> list[tuple[float, bytes]]:
@@ -84,9 +86,18 @@ class StandIn:
         )
         self._messages = messages_of(reading.works, self.tempo)
 
-    def perform(self, bars: int | None) -> Timeline:
-        last = self._messages[-1][0] if self._messages else 0.0
-        end = bars and bars * self.heading.meter.bar
+    def perform(self, bars: int | None, is_endless: bool) -> Timeline:
+        """Only as much of the recording is played as the render can hold."""
+        last, bar = self._messages[-1][0] if self._messages else 0.0, self.heading.meter.bar
+        if bars is None and is_endless:
+            bars = BARS_OF_AN_ENDLESS_PIECE + _BARS_PAST_THE_END
+        end = bars and bars * bar
+        needed = min(last, float_beats(end) * 60 / self.tempo) if end else last
+        if needed > MOST_HOURS * 3600:
+            raise PerformError(
+                f"music that stands in for a player is followed for up to {MOST_HOURS} hours, "
+                f"and this lasts {last / 3600:,.1f}: take the opening with --bars"
+            )
         messages = self._messages[::-1]
         while self._time < last + _AFTERWORD_SECONDS and not (
             end and self._derivation.frontier >= end
@@ -98,6 +109,11 @@ class StandIn:
             while messages and messages[-1][0] <= self._time:
                 self._partner.hear(*messages.pop())
             self._turn_knobs()
+            piece_end = self._derivation.end
+            if piece_end is not None and self._beat > float_beats(
+                piece_end + _BARS_PAST_THE_END * bar
+            ):
+                break
         self.timeline.open = False
         return self.timeline
 

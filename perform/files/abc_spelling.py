@@ -5,6 +5,7 @@ rest, loses accidentals in chords, ties and keys, and takes for ever over a mist
 """
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 
 FIELD = re.compile(r"[A-Za-z+]:(?![|:])")
@@ -17,13 +18,25 @@ _TOKEN = re.compile(
 _ADDED_BEATS = re.compile(r"\(?(\d{1,3}(?:\+\d{1,3})+)\)?")
 _SIGN_IN_KEY = re.compile(r"(?<!\w)(\^+|_+|=)([A-Ga-g])")
 _PROPERTY = re.compile(r"\w+=\S+")
-_LARGEST_NUMBER = 256
+_LENGTH = re.compile(r"(?P<rest>[XZ])(?P<bars>\d*)|[A-Ga-gz\]][,']*(?P<units>\d*)/?(?P<part>\d*)")
+LARGEST_NUMBER = 256
+_MOST_ADDED_TO_A_VOICE, _MOST_ADDED_TO_A_TUNE = 1_000, 5_000  # bars
 
 
-def spelled(lines: list[str]) -> str:
-    """The lines of a voice, header and all, as a tune of its own."""
-    speller = _Speller()
-    return "".join(f"{speller.line(line)}\n" for line in ["X:1", *lines])
+def spelled(voices: Iterable[list[str]]) -> list[str]:
+    """The lines of each voice, header and all, as a tune of its own."""
+    tunes, added_bars = [], 0
+    for lines in voices:
+        speller = _Speller()
+        tunes.append("".join(f"{speller.line(line)}\n" for line in ["X:1", *lines]))
+        added_bars += speller.added_bars
+        _check_added_bars(added_bars, _MOST_ADDED_TO_A_TUNE, "tune")
+    return tunes
+
+
+def _check_added_bars(bars: int, most: int, whole: str) -> None:
+    if bars > most:
+        raise ValueError(f"long rests and notes add over {most:,} bars to a {whole}")
 
 
 def tied_heads(chord: str) -> list[bool]:
@@ -35,6 +48,7 @@ class _Speller:
     """Writes out each accidental that a key, a bar or a tie carries, and each bar of rest."""
 
     def __init__(self) -> None:
+        self.added_bars = 0
         self._in_key: dict[str, str] = {}
         self._carried: dict[str, str] = {}
         self._tied: dict[str, str] = {}
@@ -51,9 +65,24 @@ class _Speller:
         if "&" in line:
             raise ValueError("it lays voices over one another with &: give each a V: line")
         for number in re.findall(r"\d+", line):
-            if int(number) > _LARGEST_NUMBER:
+            if int(number) > LARGEST_NUMBER:
                 raise ValueError(f"{number[:20]} is too great a length")
+        self._count_added_bars(line)
         return _TOKEN.sub(self._token, line)
+
+    def _count_added_bars(self, line: str) -> None:
+        """music21 makes every bar that a long rest or note covers, however few are written."""
+        bars_a_unit = float(self._unit_length() / (self._bar or 1))
+        for each in _LENGTH.finditer(line):
+            if each["rest"]:
+                bars = int(each["bars"] or 1)
+            else:
+                bars = int(int(each["units"] or 1) * bars_a_unit / (int(each["part"] or 1) or 1))
+            self.added_bars += max(0, bars - 1)
+            _check_added_bars(self.added_bars, _MOST_ADDED_TO_A_VOICE, "voice")
+
+    def _unit_length(self) -> Fraction:
+        return self._unit or Fraction(1, 16 if self._bar < Fraction(3, 4) else 8)
 
     def _key(self, line: str) -> str:
         """Without ``clef=bass``, which music21 would play two octaves down."""
@@ -65,7 +94,7 @@ class _Speller:
     def _length(self, line: str) -> str:
         line = _ADDED_BEATS.sub(lambda beats: str(sum(map(int, beats[1].split("+")))), line)
         if ratio := re.search(r"(\d+)/([1-9]\d*)", line):
-            if max(int(ratio[1]), int(ratio[2])) > _LARGEST_NUMBER:
+            if max(int(ratio[1]), int(ratio[2])) > LARGEST_NUMBER:
                 raise ValueError(f"{line[:20]} is out of range")
             if line[0] == "L":
                 self._unit = Fraction(ratio[0])
@@ -79,8 +108,7 @@ class _Speller:
         if token["bar"]:
             self._carried.clear()
             return token[0]
-        unit = self._unit or Fraction(1, 16 if self._bar < Fraction(3, 4) else 8)
-        return "|".join([f"z{self._bar / unit}"] * int(token["bars"] or 1))
+        return "|".join([f"z{self._bar / self._unit_length()}"] * int(token["bars"] or 1))
 
     def _heads(self, text: str, all_tied: bool) -> str:
         """A note or a chord."""

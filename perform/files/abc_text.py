@@ -64,4 +64,5 @@ def voices_of(tune: Tune) -> list[tuple[str | None, str]]:
             voice = next(iter(voices), "")
     if not any(re.match(r"L:|M:\s*[\dC]", line) for line in header):
         header.insert(0, "L:1/8")  # the standard's default
-    return [(names.get(voice), spelled(header + music)) for voice, music in voices.items() if music]
+    written = {voice: header + music for voice, music in voices.items() if music}
+    return list(zip(map(names.get, written), spelled(written.values()), strict=True))

@@ -1,21 +1,24 @@
 """Has music21 parse MusicXML, ABC and kern. Import this late: music21 is slow to load."""
 
 import io
+import re
 import warnings
 import zipfile
-from contextlib import redirect_stderr
+from collections.abc import Iterable
+from contextlib import redirect_stderr, suppress
 from xml.etree import ElementTree
 
 from music21 import abcFormat, chord, converter, stream, tie
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
 from perform.errors import PerformError
-from perform.files.abc_spelling import tied_heads
+from perform.files.abc_spelling import LARGEST_NUMBER, tied_heads
 from perform.files.abc_text import Tune, tunes_in, voices_of
 from perform.files.score_reader import work_of
 from perform.music.work import Work
 
 LARGEST_XML = 64_000_000
+_SCORE_NAME = re.compile(r"(?i)(?!META-INF/).*\.(xml|musicxml)")
 
 
 def parse_work(data: bytes, kind: str, title: str) -> Work:
@@ -43,18 +46,32 @@ def _musicxml(data: bytes) -> stream.Score:
     root = ElementTree.fromstring(data)
     if root.tag != "score-partwise":
         raise ValueError(f"it holds <{root.tag}>, not <score-partwise>")
+    _check_meters(beats.text or "" for beats in root.iter("beats"))
+    for barline in root.iter("barline"):
+        # Repeats are not played, and music21 would list each number of an ending such as 1-9999999.
+        barline[:] = [each for each in barline if each.tag != "ending"]
     importer = MusicXMLImporter()  # type: ignore[no-untyped-call]
     score: stream.Score = importer.stream  # the staves of a piano part go nowhere else
     importer.xmlRootToScore(root, score)  # type: ignore[no-untyped-call]
     return score
 
 
+def _check_meters(tops: Iterable[str]) -> None:
+    """music21 makes an object for each beat of a meter, whose top may be a sum such as 2+3."""
+    if any(sum(map(int, re.findall(r"\d+", top))) > LARGEST_NUMBER for top in tops):
+        raise ValueError(f"it has a meter of over {LARGEST_NUMBER} beats")
+
+
 def _root_name(archive: zipfile.ZipFile) -> str:
-    root = ElementTree.fromstring(_unpacked(archive, "META-INF/container.xml"))
-    entry = root.find(".//{*}rootfile")
-    if entry is None:
+    """The score that the container names, or else the only one there is."""
+    with suppress(ElementTree.ParseError):  # some programs leave a name's ' or & unescaped
+        root = ElementTree.fromstring(_unpacked(archive, "META-INF/container.xml"))
+        if (entry := root.find(".//{*}rootfile")) is not None:
+            return entry.attrib["full-path"]
+    scores = [name for name in archive.namelist() if _SCORE_NAME.fullmatch(name)]
+    if len(scores) != 1:
         raise ValueError("its container.xml names no score")
-    return entry.attrib["full-path"]
+    return scores[0]
 
 
 def _unpacked(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -66,6 +83,7 @@ def _unpacked(archive: zipfile.ZipFile, name: str) -> bytes:
 def _kern(text: str) -> stream.Score:
     if "**kern" not in text:
         raise ValueError("it has no **kern spine")
+    _check_meters(re.findall(r"\*M(\d+)", text))
     parsed = converter.parseData(text, format="humdrum")
     if not isinstance(parsed, stream.Score):
         raise ValueError("it holds more than one score: give each a file of its own")

@@ -12,6 +12,12 @@ from perform.files.paths import user_path
 from perform.language.source import GrammarError, Source
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+MOST_CHARACTERS, MOST_KEYS, MOST_DEPTH = 100_000, 2_000, 32
+# tomllib needs time and memory by the square of a dotted key's length, so it must not see one.
+_DEEP_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){{{MOST_DEPTH}}}"""
+)
+_TOO_DEEP = f"this is nested too deep: the most is {MOST_DEPTH} levels"
 
 
 class Table:
@@ -26,8 +32,13 @@ class Table:
 
     @classmethod
     def of(cls, source: Source) -> "Table":
+        if len(source.text) > MOST_CHARACTERS:
+            raise source.error(0, f"this is too long: the most is {MOST_CHARACTERS:,} characters")
+        text = re.sub("[\ufeff\xa0]", " ", source.text)
+        if deep := _DEEP_KEY.search(text):
+            raise source.error(deep.start(), _TOO_DEEP)
         try:
-            return cls(source, tomllib.loads(re.sub("[\ufeff\xa0]", " ", source.text)))
+            entries = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
             problem, place = _POSITION.sub("", str(error)), _POSITION.search(str(error))
             at = len(source.text.rstrip())
@@ -40,15 +51,22 @@ class Table:
             raise source.error(at, f"this is not TOML: {problem.lower()} ({hint})") from None
         except (RecursionError, ValueError):
             raise source.error(0, "this is nested too deep, or has too long a number") from None
+        _check_size(source, entries)
+        return cls(source, entries)
 
     def error(self, key: str, problem: str) -> GrammarError:
         return self.source.error(self._find(key), problem)
 
     def _find(self, key: str) -> int:
         """Where a key is first written after this table begins."""
-        pattern = re.compile(rf"""(?im)^[^#\n]*?(?<![\w-])({re.escape(key)})["']?\s*[=.\]]""")
-        found = pattern.search(self.source.text, self.source.text.rfind("\n", 0, self._at) + 1)
-        return found.start(1) if found else self._at
+        text, name = self.source.text, re.escape(key)
+        # With the key first in the pattern, the search can skip ahead to it.
+        pattern = re.compile(rf"""(?i){name}(?<![\w-]{name})["']?\s*[=.\]]""")
+        for found in pattern.finditer(text, text.rfind("\n", 0, self._at) + 1):
+            at = found.start()
+            if text.rfind("#", 0, at) <= text.rfind("\n", 0, at):
+                return at
+        return self._at
 
     def _key(self, key: str) -> str | None:
         if key in self._entries:
@@ -145,3 +163,14 @@ class Table:
                 raise self.error(key, f"unknown key {key}{hint}")
         for table in self._inner.values():
             table.finish()
+
+
+def _check_size(source: Source, entries: dict[str, Any]) -> None:
+    tables, keys = [entries], 0
+    for _ in range(MOST_DEPTH):
+        keys += sum(map(len, tables))
+        tables = [each for table in tables for each in table.values() if isinstance(each, dict)]
+    if tables:
+        raise source.error(0, _TOO_DEEP)
+    if keys > MOST_KEYS:
+        raise source.error(0, f"this has too many keys: the most is {MOST_KEYS:,}")

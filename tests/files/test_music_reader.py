@@ -47,7 +47,9 @@ def saved(tmp_path):
 @needs_shared_files
 def test_every_shared_file_has_its_count_of_notes():
     with (SHARED_FILES / "SOURCES.tsv").open() as table:
-        rows = [row for row in csv.DictReader(table, delimiter="\t") if "audio/" not in row["file"]]
+        listed = list(csv.DictReader(table, delimiter="\t"))
+    rows = [row for row in listed if row["notes"] and "audio/" not in row["file"]]
+    assert rows
     counts = {
         row["file"]: sum(len(work.notes) for work in perform.read(SHARED_FILES / row["file"]).works)
         for row in rows
@@ -168,6 +170,16 @@ def test_one_bad_file_or_tune_is_a_warning_that_names_it(saved, tmp_path):
         ("x.krn", "words", r"no \*\*kern spine"),
         ("x.abc", "words", "no K: line"),
         ("x.abc", "K:C\nC4 & E4|", "give each a V: line"),
+        pytest.param("x.abc", "K:C\nC4|" + "Z256|" * 3000, "1,000 bars to a voice", id="rests"),
+        ("x.abc", "M:1/64\nL:1/1\nK:C\nC|D|[CE]256|", "1,000 bars to a voice"),
+        pytest.param(
+            "x.abc",
+            "K:C\n" + "".join(f"V:{voice}\nC4|Z256|\n" for voice in range(20)),
+            "5,000 bars to a tune",
+            id="voices",
+        ),
+        ("x.krn", "**kern\n*M99999/4\n4c\n*-\n", "a meter of over 256 beats"),
+        ("x.xml", "<score-partwise><beats>200+200</beats></score-partwise>", "over 256 beats"),
         pytest.param("x.abc", "C" * 4_000_001, "too big", id="huge"),
     ],
 )
@@ -182,6 +194,27 @@ def test_an_archive_that_unpacks_too_big_is_refused(tmp_path, monkeypatch):
         archive.writestr("META-INF/container.xml", " " * 2000)
     with pytest.raises(PerformError, match="unpacks to more than"):
         perform.read(tmp_path / "x.mxl")
+
+
+def test_an_archive_with_a_malformed_container_gives_its_only_score(tmp_path):
+    perform.render(perform.parse("Piece -> 1 2 3"), tmp_path / "plain.xml")
+    with zipfile.ZipFile(tmp_path / "x.mxl", "w") as archive:
+        archive.writestr("META-INF/container.xml", "<rootfile full-path='Mary's.xml'/>")
+        archive.write(tmp_path / "plain.xml", "Mary's.xml")
+    assert pitches(perform.read(tmp_path / "x.mxl").works[0]) == [60, 62, 64]
+    with zipfile.ZipFile(tmp_path / "x.mxl", "a") as archive:
+        archive.write(tmp_path / "plain.xml", "other.xml")
+    with pytest.raises(PerformError, match="names no score"):
+        perform.read(tmp_path / "x.mxl")
+
+
+def test_the_numbers_of_an_ending_cost_nothing(tmp_path):
+    path = tmp_path / "x.xml"
+    perform.render(perform.parse("Piece -> 1 2 3"), path)
+    ending = f'<ending number="1-{10**18}" type="start"/></barline>'
+    assert "</barline>" in path.read_text()
+    path.write_text(path.read_text().replace("</barline>", ending))
+    assert pitches(perform.read(path).works[0]) == [60, 62, 64]
 
 
 def test_a_chorale_has_parts_a_pickup_and_phrases_that_end_at_fermatas():

@@ -1,0 +1,69 @@
+"""Refuses a render that is too long for its format as soon as that is plain, not at its end."""
+
+from collections.abc import Callable, Iterable, Iterator
+from math import inf
+from pathlib import Path
+from typing import NamedTuple
+
+from perform.api.writing import Destination, checked_format
+from perform.derive.whole import MOST_NOTES
+from perform.files.barlines import too_long
+from perform.music.beat import Ticks, float_beats
+from perform.music.score import Heading, Passage
+
+SAMPLE_NOTES = 30_000
+_MARGIN = 1.1  # a forecast this close to a limit may be wrong, so the writer decides
+
+
+class Limits(NamedTuple):
+    what: str
+    notes: int = MOST_NOTES
+    bars: float = inf
+    seconds: float = inf
+
+
+def limits_of(out: Destination | None) -> Limits:
+    """The writers are slow to import, so only the one that will be used is."""
+    kind = checked_format(Path(out)) if isinstance(out, str | Path) else None
+    if kind in (".musicxml", ".mxl"):
+        from perform.files.notation import tones
+
+        return Limits("a score", tones.MOST_NOTES, tones.MOST_BARS)
+    if kind in (".png", ".svg"):
+        from perform.files.pictures import marks, systems
+
+        return Limits("a picture", marks.MOST_NOTES, systems.MOST_BARS)
+    if kind == ".wav":
+        from perform.files.wav import LONGEST_SECONDS
+
+        return Limits("a WAV file", seconds=LONGEST_SECONDS)
+    return Limits("a render")
+
+
+def within(
+    limits: Limits,
+    heading: Heading,
+    passages: Iterable[Passage],
+    bars: int | None,
+    is_endless: Callable[[], bool],
+) -> Iterator[Passage]:
+    """The same passages. An endless piece is taken to go on for `bars` as its opening does."""
+    notes, seconds, tempo = 0, 0.0, float(heading.tempo)
+    since: Ticks = 0
+    for passage in passages:
+        if bars and bars > limits.bars and is_endless():
+            raise too_long(limits.what, f"{limits.bars:,} bars")
+        notes += len(passage.events)
+        for change in passage.changes:
+            if change.kind == "tempo":
+                seconds += float_beats(change.start - since) * 60 / tempo
+                since, tempo = change.start, float(change.value)
+        elapsed = seconds + float_beats(passage.end - since) * 60 / tempo
+        scale = 1.0
+        if bars and passage.end and notes >= SAMPLE_NOTES:
+            scale = float(bars * heading.meter.bar / passage.end) / _MARGIN
+        if elapsed > limits.seconds or (elapsed * scale > limits.seconds and is_endless()):
+            raise too_long(limits.what, f"{limits.seconds / 3600:.1f} hours")
+        if scale > 1 and notes * scale > limits.notes and is_endless():
+            raise too_long(limits.what, f"{limits.notes:,} notes")
+        yield passage
