@@ -42,6 +42,8 @@ def test_the_examples_of_a_page_run_in_order(page, run, tmp_path, monkeypatch):
     examples = re.findall(
         r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
     )
+    if page.name == "audio.md":
+        pytest.importorskip("soxr")
     if any("harmonize" in text for _, text in examples):
         install_small_harmonizer(monkeypatch, tmp_path)
     perform.render("waltz", "solo.mid", bars=4, seed=1)

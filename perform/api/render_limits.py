@@ -8,6 +8,7 @@ from typing import NamedTuple
 from perform.api.writing import Destination, checked_format
 from perform.derive.whole import MOST_NOTES
 from perform.files.barlines import too_long
+from perform.language import syntax as s
 from perform.music.beat import Ticks, float_beats
 from perform.music.score import Heading, Passage
 
@@ -42,6 +43,7 @@ def limits_of(out: Destination | None) -> Limits:
 
 def within(
     limits: Limits,
+    grammar: s.Grammar,
     heading: Heading,
     passages: Iterable[Passage],
     bars: int | None,
@@ -50,20 +52,26 @@ def within(
     """The same passages. An endless piece is taken to go on for `bars` as its opening does."""
     notes, seconds, tempo = 0, 0.0, float(heading.tempo)
     since: Ticks = 0
+    end, hours = (bars or 0) * heading.meter.bar, f"{limits.seconds / 3600:.1f} hours"
+    if bars and bars > limits.bars and is_endless():
+        raise too_long(limits.what, f"{limits.bars:,} bars")
+    if float_beats(end) * 60 / tempo > limits.seconds and _keeps_tempo(grammar) and is_endless():
+        raise too_long(limits.what, hours)
     for passage in passages:
-        if bars and bars > limits.bars and is_endless():
-            raise too_long(limits.what, f"{limits.bars:,} bars")
         notes += len(passage.events)
         for change in passage.changes:
             if change.kind == "tempo":
                 seconds += float_beats(change.start - since) * 60 / tempo
                 since, tempo = change.start, float(change.value)
         elapsed = seconds + float_beats(passage.end - since) * 60 / tempo
-        scale = 1.0
-        if bars and passage.end and notes >= SAMPLE_NOTES:
-            scale = float(bars * heading.meter.bar / passage.end) / _MARGIN
+        scale = float(end / passage.end) / _MARGIN if passage.end and notes >= SAMPLE_NOTES else 0
         if elapsed > limits.seconds or (elapsed * scale > limits.seconds and is_endless()):
-            raise too_long(limits.what, f"{limits.seconds / 3600:.1f} hours")
+            raise too_long(limits.what, hours)
         if scale > 1 and notes * scale > limits.notes and is_endless():
             raise too_long(limits.what, f"{limits.notes:,} notes")
         yield passage
+
+
+def _keeps_tempo(grammar: s.Grammar) -> bool:
+    nodes = (node for rule in grammar.rules.values() for node in s.walk(*rule.productions))
+    return not any(isinstance(node, s.ChangeItem) and node.kind == "tempo" for node in nodes)

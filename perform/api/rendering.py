@@ -133,7 +133,7 @@ def _derived(
         for warning in stand_in.warnings if stand_in else ():
             remark(f"warning: {warning}")
         heard = stand_in.with_answers(played) if stand_in else played
-        return within(limits, paced, heard, bars, is_endless)
+        return within(limits, grammar, paced, heard, bars, is_endless)
 
     return Rendering(paced, chosen, derive, files, garden)
 

@@ -51,6 +51,12 @@ def test_a_million_bars_are_refused_early(tmp_path, name, limit):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("text", ["S -> loop r/64", "S -> tempo(100) loop 1/64"])
+def test_a_wav_is_refused_early_with_few_notes_or_a_change_of_tempo(tmp_path, text):
+    with pytest.raises(PerformError, match="a WAV file holds up to"):
+        perform.render(perform.parse(text), tmp_path / "x.wav", bars=1_000_000)
+
+
 def test_a_piece_that_ends_is_judged_by_its_own_length(tmp_path, monkeypatch):
     monkeypatch.setattr(render_limits, "SAMPLE_NOTES", 1)
     for name in ("x.mid", "x.xml", "x.wav"):
@@ -60,7 +66,8 @@ def test_a_piece_that_ends_is_judged_by_its_own_length(tmp_path, monkeypatch):
 
 def test_the_length_of_a_wav_follows_changes_of_tempo(tmp_path, monkeypatch):
     monkeypatch.setattr(wav, "LONGEST_SECONDS", 3)
-    perform.render(perform.parse("tempo 4\nS -> tempo(480) loop 1"), tmp_path / "x.wav", bars=4)
+    for rules in ("S -> tempo(480) loop 1", "S -> loop grow(1) A\nA => tempo(480) 1"):
+        perform.render(perform.parse(f"tempo 4\n{rules}"), tmp_path / "x.wav", bars=4)
     with pytest.raises(PerformError, match="a WAV file holds up to"):
         perform.render(perform.parse("S -> tempo(4) repeat(1000000) 1"), tmp_path / "x.wav")
 
