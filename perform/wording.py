@@ -15,9 +15,9 @@ _ESCAPED = {code: f"\\x{code:02x}" for code in _CONTROLS} | {
 def printable(text: str) -> str:
     """The text with its control characters written out, so that a terminal obeys none of them.
 
-    Newlines and tabs stay.
+    Line ends and tabs stay.
     """
-    return text.translate(_ESCAPED)
+    return text.replace("\r\n", "\n").translate(_ESCAPED)
 
 
 def counted(number: int | Fraction, thing: str, things: str = "") -> str:

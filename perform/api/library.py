@@ -9,7 +9,7 @@ from typing import TypeVar
 from perform.derive.library import STAGE_TASTE, Library, StyleFile
 from perform.errors import PerformError
 from perform.files.music_sources import CORPUS, files_of
-from perform.files.paths import user_path
+from perform.files.paths import check_local, user_path
 from perform.files.taste import read_taste
 from perform.language import syntax as s
 from perform.language.parse import DRUM_VOICE
@@ -22,6 +22,7 @@ Read = TypeVar("Read")
 def beside(grammar_path: Path | None, name: str) -> Path:
     if name.startswith(CORPUS):
         return files_of(name)[0]
+    check_local(name)
     return (grammar_path.parent if grammar_path else Path()) / user_path(name)
 
 

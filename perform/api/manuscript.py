@@ -1,19 +1,17 @@
 """A grammar's file while it is edited: what is on disk, what is typed, and a draft of that."""
 
-import json
 import re
 from collections import Counter
-from contextlib import suppress
 from difflib import SequenceMatcher
-from hashlib import sha256
 from pathlib import Path
 from threading import Lock
 
 from perform.errors import PerformError
-from perform.files.atomic import free_names, replacing
+from perform.files.atomic import replacing
+from perform.files.drafts import Draft, Unsaved, left_drafts
 from perform.files.paths import user_path
 from perform.files.shipped import is_shipped
-from perform.files.take_folder import takes_folder
+from perform.files.take_folder import free_names
 from perform.files.text import read_text
 
 _BOM = "\ufeff"
@@ -51,25 +49,37 @@ def grammar_path(name: str | Path) -> Path:
 
 
 class Manuscript:
-    """With no `path` it is new, and starts as `text`. A draft that a crash left is taken up."""
+    """With no `path` it is new, and starts as `text`.
+
+    It takes up the latest draft that an editor has left of its file, unless it `recovers` none.
+    """
 
     def __init__(self, path: Path | None = None, text: str = "", recovers: bool = True) -> None:
         self.path = path
         self._rest_on(read_text(path) if path else text)
         self.text = self.saved
+        self._draft: Draft | None = None
         self._drafted: str | None = None
         self._drafting = Lock()  # a disk may be slow, so drafts are kept on another thread too
-        if recovers:
-            self._recover()
+        for draft in self.other_drafts() if recovers else ():
+            if self.recover(draft) and self.is_unsaved:
+                break
+            self.keep_draft()  # which removes one whose text has been saved since
 
-    def _recover(self) -> None:
-        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            draft = json.loads(self._draft.read_bytes())
-            typed, written = plain(draft["text"]), str(draft["written"])
-            self._drafted = typed
-            if typed != self.saved:
-                self._rest_on(written)
-                self.text = typed
+    def other_drafts(self) -> list[Draft]:
+        """Those of the same file that editors have left, the latest first."""
+        return [each.draft for each in left_drafts() if each.draft.is_of(self.path)]
+
+    def recover(self, draft: Draft) -> bool:
+        """Make a left draft the first that it has. False if another editor was quicker."""
+        if not (draft.claim() and (unsaved := draft.read())):
+            draft.release()
+            return False
+        self._draft, self._drafted = draft, plain(unsaved.text)
+        if self._drafted != self.saved:
+            self._rest_on(unsaved.written)
+            self.text = self._drafted
+        return True
 
     def _rest_on(self, written: str) -> None:
         self._written, self.saved = written, plain(written)
@@ -126,26 +136,23 @@ class Manuscript:
         self.keep_draft()
         self.path = path
 
-    @property
-    def _draft(self) -> Path:
-        key = sha256(bytes(self.path.resolve()) if self.path else b"").hexdigest()[:16]
-        return takes_folder() / "drafts" / f"{key}.json"
-
     def keep_draft(self) -> None:
         """Put unsaved text where it outlives a crash, or remove the draft if there is none."""
         with self._drafting:
             text = self.text if self.is_unsaved else None
-            if text != self._drafted:
-                self._write_draft(text)
-                self._drafted = text
+            if text == self._drafted:
+                return
+            draft = self._draft = self._draft or Draft.new(self.path)
+            if text is None:
+                draft.remove()
+                self._draft = None
+            else:
+                path = str(self.path.absolute()) if self.path else None
+                draft.write(Unsaved(self.name, text, self._written, path))
+            self._drafted = text
 
-    def _write_draft(self, text: str | None) -> None:
-        if text is None:
-            with suppress(OSError):
-                self._draft.unlink()
-            return
-        with suppress(OSError):  # the write then fails, and says why
-            self._draft.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(self._draft) as file:
-            draft = {"file": self.name, "text": text, "written": self._written}
-            file.write(json.dumps(draft).encode())
+    def close(self) -> None:
+        """Leave any unsaved text for another editor to take up."""
+        self.keep_draft()
+        if self._draft:
+            self._draft.release()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from perform.api.outside_files import outside_files
 from perform.api.piece import Piece, PieceLike, Settings, load, pieces_of
 from perform.api.studio import Studio, check_styles
 from perform.derive import expansion
@@ -11,6 +12,7 @@ from perform.derive.derivation import Derivation
 from perform.derive.timeline import Timeline
 from perform.derive.whole import BARS_OF_AN_ENDLESS_PIECE
 from perform.errors import PerformError
+from perform.files.consent import connections_of
 from perform.files.shipped import shipped
 from perform.files.text import read_text
 from perform.language.lint import doubts
@@ -20,9 +22,12 @@ _TRIAL_STEPS = 300_000
 
 
 class Finding(NamedTuple):
-    """`report` is the whole message, with the line and a caret. Line 0 is the file as a whole."""
+    """`report` is the whole message, with the line and a caret. Line 0 is the file as a whole.
 
-    severity: Literal["error", "warning"]
+    A note is no fault: it names an address that the piece uses, or a file outside its folder.
+    """
+
+    severity: Literal["error", "warning", "note"]
     file: str
     line: int
     column: int
@@ -37,7 +42,7 @@ def _finding(error: PerformError, file: str) -> Finding:
 
 
 def check(piece: PieceLike) -> list[Finding]:
-    """A piece's warnings, and its first error: at load, or in a silent trial of its opening."""
+    """A piece's notes, warnings and first error: at load, or in a silent trial of its opening."""
     try:
         pieces: Sequence[PieceLike] = [piece] if isinstance(piece, Piece) else pieces_of(piece)
     except PerformError as error:
@@ -51,7 +56,7 @@ def _findings(piece: PieceLike) -> list[Finding]:
     except PerformError as error:
         return [_finding(error, str(piece))]
     source = loaded.grammar.source
-    found = [
+    found = _notes(loaded) + [
         Finding(
             "warning", source.name, *source.locate(at), said, source.report(at, f"warning: {said}")
         )
@@ -63,6 +68,16 @@ def _findings(piece: PieceLike) -> list[Finding]:
     except GrammarError as error:
         found.append(_finding(error, source.name))
     return found
+
+
+def _notes(piece: Piece) -> list[Finding]:
+    file = str(piece.patch.path or piece.grammar.source.name)
+    said = [
+        f"it will {each}" + ("" if each.is_loopback else ", if you allow it")
+        for each in connections_of(piece.patch)
+    ]
+    said += [f"it will read {path}, outside its folder" for path in outside_files(piece)]
+    return [Finding("note", file, 0, 0, each, f"{file}: note: {each}") for each in said]
 
 
 def _try_out(derivation: Derivation, bars: int = BARS_OF_AN_ENDLESS_PIECE) -> None:

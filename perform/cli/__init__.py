@@ -1,10 +1,11 @@
 """The command line: each command is a thin call of a public function."""
 
 import gc
-import io
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from perform.cli import (
     classifying,
@@ -20,10 +21,25 @@ from perform.cli import (
     styles,
     tasting,
 )
+from perform.cli.process import exiting_on_signals, print_only_text
 from perform.errors import PerformError
+from perform.wording import printable
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """A usage error quotes arguments, and Rich draws it past `print_only_text`."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if isinstance(message := vars(error).get("message"), str):
+                vars(error)["message"] = printable(message)
+            raise
+
 
 app = typer.Typer(
     name="perform",
+    cls=_Commands,
     help="Compose and perform with grammars. With no command, it opens and plays a piece.",
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -56,11 +72,10 @@ def _play_by_default(context: typer.Context) -> None:
 
 def main() -> None:
     gc.set_threshold(200_000)  # notes are many, and hold no cycles
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    print_only_text()
     try:
-        app(prog_name="perform")
+        with exiting_on_signals():
+            app(prog_name="perform")
     except PerformError as error:
         print(error, file=sys.stderr)
         sys.exit(1)

@@ -76,7 +76,7 @@ def check(
     pieces: Annotated[list[str], typer.Argument(metavar="PIECE...", help="Grammars or patches.")],
     json: options.Json = False,
 ) -> None:
-    """Show errors and warnings, without playing."""
+    """Show errors, warnings, and all that a piece reaches outside its folder, without playing."""
     everything = []
     for piece in pieces:
         findings = perform.check(piece)
@@ -85,7 +85,7 @@ def check(
             continue
         for finding in findings:
             tell(finding.report)
-        if not findings:
+        if all(finding.severity == "note" for finding in findings):
             print(f"{piece}: ok")
     if json:
         print_json(everything)

@@ -58,6 +58,12 @@ Soundfont = Annotated[
 Taste = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A .taste that picks among the answers.")
 ]
+AllowNetwork = Annotated[
+    bool,
+    typer.Option(
+        "--allow-network", help="Let a patch use Link, and OSC beyond this computer, unasked."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 
 

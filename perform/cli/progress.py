@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from perform.progress import Progress
+from perform.wording import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
@@ -25,7 +26,8 @@ def progress_bar() -> Iterator[Progress]:
             put_away()
         elif sys.stderr.isatty():
             shown[:] = shown or [_new_bar()]
-            shown[0].update(shown[0].task_ids[0], completed=done, total=total, description=doing)
+            bar = shown[0]
+            bar.update(bar.task_ids[0], completed=done, total=total, description=printable(doing))
 
     try:
         yield move

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, cast, get_args
 
-from perform.errors import did_you_mean
+from perform.errors import PerformError, did_you_mean
+from perform.files.paths import check_local
 from perform.files.toml_table import Table
 from perform.language.source import Source
 from perform.music.general_midi import DRUMS, PROGRAMS, find_program
@@ -101,7 +102,10 @@ class Patch:
 def read_address(text: str) -> tuple[str, int] | None:
     """``PORT`` or ``HOST:PORT``. With no host it stays on this computer."""
     match = _ADDRESS.fullmatch(text)
-    return (match[1] or LOOPBACK, int(match[2])) if match and 0 < int(match[2]) < 65536 else None
+    if not match or not 0 < int(match[2]) < 65536:
+        return None
+    is_here = (match[1] or "localhost").lower() == "localhost"  # so that it is never looked up
+    return LOOPBACK if is_here else match[1], int(match[2])
 
 
 def read_set_list(source: Source) -> tuple[str, ...] | None:
@@ -110,6 +114,7 @@ def read_set_list(source: Source) -> tuple[str, ...] | None:
     if not table.has("pieces"):
         return None
     pieces = table.texts("pieces")
+    _check_local(table, "pieces")
     table.finish()
     if not pieces:
         raise table.error("pieces", "a set list needs at least one piece")
@@ -141,9 +146,21 @@ def read_patch(source: Source) -> Patch:
         osc_out=_address(osc, "send"),
     )
     top.finish()
+    _check_local(top, "grammar", "taste")
+    _check_local(output, "soundfont")
+    _check_local(top.table("continuator"), "style")
     if not patch.grammar:
         raise source.error(0, 'a patch names its grammar, as in grammar = "canon"')
     return patch
+
+
+def _check_local(table: Table, *keys: str) -> None:
+    for key in keys:
+        for name in table.texts(key):
+            try:
+                check_local(name)
+            except PerformError as error:
+                raise table.error(key, str(error)) from None
 
 
 def _voice(table: Table) -> VoicePatch:

@@ -1,14 +1,26 @@
 """Paths as users write them."""
 
 import os.path
+import re
 from pathlib import Path
 
 from perform.errors import PerformError
+
+_UNC = re.compile(r"[\\/]([\\/]|\?\?)")  # \\host\share with either slash, or \??\UNC\host
 
 
 def user_path(name: str | Path) -> Path:
     """With ``~`` for a home folder. Unlike `Path.expanduser`, it leaves ``~draft.mid`` a name."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def check_local(name: str) -> None:
+    """For a name in a piece. Merely looking at a share makes Windows offer the user's login."""
+    if _UNC.match(name):
+        raise PerformError(
+            f"{name} is on another computer, which a piece may not name: "
+            "copy the file here, or give its share a drive letter"
+        )
 
 
 def output_path(out: str | Path, *endings: str) -> Path:

@@ -1,16 +1,19 @@
 """The app: it hears the conductor, draws the screen in view, and runs what keys ask for."""
 
 import asyncio
+import os
 import traceback
+from collections import deque
 from collections.abc import Coroutine
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from time import monotonic
 from typing import Any, ClassVar
 
 from textual import work
 from textual.app import App
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from perform.api.faders import Faders
@@ -19,8 +22,8 @@ from perform.live.messages import Do, Ended, Remark, Text
 from perform.tui import choices, palette
 from perform.tui.filing import Filing
 from perform.tui.gig import Gig
-from perform.tui.screens.base import GigScreen, key
-from perform.tui.screens.dialogs import Ask, as_typed
+from perform.tui.screens.base import SECOND_KEYS, GigScreen, key
+from perform.tui.screens.dialogs import Ask, ConfirmQuit, as_typed
 from perform.tui.screens.edit import EditScreen
 from perform.tui.screens.help import Help, Page
 from perform.tui.screens.perform import PerformScreen
@@ -29,6 +32,7 @@ from perform.tui.widgets.live_roll import ShowSource
 
 FRAMES_A_SECOND = 15
 _FILING_SECONDS = 0.5
+_TOGETHER_SECONDS = 3.0
 
 
 class Rang(Message):
@@ -55,7 +59,8 @@ class PerformApp(App[None]):
     def __init__(self, gig: Gig, edits: bool = False, broken: Path | None = None) -> None:
         super().__init__()
         self.gig, self._edits = gig, edits
-        self.filing = Filing(self, gig, broken)
+        self.filing = Filing(self, gig, self.complain, broken)
+        self._warnings: deque[tuple[float, str]] = deque(maxlen=4)
         self.register_theme(STAGE)
         self.theme = STAGE.name
         self.animation_level = "none"
@@ -82,8 +87,13 @@ class PerformApp(App[None]):
         self.set_interval(1 / FRAMES_A_SECOND, self.frame)
         self._look_at_files()
         self.frame()
-        if self.filing.manuscript.is_unsaved:
-            self._warn(f"Unsaved text of {self.filing.manuscript.name} is back in the editor.")
+        self.filing.tell_of_drafts()
+
+    def get_key_display(self, binding: Binding) -> str:
+        """VS Code keeps some keys for itself, so there the footer shows those that work."""
+        if os.environ.get("TERM_PROGRAM") == "vscode":
+            binding = binding.with_key(SECOND_KEYS.get(binding.key, binding.key))
+        return super().get_key_display(binding)
 
     def _ring(self) -> None:
         if not self._has_rung:
@@ -154,10 +164,13 @@ class PerformApp(App[None]):
                     self.complain(PerformError(f"unsaved text would not survive a crash: {error}"))
 
     def _warn(self, text: str) -> None:
-        self.clear_notifications()  # a pile of them would hide what they are about
-        self.notify(as_typed(text).plain, severity="warning", timeout=8, markup=False)
+        """A pile would hide the screen, so only those that come together are shown together."""
+        self._warnings.append((now := monotonic(), text))
+        latest = dict.fromkeys(said for at, said in self._warnings if at > now - _TOGETHER_SECONDS)
+        self.clear_notifications()
+        self.notify(as_typed("\n".join(latest)).plain, severity="warning", timeout=8, markup=False)
 
-    def complain(self, error: Exception) -> None:
+    def complain(self, error: Exception | str) -> None:
         self.gig.say(str(error), is_problem=True)
         self._warn(str(error))
 
@@ -253,6 +266,20 @@ class PerformApp(App[None]):
                 await self.action_edit()
 
         self._ask(begin())
+
+    def action_recover(self) -> None:
+        async def recover() -> None:
+            if await self.filing.recover():
+                await self.action_edit()
+
+        self._ask(recover())
+
+    async def action_quit_if_silent(self) -> None:
+        snapshot = self.gig.snapshot
+        if snapshot.beats.running or snapshot.pending:
+            self.push_screen(ConfirmQuit())
+        else:
+            await self.action_quit()
 
     async def action_quit(self) -> None:
         async def leave() -> None:

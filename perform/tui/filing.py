@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from textual.app import App
@@ -10,35 +11,75 @@ from textual.app import App
 from perform.api.manuscript import ChangedOnDiskError, Manuscript, grammar_path, plain
 from perform.api.piece import parse
 from perform.api.rendering import render
+from perform.api.rendition import Rendering
 from perform.api.reports import shipped_pieces
 from perform.api.templates import FIRST_TEMPLATE, TEMPLATES
 from perform.errors import PerformError
-from perform.files.atomic import free_names
+from perform.files.drafts import LeftDraft, left_drafts
 from perform.files.paths import user_path
 from perform.files.shipped import find_piece
+from perform.files.take_folder import free_names
+from perform.language.settings import edition
 from perform.live.messages import Adopt, Do, Text
 from perform.tui.gig import Gig, grammar_file
 from perform.tui.screens.dialogs import Ask, Pick, Prompt
+from perform.wording import counted
+
+
+def _label(left: LeftDraft) -> str:
+    """Its file, its time and the first line that was changed."""
+    old = set(plain(left.unsaved.written).split("\n"))
+    changed = next((line for line in left.unsaved.text.split("\n") if line not in old), "")
+    return f"{left.unsaved.file}  {datetime.fromtimestamp(left.time):%d %b %H:%M}  {changed}"
 
 
 class Filing:
     """The manuscript follows the piece that plays, unless it has text that is not saved."""
 
-    def __init__(self, app: App[None], gig: Gig, broken: Path | None = None) -> None:
-        self._app, self.gig = app, gig
+    def __init__(
+        self, app: App[None], gig: Gig, warn: Callable[[str], object], broken: Path | None = None
+    ) -> None:
+        self._app, self.gig, self._warn = app, gig, warn
         self.on_text: Callable[[bool], object] = lambda is_new: None
         """Called when the manuscript has other text than was typed, or is another one."""
         self.is_stale = self._plays_next_text = False
         self._followed = gig.text.path
         self._adopted: Path | None = None
         gig.unplayable = broken
-        self._take_up(Manuscript(broken or grammar_file(gig.text), FIRST_TEMPLATE))
+        self.manuscript = Manuscript(broken or grammar_file(gig.text), FIRST_TEMPLATE)
 
     def _take_up(self, manuscript: Manuscript) -> None:
+        self.manuscript.close()
         self.manuscript, self.is_stale = manuscript, False
         self.on_text(True)
-        if manuscript.is_unsaved:
-            self.gig.say(f"unsaved text of {manuscript.name} is back in the editor", True)
+        self.tell_of_drafts()
+
+    def tell_of_drafts(self) -> None:
+        manuscript = self.manuscript
+        if not manuscript.is_unsaved:
+            return
+        said = f"unsaved text of {manuscript.name} is back in the editor"
+        if others := len(manuscript.other_drafts()):
+            said += f"; Recover, in the palette, has {counted(others, 'other text')} of it"
+        self._warn(said)
+
+    async def recover(self) -> bool:
+        """Take up any draft that an editor has left. The text in hand is left as one in turn."""
+        left = {str(each.draft.file): each for each in left_drafts()}
+        labels = {name: _label(each) for name, each in left.items()}
+        about = "Unsaved text that editors have left." if left else "No unsaved text has been left."
+        if not (name := await self._app.push_screen_wait(Pick("Recover", labels, about))):
+            return False
+        _, draft, unsaved = left[name]
+        path = Path(unsaved.path) if unsaved.path else None
+        if draft.is_of(self.manuscript.path):
+            path = self.manuscript.path
+        self.manuscript.keep_draft()  # if that fails, it stays in hand
+        manuscript = Manuscript(path if path and path.is_file() else None, recovers=False)
+        if not manuscript.recover(draft):
+            raise PerformError("another editor has just taken up that text")
+        self._take_up(manuscript)
+        return True
 
     @property
     def is_playing(self) -> bool:
@@ -184,9 +225,19 @@ class Filing:
         if out.exists() and await ask(question) != "Overwrite":
             return
         text, path, seed = manuscript.text, manuscript.path, gig.snapshot.seed
-        if text == plain(gig.faders.text):
-            text = gig.faders.text_with(gig.values)
+        playing, moved = gig.faders.grammar, gig.faders.moved(gig.values) if self.is_playing else {}
+
+        def write() -> Rendering:
+            """As on a save, a move gives way to an edit of its own statement."""
+            piece = parse(text, path)
+            settings = {
+                name: value
+                for name, value in moved.items()
+                if edition(piece.grammar, name) == edition(playing, name)
+            }
+            return render(piece, out, seed=seed, settings=settings)
+
         gig.say(f"writing {out}…")
-        rendering = await asyncio.to_thread(lambda: render(parse(text, path), out, seed=seed))
+        rendering = await asyncio.to_thread(write)
         remarks = (each.partition("; --bars")[0] for each in rendering.remarks)
         gig.say("; ".join([f"wrote {out}, with seed {seed}", *remarks]))

@@ -10,6 +10,7 @@ from perform.tui.screens.dialogs import Pick
 from perform.tui.screens.help import described
 
 _OWN_FLOWS = ("open", "quit", "save")  # these ask about unsaved text, so the screens do them
+_LEFT_OUT = ("back", "app.command_palette", "app.quit_if_silent")
 _TITLES = {
     "out": "Output port",
     "in": "Input port",
@@ -24,6 +25,7 @@ _TITLES = {
 _OTHERS = (
     ("Save weights", "write the weights and knobs into the file", "save_values"),
     ("Save as", "save the text under another name", "save_as"),
+    ("Recover", "get back unsaved text that an editor has left", "recover"),
     ("Export", "write MIDI, a score, sound or a picture", "export"),
     ("Messages", "read all that has been said, in full", "messages"),
     ("Theme", "change the colours", "change_theme"),
@@ -43,7 +45,7 @@ def entries(app: App[None], screen: Screen[Any]) -> dict[str, tuple[str, str]]:
             found[title] = about, f"app.do({name!r})"
     offered = {action for _, action in found.values()}
     for binding in described([*screen.BINDINGS, *app.BINDINGS]):
-        if binding.action not in offered and binding.action not in ("back", "app.command_palette"):
+        if binding.action not in offered and binding.action not in _LEFT_OUT:
             found.setdefault(binding.description, (binding.tooltip, binding.action))
     return found
 

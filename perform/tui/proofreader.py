@@ -63,11 +63,12 @@ def _serve() -> None:
                 path = Path(name) if name else None
                 if review is None or (review.text, review.path) != (text, path):
                     review = Review(text, path)
+                faults = [each for each in review.findings if each.severity != "note"]
                 try:
                     excerpt = None if row is None else review.excerpt(row, seed)
-                    editor.send(Marked(review.findings, excerpt))
+                    editor.send(Marked(faults, excerpt))
                 except PerformError as error:
-                    editor.send(Marked(review.findings, None, str(error)))
+                    editor.send(Marked(faults, None, str(error)))
 
 
 if __name__ == "__main__":

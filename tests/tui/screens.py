@@ -104,6 +104,7 @@ async def performing(folder, grammar=TUNE, patch=None, size=(100, 40), edits=Fal
         user = User(pilot, stage)
         await user.settles()
         yield user
+    app.filing.manuscript.close()  # as the end of its process would
     stage.finish()
 
 

@@ -130,10 +130,10 @@ async def test_a_change_on_disk_is_followed_but_never_overwritten_silently(tmp_p
 
 
 @piloted
-async def test_unsaved_text_comes_back_after_a_crash(tmp_path):
+async def test_unsaved_text_comes_back_after_a_crash(tmp_path, takes_folder):
     async with performing(tmp_path, ONE, edits=True) as user:
         await append(user, " 777")
-        await user.until(lambda: "777" in Manuscript(user.stage.grammar).text)
+        await user.until(lambda: any("777" in p.read_text() for p in takes_folder.rglob("*.json")))
     async with performing(tmp_path, ONE, edits=True) as user:
         await user.sees("A -> 1 777")
         await user.sees("is back in the editor")

@@ -91,7 +91,7 @@ def test_a_draft_does_not_overwrite_what_was_saved_since_the_crash():
     path.write_text("S -> 1")
     lost = Manuscript(path)
     lost.text = "S -> 2"
-    lost.keep_draft()
+    lost.close()
     path.write_text("S -> 3")
     with pytest.raises(ChangedOnDiskError):
         Manuscript(path).save()

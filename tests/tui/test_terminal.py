@@ -145,6 +145,8 @@ def test_a_broken_file_opens_plays_once_mended_and_outlives_its_conductor(jack, 
     wait_for(lambda: "has stopped ─" not in terminal.text)
     terminal.sees("● 1 main")
     terminal.press("q")
+    terminal.sees("Quit while the music plays?")
+    terminal.press("F12")
     terminal.sees("left: 0")
     recording = recorder.stop()
     assert recording.xruns or (len(recording.note_ons), recording.stuck) == (2, [])

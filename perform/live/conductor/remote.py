@@ -1,12 +1,18 @@
 """All that works the performance from outside: MIDI controllers and OSC."""
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perform.api.actions import driven, read_control
+from perform.api.outside_files import outside_files
+from perform.api.piece import Piece
+from perform.files.consent import LINK, remember
 from perform.files.patch import Assignment, Trigger
 from perform.live.conductor.controllers import Controllers, trigger_of
 from perform.live.conductor.learning import write_learned
+from perform.live.network import allowed, refused
 from perform.live.port import wire
 
 if TYPE_CHECKING:
@@ -22,6 +28,7 @@ class Remote:
         self._controllers = Controllers(self._music.controls, conductor.commands.value)
         self._from_patch: dict[Trigger, Assignment] = {}
         self._measured: dict[str, int] = {}
+        self._announced: object = None
         self._osc_in: OscIn | None = None
         self._osc_out: OscOut | None = None
 
@@ -33,7 +40,31 @@ class Remote:
             music.controls.clear()
             music.controls.update(patch.controls)
             music.rewire(music.rig.wiring)
-        self._connect_osc(plan.osc_in or patch.osc_in, plan.osc_out or patch.osc_out)
+        around, piece = self._conductor.around, music.piece
+        around.reading.run(
+            partial(outside_files, piece), partial(self._announce, piece), around.warn
+        )
+        addresses = dict(allowed(plan, patch))
+        self._connect_osc(addresses.get("listen"), addresses.get("send"))
+
+    def _announce(self, piece: Piece, files: list[Path]) -> None:
+        """Say what a piece reaches, when that is news. As a warning, a screen shows it whole."""
+        plan, patch = self._conductor.music.plan, piece.patch
+        doing = [*map(str, allowed(plan, patch))]
+        if files:
+            doing.append(f"read from outside its folder: {', '.join(map(str, files))}")
+        path, barred = patch.path or piece.path, refused(plan, patch)
+        if (path, doing, barred) == self._announced:
+            return
+        self._announced = path, doing, barred
+        name, warn = path.name if path else "Perform", self._conductor.around.warn
+        if doing:
+            warn(f"{name} will {', and '.join(doing)}")
+        if barred:
+            warn(
+                f"{name} may not {', nor '.join(map(str, barred))}, so it plays without: "
+                "--allow-network lets it"
+            )
 
     def _connect_osc(self, listen: tuple[str, int] | None, send: tuple[str, int] | None) -> None:
         if self._osc_in and self._osc_in.address != listen:
@@ -84,7 +115,12 @@ class Remote:
             conductor.around.tell(f"{trigger} is no longer {old.target}")
         self._controllers.assign(trigger, Assignment(target), value)
         self._music.rewire()
-        write_learned(self._music, conductor.programme, conductor.around, trigger, target)
+        programme, around = conductor.programme, conductor.around
+        write_learned(self._music, programme, around, trigger, target)
+        if self._music.plan.clock == "link" and not self._music.piece.patch.table:
+            # The new patch has Link because the user asked for it, so they are not asked again.
+            patch = programme.set_list[programme.place]
+            around.writing.run(lambda: remember(patch, [LINK], True), failed=around.warn)
         return True
 
     def measure(self, now: float) -> None:

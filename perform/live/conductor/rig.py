@@ -7,8 +7,10 @@ from perform.api.cast import continuator_of, with_guests
 from perform.api.patch_check import ANSWER, PLAYER
 from perform.api.piece import Piece
 from perform.errors import PerformError
+from perform.files.consent import LINK
 from perform.files.patch import Assignment, Trigger, VoicePatch
 from perform.live.messages import Plan
+from perform.live.network import refused
 from perform.live.port import wire
 from perform.music.beat import float_beats
 from perform.music.score import Heading
@@ -58,7 +60,9 @@ def rig_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> Ri
         routes,
         clock_outputs=patch.clock_outputs,
         inputs=inputs,
-        clock_source=plan.clock or patch.clock_source,
+        clock_source="internal"
+        if LINK in refused(plan, patch)
+        else plan.clock or patch.clock_source,
         clock_input=patch.clock_input,
         thru=patch.thru or (PLAYER if echoes else None),
         passed=tuple(_passed(piece, controls)),

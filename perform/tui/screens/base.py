@@ -9,12 +9,18 @@ from textual.screen import Screen
 from perform.tui.gig import Gig
 
 WIDE, TALL = 120, 34
+SECOND_KEYS = {"ctrl+q": "f12", "ctrl+p": "ctrl+l", "f1": "shift+f1", "f6": "ctrl+b"}
+"""For those that VS Code's terminal does not pass on."""
 _PALETTE_WIDTH = 13
+
+
+def with_second(key: str) -> str:
+    return f"{key},{SECOND_KEYS[key]}" if key in SECOND_KEYS else key
 
 
 def key(keys: str, action: str, name: str, about: str, priority: bool = False) -> Binding:
     """`name` is for the footer, and `about` for the help and the palette."""
-    return Binding(keys, action, name, tooltip=about, priority=priority)
+    return Binding(with_second(keys), action, name, tooltip=about, priority=priority)
 
 
 class GigScreen(Screen[None]):

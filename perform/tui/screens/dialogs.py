@@ -13,17 +13,18 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Footer, Input, Label, OptionList
 from textual.widgets.option_list import Option
 
-from perform.tui.widgets.canvas import printable
+from perform.tui.screens.base import with_second
+from perform.tui.widgets.canvas import drawable
 
 
 def as_typed(text: str) -> Content:
-    return Content("\n".join(map(printable, text.split("\n"))))
+    return Content("\n".join(map(drawable, text.split("\n"))))
 
 
 class Dialog(ModalScreen[str | None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Cancel"),
-        Binding("ctrl+q", "quit", "Quit"),
+        Binding(with_second("ctrl+q"), "quit", "Quit"),
     ]
 
     def __init__(self, title: str, about: str = "") -> None:
@@ -78,13 +79,41 @@ class Ask(Dialog):
                 self.dismiss(answer)
 
 
+class ConfirmQuit(Dialog):
+    """No plain key says yes, since the hand that slipped onto q is still playing."""
+
+    AUTO_FOCUS = ""
+
+    def __init__(self) -> None:
+        about = "Press ctrl+q or F12 to quit. Any other key lets it play on."
+        super().__init__("Quit while the music plays?", about)
+
+    def body(self) -> ComposeResult:
+        with Horizontal():
+            yield Button("Play on", compact=True)
+            yield Button("Quit", name="quit", compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        if event.button.name:
+            self.action_quit()
+        else:
+            self.dismiss()
+
+    async def on_key(self, event: events.Key) -> None:
+        if event.key == "exclamation_mark":
+            await self.app.run_action("do('panic')")
+        if event.key not in with_second("ctrl+q").split(","):
+            event.stop()
+            self.dismiss()
+
+
 class Prompt(Dialog):
     def __init__(self, title: str, about: str = "", value: str = "") -> None:
         super().__init__(title, about)
         self._value = value
 
     def body(self) -> ComposeResult:
-        yield Input(self._value, compact=True)
+        yield Input(drawable(self._value), compact=True)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.dismiss(event.value.strip())

@@ -16,7 +16,7 @@ from perform.live.messages import Audition, Text
 from perform.tui.filing import Filing
 from perform.tui.proofreader import Proof, Proofreader
 from perform.tui.screens.base import GigScreen, key
-from perform.tui.widgets.canvas import Run, printable
+from perform.tui.widgets.canvas import Run, drawable
 from perform.tui.widgets.editor import Editor, Original
 from perform.tui.widgets.margins import Headline, Verdict
 from perform.tui.widgets.preview import Preview, notes_of
@@ -129,7 +129,7 @@ class EditScreen(GigScreen):
             state += " (not playing: save to hear it)"
         elif manuscript.path and not manuscript.is_own:
             state += " (saving makes your own copy)"
-        title = Content(printable(manuscript.name) + state)
+        title = Content(drawable(manuscript.name) + state)
         if title != self._title:
             editor.border_title = self._title = title
         if self.gig.snapshot.seed != self._playing_seed:

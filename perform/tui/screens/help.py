@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from perform.language.operators import ITEMS, OPERATORS
+from perform.tui.screens.base import with_second
 from perform.tui.screens.dialogs import Dialog, as_typed
 from perform.tui.screens.edit import EditScreen
 from perform.tui.screens.perform import PerformScreen
@@ -49,7 +50,7 @@ class Page(Dialog):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Close"),
-        Binding("question_mark,f1,q", "dismiss", show=False),
+        Binding(f"question_mark,q,{with_second('f1')}", "dismiss", show=False),
     ]
 
     def __init__(self, title: str, text: str = "") -> None:
@@ -70,8 +71,12 @@ class Help(Page):
         self._is_editing = is_editing
 
     def _keys(self, bindings: Iterable[BindingType]) -> dict[str, str]:
-        firsts = (each.with_key(each.key.partition(",")[0]) for each in described(bindings))
-        return {self.app.get_key_display(each): each.tooltip for each in firsts}
+        return {self._shown(each): each.tooltip for each in described(bindings)}
+
+    def _shown(self, binding: Binding) -> str:
+        first = binding.key.partition(",")[0]
+        keys = (binding.with_key(key) for key in with_second(first).split(","))
+        return " or ".join(dict.fromkeys(map(self.app.get_key_display, keys)))
 
     def paragraphs(self) -> ComposeResult:
         yield from super().paragraphs()

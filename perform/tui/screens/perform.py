@@ -43,8 +43,8 @@ class PerformScreen(GigScreen):
         key("i", "app.choose('in')", "In", "choose the input port"),
         key("l", "learn", "Learn", "give this row to the next MIDI controller moved"),
         key("t", "app.do('tap')", "Tap", "tap the tempo"),
-        key("minus", "tempo(-1)", "Slower", "lower the tempo"),
-        key("plus,equals_sign", "tempo(1)", "Faster", "raise the tempo"),
+        key("minus,subtract", "tempo(-1)", "Slower", "lower the tempo"),
+        key("plus,equals_sign,add", "tempo(1)", "Faster", "raise the tempo"),
         key("a", "app.do('answer')", "Answer", "end your phrase, and have it answered now"),
         key("M", "app.do('make-grammar')", "Make grammar", "turn your phrases into a grammar"),
         key("G", "app.do('good')", "Good", "mark the phrase just heard as good"),
@@ -55,7 +55,8 @@ class PerformScreen(GigScreen):
         key("colon", "app.type_command", "Command", "type any command of headless play"),
         key("question_mark", "app.help", "Help", "show the help"),
         Binding("escape", "back", "Back"),
-        Binding("q,ctrl+c", "app.quit", "Quit"),
+        key("q", "app.quit_if_silent", "Quit", "quit; while music plays, it asks first"),
+        Binding("ctrl+c", "app.quit", "Quit"),
         *(Binding(str(n), f"mute({n - 1})", "Mute") for n in range(1, 10)),
     ]
     FOOTER = (

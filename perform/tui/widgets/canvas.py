@@ -28,14 +28,16 @@ _INKS = (
 )
 
 
-def printable(text: str) -> str:
-    """A stranger's control characters must not reach the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+def drawable(text: str) -> str:
+    """Control characters must not reach the terminal. Each takes one cell, so columns hold."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 
 def fitted(text: str, width: int) -> str:
     """Padded, or cut with an ellipsis, to so many cells."""
-    text = printable(text[: 2 * width + 2])
+    text = drawable(text[: 2 * width + 2])
     if width < 1:
         return ""
     return (
@@ -98,7 +100,7 @@ class Canvas(ScrollView, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         width = self.scrollable_content_region.width
         runs = self._shown[y] = self.line(self.scroll_offset.y + y, width)
-        strip = Strip([Segment(printable(text), self._style(inks)) for text, inks in runs])
+        strip = Strip([Segment(drawable(text), self._style(inks)) for text, inks in runs])
         return strip.adjust_cell_length(width, self._style(""))
 
     def notify_style_update(self) -> None:

@@ -13,7 +13,7 @@ from perform.api.manuscript import plain
 from perform.api.reports import Finding
 from perform.api.vocabulary import Vocabulary, kinds_of_word, opening
 from perform.language.source import Source
-from perform.tui.widgets.canvas import printable
+from perform.tui.widgets.canvas import drawable
 
 _KINDS = ("comment", "string", "sign", "weight", "binding", "note", "rule", "operator", "statement")
 _MARKS = ("sounding", "error", "warning")
@@ -88,7 +88,7 @@ class Editor(TextArea):
 
     def get_line(self, line_index: int) -> Text:
         typed = self.document.get_line(line_index)
-        line = Text("\t".join(map(printable, typed.split("\t"))), end="", no_wrap=True)
+        line = Text("\t".join(map(drawable, typed.split("\t"))), end="", no_wrap=True)
         for start, end, kind in kinds_of_word(typed):
             line.stylize(self._ink(kind), start, end)
         for row, start, end in self._sounding:

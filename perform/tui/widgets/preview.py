@@ -3,13 +3,14 @@
 import textwrap
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 from textual.geometry import Size
 
 from perform.api.audition import Excerpt
 from perform.live.messages import Sounded
-from perform.tui.widgets.canvas import Canvas, Run, printable, spread
+from perform.tui.widgets.canvas import Canvas, Run, drawable, spread
 from perform.tui.widgets.roll import GUTTER, Roll, View
 
 _TWIGS = "│├└─ "
@@ -73,8 +74,9 @@ class Preview(Container):
             return
         self.roll.show(excerpt)
         title = f"{excerpt.rule}, {excerpt.how}" if excerpt else "Audition"
-        self.roll.border_title = Content(printable(title))
-        self.roll.border_subtitle = f"f6 ‹ seed {excerpt.seed} › f7" if excerpt else ""
+        self.roll.border_title = Content(drawable(title))
+        before = self.app.get_key_display(Binding("f6", ""))
+        self.roll.border_subtitle = f"{before} ‹ seed {excerpt.seed} › f7" if excerpt else ""
         derivation = self.derivation
         derivation.lines = tuple(excerpt.tree) if excerpt else ()
         derivation.problem = problem or ("" if derivation.lines else "It gives no notes this time.")

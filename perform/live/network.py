@@ -1,0 +1,28 @@
+"""The connections that a performance may make: by its plan, its patch and the user's consent."""
+
+from perform.files.consent import Connection, answer_for, connections, connections_of
+from perform.files.patch import Patch
+from perform.live.messages import Plan
+
+
+def needing_consent(plan: Plan, patch: Patch) -> list[Connection]:
+    """What the patch alone asks for beyond this computer."""
+    if plan.allow_network:
+        return []
+    return [each for each in _from_patch(plan, patch) if not each.is_loopback]
+
+
+def refused(plan: Plan, patch: Patch) -> list[Connection]:
+    return [each for each in needing_consent(plan, patch) if not answer_for(patch.path, each)]
+
+
+def allowed(plan: Plan, patch: Patch) -> list[Connection]:
+    """What is in the plan is the user's own word, so it needs no more consent."""
+    barred = refused(plan, patch)
+    own = connections(plan.clock, plan.osc_in, plan.osc_out)
+    return own + [each for each in _from_patch(plan, patch) if each not in barred]
+
+
+def _from_patch(plan: Plan, patch: Patch) -> list[Connection]:
+    overruled = {"link": plan.clock, "listen": plan.osc_in, "send": plan.osc_out}
+    return [each for each in connections_of(patch) if not overruled[each.kind]]
