@@ -65,7 +65,7 @@ class PerformApp(App[None]):
         self.theme = STAGE.name
         self.animation_level = "none"
         self.fault = ""
-        self._has_rung = self._must_leave = False
+        self._has_rung = self._must_leave = self._has_new_warning = False
 
     @cached_property
     def perform_screen(self) -> PerformScreen:
@@ -86,8 +86,8 @@ class PerformApp(App[None]):
         self.gig.bell = self._ring
         self.set_interval(1 / FRAMES_A_SECOND, self.frame)
         self._look_at_files()
-        self.frame()
         self.filing.tell_of_drafts()
+        self.frame()
 
     def get_key_display(self, binding: Binding) -> str:
         """VS Code keeps some keys for itself, so there the footer shows those that work."""
@@ -113,6 +113,8 @@ class PerformApp(App[None]):
         if self._must_leave:
             self.exit()
         self._listen()
+        if self._has_new_warning:
+            self._show_warnings()
         self._draw()
 
     def _draw(self) -> None:
@@ -164,9 +166,14 @@ class PerformApp(App[None]):
                     self.complain(PerformError(f"unsaved text would not survive a crash: {error}"))
 
     def _warn(self, text: str) -> None:
-        """A pile would hide the screen, so only those that come together are shown together."""
-        self._warnings.append((now := monotonic(), text))
-        latest = dict.fromkeys(said for at, said in self._warnings if at > now - _TOGETHER_SECONDS)
+        self._warnings.append((monotonic(), text))
+        self._has_new_warning = True
+
+    def _show_warnings(self) -> None:
+        """A pile would hide the screen, so there is one notice, of those that came together."""
+        self._has_new_warning = False
+        since = self._warnings[-1][0] - _TOGETHER_SECONDS
+        latest = dict.fromkeys(said for at, said in self._warnings if at > since)
         self.clear_notifications()
         self.notify(as_typed("\n".join(latest)).plain, severity="warning", timeout=8, markup=False)
 

@@ -75,6 +75,7 @@ async def test_what_a_patch_reaches_is_seen_on_the_smallest_screen(tmp_path):
     async with performing(folder, 'S -> loop motif("../a.abc")', patch, size=(80, 24)) as user:
         for words in ("outside its folder", "far.invalid:9000", "--allow-network", "Unplugged"):
             await user.sees(words)
+        assert len(user.app.screen.query("Toast")) == 1
 
 
 @piloted

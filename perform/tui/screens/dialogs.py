@@ -42,6 +42,9 @@ class Dialog(ModalScreen[str | None]):
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
+    def on_mount(self) -> None:
+        self.app.clear_notifications()  # they would lie over the question
+
     def dismiss(self, result: str | None = None) -> AwaitComplete:
         """A key that repeats can answer twice, which Textual takes for a fault."""
         return super().dismiss(result) if self.app.screen is self else AwaitComplete()

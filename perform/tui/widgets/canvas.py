@@ -55,6 +55,7 @@ def spread(left: list[Run], right: list[Run], width: int) -> list[Run]:
     """One line with runs at both of its ends. It is the left that gives way."""
     room, runs = width - width_of(right) - bool(right), []
     for text, ink in left:
+        text = drawable(text)
         text = fitted(text, room) if cell_len(text) > room else text
         runs.append((text, ink))
         room -= cell_len(text)
