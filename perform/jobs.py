@@ -131,7 +131,8 @@ def _client(address: str) -> Iterator[Any]:
         from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise PerformError(
-            "a cluster needs its extra: in Perform's folder, pip install '.[cluster]'"
+            "a cluster needs its extra: in Perform's folder, pip install '.[cluster]' "
+            "(on Windows for Arm, with Python 3.12 or later)"
         ) from None
     host, _, port = address.rstrip("/").rpartition(":")
     if not (host and port.isdecimal() and int(port[:6]) < 2**16):  # Dask can hang on these

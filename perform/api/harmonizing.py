@@ -31,7 +31,7 @@ from perform.progress import Progress
 from perform.wording import check_size
 
 CHORALES = "corpus:bach/bwv253..438"
-MOST_NOTES = 20_000
+MOST_NOTES, MOST_BEATS = 20_000, 40_000
 _RULE = "harmonize"
 
 
@@ -115,6 +115,8 @@ def _melody(work: Work) -> Work:
     if not melody.notes:
         raise PerformError(f"{work.title} has no melody to harmonize: it has no pitched notes")
     check_size("a melody to harmonize", len(melody.notes), MOST_NOTES, "notes")
+    end = max(note.beat + note.length for note in melody.notes)
+    check_size("a melody to harmonize", int(end), MOST_BEATS, "beats")
     return melody
 
 

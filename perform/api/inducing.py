@@ -63,4 +63,6 @@ def _title(works: Sequence[Work], files: Sequence[Path]) -> str:
     """One work's own, or else the name of the file or folder that holds them all."""
     if len(works) == 1:
         return works[0].title
-    return Path(os.path.commonpath([file.absolute() for file in files])).stem or works[0].title
+    common = Path(os.path.commonpath([file.resolve() for file in files]))
+    names_the_user = Path.home().resolve().is_relative_to(common)
+    return works[0].title if names_the_user or not common.stem else common.stem

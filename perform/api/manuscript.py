@@ -7,11 +7,10 @@ from pathlib import Path
 from threading import Lock
 
 from perform.errors import PerformError
-from perform.files.atomic import replacing
+from perform.files.atomic import free_names, replacing
 from perform.files.drafts import Draft, Unsaved, left_drafts
 from perform.files.paths import user_path
 from perform.files.shipped import is_shipped
-from perform.files.take_folder import free_names
 from perform.files.text import read_text
 
 _BOM = "\ufeff"

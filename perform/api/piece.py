@@ -13,6 +13,7 @@ from perform.api.patch_check import check_value, mismatches
 from perform.derive.library import Library
 from perform.derive.timeline import Move
 from perform.errors import PerformError
+from perform.files.consent import with_consent
 from perform.files.music_sources import KINDS
 from perform.files.patch import Patch, VoicePatch, read_patch, read_set_list
 from perform.files.shipped import find_piece
@@ -167,7 +168,7 @@ def read_piece(piece: PieceLike, read: Callable[[Path], str] = read_text) -> Pie
     source = Source(text, str(path))
     if read_set_list(source):
         raise PerformError(f"{path} is a set list: name one of its pieces")
-    patch = read_patch(source)
+    patch = with_consent(read_patch(source))
     grammar = _named_in(source, patch.grammar)
     loaded = parse(read(grammar), grammar)
     return replace(loaded, patch=patch, library=with_stage_taste(loaded.library, patch.taste))

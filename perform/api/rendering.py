@@ -10,6 +10,7 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from perform.api.file_channels import without_ports
 from perform.api.piece import Piece, PieceLike, Settings, load
 from perform.api.render_limits import Limits, limits_of, within
 from perform.api.rendition import Rendering
@@ -113,7 +114,7 @@ def _derived(
     begin = partial(
         Derivation, grammar, chosen, timeline, library=piece.library, models=stand_in, studio=studio
     )
-    paced = replace(heading, tempo=exact(heading.tempo * pace))
+    paced = replace(without_ports(heading, piece.patch), tempo=exact(heading.tempo * pace))
 
     def garden() -> "list[Plant]":
         """Tracing is slow, so the opening is derived again for it. The seed makes it the same."""

@@ -8,6 +8,7 @@ import typer
 
 import perform
 from perform.cli import completing, options
+from perform.cli.consent import ask_consent
 from perform.cli.options import print_json, tell
 from perform.cli.progress import progress_bar
 from perform.errors import PerformError
@@ -97,6 +98,7 @@ def play(
     resume: Resume = None,
     osc_in: OscIn = None,
     osc_out: OscOut = None,
+    allow_network: options.AllowNetwork = False,
 ) -> None:
     """Perform a piece. Its file is watched, so save in any editor and hear it from the barline."""
     take = _take(resume)
@@ -112,6 +114,7 @@ def play(
         soundfont=_name(soundfont),
         osc_in=_address(osc_in, "--osc-in"),
         osc_out=_address(osc_out, "--osc-out"),
+        allow_network=allow_network,
         mode=mode,
         style=_name(style),
         taste=_name(taste),
@@ -131,6 +134,7 @@ def edit(
     clock: Clock = None,
     record: Record = None,
     soundfont: options.Soundfont = None,
+    allow_network: options.AllowNetwork = False,
 ) -> None:
     """Edit a grammar while it plays."""
     if not _has_terminal():
@@ -140,6 +144,8 @@ def edit(
     from perform.tui.launch import open_editor
 
     plan = perform.Plan(output=out, input=in_, seed=seed, clock=clock, soundfont=_name(soundfont))
+    plan = plan._replace(allow_network=allow_network)
+    ask_consent(plan._replace(pieces=(file,)))
     open_editor(file, plan, record, tell)
 
 
@@ -195,11 +201,15 @@ def _take(name: str | None) -> Path | None:
 
 
 def _pieces_in(take: Path) -> list[str]:
+    from perform.files.paths import check_local
     from perform.files.take_state import read_state
     from perform.live.journal import Summary
 
     row = Summary.of_take(take).state
-    return state.set_list if row and (state := read_state(row)).current else []
+    pieces = state.set_list if row and (state := read_state(row)).current else []
+    for piece in pieces:
+        check_local(piece)  # the take may be a stranger's
+    return pieces
 
 
 def _only_input(is_needed: bool) -> str | None:
@@ -225,6 +235,7 @@ def _has_terminal() -> bool:
 
 
 def _perform(plan: "Plan", headless: bool, record: Path | None) -> None:
+    ask_consent(plan)
     if not headless and _has_terminal():
         from perform.tui.launch import open_screens
 

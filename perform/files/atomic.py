@@ -70,6 +70,14 @@ def free_names(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
     return (path for path in names if not os.path.lexists(path))
 
 
+def make_private_folder(folder: Path) -> None:
+    """Make a folder for the user's own music. If that fails, so will the write, and say why."""
+    with suppress(OSError):
+        for each in reversed([folder, *folder.parents]):
+            if not each.exists():
+                each.mkdir(0o700, exist_ok=True)
+
+
 def _check_target(path: Path, target: Path, inputs: Iterable[Path]) -> None:
     if not target.exists():
         return

@@ -60,7 +60,8 @@ def _from_extra(module: str) -> Any:
         return import_module(module)
     except (ImportError, OSError):
         raise PerformError(
-            "audio needs its extra: in Perform's folder, pip install '.[audio]'"
+            "audio needs its extra: in Perform's folder, pip install '.[audio]' "
+            "(there is none for Windows on Arm)"
         ) from None
 
 

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
+from dataclasses import replace
 from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from perform.files.atomic import replacing
+from perform.files.atomic import make_private_folder, replacing
 from perform.files.patch import Patch
 from perform.files.take_folder import takes_folder
 
@@ -57,11 +57,16 @@ def answer_for(patch: Path | None, connection: Connection) -> bool | None:
     return answer if isinstance(answer, bool) else None
 
 
+def with_consent(patch: Patch) -> Patch:
+    """The patch with what the user has allowed it, so that the stage need not read the disk."""
+    wanted = (each for each in connections_of(patch) if not each.is_loopback)
+    return replace(patch, allowed={str(each) for each in wanted if answer_for(patch.path, each)})
+
+
 def remember(patch: Path, asked: Iterable[Connection], is_allowed: bool) -> None:
     answers = _answers()
     answers.setdefault(str(patch.resolve()), {}).update(dict.fromkeys(map(str, asked), is_allowed))
-    with suppress(OSError):  # the write then fails, and says why
-        takes_folder().mkdir(parents=True, exist_ok=True)
+    make_private_folder(takes_folder())
     with replacing(answers_file()) as file:
         file.write(json.dumps(answers, indent=2).encode())
 

@@ -9,6 +9,7 @@ from perform.errors import PerformError
 from perform.files.atomic import replacing, write_keeping_old
 
 _BRACKETS_A_MEGABYTE = 40_000  # a list takes many times more room in memory than in a file
+_VALUES_A_LIST = 5  # as in a note; any more count like lists
 
 
 class Format(NamedTuple):
@@ -66,11 +67,14 @@ class Format(NamedTuple):
 
     def _is_too_much(self, data: bytes) -> bool:
         brackets = data.count(b"[") + 3 * data.count(b"{")
-        return max(len(data) / 10**6, brackets / _BRACKETS_A_MEGABYTE) > self.megabytes
+        strings = data.count(b'"') // 2
+        loose_values = data.count(b",") - _VALUES_A_LIST * data.count(b"[")
+        most = max(brackets, strings, loose_values)
+        return max(len(data) / 10**6, most / _BRACKETS_A_MEGABYTE) > self.megabytes
 
     def _limit(self) -> str:
         lists = self.megabytes * _BRACKETS_A_MEGABYTE
-        return f"a {self.noun} is a file of at most {self.megabytes} MB and {lists:,} lists"
+        return f"a {self.noun} is a file of at most {self.megabytes} MB and {lists:,} items"
 
 
 def checked_number(

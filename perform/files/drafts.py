@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 from uuid import uuid4
 
-from perform.files.atomic import replacing
+from perform.files.atomic import make_private_folder, replacing
 from perform.files.take_folder import takes_folder
 
 
@@ -74,8 +74,7 @@ class Draft:
         return None
 
     def write(self, unsaved: Unsaved) -> None:
-        with suppress(OSError):  # the write then fails, and says why
-            self.file.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(self.file.parent)
         if not self._lock:
             self.claim()
         with replacing(self.file) as file:

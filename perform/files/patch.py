@@ -93,6 +93,8 @@ class Patch:
     scenes: dict[str, Scene] = field(default_factory=dict)
     osc_in: tuple[str, int] | None = None
     osc_out: tuple[str, int] | None = None
+    allowed: set[str] = field(default_factory=set)
+    """The connections beyond this computer that the user has consented to. No file can set it."""
 
     @property
     def path(self) -> Path | None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from platformdirs import user_cache_path
 
 from perform.errors import PerformError
-from perform.files.atomic import replacing
+from perform.files.atomic import make_private_folder, replacing
 from perform.music.beat import exact
 from perform.music.key import key_of
 from perform.music.memo import Memo
@@ -54,7 +54,7 @@ def keep(entry: Path, parsed: Parsed) -> None:
     """A cache that cannot be written only makes the next reading slow."""
     text = json.dumps([[_fields(work) for work in parsed.works], parsed.faults], default=str)
     with suppress(OSError, PerformError):
-        entry.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(entry.parent)
         with replacing(entry) as file:
             file.write(text.encode())
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from perform.api.takes import recording_of
 from perform.errors import PerformError
-from perform.files.atomic import free_names
+from perform.files.atomic import free_names, make_private_folder
 from perform.files.paths import user_path
 from perform.files.shipped import is_shipped
 from perform.files.style import add_phrases, read_phrases
@@ -58,8 +58,7 @@ class _Leaving:
         stem = self._take.stem if self._take else dated(self._title)
 
         def write_in(folder: Path) -> Path:
-            with suppress(OSError):  # the write then fails, and says why
-                folder.mkdir(0o700, parents=True, exist_ok=True)
+            make_private_folder(folder)
             name = Path(stem + ending)
             write(path := next(free_names(folder, name.stem, name.suffix)))
             return path
@@ -167,7 +166,8 @@ class _Leaving:
             ("--resume", take and str(take)),
         ]
         given = (word for option, value in options if value for word in (option, value))
-        return ["play" if pieces else "jam", *map(_as_typed, pieces), *given]
+        flags = ["--allow-network"] if plan.allow_network and pieces else []
+        return ["play" if pieces else "jam", *map(_as_typed, pieces), *flags, *given]
 
 
 def taste_written(path: Path) -> str:

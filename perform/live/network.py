@@ -1,6 +1,6 @@
 """The connections that a performance may make: by its plan, its patch and the user's consent."""
 
-from perform.files.consent import Connection, answer_for, connections, connections_of
+from perform.files.consent import Connection, connections, connections_of
 from perform.files.patch import Patch
 from perform.live.messages import Plan
 
@@ -13,7 +13,7 @@ def needing_consent(plan: Plan, patch: Patch) -> list[Connection]:
 
 
 def refused(plan: Plan, patch: Patch) -> list[Connection]:
-    return [each for each in needing_consent(plan, patch) if not answer_for(patch.path, each)]
+    return [each for each in needing_consent(plan, patch) if str(each) not in patch.allowed]
 
 
 def allowed(plan: Plan, patch: Patch) -> list[Connection]:

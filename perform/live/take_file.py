@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from perform.errors import PerformError
-from perform.files.atomic import LineLog, free_names
+from perform.files.atomic import LineLog, free_names, make_private_folder
 from perform.files.take import number
 from perform.files.take_folder import dated, find_take
 from perform.files.take_lines import as_lines, beat_text, header
@@ -52,7 +52,7 @@ class TakeFile:
             self.position = TakePosition(path, log.size, stored + log.size - size)
 
     def _begin_part(self, lines: bytes, before: Summary, folder: Path, title: str) -> None:
-        folder.mkdir(0o700, parents=True, exist_ok=True)
+        make_private_folder(folder)
         path = next(free_names(folder, dated(title), ".take"))
         first = _FIRST_BEAT.search(lines)
         beat = max(0, float(number(first[1].decode())) - _BEATS_BEFORE) if first else 0

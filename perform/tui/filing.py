@@ -15,10 +15,10 @@ from perform.api.rendition import Rendering
 from perform.api.reports import shipped_pieces
 from perform.api.templates import FIRST_TEMPLATE, TEMPLATES
 from perform.errors import PerformError
+from perform.files.atomic import free_names
 from perform.files.drafts import LeftDraft, left_drafts
 from perform.files.paths import user_path
 from perform.files.shipped import find_piece
-from perform.files.take_folder import free_names
 from perform.language.settings import edition
 from perform.live.messages import Adopt, Do, Text
 from perform.tui.gig import Gig, grammar_file

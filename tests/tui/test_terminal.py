@@ -137,19 +137,17 @@ def test_a_broken_file_opens_plays_once_mended_and_outlives_its_conductor(jack, 
     terminal.sees("✗ line 1")
     terminal.press("DC", "C-s", "F2")
     terminal.sees("● 1 main")
+    wait_for(perform.takes)
     next(p for p in terminal.process.children() if "conductor" in p.cmdline()[-1]).kill()
-    terminal.sees("The music has stopped")
-    takes = len(perform.takes())
-    terminal.press("r")
-    wait_for(lambda: len(perform.takes()) > takes, timeout=30)  # one is begun by its first note
-    wait_for(lambda: "has stopped ─" not in terminal.text)
-    terminal.sees("● 1 main")
+    terminal.sees("is being started again")
+    wait_for(lambda: perform.takes()[-1].read_text().count('["text"') > 2, timeout=30)
     terminal.press("q")
     terminal.sees("Quit while the music plays?")
     terminal.press("F12")
     terminal.sees("left: 0")
     recording = recorder.stop()
-    assert recording.xruns or (len(recording.note_ons), recording.stuck) == (2, [])
+    assert recording.xruns or (len(recording.note_ons), recording.stuck) == (1, [])
+    assert "to go on from here: perform play a.grammar" in terminal.text
 
 
 def test_a_mistake_in_the_command_is_one_message_and_no_screen(terminal):

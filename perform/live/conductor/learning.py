@@ -7,6 +7,7 @@ from typing import Any
 from perform.api.cast import continuator_of
 from perform.errors import PerformError
 from perform.files.atomic import free_names
+from perform.files.consent import LINK, remember
 from perform.files.patch import Trigger
 from perform.files.patch_edits import new_patch, write_assignment
 from perform.files.shipped import is_shipped
@@ -36,6 +37,8 @@ def write_learned(
             )
         write_assignment(path, text, trigger, target)
         programme.learned_patches[own] = path
+        if music.plan.clock == "link" and not piece.patch.table:
+            remember(path, [LINK], True)  # it has Link because the user asked for it
         return path
 
     def written(path: Path) -> None:

@@ -4,6 +4,7 @@ from collections import deque
 from fractions import Fraction
 from math import ceil, inf
 
+from perform.api.file_channels import without_ports
 from perform.api.piece import Piece
 from perform.derive.learned import Models
 from perform.derive.timeline import Move
@@ -295,7 +296,7 @@ class Music:
         self.rewire(self.rig.wiring)
         if self.mixer.soloed:
             self.remix(float_beats(at))  # there may be a new voice to keep quiet
-        self._log.add_text(reading, self.rig.heading, at)
+        self._log.add_text(reading, without_ports(self.rig.heading, reading.piece.patch), at)
         if self.plan.watched:
             path = reading.piece.path
             self._around.report(

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from perform.api.actions import driven, read_control
 from perform.api.outside_files import outside_files
 from perform.api.piece import Piece
-from perform.files.consent import LINK, remember
 from perform.files.patch import Assignment, Trigger
 from perform.live.conductor.controllers import Controllers, trigger_of
 from perform.live.conductor.learning import write_learned
@@ -115,12 +114,7 @@ class Remote:
             conductor.around.tell(f"{trigger} is no longer {old.target}")
         self._controllers.assign(trigger, Assignment(target), value)
         self._music.rewire()
-        programme, around = conductor.programme, conductor.around
-        write_learned(self._music, programme, around, trigger, target)
-        if self._music.plan.clock == "link" and not self._music.piece.patch.table:
-            # The new patch has Link because the user asked for it, so they are not asked again.
-            patch = programme.set_list[programme.place]
-            around.writing.run(lambda: remember(patch, [LINK], True), failed=around.warn)
+        write_learned(self._music, conductor.programme, conductor.around, trigger, target)
         return True
 
     def measure(self, now: float) -> None:

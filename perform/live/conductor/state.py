@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from perform.errors import PerformError
-from perform.files.paths import user_path
+from perform.files.paths import check_local, user_path
 from perform.files.take_lines import decoded
 from perform.files.take_state import State, read_phrase_row, read_state
 from perform.live.journal import Checkpoint, Summary
@@ -60,7 +60,7 @@ def read_resumed(plan: Plan) -> Summary:
     if summary.state is None:
         raise PerformError(f"{take}: a take of Perform 0.2 has nothing to go on from")
     try:
-        read_state(summary.state)
+        check_local(read_state(summary.state).copy or "")
     except PerformError as error:
         raise PerformError(f"{take}: {error}") from None
     summary.inherited = len(summary.phrases)
