@@ -78,6 +78,7 @@ def test_a_melody_with_no_room_under_it_is_warned_of():
     [
         ("kick snare", {}, "no pitched notes"),
         ("1 2 3 4 5", {}, "at most 4 notes, not 5"),
+        ("1 r*50000 2", {}, "at most 40,000 beats"),
         ("1", {"work": 2}, "there is no work 2"),
         ("1", {"out": "tune.mid"}, "is an input"),
         ("1", {"out": "out.txt"}, "cannot write"),

@@ -5,7 +5,7 @@ import pytest
 
 from perform.errors import PerformError
 from perform.files import atomic
-from perform.files.atomic import replacing
+from perform.files.atomic import replacing, write_keeping_old
 
 
 @pytest.fixture
@@ -54,6 +54,49 @@ def test_an_input_is_never_written_over_by_any_name(old):
 @pytest.mark.parametrize("name", ["no/such/folder.mid", "."])
 def test_a_place_that_cannot_be_written_is_a_plain_error(tmp_path, name):
     with pytest.raises(PerformError, match="cannot write"), replacing(tmp_path / name):
+        pass
+
+
+@pytest.mark.parametrize("room", [0, 2])
+@pytest.mark.parametrize("keep_old", [None, print])
+def test_a_full_disk_leaves_the_old_file_and_no_draft(old, disk, room, keep_old):
+    disk.fill(old.parent, room)
+    with pytest.raises(PerformError, match="No space"), replacing(old, (), keep_old) as file:
+        file.write(b"new")
+    assert (list(old.parent.iterdir()), old.read_bytes()) == ([old], b"old")
+
+
+def test_a_full_disk_is_refused_before_the_work(old, disk):
+    disk.fill(old.parent)
+    with pytest.raises(PerformError, match="No space"):
+        atomic.try_writing(old)
+
+
+def test_each_different_file_is_kept_under_a_number(old):
+    said = [write_keeping_old(old, data) for data in (b"second", b"second", b"third")]
+    kept = {path.name: path.read_bytes() for path in old.parent.iterdir()}
+    assert kept == {"out.mid": b"third", "out-2.mid": b"old", "out-3.mid": b"second"}
+    assert list(map(len, said)) == [1, 0, 1]
+    assert said[2] == [f"the earlier {old} is kept as {old.with_name('out-3.mid')}"]
+
+
+def test_an_old_file_gets_its_name_back_if_the_new_one_cannot_have_it(old, monkeypatch):
+    replace = Path.replace
+
+    def refuse_drafts(source, target):
+        if source.suffix == ".part":
+            raise PermissionError
+        replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", refuse_drafts)
+    with pytest.raises(PerformError):
+        write_keeping_old(old, b"new")
+    assert (list(old.parent.iterdir()), old.read_bytes()) == ([old], b"old")
+
+
+def test_a_write_protected_file_is_refused_even_to_root(old):
+    old.chmod(0o444)
+    with pytest.raises(PerformError, match="read-only"), replacing(old):
         pass
 
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import wave
+from collections import Counter
 from pathlib import Path
 
 import mido
@@ -138,36 +139,106 @@ def test_no_signal_to_the_group_leaves_a_note_a_pedal_or_a_bend(jack, start, nam
     despite_xruns(record, check)
 
 
-def test_if_the_conductor_dies_notes_are_released_and_the_user_is_told(jack, start, tmp_path):
-    recorder = jack.recorder()
-    process = play(start, DRONE, "--record", "heard.mid")
-    until_sounding(process)
-    helpers = helpers_of(process)
-    helpers["conductor"].kill()
-    assert process.wait(10) == 1
-    until_gone(helpers.values())
-    assert "the conductor has stopped" in process.stderr.read()
-    recording = recorder.stop()
-    assert recording.stuck == [] or recording.xruns
-    assert struck(
-        each.bytes() for each in mido.MidiFile(tmp_path / "heard.mid") if not each.is_meta
-    )
+def pedal_and_bend(messages):
+    pedals = [each[2] for each in messages if each[:2] == bytes((0xB0, 64))]
+    return pedals[-1], [each[1:] for each in messages if each[0] == 0xE0][-1]
 
 
-def test_if_the_port_process_dies_another_silences_what_it_left_and_plays_on(jack, start):
+AT_REST = (0, bytes((0, 64)))
+
+
+def notes_in(path):
+    return struck(each.bytes() for each in mido.MidiFile(path) if not each.is_meta)
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+@pytest.mark.parametrize("victim", ["conductor", "port", "model_worker"])
+def test_a_process_that_dies_or_hangs_is_replaced_and_nothing_is_lost(
+    jack, start, tmp_path, victim, how
+):
+    text = "knob up = 0 in 0..7\n" + DRONE.replace("loop 3/4", "loop transpose(up) 3/4")
+
+    def record():
+        recorder, keys = jack.recorder(), jack.keyboard()
+        files = ("--record", "heard.mid", "--save-style", "mine.style")
+        (tmp_path / "mine.style").unlink(missing_ok=True)
+        process = play(start, text, "--in", "keys", "--mode", "off", *files)
+        until_sounding(process)
+        type_in(process, "up 1\nforget")
+        until_said(process, "nothing to forget")  # so the continuator has started
+        keys.play([(0, [0x90, 90, 99]), (0.1, [0x80, 90, 0]), (0.1, [0x90, 91, 99])])
+        wait_for(lambda: 90 in [note.pitch for note in perform.keep().notes])
+        helpers = helpers_of(process)
+        helpers[victim].send_signal(how)
+        until_said(process, "again")
+        until_gone([helpers[victim]])
+        so_far = len(perform.keep().notes)
+        wait_for(lambda: len(perform.keep().notes) > so_far + 8)
+        type_in(process, "quit")
+        assert process.wait(10) == 0
+        assert "--set up=1 --resume" in (said := process.stderr.read())
+        assert "Traceback" not in said
+        until_gone(helpers.values())
+        keys.close()
+        return recorder.stop()
+
+    def check(recording):
+        assert (recording.stuck, pedal_and_bend(recording.messages)) == ([], AT_REST)
+        assert not Counter(struck(recording.messages)) - Counter(notes_in(tmp_path / "heard.mid"))
+        assert recording.note_ons[-1].message[1] == 65
+        (phrase,) = perform.load_style(tmp_path / "mine.style").phrases
+        assert [note.pitch for note in phrase.notes] == [90, 91]
+
+    despite_xruns(record, check)
+
+
+@pytest.mark.parametrize("victim", ["conductor", "port"])
+def test_quit_leaves_nothing_sounding_while_a_process_is_frozen(jack, start, tmp_path, victim):
+    def record():
+        recorder = jack.recorder()
+        process = play(start, DRONE, "--record", "heard.mid")
+        until_sounding(process)
+        helpers = helpers_of(process)
+        helpers[victim].suspend()
+        type_in(process, "quit")
+        assert process.wait(10) == 0
+        until_gone(helpers.values())
+        return recorder.stop()
+
+    def check(recording):
+        assert (recording.stuck, pedal_and_bend(recording.messages)) == ([], AT_REST)
+        assert not Counter(struck(recording.messages)) - Counter(notes_in(tmp_path / "heard.mid"))
+
+    despite_xruns(record, check)
+
+
+def test_a_short_stall_is_sat_out_but_panic_does_not_wait_for_a_frozen_conductor(jack, start):
     recorder = jack.recorder()
     process = play(start, DRONE)
     until_sounding(process)
-    helpers_of(process)["port"].kill()
-    until_said(process, "started again")
-    take = perform.takes()[-1]
+    conductor = helpers_of(process)["conductor"]
+    conductor.suspend()
+    time.sleep(2)
+    conductor.resume()
+    time.sleep(0.5)
+    assert helpers_of(process)["conductor"] == conductor
+    conductor.suspend()
     time.sleep(0.3)
-    so_far = len(perform.render(take).notes)
-    wait_for(lambda: len(perform.render(take).notes) > so_far + 2)
-    type_in(process, "quit")
-    assert process.wait(10) == 0
+    type_in(process, "panic")
+    until_said(process, "started again")
     messages = recorder.stop().messages
-    assert struck(messages[messages.index(bytes((0xB0, 123, 0))) :])
+    assert bytes((0xB0, 64, 0)) in messages
+
+
+def test_the_recording_is_written_even_if_the_client_is_killed(jack, start, tmp_path):
+    recorder = jack.recorder()
+    process = play(start, DRONE, "--record", "heard.mid")
+    until_sounding(process)
+    helpers = helpers_of(process).values()
+    process.kill()
+    until_gone(helpers)
+    recording = recorder.stop()
+    assert notes_in(tmp_path / "heard.mid") == struck(recording.messages) or recording.xruns
 
 
 def test_a_save_a_typed_command_and_a_controller_are_all_heard(jack, start, tmp_path):

@@ -140,7 +140,8 @@ def test_a_broken_file_opens_plays_once_mended_and_outlives_its_conductor(jack, 
     wait_for(perform.takes)
     next(p for p in terminal.process.children() if "conductor" in p.cmdline()[-1]).kill()
     terminal.sees("is being started again")
-    wait_for(lambda: perform.takes()[-1].read_text().count('["text"') > 2, timeout=30)
+    # A run's tempo is logged once it is playing.
+    wait_for(lambda: '"","tempo"' in perform.takes()[-1].read_text().rpartition('["end"')[2])
     terminal.press("q")
     terminal.sees("Quit while the music plays?")
     terminal.press("F12")
