@@ -62,9 +62,9 @@ class Core:
                     clock.retime(now)
             case wire.Mute():
                 ensemble.mute(order, now)
-            case wire.Panic():
+            case wire.Panic(keys):
                 self._release_all(now)
-                ensemble.panic(now)
+                ensemble.panic(keys, now)
             case wire.Typed(message):
                 if is_whole(message) and message[0] < SYSTEM:
                     self._typist.hear(now, message, self._wiring, now)

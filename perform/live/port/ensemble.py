@@ -96,10 +96,13 @@ class Ensemble:
             if whose(name):
                 voice.lift_pedals(now, forget=forget_pedals)
 
-    def panic(self, now: float) -> None:
+    def panic(self, keys: Iterable[tuple[str, int]], now: float) -> None:
         for lane in self._lanes.values():
             lane.withdraw()
         self.cut(now, forget_pedals=True)
+        for name, pitch in keys:
+            if name in self.voices and 0 <= pitch <= 127:
+                self.voices[name].release_stray(pitch, now)
         for outlet, channel in dict.fromkeys(
             (voice.outlet, voice.route.channel) for voice in self.voices.values()
         ):

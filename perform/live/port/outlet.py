@@ -12,6 +12,7 @@ from perform.live.port.messages import (
     CONTROLLER,
     NOTE_OFF,
     NOTE_ON,
+    SOFT_PEDAL,
     SOSTENUTO,
     SUSTAIN,
     at_rest,
@@ -53,6 +54,10 @@ class Outlet:
                 del self._holders[key]
                 self.post(key, bytes((NOTE_OFF | channel, pitch, 0)), due)
 
+    def note_off(self, channel: int, pitch: int, due: float) -> None:
+        """Send a note-off, whoever holds the key."""
+        self.post((channel, pitch), bytes((NOTE_OFF | channel, pitch, 0)), due)
+
     def control(self, message: bytes, holder: Hashable, due: float) -> None:
         """Send a channel message that is not a note. A pedal or bend is then `holder`'s."""
         rest = at_rest(message)
@@ -72,7 +77,7 @@ class Outlet:
 
     def release_all(self, due: float) -> None:
         for channel, pitch in self._holders:
-            self.post((channel, pitch), bytes((NOTE_OFF | channel, pitch, 0)), due)
+            self.note_off(channel, pitch, due)
         self._holders.clear()
         for rest in list(self._pedals):
             self.control(rest, None, due)
@@ -80,7 +85,7 @@ class Outlet:
     def silence(self, channel: int, due: float) -> None:
         """Stop a channel's sound even if we do not know what started it."""
         self.control(bytes((BEND | channel, 0, 64)), None, due)
-        for controller in (SUSTAIN, SOSTENUTO, ALL_NOTES_OFF, ALL_SOUND_OFF):
+        for controller in (SUSTAIN, SOSTENUTO, SOFT_PEDAL, ALL_NOTES_OFF, ALL_SOUND_OFF):
             self.control(bytes((CONTROLLER | channel, controller, 0)), None, due)
 
     def post(self, about: Hashable, message: bytes, due: float) -> None:

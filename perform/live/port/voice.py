@@ -23,6 +23,7 @@ class Voice:
         self._settings: dict[bytes, bytes] = {}
         self._pedals: dict[bytes, bytes] = {}  # as written, even while the voice is silent
         self._has_sounded = False
+        self._strays: list[int] = []  # pitches whose note-offs wait for the port
 
     def follow(self, route: Route, outlet: Outlet, now: float) -> None:
         """Take a route, which may be the same one, and the outlet that it now leads to."""
@@ -31,9 +32,12 @@ class Voice:
         if moved:
             self.lift_pedals(now, forget=True)
             self._settings.clear()
-            self._has_sounded = False
+            self._has_sounded, self._strays = False, []
         if outlet is not self.outlet:
             self.outlet = outlet
+            strays, self._strays = self._strays, []
+            for pitch in strays:
+                self.release_stray(pitch, now)
             if self._has_sounded:
                 outlet.silence(route.channel, now)  # for the note-offs that it missed
             for message in self._settings.values():
@@ -70,6 +74,14 @@ class Voice:
             if silent:
                 return
         self.outlet.control(message, player or self, due)
+
+    def release_stray(self, pitch: int, due: float) -> None:
+        """Release a key that we do not hold: now, or as soon as the port is there."""
+        if self.outlet.output:
+            self.outlet.note_off(self.route.channel, pitch, due)
+        else:
+            self._has_sounded = True
+            self._strays.append(pitch)
 
     def lift_pedals(self, due: float, *, forget: bool = False) -> None:
         """Let go of pedal and bend, until `restore_pedals` unless we `forget` them."""

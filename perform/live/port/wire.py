@@ -155,7 +155,13 @@ class End(NamedTuple):
 
 
 class Panic(NamedTuple):
-    """Silence every wired channel now and drop the queued notes and controls. Time runs on."""
+    """Silence every wired channel now and drop the queued notes and controls. Time runs on.
+
+    `keys` are the (voice, pitch) of notes that an earlier port process left sounding. Each gets a
+    note-off first, since some instruments ignore All Notes Off. A missing port gets it on return.
+    """
+
+    keys: tuple[tuple[str, int], ...] = ()
 
 
 class Mute(NamedTuple):

@@ -154,6 +154,18 @@ def test_panic_acts_at_once_and_time_runs_on():
     assert [event for event in heard if event[0] > 1] == [(4, on(64)), (5, off(64))]
 
 
+@pytest.mark.parametrize("is_plugged_in", [True, False])
+def test_panic_releases_the_keys_and_pedals_that_another_process_left(is_plugged_in):
+    playing = Playing(outputs=["Synth"] * is_plugged_in)
+    playing.send(Panic((("lead", 60), ("bass", 40), ("nobody", 61), ("lead", 128))))
+    playing.outputs[:] = ["Synth"]
+    messages = playing.until(1).messages()
+    assert [message for message in messages if message[0] < 0xA0] == [off(), off(40, 1)]
+    for channel, pitch in enumerate((60, 40)):
+        after = messages[messages.index(off(pitch, channel)) :]
+        assert {bytes((0xB0 | channel, n, 0)) for n in (64, 66, 67, 120, 123)} <= set(after)
+
+
 @pytest.mark.parametrize(
     "order", [wire.Stop(), wire.Pause(), wire.Quit(), wire.End(1), Wiring({}), Mute(1, ("lead",))]
 )
