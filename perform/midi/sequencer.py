@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from perform.midi.changes import change_message
-from perform.midi.keys import CHANNEL, END, PITCH, START, VOICE, Keys
+from perform.midi.keys import CHANNEL, END, PITCH, RELEASE_VELOCITY, START, VOICE, Keys
 from perform.midi.swing import swung
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
 from perform.music.score import STRAIGHT, Heading, Passage
@@ -24,7 +24,6 @@ _RANK_SHIFT = 24
 _LAST_RANK = 0xFFFFFF << _RANK_SHIFT
 _TICKS_PER_PULSE = TICKS_PER_BEAT // PULSES_PER_BEAT
 _HALF_PULSE = _TICKS_PER_PULSE // 2
-_RELEASE_VELOCITY = 64
 _PULSE = 1 << TIME_SHIFT
 
 
@@ -36,7 +35,7 @@ def _by_channel_and_pitch(status: int, rest: int) -> list[list[int]]:
 
 
 _ONS = _by_channel_and_pitch(NOTE_ON, _LAST_RANK)
-_OFFS = _by_channel_and_pitch(NOTE_OFF, _RELEASE_VELOCITY)
+_OFFS = _by_channel_and_pitch(NOTE_OFF, RELEASE_VELOCITY)
 
 
 def pulse_of(ticks: Ticks) -> int:

@@ -31,10 +31,10 @@ def read_message(address: str, arguments: list[object]) -> Command | None:
             return Set(name, +value if isinstance(value, bool) else value)
         case ["perform", "fader", str(name), int() | float() as position]:
             return Sweep(name, min(1, max(0, position)))
-        case ["perform", "key", int(pitch), int(velocity)] if (
-            0 <= pitch < 128 and 0 <= velocity < 128
-        ):
-            return Key(bytes((NOTE_ON, pitch, velocity)))
+        case ["perform", "key", int() | float() as pitch, int() | float() as velocity]:
+            if pitch not in range(128) or velocity not in range(128):  # Pure Data sends 60.0
+                raise PerformError(f"OSC {address} takes two whole numbers from 0 to 127")
+            return Key(bytes((NOTE_ON, int(pitch), int(velocity))))
         case ["perform", str(action), *rest] if action in ACTIONS and not ACTIONS[action].is_local:
             return _action(action, rest)
         case ["perform", str(name), int() | float() as value] if name not in ACTIONS:

@@ -18,6 +18,7 @@ from perform.live.port.messages import (
     at_rest,
     subject,
 )
+from perform.midi.keys import RELEASE_VELOCITY
 
 
 class Outlet:
@@ -39,7 +40,7 @@ class Outlet:
         """Sound a key, afresh if it is down. Somebody must then `hold` it."""
         key = (channel, pitch)
         if key in self._holders:
-            self.post(key, bytes((NOTE_OFF | channel, pitch, 0)), due)
+            self.post(key, bytes((NOTE_OFF | channel, pitch, RELEASE_VELOCITY)), due)
         self.post(key, bytes((NOTE_ON | channel, pitch, velocity)), due)
 
     def hold(self, channel: int, pitch: int, holder: Hashable) -> None:
@@ -52,11 +53,11 @@ class Outlet:
             holders.discard(holder)
             if not holders:
                 del self._holders[key]
-                self.post(key, bytes((NOTE_OFF | channel, pitch, 0)), due)
+                self.post(key, bytes((NOTE_OFF | channel, pitch, RELEASE_VELOCITY)), due)
 
     def note_off(self, channel: int, pitch: int, due: float) -> None:
         """Send a note-off, whoever holds the key."""
-        self.post((channel, pitch), bytes((NOTE_OFF | channel, pitch, 0)), due)
+        self.post((channel, pitch), bytes((NOTE_OFF | channel, pitch, RELEASE_VELOCITY)), due)
 
     def control(self, message: bytes, holder: Hashable, due: float) -> None:
         """Send a channel message that is not a note. A pedal or bend is then `holder`'s."""

@@ -7,6 +7,7 @@ from perform.live.port.beat_line import BeatLine
 from perform.live.port.outlet import Outlet
 from perform.live.port.voice import Voice
 from perform.live.port.wire import Heard, Wiring
+from perform.midi.keys import RELEASE_VELOCITY
 
 _ECHOED_KINDS = (midi.KEY_PRESSURE, midi.PRESSURE, midi.BEND)
 _ECHOED_CONTROLLERS = (midi.MODULATION, midi.SUSTAIN, midi.SOSTENUTO, midi.SOFT_PEDAL)
@@ -39,7 +40,7 @@ class Player:
         """Tell whether a message releases a key, a pedal or the wheel that is held."""
         if message[0] & 0xE0 == midi.NOTE_OFF:
             is_release = message[0] & 0xF0 == midi.NOTE_OFF or not message[2]
-            return is_release and bytes((message[0] & 0x8F, message[1], 0)) in self._held
+            return is_release and _release_of(message) in self._held
         return message in self._held
 
     def lift_pedals(self, now: float) -> None:
@@ -56,7 +57,7 @@ class Player:
 
     def _hear_key(self, message: bytes, thru: Voice | None, now: float) -> None:
         _, pitch, velocity = message
-        release = bytes((midi.NOTE_OFF | message[0] & 0x0F, pitch, 0))
+        release = _release_of(message)
         self._held.pop(release, None)
         if echo := self._echoes.pop(release, None):
             outlet, channel = echo
@@ -89,6 +90,10 @@ class Player:
             if voice:
                 voice.control(kind, echoed, now, player=self)
                 self._pedalled.add(voice.outlet)
+
+
+def _release_of(note: bytes) -> bytes:
+    return bytes((midi.NOTE_OFF | note[0] & 0x0F, note[1], RELEASE_VELOCITY))
 
 
 def _is_claimed(message: bytes, wiring: Wiring) -> bool:

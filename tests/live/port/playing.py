@@ -26,7 +26,7 @@ def on(pitch=60, channel=0, velocity=80):
 
 
 def off(pitch=60, channel=0):
-    return bytes((0x80 | channel, pitch, 0))
+    return bytes((0x80 | channel, pitch, 64))
 
 
 def queue(*events, epoch=0):
