@@ -7,9 +7,6 @@ Time = TypeVar("Time", int, float)
 
 START, END, CHANNEL, PITCH, VELOCITY, VOICE = range(6)
 
-RELEASE_VELOCITY = 64
-"""What MIDI asks of a keyboard that does not sense how fast a key comes up."""
-
 
 class Keys(Generic[Time]):
     """Turns notes into strokes that never overlap on one key of one port or file.

@@ -10,11 +10,12 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from perform.midi.changes import change_message
-from perform.midi.keys import CHANNEL, END, PITCH, RELEASE_VELOCITY, START, VOICE, Keys
+from perform.midi.keys import CHANNEL, END, PITCH, START, VOICE, Keys
+from perform.midi.numbers import BANK_SELECT, RELEASE_VELOCITY
 from perform.midi.swing import swung
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
 from perform.music.score import STRAIGHT, Heading, Passage
-from perform.music.status import NOTE_OFF, NOTE_ON, PROGRAM
+from perform.music.status import CONTROLLER, NOTE_OFF, NOTE_ON, PROGRAM
 
 PULSES_PER_BEAT = 10_080
 """Exact for 128th notes, and for tuplets of 3, 5, 7 and 9."""
@@ -62,6 +63,8 @@ class Sequencer:
             [] if program is None else [(PROGRAM | channel - 1) << 16 | program << 8]
             for _, channel, program in heading.voices
         ]
+        # Each voice's latest program change, as a whole message.
+        self._programs = {voice: each[0] for voice, each in enumerate(self._waiting) if each}
 
     def messages(self, passages: Iterable[Passage]) -> Iterator[list[list[int]]]:
         """Batches in time order, each with a sorted list for every voice."""
@@ -91,10 +94,26 @@ class Sequencer:
                 self.tempos[pulse_of(change.start)] = change.value
                 continue
             status, first, second = change_message(change)
-            self._rank = self._rank % 0xFFFFFE + 1
-            place = pulse_of(change.start) << TIME_SHIFT | self._rank << _RANK_SHIFT
-            body = (status | channels[change.voice]) << 16 | first << 8 | second
-            waiting[change.voice].append(place | body)
+            voice, pulse = change.voice, pulse_of(change.start)
+            body = (status | channels[voice]) << 16 | first << 8 | second
+            message = self._add_change(voice, pulse, body)
+            if status == PROGRAM:
+                self._programs[voice] = message
+            elif status == CONTROLLER and first in BANK_SELECT and voice in self._programs:
+                self._repeat_program(voice, pulse)
+
+    def _add_change(self, voice: int, pulse: int, body: int) -> int:
+        self._rank = self._rank % 0xFFFFFE + 1
+        message = pulse << TIME_SHIFT | self._rank << _RANK_SHIFT | body
+        self._waiting[voice].append(message)
+        return message
+
+    def _repeat_program(self, voice: int, pulse: int) -> None:
+        """Put the voice's program after its bank select, and only there within this instant."""
+        latest = self._programs[voice]
+        if latest >> TIME_SHIFT == pulse and latest in self._waiting[voice]:
+            self._waiting[voice].remove(latest)
+        self._programs[voice] = self._add_change(voice, pulse, latest & 0xFFFFFF)
 
     def _hand_over(self, before: int) -> list[list[int]]:
         """All that no later passage can come before or change."""

@@ -80,6 +80,16 @@ def test_at_one_instant_offs_come_first_and_ons_last():
     ]
 
 
+def test_the_program_follows_each_bank_select():
+    text = "voice a instrument=flute\nS -> cc(0, 1) cc(32, 2) cc(74, 9) 1 cc(32, 3) 2"
+    assert [each for each in messages(text) if each[1] != "off"] == [
+        *[(0, "cc", 0, 1), (0, "cc", 32, 2), (0, "program", 73), (0, "cc", 74, 9)],
+        (0, "on", 60, 80),
+        *[(1, "cc", 32, 3), (1, "program", 73), (1, "on", 62, 80)],
+    ]
+    assert told("S -> cc(0, 1) 1") == "cc@0 on@0 off@1"
+
+
 def test_a_vanishing_note_has_a_proper_on_and_off():
     sent = messages("S -> repeat(40) 1/100000 r 2/1000000")
     assert [kind for _, kind, *_ in sent] == ["on", "off"] * (len(sent) // 2)

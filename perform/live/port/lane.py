@@ -7,6 +7,7 @@ from math import inf
 from typing import Any
 
 from perform.live.port.beat_line import BeatLine
+from perform.live.port.messages import selects_bank
 from perform.live.port.mutes import Mutes
 from perform.live.port.outlet import Outlet
 from perform.live.port.tally import Tally
@@ -93,12 +94,24 @@ class Lane:
                 elif rank == _REVIEW:
                     self._review(beat, due, now)
                 elif beat <= self._mutes.end:
-                    silent = self._mutes.is_silent(event.voice, beat)
-                    self.voices[event.voice].control(event.status, event.data, due, silent=silent)
+                    self._control(event, due)
             # An early port cannot foresee an outside clock's start, so that is not held against it.
             late = now - due + min(self.latency, 0.0)
             if chord and self.outlet.output and late <= TOO_LATE_SECONDS:
                 self._strike(chord, due)
+
+    def _control(self, control: Control, due: float) -> None:
+        beat, name, status, data = control
+        voice = self.voices[name]
+        voice.control(status, data, due, silent=self._mutes.is_silent(name, beat))
+        if (
+            selects_bank(status, data)
+            and not any(  # the bank's other half may be next
+                rank == _CONTROL and other[:2] == (beat, name) and selects_bank(*other[2:])
+                for _, rank, _, other in self._heap
+            )
+        ):
+            voice.repeat_program(due)
 
     def _strike(self, chord: list[Note], due: float) -> None:
         chord = [note for note in chord if not self._mutes.is_silent(note.voice, note.start)]

@@ -1,5 +1,6 @@
 """The MIDI messages that the port process has to recognise."""
 
+from perform.midi.numbers import BANK_SELECT
 from perform.music.status import BEND as BEND
 from perform.music.status import CONTROLLER as CONTROLLER
 from perform.music.status import KEY_PRESSURE as KEY_PRESSURE
@@ -11,7 +12,7 @@ from perform.music.status import PROGRAM as PROGRAM
 SYSTEM, SONG_POSITION, PULSE, START, CONTINUE, STOP = 0xF0, 0xF2, 0xF8, 0xFA, 0xFB, 0xFC
 
 MODULATION, SUSTAIN, SOSTENUTO, SOFT_PEDAL = 1, 64, 66, 67
-ALL_SOUND_OFF, ALL_NOTES_OFF = 120, 123
+ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 120, 121, 123
 
 PULSES_PER_BEAT = 24
 PULSES_PER_SIXTEENTH = 6
@@ -20,6 +21,10 @@ PULSES_PER_SIXTEENTH = 6
 def subject(message: bytes) -> bytes:
     """Return what a channel message sets: a later one with the same subject overrides it."""
     return message[:2] if message[0] < PROGRAM else message[:1]
+
+
+def selects_bank(status: int, data: tuple[int, ...] | bytes) -> bool:
+    return status == CONTROLLER and len(data) == 2 and data[0] in BANK_SELECT
 
 
 def at_rest(message: bytes) -> bytes | None:

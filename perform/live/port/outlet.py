@@ -1,6 +1,7 @@
 """What is held down on one output, so that all of it can be let go."""
 
 from collections.abc import Hashable
+from math import inf
 from operator import itemgetter
 
 from perform.live.port.backend import Output
@@ -18,7 +19,9 @@ from perform.live.port.messages import (
     at_rest,
     subject,
 )
-from perform.midi.keys import RELEASE_VELOCITY
+from perform.midi.numbers import RELEASE_VELOCITY
+
+_UNNOTICED_SECONDS = 5.0  # longer than a port can be gone before a scan sees it
 
 
 class Outlet:
@@ -58,6 +61,14 @@ class Outlet:
     def note_off(self, channel: int, pitch: int, due: float) -> None:
         """Send a note-off, whoever holds the key."""
         self.post((channel, pitch), bytes((NOTE_OFF | channel, pitch, RELEASE_VELOCITY)), due)
+
+    def recent_keys(self, channel: int, now: float) -> set[int]:
+        """Return the pitches whose note-offs may have been lost, if the port has just gone."""
+        keys = ((channel, pitch) for pitch in range(128))
+        since = now - _UNNOTICED_SECONDS
+        return {
+            key[1] for key in keys if key in self._holders or self._latest.get(key, -inf) > since
+        }
 
     def control(self, message: bytes, holder: Hashable, due: float) -> None:
         """Send a channel message that is not a note. A pedal or bend is then `holder`'s."""

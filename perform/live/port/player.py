@@ -7,7 +7,7 @@ from perform.live.port.beat_line import BeatLine
 from perform.live.port.outlet import Outlet
 from perform.live.port.voice import Voice
 from perform.live.port.wire import Heard, Wiring
-from perform.midi.keys import RELEASE_VELOCITY
+from perform.midi.numbers import RELEASE_VELOCITY
 
 _ECHOED_KINDS = (midi.KEY_PRESSURE, midi.PRESSURE, midi.BEND)
 _ECHOED_CONTROLLERS = (midi.MODULATION, midi.SUSTAIN, midi.SOSTENUTO, midi.SOFT_PEDAL)
@@ -89,6 +89,8 @@ class Player:
         for voice, echoed in echoes:
             if voice:
                 voice.control(kind, echoed, now, player=self)
+                if midi.selects_bank(kind, echoed):
+                    voice.repeat_program(now)
                 self._pedalled.add(voice.outlet)
 
 

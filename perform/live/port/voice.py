@@ -2,15 +2,9 @@
 
 from collections.abc import Hashable
 
-from perform.live.port.messages import (
-    ALL_SOUND_OFF,
-    CONTROLLER,
-    PROGRAM,
-    at_rest,
-    is_whole,
-    subject,
-)
+from perform.live.port.messages import PROGRAM, at_rest, is_whole
 from perform.live.port.outlet import Outlet
+from perform.live.port.settings import Settings
 from perform.live.port.wire import Route
 
 
@@ -20,10 +14,10 @@ class Voice:
     def __init__(self, route: Route) -> None:
         self.route = route._replace(program=None)
         self.outlet = Outlet(None)
-        self._settings: dict[bytes, bytes] = {}
+        self._settings = Settings()
         self._pedals: dict[bytes, bytes] = {}  # as written, even while the voice is silent
         self._has_sounded = False
-        self._strays: list[int] = []  # pitches whose note-offs wait for the port
+        self._strays: set[int] = set()  # pitches whose note-offs wait for the port
 
     def follow(self, route: Route, outlet: Outlet, now: float) -> None:
         """Take a route, which may be the same one, and the outlet that it now leads to."""
@@ -31,16 +25,20 @@ class Voice:
         moved = (old.port, old.channel) != (route.port, route.channel)
         if moved:
             self.lift_pedals(now, forget=True)
-            self._settings.clear()
-            self._has_sounded, self._strays = False, []
+            self._settings = Settings()
+            self._has_sounded, self._strays = False, set()
         if outlet is not self.outlet:
+            if self._has_sounded and self.outlet.output:
+                self._strays |= self.outlet.recent_keys(route.channel, now)
             self.outlet = outlet
-            strays, self._strays = self._strays, []
-            for pitch in strays:
-                self.release_stray(pitch, now)
+            if outlet.output:
+                # Another voice on this channel may have released them already.
+                for pitch in sorted(self._strays - outlet.recent_keys(route.channel, now)):
+                    outlet.note_off(route.channel, pitch, now)
+                self._strays.clear()
             if self._has_sounded:
                 outlet.silence(route.channel, now)  # for the note-offs that it missed
-            for message in self._settings.values():
+            for message in self._settings.messages():
                 outlet.control(message, self, now)
         self._has_sounded |= outlet.output is not None
         if route.program is not None and (moved or route.program != old.program):
@@ -63,9 +61,7 @@ class Voice:
             return
         rest = at_rest(message)
         if rest is None:
-            if status == PROGRAM or (status == CONTROLLER and data[0] < ALL_SOUND_OFF):
-                self._settings.pop(subject(message), None)  # so a bank stays before its program
-                self._settings[subject(message)] = message
+            self._settings.remember(message)
         elif player is None:
             if rest == message:
                 self._pedals.pop(rest, None)
@@ -75,13 +71,18 @@ class Voice:
                 return
         self.outlet.control(message, player or self, due)
 
+    def repeat_program(self, due: float) -> None:
+        """Send the program again, without which a bank select does nothing."""
+        if program := self._settings.program:
+            self.control(PROGRAM, program[1:], due)
+
     def release_stray(self, pitch: int, due: float) -> None:
         """Release a key that we do not hold: now, or as soon as the port is there."""
         if self.outlet.output:
             self.outlet.note_off(self.route.channel, pitch, due)
         else:
             self._has_sounded = True
-            self._strays.append(pitch)
+            self._strays.add(pitch)
 
     def lift_pedals(self, due: float, *, forget: bool = False) -> None:
         """Let go of pedal and bend, until `restore_pedals` unless we `forget` them."""
