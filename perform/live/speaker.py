@@ -1,8 +1,9 @@
 """The built-in synth's own process: timed MIDI records in, sound out.
 
-Run as ``python -m perform.live.speaker [--soundfont FILE]``. It reads `RECORD`s from standard
-input until that ends. It prints `READY` once it can take notes; any other line is a notice for
-the user. Importing this module is cheap: what makes the sound is imported only when it is run.
+Run as ``python -m perform.live.speaker [--soundfont FILE] [--heartbeat]``. It reads `RECORD`s
+from standard input until that ends. It prints `READY` once it can take notes; an empty line is a
+heartbeat, and any other is a notice for the user. Importing this module is cheap: what makes the
+sound is imported only when it is run.
 """
 
 import os
@@ -66,11 +67,12 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description="Play timed MIDI records from standard input.")
     parser.add_argument("--soundfont", type=Path, metavar="FILE")
-    soundfont = parser.parse_args().soundfont
+    parser.add_argument("--heartbeat", action="store_true", help="print empty lines while it runs")
+    options = parser.parse_args()
     with quiet_stderr():
-        session = Session(soundfont, say)
+        session = Session(options.soundfont, say)
         say(READY)
-        session.run(_input())
+        session.run(_input(), lambda: say("") if options.heartbeat else None)
 
 
 if __name__ == "__main__":

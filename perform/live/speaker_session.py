@@ -3,7 +3,6 @@
 import gc
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from queue import SimpleQueue
@@ -17,12 +16,13 @@ from perform.sound.audio import TICK, Instrument
 from perform.sound.fluid import Fluid
 from perform.sound.synth import Synth, warm_up
 
-NO_DEVICE = "No audio device was found, so the built-in synth is silent."
+NO_DEVICE = "No audio device was found, so the built-in synth is silent until there is one."
 LOST = "The audio device was lost; trying to get it back."
 BACK = "The audio device is back."
 
 Records = Iterable[tuple[float, bytes]]
 _LONGEST_BLOCK_SECONDS = 0.01
+_HEARTBEATS = 4  # for each look at the device
 _HUSH = [bytes((midi.CONTROLLER | channel, midi.ALL_SOUND_OFF, 0)) for channel in range(16)]
 
 
@@ -47,15 +47,12 @@ class Session:
         if self._device is None:
             say(NO_DEVICE)
 
-    def run(self, records: Records) -> None:
-        """Play `records` until they end, and fade out."""
-        if self._device is None:
-            deque(records, maxlen=0)
-            return
+    def run(self, records: Records, heartbeat: Callable[[], None] = lambda: None) -> None:
+        """Play `records` until they end, and fade out. `heartbeat` stops if a driver hangs."""
         threading.Thread(target=self._listen, args=(records,), daemon=True).start()
         threading.Thread(target=self._prepare, daemon=True).start()
         given = 0
-        while not self._ended.wait(self._patience):
+        while self._goes_on(heartbeat):
             if self._device is None:
                 self._try_again()
                 given = 0
@@ -69,6 +66,15 @@ class Session:
             self._feed.fade_out()
             self._feed.faded.wait(self._patience)
             self._device.close()
+
+    def _goes_on(self, heartbeat: Callable[[], None]) -> bool:
+        """Wait for `patience` seconds, and tell whether the records have yet to end."""
+        for _ in range(_HEARTBEATS):
+            heartbeat()
+            if self._ended.wait(self._patience / _HEARTBEATS):
+                return False
+        heartbeat()
+        return True
 
     def _choose_instrument(self, soundfont: Path | None) -> Instrument:
         if soundfont is not None:

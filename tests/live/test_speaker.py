@@ -168,6 +168,18 @@ def test_a_lost_device_is_reported_and_reopened_and_the_end_is_a_fade(monkeypatc
     assert ears.loudest_click(sound) < -35
 
 
+def test_a_device_that_is_missing_at_the_start_is_waited_for(monkeypatch):
+    monkeypatch.setattr(speaker_session.gc, "freeze", lambda: None)
+    notices, attempts = [], iter([lambda _: None, lambda _: None, FakeDevice])
+
+    def records():
+        wait_for(lambda: BACK in notices)
+        yield 0, ON
+
+    Session(None, notices.append, lambda give: next(attempts)(give), patience=0.2).run(records())
+    assert notices == [NO_DEVICE, BACK]
+
+
 @pytest.fixture
 def no_sound_card(monkeypatch, tmp_path):
     (tmp_path / "alsa.conf").touch()

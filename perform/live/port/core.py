@@ -12,7 +12,14 @@ from perform.live.port.link_session import join_link
 from perform.live.port.messages import SYSTEM, is_whole
 from perform.live.port.outlet import Outlet
 from perform.live.port.player import Player
-from perform.live.port.switchboard import Arrival, Connections, Surveyed, Switchboard, clock_input
+from perform.live.port.switchboard import (
+    Arrival,
+    Connections,
+    LeadChanged,
+    Surveyed,
+    Switchboard,
+    clock_input,
+)
 from perform.live.port.transport import Transport
 
 SCAN_SECONDS = 0.5
@@ -31,6 +38,7 @@ class Core:
         self._transport = Transport(self._line, self._ensemble, self._report, join_link)
         self._wiring = wire.Wiring({})
         self._connections = Connections({}, {}, {})
+        self._wired = wire.Wired({}, {}, {}, 0.0)
         self._nowhere = Outlet(None)
         self._outlets: dict[Output, Outlet] = {}
         self._players: dict[str, Player] = {}  # by the full name of their input
@@ -146,6 +154,8 @@ class Core:
                 self._hear(item, now)
             elif isinstance(item, Surveyed):
                 self._connect(item, now)
+            elif isinstance(item, LeadChanged):
+                self._follow_lead()
             else:
                 self._report(item)
 
@@ -186,7 +196,15 @@ class Core:
             problems["midi"] = "following MIDI clock needs an input port"
         outputs = {asked: name for asked, (name, _) in after.outputs.items()}
         inputs = {asked: name for asked, (name, _) in after.inputs.items()}
-        self._report(wire.Wired(outputs, inputs, problems, self._transport.lead(), after.ambiguous))
+        self._wired = wire.Wired(outputs, inputs, problems, self._transport.lead(), after.ambiguous)
+        self._report(self._wired)
+
+    def _follow_lead(self) -> None:
+        changed = [output for output, outlet in self._outlets.items() if outlet.lead != output.lead]
+        for output in changed:
+            self._outlets[output].lead = output.lead
+        if changed:
+            self._report(self._wired._replace(lead=self._transport.lead()))
 
     def _seat_players(self, before: Connections, surveyed: Surveyed, now: float) -> None:
         old, self._players = self._players, {}

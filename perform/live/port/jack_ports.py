@@ -28,17 +28,20 @@ class JackBackend:
             raise PortError(NO_JACK) from error
         self.rate: int = self._client.samplerate
         self.period: float = self._client.blocksize / self.rate
+        self._lead_changed: Callable[[], None] = lambda: None
         self._clock = FrameClock(self.rate)
         self._ports: tuple[_Output | _Input, ...] = ()
-        self._cables = count(1)
         self._cycles = 0
         self._alive = True
         self._client.set_process_callback(self._process)
         self._client.set_shutdown_callback(self._shut_down)
 
     def scan(self) -> PortNames:
-        sources = self._client.get_ports(is_midi=True, is_output=True)
-        sinks = self._client.get_ports(is_midi=True, is_input=True)
+        try:
+            sources = self._client.get_ports(is_midi=True, is_output=True)
+            sinks = self._client.get_ports(is_midi=True, is_input=True)
+        except jack.JackError as error:
+            raise PortError(f"JACK cannot list its ports ({error})") from error
         return PortNames(
             "JACK",
             names.without_cables(port.name for port in sources if port),
@@ -56,6 +59,9 @@ class JackBackend:
         listener = _Input(self, port, name, hear)
         self._attach(listener, name, port)
         return listener
+
+    def watch_lead(self, changed: Callable[[], None]) -> None:
+        self._lead_changed = changed
 
     def is_alive(self) -> bool:
         return self._alive
@@ -86,7 +92,7 @@ class JackBackend:
     def _register(self, ports: Any, name: str | None, virtual_name: str) -> Any:
         try:
             self._client.activate()  # not before, so that a mere scan stays out of the cycle
-            return ports.register(names.cable_name(next(self._cables)) if name else virtual_name)
+            return ports.register(names.cable_name() if name else virtual_name)
         except jack.JackError as error:
             raise PortError(f'"{name or virtual_name}" cannot be opened ({error})') from error
 
@@ -103,7 +109,9 @@ class JackBackend:
     def _process(self, frames: int) -> None:
         now = perf_counter()
         began = self._clock.cycle_began(self._client.last_frame_time, now)
-        self.period = frames / self.rate
+        if self.period != frames / self.rate:
+            self.period = frames / self.rate
+            self._lead_changed()
         for port in self._ports:
             port.process(began, frames)
         self._cycles += 1

@@ -10,6 +10,8 @@ _SLICE_NANOSECONDS = 100_000
 _HIGH_PRIORITY_CLASS = 0x80
 _POWER_THROTTLING, _THROTTLING_VERSION = 4, 1
 _EXECUTION_SPEED, _IGNORE_TIMER_RESOLUTION = 0x1, 0x4
+_QOS_CLASS_USER_INTERACTIVE = 0x21
+_MACOS_SHORT_WAIT, _MACOS_MOST_LATE = 0.002, 0.006
 
 
 def ask_for_punctuality() -> None:
@@ -20,17 +22,21 @@ def ask_for_punctuality() -> None:
             os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
         except OSError:
             _ask_for_short_slices()
-    elif sys.platform == "win32":
+    ask_for_fine_timers()
+    if sys.platform == "win32":
         import ctypes
 
-        ask_for_fine_timers()
         kernel = ctypes.windll.kernel32
         kernel.SetPriorityClass(ctypes.c_void_p(kernel.GetCurrentProcess()), _HIGH_PRIORITY_CLASS)
 
 
 def ask_for_fine_timers() -> None:
-    """On Windows, waits end on a 15.6 ms grid in each process that does not ask for better."""
-    if sys.platform == "win32":
+    """Unless a program asks, its waits end on a 15.6 ms grid on Windows, and 5 ms late on macOS."""
+    if sys.platform == "darwin":
+        import ctypes
+
+        ctypes.CDLL(None).pthread_set_qos_class_self_np(_QOS_CLASS_USER_INTERACTIVE, 0)
+    elif sys.platform == "win32":
         import ctypes
 
         ctypes.windll.winmm.timeBeginPeriod(1)
@@ -41,6 +47,16 @@ def ask_for_fine_timers() -> None:
         kernel = ctypes.windll.kernel32
         process = ctypes.c_void_p(kernel.GetCurrentProcess())
         kernel.SetProcessInformation(process, _POWER_THROTTLING, state, len(state))
+
+
+def wait_step(seconds: float) -> float:
+    """Return how long to wait at one go, so as not to overshoot a time `seconds` away.
+
+    macOS may lengthen a wait by a quarter, up to 5 ms, so there the steps shrink.
+    """
+    if sys.platform == "darwin" and seconds > _MACOS_SHORT_WAIT:
+        return max(seconds * 0.75, seconds - _MACOS_MOST_LATE)
+    return seconds
 
 
 def demote(pid: int) -> None:

@@ -7,20 +7,27 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from queue import Empty, SimpleQueue
 from time import perf_counter
+from typing import ParamSpec, TypeVar
 
 from perform.live.pipes import Channel, PipeClosedError, parent_channel
 from perform.live.port import wire
 from perform.live.port.core import Core
-from perform.live.port.priority import ask_for_punctuality
+from perform.live.port.priority import ask_for_punctuality, wait_step
 from perform.live.port.switchboard import Switchboard
-from perform.live.port.synth_output import SynthOutput
+from perform.live.port.synth_output import START_SECONDS, SynthOutput
 from perform.live.port.systems import open_backend
 
 _ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK", "SIGUSR1", "SIGUSR2", "SIGALRM")
 _CLOSING_SECONDS = 4.0
 _LONGEST_WAIT = 0.25  # a signal that lands on another thread does not end our wait
+_HUNG_SECONDS = 10.0  # Windows can take 5 s over one call to a device that has gone
+_DELIVERY_SECONDS = 0.3  # for the last note-offs to leave a port that cannot be closed
+
+_Arguments = ParamSpec("_Arguments")
+_Started = TypeVar("_Started")
 
 
 class _Errands:
@@ -29,22 +36,45 @@ class _Errands:
     def __init__(self) -> None:
         self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self.fault: str | None = None
+        self._hung_at = inf
         threading.Thread(target=self._work, daemon=True).start()
 
     def add(self, job: Callable[[], None]) -> None:
         self._jobs.put(job)
 
+    def is_hung(self) -> bool:
+        """Tell whether a job has been stuck for too long, and so keeps all the others waiting."""
+        return self._hung_at != inf and perf_counter() > self._hung_at
+
+    def with_time_to_start(
+        self, start: Callable[_Arguments, _Started]
+    ) -> Callable[_Arguments, _Started]:
+        """Wrap a call that may rightly be slow, as it loads a soundfont or wakes a service."""
+
+        def timed(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Started:
+            self._hung_at += START_SECONDS
+            try:
+                return start(*arguments, **options)
+            finally:
+                self._hung_at = perf_counter() + _HUNG_SECONDS
+
+        return timed
+
     def finish(self, timeout: float) -> None:
         done = threading.Event()
         self.add(done.set)
-        done.wait(timeout)
+        done.wait(_DELIVERY_SECONDS if self.is_hung() else timeout)
 
     def _work(self) -> None:
         while True:
+            job = self._jobs.get()
+            self._hung_at = perf_counter() + _HUNG_SECONDS
             try:
-                self._jobs.get()()
+                job()
             except Exception:
                 self.fault = traceback.format_exc()
+            self._hung_at = inf
+            del job  # it may hold a closed port
             gc.collect(0)  # a failed look for a port leaves cycles, and errands run in a lull
 
 
@@ -64,7 +94,7 @@ class _Bell:
 
     def wait(self, until: float) -> None:
         with suppress(Empty):
-            self._rings.get(timeout=min(max(until - perf_counter(), 0.0), _LONGEST_WAIT))
+            self._rings.get(timeout=min(wait_step(max(until - perf_counter(), 0.0)), _LONGEST_WAIT))
         while not self._rings.empty():
             self._rings.get()
 
@@ -80,14 +110,17 @@ def serve() -> None:
     sys.setswitchinterval(0.0005)  # JACK's callback must not wait 5 ms for the interpreter
     parent = parent_channel(wire.MESSAGES, bell.ring)
     errands = _Errands()
-    core = Core(Switchboard(open_backend, SynthOutput, errands.add, bell.ring))
+    slow = errands.with_time_to_start
+    core = Core(Switchboard(slow(open_backend), slow(SynthOutput), errands.add, bell.ring))
     try:
         with suppress(PipeClosedError):
-            while not (core.has_quit or bell.signalled or errands.fault):
+            while not (core.has_quit or bell.signalled or errands.fault or errands.is_hung()):
                 bell.wait(core.deadline())
                 _step(core, parent)
         if errands.fault:
             raise RuntimeError(errands.fault)
+        if errands.is_hung():
+            parent.send(wire.Notice("a MIDI driver has stopped answering"))
     finally:
         core.obey(wire.Quit(), perf_counter())
         for report in core.take_reports():

@@ -3,9 +3,8 @@
 import contextlib
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
-from itertools import count
 from time import perf_counter, sleep
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from perform.live.port.backend import Hear, PortError, PortNames
 from perform.live.port.messages import NOTE_OFF
 from perform.live.port.rtmidi_scanners import (
     WINDOWS_API,
+    AlsaScanner,
     JackScanner,
     Scanner,
     load_libjack,
@@ -27,7 +27,7 @@ class System(NamedTuple):
 
 
 CORE_MIDI, ALSA = System("CoreMIDI", 1), System("ALSA", 2)
-JACK, WINDOWS = System("JACK", 3), System("Windows MIDI", WINDOWS_API)
+JACK, WINDOWS = System("JACK", 3), System(names.WINDOWS_MIDI, WINDOWS_API)
 
 # A timed wait overshoots by up to about this, so it ends early and the rest is spun.
 SPIN_SECONDS = {"win32": 0.0025, "darwin": 0.0012}.get(sys.platform, 0.0005)
@@ -45,7 +45,6 @@ class RtMidiBackend:
 
     def __init__(self, system: System) -> None:
         self._system = system
-        self._cables = count(1)
         libjack = load_libjack() if system == JACK else None
         self._library = _import_library()
         compiled = getattr(self._library, "get_compiled_api", None)
@@ -54,7 +53,8 @@ class RtMidiBackend:
             raise PortError(f"RtMidi was built without {system.name}")
         self._api = apis[system.api]
         with _failing_as(f"{system.name} cannot be opened"):
-            self._scanner = JackScanner(libjack) if libjack else Scanner(self._library, self._api)
+            native = AlsaScanner if system == ALSA else Scanner
+            self._scanner = JackScanner(libjack) if libjack else native(self._library, self._api)
 
     def scan(self) -> PortNames:
         with _failing_as(f"{self._system.name} cannot list its ports"):
@@ -64,10 +64,16 @@ class RtMidiBackend:
         )
 
     def open_output(self, name: str | None) -> "_Output":
-        return _Output(self._open(self._library.MidiOut, name, names.VIRTUAL_OUTPUT), self)
+        return _Output(*self._open(self._library.MidiOut, name, names.VIRTUAL_OUTPUT), self)
 
     def open_input(self, name: str | None, hear: Hear) -> "_Input":
-        return _Input(self._open(self._library.MidiIn, name, names.VIRTUAL_INPUT), self, hear)
+        return _Input(*self._open(self._library.MidiIn, name, names.VIRTUAL_INPUT), self, hear)
+
+    def watch_lead(self, changed: Callable[[], None]) -> None:
+        """The lead is fixed."""
+
+    def is_connected(self, cable: str) -> bool:
+        return self._scanner.is_connected(cable)
 
     def is_alive(self) -> bool:
         return self._scanner.is_alive
@@ -79,9 +85,14 @@ class RtMidiBackend:
         """Wait until what was just done has taken effect, which on JACK is a cycle later."""
         sleep(_JACK_CYCLE_SECONDS if self._system == JACK else 0.005)
 
-    def _open(self, kind: Any, name: str | None, virtual_name: str) -> Any:
+    def _open(self, kind: Any, name: str | None, virtual_name: str) -> tuple[Any, str | None]:
+        """Return a client with its port open, and the name of our end if that is not virtual."""
         if name is None and self._system == WINDOWS:
-            raise PortError("Windows has no virtual MIDI ports: make one with loopMIDI and name it")
+            raise PortError(
+                "Windows has no virtual MIDI ports: name a loopback port, made in the MIDI "
+                f"Settings app of Windows MIDI Services or with loopMIDI. {names.LOOPMIDI_ADVICE}"
+            )
+        cable = None if name is None else names.cable_name()
         failure = f'"{name or virtual_name}" cannot be opened'
         if self._system == WINDOWS:  # where most drivers serve one program at a time
             failure += ": another program, such as a DAW, may be using it"
@@ -92,21 +103,24 @@ class RtMidiBackend:
                     client.open_virtual_port(virtual_name)
                 else:
                     number = port_names(client).index(name)
-                    client.open_port(number, names.cable_name(next(self._cables)))
+                    client.open_port(number, cable)
             except BaseException:
                 client.delete()
                 raise
         self.settle()
-        return client
+        return client, cable
 
 
 class _Port:
-    def __init__(self, client: Any, backend: RtMidiBackend) -> None:
-        self._client, self._backend = client, backend
+    def __init__(self, client: Any, cable: str | None, backend: RtMidiBackend) -> None:
+        self._client, self._cable, self._backend = client, cable, backend
         self._failed = False
 
     def is_alive(self) -> bool:
-        return not self._failed and self._backend.is_alive()
+        if self._failed or not self._backend.is_alive():
+            return False
+        # A port that went and came back between two scans has lost its connection.
+        return self._cable is None or self._backend.is_connected(self._cable)
 
     def close(self) -> None:
         if not self._backend.is_alive():
@@ -124,12 +138,12 @@ class _Port:
 class _Output(_Port):
     lead = SPIN_SECONDS
 
-    def __init__(self, client: Any, backend: RtMidiBackend) -> None:
-        super().__init__(client, backend)
+    def __init__(self, client: Any, cable: str | None, backend: RtMidiBackend) -> None:
+        super().__init__(client, cable, backend)
         self._burst, self._burst_began = 0, 0.0
 
     def send(self, messages: list[tuple[float, bytes]]) -> None:
-        if not self.is_alive():
+        if self._failed or not self._backend.is_alive():
             return
         send_message = self._client.send_message
         latest = perf_counter() + self.lead
@@ -151,8 +165,8 @@ class _Output(_Port):
 
 
 class _Input(_Port):
-    def __init__(self, client: Any, backend: RtMidiBackend, hear: Hear) -> None:
-        super().__init__(client, backend)
+    def __init__(self, client: Any, cable: str | None, backend: RtMidiBackend, hear: Hear) -> None:
+        super().__init__(client, cable, backend)
         self._hear = hear
         self._closing = False
         self._cancelled = threading.Lock()

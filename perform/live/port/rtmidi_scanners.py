@@ -1,8 +1,10 @@
 """Listing RtMidi's ports, again and again, with no new handle for each look."""
 
 import ctypes
+import re
 from collections import Counter
 from itertools import count, takewhile
+from pathlib import Path
 from typing import Any
 
 from perform.live.port.backend import NO_JACK, PortError
@@ -10,6 +12,7 @@ from perform.live.port.names import CLIENT
 
 _NAME = f"{CLIENT}-scan"
 WINDOWS_API = 4
+_ALSA_CLIENTS = Path("/proc/asound/seq/clients")
 _NO_START_SERVER = 1
 _IS_SINK, _IS_SOURCE = 1, 2
 _Shutdown = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
@@ -43,10 +46,26 @@ class Scanner:
         """Return the ports we can hear, and those we can play to."""
         return port_names(self._clients[0]), port_names(self._clients[1])
 
+    def is_connected(self, cable: str) -> bool:
+        """Tell whether our end of a connection still has another, which RtMidi cannot see."""
+        return True
+
     def close(self) -> None:
         self.is_alive = False
         for client in self._clients:
             client.delete()
+
+
+class AlsaScanner(Scanner):
+    """Also reads the kernel's list of the sequencer's connections."""
+
+    def is_connected(self, cable: str) -> bool:
+        try:
+            clients = _ALSA_CLIENTS.read_text(errors="replace")
+        except OSError:  # a container may hide it
+            return True
+        # A port's line is followed by "Connecting To" or "Connected From".
+        return not re.search(rf'"{cable}".*\n(?! +Connect)', clients)
 
 
 def load_libjack() -> ctypes.CDLL:
@@ -71,6 +90,7 @@ class JackScanner:
         self._jack = jack
         jack.jack_client_open.restype = ctypes.c_void_p
         jack.jack_get_ports.restype = ctypes.POINTER(ctypes.c_char_p)
+        jack.jack_port_by_name.restype = ctypes.c_void_p
         self._client = ctypes.c_void_p(
             jack.jack_client_open(_NAME.encode(), _NO_START_SERVER, None)
         )
@@ -82,6 +102,12 @@ class JackScanner:
 
     def scan(self) -> tuple[list[str], list[str]]:
         return self._ports(_IS_SOURCE), self._ports(_IS_SINK)
+
+    def is_connected(self, cable: str) -> bool:
+        jack = self._jack
+        names = [name for name in self._ports(0) if name.endswith(f":{cable}")]
+        ports = [jack.jack_port_by_name(self._client, name.encode()) for name in names]
+        return any(port and jack.jack_port_connected(ctypes.c_void_p(port)) for port in ports)
 
     def close(self) -> None:
         self.is_alive = False

@@ -12,6 +12,7 @@ from perform.live.port.backend import (
     Port,
     PortError,
     PortNames,
+    scan_patiently,
 )
 from perform.live.port.messages import is_whole
 from perform.live.port.names import find_port
@@ -22,7 +23,7 @@ _Port = TypeVar("_Port", bound=Port)
 OpenSynth = Callable[[str | None, Callable[[str], None]], Output]
 """Takes a soundfont, and a way to tell the user something."""
 
-_SYNTH_STARTS = 3
+_LONGEST_PAUSE = 16  # surveys from one start of a synth that keeps stopping to the next
 
 
 class Connections(NamedTuple):
@@ -56,6 +57,13 @@ class Arrival(NamedTuple):
     message: bytes
 
 
+class LeadChanged(NamedTuple):
+    """Some outputs now want their messages earlier or later."""
+
+
+News = Surveyed | Arrival | LeadChanged | Notice
+
+
 class Switchboard:
     """Scans, opens and closes ports. That is slow, so each job is given to `errand` to run.
 
@@ -70,16 +78,18 @@ class Switchboard:
         errand: Callable[[Callable[[], None]], None] = lambda job: job(),
         bell: Callable[[], None] = lambda: None,
     ) -> None:
-        self.news: deque[Surveyed | Arrival | Notice] = deque()
+        self.news: deque[News] = deque()
         self.is_busy = False
         self._open_backend, self._open_synth = open_backend, open_synth
         self._errand, self._bell = errand, bell
         self._backend: Backend | None = None
+        self._names: PortNames | None = None  # the backend's last list
         self._outputs: dict[str, Output] = {}
         self._inputs: dict[str, Port] = {}
         self._connections = Connections({}, {}, {})
         self._soundfont: str | None = None
-        self._synth_starts = 0
+        self._synth_age = 0  # surveys since it was last started
+        self._synth_pause = 0
 
     def survey(self, wiring: Wiring, *, is_answer: bool) -> None:
         self.is_busy = True
@@ -94,8 +104,9 @@ class Switchboard:
     def _survey(self, wiring: Wiring, is_answer: bool) -> None:
         outputs = dict.fromkeys([*(r.port for r in wiring.routes.values()), *wiring.clock_outputs])
         inputs = dict.fromkeys(filter(None, [*wiring.inputs, clock_input(wiring)]))
-        if is_answer:
-            self._synth_starts = 0
+        self._synth_age += 1
+        if is_answer or self._synth_age > 4 * _LONGEST_PAUSE:
+            self._synth_pause = 0
         if wiring.soundfont != self._soundfont:
             self._soundfont = wiring.soundfont
             self._outputs.pop(SYNTH, None)
@@ -119,12 +130,15 @@ class Switchboard:
     def _scan(self) -> PortNames | PortError:
         if self._backend and not self._backend.is_alive():
             self._backend.close()
-            self._backend = None
+            self._backend = self._names = None
         try:
-            self._backend = self._backend or self._open_backend()
-            return self._backend.scan()
+            if self._backend is None:
+                self._backend = self._open_backend()
+                self._backend.watch_lead(lambda: self._post(LeadChanged()))
+            self._names = scan_patiently(self._backend, self._names)
         except PortError as error:
-            return error
+            return self._names or error  # a failed scan is no reason to close what plays
+        return self._names
 
     def _connect(
         self,
@@ -152,7 +166,7 @@ class Switchboard:
                     elif asked in before and before[asked][0] in present:
                         name = before[asked][0]  # a newcomer with a like name changes nothing
                     else:
-                        name = find_port(asked, present, direction)
+                        name = find_port(asked, present, direction, names.system)
                 if name not in open_ports or not open_ports[name].is_alive():
                     open_ports[name] = open_port(name)
                 found[asked] = (name, open_ports[name])
@@ -164,9 +178,10 @@ class Switchboard:
 
     def _open_output(self, name: str) -> Output:
         if name == SYNTH:
-            self._synth_starts += 1
-            if self._synth_starts > _SYNTH_STARTS:
-                raise PortError("the built-in synth keeps stopping")
+            if self._synth_age < self._synth_pause:
+                raise PortError("the built-in synth keeps stopping, and will be started again")
+            self._synth_age = 0
+            self._synth_pause = min(2 * self._synth_pause or 1, _LONGEST_PAUSE)
             return self._open_synth(self._soundfont, lambda text: self._post(Notice(text)))
         assert self._backend
         return self._backend.open_output(None if name == VIRTUAL else name)
@@ -185,7 +200,7 @@ class Switchboard:
         if self._backend:
             self._backend.close()
 
-    def _post(self, item: Surveyed | Arrival | Notice) -> None:
+    def _post(self, item: News) -> None:
         self.news.append(item)
         self._bell()
 

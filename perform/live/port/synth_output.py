@@ -8,7 +8,8 @@ from perform.live.pipes import Writer, read_lines, start_detached, wait_or_kill
 from perform.live.port.backend import PortError
 from perform.live.port.priority import demote
 
-_START_SECONDS = 30.0  # a large soundfont on a slow disk
+START_SECONDS = 30.0  # a large soundfont on a slow disk
+_PATIENCE_SECONDS = 0.7
 _FADE_SECONDS = 3.0
 _MARGIN_SECONDS = 0.002  # for the pipe
 
@@ -21,8 +22,9 @@ class SynthOutput:
     def __init__(self, soundfont: str | None, notify: Callable[[str], None]) -> None:
         self._notify = notify
         self._answered = threading.Event()
+        self._heard = threading.Event()
         self._playing = False
-        arguments = [f"--soundfont={soundfont}"] if soundfont else []
+        arguments = ["--heartbeat", *([f"--soundfont={soundfont}"] if soundfont else [])]
         try:
             self._process, lines, records = start_detached(speaker.__name__, arguments)
         except OSError as error:
@@ -30,10 +32,11 @@ class SynthOutput:
         demote(self._process.pid)
         self._writer = Writer(records)
         read_lines(lines, self._read)
-        self._answered.wait(_START_SECONDS)
+        self._answered.wait(START_SECONDS)
         if not self._playing:
             self.close()
             raise PortError("the built-in synth did not start")
+        threading.Thread(target=self._watch, daemon=True).start()
 
     def send(self, messages: list[tuple[float, bytes]]) -> None:
         pack = speaker.RECORD.pack
@@ -47,7 +50,18 @@ class SynthOutput:
         self._writer.close()
         wait_or_kill(self._process, _FADE_SECONDS)
 
+    def _watch(self) -> None:
+        """Kill a synth that hangs, so that it is restarted like one that has died."""
+        # Two waits, so that a sleep of the whole computer is not held against it.
+        while self._heard.wait(_PATIENCE_SECONDS) or self._heard.wait(_PATIENCE_SECONDS):
+            self._heard.clear()
+        if self._playing:
+            self._playing = False
+            self._process.kill()
+            self._notify("the built-in synth has stopped answering")
+
     def _read(self, line: bytes | None) -> None:
+        self._heard.set()
         if line is None:
             if self._playing:
                 self._notify("the built-in synth has stopped")

@@ -3,11 +3,16 @@
 import os
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from perform.live.port.backend import Backend, PortError, PortNames
+from perform.live.port.backend import Backend, PortError, PortNames, scan_patiently
 from perform.live.port.rtmidi_ports import ALSA, CORE_MIDI, JACK, WINDOWS, RtMidiBackend
 from perform.sound.quiet import quiet_stderr
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 CHOICE = "PERFORM_MIDI_SYSTEM"
 NO_SYSTEM = "there is no MIDI system here" + (
@@ -17,6 +22,21 @@ NO_SYSTEM = "there is no MIDI system here" + (
 
 def list_ports() -> PortNames:
     """Return the MIDI ports there are now. With no MIDI system, `system` is None."""
+    return _listing_thread(os.getpid()).submit(_list_ports).result()
+
+
+@cache
+def _listing_thread(_process: int) -> "Executor":
+    """The one thread that lists ports. A fork has none, and so makes its own.
+
+    CoreMIDI tells of new ports only to the thread that first used it.
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(1)
+
+
+def _list_ports() -> PortNames:
     candidates = _candidates()
     with quiet_stderr():
         try:
@@ -24,7 +44,7 @@ def list_ports() -> PortNames:
         except PortError:
             return PortNames(None, (), ())
         try:
-            return backend.scan()
+            return scan_patiently(backend)
         finally:
             backend.close()
 

@@ -182,7 +182,7 @@ class Quit(NamedTuple):
 
 
 class Wired(NamedTuple):
-    """How the rig stands: sent after each `Wiring`, and whenever a port comes or goes.
+    """How the rig stands: sent after each `Wiring`, and when a port or the lead changes.
 
     `outputs` and `inputs` give the full name of each port found, by the name it was asked for.
     `problems` has a message for each that is missing or ambiguous, which is then waited for,

@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-from perform.live.port.client import PortProcess
-from perform.live.port.wire import Route, Start, Wired, Wiring
+from perform.live.pipes import Child
+from perform.live.port.wire import MESSAGES, Route, Start, Wired, Wiring
 from tests.jack_rig import wait_for
 from tests.live.port.playing import (
     BENT,
@@ -18,9 +18,9 @@ TO_SINK = Wiring({"lead": Route("sink", 0)})
 LONG_NOTE = queue(control(0, PEDAL_DOWN), control(0, BENT), note(0, 999))
 
 
-class Port(PortProcess):
-    def __init__(self, wiring):
-        super().__init__()
+class Port(Child):
+    def __init__(self, wiring, module="perform.live.port"):
+        super().__init__(module, MESSAGES)
         self._unread = []
         self.send(wiring)
 

@@ -17,9 +17,12 @@ class Sent(NamedTuple):
 class PretendPort:
     def __init__(self, rehearsal, name, hear=None):
         self.rehearsal, self.name, self.hear = rehearsal, name, hear
-        self.lead = rehearsal.lead
         self.is_open = True
         rehearsal.opened.append(self)
+
+    @property
+    def lead(self):
+        return self.rehearsal.lead
 
     def send(self, messages):
         assert self.is_open, f"{self.name} was used after it was closed"
@@ -45,6 +48,7 @@ class Rehearsal:
         self.outputs, self.inputs = list(outputs), list(inputs)
         self.lead, self.link, self.now = lead, link, now
         self.opened, self.log, self.scans = [], [], []
+        self.failing_scans = 0
         self.core = Core(Switchboard(lambda: _Backend(self), self._open_synth), self._join_link)
 
     def send(self, *orders):
@@ -93,6 +97,9 @@ class _Backend:
 
     def scan(self):
         self.rehearsal.scans.append(self.rehearsal.now)
+        if self.rehearsal.failing_scans:
+            self.rehearsal.failing_scans -= 1
+            raise PortError("the ports cannot be listed")
         return PortNames("pretend", tuple(self.rehearsal.inputs), tuple(self.rehearsal.outputs))
 
     def open_output(self, name):
@@ -100,6 +107,9 @@ class _Backend:
 
     def open_input(self, name, hear):
         return PretendPort(self.rehearsal, name or wire.VIRTUAL, hear)
+
+    def watch_lead(self, changed):
+        self.rehearsal.lead_changed = changed
 
     def is_alive(self):
         return True

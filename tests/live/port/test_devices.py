@@ -1,6 +1,7 @@
 """Real ports and servers that come and go."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -36,6 +37,44 @@ def test_unplugging_and_replugging_both_ways(either_jack):
         assert recording.messages[-3:] == [b"\xc0\x05", on(62), off(62)]
 
     despite_xruns(record, check)
+
+
+def test_a_connection_that_is_lost_between_two_scans_is_made_again(either_jack):
+    sink = either_jack.recorder()
+    with Port(Wiring({"lead": Route("sink", 0, 5)})) as port:
+        port.play()
+        (cable,) = (name for name in either_jack.ports() if "perform-cable-" in name.split(":")[1])
+        subprocess.run(["jack_disconnect", cable, sink.port], check=True)
+        assert port.expect(wire.Notice).text == '"sink:in" is connected'
+    assert sink.stop().messages[-1] == b"\xc0\x05"
+
+
+def test_the_lead_follows_jacks_period(jack):
+    pytest.importorskip("jack")
+    with Port(Wiring({"lead": Route("virtual", 0)})) as port:
+        before = port.expect(Wired).lead
+        try:
+            subprocess.run(["jack_bufsize", "2048"], check=True, capture_output=True)
+            assert port.expect(Wired).lead - before == pytest.approx((2048 - 256) / 48000)
+        finally:
+            subprocess.run(["jack_bufsize", "256"], check=True, capture_output=True)
+        assert port.expect(Wired).lead == pytest.approx(before)
+
+
+def test_a_port_that_goes_while_jack_client_lists_it_fails_only_that_scan(jack):
+    pytest.importorskip("jack")
+    jack.recorder()
+    done = run_script("""
+import jack
+from perform.live.port.systems import list_ports
+find = jack.Client.get_port_by_name
+def vanish(client, name):
+    jack.Client.get_port_by_name = find
+    return find(client, "gone:in")
+jack.Client.get_port_by_name = vanish
+print(list_ports().outputs)
+""")
+    assert done.stdout == "('sink:in',)\n"
 
 
 def test_a_thousand_scans_keep_a_flat_count_of_handles(either_jack):

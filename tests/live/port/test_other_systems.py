@@ -3,13 +3,19 @@
 import ctypes
 import struct
 import sys
+import threading
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from queue import Empty
 from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
 
-from perform.live.port import priority, rtmidi_ports
+from perform.live.port import priority, process, rtmidi_ports, systems
 from perform.live.port.backend import PortError
+from perform.live.port.names import find_port
 from perform.live.port.rtmidi_ports import CORE_MIDI, WINDOWS, RtMidiBackend
 from perform.live.port.switchboard import Switchboard
 from perform.live.port.wire import Route, Wiring
@@ -130,3 +136,100 @@ def test_windows_is_asked_for_fine_timers_even_when_hidden(monkeypatch):
     windll.winmm.timeBeginPeriod.assert_called_once_with(1)
     _, kind, state, size = windll.kernel32.SetProcessInformation.call_args.args
     assert (kind, struct.unpack("<III", state), size) == (4, (1, 5, 0), 12)
+
+
+@pytest.mark.parametrize("system", [CORE_MIDI, WINDOWS])
+@pytest.mark.parametrize("port", ["loopMIDI Port", "virtual"])
+def test_only_windows_is_told_about_its_midi_service(backend_on, system, port, monkeypatch):
+    monkeypatch.setattr(Client, "open_virtual_port", Mock(), raising=False)
+    switchboard = Switchboard(lambda: backend_on(Computer(system, "Keystation")), Mock())
+    switchboard.survey(Wiring({"lead": Route(port, 0)}), is_answer=True)
+    problem = switchboard.news.pop().connections.problems.get(port, "")
+    assert ("restart the Windows MIDI Service" in problem) == (system == WINDOWS)
+    assert ("loopback port" in problem) == (system == WINDOWS and port == "virtual")
+
+
+def test_a_port_that_comes_in_mid_scan_hides_no_other(backend_on, monkeypatch):
+    backend = backend_on(Computer(CORE_MIDI, "A", "B"))
+    switchboard = Switchboard(lambda: backend, Mock())
+    wiring = Wiring({"lead": Route("B", 0)})
+    switchboard.survey(wiring, is_answer=True)
+    switchboard.news.clear()
+    torn, whole = backend.scan()._replace(outputs=("A", "A #2")), backend.scan()
+    monkeypatch.setattr(backend, "scan", Mock(side_effect=[torn, whole, whole]))
+    switchboard.survey(wiring, is_answer=False)
+    assert not switchboard.news
+
+
+def test_ports_are_listed_on_one_thread_whoever_asks(backend_on, monkeypatch):
+    threads = set()
+
+    def open_native():
+        threads.add(threading.current_thread())
+        return backend_on(Computer(CORE_MIDI, "Keystation"))
+
+    monkeypatch.setattr(systems, "_candidates", lambda: [open_native])
+    with ThreadPoolExecutor(1) as picker:
+        assert systems.list_ports() == picker.submit(systems.list_ports).result()
+    assert [thread.is_alive() for thread in threads] == [True]
+
+
+def test_macos_is_asked_for_the_interactive_class(monkeypatch):
+    library = Mock()
+    monkeypatch.setattr(ctypes, "CDLL", lambda _: library)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    priority.ask_for_punctuality()
+    library.pthread_set_qos_class_self_np.assert_called_once_with(0x21, 0)
+
+
+@pytest.mark.parametrize("until", [0.001, 0.004, 0.02, 0.125, 0.249, 3.0])
+def test_waits_on_macos_end_on_time_though_each_is_lengthened(monkeypatch, until):
+    waits = []
+
+    def get(timeout):
+        waits.append(timeout + min(timeout / 4, 0.005))  # as xnu's timer_call.c allows
+        raise Empty
+
+    bell = process._Bell()
+    bell._rings = SimpleNamespace(get=get, empty=lambda: True)
+    monkeypatch.setattr(process, "perf_counter", lambda: sum(waits))
+    monkeypatch.setattr(sys, "platform", "darwin")
+    while sum(waits) < until:
+        bell.wait(until)
+    assert sum(waits) - until <= 0.0005
+    assert len(waits) <= 3 + until * 4
+
+
+# Each device's right port is its last.
+REAL_PORTS = {
+    "macOS": [
+        ["minilogue MIDI OUT", "minilogue SOUND"],
+        ["TR-8S CTRL", "TR-8S"],
+        ["nanoKONTROL2 SLIDER/KNOB"],
+        ["Arturia KeyStep 32"],
+    ],
+    "Linux": [
+        [
+            "minilogue:minilogue minilogue _ MIDI OUT 28:0",
+            "minilogue:minilogue minilogue _ SOUND 28:1",
+        ],
+        ["nanoKONTROL2:nanoKONTROL2 _ CTRL 20:0"],
+        ["Arturia KeyStep 32:Arturia KeyStep 32 MIDI 1 24:0"],
+    ],
+    "Windows": [["minilogue 1 MIDI OUT", "minilogue 1 SOUND"]],
+}
+
+
+@pytest.mark.parametrize("system", REAL_PORTS)
+def test_the_shipped_patches_name_one_port_of_each_real_device(system):
+    folder = Path(__file__).parents[3] / "patches"
+    rig, daw = (
+        tomllib.loads((folder / f"{name}.toml").read_text("utf-8"))
+        for name in ("hardware", "keyboard-and-daw")
+    )
+    wanted = [rig["output"]["port"], rig["input"]["port"], daw["input"]["port"]]
+    for ports in REAL_PORTS[system]:
+        named = [
+            n for n in (*wanted, *rig["clock"]["send"]) if n[:5].lower() == ports[0][:5].lower()
+        ]
+        assert {find_port(name, ports, "output") for name in named} == {ports[-1]}

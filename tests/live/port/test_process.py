@@ -6,6 +6,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy
@@ -15,7 +17,7 @@ import pytest
 from perform.live.pipes import PipeClosedError
 from perform.live.port import wire
 from perform.live.port.wire import Route, Start, Tempo, Wired, Wiring
-from tests.jack_rig import despite_xruns
+from tests.jack_rig import despite_xruns, wait_for
 from tests.live.port.playing import (
     BENT,
     PEDAL_DOWN,
@@ -158,6 +160,37 @@ def test_the_synth_plays_with_no_midi_system_and_is_restarted_if_it_dies(no_midi
     with pytest.raises(PipeClosedError):
         while True:
             port.receive(10)
+
+
+def test_a_synth_that_hangs_is_killed_and_restarted_and_one_that_idles_is_not(no_midi_system):
+    with Port(Wiring({"lead": Route("synth", 0)})) as port:
+        port.play()
+        (speaker,) = psutil.Process(port.process.pid).children()
+        time.sleep(2)
+        speaker.suspend()
+        try:
+            port.expect(wire.Notice, lambda notice: "stopped answering" in notice.text)
+            assert port.expect(Wired).outputs == {"synth": "synth"}
+            wait_for(lambda: not speaker.is_running())
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                speaker.kill()
+        assert len(psutil.Process(port.process.pid).children()) == 1
+
+
+def test_a_driver_that_hangs_ends_the_process_with_nothing_sounding(jack, capfd):
+    pytest.importorskip("jack")
+
+    def record():
+        sink = jack.recorder()
+        with Port(TO_SINK, "tests.live.port.hung_driver") as port:
+            port.play(LONG_NOTE)
+            assert port.expect(wire.Notice).text == "a MIDI driver has stopped answering"
+            port.process.wait(10)
+        return sink.stop()
+
+    despite_xruns(record, expecting(PEDAL_DOWN, BENT, on(), off(), PEDAL_UP, STRAIGHT))
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.skipif(not (shutil.which("fluidsynth") and SOUNDFONT.exists()), reason="no FluidSynth")

@@ -1,10 +1,12 @@
 """Names, rewiring, unplugging and the player's input."""
 
+from itertools import pairwise
+
 import pytest
 
 from perform.live.port import wire
 from perform.live.port.backend import PortError
-from perform.live.port.names import find_port, without_cables
+from perform.live.port.names import cable_name, find_port, without_cables
 from perform.live.port.wire import Heard, Passed, Route, Wired, Wiring
 from tests.live.port.playing import (
     PEDAL_DOWN,
@@ -16,6 +18,7 @@ from tests.live.port.playing import (
     off,
     on,
 )
+from tests.live.port.rehearsal import Rehearsal
 
 NAMES = [
     "Port 1",
@@ -26,6 +29,7 @@ NAMES = [
     "Keystation 49:Keystation 49 MIDI 1 20:0",
     "sink:in",
     "sink-2:in",
+    "minilogue xd:minilogue xd _ SOUND 28:1",
 ]
 THRU = Wiring(ROUTES, inputs=("Keys",), thru="lead")
 
@@ -60,8 +64,14 @@ def test_a_bad_name_lists_the_candidates(wanted, message):
         find_port(wanted, NAMES, "output")
 
 
+def test_words_may_be_parted_as_korgs_drivers_part_them():
+    assert find_port("minilogue xd SOUND", NAMES, "output") == NAMES[8]
+    with pytest.raises(PortError, match="no MIDI output"):
+        find_port("Port 1", ["Port 2 1", "Port 10 MIDI 1"], "output")
+
+
 def test_our_own_cables_are_not_listed():
-    names = ["perform:perform", "perform:perform-cable-1", "perform-cable:perform-cable-2 129:0"]
+    names = ["perform:perform", f"perform:{cable_name()}", f"perform-cable:{cable_name()} 129:0"]
     assert without_cables(names) == ("perform:perform",)
 
 
@@ -126,10 +136,50 @@ def test_a_newcomer_with_a_like_name_does_not_unseat_a_port():
     assert playing.until(4).messages("Synth A") == [on(), off()]
 
 
+@pytest.mark.parametrize("failures", [1, 50])
+def test_failed_scans_close_nothing(failures):
+    wiring = Wiring({"lead": Route("Synth", 0), "bass": Route("virtual", 0)}, inputs=("Keys",))
+    playing = Playing(note(0, 9), wiring=wiring, inputs=["Keys"]).until(1)
+    playing.failing_scans = failures
+    assert playing.until(10).heard() == [(0, on()), (9, off())]
+    assert [port.is_open for port in playing.opened] == [True] * 3
+    assert (playing.failing_scans, len(playing.reported(Wired))) == (0, 1)
+    playing.outputs.clear()
+    assert "unplugged" in playing.until(11).notices()[0]
+
+
+def test_one_failed_scan_does_not_fail_the_start():
+    rehearsal = Rehearsal()
+    rehearsal.failing_scans = 1
+    rehearsal.send(Wiring(ROUTES))
+    assert Wired({"Synth": "Synth"}, {}, {}, 0.0) in rehearsal.receive()
+
+
+def test_the_lead_follows_the_ports():
+    playing = Playing(note(2, 3), lead=0.015).until(1)
+    playing.lead = 0.05
+    playing.lead_changed()
+    assert playing.until(1.96).heard() == [(2, on())]
+    assert [wired.lead for wired in playing.reported(Wired)] == [0.015, 0.05]
+
+
+def test_a_synth_that_keeps_dying_is_tried_for_ever_but_ever_less_often():
+    playing, starts = Playing(wiring=Wiring({"lead": Route("synth", 0)})), []
+    for step in range(600):
+        if playing.until(step / 10).opened[-1].is_open:
+            starts.append(step / 10)
+            playing.opened[-1].close()
+    pauses = [round(later - earlier) for earlier, later in pairwise(starts)]
+    assert pauses == sorted(pauses)
+    assert pauses[-4:] == [8] * 4
+    playing.until(120).opened[-1].close()
+    assert playing.until(120.6).opened[-1].is_open  # one that has run well is restarted at once
+
+
 def test_scans_keep_clear_of_notes():
     playing = Playing(*(note(n / 40, (n + 1) / 40) for n in range(400))).until(9)
     times = [time for time, _ in playing.heard()]
-    scans = [scan - playing.zero for scan in playing.scans[1:]]
+    scans = [scan - playing.zero for scan in playing.scans if scan > playing.zero]
     assert len(scans) > 15
     assert not any(1e-6 < time - scan < 0.01 for scan in scans for time in times)
 
