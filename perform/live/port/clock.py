@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Protocol
 
 from perform.live.port.beat_line import BeatLine
-from perform.live.port.wire import Move, Tempo
+from perform.live.port.wire import BeatMap, Move, Tempo
 
 
 class Follower(Protocol):
@@ -62,6 +62,9 @@ class Clock:
 
     def resume(self, now: float, delay: float) -> None:
         self.start(now, delay)
+
+    def rejoin(self, was: BeatMap, now: float) -> None:
+        """Before a `start`, take note of how an earlier port process was running."""
 
     def halt(self, now: float) -> None:
         """Take note that the performer has stopped the line."""

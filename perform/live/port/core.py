@@ -120,7 +120,7 @@ class Core:
         self._reports.append(report)
 
     def _scan_time(self) -> float:
-        if self._transport.next_send() > max(self._next_scan, self._now) + _LULL_SECONDS:
+        if self._transport.next_send(self._now) > max(self._next_scan, self._now) + _LULL_SECONDS:
             return self._next_scan
         return self._next_scan + _LULL_PATIENCE
 

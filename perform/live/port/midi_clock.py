@@ -14,7 +14,7 @@ from perform.live.port.messages import (
     STOP,
 )
 from perform.live.port.pulse_filter import PulseFilter
-from perform.live.port.wire import Move
+from perform.live.port.wire import BeatMap, Move
 
 _LOST_SECONDS = 0.5
 
@@ -29,7 +29,9 @@ class MidiClock(OutsideClock):
         # The numbers of the next pulse, which part by whole bars after a pause of our own.
         self._leaders_pulse = 0
         self._our_pulse = 0
+        self._knows_position = False
         self._joining = False
+        self._was: tuple[BeatMap, float] | None = None  # to rejoin by, and until when it holds
         self._lost_at = inf
 
     def start(self, now: float, delay: float) -> None:
@@ -39,8 +41,13 @@ class MidiClock(OutsideClock):
 
     def resume(self, now: float, delay: float) -> None:
         if self._leader_plays is None:  # some gear sends pulses and nothing else
-            self._leader_plays, self._leaders_pulse = True, self._pulse_at(now)
+            self._assume_playing(now)
         self.start(now, delay)
+
+    def rejoin(self, was: BeatMap, now: float) -> None:
+        if self._leader_plays is None:
+            self._assume_playing(now)
+            self._filter, self._was = PulseFilter(was.tempo), (was, now + _LOST_SECONDS)
 
     def halt(self, now: float) -> None:
         self._joining, self._lost_at = False, inf
@@ -60,9 +67,11 @@ class MidiClock(OutsideClock):
             self._seek("position", (message[1] | message[2] << 7) * PULSES_PER_SIXTEENTH, time)
         elif status == CONTINUE and not self.line.running:
             self.follower.follow("continue", self.line.beat_at(time), time)
+            if not self._knows_position:
+                self._assume_playing(time)
             self._play()
         elif status == STOP:
-            self._leader_plays = False
+            self._leader_plays, self._was = False, None
             if self.line.running:
                 self.follower.follow("stop", self._our_pulse / PULSES_PER_BEAT, time)
             self.halt(time)
@@ -82,11 +91,18 @@ class MidiClock(OutsideClock):
     def _seek(self, move: Move, pulse: int, time: float) -> None:
         self._joining |= self.line.running
         self._leaders_pulse, self._lost_at = pulse, inf
+        self._knows_position, self._was = True, None
         self.follower.follow(move, pulse / PULSES_PER_BEAT, time)
 
     def _count_pulse(self, time: float) -> None:
         pulses = self._filter
         pulses.add(time)
+        if self._was:
+            (was, holds_until), self._was = self._was, None
+            if time < holds_until:
+                self._leaders_pulse = round(was.beat_at(time) * PULSES_PER_BEAT)
+                if self._joining:
+                    self.line.stand(time, self._leaders_pulse / PULSES_PER_BEAT, was.tempo)
         if self._leader_plays and self._joining:
             self._our_pulse = self._pulse_at(time)
             bar = max(1, round(self.beats_per_bar * PULSES_PER_BEAT))
@@ -102,6 +118,11 @@ class MidiClock(OutsideClock):
         else:
             self.line.change_tempo(time, pulses.tempo)
         self._leaders_pulse += bool(self._leader_plays)
+
+    def _assume_playing(self, now: float) -> None:
+        """Take it that the leader is playing, from where we stand."""
+        self._leader_plays = self._knows_position = True
+        self._leaders_pulse = self._pulse_at(now)
 
     def _pulse_at(self, time: float) -> int:
         return floor(self.line.beat_at(time) * PULSES_PER_BEAT + 1e-6)

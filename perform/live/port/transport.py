@@ -64,12 +64,14 @@ class Transport:
 
     def obey(self, order: wire.Transport, now: float) -> None:
         match order:
-            case wire.Start(beat):
+            case wire.Start(beat, was):
                 self._stand(beat, now, jump=True)
                 self._cued = beat
-                self.clock.start(now, self.lead() + START_SECONDS)
+                if was and was.running:
+                    self.clock.rejoin(was, now)
+                self.clock.start(now, self._start_delay(now))
             case wire.Resume() if not self._line.running:
-                self.clock.resume(now, self.lead() + START_SECONDS)
+                self.clock.resume(now, self._start_delay(now))
             case wire.Pause():
                 self._stand(self._line.beat_at(now), now, jump=False)
                 self.clock.halt(now)
@@ -103,14 +105,16 @@ class Transport:
     def lead(self) -> float:
         return max([self._ensemble.lead(), *(s.lead() for s in self._senders.values())])
 
-    def next_send(self) -> float:
+    def next_send(self, now: float) -> float:
         """Return when something is next to be sent to a port."""
         end = self._ensemble.mutes.end
-        return min([self._ensemble.deadline(), *(s.deadline(end) for s in self._senders.values())])
+        return min(
+            [self._ensemble.deadline(), *(s.deadline(now, end) for s in self._senders.values())]
+        )
 
     def deadline(self, now: float) -> float:
         return min(
-            self.next_send(), self.clock.deadline(), self._line.next_change(now), self._finish()
+            self.next_send(now), self.clock.deadline(), self._line.next_change(now), self._finish()
         )
 
     def run(self, now: float) -> None:
@@ -126,6 +130,11 @@ class Transport:
             self._tell_map(now)
             self._report(wire.Finished(end))
         self._tell_map(now)
+
+    def _start_delay(self, now: float) -> float:
+        delay = self.lead() + START_SECONDS
+        sender = next(iter(self._senders.values()), None)
+        return delay + (sender.wait_to_start(now, now + delay) if sender else 0.0)
 
     def _finish(self) -> float:
         return self._line.wake_for(self._ensemble.mutes.end, self._ensemble.lag())

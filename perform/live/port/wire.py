@@ -114,9 +114,13 @@ class Start(NamedTuple):
 
     The beat falls a moment later, so that early ports are on time. With Link it falls at its
     place in the session's bar. With MIDI clock we stand there until the outside clock starts.
+
+    `was` is the last map of a port process that we replace. If that was running, a MIDI clock
+    has started already, and we come in on its next pulse, at the beat which the map gives it.
     """
 
     beat: float = 0.0
+    was: "BeatMap | None" = None
 
 
 class Pause(NamedTuple):

@@ -181,6 +181,34 @@ def test_resume_follows_gear_that_sends_only_pulses():
     assert following.onsets() == pytest.approx([following.pulses[5]])
 
 
+@pytest.mark.parametrize("tempo", [40, 97, 200])
+def test_a_new_process_rejoins_a_running_clock_on_the_right_pulse(tempo):
+    following = Following()
+    following.pulse(5, tempo)
+    was = wire.BeatMap(following.pulses[0] - 37 * 60 / tempo + 0.001, 0, tempo, True)
+    following.advance(0.005)
+    following.send(wire.Start(was.beat_at(following.now), was), queue(note(38, 39), note(39, 40)))
+    following.pulse(60, tempo)
+    assert following.onsets() == pytest.approx(following.pulses[24::24], abs=1e-4)
+    assert len(following.notices()) == 1  # only the first Start was left waiting
+
+
+def test_a_clock_that_fell_silent_during_the_crash_is_rejoined_where_we_stand():
+    following = Following()
+    following.send(wire.Start(37, wire.BeatMap(0, 37, 120, True)), queue(note(38, 39)))
+    following.gap(30)
+    following.pulse(30)
+    assert following.onsets() == pytest.approx([following.pulses[24]])
+
+
+def test_a_new_process_that_stands_in_mid_bar_obeys_continue_at_once():
+    following = Following()
+    following.send(wire.Stop(37.5), queue(note(38, 39)))
+    following.lead_with(CONTINUE)
+    following.pulse(20)
+    assert following.onsets() == pytest.approx([following.pulses[12]])
+
+
 def test_a_nudge_stays_and_a_tap_yields():
     following = Following(note(2, 3))
     following.lead_with(START)

@@ -1,13 +1,27 @@
 """Start, pause, tap, nudge and end on our own clock, and the MIDI clock that we send."""
 
+from itertools import pairwise
+
 import pytest
 
 from perform.live.port import wire
 from perform.live.port.wire import BeatMap, Pause, Resume, Route, Start, Stop, Tempo, Wiring
 from tests.live.port.playing import PEDAL_DOWN, ROUTES, Playing, control, note, off, on, queue
+from tests.live.port.rehearsal import Rehearsal
 
 PULSE, START, CONTINUE, STOP = b"\xf8", b"\xfa", b"\xfb", b"\xfc"
 CLOCKED = Wiring(ROUTES, clock_outputs=("Synth",))
+
+
+def counted(heard):
+    """Return the times of the pulses that move a receiver on."""
+    pulses, is_playing = [], False
+    for time, message in heard:
+        if message in (START, CONTINUE, STOP):
+            is_playing = message != STOP
+        elif message == PULSE and is_playing:
+            pulses.append(time)
+    return pulses
 
 
 def test_after_a_long_pause_notes_have_their_full_lengths_and_the_pedal_is_back():
@@ -67,8 +81,8 @@ def test_beat_n_falls_on_pulse_24n_through_a_tempo_change():
     playing = Playing(*(note(n, n + 0.5) for n in range(4)), Tempo(1.5, 133), wiring=CLOCKED)
     playing.send(wire.End(4))
     heard = playing.until(5).heard()
-    pulses = [time for time, message in heard if message == PULSE]
-    assert (heard[0], heard[-1][1], len(pulses)) == ((-0.002, START), STOP, 96)
+    pulses = counted(heard)
+    assert ((-0.002, START) in heard, len(pulses)) == (True, 96)
     assert pulses[::24] == [time for time, message in heard if message == on()]
 
 
@@ -76,9 +90,37 @@ def test_a_pause_is_stop_and_continue_with_no_pulse_lost():
     playing = Playing(note(2, 3), wiring=CLOCKED, lead=0.03).until(1.01)
     playing.send(Pause())
     playing.until(5).send(Resume())
-    messages = playing.until(7).messages()
-    assert messages[messages.index(STOP) + 1] == CONTINUE
-    assert messages[: messages.index(on())].count(PULSE) == 49
+    heard = playing.until(7).heard()
+    assert [m for _, m in heard if m != PULSE] == [START, STOP, CONTINUE, on()]
+    assert (counted(heard)[48], on()) in heard
+
+
+@pytest.mark.parametrize("lead", [0.0, 0.03])
+@pytest.mark.parametrize("latency", [-40, 0, 40])
+def test_pulses_go_on_evenly_while_paused_stopped_or_ended(lead, latency):
+    wiring = Wiring({"lead": Route("Synth", 0, None, latency)}, clock_outputs=("Synth",))
+    playing = Playing(wiring=wiring, lead=lead)
+    orders = Pause(), Resume(), Stop(), Start(), Start(8.25), wire.End(10), Pause()
+    for second, order in enumerate(orders, 1):
+        playing.until(second * 1.013).send(order)
+    pulses = [time for time, message in playing.until(9).heard() if message == PULSE]
+    gaps = [later - earlier for earlier, later in pairwise(pulses) if earlier >= 0]
+    assert gaps == pytest.approx([1 / 24] * len(gaps), abs=1e-5)
+    assert pulses[-1] > 8.9
+    playing.close()
+    assert playing.until(12).heard()[-1][0] < 9.1
+
+
+def test_pulses_give_the_tempo_before_the_start_and_do_not_heap_up_after_a_stall():
+    rehearsal = Rehearsal()
+    rehearsal.send(CLOCKED, queue(Tempo(0, 90)))
+    rehearsal.advance(1)
+    rehearsal.now += 5
+    rehearsal.advance(1)
+    times = [sent.time for sent in rehearsal.sent()]
+    assert {sent.message for sent in rehearsal.sent()} == {PULSE}
+    *even, stall = sorted(later - earlier for earlier, later in pairwise(times))
+    assert (even, stall > 5) == (pytest.approx([1 / 36] * 70), True)
 
 
 @pytest.mark.parametrize(("beat", "position"), [(40, (32, 1)), (4100, (16, 0))])
@@ -86,7 +128,11 @@ def test_starting_midway_sends_the_song_position(beat, position):
     playing = Playing(wiring=CLOCKED).until(1)
     playing.send(Stop(), Start(beat))
     messages = playing.until(2).messages()
-    assert messages[messages.index(STOP) :][1:4] == [bytes((0xF2, *position)), CONTINUE, PULSE]
+    assert messages[messages.index(CONTINUE) - 1 :][:3] == [
+        bytes((0xF2, *position)),
+        CONTINUE,
+        PULSE,
+    ]
 
 
 def test_a_port_that_joins_late_gets_the_position_and_is_stopped_when_it_leaves():
@@ -94,6 +140,7 @@ def test_a_port_that_joins_late_gets_the_position_and_is_stopped_when_it_leaves(
     playing.send(CLOCKED)
     playing.until(1.26).send(Wiring(ROUTES))
     assert playing.until(2).heard() == [
+        *[(round(n / 24, 6), PULSE) for n in (27, 28, 29)],
         *[(1.248, bytes((0xF2, 5, 0))), (1.248, CONTINUE)],
         *[(1.25, PULSE), (1.26, STOP)],
     ]
@@ -102,4 +149,4 @@ def test_a_port_that_joins_late_gets_the_position_and_is_stopped_when_it_leaves(
 def test_clock_takes_the_latency_of_its_ports_first_voice():
     wiring = Wiring({"lead": Route("Synth", 0, None, -20)}, clock_outputs=("Synth",))
     heard = Playing(note(0, 1), wiring=wiring).until(0).heard()
-    assert heard == [(-0.022, START), (-0.02, PULSE), (-0.02, on())]
+    assert heard[-3:] == [(-0.022, START), (-0.02, PULSE), (-0.02, on())]
