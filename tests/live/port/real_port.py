@@ -19,6 +19,8 @@ LONG_NOTE = queue(control(0, PEDAL_DOWN), control(0, BENT), note(0, 999))
 
 
 class Port(Child):
+    patience = 20
+
     def __init__(self, wiring, module="perform.live.port"):
         super().__init__(module, MESSAGES)
         self._unread = []
@@ -31,7 +33,7 @@ class Port(Child):
             self._unread += self.receive(0.01)
             return [r for r in self._unread if isinstance(r, kind) and is_wanted(r)]
 
-        report = wait_for(found, 20)[0]
+        report = wait_for(found, self.patience)[0]
         self._unread = [other for other in self._unread if other is not report]
         return report
 
