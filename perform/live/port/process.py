@@ -10,18 +10,20 @@ from contextlib import suppress
 from math import inf
 from queue import Empty, SimpleQueue
 from time import perf_counter
-from typing import ParamSpec, TypeVar
+from typing import BinaryIO, ParamSpec, TypeVar
 
-from perform.live.pipes import Channel, PipeClosedError, parent_channel
+from perform.live.pipes import BUSY_SECONDS, Channel, PipeClosedError, parent_channel
 from perform.live.port import wire
 from perform.live.port.core import Core
+from perform.live.port.history import History
 from perform.live.port.priority import ask_for_punctuality, wait_step
 from perform.live.port.switchboard import Switchboard
-from perform.live.port.synth_output import START_SECONDS, SynthOutput
+from perform.live.port.synth_output import LONGEST_START_SECONDS, SynthOutput
 from perform.live.port.systems import open_backend
 
 _ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK", "SIGUSR1", "SIGUSR2", "SIGALRM")
 _CLOSING_SECONDS = 4.0
+_MOST_SILENCE = 1.2
 _LONGEST_WAIT = 0.25  # a signal that lands on another thread does not end our wait
 _HUNG_SECONDS = 10.0  # Windows can take 5 s over one call to a device that has gone
 _DELIVERY_SECONDS = 0.3  # for the last note-offs to leave a port that cannot be closed
@@ -52,7 +54,7 @@ class _Errands:
         """Wrap a call that may rightly be slow, as it loads a soundfont or wakes a service."""
 
         def timed(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Started:
-            self._hung_at += START_SECONDS
+            self._hung_at += LONGEST_START_SECONDS
             try:
                 return start(*arguments, **options)
             finally:
@@ -99,8 +101,11 @@ class _Bell:
             self._rings.get()
 
 
-def serve() -> None:
-    """Obey the parent until it quits or dies, or a signal comes. Then release every note."""
+def serve(errors: BinaryIO) -> None:
+    """Obey the parent until it quits or dies, or a signal comes. Then release every note.
+
+    If the parent has died, its client gets our last reports through `errors`.
+    """
     bell = _Bell()
     for name in _ENDINGS:
         if hasattr(signal, name):
@@ -112,26 +117,39 @@ def serve() -> None:
     errands = _Errands()
     slow = errands.with_time_to_start
     core = Core(Switchboard(slow(open_backend), slow(SynthOutput), errands.add, bell.ring))
+    history, is_orphan = History(), False
     try:
-        with suppress(PipeClosedError):
-            while not (core.has_quit or bell.signalled or errands.fault or errands.is_hung()):
-                bell.wait(core.deadline())
-                _step(core, parent)
+        while not (core.has_quit or bell.signalled or errands.fault or errands.is_hung()):
+            bell.wait(core.deadline())
+            _step(core, parent, history)
+            # RtMidi holds the interpreter while it opens a port, which can be slow.
+            parent.keep_alive(_MOST_SILENCE if history.is_wired else BUSY_SECONDS)
         if errands.fault:
             raise RuntimeError(errands.fault)
         if errands.is_hung():
             parent.send(wire.Notice("a MIDI driver has stopped answering"))
+    except PipeClosedError:
+        is_orphan = not core.has_quit
     finally:
         core.obey(wire.Quit(), perf_counter())
-        for report in core.take_reports():
-            parent.send(report)
+        _report(core, parent, history)
+        parent.keep_alive(BUSY_SECONDS)
+        if is_orphan:
+            with suppress(OSError), errors:  # the client may have died too
+                errors.write(history.last(perf_counter()).as_line())
         errands.finish(_CLOSING_SECONDS)
         parent.close(0.5)
 
 
-def _step(core: Core, parent: Channel[wire.Report, wire.Order]) -> None:
+def _step(core: Core, parent: Channel[wire.Report, wire.Order], history: History) -> None:
     for order in parent.receive():
         core.obey(order, perf_counter())
+        history.ordered(order)
     core.run(perf_counter())
+    _report(core, parent, history)
+
+
+def _report(core: Core, parent: Channel[wire.Report, wire.Order], history: History) -> None:
     for report in core.take_reports():
         parent.send(report)
+        history.reported(report)

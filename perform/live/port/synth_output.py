@@ -8,7 +8,7 @@ from perform.live.pipes import Writer, read_lines, start_detached, wait_or_kill
 from perform.live.port.backend import PortError
 from perform.live.port.priority import demote
 
-START_SECONDS = 30.0  # a large soundfont on a slow disk
+LONGEST_START_SECONDS = 30.0  # a large soundfont on a slow disk
 _PATIENCE_SECONDS = 0.7
 _FADE_SECONDS = 3.0
 _MARGIN_SECONDS = 0.002  # for the pipe
@@ -32,7 +32,7 @@ class SynthOutput:
         demote(self._process.pid)
         self._writer = Writer(records)
         read_lines(lines, self._read)
-        self._answered.wait(START_SECONDS)
+        self._answered.wait(LONGEST_START_SECONDS)
         if not self._playing:
             self.close()
             raise PortError("the built-in synth did not start")

@@ -13,8 +13,6 @@ from perform.live.port.link_clock import JoinLink, LinkClock
 from perform.live.port.midi_clock import MidiClock
 from perform.live.port.outlet import Outlet
 
-START_SECONDS = 0.01  # from an order to start until the earliest port sends
-
 
 class Transport:
     def __init__(
@@ -132,7 +130,7 @@ class Transport:
         self._tell_map(now)
 
     def _start_delay(self, now: float) -> float:
-        delay = self.lead() + START_SECONDS
+        delay = self.lead() + wire.START_SECONDS
         sender = next(iter(self._senders.values()), None)
         return delay + (sender.wait_to_start(now, now + delay) if sender else 0.0)
 

@@ -1,6 +1,7 @@
 """A port process whose MIDI system never answers again once it has been given a note."""
 
 import os
+import sys
 import threading
 
 from perform.live.port import jack_ports, process
@@ -22,5 +23,5 @@ def noted_send(output, messages):
 
 jack_ports.JackBackend.scan, jack_ports._Output.send = hanging_scan, noted_send
 process._HUNG_SECONDS = 1.5
-process.serve()
+process.serve(sys.stderr.buffer)
 os._exit(0)

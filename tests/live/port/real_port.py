@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from perform.live.pipes import Child
-from perform.live.port.wire import MESSAGES, Route, Start, Wired, Wiring
+from perform.live.port.wire import MESSAGES, Quit, Route, Start, Wired, Wiring
 from tests.jack_rig import wait_for
 from tests.live.port.playing import (
     BENT,
@@ -46,6 +46,7 @@ class Port(Child):
         return self
 
     def __exit__(self, *_):
+        self.send(Quit())
         self.close()
 
 

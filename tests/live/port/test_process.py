@@ -16,6 +16,7 @@ import pytest
 
 from perform.live.pipes import PipeClosedError
 from perform.live.port import wire
+from perform.live.port.history import MARK
 from perform.live.port.wire import Route, Start, Tempo, Wired, Wiring
 from tests.jack_rig import despite_xruns, wait_for
 from tests.live.port.playing import (
@@ -87,7 +88,8 @@ while True:
             is_sounding = select.select([parent.stdout], [], [], 20)[0]
             os.killpg(parent.pid, signal.SIGKILL)
             assert is_sounding
-            assert parent.stderr.read() == b""  # it ends when the port process does
+            (said,) = parent.stderr.read().strip(b"\n").split(b"\n")  # until the port process ends
+            assert said.startswith(MARK)
         return sink.stop()
 
     despite_xruns(record, expecting(PEDAL_DOWN, BENT, on(), off(), PEDAL_UP, STRAIGHT))
