@@ -1,11 +1,10 @@
 """Describes a performance so that another can go on from it, and sets one up from that."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perform.errors import PerformError
-from perform.files.paths import user_path
+from perform.files.paths import check_local, user_path
 from perform.files.take_lines import decoded
 from perform.files.take_state import State, read_phrase_row, read_state
 from perform.live.journal import Checkpoint, Summary
@@ -61,7 +60,7 @@ def read_resumed(plan: Plan) -> Summary:
     if summary.state is None:
         raise PerformError(f"{take}: a take of Perform 0.2 has nothing to go on from")
     try:
-        read_state(summary.state)
+        check_local(read_state(summary.state).copy or "")
     except PerformError as error:
         raise PerformError(f"{take}: {error}") from None
     summary.inherited = len(summary.phrases)
@@ -80,7 +79,7 @@ def restore(conductor: "Conductor", summary: Summary, state: State, is_resumed: 
         guarded(partial(read_phrase, line))
     conductor.duet.recall(phrases)
     for file, row in summary.marks.items():
-        guarded(partial(conductor.palate.recall, Path(file) if file else None, row))
+        guarded(partial(conductor.palate.recall, user_path(file) if file else None, row))
     if conductor.programme.current != state.current:
         return
     for name, value in state.settings.items():
