@@ -115,9 +115,13 @@ class Start(NamedTuple):
 
     The beat falls a moment later, so that early ports are on time. With Link it falls at its
     place in the session's bar. With MIDI clock we stand there until the outside clock starts.
+
+    `was` is the last map of a port process that we replace. If that was running, a MIDI clock
+    has started already, and we come in on its next pulse, at the beat which the map gives it.
     """
 
     beat: float = 0.0
+    was: "BeatMap | None" = None
 
 
 class Pause(NamedTuple):
@@ -183,7 +187,7 @@ class Quit(NamedTuple):
 
 
 class Wired(NamedTuple):
-    """How the rig stands: sent after each `Wiring`, and whenever a port comes or goes.
+    """How the rig stands: sent after each `Wiring`, and when a port or the lead changes.
 
     `outputs` and `inputs` give the full name of each port found, by the name it was asked for.
     `problems` has a message for each that is missing or ambiguous, which is then waited for,

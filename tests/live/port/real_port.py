@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-from perform.live.port.client import PortProcess
-from perform.live.port.wire import Route, Start, Wired, Wiring
+from perform.live.pipes import Child
+from perform.live.port.wire import MESSAGES, Quit, Route, Start, Wired, Wiring
 from tests.jack_rig import wait_for
 from tests.live.port.playing import (
     BENT,
@@ -18,9 +18,11 @@ TO_SINK = Wiring({"lead": Route("sink", 0)})
 LONG_NOTE = queue(control(0, PEDAL_DOWN), control(0, BENT), note(0, 999))
 
 
-class Port(PortProcess):
-    def __init__(self, wiring):
-        super().__init__()
+class Port(Child):
+    patience = 20
+
+    def __init__(self, wiring, module="perform.live.port"):
+        super().__init__(module, MESSAGES)
         self._unread = []
         self.send(wiring)
 
@@ -31,7 +33,7 @@ class Port(PortProcess):
             self._unread += self.receive(0.01)
             return [r for r in self._unread if isinstance(r, kind) and is_wanted(r)]
 
-        report = wait_for(found, 20)[0]
+        report = wait_for(found, self.patience)[0]
         self._unread = [other for other in self._unread if other is not report]
         return report
 
@@ -44,6 +46,7 @@ class Port(PortProcess):
         return self
 
     def __exit__(self, *_):
+        self.send(Quit())
         self.close()
 
 
