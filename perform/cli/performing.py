@@ -69,7 +69,7 @@ OscOut = Annotated[str | None, typer.Option(metavar="[HOST:]PORT", help="Send ea
 @commands.command(
     epilog=options.examples(
         "perform play techno --set fills=0.8",
-        "perform play mine.grammar --out Minilogue --in Keystation",
+        'perform play mine.grammar --out "minilogue SOUND" --in "Arturia KeyStep 32"',
         "perform play canon --headless --bars 16 --record canon.mid",
     )
 )
@@ -151,7 +151,7 @@ def edit(
 
 @commands.command(
     epilog=options.examples(
-        "perform jam", "perform jam --in Keystation --mode trade --style bach.style"
+        "perform jam", 'perform jam --in "Arturia KeyStep 32" --mode trade --style bach.style'
     )
 )
 def jam(

@@ -60,8 +60,8 @@ def _from_extra(module: str) -> Any:
         return import_module(module)
     except (ImportError, OSError):
         raise PerformError(
-            "audio needs its extra: in Perform's folder, pip install '.[audio]' "
-            "(there is none for Windows on Arm)"
+            "audio needs its extra, which Windows on Arm cannot have: "
+            "in Perform's folder, pip install '.[audio]'"
         ) from None
 
 

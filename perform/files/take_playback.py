@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args
 from perform.errors import PerformError
 from perform.files.take import number, read_heading, ticks, within
 from perform.files.take_lines import Row
+from perform.midi.numbers import PEDALS
 from perform.music.beat import Exact, Ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.score import (
@@ -80,6 +81,7 @@ class _Layout:
         self._programs: dict[int, int] = {}
         self._notes: dict[object, list[Any]] = {}
         self._changes: list[Change] = []
+        self._held: dict[tuple[int, ChangeKind, int], Exact] = {}  # the pedals and wheels
         self._swings: list[tuple[Ticks, Exact]] = []
         self._sections: list[Section] = []
         self._begins: Ticks = 0  # where this run is laid
@@ -150,9 +152,19 @@ class _Layout:
                 amount = within(number(value), *_RANGES[kind], Exact)
                 time, seat = self._time(beat), 0 if kind == "tempo" else self._seat(voice)
                 self._changes.append(Change(time, seat, kind, amount, within(controller, 0, 127)))
+                if kind == "bend" or (kind == "cc" and controller in PEDALS):
+                    self._held[seat, kind, controller] = amount
             case ["end", beat] if self._shift is not None:
                 self._end = self._stopped = self._time(beat)
                 self._has_ended = True
+                self._let_go()
+
+    def _let_go(self) -> None:
+        """The port lifted the pedals and centred the wheels when the run stopped."""
+        for (seat, kind, controller), value in self._held.items():
+            if value:
+                self._changes.append(Change(self._end, seat, kind, 0, controller))
+        self._held.clear()
 
     def _begin_run(self) -> None:
         self._sections = [each for each in self._sections if each.start < self._end]
@@ -162,10 +174,13 @@ class _Layout:
         self._run, self._has_ended, self._pauses, self._inserted = self._run + 1, False, [], [0]
 
     def _take_paused(self, beat: str, row: Row) -> None:
-        """Whole bars are put in for what is played in a pause, so the barlines stay in place."""
+        """Whole bars are put in for what is played in a pause, so the barlines stay in place.
+
+        Each spell of playing opens with its tempo.
+        """
         self._time(beat)
-        if not self._pauses or ticks(beat) > self._pauses[-1]:
-            self._pauses.append(ticks(beat))
+        if not self._pauses or ticks(beat) > self._pauses[-1] or row[3] == "tempo":
+            self._pauses.append(max([ticks(beat), *self._pauses[-1:]]))
             self._inserted.append(self._inserted[-1])
         notes, self._in_pause = len(self._notes), True
         try:

@@ -5,3 +5,6 @@ RELEASE_VELOCITY = 64
 
 BANK_SELECT = (0, 32)
 """The two controllers that choose a bank, which takes effect at the next program change."""
+
+PEDALS = (64, 66, 67)
+"""The controllers of the sustain, sostenuto and soft pedals."""

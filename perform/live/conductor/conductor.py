@@ -3,7 +3,7 @@
 import traceback
 from collections.abc import Callable
 from functools import partial
-from math import ceil, inf
+from math import inf
 
 from perform.derive.trace import Trace
 from perform.errors import PerformError
@@ -21,14 +21,13 @@ from perform.live.conductor.snapshots import snapshot
 from perform.live.conductor.state import checkpoint_of, read_resumed, restore, state_of
 from perform.live.conductor.surroundings import Surroundings, last_words
 from perform.live.conductor.take_log import WRITE_SECONDS, TakeLog
-from perform.live.journal import AllSaved, Checkpoint, Journal
+from perform.live.journal import AllSaved, Journal
 from perform.live.leaving import save_all
 from perform.live.messages import Command, Do, Plan, Snapshot, Sounds
 from perform.live.pipes import PipeClosedError
 from perform.live.port import wire
 
 _PATCHING_SECONDS = 0.5  # for somebody to connect to a port that we have only just made
-_CATCHING_UP_SECONDS = 0.1
 _SOON_SECONDS = 0.05  # how long a move may wait for the journal, so that a fader cannot flood it
 
 
@@ -249,7 +248,10 @@ class Conductor:
         """A port of a patch may yet be plugged in. One named in the plan is needed now."""
         music, plan = self.music, self.music.plan
         if self._last:
-            self._go_on(self._last)
+            self.running.go_on(self._last)
+            self._has_begun = True
+            for command in self._early:
+                self.obey(command, self.now)
             return
         for port, problem in music.wired.problems.items():
             if port in (plan.output, plan.input, "link", "midi") or port in music.wired.ambiguous:
@@ -259,20 +261,6 @@ class Conductor:
             waits = wire.VIRTUAL in music.wired.outputs
             self.running.play_at = self.now + waits * _PATCHING_SECONDS
             self._has_begun = self.log.is_urgent = True
-
-    def _go_on(self, last: Checkpoint) -> None:
-        """Come in on a beat, where the last conductor would have been by then."""
-        time, beat, tempo, running = last.beats
-        delay = self.music.wired.lead + wire.START_SECONDS
-        entry, at = beat, self.now
-        if running:
-            entry = ceil(last.beats.beat_at(self.now + delay + _CATCHING_UP_SECONDS))
-            at = time + (entry - beat) * 60 / tempo - delay
-        self.music.order(wire.Panic())  # in case its port process has gone too
-        self.running.go_on(max(0, entry - last.first_barline), at if last.plays else inf, running)
-        self._has_begun = True
-        for command in self._early:
-            self.obey(command, self.now)
 
     def change_port(self, plan: Plan, port: str) -> None:
         """Go by a plan with another `port`, unless that is not there."""

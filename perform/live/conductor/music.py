@@ -54,6 +54,8 @@ class Music:
         self.is_playing = False
         """Whether the port has been told to run, even if it has not yet said that it does."""
         self.stops_at = 0.0
+        self.joins: wire.BeatMap | None = None
+        """The beat that a dead conductor was keeping, until this one has joined it."""
         self._nudge_left, self._nudged_at = 0.0, -inf
         self.is_rejoining = self._has_played = False
         self._mutes: list[wire.Mute] = []
@@ -137,22 +139,23 @@ class Music:
     @property
     def is_ready(self) -> bool:
         """Whether it could start now, with no model's notes missing from its opening."""
-        if self.has_started:
+        if self.has_started or self.joins:
             return True
         if self.piece.needs_thought:
             return not (self.commissioner.is_preparing or self.stand.is_behind)
         return self._has_played or not self.commissioner.is_preparing  # so no piece waits later
 
     def play(self) -> None:
-        self.order(wire.Resume() if self.has_started else wire.Start(self.beats.beat))
+        self.order(wire.Resume() if self.has_started else wire.Start(self.beats.beat, self.joins))
+        self.joins = None
         self.has_started = self._has_played = self.is_playing = True
 
     def pause(self) -> None:
-        self.is_playing = False
+        self.is_playing, self.joins = False, None
         self.order(wire.Pause())
 
     def stop(self, beat: float) -> None:
-        self.is_playing, self.stops_at = False, beat
+        self.is_playing, self.joins, self.stops_at = False, None, beat
         self.order(wire.Stop(beat))
 
     def set_tempo(self, bpm: float | None) -> None:
@@ -223,7 +226,7 @@ class Music:
         """Give a new port process what the dead one had, and go on from where the music is."""
         self._end_is_ordered = self.is_rejoining = False
         beat = self.beats.beat_at(now + self.wired.lead + wire.START_SECONDS)
-        reading, was_running = self.stand.current, self.beats.running
+        reading, was = self.stand.current, self.beats
         self.reach(self.beats.beat_at(now))
         self.beats = self.beats._replace(beat=beat, running=False)
         self.order(wire.Stop(self.stops_at if is_stopping else beat))
@@ -235,8 +238,7 @@ class Music:
             self.order(wire.Queue(tuple(n for n in self.sender.unreported() if n.start >= beat)))
             self.sender.queue(reading.entrance(nearest_tick(beat), None), reading.voices)
         if self.is_playing:
-            # Only `Resume` joins an outside clock that is running already.
-            self.order(wire.Resume() if was_running else wire.Start(beat))
+            self.order(wire.Start(beat, was))
 
     def tick(self, now: float) -> bool:
         """Derive and queue what is coming. Returns whether a text has just taken over."""

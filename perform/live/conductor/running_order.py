@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import inf
+from math import ceil, inf
 from typing import TYPE_CHECKING
 
 from perform.api.piece import Piece, Settings
@@ -10,12 +10,14 @@ from perform.derive.timeline import Move
 from perform.errors import PerformError
 from perform.files.take_state import PieceState
 from perform.language.settings import checked_value, edition
+from perform.live.journal import Checkpoint
 from perform.live.port import wire
 
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor
 
 _RINGING_SECONDS = 1.0
+_CATCHING_UP_SECONDS = 0.1
 
 
 def _holds(move: Move, piece: Piece) -> bool:
@@ -125,15 +127,19 @@ class RunningOrder:
             self._music.stop(beat)
         self._once_stopped = rewind
 
-    def go_on(self, beat: float, at: float, was_running: bool) -> None:
-        """Stand at `beat`, where another conductor has left off, and play from the time `at`."""
-
-        def stand() -> None:
-            self.jump(beat)
-            self._music.has_started = was_running  # so it waits for no model, and for no leader
-
-        self._music.stop(beat)
-        self._once_stopped, self.play_at = stand, at
+    def go_on(self, last: Checkpoint) -> None:
+        """Come in on a beat, where the conductor that has died would have been by then."""
+        music, at = self._music, self._conductor.now
+        beats = last.beats._replace(beat=last.beats.beat - last.first_barline)
+        entry, delay = max(0, beats.beat), music.wired.lead + wire.START_SECONDS
+        if beats.running:
+            entry = max(0, ceil(beats.beat_at(at + delay + _CATCHING_UP_SECONDS)))
+            at = beats.time + (entry - beats.beat) * 60 / beats.tempo - delay
+        music.order(wire.Panic())  # in case its port process has gone too
+        music.stop(entry)
+        self._once_stopped = partial(self.jump, entry)
+        if last.plays:
+            self.play_at, music.joins = at, beats if beats.running else None
 
     def stopped(self) -> None:
         then, self._once_stopped = self._once_stopped, None

@@ -10,13 +10,13 @@ from perform.derive.derivation import Derivation
 from perform.derive.learned import Models
 from perform.derive.timeline import Timeline
 from perform.live.conductor.replay import Replay
+from perform.midi.numbers import PEDALS
 from perform.music.beat import Exact, Ticks
 from perform.music.score import Change, ChangeKind, Passage
 
 STEPS_AT_A_TIME = 8_000
 """A few milliseconds of work."""
 
-_PEDALS = (64, 66, 67)
 _editions = count(1)
 
 Setting: TypeAlias = tuple[str, ChangeKind, int]
@@ -85,7 +85,7 @@ class Reading:
         """The tempo and controllers as they would stand by now, where they differ from `before`."""
         old = {setting: value for setting, (_, value) in before.settings.items()} if before else {}
         new: dict[Setting, Exact] = {
-            each: 0 for each in old if each[1] == "bend" or each[2] in _PEDALS
+            each: 0 for each in old if each[1] == "bend" or each[2] in PEDALS
         }
         new |= {setting: value for setting, (_, value) in self.settings.items()}
         changes = [

@@ -22,7 +22,8 @@ def join_link(tempo: float) -> Any:
         from aalink import Link
     except ImportError as error:
         raise PerformError(
-            "Ableton Link needs its extra: in Perform's folder, pip install '.[link]'"
+            "Ableton Link needs its extra: with Python 3.14 or earlier, "
+            "in Perform's folder, pip install '.[link]'"
         ) from error
 
     class Session(Link):  # type: ignore[misc]

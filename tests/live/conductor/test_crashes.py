@@ -13,6 +13,7 @@ from perform.files.taste import read_taste
 from perform.models.taste.taste import Taste
 from tests.live.conductor.night import Night, phrases_in, pitches_in
 from tests.live.conductor.stage import rendered, within
+from tests.live.conductor.test_rig import pulses
 
 PIECE = """tempo 90
 voice a
@@ -243,3 +244,14 @@ def test_a_crash_does_not_cost_keep_its_last_bars(tmp_path):
     night = Night(tmp_path, "S -> loop (1 2 3)").to_beat(9.5).kill("conductor").wait(1).do("keep")
     (kept,) = Path().glob("*.mid")
     assert pitches_in(kept) == Counter(night.pitches())
+
+
+@pytest.mark.parametrize("lead", [0.0, 0.03])
+@pytest.mark.parametrize("process", ["conductor", "port"])
+def test_midi_clock_is_joined_again_on_the_beat(tmp_path, process, lead):
+    night = Night(tmp_path, "S -> loop 1", input="Keys", clock="midi", mode="off", lead=lead)
+    began = night.wait(0.1).send(0xFA).now
+    pulses(night, 2.5)
+    pulses(night.kill(process), 5)
+    late = [note.start - began for note in night.finish().struck()][-3:]
+    assert late == pytest.approx([2.0, 2.4, 2.8], abs=2e-3)

@@ -151,7 +151,7 @@ def test_it_sends_midi_clock_with_start_stop_and_continue(tmp_path):
     stage = Stage(tmp_path, "S -> loop 1", '[clock]\nsend = "Moog"', PORTS).to_beat(1.99)
     stage.do("pause").wait(1).do("play").wait(0.3).do("stop").finish()
     statuses = [sent.message[0] for sent in stage.port.sent("Moog")]
-    assert statuses[: statuses.index(0xFC)].count(0xF8) == 48
+    assert statuses[statuses.index(0xFA) : statuses.index(0xFC)].count(0xF8) == 48
     assert [each for each in statuses if each in (0xFA, 0xFB, 0xFC)] == [0xFA, 0xFC, 0xFB, 0xFC]
 
 

@@ -185,6 +185,15 @@ def test_any_row_that_is_cut_short_costs_that_row_alone(tmp_path, is_glued):
         ]
 
 
+def test_a_take_lifts_the_pedal_and_centres_the_bend_where_the_port_did(tmp_path):
+    stage = Stage(tmp_path, "S -> 1 cc(64, 127) bend(1) loop 1").to_beat(2.5).do("rewind")
+    passages = perform.render(stage.wait(1.25).finish().takes[0]).passages()
+    changes = [each for passage in passages for each in passage.changes if each.kind != "tempo"]
+    for kind, down in (("cc", 127), ("bend", 1)):
+        found = [(round(to_beats(c.start), 1), c.value) for c in changes if c.kind == kind]
+        assert found == [(1, down), (2.5, 0), (5, down), (6.5, 0)]
+
+
 def test_what_is_played_in_a_pause_is_kept_in_bars_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     stage = Stage(tmp_path, "S -> loop 1", input="Keys", mode="off").to_beat(2.5).do("pause")

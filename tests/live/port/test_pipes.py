@@ -3,11 +3,13 @@ import sys
 import threading
 from fractions import Fraction
 from math import inf
+from time import perf_counter, sleep
 from typing import NamedTuple
 
 import psutil
 import pytest
 
+from perform.live import pipes
 from perform.live.pipes import Child, Codec, PipeClosedError, parent_channel
 from perform.live.port import wire
 
@@ -68,6 +70,29 @@ def test_sending_to_a_frozen_or_dead_child_does_not_block():
         child.receive(10)
 
 
+def test_a_child_that_breaks_its_promise_is_killed_but_not_one_that_is_busy():
+    child = echo()
+    child.send(Letter("be busy"))
+    assert child.receive(20) == [Letter("done")]
+    child.send(Letter("hang"))
+    with pytest.raises(PipeClosedError):
+        child.receive(20)
+    child.close()
+    assert child.has_failed
+
+
+def test_a_parent_that_stood_still_too_does_not_take_its_child_for_hung(monkeypatch):
+    child = echo()
+    child.send(Letter("promise"))
+    assert child.receive(20) == [Letter("promise")]
+    child.receive()
+    monkeypatch.setattr(pipes, "perf_counter", lambda: perf_counter() + 3600)
+    child.receive()
+    child.send(Letter(1))
+    assert child.receive(20) == [Letter(1)]
+    child.close()
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="process groups differ")
 def test_a_child_is_detached_and_ignores_modules_in_the_users_folder(tmp_path, monkeypatch):
     (tmp_path / "json.py").write_text("raise SystemExit")
@@ -92,6 +117,13 @@ if __name__ == "__main__":
     with pytest.raises(PipeClosedError):
         while True:
             for letter in parent.receive(None):
+                if letter.contents in ("promise", "be busy", "hang"):
+                    parent.keep_alive(2.0 if letter.contents == "promise" else 0.3)
+                if letter.contents == "be busy":
+                    with parent.busy():
+                        sleep(0.8)
+                    letter = Letter("done")
+                sleep(60 if letter.contents == "hang" else 0)
                 is_order = letter == Letter("read standard input")
                 parent.send(Letter(sys.stdin.read()) if is_order else letter)
     parent.close()
