@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from math import inf
-from time import perf_counter
+from time import perf_counter, sleep
 from types import TracebackType
 from typing import Self
 
@@ -17,6 +17,7 @@ from perform.live.supervisor import Supervisor
 from perform.wording import printable
 
 _LAST_REPORTS_SECONDS = 1.0
+_LONGEST_WAIT = 1.0  # on Windows, no signal ends a wait
 
 
 class _ConductorProcess(Child[Plan | Restart | Command, Report | Entry | AllSaved]):
@@ -69,7 +70,7 @@ class Performance:
     def _watch(self) -> None:
         """So that a hang is noticed even while the program is not receiving."""
         while not self._supervisor.has_ended:
-            threading.Event().wait(LOOK_SECONDS)
+            sleep(LOOK_SECONDS)
             if self._poll():
                 self._ring()
 
@@ -98,7 +99,7 @@ class Performance:
             if reports or (left := give_up - perf_counter()) <= 0:
                 self.has_ended = any(isinstance(report, Ended) for report in reports)
                 return reports
-            self._rung.wait(min(left, LOOK_SECONDS))
+            self._rung.wait(min(left, _LONGEST_WAIT))
         return []
 
     def restart(self) -> None:

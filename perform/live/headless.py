@@ -29,16 +29,10 @@ def play(
     `record` is a file for what was heard, and `typing` a stream to read commands from.
     """
     plan = plan._replace(record=str(record)) if record else plan
-    interrupted = threading.Event()
-
-    def end() -> None:
-        interrupted.set()
-        performance.send(Do("quit"))
-
-    with Performance(plan) as performance, ending_on_signals(end):
+    with Performance(plan) as performance, ending_on_signals(lambda: performance.send(Do("quit"))):
         if typing and (lines := _own_reader(typing)):
             threading.Thread(target=_obey, args=(lines, performance, tell), daemon=True).start()
-        takes, problem = _see_out(performance, interrupted, tell, progress)
+        takes, problem = _see_out(performance, tell, progress)
     if problem:
         raise PerformError(problem)
     return takes
@@ -46,13 +40,12 @@ def play(
 
 def _see_out(
     performance: Performance,
-    interrupted: threading.Event,
     tell: Callable[[str], object],
     progress: Progress | None,
 ) -> tuple[list[Path], str | None]:
     takes, problem = [], None
     while not performance.has_ended:
-        for report in performance.close() if interrupted.is_set() else performance.receive(0.25):
+        for report in performance.receive(None):
             if isinstance(report, Remark):
                 with suppress(OSError):  # a terminal that has gone must not stop the music
                     tell(printable(report.text))

@@ -28,6 +28,7 @@ from perform.live.pipes import PipeClosedError
 from perform.live.port import wire
 
 _PATCHING_SECONDS = 0.5  # for somebody to connect to a port that we have only just made
+_STATE_SECONDS = 2.0  # for what changes with no command, as in a glide
 _SOON_SECONDS = 0.05  # how long a move may wait for the journal, so that a fader cannot flood it
 
 
@@ -59,7 +60,7 @@ class Conductor:
         self.palate = Palate(self)
         self.running = RunningOrder(self, dict(state.pieces) if state else {})
         self._recovery = PortRecovery(self.music, self.duet, around, self._played)
-        self.now = self._next_tick = self._next_write = self._written_at = now
+        self.now = self._next_tick = self._next_write = self._next_state = self._written_at = now
         self._quit_at = inf
         self._once_wired: Callable[[], object] | None = self._check_ports
         self._has_begun = False
@@ -113,15 +114,21 @@ class Conductor:
 
     def _write_soon(self) -> None:
         self._next_write = min(self._next_write, self._written_at + _SOON_SECONDS)
+        self._next_state = -inf
 
     def _write(self) -> None:
         self._written_at, self._next_write = self.now, self.now + WRITE_SECONDS
         if self._has_begun:
             self.log.add_timeline(self.music.stand.current)
-            if (state := state_of(self)) != self._state:
-                self._state = state
-                self.log.add(state_row(state))
+            if self.log.is_urgent or self.now >= self._next_state:
+                self._log_state()
             self.log.write(checkpoint_of(self, self.now))
+
+    def _log_state(self) -> None:
+        self._next_state = self.now + _STATE_SECONDS
+        if (state := state_of(self)) != self._state:
+            self._state = state
+            self.log.add(state_row(state))
 
     def _collect(self) -> None:
         if self.music.commissioner.collect():

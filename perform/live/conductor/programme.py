@@ -31,6 +31,7 @@ from perform.live.messages import Plan
 from perform.music.beat import Ticks, exact
 
 _MOST_UNDONE = 100
+_IDLE_LOOK_SECONDS = 0.2  # each look wakes a thread
 
 
 class Programme:
@@ -151,7 +152,8 @@ class Programme:
             self._around.reading.run(self._watcher.has_news, looked, urgent=False)
 
     def _looked(self, music: Music, when: float, has_news: bool) -> None:
-        self._next_look = when + LOOK_SECONDS
+        is_keen = music.plan.watched or self._watcher.is_stirred
+        self._next_look = when + (LOOK_SECONDS if is_keen else _IDLE_LOOK_SECONDS)
         if has_news:
             self.reload(music)
 

@@ -22,7 +22,7 @@ class Watcher:
 
     def __init__(self, paths: Iterable[Path]) -> None:
         self._seen = {path: _stamp(path) for path in paths}
-        self._is_stirred = False
+        self.is_stirred = False
 
     def follow(self, paths: Iterable[Path]) -> None:
         self._seen = {path: self._seen.get(path) or _stamp(path) for path in paths}
@@ -30,5 +30,5 @@ class Watcher:
     def has_news(self) -> bool:
         """True once, when something has changed and has then been still for one look."""
         before, self._seen = self._seen, {path: _stamp(path) for path in self._seen}
-        was_stirred, self._is_stirred = self._is_stirred, before != self._seen
-        return was_stirred and not self._is_stirred
+        was_stirred, self.is_stirred = self.is_stirred, before != self._seen
+        return was_stirred and not self.is_stirred
