@@ -13,7 +13,9 @@ from perform.live.port import wire
 from perform.live.port.player import is_claimed
 
 MARK = b"\x1eperform-history "
-_MOST_QUEUES, _MOST_PLAYED, _MOST_HEARD = 2048, 512, 10_000
+_MOST_QUEUED = 1_000
+_MOST_PLAYED = 160  # eight seconds' worth or more, which outlasts a hang
+_MOST_HEARD = 10_000  # back to the start of the longest phrase
 
 
 class LastReports(NamedTuple):
@@ -40,45 +42,45 @@ _CODEC = Codec((*wire.MESSAGES, LastReports))
 
 
 class History:
-    """Give it every order and every report. It only keeps them, since notes are waiting."""
+    """Give it every order and every report."""
 
     def __init__(self) -> None:
         self.is_wired = False
         self._wiring = wire.Wiring({})
         self._numbers = count()
-        self._queues: deque[wire.Queue] = deque(maxlen=_MOST_QUEUES)
-        self._played: deque[tuple[int, wire.Played]] = deque(maxlen=_MOST_PLAYED)
+        self._queued: dict[int, wire.Note] = {}
+        self._played: deque[tuple[int, wire.Played, list[wire.Note]]] = deque(maxlen=_MOST_PLAYED)
         self._heard: deque[tuple[int, wire.Heard | wire.BeatMap]] = deque(maxlen=_MOST_HEARD)
 
     def ordered(self, order: wire.Order) -> None:
         if isinstance(order, wire.Queue):
-            self._queues.append(order)
+            if len(self._queued) > 2 * _MOST_QUEUED:  # muted and cancelled notes are never reported
+                self._queued = dict(list(self._queued.items())[-_MOST_QUEUED:])
+            self._queued.update((note.id, note) for note in order.notes)
         elif isinstance(order, wire.Wiring):
             self._wiring = order
 
     def reported(self, report: wire.Report) -> None:
-        number = next(self._numbers)
-        if isinstance(report, wire.Played):
-            self._played.append((number, report))
-        elif isinstance(report, wire.Heard | wire.BeatMap):
-            self._heard.append((number, report))
-        elif isinstance(report, wire.Wired):
-            self.is_wired = True
+        number, queued = next(self._numbers), self._queued
+        match report:
+            case wire.Played(struck):
+                notes = [queued.pop(key) for key in struck if key in queued]
+                self._played.append((number, report, notes))
+            case wire.Heard(message=message) if is_claimed(message, self._wiring):
+                pass  # a control, and none of the player's music
+            case wire.Heard() | wire.BeatMap():
+                self._heard.append((number, report))
+            case wire.Wired():
+                self.is_wired = True
 
     def last(self, now: float) -> LastReports:
-        wiring, struck = self._wiring, {key for _, each in self._played for key in each.struck}
-        first = {route[:2]: voice for voice, route in reversed(wiring.routes.items())}
-        voices = {voice: first[route[:2]] for voice, route in wiring.routes.items()}
+        routes = self._wiring.routes
+        first = {route[:2]: voice for voice, route in reversed(routes.items())}
+        voices = {voice: first[route[:2]] for voice, route in routes.items()}
         notes = (
             note._replace(voice=voices.get(note.voice, note.voice))
-            for queue in self._queues
-            for note in queue.notes
-            if note.id in struck
+            for *_, struck in self._played
+            for note in struck
         )
-        heard = (
-            (number, each)
-            for number, each in self._heard
-            if not (isinstance(each, wire.Heard) and is_claimed(each.message, wiring))
-        )
-        reports = sorted([*self._played, *heard], key=lambda numbered: numbered[0])
-        return LastReports(tuple(reports), tuple(notes), wiring.thru, now)
+        reports = [*((number, played) for number, played, _ in self._played), *self._heard]
+        return LastReports(tuple(sorted(reports)), tuple(notes), self._wiring.thru, now)
