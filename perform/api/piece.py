@@ -1,6 +1,6 @@
 """Loads a piece: a grammar, with the files that it names and the patch that it came by."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -146,7 +146,7 @@ def load(piece: PieceLike) -> Piece:
     return loaded
 
 
-def read_piece(piece: PieceLike, read: Callable[[Path], str] = read_text) -> Piece:
+def read_piece(piece: PieceLike) -> Piece:
     """Like `load`, but a patch may name what its grammar lacks, as it may between two saves."""
     if isinstance(piece, Piece):
         return piece
@@ -162,16 +162,20 @@ def read_piece(piece: PieceLike, read: Callable[[Path], str] = read_text) -> Pie
         )
     if use := _USES.get(path.suffix.lower()):
         raise PerformError(f"{path} is not a grammar: use {use.format(path.name)} in a rule")
-    text = read(path)
+    text = read_text(path)
     if path.suffix.lower() != ".toml":
         return parse(text, path)
     source = Source(text, str(path))
     if read_set_list(source):
         raise PerformError(f"{path} is a set list: name one of its pieces")
-    patch = with_consent(read_patch(source))
+    patch = read_patch(source)
     grammar = _named_in(source, patch.grammar)
-    loaded = parse(read(grammar), grammar)
-    return replace(loaded, patch=patch, library=with_stage_taste(loaded.library, patch.taste))
+    return with_patch(parse(read_text(grammar), grammar), patch)
+
+
+def with_patch(piece: Piece, patch: Patch) -> Piece:
+    library = with_stage_taste(piece.library, patch.taste)
+    return replace(piece, patch=with_consent(patch), library=library)
 
 
 def pieces_of(name: str | Path) -> list[Path]:

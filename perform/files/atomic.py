@@ -133,6 +133,7 @@ class LineLog:
     def __init__(self, path: Path, size: int, mode: str = "r+") -> None:
         self.path, self.size = path, size
         self._file = FileIO(path, mode)
+        self._counts_links = bool(os.fstat(self._file.fileno()).st_nlink)  # not every system does
 
     @classmethod
     def create(cls, path: Path, lines: bytes) -> "LineLog":
@@ -146,9 +147,17 @@ class LineLog:
             raise
         return log
 
+    def goes_on_with(self, lines: bytes) -> bool:
+        """Whether to write these at `size` would leave no gap, and destroy nothing."""
+        if self._file.seek(0, os.SEEK_END) < self.size:
+            return False
+        self._file.seek(self.size)
+        there = self._file.readall()
+        return lines.startswith(there) or there.startswith(lines)
+
     @property
     def is_deleted(self) -> bool:
-        return not os.fstat(self._file.fileno()).st_nlink
+        return self._counts_links and not os.fstat(self._file.fileno()).st_nlink
 
     def append(self, lines: bytes, sync: bool) -> None:
         """If this raises `OSError`, the lines that fitted stay, and `size` counts them."""

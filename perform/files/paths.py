@@ -14,6 +14,14 @@ def user_path(name: str | Path) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
+def current_folder() -> Path:
+    """Absolute, unless it has been deleted or its disk has been pulled out."""
+    try:
+        return Path.cwd()
+    except OSError:
+        return Path()
+
+
 def check_local(name: str) -> None:
     """For a name in a piece. Merely looking at a share makes Windows offer the user's login."""
     if _UNC.match(name):

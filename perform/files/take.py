@@ -101,6 +101,16 @@ def timeline_row(event: Happening) -> Row:
     return ["reply", at, event.ticket, _figure_fields(event.figure)]
 
 
+def read_steering(row: Any) -> Move | Hold | Redraw:
+    """A row of the timeline that says what a hand did."""
+    match row:
+        case ["move", at, name, value, edition, glide]:
+            return Move(ticks(at), name, value and number(value), edition, ticks(glide))
+        case ["hold", at, target, voice, place]:
+            return Hold(ticks(at), target, voice, place)
+    return Redraw(ticks(row[1]), row[2])
+
+
 def _figure_fields(figure: Figure) -> Row:
     return [
         [[str(note.beat), str(note.length), *note[2:]] for note in figure.notes],

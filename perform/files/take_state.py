@@ -34,6 +34,7 @@ class State(NamedTuple):
     """How the performer has left things. Paths are absolute, and "" is the continuator alone."""
 
     set_list: list[str]
+    place: int
     current: str
     pieces: dict[str, PieceState]
     settings: dict[str, float]
@@ -78,6 +79,7 @@ def read_state(row: Row) -> State:
             raise ValueError(mode)
         return State(
             set_list=list(map(expanduser, fields["set_list"])),
+            place=int(fields["place"]),
             current=expanduser(fields["current"]),
             pieces={expanduser(path): _read_piece(each) for path, each in fields["pieces"].items()},
             settings={name: float(value) for name, value in fields["settings"].items()},

@@ -106,7 +106,8 @@ class Performance:
         """After it has ended, go on from where it was."""
         if self.has_ended:
             self.has_ended = False
-            self._supervisor.restart()
+            with self._lock:
+                self._supervisor.restart()
             threading.Thread(target=self._watch, daemon=True).start()
 
     def close(self) -> list[Report]:

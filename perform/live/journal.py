@@ -20,6 +20,8 @@ MOST_BARS_KEPT = 64
 _MOST_ENTRIES_KEPT = 50_000
 WORK = (b'["state"', b'["phrase"', b'["forget"', b'["marks"', b'["inherited"')
 """How the lines begin that a later performance can go on from."""
+_STEERING = (b'["move"', b'["hold"', b'["redraw"')
+_SILENT = (*WORK, *_STEERING, b'["heard"', b'["reply"', b'["won"', b'["marked"')
 _SUMMED = (*WORK, b'["run"', b'["text"', b'["change"')
 
 
@@ -134,7 +136,9 @@ class Journal:
         """Of the lines that are on the disk, which `unstored` follows."""
         self.unstored = bytearray()
         self.recording = bytearray() if records else None
-        self.has_notes = self.has_player = False
+        self.steering = bytearray()
+        """The moves, holds and redraws of this run."""
+        self.has_notes = False
         self._recent: deque[tuple[float, bytes]] = deque()
         self._before_recent = Summary()
         self._beats_played = 0.0
@@ -145,16 +149,22 @@ class Journal:
         if newly_stored := self.checkpoint.take.stored - before.take.stored:
             self.stored.add(bytes(self.unstored[:newly_stored]).splitlines())
             del self.unstored[:newly_stored]
-        # The beat goes back at a rewind.
-        self._beats_played += max(0, self.checkpoint.beats.beat - before.beats.beat)
+        if before.beats.running and self.checkpoint.beats.running:  # else it may have jumped
+            self._beats_played += max(0, self.checkpoint.beats.beat - before.beats.beat)
         if not lines:
             return
         self.unstored += lines
+        each_line = lines.splitlines()
+        for line in each_line:
+            if line.startswith(_STEERING):
+                self.steering += line + b"\n"
+            elif line.startswith(b'["run"'):
+                self.steering.clear()
+        lines = b"".join(line + b"\n" for line in each_line if not line.startswith(_SILENT))
         if self.recording is not None:
             self.recording += lines
-        self.latest.add(lines.splitlines())
-        self.has_player |= b'["played"' in lines
-        self.has_notes |= self.has_player or b'["notes"' in lines
+        self.latest.add(each_line)
+        self.has_notes |= b'["notes"' in lines or b'["played"' in lines
         self._keep_at_hand(lines)
 
     def add_rows(self, rows: Iterable[Row]) -> None:

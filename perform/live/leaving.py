@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -15,7 +16,7 @@ from pathlib import Path
 from perform.api.takes import recording_of
 from perform.errors import PerformError
 from perform.files.atomic import free_names, make_private_folder
-from perform.files.paths import user_path
+from perform.files.paths import current_folder, user_path
 from perform.files.shipped import is_shipped
 from perform.files.style import add_phrases, read_phrases
 from perform.files.take_folder import dated, find_take, takes_folder
@@ -30,29 +31,49 @@ from perform.music.playing import Phrase
 from perform.wording import counted
 
 
-def save_all(plan: Plan, journal: Journal, report: Callable[[Report], object]) -> str | None:
-    """Return what could not be done as the plan asked, if anything. One failure stops no other."""
+def save_all(
+    plan: Plan, journal: Journal, report: Callable[[Report], object], disk_answers: bool = True
+) -> str | None:
+    """Return what could not be done as the plan asked, if anything. One failure stops no other.
+
+    Unless its `disk_answers`, the takes folder is left alone.
+    """
     report(Leaving())
-    leaving = _Leaving(plan, journal, report)
+    leaving = _Leaving(plan, journal, report, disk_answers)
     for step in (leaving.record, leaving.take, leaving.phrases, leaving.marks, leaving.go_on):
         try:
             step()
         except PerformError as error:
             leaving.problems.append(str(error))
+        except Exception:
+            leaving.problems.append(f"a fault in Perform:\n{traceback.format_exc()}")
     return "\n".join(leaving.problems) or None
 
 
 class _Leaving:
-    def __init__(self, plan: Plan, journal: Journal, report: Callable[[Report], object]) -> None:
+    def __init__(
+        self, plan: Plan, journal: Journal, report: Callable[[Report], object], disk_answers: bool
+    ) -> None:
         assert journal.latest.state
         self.problems: list[str] = []
         self._plan, self._journal, self._report = plan, journal, report
         self._state = read_state(journal.latest.state)
         self._title = Path(self._state.current).stem or "jam"
         self._take: Path | None = None
+        self._folders = [takes_folder, Path.cwd, _temporary_folder][0 if disk_answers else 1 :]
 
     def _tell(self, text: str) -> None:
         self._report(Remark(text))
+
+    def _anywhere(self, what: str, write_in: Callable[[Path], Path]) -> Path:
+        """Write in the first of the folders that will have it."""
+        errors: list[Exception] = []
+        for folder in self._folders:
+            try:
+                return write_in(folder())
+            except (PerformError, OSError) as error:
+                errors.append(error)
+        raise PerformError(f"{what} could not be kept anywhere: {errors[0]}")
 
     def _beside_take(self, ending: str, what: str, write: Callable[[Path], object]) -> Path:
         stem = self._take.stem if self._take else dated(self._title)
@@ -63,7 +84,7 @@ class _Leaving:
             write(path := next(free_names(folder, name.stem, name.suffix)))
             return path
 
-        return _anywhere(what, write_in)
+        return self._anywhere(what, write_in)
 
     def record(self) -> None:
         plan, lines = self._plan, self._journal.recording
@@ -85,8 +106,9 @@ class _Leaving:
         """Write the rows that the take's own place has not taken."""
         journal, path = self._journal, self._journal.checkpoint.take.path
         if journal.has_notes and journal.unstored:
-            path = str(_anywhere("the rest of the take", self._store))
-        self._take = find_take(Path(path)) if path else None
+            self._take = self._anywhere("the rest of the take", self._store)
+        elif path and takes_folder in self._folders:
+            self._take = find_take(Path(path))
 
     def _store(self, folder: Path) -> Path:
         journal, position = self._journal, self._journal.checkpoint.take
@@ -102,7 +124,7 @@ class _Leaving:
         if path != position.path:
             self._report(Logging(path))
             self._tell(f"the {'rest of the take' if position.path else 'take'} is in {path}")
-        return Path(path)
+        return find_take(Path(path)) or Path(path)
 
     def phrases(self) -> None:
         latest, style = self._journal.latest, self._plan.save_style
@@ -139,7 +161,9 @@ class _Leaving:
         if self._journal.has_notes and not self._state.current.lower().endswith(".take"):
             words = ["perform", *self._command()]
             typed = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
-            self._tell(f"to go on from here: {typed}")
+            seed = self._state.pieces[self._state.current].seed
+            here = "here" if str(seed) in words else f"here, with seed {seed}"
+            self._tell(f"to go on from {here}: {typed}")
 
     def _command(self) -> list[str]:
         """Options say what they can, so that the moves are in view. The take has the rest."""
@@ -148,6 +172,8 @@ class _Leaving:
         has_more = latest.phrases or latest.marks or len(state.set_list) > 1 or _has_switches(state)
         take = self._take if has_more else None
         pieces = (state.set_list if take else [state.current]) if state.current else []
+        # These two hold for a whole set, whose pieces may each have their own.
+        given_seed, mode = (plan.seed, plan.mode) if pieces[1:] else (seed, state.mode or plan.mode)
         values = {move.name: written(move.value) for move in moves if move.value is not None}
         values |= {name: f"{value:g}" for name, value in state.settings.items()}
         options = [
@@ -157,11 +183,11 @@ class _Leaving:
             ("--soundfont", plan.soundfont),
             ("--osc-in", plan.osc_in and "{}:{}".format(*plan.osc_in)),
             ("--osc-out", plan.osc_out and "{}:{}".format(*plan.osc_out)),
-            ("--mode", state.mode or plan.mode),
+            ("--mode", mode),
             ("--style", plan.style),
             ("--save-style", plan.save_style),
             ("--taste", plan.taste),
-            ("--seed", str(seed)),
+            ("--seed", None if given_seed is None else str(given_seed)),
             *(("--set", f"{name}={value}") for name, value in values.items()),
             ("--resume", take and str(take)),
         ]
@@ -182,15 +208,9 @@ def _as_typed(piece: str) -> str:
     path = Path(piece)
     if is_shipped(path):
         return path.stem
-    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else piece
+    folder = current_folder()
+    return str(path.relative_to(folder)) if path.is_relative_to(folder) else piece
 
 
-def _anywhere(what: str, write_in: Callable[[Path], Path]) -> Path:
-    """Write among the takes, or failing that in the current folder, or among temporary files."""
-    errors: list[Exception] = []
-    for folder in (takes_folder, Path.cwd, lambda: Path(tempfile.gettempdir())):
-        try:
-            return write_in(folder())
-        except (PerformError, OSError) as error:
-            errors.append(error)
-    raise PerformError(f"{what} could not be kept anywhere: {errors[0]}")
+def _temporary_folder() -> Path:
+    return Path(tempfile.gettempdir())

@@ -89,7 +89,7 @@ class Writer:
         if not self._broken:
             self._waiting.put(data)
 
-    def close(self, timeout: float = 0.0) -> None:
+    def close(self, timeout: float | None = 0.0) -> None:
         """Close the pipe once all is written, and wait up to `timeout` seconds for that."""
         self._waiting.put(None)
         self._thread.join(timeout)
@@ -191,7 +191,7 @@ class Channel(Generic[Sent, Received]):
             self._bell()  # the end of the pipe is still to be received
         return messages
 
-    def close(self, timeout: float = 2.0) -> None:
+    def close(self, timeout: float | None = 2.0) -> None:
         """Finish writing and hang up. What the other end still sends can be received."""
         self._writer.close(timeout)
 
@@ -230,7 +230,7 @@ class Child(Channel[Sent, Received]):
         """As for a `Channel`, but a child that hangs is killed, and so its pipe closes."""
         give_up = inf if timeout is None else perf_counter() + timeout
         while True:
-            if self._is_hung():
+            if not self._ended and self._is_hung():
                 self.process.kill()
                 self._lines.put(None)  # one that is stuck in a driver may not die yet
             left = give_up - perf_counter()
@@ -251,12 +251,12 @@ class Child(Channel[Sent, Received]):
         self._lines_seen, self._looked_at = lines, now
         is_hurried = self._is_hurried and self._allowed < BUSY_SECONDS
         allowed = _HURRIED_SECONDS if is_hurried else self._allowed
-        return not self._ended and self._silence > allowed
+        return self._silence > allowed
 
-    def close(self, timeout: float = BUSY_SECONDS) -> None:
+    def close(self, timeout: float | None = BUSY_SECONDS) -> None:
         """Hang up and wait for the child to exit. It is killed if it hangs, or after `timeout`."""
         super().close(0.0)
-        give_up = perf_counter() + timeout
+        give_up = inf if timeout is None else perf_counter() + timeout
         while perf_counter() < give_up and not self._is_hung():
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.process.wait(LOOK_SECONDS / 5)
@@ -300,7 +300,7 @@ def wait_or_kill(process: "subprocess.Popen[bytes]", timeout: float) -> None:
     except subprocess.TimeoutExpired:
         process.kill()
         with contextlib.suppress(subprocess.TimeoutExpired):  # it may be stuck in a driver
-            process.wait(1.0)
+            process.wait(LOOK_SECONDS)
 
 
 def take_input(descriptor: int) -> IO[bytes]:

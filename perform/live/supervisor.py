@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable
+from math import inf
 from typing import Protocol
 
 from perform.files.take_lines import Row, beat_text
 from perform.live.journal import AllSaved, Entry, Journal, Restart
-from perform.live.messages import Audition, Command, Do, Ended, Key, Plan, Remark, Report
+from perform.live.messages import Audition, Command, Do, Ended, Key, Leaving, Plan, Remark, Report
 from perform.live.pipes import PipeClosedError
 from perform.live.player_rows import PlayerRows
 from perform.live.port import wire
@@ -15,6 +16,7 @@ from perform.music.playing import LearnedPhrase
 
 DIED = "the conductor has stopped unexpectedly; every note was released"
 _MOST_DEATHS, _WITHIN_SECONDS = 6, 30.0
+_SAVING_SECONDS = 10.0  # after this, one more `quit` stops the wait
 
 
 class ConductorPeer(Protocol):
@@ -46,6 +48,7 @@ class Supervisor:
         self.has_ended = self._is_saved = self._is_leaving = False
         self._unobeyed: deque[Command | None] = deque()
         self._obeyed = 0
+        self._saving_since, self._is_saving_slowly, self._gives_up = inf, False, False
         self.conductor = self._start()
         if self._journal.latest.state:
             self.conductor.send(self._journal.packed())
@@ -58,6 +61,7 @@ class Supervisor:
             return
         action = command.action if isinstance(command, Do) else None
         self._is_leaving |= action == "quit"
+        self._gives_up |= action == "quit" and self._is_saving_slowly
         is_timely = isinstance(command, Key | Audition)
         self._unobeyed.append(command if may_repeat and not is_timely else None)
         self.conductor.send(command)
@@ -68,6 +72,9 @@ class Supervisor:
         """What has been reported. The last report is always an `Ended`."""
         if self.has_ended:
             return []
+        if self._gives_up:
+            self.has_ended = True
+            return [Ended("your files are still being written; that goes on in the background")]
         try:
             received = self.conductor.receive()
         except PipeClosedError:
@@ -82,7 +89,11 @@ class Supervisor:
                 case Ended(problem):
                     return reports + self._end(problem)
                 case _:
+                    self._saving_since = now if isinstance(report, Leaving) else self._saving_since
                     reports.append(report)
+        if now > self._saving_since + _SAVING_SECONDS and not self._is_saving_slowly:
+            self._is_saving_slowly = True
+            reports.append(Remark("still writing; quit again to leave that to the background"))
         return reports
 
     def _add(self, entry: Entry) -> None:

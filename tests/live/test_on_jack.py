@@ -230,6 +230,21 @@ def test_a_short_stall_is_sat_out_but_panic_does_not_wait_for_a_frozen_conductor
     assert bytes((0xB0, 64, 0)) in messages
 
 
+def test_a_client_that_is_suspended_past_the_end_changes_nothing_when_it_wakes(
+    no_midi_system, start, tmp_path
+):
+    text = "tempo 960\nS -> loop (1/4 & 3/4 & 5/4)/4"
+    process = start("play", "piece", "--headless", "--bars", 12, "--record", "all.mid", text=text)
+    until_sounding(process)
+    process.send_signal(signal.SIGSTOP)
+    wait_for((tmp_path / "all.mid").exists, 30)
+    written = (tmp_path / "all.mid").read_bytes()
+    time.sleep(2.5)  # longer than any other pipe is waited for
+    process.send_signal(signal.SIGCONT)
+    assert (process.wait(10), "stopped" in process.stderr.read()) == (0, False)
+    assert [path.read_bytes() for path in tmp_path.glob("*.mid")] == [written]
+
+
 def test_the_recording_is_written_even_if_the_client_is_killed(jack, start, tmp_path):
     recorder = jack.recorder()
     process = play(start, DRONE, "--record", "heard.mid")

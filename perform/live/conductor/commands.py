@@ -41,6 +41,7 @@ class Commands:
     def obey(self, command: Command, now: float) -> None:
         """Raises a `PerformError` for a command that cannot be carried out."""
         piece = self._music.piece
+        self._conductor.journal_writer.note_change()
         match command:
             case Set(name, value):
                 self.set(name, value)

@@ -7,7 +7,7 @@ from math import inf
 
 from perform.derive.trace import Trace
 from perform.errors import PerformError
-from perform.files.take_state import State, read_state, state_row
+from perform.files.take_state import read_state
 from perform.live.conductor.audition import Auditions
 from perform.live.conductor.commands import Commands
 from perform.live.conductor.duet import Duet
@@ -18,9 +18,9 @@ from perform.live.conductor.programme import Programme
 from perform.live.conductor.remote import Remote
 from perform.live.conductor.running_order import RunningOrder
 from perform.live.conductor.snapshots import snapshot
-from perform.live.conductor.state import checkpoint_of, read_resumed, restore, state_of
+from perform.live.conductor.state import JournalWriter, read_resumed, restore
 from perform.live.conductor.surroundings import Surroundings, last_words
-from perform.live.conductor.take_log import WRITE_SECONDS, TakeLog
+from perform.live.conductor.take_log import TakeLog
 from perform.live.journal import AllSaved, Journal
 from perform.live.leaving import save_all
 from perform.live.messages import Command, Do, Plan, Snapshot, Sounds
@@ -28,8 +28,7 @@ from perform.live.pipes import PipeClosedError
 from perform.live.port import wire
 
 _PATCHING_SECONDS = 0.5  # for somebody to connect to a port that we have only just made
-_STATE_SECONDS = 2.0  # for what changes with no command, as in a glide
-_SOON_SECONDS = 0.05  # how long a move may wait for the journal, so that a fader cannot flood it
+_DISK_SECONDS = 8.0  # on leaving, a disk that takes longer than this has hung
 
 
 class Conductor:
@@ -46,6 +45,7 @@ class Conductor:
             plan = plan._replace(output=self._last.output, input=self._last.input, settings=None)
         earlier = journal.latest if journal else read_resumed(plan)
         state = read_state(earlier.state) if earlier.state else None
+        self._steering = bytes(journal.steering) if journal else b""
         self.around = around
         self.is_over = False
         self.problem: str | None = None
@@ -60,12 +60,12 @@ class Conductor:
         self.palate = Palate(self)
         self.running = RunningOrder(self, dict(state.pieces) if state else {})
         self._recovery = PortRecovery(self.music, self.duet, around, self._played)
-        self.now = self._next_tick = self._next_write = self._next_state = self._written_at = now
+        self.journal_writer = JournalWriter(self)
+        self.now = self._next_tick = now
         self._quit_at = inf
         self._once_wired: Callable[[], object] | None = self._check_ports
         self._has_begun = False
         self._early: list[Command] = []  # these wait until it stands where the last one stood
-        self._state: State | None = None
         self._shown: Snapshot | None = None
         self._complaints: dict[str, float] = {}
         self._announced: set[str] = set()
@@ -87,7 +87,6 @@ class Conductor:
         self._complaints.clear()  # whoever asks gets an answer
         self.guarded(lambda: self.commands.obey(command, now))
         self.commands_obeyed += 1
-        self._write_soon()
         if self.music.plan.watched:
             self.hurry()  # so that the screen shows it at once
 
@@ -108,27 +107,9 @@ class Conductor:
         if now >= self._next_tick:
             guarded(self.tick)
             self._next_tick = now + music.seconds_to_next_tick(now)
-        if now >= self._next_write or self.log.is_urgent:
-            guarded(self._write)
+        if self._has_begun and (now >= self.journal_writer.next_write or self.log.is_urgent):
+            guarded(self.journal_writer.write)
         self.is_over |= now >= self._quit_at
-
-    def _write_soon(self) -> None:
-        self._next_write = min(self._next_write, self._written_at + _SOON_SECONDS)
-        self._next_state = -inf
-
-    def _write(self) -> None:
-        self._written_at, self._next_write = self.now, self.now + WRITE_SECONDS
-        if self._has_begun:
-            self.log.add_timeline(self.music.stand.current)
-            if self.log.is_urgent or self.now >= self._next_state:
-                self._log_state()
-            self.log.write(checkpoint_of(self, self.now))
-
-    def _log_state(self) -> None:
-        self._next_state = self.now + _STATE_SECONDS
-        if (state := state_of(self)) != self._state:
-            self._state = state
-            self.log.add(state_row(state))
 
     def _collect(self) -> None:
         if self.music.commissioner.collect():
@@ -141,9 +122,7 @@ class Conductor:
     def deadline(self) -> float:
         now = self.now
         waits = (self.remote.deadline(now), self.duet.partner.deadline(now))
-        is_soon = self._next_write < self._written_at + WRITE_SECONDS  # else a tick will do
-        times = (self._next_tick, self.running.play_at, self._next_write if is_soon else inf)
-        return min(*times, self._quit_at, *waits)
+        return min(self._next_tick, self.running.play_at, self._quit_at, *waits)
 
     def tick(self) -> None:
         music, now = self.music, self.now
@@ -157,7 +136,8 @@ class Conductor:
                 # Nothing is sounding, so a save need not wait for a barline.
                 self.running.stop(self.running.plays, music.beats.beat)
             self.running.start_if_ready()
-        if music.plan.watched and (shown := snapshot(self, now)) != self._shown:
+        is_placed = not self._last or (self._has_begun and not self.running.is_stopping)
+        if music.plan.watched and is_placed and (shown := snapshot(self, now)) != self._shown:
             self._shown = shown
             self.around.report(shown)
 
@@ -208,12 +188,10 @@ class Conductor:
             case wire.BeatMap():
                 music.follow(report, now)
                 self.duet.player.follow(report)
-                self._write_soon()
+                self.journal_writer.note_change()
                 self.hurry()
             case wire.Heard():
-                if self.remote.takes(report, now):
-                    self._write_soon()
-                else:
+                if not self.remote.takes(report, now):
                     self.duet.hear(report)
             case wire.Notice(text):
                 self.around.warn(text)
@@ -255,7 +233,7 @@ class Conductor:
         """A port of a patch may yet be plugged in. One named in the plan is needed now."""
         music, plan = self.music, self.music.plan
         if self._last:
-            self.running.go_on(self._last)
+            self.running.go_on(self._last, self._steering)
             self._has_begun = True
             for command in self._early:
                 self.obey(command, self.now)
@@ -286,7 +264,7 @@ class Conductor:
             self.duet.follow_piece()
 
     def keep(self, bars: int) -> None:
-        self._write()
+        self.journal_writer.write()
         self.log.keep(
             bars,
             self.music.reached,
@@ -302,24 +280,33 @@ class Conductor:
         music.reach(music.beats.beat_at(now))
         music.port.close()
         for report in last_words(music.port):
-            if isinstance(report, wire.Played):
-                self._played(report)
-            elif isinstance(report, wire.Heard) and not self.remote.takes(report, now):
-                self.duet.hear(report)
+            if isinstance(report, wire.Played | wire.Heard):
+                self.guarded(partial(self._hear, report))
+        self.remote.close()
+        music.commissioner.close()
         if self._has_begun:
             self.guarded(lambda: self._recovery.silence_on_leaving(now))
-        self.remote.close()
-        self.duet.partner.finish(now)
-        self.running.end_run()
-        self._write()
-        music.commissioner.close()
+            self.duet.partner.finish(now)
+            self.running.end_run()
+            self.journal_writer.write()
         self.duet.close()
-        self.around.writing.close()
-        self.guarded(self.around.writing.finish)
-        if music.plan.soundcheck and music.wired.problems:
-            self.problem = f"missing: {', '.join(music.wired.problems)}"
+        if music.plan.soundcheck:
+            missing = ", ".join(music.wired.problems)
+            self.problem = f"missing: {missing}" if missing else self.problem
+        elif self._has_begun:
+            self._save_all()
         if self._has_begun:
-            self.log.close()
-            if not music.plan.soundcheck:
-                self.problem = save_all(music.plan, self.log.journal, self.around.report)
             self.around.report(AllSaved())
+
+    def _save_all(self) -> None:
+        if disk_answers := self._finish_writing():
+            self.log.flush()
+            disk_answers = self._finish_writing()
+        self.log.close()
+        self.problem = save_all(self.music.plan, self.log.journal, self.around.report, disk_answers)
+
+    def _finish_writing(self) -> bool:
+        is_done = self.around.writing.wait(_DISK_SECONDS)
+        while self.around.writing.has_finished:
+            self.guarded(self.around.writing.finish)
+        return is_done

@@ -68,13 +68,18 @@ class Desk:
             )
         )
 
-    def rewind(self, now: Ticks) -> None:
-        """Open a new timeline, with everything standing as it does at `now`."""
+    def rewind(self, now: Ticks, earlier: Iterable[Happening], at: Ticks) -> None:
+        """Open a new timeline: the `earlier` events, and from `at`, all as it stands at `now`."""
         self.stamp(now)
-        moves = self.standing(now)
-        carried: list[Hold | Heard | Marked] = [*self.holds.values(), *self._tastes.values()]
+        carried: list[Happening] = [
+            *self.standing(now),
+            *self.holds.values(),
+            *self._tastes.values(),
+        ]
         carried += [self._last_heard] if self._last_heard else []
-        self.timeline = Timeline([*moves, *(event._replace(at=0) for event in carried)], open=True)
+        events = [event._replace(at=min(event.at, at)) for event in earlier]
+        events += (event._replace(at=at) for event in carried)
+        self.timeline = Timeline(events, open=True)
         self._follow(self.grammar)
 
     def standing(self, now: Ticks) -> list[Move]:

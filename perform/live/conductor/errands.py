@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from perform.errors import PerformError
@@ -34,7 +34,7 @@ class Errands:
 
     def finish(self) -> None:
         """Hand over what is done. An error that nobody asked for is raised here."""
-        while self._under_way and self._under_way[0][0].done():
+        while self.has_finished:
             future, then, failed = self._under_way.popleft()
             if failed and isinstance(error := future.exception(), PerformError):
                 failed(error)
@@ -43,11 +43,14 @@ class Errands:
             if then:
                 then(outcome)
 
-    def close(self) -> None:
-        """Wait for the jobs that are left."""
-        if self._thread:
-            self._thread.shutdown()
-        self._thread = None
+    def wait(self, timeout: float) -> bool:
+        """Wait for the jobs that are left, and say whether they are all done."""
+        return not wait([future for future, *_ in self._under_way], timeout).not_done
+
+    @property
+    def has_finished(self) -> bool:
+        """Whether `finish` has something to hand over."""
+        return bool(self._under_way) and self._under_way[0][0].done()
 
 
 def _on_the_spot(job: Callable[[], Outcome]) -> Future[Outcome]:

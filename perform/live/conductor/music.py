@@ -1,13 +1,14 @@
 """The music as it runs: derives it a moment ahead of the port, and moves the transport."""
 
 from collections import deque
+from collections.abc import Sequence
 from fractions import Fraction
 from math import ceil, inf
 
 from perform.api.file_channels import without_ports
 from perform.api.piece import Piece
 from perform.derive.learned import Models
-from perform.derive.timeline import Move
+from perform.derive.timeline import Happening, Move
 from perform.derive.whole import cut_at
 from perform.errors import PerformError
 from perform.files.patch import Assignment, Trigger
@@ -73,9 +74,9 @@ class Music:
         self.set_tempo(None)
         self._begin_run(0)
 
-    def jump(self, beat: float) -> None:
-        """The port has forgotten its queue, and stands at `beat`."""
-        self.desk.rewind(self.stand.frontier)
+    def jump(self, beat: float, earlier: Sequence[Happening]) -> None:
+        """The port has forgotten its queue, and stands at `beat`. `earlier` events lead there."""
+        self.desk.rewind(self.stand.frontier, earlier, nearest_tick(beat) if earlier else 0)
         self._begin_run(nearest_tick(beat))
 
     def finish_run(self) -> None:

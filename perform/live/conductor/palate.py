@@ -40,7 +40,8 @@ class Palate:
         self._marked_last: Path | None = None
 
     def _file(self, name: str) -> Path | None:
-        return beside(self._conductor.music.piece.path, name).absolute() if name else None
+        conductor = self._conductor
+        return conductor.around.folder / beside(conductor.music.piece.path, name) if name else None
 
     def _marks_of(self, name: str) -> Marks:
         written = self._conductor.music.piece.library.tastes.get(name)

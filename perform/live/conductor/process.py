@@ -5,14 +5,18 @@ import sys
 import threading
 from contextlib import suppress
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from perform.errors import PerformError
+from perform.files.paths import current_folder
 from perform.live import journal, messages
-from perform.live.pipes import Channel, PipeClosedError, parent_channel
+from perform.live.pipes import Channel, Child, PipeClosedError, parent_channel
 from perform.live.port.client import PortProcess
 from perform.live.port.priority import ask_for_fine_timers
 from perform.live.signals import ending_on_signals
+
+if TYPE_CHECKING:
+    from perform.live.conductor.conductor import Conductor
 
 _LONGEST_WAIT = 0.25
 _SWEEP_SECONDS = 20.0
@@ -32,7 +36,7 @@ def serve() -> None:
     except PerformError as error:
         problem = str(error)
     client.send(messages.Ended(problem))
-    client.close()
+    client.close(None)  # a client that is suspended must still get all of the journal
 
 
 def _conduct(
@@ -41,32 +45,9 @@ def _conduct(
     ending: threading.Event,
 ) -> str | None:
     ports = [PortProcess(bell.set)]  # it starts up while the engine is imported
-    from perform.api import model_jobs
-    from perform.live import studio_jobs
-    from perform.live.conductor.conductor import Conductor
-    from perform.live.conductor.errands import Errands
-    from perform.live.conductor.surroundings import Surroundings
-    from perform.live.pipes import Child
-
-    commands = client.receive(None)
-    earlier = None
-    if isinstance(commands[0], journal.Restart):
-        earlier = journal.Journal.unpacked(commands.pop(0))
-    plan, *commands = commands or client.receive(None)
-    around = Surroundings(
-        report=client.send,
-        start_port=lambda: ports.pop() if ports else PortProcess(bell.set),
-        start_model=lambda: Child("perform.live.model_worker", model_jobs.MESSAGES, bell=bell.set),
-        start_studio=lambda: Child(
-            "perform.live.studio_worker", studio_jobs.MESSAGES, bell=bell.set
-        ),
-        reading=Errands(bell.set),
-        writing=Errands(bell.set),
-        bell=bell.set,
-    )
     try:
         with client.busy():
-            conductor = Conductor(plan, around, perf_counter(), earlier)
+            conductor, commands = _start(client, bell, ports)
     finally:
         for unused in ports:
             unused.close()
@@ -90,3 +71,33 @@ def _conduct(
     with client.busy():
         conductor.close(perf_counter())
     return conductor.problem
+
+
+def _start(
+    client: Channel[Any, Any], bell: threading.Event, ports: list[PortProcess]
+) -> tuple["Conductor", list[messages.Command]]:
+    """The conductor, and the commands that came with its plan."""
+    from perform.api import model_jobs
+    from perform.live import studio_jobs
+    from perform.live.conductor.conductor import Conductor
+    from perform.live.conductor.errands import Errands
+    from perform.live.conductor.surroundings import Surroundings
+
+    received = client.receive(None)
+    earlier = None
+    if isinstance(received[0], journal.Restart):
+        earlier = journal.Journal.unpacked(received.pop(0))
+    plan, *commands = received or client.receive(None)
+    around = Surroundings(
+        report=client.send,
+        start_port=lambda: ports.pop() if ports else PortProcess(bell.set),
+        start_model=lambda: Child("perform.live.model_worker", model_jobs.MESSAGES, bell=bell.set),
+        start_studio=lambda: Child(
+            "perform.live.studio_worker", studio_jobs.MESSAGES, bell=bell.set
+        ),
+        reading=Errands(bell.set),
+        writing=Errands(bell.set),
+        bell=bell.set,
+        folder=current_folder(),
+    )
+    return Conductor(plan, around, perf_counter(), earlier), commands

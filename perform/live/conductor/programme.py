@@ -10,12 +10,13 @@ from pathlib import Path
 
 from perform.api.cast import JAM
 from perform.api.patch_check import mismatches
-from perform.api.piece import Piece, load, parse, pieces_of, read_piece
+from perform.api.piece import Piece, load, parse, pieces_of, read_piece, with_patch
 from perform.api.soundcheck import soundcheck_of
 from perform.api.studio import check_styles
 from perform.api.writing import checked_format
 from perform.errors import PerformError
 from perform.files.atomic import replacing, try_writing
+from perform.files.patch import read_patch
 from perform.files.paths import output_path, user_path
 from perform.files.shipped import is_shipped
 from perform.files.style import read_phrases, try_adding
@@ -23,6 +24,7 @@ from perform.files.take_state import State
 from perform.files.text import read_text
 from perform.language.edits import with_values
 from perform.language.settings import edition
+from perform.language.source import Source
 from perform.live.conductor.music import Music
 from perform.live.conductor.stand import Reading
 from perform.live.conductor.surroundings import Surroundings
@@ -44,10 +46,9 @@ class Programme:
             self.set_list = list(map(Path, state.set_list))
         else:
             self.set_list = [path for name in plan.pieces for path in pieces_of(name)]
-        names = [str(path.absolute()) for path in self.set_list]
-        is_there = state is not None and state.current in names
-        self.place = self.bound_for = names.index(state.current) if state and is_there else 0
-        self.copy = Path(state.copy) if state and state.copy and is_there else None
+        place = state and _place_of(state, [around.folder / path for path in self.set_list])
+        self.place = self.bound_for = place or 0
+        self.copy = Path(state.copy) if state and state.copy and place is not None else None
         self.learned_patches: dict[Path, Path] = {}
         """The patches that MIDI learn has written, by the pieces that they are for."""
         self.broken_save: str | None = None
@@ -59,7 +60,7 @@ class Programme:
         self._next_look = 0.0
         self._last_good: dict[Path, Piece] = {}
         if texts is not None:
-            self.first = self._read_again(texts) if is_there else parse(JAM)
+            self.first = parse(JAM) if place is None else self._read_again(texts)
             self.pieces = [self.first]
             return
         # A mistake in the last piece of the night is better found before the first.
@@ -71,17 +72,18 @@ class Programme:
             self.first = soundcheck_of(self.first)
 
     def _read_again(self, texts: dict[str, str]) -> Piece:
-        """The files as they are, or if the last save was broken, the texts that were playing."""
-        path = self.set_list[self.place]
+        """The files as they are, or if they are broken or gone, the texts that were playing."""
         try:
-            return self._read(path)
+            return self._read(self.set_list[self.place])
         except PerformError:
-            return self._read(path, lambda each: texts.get(str(each.absolute())) or read_text(each))
+            grammar, *patches = (Source(text, name) for name, text in texts.items())
+            piece = parse(grammar.text, Path(grammar.name))
+            return with_patch(piece, read_patch(patches[0])) if patches else piece
 
     @property
     def current(self) -> str:
         """The absolute path of the piece in hand, or "" if the continuator plays alone."""
-        return str(self.set_list[self.place].absolute()) if self._saved.path else ""
+        return str(self._around.folder / self.set_list[self.place]) if self._saved.path else ""
 
     def _watch(self, paths: Callable[[], Iterable[Path]]) -> None:
         self._around.reading.run(lambda: self._watcher.follow(paths()), urgent=False)
@@ -118,9 +120,10 @@ class Programme:
 
     def insert(self, path: Path) -> int:
         """The place of a piece in the set, to which it is added if it is new."""
-        if path.absolute() not in map(Path.absolute, self.set_list):
+        folder = self._around.folder
+        if all(folder / each != folder / path for each in self.set_list):
             self.set_list.insert(self.place + 1, path)
-        return [each.absolute() for each in self.set_list].index(path.absolute())
+        return [folder / each for each in self.set_list].index(folder / path)
 
     def adopt(self, piece: Path, patch: Path) -> None:
         """Play on by a patch that has been written for a piece."""
@@ -138,9 +141,9 @@ class Programme:
         self._watch(lambda: [*self._saved.files, copy])
         self.reload(music)
 
-    def _read(self, path: Path, read: Callable[[Path], str] = read_text) -> Piece:
-        piece = read_piece(path, read)
-        return replace(read_piece(self.copy, read), patch=piece.patch) if self.copy else piece
+    def _read(self, path: Path) -> Piece:
+        piece = read_piece(path)
+        return replace(read_piece(self.copy), patch=piece.patch) if self.copy else piece
 
     def look(self, music: Music, now: float) -> None:
         """Take up a save, and help a text that is waiting to take over."""
@@ -245,6 +248,12 @@ class Programme:
                 file.write(with_values(piece.grammar, short).encode())
 
         self._around.writing.run(write, lambda _: self._around.tell(told), self._around.warn)
+
+
+def _place_of(state: State, paths: list[Path]) -> int | None:
+    """Where the piece that was playing is. It may be in the set twice, or not at all."""
+    places = [place for place, path in enumerate(paths) if str(path) == state.current]
+    return state.place if state.place in places else next(iter(places), None)
 
 
 def _check_files(plan: Plan, pieces: list[Piece]) -> None:

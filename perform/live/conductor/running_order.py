@@ -1,17 +1,20 @@
 """Starting, stopping and ending, and going from one piece of the set to another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from math import ceil, inf
 from typing import TYPE_CHECKING
 
 from perform.api.piece import Piece, Settings
-from perform.derive.timeline import Move
+from perform.derive.timeline import Happening, Move
 from perform.errors import PerformError
+from perform.files.take import read_steering
+from perform.files.take_lines import rows_of
 from perform.files.take_state import PieceState
 from perform.language.settings import checked_value, edition
 from perform.live.journal import Checkpoint
 from perform.live.port import wire
+from perform.music.beat import nearest_tick
 
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor
@@ -127,8 +130,14 @@ class RunningOrder:
             self._music.stop(beat)
         self._once_stopped = rewind
 
-    def go_on(self, last: Checkpoint) -> None:
-        """Come in on a beat, where the conductor that has died would have been by then."""
+    def go_on(self, last: Checkpoint, steering: bytes) -> None:
+        """Come in on a beat, where the conductor that has died would have been by then.
+
+        `steering` has its moves. Made from beat 0 instead, they could lead somewhere else.
+        """
+        start = nearest_tick(last.first_barline)
+        events = (read_steering(row) for _, row in rows_of(steering.splitlines()))
+        earlier = [event._replace(at=max(0, event.at - start)) for event in events]
         music, at = self._music, self._conductor.now
         beats = last.beats._replace(beat=last.beats.beat - last.first_barline)
         entry, delay = max(0, beats.beat), music.wired.lead + wire.START_SECONDS
@@ -137,7 +146,7 @@ class RunningOrder:
             at = beats.time + (entry - beats.beat) * 60 / beats.tempo - delay
         music.order(wire.Panic())  # in case its port process has gone too
         music.stop(entry)
-        self._once_stopped = partial(self.jump, entry)
+        self._once_stopped = partial(self.jump, entry, earlier)
         if last.plays:
             self.play_at, music.joins = at, beats if beats.running else None
 
@@ -148,9 +157,9 @@ class RunningOrder:
             if self.is_cued:
                 self.play()
 
-    def jump(self, beat: float) -> None:
+    def jump(self, beat: float, earlier: Sequence[Happening] = ()) -> None:
         self.end_run()
-        self._music.jump(beat)
+        self._music.jump(beat, earlier)
 
     def end_run(self) -> None:
         self.is_ending = False

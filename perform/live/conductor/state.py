@@ -1,12 +1,13 @@
-"""Describes a performance so that another can go on from it, and sets one up from that."""
+"""Logs a performance so that another can go on from it, and sets one up from that."""
 
 from functools import partial
+from math import inf
 from typing import TYPE_CHECKING
 
 from perform.errors import PerformError
 from perform.files.paths import check_local, user_path
 from perform.files.take_lines import decoded
-from perform.files.take_state import State, read_phrase_row, read_state
+from perform.files.take_state import State, read_phrase_row, read_state, state_row
 from perform.live.journal import Checkpoint, Summary
 from perform.live.messages import Plan
 from perform.music.beat import float_beats
@@ -14,14 +15,47 @@ from perform.music.beat import float_beats
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor
 
+WRITE_SECONDS = 0.25
+_STATE_SECONDS = 2.0  # for what changes with no command, as in a glide
 
-def state_of(conductor: "Conductor") -> State:
+
+class JournalWriter:
+    """Makes an entry every `WRITE_SECONDS`, and at once for the first command of a burst."""
+
+    def __init__(self, conductor: "Conductor") -> None:
+        self.next_write = -inf
+        self._conductor = conductor
+        self._next_state = self._changed_at = -inf
+        self._state: State | None = None
+
+    def note_change(self) -> None:
+        self.next_write = min(self.next_write, self._changed_at + WRITE_SECONDS)
+        self._next_state = -inf
+
+    def write(self) -> None:
+        conductor, now = self._conductor, self._conductor.now
+        self.next_write = now + WRITE_SECONDS
+        self._changed_at = now if self._next_state == -inf else self._changed_at
+        conductor.log.add_timeline(conductor.music.stand.current)
+        if conductor.log.is_urgent or now >= self._next_state:
+            self._next_state = now + _STATE_SECONDS
+            conductor.guarded(self._log_state)
+        conductor.log.write(_checkpoint_of(conductor, now))
+
+    def _log_state(self) -> None:
+        if (state := _state_of(self._conductor)) != self._state:
+            self._state = state
+            self._conductor.log.add(state_row(state))
+
+
+def _state_of(conductor: "Conductor") -> State:
     music, programme = conductor.music, conductor.programme
-    settings, mode = conductor.duet.changed()
+    folder, (settings, mode) = conductor.around.folder, conductor.duet.changed()
     if music.is_paced:
         settings["tempo"] = round(music.pace * float(music.piece.heading.tempo), 3)
     return State(
-        set_list=[str(path.absolute()) for path in programme.set_list],
+        set_list=[str(folder / path) for path in programme.set_list],
+        place=programme.place,
         current=programme.current,
         pieces=conductor.running.pieces(),
         settings=settings,
@@ -30,11 +64,11 @@ def state_of(conductor: "Conductor") -> State:
         soloed=sorted(music.mixer.soloed),
         scene=conductor.commands.scene,
         holds=list(music.desk.holds.values()),
-        copy=str(programme.copy.absolute()) if programme.copy else None,
+        copy=str(folder / programme.copy) if programme.copy else None,
     )
 
 
-def checkpoint_of(conductor: "Conductor", now: float) -> Checkpoint:
+def _checkpoint_of(conductor: "Conductor", now: float) -> Checkpoint:
     music, beats = conductor.music, conductor.music.beats
     if beats.running and now > beats.time:
         beats = beats._replace(time=now, beat=beats.beat_at(now))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from perform.api import model_jobs as jobs
@@ -49,6 +50,8 @@ class Surroundings(NamedTuple):
     reading: Errands
     writing: Errands
     bell: Callable[[], object]
+    folder: Path
+    """What relative paths start from. It may go while the music plays."""
 
     def tell(self, text: str) -> None:
         self.report(Remark(text))

@@ -18,7 +18,6 @@ from perform.music.beat import Ticks
 from perform.music.score import Heading
 from perform.wording import counted
 
-WRITE_SECONDS = 0.25
 _MOST_AT_A_TIME = 1_000_000
 _URGENT = frozenset({"run", "text", "end", "phrase", "forget", "marks"})
 
@@ -60,7 +59,7 @@ class TakeLog:
         name = Path(source.name).name  # takes are shared, and the folders name the user
         self.add(["text", *when, reading.seed, name, source.text, take.heading_fields(heading)])
         sources = [source, piece.patch.table.source] if piece.patch.table else [source]
-        self._texts = {str(Path(each.name).absolute()): each.text for each in sources}
+        self._texts = {str(self._around.folder / each.name): each.text for each in sources}
 
     def add_timeline(self, reading: Reading) -> None:
         """Log the moves and the models' notes that are new."""
@@ -71,10 +70,13 @@ class TakeLog:
 
     def write(self, checkpoint: Checkpoint) -> None:
         self._enter(checkpoint)
+        if self._has_lines_to_store():
+            self._store(self.journal.unstored.find(b"\n", _MOST_AT_A_TIME) + 1 or None)
+
+    def _has_lines_to_store(self) -> bool:
+        """A take's file is begun by its first note, so that a silent start leaves none."""
         journal = self.journal
-        # A take's file is begun by its first note, so that a silent start leaves none.
-        if self._logs and journal.has_notes and journal.unstored and not self._is_writing:
-            self._store(journal.unstored.find(b"\n", _MOST_AT_A_TIME) + 1 or None)
+        return bool(self._logs and journal.has_notes and journal.unstored and not self._is_writing)
 
     def _enter(self, checkpoint: Checkpoint) -> None:
         entry = Entry(
@@ -129,17 +131,19 @@ class TakeLog:
         stem = dated(self._title)
 
         def write() -> Path:
-            path = next(free_names(Path.cwd(), stem, ".mid"))
+            path = next(free_names(self._around.folder, stem, ".mid"))
             recording_of(lines, bars).write(path)
             return path
 
         self._around.writing.run(write, then, self._around.warn)
 
-    def close(self) -> None:
-        """Call it with no write under way. It has one more try at all that is left."""
+    def flush(self) -> None:
+        """Have one more try at all that is left, unless a write is under way."""
         self._enter(self.journal.checkpoint)
-        if self._logs and self.journal.has_notes and self.journal.unstored:
+        if self._has_lines_to_store():
             self._store(None)
-            self._around.writing.finish()
-            self._enter(self.journal.checkpoint)
-        self._file.close()
+
+    def close(self) -> None:
+        self._enter(self.journal.checkpoint)
+        if not self._is_writing:
+            self._file.close()

@@ -16,6 +16,6 @@ class PortProcess(Child[Order, Report]):
     def __init__(self, bell: Callable[[], object] | None = None) -> None:
         super().__init__("perform.live.port", MESSAGES, bell=bell)
 
-    def close(self, timeout: float = 5.0) -> None:
+    def close(self, timeout: float | None = 5.0) -> None:
         self.send(Quit())  # a pipe that just closes means that the conductor has died
         super().close(timeout)

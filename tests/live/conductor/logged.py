@@ -1,21 +1,15 @@
 """Reads a take's timeline back, to show that the log is enough to derive it again."""
 
-from perform.derive.timeline import Heard, Hold, Marked, Move, Redraw, Reply, Won
-from perform.files.take import number, ticks
+from perform.derive.timeline import Heard, Marked, Reply, Won
+from perform.files.take import number, read_steering, ticks
 from perform.files.taste import taste_of
 from perform.music.score import Figure, FigureNote
 
 
 def read_timeline_row(row):
     match row:
-        case ["move", at, name, value, edition, glide]:
-            return Move(
-                ticks(at), name, None if value is None else number(value), edition, ticks(glide)
-            )
-        case ["hold", at, target, voice, place]:
-            return Hold(ticks(at), target, voice, place)
-        case ["redraw", at, target]:
-            return Redraw(ticks(at), target)
+        case ["move" | "hold" | "redraw", *_]:
+            return read_steering(row)
         case ["heard", at, figure, began]:
             return Heard(ticks(at), _read_figure(*figure), ticks(began))
         case ["reply", at, ticket, figure]:

@@ -109,7 +109,7 @@ class Night(Stage):
 
     @property
     def how_to_go_on(self):
-        (line,) = (each for each in self.remarks if each.startswith("to go on from here: "))
+        (line,) = (each for each in self.remarks if each.startswith("to go on from here"))
         return shlex.split(line.partition(": ")[2])
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import perform
 from perform.api.model_host import ModelHost
 from perform.api.studio import Studio
+from perform.files.paths import current_folder
 from perform.live import studio_jobs
 from perform.live.conductor.conductor import Conductor
 from perform.live.conductor.errands import Errands
@@ -151,6 +152,7 @@ class Stage:
             Errands(),
             Errands(),
             lambda: None,
+            current_folder(),
         )
 
     @property

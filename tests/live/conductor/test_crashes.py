@@ -241,9 +241,46 @@ def test_a_performed_tempo_is_that_tempo_whatever_the_text_has(tmp_path):
 
 
 def test_a_crash_does_not_cost_keep_its_last_bars(tmp_path):
-    night = Night(tmp_path, "S -> loop (1 2 3)").to_beat(9.5).kill("conductor").wait(1).do("keep")
+    night = Night(tmp_path, "S -> loop (1 2 3)").to_beat(300.5).kill("conductor").wait(1).do("keep")
     (kept,) = Path().glob("*.mid")
-    assert pitches_in(kept) == Counter(night.pitches())
+    # One of the eight bars is the gap, since each run is laid from a barline.
+    assert pitches_in(kept) == Counter(pitch for beat, pitch in night.heard() if beat >= 272)
+
+
+def test_moves_come_back_where_they_were_made_so_the_music_is_the_same(tmp_path):
+    text = "S -> Cell S @1 | 8*4 @0\nCell -> 1 2 3 | 5*2 | 4/2 6/2"
+    heard = []
+    for crashes in (0, 2):
+        night = Night(tmp_path, text).to_beat(9.3).do("Cell.2 6").to_beat(20.3).do("redraw Cell")
+        night.to_beat(100.3).do("S.2 0.02")
+        for crash in range(crashes):
+            night.to_beat(101.3 + 2 * crash).kill("conductor")
+        heard.append(within(night.to_beat(140).heard(), 104, 140))
+    assert heard[0] == heard[1] != []
+
+
+def test_a_piece_that_is_twice_in_the_set_comes_back_at_its_own_place(tmp_path):
+    for name in "ab":
+        Path(f"{name}.grammar").write_text("S -> loop 1")
+    night = Night(tmp_path, pieces=("a", "b", "a", "b"), watched=True)
+    night.do("next").wait(3).do("next").wait(3).kill("conductor")
+    assert night.wait(1).snapshot.place_in_set == 2
+
+
+def test_a_crash_after_the_files_have_gone_goes_on_with_their_texts(tmp_path):
+    night = Night(tmp_path, "S -> loop 2", "[voices.main]\nchannel = 5").wait(1)
+    night.grammar.unlink()
+    night.patch.unlink()
+    struck = len(night.wait(1).kill("conductor").struck())
+    assert {note[2:4] for note in night.wait(2).struck()[struck:]} == {(5, 62)}
+
+
+def test_a_controllers_move_outlives_a_crash_a_moment_later(tmp_path):
+    controls = '[input]\nport = "Keys"\n[controls]\ncc1 = { to = "up", takeover = "jump" }'
+    night = Night(tmp_path, STEADY, controls, watched=True).wait(1)
+    for position in range(128):
+        night.send(0xB0, 1, position).wait(0.02)
+    assert night.wait(0.3).kill("conductor").wait(1).snapshot.values["up"] == 7
 
 
 @pytest.mark.parametrize("lead", [0.0, 0.03])

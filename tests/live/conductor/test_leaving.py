@@ -3,10 +3,13 @@
 import io
 import json
 import os
+import shutil
 import sys
 import tempfile
+import threading
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,9 +17,13 @@ import perform
 from perform.cli import performing
 from perform.errors import PerformError
 from perform.files import take_folder
+from perform.files.atomic import LineLog
 from perform.files.taste import read_taste
-from perform.live.conductor import take_log
+from perform.live.conductor import conductor, take_log
+from perform.live.conductor.errands import Errands
+from perform.live.messages import Leaving
 from tests.full_disk import fill_up
+from tests.live.conductor import stage
 from tests.live.conductor.night import Night, phrases_in, pitches_in
 
 PIECE = "tempo 100\nknob up = 0 in 0..7\nS -> loop transpose(up) Cell\nCell -> (1 8 3 9)/4 | 5"
@@ -213,6 +220,62 @@ def test_each_piece_of_a_set_keeps_its_moves_for_the_next_night(tmp_path, next_n
     assert again.snapshot.place_in_set == 1
     snapshot = again.do("previous").wait(4).snapshot
     assert (snapshot.seed, snapshot.values["up"]) == (seed, 4)
+
+
+def test_going_on_leaves_the_later_pieces_of_a_set_their_own_seeds(tmp_path, next_night):
+    Path("a.grammar").write_text("S -> loop 1")
+    Path("b.grammar").write_text("seed 7\nS -> loop 2")
+    night = Night(tmp_path, pieces=("a", "b"), seed=None, watched=True).do("mode trade").wait(1)
+    seed = night.snapshot.seed
+    assert f"with seed {seed}: " in night.finish().remarks[-1]
+    again = next_night(*night.how_to_go_on[1:]).wait(1)
+    assert (again.snapshot.seed, again.snapshot.partner.mode) == (seed, "trade")
+    assert again.do("next").wait(3).snapshot.seed == 7
+
+
+def test_nothing_is_lost_if_the_current_folder_goes(tmp_path, monkeypatch):
+    (folder := tmp_path / "stick").mkdir()
+    monkeypatch.chdir(folder)
+    Path("a.grammar").write_text(PIECE)
+    night = Night(tmp_path, pieces=("a",), record=str(tmp_path / "night.mid")).wait(1)
+    shutil.rmtree(folder)
+    assert night.do("up 2").wait(5).finish().problem is None
+    assert pitches_in(tmp_path / "night.mid") == Counter(pitches_of(night.takes[0]))
+    assert pitches_of(night.takes[0]) == night.pitches()
+
+
+def test_a_disk_that_hangs_makes_no_note_late_and_does_not_stop_us_leaving(
+    tmp_path, takes_folder, monkeypatch
+):
+    thaw, append = threading.Event(), LineLog.append
+
+    def hang(log, lines, sync):
+        if log.path.parent == takes_folder:
+            thaw.wait(30)
+        append(log, lines, sync)
+
+    monkeypatch.setattr(LineLog, "append", hang)
+    monkeypatch.setattr(conductor, "_DISK_SECONDS", 0.01)
+    monkeypatch.setattr(stage, "Errands", lambda: Errands(lambda: None))
+    night = Night(tmp_path, PIECE, record="night.mid").to_beat(15.99, tempo=100).finish()
+    thaw.set()
+    assert night.heard(tempo=100) == stage.rendered(PIECE, bars=4)
+    assert pitches_in("night.mid") == Counter(night.pitches())
+    assert pitches_of(*Path().glob("*.take")) == night.pitches()
+
+
+def test_a_slow_leaving_can_be_left_to_the_background(tmp_path):
+    night = Night(tmp_path, PIECE).wait(1)
+    night.conductor.around.report(Leaving())
+    night.is_frozen = True
+    night.wait(1).do("quit", "quit").wait(11)
+    assert (night.client.has_ended, "still writing" in night.remarks[-1]) == (False, True)
+    assert "goes on in the background" in night.do("quit").problem
+
+
+def test_a_system_that_counts_no_links_still_gets_one_take(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fstat", lambda _: SimpleNamespace(st_nlink=0))
+    assert len(Night(tmp_path, PIECE).wait(3).finish().takes) == 1
 
 
 def test_a_move_does_not_outlive_an_edit_of_its_line(tmp_path, next_night):
