@@ -42,7 +42,7 @@ class ModelHost:
                     if not continuator.notes_learned:
                         raise PerformError("nothing has been learned, so no style is written")
                     save_style(continuator, job.path)
-                    news = f"wrote {job.path}"
+                    news = f"added what has been learned to {job.path}"
         except PerformError as error:
             return jobs.Knows(continuator.notes_learned, str(error), failed=True)
         return jobs.Knows(continuator.notes_learned, news)

@@ -291,6 +291,9 @@ def keep(
     bars: Annotated[int, typer.Option(min=1, metavar="N", help="How many bars to keep.")] = 8,
 ) -> None:
     """Write the last eight bars that were played, after the fact, with your own notes."""
-    kept = perform.keep(take, bars)
+    chosen = take or _take("last")
+    kept = perform.keep(chosen, bars)
     kept.write(sys.stdout.buffer if out == "-" else out)
+    if not take:
+        tell(f"from the latest take, {chosen}")
     options.warn(kept.remarks)

@@ -22,7 +22,7 @@ WORK = (b'["state"', b'["phrase"', b'["forget"', b'["marks"', b'["inherited"')
 """How the lines begin that a later performance can go on from."""
 _STEERING = (b'["move"', b'["hold"', b'["redraw"')
 _SILENT = (*WORK, *_STEERING, b'["heard"', b'["reply"', b'["won"', b'["marked"')
-_SUMMED = (*WORK, b'["run"', b'["text"', b'["change"')
+_SUMMED = (*WORK, b'["run"', b'["end"', b'["text"', b'["change"')
 
 
 class TakePosition(NamedTuple):
@@ -42,6 +42,7 @@ class Checkpoint(NamedTuple):
     bar: float = 4.0
     plays: bool = True
     """Whether it is meant to be playing, even if it has yet to start."""
+    is_playback: bool = False
     output: str | None = None
     input: str | None = None
     styles: tuple[str, ...] = ()
@@ -81,6 +82,7 @@ class Summary:
         self.state: Row | None = None
         self.phrases: list[bytes] = []
         self.marks: dict[str, Row] = {}
+        self.has_ended = False
         self.inherited = 0
         """How many of the phrases came from an earlier performance."""
         self._in_force: dict[object, Row] = {}
@@ -88,7 +90,7 @@ class Summary:
     @classmethod
     def of_take(cls, path: Path) -> "Summary":
         summary = cls()
-        summary.add(line for line in read_lines(path) if line.startswith(WORK))
+        summary.add(read_lines(path))
         return summary
 
     def add(self, lines: Iterable[bytes]) -> None:
@@ -97,9 +99,12 @@ class Summary:
             match row:
                 case ["run"]:
                     self._in_force.clear()
+                    self.has_ended = False
+                case ["end", _]:
+                    self.has_ended = True
                 case ["text", *_]:
                     self._in_force["text"] = row
-                case ["change", _, voice, kind, _, controller]:
+                case ["change", _, str(voice), str(kind), _, int(controller)]:
                     self._in_force[voice, kind, controller] = row
                 case ["state", _]:
                     self.state = row
@@ -139,6 +144,8 @@ class Journal:
         self.steering = bytearray()
         """The moves, holds and redraws of this run."""
         self.has_notes = False
+        self.needs_take = False
+        """Whether it has notes that no take has: to listen to one makes no other."""
         self._recent: deque[tuple[float, bytes]] = deque()
         self._before_recent = Summary()
         self._beats_played = 0.0
@@ -164,7 +171,9 @@ class Journal:
         if self.recording is not None:
             self.recording += lines
         self.latest.add(each_line)
-        self.has_notes |= b'["notes"' in lines or b'["played"' in lines
+        has_played, has_sent = b'["played"' in lines, b'["notes"' in lines
+        self.has_notes |= has_played or has_sent
+        self.needs_take |= has_played or (has_sent and not self.checkpoint.is_playback)
         self._keep_at_hand(lines)
 
     def add_rows(self, rows: Iterable[Row]) -> None:

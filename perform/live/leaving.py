@@ -16,7 +16,7 @@ from pathlib import Path
 from perform.api.takes import recording_of
 from perform.errors import PerformError
 from perform.files.atomic import free_names, make_private_folder
-from perform.files.paths import current_folder, user_path
+from perform.files.paths import user_path
 from perform.files.shipped import is_shipped
 from perform.files.style import add_phrases, read_phrases
 from perform.files.take_folder import dated, find_take, takes_folder
@@ -98,14 +98,14 @@ class _Leaving:
         except PerformError as error:
             self.problems.append(str(error))
             path = self._beside_take(".mid", "the recording", heard.write)
-            self._tell(f"the recording is in {path} instead")
+            self.problems[-1] += f"; the recording is in {path} instead"
         for remark in heard.remarks:
             self._tell(remark)
 
     def take(self) -> None:
         """Write the rows that the take's own place has not taken."""
         journal, path = self._journal, self._journal.checkpoint.take.path
-        if journal.has_notes and journal.unstored:
+        if journal.needs_take and journal.unstored:
             self._take = self._anywhere("the rest of the take", self._store)
         elif path and takes_folder in self._folders:
             self._take = find_take(Path(path))
@@ -146,7 +146,7 @@ class _Leaving:
                 drawn_on += read_phrases(Path(path))
         if drawn_on or phrases:
             add_phrases(user_path(style), [*drawn_on, *phrases])
-            self._tell(f"wrote {style}")
+            self._tell(f"added what has been learned to {style}")
         else:
             self._tell("nothing has been learned, so no style is written")
 
@@ -158,7 +158,7 @@ class _Leaving:
                 self._tell(taste_written(self._beside_take(ending, "your marks", write)))
 
     def go_on(self) -> None:
-        if self._journal.has_notes and not self._state.current.lower().endswith(".take"):
+        if self._journal.needs_take:
             words = ["perform", *self._command()]
             typed = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
             seed = self._state.pieces[self._state.current].seed
@@ -187,12 +187,14 @@ class _Leaving:
             ("--style", plan.style),
             ("--save-style", plan.save_style),
             ("--taste", plan.taste),
+            ("--record", plan.record),
             ("--seed", None if given_seed is None else str(given_seed)),
             *(("--set", f"{name}={value}") for name, value in values.items()),
             ("--resume", take and str(take)),
         ]
         given = (word for option, value in options if value for word in (option, value))
-        flags = ["--allow-network"] if plan.allow_network and pieces else []
+        flags = [] if plan.watched else ["--headless"]
+        flags += ["--allow-network"] if plan.allow_network and pieces else []
         return ["play" if pieces else "jam", *map(_as_typed, pieces), *flags, *given]
 
 
@@ -205,11 +207,7 @@ def _has_switches(state: State) -> bool:
 
 
 def _as_typed(piece: str) -> str:
-    path = Path(piece)
-    if is_shipped(path):
-        return path.stem
-    folder = current_folder()
-    return str(path.relative_to(folder)) if path.is_relative_to(folder) else piece
+    return Path(piece).stem if is_shipped(Path(piece)) else piece
 
 
 def _temporary_folder() -> Path:

@@ -239,6 +239,7 @@ class Child(Channel[Sent, Received]):
 
     def hurry(self) -> None:
         """Allow less silence until its next word, unless it has said that it is busy."""
+        self._is_hung()  # so that a word which has come already is not taken for the next
         self._is_hurried = True
 
     def _is_hung(self) -> bool:

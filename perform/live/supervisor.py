@@ -108,12 +108,12 @@ class Supervisor:
         if self._is_saved or not self._journal.latest.state:
             return self._end(None if self._is_saved or self._is_leaving else DIED)
         _add_last_moments(self._journal, self.conductor.last_reports(), now)
-        if self._is_leaving:
+        unobeyed = list(filter(None, self._unobeyed))
+        if self._is_leaving and all(each in (Do("quit"), Do("panic")) for each in unobeyed):
             return [Remark(DIED, is_problem=True), *self._end(None)]
         if len(self._deaths) == _MOST_DEATHS and now - self._deaths[0] < _WITHIN_SECONDS:
             self._deaths.clear()
             return self._end("the conductor keeps stopping; every note was released")
-        unobeyed = list(filter(None, self._unobeyed))
         self.restart()
         for command in unobeyed:  # once only, in case it died of one of them
             self.send(command, may_repeat=False)

@@ -223,7 +223,6 @@ def test_a_short_stall_is_sat_out_but_panic_does_not_wait_for_a_frozen_conductor
     time.sleep(0.5)
     assert helpers_of(process)["conductor"] == conductor
     conductor.suspend()
-    time.sleep(0.3)
     type_in(process, "panic")
     until_said(process, "started again")
     messages = recorder.stop().messages

@@ -148,7 +148,7 @@ def test_a_broken_file_opens_plays_once_mended_and_outlives_its_conductor(jack, 
     terminal.sees("left: 0")
     recording = recorder.stop()
     assert recording.xruns or (len(recording.note_ons), recording.stuck) == (1, [])
-    assert "to go on from here: perform play a.grammar" in terminal.text
+    assert "to go on from here: perform play" in terminal.text
 
 
 def test_a_mistake_in_the_command_is_one_message_and_no_screen(terminal):

@@ -199,4 +199,6 @@ class Commands:
         )
 
     def _save_style(self, name: str) -> None:
-        self._duet.ask(jobs.SaveStyle(name or f"{dated('style')}.style"))
+        self._duet.ask(
+            jobs.SaveStyle(name or self._music.plan.save_style or f"{dated('style')}.style")
+        )

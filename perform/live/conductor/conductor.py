@@ -18,7 +18,7 @@ from perform.live.conductor.programme import Programme
 from perform.live.conductor.remote import Remote
 from perform.live.conductor.running_order import RunningOrder
 from perform.live.conductor.snapshots import snapshot
-from perform.live.conductor.state import JournalWriter, read_resumed, restore
+from perform.live.conductor.state import JournalWriter, in_words, read_resumed, restore
 from perform.live.conductor.surroundings import Surroundings, last_words
 from perform.live.conductor.take_log import TakeLog
 from perform.live.journal import AllSaved, Journal
@@ -46,6 +46,7 @@ class Conductor:
         earlier = journal.latest if journal else read_resumed(plan)
         state = read_state(earlier.state) if earlier.state else None
         self._steering = bytes(journal.steering) if journal else b""
+        self._resumed = in_words(earlier, state) if state else ""
         self.around = around
         self.is_over = False
         self.problem: str | None = None
@@ -81,7 +82,7 @@ class Conductor:
 
     def obey(self, command: Command, now: float) -> None:
         self.now = now
-        if self._last and not self._has_begun and command != Do("quit"):
+        if self._last and not self._has_begun and (self._early or command != Do("quit")):
             self._early.append(command)
             return
         self._complaints.clear()  # whoever asks gets an answer
@@ -243,6 +244,8 @@ class Conductor:
                 self.is_over, self.problem = not plan.soundcheck, problem
         if not self.is_over:
             self.running.announce()
+            if plan.resume:
+                self.around.tell(f"going on from {plan.resume}, with {self._resumed}")
             waits = wire.VIRTUAL in music.wired.outputs
             self.running.play_at = self.now + waits * _PATCHING_SECONDS
             self._has_begun = self.log.is_urgent = True

@@ -96,10 +96,10 @@ class Duet:
             self._started_worker()  # so that it is ready for the first phrase
 
     def changed(self) -> tuple[dict[str, float], Mode | None]:
-        """The settings and the mode that the performer has taken from the patch's."""
+        """The settings and the mode that are not the patch's."""
         mode = self.partner.settings.mode
         moved = dict(sorted(self._values().items() - self._given.items()))
-        return moved, mode if self._settings and mode != self._settings.mode else None
+        return moved, None if mode == continuator_of(self.music.piece).mode else mode
 
     def _values(self) -> dict[str, float]:
         return {"answer.daring": self.partner.daring, "answer.length": self.partner.length}

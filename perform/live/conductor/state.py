@@ -11,6 +11,7 @@ from perform.files.take_state import State, read_phrase_row, read_state, state_r
 from perform.live.journal import Checkpoint, Summary
 from perform.live.messages import Plan
 from perform.music.beat import float_beats
+from perform.wording import counted
 
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor
@@ -77,6 +78,7 @@ def _checkpoint_of(conductor: "Conductor", now: float) -> Checkpoint:
         first_barline=float_beats(music.stand.current.start),
         bar=float_beats(music.piece.heading.meter.bar),
         plays=conductor.running.plays,
+        is_playback=music.piece.take is not None,
         output=music.plan.output,
         input=music.plan.input,
         styles=tuple(conductor.duet.styles),
@@ -87,19 +89,29 @@ def _checkpoint_of(conductor: "Conductor", now: float) -> Checkpoint:
 
 
 def read_resumed(plan: Plan) -> Summary:
-    """What the plan's take has to go on from. Its phrases and marks count as kept already."""
+    """What the plan's take has to go on from."""
     if (take := plan.resume) is None:
         return Summary()
     summary = Summary.of_take(user_path(take))
     if summary.state is None:
-        raise PerformError(f"{take}: a take of Perform 0.2 has nothing to go on from")
+        raise PerformError(
+            f"{take}: there is nothing to go on from: it is damaged, or from Perform 0.2"
+        )
     try:
         check_local(read_state(summary.state).copy or "")
     except PerformError as error:
         raise PerformError(f"{take}: {error}") from None
-    summary.inherited = len(summary.phrases)
-    summary.marks = {file: [*row[:2], True, *row[3:]] for file, row in summary.marks.items()}
+    if summary.has_ended:  # so its phrases and marks were written out on leaving
+        summary.inherited = len(summary.phrases)
+        summary.marks = {file: [*row[:2], True, *row[3:]] for file, row in summary.marks.items()}
     return summary
+
+
+def in_words(summary: Summary, state: State) -> str:
+    """What there is to go on from, so that the user can see that it is the right take."""
+    moves = len(state.settings) + sum(len(each.moves) for each in state.pieces.values())
+    marks = "its marks" if summary.marks else "no marks"
+    return f"{counted(moves, 'move')}, {counted(len(summary.phrases), 'phrase')} and {marks}"
 
 
 def restore(conductor: "Conductor", summary: Summary, state: State, is_resumed: bool) -> None:

@@ -76,7 +76,7 @@ class TakeLog:
     def _has_lines_to_store(self) -> bool:
         """A take's file is begun by its first note, so that a silent start leaves none."""
         journal = self.journal
-        return bool(self._logs and journal.has_notes and journal.unstored and not self._is_writing)
+        return bool(self._logs and journal.needs_take and journal.unstored and not self._is_writing)
 
     def _enter(self, checkpoint: Checkpoint) -> None:
         entry = Entry(

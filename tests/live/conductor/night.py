@@ -86,11 +86,12 @@ class Night(Stage):
             self.is_closed = True
             self.client.send(Do("quit"))
             if self.is_frozen:
-                self.client.conductor.is_dead = True
-            else:
-                self.client.conductor.leave()
-            while not self.client.has_ended:
+                self.client.conductor.is_dead, self.is_frozen = True, False
+                self.reports += self.client.poll(self.now) + self.client.poll(self.now)
+            if not self.client.has_ended:  # it may be another, with commands still to obey
+                self.wait(0).client.conductor.leave()
                 self.reports += self.client.poll(self.now)
+            assert self.client.has_ended
         assert not self.sounding()
         return self
 

@@ -199,6 +199,15 @@ def test_what_was_asked_of_a_frozen_conductor_is_done_by_the_next(tmp_path):
     assert (after.values["up"], after.voices[0].is_muted, after.beats.running) == (5, False, False)
 
 
+def test_a_save_and_then_quit_are_obeyed_even_by_way_of_a_hang(tmp_path):
+    night = Night(tmp_path, STEADY).wait(2)
+    night.is_frozen = True
+    night.do("up 5", "save", "keep", "quit").kill("conductor")
+    assert night.conductor.is_over
+    assert night.grammar.read_text() == STEADY.replace("up = 0", "up = 5")
+    assert pitches_in(*Path().glob("*.mid")) == Counter(night.pitches())
+
+
 def test_a_conductor_that_keeps_dying_waits_to_be_asked_and_has_lost_nothing(tmp_path):
     night = Night(tmp_path, STEADY, input="Keys", watched=True, record="night.mid").do("up 4")
     night.play(RUN)

@@ -190,7 +190,7 @@ def test_one_line_says_how_to_go_on_and_the_next_night_does(tmp_path, next_night
     (take,) = night.takes
     assert phrases_in(take.with_suffix(".style")) == [RUN]
     assert " ".join(night.how_to_go_on) == (
-        f"perform play piece.grammar --out Synth --in Keys --seed {before.seed} "
+        f"perform play {night.grammar} --out Synth --in Keys --seed {before.seed} "
         f"--set up=3 --set Cell.2=1/3 --set tempo=130 --resume {take}"
     )
     for words in (night.how_to_go_on[1:], ["play", "--out", "Synth", "--resume", "last"]):
@@ -209,6 +209,16 @@ def test_after_a_power_cut_the_take_has_it_all_and_options_win(tmp_path, next_ni
     snapshot = again.wait(1).snapshot
     assert (snapshot.seed, snapshot.values["up"], snapshot.values["Cell.1"]) == (9, 1, 9)
     assert snapshot.partner.notes == len(RUN)
+    assert f"going on from {take}, with 2 moves, 1 phrase and no marks" in again.remarks
+    assert phrases_in(again.finish().takes[0].with_suffix(".style")) == [RUN]
+
+
+def test_listening_to_a_take_does_not_hide_it_from_keep_and_resume(tmp_path, next_night):
+    (take,) = Night(tmp_path, PIECE, mode="trade").do("up 3").wait(2).finish().takes
+    assert Night(tmp_path, pieces=(str(take),)).wait(1).finish().pitches()
+    assert perform.takes() == [take]
+    snapshot = next_night("play", "--out", "Synth", "--resume", "last").snapshot
+    assert (snapshot.values["up"], snapshot.partner.mode) == (3, "trade")
 
 
 def test_each_piece_of_a_set_keeps_its_moves_for_the_next_night(tmp_path, next_night):
