@@ -128,14 +128,13 @@ class _Leaving:
 
     def phrases(self) -> None:
         latest, style = self._journal.latest, self._plan.save_style
-        phrases = [read_phrase_row(decoded(line)).phrase for line in latest.phrases]
         if style:
             try:
-                self._save_style(style, phrases)
+                self._save_style(style, _phrases(latest.phrases))
                 return
             except PerformError as error:
                 self.problems.append(str(error))
-        if new := phrases[latest.inherited :]:
+        if new := _phrases(latest.phrases[latest.inherited :]):
             path = self._beside_take(".style", "your phrases", partial(add_phrases, phrases=new))
             self._tell(f"kept {counted(len(new), 'phrase')} of yours in {path}")
 
@@ -200,6 +199,14 @@ class _Leaving:
 
 def taste_written(path: Path) -> str:
     return f"wrote the taste that your marks made to {path}; name it in best(…) or --taste"
+
+
+def _phrases(lines: list[bytes]) -> list[Phrase]:
+    phrases = []
+    for line in lines:
+        with suppress(PerformError):  # it came damaged from an earlier take, as has been told
+            phrases.append(read_phrase_row(decoded(line)).phrase)
+    return phrases
 
 
 def _has_switches(state: State) -> bool:

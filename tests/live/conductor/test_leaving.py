@@ -306,6 +306,14 @@ def test_a_damaged_state_is_refused_by_name(tmp_path, old, new):
         Night(tmp_path, PIECE, resume=str(take))
 
 
+def test_a_damaged_phrase_costs_that_phrase_alone(tmp_path):
+    (take,) = Night(tmp_path, input="Keys").play([101]).wait(3).play(RUN).finish().takes
+    take.write_text(take.read_text().replace(",101,90,1]", ",901,90,1]"))
+    night = Night(tmp_path, input="Keys", resume=str(take), save_style="mine.style")
+    assert night.play(OTHER).finish().problems == ['a "phrase" row of the take is damaged']
+    assert phrases_in("mine.style") == [RUN, OTHER]
+
+
 def test_a_take_of_0_2_says_that_it_has_nothing_to_go_on_from(tmp_path):
     with pytest.raises(PerformError, match="nothing to go on from"):
         Night(tmp_path, PIECE, resume=str(Path(__file__).with_name("format-1.take")))
