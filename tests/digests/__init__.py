@@ -1,0 +1,1 @@
+"""Digests of what Perform writes, to show that a change leaves it alone."""
