@@ -21,10 +21,10 @@ from statistics import fmean, median
 from time import process_time
 
 import perform
-from perform.models.continuator import Continuator
-from perform.models.lines import phrases_of
-from perform.models.listener import Listener
-from perform.music.playing import Phrase, PlayedNote
+from perform.models.analysis.listener import Listener
+from perform.models.analysis.melody import phrases_of
+from perform.models.continuator.continuator import Continuator
+from perform.music.notes import Phrase, PlayedNote
 
 ANSWER_NOTES, ANSWERS, ORDER, MOST_TRIES = 30, 40, 4, 1000
 

@@ -26,14 +26,14 @@ from threadpoolctl import threadpool_limits
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import perform
-from perform.api.harmonizing import CHORALES, default_harmonizer
-from perform.files import harmony_cache
+from perform.files.learned import harmony as harmony_cache
+from perform.models.analysis.melody import melody_of
 from perform.models.harmony.choir import STEPS, VOICES, Chorale
 from perform.models.harmony.harmonizer import Harmonizer
 from perform.models.harmony.setting import in_four_parts
 from perform.models.harmony.training import surprises, train
-from perform.models.lines import melody_of
-from perform.music.score import Figure, FigureNote
+from perform.music.notes import Figure, FigureNote
+from perform.runners.load import CHORALES, default_harmonizer
 from tests.harmony_rig import chords, crossings, parallels, parts_of
 
 TRIADS, SEVENTHS = ("3-11A", "3-11B", "3-10"), ("4-27A", "4-27B", "4-26", "4-28", "4-20")

@@ -17,9 +17,9 @@ from time import process_time
 from induction_bits import MARKOV, PPM, Bench
 
 import perform
-from perform.api.piece import parse
-from perform.files.music_sources import files_of
+from perform.files.read.sources import files_of
 from perform.models.induction.exact.learning import exact_grammar
+from perform.piece.piece import parse
 
 LARGER = (
     *("bach/bwv846", "mozart/k155/movement1", "mozart/k545/movement1_exposition"),

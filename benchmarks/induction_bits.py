@@ -10,11 +10,11 @@ from induction_code import Method, Piece, code
 from induction_coder import Channel, Decoder, Encoder
 from induction_copies import Copy, Grammar, Note, forms
 
-from perform.models.induction.exact.fabric import Fabric
+from perform.models.induction.exact.index import Fabric
+from perform.models.induction.exact.lines import Event, Strand
 from perform.models.induction.exact.motifs import Matcher, Motif
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search
-from perform.models.induction.exact.strands import Event, Strand
 from perform.music.bars import Bars
 from perform.music.work import Work
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from induction_coder import Channel, Flags
 
-from perform.models.induction.spelling import Degree, degree_of, pitch_of
+from perform.models.induction.text import Degree, degree_of, pitch_of
 from perform.music.key import Key, key_of
 from perform.music.pitch import MAJOR, MIDDLE_C, Spelling
 

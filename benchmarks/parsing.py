@@ -20,7 +20,7 @@ from unittest.mock import patch
 
 import perform
 from perform.derive.chance import race
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
 from perform.models.parsing.parser import BudgetError, Parser
 
 NOTE = "\nNote -> 1 | 2 | 3 | 4 | 5 | 6 | 7"
@@ -117,7 +117,7 @@ def recovery(seed):
 
     with tempfile.TemporaryDirectory() as folder:
         known = perform.parse(KNOWN)
-        with patch("perform.derive.choices.race", counting):
+        with patch("perform.derive.players.choices.race", counting):
             for number in range(500):
                 perform.render(known, Path(folder, f"{number}.mid"), seed=500 * seed + number)
         began = process_time()

@@ -23,8 +23,8 @@ import psutil
 import perform
 from benchmarks.onsets import STEP_SECONDS, VOICES, p99_error
 from perform.derive.timeline import Move, Timeline
-from perform.language.settings import edition
-from perform.live.conductor.stand import Reading
+from perform.language.knobs import edition
+from perform.live.conductor.handover import Reading
 from perform.music.beat import TICKS_PER_BEAT
 from tests.jack_rig import JackServer, Recording
 

@@ -21,17 +21,17 @@ from time import process_time
 import numpy as np
 
 import perform
-from perform.api.faders import Faders
+from perform.editor.faders import Faders
+from perform.models.analysis.melody import Melody
+from perform.models.baselines.ngram import learn_ngram
+from perform.models.baselines.ppm import learn_ppm
 from perform.models.evaluation.folds import families, parted
 from perform.models.induction.style import style_grammar
-from perform.models.induction.style.joins import Joins
-from perform.models.induction.style.predictor import GrammarModel
-from perform.models.induction.style.repertoire import MOTIFS, Kind
-from perform.models.induction.style.spans import Split, tree_of
-from perform.models.melody import Melody
 from perform.models.parsing.parser import Parser
-from perform.models.style.ngram import learn_ngram
-from perform.models.style.ppm import learn_ppm
+from perform.models.pcfg.joins import Joins
+from perform.models.pcfg.predictor import GrammarModel
+from perform.models.pcfg.rules import MOTIFS, Kind
+from perform.models.pcfg.spans import Split, tree_of
 from perform.music.beat import to_beats
 
 KINDER, CHORALES = "corpus:essenFolksong/kinder0", "corpus:bach/bwv253..438"

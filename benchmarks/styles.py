@@ -21,18 +21,17 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import perform
-from perform.api.styles import read_style
-from perform.files.style_melodies import write_style
-from perform.models.evaluation.folds import families
-from perform.models.evaluation.held_out import held_out_bits, pitch_bits
-from perform.models.melody import Melody
+from perform.files.learned.style_melodies import write_style
+from perform.models.analysis.melody import Melody
+from perform.models.baselines.ppm import learn_ppm
+from perform.models.evaluation.folds import families, held_out_bits, pitch_bits
 from perform.models.style.experts import learn_experts
 from perform.models.style.key_finder import KeyFinder, key_number
-from perform.models.style.line import PASSAGE, PITCHES, Line
-from perform.models.style.ppm import learn_ppm
+from perform.models.style.melody_arrays import PASSAGE, PITCHES, Line
 from perform.models.style.style import Style
 from perform.music.key import C_MAJOR
-from perform.music.score import Meter
+from perform.music.notes import Meter
+from perform.runners.load import read_style
 
 CORPORA = {
     "chorales": "corpus:bach/bwv253..438",

@@ -14,8 +14,8 @@ from contextlib import closing
 from pathlib import Path
 
 from perform.errors import PerformError
-from perform.files.wav import write_wav
-from perform.live.speaker_device import PERIOD_FRAMES
+from perform.files.write.wav import write_wav
+from perform.live.speaker.device import PERIOD_FRAMES
 from perform.sound.audio import RATE, Instrument
 from perform.sound.fluid import Fluid
 from perform.sound.sources import loop

@@ -22,7 +22,7 @@ from perform.models.taste.marks import Marks
 from perform.models.taste.pairs import Pairs
 from perform.models.taste.taste import Taste
 from perform.music.key import C_MAJOR
-from perform.music.playing import PlayedNote
+from perform.music.notes import PlayedNote
 
 FOLK = "corpus:essenFolksong/kinder0"
 SCALE = [pitch for pitch in range(55, 80) if pitch % 12 in C_MAJOR.scale]

@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from perform.files.wav import write_wav
+from perform.files.write.wav import write_wav
 
 RATE = 22_050
 SOUNDFONT = Path("/usr/share/sounds/sf2/TimGM6mb.sf2")

@@ -87,7 +87,7 @@ def thread(piece: str, port_name: str) -> None:
 
     from perform import Plan
     from perform.tui.app import PerformApp
-    from perform.tui.gig import Gig
+    from perform.tui.state import Gig
 
     out = rtmidi.MidiOut(rtmidi.API_UNIX_JACK)
     out.open_port(next(n for n, name in enumerate(out.get_ports()) if port_name in name))

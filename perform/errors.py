@@ -13,3 +13,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     by_lower_case = {name.lower(): name for name in known}
     nearest = get_close_matches(word[:80].lower(), by_lower_case, n=1)
     return f": did you mean {by_lower_case[nearest[0]]}?" if nearest else ""
+
+
+def too_long(what: str, most: str) -> PerformError:
+    return PerformError(f"{what} holds up to {most}: take the opening with --bars")

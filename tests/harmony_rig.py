@@ -5,7 +5,7 @@ from functools import cache
 from itertools import combinations, pairwise
 
 import perform
-from perform.files import harmony_cache
+from perform.files.learned import harmony as harmony_cache
 from perform.models.harmony.choir import VOICES, Chorale
 from perform.models.harmony.harmonizer import Harmonizer
 from perform.models.harmony.training import train

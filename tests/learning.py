@@ -2,10 +2,10 @@
 
 from random import Random
 
-from perform.derive.commissions import Improvisation
+from perform.derive.requests import Improvisation
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.taste import Taste
-from perform.music.score import FigureNote
+from perform.music.notes import FigureNote
 
 STEPWISE = Taste(tuple({"LEAP": 120.0, "NONSTEP": 110.0}.get(name, 100.0) for name in NAMES))
 

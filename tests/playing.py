@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from perform.music.playing import Phrase, PlayedNote
+from perform.music.notes import Phrase, PlayedNote
 
 SHARED_FILES = Path(__file__).parents[2] / "shared" / "files"
 needs_shared_files = pytest.mark.skipif(not SHARED_FILES.is_dir(), reason="no ../shared/files")

@@ -5,11 +5,11 @@ from functools import cache
 from itertools import accumulate
 from random import Random
 
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
 from perform.models.style.style import Style
 from perform.music.key import SCALES, key_of
+from perform.music.notes import Meter
 from perform.music.pitch import read_note
-from perform.music.score import Meter
 
 HALF = Fraction(1, 2)
 BARS = [(1, 1, 1, 1), (1, HALF, HALF, 1, 1), (3 * HALF, HALF, 1, 1), (2, 1, 1)]

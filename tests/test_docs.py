@@ -9,8 +9,8 @@ import pytest
 from typer.main import get_command
 
 import perform
-from perform.api.actions import ACTIONS
 from perform.cli import app
+from perform.piece.actions import ACTIONS
 from tests.harmony_rig import install_small_harmonizer
 
 ROOT = Path(__file__).parents[1]

@@ -7,21 +7,22 @@ from pathlib import Path
 import pytest
 
 import perform
-from perform.derive import learned, limits, whole
+from perform.derive import limits, passages
 from perform.derive.derivation import Derivation
 from perform.derive.library import Library
+from perform.derive.players import learned
 from perform.derive.timeline import Heard, Move, Timeline
 from perform.language.arithmetic import MOST_BITS
+from perform.language.knobs import edition
 from perform.language.operators import ITEMS, OPERATORS
 from perform.language.parse import LONGEST_TEXT, TALLEST_TREE, parse
 from perform.language.scanner import DEEPEST_NESTING
-from perform.language.settings import edition
 from perform.music.beat import to_beats, to_ticks
 from perform.music.chord import QUALITIES
 from perform.music.general_midi import DRUMS, PROGRAMS
 from perform.music.key import SCALES
+from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, Figure, FigureNote
 from perform.music.pitch import read_note
-from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, Figure, FigureNote
 
 PAGES = [
     (Path(__file__).parents[1] / "docs" / f"{name}.md").read_text(encoding="utf-8")
@@ -169,8 +170,8 @@ def test_the_limits_are_those_of_the_code():
         "beats of an `answer` that can hold notes": learned.LONGEST_ANSWER,
         "notes, or beats, under one `harmonize`": limits.LONGEST_HARMONIZED,
         "draws of `best`": limits.MOST_DRAWS,
-        "notes in a render": whole.MOST_NOTES,
-        "bars in a render": whole.MOST_BARS,
+        "notes in a render": passages.MOST_NOTES,
+        "bars in a render": passages.MOST_BARS,
         f"tempo, which is at least {SLOWEST_TEMPO}": FASTEST_TEMPO,
     }
 

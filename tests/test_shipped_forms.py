@@ -8,7 +8,7 @@ from perform.derive.derivation import Derivation
 from perform.derive.timeline import Heard, Timeline
 from perform.music.beat import to_beats, to_ticks
 from perform.music.general_midi import DRUMS
-from perform.music.score import Figure, FigureNote
+from perform.music.notes import Figure, FigureNote
 from tests.repertoire import GRAMMARS, part, parts, performances, piece, pitches, rendering
 
 

@@ -7,12 +7,12 @@ from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from perform.api.arguments import writable_plot
-from perform.api.reading import Music, read
 from perform.errors import PerformError
+from perform.files.atomic import writable_plot
+from perform.files.read.music import Music, read
+from perform.models.analysis.melody import melody_of
+from perform.models.baselines.ngram import Ngrams, Smoothing, check_ngram
 from perform.models.evaluation.counted_notes import counted_notes
-from perform.models.lines import melody_of
-from perform.models.style.ngram import Ngrams, Smoothing, check_ngram
 from perform.models.transcription.hearing import Hearing
 from perform.music.pitch import note_name, read_note
 from perform.progress import Progress
@@ -120,7 +120,7 @@ def ngrams(
         reading.warnings,
     )
     if picture:
-        from perform.files.pictures.ngrams import draw_ngrams  # slow to import
+        from perform.files.pictures.reports import draw_ngrams  # slow to import
 
         title = reading.works[0].title if len(lines) == 1 else f"{len(lines):,} works"
         draw_ngrams(

@@ -6,23 +6,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from perform.api.cast import continuator_of
-from perform.api.library import with_drums_of
-from perform.api.piece import Piece, PieceLike, Settings, load
-from perform.api.reading import Music, read
-from perform.api.rendering import naming_seed, render
-from perform.api.studio import Studio, check_styles
-from perform.api.writing import Colour, checked_format
+from perform.api.render import naming_seed, render
 from perform.derive.library import Library, StyleFile
 from perform.errors import PerformError
 from perform.files.atomic import replacing
-from perform.files.patch import Patch
+from perform.files.learned.style import read_phrases
+from perform.files.patch.schema import Patch
 from perform.files.paths import user_path
-from perform.files.style import read_phrases
+from perform.files.read.music import Music, read
+from perform.files.write.formats import Colour, checked_format
 from perform.jobs import map_jobs
 from perform.language.parse import parse
 from perform.language.source import Source
+from perform.piece.guests import continuator_of
+from perform.piece.library import with_drums_of
+from perform.piece.piece import Piece, PieceLike, Settings, load
 from perform.progress import Progress
+from perform.runners.grammar_models import Studio, check_styles
 
 MOST_SEEDS = 100_000
 

@@ -4,18 +4,17 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from perform.api.arguments import writable, writable_plot
-from perform.api.melodies import melodies_of
-from perform.api.reading import Music, read
-from perform.errors import PerformError
+from perform.files.atomic import writable, writable_plot
+from perform.files.learned.style_melodies import write_style
 from perform.files.paths import user_path
-from perform.files.style_melodies import read_style_or_phrases, write_style
-from perform.models.lines import phrases_of
-from perform.models.style.phrases import melodies_of_phrases
+from perform.files.read.melodies import melodies_of
+from perform.files.read.music import Music, read
+from perform.models.analysis.melody import phrases_of
 from perform.models.style.style import Style, check_room
 from perform.models.style.surprise import MelodySurprise, surprise_of
 from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
+from perform.runners.load import read_style
 
 MOST_PLOTTED = 8
 
@@ -61,16 +60,6 @@ def learn_style(
     return LearnedStyle(len(melodies), sum(sizes), len(phrases), warnings)
 
 
-def read_style(path: str | Path, progress: Progress | None = None) -> Style:
-    """Open a ``.style``. If only the continuator wrote it, a model is learned from its phrases."""
-    found = read_style_or_phrases(user_path(path), progress)
-    if isinstance(found, Style):
-        return found
-    if not (melodies := melodies_of_phrases(found)):
-        raise PerformError(f"{path}: this style has no pitched notes, so it knows no melody")
-    return Style.of(melodies, progress)
-
-
 def surprise(
     music: Music,
     style: str | Path,
@@ -91,7 +80,7 @@ def surprise(
             progress(done, len(melodies), melody.title)
         reports.append(surprise_of(melody, model))
     if picture:
-        from perform.files.pictures.surprise import draw_surprise  # slow to import
+        from perform.files.pictures.reports import draw_surprise  # slow to import
 
         draw_surprise(picture, reports[:MOST_PLOTTED], [*reading.files, user_path(style)])
         if len(reports) > MOST_PLOTTED:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from perform.api.rendition import Rendering
+from perform.api.render import Rendering
 from perform.errors import PerformError
-from perform.files.take_folder import latest_take
-from perform.files.take_lines import read_rows, rows_of
-from perform.files.take_playback import Playback, play_back
+from perform.files.take.folder import latest_take
+from perform.files.take.lines import read_rows, rows_of
+from perform.files.take.playback import Playback, play_back
 from perform.music.beat import Ticks
-from perform.music.score import Passage, Section
+from perform.music.notes import Passage, Section
 
 
 def recording_of(lines: bytes, bars: int | None = None) -> Rendering:

@@ -8,18 +8,18 @@ import typer
 from typer.core import TyperGroup
 
 from perform.cli import (
-    classifying,
-    composing,
-    evaluating,
-    harmonizing,
-    inducing,
-    listening,
+    classify,
+    continuation,
+    evaluate,
+    grammars,
+    harmonize,
     ngrams,
-    parsing,
-    performing,
-    reading,
+    notes,
+    parse,
+    play,
+    render,
     styles,
-    tasting,
+    tastes,
 )
 from perform.cli.process import exiting_on_signals, print_only_text
 from perform.errors import PerformError
@@ -45,21 +45,21 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for module in (
-    performing,
-    composing,
-    reading,
-    listening,
-    harmonizing,
+    play,
+    render,
+    notes,
+    continuation,
+    harmonize,
     styles,
     ngrams,
-    evaluating,
-    classifying,
-    parsing,
+    evaluate,
+    classify,
+    parse,
 ):
     app.add_typer(module.commands)
 
 learn = typer.Typer(help="Learn a style, a grammar, its weights or a taste.", no_args_is_help=True)
-for module in (styles, inducing, parsing, tasting):
+for module in (styles, grammars, parse, tastes):
     learn.add_typer(module.learning)
 app.add_typer(learn, name="learn")
 
@@ -67,7 +67,7 @@ app.add_typer(learn, name="learn")
 @app.callback(invoke_without_command=True)
 def _play_by_default(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
-        performing.play()
+        play.play()
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from perform.errors import PerformError
 
 def pieces(incomplete: str) -> list[str]:
     """Shipped names. Where a file may be meant, none, so that the shell offers its files."""
-    from perform.files.shipped import shipped
+    from perform.files.paths import shipped
 
     here = [path for path in Path().iterdir() if path.name.startswith(incomplete)]
     own = [path.name for path in here if path.suffix.lower() in (".grammar", ".toml", ".take")]

@@ -11,8 +11,8 @@ from perform.cli.options import tell
 from perform.errors import PerformError
 
 if TYPE_CHECKING:
-    from perform.files.consent import Connection
-    from perform.files.patch import Patch
+    from perform.files.patch.consent import Connection
+    from perform.files.patch.schema import Patch
     from perform.live.messages import Plan
 
 _ANSWERS = {"y": True, "yes": True, "n": False, "no": False}
@@ -24,7 +24,7 @@ def ask_consent(plan: "Plan") -> None:
     if not _can_ask():
         return
     for patch in (patch for name in plan.pieces for patch in _patches(name, Path())):
-        from perform.files.consent import answer_for
+        from perform.files.patch.consent import answer_for
         from perform.live.network import needing_consent
 
         path, wanted = patch.path, needing_consent(plan, patch)
@@ -42,8 +42,8 @@ def _can_ask() -> bool:
 
 def _patches(name: str, folder: Path, may_be_a_set: bool = True) -> Iterator["Patch"]:
     """Read without the engine, which is slow to import. The conductor tells of any mistake."""
-    from perform.files.patch import read_patch, read_set_list
-    from perform.files.shipped import find_piece
+    from perform.files.patch.schema import read_patch, read_set_list
+    from perform.files.paths import find_piece
     from perform.language.source import Source
 
     with suppress(PerformError, OSError, ValueError):
@@ -60,9 +60,9 @@ def _patches(name: str, folder: Path, may_be_a_set: bool = True) -> Iterator["Pa
 
 
 def _ask(patch: Path, wanted: list["Connection"]) -> None:
-    from perform.api.outside_files import outside_files
-    from perform.api.piece import load
-    from perform.files.consent import remember
+    from perform.files.patch.consent import remember
+    from perform.piece.outside_files import outside_files
+    from perform.piece.piece import load
 
     try:
         files = outside_files(load(patch))

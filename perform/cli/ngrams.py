@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import perform
-from perform.cli import options, reading
-from perform.cli.progress import progress_bar
-from perform.cli.tables import table
+from perform.cli import notes, options
+from perform.cli.output import progress_bar, table
 from perform.wording import counted
 
 if TYPE_CHECKING:
@@ -38,10 +37,10 @@ def ngrams(
         str | None, typer.Option("--to", metavar="BEAT", help="Stop just before this beat.")
     ] = None,
     part: options.Part = None,
-    preset: reading.Preset = reading.PRESET,
-    key: reading.Key = None,
-    snap: reading.Snap = False,
-    min_note: reading.MinNote = reading.MIN_NOTE,
+    preset: notes.Preset = notes.PRESET,
+    key: notes.Key = None,
+    snap: notes.Snap = False,
+    min_note: notes.MinNote = notes.MIN_NOTE,
     melody: Annotated[bool, typer.Option("--melody", help="Count only the top line.")] = False,
     chords: Annotated[bool, typer.Option("--chords", help="Count chords' notes too.")] = False,
     after: Annotated[
@@ -63,7 +62,7 @@ def ngrams(
             start=start,
             stop=stop,
             part=part,
-            hearing=reading.hearing_of(preset, key, snap, min_note),
+            hearing=notes.hearing_of(preset, key, snap, min_note),
             melody=melody,
             chords=chords,
             after=after.replace(",", " ").split(),

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import perform
-from perform.cli import options, reading
-from perform.cli.progress import progress_bar
-from perform.cli.tables import table
+from perform.cli import notes, options
+from perform.cli.output import progress_bar, table
 from perform.music.pitch import note_name
 from perform.wording import counted
 
@@ -32,10 +31,10 @@ def learn_style(
     music: options.Music,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The .style to write.")],
     part: options.Part = None,
-    preset: reading.Preset = reading.PRESET,
-    key: reading.Key = None,
-    snap: reading.Snap = False,
-    min_note: reading.MinNote = reading.MIN_NOTE,
+    preset: notes.Preset = notes.PRESET,
+    key: notes.Key = None,
+    snap: notes.Snap = False,
+    min_note: notes.MinNote = notes.MIN_NOTE,
     as_json: options.Json = False,
 ) -> None:
     """Learn a style: for improvise(…) in grammars, surprise, classify, jam and continue."""
@@ -44,7 +43,7 @@ def learn_style(
             music,
             out,
             part=part,
-            hearing=reading.hearing_of(preset, key, snap, min_note),
+            hearing=notes.hearing_of(preset, key, snap, min_note),
             progress=progress,
         )
     options.warn(learned.warnings)
@@ -65,10 +64,10 @@ def surprise(
     music: options.Music,
     style: Annotated[Path, typer.Option(metavar="FILE", help="The .style that is expected.")],
     part: options.Part = None,
-    preset: reading.Preset = reading.PRESET,
-    key: reading.Key = None,
-    snap: reading.Snap = False,
-    min_note: reading.MinNote = reading.MIN_NOTE,
+    preset: notes.Preset = notes.PRESET,
+    key: notes.Key = None,
+    snap: notes.Snap = False,
+    min_note: notes.MinNote = notes.MIN_NOTE,
     plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
@@ -78,7 +77,7 @@ def surprise(
             music,
             style,
             part=part,
-            hearing=reading.hearing_of(preset, key, snap, min_note),
+            hearing=notes.hearing_of(preset, key, snap, min_note),
             plot=plot,
             progress=progress,
         )

@@ -3,25 +3,25 @@
 from bisect import bisect_left
 from operator import itemgetter
 
-from perform.derive import scheduler
 from perform.derive.chance import salt_of
-from perform.derive.commissions import Studio
-from perform.derive.compiler import Compiler
-from perform.derive.context import Context
-from perform.derive.learned import Models
+from perform.derive.compiler.grammar import Compiler
 from perform.derive.library import Library
 from perform.derive.limits import FOREVER, Fault
-from perform.derive.line import NO_LOCALS, Line
-from perform.derive.marks import MANNERS, Traits
-from perform.derive.motif import SHAPES, START
-from perform.derive.scope import Join, Output, Scope
+from perform.derive.players.learned import Models
+from perform.derive.requests import Studio
+from perform.derive.runtime import scheduler
+from perform.derive.runtime.context import Context
+from perform.derive.runtime.line import NO_LOCALS, Line
+from perform.derive.runtime.motif import SHAPES, START
+from perform.derive.runtime.scope import Join, Output, Scope
+from perform.derive.runtime.tone import MANNERS, Traits
 from perform.derive.timeline import Controls, Timeline
 from perform.derive.trace import Site
 from perform.language.parse import DRUM_VOICE
 from perform.language.source import GrammarError
 from perform.language.syntax import Grammar
 from perform.music.beat import TICKS_PER_BEAT, Ticks
-from perform.music.score import Passage
+from perform.music.notes import Passage
 
 _START_AND_VOICE = itemgetter(0, 1)
 _TRACED_APPROACH = 256 * TICKS_PER_BEAT

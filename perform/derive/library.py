@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from perform.music.key import Key
-from perform.music.score import Figure
+from perform.music.notes import Figure
 
 STAGE_TASTE = ""
 """The taste of a `best` that names no file. It starts out neutral, and learns from marks."""

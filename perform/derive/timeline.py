@@ -13,10 +13,10 @@ from typing import NamedTuple, TypeAlias
 from perform.derive.chance import Place, nth
 from perform.derive.library import Judge
 from perform.language import syntax as s
-from perform.language.settings import edition
+from perform.language.knobs import edition
 from perform.music.beat import Exact, Ticks, exact, to_beats
 from perform.music.memo import Memo
-from perform.music.score import Figure, FigureNote
+from perform.music.notes import Figure, FigureNote
 
 Parts: TypeAlias = tuple[tuple[FigureNote, ...], ...]
 """What a model has written: a line, or several."""

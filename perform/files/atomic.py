@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from perform.errors import PerformError
+from perform.files.paths import output_path
 
 _TRIES, _PAUSE_SECONDS = 50, 0.02
 
@@ -176,3 +177,14 @@ class LineLog:
     def close(self) -> None:
         with suppress(OSError):  # `append` has said so
             self._file.close()
+
+
+def writable(out: str | Path, *endings: str) -> Path:
+    """Where to write, if its name has one of the `endings` and a file can be made there."""
+    path = output_path(out, *endings)
+    try_writing(path)
+    return path
+
+
+def writable_plot(plot: str | Path | None) -> Path | None:
+    return None if plot is None else writable(plot, ".png", ".svg")

@@ -2,9 +2,12 @@
 
 import os.path
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from perform.errors import PerformError
+from perform.errors import PerformError, did_you_mean
+from perform.language.parse import LONGEST_TEXT
+from perform.language.source import Source
 
 _UNC = re.compile(r"[\\/]([\\/]|\?\?)")  # \\host\share with either slash, or \??\UNC\host
 
@@ -38,3 +41,54 @@ def output_path(out: str | Path, *endings: str) -> Path:
         choices = f"{', '.join(others)} or {last}" if others else last
         raise PerformError(f"cannot write {out}: end its name with {choices}")
     return user_path(out)
+
+
+def read_text(path: Path) -> str:
+    """The text as it was saved, with its line ends and any byte-order mark, for saving it back."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(4 * LONGEST_TEXT + 4)
+        return data.decode()
+    except OSError as error:
+        raise PerformError(f"{path}: cannot read it: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        before = Source(data[: error.start].decode(), str(path))
+        problem = "this is not UTF-8 text: if it is a text file, save it as UTF-8"
+        raise before.error(len(before.text), problem) from None
+
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries them inside the package; a checkout has them beside it.
+_HOME = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+
+
+def shipped() -> dict[str, Path]:
+    paths = [*sorted(_HOME.glob("grammars/*.grammar")), *sorted(_HOME.glob("patches/*.toml"))]
+    return {path.stem: path for path in paths}
+
+
+def is_shipped(path: Path) -> bool:
+    return path.resolve() in shipped().values()
+
+
+def find_piece(name: str | Path, folder: Path = Path()) -> Path:
+    """The user's own file wins over a shipped piece of the same name."""
+    path = folder / user_path(name)
+    for candidate in (path, Path(f"{path}.grammar")):
+        try:
+            if candidate.exists() and not candidate.is_dir():
+                return candidate
+        except OSError as error:
+            raise PerformError(f"{name}: cannot read it: {error.strerror}") from None
+    pieces = shipped()
+    if str(name).lower() in pieces:
+        return pieces[str(name).lower()]
+    if path.is_dir():
+        raise PerformError(f"{name}: this is a folder, not a grammar")
+    nearby = [str(each) for each in path.parent.glob("*.grammar")]
+    hint = did_you_mean(str(name), [*nearby, *pieces]) or " (perform list shows the shipped pieces)"
+    raise PerformError(f"{name}: no such file or shipped piece{hint}")
+
+
+def one_or_several(names: str | Path | Iterable[str | Path]) -> list[str | Path]:
+    return [names] if isinstance(names, str | Path) else list(names)

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import TypeAlias
 
 from perform.language import syntax as s
-from perform.language.settings import find_setting
+from perform.language.knobs import find_setting
 from perform.music.beat import Exact
 
 Splice: TypeAlias = tuple[int, int, str]

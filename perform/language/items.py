@@ -22,8 +22,8 @@ from perform.language.scanner import Scanner
 from perform.music.chord import read_chord
 from perform.music.general_midi import DRUMS
 from perform.music.key import SCALES, Key, key_of
+from perform.music.notes import ChangeKind
 from perform.music.pitch import OCTAVE, SEMITONE, accidentals, read_note
-from perform.music.score import ChangeKind
 
 ARROW = re.compile(r"-{1,3}>|={1,3}>|[→⟶⇒⟹]")
 NOTE = re.compile(r"[a-gA-G](?:#{0,2}|[bB]{0,2})[0-9](?!\w)")

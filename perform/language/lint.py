@@ -7,7 +7,7 @@ from typing import NamedTuple
 from perform.language import syntax as s
 from perform.language.flow import reachable
 from perform.music.beat import Exact
-from perform.music.score import Voice
+from perform.music.notes import Voice
 
 _BARE_NOTES = (s.Degree, s.FixedPitch, s.ChordSymbol, s.ComputedDegree, s.Drum)
 _FOR_A_PHRASE = {"voice": "voice(…)", "harmonize": "harmonize", "best": "best(…)"}

@@ -8,7 +8,7 @@ from perform.language import syntax as s
 from perform.language.operators import ITEMS, OPERATORS
 from perform.language.source import Source
 from perform.music.general_midi import DRUMS
-from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO
+from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO
 from perform.wording import counted
 
 

@@ -12,7 +12,7 @@ from perform.language.statements import Draft, VoiceDraft, read_statements
 from perform.music.bars import is_pickup
 from perform.music.beat import to_beats
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.score import Heading, Meter, Voice
+from perform.music.notes import Heading, Meter, Voice
 
 LONGEST_TEXT = 1_000_000
 TALLEST_TREE = 256

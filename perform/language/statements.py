@@ -13,7 +13,7 @@ from perform.language.scanner import Scanner, statements
 from perform.language.source import Source
 from perform.music.beat import Exact, divided
 from perform.music.general_midi import PROGRAMS, find_program
-from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, Meter
+from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, Meter
 
 _RULE_HEAD = re.compile(rf'[^"]*?(?:{ARROW.pattern})')
 _IF, _IN = re.compile(r"if\b"), re.compile(r"in\b", re.IGNORECASE)

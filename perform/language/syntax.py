@@ -10,8 +10,8 @@ from perform.language.source import Source
 from perform.music.beat import Exact
 from perform.music.chord import Chord
 from perform.music.key import Key
+from perform.music.notes import ChangeKind, Heading
 from perform.music.pitch import Pitch, Spelling
-from perform.music.score import ChangeKind, Heading
 
 
 @dataclass(slots=True)

@@ -9,10 +9,10 @@ from time import perf_counter, sleep
 from types import TracebackType
 from typing import Self
 
-from perform.live.journal import MESSAGES, AllSaved, Entry, Restart
 from perform.live.messages import Command, Do, Ended, Plan, Report
 from perform.live.pipes import LOOK_SECONDS, Child, read_lines
 from perform.live.port.history import MARK, LastReports
+from perform.live.recording.journal import MESSAGES, AllSaved, Entry, Restart
 from perform.live.supervisor import Supervisor
 from perform.wording import printable
 

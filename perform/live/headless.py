@@ -9,10 +9,10 @@ from typing import IO, TextIO
 
 from perform.errors import PerformError
 from perform.live.client import Performance
+from perform.live.commands_text import command_help, read_command
 from perform.live.messages import Do, Ended, Logging, Plan, Remark, Working
 from perform.live.pipes import take_input
 from perform.live.signals import ending_on_signals
-from perform.live.typed import command_help, read_command
 from perform.progress import Progress
 from perform.wording import printable
 

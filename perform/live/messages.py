@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple, get_args
 
-from perform.files.patch import ClockSource, Mode
-from perform.live.port.wire import BeatMap
+from perform.files.patch.schema import ClockSource, Mode
+from perform.live.port.protocol import BeatMap
 from perform.music.beat import Exact
 
 
@@ -39,7 +39,7 @@ class Plan(NamedTuple):
 
 
 class Set(NamedTuple):
-    """Set a knob, a weight (``Vary.2``), or one of `perform.api.actions.OWN_SETTINGS`."""
+    """Set a knob, a weight (``Vary.2``), or one of `perform.piece.actions.OWN_SETTINGS`."""
 
     name: str
     value: Exact | float | str
@@ -53,7 +53,7 @@ class Sweep(NamedTuple):
 
 
 class Do(NamedTuple):
-    """One of `perform.api.actions.ACTIONS`. What can be on or off toggles, unless `on` says."""
+    """One of `perform.piece.actions.ACTIONS`. What can be on or off toggles, unless `on` says."""
 
     action: str
     target: str = ""

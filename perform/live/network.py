@@ -1,7 +1,7 @@
 """The connections that a performance may make: by its plan, its patch and the user's consent."""
 
-from perform.files.consent import Connection, connections, connections_of
-from perform.files.patch import Patch
+from perform.files.patch.consent import Connection, connections, connections_of
+from perform.files.patch.schema import Patch
 from perform.live.messages import Plan
 
 

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from math import inf
 from typing import Protocol
 
-from perform.files.take_lines import Row, beat_text
-from perform.live.journal import AllSaved, Entry, Journal, Restart
+from perform.files.take.lines import Row, beat_text
 from perform.live.messages import Audition, Command, Do, Ended, Key, Leaving, Plan, Remark, Report
 from perform.live.pipes import PipeClosedError
-from perform.live.player_rows import PlayerRows
-from perform.live.port import wire
+from perform.live.port import protocol
 from perform.live.port.history import LastReports
-from perform.music.playing import LearnedPhrase
+from perform.live.recording.journal import AllSaved, Entry, Journal, Restart
+from perform.live.recording.player_rows import PlayerRows
+from perform.music.notes import LearnedPhrase
 
 DIED = "the conductor has stopped unexpectedly; every note was released"
 _MOST_DEATHS, _WITHIN_SECONDS = 6, 30.0
@@ -124,7 +124,7 @@ class Supervisor:
         self.conductor.close()
         reports: list[Report] = []
         if self._journal.latest.state and not self._is_saved:
-            from perform.live.leaving import save_all  # it brings the engine
+            from perform.live.recording.leaving import save_all  # it brings the engine
 
             failure = save_all(self._plan, self._journal, reports.append)
             problem = "\n".join(filter(None, (problem, failure))) or None
@@ -133,8 +133,8 @@ class Supervisor:
 
 def _add_last_moments(journal: Journal, last: LastReports | None, now: float) -> None:
     """Add what was sent and played after the dead conductor's last entry, and end its run."""
-    from perform.files.take_state import phrase_row  # it brings the engine
-    from perform.models.listener import phrases_in
+    from perform.files.take.state import phrase_row  # it brings the engine
+    from perform.models.analysis.listener import phrases_in
 
     last, checkpoint = last or LastReports((), (), None, now), journal.checkpoint
     notes = {note.id: note for note in last.notes}
@@ -142,11 +142,11 @@ def _add_last_moments(journal: Journal, last: LastReports | None, now: float) ->
     player, unphrased = PlayerRows(rows.append), []
     beats, reached = checkpoint.beats, checkpoint.beats.beat
     for number, report in last.reports:
-        if isinstance(report, wire.BeatMap):
+        if isinstance(report, protocol.BeatMap):
             player.follow(report)
             if number >= checkpoint.port_reports:
                 beats, reached = report, max(reached, beats.beat_at(report.time))
-        elif isinstance(report, wire.Heard):
+        elif isinstance(report, protocol.Heard):
             player.hear(report, last.thru)
             if report.time > checkpoint.phrased_until:
                 unphrased.append((report.time, report.message))
@@ -163,6 +163,6 @@ def _add_last_moments(journal: Journal, last: LastReports | None, now: float) ->
     journal.add_rows([*(row for row in rows if row[-1] != []), ["end", beat_text(reached)]])
 
 
-def _fields(note: wire.Note) -> Row:
+def _fields(note: protocol.Note) -> Row:
     when = (beat_text(note.start), beat_text(note.end - note.start))
     return [note.id, *when, note.pitch, note.velocity, note.voice, ""]

@@ -1,7 +1,7 @@
 """Controller changes and pitch bends as MIDI data."""
 
-from perform.music.score import Change
-from perform.music.status import BEND, CONTROLLER, PROGRAM
+from perform.music.general_midi import BEND, CONTROLLER, PROGRAM
+from perform.music.notes import Change
 
 
 def change_message(change: Change) -> tuple[int, int, int]:

@@ -11,11 +11,17 @@ from operator import itemgetter
 
 from perform.midi.changes import change_message
 from perform.midi.keys import CHANNEL, END, PITCH, START, VOICE, Keys
-from perform.midi.numbers import BANK_SELECT, RELEASE_VELOCITY
 from perform.midi.swing import swung
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
-from perform.music.score import STRAIGHT, Heading, Passage
-from perform.music.status import CONTROLLER, NOTE_OFF, NOTE_ON, PROGRAM
+from perform.music.general_midi import (
+    BANK_SELECT,
+    CONTROLLER,
+    NOTE_OFF,
+    NOTE_ON,
+    PROGRAM,
+    RELEASE_VELOCITY,
+)
+from perform.music.notes import STRAIGHT, Heading, Passage
 
 PULSES_PER_BEAT = 10_080
 """Exact for 128th notes, and for tuplets of 3, 5, 7 and 9."""

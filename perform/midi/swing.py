@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, scaled, to_beats
 from perform.music.memo import Memo
-from perform.music.score import STRAIGHT, Event, Passage
+from perform.music.notes import STRAIGHT, Event, Passage
 
 _Spans: TypeAlias = Memo[tuple[Ticks, Ticks], tuple[Ticks, Ticks]]
 

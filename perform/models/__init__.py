@@ -1,1 +1,1 @@
-"""Notes in, notes out: the listener, the sequence core and the continuator."""
+"""Models that learn from notes, and that make or judge notes."""

@@ -6,7 +6,8 @@ from fractions import Fraction
 from math import lcm
 from typing import NamedTuple
 
-from perform.music.beat import Exact, exact, to_beats
+from perform.music.beat import Exact, Ticks, exact, to_beats
+from perform.music.notes import Heading, Section
 from perform.music.work import Work
 
 
@@ -60,3 +61,22 @@ class Bars(NamedTuple):
             since = tick - lines[bar - 1]
             more, since = divmod(since, length) if bar == len(lines) else (0, since)
             yield bar + more - (lines[0] < 0), (since != 0) + (since % pulse != 0)
+
+
+class Bar(NamedTuple):
+    start: Ticks
+    end: Ticks
+    section: Section
+
+
+def bars_until(heading: Heading, end: Ticks) -> Iterator[Bar]:
+    """At least one bar. A bar is short only where the next section cuts into it."""
+    section, *later = heading.sections
+    start: Ticks = 0
+    while start < end or not start:
+        while later and later[0].start <= start:
+            section = later.pop(0)
+        barline = start + section.meter.bar
+        bar = Bar(start, min(barline, later[0].start) if later else barline, section)
+        yield bar
+        start = bar.end

@@ -81,3 +81,16 @@ def find_program(name: str) -> int | None:
     """The program of an instrument, however its name is spaced or capitalised."""
     wanted = _letters(name)
     return next((program for known, program in PROGRAMS.items() if _letters(known) == wanted), None)
+
+
+NOTE_OFF, NOTE_ON, KEY_PRESSURE, CONTROLLER, PROGRAM, PRESSURE, BEND = range(0x80, 0xF0, 0x10)
+
+
+RELEASE_VELOCITY = 64
+"""What a keyboard sends if it does not sense how fast a key comes up."""
+
+BANK_SELECT = (0, 32)
+"""The two controllers that choose a bank, which takes effect at the next program change."""
+
+PEDALS = (64, 66, 67)
+"""The controllers of the sustain, sostenuto and soft pedals."""

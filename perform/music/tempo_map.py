@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from perform.music.beat import Exact, exact
-from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO
+from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO
 
 
 def playable_tempo(beats_a_minute: float) -> Exact:

@@ -9,10 +9,9 @@ from typing import TypeAlias
 
 from perform.errors import PerformError, did_you_mean
 from perform.music.beat import Exact
+from perform.music.general_midi import KEY_PRESSURE, NOTE_OFF, NOTE_ON
 from perform.music.key import Key
-from perform.music.playing import PlayedNote
-from perform.music.score import Meter, Note, Voice
-from perform.music.status import KEY_PRESSURE, NOTE_OFF, NOTE_ON
+from perform.music.notes import Meter, Note, PlayedNote, Voice
 from perform.music.tempo_map import playable_tempo
 
 TimedMessage: TypeAlias = tuple[float, bytes]

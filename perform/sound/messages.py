@@ -1,11 +1,11 @@
 """The MIDI messages and controllers that the sound answers to."""
 
-from perform.music.status import BEND as BEND
-from perform.music.status import CONTROLLER as CONTROLLER
-from perform.music.status import NOTE_OFF as NOTE_OFF
-from perform.music.status import NOTE_ON as NOTE_ON
-from perform.music.status import PRESSURE as PRESSURE
-from perform.music.status import PROGRAM as PROGRAM
+from perform.music.general_midi import BEND as BEND
+from perform.music.general_midi import CONTROLLER as CONTROLLER
+from perform.music.general_midi import NOTE_OFF as NOTE_OFF
+from perform.music.general_midi import NOTE_ON as NOTE_ON
+from perform.music.general_midi import PRESSURE as PRESSURE
+from perform.music.general_midi import PROGRAM as PROGRAM
 
 MODULATION, VOLUME, PAN, EXPRESSION, PEDAL, BRIGHTNESS = 1, 7, 10, 11, 64, 74
 DATA_ENTRY, NRPN_FINE, NRPN, RPN_FINE, RPN = 6, 98, 99, 100, 101

@@ -7,11 +7,11 @@ import numpy as np
 from perform.sound import messages as midi
 from perform.sound.audio import TICK, Cue, Samples
 from perform.sound.channels import BEND, WHEEL, Channel, Faders
+from perform.sound.layers import Strands
 from perform.sound.limiter import Limiter
 from perform.sound.mixer import Mixer
-from perform.sound.room import Room
+from perform.sound.reverb import Room
 from perform.sound.sources import Noise, loop
-from perform.sound.strands import Strands
 from perform.sound.timbre import Timbre, voicing
 from perform.sound.timbres.drums import CHOKES, DRUMS
 from perform.sound.timbres.programs import PROGRAMS

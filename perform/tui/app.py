@@ -16,17 +16,17 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from perform.api.faders import Faders
+from perform.editor.faders import Faders
 from perform.errors import PerformError
 from perform.live.messages import Do, Ended, Remark, Text
-from perform.tui import choices, palette
-from perform.tui.filing import Filing
-from perform.tui.gig import Gig
+from perform.tui import palette, pickers
+from perform.tui.file_actions import Filing
 from perform.tui.screens.base import SECOND_KEYS, GigScreen, key
 from perform.tui.screens.dialogs import Ask, ConfirmQuit, as_typed
 from perform.tui.screens.edit import EditScreen
 from perform.tui.screens.help import Help, Page
 from perform.tui.screens.perform import PerformScreen
+from perform.tui.state import Gig
 from perform.tui.theme import STAGE
 from perform.tui.widgets.live_roll import ShowSource
 
@@ -207,13 +207,13 @@ class PerformApp(App[None]):
             self.gig.silence()
 
     def action_choose(self, action: str) -> None:
-        self._ask(choices.choose(self, self.gig, action))
+        self._ask(pickers.choose(self, self.gig, action))
 
     def action_type_value(self, name: str) -> None:
-        self._ask(choices.type_value(self, self.gig, name))
+        self._ask(pickers.type_value(self, self.gig, name))
 
     def action_type_command(self) -> None:
-        self._ask(choices.type_command(self, self.gig))
+        self._ask(pickers.type_command(self, self.gig))
 
     async def _show(self, screen: GigScreen) -> None:
         if isinstance(self.screen, GigScreen) and self.screen is not screen:

@@ -13,16 +13,16 @@ from typing import Any
 from perform.errors import PerformError
 from perform.live.messages import Do, Plan
 from perform.live.signals import ending_on_signals
-from perform.tui.gig import Gig
+from perform.tui.state import Gig
 
 
 def open_editor(
     name: str, plan: Plan, record: Path | None = None, tell: Callable[[str], object] = print
 ) -> None:
     """Start in the editor. A grammar with a mistake opens too, and is silent until it is mended."""
-    from perform.api.piece import load, pieces_of
-    from perform.api.templates import found_or_begun
+    from perform.editor.templates import found_or_begun
     from perform.language.source import GrammarError
+    from perform.piece.piece import load, pieces_of
 
     path = found_or_begun(name)
     try:

@@ -5,7 +5,7 @@ from typing import Any
 from textual.app import App
 from textual.screen import Screen
 
-from perform.api.actions import ACTIONS
+from perform.piece.actions import ACTIONS
 from perform.tui.screens.dialogs import Pick
 from perform.tui.screens.help import described
 

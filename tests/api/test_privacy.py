@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import perform
-from perform.files import score_cache
-from perform.files.document import Format
+from perform.files.learned.document import Format
+from perform.files.read import score_cache
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
 

@@ -5,9 +5,8 @@ import pytest
 
 import perform
 from perform import PerformError
-from perform.api import render_limits
 from perform.derive.derivation import Derivation
-from perform.files import wav
+from perform.files.write import limits, wav
 
 
 @pytest.fixture(autouse=True)
@@ -58,7 +57,7 @@ def test_a_wav_is_refused_early_with_few_notes_or_a_change_of_tempo(tmp_path, te
 
 
 def test_a_piece_that_ends_is_judged_by_its_own_length(tmp_path, monkeypatch):
-    monkeypatch.setattr(render_limits, "SAMPLE_NOTES", 1)
+    monkeypatch.setattr(limits, "SAMPLE_NOTES", 1)
     for name in ("x.mid", "x.xml", "x.wav"):
         perform.render(perform.parse("S -> repeat(16) 1/4"), tmp_path / name, bars=1_000_000)
     assert len(perform.read(tmp_path / "x.mid").works[0].notes) == 16

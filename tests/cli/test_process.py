@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 import perform
-from perform.cli.progress import progress_bar
-from perform.cli.tables import table
-from perform.live.port.backend import PortNames
+from perform.cli.output import progress_bar, table
+from perform.live.port.backends.base import PortNames
 from perform.wording import printable
 from tests.jack_rig import wait_for
 

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import perform
-from perform.api.styles import read_style
-from perform.files.style_melodies import write_style
-from perform.music.score import Meter
+from perform.files.learned.style_melodies import write_style
+from perform.music.notes import Meter
+from perform.runners.load import read_style
 from tests.cli.tunes import write_tunes
 from tests.style_rig import folk_style, key, tune
 

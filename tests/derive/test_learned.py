@@ -6,11 +6,11 @@ from itertools import pairwise
 import pytest
 
 import perform
-from perform.derive.commissions import Improvisation
 from perform.derive.derivation import Derivation
 from perform.derive.library import Library, StyleFile
+from perform.derive.requests import Improvisation
 from perform.derive.timeline import Marked, Timeline
-from perform.files.taste import write_taste
+from perform.files.learned.taste import write_taste
 from perform.language.parse import parse
 from perform.music.beat import to_beats, to_ticks
 from tests.learning import STEPWISE, Copyist

@@ -3,7 +3,7 @@
 import pytest
 
 import perform
-from perform.derive import scheduler
+from perform.derive.runtime import scheduler
 from tests.composing import notes, refusal
 
 RUNAWAYS = {

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 
 from perform.derive.timeline import Hold, Move, Redraw, Timeline
-from perform.language.settings import edition, weight_names
+from perform.language.knobs import edition, weight_names
 from tests.composing import BEAT, derivation, derive, heard
 from tests.derive.generated import Composer, quick, randoms
 

@@ -21,11 +21,11 @@ import pytest
 from typer.main import get_command
 
 import perform
-from perform.api.model_jobs import Ask
-from perform.api.studio import Studio
 from perform.cli import app, main
-from perform.derive.commissions import Improvisation
-from perform.music.score import FigureNote
+from perform.derive.requests import Improvisation
+from perform.music.notes import FigureNote
+from perform.runners.continuator_jobs import Ask
+from perform.runners.grammar_models import Studio
 from tests.digests import inputs, performances
 from tests.harmony_rig import install_small_harmonizer
 from tests.singing import RATE, sung

@@ -28,7 +28,7 @@ def recorded(tmp_path):
     ("name", "rate"), [("a.wav", 8000), ("a.FLAC", 96_000), ("a.mp3", 44_100), ("a.ogg", 22_050)]
 )
 def test_each_format_and_rate(recorded, name, rate, monkeypatch):
-    monkeypatch.setattr("perform.files.audio_reader._BLOCK_SAMPLES", 5000)
+    monkeypatch.setattr("perform.files.read.audio._BLOCK_SAMPLES", 5000)
     reading = perform.read(recorded(name, rate=rate))
     assert (pitches(reading.works[0]), reading.warnings) == (TUNE, [])
 

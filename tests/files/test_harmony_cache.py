@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from perform.api import harmonizing
-from perform.files import harmony_cache
+from perform.api import harmonize
+from perform.files.learned import harmony as harmony_cache
 from tests.harmony_rig import install_small_harmonizer
 
 
@@ -12,7 +12,7 @@ def experts(monkeypatch, tmp_path):
 
 
 def test_what_was_kept_comes_back(experts):
-    assert np.array_equal(harmonizing.default_harmonizer().experts.weights, experts.weights)
+    assert np.array_equal(harmonize.default_harmonizer().experts.weights, experts.weights)
 
 
 @pytest.mark.parametrize(
@@ -55,13 +55,13 @@ def test_an_archive_that_would_swell_is_not_unpacked(experts):
 
 
 def test_a_missing_model_is_trained_even_if_it_cannot_be_kept(experts, monkeypatch, tmp_path):
-    monkeypatch.setattr(harmonizing, "CHORALES", "corpus:bach/bwv255")
+    monkeypatch.setattr("perform.runners.load.CHORALES", "corpus:bach/bwv255")
     harmony_cache.entry().unlink()
     doings = set()
-    trained = harmonizing.default_harmonizer(lambda done, total, doing: doings.add(doing)).experts
+    trained = harmonize.default_harmonizer(lambda done, total, doing: doings.add(doing)).experts
     assert "learning harmony from the chorales" in doings
     assert np.array_equal(harmony_cache.fetch().weights, trained.weights)
 
     (tmp_path / "file").touch()
     monkeypatch.setattr(harmony_cache, "entry", lambda: tmp_path / "file" / "harmony.npz")
-    assert np.array_equal(harmonizing.default_harmonizer().experts.weights, trained.weights)
+    assert np.array_equal(harmonize.default_harmonizer().experts.weights, trained.weights)

@@ -4,14 +4,16 @@ import pytest
 
 import perform
 from perform import PerformError, jobs
-from perform.files.music_sources import files_of
+from perform.files.read.sources import files_of
 
 TUNES = b"M:3/4\nL:1/4\n\nX:1\nK:Ddor\nDEF|\n\nX:7\nC|\n\nX:1\nT:Air\nK:G\nF[K:C]F2|\n"
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr("perform.files.score_cache.user_cache_path", lambda _: tmp_path / ".cache")
+    monkeypatch.setattr(
+        "perform.files.read.score_cache.user_cache_path", lambda _: tmp_path / ".cache"
+    )
     (tmp_path / "a.abc").write_bytes(TUNES)
     perform.render(perform.parse('title "b"\nS -> 1 2'), tmp_path / "b.mid")
     (tmp_path / "c.krn").write_text("no spine")

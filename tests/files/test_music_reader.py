@@ -9,11 +9,11 @@ import pytest
 
 import perform
 from perform import PerformError
-from perform.files import score_formats
-from perform.files.midi_reader import read_midi
-from perform.models.lines import melody_of, phrases_of
+from perform.files.read import score_formats
+from perform.files.read.midi import read_midi
+from perform.models.analysis.melody import melody_of, phrases_of
 from perform.music.beat import to_ticks
-from perform.music.score import Meter, Section
+from perform.music.notes import Meter, Section
 from tests.playing import SHARED_FILES, needs_shared_files, pitches
 
 END = b"\0\xff\x2f\0"
@@ -22,7 +22,9 @@ TWO_NOTES = b"\0\x90\x3c\x40\x60\x3c\0\0\x3e\x50\x30\x3e\0"  # in running status
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("perform.files.score_cache.user_cache_path", lambda _: tmp_path / ".cache")
+    monkeypatch.setattr(
+        "perform.files.read.score_cache.user_cache_path", lambda _: tmp_path / ".cache"
+    )
     return tmp_path / ".cache"
 
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 import perform
-from perform.files.patch import Assignment, Trigger
+from perform.files.patch.schema import Assignment, Trigger
 
 EXAMPLE = """grammar = "canon"
 seed = 7

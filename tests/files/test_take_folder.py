@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from perform.files import take_folder
-from perform.files.take_lines import as_lines, header
+from perform.files.take import folder as take_folder
+from perform.files.take.lines import as_lines, header
 
 
 def test_a_take_that_windows_will_not_remove_is_passed_over(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from perform.errors import PerformError
-from perform.files.taste import read_taste, write_taste
+from perform.files.learned.taste import read_taste, write_taste
 from perform.models.taste.candidates import Examples
 from perform.models.taste.gradual import Gradual
 from perform.models.taste.lesson import learn

@@ -1,7 +1,7 @@
 import pytest
 
 from perform import PerformError
-from perform.files.toml_table import Table
+from perform.files.patch.toml_table import Table
 from perform.language.source import Source
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from perform.errors import PerformError
-from perform.files.wav import write_wav
+from perform.files.write.wav import write_wav
 from perform.sound import fluid
 from perform.sound.audio import RATE
 from perform.sound.offline import LONGEST_TAIL_SECONDS

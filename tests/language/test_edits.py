@@ -5,8 +5,8 @@ from hypothesis import given
 
 from perform.errors import PerformError
 from perform.language.edits import with_values
+from perform.language.knobs import checked_value, edition, find_setting, weight_names
 from perform.language.parse import parse
-from perform.language.settings import checked_value, edition, find_setting, weight_names
 from tests.derive.generated import Composer, quick, randoms
 
 TEXT = (

@@ -11,11 +11,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from perform.live import speaker_session
-from perform.live.speaker import LEAD_SECONDS, RECORD, read_records
-from perform.live.speaker_feed import OUTPUT_SECONDS, Feed
-from perform.live.speaker_schedule import Schedule
-from perform.live.speaker_session import BACK, LOST, NO_DEVICE, Session
+from perform.live.speaker import session as speaker_session
+from perform.live.speaker.process import LEAD_SECONDS, RECORD, read_records
+from perform.live.speaker.schedule import OUTPUT_SECONDS, Feed, Schedule
+from perform.live.speaker.session import BACK, LOST, NO_DEVICE, Session
 from perform.sound.audio import LATENCY, RATE
 from perform.sound.synth import Synth
 from tests.jack_rig import wait_for

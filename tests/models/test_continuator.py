@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perform.errors import PerformError
-from perform.models.continuator import Continuator, Manner
-from perform.music.playing import Phrase, PlayedNote
+from perform.models.continuator.continuator import Continuator, Manner
+from perform.music.notes import Phrase, PlayedNote
 from tests.playing import longest_copy, phrase, pitches
 
 TUNE = [60, 64, 67, 72, 71, 69, 67, 65, 64, 62, 65, 69, 67, 64, 62, 60]

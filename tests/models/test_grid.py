@@ -4,11 +4,10 @@ from random import Random
 
 import pytest
 
-from perform.models.grid import on_grid
-from perform.models.quantizing import work_on_grid
+from perform.models.analysis.grid import on_grid
+from perform.models.analysis.quantize import work_on_grid
 from perform.music.key import C_MAJOR
-from perform.music.playing import Phrase, PlayedNote
-from perform.music.score import Meter, Note, Voice
+from perform.music.notes import Meter, Note, Phrase, PlayedNote, Voice
 from perform.music.work import Work
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from perform.models.chords import chord_openings
-from perform.models.listener import Listener, phrases_in
+from perform.models.analysis.chords import chord_openings
+from perform.models.analysis.listener import Listener, phrases_in
 from tests.playing import pitches
 
 

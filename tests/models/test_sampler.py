@@ -6,8 +6,8 @@ from random import Random
 import numpy as np
 import pytest
 
-from perform.models.sampler import Sampler, Span
-from perform.models.sequence import Level, Link, SequenceModel
+from perform.models.continuator.markov import Level, Link, SequenceModel
+from perform.models.continuator.sampler import Sampler, Span
 
 TUNE = [0, 1, 2, 0, 1, 3, 1, 2, 3]
 OPENS = np.array([place in (0, 6) for place in range(9)])

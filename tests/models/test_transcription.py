@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perform import Hearing, PerformError
-from perform.models.transcription.rhythm import rhythm_of
+from perform.models.transcription.notes import rhythm_of
 from perform.models.transcription.spectra import HOP, stretches
 from perform.models.transcription.transcriber import transcribe
-from perform.music.playing import PlayedNote
+from perform.music.notes import PlayedNote
 from tests.playing import pitches
 from tests.singing import RATE, sung
 

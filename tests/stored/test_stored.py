@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import perform
-from perform.files.taste import read_taste
+from perform.files.learned.taste import read_taste
 from perform.models.taste.constraints import NAMES
 
 HERE = Path(__file__).parent

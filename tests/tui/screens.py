@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from perform.live.messages import Ended
 from perform.tui.app import PerformApp
-from perform.tui.gig import Gig
+from perform.tui.state import Gig
 from tests.live.conductor.stage import Stage
 
 TUNE = """\

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from perform.api.manuscript import Manuscript
-from perform.files.drafts import left_drafts
+from perform.editor.buffer import Manuscript
+from perform.editor.drafts import left_drafts
 from tests.tui.screens import TUNE, performing, piloted
 
 EDITOR = """

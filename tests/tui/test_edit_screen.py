@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import perform
-from perform.api.manuscript import Manuscript
+from perform.editor.buffer import Manuscript
 from tests.tui.screens import TUNE, performing, piloted
 
 ONE = "S -> loop A\nA -> 1"

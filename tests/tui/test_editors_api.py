@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import perform
-from perform.api.audition import audition, rule_on_line
-from perform.api.faders import Faders
-from perform.api.manuscript import ChangedOnDiskError, Manuscript
-from perform.api.templates import TEMPLATES, found_or_begun
-from perform.api.vocabulary import Vocabulary, kinds_of_word
+from perform.editor.buffer import ChangedOnDiskError, Manuscript
+from perform.editor.completion import Vocabulary, kinds_of_word
+from perform.editor.faders import Faders
+from perform.editor.preview import audition, rule_on_line
+from perform.editor.templates import TEMPLATES, found_or_begun
 
 RULES = """\
 Piece -> $m = (1 2)  Echo Up(2) Flip (3 5)

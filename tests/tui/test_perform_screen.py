@@ -4,9 +4,9 @@ import pytest
 from textual import events
 
 import perform
-from perform.api.actions import ACTIONS
 from perform.live.messages import Ended, Remark
-from perform.live.port.backend import PortNames
+from perform.live.port.backends.base import PortNames
+from perform.piece.actions import ACTIONS
 from perform.tui import palette
 from tests.tui.screens import TUNE, performing, piloted
 

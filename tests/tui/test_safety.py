@@ -6,7 +6,7 @@ import pytest
 
 import perform
 from perform.live.messages import Remark
-from perform.live.port.backend import PortNames
+from perform.live.port.backends.base import PortNames
 from tests.tui.screens import TUNE, performing, piloted
 
 

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import perform
-from perform.api.manuscript import Manuscript
+from perform.editor.buffer import Manuscript
 from tests.jack_rig import despite_xruns, wait_for
 
 PERFORM = [sys.executable, "-m", "perform"]

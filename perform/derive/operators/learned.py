@@ -3,23 +3,23 @@
 from itertools import groupby
 
 from perform.derive.chance import Place, nth, salt_of, within
-from perform.derive.commissions import Harmonization
-from perform.derive.context import Context
-from perform.derive.drawing import draw_whole
-from perform.derive.emit import play_motif
+from perform.derive.compiler.literals import fixed_motif
 from perform.derive.library import STAGE_TASTE
 from perform.derive.limits import LONGEST_HARMONIZED, MOST_DRAWS, Fault
-from perform.derive.line import Improvised, Line, Locals, Player
-from perform.derive.literals import fixed_motif
-from perform.derive.marks import SOUNDS, Tone, height
-from perform.derive.motif import START, Motif
-from perform.derive.operators.making import Use, operator
-from perform.derive.players import branch
-from perform.derive.stages import Gathering
+from perform.derive.operators.registry import Use, operator
+from perform.derive.operators.stages import Gathering
+from perform.derive.players.structure import branch
+from perform.derive.requests import Harmonization
+from perform.derive.runtime.context import Context
+from perform.derive.runtime.drawing import draw_whole
+from perform.derive.runtime.emit import play_motif
+from perform.derive.runtime.line import Improvised, Line, Locals, Player
+from perform.derive.runtime.motif import START, Motif
+from perform.derive.runtime.tone import SOUNDS, Tone, height
 from perform.derive.timeline import Parts
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided
 from perform.music.key import Key
-from perform.music.score import Figure, FigureNote
+from perform.music.notes import Figure, FigureNote
 
 UNDER_PARTS = ("alto", "tenor", "bass")
 

@@ -1,20 +1,14 @@
 """The operators that change pitches."""
 
 from perform.derive.chance import Place
-from perform.derive.context import Context, Stage
-from perform.derive.harmony import Follow
 from perform.derive.limits import Fault, distance
-from perform.derive.line import Line, Player
-from perform.derive.motif import SHAPES
-from perform.derive.operators.making import Use, inheriting, operator, restyling, streaming
-from perform.derive.ranges import Fold, Range, merge_folds
-from perform.derive.stages import (
-    Mirror,
-    Repitch,
-    Revoice,
-    staged,
-    tabled,
-)
+from perform.derive.operators.chords import Follow
+from perform.derive.operators.ranges import Fold, Range, merge_folds
+from perform.derive.operators.registry import Use, inheriting, operator, restyling, streaming
+from perform.derive.operators.stages import Mirror, Repitch, Revoice, staged, tabled
+from perform.derive.runtime.context import Context, Stage
+from perform.derive.runtime.line import Line, Player
+from perform.derive.runtime.motif import SHAPES
 from perform.music.beat import Exact
 from perform.music.key import Key
 from perform.music.pitch import OCTAVE, SEMITONE, Pitch, parts

@@ -1,22 +1,16 @@
 """The operators that stretch, cut, reorder and repeat."""
 
 from perform.derive.chance import Place
-from perform.derive.context import Context
-from perform.derive.drawing import proceed
-from perform.derive.emit import play_motif
 from perform.derive.limits import Fault, in_bounds
-from perform.derive.line import Line, Locals, Player, end_truncation
-from perform.derive.motif import SHAPES, Motif, Shape, stretched
-from perform.derive.operators.making import Use, operator, restyling, streaming, varying
-from perform.derive.players import nothing
-from perform.derive.retiming import Reader, in_rhythm, tied
-from perform.derive.stages import (
-    Arpeggio,
-    Cut,
-    Skip,
-    before_legato,
-    staged,
-)
+from perform.derive.operators.registry import Use, operator, restyling, streaming, varying
+from perform.derive.operators.retiming import Reader, in_rhythm, tied
+from perform.derive.operators.stages import Arpeggio, Cut, Skip, before_legato, staged
+from perform.derive.players.structure import nothing
+from perform.derive.runtime.context import Context
+from perform.derive.runtime.drawing import proceed
+from perform.derive.runtime.emit import play_motif
+from perform.derive.runtime.line import Line, Locals, Player, end_truncation
+from perform.derive.runtime.motif import SHAPES, Motif, Shape, stretched
 from perform.music.beat import Exact, Ticks, divided, exact, scaled
 from perform.wording import counted
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from perform.files.labels import instrument_name
 from perform.files.notation.tones import Material, Measure, Tone, by_bar
+from perform.files.write.labels import instrument_name
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
 
 _DYNAMICS = ("ppp", "ppp", "pp", "p", "mp", "mf", "f", "ff", "fff")  # every 16 of velocity

@@ -9,15 +9,15 @@ from typing import IO
 from xml.etree.ElementTree import Element
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from perform.files.barlines import too_long
-from perform.files.labels import drum_name, instrument_name
+from perform.errors import too_long
+from perform.files.notation.music21_writer import Scribe, drum_id, element, lines
 from perform.files.notation.parts import Part, parts_of
-from perform.files.notation.scribe import Scribe, drum_id, element, lines
 from perform.files.notation.spans import FINEST
 from perform.files.notation.staves import Clef
 from perform.files.notation.symbols import bars_of
 from perform.files.notation.tones import Measure, gather
-from perform.music.score import Heading, Passage
+from perform.files.write.labels import drum_name, instrument_name
+from perform.music.notes import Heading, Passage
 
 MOST_MEGABYTES = 100
 

@@ -11,7 +11,7 @@ from perform.files.notation.spelling import spelled
 from perform.files.notation.staves import PERCUSSION, TREBLE, Clef, staves_of
 from perform.files.notation.tones import Material, Tone
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.score import Heading, Voice
+from perform.music.notes import Heading, Voice
 
 _LOWEST = 12  # MusicXML has no octave below C0
 

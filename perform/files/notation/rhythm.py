@@ -8,7 +8,7 @@ from typing import NamedTuple
 from perform.files.notation.spans import FINEST, Span, bar_span
 from perform.files.notation.tuplets import Tuplet, tuplets_in
 from perform.music.beat import TICKS_PER_BEAT
-from perform.music.score import Meter
+from perform.music.notes import Meter
 
 _EIGHTH = TICKS_PER_BEAT // 2
 _PLAIN = [FINEST << doublings for doublings in range(9)]  # up to a breve

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from perform.music.beat import TICKS_PER_BEAT
-from perform.music.score import Meter
+from perform.music.notes import Meter
 
 FINEST = TICKS_PER_BEAT // 32
 """A 128th note, the shortest that is written."""

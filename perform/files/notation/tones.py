@@ -7,10 +7,11 @@ from fractions import Fraction
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from perform.files.barlines import bars_until, too_long
+from perform.errors import too_long
+from perform.music.bars import bars_until
 from perform.music.beat import TICKS_PER_BEAT, Ticks, to_beats
 from perform.music.key import Key
-from perform.music.score import STRAIGHT, Change, Heading, Meter, Passage
+from perform.music.notes import STRAIGHT, Change, Heading, Meter, Passage
 
 MOST_NOTES, MOST_BARS = 200_000, 10_000
 

@@ -11,8 +11,8 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Transform
 from numpy.typing import ArrayLike, NDArray
 
-from perform.files.labels import printable
 from perform.files.pictures.page import INK
+from perform.files.write.labels import printable
 
 Floats: TypeAlias = NDArray[np.float64]
 GREY = "#6b7280"

@@ -10,7 +10,7 @@ from matplotlib.ticker import MultipleLocator
 
 from perform.files.pictures.page import COLOURS, FAINT, INK, picture
 from perform.files.pictures.roll import draw_notes
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
 from perform.models.parsing.terms import GROUP
 from perform.models.parsing.tree import Step, unrolled
 from perform.music.beat import to_beats

@@ -6,14 +6,14 @@ from typing import BinaryIO
 import numpy as np
 from matplotlib.colors import to_rgba
 
-from perform.files.pictures import garden
+from perform.files.pictures import plant_column
 from perform.files.pictures.canvas import GREY, Canvas
-from perform.files.pictures.marks import Marks, marks_of
+from perform.files.pictures.note_columns import Marks, marks_of
 from perform.files.pictures.page import page
+from perform.files.pictures.plants import Plant
 from perform.files.pictures.ruling import mark_changes, rule_bars, rule_rows, tempo_mark
 from perform.files.pictures.systems import Systems, lay_out
-from perform.files.pictures.turtle import Plant
-from perform.music.score import STRAIGHT, Event, Heading, Passage
+from perform.music.notes import STRAIGHT, Event, Heading, Passage
 
 # In inches.
 _LEFT, _RIGHT, _HEAD, _FOOT, _LEGEND_LINE, _A_LETTER = 0.9, 0.4, 0.95, 0.35, 0.2, 0.072
@@ -34,8 +34,8 @@ def write_picture(
     legend = _legend_places(marks.names, systems.width - 2.2)
     head = _HEAD + _LEGEND_LINE * (legend[-1][1] if legend else 0)
     plants = grow()
-    left = _LEFT + (garden.WIDTH if plants else 0)
-    height = max(head + systems.height, garden.LEAST_HEIGHT if plants else 0)
+    left = _LEFT + (plant_column.WIDTH if plants else 0)
+    height = max(head + systems.height, plant_column.LEAST_HEIGHT if plants else 0)
 
     def colour_of(note: Event) -> str:
         return marks.colour_of(note[5].rule if by_rule else heading.voices[note[1]].name)
@@ -44,7 +44,7 @@ def write_picture(
         whole = Canvas(figure)
         if plants:
             bed = whole.at(0.15, 0.15)
-            garden.draw_garden(bed, plants, height, colour_of, systems.barlines)
+            plant_column.draw_garden(bed, plants, height, colour_of, systems.barlines)
         canvas = whole.at(left, 0)
         _draw_title(canvas, heading, marks, systems)
         _draw_legend(canvas.at(0, _HEAD - 0.05), marks, legend, systems.width)

@@ -4,13 +4,13 @@ from typing import SupportsFloat
 
 import numpy as np
 
-from perform.files.labels import drum_name
 from perform.files.pictures.canvas import GREY, Canvas
 from perform.files.pictures.page import FAINT, INK
 from perform.files.pictures.systems import Systems
+from perform.files.write.labels import drum_name
 from perform.music.beat import float_beats
+from perform.music.notes import Change
 from perform.music.pitch import MAJOR, note_name
-from perform.music.score import Change
 
 _SHADE, _BARLINE = "#f3f4f7", "#aab0bc"
 _A_LETTER = 0.058  # inches, at the size of the labels

@@ -6,11 +6,12 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from perform.files.barlines import Bar, bars_until, too_long
+from perform.errors import too_long
 from perform.files.pictures.canvas import Floats
-from perform.files.pictures.marks import Integers, Marks
+from perform.files.pictures.note_columns import Integers, Marks
+from perform.music.bars import Bar, bars_until
 from perform.music.beat import float_beats
-from perform.music.score import Heading
+from perform.music.notes import Heading
 
 MOST_BARS = 20_000
 

@@ -3,11 +3,11 @@
 from math import ceil, floor
 from typing import TYPE_CHECKING
 
-from perform.live.conductor.rig import stand_in_for
+from perform.live.conductor.wiring import stand_in_for
 from perform.live.messages import Sounded
-from perform.live.port import wire
+from perform.live.port import protocol
 from perform.music.beat import Exact, nearest_tick, to_beats
-from perform.music.score import FigureNote, Passage, events_of
+from perform.music.notes import FigureNote, Passage, events_of
 
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor
@@ -32,7 +32,7 @@ class Auditions:
             stood = "paused" if music.has_started else "stopped"
             self._was = "running" if music.beats.running else stood
         elif music.beats.running or self._was == "running":
-            music.order(wire.Cancel(-1e9, tuple(map(stand_in_for, names)), cut=True))
+            music.order(protocol.Cancel(-1e9, tuple(map(stand_in_for, names)), cut=True))
         start = ceil(music.beats.beat_at(now + music.wired.lead + 0.01))
         self.until = start + max((note.beat + note.length for note in notes), default=0)
         music.mixer.is_hushed = True
@@ -63,7 +63,7 @@ class Auditions:
         elif beat >= self.until:
             self.forget()
             if self._was == "paused":
-                music.order(wire.Pause())
+                music.order(protocol.Pause())
                 music.remix(floor(beat))
             else:
                 self._conductor.running.stop()

@@ -7,25 +7,25 @@ from math import inf
 
 from perform.derive.trace import Trace
 from perform.errors import PerformError
-from perform.files.take_state import read_state
+from perform.files.take.state import read_state
 from perform.live.conductor.audition import Auditions
-from perform.live.conductor.commands import Commands
-from perform.live.conductor.duet import Duet
-from perform.live.conductor.music import Music
-from perform.live.conductor.palate import Palate
+from perform.live.conductor.controls.commands import Commands
+from perform.live.conductor.controls.remote import Remote
+from perform.live.conductor.journal_writer import JournalWriter, in_words, read_resumed, restore
+from perform.live.conductor.playback import Music
+from perform.live.conductor.player_input import Duet
 from perform.live.conductor.port_recovery import PortRecovery
-from perform.live.conductor.programme import Programme
-from perform.live.conductor.remote import Remote
-from perform.live.conductor.running_order import RunningOrder
+from perform.live.conductor.services import Surroundings, last_words
+from perform.live.conductor.set_list import Programme
 from perform.live.conductor.snapshots import snapshot
-from perform.live.conductor.state import JournalWriter, in_words, read_resumed, restore
-from perform.live.conductor.surroundings import Surroundings, last_words
 from perform.live.conductor.take_log import TakeLog
-from perform.live.journal import AllSaved, Journal
-from perform.live.leaving import save_all
+from perform.live.conductor.taste_marks import Palate
+from perform.live.conductor.transport import RunningOrder
 from perform.live.messages import Command, Do, Plan, Snapshot, Sounds
 from perform.live.pipes import PipeClosedError
-from perform.live.port import wire
+from perform.live.port import protocol
+from perform.live.recording.journal import AllSaved, Journal
+from perform.live.recording.leaving import save_all
 
 _PATCHING_SECONDS = 0.5  # for somebody to connect to a port that we have only just made
 _DISK_SECONDS = 8.0  # on leaving, a disk that takes longer than this has hung
@@ -159,7 +159,7 @@ class Conductor:
                 self.around.warn(said)
                 self._complaints[said] = self.now
 
-    def _reports(self) -> list[wire.Report]:
+    def _reports(self) -> list[protocol.Report]:
         try:
             return self.music.port.receive()
         except PipeClosedError:
@@ -180,23 +180,23 @@ class Conductor:
         if not self._has_begun:
             self._check_ports()
 
-    def _hear(self, report: wire.Report) -> None:
+    def _hear(self, report: protocol.Report) -> None:
         music, now = self.music, self.now
         match report:
-            case wire.Played():
+            case protocol.Played():
                 self._recovery.note_report(now)
                 self._played(report)
-            case wire.BeatMap():
+            case protocol.BeatMap():
                 music.follow(report, now)
                 self.duet.player.follow(report)
                 self.journal_writer.note_change()
                 self.hurry()
-            case wire.Heard():
+            case protocol.Heard():
                 if not self.remote.takes(report, now):
                     self.duet.hear(report)
-            case wire.Notice(text):
+            case protocol.Notice(text):
                 self.around.warn(text)
-            case wire.Wired():
+            case protocol.Wired():
                 known, music.wired = music.wired.problems, report
                 if then := self._once_wired:
                     self._once_wired = None
@@ -205,16 +205,16 @@ class Conductor:
                 for port, problem in report.problems.items():
                     if port not in known and not self.is_over:
                         self.around.warn(problem)
-            case wire.Moved(_, beat, epoch) if epoch != music.sender.epoch:
+            case protocol.Moved(_, beat, epoch) if epoch != music.sender.epoch:
                 music.sender.epoch = epoch
                 self.running.jump(beat)
-            case wire.Stopped():
+            case protocol.Stopped():
                 self.running.stopped()
-            case wire.Finished(beat):
+            case protocol.Finished(beat):
                 music.reach(beat)
                 self.running.finished()
 
-    def _played(self, report: wire.Played) -> None:
+    def _played(self, report: protocol.Played) -> None:
         music = self.music
         struck = music.sender.played(report)
         for note in struck:
@@ -246,7 +246,7 @@ class Conductor:
             self.running.announce()
             if plan.resume:
                 self.around.tell(f"going on from {plan.resume}, with {self._resumed}")
-            waits = wire.VIRTUAL in music.wired.outputs
+            waits = protocol.VIRTUAL in music.wired.outputs
             self.running.play_at = self.now + waits * _PATCHING_SECONDS
             self._has_begun = self.log.is_urgent = True
 
@@ -255,7 +255,7 @@ class Conductor:
         self._trial = plan, port
         self.music.try_out(plan)
 
-    def _judge_trial(self, wired: wire.Wired) -> None:
+    def _judge_trial(self, wired: protocol.Wired) -> None:
         if self._trial is None:
             return
         plan, port = self._trial
@@ -283,7 +283,7 @@ class Conductor:
         music.reach(music.beats.beat_at(now))
         music.port.close()
         for report in last_words(music.port):
-            if isinstance(report, wire.Played | wire.Heard):
+            if isinstance(report, protocol.Played | protocol.Heard):
                 self.guarded(partial(self._hear, report))
         self.remote.close()
         music.commissioner.close()

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from math import inf
 
-from perform.live.conductor.duet import Duet
-from perform.live.conductor.music import Music
-from perform.live.conductor.surroundings import RESTART_SECONDS, Surroundings
+from perform.live.conductor.playback import Music
+from perform.live.conductor.player_input import Duet
+from perform.live.conductor.services import RESTART_SECONDS, Surroundings
 from perform.live.pipes import PipeClosedError
-from perform.live.port import wire
+from perform.live.port import protocol
 from perform.live.port.tally import BATCH_SECONDS
 
 _BEATS_OF_DOUBT = 0.5  # a voice's latency puts its notes that far from their beats
@@ -22,7 +22,7 @@ class PortRecovery:
         music: Music,
         duet: Duet,
         around: Surroundings,
-        played: Callable[[wire.Played], object],
+        played: Callable[[protocol.Played], object],
     ) -> None:
         self._music, self._duet, self._around, self._played = music, duet, around, played
         self._next_start = -inf
@@ -53,12 +53,12 @@ class PortRecovery:
             last = music.beats.beat_at(min(now, time + BATCH_SECONDS) + music.wired.lead)
             notes = music.sender.unreported()
             sent = (note.id for note in notes if self._was_sent(note, beat, last + 1e-9))
-            self._played(wire.Played(tuple(sent), ()))
+            self._played(protocol.Played(tuple(sent), ()))
             self._keys += music.sender.keys_down(beat - _BEATS_OF_DOUBT)
         self._keys += self._duet.lose_input(now)
         self._reported = None
 
-    def _was_sent(self, note: wire.Note, reported: float, last: float) -> bool:
+    def _was_sent(self, note: protocol.Note, reported: float, last: float) -> bool:
         music = self._music
         route = music.rig.wiring.routes.get(note.voice)
         return (
@@ -70,7 +70,7 @@ class PortRecovery:
 
     def silence(self) -> None:
         """The new one is wired."""
-        self._music.order(wire.Panic(tuple(dict.fromkeys(self._keys))))
+        self._music.order(protocol.Panic(tuple(dict.fromkeys(self._keys))))
         self._keys, self._is_down = [], False
 
     def silence_on_leaving(self, now: float) -> None:
@@ -83,7 +83,7 @@ class PortRecovery:
         music.restart_port()
         try:
             while reports := music.port.receive(_WIRING_SECONDS):
-                if any(isinstance(report, wire.Wired) for report in reports):
+                if any(isinstance(report, protocol.Wired) for report in reports):
                     self.silence()
                     break
         except PipeClosedError:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from perform.errors import PerformError
 from perform.files.paths import current_folder
-from perform.live import journal, messages
+from perform.live import messages
 from perform.live.pipes import Channel, Child, PipeClosedError, parent_channel
 from perform.live.port.client import PortProcess
 from perform.live.port.priority import ask_for_fine_timers
+from perform.live.recording import journal
 from perform.live.signals import ending_on_signals
 
 if TYPE_CHECKING:
@@ -77,11 +78,10 @@ def _start(
     client: Channel[Any, Any], bell: threading.Event, ports: list[PortProcess]
 ) -> tuple["Conductor", list[messages.Command]]:
     """The conductor, and the commands that came with its plan."""
-    from perform.api import model_jobs
-    from perform.live import studio_jobs
     from perform.live.conductor.conductor import Conductor
-    from perform.live.conductor.errands import Errands
-    from perform.live.conductor.surroundings import Surroundings
+    from perform.live.conductor.services import Errands, Surroundings
+    from perform.live.workers import jobs as studio_jobs
+    from perform.runners import continuator_jobs
 
     received = client.receive(None)
     earlier = None
@@ -91,9 +91,11 @@ def _start(
     around = Surroundings(
         report=client.send,
         start_port=lambda: ports.pop() if ports else PortProcess(bell.set),
-        start_model=lambda: Child("perform.live.model_worker", model_jobs.MESSAGES, bell=bell.set),
+        start_model=lambda: Child(
+            "perform.live.workers.continuator", continuator_jobs.MESSAGES, bell=bell.set
+        ),
         start_studio=lambda: Child(
-            "perform.live.studio_worker", studio_jobs.MESSAGES, bell=bell.set
+            "perform.live.workers.grammar_models", studio_jobs.MESSAGES, bell=bell.set
         ),
         reading=Errands(bell.set),
         writing=Errands(bell.set),

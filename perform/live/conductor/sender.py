@@ -6,17 +6,17 @@ from itertools import count
 from math import inf
 from typing import NamedTuple
 
-from perform.derive.expansion import label
+from perform.derive.explain import label
 from perform.derive.trace import Trace
-from perform.files.take import beats
-from perform.files.take_lines import Row, beat_text
+from perform.files.take.format import beats
+from perform.files.take.lines import Row, beat_text
 from perform.live.conductor.take_log import TakeLog
 from perform.live.messages import Link, Sounded
-from perform.live.port import wire
+from perform.live.port import protocol
 from perform.midi.changes import change_message
 from perform.midi.swing import swung
 from perform.music.beat import float_beats
-from perform.music.score import Event, Passage
+from perform.music.notes import Event, Passage
 
 _FORGET_AFTER_BEATS = 64
 
@@ -24,7 +24,7 @@ _FORGET_AFTER_BEATS = 64
 class Queued(NamedTuple):
     """A note as the port has it, and as it was written."""
 
-    note: wire.Note
+    note: protocol.Note
     event: Event
     voice: str
     edition: int
@@ -43,7 +43,7 @@ class Queued(NamedTuple):
 
 
 class Sender:
-    def __init__(self, send: Callable[[wire.Order], object], log: TakeLog) -> None:
+    def __init__(self, send: Callable[[protocol.Order], object], log: TakeLog) -> None:
         self.epoch = 0
         self.last_end = 0.0
         self.is_followed = False
@@ -51,9 +51,9 @@ class Sender:
         self._send, self._log = send, log
         self._ids = count()
         self._queued: dict[int, Queued] = {}
-        self._coming: list[tuple[float, int, wire.Note]] = []
+        self._coming: list[tuple[float, int, protocol.Note]] = []
         self._changes: list[tuple[float, int, Row]] = []
-        self._tempos: list[wire.Tempo] = []
+        self._tempos: list[protocol.Tempo] = []
         self._dropped: dict[str | None, int] = {}  # earlier ids, of one voice or all, are cancelled
         self._ends: dict[tuple[str, int], float] = {}  # of the notes struck, by voice and pitch
 
@@ -69,7 +69,7 @@ class Sender:
             passage.events, sounding.events, strict=True
         ):
             on, off = float_beats(start), float_beats(start + length)
-            note = wire.Note(next(self._ids), on, off, sent_as or voices[seat], pitch, velocity)
+            note = protocol.Note(next(self._ids), on, off, sent_as or voices[seat], pitch, velocity)
             notes.append(note)
             self._queued[note.id] = Queued(note, event, voices[seat], edition)
             self.last_end = max(self.last_end, off)
@@ -78,10 +78,10 @@ class Sender:
         for written, change in zip(passage.changes, sounding.changes, strict=True):
             beat, voice = float_beats(change.start), voices[change.voice]
             if change.kind == "tempo":
-                tempos.append(wire.Tempo(beat, float(change.value)))
+                tempos.append(protocol.Tempo(beat, float(change.value)))
                 continue
             status, *data = change_message(change)
-            controls.append(wire.Control(beat, voice, status, tuple(data)))
+            controls.append(protocol.Control(beat, voice, status, tuple(data)))
             row = [
                 "change",
                 beats(written.start),
@@ -92,14 +92,14 @@ class Sender:
             ]
             heappush(self._changes, (beat, next(self._ids), row))
         self._tempos += tempos
-        self._send(wire.Queue(tuple(notes), tuple(controls), tuple(tempos), self.epoch))
+        self._send(protocol.Queue(tuple(notes), tuple(controls), tuple(tempos), self.epoch))
 
     def fastest_tempo(self, beat: float) -> float:
         """The fastest written tempo that is queued and still to come."""
         self._tempos = [tempo for tempo in self._tempos if tempo.beat >= beat]
         return max((tempo.bpm for tempo in self._tempos), default=0.0)
 
-    def played(self, report: wire.Played) -> list[Queued]:
+    def played(self, report: protocol.Played) -> list[Queued]:
         """Log what the port says that it sent, and return the notes that it struck."""
         struck = [self._queued.pop(key) for key in report.struck if key in self._queued]
         for note, *_ in struck:
@@ -126,7 +126,7 @@ class Sender:
         ):
             del queued[oldest]
 
-    def unreported(self) -> list[wire.Note]:
+    def unreported(self) -> list[protocol.Note]:
         """The notes that were queued, and have been neither cancelled nor reported."""
         dropped = self._dropped
         return [
@@ -142,7 +142,7 @@ class Sender:
     def next_due(self) -> float:
         return self._coming[0][0] if self._coming else inf
 
-    def due(self, beat: float) -> list[wire.Note]:
+    def due(self, beat: float) -> list[protocol.Note]:
         notes = []
         while self._coming and self._coming[0][0] <= beat:
             notes.append(heappop(self._coming)[2])

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from perform.api.actions import OWN_SETTINGS
 from perform.live.messages import PartnerState, Snapshot, VoiceState
 from perform.music.beat import float_beats
+from perform.piece.actions import OWN_SETTINGS
 
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor

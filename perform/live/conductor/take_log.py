@@ -5,17 +5,24 @@ from pathlib import Path
 
 from perform.api.takes import recording_of
 from perform.errors import PerformError
-from perform.files import take
 from perform.files.atomic import free_names
-from perform.files.take_folder import MOST_BYTES, MOST_TAKES, dated, prune, takes_folder
-from perform.files.take_lines import LARGEST_TAKE, Row, as_lines, beat_text, rows_of
-from perform.live.conductor.stand import Reading
-from perform.live.conductor.surroundings import Surroundings
-from perform.live.journal import MOST_BARS_KEPT, Checkpoint, Entry, Journal, Summary, TakePosition
+from perform.files.take import format as take
+from perform.files.take.folder import MOST_BYTES, MOST_TAKES, dated, prune, takes_folder
+from perform.files.take.lines import LARGEST_TAKE, Row, as_lines, beat_text, rows_of
+from perform.live.conductor.handover import Reading
+from perform.live.conductor.services import Surroundings
 from perform.live.messages import Logging
-from perform.live.take_file import TakeFile
+from perform.live.recording.journal import (
+    MOST_BARS_KEPT,
+    Checkpoint,
+    Entry,
+    Journal,
+    Summary,
+    TakePosition,
+)
+from perform.live.recording.take_file import TakeFile
 from perform.music.beat import Ticks
-from perform.music.score import Heading
+from perform.music.notes import Heading
 from perform.wording import counted
 
 _MOST_AT_A_TIME = 1_000_000

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from perform.live.pipes import Child
-from perform.live.port.wire import MESSAGES, Order, Quit, Report
+from perform.live.port.protocol import MESSAGES, Order, Quit, Report
 
 
 class PortProcess(Child[Order, Report]):

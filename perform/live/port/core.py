@@ -2,17 +2,12 @@
 
 from math import inf
 
-from perform.live.port import wire
-from perform.live.port.backend import Output
-from perform.live.port.beat_line import BeatLine
-from perform.live.port.ensemble import Ensemble
-from perform.live.port.feedback import Feedback
-from perform.live.port.link_clock import JoinLink
-from perform.live.port.link_session import join_link
-from perform.live.port.messages import SYSTEM, is_whole
-from perform.live.port.outlet import Outlet
-from perform.live.port.player import Player
-from perform.live.port.switchboard import (
+from perform.live.port import protocol
+from perform.live.port.backends.base import Output
+from perform.live.port.clocks.internal import BeatLine
+from perform.live.port.clocks.link import JoinLink
+from perform.live.port.clocks.link_session import join_link
+from perform.live.port.connections import (
     Arrival,
     Connections,
     LeadChanged,
@@ -20,6 +15,11 @@ from perform.live.port.switchboard import (
     Switchboard,
     clock_input,
 )
+from perform.live.port.feedback import Feedback
+from perform.live.port.held_notes import Outlet
+from perform.live.port.input import Player
+from perform.live.port.midi_bytes import SYSTEM, is_whole
+from perform.live.port.routing import Ensemble
 from perform.live.port.transport import Transport
 
 SCAN_SECONDS = 0.5
@@ -36,51 +36,51 @@ class Core:
         self._line = BeatLine()
         self._ensemble = Ensemble(self._line)
         self._transport = Transport(self._line, self._ensemble, self._report, join_link)
-        self._wiring = wire.Wiring({})
+        self._wiring = protocol.Wiring({})
         self._connections = Connections({}, {}, {})
-        self._wired = wire.Wired({}, {}, {}, 0.0)
+        self._wired = protocol.Wired({}, {}, {}, 0.0)
         self._nowhere = Outlet(None)
         self._outlets: dict[Output, Outlet] = {}
         self._players: dict[str, Player] = {}  # by the full name of their input
-        self._typist = Player(wire.TYPED, self._line, self._ensemble.voices, self._report)
+        self._typist = Player(protocol.TYPED, self._line, self._ensemble.voices, self._report)
         self._feedback = Feedback()
-        self._reports: list[wire.Report] = []
+        self._reports: list[protocol.Report] = []
         self._now = -inf
         self._next_scan = inf
 
-    def obey(self, order: wire.Order, now: float) -> None:
+    def obey(self, order: protocol.Order, now: float) -> None:
         self._now = now
         ensemble, clock = self._ensemble, self._transport.clock
         if self.has_quit:
             return
         match order:
-            case wire.Queue(notes, controls, tempos, epoch):
+            case protocol.Queue(notes, controls, tempos, epoch):
                 if epoch == self._transport.epoch:
                     ensemble.add((*controls, *notes))
                     if tempos:
                         clock.tempos.add(tempos)
                         clock.retime(now)
-            case wire.Wiring():
+            case protocol.Wiring():
                 self._rewire(order, now)
-            case wire.Cancel():
+            case protocol.Cancel():
                 ensemble.cancel(order, now)
                 if order.voices is None:
                     clock.retime(now)  # so that a tempo which has been reached stays
                     clock.tempos.cancel(order.beat)
                     clock.retime(now)
-            case wire.Mute():
+            case protocol.Mute():
                 ensemble.mute(order, now)
-            case wire.Panic(keys):
+            case protocol.Panic(keys):
                 self._release_all(now)
                 ensemble.panic(keys, now)
-            case wire.Typed(message):
+            case protocol.Typed(message):
                 if is_whole(message) and message[0] < SYSTEM:
                     self._typist.hear(now, message, self._wiring, now)
-            case wire.Stop():
+            case protocol.Stop():
                 self._transport.obey(order, now)
                 self._transport.run(now)
-                self._report(wire.Stopped())
-            case wire.Quit():
+                self._report(protocol.Stopped())
+            case protocol.Quit():
                 self._quit(now)
             case _:
                 self._transport.obey(order, now)
@@ -110,12 +110,12 @@ class Core:
         tally = self._ensemble.tally
         return min(self._transport.deadline(self._now), tally.deadline(), self._scan_time())
 
-    def take_reports(self) -> list[wire.Report]:
+    def take_reports(self) -> list[protocol.Report]:
         reports, self._reports = self._reports, []
         return reports
 
-    def _report(self, report: wire.Report) -> None:
-        if isinstance(report, wire.Moved | wire.Stopped | wire.Finished):
+    def _report(self, report: protocol.Report) -> None:
+        if isinstance(report, protocol.Moved | protocol.Stopped | protocol.Finished):
             self._reports += self._ensemble.tally.take(self._now)
         self._reports.append(report)
 
@@ -124,7 +124,7 @@ class Core:
             return self._next_scan
         return self._next_scan + _LULL_PATIENCE
 
-    def _rewire(self, wiring: wire.Wiring, now: float) -> None:
+    def _rewire(self, wiring: protocol.Wiring, now: float) -> None:
         if _echoes(wiring) != _echoes(self._wiring):
             for player in self._players.values():
                 player.lift_pedals(now)
@@ -177,7 +177,7 @@ class Core:
         old = self._outlets
         self._outlets = {
             output: old.get(output)
-            or Outlet(output, None if name == wire.SYNTH else self._feedback)
+            or Outlet(output, None if name == protocol.SYNTH else self._feedback)
             for name, output in after.outputs.values()
         }
         retired = {output: old[output] for output in old if output not in self._outlets}
@@ -190,13 +190,15 @@ class Core:
             outlet.flush()
             self._switchboard.retire(output)
         if not surveyed.is_answer:
-            self._reports += map(wire.Notice, after.changes_since(before))
+            self._reports += map(protocol.Notice, after.changes_since(before))
         problems = after.problems | self._transport.problems
         if surveyed.wiring.clock_source == "midi" and not clock_input(surveyed.wiring):
             problems["midi"] = "following MIDI clock needs an input port"
         outputs = {asked: name for asked, (name, _) in after.outputs.items()}
         inputs = {asked: name for asked, (name, _) in after.inputs.items()}
-        self._wired = wire.Wired(outputs, inputs, problems, self._transport.lead(), after.ambiguous)
+        self._wired = protocol.Wired(
+            outputs, inputs, problems, self._transport.lead(), after.ambiguous
+        )
         self._report(self._wired)
 
     def _follow_lead(self) -> None:
@@ -225,7 +227,7 @@ class Core:
         self.has_quit = True
         self._release_all(now)
         try:
-            self._transport.obey(wire.Pause(), now)
+            self._transport.obey(protocol.Pause(), now)
         finally:  # we may be quitting because of a fault up there
             for outlet in self._outlets.values():
                 outlet.flush()
@@ -234,7 +236,7 @@ class Core:
         self._transport.clock.close()
 
 
-def _echoes(wiring: wire.Wiring) -> object:
+def _echoes(wiring: protocol.Wiring) -> object:
     """Return all that decides where the player's pedal goes."""
     voices = [wiring.thru or "", *(passed.voice for passed in wiring.passed)]
     return wiring.passed, [wiring.routes.get(voice) for voice in voices]

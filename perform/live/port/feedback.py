@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from perform.live.port.messages import NOTE_ON, SYSTEM
+from perform.live.port.midi_bytes import NOTE_ON, SYSTEM
 
 _AT_ONCE = 0.035  # no player repeats a message of ours, to the byte, as quickly as this
 _SLOWEST_LOOP = 0.5

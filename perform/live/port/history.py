@@ -9,8 +9,8 @@ from itertools import count
 from typing import NamedTuple
 
 from perform.live.pipes import Codec
-from perform.live.port import wire
-from perform.live.port.player import is_claimed
+from perform.live.port import protocol
+from perform.live.port.input import is_claimed
 
 MARK = b"\x1eperform-history "
 _MOST_QUEUED = 1_000
@@ -24,8 +24,8 @@ class LastReports(NamedTuple):
     Each note's voice is the first on its port and channel, so it is one that the take knows.
     """
 
-    reports: tuple[tuple[int, wire.Played | wire.Heard | wire.BeatMap], ...]
-    notes: tuple[wire.Note, ...]
+    reports: tuple[tuple[int, protocol.Played | protocol.Heard | protocol.BeatMap], ...]
+    notes: tuple[protocol.Note, ...]
     thru: str | None
     time: float
 
@@ -38,7 +38,7 @@ class LastReports(NamedTuple):
         return last
 
 
-_CODEC = Codec((*wire.MESSAGES, LastReports))
+_CODEC = Codec((*protocol.MESSAGES, LastReports))
 
 
 class History:
@@ -46,31 +46,35 @@ class History:
 
     def __init__(self) -> None:
         self.is_wired = False
-        self._wiring = wire.Wiring({})
+        self._wiring = protocol.Wiring({})
         self._numbers = count()
-        self._queued: dict[int, wire.Note] = {}
-        self._played: deque[tuple[int, wire.Played, list[wire.Note]]] = deque(maxlen=_MOST_PLAYED)
-        self._heard: deque[tuple[int, wire.Heard | wire.BeatMap]] = deque(maxlen=_MOST_HEARD)
+        self._queued: dict[int, protocol.Note] = {}
+        self._played: deque[tuple[int, protocol.Played, list[protocol.Note]]] = deque(
+            maxlen=_MOST_PLAYED
+        )
+        self._heard: deque[tuple[int, protocol.Heard | protocol.BeatMap]] = deque(
+            maxlen=_MOST_HEARD
+        )
 
-    def ordered(self, order: wire.Order) -> None:
-        if isinstance(order, wire.Queue):
+    def ordered(self, order: protocol.Order) -> None:
+        if isinstance(order, protocol.Queue):
             if len(self._queued) > 2 * _MOST_QUEUED:  # muted and cancelled notes are never reported
                 self._queued = dict(list(self._queued.items())[-_MOST_QUEUED:])
             self._queued.update((note.id, note) for note in order.notes)
-        elif isinstance(order, wire.Wiring):
+        elif isinstance(order, protocol.Wiring):
             self._wiring = order
 
-    def reported(self, report: wire.Report) -> None:
+    def reported(self, report: protocol.Report) -> None:
         number, queued = next(self._numbers), self._queued
         match report:
-            case wire.Played(struck):
+            case protocol.Played(struck):
                 notes = [queued.pop(key) for key in struck if key in queued]
                 self._played.append((number, report, notes))
-            case wire.Heard(message=message) if is_claimed(message, self._wiring):
+            case protocol.Heard(message=message) if is_claimed(message, self._wiring):
                 pass  # a control, and none of the player's music
-            case wire.Heard() | wire.BeatMap():
+            case protocol.Heard() | protocol.BeatMap():
                 self._heard.append((number, report))
-            case wire.Wired():
+            case protocol.Wired():
                 self.is_wired = True
 
     def last(self, now: float) -> LastReports:

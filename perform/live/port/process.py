@@ -13,13 +13,13 @@ from time import perf_counter
 from typing import BinaryIO, ParamSpec, TypeVar
 
 from perform.live.pipes import BUSY_SECONDS, Channel, PipeClosedError, parent_channel
-from perform.live.port import wire
+from perform.live.port import protocol
+from perform.live.port.backends.synth import LONGEST_START_SECONDS, SynthOutput
+from perform.live.port.backends.systems import open_backend
+from perform.live.port.connections import Switchboard
 from perform.live.port.core import Core
 from perform.live.port.history import History
 from perform.live.port.priority import ask_for_punctuality, wait_step
-from perform.live.port.switchboard import Switchboard
-from perform.live.port.synth_output import LONGEST_START_SECONDS, SynthOutput
-from perform.live.port.systems import open_backend
 
 _ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK", "SIGUSR1", "SIGUSR2", "SIGALRM")
 _CLOSING_SECONDS = 4.0
@@ -113,7 +113,7 @@ def serve(errors: BinaryIO) -> None:
     ask_for_punctuality()
     gc.disable()  # nothing that is made for each note is part of a cycle
     sys.setswitchinterval(0.0005)  # JACK's callback must not wait 5 ms for the interpreter
-    parent = parent_channel(wire.MESSAGES, bell.ring)
+    parent = parent_channel(protocol.MESSAGES, bell.ring)
     errands = _Errands()
     slow = errands.with_time_to_start
     core = Core(Switchboard(slow(open_backend), slow(SynthOutput), errands.add, bell.ring))
@@ -127,11 +127,11 @@ def serve(errors: BinaryIO) -> None:
         if errands.fault:
             raise RuntimeError(errands.fault)
         if errands.is_hung():
-            parent.send(wire.Notice("a MIDI driver has stopped answering"))
+            parent.send(protocol.Notice("a MIDI driver has stopped answering"))
     except PipeClosedError:
         is_orphan = not core.has_quit
     finally:
-        core.obey(wire.Quit(), perf_counter())
+        core.obey(protocol.Quit(), perf_counter())
         _report(core, parent, history)
         parent.keep_alive(BUSY_SECONDS)
         if is_orphan:
@@ -141,7 +141,7 @@ def serve(errors: BinaryIO) -> None:
         parent.close(0.5)
 
 
-def _step(core: Core, parent: Channel[wire.Report, wire.Order], history: History) -> None:
+def _step(core: Core, parent: Channel[protocol.Report, protocol.Order], history: History) -> None:
     for order in parent.receive():
         core.obey(order, perf_counter())
         history.ordered(order)
@@ -149,7 +149,7 @@ def _step(core: Core, parent: Channel[wire.Report, wire.Order], history: History
     _report(core, parent, history)
 
 
-def _report(core: Core, parent: Channel[wire.Report, wire.Order], history: History) -> None:
+def _report(core: Core, parent: Channel[protocol.Report, protocol.Order], history: History) -> None:
     for report in core.take_reports():
         parent.send(report)
         history.reported(report)

@@ -1,6 +1,6 @@
 """The program, controllers and parameters that a voice has set, to be sent again."""
 
-from perform.live.port.messages import (
+from perform.live.port.midi_bytes import (
     ALL_SOUND_OFF,
     CONTROLLER,
     PROGRAM,

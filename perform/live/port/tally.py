@@ -2,7 +2,7 @@
 
 from math import inf
 
-from perform.live.port.wire import Played
+from perform.live.port.protocol import Played
 
 BATCH_SECONDS = 0.05
 

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from math import inf
 
 from perform.errors import PerformError
-from perform.live.port import wire
-from perform.live.port.beat_line import BeatLine
-from perform.live.port.clock import Clock, Tempos
-from perform.live.port.clock_sender import ClockSender
-from perform.live.port.ensemble import Ensemble
-from perform.live.port.link_clock import JoinLink, LinkClock
-from perform.live.port.midi_clock import MidiClock
-from perform.live.port.outlet import Outlet
+from perform.live.port import protocol
+from perform.live.port.clocks.internal import BeatLine, Clock, Tempos
+from perform.live.port.clocks.link import JoinLink, LinkClock
+from perform.live.port.clocks.midi_in import MidiClock
+from perform.live.port.clocks.midi_out import ClockSender
+from perform.live.port.held_notes import Outlet
+from perform.live.port.routing import Ensemble
 
 
 class Transport:
@@ -19,7 +18,7 @@ class Transport:
         self,
         line: BeatLine,
         ensemble: Ensemble,
-        report: Callable[[wire.Report], None],
+        report: Callable[[protocol.Report], None],
         join_link: JoinLink,
     ) -> None:
         self.clock = Clock(line, Tempos())
@@ -27,12 +26,12 @@ class Transport:
         self.problems: dict[str, str] = {}
         self._line, self._ensemble, self._report = line, ensemble, report
         self._join_link = join_link
-        self._source: wire.ClockSource = "internal"
+        self._source: protocol.ClockSource = "internal"
         self._senders: dict[Outlet, ClockSender] = {}
         self._cued: float | None = 0.0  # the beat from which the queue is whole and unplayed
-        self._told: wire.BeatMap | None = None
+        self._told: protocol.BeatMap | None = None
 
-    def choose_clock(self, wiring: wire.Wiring, now: float) -> None:
+    def choose_clock(self, wiring: protocol.Wiring, now: float) -> None:
         self.problems = {}
         clock = self.clock
         if wiring.clock_source != self._source:
@@ -60,37 +59,37 @@ class Transport:
             sender = self._senders.setdefault(outlet, ClockSender(outlet, self._line))
             sender.latency, sender.beats_per_bar = latency, self.clock.beats_per_bar
 
-    def obey(self, order: wire.Transport, now: float) -> None:
+    def obey(self, order: protocol.Transport, now: float) -> None:
         match order:
-            case wire.Start(beat, was):
+            case protocol.Start(beat, was):
                 self._stand(beat, now, jump=True)
                 self._cued = beat
                 if was and was.running:
                     self.clock.rejoin(was, now)
                 self.clock.start(now, self._start_delay(now))
-            case wire.Resume() if not self._line.running:
+            case protocol.Resume() if not self._line.running:
                 self.clock.resume(now, self._start_delay(now))
-            case wire.Pause():
+            case protocol.Pause():
                 self._stand(self._line.beat_at(now), now, jump=False)
                 self.clock.halt(now)
-            case wire.Stop(beat):
+            case protocol.Stop(beat):
                 self._rewind(beat, now)
                 self.clock.halt(now)
-            case wire.SetTempo(bpm) if bpm is None or 0 < bpm < inf:
+            case protocol.SetTempo(bpm) if bpm is None or 0 < bpm < inf:
                 self.clock.set_tempo(bpm, now)
-            case wire.Nudge(seconds):
+            case protocol.Nudge(seconds):
                 self.clock.nudge(seconds)
-            case wire.End(beat):
+            case protocol.End(beat):
                 self._ensemble.end_at(beat)
 
-    def follow(self, move: wire.Move, beat: float, now: float) -> None:
+    def follow(self, move: protocol.Move, beat: float, now: float) -> None:
         if move in ("start", "position") and (beat != self._cued or self._line.running):
             self._rewind(beat, now)
             self.epoch += 1
         elif move == "stop":
             self._stand(beat, now, jump=False)
         self._tell_map(now)
-        self._report(wire.Moved(move, beat, self.epoch))
+        self._report(protocol.Moved(move, beat, self.epoch))
 
     def lose_clock(self, now: float) -> None:
         self._ensemble.cut(now)
@@ -98,7 +97,7 @@ class Transport:
         self.notify("the MIDI clock has gone quiet")
 
     def notify(self, text: str) -> None:
-        self._report(wire.Notice(text))
+        self._report(protocol.Notice(text))
 
     def lead(self) -> float:
         return max([self._ensemble.lead(), *(s.lead() for s in self._senders.values())])
@@ -124,13 +123,13 @@ class Transport:
             sender.run(now, end)
         self._ensemble.run(now)
         if self._finish() <= now:
-            self.obey(wire.Stop(end), now)
+            self.obey(protocol.Stop(end), now)
             self._tell_map(now)
-            self._report(wire.Finished(end))
+            self._report(protocol.Finished(end))
         self._tell_map(now)
 
     def _start_delay(self, now: float) -> float:
-        delay = self.lead() + wire.START_SECONDS
+        delay = self.lead() + protocol.START_SECONDS
         sender = next(iter(self._senders.values()), None)
         return delay + (sender.wait_to_start(now, now + delay) if sender else 0.0)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
-from perform.live.port.messages import PROGRAM, at_rest, is_whole
-from perform.live.port.outlet import Outlet
+from perform.live.port.held_notes import Outlet
+from perform.live.port.midi_bytes import PROGRAM, at_rest, is_whole
+from perform.live.port.protocol import Route
 from perform.live.port.settings import Settings
-from perform.live.port.wire import Route
 
 
 class Voice:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from perform.models.induction.style.predictor import learn_grammar_model
-from perform.models.predictor import Learner, Predictor
+from perform.models.analysis.melody import Learner, Predictor
+from perform.models.baselines.ngram import learn_ngram
+from perform.models.baselines.ppm import learn_ppm
+from perform.models.baselines.rbm import learn_rbm, learn_rbm_mixture
+from perform.models.pcfg.predictor import learn_grammar_model
 from perform.models.style.experts import learn_experts
-from perform.models.style.ngram import learn_ngram
-from perform.models.style.ppm import learn_ppm
-from perform.models.style.rbm import learn_rbm, learn_rbm_mixture
 
 
 class Model(NamedTuple):

@@ -7,14 +7,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from perform.models.analysis.melody import Learner, Melody
 from perform.models.evaluation.catalogue import MODELS
-from perform.models.evaluation.folds import parted
-from perform.models.evaluation.held_out import alphabet_of, pitch_bits
+from perform.models.evaluation.folds import alphabet_of, parted, pitch_bits
 from perform.models.evaluation.markov import chain_bits
-from perform.models.melody import Melody
-from perform.models.predictor import Learner
-from perform.models.sequence import Floats, Ints
-from perform.models.style.line import PULSES, Line, bar_of, previous
+from perform.models.numeric import Floats, Ints
+from perform.models.style.melody_arrays import PULSES, Line, bar_of, previous
 
 Classes: TypeAlias = Sequence[Sequence[Melody]]
 Classifier: TypeAlias = Callable[[Classes, Sequence[Melody]], Floats]

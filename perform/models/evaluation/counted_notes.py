@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Hashable
 from itertools import accumulate
 
-from perform.models.chords import chord_openings
+from perform.models.analysis.chords import chord_openings
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.score import Note
+from perform.music.notes import Note
 from perform.music.work import Work
 
 

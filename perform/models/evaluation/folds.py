@@ -1,7 +1,7 @@
 """Deals melodies into folds, and finds the near-duplicates that should share one."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress, pairwise
 from typing import Any
 
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from perform.errors import PerformError
 from perform.jobs import map_jobs
-from perform.models.melody import Melody
-from perform.models.sequence import Ints
+from perform.models.analysis.melody import Learner, Melody, Predictor
+from perform.models.numeric import Floats, Ints
 
 _RUN = 5  # intervals
 _SHARED = 0.4
@@ -68,3 +68,22 @@ def parted(
 ) -> tuple[list[Melody], list[Melody]]:
     """The melodies to learn from, and those that are held out."""
     return list(compress(melodies, fold_of != fold)), list(compress(melodies, fold_of == fold))
+
+
+def alphabet_of(melodies: Iterable[Melody]) -> Ints:
+    return np.array(sorted({pitch for melody in melodies for pitch in melody.pitches}), np.int64)
+
+
+def pitch_bits(predictor: Predictor, melodies: Sequence[Melody]) -> Floats:
+    """The bits for all the pitches of each melody."""
+    chances = (
+        rows[np.arange(len(melody)), predictor.alphabet.searchsorted(melody.pitches)]
+        for melody, rows in zip(melodies, predictor.predict(melodies), strict=True)
+    )
+    return np.array([-np.log2(each).sum() for each in chances])
+
+
+def held_out_bits(learn: Learner, melodies: Sequence[Melody], fold_of: Ints, fold: int) -> Floats:
+    """The bits for each melody of one fold, after learning all the others."""
+    learned, held_out = parted(melodies, fold_of, fold)
+    return pitch_bits(learn(learned, alphabet_of(melodies)), held_out)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.evaluation.held_out import pitch_bits
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
+from perform.models.evaluation.folds import pitch_bits
 from perform.models.parsing.parser import BudgetError, Parser
 from perform.models.style.style import Style
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perform.models.sequence import Flags, Floats, Ints
-from perform.models.style.counts import contexts_before, learned_counts, openings, within
+from perform.models.counts import contexts_before, learned_counts, openings, within
+from perform.models.numeric import Flags, Floats, Ints
 
 _DOUBT = 2  # times Witten and Bell's weight for the shorter context
 

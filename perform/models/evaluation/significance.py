@@ -4,7 +4,7 @@ from math import comb
 
 import numpy as np
 
-from perform.models.sequence import Flags, Floats
+from perform.models.numeric import Flags, Floats
 
 _DRAWS = 9_999
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.errors import PerformError
-from perform.models.sequence import Flags, Ints
+from perform.models.numeric import Flags, Ints
 from perform.music.bars import Bars
 from perform.music.key import Key
 from perform.music.work import Work

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perform.models.analysis.keys import is_minor
 from perform.models.harmony.choir import REST, STEPS
 from perform.models.harmony.echoes import Echoes, echoes_in
 from perform.models.harmony.keys import keys_along, keys_so_far
-from perform.models.sequence import Flags, Ints
-from perform.models.tonality import is_minor
+from perform.models.numeric import Flags, Ints
 from perform.music.key import Key
 
 AHEAD = np.array([2, 4, 6, 8, 12])

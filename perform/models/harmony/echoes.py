@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.harmony.choir import REST, STEPS, VOICES
-from perform.models.sequence import Ints
+from perform.models.numeric import Ints
 
 KINDS, LIKENESSES = 2, 10
 """A moment is recalled by the whole choir's recent past, and by the voice's own."""

@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.chances import log_softmax
-from perform.models.descent import Singles, dropout
 from perform.models.harmony.choir import HIGHEST, VOICES
 from perform.models.harmony.views import CHOICES, INPUTS, TABLES, VIEW_STARTS, VIEWS, Sight
-from perform.models.sequence import Ints
+from perform.models.numeric import Ints, Singles, dropout, log_softmax
 
 _HIDDEN, _DEEPER, _SCORES = 192, 128, sum(VIEWS.values())
 _DROPOUT, _DEAFNESS = 0.1, 0.3  # the shares of its units and inputs that it learns without

@@ -11,11 +11,11 @@ from perform.models.harmony.experts import Experts
 from perform.models.harmony.outline import Outliner, top_line
 from perform.models.harmony.tune import Slot, Tune
 from perform.models.harmony.views import CHOICES, MEMORY, look
-from perform.models.sequence import Ints
+from perform.models.numeric import Ints
 from perform.music.bars import Bars
 from perform.music.beat import Exact, exact, to_beats
 from perform.music.key import Key
-from perform.music.score import Figure, FigureNote, Meter
+from perform.music.notes import Figure, FigureNote, Meter
 from perform.progress import Progress
 
 _STAGE_BREADTH = 16

@@ -3,7 +3,7 @@
 import numpy as np
 
 from perform.models.harmony.choir import REST
-from perform.models.sequence import Ints
+from perform.models.numeric import Ints
 
 _PITCH, _FROM = np.arange(128), np.arange(128)[:, None]
 

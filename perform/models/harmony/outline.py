@@ -14,7 +14,7 @@ from typing import NamedTuple
 from perform.models.harmony.choir import place_in_bar
 from perform.music.bars import Bars
 from perform.music.beat import Exact, divided, exact
-from perform.music.score import Figure, FigureNote, Meter
+from perform.music.notes import Figure, FigureNote, Meter
 
 _SHORTEST_PHRASE = 5  # pulses before a long note or a rest that make it a cadence
 _MOST_UNDER_A_NOTE = 8  # pulses, after which the voices stand still

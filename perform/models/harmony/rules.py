@@ -12,7 +12,7 @@ from perform.models.harmony.choir import ALTO, BASS, STEPS
 from perform.models.harmony.intervals import BIT, TONE_SETS, tone_set
 from perform.models.harmony.keys import accidental_costs, tonic_chord
 from perform.models.harmony.tune import Slot, Tune
-from perform.models.sequence import Flags, Floats, Ints
+from perform.models.numeric import Flags, Floats, Ints
 from perform.music.key import Key
 
 _UNSINGABLE, _CROSSING, _PARALLEL, _NO_CHORD = 1000.0, 200.0, 40.0, 12.0

@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
+from perform.models.analysis.quantize import work_on_grid
 from perform.models.harmony.harmonizer import Harmonizer
-from perform.models.quantizing import work_on_grid
 from perform.music.bars import Bars
 from perform.music.beat import Exact
-from perform.music.score import Figure, FigureNote, Note
+from perform.music.notes import Figure, FigureNote, Note
 from perform.music.work import Work
 from perform.progress import Progress
 

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from perform.models.descent import Adam
 from perform.models.harmony.choir import LOWEST, REST, SOPRANO, VOICES, Chorale
 from perform.models.harmony.cues import Cues, harmonizers_cues, listeners_cues
 from perform.models.harmony.experts import Experts
 from perform.models.harmony.views import CHOICES, Sight, look, pasts
-from perform.models.sequence import Flags, Floats, Ints
+from perform.models.numeric import Adam, Flags, Floats, Ints
 from perform.progress import Progress
 
 EPOCHS = 6

@@ -9,7 +9,7 @@ import numpy as np
 from perform.models.harmony.choir import HIGHEST, LOWEST, SOPRANO, STEPS
 from perform.models.harmony.cues import Cues, harmonizers_cues
 from perform.models.harmony.outline import Half, Pulse, phrases
-from perform.models.sequence import Ints
+from perform.models.numeric import Ints
 from perform.music.key import Key
 from perform.music.pitch import MIDDLE_C, octaves_into
 

@@ -20,7 +20,7 @@ from perform.models.harmony.intervals import (
     STEP_SIZES,
     tone_set,
 )
-from perform.models.sequence import Ints
+from perform.models.numeric import Ints
 
 MEMORY = 33
 """A `past` holds so many sixteenths of the four voices, from the present one backwards."""

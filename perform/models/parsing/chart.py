@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from perform.models.parsing.forest import CERTAIN, Ways
-from perform.models.parsing.motifs import Motif
+from perform.models.parsing.operators import Motif
 from perform.models.parsing.terms import Term
 from perform.models.parsing.view import View
 from perform.music.beat import Ticks

@@ -6,7 +6,7 @@ from perform.errors import PerformError
 from perform.language import syntax as s
 from perform.language.flow import reachable, uses
 from perform.models.parsing.effects import UNHEARD
-from perform.music.score import Figure
+from perform.music.notes import Figure
 
 _MOST_NAMED = 10
 _ONE_LINE = "a melody has one note at a time"

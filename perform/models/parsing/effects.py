@@ -14,8 +14,8 @@ import numpy as np
 
 from perform.language import syntax as s
 from perform.models.parsing.forest import CERTAIN, Forest, Ways, best_way
-from perform.models.parsing.motifs import Operator
 from perform.models.parsing.numbers import Entrant, Numbers, Parameters
+from perform.models.parsing.operators import Operator
 from perform.models.parsing.terms import Label
 from perform.music.beat import Exact, divided, to_ticks
 from perform.music.pitch import OCTAVE, SEMITONE

@@ -5,7 +5,7 @@ from math import inf
 
 from perform.models.parsing import terms as t
 from perform.models.parsing.cycles import components
-from perform.models.parsing.motifs import NOTE_BY_NOTE
+from perform.models.parsing.operators import NOTE_BY_NOTE
 from perform.music.beat import Ticks
 from perform.music.pitch import parts
 

@@ -1,16 +1,23 @@
 """Fits a grammar's weights to parsed melodies, by the inside-outside algorithm."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
+from perform.errors import PerformError
 from perform.language import syntax as s
 from perform.language.arithmetic import known_value
+from perform.language.edits import new_weight, spliced, written
+from perform.models.analysis.melody import Melody
 from perform.models.parsing.cycles import components
 from perform.models.parsing.forest import Floats, Forest
 from perform.models.parsing.odds import Odds
+from perform.models.parsing.parser import BudgetError, Parser
+from perform.models.parsing.reports import obstacle
 from perform.progress import Progress
 
 MOST_ROUNDS = 300
@@ -120,3 +127,93 @@ class _Table:
                 self._alternatives, values, used, self._is_fitted, self._is_formula, strict=True
             )
         ]
+
+
+_PLACES = 6
+
+
+class FittedWeight(NamedTuple):
+    """`name` is as in ``Vary.2``, or the rule's name for a choice in brackets."""
+
+    name: str
+    line: int
+    column: int
+    before: str
+    after: str
+    uses: float
+    kept: str | None
+    """Why it stays as it was, if it does."""
+
+
+def reweighted(grammar: s.Grammar, weights: Iterable[Weight]) -> tuple[str, list[FittedWeight]]:
+    """`weights` are in the order of the text."""
+    text, changes, fitted = grammar.source.text, [], []
+    names = {
+        id(each): f"{rule.name}.{number}"
+        for rule in grammar.rules.values()
+        for number, each in enumerate(rule.alternatives, 1)
+    }
+    for each, value, uses, is_formula in weights:
+        before = text[slice(*each.weight_span)] if each.weight_span else "1"
+        after, kept = before, "rests on a knob or a parameter" if is_formula else "never in a draw"
+        if value is not None:
+            after = _rounded(value)
+            changes.append(new_weight(each, after))
+        name = names.get(id(each), grammar.production_at(each.at).head.name)
+        place, why = grammar.source.locate(each.at), kept if value is None else None
+        fitted.append(FittedWeight(name, *place, before, after, round(uses, 3), why))
+    return spliced(text, changes), fitted
+
+
+def _rounded(weight: float) -> str:
+    """To three figures. Only a weight that nothing at all supports becomes 0."""
+    if weight < 1e-100:
+        return "0"
+    return written(max(round(Fraction(f"{weight:.3g}"), _PLACES), Fraction(1, 10**_PLACES)))
+
+
+MOST_EDGES = 10_000_000
+_MOST_OVERRUNS = 3
+
+
+class Sample:
+    """Equal melodies share a forest, and `counts` says how many there were.
+
+    The parser must be one `for_fitting`.
+    """
+
+    def __init__(
+        self, parser: Parser, melodies: Iterable[Melody], opening: bool, progress: Progress
+    ) -> None:
+        self.forests: list[Forest] = []
+        self.counts: list[int] = []
+        self.notes = 0
+        self.unparsed: list[tuple[str, str]] = []
+        """Each title, and what went wrong."""
+        self.adjusted = Counter[str]()
+        """How many melodies needed each allowance."""
+        titles = defaultdict(list)
+        for melody in melodies:
+            titles[replace(melody, title="")].append(melody.title)
+        edges = overruns = 0
+        for done, (melody, names) in enumerate(titles.items()):
+            progress(done, len(titles), f"parsing {names[0]}")
+            try:
+                parse = parser.find(melody, opening)
+            except BudgetError as error:
+                if (overruns := overruns + 1) >= _MOST_OVERRUNS + len(self.forests):
+                    raise
+                self.unparsed += [(name, error.message) for name in names]
+                continue
+            if parse.forest is None:
+                self.unparsed += [(name, obstacle(melody, parse)) for name in names]
+                continue
+            if (edges := edges + len(parse.forest)) > MOST_EDGES:
+                raise PerformError(
+                    f"the first {done + 1:,} melodies have too many derivations to keep "
+                    f"(over {MOST_EDGES:,} steps): give fewer, or shorter ones"
+                )
+            self.forests.append(parse.forest.compacted())
+            self.counts.append(len(names))
+            self.notes += len(melody) * len(names)
+            self.adjusted.update(parse.matching.allowances * len(names))

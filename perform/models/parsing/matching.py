@@ -5,8 +5,8 @@ from fractions import Fraction
 from itertools import groupby
 from typing import NamedTuple
 
-from perform.models.melody import Melody
-from perform.music.score import STRAIGHT, Heading
+from perform.models.analysis.melody import Melody
+from perform.music.notes import STRAIGHT, Heading
 
 _FINEST_TUPLET, _FINEST_SWUNG = 96, 16
 _ROUNDING = Fraction(1, 900)  # of a beat: a MIDI file cannot hold every tuplet exactly

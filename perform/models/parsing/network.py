@@ -14,8 +14,8 @@ import numpy as np
 
 from perform.models.parsing import terms as t
 from perform.models.parsing.forest import CERTAIN, Floats
-from perform.models.parsing.motifs import NOTE_BY_NOTE, Motif
 from perform.models.parsing.odds import Odds
+from perform.models.parsing.operators import NOTE_BY_NOTE, Motif
 from perform.models.parsing.view import View
 
 Links: TypeAlias = list[list[tuple[int, int]]]

@@ -10,7 +10,7 @@ import numpy as np
 from perform.derive.size import size_of
 from perform.language import syntax as s
 from perform.language.source import GrammarError
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
 from perform.models.parsing import terms as t
 from perform.models.parsing.chart import State
 from perform.models.parsing.coverage import check_coverage
@@ -18,15 +18,15 @@ from perform.models.parsing.facts import settle
 from perform.models.parsing.forest import CERTAIN, Forest
 from perform.models.parsing.matching import Matching, other_ways
 from perform.models.parsing.numbers import Numbers
-from perform.models.parsing.operating import OperatorSearch
+from perform.models.parsing.operator_search import OperatorSearch
 from perform.models.parsing.table import SETTLED, Tabulator
 from perform.models.parsing.target import Target
 from perform.models.parsing.translation import Translation
 from perform.models.parsing.tree import Step, likeliest
 from perform.models.parsing.view import Mode, View
 from perform.music.beat import Exact
+from perform.music.notes import Figure
 from perform.music.pitch import parts
-from perform.music.score import Figure
 
 MOST_STEPS = 5_000_000
 _PATIENCE = 300_000

@@ -3,7 +3,7 @@
 from math import exp, log
 from typing import NamedTuple
 
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
 from perform.models.parsing.parser import Parse, Parser
 from perform.models.parsing.tree import Step, unrolled
 from perform.music.pitch import note_name

@@ -8,8 +8,8 @@ from math import inf
 from perform.models.parsing import terms as t
 from perform.models.parsing.chart import Chart, Goal, Listener, State, Undrawn
 from perform.models.parsing.forest import CERTAIN
-from perform.models.parsing.motifs import Motif, Operator, joined
 from perform.models.parsing.odds import Odds
+from perform.models.parsing.operators import Motif, Operator, joined
 from perform.models.parsing.target import Target
 from perform.models.parsing.view import Mode, View
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, next_multiple, scaled

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from math import inf
 
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
 from perform.models.parsing.matching import Matching
-from perform.models.parsing.motifs import Motif
+from perform.models.parsing.operators import Motif
 from perform.models.parsing.view import View
 from perform.music.beat import Ticks, scaled, to_ticks
 

@@ -7,7 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from perform.models.parsing.forest import CERTAIN
-from perform.models.parsing.motifs import Motif, Operator, Tone
+from perform.models.parsing.operators import Motif, Operator, Tone
 from perform.music.beat import Ticks
 
 GROUP = "choice"

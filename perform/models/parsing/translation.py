@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, reduce
 from itertools import groupby
 
-from perform.derive import literals
-from perform.derive.marks import AS_WRITTEN
+from perform.derive.compiler import literals
+from perform.derive.runtime.tone import AS_WRITTEN
 from perform.derive.trace import Site
 from perform.language import syntax as s
 from perform.models.parsing import terms as t
 from perform.models.parsing.effects import UNHEARD, Effects, Stack, built_in, timing
 from perform.models.parsing.forest import CERTAIN
-from perform.models.parsing.motifs import Motif, Operator, Tone, joined
 from perform.models.parsing.numbers import Entrant, Numbers, Parameters
+from perform.models.parsing.operators import Motif, Operator, Tone, joined
 from perform.music.beat import TICKS_PER_BEAT, Exact, to_ticks
-from perform.music.score import Figure
+from perform.music.notes import Figure
 
 MOST_SLOTS = 10_000
 _LONGEST_CHAIN = 512

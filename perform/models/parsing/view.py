@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 from math import inf
 from typing import NamedTuple
 
-from perform.models.parsing.motifs import Operator
+from perform.models.parsing.operators import Operator
 from perform.music.beat import Exact, Ticks, scaled
 from perform.music.key import Key
 from perform.music.pitch import OCTAVE, SEMITONE, Pitch, parts

@@ -5,15 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.descent import Singles
-from perform.models.sequence import Ints
+from perform.models.numeric import Ints, Singles
 from perform.models.style.echoes import echo_opinions, pairs_of
 from perform.models.style.evidence import Evidence, evidence_of
+from perform.models.style.experts_table import (
+    CIRCLES,
+    ORDERS,
+    PANEL,
+    SHORT_TERM,
+    contexts_of,
+    origins_of,
+)
 from perform.models.style.key_finder import KeyFinder
-from perform.models.style.line import PASSAGE, Line
-from perform.models.style.long_term import LongTermMemory, sightings
-from perform.models.style.panel import CIRCLES, ORDERS, PANEL, SHORT_TERM, contexts_of, origins_of
-from perform.models.style.short_term import short_term_opinions
+from perform.models.style.melody_arrays import PASSAGE, Line
+from perform.models.style.memories import LongTermMemory, short_term_opinions, sightings
 from perform.models.style.viewpoints import Viewpoints, viewpoints
 from perform.progress import Progress
 

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.descent import Adam, Singles, descend
-from perform.models.sequence import Flags, Ints
-from perform.models.style.blending import Opinions
-from perform.models.style.line import PASSAGE, Line, bar_of, beat_of
+from perform.models.numeric import Adam, Flags, Ints, Singles, descend
+from perform.models.style.melody_arrays import PASSAGE, Line, bar_of, beat_of
+from perform.models.style.memories import Opinions
 from perform.models.style.viewpoints import Viewpoints
 
 ECHOES = 8

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.descent import Singles
-from perform.models.sequence import Ints
+from perform.models.numeric import Ints, Singles
 from perform.models.style.echoes import ECHOES
-from perform.models.style.line import PULSES, Line, bar_of
-from perform.models.style.panel import PANEL, SHORT_TERM
+from perform.models.style.experts_table import PANEL, SHORT_TERM
+from perform.models.style.melody_arrays import PULSES, Line, bar_of
 from perform.models.style.viewpoints import UNDEFINED, Viewpoints
 
 OPINIONS = len(PANEL) + len(SHORT_TERM) + ECHOES

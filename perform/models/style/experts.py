@@ -9,12 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from perform.models.chances import normalized
-from perform.models.melody import Melody
-from perform.models.sequence import Floats, Ints
+from perform.models.analysis.melody import Melody
+from perform.models.numeric import Floats, Ints, normalized
 from perform.models.style.corpus import Corpus, Passage
 from perform.models.style.key_finder import key_number
-from perform.models.style.line import Line
+from perform.models.style.melody_arrays import Line
 from perform.models.style.product import product
 from perform.models.style.training import Skill, train
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perform.models.chances import normalized
-from perform.models.sequence import Ints
-from perform.models.style.line import Line, previous
-from perform.models.tonality import is_minor
+from perform.models.analysis.keys import is_minor
+from perform.models.numeric import Ints, normalized
+from perform.models.style.melody_arrays import Line, previous
 from perform.music.key import Key
 
 _KEYS = 24

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from perform.models.melody import Melody
-from perform.models.tonality import key_of_notes
+from perform.models.analysis.keys import key_of_notes
+from perform.models.analysis.melody import Melody
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.playing import Phrase, PlayedNote
-from perform.music.score import Meter, Note, Voice
+from perform.music.notes import Meter, Note, Phrase, PlayedNote, Voice
 from perform.music.work import Work
 
 _VOICE = Voice("phrase", 1)

@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.chances import log_softmax
-from perform.models.descent import Adam, Singles, descend, dropout
-from perform.models.sequence import Ints
+from perform.models.numeric import Adam, Ints, Singles, descend, dropout, log_softmax
 from perform.models.style.evidence import LEAP, OPINIONS, PER_NOTE, PER_PITCH, Evidence
 
 _UNITS, _EPOCHS, _RATE, _DECAY = 24, 9, 0.006, 0.5

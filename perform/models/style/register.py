@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.sequence import Floats, Ints
+from perform.models.numeric import Floats, Ints
 from perform.models.style.key_finder import key_number
-from perform.models.style.line import PITCHES, Line
+from perform.models.style.melody_arrays import PITCHES, Line
 from perform.music.key import SCALES, Key
 
 _STEP_OF_SEMITONE = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6])

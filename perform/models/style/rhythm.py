@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.melody import Melody
-from perform.models.sequence import Floats
-from perform.models.style.line import BREATH, PULSES, Line, bar_of, beat_of
-from perform.music.score import Meter
+from perform.models.analysis.melody import Melody
+from perform.models.numeric import Floats
+from perform.models.style.melody_arrays import BREATH, PULSES, Line, bar_of, beat_of
+from perform.music.notes import Meter
 
 GAPS = np.arange(1, 8 * PULSES + 1)
 """The gaps that are predicted, in pulses. The last stands for any longer one too."""

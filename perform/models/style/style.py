@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
 from perform.models.style.corpus import Corpus
 from perform.models.style.experts import Experts
 from perform.models.style.improviser import Improviser
 from perform.models.style.key_finder import key_number
-from perform.models.style.line import PITCHES, Line
+from perform.models.style.melody_arrays import PITCHES, Line
 from perform.models.style.register import homes_of, register_for
 from perform.models.style.rhythm import Rhythm
 from perform.models.style.training import Skill, train
 from perform.music.beat import Exact
 from perform.music.key import Key
-from perform.music.score import Figure, FigureNote, Meter
+from perform.music.notes import Figure, FigureNote, Meter
 from perform.progress import Progress
 from perform.wording import check_size
 

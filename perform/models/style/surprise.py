@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.chances import entropy
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
+from perform.models.numeric import entropy
 from perform.models.style.style import Style
 
 

@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from perform.models.descent import Singles
-from perform.models.sequence import Floats, Ints
+from perform.models.numeric import Floats, Ints, Singles
 from perform.models.style.corpus import Corpus, Passage
 from perform.models.style.echoes import UNLEARNED, learn_echoes, pairs_of
 from perform.models.style.evidence import PER_NOTE, PER_PITCH, Evidence
-from perform.models.style.line import PASSAGE, PITCHES, Line
+from perform.models.style.melody_arrays import PASSAGE, PITCHES, Line
 from perform.models.style.product import Weights, learn_weights, unlearned
 from perform.progress import Progress
 

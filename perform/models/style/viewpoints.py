@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from perform.models.sequence import Flags, Ints
-from perform.models.style.line import BREATH, PULSES, Line, bar_of, beat_of, previous
+from perform.models.numeric import Flags, Ints
+from perform.models.style.melody_arrays import BREATH, PULSES, Line, bar_of, beat_of, previous
 
 Viewpoints: TypeAlias = dict[str, Ints]
 

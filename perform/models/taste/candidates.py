@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from perform.models.lines import melody_of
+from perform.models.analysis.melody import melody_of
 from perform.models.taste.constraints import in_a_phrase, violations
 from perform.models.taste.shape import neighbours, shape_of
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import Key
+from perform.music.notes import PlayedNote
 from perform.music.pitch import note_name
-from perform.music.playing import PlayedNote
 from perform.music.work import Work
 from perform.progress import Progress
 

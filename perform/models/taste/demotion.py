@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.sequence import Flags
+from perform.models.numeric import Flags
 from perform.models.taste.pairs import Pairs
 
 

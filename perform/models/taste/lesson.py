@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.errors import PerformError
-from perform.models.sequence import Ints
+from perform.models.numeric import Ints
 from perform.models.taste.candidates import Examples
 from perform.models.taste.constraints import CONSTRAINTS, GENERAL, NAMES
 from perform.models.taste.demotion import Demotion, demote

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from perform.models.sequence import Flags, Floats, Ints
+from perform.models.numeric import Flags, Floats, Ints
 
 Rows: TypeAlias = Sequence[Sequence[float]]
 """For each candidate, its violations of each constraint."""

@@ -1,10 +1,18 @@
 """Makes notes of tones: joins the pieces of each, and drops what is not the performer's."""
 
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
+from perform.models.analysis.beats import beats_of
+from perform.models.analysis.keys import members
+from perform.models.numeric import Floats, Ints
 from perform.models.transcription.tones import Tone
+from perform.music.key import Key
+from perform.music.notes import PlayedNote
 
 _UNBROKEN, _LINGERING = 3, 30  # frames between two pieces of a note, and before its tail
 _STRUCK, _STRUCK_HARD = 0.7, 2  # attacks
@@ -59,3 +67,60 @@ def _is_tail(last: Tone, tone: Tone) -> bool:
 def _goes_on(last: Tone, tone: Tone) -> bool:
     is_scoop = last.frames < min(_SCOOP_FRAMES, tone.frames)
     return abs(tone.pitch - last.pitch) < (_SCOOP if is_scoop else _SAME_PITCH)
+
+
+# How closely notes keep to one tuning, from 0 to 1. Errors of a fifth of a semitone give 0.45.
+_SCATTERED, _AGREED = 0.35, 0.6
+_EITHER_WAY = 0.3  # semitones: so sharp a performance may as well be a flat one
+
+
+def in_tune(notes: Sequence[Tone], key: Key | None) -> Floats:
+    """The pitches, less the fraction of a semitone by which they are all sharp or flat.
+
+    Notes that agree on no tuning are left at concert pitch.
+    """
+    pitches = np.array([note.pitch for note in notes])
+    weights = np.sqrt([note.frames for note in notes])
+    mean = np.average(np.exp(2j * np.pi * pitches), weights=weights)
+    sharp = np.interp(abs(mean), (_SCATTERED, _AGREED), (0, 1)) * np.angle(mean) / (2 * np.pi)
+    tuned: Floats = pitches - sharp
+    if key is None or abs(sharp) < _EITHER_WAY:
+        return tuned
+    scale = members(key.pitch_classes)
+    readings: list[Floats] = [tuned, tuned + np.sign(sharp)]
+    return max(readings, key=lambda reading: weights @ scale[np.rint(reading).astype(int) % 12])
+
+
+def into_scale(pitches: Floats, key: Key) -> Ints:
+    """The scale tone nearest to each pitch as it was sung, before any rounding."""
+    tones = np.flatnonzero(members(key.pitch_classes)[np.arange(128) % 12])
+    nearest: Ints = tones[np.searchsorted((tones[:-1] + tones[1:]) / 2, pitches)]
+    return nearest
+
+
+_LONE_NOTE_TEMPO = 100
+_LEAST_STEP = Fraction(1, 8)
+_BREATH, _HELD = 0.15, 0.7  # a note is legato if it stops within so many seconds, or such a share
+
+
+class Rhythm(NamedTuple):
+    """The first note is within the first beat."""
+
+    tempo: int
+    beats: list[Fraction]
+    lengths: list[Fraction]
+
+
+def rhythm_of(notes: Sequence[PlayedNote]) -> Rhythm:
+    """The notes are in order and do not overlap, and stay so."""
+    starts = [note.start for note in notes]
+    found = beats_of(starts, np.ones(len(notes), np.int64))
+    beats = list(accumulate(found, lambda last, beat: beat if beat > last else last + _LEAST_STEP))
+    gaps, steps = np.diff(starts), np.diff(np.array(beats, float))
+    tempo = round(60 * np.median(steps / gaps)) if len(gaps) else _LONE_NOTE_TEMPO
+    lengths = [Fraction(max(1, round(4 * note.length * tempo / 60)), 4) for note in notes]
+    for index, gap in enumerate(gaps):
+        room = beats[index + 1] - beats[index]
+        is_legato = notes[index].length >= min(gap - _BREATH, _HELD * gap)
+        lengths[index] = room if is_legato else min(lengths[index], room)
+    return Rhythm(tempo, beats, lengths)

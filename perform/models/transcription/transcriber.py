@@ -6,16 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from perform.errors import PerformError
-from perform.models.tonality import key_of_playing
+from perform.models.analysis.keys import key_of_playing
 from perform.models.transcription.hearing import PRESETS, Hearing
-from perform.models.transcription.notes import joined, loud_level
-from perform.models.transcription.rhythm import rhythm_of
+from perform.models.transcription.notes import in_tune, into_scale, joined, loud_level, rhythm_of
 from perform.models.transcription.spectra import FRAMES_A_SECOND, HOP, RATE, Singles, stretches
 from perform.models.transcription.tones import Tone, tones_in
-from perform.models.transcription.tuning import in_tune, into_scale
 from perform.music.key import Key
-from perform.music.playing import PlayedNote
-from perform.music.score import Meter, Note, Voice
+from perform.music.notes import Meter, Note, PlayedNote, Voice
 from perform.music.work import Work
 
 _SILENCE = 10 ** (-75 / 20)  # a few steps of 16-bit sound

@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
 
-from perform.tui.gig import Gig
+from perform.tui.state import Gig
 
 WIDE, TALL = 120, 34
 SECOND_KEYS = {"ctrl+q": "f12", "ctrl+p": "ctrl+l", "f1": "shift+f1", "f6": "ctrl+b"}

@@ -11,10 +11,10 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Footer
 
-from perform.api.vocabulary import Vocabulary
+from perform.editor.checker import Proof, Proofreader
+from perform.editor.completion import Vocabulary
 from perform.live.messages import Audition, Text
-from perform.tui.filing import Filing
-from perform.tui.proofreader import Proof, Proofreader
+from perform.tui.file_actions import Filing
 from perform.tui.screens.base import GigScreen, key
 from perform.tui.widgets.canvas import Run, drawable
 from perform.tui.widgets.editor import Editor, Original

@@ -10,8 +10,8 @@ from textual.containers import Container, Vertical, VerticalScroll
 from textual.widgets import Footer, Input
 
 from perform.live.messages import Do
-from perform.tui.gig import Gig
 from perform.tui.screens.base import GigScreen, key
+from perform.tui.state import Gig
 from perform.tui.widgets.canvas import Canvas
 from perform.tui.widgets.live_roll import Chain, LiveRoll, ShowSource
 from perform.tui.widgets.panels import Continuator, Knobs, Rules, Scenes, Voices

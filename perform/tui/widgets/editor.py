@@ -9,9 +9,9 @@ from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult
 
-from perform.api.manuscript import plain
-from perform.api.reports import Finding
-from perform.api.vocabulary import Vocabulary, kinds_of_word, opening
+from perform.api.check import Finding
+from perform.editor.buffer import plain
+from perform.editor.completion import Vocabulary, kinds_of_word, opening
 from perform.language.source import Source
 from perform.tui.widgets.canvas import drawable
 

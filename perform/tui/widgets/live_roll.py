@@ -10,7 +10,7 @@ from textual.message import Message
 
 from perform.live.messages import Link, Sounded
 from perform.music.pitch import note_name
-from perform.tui.gig import Gig
+from perform.tui.state import Gig
 from perform.tui.widgets.canvas import Run, spread
 from perform.tui.widgets.rack import Rack
 from perform.tui.widgets.roll import GUTTER, Roll, View

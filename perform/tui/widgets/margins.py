@@ -1,6 +1,6 @@
 """The lines above and below the editor."""
 
-from perform.tui.gig import Gig
+from perform.tui.state import Gig
 from perform.tui.widgets.canvas import Canvas, Run, spread
 from perform.tui.widgets.editor import Editor
 from perform.tui.widgets.transport import motion, news

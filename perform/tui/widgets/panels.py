@@ -6,10 +6,10 @@ from typing import ClassVar, get_args
 
 from textual.binding import Binding, BindingType
 
-from perform.api.actions import ACTIONS
-from perform.files.patch import Mode
+from perform.files.patch.schema import Mode
 from perform.live.messages import Do
-from perform.tui.gig import grammar_file
+from perform.piece.actions import ACTIONS
+from perform.tui.state import grammar_file
 from perform.tui.widgets.canvas import Run
 from perform.tui.widgets.rack import Rack
 from perform.tui.widgets.rows import Button, Caption, Row, RuleHeading, Slider, Switch, VoiceRow

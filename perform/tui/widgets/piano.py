@@ -4,9 +4,9 @@ from textual import events
 from textual.timer import Timer
 
 from perform.live.messages import Key
+from perform.music.general_midi import NOTE_OFF, NOTE_ON
 from perform.music.pitch import note_name
-from perform.music.status import NOTE_OFF, NOTE_ON
-from perform.tui.gig import Gig
+from perform.tui.state import Gig
 from perform.tui.widgets.canvas import Canvas, Run, spread
 
 KEYS = "awsedftgyhujkol"

@@ -8,7 +8,7 @@ from textual.containers import Container
 from textual.content import Content
 from textual.geometry import Size
 
-from perform.api.audition import Excerpt
+from perform.editor.preview import Excerpt
 from perform.live.messages import Sounded
 from perform.tui.widgets.canvas import Canvas, Run, drawable, spread
 from perform.tui.widgets.roll import GUTTER, Roll, View

@@ -8,8 +8,8 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 
-from perform.api.faders import Values
-from perform.tui.gig import Gig
+from perform.editor.faders import Values
+from perform.tui.state import Gig
 from perform.tui.widgets.canvas import Canvas, Run
 from perform.tui.widgets.rows import Row
 

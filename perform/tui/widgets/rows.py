@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from perform.api.faders import Bank, Fader
+from perform.editor.faders import Bank, Fader
 from perform.live.messages import Command, Do, VoiceState
 from perform.music.beat import Exact
 from perform.tui.widgets.canvas import Run, fitted, spread, voice_ink, voice_mark

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Digits
 
-from perform.tui.gig import Gig
+from perform.tui.state import Gig
 from perform.tui.widgets.canvas import Canvas, Run, spread
 
 _PENDING = {"text": "new text", "seed": "new seed", "next piece": "next piece", "end": "the end"}

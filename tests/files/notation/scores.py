@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import perform
 from perform.files.notation.musicxml import write_musicxml
 from perform.music.beat import to_ticks
-from perform.music.score import Heading, Outsider, Passage, Voice
+from perform.music.notes import Heading, Outsider, Passage, Voice
 
 TYPES = ["breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th"]
 STEPS = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import perform
-from perform.api.writing import write
 from perform.files.notation import musicxml, tones
+from perform.files.write.formats import write
 from perform.music.beat import to_ticks
 from perform.music.key import C_MAJOR, SCALES, key_of
+from perform.music.notes import Heading, Meter, Section
 from perform.music.pitch import read_note
-from perform.music.score import Heading, Meter, Section
 from tests.derive.generated import quick
 from tests.files.notation.scores import DRUMS, PIANO, of_notes, of_text, passage, played, texts
 

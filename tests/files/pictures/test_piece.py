@@ -8,11 +8,11 @@ from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
 import perform
-from perform.files.pictures import marks
-from perform.files.pictures.marks import marks_of
+from perform.files.pictures import note_columns
+from perform.files.pictures.note_columns import marks_of
 from perform.files.pictures.page import COLOURS
+from perform.files.pictures.plants import plants_of
 from perform.files.pictures.systems import lay_out
-from perform.files.pictures.turtle import plants_of
 from tests.composing import derivation, derive
 
 BUSH = "S -> grow(3) F\nF => F [+ F] F [- F]\nF -> 1/2"
@@ -95,7 +95,7 @@ def test_limits(words, monkeypatch):
         words("S -> 1", colour="pitch")
     with pytest.raises(perform.PerformError, match=r"up to 20,000 bars.*--bars"):
         words("S -> 1*100000")
-    monkeypatch.setattr(marks, "MOST_NOTES", 10)
+    monkeypatch.setattr(note_columns, "MOST_NOTES", 10)
     with pytest.raises(perform.PerformError, match="up to 10 notes"):
         words("S -> loop 1")
 

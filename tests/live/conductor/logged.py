@@ -1,9 +1,9 @@
 """Reads a take's timeline back, to show that the log is enough to derive it again."""
 
 from perform.derive.timeline import Heard, Marked, Reply, Won
-from perform.files.take import number, read_steering, ticks
-from perform.files.taste import taste_of
-from perform.music.score import Figure, FigureNote
+from perform.files.learned.taste import taste_of
+from perform.files.take.format import number, read_steering, ticks
+from perform.music.notes import Figure, FigureNote
 
 
 def read_timeline_row(row):

@@ -8,9 +8,9 @@ import mido
 
 import perform
 from perform.live.conductor.conductor import Conductor
-from perform.live.journal import MESSAGES, Journal, Restart
 from perform.live.messages import Do, Ended, Plan
 from perform.live.pipes import Codec, PipeClosedError
+from perform.live.recording.journal import MESSAGES, Journal, Restart
 from perform.live.supervisor import Supervisor
 from tests.live.conductor.stage import Stage
 

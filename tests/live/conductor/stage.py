@@ -7,18 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import perform
-from perform.api.model_host import ModelHost
-from perform.api.studio import Studio
 from perform.files.paths import current_folder
-from perform.live import studio_jobs
+from perform.live.commands_text import read_command
 from perform.live.conductor.conductor import Conductor
-from perform.live.conductor.errands import Errands
-from perform.live.conductor.surroundings import Surroundings
+from perform.live.conductor.services import Errands, Surroundings
 from perform.live.messages import Do, Logging, Plan, Remark, Snapshot
 from perform.live.pipes import PipeClosedError
-from perform.live.port import wire
+from perform.live.port import protocol
 from perform.live.port.history import History, LastReports
-from perform.live.typed import read_command
+from perform.live.workers import jobs as studio_jobs
+from perform.runners.continuator import ModelHost
+from perform.runners.grammar_models import Studio
 from tests.jack_rig import stuck_keys
 from tests.live.port.rehearsal import Rehearsal
 
@@ -107,7 +106,7 @@ class PortProcess:
         self.hang(0.0)
 
     def close(self):
-        self.send(wire.Quit())
+        self.send(protocol.Quit())
 
     def last_reports(self):
         """What it leaves for the client when the conductor has died."""

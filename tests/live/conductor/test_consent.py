@@ -11,8 +11,8 @@ import pytest
 
 import perform
 from perform.cli import consent
-from perform.files.consent import answers_file
-from perform.live.conductor import osc
+from perform.files.patch.consent import answers_file
+from perform.live.conductor.controls import osc
 from tests.live.conductor.stage import Stage
 from tests.live.port.rehearsal import Rehearsal
 
@@ -158,7 +158,7 @@ def test_a_piece_that_needs_no_consent_starts_without_the_engine():
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "perform.live.network" in modules
-    assert not {"perform.api.piece", "perform.language.parse"} & {*modules}
+    assert not {"perform.piece.piece", "perform.language.parse"} & {*modules}
 
 
 def test_play_check_and_the_question_name_the_files_outside_its_folder(tmp_path, run, ask):

@@ -9,11 +9,11 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import perform
-from perform.files.taste import read_taste
+from perform.files.learned.taste import read_taste
 from perform.models.taste.taste import Taste
 from tests.live.conductor.night import Night, phrases_in, pitches_in
 from tests.live.conductor.stage import rendered, within
-from tests.live.conductor.test_rig import pulses
+from tests.live.conductor.test_wiring import pulses
 
 PIECE = """tempo 90
 voice a

@@ -4,8 +4,8 @@ import pytest
 
 from perform.derive.derivation import Derivation
 from perform.derive.timeline import Move, Timeline
+from perform.language.knobs import edition
 from perform.language.parse import parse
-from perform.language.settings import edition
 from perform.music.beat import to_beats, to_ticks
 from tests.live.conductor.stage import Stage, rendered, within
 

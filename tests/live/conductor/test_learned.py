@@ -6,9 +6,9 @@ from itertools import pairwise
 import pytest
 
 from perform.errors import PerformError
-from perform.files.take_lines import read_rows
-from perform.files.taste import read_taste, write_taste
-from perform.live import studio_jobs
+from perform.files.learned.taste import read_taste, write_taste
+from perform.files.take.lines import read_rows
+from perform.live.workers import jobs as studio_jobs
 from perform.models.taste.constraints import NAMES
 from tests.learning import STEPWISE, Copyist
 from tests.live.conductor.logged import read_timeline_row
@@ -23,9 +23,9 @@ IMPROVISED, HARMONIZED = DUO.format('improvise("x.style", 4)'), DUO.format("harm
 def copyist(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "x.style").touch()
-    for home in ("perform.api.rendering", "tests.live.conductor.stage"):
+    for home in ("perform.api.render", "tests.live.conductor.stage"):
         monkeypatch.setattr(f"{home}.Studio", lambda *_: Copyist())
-    monkeypatch.setattr("perform.live.conductor.programme.check_styles", lambda piece: None)
+    monkeypatch.setattr("perform.live.conductor.set_list.check_styles", lambda piece: None)
 
 
 def commissions(stage):

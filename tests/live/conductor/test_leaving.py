@@ -14,13 +14,13 @@ from types import SimpleNamespace
 import pytest
 
 import perform
-from perform.cli import performing
+from perform.cli import play
 from perform.errors import PerformError
-from perform.files import take_folder
 from perform.files.atomic import LineLog
-from perform.files.taste import read_taste
+from perform.files.learned.taste import read_taste
+from perform.files.take import folder as take_folder
 from perform.live.conductor import conductor, take_log
-from perform.live.conductor.errands import Errands
+from perform.live.conductor.services import Errands
 from perform.live.messages import Leaving
 from tests.full_disk import fill_up
 from tests.live.conductor import stage
@@ -42,7 +42,7 @@ def next_night(run, tmp_path, monkeypatch):
 
     def next_night(*words):
         plans = []
-        monkeypatch.setattr(performing, "_perform", lambda plan, *_: plans.append(plan))
+        monkeypatch.setattr(play, "_perform", lambda plan, *_: plans.append(plan))
         assert run(*words).status == 0
         return Night(tmp_path, **plans[0]._asdict() | {"watched": True})
 

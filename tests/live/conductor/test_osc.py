@@ -3,7 +3,7 @@
 import pytest
 
 from perform.errors import PerformError
-from perform.live.conductor.osc import read_message
+from perform.live.conductor.controls.osc import read_message
 from perform.live.messages import Key
 
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 import perform
 from perform.derive.derivation import Derivation
 from perform.derive.timeline import Timeline
-from perform.files.take import ticks
-from perform.files.take_lines import read_rows
+from perform.files.take.format import ticks
+from perform.files.take.lines import read_rows
 from perform.language.parse import parse
-from perform.live import take_file
+from perform.live.recording import take_file
 from perform.music.beat import to_beats
 from tests.live.conductor.logged import read_timeline_row
 from tests.live.conductor.stage import Stage, rendered, within

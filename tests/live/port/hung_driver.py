@@ -4,7 +4,8 @@ import os
 import sys
 import threading
 
-from perform.live.port import jack_ports, process
+from perform.live.port import process
+from perform.live.port.backends import jack as jack_ports
 
 has_sent = threading.Event()
 scan, send = jack_ports.JackBackend.scan, jack_ports._Output.send

@@ -4,9 +4,9 @@ import json
 import socket
 from time import perf_counter, sleep
 
-from perform.live.port import wire
+from perform.live.port import protocol
 from perform.live.port.client import PortProcess
-from perform.live.port.link_session import join_link
+from perform.live.port.clocks.link_session import join_link
 
 
 def next_report(port, is_wanted):
@@ -25,15 +25,15 @@ def main():
     peer.quantum = 4
     sleep(1)  # of two sessions, the older prevails
     port = PortProcess()
-    port.send(wire.Wiring({}, clock_source="link"))
-    next_report(port, lambda report: isinstance(report, wire.Notice))
-    port.send(wire.Start())
-    ours = next_report(port, lambda report: isinstance(report, wire.BeatMap) and report.running)
+    port.send(protocol.Wiring({}, clock_source="link"))
+    next_report(port, lambda report: isinstance(report, protocol.Notice))
+    port.send(protocol.Start())
+    ours = next_report(port, lambda report: isinstance(report, protocol.BeatMap) and report.running)
     beats_apart = peer.beat_at(ours.time) - ours.beat
     while not peer.playing:
         sleep(0.01)
     peer.playing = False
-    moved = next_report(port, lambda report: isinstance(report, wire.Moved))
+    moved = next_report(port, lambda report: isinstance(report, protocol.Moved))
     port.close()
     print(json.dumps({"tempo": ours.tempo, "beats_apart": beats_apart, "move": moved.move}))
 

@@ -2,8 +2,8 @@
 
 from itertools import count
 
-from perform.live.port import wire
-from perform.live.port.wire import Control, Note, Queue, Route, Start, Tempo, Wiring
+from perform.live.port import protocol
+from perform.live.port.protocol import Control, Note, Queue, Route, Start, Tempo, Wiring
 from tests.live.port.rehearsal import Rehearsal
 
 ROUTES = {"lead": Route("Synth", 0), "twin": Route("Synth", 0), "bass": Route("Synth", 1)}
@@ -41,7 +41,7 @@ class Playing(Rehearsal):
         super().__init__(**rig)
         self.send(wiring or Wiring(ROUTES), queue(Tempo(0, 60), *events), Start())
         self.reports = []
-        self.zero = self.reported(wire.BeatMap)[-1].time
+        self.zero = self.reported(protocol.BeatMap)[-1].time
 
     def until(self, seconds):
         self.advance_to(self.zero + seconds)
@@ -58,10 +58,10 @@ class Playing(Rehearsal):
         return [report for report in self.reports if isinstance(report, kind)]
 
     def struck(self):
-        return [id for played in self.reported(wire.Played) for id in played.struck]
+        return [id for played in self.reported(protocol.Played) for id in played.struck]
 
     def cut(self):
-        return [(id, round(beat, 6)) for p in self.reported(wire.Played) for id, beat in p.cut]
+        return [(id, round(beat, 6)) for p in self.reported(protocol.Played) for id, beat in p.cut]
 
     def notices(self):
-        return [notice.text for notice in self.reported(wire.Notice)]
+        return [notice.text for notice in self.reported(protocol.Notice)]

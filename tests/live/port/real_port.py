@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from perform.live.pipes import Child
-from perform.live.port.wire import MESSAGES, Quit, Route, Start, Wired, Wiring
+from perform.live.port.protocol import MESSAGES, Quit, Route, Start, Wired, Wiring
 from tests.jack_rig import wait_for
 from tests.live.port.playing import (
     BENT,

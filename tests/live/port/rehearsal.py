@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from perform.live.port import wire
-from perform.live.port.backend import PortError, PortNames
+from perform.live.port import protocol
+from perform.live.port.backends.base import PortError, PortNames
+from perform.live.port.connections import Switchboard
 from perform.live.port.core import Core
-from perform.live.port.switchboard import Switchboard
 
 
 class Sent(NamedTuple):
@@ -26,7 +26,7 @@ class PretendPort:
 
     def send(self, messages):
         assert self.is_open, f"{self.name} was used after it was closed"
-        if self.name in (*self.rehearsal.outputs, wire.SYNTH, wire.VIRTUAL):
+        if self.name in (*self.rehearsal.outputs, protocol.SYNTH, protocol.VIRTUAL):
             now = self.rehearsal.now
             self.rehearsal.log += [Sent(max(due, now), self.name, m) for due, m in messages]
 
@@ -63,7 +63,7 @@ class Rehearsal:
         return self.core.take_reports()
 
     def close(self):
-        self.send(wire.Quit())
+        self.send(protocol.Quit())
 
     def advance(self, seconds):
         self.advance_to(self.now + seconds)
@@ -86,7 +86,7 @@ class Rehearsal:
         return sorted((s for s in self.log if port in (None, s.port)), key=lambda s: s.time)
 
     def _open_synth(self, _soundfont, _notify):
-        return PretendPort(self, wire.SYNTH)
+        return PretendPort(self, protocol.SYNTH)
 
     def _join_link(self, _tempo):
         if self.link is None:
@@ -106,10 +106,10 @@ class _Backend:
         return PortNames("pretend", tuple(self.rehearsal.inputs), tuple(self.rehearsal.outputs))
 
     def open_output(self, name):
-        return PretendPort(self.rehearsal, name or wire.VIRTUAL)
+        return PretendPort(self.rehearsal, name or protocol.VIRTUAL)
 
     def open_input(self, name, hear):
-        return PretendPort(self.rehearsal, name or wire.VIRTUAL, hear)
+        return PretendPort(self.rehearsal, name or protocol.VIRTUAL, hear)
 
     def watch_lead(self, changed):
         self.rehearsal.lead_changed = changed

@@ -13,8 +13,8 @@ from contextlib import ExitStack
 import mido
 import pytest
 
-from perform.live.port import wire
-from perform.live.port.wire import Route, Wired, Wiring
+from perform.live.port import protocol
+from perform.live.port.protocol import Route, Wired, Wiring
 from tests.jack_rig import wait_for
 from tests.live.port.playing import PEDAL_DOWN, note, off, on, queue
 from tests.live.port.real_port import Port, run_script
@@ -100,8 +100,8 @@ def test_every_note_arrives_and_the_connection_is_left_alone(dump):
     sink = dump()
     with Port(TO_DUMP) as port:
         notes = [note(2 + n / 2, 2.25 + n / 2, 40 + n) for n in range(20)]
-        port.play(queue(*notes), wire.End(12))
-        port.expect(wire.Finished)
+        port.play(queue(*notes), protocol.End(12))
+        port.expect(protocol.Finished)
     expected = [("Program change", 0, 5)]
     for each in notes:
         expected += [("Note on", 0, each.pitch, 80), ("Note off", 0, each.pitch, 64)]
@@ -114,7 +114,7 @@ def test_the_virtual_ports_are_heard_and_played(dump, play_into):
         port.play()
         sink = dump(address_of("perform"))
         play_into(address_of("perform in"), on(), off())
-        assert [port.expect(wire.Heard).message for _ in range(2)] == [on(), off()]
+        assert [port.expect(protocol.Heard).message for _ in range(2)] == [on(), off()]
         sink.expect(("Note on", 3, 60, 80), ("Note off", 3, 60, 64))
 
 
@@ -123,7 +123,7 @@ def test_an_input_is_heard_and_passed_thru(dump, play_into):
     with Port(TO_DUMP._replace(inputs=("Midi Through Port-0",), thru="lead")) as port:
         port.play()
         play_into("Midi Through", on(channel=5), PEDAL_DOWN)
-        assert port.expect(wire.Heard)[2:] == ("Midi Through Port-0", on(channel=5))
+        assert port.expect(protocol.Heard)[2:] == ("Midi Through Port-0", on(channel=5))
         sink.expect(("Note on", 0, 60, 80), ("Control change", 0, 64, 127))
     sink.expect(("Note off", 0, 60, 64), ("Control change", 0, 64, 0))
 
@@ -157,9 +157,9 @@ def test_an_unplugged_input_lets_go_and_is_heard_again(dump, play_into):
                 keys.play()
                 port.expect(Wired, lambda wired: wired.inputs)
                 play_into(address_of("perform in"), on(pitch))
-                assert port.expect(wire.Heard).message == on(pitch)
+                assert port.expect(protocol.Heard).message == on(pitch)
                 keys.process.kill()  # so that it sends no note-off of its own
-            assert port.expect(wire.Heard).message == off(pitch)
+            assert port.expect(protocol.Heard).message == off(pitch)
 
 
 def test_a_panic_from_a_new_process_releases_what_a_killed_one_left(dump):
@@ -169,7 +169,7 @@ def test_a_panic_from_a_new_process_releases_what_a_killed_one_left(dump):
         sink.expect(("Note on", 0, 60, 80))
         port.process.kill()
     with Port(TO_DUMP) as port:
-        port.play(wire.Panic((("lead", 60),)))
+        port.play(protocol.Panic((("lead", 60),)))
         sink.expect(("Control change", 0, 120, 0))
     assert ("Note off", 0, 60, 64) in sink.events()
 

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from perform.live.port import wire
-from perform.live.port.wire import Route, Wired, Wiring
+from perform.live.port import protocol
+from perform.live.port.protocol import Route, Wired, Wiring
 from tests.jack_rig import despite_xruns
 from tests.live.port.playing import (
     off,
@@ -21,15 +21,15 @@ def test_unplugging_and_replugging_both_ways(either_jack):
         with Port(Wiring({"lead": Route("sink", 0, 5)}, inputs=("keys",), thru="lead")) as port:
             port.play()
             keys.send(b"\xfe", b"\xf8", on())
-            assert port.expect(wire.Heard)[2:] == ("keys", on())
+            assert port.expect(protocol.Heard)[2:] == ("keys", on())
             sink.stop(), keys.close()
             port.expect(Wired, lambda wired: len(wired.problems) == 2)
-            assert port.expect(wire.Heard).message == off()
-            assert "unplugged" in port.expect(wire.Notice).text
+            assert port.expect(protocol.Heard).message == off()
+            assert "unplugged" in port.expect(protocol.Notice).text
             sink, keys = either_jack.recorder(), either_jack.keyboard()
             port.expect(Wired, lambda wired: not wired.problems)
             keys.send(on(62))
-            port.expect(wire.Heard)
+            port.expect(protocol.Heard)
         keys.close()
         return sink.stop()
 
@@ -45,7 +45,7 @@ def test_a_connection_that_is_lost_between_two_scans_is_made_again(either_jack):
         port.play()
         (cable,) = (name for name in either_jack.ports() if "perform-cable-" in name.split(":")[1])
         subprocess.run(["jack_disconnect", cable, sink.port], check=True)
-        assert port.expect(wire.Notice).text == '"sink:in" is connected'
+        assert port.expect(protocol.Notice).text == '"sink:in" is connected'
     assert sink.stop().messages[-1] == b"\xc0\x05"
 
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from perform.live.port.frame_clock import FrameClock
+from perform.live.port.backends.jack import FrameClock
 
 
 def errors(true_time, first_frame=0):

@@ -9,9 +9,9 @@ import pytest
 
 import perform
 from perform.errors import PerformError
-from perform.live.port import wire
-from perform.live.port.link_session import join_link
-from perform.live.port.wire import Moved, Tempo, Wiring
+from perform.live.port import protocol
+from perform.live.port.clocks.link_session import join_link
+from perform.live.port.protocol import Moved, Tempo, Wiring
 from tests.live.port.playing import ROUTES, Playing, note, off, on, queue
 
 LINKED = Wiring(ROUTES, clock_source="link")
@@ -83,7 +83,7 @@ def test_a_start_waits_a_moment_for_the_peers_to_be_found():
 def test_tempo_goes_both_ways():
     playing, session = linked(note(4, 5))
     playing.advance(2)
-    playing.send(wire.SetTempo(150))
+    playing.send(protocol.SetTempo(150))
     assert session.tempo == 150
     playing.advance(0.51)
     session.tempo = 80
@@ -115,7 +115,7 @@ def test_a_peer_stops_us_and_starts_us_from_the_top():
 
 def test_without_link_there_is_a_problem_and_our_own_clock_plays():
     playing = Playing(note(0, 1), wiring=LINKED).until(2)
-    assert "link" in playing.reported(wire.Wired)[0].problems
+    assert "link" in playing.reported(protocol.Wired)[0].problems
     assert playing.messages() == [on(), off()]
 
 

@@ -5,8 +5,8 @@ from statistics import pstdev
 
 import pytest
 
-from perform.live.port import wire
-from perform.live.port.wire import Moved, Tempo, Wiring
+from perform.live.port import protocol
+from perform.live.port.protocol import Moved, Tempo, Wiring
 from tests.jack_rig import stuck_keys
 from tests.live.port.playing import (
     PEDAL_DOWN,
@@ -125,7 +125,7 @@ def test_ten_jittery_minutes_with_a_tempo_step_and_a_gap_lose_no_beat():
     assert len(errors) == 1299
     assert max(map(abs, errors)) < 0.004
     assert pstdev(errors) < 0.002 / 3**0.5 / 2  # under half of the pulses' own
-    assert len(following.reported(wire.BeatMap)) < len(following.pulses) / 10
+    assert len(following.reported(protocol.BeatMap)) < len(following.pulses) / 10
 
 
 @pytest.mark.parametrize("before", [45, 120, 200])
@@ -156,7 +156,7 @@ def test_a_clock_that_vanishes_leaves_no_note_and_no_running_map():
     following.gap(5)
     assert following.messages() == [PEDAL_DOWN, on(), off(), PEDAL_UP]
     assert "the MIDI clock has gone quiet" in following.notices()
-    assert not following.reported(wire.BeatMap)[-1].running
+    assert not following.reported(protocol.BeatMap)[-1].running
     following.pulse(48)
     assert following.onsets()[1] == pytest.approx(following.pulses[24])
     assert stuck_keys(following.messages()) == []
@@ -166,9 +166,9 @@ def test_after_our_own_pause_we_rejoin_at_the_same_place_in_the_bar():
     following = Following(note(2, 3))
     following.lead_with(START)
     following.pulse(30)
-    following.send(wire.Pause())
+    following.send(protocol.Pause())
     following.pulse(40)
-    following.send(wire.Resume())
+    following.send(protocol.Resume())
     following.pulse(100)
     assert following.onsets() == pytest.approx([following.pulses[96 + 48]])
 
@@ -176,7 +176,7 @@ def test_after_our_own_pause_we_rejoin_at_the_same_place_in_the_bar():
 def test_resume_follows_gear_that_sends_only_pulses():
     following = Following(*beats(1))
     following.pulse(5)
-    following.send(wire.Resume())
+    following.send(protocol.Resume())
     following.pulse(5)
     assert following.onsets() == pytest.approx([following.pulses[5]])
 
@@ -185,9 +185,11 @@ def test_resume_follows_gear_that_sends_only_pulses():
 def test_a_new_process_rejoins_a_running_clock_on_the_right_pulse(tempo):
     following = Following()
     following.pulse(5, tempo)
-    was = wire.BeatMap(following.pulses[0] - 37 * 60 / tempo + 0.001, 0, tempo, True)
+    was = protocol.BeatMap(following.pulses[0] - 37 * 60 / tempo + 0.001, 0, tempo, True)
     following.advance(0.005)
-    following.send(wire.Start(was.beat_at(following.now), was), queue(note(38, 39), note(39, 40)))
+    following.send(
+        protocol.Start(was.beat_at(following.now), was), queue(note(38, 39), note(39, 40))
+    )
     following.pulse(60, tempo)
     assert following.onsets() == pytest.approx(following.pulses[24::24], abs=1e-4)
     assert len(following.notices()) == 1  # only the first Start was left waiting
@@ -195,7 +197,7 @@ def test_a_new_process_rejoins_a_running_clock_on_the_right_pulse(tempo):
 
 def test_a_clock_that_fell_silent_during_the_crash_is_rejoined_where_we_stand():
     following = Following()
-    following.send(wire.Start(37, wire.BeatMap(0, 37, 120, True)), queue(note(38, 39)))
+    following.send(protocol.Start(37, protocol.BeatMap(0, 37, 120, True)), queue(note(38, 39)))
     following.gap(30)
     following.pulse(30)
     assert following.onsets() == pytest.approx([following.pulses[24]])
@@ -203,7 +205,7 @@ def test_a_clock_that_fell_silent_during_the_crash_is_rejoined_where_we_stand():
 
 def test_a_new_process_that_stands_in_mid_bar_obeys_continue_at_once():
     following = Following()
-    following.send(wire.Stop(37.5), queue(note(38, 39)))
+    following.send(protocol.Stop(37.5), queue(note(38, 39)))
     following.lead_with(CONTINUE)
     following.pulse(20)
     assert following.onsets() == pytest.approx([following.pulses[12]])
@@ -213,7 +215,7 @@ def test_a_nudge_stays_and_a_tap_yields():
     following = Following(note(2, 3))
     following.lead_with(START)
     following.pulse(5)
-    following.send(wire.Nudge(0.01), wire.SetTempo(200))
+    following.send(protocol.Nudge(0.01), protocol.SetTempo(200))
     following.pulse(50)
     assert following.onsets() == pytest.approx([following.pulses[48] - 0.01])
 
@@ -229,4 +231,4 @@ def test_going_back_to_our_own_clock_carries_on_at_the_written_tempo():
 
 def test_following_with_no_input_is_a_problem():
     playing = Playing(wiring=Wiring(ROUTES, clock_source="midi"))
-    assert "needs an input" in playing.reported(wire.Wired)[0].problems["midi"]
+    assert "needs an input" in playing.reported(protocol.Wired)[0].problems["midi"]

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from perform.live.port import wire
-from perform.live.port.wire import Cancel, Mute, Panic, Route, Tempo, Wiring
+from perform.live.port import protocol
+from perform.live.port.protocol import Cancel, Mute, Panic, Route, Tempo, Wiring
 from tests.jack_rig import stuck_keys
 from tests.live.port.playing import (
     BENT,
@@ -56,7 +56,7 @@ def test_a_vanishing_note_is_whole_or_nothing():
 
 def test_what_midi_cannot_say_is_dropped():
     events = [note(0, 1, 128), note(0, 1, velocity=0), note(0, 1, voice="nobody"), Tempo(0, 0)]
-    events += [wire.Control(0, "lead", 0xB0, (7, 300)), wire.Control(0, "lead", 0xB0, (7,))]
+    events += [protocol.Control(0, "lead", 0xB0, (7, 300)), protocol.Control(0, "lead", 0xB0, (7,))]
     assert Playing(*events, note(1, 2)).until(3).heard() == [(1, on()), (2, off())]
 
 
@@ -103,13 +103,13 @@ def test_latency_moves_the_wire_even_across_a_tempo_change(latency):
     shifted = [times[message] - latency / 1000 for message in (on(), off(), on(62), off(62))]
     assert shifted == pytest.approx([0, 0.95, 1.1, 3])
     assert times[on(channel=1)] == 0
-    assert playing.reported(wire.Wired)[0].lead == pytest.approx(0.13 if latency < 0 else 0.01)
+    assert playing.reported(protocol.Wired)[0].lead == pytest.approx(0.13 if latency < 0 else 0.01)
 
 
 def test_cancel_forgets_what_is_queued_and_lets_held_notes_finish():
     events = note(0, 3), note(1.5, 2, 61), note(2, 3, 62), control(2, BENT), Tempo(2, 30)
     playing = Playing(*events).until(1)
-    playing.send(wire.End(2.5), Cancel(2))
+    playing.send(protocol.End(2.5), Cancel(2))
     assert playing.until(9).heard() == [(0, on()), (1.5, on(61)), (2, off(61)), (3, off())]
 
 
@@ -167,7 +167,15 @@ def test_panic_releases_the_keys_and_pedals_that_another_process_left(is_plugged
 
 
 @pytest.mark.parametrize(
-    "order", [wire.Stop(), wire.Pause(), wire.Quit(), wire.End(1), Wiring({}), Mute(1, ("lead",))]
+    "order",
+    [
+        protocol.Stop(),
+        protocol.Pause(),
+        protocol.Quit(),
+        protocol.End(1),
+        Wiring({}),
+        Mute(1, ("lead",)),
+    ],
 )
 def test_every_way_of_stopping_releases_notes_pedal_and_bend(order):
     events = note(0, 9), control(0, PEDAL_DOWN), control(0, BENT)
@@ -179,13 +187,13 @@ def test_every_way_of_stopping_releases_notes_pedal_and_bend(order):
 
 def test_the_soft_pedal_is_not_left_down():
     playing = Playing(note(0, 9), control(0, bytes((0xB0, 67, 127)))).until(1)
-    playing.send(wire.Quit())
+    playing.send(protocol.Quit())
     assert bytes((0xB0, 67, 0)) in playing.messages()
 
 
 def test_a_release_never_overtakes_a_note_that_was_sent_ahead():
     playing = Playing(note(1, 2), lead=0.03).until(0.99)
-    playing.send(wire.Stop())
+    playing.send(protocol.Stop())
     assert playing.messages() == [on(), off()]
 
 
@@ -212,9 +220,18 @@ steps = st.one_of(
     ),
     st.builds(Mute, beats, st.lists(voices).map(tuple)),
     st.builds(Cancel, beats, st.none(), st.booleans()),
-    st.builds(wire.Nudge, st.floats(-0.1, 0.1)),
-    st.builds(wire.SetTempo, st.integers(20, 300)),
-    st.sampled_from([wire.Pause(), wire.Resume(), wire.Stop(), wire.Start(), wire.End(2), Panic()]),
+    st.builds(protocol.Nudge, st.floats(-0.1, 0.1)),
+    st.builds(protocol.SetTempo, st.integers(20, 300)),
+    st.sampled_from(
+        [
+            protocol.Pause(),
+            protocol.Resume(),
+            protocol.Stop(),
+            protocol.Start(),
+            protocol.End(2),
+            Panic(),
+        ]
+    ),
     st.floats(0, 0.5),
 )
 

@@ -13,12 +13,14 @@ from unittest.mock import Mock
 
 import pytest
 
-from perform.live.port import priority, process, rtmidi_ports, systems
-from perform.live.port.backend import PortError
-from perform.live.port.names import find_port
-from perform.live.port.rtmidi_ports import CORE_MIDI, WINDOWS, RtMidiBackend
-from perform.live.port.switchboard import Switchboard
-from perform.live.port.wire import Route, Wiring
+from perform.live.port import priority, process
+from perform.live.port.backends import rtmidi as rtmidi_ports
+from perform.live.port.backends import systems
+from perform.live.port.backends.base import PortError
+from perform.live.port.backends.names import find_port
+from perform.live.port.backends.rtmidi import CORE_MIDI, WINDOWS, RtMidiBackend
+from perform.live.port.connections import Switchboard
+from perform.live.port.protocol import Route, Wiring
 
 
 class Computer:

@@ -11,7 +11,7 @@ import pytest
 
 from perform.live import pipes
 from perform.live.pipes import Child, Codec, PipeClosedError, parent_channel
-from perform.live.port import wire
+from perform.live.port import protocol
 
 
 class Letter(NamedTuple):
@@ -33,8 +33,8 @@ def test_a_message_comes_back_with_its_types():
 
 
 def test_the_wire_needs_no_other_kinds():
-    codec = Codec(wire.MESSAGES)
-    wiring = wire.Wiring({"a": wire.Route("b", 1)}, passed=(wire.Passed(1, "a"),))
+    codec = Codec(protocol.MESSAGES)
+    wiring = protocol.Wiring({"a": protocol.Route("b", 1)}, passed=(protocol.Passed(1, "a"),))
     assert repr(codec.decode(codec.encode(wiring))) == repr(wiring)
 
 

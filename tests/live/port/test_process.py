@@ -15,9 +15,9 @@ import psutil
 import pytest
 
 from perform.live.pipes import PipeClosedError
-from perform.live.port import wire
+from perform.live.port import protocol
 from perform.live.port.history import MARK
-from perform.live.port.wire import Route, Start, Tempo, Wired, Wiring
+from perform.live.port.protocol import Route, Start, Tempo, Wired, Wiring
 from tests.jack_rig import despite_xruns, wait_for
 from tests.live.port.playing import (
     BENT,
@@ -41,8 +41,8 @@ def test_notes_arrive_to_the_last_and_other_ports_get_nothing(either_jack, capfd
     def record():
         sink = either_jack.recorder()
         with Port(Wiring({"lead": Route("sink", 0, 5)})) as port:
-            port.play(queue(Tempo(0, 600), note(0, 2), note(1, 3)), wire.End(3))
-            port.expect(wire.Finished)
+            port.play(queue(Tempo(0, 600), note(0, 2), note(1, 3)), protocol.End(3))
+            port.expect(protocol.Finished)
         assert port.process.returncode == 0
         return sink.stop()
 
@@ -57,7 +57,7 @@ def test_a_signal_releases_everything(jack, ending):
         sink = jack.recorder()
         with Port(TO_SINK) as port:
             port.play(LONG_NOTE)
-            port.expect(wire.Played)
+            port.expect(protocol.Played)
             port.process.send_signal(getattr(signal, ending))
             assert port.process.wait(10) == 0
         return sink.stop()
@@ -99,10 +99,10 @@ def test_panic_from_a_new_process_silences_what_a_killed_one_left(jack):
     sink = jack.recorder()
     with Port(TO_SINK) as port:
         port.play(LONG_NOTE)
-        port.expect(wire.Played)
+        port.expect(protocol.Played)
         port.process.kill()
     with Port(TO_SINK) as port:
-        port.play(wire.Panic())
+        port.play(protocol.Panic())
     assert {PEDAL_UP, STRAIGHT, bytes((0xB0, 123, 0))} <= set(sink.stop().messages)
 
 
@@ -112,8 +112,8 @@ def test_a_burst_is_not_lost(either_jack):
     def record():
         sink = either_jack.recorder()
         with Port(TO_SINK) as port:
-            port.play(queue(*(control(0, message) for message in messages)), wire.End(0.01))
-            port.expect(wire.Finished)
+            port.play(queue(*(control(0, message) for message in messages)), protocol.End(0.01))
+            port.expect(protocol.Finished)
         return sink.stop()
 
     despite_xruns(record, expecting(*messages))
@@ -124,8 +124,8 @@ def test_virtual_is_a_port_named_perform(either_jack):
         sink = either_jack.recorder(source="perform:perform")
         with Port(Wiring({"lead": Route("virtual", 0)})) as port:
             sink.wait_until_ready()
-            port.play(queue(note(0.1, 0.2)), wire.End(0.2))
-            port.expect(wire.Finished)
+            port.play(queue(note(0.1, 0.2)), protocol.End(0.2))
+            port.expect(protocol.Finished)
         return sink.stop()
 
     despite_xruns(record, expecting(on(), off()))
@@ -139,11 +139,11 @@ def test_one_port_process_follows_anothers_clock(either_jack):
             following = TO_SINK._replace(clock_source="midi", clock_input="perform:perform")
             with Port(following) as follower:
                 follower.play(queue(note(1, 99)))
-                follower.expect(wire.Notice)
-                for order in (queue(Tempo(0, 240)), wire.End(2), Start()):
+                follower.expect(protocol.Notice)
+                for order in (queue(Tempo(0, 240)), protocol.End(2), Start()):
                     leader.send(order)
-                assert follower.expect(wire.Moved) == wire.Moved("start", 0, 0)
-                assert follower.expect(wire.Moved) == wire.Moved("stop", 2, 0)
+                assert follower.expect(protocol.Moved) == protocol.Moved("start", 0, 0)
+                assert follower.expect(protocol.Moved) == protocol.Moved("stop", 2, 0)
         return sink.stop()
 
     despite_xruns(record, expecting(on(), off()))
@@ -152,10 +152,10 @@ def test_one_port_process_follows_anothers_clock(either_jack):
 def test_the_synth_plays_with_no_midi_system_and_is_restarted_if_it_dies(no_midi_system):
     with Port(Wiring({"lead": Route("synth", 0)})) as port:
         port.play(queue(note(0, 99, velocity=1)))
-        port.expect(wire.Played)
+        port.expect(protocol.Played)
         (speaker,) = psutil.Process(port.process.pid).children()
         speaker.kill()
-        port.expect(wire.Notice, lambda notice: notice.text == "the built-in synth has stopped")
+        port.expect(protocol.Notice, lambda notice: notice.text == "the built-in synth has stopped")
         assert port.expect(Wired).outputs == {"synth": "synth"}
         (speaker,) = psutil.Process(port.process.pid).children()
     assert not speaker.is_running()
@@ -171,7 +171,7 @@ def test_a_synth_that_hangs_is_killed_and_restarted_and_one_that_idles_is_not(no
         time.sleep(2)
         speaker.suspend()
         try:
-            port.expect(wire.Notice, lambda notice: "stopped answering" in notice.text)
+            port.expect(protocol.Notice, lambda notice: "stopped answering" in notice.text)
             assert port.expect(Wired).outputs == {"synth": "synth"}
             wait_for(lambda: not speaker.is_running())
         finally:
@@ -187,7 +187,7 @@ def test_a_driver_that_hangs_ends_the_process_with_nothing_sounding(jack, capfd)
         sink = jack.recorder()
         with Port(TO_SINK, "tests.live.port.hung_driver") as port:
             port.play(LONG_NOTE)
-            assert port.expect(wire.Notice).text == "a MIDI driver has stopped answering"
+            assert port.expect(protocol.Notice).text == "a MIDI driver has stopped answering"
             port.process.wait(10)
         return sink.stop()
 
@@ -204,9 +204,9 @@ def test_fluidsynth_makes_a_sound(jack, tmp_path):
         try:
             with Port(Wiring({"lead": Route("fluidsynth", 0)})) as port:
                 port.expect(Wired, lambda wired: not wired.problems)
-                for order in (queue(note(0, 1, velocity=120)), wire.End(1), Start()):
+                for order in (queue(note(0, 1, velocity=120)), protocol.End(1), Start()):
                     port.send(order)
-                port.expect(wire.Finished)
+                port.expect(protocol.Finished)
         finally:
             fluidsynth.kill()
     assert numpy.fromfile(sound, "<i2").max() > 300

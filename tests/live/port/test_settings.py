@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from perform.live.port.wire import Passed, Route, Wiring
+from perform.live.port.protocol import Passed, Route, Wiring
 from tests.live.port.playing import Playing, control, note, off, on
 
 WITH_PROGRAM, PROGRAM = Wiring({"lead": Route("Synth", 0, 5)}), b"\xc0\x05"

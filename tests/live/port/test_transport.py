@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from perform.live.port import wire
-from perform.live.port.wire import BeatMap, Pause, Resume, Route, Start, Stop, Tempo, Wiring
+from perform.live.port import protocol
+from perform.live.port.protocol import BeatMap, Pause, Resume, Route, Start, Stop, Tempo, Wiring
 from tests.live.port.playing import PEDAL_DOWN, ROUTES, Playing, control, note, off, on, queue
 from tests.live.port.rehearsal import Rehearsal
 
@@ -45,15 +45,15 @@ def test_stop_forgets_the_queue_and_start_plays_from_any_beat():
 
 def test_a_tapped_tempo_scales_later_written_ones():
     playing = Playing(note(2, 3), Tempo(2, 30)).until(1)
-    playing.send(wire.SetTempo(120))
+    playing.send(protocol.SetTempo(120))
     assert playing.until(3).heard() == [(1.5, on()), (2.5, off())]
-    playing.send(wire.SetTempo(None))
+    playing.send(protocol.SetTempo(None))
     assert [beat_map.tempo for beat_map in playing.reported(BeatMap)][-3:] == [120, 60, 30]
 
 
 def test_a_nudge_moves_the_phase_and_the_map():
     playing = Playing(note(2, 3)).until(1)
-    playing.send(wire.Nudge(0.02))
+    playing.send(protocol.Nudge(0.02))
     assert playing.until(4).heard() == [(1.98, on()), (2.98, off())]
     assert playing.reported(BeatMap)[-1].beat_at(playing.zero + 1.98) == pytest.approx(2)
 
@@ -61,11 +61,11 @@ def test_a_nudge_moves_the_phase_and_the_map():
 def test_end_cuts_on_its_beat_and_waits_for_the_latest_port():
     held = note(0, 9)
     playing = Playing(held, note(4, 5, 62), wiring=Wiring({"lead": Route("Synth", 0, None, 100)}))
-    playing.send(wire.End(4))
-    assert playing.until(4.05).reported(wire.Finished) == []
+    playing.send(protocol.End(4))
+    assert playing.until(4.05).reported(protocol.Finished) == []
     assert playing.until(9).heard() == [(0.1, on()), (4.1, off())]
     assert playing.cut() == [(held.id, 4)]
-    assert playing.reports[-1] == wire.Finished(4)
+    assert playing.reports[-1] == protocol.Finished(4)
 
 
 def test_the_map_is_reported_only_when_it_changes():
@@ -79,7 +79,7 @@ def test_the_map_is_reported_only_when_it_changes():
 
 def test_beat_n_falls_on_pulse_24n_through_a_tempo_change():
     playing = Playing(*(note(n, n + 0.5) for n in range(4)), Tempo(1.5, 133), wiring=CLOCKED)
-    playing.send(wire.End(4))
+    playing.send(protocol.End(4))
     heard = playing.until(5).heard()
     pulses = counted(heard)
     assert ((-0.002, START) in heard, len(pulses)) == (True, 96)
@@ -100,7 +100,7 @@ def test_a_pause_is_stop_and_continue_with_no_pulse_lost():
 def test_pulses_go_on_evenly_while_paused_stopped_or_ended(lead, latency):
     wiring = Wiring({"lead": Route("Synth", 0, None, latency)}, clock_outputs=("Synth",))
     playing = Playing(wiring=wiring, lead=lead)
-    orders = Pause(), Resume(), Stop(), Start(), Start(8.25), wire.End(10), Pause()
+    orders = Pause(), Resume(), Stop(), Start(), Start(8.25), protocol.End(10), Pause()
     for second, order in enumerate(orders, 1):
         playing.until(second * 1.013).send(order)
     pulses = [time for time, message in playing.until(9).heard() if message == PULSE]

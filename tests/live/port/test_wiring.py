@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import pytest
 
-from perform.live.port import wire
-from perform.live.port.backend import PortError
-from perform.live.port.names import cable_name, find_port, without_cables
-from perform.live.port.wire import Heard, Passed, Route, Wired, Wiring
+from perform.live.port import protocol
+from perform.live.port.backends.base import PortError
+from perform.live.port.backends.names import cable_name, find_port, without_cables
+from perform.live.port.protocol import Heard, Passed, Route, Wired, Wiring
 from tests.live.port.playing import (
     PEDAL_DOWN,
     PEDAL_UP,
@@ -194,7 +194,7 @@ def test_input_is_stamped_and_chatter_is_not_reported():
 
 def test_thru_goes_to_the_voices_channel_even_while_paused():
     playing = Playing(wiring=THRU._replace(thru="bass"), inputs=["Keys"])
-    playing.send(wire.Pause())
+    playing.send(protocol.Pause())
     for message in (on(channel=5), b"\xb5\x40\x7f", b"\xb5\x15\x01", on(channel=5, velocity=0)):
         playing.play("Keys", *message)
     assert playing.messages() == [on(channel=1), b"\xb1\x40\x7f", off(channel=1)]

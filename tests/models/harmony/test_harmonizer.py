@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from perform.models.analysis.melody import melody_of
 from perform.models.harmony.choir import HIGHEST, LOWEST
 from perform.models.harmony.outline import top_line
 from perform.models.harmony.setting import in_four_parts
-from perform.models.lines import melody_of
 from perform.music.key import C_MAJOR, SCALES, key_of
+from perform.music.notes import Figure, FigureNote, Meter
 from perform.music.pitch import read_note
-from perform.music.score import Figure, FigureNote, Meter
 from tests.harmony_rig import chords, crossings, few_works, parallels, small_harmonizer
 
 HALF, THIRD = Fraction(1, 2), Fraction(1, 3)

@@ -5,7 +5,7 @@ from fractions import Fraction
 from unittest.mock import patch
 
 import perform
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
 
 
 class _TooUnlikelyError(Exception):
@@ -49,7 +49,7 @@ def enumerated(piece, most_paths=10**6, rarest=0.0, bars=None):
             return entrants[0][2]
 
         try:
-            with patch("perform.derive.choices.race", race):
+            with patch("perform.derive.players.choices.race", race):
                 notes = rendered(piece, seed=1, bars=bars)
             outcomes[notes] += chance
         except _TooUnlikelyError:

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from perform.models.style import counts
+from perform.models import counts
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from perform.models.style.rhythm import GAPS, Step, Walk
 from perform.models.style.style import Style
 from perform.music.key import SCALES
-from perform.music.score import FigureNote, Meter
+from perform.music.notes import FigureNote, Meter
 from tests.style_rig import folk_style, key, melody, tune
 
 METERS = [Meter(*each) for each in ((4, 4), (3, 4), (6, 8), (7, 8), (2, 2), (5, 16), (1, 64))]

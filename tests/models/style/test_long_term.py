@@ -1,9 +1,9 @@
 import numpy as np
 
-from perform.models.style import long_term
+from perform.models.style import memories
 from perform.models.style.corpus import Corpus
 from perform.models.style.echoes import UNLEARNED
-from perform.models.style.line import PITCHES, Line
+from perform.models.style.melody_arrays import PITCHES, Line
 from tests.style_rig import tune
 
 LINES = [Line.of(tune(seed)) for seed in range(4)]
@@ -15,6 +15,6 @@ def evidence(corpus):
 
 def test_counting_a_little_at_a_time_gives_the_same(monkeypatch):
     whole = evidence(Corpus(LINES, [0] * 4))
-    monkeypatch.setattr(long_term, "_AT_ONCE", 7)
-    monkeypatch.setattr(long_term, "_MOST_SHELF_BITS", 10)
+    monkeypatch.setattr(memories, "_AT_ONCE", 7)
+    monkeypatch.setattr(memories, "_MOST_SHELF_BITS", 10)
     np.testing.assert_array_equal(evidence(Corpus(LINES, [0] * 4)), whole)

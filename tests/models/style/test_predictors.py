@@ -7,10 +7,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from perform.models.evaluation.held_out import pitch_bits
+from perform.models.baselines.ppm import learn_ppm
+from perform.models.evaluation.folds import pitch_bits
 from perform.models.style.experts import learn_experts
-from perform.models.style.line import PASSAGE, Line
-from perform.models.style.ppm import learn_ppm
+from perform.models.style.melody_arrays import PASSAGE, Line
 from tests.style_rig import folk_style, key, melody, tune
 
 ALPHABET = np.arange(58, 75)

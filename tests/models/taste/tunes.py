@@ -7,7 +7,7 @@ from perform.models.taste.candidates import Tune
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.taste import Taste
 from perform.music.key import C_MAJOR
-from perform.music.playing import PlayedNote
+from perform.music.notes import PlayedNote
 
 CASES = json.loads(Path(__file__).with_name("constraints.json").read_text())
 STEPWISE, LEAPING = (1,), (2, 4, 5, 7)  # in scale steps

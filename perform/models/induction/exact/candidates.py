@@ -8,9 +8,9 @@ import numpy as np
 
 from perform.models.induction.exact.fingerprints import Printer
 from perform.models.induction.exact.motifs import Matcher
-from perform.models.induction.exact.parsing import Body
 from perform.models.induction.exact.prices import WORD, Prices
-from perform.models.sequence import Ints
+from perform.models.induction.exact.segmenting import Body
+from perform.models.numeric import Ints
 
 # How many items a run may have. A repeat between two of these is completed in a later round.
 _RUNS = (*range(1, 17), 18, 20, 24, 28, 32, 40, 48, 64, 96, 128, 256, 512)

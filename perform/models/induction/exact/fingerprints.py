@@ -8,11 +8,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from perform.models.induction.exact.fabric import WIDTH
+from perform.models.induction.exact.index import WIDTH
 from perform.models.induction.exact.motifs import Matcher
 from perform.models.induction.exact.prices import IMPOSSIBLE
-from perform.models.induction.spelling import degree_of
-from perform.models.sequence import Ints
+from perform.models.induction.text import degree_of
+from perform.models.numeric import Ints
 
 Prints: TypeAlias = NDArray[np.uint64]
 

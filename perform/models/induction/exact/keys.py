@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from perform.models.induction.exact.fabric import Fabric
+from perform.models.induction.exact.index import Fabric
+from perform.models.induction.exact.lines import Strand
 from perform.models.induction.exact.motifs import Matcher
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search, total_price
-from perform.models.induction.exact.strands import Strand
 from perform.music.bars import Bars
 from perform.music.key import SCALES, Key, key_of
 from perform.music.pitch import note_name, read_note

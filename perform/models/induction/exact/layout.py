@@ -3,21 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from perform.derive.marks import DEFAULT_VELOCITY
-from perform.models.induction.exact.fabric import Fabric
+from perform.derive.runtime.tone import DEFAULT_VELOCITY
+from perform.models.induction.exact.index import Fabric
+from perform.models.induction.exact.lines import Strand
 from perform.models.induction.exact.motifs import Motif
 from perform.models.induction.exact.naming import motif_names
-from perform.models.induction.exact.notation import Scribe, bracketed
-from perform.models.induction.exact.parsing import Body, Item
 from perform.models.induction.exact.prices import WORD
-from perform.models.induction.exact.strands import Strand
+from perform.models.induction.exact.segmenting import Body, Item
+from perform.models.induction.exact.text import Scribe, bracketed
 from perform.models.induction.exact.tidying import uses_in
-from perform.models.induction.heading import heading_text, named_voices, rule_names
-from perform.models.induction.spelling import DRUM_WORDS
+from perform.models.induction.text import DRUM_WORDS, heading_text, named_voices, rule_names
 from perform.music.bars import Bars
 from perform.music.beat import to_beats
 from perform.music.key import Key
-from perform.music.score import Heading
+from perform.music.notes import Heading
 from perform.music.work import Work
 
 _FULL_LINE = 7  # words: a line that has so many ends at the next barline

@@ -8,19 +8,18 @@ from typing import NamedTuple
 
 from perform.errors import PerformError
 from perform.language.parse import LONGEST_TEXT
-from perform.models.induction.exact.fabric import Fabric
+from perform.models.analysis.quantize import work_on_grid
+from perform.models.induction.exact.index import Fabric
 from perform.models.induction.exact.keys import in_home_octaves, key_for
 from perform.models.induction.exact.layout import Layout
+from perform.models.induction.exact.lines import comb
 from perform.models.induction.exact.motifs import Matcher
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search
-from perform.models.induction.exact.strands import comb
-from perform.models.quantizing import work_on_grid
 from perform.music.bars import Bars
 from perform.music.beat import to_beats
-from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.score import Note, Voice
-from perform.music.status import BEND, CONTROLLER
+from perform.music.general_midi import BEND, CONTROLLER, DRUM_CHANNEL
+from perform.music.notes import Note, Voice
 from perform.music.work import Work, distinct_names
 from perform.progress import Progress
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.induction.exact.fabric import Fabric
+from perform.models.induction.exact.index import Fabric
 from perform.models.induction.exact.prices import IMPOSSIBLE, WORD, Prices, price_of
 from perform.models.induction.exact.variations import Form, Forms, Variation
-from perform.models.induction.spelling import Degree, degree_of, pitch_of
-from perform.models.sequence import Flags, Ints
+from perform.models.induction.text import Degree, degree_of, pitch_of
+from perform.models.numeric import Flags, Ints
 from perform.music.key import Key
 
 # With fewer notes than these, a likeness is only luck.

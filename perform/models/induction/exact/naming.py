@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 
-from perform.models.induction.exact.fabric import Fabric
+from perform.models.induction.exact.index import Fabric
+from perform.models.induction.exact.lines import Strand
 from perform.models.induction.exact.motifs import Motif
-from perform.models.induction.exact.parsing import Body
-from perform.models.induction.exact.strands import Strand
-from perform.models.induction.heading import letters
+from perform.models.induction.exact.segmenting import Body
+from perform.models.induction.text import letters
 
 _KINDS = ("Section", "Subject", "Phrase", "Pattern", "Motif", "Chord")
 _BARS_A_SECTION, _NOTES_A_SECTION, _NOTES_A_PHRASE, _NOTES_A_SUBJECT = 6, 24, 9, 5

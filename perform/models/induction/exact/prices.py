@@ -7,7 +7,7 @@ motif costs one more for each end that is off the barline, and two if it is off 
 from collections.abc import Collection
 from typing import NamedTuple
 
-from perform.models.induction.exact.strands import Event
+from perform.models.induction.exact.lines import Event
 
 WORD = 10
 IMPOSSIBLE = 10**9

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from perform.models.induction.exact.candidates import Scout
 from perform.models.induction.exact.effort import Effort
 from perform.models.induction.exact.motifs import Matcher, Motif
-from perform.models.induction.exact.offers import Market
-from perform.models.induction.exact.parsing import Body, Parser, motifs_of
+from perform.models.induction.exact.savings import Market
+from perform.models.induction.exact.segmenting import Body, Parser, motifs_of
 from perform.models.induction.exact.tidying import at_better_homes, pruned
 from perform.progress import Progress
 

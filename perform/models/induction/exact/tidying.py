@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from perform.models.induction.exact.fabric import Fabric
+from perform.models.induction.exact.index import Fabric
 from perform.models.induction.exact.motifs import Matcher, Motif
-from perform.models.induction.exact.parsing import Body, Item, Parser, motifs_of
 from perform.models.induction.exact.prices import IMPOSSIBLE
+from perform.models.induction.exact.segmenting import Body, Item, Parser, motifs_of
 
 Uses: TypeAlias = list[tuple[Body, Item]]
 

@@ -8,12 +8,12 @@ from perform.models.induction.style.cells import Cell
 from perform.models.induction.style.forms import Place, Span
 from perform.models.induction.style.merging import merged
 from perform.models.induction.style.motifs import SAME, Change, Shelf
-from perform.models.induction.style.notation import as_item, cell_text
 from perform.models.induction.style.rulebook import Alternative, Rulebook, by_use
+from perform.models.induction.style.text import as_item, cell_text
 from perform.models.induction.style.traits import use_of
 from perform.models.induction.style.variation import Variations
 from perform.music.key import Key
-from perform.music.score import Voice
+from perform.music.notes import Voice
 
 DARING, BUSY = "daring", "busy"
 

@@ -8,12 +8,12 @@ from statistics import fmean, median_low
 from typing import NamedTuple
 
 from perform.errors import PerformError
-from perform.models.induction.heading import named_voices
+from perform.models.analysis.quantize import work_on_grid
 from perform.models.induction.style.barring import Tune, meter_of, pitched_parts, tune_of
-from perform.models.quantizing import work_on_grid
+from perform.models.induction.text import named_voices
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import Key, key_of
-from perform.music.score import FASTEST_TEMPO, SLOWEST_TEMPO, Heading, Meter, Note, Voice
+from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, Heading, Meter, Note, Voice
 from perform.music.work import Work
 
 MOST_NOTES = 30_000

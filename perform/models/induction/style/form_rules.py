@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from perform.models.induction.heading import letters
 from perform.models.induction.style.forms import Form, Place, Role, Span
 from perform.models.induction.style.merging import merged
 from perform.models.induction.style.motifs import SAME
-from perform.models.induction.style.notation import as_item
 from perform.models.induction.style.rulebook import Alternative, Rulebook, by_use
+from perform.models.induction.style.text import as_item
 from perform.models.induction.style.traits import use_of, use_of_change
+from perform.models.induction.text import letters
 
 _MANY_FORMS = 12
 

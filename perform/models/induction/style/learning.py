@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from statistics import median_low
 
-from perform.models.induction.heading import heading_text, rule_names
 from perform.models.induction.style.bar_rules import BUSY, DARING, BarRules
 from perform.models.induction.style.families import Family, chosen_works, families_of
 from perform.models.induction.style.form_rules import FormRules
 from perform.models.induction.style.forms import Form
 from perform.models.induction.style.rulebook import Alternative, Rulebook, rule_text
-from perform.music.score import Heading
+from perform.models.induction.text import heading_text, rule_names
+from perform.music.notes import Heading
 from perform.music.work import Work
 from perform.progress import Progress
 

@@ -2,8 +2,8 @@
 
 from typing import Generic, NamedTuple, TypeVar
 
-from perform.models.induction.spelling import DRUM_WORDS
 from perform.models.induction.style.cells import DRUM_VOICE, Cell, Tone
+from perform.models.induction.text import DRUM_WORDS
 
 _FEWEST_TO_MOVE, _FEWEST_TO_TURN = 3, 5  # fewer notes are alike by chance
 

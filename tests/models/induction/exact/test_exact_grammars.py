@@ -8,14 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import perform
-from perform.api.piece import parse
 from perform.errors import PerformError
 from perform.models.induction.exact import effort, learning
 from perform.models.induction.exact.learning import exact_grammar
 from perform.music.key import C_MAJOR
-from perform.music.playing import PlayedNote
-from perform.music.score import Meter, Note, Voice
+from perform.music.notes import Meter, Note, PlayedNote, Voice
 from perform.music.work import Work
+from perform.piece.piece import parse
 
 SUBJECT = "1 2/2 3/2 5 4*2 6/2 5/2 2 7,*3/2 1/2"
 

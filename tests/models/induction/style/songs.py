@@ -6,7 +6,7 @@ from random import Random
 
 import perform
 from perform.music.beat import to_beats
-from perform.music.playing import PlayedNote
+from perform.music.notes import PlayedNote
 from perform.music.work import Work
 
 _RHYTHMS = ("{} {} {} {}", "{}*2 {} {}", "({} {})/2 {} {} {}", "({} {} {} {})/2 {} {}")

@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from perform.models.induction.style.joins import Joins
-from perform.models.induction.style.predictor import GrammarModel, learn_grammar_model
-from perform.models.induction.style.repertoire import MOTIFS, Kind
-from perform.models.induction.style.spans import tree_of
-from perform.models.melody import Melody
+from perform.models.analysis.melody import Melody
+from perform.models.pcfg.joins import Joins
+from perform.models.pcfg.predictor import GrammarModel, learn_grammar_model
+from perform.models.pcfg.rules import MOTIFS, Kind
+from perform.models.pcfg.spans import tree_of
 from tests.models.induction.style.songs import songs, work_of
 
 ALPHABET = np.arange(40, 90)

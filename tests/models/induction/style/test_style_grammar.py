@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import perform
-from perform.api.faders import Faders
+from perform.editor.faders import Faders
+from perform.models.analysis.melody import Melody
 from perform.models.induction.style import families, style_grammar
 from perform.models.induction.style.merging import Trait, Use, merged
-from perform.models.melody import Melody
 from perform.models.parsing.parser import Parser
 from perform.music.beat import to_beats
 from tests.models.induction.style.songs import songs, work_of

@@ -1,0 +1,166 @@
+"""Looks at pieces without playing them: `check`, `expand` and `shipped_pieces`."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from perform.derive import explain
+from perform.derive.derivation import Derivation
+from perform.derive.passages import BARS_OF_AN_ENDLESS_PIECE
+from perform.derive.timeline import Timeline
+from perform.errors import PerformError
+from perform.files.patch.consent import connections_of
+from perform.files.paths import read_text, shipped
+from perform.language.lint import doubts
+from perform.language.source import GrammarError
+from perform.piece.outside_files import outside_files
+from perform.piece.piece import Piece, PieceLike, Settings, load, pieces_of
+from perform.runners.grammar_models import Studio, check_styles
+
+_TRIAL_STEPS = 300_000
+
+
+class Finding(NamedTuple):
+    """`report` is the whole message, with the line and a caret. Line 0 is the file as a whole.
+
+    A note is no fault: it names an address that the piece uses, or a file outside its folder.
+    """
+
+    severity: Literal["error", "warning", "note"]
+    file: str
+    line: int
+    column: int
+    message: str
+    report: str
+
+
+def _finding(error: PerformError, file: str) -> Finding:
+    if isinstance(error, GrammarError):
+        return Finding("error", error.file, error.line, error.column, error.message, str(error))
+    return Finding("error", file, 0, 0, str(error), str(error))
+
+
+def check(piece: PieceLike) -> list[Finding]:
+    """A piece's notes, warnings and first error: at load, or in a silent trial of its opening."""
+    try:
+        pieces: Sequence[PieceLike] = [piece] if isinstance(piece, Piece) else pieces_of(piece)
+    except PerformError as error:
+        return [_finding(error, str(piece))]
+    return [finding for each in pieces for finding in _findings(each)]
+
+
+def _findings(piece: PieceLike) -> list[Finding]:
+    try:
+        loaded = load(piece)
+    except PerformError as error:
+        return [_finding(error, str(piece))]
+    source = loaded.grammar.source
+    found = _notes(loaded) + [
+        Finding(
+            "warning", source.name, *source.locate(at), said, source.report(at, f"warning: {said}")
+        )
+        for at, said in doubts(loaded.grammar)
+    ]
+    try:
+        check_styles(loaded)
+        _try_out(Derivation(loaded.grammar, loaded.grammar.seed or 0, library=loaded.library))
+    except GrammarError as error:
+        found.append(_finding(error, source.name))
+    return found
+
+
+def _notes(piece: Piece) -> list[Finding]:
+    file = str(piece.patch.path or piece.grammar.source.name)
+    said = [
+        f"it will {each}" + ("" if each.is_loopback else ", if you allow it")
+        for each in connections_of(piece.patch)
+    ]
+    said += [f"it will read {path}, outside its folder" for path in outside_files(piece)]
+    return [Finding("note", file, 0, 0, each, f"{file}: note: {each}") for each in said]
+
+
+def _try_out(derivation: Derivation, bars: int = BARS_OF_AN_ENDLESS_PIECE) -> None:
+    """Derive a piece's opening: less of it if it is dense, but never stopping within a beat."""
+    end, since = bars * derivation.grammar.heading.meter.bar, 0
+    while derivation.reached < end and since < _TRIAL_STEPS:
+        before = derivation.reached
+        derivation.advance(end, 20_000)
+        if derivation.reached > before:
+            since = derivation.steps
+
+
+class Growth(NamedTuple):
+    """One `grow`: its line in the file, and its string at each generation from the axiom on."""
+
+    line: int
+    strings: list[str]
+    generations: int  # as many as were asked for; the strings stop when settled or too long
+
+
+class Expansion(NamedTuple):
+    """The growths of an L-system, or else the lines of the tree of rules."""
+
+    seed: int
+    growths: list[Growth]
+    tree: list[str]
+
+
+def expand(
+    piece: PieceLike,
+    *,
+    generations: int | None = None,
+    bars: int | None = None,
+    seed: int | None = None,
+    settings: Settings | None = None,
+    tree: bool = False,
+) -> Expansion:
+    """Show how a piece is derived: `generations` deep, in a tree of its first `bars` (8)."""
+    loaded = load(piece)
+    grammar, chosen = loaded.grammar, loaded.choose_seed(seed)
+    timeline = Timeline([*loaded.opening(settings or {})[0]])
+    if not tree and any(rule.growths for rule in grammar.rules.values()):
+        derivation = Derivation(grammar, chosen, timeline, library=loaded.library)
+        return Expansion(chosen, _growths(derivation, chosen, generations), [])
+    derivation = Derivation(
+        grammar, chosen, timeline, library=loaded.library, studio=Studio(), trace=True
+    )
+    events = derivation.advance((bars or 8) * grammar.heading.meter.bar).events
+    return Expansion(
+        chosen, [], explain.tree(events, None if generations is None else generations + 1)
+    )
+
+
+def _growths(derivation: Derivation, seed: int, generations: int | None) -> list[Growth]:
+    grammar, plantings = derivation.grammar, explain.watch_growth(derivation)
+    try:
+        _try_out(derivation)
+    except GrammarError:
+        if not plantings:  # otherwise its first generations may show what runs away
+            raise
+    growths = []
+    for planting in list(plantings.values()) or [explain.bare_planting(derivation, seed)]:
+        at = planting.item.node.at
+        times = planting.times if generations is None else generations
+        strings = list(explain.generations(derivation, planting, times))
+        growths.append(Growth(grammar.source.locate(at)[0], strings, times))
+    return growths
+
+
+class Shipped(NamedTuple):
+    name: str
+    kind: Literal["grammar", "patch"]
+    about: str
+    path: str
+
+
+def shipped_pieces() -> list[Shipped]:
+    """The grammars and patches that come with Perform. Each says what it is in its first line."""
+    return [
+        Shipped(
+            name,
+            "grammar" if path.suffix == ".grammar" else "patch",
+            re.sub(r"^#\s*", "", read_text(path).splitlines()[0]),
+            str(path),
+        )
+        for name, path in shipped().items()
+    ]

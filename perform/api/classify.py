@@ -1,0 +1,139 @@
+"""Finds the style or grammar under which each melody is likeliest."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.api.render import render
+from perform.errors import PerformError
+from perform.files.paths import one_or_several, shipped, user_path
+from perform.files.read.melodies import melodies_of
+from perform.files.read.midi import read_midi
+from perform.files.read.music import Music, read
+from perform.files.write.midi import write_midi
+from perform.jobs import map_jobs
+from perform.models.analysis.melody import Melody
+from perform.models.evaluation.judges import Judge, Score
+from perform.models.numeric import log_softmax
+from perform.models.parsing.parser import Parser
+from perform.models.style.style import Style
+from perform.models.transcription.hearing import Hearing
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.piece.piece import Piece, load
+from perform.progress import Progress
+from perform.runners.load import read_style
+
+_MOST_SAMPLES, _SAMPLE_BARS, _ENOUGH_NOTES = 100, 64, 5_000
+_MOST_STEPS = 1_000_000
+_BATCH = 20  # melodies in a job, since each job must carry its model
+
+
+class Fit(NamedTuple):
+    """`probability` is the model's share among those given, if all were as likely beforehand."""
+
+    model: str
+    bits_per_note: float
+    probability: float
+    derived: bool
+
+
+class Verdict(NamedTuple):
+    title: str
+    notes: int
+    likeliest: str
+    fits: list[Fit]
+
+
+class Classification(NamedTuple):
+    models: list[str]
+    melodies: list[Verdict]
+    warnings: list[str]
+
+
+def classify(
+    music: Music,
+    against: Sequence[str | Path],
+    *,
+    part: str | None = None,
+    hearing: Hearing | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> Classification:
+    """Score each melody's pitches and rhythm under ``.style`` files and grammars alike."""
+    if not (names := list(dict.fromkeys(map(str, one_or_several(against))))):
+        raise PerformError("name the styles or grammars to classify against")
+    models = [
+        read_style(name, progress) if name.lower().endswith(".style") else load(name)
+        for name in names
+    ]
+    melodies, warnings = melodies_of(read(music, part=part, progress=progress, hearing=hearing))
+    batches = [melodies[start : start + _BATCH] for start in range(0, len(melodies), _BATCH)]
+    columns = []
+    for name, model in zip(names, models, strict=True):
+        if isinstance(model, Style):
+            judge = Judge(model)
+        else:
+            judge = Judge(_style_of(name, model, progress), _parser(name, model, warnings))
+        judged = map_jobs(judge.bits, batches, doing=name, progress=progress, cluster=cluster)
+        columns.append([each for batch in judged for each in batch])
+        warnings += [
+            f"{melody.title} takes too long to parse under {name}, so only its style counts"
+            for melody, score in zip(melodies, columns[-1], strict=True)
+            if score.gave_up
+        ]
+    verdicts = [
+        _verdict(melody, names, row) for melody, *row in zip(melodies, *columns, strict=True)
+    ]
+    return Classification(names, verdicts, warnings)
+
+
+def is_model(name: str) -> bool:
+    """Whether a word on the command line stands for a style or a grammar, and not for music."""
+    path = user_path(name)
+    if path.suffix.lower() in (".style", ".grammar", ".toml"):
+        return True
+    return name.lower() in shipped() and not path.exists()
+
+
+def _style_of(name: str, piece: Piece, progress: Progress | None) -> Style:
+    """Learned from the melodies that it plays, as they would be read from its MIDI files."""
+    samples: dict[Melody, None] = {}
+    for seed in range(1 if piece.take else _MOST_SAMPLES):
+        if progress:
+            progress(seed, _MOST_SAMPLES, f"playing {name}")
+        file = BytesIO()
+        rendering = render(piece, bars=_SAMPLE_BARS, seed=None if piece.take else seed)
+        if any(note.channel != DRUM_CHANNEL for note in rendering.notes):
+            write_midi(file, rendering.heading, rendering.passages())
+            samples[Melody.of(read_midi(file.getvalue(), name))] = None
+        if sum(map(len, samples)) >= _ENOUGH_NOTES:
+            break
+    if not samples:
+        raise PerformError(f"{name} plays no melody to compare with: only drums, or nothing")
+    return Style.of(list(samples), progress)
+
+
+def _parser(name: str, piece: Piece, warnings: list[str]) -> Callable[[], Parser] | None:
+    if piece.take is not None:
+        return None
+    parser = partial(Parser, piece.grammar, piece.values({}), piece.library.motifs, _MOST_STEPS)
+    try:
+        parser()
+    except PerformError:
+        warnings.append(f"{name} is beyond the parser, so only the style of what it plays counts")
+        return None
+    return parser
+
+
+def _verdict(melody: Melody, names: list[str], scores: Sequence[Score]) -> Verdict:
+    logs = -np.log(2) * np.array([score.bits for score in scores])
+    shares = np.exp(log_softmax(logs)).tolist()
+    fits = [
+        Fit(name, score.bits / len(melody), share, score.derived)
+        for name, score, share in zip(names, scores, shares, strict=True)
+    ]
+    return Verdict(melody.title, len(melody), names[logs.argmax()], fits)

@@ -1,0 +1,210 @@
+"""Renders a piece to notes or to a file."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache, cached_property, partial
+from itertools import islice
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from perform.derive.derivation import Derivation
+from perform.derive.passages import cut_at, passages
+from perform.derive.size import size_of
+from perform.derive.timeline import Timeline
+from perform.errors import PerformError
+from perform.files.write.formats import Colour, Destination, Garden, write
+from perform.files.write.limits import Limits, limits_of, within
+from perform.language.source import GrammarError
+from perform.music.beat import exact, to_beats
+from perform.music.memo import Memo
+from perform.music.notes import SLOWEST_TEMPO, Heading, Note, Passage
+from perform.piece.file_channels import without_ports
+from perform.piece.piece import Piece, PieceLike, Settings, load
+from perform.progress import Progress
+from perform.runners.grammar_models import Studio
+
+if TYPE_CHECKING:
+    from perform.files.pictures.plants import Plant
+    from perform.files.read.music import Music
+
+
+class Rendering:
+    """What one seed gave. `remarks` say what the user should know, such as that it was cut.
+
+    A recording cannot be made again, so writing one keeps the old file under a numbered name.
+    """
+
+    def __init__(
+        self,
+        heading: Heading,
+        seed: int,
+        derive: Callable[[Callable[[str], object]], Iterable[Passage]],
+        inputs: tuple[Path, ...],
+        garden: Garden = list,
+        is_recording: bool = False,
+    ) -> None:
+        self.heading = heading
+        self.seed = seed
+        self.remarks: list[str] = []
+        self._derive = derive
+        self._inputs = inputs
+        self._garden = garden
+        self._is_recording = is_recording
+
+    def passages(self) -> Iterator[Passage]:
+        """The music in the engine's own form. It is derived anew each time, and never kept."""
+        self.remarks.clear()
+        yield from self._derive(self.remarks.append)
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        """Every note, in time order, as written: swing acts only on MIDI and sound."""
+        voices, beats = self.heading.voices, Memo(to_beats)
+        return [
+            Note(beats[start], beats[length], pitch, velocity, *voices[voice][:2], origin.rule)
+            for passage in self.passages()
+            for start, voice, pitch, length, velocity, origin, _ in passage.events
+        ]
+
+    def write(
+        self,
+        out: Destination,
+        soundfont: Path | None = None,
+        *,
+        colour: Colour = "voice",
+        plant: bool = True,
+    ) -> None:
+        """Write MIDI, a score, sound, a picture or JSON lines, whole or not at all.
+
+        A picture is coloured by voice or by rule, and shows the `plant` of a piece that branches.
+        """
+        garden = self._garden if plant else list
+        keep_old = self.remarks.append if self._is_recording else None
+        lost = write(
+            out, self.heading, self.passages(), self._inputs, soundfont, colour, garden, keep_old
+        )
+        self.remarks += lost
+
+
+_MOST_NOTES_ON_PLANTS = 30_000
+
+
+def render(
+    piece: PieceLike,
+    out: Destination | None = None,
+    *,
+    bars: int | None = None,
+    seed: int | None = None,
+    settings: Settings | None = None,
+    performer: "Music | None" = None,
+    soundfont: Path | None = None,
+    colour: Colour = "voice",
+    plant: bool = True,
+    progress: Progress | None = None,
+) -> Rendering:
+    """Give what the same seed would have played, and write it to `out` if there is one.
+
+    Without `bars`, an endless piece stops at 64 bars, and one that ends is never cut. `performer`
+    is music that stands in for a live player. A take gives back the notes that were sent.
+    `colour` and `plant` are for pictures.
+    """
+    loaded = load(piece)
+    if loaded.take is None:
+        studio, limits = Studio(progress), limits_of(out)
+        rendering = _derived(loaded, bars, seed, settings or {}, performer, studio, limits)
+    elif settings or performer or seed not in (None, loaded.seed):
+        raise PerformError(
+            "a take is what was played: a seed, settings or a player cannot change it"
+        )
+    else:
+        end, take = bars and bars * loaded.heading.meter.bar, loaded.take
+        heard = list(cut_at(take, end)) if end else take
+
+        def replay(remark: Callable[[str], object]) -> Sequence[Passage]:
+            for warning in loaded.warnings:
+                remark(f"warning: {warning}")
+            return heard
+
+        rendering = Rendering(loaded.heading, loaded.choose_seed(None), replay, loaded.files)
+    if out is None:
+        _ = rendering.notes  # so that a fault is raised here
+    else:
+        rendering.write(out, soundfont or loaded.patch.soundfont, colour=colour, plant=plant)
+    return rendering
+
+
+@contextmanager
+def naming_seed(seed: int) -> Iterator[None]:
+    """The seed is needed to meet a fault again, but the fault's place must come first."""
+    try:
+        yield
+    except GrammarError as error:
+        raise PerformError(f"{error}\nseed {seed}") from None
+
+
+def _derived(
+    piece: Piece,
+    bars: int | None,
+    seed: int | None,
+    settings: Settings,
+    performer: "Music | None",
+    studio: Studio,
+    limits: Limits,
+) -> Rendering:
+    grammar, chosen, (moves, own) = piece.grammar, piece.choose_seed(seed), piece.opening(settings)
+    values = piece.values(settings)
+    pace = Fraction(str(own.get("tempo", grammar.heading.tempo))) / grammar.heading.tempo
+    heading, files, timeline, stand_in = piece.heading, piece.files, Timeline([*moves]), None
+    size = cache(partial(size_of, grammar, values))
+
+    def is_endless() -> bool:
+        return size().items == inf
+
+    if performer:
+        from perform.runners.recorded_player import StandIn  # the models are slow to import
+
+        stand_in = StandIn(piece, chosen, moves, own, performer, studio)
+        heading, files = stand_in.heading, (*files, *stand_in.files)
+        timeline = stand_in.perform(bars, is_endless())
+
+    begin = partial(
+        Derivation, grammar, chosen, timeline, library=piece.library, models=stand_in, studio=studio
+    )
+    paced = replace(without_ports(heading, piece.patch), tempo=exact(heading.tempo * pace))
+
+    def garden() -> "list[Plant]":
+        """Tracing is slow, so the opening is derived again for it. The seed makes it the same."""
+        from perform.files.pictures.plants import has_branches, plants_of
+
+        if not has_branches(grammar):
+            return []
+        traced = begin(trace=True)
+        derived = passages(traced, bars, size, lambda _: None)
+        events = (event for passage in derived for event in passage.events)
+        return plants_of(traced, islice(events, _MOST_NOTES_ON_PLANTS))
+
+    def derive(remark: Callable[[str], object]) -> Iterator[Passage]:
+        derived = passages(begin(), bars, size, remark)
+        played = (_paced(piece.remapped(passage), pace) for passage in derived)
+        for warning in stand_in.warnings if stand_in else ():
+            remark(f"warning: {warning}")
+        heard = stand_in.with_answers(played) if stand_in else played
+        return within(limits, grammar, paced, heard, bars, is_endless)
+
+    return Rendering(paced, chosen, derive, files, garden)
+
+
+def _paced(passage: Passage, pace: Fraction) -> Passage:
+    """A performed tempo moves the written changes of tempo in proportion."""
+    if pace == 1:
+        return passage
+    changes = [
+        each._replace(value=max(Fraction(SLOWEST_TEMPO), pace * each.value))
+        if each.kind == "tempo"
+        else each
+        for each in passage.changes
+    ]
+    return passage._replace(changes=changes)

@@ -1,0 +1,112 @@
+"""The command that measures and compares models of melody."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import perform
+from perform.cli import notes, options
+from perform.cli.ngrams import SMOOTHINGS
+from perform.cli.output import progress_bar
+
+if TYPE_CHECKING:
+    from perform.api.evaluate import Evaluation
+
+commands = typer.Typer()
+
+_SIGNIFICANT = 0.05
+Folds = Annotated[int, typer.Option(min=2, metavar="K", help="Melody i is in fold i % K.")]
+Grouped = Annotated[
+    bool, typer.Option("--group-duplicates", help="Keep near-duplicates in one fold.")
+]
+
+
+@commands.command(
+    epilog=options.examples(
+        "perform evaluate corpus:bach/bwv253..438",
+        "perform evaluate tunes/ --model ppm --against ngram --group-duplicates",
+    )
+)
+def evaluate(
+    music: options.Music,
+    model: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="experts, experts-past, grammar, ngram, ppm, rbm, rbm-duration or rbm-mixture.",
+        ),
+    ] = "experts",
+    folds: Folds = 10,
+    against: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Compare with this model, by a paired test.")
+    ] = None,
+    group_duplicates: Grouped = False,
+    past_only: Annotated[
+        bool, typer.Option("--past-only", help="Hide rhythm and phrase marks from the model.")
+    ] = False,
+    context: Annotated[
+        int | None, typer.Option(metavar="N", help="For rbm: earlier notes that it sees (4).")
+    ] = None,
+    order: Annotated[
+        int | None, typer.Option(metavar="N", help="For ngram: notes in each (3).")
+    ] = None,
+    prior: Annotated[
+        float | None, typer.Option(metavar="K", help="For ngram: the prior count (1).")
+    ] = None,
+    smoothing: Annotated[
+        str | None, typer.Option(metavar="HOW", help=f"For ngram: {SMOOTHINGS}")
+    ] = None,
+    part: options.Part = None,
+    preset: notes.Preset = notes.PRESET,
+    key: notes.Key = None,
+    snap: notes.Snap = False,
+    min_note: notes.MinNote = notes.MIN_NOTE,
+    cluster: options.Cluster = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure how well a model predicts the pitches of held-out melodies, in bits a note."""
+    with progress_bar() as progress:
+        evaluation = perform.evaluate(
+            music,
+            model,
+            folds=folds,
+            against=against,
+            group_duplicates=group_duplicates,
+            past_only=past_only,
+            context=context,
+            order=order,
+            prior=prior,
+            smoothing=smoothing,
+            part=part,
+            hearing=notes.hearing_of(preset, key, snap, min_note),
+            cluster=cluster,
+            progress=progress,
+        )
+    options.warn(evaluation.warnings)
+    if as_json:
+        options.print_json(evaluation)
+    else:
+        _print_evaluation(evaluation)
+
+
+def _print_evaluation(report: "Evaluation") -> None:
+    print(f"{report.model}: {report.bits_per_note:.3f} bits a note")
+    if rival := report.against:
+        print(f"{rival.model}: {rival.bits_per_note:.3f} bits a note")
+    print(f"{report.melodies:,} melodies, {report.notes:,} notes, {report.folds} folds")
+    if report.near_duplicates:
+        how = "share their folds" if report.grouped else "--group-duplicates keeps in one fold"
+        print(f"{report.near_duplicates:,} melodies have near-duplicates, which {how}")
+    if rival:
+        low, high = rival.interval
+        better = report.model if rival.difference < 0 else rival.model
+        verdict = f"{better} is better" if rival.p_value < _SIGNIFICANT else "that could be luck"
+        print(f"{report.model} needs fewer bits for {rival.first_is_better_on:,} of the melodies")
+        print(
+            f"the difference is {rival.difference:+.3f} (95% interval {low:+.3f} to {high:+.3f}), "
+            f"p {p_value(rival.p_value)}: {verdict}"
+        )
+
+
+def p_value(chance: float) -> str:
+    return "< 0.001" if chance < 0.001 else f"= {chance:.3f}"

@@ -1,0 +1,59 @@
+"""The command that learns a grammar."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import perform
+from perform.cli import notes, options
+from perform.cli.output import progress_bar
+
+learning = typer.Typer()
+
+
+@learning.command(
+    "grammar",
+    epilog=options.examples(
+        "perform learn grammar corpus:bach/bwv846 -o prelude.grammar --exact",
+        "perform learn grammar tunes/ -o tunes.grammar",
+    ),
+)
+def learn_grammar(
+    music: options.Music,
+    out: Annotated[
+        str,
+        typer.Option("--out", "-o", metavar="FILE", help="The .grammar to write; - prints it."),
+    ],
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Give back the music itself, note for note.")
+    ] = False,
+    part: options.Part = None,
+    key: notes.Key = None,
+    preset: notes.Preset = notes.PRESET,
+    snap: notes.Snap = False,
+    min_note: notes.MinNote = notes.MIN_NOTE,
+    as_json: options.Json = False,
+) -> None:
+    """Write a grammar that plays new music in the style of MUSIC, or gives it back exactly."""
+    with progress_bar() as progress:
+        learned = perform.learn_grammar(
+            music,
+            None if out == "-" else Path(out),
+            exact=exact,
+            part=part,
+            progress=progress,
+            hearing=notes.hearing_of(preset, key, snap, min_note),
+        )
+    options.warn(learned.warnings)
+    words_a_note = learned.words / learned.notes
+    if as_json:
+        report = learned._asdict() | {"exact": exact, "words_a_note": round(words_a_note, 4)}
+        if out != "-":
+            del report["text"]
+        options.print_json(report)
+    elif out == "-":
+        print(learned.text, end="")
+    else:
+        counts = f"notes {learned.notes:,}, rules {learned.rules:,}, words {learned.words:,}"
+        print(f"{out}: {counts} ({words_a_note:.2f} a note)")

@@ -1,0 +1,92 @@
+"""The commands that parse a melody, and fit the weights of a grammar."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import perform
+from perform.cli import options
+from perform.cli.output import progress_bar
+
+commands = typer.Typer()
+learning = typer.Typer()
+
+Grammar = Annotated[
+    str, typer.Argument(metavar="GRAMMAR", help="A grammar, a patch, or a shipped name.")
+]
+Opening = Annotated[
+    bool, typer.Option("--opening", help="A melody need only be how the piece begins.")
+]
+
+
+@commands.command(
+    epilog=options.examples(
+        "perform parse tune.grammar take.mid",
+        "perform parse tune.grammar take.mid --plot tree.png",
+        "perform parse tune.grammar tunes/ --json",
+    )
+)
+def parse(
+    grammar: Grammar,
+    music: options.Music,
+    part: options.Part = None,
+    settings: options.Set = None,
+    opening: Opening = False,
+    plot: options.Plot = None,
+    as_json: options.Json = False,
+) -> None:
+    """Give a melody's probability under a grammar, and its likeliest derivation."""
+    with progress_bar() as progress:
+        parsing = perform.parse_melody(
+            grammar,
+            music,
+            part=part,
+            settings=options.settings(settings),
+            opening=opening,
+            plot=plot,
+            progress=progress,
+        )
+    options.warn(parsing.warnings)
+    if as_json:
+        options.print_json(parsing)
+    else:
+        print("\n\n".join(map(str, parsing.melodies)))
+
+
+@learning.command(
+    "weights",
+    epilog=options.examples(
+        "perform learn weights tune.grammar takes/ -o fitted.grammar",
+        "perform learn weights tune.grammar takes/ -o fitted.grammar --prior 0",
+    ),
+)
+def weights(
+    grammar: Grammar,
+    music: options.Music,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The new .grammar.")],
+    part: options.Part = None,
+    opening: Opening = False,
+    prior: Annotated[
+        float, typer.Option(metavar="USES", help="The uses that each alternative starts with.")
+    ] = 0.1,
+    as_json: options.Json = False,
+) -> None:
+    """Fit a grammar's weights to melodies. Nothing else in the file changes."""
+    with progress_bar() as progress:
+        fit = perform.learn_weights(
+            grammar, music, out, part=part, opening=opening, prior=prior, progress=progress
+        )
+    options.warn(fit.warnings)
+    if as_json:
+        options.print_json(fit)
+        return
+    print(
+        f"melodies parsed: {fit.parsed:,} of {fit.melodies:,}; "
+        f"bits a note: {fit.bits_before:.3f} before, {fit.bits_after:.3f} after"
+    )
+    width = max((len(each.name) for each in fit.weights), default=0)
+    for each in fit.weights:
+        change = f"kept: {each.kept}" if each.kept else f"-> @{each.after}"
+        place = f"{each.line}:{each.column}"
+        print(f"{place:7} {each.name:{width}} {each.uses:9.1f} uses  @{each.before} {change}")

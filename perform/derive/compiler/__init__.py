@@ -1,0 +1,1 @@
+"""Compiles a grammar's syntax tree to players."""

@@ -1,0 +1,96 @@
+"""Turns a checked grammar's rules into players."""
+
+from collections import Counter
+from itertools import count
+
+from perform.derive.chance import lane_of
+from perform.derive.compiler.assembly import Assembly
+from perform.derive.compiler.items import Items
+from perform.derive.compiler.places import Spot
+from perform.derive.compiler.values import Values, reading
+from perform.derive.library import Library
+from perform.derive.limits import PARTS_A_STEP
+from perform.derive.players.choices import Option, Statement
+from perform.derive.players.learned import Learned, Models
+from perform.derive.players.operands import Part
+from perform.derive.requests import Commissions, Studio
+from perform.derive.runtime.line import PARAMETERS
+from perform.derive.timeline import Controls
+from perform.derive.trace import Cause
+from perform.language import syntax as s
+from perform.language.arithmetic import NumberTooLargeError
+from perform.language.flow import may_recur
+
+
+class Compiler:
+    def __init__(
+        self,
+        grammar: s.Grammar,
+        controls: Controls,
+        library: Library,
+        models: Models | None,
+        studio: Studio | None,
+        tracing: bool,
+    ) -> None:
+        self._grammar = grammar
+        self._controls = controls
+        self._assembly = Assembly(tracing)
+        self._values = Values(grammar.knobs, controls)
+        commissions = Commissions(controls.timeline, grammar.heading.meter, studio)
+        learned = Learned(controls, library, models, commissions, self._assembly.sound)
+        self._items = Items(grammar, controls, self._assembly, self._values, learned)
+        self.rules, self.garden = self._items.rules, self._items.garden
+        for name in may_recur(grammar.rules):
+            self.rules[name].may_recur = True
+        for rule in grammar.rules.values():
+            self._rule(rule)
+
+    def axiom(self, name: str) -> Part:
+        """A use of a rule from outside the text."""
+        spot = Spot(name, (), Counter())
+        return self._items.use(s.Use(self._grammar.rules[name].at, name, ()), spot, None)
+
+    def _rule(self, written: s.Rule) -> None:
+        rule, numbers = self.rules[written.name], count(1)
+        for production in written.productions:
+            options = [
+                self._option(production, each, next(numbers)) for each in production.alternatives
+            ]
+            rule.steps = max(rule.steps, *(option.part.height + 2 for option in options))
+            spot = Spot(rule.name, production.parameters, Counter()).under("if")
+            guard = (
+                reading(self._values.compile(production.guard, spot)) if production.guard else None
+            )
+            era = self._values.era_for(production.alternatives, spot)
+            statement = Statement(options, era, guard, (production.left, production.right))
+            (rule.growths if production.grows else rule.plays).append(statement)
+        rule.steps += len(written.alternatives) // PARTS_A_STEP + len(written.productions) // 4
+        rule.grows_by_luck = any(map(_rests_on_luck, written.growths))
+        rule.tune(self._controls)
+
+    def _option(self, production: s.Production, alternative: s.Alternative, number: int) -> Option:
+        grammar, name = self._grammar, production.head.name
+        voice = grammar.heading.voices[0].name if name == grammar.start else ""
+        spot = Spot(name, production.parameters, Counter(), voice)
+        try:
+            part = self._items.part(alternative.item, spot)
+        except NumberTooLargeError as error:
+            raise grammar.source.error(alternative.at, str(error)) from None
+        cause = Cause(
+            "growth" if production.grows else "rule", name, spot.site(alternative), number
+        )
+        arguments = slice(PARAMETERS, PARAMETERS + len(production.head.parameters))
+        return Option(
+            self._assembly.traced(cause, part, arguments),
+            self._values.compile(alternative.weight, spot.under(f"@{number}")),
+            lane_of(number),
+            self._controls.dials[f"{name}.{number}"],
+            production.parameters,
+        )
+
+
+def _rests_on_luck(production: s.Production) -> bool:
+    """Whether chance has a say in its guard or its weights."""
+    weights = [each.weight for each in production.alternatives]
+    nodes = s.walk(*filter(None, [production.guard]), *weights)
+    return any(isinstance(node, s.Formula) and node.function == "random" for node in nodes)

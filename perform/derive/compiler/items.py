@@ -1,0 +1,296 @@
+"""Turns the items of a checked grammar into players."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from perform.derive.chance import Place, lane_of
+from perform.derive.compiler import literals
+from perform.derive.compiler.assembly import Assembly, Compiled
+from perform.derive.compiler.literals import Literal
+from perform.derive.compiler.places import Spot
+from perform.derive.compiler.values import Values, given, readings
+from perform.derive.limits import distance
+from perform.derive.operators import MAKERS, Use
+from perform.derive.players import structure
+from perform.derive.players.choices import Option, Statement, chooser
+from perform.derive.players.learned import Learned
+from perform.derive.players.lsystem import Garden, Seedbed
+from perform.derive.players.operands import Part, operand_player
+from perform.derive.players.repeats import Passes
+from perform.derive.players.rules import Group, Rule, Symbol, group_player, use_player
+from perform.derive.runtime.context import Context
+from perform.derive.runtime.line import Line, Locals, Player
+from perform.derive.runtime.motif import Motif
+from perform.derive.timeline import Controls
+from perform.derive.trace import Cause
+from perform.language import syntax as s
+from perform.language.arithmetic import bounded
+from perform.language.flow import growing_by_context, is_positive, leading_to
+from perform.language.operators import OPERATORS
+from perform.language.parse import DRUM_VOICE
+from perform.music.beat import Exact, to_ticks
+from perform.music.key import Key
+from perform.music.memo import Memo
+
+_CALLS_TO_DRAW = 5
+
+
+class Items:
+    def __init__(
+        self,
+        grammar: s.Grammar,
+        controls: Controls,
+        assembly: Assembly,
+        values: Values,
+        learned: Learned,
+    ) -> None:
+        self._grammar = grammar
+        self._controls = controls
+        self._assembly = assembly
+        self._values = values
+        self._learned = learned
+        self._symbols: dict[int, Symbol] = {}
+        self._groups: dict[int, Group] = {}
+        self._keys = {grammar.heading.key}
+        self._voices = {voice.name: index for index, voice in enumerate(grammar.heading.voices)}
+        self._meet_context = growing_by_context(grammar.rules)
+        self._sets_voice = leading_to(
+            {name: rule for name, rule in grammar.rules.items() if rule.is_operator}, s.VoiceName
+        )
+        self.garden = Garden(grammar, Seedbed(self._symbols, self._groups), assembly.tracing)
+        self._operand = operand_player(self.garden.grow)
+        self.rules = {
+            name: Rule(
+                name, bool(rule.growths), self._operand if rule.is_operator else structure.nothing
+            )
+            for name, rule in grammar.rules.items()
+        }
+
+    def part(self, node: s.Node, spot: Spot) -> Part:
+        return self._assembly.as_part(self._item(node, spot), node)
+
+    def _item(self, node: s.Node, spot: Spot) -> Compiled:
+        site = spot.site(node)
+        if literal := literals.word(node, site):
+            return literal
+        match node:
+            case s.Sequence():
+                return self._sequence(node, spot)
+            case s.Use():
+                return self.use(node, spot, None)
+            case s.Stretch():
+                return self._stretch(node, spot)
+            case s.Apply():
+                return self._apply(node, spot, None)
+            case s.Choice():
+                return self._group(node, spot, lambda item: self.part(item, spot))
+            case s.Together():
+                sides = [self._item(side, spot) for side in node.sides]
+                written = [side for side in sides if isinstance(side, Literal)]
+                if len(written) == len(sides):
+                    return literals.all_at_once(written)
+                parts = [self._assembly.as_part(side, node) for side in sides]
+                return self._assembly.around(
+                    structure.together(site, [part.play for part in parts]), 2, node, *parts
+                )
+            case s.Branch() | s.Braces():
+                inner, aside = self._item(node.item, spot), isinstance(node, s.Branch)
+                if isinstance(inner, Literal):
+                    return inner._replace(length=0) if aside else inner
+                play = structure.branch(site, inner.play) if aside else structure.braces(inner.play)
+                return self._assembly.around(play, 1 + aside, node, inner)
+            case s.CursorMove():
+                return Part(structure.cursor_move(node.steps), 1, node)
+            case s.Recall():
+                recall = Part(self._learned.recall(node.name, site), 1, node)
+                return self._assembly.traced(Cause("recall", node.text, site), recall)
+            case s.LearnedItem():
+                make = partial(self._learned.item, node.name, site, spot.salt(node.name))
+                play = self._given(node.arguments, spot, make)
+                return self._assembly.traced(Cause("recall", node.name, site), Part(play, 2, node))
+            case s.Operand():
+                return Part(self._operand, 1, node, has_operand=True)
+            case s.ComputedDegree():
+                return self._degree(node, spot, 1)
+            case s.ChangeItem(kind=kind):
+                return self._computed(
+                    node, spot, lambda *numbers: literals.change(kind, site, *numbers)
+                )
+        assert isinstance(node, s.ChordSymbol)
+        motifs = Memo[Key, Motif](lambda key: literals.chord(node.chord, key, site).motif())
+
+        def play_numeral(line: Line, context: Context, local: Locals, place: Place) -> bool:
+            return self._assembly.sound(line, context, motifs[context.shape.key], line.cursor)
+
+        return Part(play_numeral, 1, node)
+
+    def _degree(self, node: s.ComputedDegree, spot: Spot, beats: Exact) -> Part:
+        site, length = spot.site(node), bounded(to_ticks(beats))
+        return self._computed(
+            node, spot, lambda n: literals.degree(distance(site, n) - 1, site, length)
+        )
+
+    def _computed(self, node: s.Node, spot: Spot, make: Callable[..., Literal]) -> Part:
+        play = self._given(
+            s.children(node),
+            spot,
+            lambda *numbers: structure.literal(make(*numbers).motif(), self._assembly.sound),
+        )
+        return Part(play, 2, node)
+
+    def _given(
+        self, arguments: tuple[s.Node, ...], spot: Spot, make: Callable[..., Player]
+    ) -> Player:
+        return given([self._argument(argument, spot) for argument in arguments], make)
+
+    def _argument(self, node: s.Node, spot: Spot) -> Any:
+        match node:
+            case s.Recall():
+                return node.name
+            case s.FileName():
+                return node.path
+            case s.KeyName():
+                self._keys.add(node.key)
+                return node.key
+            case s.VoiceName(text=name):
+                return (
+                    name,
+                    self._voices[name],
+                    name == DRUM_VOICE or name in self._grammar.channel_given,
+                )
+        return self._values.compile(node, spot)
+
+    def _sequence(self, node: s.Sequence, spot: Spot) -> Compiled:
+        runs: list[list[Compiled]] = [[]]
+        bindings: list[tuple[s.Bind, Part]] = []
+        for item in node.items:
+            if isinstance(item, s.Bind):
+                drawn = self.part(item.item, spot.under(f"${item.name}"))
+                bindings.append(
+                    (
+                        item,
+                        self._assembly.traced(
+                            Cause("binding", f"${item.name}", spot.site(item)), drawn
+                        ),
+                    )
+                )
+                runs.append([])
+            else:
+                runs[-1].append(self._item(item, spot))
+        rest = self._assembly.in_a_row(runs.pop(), node)
+        for bind, drawn in reversed(bindings):
+            after = self._assembly.as_part(rest, node)
+            play = structure.binding(spot.site(bind), bind.name, drawn.play, after.play)
+            rest = self._assembly.in_a_row(
+                [*runs.pop(), self._assembly.around(play, _CALLS_TO_DRAW, node, drawn, after)], node
+            )
+        return rest
+
+    def _stretch(self, node: s.Stretch, spot: Spot) -> Compiled:
+        if isinstance(node.item, s.ComputedDegree) and is_positive(node.factor):
+            return self._degree(node.item, spot, node.factor.value)._replace(node=node)
+        inner = self._item(node.item, spot)
+        if isinstance(inner, Literal) and isinstance(node.factor, s.Number):
+            return inner.stretched(node.factor.value)
+        stretch = s.Operator(node.at, "augment", (node.factor,))
+        return self._built_in(
+            stretch, spot, self._assembly.as_part(inner, node.item), shown=False
+        )._replace(node=node)
+
+    def use(self, node: s.Use, spot: Spot, item: Part | None) -> Part:
+        values = [self._values.compile(argument, spot) for argument in node.arguments]
+        symbol = Symbol(
+            self.rules[node.name],
+            spot.site(node),
+            spot.salt(node.name),
+            readings(values) if values else None,
+        )
+        self._symbols[node.at] = symbol
+        meets_context = node.name in self._meet_context or bool(item and item.meets_context)
+        return Part(
+            use_player(symbol, item), 1, node, bool(item and item.has_operand), meets_context
+        )
+
+    def _group(
+        self,
+        node: s.Choice,
+        spot: Spot,
+        compile_item: Callable[[s.Node], Part],
+        otherwise: Part | None = None,
+    ) -> Part:
+        salt, options = spot.salt("|"), []
+        for number, each in enumerate(node.alternatives, 1):
+            part = self._assembly.traced(
+                Cause("choice", spot.rule, spot.site(each), number), compile_item(each.item)
+            )
+            options.append(Option(part, self._values.compile(each.weight, spot), lane_of(number)))
+        statement = Statement(options, self._values.era_for(node.alternatives, spot))
+        group = self._groups[node.at] = Group(node.at, statement, salt)
+        none = otherwise.play if otherwise else structure.nothing
+        play = chooser([group.statement], salt, none)
+        if self._meet_context:
+            play = group_player(group, play, none)
+        return self._assembly.around(
+            play, 1 + bool(self._meet_context), node, *(option.part for option in options)
+        )
+
+    def _apply(self, node: s.Apply, spot: Spot, operand: Part | None) -> Part:
+        """`operand` fills the hole of a group of operators; all its alternatives share the one."""
+        spots = [spot]
+        for operator in node.operators:
+            spots.append(self._inside(operator, spots[-1]))
+        part = operand or self.part(node.item, spots[-1])
+        for operator, outside in reversed(list(zip(node.operators, spots, strict=False))):
+            part = self._operator(operator, outside, part)._replace(
+                node=s.Apply(operator.at, (operator,), part.node)
+            )
+        return part
+
+    def _inside(self, operator: s.Node, spot: Spot) -> Spot:
+        for node in s.walk(operator):
+            if isinstance(node, s.VoiceName):
+                spot = spot.in_voice(node.text)
+            elif isinstance(node, s.Use) and node.name in self._sets_voice:
+                spot = spot.under(node.name)
+        return spot
+
+    def _operator(self, node: s.Node, spot: Spot, item: Part) -> Part:
+        if isinstance(node, s.Use):
+            return self.use(node, spot, item)
+        if isinstance(node, s.Operator):
+            return self._built_in(node, spot, item, shown=True)
+        assert isinstance(node, s.Choice)
+        return self._group(node, spot, lambda stack: self._apply(stack, spot, item), item)  # type: ignore[arg-type]
+
+    def _built_in(self, node: s.Operator, spot: Spot, item: Part, shown: bool) -> Part:
+        site, name = spot.site(node), node.name
+        salt = spot.salt(name) if name in ("thin", "loop", "harmonize", "best") else 0
+        loop = f"{spot.rule}.loop.{salt % 10**6}"
+        body = self._assembly.traced(Cause("pass", loop, site), item) if name == "loop" else item
+        use = Use(
+            item,
+            site,
+            salt,
+            Passes(body, site, loop, self._controls),
+            self.garden.grow,
+            self._keys,
+            self._voices,
+            self._learned,
+        )
+
+        def make(*arguments: Any) -> Player:
+            play = MAKERS[name](use, *arguments)
+            return (
+                structure.traced(Cause("operator", name, site), play, arguments)
+                if shown and self._assembly.tracing
+                else play
+            )
+
+        calls = _CALLS_TO_DRAW if OPERATORS[name].draws_whole or name == "grow" else 1
+        return self._assembly.around(
+            self._given(node.arguments, spot, make),
+            calls + bool(node.arguments) + self._assembly.tracing,
+            node,
+            body,
+        )

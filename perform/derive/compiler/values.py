@@ -1,0 +1,132 @@
+"""Expressions, compiled to functions of a line, its locals and its place."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+from perform.derive.chance import Place, nth, within
+from perform.derive.compiler.places import Spot
+from perform.derive.limits import Fault
+from perform.derive.runtime.context import Context
+from perform.derive.runtime.line import PARAMETERS, Line, Locals, Player
+from perform.derive.timeline import Controls
+from perform.language import syntax as s
+from perform.language.arithmetic import FUNCTIONS, describe
+from perform.music.beat import Exact, Ticks
+from perform.music.memo import Memo
+
+Reading: TypeAlias = Callable[[Line, Locals, Place], Exact]
+Era: TypeAlias = Callable[[Ticks], int | None]
+Value: TypeAlias = Exact | Reading
+"""A number if it is known before playing, and otherwise the way to read it."""
+
+
+def reading(value: Value) -> Reading:
+    return value if callable(value) else lambda line, local, place: value
+
+
+def readings(values: list[Value]) -> Callable[[Line, Locals, Place], tuple[Exact, ...]]:
+    reads = [reading(value) for value in values]
+    if len(reads) == 1:
+        only = reads[0]
+        return lambda line, local, place: (only(line, local, place),)
+    if len(reads) == 2:
+        first, second = reads
+        return lambda line, local, place: (first(line, local, place), second(line, local, place))
+    return lambda line, local, place: tuple([read(line, local, place) for read in reads])
+
+
+def given(values: list[Any], make: Callable[..., Player]) -> Player:
+    """The player that `make` gives for these arguments, made once for each set of values."""
+    if not any(map(callable, values)):
+        try:
+            return make(*values)
+        except Fault:
+            pass  # it is a fault only if it is ever played
+    read = readings(values)
+    made = Memo[tuple[Any, ...], Player](lambda arguments: make(*arguments), most=256)
+
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        return made[read(line, local, place)](line, context, local, place)
+
+    return play
+
+
+class Values:
+    def __init__(self, knobs: dict[str, s.Knob], controls: Controls) -> None:
+        self._knobs = knobs
+        self._controls = controls
+
+    def era_for(self, alternatives: Iterable[s.Alternative], spot: Spot) -> Era | None:
+        """The way to tell when weights may have changed, unless they differ from use to use."""
+        varies = any(
+            (isinstance(node, s.Name) and node.name in spot.parameters)
+            or (isinstance(node, s.Formula) and node.function == "random")
+            for node in s.walk(*(each.weight for each in alternatives))
+        )
+        return None if varies else self._controls.era
+
+    def compile(self, node: s.Node, spot: Spot) -> Value:
+        match node:
+            case s.Number():
+                return node.value
+            case s.Name() if index := _local_index(node, spot):
+                return lambda line, local, place: local[index]
+            case s.Name():
+                knob, controls = self._knobs[node.name], self._controls
+                if controls.never_moves(knob.name):
+                    return controls.knob(knob, 0)
+                return lambda line, local, place: controls.knob(knob, line.now)
+        assert isinstance(node, s.Formula)
+        operands = [self.compile(operand, spot) for operand in node.operands]
+        if node.function in FUNCTIONS:
+            return _calculation(node, spot, operands)
+        first, second = map(reading, operands)
+        if node.function == "and":
+            return lambda line, local, place: bool(
+                first(line, local, place) and second(line, local, place)
+            )
+        if node.function == "or":
+            return lambda line, local, place: bool(
+                first(line, local, place) or second(line, local, place)
+            )
+        salt = spot.salt("random")
+
+        def random(line: Line, local: Locals, place: Place) -> Exact:
+            low, high = sorted((first(line, local, place) // 1, second(line, local, place) // 1))
+            return low + (nth(within(place, salt), 0) * (high - low + 1) >> 60)
+
+        return random
+
+
+def _local_index(node: s.Node, spot: Spot) -> int:
+    """Where a parameter is among the locals; 0 for any other expression."""
+    if isinstance(node, s.Name) and node.name in spot.parameters:
+        return PARAMETERS + spot.parameters.index(node.name)
+    return 0
+
+
+def _calculation(node: s.Formula, spot: Spot, operands: list[Value]) -> Value:
+    function, site = FUNCTIONS[node.function], spot.site(node)
+    if not any(map(callable, operands)):
+        try:
+            return function(*operands)
+        except ArithmeticError:
+            pass  # it is a fault only if it is ever played
+    every = readings(operands)
+    first, second = reading(operands[0]), reading(operands[-1])
+    pair, last = len(operands) == 2, operands[-1]
+    # Most formulas are like n - 1 and n > 0, and their operands need no call.
+    index, last_is_number = _local_index(node.operands[0], spot), not callable(last)
+
+    def calculate(line: Line, local: Locals, place: Place) -> Exact:
+        try:
+            if not pair:
+                return function(*every(line, local, place))
+            return function(
+                local[index] if index else first(line, local, place),
+                last if last_is_number else second(line, local, place),
+            )
+        except ArithmeticError as error:
+            raise Fault(site, describe(error)) from None
+
+    return calculate

@@ -1,0 +1,178 @@
+"""Shows a derivation: an L-system's string at each generation, or the tree of rules."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from perform.derive.chance import Place, salt_of
+from perform.derive.derivation import Derivation
+from perform.derive.limits import BURST, Fault
+from perform.derive.players.lsystem import Shown, String, root_of
+from perform.derive.players.operands import Part
+from perform.derive.players.rules import Sprout
+from perform.derive.runtime.line import NO_LOCALS, Line, Locals
+from perform.derive.runtime.scope import Join, Output, Scope
+from perform.derive.trace import Site, Step, Trace
+from perform.language import syntax as s
+from perform.language.arithmetic import known_value
+from perform.language.operators import OPERATORS
+from perform.music.beat import Exact, Ticks, to_beats
+from perform.music.notes import Event
+from perform.music.pitch import note_name
+
+MOST_SHOWN = 100_000
+
+
+class Planting(NamedTuple):
+    """A `grow` as the derivation met it."""
+
+    line: Line
+    item: Part
+    times: int
+    local: Locals
+    place: Place
+
+
+def watch_growth(derivation: Derivation) -> dict[int, Planting]:
+    """A table, by offset in the text, of the tallest growth that each `grow` has had so far."""
+    plantings: dict[int, Planting] = {}
+    garden = derivation.compiler.garden
+    garden.seedbed.shows = True
+
+    def note(*met: Any) -> None:
+        planting = Planting(*met)
+        at = planting.item.node.at
+        plantings[at] = max(plantings.get(at, planting), planting, key=lambda each: each.times)
+
+    garden.watcher = note
+    return plantings
+
+
+def bare_planting(derivation: Derivation, seed: int) -> Planting:
+    """For growth rules with no `grow`: the first rule is the axiom."""
+    name = derivation.grammar.start
+    first = next(iter(derivation.grammar.rules.values()))
+    axiom = derivation.compiler.axiom(name if first.arity else first.name)
+    line = Line(Scope(Output(1, False, 0)), Site(name, axiom.node.at), Join(0), 0, 0)
+    return Planting(line, axiom, 4, NO_LOCALS, salt_of("seed", seed))
+
+
+def generations(derivation: Derivation, planting: Planting, times: int) -> Iterator[str]:
+    """The axiom and the strings that follow it, until they are too long to be of use."""
+    line, item, _, local, place = planting
+    names = derivation.grammar.production_at(item.node.at).parameters
+    root = root_of(local, place)
+    shown = 0
+    try:
+        for string in derivation.compiler.garden.strings(line, root, item.node, times, names):
+            line.fuel = BURST
+            if string is not None:
+                yield _written(string)
+                shown += len(string) + 100
+                if shown > MOST_SHOWN:
+                    return
+    except Fault as fault:
+        raise fault.located(derivation.grammar.source) from None
+
+
+def _written(string: String) -> str:
+    text = " ".join(filter(None, map(_word, string)))
+    return re.sub(r"(?<=[(\[{]) | (?=[)\]}*/])", "", text)
+
+
+def _word(each: object) -> str:
+    if isinstance(each, Sprout):
+        return _call(each.rule.name, map(str, each.arguments))
+    if not isinstance(each, Shown):
+        return ""
+    text, known = each.text, dict(zip(each.names, each.values, strict=False))
+    match text:
+        case str():
+            return text
+        case s.Stretch():
+            factor = _number(text.factor, known)
+            return factor[1:] if re.fullmatch(r"1/\d+", factor) else f"*{factor}"
+        case s.Operator(name=name) | s.ChangeItem(kind=name) | s.LearnedItem(name=name):
+            return _call(name, (_number(argument, known) for argument in text.arguments))
+        case s.ComputedDegree():
+            return _call("degree", [_number(text.degree, known)])
+    return _number(text, known)
+
+
+def _call(name: str, arguments: Iterable[str]) -> str:
+    listed = ", ".join(arguments)
+    return f"{name}({listed})" if listed else name
+
+
+def _number(node: s.Node, known: dict[str, Exact]) -> str:
+    if (value := known_value(node, known)) is not None:
+        return str(+value)
+    if not isinstance(node, s.Formula):
+        return (
+            node.text if isinstance(node, s.Word) else node.name if isinstance(node, s.Name) else ""
+        )
+    operands = [_number(operand, known) for operand in node.operands]
+    if node.function.isalpha() and node.function not in ("and", "or"):
+        return _call(node.function, operands)
+    return f"({f' {node.function} '.join(operands)})"
+
+
+@dataclass
+class Twig:
+    """A rule's alternative, an operator or a binding, with what came of it in time order."""
+
+    label: str
+    beat: Ticks
+    twigs: dict[int, "Twig"] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def label(step: Step) -> str:
+    kind, name, _, number = step.cause
+    if kind in ("rule", "growth"):
+        return _call(f"{name}.{number}", map(str, step.arguments)) + (
+            " =>" if kind == "growth" else ""
+        )
+    if kind == "operator":
+        return _call(name, map(_argument, OPERATORS[name].arguments, step.arguments))
+    return {"choice": f"choice {number}", "pass": "pass", "binding": f"{name} ="}.get(kind, name)
+
+
+def _argument(kind: str, value: object) -> str:
+    """As it would be written."""
+    text = str(value[0] if isinstance(value, tuple) else value)
+    return f"${text}" if kind.startswith("$") else f'"{text}"' if kind == '"file"' else text
+
+
+def tree(events: Iterable[Event], deepest: int | None) -> list[str]:
+    """The lines of a picture of the ways that led to these traced events."""
+    root = Twig("", 0)
+    kept: list[Trace] = []  # steps are told apart by identity, so they must outlive the loop
+    for start, _, pitch, length, _, origin, _ in events:
+        if not isinstance(origin, Trace):
+            continue  # deep in a very long draw
+        kept.append(origin)
+        twig = root
+        for step in list(origin.steps())[:deepest]:
+            twig = twig.twigs.setdefault(id(step), Twig(label(step), start))
+        beats = to_beats(length)
+        stretch = (
+            "" if beats == 1 else f"/{beats.denominator}" if beats.numerator == 1 else f"*{beats}"
+        )
+        twig.notes.append(note_name(pitch) + stretch)
+    lines = []
+    waiting = [(twig, "", "") for twig in reversed(root.twigs.values())]
+    while waiting:
+        twig, first, rest = waiting.pop()
+        words = [twig.label]
+        while len(twig.twigs) == 1 and not twig.notes and words[-1][0].islower():
+            (twig,) = twig.twigs.values()
+            words.append(twig.label)
+        notes = f"  at {to_beats(twig.beat)}: {' '.join(twig.notes)}" if twig.notes else ""
+        lines.append(first + " ".join(words) + notes)
+        for index, child in enumerate(reversed(twig.twigs.values())):
+            waiting.append(
+                (child, rest + ("├─ " if index else "└─ "), rest + ("│  " if index else "   "))
+            )
+    return lines

@@ -1,0 +1,70 @@
+"""The operators that say who plays a note, how loud and how long, or whether at all."""
+
+from perform.derive.chance import within
+from perform.derive.limits import in_bounds
+from perform.derive.operators.registry import Use, operator, restyling, streaming, varying
+from perform.derive.operators.stages import Thin
+from perform.derive.runtime.line import Line, Player
+from perform.derive.runtime.motif import SHAPES, Motif
+from perform.derive.runtime.tone import Mark
+from perform.music.beat import Exact
+from perform.music.memo import Memo
+
+
+@operator
+def same(use: Use) -> Player:
+    return use.item.play
+
+
+@operator
+def thin(use: Use, chance: Exact) -> Player:
+    odds = float(max(0, min(1, chance)))
+    return streaming(
+        use, lambda line, context, place: Thin(odds, within(place, use.salt), line.time)
+    )
+
+
+@operator
+def velocity(use: Use, value: Exact) -> Player:
+    return restyling(use, manner=lambda manner: manner.but(velocity=value // 1))
+
+
+@operator
+def accent(use: Use, more: Exact) -> Player:
+    return restyling(use, manner=lambda manner: manner.but(accent=manner.traits.accent + more // 1))
+
+
+@operator
+def crescendo(use: Use, first: Exact, last: Exact) -> Player:
+    def vary(motif: Motif, line: Line) -> Motif:
+        whole = motif.length or 1
+        tones = []
+        for start, length, pitch, mark, origin in motif.tones:
+            ramp = (first * whole + (last - first) * min(start, whole)) // whole
+            tones.append((start, length, pitch, marks[mark, ramp], origin))
+        return motif.varied(tones, motif.length)
+
+    def unless_set(asked: tuple[Mark, int]) -> Mark:
+        mark, ramp = asked
+        return mark.but(velocity=ramp) if mark.traits.velocity is None else mark
+
+    marks = Memo(unless_set)
+    return varying(use, vary)
+
+
+@operator
+def legato(use: Use, factor: Exact) -> Player:
+    if factor <= 0:
+        return thin(use, 1)
+    return restyling(
+        use,
+        lambda shape: SHAPES[shape.unit, shape.key, in_bounds(use.site, shape.legato * factor)],
+        lambda manner: manner.but(legato=in_bounds(use.site, manner.traits.legato * factor)),
+    )
+
+
+@operator
+def voice(use: Use, part: tuple[str, int, bool]) -> Player:
+    name, index, takes_drums = part
+    drums = {"drum_voice": index} if takes_drums else {}
+    return restyling(use, manner=lambda manner: manner.but(name, voice=index, **drums))

@@ -1,0 +1,90 @@
+"""The table of operators, and the few patterns that they are made on."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple, TypeVar
+
+from perform.derive.chance import Place
+from perform.derive.operators.stages import staged
+from perform.derive.players.learned import Learned
+from perform.derive.players.operands import Grower, Part
+from perform.derive.players.repeats import Passes
+from perform.derive.runtime.context import Context, Stage
+from perform.derive.runtime.drawing import draw_whole
+from perform.derive.runtime.emit import play_motif
+from perform.derive.runtime.line import Line, Locals, Player
+from perform.derive.runtime.motif import Motif, Shape
+from perform.derive.runtime.tone import Manner
+from perform.derive.trace import Site
+from perform.music.key import Key
+from perform.music.memo import Memo
+
+Maker = TypeVar("Maker", bound=Callable[..., Player])
+
+MAKERS: dict[str, Callable[..., Player]] = {}
+"""By the names in `perform.language.operators.OPERATORS`."""
+
+
+class Use(NamedTuple):
+    """One use of an operator, and what it may need of the grammar around it."""
+
+    item: Part
+    site: Site
+    salt: int
+    passes: Passes
+    grow: Grower
+    keys: Collection[Key]
+    voices: Mapping[str, int]
+    learned: Learned
+
+
+def operator(make: Maker) -> Maker:
+    MAKERS[make.__name__.removesuffix("_")] = make
+    return make
+
+
+def inheriting(use: Use, change: Callable[[Context], Context]) -> Player:
+    """For an operator that only changes the context. A loop brings the same one again and again."""
+    item = use.item.play
+    outer = inner = None
+
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        nonlocal outer, inner
+        if context is not outer or inner is None:
+            outer, inner = context, change(context)
+        return item(line, inner, local, place)
+
+    return play
+
+
+def restyling(
+    use: Use,
+    shape: Callable[[Shape], Shape] = lambda same: same,
+    manner: Callable[[Manner], Manner] = lambda same: same,
+) -> Player:
+    """For an operator that changes the shape or the manner: each is worked out only once."""
+    shapes, manners = Memo(shape, most=64), Memo(manner, most=64)
+    return inheriting(
+        use, lambda context: context.restyled(shapes[context.shape], manners[context.manner])
+    )
+
+
+def streaming(use: Use, make: Callable[[Line, Context, Place], Stage]) -> Player:
+    """For an operator that is a stage, made anew each time that it is played."""
+
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        inner = staged(context, use.site, make(line, context, place))
+        return use.item.play(line, inner, local, place)
+
+    return play
+
+
+def varying(use: Use, vary: Callable[[Motif, Line], Motif]) -> Player:
+    """For an operator that needs its item drawn whole."""
+
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        return draw_whole(line, use.site, use.item.play, context, local, place, sound, context)
+
+    def sound(line: Line, motif: Motif, context: Context) -> bool:
+        return play_motif(line, context, vary(motif, line), 0)
+
+    return play

@@ -1,0 +1,244 @@
+"""The operators that act on tones as they stream past, and cannot fold into the transform."""
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+
+from perform.derive.chance import Place, nth, uniform
+from perform.derive.limits import FOREVER, LONGEST_ARPEGGIO, MOST_STAGES, Fault
+from perform.derive.runtime.context import Context, Stage
+from perform.derive.runtime.emit import moved_on, pass_through
+from perform.derive.runtime.line import Line
+from perform.derive.runtime.motif import SHAPES, START, stretched
+from perform.derive.runtime.scope import Join
+from perform.derive.runtime.tone import Tone, height
+from perform.derive.trace import Site
+from perform.music.beat import Exact, Ticks
+from perform.music.key import Key
+from perform.music.memo import Memo
+from perform.music.pitch import VOICING_OCTAVE, Pitch
+
+_LAST_RANK = 1 << 60
+_STEPS_TO_KEEP = 8
+
+
+def staged(context: Context, site: Site, stage: Stage) -> Context:
+    inner = context.through(stage)
+    if stage.depth > MOST_STAGES and len(list(stage.onward())) > MOST_STAGES:
+        raise Fault(site, f"more than {MOST_STAGES:,} operators like this one are stacked")
+    return inner
+
+
+def before_legato(context: Context) -> Context:
+    """For a stage that reads lengths: a legato outside it has to wait until it has."""
+    shape = context.shape
+    if shape.legato == 1:
+        return context
+    plain = context.restyled(SHAPES[shape.unit, shape.key, 1], context.manner)
+    return plain.through(_Legato(shape.legato))
+
+
+class _Legato(Stage):
+    def __init__(self, factor: Exact) -> None:
+        self._factor = factor
+
+    def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        return stretched(tones, 1, self._factor)
+
+
+class Repitch(Stage):
+    """Changes each pitch by a table for its key."""
+
+    tables: Memo[Key, Memo[Pitch, Pitch]]
+
+    def __init__(self, tables: Memo[Key, Memo[Pitch, Pitch]]) -> None:
+        self.tables = tables
+
+    def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        tables = self.tables
+        return [
+            (start, length, tables[mark.key][pitch], mark, origin)
+            for start, length, pitch, mark, origin in tones
+        ]
+
+
+def tabled(change: Callable[[Key, Pitch], Pitch]) -> Memo[Key, Memo[Pitch, Pitch]]:
+    return Memo(lambda key: Memo(lambda pitch: change(key, pitch)))
+
+
+class Cut(Stage):
+    """Drops the tones that start from `end` on, and cuts the others there."""
+
+    def __init__(self, end: Ticks) -> None:
+        self._end = end
+
+    def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        end = self._end
+        return [
+            tone if tone[0] + tone[1] <= end else with_length(tone, tone[0], end - tone[0])
+            for tone in tones
+            if tone[0] < end
+        ]
+
+
+class Skip(Stage):
+    """Drops the tones that start before `start`."""
+
+    def __init__(self, start: Ticks) -> None:
+        self._start = start
+
+    def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        return [tone for tone in tones if tone[0] >= self._start]
+
+
+def with_length(tone: Tone, start: Ticks, length: Ticks, legato: Exact = 1) -> Tone:
+    """The tone at a new time. A legato that it had is no part of the new length."""
+    _, _, pitch, mark, origin = tone
+    if mark.traits.legato != legato:
+        mark = mark.but(legato=legato)
+    return start, length, pitch, mark, origin
+
+
+class Thin(Stage):
+    """A note's fate is keyed by its time and pitch, so it is the same however lines take turns."""
+
+    def __init__(self, chance: float, place: Place, start: Ticks) -> None:
+        self._chance = chance
+        self._place = place
+        self._start = start
+
+    def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        return [tone for tone in tones if tone[3].is_change or self._lot(tone) >= self._chance]
+
+    def _lot(self, tone: Tone) -> float:
+        start, _, pitch, mark, _ = tone
+        sound = mark.key.midi[pitch] if mark.pitched else mark.traits.number
+        return uniform(nth(nth(self._place, (start - self._start) // 1), sound))
+
+
+class Gathering(Stage):
+    """A stage that must see all the tones that start together.
+
+    While its item is a single line they come together anyway. Once it has forked, they are kept
+    until every line has passed their start.
+    """
+
+    def __init__(self, line: Line) -> None:
+        self._owner = line
+        self._forks = line.forks
+        self._kept: dict[Ticks, list[Tone]] = {}
+
+    def treat(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Act on tones in order of start, among which every chord is whole."""
+        raise NotImplementedError
+
+    def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        alone = line is self._owner and line.forks == self._forks
+        if alone and tones[-1][0] < line.time:
+            return self.treat(line, tones)
+        return self.keep(line, tones)
+
+    def keep(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Changes go on at once, so that they stay in the order that they were written in."""
+        line.forks += 1
+        changes = []
+        for tone in tones:
+            start = tone[0]
+            if tone[3].is_change:
+                changes.append(tone)
+                continue
+            if start not in self._kept:
+                line.fuel -= _STEPS_TO_KEEP
+                self._kept[start] = []
+                errand = Line(line.scope, line.culprit, Join(start), 0, FOREVER)
+                errand.stack.append((self._release, (start,)))
+                line.scope.enqueue(errand, rank=_LAST_RANK - self.depth)  # innermost first
+            self._kept[start].append(tone)
+        return changes
+
+    def _release(self, line: Line, start: Ticks) -> bool:
+        try:
+            if tones := self.treat(line, self._kept.pop(start)):
+                pass_through(line, self.next, moved_on(self, tones))
+        except Fault as fault:
+            line.scope.output.object_to(fault)
+        return False
+
+
+class Mirror(Gathering):
+    """`invert` about the first note. Once that has come, contexts fold the mirror in."""
+
+    def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        return super().apply(line, tones) if self.axis is None else self.treat(line, tones)
+
+    def treat(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        if self.axis is None:
+            first = next(filter(None, map(_pitched, _onsets(tones))), None)
+            if first is None:
+                return tones
+            self.axis = 2 * (min(first, key=height) if len(first) > 1 else first[0])[2]
+        axis = self.axis
+        return [
+            (start, length, axis - pitch, mark, origin)
+            for start, length, pitch, mark, origin in tones
+        ]
+
+
+class ChordStage(Gathering):
+    """Acts on each chord, and leaves single notes, drums and changes as they are."""
+
+    def chord(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """`tones` are from the bottom up."""
+        raise NotImplementedError
+
+    def treat(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        treated: list[Tone] = []
+        for onset in _onsets(tones):
+            chord = _pitched(onset)
+            if len(chord) > 1:
+                treated += [tone for tone in onset if not tone[3].pitched]
+                treated += self.chord(line, sorted(chord, key=height))
+            else:
+                treated += onset
+        treated.sort(key=START)
+        return treated
+
+
+class Revoice(ChordStage):
+    def __init__(self, line: Line, times: int) -> None:
+        super().__init__(line)
+        self._times = times
+
+    def chord(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        line.fuel -= abs(self._times)
+        end, octave = (0, VOICING_OCTAVE) if self._times > 0 else (-1, -VOICING_OCTAVE)
+        for _ in range(abs(self._times)):
+            start, length, pitch, mark, origin = tones[end]
+            tones[end] = (start, length, pitch + octave, mark, origin)
+            tones.sort(key=height)
+        return tones
+
+
+class Arpeggio(ChordStage):
+    def __init__(self, line: Line, site: Site, each: Ticks) -> None:
+        super().__init__(line)
+        self._site = site
+        self._each = each
+
+    def chord(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        start, each, length = tones[0][0], self._each, max([tone[1] for tone in tones])
+        count = -(-length // each)
+        if count > LONGEST_ARPEGGIO:
+            raise Fault(self._site, f"an arpeggio has at most {LONGEST_ARPEGGIO:,} notes")
+        line.fuel -= 2 * count
+        return [
+            with_length(tones[n % len(tones)], start + n * each, min(each, length - n * each))
+            for n in range(count)
+        ]
+
+
+def _onsets(tones: list[Tone]) -> Iterable[list[Tone]]:
+    return (list(onset) for _, onset in groupby(tones, START))
+
+
+def _pitched(tones: list[Tone]) -> list[Tone]:
+    return [tone for tone in tones if tone[3].pitched]

@@ -1,0 +1,1 @@
+"""Players: the closures that a grammar's items are compiled to."""

@@ -1,0 +1,152 @@
+"""Music from outside the grammar: ``$heard``, `answer`, `motif` and `improvise`."""
+
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
+
+from perform.derive.chance import Place, nth, salt_of, within
+from perform.derive.compiler.literals import fixed_motif
+from perform.derive.library import Library, StyleFile
+from perform.derive.operators.chords import chords_ahead
+from perform.derive.players.structure import Sounder, nothing
+from perform.derive.requests import Commissions, Improvisation
+from perform.derive.runtime.context import Binding, Context
+from perform.derive.runtime.line import Line, Locals, Player
+from perform.derive.runtime.motif import Motif
+from perform.derive.timeline import Controls, Heard
+from perform.derive.trace import Site
+from perform.music.beat import Exact, Ticks, divided, exact, to_beats
+from perform.music.key import Key
+from perform.music.memo import Memo
+from perform.music.notes import Figure, FigureNote, PitchClasses
+
+_BEATS_AT_A_TIME = 16
+_NOTES_REMEMBERED = 48
+
+
+def improviser(
+    commissions: Commissions, sound: Sounder, site: Site, salt: int, style: StyleFile, beats: Exact
+) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        # In a turn of its own, so that the asking is not charged to a line that has many sides.
+        return line.pause(go_on, context, within(place, salt), 0, beats)
+
+    def go_on(line: Line, context: Context, place: Place, count: int, left: Exact) -> bool:
+        setting = commissions.setting(line, context, context.shape.key)
+        bar = to_beats(setting.meter.bar)
+        length = exact(min(left, max(1, _BEATS_AT_A_TIME // bar) * bar - setting.in_bar))
+        so_far = line.improvised[1] if line.improvised[0] == style.path else ()
+        seed = nth(place, count)
+        ticket = salt_of(seed, length, setting, style)
+        commission = Improvisation(seed, length, setting, style, so_far)
+        parts = commissions.ask(line, site, commission, ticket, line.time + context.ticks(length))
+        if parts is None and not commissions.gives_up(line, site):
+            return line.stall(go_on, context, place, count, left)
+        notes = parts[0] if parts else ()
+        line.improvised = style.path, _moved_back((*so_far, *notes)[-_NOTES_REMEMBERED:], length)
+        motif = fixed_motif(Figure(notes, length), context.shape.key, site)
+        waits = sound(line, context, motif, line.cursor)
+        return (
+            line.pause(go_on, context, place, count + 1, left - length) if left > length else waits
+        )
+
+    return play if beats > 0 else nothing
+
+
+def _moved_back(notes: tuple[FigureNote, ...], beats: Exact) -> tuple[FigureNote, ...]:
+    return tuple(note._replace(beat=note.beat - beats) for note in notes)
+
+
+LONGEST_ANSWER = 256
+_MOST_CHORDS = 256
+
+
+class Question(NamedTuple):
+    """A wish for so many beats in a key, and on chords given as a beat and its pitch classes."""
+
+    beats: Exact
+    key: Key
+    chords: tuple[tuple[Exact, PitchClasses | None], ...] = ()
+
+
+class Models(Protocol):
+    """How the continuator reaches a derivation."""
+
+    def answer(self, question: Question, at: Ticks) -> Figure | None:
+        """A reply that is to sound `at`, or `None` to be asked again while other lines go on."""
+
+
+class Learned:
+    def __init__(
+        self,
+        controls: Controls,
+        library: Library,
+        models: Models | None,
+        commissions: Commissions,
+        sound: Sounder,
+    ) -> None:
+        self.controls = controls
+        self.library = library
+        self.commissions = commissions
+        self._models = models
+        self.sound = sound
+        self._heard = Memo[tuple[int, Key, Site], Binding](self._bind_heard, most=16)
+
+    def _bind_heard(self, asked: tuple[int, Key, Site]) -> Binding:
+        count, key, site = asked
+        heard: Heard = self.controls.heard[count]
+        return Binding(fixed_motif(heard.figure, key, site), heard.began)
+
+    def binding(self, line: Line, context: Context, name: str, site: Site) -> Binding:
+        """What ``$name`` stands for. Only ``$heard`` can be unbound."""
+        bound = context.bindings.get(name)
+        return bound or self._heard[self.controls.heard_by(line.now), context.shape.key, site]
+
+    def recall(self, name: str, site: Site) -> Player:
+        def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+            motif = self.binding(line, context, name, site).motif
+            return self.sound(line, context, motif, line.cursor)
+
+        return play
+
+    def item(self, word: str, site: Site, salt: int, *arguments: Any) -> Player:
+        if word == "improvise":
+            file, beats = arguments
+            style = self.library.styles[file]
+            return improviser(self.commissions, self.sound, site, salt, style, beats)
+        if word == "answer":
+            return self._answer(site, salt, *arguments)
+        return self._motif(site, *arguments)
+
+    def _motif(self, site: Site, file: str) -> Player:
+        in_key = Memo[Key, Motif](lambda key: fixed_motif(self.library.motifs[file], key, site))
+        return lambda line, context, local, place: self.sound(
+            line, context, in_key[context.shape.key], line.cursor
+        )
+
+    def _answer(self, site: Site, salt: int, beats: Exact, chords: str | None = None) -> Player:
+        controls, of_length = self.controls, salt_of(str(beats))
+
+        def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+            phrases, key = controls.heard_by(line.now), context.shape.key
+            question = Question(min(beats, LONGEST_ANSWER), key, harmony(line, context))
+            ticket = nth(within(within(place, salt), of_length), phrases)
+            reply = controls.replies.get(ticket)
+            if reply is None and self._models:
+                reply = self._models.answer(question, line.now)
+                if not phrases:
+                    reply = None  # it was asked only so that it can have the next one ready
+                elif reply is None:
+                    return line.stall(play, context, local, place)
+                else:
+                    controls.log_reply(line.now, ticket, reply)
+            motif = fixed_motif(Figure(reply.notes if reply else (), beats), key, site)
+            return self.sound(line, context, motif, line.cursor)
+
+        def harmony(line: Line, context: Context) -> tuple[tuple[Exact, PitchClasses | None], ...]:
+            if chords is None:
+                return ()
+            bound, length = self.binding(line, context, chords, site), context.ticks(beats)
+            ahead = islice(chords_ahead(bound, context.shape.key, line.time, length), _MOST_CHORDS)
+            return tuple((divided(offset, context.shape.unit), tones) for offset, tones in ahead)
+
+        return play if beats > 0 else nothing

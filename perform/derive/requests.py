@@ -1,0 +1,107 @@
+"""Music that a model has to write: what is asked for, and how a line waits for it.
+
+What comes back depends on the commission alone, so the stage and a render get the same notes.
+"""
+
+from typing import NamedTuple, Protocol, TypeAlias
+
+from perform.derive.library import StyleFile
+from perform.derive.limits import Fault
+from perform.derive.runtime.context import Context
+from perform.derive.runtime.line import Line
+from perform.derive.timeline import Parts, Timeline
+from perform.derive.trace import Site
+from perform.errors import PerformError
+from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided
+from perform.music.key import Key, key_of
+from perform.music.notes import FigureNote, Meter
+from perform.music.pitch import Spelling
+
+_STEPS_TO_ASK, _STEPS_A_BEAT, _MOST_STEPS = 1_000, 500, 30_000
+
+
+class Setting(NamedTuple):
+    """Where in the music something starts."""
+
+    tonic: Spelling
+    scale: tuple[int, ...]
+    meter: Meter
+    in_bar: Exact
+
+    @property
+    def key(self) -> Key:
+        return key_of(self.tonic, self.scale)
+
+
+class Improvisation(NamedTuple):
+    """One line. `so_far` led up to it, on beats before 0."""
+
+    seed: int
+    beats: Exact
+    setting: Setting
+    style: StyleFile
+    so_far: tuple[FigureNote, ...]
+
+
+class Harmonization(NamedTuple):
+    """Alto, tenor and bass."""
+
+    seed: int
+    beats: Exact
+    setting: Setting
+    melody: tuple[FigureNote, ...]
+
+
+Commission: TypeAlias = Improvisation | Harmonization
+
+
+class Studio(Protocol):
+    def fill(self, commission: Commission) -> Parts | None:
+        """The notes, or `None` to be asked again while other lines go on."""
+
+
+class Commissions:
+    """With no `studio`, nothing is written."""
+
+    def __init__(self, timeline: Timeline, meter: Meter, studio: Studio | None) -> None:
+        self._timeline, self._meter, self._studio = timeline, meter, studio
+
+    def setting(self, line: Line, context: Context, key: Key) -> Setting:
+        """Under a stretch, the music has bars of its own."""
+        is_stretched = context.shape.unit != TICKS_PER_BEAT
+        in_bar = 0 if is_stretched else line.scope.output.in_bar(line.time)
+        return Setting(key.tonic, key.scale, self._meter, divided(in_bar, TICKS_PER_BEAT))
+
+    def gives_up(self, line: Line, site: Site) -> bool:
+        """Whether it is too late to wait, which the performer is then told."""
+        output = line.scope.output
+        if line.now >= output.present or output.is_catching_up:
+            return False
+        output.object_to(Fault(site, "a model was late, so some notes were left out"))
+        return True
+
+    def ask(
+        self, line: Line, site: Site, commission: Commission, ticket: int, end: Ticks
+    ) -> Parts | None:
+        """The parts, of which there are none if they cannot be had; `None` if not yet."""
+        if (parts := self._timeline.recall(ticket)) is not None:
+            return parts
+        if self._studio is None or _is_bygone(line, end):
+            return ()
+        try:
+            parts = self._studio.fill(commission)
+        except PerformError as error:
+            line.scope.output.object_to(Fault(site, str(error)))
+            return ()
+        if parts is not None:
+            self._timeline.remember(line.now, ticket, parts)
+            line.fuel -= min(_MOST_STEPS, _STEPS_TO_ASK + _STEPS_A_BEAT * commission.beats // 1)
+        return parts
+
+
+def _is_bygone(line: Line, end: Ticks) -> bool:
+    """Whether nobody will hear it, or anything that it leads into."""
+    scope = line.scope
+    if not scope.depth:
+        return end <= scope.output.present and line.floor < scope.output.present
+    return not scope.is_bound and scope.output.is_long_past(line.now)

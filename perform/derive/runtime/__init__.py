@@ -1,0 +1,1 @@
+"""What compiled items run on: lines, their scheduler, and the tones that they emit."""

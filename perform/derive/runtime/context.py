@@ -1,0 +1,127 @@
+"""What an item inherits from the operators around it.
+
+Transpositions, mirrors and stretches fold into one transform however many are stacked. Operators
+that cannot fold are stages, which the tones pass through on their way out.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from perform.derive.runtime.motif import SHAPES, Motif, Shape
+from perform.derive.runtime.tone import Manner, Tone
+from perform.derive.trace import Step
+from perform.music.beat import Exact, Ticks, scaled
+from perform.music.key import Key
+from perform.music.memo import Memo
+from perform.music.pitch import Pitch
+
+if TYPE_CHECKING:
+    from perform.derive.runtime.line import Line
+
+
+class Stage:
+    """One operator's work on tones. They go on, as ``sign * pitch + shift``, to `next`."""
+
+    sign = 1
+    shift: Pitch = 0
+    next: "Stage | None" = None
+    depth = 1  # more than that of any later stage, though some between may have been merged
+    axis: Pitch | None = None
+    """Set once a stage has turned out to be the mirror ``axis - pitch``, which can be folded."""
+
+    tables: "Memo[Key, Memo[Pitch, Pitch]] | None" = None
+    """Set if all that it does is to look each pitch up."""
+
+    def apply(self, line: "Line", tones: list[Tone]) -> list[Tone]:
+        raise NotImplementedError
+
+    def onward(self) -> Iterator["Stage"]:
+        """This stage, and those that its tones go on to."""
+        stage: Stage | None = self
+        while stage is not None:
+            yield stage
+            stage = stage.next
+
+
+class _Silence(Stage):
+    def apply(self, line: "Line", tones: list[Tone]) -> list[Tone]:
+        return []
+
+
+SILENCE = _Silence()
+
+
+class Binding(NamedTuple):
+    motif: Motif
+    bound_at: Ticks
+
+
+class Context:
+    """Treated as immutable: each method returns a changed copy."""
+
+    __slots__ = ("bindings", "manner", "shape", "shift", "sign", "stage", "step")
+
+    def __init__(
+        self,
+        shape: Shape,
+        manner: Manner,
+        sign: int,
+        shift: Pitch,
+        stage: Stage | None,
+        bindings: dict[str, Binding],
+        step: Step | None,
+    ) -> None:
+        self.shape = shape
+        self.manner = manner
+        self.sign = sign
+        self.shift = shift
+        self.stage = stage
+        self.bindings = bindings
+        self.step = step
+
+    def copy(self) -> "Context":
+        return Context(
+            self.shape, self.manner, self.sign, self.shift, self.stage, self.bindings, self.step
+        )
+
+    def ticks(self, beats: Exact) -> Ticks:
+        """How long so many beats last here."""
+        return scaled(self.shape.unit, beats)
+
+    def moved(self, shift: Pitch, sign: int = 1) -> "Context":
+        """Under ``sign * pitch + shift``, which acts before all that is already in force."""
+        inner = self.copy()
+        inner.shift += self.sign * shift
+        inner.sign *= sign
+        return inner
+
+    def restyled(self, shape: Shape, manner: Manner) -> "Context":
+        return Context(shape, manner, self.sign, self.shift, self.stage, self.bindings, self.step)
+
+    def silenced(self) -> "Context":
+        return Context(self.shape, self.manner, 1, 0, SILENCE, self.bindings, self.step)
+
+    def with_binding(self, name: str, binding: Binding) -> "Context":
+        inner = self.copy()
+        inner.bindings = {**self.bindings, name: binding}
+        return inner
+
+    def through(self, stage: Stage) -> "Context":
+        self.fold_mirrors()
+        stage.sign, stage.shift, stage.next = self.sign, self.shift, self.stage
+        stage.depth = self.stage.depth + 1 if self.stage else 1
+        return Context(self.shape, self.manner, 1, 0, stage, self.bindings, self.step)
+
+    def afresh(self) -> "Context":
+        """For an item that is drawn apart: the same beat and key, and no operator's effect."""
+        shape = self.shape
+        if shape.legato != 1:
+            shape = SHAPES[shape.unit, shape.key, 1]
+        return Context(shape, self.manner.afresh(), 1, 0, None, self.bindings, self.step)
+
+    def fold_mirrors(self) -> None:
+        """Absorb, in place, mirrors that have found their axis. What it means does not change."""
+        while (stage := self.stage) is not None and stage.axis is not None:
+            self.shift = stage.sign * (stage.axis - self.shift) + stage.shift
+            self.sign *= -stage.sign
+            self.stage = stage.next

@@ -1,0 +1,51 @@
+"""Drawing an item apart from the piece, for an operator or a binding to work on."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from perform.derive.chance import Place
+from perform.derive.runtime.context import Context
+from perform.derive.runtime.line import Line, Locals, Player
+from perform.derive.runtime.motif import Motif, Shape
+from perform.derive.runtime.scope import Join
+from perform.derive.trace import Site
+
+
+def draw_whole(
+    line: Line,
+    site: Site,
+    item: Player,
+    context: Context,
+    local: Locals,
+    place: Place,
+    then: Callable[..., bool],
+    *arguments: Any,
+    is_bound: bool = False,
+) -> bool:
+    """Draw all of an item, with the knobs as they are now. ``then(line, motif, *arguments)``."""
+    scope = line.scope.inner(line.now, is_bound)
+    inner = context.afresh()
+    drawer = line.fork(scope, site, Join(line.time), item, inner, local, place)
+    if scope.queue:
+        line.inner = scope
+        return line.pause(_finish, drawer, inner.shape, then, arguments)
+    return _finish(line, drawer, inner.shape, then, arguments)
+
+
+def _finish(
+    line: Line, drawer: Line, shape: Shape, then: Callable[..., bool], arguments: tuple[Any, ...]
+) -> bool:
+    scope, now = drawer.scope, line.time
+    tones = [
+        (start - now, length, pitch, mark, origin)
+        for start, length, pitch, mark, origin in scope.tones
+    ]
+    line.cursor, line.improvised = drawer.cursor, drawer.improvised
+    return then(line, Motif(tones, drawer.join.time - now, shape, scope.has_changes), *arguments)
+
+
+def proceed(line: Line, work: Iterator[None]) -> bool:
+    """Play by a generator, which yields whenever its line has to wait."""
+    for _ in work:
+        return line.pause(proceed, work)
+    return False

@@ -1,0 +1,128 @@
+"""Sends tones on their way: through the transform and the stages, to the output or a draw."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from typing import cast
+
+from perform.derive.runtime.context import SILENCE, Context, Stage
+from perform.derive.runtime.line import Line
+from perform.derive.runtime.motif import START, Fitted, Motif
+from perform.derive.runtime.tone import SOUNDS, Mark, Sound, Tone
+from perform.music.beat import Ticks
+from perform.music.notes import Change, ChangeKind, Event
+from perform.music.pitch import Pitch
+
+_AT_A_TIME = 251  # a prime, so that a motif between ticks stops between them, and is charged so
+
+
+def play_motif(line: Line, context: Context, motif: Motif, cursor: int) -> bool:
+    fitted = motif.fitted.get(context.shape) or motif.fit(context.shape)
+    tones, length, has_changes = fitted
+    if len(tones) > _AT_A_TIME:
+        return _play_in_parts(line, context, fitted, cursor, line.time, 0)
+    start = line.time
+    line.time = start + length
+    if tones:
+        emit(line, context, tones, has_changes, start, cursor)
+    return False
+
+
+def _play_in_parts(
+    line: Line, context: Context, fitted: Fitted, cursor: int, start: Ticks, first: int
+) -> bool:
+    """A long motif, a part at a time, so that it holds nothing up."""
+    tones, length, has_changes = fitted
+    while first < len(tones):
+        if line.fuel <= 0 or line.time >= line.horizon:
+            return line.pause(_play_in_parts, context, fitted, cursor, start, first)
+        last = tones[min(first + _AT_A_TIME, len(tones)) - 1]
+        stop = bisect_right(tones, last[0], first, key=START)
+        line.time = start + (min(length, tones[stop][0]) if stop < len(tones) else length)
+        emit(line, context, tones[first:stop], has_changes, start, cursor)
+        first = stop
+    return False
+
+
+def emit(
+    line: Line, context: Context, tones: list[Tone], has_changes: bool, start: Ticks, cursor: int
+) -> None:
+    """Send tones that are counted from `start`. The line's time has already moved past them."""
+    line.fuel -= len(tones)
+    if (stage := context.stage) is not None:
+        if stage is SILENCE:
+            return
+        if stage.axis is not None:
+            context.fold_mirrors()
+    scope, sign = line.scope, context.sign
+    shift = context.shift + sign * cursor if cursor else context.shift
+    if has_changes:
+        scope.has_changes = True
+    elif context.stage is None and not scope.depth:
+        _write(scope.output.events, tones, context.manner.sounds, start, sign, shift)
+        return
+    dress = context.manner.dress
+    stage = context.stage
+    if stage and stage.tables is not None and not (stage.next or scope.depth or has_changes):
+        # One `range` round a whole voice is so common that its tones skip the general way.
+        line.fuel -= 1
+        events, sounds, tables = scope.output.events, context.manner.sounds, stage.tables
+        for onset, length, pitch, mark, origin in tones:
+            midi, voice, velocity, legato = sounds[mark]
+            pitch = stage.sign * tables[dress[mark].key][sign * pitch + shift] + stage.shift
+            events.append((start + onset, voice, midi[pitch], length, velocity, origin, legato))
+        return
+    placed = [
+        (start + onset, length, sign * pitch + shift, dress[mark], origin)
+        for onset, length, pitch, mark, origin in tones
+    ]
+    pass_through(line, stage, placed)
+
+
+def pass_through(line: Line, stage: Stage | None, tones: list[Tone]) -> None:
+    scope = line.scope
+    while stage is not None:
+        line.fuel -= 1
+        if not (tones := stage.apply(line, tones)):
+            return
+        tones = moved_on(stage, tones)
+        stage = stage.next
+    if scope.depth:
+        line.fuel -= len(tones)  # they will be copied again
+        scope.tones += tones
+        return
+    if scope.has_changes:
+        scope.output.changes += [_change(tone) for tone in tones if tone[3].is_change]
+        tones = [tone for tone in tones if not tone[3].is_change]
+    _write(scope.output.events, tones, SOUNDS, 0, 1, 0)
+
+
+def moved_on(stage: Stage, tones: list[Tone]) -> list[Tone]:
+    """Tones that leave a stage, under the transform that lies between it and the next."""
+    sign, shift = stage.sign, stage.shift
+    if sign == 1 and not shift:
+        return tones
+    return [
+        (start, length, sign * pitch + shift, mark, origin)
+        for start, length, pitch, mark, origin in tones
+    ]
+
+
+def _write(
+    events: list[Event],
+    tones: list[Tone],
+    sounds: Mapping[Mark, Sound],
+    start: Ticks,
+    sign: int,
+    shift: Pitch,
+) -> None:
+    for onset, length, pitch, mark, origin in tones:
+        midi, voice, velocity, legato = sounds[mark]
+        events.append(
+            (start + onset, voice, midi[sign * pitch + shift], length, velocity, origin, legato)
+        )
+
+
+def _change(tone: Tone) -> Change:
+    traits = tone[3].traits
+    kind = cast(ChangeKind, traits.kind)
+    return Change(tone[0], traits.voice or 0, kind, traits.value, traits.number)

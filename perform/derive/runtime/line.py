@@ -1,0 +1,214 @@
+"""A line is one thread of the music: the piece, a branch, or a side of ``&``.
+
+Items are played by plain nested calls, which is the fastest that Python has. A player that must
+wait returns `True`, and each player that it returns through leaves a frame that says how to go
+on. A tail call leaves none, so a rule that ends by using itself runs in constant memory.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from perform.derive.chance import Place, nth
+from perform.derive.limits import BURST, DEEPEST, FOREVER, MOST_LINES, Fault
+from perform.derive.runtime.context import Context
+from perform.derive.runtime.scope import Join, Scope
+from perform.derive.trace import Site
+from perform.music.beat import Ticks
+from perform.music.notes import FigureNote
+
+Locals: TypeAlias = tuple[Any, ...]
+"""What a rule's text sees: the growth still to come, its operand, and then its parameters."""
+
+Improvised: TypeAlias = tuple[str, tuple[FigureNote, ...]]
+"""The style that a line last improvised in, and its last notes, to carry on from."""
+
+Player: TypeAlias = Callable[["Line", Context, Locals, Place], bool]
+Frame: TypeAlias = tuple[Callable[..., bool], tuple[Any, ...]]
+
+GROWTH, OPERAND, PARAMETERS = range(3)
+NO_LOCALS: Locals = (0, None)
+
+_STEPS_TO_FORK, _STEPS_TO_DRAW = 3, 12
+_RECOVERY_DEPTH = 100
+_FRAMES_A_LEVEL = 3  # a rule may use itself inside a sequence, braces and an operator
+_TOO_DEEP = f"nested more than {DEEPEST:,} deep, with no end in sight"
+
+
+class Line:
+    __slots__ = (
+        "awaits", "beginning", "branches", "budget", "culprit", "cursor", "cut", "floor", "forks",
+        "fuel", "horizon", "improvised", "inner", "join", "scope", "site", "spared", "stack",
+        "stops", "time", "unwound",
+    )  # fmt: skip
+
+    def __init__(self, scope: Scope, site: Site, join: Join, cursor: int, cut: Ticks) -> None:
+        self.scope = scope
+        self.site = site  # where it forked
+        self.culprit = site  # the latest loop or recursive rule, to blame for a runaway
+        self.join = join
+        self.time = self.floor = join.time  # `skip` sets time back, but knobs are read at `floor`
+        self.cursor = cursor
+        self.cut = cut  # where `truncate` ends it
+        self.stops: Ticks = FOREVER  # where a stray ends, whatever its cut
+        self.horizon = cut  # the cut, or else how far its scope is being derived
+        self.fuel = 0  # steps until it gives way, which also bounds Python's stack
+        self.forks = 0
+        self.stack: list[Frame] = []
+        self.unwound: list[Frame] = []
+        self.awaits: Join | None = None
+        self.inner: Scope | None = None  # to be derived before this line goes on
+        self.beginning: tuple[Any, ...] = ()
+        self.branches: dict[Site, Join] | None = None
+        self.spared: set[Site] | None = None
+        self.budget: Any = None
+        self.improvised: Improvised = ("", ())
+
+    @property
+    def now(self) -> Ticks:
+        """The time at which this line reads knobs and weights."""
+        if (now := self.scope.now) is not None:
+            return now
+        return self.time if self.time > self.floor else self.floor
+
+    def begin(self, play: Player, *cue: Any) -> None:
+        """Queue a new line, to play when its turn comes."""
+        self.beginning = (self.time, self.cursor, self.cut, play, cue)
+        self.stack.append((play, cue))
+        self.join.lines.add(self)
+        self.scope.enqueue(self)
+
+    def pause(self, go_on: Callable[..., bool], *arguments: Any) -> bool:
+        """Leave a frame: ``go_on(line, *arguments)`` is what the caller had still to do."""
+        self.unwound.append((go_on, arguments))
+        return True
+
+    def stall(self, go_on: Callable[..., bool], *arguments: Any) -> bool:
+        """Pause until a model has had more time."""
+        self.scope.output.stalled = True
+        return self.pause(go_on, *arguments)
+
+    def cut_at(self, cut: Ticks) -> None:
+        stops, horizon = self.stops, self.scope.horizon
+        self.cut = cut = cut if cut < stops else stops  # `min` costs twice as much
+        self.horizon = cut if cut < horizon else horizon
+
+    def run(self) -> int:
+        """Go on for one burst, or until the horizon or a wait. Returns the steps taken."""
+        self.fuel = BURST
+        self.cut_at(self.cut)
+        stack = self.stack
+        while stack:
+            if self.time >= self.horizon:
+                if self.time < self.cut:
+                    break
+                if stack[-1][0] is not end_truncation:
+                    stack.pop()
+                    continue
+            go_on, arguments = stack.pop()
+            if go_on(self, *arguments):
+                self._keep_frames()
+                break
+        if len(stack) // _FRAMES_A_LEVEL + self.scope.depth > DEEPEST:
+            raise Fault(self.culprit, _TOO_DEEP)
+        return BURST - self.fuel + 1
+
+    def _keep_frames(self) -> None:
+        stack, unwound = self.stack, self.unwound
+        while unwound:
+            frame = unwound.pop()
+            # Of braces that close together only the outer count, so recursion in them stays flat.
+            if not (frame[0] is put_cursor_back and stack and stack[-1][0] is put_cursor_back):
+                stack.append(frame)
+
+    def is_crowded(self, site: Site) -> bool:
+        """Whether earlier lines must catch up before a fork here. Too many at once is a fault."""
+        if self.scope.waiting.get(site, 0) > DEEPEST:
+            raise Fault(site, _TOO_DEEP)
+        crowd = self.scope.crowds.get(site, ())
+        if len(crowd) < MOST_LINES:
+            return False
+        if self.scope.queue and self.scope.queue[0][0] < self.time:
+            return True
+        if sum(line.beginning[0] <= self.time for line in crowd) >= MOST_LINES:
+            raise Fault(site, f"more than {MOST_LINES} lines are playing from here at once")
+        return False
+
+    def fork(self, scope: Scope, site: Site, join: Join, play: Player, *cue: Any) -> "Line":
+        """Start a line, and play it at once as far as it will go. `cue` is what `play` takes."""
+        same_scope = scope is self.scope
+        self.fuel -= _STEPS_TO_FORK if same_scope else _STEPS_TO_DRAW + scope.depth // 32
+        line = Line(scope, site, join, self.cursor, self.cut if same_scope else FOREVER)
+        line.time, line.floor, line.fuel = self.time, self.floor, self.fuel
+        line.improvised = self.improvised
+        line.horizon = self.horizon if same_scope else scope.horizon
+        line.beginning = (self.time, self.cursor, line.cut, play, cue)
+        try:
+            waits = play(line, *cue)
+        except Fault as fault:
+            if scope.depth:
+                raise
+            line.recover(fault)
+            waits = True
+        self.fuel = line.fuel
+        if waits:
+            scope.output.stalled = False  # it will say so again in its own turn
+            line._keep_frames()
+            join.lines.add(line)
+            scope.crowds.setdefault(site, set()).add(line)
+            scope.settle(line)
+        elif line.time > join.time:
+            join.time = line.time
+        return line
+
+    def recover(self, fault: Fault) -> None:
+        """Rest until the next barline, then try the loop's next pass, or else start again.
+
+        A line that has burnt a whole budget does not burn another for each bar that it has missed.
+        """
+        output = self.scope.output
+        output.object_to(fault)
+        self.time = output.next_barline(max(self.now, output.present if fault.was_costly else 0))
+        for waiter in (self, *(self.budget.nest if self.budget else ())):
+            if waiter.inner:
+                waiter.inner.tones.clear()  # now, rather than at some later collection
+        self.inner = self.awaits = self.budget = None
+        self._keep_frames()
+        frames = self.stack[:_RECOVERY_DEPTH]
+        while frames and frames[-1][0] is not next_pass:
+            frames.pop()
+        self.stack = frames
+        if frames:
+            self.cut, self.cursor = frames[-1][1][0]
+        else:
+            began, self.cursor, self.cut, play, (context, _, _) = self.beginning
+            failed, music = self.scope.output.failed, (play, context.manner.part)
+            failed[music] = max(began, failed.get(music, began))
+            self.stack.append((_start_again, ()))
+            self.spared = {site for site, join in (self.branches or {}).items() if join.lines}
+
+
+def _start_again(line: Line) -> bool:
+    """Of the lines that failed at the same music only the latest does, or they would pile up."""
+    began, _, _, play, (context, local, place) = line.beginning
+    if line.scope.output.failed[play, context.manner.part] > began:
+        return False
+    line.scope.excuse(line)
+    return line.pause(play, context, local, nth(place, line.time // 1))
+
+
+def end_truncation(line: Line, end: Ticks, outer_cut: Ticks, cursor: int) -> bool:
+    """The frame that a line drops back to when it reaches its cut."""
+    line.time = min(line.time, end)
+    line.cursor = cursor
+    line.cut_at(outer_cut)
+    return False
+
+
+def put_cursor_back(line: Line, cursor: int) -> bool:
+    line.cursor = cursor
+    return False
+
+
+def next_pass(line: Line, was: tuple[Ticks, int], go_on: Callable[..., bool], *rest: Any) -> bool:
+    """The frame of a `loop`. After a fault a line drops back to it, with this cut and cursor."""
+    return go_on(line, *rest)

@@ -1,0 +1,83 @@
+"""A motif is a finished run of tones: written out in the text, or drawn whole."""
+
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from perform.derive.runtime.tone import Tone
+from perform.music.beat import Exact, Ticks, divided, scaled
+from perform.music.key import Key
+from perform.music.memo import Memo
+
+START = itemgetter(0)
+_MOST_SHAPES = 64
+
+
+class Shape:
+    """What a motif must be refitted for: the ticks in a beat here, the key and the legato."""
+
+    __slots__ = ("key", "legato", "unit")
+
+    def __init__(self, settings: tuple[Ticks, Key, Exact]) -> None:
+        self.unit, self.key, self.legato = settings
+
+
+SHAPES = Memo(Shape)
+
+
+class Fitted(NamedTuple):
+    tones: list[Tone]
+    length: Ticks
+    has_changes: bool
+
+
+class Motif:
+    """Tones in order of start, counted from 0, in the `shape` that they were made in."""
+
+    __slots__ = ("fitted", "length", "readings", "shape", "tones")
+
+    def __init__(self, tones: list[Tone], length: Ticks, shape: Shape, has_changes: bool) -> None:
+        tones.sort(key=START)
+        self.tones = tones
+        self.length = length
+        self.shape = shape
+        self.fitted = {shape: Fitted(tones, length, has_changes)}
+        self.readings: dict[object, Any] = {}  # as chords or as a rhythm, for those who ask
+
+    @property
+    def extent(self) -> Ticks:
+        return max(self.length, *[tone[0] + tone[1] for tone in self.tones], 0)
+
+    def varied(self, tones: list[Tone], length: Ticks) -> "Motif":
+        return Motif(tones, length, self.shape, self.fitted[self.shape].has_changes)
+
+    def fit(self, shape: Shape) -> Fitted:
+        """The motif as it is played in `shape`."""
+        if fitted := self.fitted.get(shape):
+            return fitted
+        if len(self.fitted) > _MOST_SHAPES:
+            self.fitted = {self.shape: self.fitted[self.shape]}
+        factor = divided(shape.unit, self.shape.unit)
+        tones = stretched(self.tones, factor, scaled(factor, shape.legato))
+        if shape.key is not self.shape.key:
+            tones = [_in_key(tone, shape.key) for tone in tones]
+        has_changes = self.fitted[self.shape].has_changes
+        fitted = self.fitted[shape] = Fitted(tones, scaled(self.length, factor), has_changes)
+        return fitted
+
+
+def stretched(tones: Iterable[Tone], of_starts: Exact, of_lengths: Exact) -> list[Tone]:
+    a, b = of_starts.numerator, of_starts.denominator
+    c, d = of_lengths.numerator, of_lengths.denominator
+    return [
+        (divided(start * a, b), divided(length * c, d), pitch, mark, origin)
+        for start, length, pitch, mark, origin in tones
+    ]
+
+
+def _in_key(tone: Tone, key: Key) -> Tone:
+    """A new key does not move a fixed pitch, but it is what the pitch will be transposed in."""
+    start, length, pitch, mark, origin = tone
+    if mark.traits.kind != "fixed" or mark.traits.keeps_key:
+        return tone
+    return start, length, key.respell(pitch, mark.key), mark, origin

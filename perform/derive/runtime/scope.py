@@ -1,0 +1,148 @@
+"""What lines share: an output, a clock with its queue, and the joins where they meet again."""
+
+from heapq import heappush
+from itertools import count
+from typing import TYPE_CHECKING
+
+from perform.derive.limits import FOREVER, Fault
+from perform.derive.runtime.tone import Tone
+from perform.derive.trace import Site
+from perform.music.beat import Ticks, next_multiple
+from perform.music.notes import Change, Event
+
+if TYPE_CHECKING:
+    from perform.derive.runtime.line import Line, Player
+
+_arrivals = count()
+
+
+class Output:
+    """Where one derivation's notes, changes and troubles collect."""
+
+    def __init__(self, bar: Ticks, forgiving: bool, first_barline: Ticks) -> None:
+        self._bar = bar
+        self._first_barline = first_barline
+        self.forgiving = forgiving
+        self.events: list[Event] = []
+        self.changes: list[Change] = []
+        self.faults: list[Fault] = []
+        self.failed: dict[tuple[Player, str], Ticks] = {}  # when the latest to fail had begun
+        self.beat_ends: Ticks = 0
+        self.beat_steps = 0  # of all the lines together, until then
+        self.untraced: tuple[Ticks, Ticks] = (0, 0)  # a stretch that is only being passed over
+        self.present: Ticks = 0  # on stage, nothing before this will be played
+        self.is_catching_up = False  # while another text plays, so it can wait for a model
+        self.stalled = False  # the line that last ran is waiting for a model
+        self.is_waiting = False  # so is some line, as the latest run left them
+
+    def next_barline(self, time: Ticks) -> Ticks:
+        return self._first_barline + next_multiple(time - self._first_barline, self._bar)
+
+    def in_bar(self, time: Ticks) -> Ticks:
+        return (time - self._first_barline) % self._bar
+
+    def is_long_past(self, time: Ticks) -> bool:
+        return self.untraced[0] < time < self.untraced[1]
+
+    def object_to(self, fault: Fault) -> None:
+        """Offline this is the end. On stage it is noted, and the caller makes the best of it."""
+        if not self.forgiving:
+            raise fault
+        self.faults.append(fault.with_traceback(None))
+
+
+class Scope:
+    """Lines that share a clock: the piece's own, or those of an item that is drawn apart."""
+
+    __slots__ = (
+        "crowds", "depth", "has_changes", "horizon", "is_bound", "lands", "now", "output", "queue",
+        "tones", "waiting",
+    )  # fmt: skip
+
+    def __init__(self, output: Output, depth: int = 0, now: Ticks | None = None) -> None:
+        self.output = output
+        self.depth = depth
+        self.now = now  # when knobs are read, if not at each line's own time
+        self.horizon: Ticks = FOREVER
+        self.queue: list[tuple[Ticks, int, int, Line]] = []
+        self.crowds: dict[Site, set[Line]] = {}  # the lines that are playing, by where they forked
+        self.waiting: dict[Site, int] = {}  # and how many only wait for the sides of an `&`
+        self.tones: list[Tone] = []  # the piece's own scope has none: they go to the output
+        self.has_changes = False
+        self.is_bound = False  # what it draws may be played at any later time
+        self.lands: Ticks | None = None  # under `rhythm`, where the next note will sound
+
+    def inner(self, now: Ticks, is_bound: bool = False) -> "Scope":
+        scope = Scope(self.output, self.depth + 1, now)
+        scope.is_bound = is_bound or self.is_bound
+        return scope
+
+    @property
+    def is_due(self) -> bool:
+        return bool(self.queue) and self.queue[0][0] < self.horizon
+
+    def enqueue(self, line: "Line", rank: int = 0) -> None:
+        """At one instant, lower ranks go first."""
+        heappush(self.queue, (line.time, rank, next(_arrivals), line))
+
+    def hurry(self, line: "Line", time: Ticks) -> None:
+        """Queue a line ahead of all that are at `time` or later."""
+        heappush(self.queue, (min(time, line.time), -1, -next(_arrivals), line))
+
+    def settle(self, line: "Line") -> None:
+        """Put a line that has stopped where it belongs: waiting, in the queue, or finished."""
+        line.time = min(line.time, line.cut)
+        sides, line.awaits = line.awaits, None
+        if line.stack and sides is None:
+            self.enqueue(line)
+            return
+        if crowd := self.crowds.get(line.site):
+            crowd.discard(line)
+        if sides is not None:
+            if line.stack:
+                sides.waiter = line
+                self.waiting[line.site] = self.waiting.get(line.site, 0) + 1
+                return
+            # Nothing follows the `&`, so its sides take this line's place.
+            line.join.absorb(sides)
+        self._leave(line, line.join)
+
+    def excuse(self, line: "Line") -> None:
+        """Let a line that has failed play on as a stray, which its ``&`` does not wait for."""
+        join = line.join
+        if join.waiter is not None:
+            line.join = Join(line.time)
+            line.join.lines.add(line)
+            join.strays += (line.join,)
+            self._leave(line, join)
+
+    def _leave(self, line: "Line", join: "Join") -> None:
+        join.time = max(join.time, line.time)
+        join.lines.discard(line)
+        if (waiter := join.waiter) is None or join.lines:
+            return
+        waiter.time = min(join.time, waiter.cut)
+        self.waiting[waiter.site] -= 1
+        self.crowds.setdefault(waiter.site, set()).add(waiter)
+        self.enqueue(waiter)
+        for strays in join.strays:
+            for stray in strays.lines:
+                stray.stops = join.time
+
+
+class Join:
+    """Lines that are still playing, the latest end of those that are not, and who waits."""
+
+    __slots__ = ("lines", "strays", "time", "waiter")
+
+    def __init__(self, time: Ticks) -> None:
+        self.time = time
+        self.lines: set[Line] = set()
+        self.waiter: Line | None = None
+        self.strays: tuple[Join, ...] = ()  # lines that failed, and try again until this ends
+
+    def absorb(self, other: "Join") -> None:
+        self.time = max(self.time, other.time)
+        self.lines |= other.lines
+        for line in other.lines:
+            line.join = self

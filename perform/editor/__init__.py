@@ -1,0 +1,1 @@
+"""What a grammar editor needs, with no user interface: its buffer, checks and completion."""

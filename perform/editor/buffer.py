@@ -1,0 +1,155 @@
+"""A grammar's file while it is edited: what is on disk, what is typed, and a draft of that."""
+
+import re
+from collections import Counter
+from difflib import SequenceMatcher
+from pathlib import Path
+from threading import Lock
+
+from perform.editor.drafts import Draft, Unsaved, left_drafts
+from perform.errors import PerformError
+from perform.files.atomic import free_names, replacing
+from perform.files.paths import is_shipped, read_text, user_path
+
+_BOM = "\ufeff"
+
+
+class ChangedOnDiskError(PerformError):
+    """Saving would overwrite what somebody else has written."""
+
+
+def plain(written: str) -> str:
+    """As an editor holds it: no byte-order mark, and one kind of line end."""
+    return re.sub("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]", "\n", written.removeprefix(_BOM))
+
+
+def like(text: str, model: str) -> str:
+    """The plain `text` with the byte-order mark and the line ends that `model` has."""
+    old, new = plain(model).split("\n"), text.split("\n")
+    kept = model.removeprefix(_BOM).splitlines(keepends=True)
+    ends = [whole[len(line) :] for whole, line in zip(kept, old, strict=False)]
+    counts = Counter(filter(None, ends))
+    usual = max(("\n", "\r\n", "\r"), key=counts.__getitem__)
+    new_ends = [usual] * len(new)
+    if counts.keys() - {usual}:
+        for there, here, length in SequenceMatcher(None, old, new).get_matching_blocks():
+            for offset, end in enumerate(ends[there : there + length]):
+                new_ends[here + offset] = end or usual
+    new_ends[-1] = ""
+    mark = _BOM if model.startswith(_BOM) else ""
+    return mark + "".join(line + end for line, end in zip(new, new_ends, strict=True))
+
+
+def grammar_path(name: str | Path) -> Path:
+    path = user_path(name)
+    return path if path.suffix else Path(f"{path}.grammar")
+
+
+class Manuscript:
+    """With no `path` it is new, and starts as `text`.
+
+    It takes up the latest draft that an editor has left of its file, unless it `recovers` none.
+    """
+
+    def __init__(self, path: Path | None = None, text: str = "", recovers: bool = True) -> None:
+        self.path = path
+        self._rest_on(read_text(path) if path else text)
+        self.text = self.saved
+        self._draft: Draft | None = None
+        self._drafted: str | None = None
+        self._drafting = Lock()  # a disk may be slow, so drafts are kept on another thread too
+        for draft in self.other_drafts() if recovers else ():
+            if self.recover(draft) and self.is_unsaved:
+                break
+            self.keep_draft()  # which removes one whose text has been saved since
+
+    def other_drafts(self) -> list[Draft]:
+        """Those of the same file that editors have left, the latest first."""
+        return [each.draft for each in left_drafts() if each.draft.is_of(self.path)]
+
+    def recover(self, draft: Draft) -> bool:
+        """Make a left draft the first that it has. False if another editor was quicker."""
+        if not (draft.claim() and (unsaved := draft.read())):
+            draft.release()
+            return False
+        self._draft, self._drafted = draft, plain(unsaved.text)
+        if self._drafted != self.saved:
+            self._rest_on(unsaved.written)
+            self.text = self._drafted
+        return True
+
+    def _rest_on(self, written: str) -> None:
+        self._written, self.saved = written, plain(written)
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else "untitled"
+
+    @property
+    def is_unsaved(self) -> bool:
+        return self.text != self.saved
+
+    @property
+    def is_own(self) -> bool:
+        return self.path is not None and not is_shipped(self.path)
+
+    def is_of(self, path: Path | str | None) -> bool:
+        return bool(path and self.path and Path(path).resolve() == self.path.resolve())
+
+    def name_for_a_copy(self) -> Path:
+        stem = f"my-{self.path.stem}" if self.path else "untitled"
+        return next(free_names(Path(), stem, ".grammar"))
+
+    def has_changed_on_disk(self) -> bool:
+        """A file that has gone has not: saving puts it back, and overwrites nothing."""
+        try:
+            return bool(self.path and self.path.exists() and read_text(self.path) != self._written)
+        except (PerformError, OSError):
+            return True
+
+    def reload(self) -> None:
+        if self.path:
+            self._rest_on(read_text(self.path))
+        self.discard()
+
+    def discard(self) -> None:
+        self.text = self.saved
+        self.keep_draft()
+
+    def save(self, path: Path | None = None, overwrite: bool = False) -> None:
+        """Write it whole or not at all, to its own file or, from now on, to another."""
+        path = path or self.path
+        assert path is not None
+        if is_shipped(path):
+            raise PerformError(f"{path.name} comes with Perform: save a copy under another name")
+        if not overwrite and self.is_of(path) and self.has_changed_on_disk():
+            raise ChangedOnDiskError(f"{path} has changed on disk since it was opened.")
+        if not overwrite and not self.is_of(path) and path.exists():
+            raise ChangedOnDiskError(f"{path} exists already.")
+        written = like(self.text, self._written)
+        with replacing(path) as file:
+            file.write(written.encode(errors="replace"))
+        self._rest_on(written)
+        self.keep_draft()
+        self.path = path
+
+    def keep_draft(self) -> None:
+        """Put unsaved text where it outlives a crash, or remove the draft if there is none."""
+        with self._drafting:
+            text = self.text if self.is_unsaved else None
+            if text == self._drafted:
+                return
+            draft = self._draft = self._draft or Draft.new(self.path)
+            if text is None:
+                draft.remove()
+                self._draft = None
+            else:
+                path = str(self.path.absolute()) if self.path else None
+                draft.write(Unsaved(self.name, text, self._written, path))
+            self._drafted = text
+
+    def close(self) -> None:
+        """Leave any unsaved text for another editor to take up."""
+        self.keep_draft()
+        if self._draft:
+            self._draft.release()

@@ -1,0 +1,176 @@
+"""One rule of a grammar, to hear and to see by itself."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from perform.api.check import Finding, check
+from perform.derive.derivation import Derivation
+from perform.derive.explain import tree
+from perform.derive.trace import Trace
+from perform.errors import PerformError
+from perform.language import syntax as s
+from perform.language.source import GrammarError
+from perform.music.beat import Ticks, float_beats
+from perform.music.notes import Event
+from perform.piece.piece import Piece, parse
+from perform.runners.grammar_models import Studio
+
+MOST_BARS = 8
+_BARS_SEARCHED = 64
+_MOST_STEPS = 60_000
+_MOST_NOTES = 2_000
+_SAMPLE_ARGUMENT, _SAMPLE_TUNE = "3", "(1 2 3 5)"
+
+
+class Stroke(NamedTuple):
+    beat: float
+    length: float
+    pitch: int
+    velocity: int
+    voice: str
+
+
+class Excerpt(NamedTuple):
+    """`how` says in a few words how the rule was come by; `tree` shows its derivation."""
+
+    rule: str
+    seed: int
+    how: str
+    notes: list[Stroke]
+    tree: list[str]
+    beats_a_bar: float
+    voices: list[str]
+
+
+def rule_on_line(grammar: s.Grammar, row: int) -> str:
+    """The rule on a line, counted from 0. A comment above a rule counts as that rule's."""
+    lines = grammar.source.text.split("\n")
+    while row + 1 < len(lines) and (not lines[row].strip() or lines[row].startswith("#")):
+        row += 1
+    end = sum(len(line) + 1 for line in lines[: row + 1]) - 1
+    production = grammar.production_at(end)
+    return production.head.name if production.at <= end else grammar.start
+
+
+def traced_opening(
+    piece: Piece, seed: int, bars: int, studio: Studio | None = None, steps: int = _MOST_STEPS
+) -> tuple[list[Event], list[GrammarError]]:
+    """The notes of the first bars, or as many as the steps allow, and the faults on the way."""
+    grammar = piece.grammar
+    derivation = Derivation(
+        grammar, seed, library=piece.library, studio=studio, trace=True, forgiving=True
+    )
+    events: list[Event] = []
+    for bar in range(1, bars + 1):
+        if derivation.steps < steps:
+            events += derivation.advance(bar * grammar.heading.meter.bar, steps).events
+    return events, derivation.take_faults()
+
+
+def _studio_for(piece: Piece) -> Studio | None:
+    """A preview does not wait for the harmonizer's training, which the stage will see to."""
+    if piece.harmonizes:
+        from perform.files.learned import harmony as harmony_cache  # numpy is slow to import
+
+        if not harmony_cache.entry().exists():
+            return None
+    return Studio()
+
+
+def audition(piece: Piece, name: str, seed: int) -> Excerpt:
+    """A rule alone if it can stand alone; else as the piece first uses it; else on a sample."""
+    rule = piece.grammar.rules[name]
+    if name == piece.grammar.start:
+        return _opening(piece, name, seed, "the opening", depth=0)
+    if not (rule.arity or rule.is_operator or rule.growths):
+        with suppress(GrammarError):  # it may need a binding from further up
+            return _opening(_starting_with(piece, name), name, seed, "alone")
+    if events := _first_use(piece, name, seed):
+        return _excerpt(
+            piece, name, seed, "as first used", events, tree(events, None), events[0][0]
+        )
+    call = f"{name}({', '.join([_SAMPLE_ARGUMENT] * rule.arity)})" if rule.arity else name
+    call = f"grow({_SAMPLE_ARGUMENT}) " * bool(rule.growths) + call
+    call += f" {_SAMPLE_TUNE}" * rule.is_operator
+    try:
+        return _opening(_starting_with(piece, call), name, seed, f"as {call}")
+    except GrammarError as error:
+        raise PerformError(f"{name} cannot be heard alone: {error.message}") from None
+
+
+def _starting_with(piece: Piece, call: str) -> Piece:
+    first = "Audition"
+    while first in piece.grammar.rules:
+        first += "s"
+    return parse(f"{first} -> {call}\n\n{piece.grammar.source.text.lstrip()}", piece.path)
+
+
+def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Excerpt:
+    """`depth` is 1 to leave a first rule of our own making out of the tree."""
+    events, faults = traced_opening(piece, seed, MOST_BARS, _studio_for(piece))
+    if faults and not events:
+        raise PerformError(faults[0].message)
+    events = events[:_MOST_NOTES]
+    lines = [line[3 * depth :] for line in tree(events, None)[depth:]]
+    return _excerpt(piece, name, seed, how, events, lines, 0)
+
+
+def _first_use(piece: Piece, name: str, seed: int) -> list[Event]:
+    """One use is one way down from the piece, since a bound draw may be played many times."""
+    uses: dict[tuple[int, ...], list[Event]] = {}
+    for event in traced_opening(piece, seed, _BARS_SEARCHED, _studio_for(piece))[0]:
+        assert isinstance(event[5], Trace)
+        way = []
+        for step in event[5].steps():
+            way.append(id(step))
+            if step.cause.name == name and step.cause.kind in ("rule", "growth"):
+                uses.setdefault(tuple(way), []).append(event)
+                break
+    first = next(iter(uses.values()), [])
+    longest = MOST_BARS * piece.heading.meter.bar
+    return [event for event in first[:_MOST_NOTES] if event[0] < first[0][0] + longest]
+
+
+def _excerpt(
+    piece: Piece,
+    name: str,
+    seed: int,
+    how: str,
+    events: list[Event],
+    lines: list[str],
+    start: Ticks,
+) -> Excerpt:
+    voices, bar = [voice.name for voice in piece.heading.voices], piece.heading.meter.bar
+    end = start + MOST_BARS * bar
+    notes = [
+        Stroke(
+            float_beats(at - start), float_beats(min(length, end - at)), pitch, loud, voices[who]
+        )
+        for at, who, pitch, length, loud, *_ in events
+    ]
+    return Excerpt(name, seed, how, notes, lines, float_beats(bar), voices)
+
+
+class Review:
+    """Its mistakes and warnings, and each of its rules by itself."""
+
+    def __init__(self, text: str, path: Path | None) -> None:
+        self.text, self.path = text, path
+        self._piece: Piece | None = None
+        self._latest: Excerpt | None = None
+        try:
+            self._piece = parse(text, path)
+            self.findings = check(self._piece)
+        except GrammarError as error:
+            where = (error.file, error.line, error.column)
+            self.findings = [Finding("error", *where, error.message, str(error))]
+
+    def excerpt(self, row: int, seed: int) -> Excerpt:
+        """The rule on a line, counted from 0."""
+        if self._piece is None:
+            raise PerformError(f"Mend line {self.findings[0].line} to see and hear this rule.")
+        rule = rule_on_line(self._piece.grammar, row)
+        if self._latest is None or (self._latest.rule, self._latest.seed) != (rule, seed):
+            self._latest = audition(self._piece, rule, seed)
+        return self._latest

@@ -1,0 +1,1 @@
+"""Files of learned models: styles, tastes and the harmonizer's weights."""

@@ -1,0 +1,168 @@
+"""Has music21 write the MusicXML of each symbol and mark. It is slow, so each is written once."""
+
+# mypy: disable-error-code="no-untyped-call"
+
+from collections.abc import Iterable
+from typing import Any
+from xml.etree.ElementTree import Element, tostring
+
+from music21 import articulations, chord, clef, duration, dynamics, expressions, note, tempo, tie
+from music21.key import KeySignature
+from music21.musicxml.helpers import insertBeforeElements
+from music21.musicxml.m21ToXml import MeasureExporter
+from music21.percussion import PercussionChord
+from music21.pitch import Accidental, Pitch
+
+from perform.files.notation.directions import Direction
+from perform.files.notation.kit import place_and_head
+from perform.files.notation.layers import MOST_LAYERS
+from perform.files.notation.rhythm import Value
+from perform.files.notation.spelling import letter_and_accidental
+from perform.files.notation.staves import Clef
+from perform.files.notation.symbols import Head, Symbol
+from perform.files.write.labels import printable
+from perform.music.beat import TICKS_PER_BEAT, to_beats
+from perform.music.key import SCALES, Key
+from perform.music.memo import Memo
+from perform.music.notes import Meter
+from perform.music.pitch import LETTERS
+
+_MODES = {SCALES[name]: name for name in ("dorian", "phrygian", "lydian", "mixolydian", "locrian")}
+_FORTE = 90  # the velocity that MusicXML calls 100 per cent
+
+
+def element(tag: str, *inside: Element | str | int, **attributes: str) -> Element:
+    made = Element(tag, attributes)
+    for each in inside:
+        if isinstance(each, Element):
+            made.append(each)
+        else:
+            made.text = printable(str(each))
+    return made
+
+
+def lines(elements: Iterable[Element]) -> str:
+    return "".join(f"{tostring(each, encoding='unicode')}\n" for each in elements)
+
+
+def drum_id(part: str, drum: int) -> str:
+    return f"{part}-I{drum + 1}"
+
+
+class Scribe:
+    """For one part, whose durations count in steps of so many ticks."""
+
+    def __init__(self, part: str, step: int, are_drums: bool) -> None:
+        self._part, self._step, self._are_drums = part, step, are_drums
+        self._exporter: Any = MeasureExporter()
+        self._exporter.currentDivisions = TICKS_PER_BEAT // step
+        self.symbols = Memo[tuple[Symbol, int], str](lambda asked: self._symbol(*asked), 50_000)
+        """By the symbol and its staff, counted from 0."""
+
+    def backup(self, ticks: int) -> str:
+        return f"<backup><duration>{ticks // self._step}</duration></backup>\n"
+
+    def attributes(self, key: Key | None, meter: Meter | None, clefs: list[Clef]) -> str:
+        """Only the first bar has clefs."""
+        inside = [element("divisions", TICKS_PER_BEAT // self._step)] * bool(clefs)
+        if key and not self._are_drums:
+            sharps, is_minor = key.signature()
+            mode = _MODES.get(key.scale, "minor" if is_minor else "major")
+            inside.append(self._exporter.keySignatureToXml(KeySignature(sharps)))
+            inside[-1].append(element("mode", mode))
+        if meter:
+            top, bottom = element("beats", meter.top), element("beat-type", meter.bottom)
+            inside.append(element("time", top, bottom))
+        inside += [element("staves", len(clefs))] * (len(clefs) > 1)
+        for number, (sign, line, octaves, _) in enumerate(clefs, 1):
+            made = clef.clefFromString(sign if self._are_drums else f"{sign}{line}", octaves)
+            inside.append(self._exporter.clefToXml(made))
+            inside[-1].set("number", str(number))
+        return lines([element("attributes", *inside)]) if inside else ""
+
+    def direction(self, direction: Direction, meter: Meter, delay: int) -> str:
+        _, kind, text, number = direction
+        if kind == "dynamic":
+            made = self._exporter.dynamicToXml(dynamics.Dynamic(text))
+            made.find("sound").set("dynamics", str(round(100 * number / _FORTE)))
+            made.find(".//dynamics").attrib.clear()  # where it goes is up to the engraver
+        elif kind == "words":
+            made = self._exporter.textExpressionToXml(expressions.TextExpression(text))
+        else:
+            is_dotted = meter.bottom == 8 and meter.top % 3 == 0 and number % 1.5 == 0
+            beat = 1.5 if is_dotted else 1
+            mark = tempo.MetronomeMark(number=number / beat, referent=beat)
+            mark.numberImplicit = kind == "drift"
+            made = self._exporter.tempoIndicationToXml(mark)
+            made.find("sound").set("tempo", f"{number:g}")
+        self._exporter.xmlRoot.clear()
+        made.set("placement", "below" if kind == "dynamic" else "above")
+        if delay:
+            made.insert(1, element("offset", delay // self._step, sound="yes"))
+        insertBeforeElements(made, element("staff", 1), ["sound"])
+        return lines([made])
+
+    def _symbol(self, symbol: Symbol, staff: int) -> str:
+        exporter = self._exporter
+        exporter.currentVoiceId = staff * MOST_LAYERS + symbol.layer + 1
+        if symbol.value is None:
+            rest, length = element("rest", measure="yes"), symbol.length // self._step
+            voice = element("voice", exporter.currentVoiceId)
+            written = [element("note", rest, element("duration", length), voice)]
+        elif symbol.heads:
+            written = exporter.chordToXml(self._chord(symbol, symbol.value))
+        else:
+            silence = note.Rest(duration=_duration(symbol.value))
+            silence.fullMeasure = False
+            silence.style.hideObjectOnPrint = symbol.layer > 1
+            written = [exporter.restToXml(silence)]
+        exporter.xmlRoot.clear()
+        for each in written:
+            insertBeforeElements(each, element("staff", staff + 1), ["beam", "notations"])
+        if self._are_drums:  # music21 tells instruments apart by class, and has too few drums
+            for each, head in zip(written, symbol.heads, strict=False):
+                drum = element("instrument", id=drum_id(self._part, head.pitch))
+                insertBeforeElements(each, drum, ["voice"])
+        return lines(written)
+
+    def _chord(self, symbol: Symbol, value: Value) -> chord.ChordBase:
+        made: chord.ChordBase
+        if self._are_drums:
+            made = PercussionChord([_stroke(head) for head in symbol.heads])
+        else:
+            made = chord.Chord([_note(head) for head in symbol.heads])
+        made.duration = _duration(value)
+        made.stemDirection = symbol.stem or "unspecified"
+        for beam in value.beams:
+            made.beams.append(*(("partial", beam) if beam in ("left", "right") else (beam,)))
+        made.articulations += [articulations.Staccato()] * symbol.is_staccato
+        made.articulations += [articulations.Accent()] * symbol.is_accented
+        return made
+
+
+def _note(head: Head) -> note.Note:
+    letter, accidental = letter_and_accidental(head.fifths)
+    pitch = Pitch(LETTERS[letter], octave=(head.pitch - accidental) // 12 - 1)
+    pitch.accidental = sign = Accidental(accidental)
+    sign.displayStatus = head.shows_accidental
+    made = note.Note(pitch)
+    made.tie = tie.Tie(head.tie) if head.tie else None
+    return made
+
+
+def _stroke(head: Head) -> note.Unpitched:
+    place, shape = place_and_head(head.pitch)
+    made = note.Unpitched(place)
+    made.notehead = shape
+    return made
+
+
+def _duration(value: Value) -> duration.Duration:
+    made = duration.Duration(to_beats(value.written))
+    if value.tuplet:
+        actual, normal, unit = value.tuplet
+        tuplet = duration.Tuplet(actual, normal)
+        tuplet.setDurationType(float(to_beats(unit)))
+        tuplet.type = "start" if value.opens else "stop" if value.closes else None
+        made.appendTuplet(tuplet)
+    return made

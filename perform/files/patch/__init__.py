@@ -1,0 +1,1 @@
+"""Patches: the TOML files that wire a grammar to ports and controllers."""

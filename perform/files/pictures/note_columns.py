@@ -1,0 +1,125 @@
+"""A piece's notes as columns of numbers, in coloured groups, ready to be drawn."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perform.errors import too_long
+from perform.files.pictures.canvas import Floats
+from perform.files.pictures.page import COLOURS
+from perform.music.beat import TICKS_PER_BEAT, Ticks, float_beats
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.notes import Change, Heading, Passage, Voice
+
+_MOST_CURVES = 3
+
+
+class Curve(NamedTuple):
+    """Levels are from 0 to 1, and each holds until the next."""
+
+    voice: str
+    name: str
+    beats: Floats
+    levels: Floats
+    rest: float  # the level that it is filled from
+
+
+def curves_of(changes: Iterable[Change], voices: Sequence[Voice]) -> list[Curve]:
+    """The busiest few. A controller that is only set once is no curve."""
+    moves = defaultdict(list)
+    for start, voice, kind, value, controller in changes:
+        if kind in ("cc", "bend"):
+            name, level = (
+                (f"cc {controller}", value / 127) if kind == "cc" else (kind, (value + 1) / 2)
+            )
+            moves[voices[voice].name, name].append((float_beats(start), float(level)))
+    curves = [
+        Curve(voice, name, table[:, 0], table[:, 1], 0.5 if name == "bend" else 0)
+        for (voice, name), points in moves.items()
+        if np.ptp((table := np.array(points))[:, 1])
+    ]
+    return sorted(curves, key=lambda curve: -len(curve.beats))[:_MOST_CURVES]
+
+
+MOST_NOTES = 1_000_000
+
+Integers: TypeAlias = NDArray[np.int64]
+
+_PALETTE = (
+    *COLOURS[:-1],
+    *("#1d3557", "#8ab833", "#8c1c3a", "#0f5c4d", "#f0b429", "#4f46e5", "#ff5d47"),
+)
+_OTHERS = COLOURS[-1]
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Times are in beats. A note's `group` is its place in `names` and `colours`."""
+
+    start: Floats
+    end: Floats
+    pitch: Integers
+    velocity: Integers
+    voice: Integers
+    group: Integers
+    is_drum: NDArray[np.bool_]
+    names: list[str]
+    colours: list[str]
+    changes: list[Change]
+    curves: list[Curve]
+    length: Ticks
+
+    def colour_of(self, name: str) -> str:
+        return self.colours[self.names.index(name)] if name in self.names else _OTHERS
+
+
+def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> Marks:
+    rows: list[tuple[Ticks, Ticks, int, int, int]] = []
+    rules: list[str] = []
+    changes: list[Change] = []
+    end: Ticks = 0
+    for passage in passages:
+        rows += [
+            (start, start + length, pitch, velocity, voice)
+            for start, voice, pitch, length, velocity, _, _ in passage.events
+        ]
+        if by_rule:
+            rules += [event[5].rule for event in passage.events]
+        changes += passage.changes
+        end = passage.end
+        if len(rows) > MOST_NOTES:
+            raise too_long("a picture", f"{MOST_NOTES:,} notes")
+    table = np.array(rows, dtype=float).reshape(-1, 5).T
+    pitch, velocity, voice = table[2:].astype(np.int64)
+    voices = [each.name for each in heading.voices]
+    labels = rules if by_rule else [voices[each] for each in voice.tolist()]
+    names = _named(labels, list(dict.fromkeys(rules)) if by_rule else voices)
+    places = {name: place for place, name in enumerate(names)}
+    colours = list(_PALETTE[: len(names)])
+    if others := len(set(labels)) - len(names):
+        names.append(f"{others} more")
+        colours.append(_OTHERS)
+    return Marks(
+        table[0] / TICKS_PER_BEAT,
+        table[1] / TICKS_PER_BEAT,
+        pitch,
+        velocity,
+        voice,
+        np.array([places.get(label, len(places)) for label in labels], dtype=np.int64),
+        np.array([each.channel == DRUM_CHANNEL for each in heading.voices], dtype=bool)[voice],
+        names,
+        colours,
+        changes,
+        curves_of(changes, heading.voices),
+        max([end, *(row[1] for row in rows)]),
+    )
+
+
+def _named(labels: Sequence[str], order: Sequence[str]) -> list[str]:
+    """The busiest get colours of their own, since the eye cannot tell many apart."""
+    busiest = dict(Counter(labels).most_common(len(_PALETTE)))
+    return [name for name in order if name in busiest]

@@ -1,0 +1,196 @@
+"""Reads, from the traces of a piece's notes, what each `grow` grew into."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from math import copysign, cos, radians, sin
+from typing import Literal, NamedTuple, TypeAlias
+
+from perform.derive.chance import Place, within
+from perform.derive.derivation import Derivation
+from perform.derive.players.lsystem import Fork, Layout, Seed
+from perform.derive.trace import Cause, Step, Trace
+from perform.language import syntax as s
+from perform.music.beat import TICKS_PER_BEAT
+from perform.music.memo import Memo
+from perform.music.notes import Event
+
+
+@dataclass
+class Bud:
+    """A symbol that sounded, or a `grow` itself. Offsets are into the grammar's text."""
+
+    cause: Cause
+    place: Place
+    buds: dict[tuple[str, Place], "Bud"] = field(default_factory=dict)  # by rule and place
+    notes: dict[int, list[Event]] = field(default_factory=dict)  # by offset
+    chosen: set[int] = field(default_factory=set)  # the offsets of alternatives in brackets
+
+    def child(self, step: Step) -> "Bud":
+        key = step.cause.name, step.place
+        return self.buds.get(key) or self.buds.setdefault(key, Bud(step.cause, step.place))
+
+
+def has_branches(grammar: s.Grammar) -> bool:
+    growths = [each for rule in grammar.rules.values() for each in rule.growths]
+    return any(isinstance(node, s.Branch) for node in s.walk(*growths))
+
+
+def roots_of(grammar: s.Grammar, events: Iterable[Event]) -> list[Bud]:
+    """A root for each time that a `grow` was played, in time order."""
+    roots: dict[Place, Bud] = {}
+    # For each step: the last growth above it, and the first plain rule since then.
+    known: dict[Step | None, tuple[Bud | None, Step | None]] = {None: (None, None)}
+
+    def follow(step: Step) -> tuple[Bud | None, Step | None]:
+        bud, rule = known[step.parent]
+        kind, name, site, _ = step.cause
+        if (kind, name) == ("operator", "grow"):
+            return roots.setdefault(step.place ^ site.at, Bud(step.cause, step.place)), None
+        if bud and kind == "growth":
+            return bud.child(step), None
+        if bud and kind == "choice":
+            bud.chosen.add(site.at)
+        return bud, rule or (step if kind == "rule" else None)
+
+    for event in events:
+        if not isinstance(origin := event[5], Trace):
+            continue
+        last = origin.ways[-1]  # where it was drawn, rather than recalled
+        unknown: list[Step] = []
+        above: Step | None = last
+        while above and above not in known:
+            unknown.append(above)
+            above = above.parent
+        for step in reversed(unknown):
+            known[step] = follow(step)
+        bud, rule = known[last]
+        if bud:
+            is_its_own = rule is None or grammar.production_at(origin.site.at).grows
+            holder = bud.child(rule) if rule and not is_its_own else bud
+            holder.notes.setdefault(origin.site.at if is_its_own else -1, []).append(event)
+    return list(roots.values())
+
+
+# A step of the cursor turns a new branch further than it bends a stem.
+_FORK, _BEND, _NARROWEST, _WIDEST = map(radians, (22, 9, 30, 62))
+_TO_THE_LIGHT = 0.06  # the share of its lean that each stem loses
+_THINNING = 0.85  # a beat is this much shorter on a branch than on what bears it
+
+
+class Stem(NamedTuple):
+    """One symbol or note of the grown string. `parent` is a place in the plant, or -1."""
+
+    parent: int
+    x: float  # of its tip; the root is at 0, 0, and y is up
+    y: float
+    order: int  # how many forks lie below it
+    notes: list[Event]
+
+
+Plant: TypeAlias = list[Stem]
+_Move: TypeAlias = Bud | list[Event] | int | Literal["[", "]", "{", "}"]
+
+
+class _Turtle(NamedTuple):
+    stem: int = -1
+    heading: float = 0
+    order: int = 0
+    fork: int | None = None  # the cursor's steps since a `[`, until the branch has a stem
+
+
+def plants_of(derivation: Derivation, events: Iterable[Event]) -> list[Plant]:
+    """Those that have a branch, from the notes of a derivation that was traced."""
+    roots = roots_of(derivation.grammar, events)
+    reader = _Reader(derivation)
+    plants = (_walk(root, reader) for root in roots)
+    return [plant for plant in plants if any(stem.order for stem in plant)]
+
+
+class _Reader:
+    """Finds each part of a bud in the text that it grew by."""
+
+    def __init__(self, derivation: Derivation) -> None:
+        rules, seedbed = derivation.grammar.rules.values(), derivation.compiler.garden.seedbed
+        productions = [each for rule in rules for each in rule.productions]
+        texts = {("growth", each.at): each.item for rule in rules for each in rule.alternatives}
+        self._choices: dict[int, list[int]] = {}
+        for node in s.walk(*productions):
+            if isinstance(node, s.Choice):
+                self._choices[node.at] = [each.at for each in node.alternatives]
+            elif isinstance(node, s.Apply):
+                texts |= {("operator", each.at): node.item for each in node.operators}
+        seedbed.shows = True
+        self._layouts = Memo[tuple[str, int], Layout](
+            lambda cause: seedbed.layout(texts[cause]) if cause in texts else []
+        )
+
+    def moves(self, bud: Bud) -> Iterator[_Move]:
+        """They use up the bud. Parts that the text does not place, such as a loop's, come last."""
+        yield from self._moves(bud, self._layouts[bud.cause.kind, bud.cause.site.at])
+        yield from bud.notes.values()
+        yield from bud.buds.values()
+
+    def _moves(self, bud: Bud, layout: Layout) -> Iterator[_Move]:
+        for piece in layout:
+            match piece:
+                case Seed(symbol):
+                    if child := bud.buds.pop(
+                        (symbol.rule.name, within(bud.place, symbol.salt)), None
+                    ):
+                        yield child
+                case Fork(group, layouts):
+                    for at, inner in zip(self._choices[group.at], layouts.values(), strict=True):
+                        if at in bud.chosen:
+                            yield from self._moves(bud, inner)
+                case s.CursorMove():
+                    yield piece.steps
+                case s.Node() if piece.at in bud.notes:
+                    yield bud.notes.pop(piece.at)
+                case "[" | "]" | "{" | "}":
+                    yield piece
+
+
+def _walk(root: Bud, reader: _Reader) -> Plant:
+    plant: Plant = []
+    turtle, side = _Turtle(), 1
+    saved: list[_Turtle] = []
+    waiting: list[_Move] = [root]  # growth may be deeper than Python's stack
+    while waiting:
+        match move := waiting.pop():
+            case Bud():
+                waiting += reversed([*reader.moves(move)])
+            case int() if turtle.fork is not None:
+                turtle = turtle._replace(fork=turtle.fork + move)
+            case int():
+                turtle = turtle._replace(heading=turtle.heading + move * _BEND)
+            case "[":
+                saved.append(turtle)
+                turtle = turtle._replace(order=turtle.order + 1, fork=turtle.fork or 0)
+            case "]":
+                turtle = saved.pop()
+            case "{":
+                saved.append(turtle)
+            case "}":
+                turtle = turtle._replace(heading=saved.pop().heading)
+            case list():
+                heading = turtle.heading if plant else 0
+                if turtle.fork is not None:
+                    side = turtle.fork or -side  # branches that do not turn take turns
+                    heading += copysign(
+                        min(max(abs(turtle.fork) * _FORK, _NARROWEST), _WIDEST), side
+                    )
+                x, y = plant[turtle.stem][1:3] if turtle.stem >= 0 else (0, 0)
+                length = _beats(move) * _THINNING ** min(turtle.order, 8)
+                tip = x - length * sin(heading), y + length * cos(heading)
+                plant.append(Stem(turtle.stem, *tip, turtle.order, move))
+                turtle = _Turtle(
+                    len(plant) - 1, heading - _TO_THE_LIGHT * sin(heading), turtle.order
+                )
+    return plant
+
+
+def _beats(notes: list[Event]) -> float:
+    """From the first note to the end of the last, less any long wait for a repeat."""
+    written = [(start, length / legato) for start, _, _, length, _, _, legato in notes]
+    extent = max(start + length for start, length in written) - written[0][0]
+    return float(min(extent, 2 * sum(length for _, length in written))) / TICKS_PER_BEAT

@@ -1,0 +1,1 @@
+"""Readers of music: MIDI, scores and audio."""

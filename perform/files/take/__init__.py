@@ -1,0 +1,1 @@
+"""Takes: the logs of performances."""

@@ -1,0 +1,146 @@
+"""The rows of a take that a performance can go on from: its state, phrases and marks."""
+
+# ruff: noqa: PTH111  # these paths are strings, and "" must stay ""
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os.path import expanduser
+from typing import Any, NamedTuple, get_args
+
+from perform.derive.chance import PLACE_MASK
+from perform.derive.timeline import Hold, Move
+from perform.errors import PerformError
+from perform.files.learned.style import read_phrase
+from perform.files.learned.taste import taste_fields, taste_of
+from perform.files.patch.schema import Mode
+from perform.files.take.format import number, within
+from perform.files.take.lines import Row
+from perform.models.taste.constraints import NAMES
+from perform.models.taste.marks import Marks
+from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, LearnedPhrase
+
+_LARGEST = 1e12
+
+
+class PieceState(NamedTuple):
+    """A piece's seed, and the moves that make it differ from its text and its patch."""
+
+    seed: int
+    moves: list[Move]
+
+
+class State(NamedTuple):
+    """How the performer has left things. Paths are absolute, and "" is the continuator alone."""
+
+    set_list: list[str]
+    place: int
+    current: str
+    pieces: dict[str, PieceState]
+    settings: dict[str, float]
+    """Those of Perform's own that have been moved, such as the tempo."""
+    mode: Mode | None
+    muted: list[str]
+    soloed: list[str]
+    scene: str | None
+    holds: list[Hold]
+    copy: str | None
+    """The copy of the grammar that plays in its place."""
+
+
+def state_row(state: State) -> Row:
+    """Takes are shared, so the home folder, which names the user, is written as ``~``."""
+    pieces = {
+        _from_home(path): {
+            "seed": seed,
+            "moves": [[m.name, str(m.value), m.edition] for m in moves],
+        }
+        for path, (seed, moves) in state.pieces.items()
+    }
+    changed = {
+        "set_list": list(map(_from_home, state.set_list)),
+        "current": _from_home(state.current),
+        "pieces": pieces,
+        "holds": [hold[1:] for hold in state.holds],
+        "copy": state.copy and _from_home(state.copy),
+    }
+    return ["state", state._asdict() | changed]
+
+
+def _from_home(path: str) -> str:
+    home = expanduser(f"~{os.sep}")
+    return f"~{os.sep}{path.removeprefix(home)}" if path.startswith(home) else path
+
+
+def read_state(row: Row) -> State:
+    with _checked("state"):
+        fields = row[1]
+        if (mode := fields["mode"]) not in (None, *get_args(Mode)):
+            raise ValueError(mode)
+        return State(
+            set_list=list(map(expanduser, fields["set_list"])),
+            place=int(fields["place"]),
+            current=expanduser(fields["current"]),
+            pieces={expanduser(path): _read_piece(each) for path, each in fields["pieces"].items()},
+            settings={name: float(value) for name, value in fields["settings"].items()},
+            mode=mode,
+            muted=list(map(str, fields["muted"])),
+            soloed=list(map(str, fields["soloed"])),
+            scene=fields["scene"] and str(fields["scene"]),
+            holds=[
+                Hold(0, str(target), str(voice), within(place, 0, PLACE_MASK))
+                for target, voice, place in fields["holds"]
+            ],
+            copy=fields["copy"] and expanduser(fields["copy"]),
+        )
+
+
+def _read_piece(fields: dict[str, Any]) -> PieceState:
+    moves = [Move(0, str(name), number(value), edition) for name, value, edition in fields["moves"]]
+    return PieceState(int(fields["seed"]), moves)
+
+
+def phrase_row(learned: LearnedPhrase) -> Row:
+    return ["phrase", learned.phrase.notes, learned.barline, learned.tempo]
+
+
+def read_phrase_row(row: Any) -> LearnedPhrase:
+    with _checked("phrase"):
+        _, notes, barline, tempo = row
+        phrase = read_phrase({"tempo": None, "notes": notes})
+        barline = within(barline, -_LARGEST, phrase.notes[0].start, (int, float))
+        return LearnedPhrase(phrase, barline, min(FASTEST_TEMPO, max(SLOWEST_TEMPO, float(tempo))))
+
+
+def marks_row(file: str, marks: Marks, is_saved: bool) -> Row:
+    """`file` is the taste's own, or "" for the stage's."""
+    return [
+        "marks",
+        _from_home(file),
+        is_saved,
+        taste_fields(marks.taste),
+        marks.good,
+        marks.bad,
+        marks.heard,
+    ]
+
+
+def read_marks(row: Row) -> Marks:
+    """Phrases that were scored by another list of constraints are left out."""
+    with _checked("marks"):
+        groups = (
+            tuple(
+                tuple(within(each, 0, _LARGEST, (int, float)) for each in faults)
+                for faults in group
+                if len(faults) == len(NAMES)
+            )
+            for group in row[4:7]
+        )
+        return Marks(taste_of(row[3]), *groups)
+
+
+@contextmanager
+def _checked(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError):
+        raise PerformError(f'a "{kind}" row of the take is damaged') from None

@@ -1,0 +1,1 @@
+"""Writers of music: the table of formats, and the simple ones."""

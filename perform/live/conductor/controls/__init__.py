@@ -1,0 +1,1 @@
+"""Commands, and where they come from: MIDI controllers and OSC."""

@@ -1,0 +1,201 @@
+"""The music stand: the text that is playing, and the one that is catching up to take its place."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import count, cycle
+from operator import itemgetter
+from typing import TypeAlias
+
+from perform.derive.derivation import Derivation
+from perform.derive.players.learned import Models
+from perform.derive.requests import Studio
+from perform.derive.timeline import Timeline
+from perform.language.source import GrammarError
+from perform.midi.swing import swung
+from perform.music.beat import Exact, Ticks
+from perform.music.general_midi import PEDALS
+from perform.music.notes import Change, ChangeKind, Passage
+from perform.piece.piece import Piece
+
+_START = itemgetter(0)
+
+
+class Replay:
+    is_waiting = False
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        sounding = [swung(passage) for passage in passages]
+        self._events = sorted((event for each in sounding for event in each.events), key=_START)
+        self._changes = sorted((change for each in sounding for change in each.changes), key=_START)
+        self._length = passages[-1].end
+        self.reached: Ticks = 0
+
+    @property
+    def end(self) -> Ticks | None:
+        return self._length if self.reached >= self._length else None
+
+    @property
+    def next_time(self) -> Ticks:
+        return self.reached
+
+    def pass_over(self, until: Ticks, is_catching_up: bool = False) -> None:
+        """A take has no tracing to save."""
+
+    def advance(self, until: Ticks, steps: int | None = None) -> Passage:
+        events, changes = (
+            each[bisect_left(each, self.reached, key=_START) : bisect_left(each, until, key=_START)]
+            for each in (self._events, self._changes)
+        )
+        self.reached = max(self.reached, until)
+        return Passage(events, changes, until)  # type: ignore[arg-type]
+
+    def take_faults(self) -> list[GrammarError]:
+        return []
+
+
+STEPS_AT_A_TIME = 8_000
+"""A few milliseconds of work."""
+
+_editions = count(1)
+
+Setting: TypeAlias = tuple[str, ChangeKind, int]
+"""A voice's controller or bend, or the tempo."""
+
+
+class Reading:
+    """One text, derived from `start` against the timeline."""
+
+    def __init__(
+        self,
+        piece: Piece,
+        seed: int,
+        timeline: Timeline,
+        start: Ticks,
+        models: Models,
+        studio: Studio,
+    ) -> None:
+        self.piece, self.seed, self.timeline, self.start = piece, seed, timeline, start
+        self.edition = next(_editions)
+        self.derivation = (
+            Replay(piece.take)
+            if piece.take is not None
+            else Derivation(
+                piece.grammar,
+                seed,
+                timeline,
+                start=start,
+                trace=True,
+                forgiving=True,
+                library=piece.library,
+                models=models,
+                studio=studio,
+            )
+        )
+        self.voices = [voice.name for voice in piece.heading.voices]
+        self.settings: dict[Setting, tuple[Ticks, Exact]] = {
+            ("", "tempo", 0): (start, piece.heading.tempo)
+        }
+
+    @property
+    def tempo(self) -> Exact:
+        return self.settings["", "tempo", 0][1]
+
+    def barline_from(self, time: Ticks) -> Ticks:
+        """The first barline that is not before `time`."""
+        bar = self.piece.heading.meter.bar
+        return self.start - (self.start - max(time, self.start)) // bar * bar
+
+    def advance(self, until: Ticks) -> Passage:
+        passage = self.derivation.advance(until, STEPS_AT_A_TIME)
+        for start, voice, kind, value, controller in passage.changes:
+            setting = ("" if kind == "tempo" else self.voices[voice], kind, controller)
+            if start >= self.settings.get(setting, (start,))[0]:
+                self.settings[setting] = start, value
+        return passage
+
+    def reaches(self, time: Ticks) -> bool:
+        """Derive silently toward `time`, and say whether it is there."""
+        if self.derivation.reached < time:
+            self.derivation.pass_over(time, is_catching_up=True)
+            self.advance(time)
+        return self.derivation.reached >= time
+
+    def entrance(self, at: Ticks, before: "Reading | None") -> Passage:
+        """The tempo and controllers as they would stand by now, where they differ from `before`."""
+        old = {setting: value for setting, (_, value) in before.settings.items()} if before else {}
+        new: dict[Setting, Exact] = {
+            each: 0 for each in old if each[1] == "bend" or each[2] in PEDALS
+        }
+        new |= {setting: value for setting, (_, value) in self.settings.items()}
+        changes = [
+            Change(at, self.voices.index(voice) if voice else 0, kind, value, controller)
+            for (voice, kind, controller), value in new.items()
+            if value != old.get((voice, kind, controller)) and (not voice or voice in self.voices)
+        ]
+        return Passage((), changes, at)
+
+
+class Stand:
+    """`enters_at` is where the first reading's notes begin; it derives silently up to there."""
+
+    def __init__(self, reading: Reading, enters_at: Ticks) -> None:
+        self.current = reading
+        self.next: Reading | None = None
+        self.is_awaiting = False
+        """Whether another reading is on its way, even if it is not yet built."""
+        self._enters_at: Ticks | None = enters_at
+        self._turns = cycle((False, False, False, True))  # at the models, if both texts wait
+        self.frontier = enters_at
+        """The first tick that is not yet derived: the stamp for whatever happens now."""
+
+    @property
+    def is_behind(self) -> bool:
+        readings = (self.current, self.next or self.current)
+        return any(reading.derivation.reached < self.frontier for reading in readings)
+
+    @property
+    def is_deriving(self) -> bool:
+        """Whether the text that plays has yet to reach the frontier."""
+        return self._enters_at is None and self.current.derivation.reached < self.frontier
+
+    @property
+    def next_time(self) -> Ticks:
+        """Nothing needs deriving before this."""
+        if self.is_awaiting or self._enters_at is not None or self.end is not None:
+            return self.frontier
+        return self.current.derivation.next_time
+
+    @property
+    def end(self) -> Ticks | None:
+        return None if self._enters_at is not None else self.current.derivation.end
+
+    def advance(self, until: Ticks, soonest: Ticks) -> Iterator[tuple[Reading, Passage, bool]]:
+        """What starts before `until`, with its reading and whether that enters with it.
+
+        The next reading never gets ahead of the current one, so both meet every move alike. It
+        takes over no sooner than `soonest`, since the ports could not have its notes in time.
+        """
+        before, self.frontier = self.frontier, max(until, self.frontier)
+        if self._enters_at is not None:
+            if not self.current.reaches(self._enters_at):
+                return
+            yield self.current, self.current.entrance(self._enters_at, None), True
+            self._enters_at = None
+        if (new := self.next) is not None:
+            barline = max(self.current.barline_from(max(before, soonest)), new.start)
+            if before <= barline < self.frontier and new.reaches(barline) and not self.next_is_over:
+                yield self.current, self.current.advance(barline), False
+                entrance = new.entrance(barline, self.current)
+                self.current, self.next, self.is_awaiting = new, None, False
+                yield new, entrance, True
+            elif not self.current.derivation.is_waiting or next(self._turns):
+                new.reaches(self.frontier)
+        self.current.derivation.pass_over(soonest)
+        yield self.current, self.current.advance(self.frontier), False
+
+    @property
+    def next_is_over(self) -> bool:
+        """Whether the next reading has ended before its turn, and so has to start afresh."""
+        if self.next is None or (end := self.next.derivation.end) is None:
+            return False
+        return self.next.start < end <= self.next.derivation.reached

@@ -1,0 +1,107 @@
+"""Takes a derivation's commissions to the studio's process, and never waits for them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+from perform.derive.requests import Commission
+from perform.derive.timeline import Parts
+from perform.errors import PerformError
+from perform.live.conductor.services import Peer, Surroundings
+from perform.live.messages import Working
+from perform.live.pipes import PipeClosedError
+from perform.live.workers import jobs as jobs
+from perform.piece.piece import Piece
+
+_Errand: TypeAlias = tuple[jobs.Job, Callable[[jobs.Done], object]]
+
+_MOST_KEPT = 64
+
+
+class Commissioner:
+    """One job is out at a time. A line that still needs its notes asks again, so none pile up."""
+
+    def __init__(self, around: Surroundings) -> None:
+        self._around = around
+        self._studio: Peer[jobs.Job, jobs.Result] | None = None
+        self._in_hand: _Errand | None = None
+        self._waiting: list[_Errand] = []
+        self._prepared: set[jobs.Prepare] = set()
+        self._has_told_of_training = False
+        self._done: dict[Commission, jobs.Done] = {}
+
+    def prepare(self, piece: Piece) -> None:
+        """Have the models of a piece loaded, which may be a long time before it plays."""
+        job = jobs.Prepare(tuple(piece.library.styles.values()), piece.harmonizes)
+        if any(job) and job not in self._prepared:
+            self._prepared.add(job)
+            self.order(job, self._tell_of_problem)
+
+    def _tell_of_problem(self, done: jobs.Done) -> None:
+        if done.problem:
+            self._around.warn(done.problem)
+
+    @property
+    def is_preparing(self) -> bool:
+        errands = filter(None, (self._in_hand, *self._waiting))
+        return any(isinstance(job, jobs.Prepare) for job, _ in errands)
+
+    def order(self, job: jobs.Job, then: Callable[[jobs.Done], object]) -> None:
+        self._waiting.append((job, then))
+        self._send_next()
+
+    def fill(self, commission: Commission) -> Parts | None:
+        if (done := self._done.get(commission)) is None:
+            if self._in_hand is None:
+                self.order(commission, partial(self._keep, commission))
+            return None
+        if done.problem:
+            raise PerformError(done.problem)
+        return done.parts
+
+    def _keep(self, commission: Commission, done: jobs.Done) -> None:
+        self._done[commission] = done
+        if len(self._done) > _MOST_KEPT:
+            del self._done[next(iter(self._done))]
+
+    def collect(self) -> bool:
+        """Take in what the studio has finished, and say whether there was anything."""
+        try:
+            results = self._studio.receive() if self._studio else []
+        except PipeClosedError:
+            self._restart()
+            return True
+        for result in results:
+            if isinstance(result, Working):
+                self._show(result)
+            elif errand := self._in_hand:
+                self._in_hand = None
+                self._send_next()
+                errand[1](result)
+        return bool(results)
+
+    def _show(self, working: Working) -> None:
+        if not self._has_told_of_training:
+            self._has_told_of_training = True
+            self._around.tell("on first use the harmonizer trains itself, for up to a minute")
+        self._around.report(working)
+
+    def _restart(self) -> None:
+        """The job that it died of is not tried again, or it might never stay up."""
+        self._around.warn("the models' process has stopped, and is being started again")
+        errand, self._in_hand, self._studio = self._in_hand, None, None
+        if not (errand and isinstance(errand[0], jobs.Prepare)):
+            self._waiting[:0] = [(job, self._tell_of_problem) for job in self._prepared]
+        self._send_next()
+        if errand:
+            errand[1](jobs.Done(problem="this was lost when the models' process stopped"))
+
+    def _send_next(self) -> None:
+        if self._waiting and self._in_hand is None:
+            self._studio = self._studio or self._around.start_studio()
+            self._in_hand = self._waiting.pop(0)
+            self._studio.send(self._in_hand[0])
+
+    def close(self) -> None:
+        if self._studio:
+            self._studio.close()

@@ -1,0 +1,89 @@
+"""Works out the wiring from a piece, its patch and the plan."""
+
+from typing import NamedTuple
+
+from perform.errors import PerformError
+from perform.files.patch.consent import LINK
+from perform.files.patch.schema import Assignment, Trigger, VoicePatch
+from perform.live.messages import Plan
+from perform.live.network import refused
+from perform.live.port import protocol
+from perform.music.beat import float_beats
+from perform.music.notes import Heading
+from perform.piece.actions import PASS, read_control
+from perform.piece.guests import continuator_of, with_guests
+from perform.piece.patch_check import ANSWER, PLAYER
+from perform.piece.piece import Piece
+
+PARTNER = "(answer)"
+"""The continuator's own name at the port, so that hushing it spares a voice that it shares."""
+
+
+def stand_in_for(voice: str) -> str:
+    """The name at the port for a voice's auditions, which sound while the voice is silent."""
+    return f"(audition) {voice}"
+
+
+class Rig(NamedTuple):
+    """`heading` has every voice that can sound, and `answers_in` names the continuator's."""
+
+    heading: Heading
+    wiring: protocol.Wiring
+    output: str
+    answers_in: str
+
+
+def rig_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> Rig:
+    patch = piece.patch
+    output = plan.output or patch.output or protocol.SYNTH
+    inputs = patch.inputs if plan.input is None else (plan.input,) if plan.input else ()
+    answers_in = continuator_of(piece).voice or ANSWER
+    heading = with_guests(piece, answers_in, PLAYER) if plan.watched or inputs else piece.heading
+    routes = {}
+    for name, channel, program in heading.voices:
+        own = patch.voices.get(name, VoicePatch())
+        port = own.port or output
+        if (
+            name not in piece.grammar.declared_at
+            and name in (ANSWER, PLAYER)
+            and port != protocol.SYNTH
+        ):
+            program = own.program  # a guest leaves the sounds of somebody's synth alone
+        routes[name] = protocol.Route(port, channel - 1, program, own.latency_ms)
+    if plan.watched:
+        routes |= {stand_in_for(name): each._replace(program=None) for name, each in routes.items()}
+    if answers_in in routes:
+        routes[PARTNER] = routes[answers_in]._replace(program=None)
+    echoes = PLAYER in routes and routes[PLAYER].port == protocol.SYNTH
+    soundfont = plan.soundfont or patch.soundfont
+    wiring = protocol.Wiring(
+        routes,
+        clock_outputs=patch.clock_outputs,
+        inputs=inputs,
+        clock_source="internal"
+        if LINK in refused(plan, patch)
+        else plan.clock or patch.clock_source,
+        clock_input=patch.clock_input,
+        thru=patch.thru or (PLAYER if echoes else None),
+        passed=tuple(_passed(piece, controls)),
+        claimed=tuple(
+            protocol.Claim(trigger.kind, trigger.number, trigger.channel and trigger.channel - 1)
+            for trigger in controls
+        ),
+        soundfont=str(soundfont) if soundfont else None,
+        beats_per_bar=float_beats(heading.meter.bar),
+    )
+    return Rig(heading, wiring, output, answers_in)
+
+
+def _passed(piece: Piece, controls: dict[Trigger, Assignment]) -> list[protocol.Passed]:
+    passed = []
+    for trigger, assignment in controls.items():
+        try:
+            action, target = read_control(piece.grammar, assignment.target)
+        except PerformError:
+            continue  # a save has removed it, and the user has been told
+        voice, _, number = target.partition(":")
+        if action == PASS and (not number or number.isdecimal()):
+            passed.append(protocol.Passed(trigger.number, voice, int(number) if number else None))
+    return passed

@@ -1,0 +1,1 @@
+"""The MIDI systems that ports are opened through."""

@@ -1,0 +1,1 @@
+"""Keeps what a performance makes: the journal, the take, and the files written at exit."""

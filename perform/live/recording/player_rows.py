@@ -1,0 +1,97 @@
+"""Turns what the player does into rows of the take."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+from perform.files.take.lines import Row, beat_text
+from perform.live.messages import Sounded
+from perform.live.port.midi_bytes import MODULATION, SOFT_PEDAL, SOSTENUTO, SUSTAIN
+from perform.live.port.protocol import BeatMap, Heard
+from perform.music.general_midi import BEND, CONTROLLER, NOTE_OFF, NOTE_ON
+from perform.music.notes import PLAYER
+
+_SHORTEST = 1 / 96
+_BEND_CENTRE = 0x2000
+
+
+class _Stroke(NamedTuple):
+    beat: float
+    velocity: int
+    thru: str | None
+    paused_at: float | None  # the time, if the beat stood still
+
+
+class PlayerRows:
+    """While the beat stands still, the player's own time is counted, from their first key.
+
+    `show` gets each note twice: with no length when it is struck, and again when it ends.
+    """
+
+    def __init__(
+        self, add: Callable[[Row], object], show: Callable[[Sounded], object] = lambda _: None
+    ) -> None:
+        self.echoes: dict[tuple[int, int], str] = {}
+        """The voice that echoes each key that is down, by its channel and pitch."""
+        self._down: dict[tuple[int, int], _Stroke] = {}
+        self._add, self._show = add, show
+        self._beats = BeatMap(0.0, 0.0, 120.0, True)
+        self._pause: BeatMap | None = None
+
+    def follow(self, beats: BeatMap) -> None:
+        if beats.running or beats.beat != self._beats.beat:
+            for key in [key for key, each in self._down.items() if each.paused_at is not None]:
+                self._release(key, beats.beat, beats.time)
+            self._pause = None
+        self._beats = beats
+
+    def hear(self, heard: Heard, thru: str | None) -> None:
+        """`thru` is the voice that echoes it, if one does."""
+        status, number, value = (*heard.message, 0)[:3]
+        kind, key = status & 0xF0, (status & 0x0F, number)
+        if kind in (NOTE_OFF, NOTE_ON):
+            self._release(key, heard.beat, heard.time)
+            self.echoes.pop(key, None)
+            if kind == NOTE_ON and value:
+                self.echoes |= {key: thru} if thru else {}
+                paused_at = None if self._beats.running else self._paused(heard.time)
+                self._down[key] = _Stroke(heard.beat, value, thru, paused_at)
+                self._show(Sounded(heard.beat, 0, number, value, PLAYER))
+        elif kind == CONTROLLER and number in (MODULATION, SUSTAIN, SOSTENUTO, SOFT_PEDAL):
+            self._change(heard, thru, "cc", str(value), number)
+        elif kind == BEND:
+            bend = Fraction((value << 7 | number) - _BEND_CENTRE, _BEND_CENTRE)
+            self._change(heard, thru, "bend", str(bend), 0)
+
+    def release_all(self, beat: float, time: float) -> None:
+        """The run is over."""
+        for key in list(self._down):
+            self._release(key, beat, time)
+        self._pause = None
+
+    def _paused(self, time: float) -> float:
+        if self._pause is None:
+            self._pause = BeatMap(time, 0.0, self._beats.tempo, True)
+            tempo = Fraction(self._beats.tempo).limit_denominator(1000)
+            self._add_in_pause(["change", "0", "", "tempo", str(tempo), 0])
+        return time
+
+    def _add_in_pause(self, row: Row) -> None:
+        self._add(["paused", beat_text(self._beats.beat), row])
+
+    def _change(self, heard: Heard, thru: str | None, *what: object) -> None:
+        beat = self._pause.beat_at(heard.time) if self._pause else heard.beat
+        row = ["change" if thru else "unechoed", beat_text(beat), thru or PLAYER, *what]
+        (self._add_in_pause if self._pause else self._add)(row)
+
+    def _release(self, key: tuple[int, int], beat: float, time: float) -> None:
+        if (stroke := self._down.pop(key, None)) is None:
+            return
+        start, add = stroke.beat, self._add
+        if self._pause and stroke.paused_at is not None:
+            start, beat = self._pause.beat_at(stroke.paused_at), self._pause.beat_at(time)
+            add = self._add_in_pause
+        length, sound = max(_SHORTEST, beat - start), (key[1], stroke.velocity)
+        voice = (stroke.thru or PLAYER, stroke.thru is not None)
+        add(["played", beat_text(start), beat_text(length), *sound, *voice])
+        self._show(Sounded(stroke.beat, length, *sound, PLAYER))

@@ -1,0 +1,5 @@
+"""``python -m perform.live.speaker``."""
+
+from perform.live.speaker.process import main
+
+main()

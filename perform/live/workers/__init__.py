@@ -1,0 +1,1 @@
+"""The child processes that run models, so that no note waits for one."""

@@ -1,0 +1,58 @@
+"""What the conductor asks of the studio's process, and what comes back."""
+
+from typing import NamedTuple, get_args
+
+from perform.derive.library import StyleFile
+from perform.derive.requests import Harmonization, Improvisation, Setting
+from perform.derive.timeline import Parts
+from perform.errors import PerformError
+from perform.live.messages import Working
+from perform.music.notes import FigureNote, Meter, Phrase, PlayedNote
+from perform.music.pitch import Spelling
+from perform.runners.grammar_models import Studio
+
+
+class Prepare(NamedTuple):
+    styles: tuple[StyleFile, ...]
+    harmonizes: bool
+
+
+class Jot(NamedTuple):
+    """For a grammar of what has just been played."""
+
+    phrases: tuple[Phrase, ...]
+    meter: Meter
+    tempo: float
+
+
+class Done(NamedTuple):
+    parts: Parts = ()
+    text: str = ""
+    problem: str | None = None
+
+
+Job = Prepare | Jot | Improvisation | Harmonization
+Result = Done | Working
+
+MESSAGES: tuple[type, ...] = (
+    *(*get_args(Job), *get_args(Result)),
+    *(Setting, StyleFile, Spelling, Meter, FigureNote, Phrase, PlayedNote),
+)
+
+
+def work(studio: Studio, job: Job) -> Done:
+    try:
+        if isinstance(job, Prepare):
+            studio.prepare(*job)
+            return Done()
+        if isinstance(job, Jot):
+            from perform.runners.played_grammar import (
+                grammar_of_playing,  # the conductor has no use for numpy
+            )
+
+            return Done(text=grammar_of_playing(*job))
+        return Done(studio.fill(job))
+    except PerformError as error:
+        return Done(problem=str(error))
+    except Exception as error:  # one odd melody must not cost the models that are loaded
+        return Done(problem=f"a fault in Perform: {error!r}")

@@ -1,0 +1,1 @@
+"""Finds keys, chords, beats, melodies and phrases in notes."""

@@ -1,0 +1,124 @@
+"""Which key some notes are in, and how to bring other notes into it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from perform.models.analysis.chords import chord_openings
+from perform.models.numeric import Flags, Floats, Ints
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.key import SCALES, Key, key_of
+from perform.music.notes import PitchClasses, PlayedNote
+from perform.music.pitch import MAJOR, read_note
+
+# Krumhansl and Kessler's ratings of how well each pitch class fits a key.
+_RATINGS = {
+    "major": (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88),
+    "minor": (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17),
+}
+_TONICS = {
+    "major": ("C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"),
+    "minor": ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B"),
+}
+_SHIFTS = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6])  # the nearest first
+_MOVED = (np.arange(12) + _SHIFTS[:, None]) % 12
+FROM_TONIC = (np.arange(12) - np.arange(12)[:, None]) % 12
+"""By tonic and pitch class: the semitones up from the one to the other."""
+_WORTH_MOVING = 0.15  # the share of its notes that a passage must gain by being transposed
+_HABIT, _TONIC_PULL = 0.06, 0.01
+_TRUE_TO_SIGNATURE = 0.8  # many programs write C major into every file
+FOREIGN: Floats = np.array([0, 0.8, 0, 1, 0, 0, 0.6, 0, 0.4, 0, 1, 0])
+"""How foreign each tone is to C major and A minor, whose raised sixth and seventh nearly belong."""
+# What speaks for a key, beside the share of a tune that lies in its tonic chord.
+_AGAINST_FOREIGN, _ENDS_ON_TONIC, _OPENS_IN_CHORD, _AS_GUESSED = 6, 0.15, 0.1, 0.05
+_CONSONANCES = (0, 3, 4, 5, 7, 8, 9)
+
+
+def profile(pitches: ArrayLike, lengths: ArrayLike | None = None) -> Floats:
+    """Each pitch class's share of the notes, or of their length."""
+    counts = np.bincount(np.asarray(pitches, np.int64) % 12, lengths, 12)
+    shares: Floats = counts / (counts.sum() or 1)
+    return shares
+
+
+def is_minor(key: Key) -> bool:
+    return 3 in key.scale and 4 not in key.scale
+
+
+def members(tones: PitchClasses) -> Flags:
+    return np.array([tone in tones for tone in range(12)])
+
+
+def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
+    """The major or minor key whose ratings correlate best with the notes.
+
+    A signature of so many `sharps` narrows the choice to two, unless the notes belie it.
+    """
+    pitched = [note for note in notes if note.channel != DRUM_CHANNEL]
+    shares = profile([note.pitch for note in pitched], [note.length for note in pitched])
+    fits = {}
+    for mode, ratings in _RATINGS.items():
+        standard = (np.array(ratings) - np.mean(ratings)) / np.std(ratings)
+        for key, fit in zip(_keys(mode), standard[FROM_TONIC] @ shares, strict=True):
+            signed = sharps is not None and (key.signature()[0] - sharps) % 12 == 0
+            fits[key] = signed and members(key.pitch_classes) @ shares >= _TRUE_TO_SIGNATURE, fit
+    return max(fits, key=fits.__getitem__)
+
+
+def _keys(mode: str) -> list[Key]:
+    return [key_of(tonic, SCALES[mode]) for name in _TONICS[mode] if (tonic := read_note(name))]
+
+
+def key_of_playing(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
+    """The same for a recording, which may be a bare tune under a signature that says nothing.
+
+    A tune has too few tones for the ratings, which often take a third for its tonic.
+    """
+    guess, tune = key_of_notes(notes, sharps), [n for n in notes if n.channel != DRUM_CHANNEL]
+    if sharps or 3 * sum(chord_openings(note.start for note in tune)) <= 2 * len(tune):
+        return guess
+    shares = profile([note.pitch for note in tune], [note.length for note in tune])
+
+    def fit(key: Key) -> float:
+        tonic, third = key.tonic.semitone % 12, key.scale[2]
+        chord = [tonic, (tonic + third) % 12, (tonic + 7) % 12]
+        return float(
+            shares[chord].sum()
+            - _AGAINST_FOREIGN * FOREIGN[FROM_TONIC[chord[third == 3]]] @ shares
+            + _ENDS_ON_TONIC * (tune[-1].pitch % 12 == tonic)
+            + _OPENS_IN_CHORD * (tune[0].pitch % 12 in chord)
+            + _AS_GUESSED * (key is guess)
+        )
+
+    return max([*_keys("major"), *_keys("minor")], key=fit)
+
+
+def scale_in_use(now: Floats, before: Floats) -> PitchClasses:
+    """The seven tones that hold most of profile `now`: those of `before`, if they nearly do."""
+    scales = members(frozenset(MAJOR))[FROM_TONIC]
+    fits = scales @ now + _TONIC_PULL * np.array(_RATINGS["major"])[FROM_TONIC] @ now
+    fits[np.argmax(scales @ before)] += _HABIT
+    return frozenset(np.flatnonzero(scales[np.argmax(fits)]).tolist())
+
+
+def shift_into(scale: PitchClasses, shares: Floats) -> int:
+    """The semitones that bring a passage into a scale; 0 if it is nearly as well off unmoved."""
+    fits = members(scale)[_MOVED] @ shares
+    fits[0] += _WORTH_MOVING
+    return int(_SHIFTS[np.argmax(fits.round(9))])
+
+
+def snapped(pitches: Ints, tones: PitchClasses) -> Ints:
+    """Each pitch moved to the nearest of `tones`, a tie going down."""
+    moves: Ints = _SHIFTS[members(tones)[_MOVED].argmax(axis=0)]
+    return pitches + moves[pitches % 12]
+
+
+def agreeing_with(held: PitchClasses, scale: PitchClasses) -> PitchClasses:
+    """A held chord's own tones. Fewer than three are filled out with consonant scale tones."""
+    if len(held) >= 3:
+        return held
+    return held | {
+        tone for tone in scale if all((tone - other) % 12 in _CONSONANCES for other in held)
+    }

@@ -1,0 +1,1 @@
+"""Published models of melody, to compare ours with."""

@@ -1,0 +1,1 @@
+"""The continuator: a Markov model that answers a player in their own style."""

@@ -1,0 +1,36 @@
+"""The limit on how many notes in a row may be copied, in any transposition."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from perform.models.continuator.material import Material
+from perform.models.continuator.sampler import Path, Veto
+
+
+class Original(NamedTuple):
+    """Music, as its `intervals`, and the most notes of it that may be played in a row."""
+
+    steps: bytes | bytearray
+    most_notes: int
+
+
+def copy_veto(material: Material, before: list[int], originals: Sequence[Original]) -> Veto:
+    """Refuses a path whose newest chord makes too long a copy, counting the pitches `before`."""
+    pitches = material.rows["pitch"].tolist()
+    heads = [*material.heads.tolist(), len(pitches)]
+    reach = max(original.most_notes for original in originals) + 1
+
+    def copies(path: Path) -> bool:
+        played = before[-reach:]
+        for place in path[-reach:]:
+            played += pitches[heads[place] : heads[place + 1]]
+        steps = bytes([(later - earlier) % 256 for earlier, later in pairwise(played)])
+        newest = heads[path[-1] + 1] - heads[path[-1]]
+        return any(
+            steps[end - most : end] in source
+            for source, most in originals
+            for end in range(max(most, len(steps) - newest + 1), len(steps) + 1)
+        )
+
+    return copies

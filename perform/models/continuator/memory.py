@@ -1,0 +1,95 @@
+"""All that the continuator has learned, and the searches that reach the whole of it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.continuator.rows import ROW, Rows, intervals, rows_of
+from perform.models.numeric import Floats, Ints
+from perform.music.notes import Phrase
+
+PASSAGE_NOTES = 96
+_FAINTEST = 1e-9
+
+
+class Lesson(NamedTuple):
+    """Phrases that were learned together, and so fade and are forgotten together."""
+
+    phrases: Sequence[Phrase]
+    first_row: int
+    last_opening: int
+    lasting: bool
+
+
+class Memory:
+    """Rows, cut into passages: whole phrases, or pieces of the longer ones."""
+
+    def __init__(self) -> None:
+        self.lessons: list[Lesson] = []
+        self.size = 0
+        self.passages: Ints = np.zeros(0, np.int64)
+        """The first row of each passage."""
+        self.steps = bytearray()
+        """The interval that leads to each row from the one before."""
+        self._lesson_of_passage: Ints = np.zeros(0, np.int64)
+        self._room: Rows = np.zeros(0, ROW)
+
+    @property
+    def rows(self) -> Rows:
+        return self._room[: self.size]
+
+    @property
+    def last_lesson(self) -> Rows:
+        return self.rows[self.lessons[-1].first_row :]
+
+    @property
+    def last_phrase(self) -> Rows:
+        return self.rows[self.lessons[-1].last_opening :]
+
+    def learn(self, phrases: Sequence[Phrase], lasting: bool) -> None:
+        rows = rows_of(phrases)
+        start, self.size = self.size, self.size + len(rows)
+        if self.size > len(self._room):
+            room = np.zeros(2 * self.size, ROW)
+            room[:start] = self._room[:start]
+            self._room = room
+        self._room[start : self.size] = rows
+        self.steps += intervals(np.append(self._room["pitch"][max(0, start - 1)], rows["pitch"]))
+
+        heads = np.flatnonzero(rows["lowest"])
+        opens = rows["opens"][heads]
+        into_phrase = heads - np.maximum.accumulate(np.where(opens, heads, 0))
+        cuts = heads[opens | (np.diff(into_phrase // PASSAGE_NOTES, prepend=0) != 0)]
+        self.passages = np.append(self.passages, start + cuts)
+        lesson = np.full(len(cuts), len(self.lessons))
+        self._lesson_of_passage = np.append(self._lesson_of_passage, lesson)
+        self.lessons.append(Lesson(phrases, start, start + int(heads[opens][-1]), lasting))
+
+    def forget_last(self) -> None:
+        self.size = self.lessons.pop().first_row
+        del self.steps[self.size :]
+        kept = self.passages < self.size
+        self.passages, self._lesson_of_passage = self.passages[kept], self._lesson_of_passage[kept]
+
+    def passage(self, number: int) -> Rows:
+        end = self.passages[number + 1] if number + 1 < len(self.passages) else self.size
+        return self._room[self.passages[number] : end]
+
+    def passage_at(self, row: int) -> int:
+        return int(self.passages.searchsorted(row, side="right")) - 1
+
+    def weights(self, half_life: float | None) -> Floats:
+        """Each passage's weight, which halves with every `half_life` lessons that follow it."""
+        if half_life is None:
+            return np.ones(len(self.passages))
+        ages = np.arange(len(self.lessons))[::-1] * [not each.lasting for each in self.lessons]
+        faded: Floats = np.maximum(0.5 ** (ages / half_life), _FAINTEST)
+        return faded[self._lesson_of_passage]
+
+    def ends_of(self, pitches: Ints) -> Iterator[int]:
+        """The rows where this run of notes ends, in any transposition, the newest first."""
+        run, before = intervals(pitches), self.size
+        while (found := self.steps.rfind(run, 1, before)) >= 0:
+            before = found + len(run) - 1
+            yield before

@@ -1,0 +1,131 @@
+"""Brings to mind the passages that one answer is made from, in the key of the moment.
+
+The sampler's work grows with what it is given, so a large memory is not handed over whole.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from math import log2
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.analysis import keys
+from perform.models.continuator.memory import PASSAGE_NOTES, Memory
+from perform.models.continuator.rows import Rows, is_drumming, last_chords, without_unisons
+from perform.models.numeric import Ints
+from perform.music.notes import PitchClasses
+
+_NEWEST, _PRESENT_NOTES = 3, 8192
+_ECHO_LENGTHS = (16, 10, 6, 4)  # in notes
+_SURE_ECHO = 6  # a shorter one may be chance, so it must also suit the key
+_SUITS_KEY = 0.75
+_MOST_ECHOES, _MOST_LOOKS = 4, 16
+_SNAPPED_CHORDS, _SNAPPED_WEIGHT = 24, 0.05
+_LEAST_FOR_PACE = 0.1
+_STEERING, _STEERING_CHORDS, _MOST_STEER = 0.15, 1000, 3
+
+
+class Recalled(NamedTuple):
+    rows: Rows
+    weight: float
+
+
+class Recall:
+    """A memory, as it bears on the last lesson: on its key, its pace, and whether it is drums."""
+
+    def __init__(
+        self, memory: Memory, half_life: float | None, key: PitchClasses | None, most_notes: int
+    ) -> None:
+        self._memory = memory
+        self._most_notes = most_notes
+        self._weights = memory.weights(half_life)
+        present = memory.last_lesson[-_PRESENT_NOTES:]
+        lesson_start = memory.lessons[-1].first_row
+        earlier = memory.rows[:lesson_start][-PASSAGE_NOTES:]
+        self.drumming = is_drumming(present)
+        self.scale = key or keys.scale_in_use(
+            keys.profile(present["pitch"]),
+            keys.profile((earlier if len(earlier) else present)["pitch"]),
+        )
+        self._keeps_from = len(memory.passages) if key else memory.passage_at(lesson_start)
+        self._pace = _pace(present)
+
+    def passages(self, random: Random, gaps: Sequence[float]) -> Iterator[Recalled]:
+        """Every passage; or of a large memory the newest, and others drawn by weight.
+
+        If the answer's `gaps` so far have run ahead of the player's pace, slower passages weigh
+        more, and the other way about.
+        """
+        memory = self._memory
+        drag = sum(log2(gap) - self._pace for gap in gaps[-_STEERING_CHORDS:]) * _STEERING
+        numbers: Iterable[int] = range(len(memory.passages) - 1, -1, -1)
+        if memory.size > self._most_notes:
+            running = self._weights.cumsum()
+            lots = [random.random() * running[-1] for _ in range(self._most_notes // 8)]
+            numbers = dict.fromkeys([*islice(numbers, _NEWEST), *running.searchsorted(lots)])
+        room = self._most_notes
+        for number in numbers:
+            rows, weight = memory.passage(number), float(self._weights[number])
+            if is_drumming(rows) != self.drumming:
+                continue
+            slower = _pace(rows) - self._pace
+            weight *= 2.0 ** min(max(-drag * slower, -_MOST_STEER), _MOST_STEER)
+            # What was just played sets the key and the pace, so it stays as it is.
+            if number < self._keeps_from:
+                weight *= max(_LEAST_FOR_PACE, 2.0 ** -(slower**2))
+                rows = self._moved(rows, self._shift(rows))
+            yield Recalled(rows, weight)
+            if (room := room - len(rows)) <= 0:
+                return
+
+    def echoes(self, pitches: Ints, transposed: bool) -> list[Recalled]:
+        """Where the whole memory has the longest run like the end of `pitches`, and goes on."""
+        memory = self._memory
+        for length in (length for length in _ECHO_LENGTHS if length <= len(pitches)):
+            echoes = []
+            for end in islice(memory.ends_of(pitches[-length:]), _MOST_LOOKS):
+                row, number = memory.rows[end], memory.passage_at(end)
+                rows, shift = memory.passage(number), int(pitches[-1] - row["pitch"])
+                if row["closes"] or is_drumming(rows) != self.drumming:
+                    continue
+                if shift and (self.drumming or not transposed):
+                    continue
+                rows = self._moved(rows, shift)
+                in_key = keys.members(self.scale)[rows["pitch"] % 12].mean()
+                if length >= _SURE_ECHO or in_key >= _SUITS_KEY:
+                    echoes.append(Recalled(rows, float(self._weights[number])))
+            if echoes:
+                return echoes[:_MOST_ECHOES]
+        return []
+
+    def snapped_to(self, tones: PitchClasses) -> Recalled:
+        """The end of the last phrase, bent to a key or chord, so that something always fits."""
+        rows = last_chords(self._memory.last_phrase, _SNAPPED_CHORDS).copy()
+        rows["pitch"] = _playable(keys.snapped(rows["pitch"], tones))
+        return Recalled(without_unisons(rows), _SNAPPED_WEIGHT)
+
+    def _shift(self, rows: Rows) -> int:
+        if self.drumming:
+            return 0
+        return keys.shift_into(self.scale, keys.profile(rows["pitch"]))
+
+    @staticmethod
+    def _moved(rows: Rows, shift: int) -> Rows:
+        if shift:
+            rows = rows.copy()
+            rows["pitch"] = _playable(rows["pitch"] + shift)
+        return rows
+
+
+def _playable(pitches: Ints) -> Ints:
+    return np.where(
+        pitches < 0, pitches % 12, np.where(pitches > 127, 116 + (pitches - 116) % 12, pitches)
+    )
+
+
+def _pace(rows: Rows) -> float:
+    """The mean gap, in doublings."""
+    gaps = rows["gap"][rows["lowest"]]
+    return float(np.log2(gaps).sum()) / len(gaps)

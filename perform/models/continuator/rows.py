@@ -1,0 +1,86 @@
+"""Phrases as a table with one row for each note, chord by chord and each chord from the bottom."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perform.models.analysis.chords import chord_openings
+from perform.models.numeric import Ints
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.notes import Phrase, PlayedNote
+
+ROW = np.dtype(
+    [
+        ("gap", "f8"),  # seconds from this chord to the next
+        ("offset", "f8"),  # seconds from the start of the chord
+        ("length", "f8"),
+        ("tempo", "f8"),  # 0 in free time
+        ("pitch", "i8"),
+        ("velocity", "u1"),
+        ("channel", "u1"),
+        ("lowest", "?"),  # the first row of a chord
+        ("opens", "?"),  # in the first chord of a phrase
+        ("closes", "?"),  # in the last
+    ],
+    align=True,
+)
+Rows: TypeAlias = NDArray[np.void]
+
+_LONGEST_GAP = 4.0
+_BREATH = 2.0  # a phrase's last chord takes at least this many of the phrase's mean gaps
+_LONE_GAP = 0.25
+
+
+def rows_of(phrases: Sequence[Phrase]) -> Rows:
+    """The rows of some phrases, none of them empty."""
+    counts = [len(phrase.notes) for phrase in phrases]
+    fields = chain.from_iterable(chain.from_iterable(phrase.notes for phrase in phrases))
+    table = np.fromiter(fields, float).reshape(-1, len(PlayedNote._fields))
+    openings = (chord_openings([note.start for note in phrase.notes]) for phrase in phrases)
+    lowest = np.fromiter(chain.from_iterable(openings), bool)
+    chord, heads = lowest.cumsum() - 1, np.flatnonzero(lowest)
+    onsets = table[heads, 0]
+    start, length, pitch, velocity, channel = table[
+        np.argsort(chord * 128 + table[:, 2], kind="stable")
+    ].T
+
+    last = chord[np.cumsum(counts) - 1]
+    first = np.append(0, last[:-1] + 1)
+    mean_gaps = (onsets[last] - onsets[first]) / np.maximum(last - first, 1)
+    gaps = np.diff(onsets, append=0.0)
+    gaps[last] = np.maximum(
+        np.maximum.reduceat(length, heads)[last],
+        _BREATH * np.where(last > first, mean_gaps, _LONE_GAP),
+    )
+
+    rows = np.zeros(len(table), ROW)
+    rows["gap"] = np.minimum(gaps, _LONGEST_GAP)[chord]
+    rows["offset"] = start - onsets[chord]
+    rows["tempo"] = np.repeat([phrase.tempo or 0 for phrase in phrases], counts)
+    rows["length"], rows["pitch"], rows["velocity"] = length, pitch, velocity
+    rows["channel"], rows["lowest"] = channel, lowest
+    rows["opens"] = chord == np.repeat(first, counts)
+    rows["closes"] = chord == np.repeat(last, counts)
+    return without_unisons(rows)
+
+
+def without_unisons(rows: Rows) -> Rows:
+    """Two parts on one pitch would sound as one note, so they count as one."""
+    distinct: Rows = rows[rows["lowest"] | (np.diff(rows["pitch"], prepend=-1) != 0)]
+    return distinct
+
+
+def intervals(pitches: Ints) -> bytes:
+    """A byte for each step between notes, so that a search finds a run in any transposition."""
+    return np.diff(pitches).astype(np.uint8).tobytes()
+
+
+def is_drumming(rows: Rows) -> bool:
+    return bool(rows["channel"][-1] == DRUM_CHANNEL)
+
+
+def last_chords(rows: Rows, count: int) -> Rows:
+    return rows[np.flatnonzero(rows["lowest"])[-count:][0] :]

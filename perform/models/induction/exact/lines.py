@@ -1,0 +1,149 @@
+"""Combs a work into strands: notes, chords and rests, one after another, that never overlap."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from math import ceil, lcm
+from statistics import median_low, mode
+from typing import NamedTuple
+
+from perform.derive.limits import MOST_LINES
+from perform.errors import PerformError
+from perform.models.induction.text import DRUM_WORDS
+from perform.music.beat import Exact, exact
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.notes import Note
+from perform.music.work import Work
+
+_FINEST_WRITTEN = 16  # a length that divides the beat more finely was shortened, not written
+_SHORTEST_LEGATO, _LONGEST_LEGATO = Fraction(1, 2), Fraction(9, 8)
+_NOTES_A_DYNAMIC, _DRUM_LEVELS = 5, 4
+
+
+class Event(NamedTuple):
+    """A note, a chord (from the bottom up) or a rest. It sounds for `legato` times its length."""
+
+    pitches: tuple[int, ...]
+    length: Fraction
+    velocity: int
+    legato: Exact = 1
+    is_drum: bool = False
+
+
+class Strand(NamedTuple):
+    """`part` is a place among the work's parts. It sounds so many `octaves` above its events."""
+
+    part: int
+    events: list[Event]
+    octaves: int = 0
+
+
+class Combed(NamedTuple):
+    strands: list[Strand]
+    levelled: list[str]
+    """The parts whose velocities change too often to be written."""
+
+
+def comb(work: Work) -> Combed:
+    """Every note must have a length."""
+    of_part = defaultdict(list)
+    for note in work.notes:
+        of_part[note.voice].append(note)
+    combed = Combed([], [])
+    for number, part in enumerate(work.parts):
+        notes = of_part[part.name]
+        if notes and not _has_plain_dynamics(notes):
+            level = median_low(note.velocity for note in notes)
+            notes = [note._replace(velocity=level) for note in notes]
+            combed.levelled.append(part.name)
+        of_drum = defaultdict(list)
+        for note in notes:
+            is_drum = part.channel == DRUM_CHANNEL and note.pitch in DRUM_WORDS
+            of_drum[note.pitch if is_drum else 0].append(note)
+        for drum in sorted(of_drum):
+            events = _events(of_drum[drum], bool(drum))
+            combed.strands.extend(Strand(number, each) for each in _layers(events))
+    if len(combed.strands) >= MOST_LINES:
+        raise _too_thick()
+    return combed
+
+
+def _has_plain_dynamics(notes: Sequence[Note]) -> bool:
+    levels = [note.velocity for note in notes]
+    if notes[0].channel == DRUM_CHANNEL and len(set(levels)) <= _DRUM_LEVELS:
+        return True
+    return sum(a != b for a, b in pairwise(levels)) <= 2 + len(notes) / _NOTES_A_DYNAMIC
+
+
+def _events(notes: Sequence[Note], is_drum: bool) -> Iterator[tuple[Fraction, Event]]:
+    """In time order, with notes that start and end together as one chord."""
+    chords = defaultdict(list)
+    for note, length in zip(notes, _written_lengths(notes), strict=True):
+        legato = 1 if length == note.length else exact(note.length / length)
+        chords[note.beat, length, note.velocity, legato].append(note.pitch)
+    for (beat, length, velocity, legato), pitches in chords.items():
+        yield beat, Event(tuple(sorted(pitches)), length, velocity, legato, is_drum)
+
+
+def _written_lengths(notes: Sequence[Note]) -> list[Fraction]:
+    """Sequencers shorten notes. What was written is the time to a later note, where one is near."""
+    onsets = sorted({note.beat for note in notes})
+    grid = lcm(*{onset.denominator for onset in onsets})
+
+    def is_plain(length: Fraction) -> bool:
+        odd = length.denominator // (length.denominator & -length.denominator)
+        return grid % length.denominator == 0 or (
+            odd <= 3 and length.denominator <= _FINEST_WRITTEN
+        )
+
+    def reached(note: Note) -> Fraction | None:
+        if is_plain(note.length):
+            return note.length
+        after = bisect_left(onsets, note.beat + note.length)
+        near = [onset - note.beat for onset in onsets[max(0, after - 1) : after + 1]]
+        fits = [g for g in near if _SHORTEST_LEGATO * g <= note.length <= _LONGEST_LEGATO * g]
+        return min(fits, key=lambda gap: abs(gap - note.length), default=None)
+
+    found = [reached(note) for note in notes]
+    shortened = [note.length / each for note, each in zip(notes, found, strict=True) if each]
+    habit = mode([share for share in shortened if share != 1] or [Fraction(1)])
+    step = lcm(grid, 4)
+
+    def written(length: Fraction, to_a_note: Fraction | None) -> Fraction:
+        if to_a_note != length and is_plain(length / habit):
+            return length / habit
+        return to_a_note or Fraction(ceil(length * step), step)
+
+    return [written(note.length, each) for note, each in zip(notes, found, strict=True)]
+
+
+def _layers(events: Iterator[tuple[Fraction, Event]]) -> list[list[Event]]:
+    """Each event joins a layer that is free: one that has just ended, or else the nearest."""
+    layers: list[list[Event]] = []
+    ends: list[Fraction] = []
+    for beat, event in sorted(events, key=lambda each: (each[0], -each[1].pitches[-1])):
+        free = [
+            (end < beat, abs(layer[-1].pitches[-1] - event.pitches[-1]), index)
+            for index, (layer, end) in enumerate(zip(layers, ends, strict=True))
+            if end <= beat
+        ]
+        index = min(free)[2] if free else len(layers)
+        if index == MOST_LINES:
+            raise _too_thick()
+        if not free:
+            layers.append([])
+            ends.append(Fraction(0))
+        layer = layers[index]
+        if ends[index] < beat:
+            layer.append(Event((), beat - ends[index], (layer[-1] if layer else event).velocity))
+        layer.append(event)
+        ends[index] = beat + event.length
+    return layers
+
+
+def _too_thick() -> PerformError:
+    return PerformError(
+        f"this needs {MOST_LINES} lines at once or more, too many for a grammar: choose a --part"
+    )

@@ -1,0 +1,145 @@
+"""Writes the items of a body as the words of the language."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import groupby
+from typing import NamedTuple
+
+from perform.models.induction.exact.index import Fabric
+from perform.models.induction.exact.lines import Event
+from perform.models.induction.exact.motifs import Match, Motif
+from perform.models.induction.exact.segmenting import Body, Item
+from perform.models.induction.exact.variations import Variation
+from perform.models.induction.text import (
+    DRUM_WORDS,
+    REST,
+    Timed,
+    degree_of,
+    degree_text,
+    run_text,
+    stretch_text,
+)
+from perform.music.key import Key
+
+
+class Written(NamedTuple):
+    """An item's operators, the outermost first, and what they act on."""
+
+    operators: tuple[str, ...]
+    core: Timed
+    is_motif: bool = False
+
+
+class Scribe(NamedTuple):
+    fabric: Fabric
+    key: Key
+    names: Mapping[Motif, str]
+
+    def text(self, body: Body, items: Sequence[Item], velocity: int) -> str:
+        """Some of a body's items, where `velocity` is in force."""
+        return _joined([self._written(body, item, velocity) for item in items])
+
+    def _written(self, body: Body, item: Item, in_force: int) -> Written:
+        events = self.fabric.events
+        event, match = events[item.start], item.match
+        times = (item.stop - item.start) // (match.size if match else 1)
+        velocity, operators = event.velocity, [f"repeat({times})"] * (times > 1)
+        if match:
+            variation = match.variation(body.shift, body.strict)
+            first, note = map(self.fabric.first_note, (match.motif.start, item.start))
+            last = match.motif.start + match.motif.size - 1
+            event, source = events[note], events[last if variation.backwards else first]
+            velocity = event.velocity + events[first].velocity - source.velocity
+            operators += self._operators(match, variation, event.length / source.length)
+            core = Timed(self.names[match.motif])
+        else:
+            core = Timed(self._word(event, body.shift), event.length)
+            if not event.pitches:
+                return Written((), core)
+            if event.legato != self.fabric.legato:
+                operators.insert(0, f"legato({Fraction(event.legato, self.fabric.legato)})")
+        if velocity != in_force:
+            # A motif's dynamics are relative, so that it can come back louder.
+            dynamic = f"accent({velocity - in_force})" if body.motif else f"velocity({velocity})"
+            operators.insert(0, dynamic)
+        return Written(tuple(operators), core, match is not None)
+
+    def _word(self, event: Event, shift: int) -> str:
+        words = [
+            DRUM_WORDS[pitch]
+            if event.is_drum
+            else degree_text(degree_of(pitch - shift, self.key), self.key)
+            for pitch in event.pitches
+        ]
+        return f"({' & '.join(words)})" if len(words) > 1 else words[0] if words else REST
+
+    def _operators(self, match: Match, variation: Variation, stretch: Fraction) -> list[str]:
+        operators = []
+        if match.size < match.motif.size:
+            beats = self.fabric.beats[match.start + match.size] - self.fabric.beats[match.start]
+            operators.append(f"truncate({beats})")
+        if stretch != 1:
+            word, factor = ("augment", stretch) if stretch > 1 else ("diminish", 1 / stretch)
+            operators.append(word if factor == 2 else f"{word}({factor})")
+        if variation.backwards:
+            operators.append("reverse")
+        if variation.semitones:
+            operators.append(f"shift({variation.semitones})")
+        steps, mirror = (
+            self._mirror(match.motif, variation.steps)
+            if variation.inverted
+            else (variation.steps, "")
+        )
+        if steps:
+            octaves, more = divmod(steps, len(self.key.scale))
+            operators.append(f"transpose({steps})" if more else f"octave({octaves})")
+        return operators + [mirror] * variation.inverted
+
+    def _mirror(self, motif: Motif, steps: int) -> tuple[int, str]:
+        """The steps that are left to move by, after the plainest `invert` that serves."""
+        lowest = self.fabric.events[self.fabric.first_note(motif.start)].pitches[0]
+        first = degree_of(lowest - motif.shift, self.key)
+        if not first.accidental and (steps % 2 or steps == 2 * first.step):
+            return steps - 2 * first.step, "invert"
+        return steps % 2, f"invert({steps // 2 + 1})"
+
+
+def _joined(row: Sequence[Written]) -> str:
+    """Neighbours under one operator share it, over any rests between them."""
+    outermost = [each.operators[0] if each.operators else "" for each in row]
+    for at in range(1, len(row) - 1):
+        if (
+            row[at].core.word == REST
+            and outermost[at - 1] == outermost[at + 1]
+            and outermost[at - 1].startswith(_OVER_RESTS)
+        ):
+            outermost[at] = outermost[at - 1]
+    texts = []
+    for operator, members in groupby(zip(outermost, row, strict=True), lambda each: each[0]):
+        group = [each._replace(operators=each.operators[1:]) for _, each in members]
+        if not operator:
+            for is_motif, run in groupby(group, lambda each: each.is_motif):
+                cores = [each.core for each in run]
+                texts += [core.word for core in cores] if is_motif else [run_text(cores)]
+        elif len(group) > 1 and operator.startswith(_SHARED):
+            texts.append(f"{operator} {bracketed(_joined(group))}")
+        else:
+            texts += [
+                " ".join([operator, *operators, core.word + stretch_text(core.length)])
+                for operators, core, _ in group
+            ]
+    return " ".join(texts)
+
+
+_OVER_RESTS = ("velocity", "accent", "legato", "shift", "transpose", "octave")
+_SHARED = (*_OVER_RESTS, "augment", "diminish", "invert(")
+
+
+def bracketed(text: str) -> str:
+    """As one item: in brackets, unless it is a single word or one bracket already."""
+    depth = 0
+    for character in text:
+        depth += (character == "(") - (character == ")")
+        if character == " " and not depth:
+            return f"({text})"
+    return text

@@ -1,0 +1,79 @@
+"""The text of a cell: a run of notes, or lines that sound together."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+from perform.models.induction.style.cells import DRUM_VOICE, Cell, Tone
+from perform.models.induction.text import DRUM_WORDS, REST, Degree, Timed, degree_text, run_text
+from perform.music.beat import Ticks, to_beats
+from perform.music.key import Key
+from perform.music.notes import Voice
+from perform.music.pitch import note_name
+
+_LOWEST_NAMED, _MANY = 12, 4
+
+
+def cell_text(cell: Cell, key: Key, voices: Sequence[Voice]) -> str:
+    """Lines are joined by ``&``, so the text needs brackets before an operator can take it.
+
+    There is a line break between voices, which the layout may keep or not.
+    """
+    lanes: dict[tuple[bool, int], list[Tone]] = defaultdict(list)
+    for tone in cell.tones:
+        is_drum = tone.voice == DRUM_VOICE
+        lanes[is_drum, tone.step if is_drum else tone.voice].append(tone)
+    texts = []
+    for (is_drum, number), tones in sorted(lanes.items()):
+        runs = [_run(line, cell.length, key) for line in _lines(tones)]
+        if is_drum or len(voices) == 1:
+            texts += runs
+        else:
+            texts.append(f"voice({voices[number].name}) {as_item(' & '.join(runs))}")
+    return "\n& ".join(texts) or _run([], cell.length, key)
+
+
+def as_item(text: str) -> str:
+    """In brackets, unless it is one item already."""
+    depth = 0
+    for letter in text:
+        depth += (letter == "(") - (letter == ")")
+        if letter.isspace() and not depth:
+            return f"({text})"
+    return text
+
+
+def _lines(tones: Sequence[Tone]) -> list[list[list[Tone]]]:
+    """Chords in as few lines as will hold them without overlap."""
+    lines: list[list[list[Tone]]] = []
+    ordered = sorted(tones, key=lambda tone: (tone.start, tone.length))
+    for (start, _), chord in groupby(ordered, lambda tone: (tone.start, tone.length)):
+        line = next((line for line in lines if line[-1][0].end <= start), None)
+        if line is None:
+            lines.append(line := [])
+        line.append(list(chord))
+    return lines
+
+
+def _run(chords: Sequence[Sequence[Tone]], length: Ticks, key: Key) -> str:
+    run: list[Timed] = []
+    reached: Ticks = 0
+    for chord in chords:
+        if chord[0].start > reached:
+            run.append(Timed(REST, to_beats(chord[0].start - reached)))
+        words = [_word(tone, key) for tone in chord]
+        word = words[0] if len(words) == 1 else f"({' & '.join(words)})"
+        run.append(Timed(word, to_beats(chord[0].length)))
+        reached = chord[0].end
+    if length > reached:
+        run.append(Timed(REST, to_beats(length - reached)))
+    if len(run) >= _MANY and len(set(run)) == 1 and len(run[0].word) > 2:
+        return f"repeat({len(run)}) {run_text(run[:1])}"
+    return run_text(run)
+
+
+def _word(tone: Tone, key: Key) -> str:
+    if tone.voice != DRUM_VOICE:
+        return degree_text(Degree(tone.step, tone.accidental), key)
+    word = DRUM_WORDS.get(tone.step) or f"voice(drums) {note_name(max(tone.step, _LOWEST_NAMED))}"
+    return f"accent({tone.accent}) {word}" if tone.accent else word

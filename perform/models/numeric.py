@@ -1,0 +1,92 @@
+"""Distributions, each along the last axis of an array."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+_Real = TypeVar("_Real", bound=np.floating[Any])
+
+
+def normalized(weights: Floats) -> Floats:
+    chances: Floats = weights / weights.sum(axis=-1, keepdims=True)
+    return chances
+
+
+def log_softmax(scores: NDArray[_Real]) -> NDArray[_Real]:
+    """The natural logs of chances that are in proportion to e to the power of each score."""
+    logs: NDArray[_Real] = scores - scores.max(axis=-1, keepdims=True)
+    logs -= np.log(np.exp(logs).sum(axis=-1, keepdims=True))
+    return logs
+
+
+def entropy(chances: Floats) -> Floats:
+    """In bits. No chance may be 0."""
+    bits: Floats = -(chances * np.log2(chances)).sum(axis=-1)
+    return bits
+
+
+Ints: TypeAlias = NDArray[np.int64]
+
+
+Singles: TypeAlias = NDArray[np.float32]
+
+_MOMENTUM, _STEADINESS = 0.9, 0.99
+_BATCH, _WARMING_STEPS = 64, 20
+
+
+class Adam:
+    """Kingma and Ba's descent, with weight decay. It changes `weights` in place."""
+
+    def __init__(self, weights: Singles, decay: float = 0) -> None:
+        self._weights, self._decay, self._steps = weights, decay, 0
+        self._mean, self._square = np.zeros_like(weights), np.zeros_like(weights)
+
+    def step(self, gradient: Singles, rate: float) -> None:
+        """The gradient's array is used up."""
+        self._steps += 1
+        gradient += 1e-12  # keeps idle weights' averages from turning subnormal, which is slow
+        self._mean *= _MOMENTUM
+        self._mean += gradient
+        self._square *= _STEADINESS
+        self._square += np.square(gradient, out=gradient)
+        spread = np.sqrt(self._square, out=gradient)
+        spread += 1e-5
+        move = np.divide(self._mean, spread, out=gradient)
+        unbiased = ((1 - _STEADINESS**self._steps) / (1 - _STEADINESS)) ** 0.5
+        move *= rate * (1 - _MOMENTUM) * unbiased
+        self._weights *= 1 - rate * self._decay
+        self._weights -= move
+
+
+def descend(
+    descents: Sequence[Adam],
+    gradients: Callable[[Ints], Sequence[Singles]],
+    examples: int,
+    *,
+    epochs: int,
+    rate: float,
+) -> None:
+    """In small batches, at a rate that rises and falls. `gradients` is given a batch's numbers."""
+    random = np.random.default_rng(0)
+    batches = [
+        batch
+        for _ in range(epochs)
+        for batch in np.array_split(random.permutation(examples), -(-examples // _BATCH))
+    ]
+    for step, batch in enumerate(batches, 1):
+        pace = rate * min(step / _WARMING_STEPS, 1 - (step - 1) / len(batches))
+        for descent, gradient in zip(descents, gradients(batch), strict=True):
+            descent.step(gradient, pace)
+
+
+def dropout(random: np.random.Generator, shape: tuple[int, ...], dropped: float) -> Singles:
+    """Factors that silence a share of some values, so that no weight comes to lean on one."""
+    return np.divide(random.random(shape, np.float32) >= dropped, 1 - dropped, dtype=np.float32)
+
+
+Flags: TypeAlias = NDArray[np.bool_]

@@ -1,0 +1,1 @@
+"""A probabilistic context-free grammar that predicts pitches."""

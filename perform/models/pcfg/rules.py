@@ -1,0 +1,163 @@
+"""The rules that give a span whole: a motif of the style, or an echo from earlier in the tune."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from perform.models.analysis.melody import Melody
+from perform.models.induction.text import Degree, degree_of, pitch_of
+from perform.models.pcfg.spans import Split
+from perform.music.memo import Memo
+
+
+class Kind(Enum):
+    MOTIF = "a motif"
+    TRANSPOSED = "a motif, transposed"
+    INVERTED = "a motif, inverted"
+    REVERSED = "a motif, reversed"
+    ECHO = "an echo"
+    REJOINED = "an echo that is led into as before"
+    SEQUENCE = "an echo, transposed"
+    MIRROR = "an echo, inverted"
+
+
+MOTIFS = frozenset({Kind.MOTIF, Kind.TRANSPOSED, Kind.INVERTED, Kind.REVERSED})
+"""The kinds that are context-free. An echo is a binding, which is not."""
+
+
+class Trie:
+    """Runs of numbers, counted by how they start."""
+
+    __slots__ = ("count", "distinct", "next")
+
+    def __init__(self) -> None:
+        self.count = self.distinct = 0
+        self.next: dict[int, Trie] = {}
+
+    def add(self, run: Sequence[int]) -> None:
+        node = self
+        node.count += 1
+        for number in run:
+            node = node.next.get(number) or node.next.setdefault(number, Trie())
+            node.count += 1
+        self.distinct += node.count == 1
+
+
+class Offer(NamedTuple):
+    """What one kind of rule makes of a span.
+
+    `ways` has a note, a pitch, and the share of the rule's alternatives that agree with the melody
+    before that note and give that pitch. `share` is of those that agree with all of the span.
+    """
+
+    kind: Kind
+    wear: int
+    """How often its alternatives have recurred, from 0 to 3."""
+    ways: list[tuple[int, int, float]]
+    share: float
+
+    @property
+    def has_free_head(self) -> bool:
+        """Whether it starts on whatever note the join gives."""
+        return self.kind not in (Kind.ECHO, Kind.REJOINED)
+
+
+class Line:
+    """A melody's pitches, and the same as steps of its scale."""
+
+    def __init__(self, melody: Melody) -> None:
+        self.key, self.pitches = melody.key, melody.pitches
+        steps: Memo[int, int] = Memo(lambda pitch: degree_of(pitch, melody.key).step)
+        self.steps = [steps[pitch] for pitch in melody.pitches]
+        self.pitch_of_step: Memo[int, int] = Memo(lambda step: pitch_of(Degree(step), melody.key))
+
+    def shape(self, span: Split) -> list[int]:
+        return [step - self.steps[span.first] for step in self.steps[span.first + 1 : span.stop]]
+
+    def head(self, span: Split) -> Hashable:
+        return self.key.scale, (self.pitches[span.first] - self.key.tonic.semitone) % 12
+
+    def entry(self, span: Split) -> int | None:
+        return self.pitches[span.first - 1] if span.first else None
+
+
+class _Shelves(dict[Hashable, Trie]):
+    def put(self, label: Hashable, run: Sequence[int]) -> None:
+        (self.get(label) or self.setdefault(label, Trie())).add(run)
+
+
+class Motifs:
+    """Every span of the training melodies, by its rhythm."""
+
+    def __init__(self) -> None:
+        self._written, self._shapes, self._backwards = _Shelves(), _Shelves(), _Shelves()
+
+    def learn(self, line: Line, span: Split) -> None:
+        first, *rest = line.pitches[span.first : span.stop]
+        self._written.put((span.rhythm, line.head(span)), [pitch - first for pitch in rest])
+        self._shapes.put(span.rhythm, shape := line.shape(span))
+        backwards = [step - shape[-1] for step in reversed([0, *shape[:-1]])]
+        self._backwards.put(span.rhythm[::-1], backwards)
+
+    def offers(self, line: Line, span: Split) -> Iterator[Offer]:
+        if shapes := self._shapes.get(span.rhythm):
+            moved = _moved(Kind.TRANSPOSED, shapes, line, span, 1)
+            # Where no motif starts on this degree, one is transposed to it.
+            if written := self._written.get((span.rhythm, line.head(span))):
+                ways = _follow(written, line, span.first + 1, span.stop, line.pitches[span.first])
+                yield Offer(Kind.MOTIF, moved.wear, *ways)
+            else:
+                yield moved._replace(kind=Kind.MOTIF)
+            yield moved
+            yield _moved(Kind.INVERTED, shapes, line, span, -1)
+        if backwards := self._backwards.get(span.rhythm):
+            yield _moved(Kind.REVERSED, backwards, line, span, 1)
+
+
+class Echoes:
+    """The spans of one melody so far."""
+
+    def __init__(self) -> None:
+        self._heard, self._shapes = _Shelves(), _Shelves()
+
+    def learn(self, line: Line, span: Split) -> None:
+        pitches = line.pitches[span.first : span.stop]
+        self._heard.put(span.rhythm, pitches)
+        self._heard.put((span.rhythm, line.entry(span)), pitches)
+        self._shapes.put(span.rhythm, line.shape(span))
+
+    def offers(self, line: Line, span: Split) -> Iterator[Offer]:
+        labels = (Kind.ECHO, span.rhythm), (Kind.REJOINED, (span.rhythm, line.entry(span)))
+        for kind, label in labels:
+            if heard := self._heard.get(label):
+                yield Offer(kind, _wear(heard), *_follow(heard, line, span.first, span.stop, 0))
+        if shapes := self._shapes.get(span.rhythm):
+            yield _moved(Kind.SEQUENCE, shapes, line, span, 1)
+            yield _moved(Kind.MIRROR, shapes, line, span, -1)
+
+
+def _wear(trie: Trie) -> int:
+    return min(3, (trie.count > trie.distinct) + (trie.count // trie.distinct).bit_length() // 2)
+
+
+def _moved(kind: Kind, shapes: Trie, line: Line, span: Split, way: int) -> Offer:
+    ways = _follow(shapes, line, span.first + 1, span.stop, line.steps[span.first], way)
+    return Offer(kind, _wear(shapes), *ways)
+
+
+def _follow(
+    trie: Trie, line: Line, start: int, stop: int, base: int, way: int = 0
+) -> tuple[list[tuple[int, int, float]], float]:
+    """The trie holds steps from `base`, to be taken up or down by `way`; or else semitones."""
+    ways, node = [], trie
+    for note in range(start, stop):
+        agreeing = None
+        for number, child in node.next.items():
+            pitch = line.pitch_of_step[base + way * number] if way else base + number
+            ways.append((note, pitch, child.count / trie.count))
+            if pitch == line.pitches[note]:
+                agreeing = child
+        if agreeing is None:
+            return ways, 0.0
+        node = agreeing
+    return ways, node.count / trie.count

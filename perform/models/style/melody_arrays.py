@@ -1,0 +1,77 @@
+"""A melody as arrays of whole numbers, which is how the experts read it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.analysis.melody import Melody
+from perform.models.numeric import Ints
+from perform.music.beat import Exact
+from perform.music.notes import Meter
+
+PULSES = 48
+"""To a beat: enough for sixty-fourths and their triplets."""
+BREATH = PULSES // 4
+"""The shortest silence that is a rest, and not just a way of playing."""
+PASSAGE = 96
+"""So many notes are read at a time."""
+PITCHES = np.arange(128)
+
+
+class Line(NamedTuple):
+    """The arrays run side by side, and times are in pulses. It knows no key."""
+
+    meter: Meter
+    pitches: Ints
+    onsets: Ints
+    lengths: Ints
+    in_bar: Ints
+    fermatas: Ints
+
+    @staticmethod
+    def of(melody: Melody) -> "Line":
+        return Line(
+            melody.meter,
+            np.array(melody.pitches, np.int64),
+            in_pulses(melody.onsets),
+            np.maximum(in_pulses(melody.lengths), 1),
+            in_pulses(melody.in_bar),
+            np.array(melody.fermatas, np.int64),
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.pitches)
+
+    def cut(self, notes: slice) -> "Line":
+        meter, *columns = self
+        return Line(meter, *(column[notes] for column in columns))
+
+    def without_rhythm(self) -> "Line":
+        """The pitches alone, one to a beat."""
+        beats, nothing = np.arange(self.size) * PULSES, np.zeros_like(self.pitches)
+        return Line(Meter(1, 4), self.pitches, beats, nothing + PULSES, nothing, nothing)
+
+
+def in_pulses(beats: Iterable[Exact]) -> Ints:
+    """Each to the nearest pulse."""
+    halves = [2 * PULSES * each.numerator // each.denominator for each in beats]
+    return (np.array(halves, np.int64) + 1) // 2
+
+
+def bar_of(meter: Meter) -> int:
+    return max(1, 4 * PULSES * meter.top // meter.bottom)
+
+
+def beat_of(meter: Meter) -> int:
+    """The beat that is felt, which in 6/8 is a dotted quarter."""
+    compound = meter.top % 3 == 0 and meter.bottom >= 8
+    return max(1, 4 * PULSES * (3 if compound else 1) // meter.bottom)
+
+
+def previous(values: Ints, first: int) -> Ints:
+    """Each note's value moved on to the next note, with `first` for the first."""
+    moved = np.empty_like(values)
+    moved[:1], moved[1:] = first, values[:-1]
+    return moved

@@ -1,0 +1,154 @@
+"""What followed each context in a corpus, in one table for all the experts."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from perform.models.numeric import Floats, Ints, Singles
+from perform.models.style.experts_table import CIRCLES, SPAN
+from perform.models.style.melody_arrays import PASSAGE
+
+# Each expert's symbol for each distance in semitones: looking it up is quicker than dividing.
+_ROUND_THE_CIRCLE = np.arange(-128, 128) % CIRCLES
+_ZEROS = 256 * np.arange(len(CIRCLES))[:, None] + 128
+
+
+class Followers(NamedTuple):
+    """Side by side: a flat index by expert, order and note; a symbol seen there; its weight."""
+
+    places: Ints
+    symbols: Ints
+    weights: Floats
+
+
+class Opinions(NamedTuple):
+    """By expert and note: the chance of each pitch, and the share that is mere guessing."""
+
+    chances: Floats
+    guessing: Floats
+
+
+def blended(followers: Followers, escapes: Floats, origins: Ints, pitches: Ints) -> Opinions:
+    """For the first experts of the panel. `escapes` weighs each order's trust in the one below."""
+    places, symbols, weights = followers
+    experts, orders, notes = escapes.shape
+    totals = np.bincount(places, weights, escapes.size).reshape(escapes.shape)
+    left = (escapes / (totals + escapes))[:, ::-1].cumprod(axis=1)[:, ::-1]
+    rows = np.arange(experts * notes).reshape(experts, notes) * SPAN
+    cells = rows.repeat(orders, axis=0).take(places) + symbols
+    known = np.bincount(cells, (left / escapes).take(places) * weights, rows.size * SPAN)
+    wanted = _ROUND_THE_CIRCLE.take(pitches + (_ZEROS[:experts] - origins)[..., None])
+    guessing = left[:, 0]
+    chances = known.take(wanted + rows[..., None]) + (guessing / CIRCLES[:experts])[..., None]
+    return Opinions(chances, guessing)
+
+
+_SYMBOL_BITS = 6
+_SYMBOL = (1 << _SYMBOL_BITS) - 1
+_DISCOUNT, _ESCAPE = 0.6, 0.3
+_AT_ONCE, _MOST_SHELF_BITS = 1 << 18, 24
+
+
+def sightings(contexts: Ints, symbols: Ints) -> Ints:
+    """Each distinct context with a symbol that followed it, packed into one number."""
+    ordered: Ints = np.sort(_stems(contexts) | symbols[:, None], axis=None)
+    return ordered[_run_starts(ordered)]
+
+
+class LongTermMemory:
+    """Counts a sighting once for each passage that has it: a tune's own repeats are no style."""
+
+    def __init__(self, passages: Iterable[Ints], most: int) -> None:
+        """Each passage is given as its `sightings`, and there are at `most` so many in all."""
+        self._sightings, self._counts = _tallied(_sorted_together(passages, most))
+        # Contexts are spread evenly, so their top bits say where in the table to look.
+        bits = min(len(self._sightings).bit_length(), _MOST_SHELF_BITS)
+        self._shift = 63 - bits
+        self._shelves = np.zeros((1 << bits) + 1, np.int32)
+        for start in range(0, len(self._sightings), _AT_ONCE):
+            shelves = self._sightings[start : start + _AT_ONCE] >> self._shift
+            self._shelves[shelves[0] + 1 : shelves[-1] + 2] += np.bincount(shelves - shelves[0])
+        self._shelves.cumsum(dtype=np.int32, out=self._shelves)
+
+    @contextmanager
+    def without(self, passages: Iterable[Ints]) -> Iterator[None]:
+        """For a while, forget some of the passages that were learned."""
+        entries = self._sightings.searchsorted(np.concatenate([*passages]))
+        np.subtract.at(self._counts, entries, np.float32(1))
+        try:
+            yield
+        finally:
+            np.add.at(self._counts, entries, np.float32(1))
+
+    def opinions(self, contexts: Ints, origins: Ints, pitches: Ints) -> Opinions:
+        """With absolute discounting, so a context with many ways on leans more on shorter ones."""
+        places, symbols, counts = self._following(_stems(contexts).ravel())
+        kinds = np.bincount(places, minlength=contexts.size).reshape(contexts.shape)
+        followers = Followers(places, symbols, counts - _DISCOUNT)
+        return blended(followers, _DISCOUNT * kinds + _ESCAPE, origins, pitches)
+
+    def _following(self, stems: Ints) -> Followers:
+        shelves = stems >> self._shift
+        firsts = self._shelves.take(shelves)
+        sizes = self._shelves.take(shelves + 1) - firsts
+        asked = np.arange(len(stems)).repeat(sizes)
+        entries = np.arange(len(asked)) + (firsts - sizes.cumsum() + sizes).take(asked)
+        symbols, counts = (
+            self._sightings.take(entries) ^ stems.take(asked),
+            self._counts.take(entries),
+        )
+        found = np.flatnonzero((symbols <= _SYMBOL) & (counts > 0))
+        return Followers(asked.take(found), symbols.take(found), counts.take(found).astype(float))
+
+
+def _sorted_together(passages: Iterable[Ints], most: int) -> Ints:
+    every, size = np.empty(most, np.int64), 0
+    for passage in passages:
+        every[size : size + len(passage)] = passage
+        size += len(passage)
+    every[:size].sort()
+    return every[:size]
+
+
+def _tallied(ordered: Ints) -> tuple[Ints, Singles]:
+    """Each number once, and its count. Unlike `np.unique` it works in place: the table is huge."""
+    counts, read, kept = np.empty(len(ordered), np.float32), 0, 0
+    while read < len(ordered):
+        rest = ordered[read:]
+        some = rest[: rest.searchsorted(rest[:_AT_ONCE][-1], "right")]
+        starts = _run_starts(some)
+        room = slice(kept, kept + len(starts))
+        ordered[room], counts[room] = some[starts], np.diff(starts, append=len(some))
+        read, kept = read + len(some), room.stop
+    return ordered[:kept], counts[:kept]
+
+
+def _stems(contexts: Ints) -> Ints:
+    """Never negative, and with room for a symbol."""
+    return contexts & (2**63 - 1 - _SYMBOL)
+
+
+def _run_starts(ordered: Ints) -> Ints:
+    starts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return np.flatnonzero(starts)
+
+
+_FADED = 0.75 ** np.arange(2 * PASSAGE)  # by how many times the context has come since
+
+
+def short_term_opinions(
+    contexts: Ints, origins: Ints, heard: Ints, start: int, pitches: Ints
+) -> Opinions:
+    """For the notes from `start` on. The first three arguments cover the notes before it too."""
+    experts, orders, notes = contexts.shape
+    asked = notes - start
+    is_earlier = np.arange(start, notes)[:, None] > np.arange(notes)
+    is_alike = (contexts[:, :, start:, None] == contexts[:, :, None]) & is_earlier
+    places, earlier = np.divmod(np.flatnonzero(is_alike), notes)
+    later_ones = np.bincount(places).cumsum().take(places) - np.arange(len(places)) - 1
+    symbols = ((heard - origins) % CIRCLES[:experts])[places // (orders * asked), earlier]
+    followers = Followers(places, symbols, _FADED.take(later_ones))
+    return blended(followers, np.ones((experts, orders, asked)), origins[:, start:], pitches)

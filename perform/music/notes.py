@@ -1,0 +1,180 @@
+"""What a piece is made of once it is derived: voices, notes and changes, under a heading."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Literal, NamedTuple, Protocol, TypeAlias
+
+from perform.music.beat import Exact, Ticks, to_ticks
+from perform.music.key import C_MAJOR, Key
+
+SLOWEST_TEMPO, FASTEST_TEMPO = 4, 10_000
+"""A MIDI file cannot hold a tempo much below 4."""
+
+STRAIGHT = Fraction(1, 2)
+
+
+class Voice(NamedTuple):
+    """A named part. Channels count from 1, programs from 0."""
+
+    name: str
+    channel: int
+    program: int | None = None
+
+
+class Meter(NamedTuple):
+    top: int = 4
+    bottom: int = 4
+
+    @property
+    def bar(self) -> Ticks:
+        return to_ticks(Fraction(4 * self.top, self.bottom))
+
+    def __str__(self) -> str:
+        return f"{self.top}/{self.bottom}"
+
+
+class Section(NamedTuple):
+    """A meter and a key, from a barline on."""
+
+    start: Ticks
+    meter: Meter
+    key: Key
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What holds for a whole piece."""
+
+    title: str
+    voices: tuple[Voice, ...]
+    tempo: Exact = 120
+    meter: Meter = field(default_factory=Meter)
+    key: Key = C_MAJOR
+    swing: Exact = STRAIGHT
+    later: tuple[Section, ...] = ()  # in a take, where a save or the next piece changed them
+    pickup: Exact = 0
+    """The beats before the first barline."""
+
+    @property
+    def sections(self) -> tuple[Section, ...]:
+        """A pickup is a short bar of its own."""
+        whole = Section(to_ticks(self.pickup), self.meter, self.key)
+        if not self.pickup:
+            return whole, *self.later
+        bottom = max(self.meter.bottom, 4 * self.pickup.denominator)
+        short = Meter(int(self.pickup * bottom / 4), bottom)
+        return Section(0, short, self.key), whole, *self.later
+
+    def in_sections(self, sections: Sequence[Section]) -> "Heading":
+        """With these meters and keys; the first holds from the start."""
+        (_, meter, key), *later = sections
+        return replace(self, meter=meter, key=key, later=tuple(later), pickup=0)
+
+
+class Origin(Protocol):
+    """Where a note came from."""
+
+    @property
+    def rule(self) -> str: ...
+
+
+Event: TypeAlias = tuple[Ticks, int, int, Ticks, int, Origin, Exact]
+"""A note in the form that is quick to make and sort: start, voice (its place in the heading),
+pitch, length, velocity, origin, and the legato factor that is part of that length."""
+
+ChangeKind: TypeAlias = Literal["cc", "bend", "tempo", "program"]
+
+
+class Change(NamedTuple):
+    """A controller (number and value), a bend (-1 to 1), a tempo or a program."""
+
+    start: Ticks
+    voice: int
+    kind: ChangeKind
+    value: Exact
+    controller: int = 0
+
+
+class Passage(NamedTuple):
+    """The notes and changes that start in one stretch of time, each in time order."""
+
+    events: Sequence[Event]
+    changes: Sequence[Change]
+    end: Ticks
+    swing: Exact = STRAIGHT
+
+
+class FigureNote(NamedTuple):
+    beat: Exact
+    length: Exact
+    pitch: int
+    velocity: int
+    is_drum: bool = False
+
+
+class Figure(NamedTuple):
+    """Notes from outside a grammar, such as a phrase that was heard, on beats counted from 0."""
+
+    notes: tuple[FigureNote, ...]
+    beats: Exact
+
+
+class Note(NamedTuple):
+    """A note as users see it. Beats are quarter notes, from 0."""
+
+    beat: Fraction
+    length: Fraction
+    pitch: int
+    velocity: int
+    voice: str
+    channel: int
+    rule: str
+
+
+class Outsider(NamedTuple):
+    """The origin of notes that no rule made."""
+
+    rule: str
+
+
+def events_of(
+    notes: Iterable[FigureNote], rule: str, voice: int = 0, start: Ticks = 0
+) -> list[Event]:
+    origin = Outsider(rule)
+    return [
+        (start + to_ticks(beat), voice, pitch, to_ticks(length), velocity, origin, 1)
+        for beat, length, pitch, velocity, _ in notes
+    ]
+
+
+PLAYER = "player"
+"""The voice of the player's own notes."""
+
+PitchClasses: TypeAlias = frozenset[int]
+"""A key or a chord as numbers from 0 (C) to 11 (B)."""
+
+
+class PlayedNote(NamedTuple):
+    """A note in seconds. It lasts as long as it sounds, pedal included. Channels count from 1."""
+
+    start: float
+    length: float
+    pitch: int
+    velocity: int
+    channel: int = 1
+
+
+class Phrase(NamedTuple):
+    """Notes in order of start, and the tempo that they were played to, if there was one."""
+
+    notes: tuple[PlayedNote, ...]
+    tempo: float | None = None
+
+
+class LearnedPhrase(NamedTuple):
+    """A phrase of the player's, with the time of the barline before it and the tempo there."""
+
+    phrase: Phrase
+    barline: float
+    tempo: float

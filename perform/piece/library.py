@@ -1,0 +1,83 @@
+"""Reads the files that a grammar names: motifs, styles and tastes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import ceil
+from pathlib import Path
+from typing import TypeVar
+
+from perform.derive.library import STAGE_TASTE, Library, StyleFile
+from perform.errors import PerformError
+from perform.files.learned.taste import read_taste
+from perform.files.paths import check_local, user_path
+from perform.files.read.sources import CORPUS, files_of
+from perform.language import syntax as s
+from perform.language.parse import DRUM_VOICE
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.notes import Figure, FigureNote, Voice
+
+Read = TypeVar("Read")
+
+
+def beside(grammar_path: Path | None, name: str) -> Path:
+    if name.startswith(CORPUS):
+        return files_of(name)[0]
+    check_local(name)
+    return (grammar_path.parent if grammar_path else Path()) / user_path(name)
+
+
+def read_library(grammar: s.Grammar, path: Path | None) -> Library:
+    def shelf(word: str, read: Callable[[Path], Read]) -> dict[str, Read]:
+        return read_named(grammar, word, lambda name: read(beside(path, name)))
+
+    return Library(shelf("motif", _figure), shelf("improvise", _style), shelf("best", read_taste))
+
+
+def read_named(grammar: s.Grammar, word: str, read: Callable[[str], Read]) -> dict[str, Read]:
+    """Read each file that a built-in word names, once. A fault is told at the name."""
+    found: dict[str, Read] = {}
+    for use in grammar.uses_of(word):
+        for name in use.arguments:
+            if isinstance(name, s.FileName) and name.path not in found:
+                try:
+                    found[name.path] = read(name.path)
+                except PerformError as error:
+                    raise grammar.source.error(name.at, str(error)) from None
+    return found
+
+
+def with_drums_of(library: Library, grammar: s.Grammar) -> s.Grammar:
+    """The grammar, with a voice for drums if only its motifs have any."""
+    voices = grammar.heading.voices
+    has_drums = any(note.is_drum for figure in library.motifs.values() for note in figure.notes)
+    if not has_drums or any(voice.name == DRUM_VOICE for voice in voices):
+        return grammar
+    heading = replace(grammar.heading, voices=(*voices, Voice(DRUM_VOICE, DRUM_CHANNEL)))
+    return replace(grammar, heading=heading)
+
+
+def with_stage_taste(library: Library, path: Path | None) -> Library:
+    if path is None:
+        return library
+    return library._replace(tastes={**library.tastes, STAGE_TASTE: read_taste(path)})
+
+
+def _figure(path: Path) -> Figure:
+    """Its first work, all parts, to the beat on which its last note ends."""
+    from perform.files.read.music import read_music  # the readers are slow to import
+
+    notes = tuple(
+        FigureNote(note.beat, note.length, note.pitch, note.velocity, note.channel == DRUM_CHANNEL)
+        for note in read_music([path]).works[0].notes
+        if note.length
+    )
+    return Figure(notes, ceil(max((note.beat + note.length for note in notes), default=0)))
+
+
+def _style(path: Path) -> StyleFile:
+    try:
+        return StyleFile(str(path), path.stat().st_mtime_ns)
+    except OSError as error:
+        raise PerformError(
+            f"{path}: cannot read it: {error.strerror}; perform learn style makes one"
+        ) from None

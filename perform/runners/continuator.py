@@ -1,0 +1,113 @@
+"""Does the continuator's jobs, in a process of its own on stage and in place offline."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from fractions import Fraction
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+from perform.derive.chance import nth
+from perform.errors import PerformError
+from perform.files.learned.style import read_phrases
+from perform.files.learned.taste import taste_of
+from perform.models.analysis.keys import key_of_playing
+from perform.models.continuator.continuator import Answer, AnyNote, Continuator
+from perform.models.taste.taste import Taste
+from perform.music.beat import Exact
+from perform.music.key import Key, key_of
+from perform.music.notes import FigureNote, PlayedNote
+from perform.runners import continuator_jobs as jobs
+from perform.runners.load import save_style
+
+CANDIDATES = 8
+
+
+def tastiest(
+    answer: Callable[[int], Answer[AnyNote]], seed: int, taste: Taste, key: Key
+) -> Answer[AnyNote]:
+    """The first candidate is the answer of `seed` itself, which a neutral taste keeps."""
+    if len(taste.tiers) == 1:
+        return answer(seed)
+
+    def cost(candidate: Answer[AnyNote]) -> tuple[float, ...]:
+        chords = groupby(candidate.notes, itemgetter(0))
+        top: list[int] = [max(note.pitch for note in chord) for _, chord in chords]
+        return len(candidate.relaxed), *taste.cost(top, key)
+
+    seeds = (seed, *(nth(seed, count) for count in range(CANDIDATES - 1)))
+    return min(map(answer, seeds), key=cost)
+
+
+_FREE_TIME_STEPS = 1008  # a beat: finer than a millisecond at common tempos
+
+
+def in_beats(notes: Iterable[PlayedNote], tempo: Exact | float) -> tuple[FigureNote, ...]:
+    def beats(seconds: float, fewest_steps: int) -> Fraction:
+        steps = round(seconds * tempo / 60 * _FREE_TIME_STEPS)
+        return Fraction(max(steps, fewest_steps), _FREE_TIME_STEPS)
+
+    return tuple(
+        FigureNote(beats(note.start, 0), beats(note.length, 1), note.pitch, note.velocity)
+        for note in notes
+    )
+
+
+class ModelHost:
+    def __init__(self) -> None:
+        self._continuator = Continuator()
+        self._styles: set[str] = set()
+
+    def work(self, job: jobs.Job) -> jobs.Result:
+        continuator, news = self._continuator, ""
+        try:
+            match job:
+                case jobs.Ask():
+                    return jobs.Answered(job.ticket, self._answer(job))
+                case jobs.Learn():
+                    continuator.learn(job.phrase)
+                case jobs.Forget():
+                    news = (
+                        "forgot the last phrase"
+                        if continuator.forget_last()
+                        else "nothing to forget"
+                    )
+                case jobs.LoadStyle() if job.path not in self._styles:
+                    continuator.learn(*read_phrases(Path(job.path)), lasting=True)
+                    self._styles.add(job.path)
+                case jobs.SaveStyle():
+                    if not continuator.notes_learned:
+                        raise PerformError("nothing has been learned, so no style is written")
+                    save_style(continuator, job.path)
+                    news = f"added what has been learned to {job.path}"
+        except PerformError as error:
+            return jobs.Knows(continuator.notes_learned, str(error), failed=True)
+        return jobs.Knows(continuator.notes_learned, news)
+
+    def _answer(self, ask: jobs.Ask) -> tuple[FigureNote, ...]:
+        continuator = self._continuator
+        continuator.manner = replace(
+            continuator.manner, daring=ask.daring, length=ask.length, half_life=ask.half_life
+        )
+        key = key_of(*ask.key).pitch_classes if ask.key else None
+        if ask.way == "free":
+            free = self._chosen(lambda seed: continuator.answer(seed, key=key), ask)
+            return in_beats(free, ask.tempo)
+        time = (ask.beats, ask.tempo)
+        with continuator.hearing(ask.so_far):
+            if ask.way == "accompany":
+                return continuator.accompany(ask.seed, *time, ask.held, key=key).notes
+            return self._chosen(
+                lambda seed: continuator.answer_on_beats(seed, *time, key=key, chords=ask.chords),
+                ask,
+            )
+
+    def _chosen(
+        self, answer: Callable[[int], Answer[AnyNote]], ask: jobs.Ask
+    ) -> tuple[AnyNote, ...]:
+        """Out of the piece's key, an answer is judged in that of the phrase that it answers."""
+        if ask.taste is None:
+            return answer(ask.seed).notes
+        taste, heard = taste_of(ask.taste), self._continuator.phrases[-1:]
+        key = key_of(*ask.key) if ask.key else key_of_playing(heard[0].notes if heard else ())
+        return tastiest(answer, ask.seed, taste, key).notes

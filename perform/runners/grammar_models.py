@@ -1,0 +1,60 @@
+"""Writes what a grammar commissions: in a process of its own on stage, and in place offline."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from perform.derive.library import StyleFile
+from perform.derive.requests import Commission, Improvisation
+from perform.derive.timeline import Parts
+from perform.music.memo import Memo
+from perform.music.notes import Figure
+from perform.piece.library import read_named
+from perform.piece.piece import Piece
+from perform.progress import Progress
+
+if TYPE_CHECKING:
+    from perform.models.harmony.harmonizer import Harmonizer
+    from perform.models.style.style import Style
+
+
+class Studio:
+    """Each model is loaded when it is first needed. `progress` hears of any training."""
+
+    def __init__(self, progress: Progress | None = None) -> None:
+        self._progress = progress
+
+    @cached_property
+    def _harmonizer(self) -> "Harmonizer":
+        from perform.runners.load import default_harmonizer  # the models are slow to import
+
+        return default_harmonizer(self._progress)
+
+    def prepare(self, styles: Iterable[StyleFile], harmonizes: bool) -> None:
+        """Load now what will be needed in a hurry."""
+        for style in styles:
+            _ = _STYLES[style]
+        if harmonizes:
+            _ = self._harmonizer
+
+    def fill(self, commission: Commission) -> Parts:
+        seed, beats, setting = commission.seed, commission.beats, commission.setting
+        where = (setting.key, setting.meter, setting.in_bar)
+        if isinstance(commission, Improvisation):
+            style = _STYLES[commission.style]
+            return (style.improvise(seed, beats, *where, commission.so_far).notes,)
+        return self._harmonizer.harmonize(seed, Figure(commission.melody, beats), *where)
+
+
+def _read_style(file: StyleFile) -> "Style":
+    from perform.runners.load import read_style
+
+    return read_style(file.path)
+
+
+_STYLES = Memo(_read_style, most=16)
+
+
+def check_styles(piece: Piece) -> None:
+    """Read each style through, which loading a piece has no time for on stage."""
+    read_named(piece.grammar, "improvise", lambda name: _STYLES[piece.library.styles[name]])

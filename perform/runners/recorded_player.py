@@ -1,0 +1,170 @@
+"""``render --in``: a recording stands in for the performer, on a clock that does not wait."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from perform.derive.derivation import Derivation
+from perform.derive.library import STAGE_TASTE
+from perform.derive.passages import BARS_OF_AN_ENDLESS_PIECE, cut_at
+from perform.derive.players.learned import Question
+from perform.derive.timeline import Heard, Move, Timeline
+from perform.errors import PerformError
+from perform.files.read.music import Music, read
+from perform.language.knobs import edition
+from perform.models.taste.taste import Taste
+from perform.music.beat import Ticks, float_beats, nearest_tick
+from perform.music.notes import Event, Figure, FigureNote, Passage, events_of
+from perform.music.work import Work
+from perform.piece.actions import driven, is_own_setting
+from perform.piece.guests import continuator_of, with_guests
+from perform.piece.patch_check import ANSWER
+from perform.piece.piece import Piece
+from perform.runners import continuator_jobs as jobs
+from perform.runners.continuator import ModelHost
+from perform.runners.grammar_models import Studio
+from perform.runners.turn_taking import Partner
+
+_STEP_SECONDS = 0.05
+_SECONDS_BETWEEN_WORKS = 3.0
+_AFTERWORD_SECONDS = 30.0  # for the last phrase to end, and its turn to be answered
+_BARS_PAST_THE_END = 16  # in which the player may still cut an answer short
+MOST_HOURS = 12
+
+
+def messages_of(works: Sequence[Work], tempo: float) -> list[tuple[float, bytes]]:
+    """A recording keeps its own time, and a score is played at `tempo`. Works follow on."""
+    messages: list[tuple[float, bytes]] = []
+    for work in works:
+        start = messages[-1][0] + _SECONDS_BETWEEN_WORKS if messages else 0.0
+        pace = float(work.tempo) / tempo if work.recording is None else 1.0
+        messages += [(start + time * pace, message) for time, message in work.messages()]
+    return messages
+
+
+class StandIn:
+    """Plays the recording to a derivation, which leaves a timeline and the continuator's notes."""
+
+    first_barline: Ticks = 0
+    lead = 0.0
+
+    def __init__(
+        self,
+        piece: Piece,
+        seed: int,
+        moves: list[Move],
+        own: dict[str, float],
+        performer: Music,
+        studio: Studio,
+    ) -> None:
+        reading = read(performer)
+        self.files, self.warnings = reading.files, reading.warnings
+        self.seed, self.tempo = seed, own.get("tempo", float(piece.heading.tempo))
+        self._pace = self.tempo / float(piece.heading.tempo)
+        settings = continuator_of(piece)
+        voice = settings.voice or ANSWER
+        self.heading = piece.heading if settings.mode == "off" else with_guests(piece, voice)
+        self.timeline = Timeline([*moves], open=True)
+        self._piece, self._host = piece, ModelHost()
+        self._seat = next(
+            (n for n, each in enumerate(self.heading.voices) if each.name == voice), 0
+        )
+        self._answers: list[Event] = []
+        self._positions: dict[str, int] = {}
+        self._time = self._beat = 0.0
+        self._partner = Partner(self, self._work)
+        self._partner.configure(settings)
+        if isinstance(taste := piece.library.tastes.get(STAGE_TASTE), Taste):
+            self._partner.taste = taste
+        self._partner.daring = own.get("answer.daring", self._partner.daring)
+        self._partner.length = own.get("answer.length", self._partner.length)
+        self._derivation = Derivation(
+            piece.grammar,
+            seed,
+            self.timeline,
+            library=piece.library,
+            models=self._partner,
+            studio=studio,
+        )
+        self._messages = messages_of(reading.works, self.tempo)
+
+    def perform(self, bars: int | None, is_endless: bool) -> Timeline:
+        """Only as much of the recording is played as the render can hold."""
+        last, bar = self._messages[-1][0] if self._messages else 0.0, self.heading.meter.bar
+        if bars is None and is_endless:
+            bars = BARS_OF_AN_ENDLESS_PIECE + _BARS_PAST_THE_END
+        end = bars and bars * bar
+        needed = min(last, float_beats(end) * 60 / self.tempo) if end else last
+        if needed > MOST_HOURS * 3600:
+            raise PerformError(
+                f"music that stands in for a player is followed for up to {MOST_HOURS} hours, "
+                f"and this lasts {last / 3600:,.1f}: take the opening with --bars"
+            )
+        messages = self._messages[::-1]
+        while self._time < last + _AFTERWORD_SECONDS and not (
+            end and self._derivation.frontier >= end
+        ):
+            upcoming = messages[-1][0] if messages else float("inf")
+            time = min(upcoming, self._time + _STEP_SECONDS, self._partner.deadline(self._time))
+            self._move_to(max(time, self._time), end)
+            self._partner.poll(self._time)
+            while messages and messages[-1][0] <= self._time:
+                self._partner.hear(*messages.pop())
+            self._turn_knobs()
+            piece_end = self._derivation.end
+            if piece_end is not None and self._beat > float_beats(
+                piece_end + _BARS_PAST_THE_END * bar
+            ):
+                break
+        self.timeline.open = False
+        return self.timeline
+
+    def _move_to(self, time: float, end: Ticks | None) -> None:
+        beat = self.beat_at(time)
+        until = nearest_tick(beat)
+        changes = self._derivation.advance(min(until, end or until)).changes
+        self._time, self._beat = time, beat
+        self.tempo = next(
+            (float(each.value) * self._pace for each in reversed(changes) if each.kind == "tempo"),
+            self.tempo,
+        )
+
+    def _turn_knobs(self) -> None:
+        grammar, measures = self._piece.grammar, self._partner.listener.measures(self._time)
+        for target, value in driven(grammar, self._piece.patch.controls, measures, self._positions):
+            if not is_own_setting(grammar, target):
+                self.timeline.events.append(
+                    Move(self._derivation.frontier, target, value, edition(grammar, target))
+                )
+
+    def _work(self, job: jobs.Job) -> None:
+        result = self._host.work(job)
+        if isinstance(result, jobs.Answered):
+            self._partner.receive(result)
+        elif result.failed:
+            raise PerformError(result.news)
+
+    def beat_at(self, time: float) -> float:
+        return self._beat + (time - self._time) * self.tempo / 60
+
+    def heard(self, figure: Figure, began: Ticks) -> None:
+        self.timeline.events.append(Heard(self._derivation.frontier, figure, began))
+
+    def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
+        self._answers += events_of(notes, ANSWER, self._seat, start)
+
+    def hush(self) -> None:
+        now = nearest_tick(self._beat)
+        self._answers = list(next(cut_at([Passage(self._answers, (), now)], now)).events)
+
+    def answer(self, question: Question, at: Ticks) -> Figure | None:
+        """For what the grammar asks after the recording is over."""
+        return self._partner.answer(question, at)
+
+    def with_answers(self, passages: Iterable[Passage]) -> Iterator[Passage]:
+        waiting = sorted(self._answers, reverse=True)
+        for passage in passages:
+            due = []
+            while waiting and waiting[-1][0] < passage.end:
+                due.append(waiting.pop())
+            yield passage._replace(
+                events=sorted([*passage.events, *due], key=lambda event: event[:5])
+            )

@@ -1,0 +1,245 @@
+"""What the screens know of the performance. It needs no Textual, so the music starts first."""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from perform.errors import PerformError
+from perform.live.client import Performance
+from perform.live.messages import (
+    Command,
+    Do,
+    Ended,
+    Leaving,
+    Link,
+    Plan,
+    Remark,
+    Report,
+    Set,
+    Snapshot,
+    Sounded,
+    Sounds,
+    Text,
+    Working,
+)
+from perform.music.beat import Exact
+
+if TYPE_CHECKING:
+    from perform.editor.faders import Faders
+
+_NOTES_KEPT = 3_000
+_TEXTS_KEPT = 20
+_SHORTEST_LIGHT = 0.12  # seconds
+_ANSWER_SECONDS = 0.2
+_OPENING_SECONDS = 3.0
+_PATIENCE = 2.0  # seconds that a fader stays where it was put, if the conductor says otherwise
+
+
+def grammar_file(text: Text) -> Path | None:
+    """There is none for a take, or when the continuator plays alone."""
+    path = Path(text.path) if text.path else None
+    return path if path and path.suffix.lower() != ".take" else None
+
+
+def _is_alternative(link: Link) -> bool:
+    return link.weight is not None or link.label.startswith("choice ")
+
+
+class Gig:
+    """Starts the performance. `snapshot` and `faders` are there once `wait_until_ready` returns."""
+
+    snapshot: Snapshot
+    faders: "Faders"
+
+    def __init__(
+        self,
+        plan: Plan,
+        start: Callable[[Plan, Callable[[], object]], Performance] = Performance,
+        clock: Callable[[], float] = perf_counter,
+    ) -> None:
+        self.plan, self.clock = plan._replace(watched=True), clock
+        self.bell: Callable[[], object] = lambda: None
+        self.text = Text("Silence -> r", None, 0)
+        self.texts: dict[int, Text] = {}
+        self.notes: deque[Sounded] = deque(maxlen=_NOTES_KEPT)
+        self.remarks: deque[Remark] = deque(maxlen=200)
+        self.remarked_at = self._sent_at = self._ready_at = -inf
+        self.unplayable: Path | None = None
+        """A file that was opened with a mistake in it, for as long as nothing else plays."""
+        self.parting_remarks: list[str] = []
+        """What the conductor said as it left, for the terminal."""
+        self.has_begun = self.has_moved = self.is_rewound = self._is_leaving = False
+        self._work_shown = ""
+        self._problem: str | None = None
+        self._held: list[Sounded] = []
+        self._unread: list[Report] = []
+        self._wishes: dict[str, tuple[Exact, float]] = {}
+        self._lit_until: dict[int | str, float] = {}  # by an offset into the text, or a voice
+        self._performance = start(self.plan, lambda: self.bell())
+
+    def wait_until_ready(self) -> None:
+        """A piece or a port that cannot be had raises its error here, before any screen opens."""
+        from perform.editor.faders import Faders
+
+        while not (self.has_begun and hasattr(self, "snapshot")):
+            self._unread += self._take(self._performance.receive(0.1))
+            if self._performance.has_ended:
+                ended = next(each for each in self._unread if isinstance(each, Ended))
+                raise PerformError(ended.problem or "the performance ended before it began")
+        self.faders = Faders(self.text.text)
+        self.remarked_at, self._ready_at = -inf, self.clock()
+
+    def restart(self) -> None:
+        """Start a new conductor where the last one stopped."""
+        self._problem, self.parting_remarks = None, []
+        self._performance.restart()
+
+    def send(self, command: Command) -> None:
+        self._sent_at = self.clock()
+        match command:
+            case Do("play" | "play-pause") if self.is_down:
+                self.restart()
+            case _:
+                self._performance.send(command)
+
+    @property
+    def is_down(self) -> bool:
+        return self._performance.has_ended
+
+    @property
+    def is_awaiting_answer(self) -> bool:
+        return self.clock() - self._sent_at < _ANSWER_SECONDS
+
+    def silence(self) -> None:
+        """After a panic, put out the lights of the notes that it has cut."""
+        self._lit_until.clear()
+        self.say("panic: every note is released")
+
+    def set(self, name: str, value: Exact) -> None:
+        """The fader moves at once, without waiting for the conductor to say that it has."""
+        self._wishes[name] = value, self.clock() + _PATIENCE
+        self.has_moved = True
+        self.send(Set(name, value))
+
+    def say(self, text: str, is_problem: bool = False) -> None:
+        self.remarks.append(Remark(text, is_problem))
+        self.remarked_at = self.clock()
+
+    def listen(self) -> list[Report]:
+        """Take in what has been reported, and return it."""
+        reports, self._unread = self._unread + self._take(self._performance.receive()), []
+        self._wishes = {
+            name: (value, until)
+            for name, (value, until) in self._wishes.items()
+            if until > self.clock() and self.snapshot.values.get(name) != value
+        }
+        return reports
+
+    def close(self) -> str | None:
+        """Return the problem that it ended with, if there was one."""
+        self._take(self._performance.close())
+        return self._problem
+
+    def _take(self, reports: list[Report]) -> list[Report]:
+        for report in reports:
+            match report:
+                case Snapshot():
+                    self.snapshot = report
+                    self.has_begun |= report.beats.running
+                    self.is_rewound |= bool(self.notes) and self.beat < self.notes[-1].beat - 0.5
+                case Sounds(notes):
+                    for note in notes:
+                        self._hear(note)
+                case Text():
+                    self._read(report)
+                case Remark(text, is_problem):
+                    self.parting_remarks += [text] if self._is_leaving else []
+                    self.has_begun |= not is_problem  # it is announced once its ports are there
+                    self.say(text, is_problem)
+                    if self._sent_at == -inf and self.clock() < self._ready_at + _OPENING_SECONDS:
+                        self.remarked_at = -inf  # a newcomer's first thing to read is the hint
+                case Leaving():
+                    self._is_leaving = True
+                case Ended(problem) if hasattr(self, "snapshot"):
+                    self._problem, self._is_leaving = problem, False
+                    beats = self.snapshot.beats._replace(beat=self.beat, running=False)
+                    self.snapshot = self.snapshot._replace(beats=beats, pending=())
+                    self._lit_until.clear()  # or a restart would light notes that are over
+                case Working(done, total, doing):
+                    self._show_work(f"{doing}: {done / (total or 1):.0%}")
+        return reports
+
+    def _show_work(self, text: str) -> None:
+        """Each word of progress takes the place of the last."""
+        if self.remarks and self.remarks[-1].text == self._work_shown:
+            self.remarks.pop()
+        self._work_shown = text
+        self.say(text)
+
+    def _read(self, text: Text) -> None:
+        self.unplayable = None
+        if text.text != self.text.text:
+            self._wishes.clear()
+            self._lit_until = {k: end for k, end in self._lit_until.items() if isinstance(k, str)}
+        self.text = self.texts[text.edition] = text
+        if len(self.texts) > _TEXTS_KEPT:
+            del self.texts[next(iter(self.texts))]
+
+    def _hear(self, note: Sounded) -> None:
+        if self.is_rewound and not self._held:
+            self.is_rewound = False
+            self.notes.clear()
+            self._lit_until.clear()
+        held = note._replace(length=0)
+        if note.length and held in self._held:  # the player has let go of a key
+            self._held.remove(held)
+            with suppress(ValueError):
+                self.notes[self.notes.index(held)] = note
+            if not self._held:
+                self._lit_until[note.voice] = note.beat + note.length
+            return
+        self._held += [] if note.length else [note]
+        self.notes.append(note)
+        tempo = self.snapshot.beats.tempo if hasattr(self, "snapshot") else 120
+        end = note.beat + max(note.length, _SHORTEST_LIGHT * tempo / 60) if note.length else inf
+        source = self.texts.get(note.edition)
+        chain = note.chain if source and source.text == self.text.text else ()
+        places: list[int | str] = [
+            note.voice,
+            *(link.at for link in chain if _is_alternative(link)),
+        ]
+        for place in places:
+            self._lit_until[place] = max(end, self._lit_until.get(place, end))
+
+    @property
+    def beat(self) -> float:
+        return self.snapshot.beats.beat_at(self.clock())
+
+    @property
+    def beats_a_bar(self) -> float:
+        top, bottom = self.snapshot.meter
+        return 4 * top / bottom
+
+    def bar_and_beat(self, beat: float) -> tuple[int, int]:
+        """Both from 1, with beats as the meter counts them."""
+        top, bottom = self.snapshot.meter
+        bars, beats = divmod(
+            int(max(0, beat - self.snapshot.first_barline) * bottom / 4 + 1e-6), top
+        )
+        return bars + 1, beats + 1
+
+    @property
+    def values(self) -> dict[str, Exact | float]:
+        return self.snapshot.values | {name: value for name, (value, _) in self._wishes.items()}
+
+    def sounding(self) -> frozenset[int | str]:
+        """The voices that sound now, and the offsets of the alternatives that led there."""
+        if not self.snapshot.beats.running or self.is_rewound:
+            return frozenset()
+        beat, is_read = self.beat, self.faders.text == self.text.text
+        self._lit_until = {place: end for place, end in self._lit_until.items() if end > beat}
+        return frozenset(each for each in self._lit_until if is_read or isinstance(each, str))
