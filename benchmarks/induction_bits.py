@@ -10,12 +10,12 @@ from induction_code import Method, Piece, code
 from induction_coder import Channel, Decoder, Encoder
 from induction_copies import Copy, Grammar, Note, forms
 
-from perform.models.induction.exact.index import Fabric
-from perform.models.induction.exact.lines import Event, Strand
-from perform.models.induction.exact.motifs import Matcher, Motif
+from perform.models.induction.exact.index import SearchIndex
+from perform.models.induction.exact.lines import LineEvent, MonoLine
+from perform.models.induction.exact.motifs import FoundMotif, Matcher
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search
-from perform.music.bars import Bars
+from perform.music.bars import ScoreBars
 from perform.music.work import Work
 
 MARKOV, PPM = (1,), (3, 6, 12)
@@ -46,13 +46,13 @@ class Bench:
             for note in notes:
                 chords[note.beat].append(note.pitch)
             times = pairwise([*chords, notes[-1].beat + notes[-1].length])
-            events = [Event(tuple(sorted(chords[at])), until - at, 80) for at, until in times]
+            events = [LineEvent(tuple(sorted(chords[at])), until - at, 80) for at, until in times]
             self._strands.append(
-                Strand(number, [Event((), notes[0].beat, 80)] * (notes[0].beat > 0) + events)
+                MonoLine(number, [LineEvent((), notes[0].beat, 80)] * (notes[0].beat > 0) + events)
             )
             entries.append((notes[0].beat, len(notes)))
-        self._bars = Bars.of(work)
-        self._fabric = Fabric(self._strands, self._bars)
+        self._bars = ScoreBars.of(work)
+        self._fabric = SearchIndex(self._strands, self._bars)
         events = self._fabric.events
         ticks = lcm(self._bars.length.denominator, *(event.length.denominator for event in events))
         notes = [
@@ -110,7 +110,7 @@ class Bench:
         """The derivation of the grammar that the search finds with these operators."""
         bodies = search(Matcher(self._fabric, self._work.key, Prices().with_only(operators)))
         body_of = {body.motif: body for body in bodies}
-        heard: dict[Motif, list[tuple[int, int]]] = defaultdict(list)
+        heard: dict[FoundMotif, list[tuple[int, int]]] = defaultdict(list)
 
         def within(body, offset: int, stop: int) -> Iterator[Use]:
             for item in body.items:

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from induction_coder import Channel, Flags
 
-from perform.models.induction.text import Degree, degree_of, pitch_of
-from perform.music.key import Key, key_of
+from perform.models.induction.text import ScaleDegree, degree_of, pitch_of
+from perform.music.key import MusicalKey, key_of
 from perform.music.pitch import MAJOR, MIDDLE_C, Spelling
 
 
@@ -41,9 +41,9 @@ class Grammar(NamedTuple):
 
 
 @cache
-def _turned(pitch: int, key: Key, sign: int, steps: int) -> int:
+def _turned(pitch: int, key: MusicalKey, sign: int, steps: int) -> int:
     step, accidental = degree_of(pitch, key)
-    return pitch_of(Degree(sign * step + steps, sign * accidental), key)
+    return pitch_of(ScaleDegree(sign * step + steps, sign * accidental), key)
 
 
 def forms(notes: Sequence[Note], here: int, copy: Copy, tonic: int) -> list[list[Note]]:

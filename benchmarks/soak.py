@@ -24,7 +24,7 @@ import perform
 from benchmarks.onsets import STEP_SECONDS, VOICES, p99_error
 from perform.derive.timeline import Move, Timeline
 from perform.language.knobs import edition
-from perform.live.conductor.handover import Reading
+from perform.live.conductor.handover import Version
 from perform.music.beat import TICKS_PER_BEAT
 from tests.jack_rig import JackServer, Recording
 
@@ -148,7 +148,7 @@ def catch_up(hours: float) -> None:
     count, stamp = round(3000 * hours), edition(piece.grammar, "N.1")
     moves = [Move(end * n // count, f"N.{n % 5 + 1}", n % 7 + 1, stamp) for n in range(count)]
     reading, slices = (
-        Reading(piece, 1, Timeline([*moves], open=True), 0, None, None),
+        Version(piece, 1, Timeline([*moves], open=True), 0, None, None),
         [time.perf_counter()],
     )
     while not reading.reaches(end):

@@ -27,7 +27,7 @@ from perform.models.baselines.ppm import learn_ppm
 from perform.models.evaluation.folds import families, held_out_bits, pitch_bits
 from perform.models.style.experts import learn_experts
 from perform.models.style.key_finder import KeyFinder, key_number
-from perform.models.style.melody_arrays import PASSAGE, PITCHES, Line
+from perform.models.style.melody_arrays import PASSAGE, PITCHES, MelodyArrays
 from perform.models.style.style import Style
 from perform.music.key import C_MAJOR
 from perform.music.notes import Meter
@@ -112,7 +112,7 @@ def grown(melodies, times):
 
 def speed():
     longest = max(corpus("O'Neill"), key=len)
-    lines = [Line.of(longest).cut(slice(notes)) for notes in (50, 2 * PASSAGE)]
+    lines = [MelodyArrays.of(longest).cut(slice(notes)) for notes in (50, 2 * PASSAGE)]
     for times in (1, 10):
         melodies = grown(corpus("chorales"), times)
         notes = sum(map(len, melodies))

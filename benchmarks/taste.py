@@ -14,7 +14,7 @@ from itertools import pairwise
 from statistics import fmean
 
 import perform
-from perform.models.taste.candidates import Examples, Tune
+from perform.models.taste.candidates import Examples, ExampleTune
 from perform.models.taste.constraints import CONSTRAINTS
 from perform.models.taste.gradual import Gradual
 from perform.models.taste.lesson import learn
@@ -32,13 +32,13 @@ DRAWS, CHOICES = 32, 50
 Choices = list[list[list[int]]]
 
 
-def walk(chance: random.Random, moves: Sequence[int], notes: int = 0) -> Tune:
+def walk(chance: random.Random, moves: Sequence[int], notes: int = 0) -> ExampleTune:
     places = [chance.randrange(3, 8)]
     for _ in range((notes or chance.randint(8, 14)) - 1):
         reached = [places[-1] + way * move for move in moves for way in (1, -1)]
         places.append(chance.choice([place for place in reached if 0 <= place < len(SCALE)]))
     played = (PlayedNote(start, 1, SCALE[place], 80, 1) for start, place in enumerate(places))
-    return Tune("walk", C_MAJOR, tuple(played))
+    return ExampleTune("walk", C_MAJOR, tuple(played))
 
 
 def sorted_tunes(seed: int, each: int) -> Examples:
@@ -95,7 +95,7 @@ def choosing(seeds: int) -> None:
         print(f"  {name:24}", *(f"{fmean(each):6.1%} ({max(each):5.1%})" for each in left))
 
 
-def folk_tunes(tunes: list[Tune]) -> None:
+def folk_tunes(tunes: list[ExampleTune]) -> None:
     print(f"Each of {len(tunes)} folk tunes against its neighbours")
     for name, gradual in (("GLA", Gradual()), ("RCD", None)):
         lessons = [learn(Examples([tune]), gradual, 1) for tune in tunes]
@@ -124,7 +124,7 @@ def milliseconds(work: Callable[..., object], *arguments: object, runs: int = 9)
     return 1000 * min(once() for _ in range(runs))
 
 
-def speed(tune: Tune) -> None:
+def speed(tune: ExampleTune) -> None:
     winners, losers = next(Examples([tune]).contests())
     pairs = Pairs.of([(winners.rows, losers.rows)], len(CONSTRAINTS))
     plain = [(winners.rows[0], row) for row in losers.rows if row != winners.rows[0]]
@@ -149,7 +149,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=20)
     choosing(parser.parse_args().seeds)
-    tunes = [Tune.of(work) for work in perform.read(FOLK).works[:30]]
+    tunes = [ExampleTune.of(work) for work in perform.read(FOLK).works[:30]]
     folk_tunes(tunes)
     speed(tunes[0])
 

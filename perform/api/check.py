@@ -14,8 +14,8 @@ from perform.files.paths import read_text, shipped
 from perform.language.lint import doubts
 from perform.language.source import GrammarError
 from perform.piece.outside_files import outside_files
-from perform.piece.piece import Piece, PieceLike, Settings, load, pieces_of
-from perform.runners.grammar_models import Studio, check_styles
+from perform.piece.piece import KnobSettings, Piece, PieceLike, load, pieces_of
+from perform.runners.grammar_models import GrammarModels, check_styles
 
 _TRIAL_STEPS = 300_000
 
@@ -111,7 +111,7 @@ def expand(
     generations: int | None = None,
     bars: int | None = None,
     seed: int | None = None,
-    settings: Settings | None = None,
+    settings: KnobSettings | None = None,
     tree: bool = False,
 ) -> Expansion:
     """Show how a piece is derived: `generations` deep, in a tree of its first `bars` (8)."""
@@ -122,7 +122,7 @@ def expand(
         derivation = Derivation(grammar, chosen, timeline, library=loaded.library)
         return Expansion(chosen, _growths(derivation, chosen, generations), [])
     derivation = Derivation(
-        grammar, chosen, timeline, library=loaded.library, studio=Studio(), trace=True
+        grammar, chosen, timeline, library=loaded.library, studio=GrammarModels(), trace=True
     )
     events = derivation.advance((bars or 8) * grammar.heading.meter.bar).events
     return Expansion(

@@ -17,7 +17,7 @@ from perform.files.read.music import Music, read
 from perform.files.write.midi import write_midi
 from perform.jobs import map_jobs
 from perform.models.analysis.melody import Melody
-from perform.models.evaluation.judges import Judge, Score
+from perform.models.evaluation.judges import MelodyScorer, Score
 from perform.models.numeric import log_softmax
 from perform.models.parsing.parser import Parser
 from perform.models.style.style import Style
@@ -41,7 +41,7 @@ class Fit(NamedTuple):
     derived: bool
 
 
-class Verdict(NamedTuple):
+class ClassifiedMelody(NamedTuple):
     title: str
     notes: int
     likeliest: str
@@ -50,7 +50,7 @@ class Verdict(NamedTuple):
 
 class Classification(NamedTuple):
     models: list[str]
-    melodies: list[Verdict]
+    melodies: list[ClassifiedMelody]
     warnings: list[str]
 
 
@@ -75,9 +75,9 @@ def classify(
     columns = []
     for name, model in zip(names, models, strict=True):
         if isinstance(model, Style):
-            judge = Judge(model)
+            judge = MelodyScorer(model)
         else:
-            judge = Judge(_style_of(name, model, progress), _parser(name, model, warnings))
+            judge = MelodyScorer(_style_of(name, model, progress), _parser(name, model, warnings))
         judged = map_jobs(judge.bits, batches, doing=name, progress=progress, cluster=cluster)
         columns.append([each for batch in judged for each in batch])
         warnings += [
@@ -129,11 +129,11 @@ def _parser(name: str, piece: Piece, warnings: list[str]) -> Callable[[], Parser
     return parser
 
 
-def _verdict(melody: Melody, names: list[str], scores: Sequence[Score]) -> Verdict:
+def _verdict(melody: Melody, names: list[str], scores: Sequence[Score]) -> ClassifiedMelody:
     logs = -np.log(2) * np.array([score.bits for score in scores])
     shares = np.exp(log_softmax(logs)).tolist()
     fits = [
         Fit(name, score.bits / len(melody), share, score.derived)
         for name, score, share in zip(names, scores, shares, strict=True)
     ]
-    return Verdict(melody.title, len(melody), names[logs.argmax()], fits)
+    return ClassifiedMelody(melody.title, len(melody), names[logs.argmax()], fits)

@@ -12,7 +12,7 @@ from perform.files.paths import output_path, user_path
 from perform.files.read.music import Music, read
 from perform.files.write.formats import Destination, checked_format, write
 from perform.models.analysis.melody import phrases_of
-from perform.models.continuator.answering import Constraint
+from perform.models.continuator.answering import AnswerConstraint
 from perform.models.continuator.continuator import Manner
 from perform.models.taste.taste import Taste
 from perform.models.transcription.hearing import Hearing
@@ -34,7 +34,7 @@ class Continuation(NamedTuple):
 
     notes: list[Note]
     seed: int
-    relaxed: tuple[Constraint, ...]
+    relaxed: tuple[AnswerConstraint, ...]
     warnings: list[str]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from perform.errors import PerformError
 from perform.files.atomic import writable_plot
 from perform.files.read.melodies import melodies_of
-from perform.files.read.music import Music, Reading, read
+from perform.files.read.music import Music, MusicRead, read
 from perform.files.read.sources import files_of
 from perform.models.analysis.melody import Melody
 from perform.models.evaluation.classifiers import CLASSIFIERS, held_out_verdicts
@@ -102,13 +102,13 @@ def cross_classify(
 
 
 def _read_enough(
-    reader: Callable[..., Reading], music: Music, works: int | None, progress: Progress | None
-) -> Reading:
+    reader: Callable[..., MusicRead], music: Music, works: int | None, progress: Progress | None
+) -> MusicRead:
     """A large collection is slow to parse, so stop at the file that has the last work wanted."""
     files = files_of(music) if works and isinstance(music, str | Path) else []
     if not works or len(files) < 2:
         return reader(music, progress=progress)
-    reading = Reading([], [], files)
+    reading = MusicRead([], [], files)
     for path in files:
         if len(reading.works) >= works:
             break
@@ -117,7 +117,7 @@ def _read_enough(
         try:
             more = reader(path)
         except PerformError as error:
-            more = Reading([], [str(error)], [])
+            more = MusicRead([], [str(error)], [])
         reading.works.extend(more.works)
         reading.warnings.extend(more.warnings)
     if not reading.works:

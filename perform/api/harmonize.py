@@ -16,10 +16,10 @@ from perform.models.harmony.choir import VOICES
 from perform.models.harmony.setting import in_four_parts
 from perform.models.harmony.tune import LOWEST_MELODY
 from perform.models.transcription.hearing import Hearing
-from perform.music.bars import Bars
+from perform.music.bars import ScoreBars
 from perform.music.beat import to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Change, Heading, Note, Passage, Voice, events_of
 from perform.music.pitch import note_name
 from perform.music.work import Work
@@ -36,7 +36,7 @@ class FourParts(NamedTuple):
     """The notes of soprano, alto, tenor and bass in time order, and the key they were set in."""
 
     notes: list[Note]
-    key: Key
+    key: MusicalKey
     seed: int
     warnings: list[str]
 
@@ -117,5 +117,5 @@ def _tempo_changes(melody: Work, files: Iterable[Path]) -> list[Change]:
 def _heading(melody: Work) -> Heading:
     program, key, meter = melody.parts[0].program, melody.key, melody.meter
     voices = tuple(Voice(name, channel, program) for channel, name in enumerate(VOICES, 1))
-    title, pickup = f"{melody.title}, harmonized", Bars.of(melody).pickup
+    title, pickup = f"{melody.title}, harmonized", ScoreBars.of(melody).pickup
     return Heading(title, voices, melody.tempo, meter, key, pickup=pickup)

@@ -12,7 +12,7 @@ from perform.models.analysis.melody import Melody
 from perform.models.parsing.fitting import FittedWeight, Sample, fit_weights, reweighted
 from perform.models.parsing.parser import BudgetError, Parser
 from perform.models.parsing.reports import ParsedMelody, report
-from perform.piece.piece import Piece, PieceLike, Settings, load
+from perform.piece.piece import KnobSettings, Piece, PieceLike, load
 from perform.progress import Progress
 
 _MOST_NAMED = 10
@@ -42,7 +42,7 @@ def parse_melody(
     music: Music,
     *,
     part: str | None = None,
-    settings: Settings | None = None,
+    settings: KnobSettings | None = None,
     opening: bool = False,
     plot: str | Path | None = None,
     progress: Progress | None = None,
@@ -126,7 +126,7 @@ def learn_weights(
     )
 
 
-def _parser(piece: Piece, settings: Settings, for_fitting: bool = False) -> Parser:
+def _parser(piece: Piece, settings: KnobSettings, for_fitting: bool = False) -> Parser:
     if piece.take is not None:
         raise PerformError(f"{piece.path} is a take, which has no rules: name a grammar")
     values, motifs = piece.values(settings), piece.library.motifs

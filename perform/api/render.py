@@ -15,16 +15,16 @@ from perform.derive.passages import cut_at, passages
 from perform.derive.size import size_of
 from perform.derive.timeline import Timeline
 from perform.errors import PerformError
-from perform.files.write.formats import Colour, Destination, Garden, write
+from perform.files.write.formats import Colour, Destination, PlantSource, write
 from perform.files.write.limits import Limits, limits_of, within
 from perform.language.source import GrammarError
 from perform.music.beat import exact, to_beats
 from perform.music.memo import Memo
 from perform.music.notes import SLOWEST_TEMPO, Heading, Note, Passage
 from perform.piece.file_channels import without_ports
-from perform.piece.piece import Piece, PieceLike, Settings, load
+from perform.piece.piece import KnobSettings, Piece, PieceLike, load
 from perform.progress import Progress
-from perform.runners.grammar_models import Studio
+from perform.runners.grammar_models import GrammarModels
 
 if TYPE_CHECKING:
     from perform.files.pictures.plants import Plant
@@ -43,7 +43,7 @@ class Rendering:
         seed: int,
         derive: Callable[[Callable[[str], object]], Iterable[Passage]],
         inputs: tuple[Path, ...],
-        garden: Garden = list,
+        garden: PlantSource = list,
         is_recording: bool = False,
     ) -> None:
         self.heading = heading
@@ -98,7 +98,7 @@ def render(
     *,
     bars: int | None = None,
     seed: int | None = None,
-    settings: Settings | None = None,
+    settings: KnobSettings | None = None,
     performer: "Music | None" = None,
     soundfont: Path | None = None,
     colour: Colour = "voice",
@@ -113,7 +113,7 @@ def render(
     """
     loaded = load(piece)
     if loaded.take is None:
-        studio, limits = Studio(progress), limits_of(out)
+        studio, limits = GrammarModels(progress), limits_of(out)
         rendering = _derived(loaded, bars, seed, settings or {}, performer, studio, limits)
     elif settings or performer or seed not in (None, loaded.seed):
         raise PerformError(
@@ -149,9 +149,9 @@ def _derived(
     piece: Piece,
     bars: int | None,
     seed: int | None,
-    settings: Settings,
+    settings: KnobSettings,
     performer: "Music | None",
-    studio: Studio,
+    studio: GrammarModels,
     limits: Limits,
 ) -> Rendering:
     grammar, chosen, (moves, own) = piece.grammar, piece.choose_seed(seed), piece.opening(settings)
@@ -164,9 +164,9 @@ def _derived(
         return size().items == inf
 
     if performer:
-        from perform.runners.recorded_player import StandIn  # the models are slow to import
+        from perform.runners.recorded_player import RecordedPlayer  # the models are slow to import
 
-        stand_in = StandIn(piece, chosen, moves, own, performer, studio)
+        stand_in = RecordedPlayer(piece, chosen, moves, own, performer, studio)
         heading, files = stand_in.heading, (*files, *stand_in.files)
         timeline = stand_in.perform(bars, is_endless())
 

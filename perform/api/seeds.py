@@ -20,14 +20,14 @@ from perform.language.parse import parse
 from perform.language.source import Source
 from perform.piece.guests import continuator_of
 from perform.piece.library import with_drums_of
-from perform.piece.piece import Piece, PieceLike, Settings, load
+from perform.piece.piece import KnobSettings, Piece, PieceLike, load
 from perform.progress import Progress
-from perform.runners.grammar_models import Studio, check_styles
+from perform.runners.grammar_models import GrammarModels, check_styles
 
 MOST_SEEDS = 100_000
 
 
-class Written(NamedTuple):
+class SeedFile(NamedTuple):
     path: Path
     seed: int
     remarks: list[str]
@@ -45,7 +45,7 @@ class _Order:
     performer: list[tuple[str, bytes]]
     suffix: str
     bars: int | None
-    settings: Settings | None
+    settings: KnobSettings | None
     soundfont: Path | None
     colour: Colour
     plant: bool
@@ -90,14 +90,14 @@ def render_seeds(
     *,
     bars: int | None = None,
     seed: int | None = None,
-    settings: Settings | None = None,
+    settings: KnobSettings | None = None,
     performer: Music | None = None,
     soundfont: Path | None = None,
     colour: Colour = "voice",
     plant: bool = True,
     cluster: str | None = None,
     progress: Progress | None = None,
-) -> list[Written]:
+) -> list[SeedFile]:
     """Write what `render` would for `count` seeds in a row, from `seed`, as ``NAME-SEED.mid``."""
     if not 1 <= count <= MOST_SEEDS:
         raise PerformError(f"the number of seeds is from 1 to {MOST_SEEDS:,}, not {count}")
@@ -106,7 +106,9 @@ def render_seeds(
     if loaded.take is not None:
         raise PerformError("a take is what was played, so it has no other seeds")
     check_styles(loaded)
-    Studio(progress).prepare((), loaded.harmonizes)  # or each worker would train a harmonizer
+    GrammarModels(progress).prepare(
+        (), loaded.harmonizes
+    )  # or each worker would train a harmonizer
     played = read(performer, progress=progress).files if performer else []
     soundfont = soundfont or loaded.patch.soundfont
     continuator_style = continuator_of(loaded).style if played else None
@@ -130,7 +132,7 @@ def render_seeds(
     seeds, written = range(first, first + count), []
     results = map_jobs(order, seeds, doing="rendering", progress=progress, cluster=cluster)
     for each, (data, remarks) in zip(seeds, results, strict=True):
-        written.append(Written(out.with_stem(f"{out.stem}-{each}"), each, remarks))
+        written.append(SeedFile(out.with_stem(f"{out.stem}-{each}"), each, remarks))
         with replacing(written[-1].path, (*loaded.files, *played)) as file:
             file.write(data)
     return written

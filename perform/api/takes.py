@@ -8,7 +8,7 @@ from perform.api.render import Rendering
 from perform.errors import PerformError
 from perform.files.take.folder import latest_take
 from perform.files.take.lines import read_rows, rows_of
-from perform.files.take.playback import Playback, play_back
+from perform.files.take.playback import LoadedTake, play_back
 from perform.music.beat import Ticks
 from perform.music.notes import Passage, Section
 
@@ -25,7 +25,7 @@ def keep(take: Path | None = None, bars: int = 8) -> Rendering:
     return _last(play_back(read_rows(take), str(take), with_player=True), bars, (take,))
 
 
-def _recording(playback: Playback, inputs: tuple[Path, ...]) -> Rendering:
+def _recording(playback: LoadedTake, inputs: tuple[Path, ...]) -> Rendering:
     def passages(remark: Callable[[str], object]) -> list[Passage]:
         for warning in playback.warnings:
             remark(warning)
@@ -34,7 +34,7 @@ def _recording(playback: Playback, inputs: tuple[Path, ...]) -> Rendering:
     return Rendering(playback.heading, playback.seed, passages, inputs, is_recording=True)
 
 
-def _last(playback: Playback, bars: int, inputs: tuple[Path, ...]) -> Rendering:
+def _last(playback: LoadedTake, bars: int, inputs: tuple[Path, ...]) -> Rendering:
     """So many whole bars, and the one that was under way. Silence at the end does not count."""
     heading, _, passages, stopped, _ = playback
     starts = [passage.events[-1][0] for passage in passages if passage.events]

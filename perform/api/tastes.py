@@ -7,11 +7,11 @@ from perform.errors import PerformError
 from perform.files.atomic import writable, writable_plot
 from perform.files.learned.taste import good_and_bad, write_taste
 from perform.files.paths import one_or_several
-from perform.files.read.music import Music, Reading, read
-from perform.models.taste.candidates import FARTHEST_REACH, REACH, Examples, Tune
+from perform.files.read.music import Music, MusicRead, read
+from perform.models.taste.candidates import FARTHEST_REACH, REACH, Examples, ExampleTune
 from perform.models.taste.constraints import FEWEST_NOTES
 from perform.models.taste.gradual import Gradual
-from perform.models.taste.lesson import Lesson, learn
+from perform.models.taste.lesson import LearnedTaste, learn
 from perform.models.transcription.hearing import Hearing
 from perform.piece.piece import given_or_new
 from perform.progress import Progress
@@ -37,7 +37,7 @@ def learn_taste(
     part: str | None = None,
     hearing: Hearing | None = None,
     progress: Progress | None = None,
-) -> Lesson:
+) -> LearnedTaste:
     """Rank the constraints by ``"gla"`` or ``"rcd"``, and write the ``.taste`` to `out`.
 
     If `music` is a folder with ``good`` and ``bad`` in it, or there is `bad` music, every good
@@ -77,7 +77,7 @@ def learn_taste(
     return lesson._replace(warnings=warnings)
 
 
-def _doubts_about_keys(tunes: Sequence[Tune]) -> list[str]:
+def _doubts_about_keys(tunes: Sequence[ExampleTune]) -> list[str]:
     """Three constraints turn on the key, and one that was estimated may be wrong."""
     return [
         f"{tune.title}: {outside} of its {len(tune.notes)} notes are outside {tune.key}: "
@@ -87,9 +87,9 @@ def _doubts_about_keys(tunes: Sequence[Tune]) -> list[str]:
     ]
 
 
-def _tunes(reading: Reading, kind: str, warnings: list[str]) -> list[Tune]:
+def _tunes(reading: MusicRead, kind: str, warnings: list[str]) -> list[ExampleTune]:
     """Those that are long enough. The others add to `warnings`."""
-    tunes = [Tune.of(work) for work in reading.works]
+    tunes = [ExampleTune.of(work) for work in reading.works]
     short = [
         f"{tune.title}: too few notes: a {kind} needs {FEWEST_NOTES} with a pitch, "
         f"and this has {len(tune.notes)}"

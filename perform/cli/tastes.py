@@ -14,7 +14,7 @@ from perform.cli.output import progress_bar, table
 from perform.models.taste.constraints import CONSTRAINTS, NAMES
 
 if TYPE_CHECKING:
-    from perform.models.taste.lesson import Lesson
+    from perform.models.taste.lesson import LearnedTaste
 
 learning = typer.Typer()
 
@@ -103,7 +103,7 @@ def learn_taste(
         _print_table(lesson)
 
 
-def _report(lesson: "Lesson") -> dict[str, object]:
+def _report(lesson: "LearnedTaste") -> dict[str, object]:
     examples = lesson.examples
     return {
         "algorithm": "gla" if lesson.gradual else "rcd",
@@ -136,7 +136,7 @@ def _report(lesson: "Lesson") -> dict[str, object]:
     }
 
 
-def _print_table(lesson: "Lesson") -> None:
+def _print_table(lesson: "LearnedTaste") -> None:
     forbids = {constraint.name: constraint.forbids for constraint in CONSTRAINTS}
     height = "value" if lesson.gradual else "stratum"
     heading = "rank", "constraint", height, "tier", "for winner", "for loser", "violated by"

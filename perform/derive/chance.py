@@ -9,7 +9,7 @@ from hashlib import blake2b
 from math import log2
 from typing import TypeAlias, TypeVar
 
-Place: TypeAlias = int
+ChoiceKey: TypeAlias = int
 Prize = TypeVar("Prize")
 
 PLACE_MASK = (1 << 60) - 1
@@ -23,18 +23,18 @@ def salt_of(*names: object) -> int:
     return int.from_bytes(blake2b(repr(names).encode(), digest_size=8).digest()) & PLACE_MASK
 
 
-def within(place: Place, salt: int) -> Place:
+def within(place: ChoiceKey, salt: int) -> ChoiceKey:
     """The place of a rule's use, from its parent's."""
     return (place ^ salt) * STIR & PLACE_MASK
 
 
-def nth(place: Place, count: int) -> Place:
+def nth(place: ChoiceKey, count: int) -> ChoiceKey:
     """One of a series of places, such as the passes of a loop."""
     spread = place + (count + 1) * STIR
     return spread * spread >> 30 & PLACE_MASK
 
 
-def uniform(place: Place) -> float:
+def uniform(place: ChoiceKey) -> float:
     """A number from 0 up to 1."""
     return (place * place >> 45 & _LOT_MASK) * _PER_LOT
 
@@ -44,7 +44,7 @@ def lane_of(alternative: int) -> int:
     return salt_of("lane", alternative) & _LOT_MASK | 1
 
 
-def race(place: Place, entrants: Iterable[tuple[int, float, Prize]]) -> Prize | None:
+def race(place: ChoiceKey, entrants: Iterable[tuple[int, float, Prize]]) -> Prize | None:
     """The entrant (lane, weight, prize) with the least -ln(u) / weight.
 
     Each one's u stays as it is when weights move, so a raised weight only ever gains choices.

@@ -8,12 +8,12 @@ from perform.derive.compiler.grammar import Compiler
 from perform.derive.library import Library
 from perform.derive.limits import FOREVER, Fault
 from perform.derive.players.learned import Models
-from perform.derive.requests import Studio
+from perform.derive.requests import ModelRunner
 from perform.derive.runtime import scheduler
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.line import NO_LOCALS, Line
 from perform.derive.runtime.motif import SHAPES, START
-from perform.derive.runtime.scope import Join, Output, Scope
+from perform.derive.runtime.scope import DerivedOutput, Join, Scope
 from perform.derive.runtime.tone import MANNERS, Traits
 from perform.derive.timeline import Controls, Timeline
 from perform.derive.trace import Site
@@ -45,7 +45,7 @@ class Derivation:
         forgiving: bool = False,
         library: Library | None = None,
         models: Models | None = None,
-        studio: Studio | None = None,
+        studio: ModelRunner | None = None,
     ) -> None:
         heading = grammar.heading
         self.grammar = grammar
@@ -61,7 +61,7 @@ class Derivation:
         self.compiler = Compiler(
             grammar, self._controls, library or Library(), models, studio, trace
         )
-        self._output = Output(heading.meter.bar, forgiving, start)
+        self._output = DerivedOutput(heading.meter.bar, forgiving, start)
         self._scope = Scope(self._output)
         self._length = Join(start)
         names = [voice.name for voice in heading.voices]

@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from perform.derive.chance import Place, salt_of
+from perform.derive.chance import ChoiceKey, salt_of
 from perform.derive.derivation import Derivation
 from perform.derive.limits import BURST, Fault
 from perform.derive.players.lsystem import Shown, String, root_of
-from perform.derive.players.operands import Part
+from perform.derive.players.operands import CompiledItem
 from perform.derive.players.rules import Sprout
 from perform.derive.runtime.line import NO_LOCALS, Line, Locals
-from perform.derive.runtime.scope import Join, Output, Scope
-from perform.derive.trace import Site, Step, Trace
+from perform.derive.runtime.scope import DerivedOutput, Join, Scope
+from perform.derive.trace import Site, Trace, TraceStep
 from perform.language import syntax as s
 from perform.language.arithmetic import known_value
 from perform.language.operators import OPERATORS
 from perform.music.beat import Exact, Ticks, to_beats
-from perform.music.notes import Event
+from perform.music.notes import EventTuple
 from perform.music.pitch import note_name
 
 MOST_SHOWN = 100_000
@@ -28,10 +28,10 @@ class Planting(NamedTuple):
     """A `grow` as the derivation met it."""
 
     line: Line
-    item: Part
+    item: CompiledItem
     times: int
     local: Locals
-    place: Place
+    place: ChoiceKey
 
 
 def watch_growth(derivation: Derivation) -> dict[int, Planting]:
@@ -54,7 +54,7 @@ def bare_planting(derivation: Derivation, seed: int) -> Planting:
     name = derivation.grammar.start
     first = next(iter(derivation.grammar.rules.values()))
     axiom = derivation.compiler.axiom(name if first.arity else first.name)
-    line = Line(Scope(Output(1, False, 0)), Site(name, axiom.node.at), Join(0), 0, 0)
+    line = Line(Scope(DerivedOutput(1, False, 0)), Site(name, axiom.node.at), Join(0), 0, 0)
     return Planting(line, axiom, 4, NO_LOCALS, salt_of("seed", seed))
 
 
@@ -128,7 +128,7 @@ class Twig:
     notes: list[str] = field(default_factory=list)
 
 
-def label(step: Step) -> str:
+def label(step: TraceStep) -> str:
     kind, name, _, number = step.cause
     if kind in ("rule", "growth"):
         return _call(f"{name}.{number}", map(str, step.arguments)) + (
@@ -145,7 +145,7 @@ def _argument(kind: str, value: object) -> str:
     return f"${text}" if kind.startswith("$") else f'"{text}"' if kind == '"file"' else text
 
 
-def tree(events: Iterable[Event], deepest: int | None) -> list[str]:
+def tree(events: Iterable[EventTuple], deepest: int | None) -> list[str]:
     """The lines of a picture of the ways that led to these traced events."""
     root = Twig("", 0)
     kept: list[Trace] = []  # steps are told apart by identity, so they must outlive the loop

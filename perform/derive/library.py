@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Figure
 
 STAGE_TASTE = ""
 """The taste of a `best` that names no file. It starts out neutral, and learns from marks."""
 
 
-class Judge(Protocol):
-    def cost(self, pitches: Sequence[int], key: Key) -> tuple[float, ...]:
+class TasteScorer(Protocol):
+    def cost(self, pitches: Sequence[int], key: MusicalKey) -> tuple[float, ...]:
         """Lower is better."""
 
 
@@ -28,4 +28,4 @@ class Library(NamedTuple):
 
     motifs: Mapping[str, Figure] = MappingProxyType({})
     styles: Mapping[str, StyleFile] = MappingProxyType({})
-    tastes: Mapping[str, Judge] = MappingProxyType({})
+    tastes: Mapping[str, TasteScorer] = MappingProxyType({})

@@ -13,14 +13,14 @@ from perform.derive.timeline import Parts, Timeline
 from perform.derive.trace import Site
 from perform.errors import PerformError
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided
-from perform.music.key import Key, key_of
+from perform.music.key import MusicalKey, key_of
 from perform.music.notes import FigureNote, Meter
 from perform.music.pitch import Spelling
 
 _STEPS_TO_ASK, _STEPS_A_BEAT, _MOST_STEPS = 1_000, 500, 30_000
 
 
-class Setting(NamedTuple):
+class MusicalContext(NamedTuple):
     """Where in the music something starts."""
 
     tonic: Spelling
@@ -29,7 +29,7 @@ class Setting(NamedTuple):
     in_bar: Exact
 
     @property
-    def key(self) -> Key:
+    def key(self) -> MusicalKey:
         return key_of(self.tonic, self.scale)
 
 
@@ -38,7 +38,7 @@ class Improvisation(NamedTuple):
 
     seed: int
     beats: Exact
-    setting: Setting
+    setting: MusicalContext
     style: StyleFile
     so_far: tuple[FigureNote, ...]
 
@@ -48,29 +48,29 @@ class Harmonization(NamedTuple):
 
     seed: int
     beats: Exact
-    setting: Setting
+    setting: MusicalContext
     melody: tuple[FigureNote, ...]
 
 
 Commission: TypeAlias = Improvisation | Harmonization
 
 
-class Studio(Protocol):
+class ModelRunner(Protocol):
     def fill(self, commission: Commission) -> Parts | None:
         """The notes, or `None` to be asked again while other lines go on."""
 
 
-class Commissions:
+class ModelRequests:
     """With no `studio`, nothing is written."""
 
-    def __init__(self, timeline: Timeline, meter: Meter, studio: Studio | None) -> None:
+    def __init__(self, timeline: Timeline, meter: Meter, studio: ModelRunner | None) -> None:
         self._timeline, self._meter, self._studio = timeline, meter, studio
 
-    def setting(self, line: Line, context: Context, key: Key) -> Setting:
+    def setting(self, line: Line, context: Context, key: MusicalKey) -> MusicalContext:
         """Under a stretch, the music has bars of its own."""
         is_stretched = context.shape.unit != TICKS_PER_BEAT
         in_bar = 0 if is_stretched else line.scope.output.in_bar(line.time)
-        return Setting(key.tonic, key.scale, self._meter, divided(in_bar, TICKS_PER_BEAT))
+        return MusicalContext(key.tonic, key.scale, self._meter, divided(in_bar, TICKS_PER_BEAT))
 
     def gives_up(self, line: Line, site: Site) -> bool:
         """Whether it is too late to wait, which the performer is then told."""

@@ -11,7 +11,7 @@ from perform.language.flow import may_recur
 from perform.music.beat import Exact
 
 Known: TypeAlias = Mapping[str, Exact | None]
-State: TypeAlias = tuple[str, tuple[Exact | None, ...], int]
+SurveyKey: TypeAlias = tuple[str, tuple[Exact | None, ...], int]
 """A rule, its arguments where they can be known, and the generations that it has still to grow."""
 
 _MOST_WORK = 100_000
@@ -44,11 +44,11 @@ class _Survey:
         self._values = {name: knob.value for name, knob in grammar.knobs.items()} | dict(values)
         self._follows_arguments = follows_arguments
         self._recurs = may_recur(grammar.rules)
-        self._start: State = (grammar.start, (), 0)
-        self._state: State = self._start
-        self._sizes: dict[State, float] = {self._start: inf}
-        self._users: dict[State, set[State]] = defaultdict(set)
-        self._waiting: dict[State, None] = {self._start: None}
+        self._start: SurveyKey = (grammar.start, (), 0)
+        self._state: SurveyKey = self._start
+        self._sizes: dict[SurveyKey, float] = {self._start: inf}
+        self._users: dict[SurveyKey, set[SurveyKey]] = defaultdict(set)
+        self._waiting: dict[SurveyKey, None] = {self._start: None}
         self._work = 0
         self._in_doubt = False
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from perform.derive.chance import Place, nth
-from perform.derive.library import Judge
+from perform.derive.chance import ChoiceKey, nth
+from perform.derive.library import TasteScorer
 from perform.language import syntax as s
 from perform.language.knobs import edition
 from perform.music.beat import Exact, Ticks, exact, to_beats
@@ -45,7 +45,7 @@ class Hold(NamedTuple):
     at: Ticks
     target: str
     voice: str
-    place: Place | None
+    place: ChoiceKey | None
 
 
 class Redraw(NamedTuple):
@@ -84,7 +84,7 @@ class Marked(NamedTuple):
 
     at: Ticks
     name: str
-    taste: Judge
+    taste: TasteScorer
 
 
 Happening: TypeAlias = Move | Hold | Redraw | Heard | Reply | Won | Marked
@@ -220,7 +220,7 @@ class Controls:
             self.winners[ticket] = draw
             self.timeline.events.append(Won(now, ticket, draw))
 
-    def taste(self, name: str, now: Ticks) -> Judge | None:
+    def taste(self, name: str, now: Ticks) -> TasteScorer | None:
         """A taste as marks have left it by `now`, if there have been any."""
         marks = self._marks.get(name, ())
         index = bisect_right(marks, now, key=lambda marked: marked.at)
@@ -235,7 +235,7 @@ class Controls:
         assert value is not None
         return value // 1 if knob.whole else value
 
-    def steer(self, target: str, voice: str, now: Ticks, place: Place) -> Place:
+    def steer(self, target: str, voice: str, now: Ticks, place: ChoiceKey) -> ChoiceKey:
         """The place to draw at instead of `place`, given holds and redraws."""
         holds = self._holds.get((target, voice), ())
         index = bisect_right(holds, now, key=lambda hold: hold.at)

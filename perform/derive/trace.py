@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from perform.derive.chance import Place
+from perform.derive.chance import ChoiceKey
 
 _LONGEST, _KEPT_AT_EACH_END = 256, 64
 _MOST_RECALLS = 8
@@ -29,17 +29,17 @@ class Cause(NamedTuple):
     number: int = 0
 
 
-class Step:
+class TraceStep:
     """One passage through a cause, linked to the step that led to it."""
 
     __slots__ = ("arguments", "cause", "depth", "parent", "place", "voice")
 
     def __init__(
         self,
-        parent: "Step | None",
+        parent: "TraceStep | None",
         cause: Cause,
         arguments: tuple[object, ...],
-        place: Place,
+        place: ChoiceKey,
         voice: str,
     ) -> None:
         if parent is not None and parent.depth >= _LONGEST:
@@ -51,19 +51,19 @@ class Step:
         self.voice = voice
         self.depth: int = parent.depth + 1 if parent else 1
 
-    def path(self) -> list["Step"]:
+    def path(self) -> list["TraceStep"]:
         """The steps from the piece down to this one."""
         steps = [self]
         while (parent := steps[-1].parent) is not None:
             steps.append(parent)
         return steps[::-1]
 
-    def _shortened(self) -> "Step":
+    def _shortened(self) -> "TraceStep":
         """The same way without its middle, so that endless recursion keeps flat memory."""
         path = self.path()
         last = path[_KEPT_AT_EACH_END]
         for step in path[-_KEPT_AT_EACH_END:]:
-            last = Step(last, step.cause, step.arguments, step.place, step.voice)
+            last = TraceStep(last, step.cause, step.arguments, step.place, step.voice)
         return last
 
 
@@ -75,10 +75,10 @@ class Trace:
 
     __slots__ = ("site", "ways")
 
-    def __init__(self, origin: "Site | Trace", way: Step) -> None:
+    def __init__(self, origin: "Site | Trace", way: TraceStep) -> None:
         earlier = origin.ways[-_MOST_RECALLS:] if isinstance(origin, Trace) else ()
         self.site: Site = origin.site if isinstance(origin, Trace) else origin
-        self.ways: tuple[Step, ...] = (way, *earlier)
+        self.ways: tuple[TraceStep, ...] = (way, *earlier)
 
     @property
     def rule(self) -> str:
@@ -94,7 +94,7 @@ class Trace:
     def __gt__(self, other: "Site | Trace") -> bool:
         return other < self.site
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[TraceStep]:
         """The rules, alternatives and operators behind the note, outermost first."""
         yield from self.ways[0].path()
         for way in self.ways[1:]:

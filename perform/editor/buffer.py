@@ -45,7 +45,7 @@ def grammar_path(name: str | Path) -> Path:
     return path if path.suffix else Path(f"{path}.grammar")
 
 
-class Manuscript:
+class EditBuffer:
     """With no `path` it is new, and starts as `text`.
 
     It takes up the latest draft that an editor has left of its file, unless it `recovers` none.

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from perform.api.check import Finding
-from perform.editor.preview import Excerpt, Review, Stroke
+from perform.editor.preview import Excerpt, PreviewNote, Review
 from perform.errors import PerformError
 from perform.live.pipes import Child, PipeClosedError, parent_channel
 
 
-class Proof(NamedTuple):
+class CheckRequest(NamedTuple):
     """With a `row`, counted from 0, the rule on it is wanted too."""
 
     text: str
@@ -22,7 +22,7 @@ class Proof(NamedTuple):
     seed: int = 0
 
 
-class Marked(NamedTuple):
+class CheckResult(NamedTuple):
     """`problem` says why there is no excerpt."""
 
     findings: list[Finding]
@@ -30,14 +30,14 @@ class Marked(NamedTuple):
     problem: str = ""
 
 
-_MESSAGES = (Proof, Marked, Finding, Excerpt, Stroke)
+_MESSAGES = (CheckRequest, CheckResult, Finding, Excerpt, PreviewNote)
 
 
-class Proofreader:
+class Checker:
     def __init__(self) -> None:
-        self._child: Child[Proof, Marked] | None = None
+        self._child: Child[CheckRequest, CheckResult] | None = None
 
-    def read(self, proof: Proof) -> Marked:
+    def read(self, proof: CheckRequest) -> CheckResult:
         """This waits, so call it on another thread, and for one proof at a time."""
         child = self._child = self._child or Child(__name__, _MESSAGES)
         child.send(proof)
@@ -46,7 +46,7 @@ class Proofreader:
         except PipeClosedError:
             self.close()
             said = "a fault in Perform: this text could not be checked"
-            return Marked([Finding("warning", "", 1, 1, said, said)], None, said)
+            return CheckResult([Finding("warning", "", 1, 1, said, said)], None, said)
 
     def close(self) -> None:
         child, self._child = self._child, None
@@ -65,9 +65,9 @@ def _serve() -> None:
                 faults = [each for each in review.findings if each.severity != "note"]
                 try:
                     excerpt = None if row is None else review.excerpt(row, seed)
-                    editor.send(Marked(faults, excerpt))
+                    editor.send(CheckResult(faults, excerpt))
                 except PerformError as error:
-                    editor.send(Marked(faults, None, str(error)))
+                    editor.send(CheckResult(faults, None, str(error)))
 
 
 if __name__ == "__main__":

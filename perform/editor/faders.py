@@ -19,7 +19,7 @@ from perform.music.notes import Figure
 from perform.piece.actions import OWN_SETTINGS, span_of
 from perform.piece.piece import Piece
 
-Values: TypeAlias = Mapping[str, Exact | float]
+FaderValues: TypeAlias = Mapping[str, Exact | float]
 
 _OWN_STEPS = {"tempo": Fraction(2), "answer.length": Fraction(1, 4)}
 _FINE = 10
@@ -123,7 +123,7 @@ class Faders:
         lines = self.text[start:end].splitlines()
         return " ".join(word for line in lines for word in f" {line}".split(" #")[0].split())
 
-    def value(self, name: str, values: Values) -> Exact | float | None:
+    def value(self, name: str, values: FaderValues) -> Exact | float | None:
         """`None` for a weight that rests on a parameter or on chance."""
         if name in values:
             return values[name]
@@ -132,7 +132,7 @@ class Faders:
             return known_value(self._weights[name], knobs)
         return self.grammar.knobs[name].value if name in self.grammar.knobs else None
 
-    def shares(self, name: str, values: Values) -> dict[str, float]:
+    def shares(self, name: str, values: FaderValues) -> dict[str, float]:
         """How often a weight and each of its rivals is drawn, or nothing if that is not known."""
         weights = {each: self.value(each, values) for each in self._rivals[name]}
         known = {each: max(0.0, float(w)) for each, w in weights.items() if w is not None}
@@ -141,11 +141,11 @@ class Faders:
         total = sum(known.values()) or 1
         return {each: weight / total for each, weight in known.items()}
 
-    def text_with(self, values: Values) -> str:
+    def text_with(self, values: FaderValues) -> str:
         """The text, with the knobs and weights that have been moved written into it."""
         return with_values(self.grammar, self.moved(values))
 
-    def moved(self, values: Values) -> dict[str, Exact]:
+    def moved(self, values: FaderValues) -> dict[str, Exact]:
         knobs = self.grammar.knobs
         return {
             name: exact(Fraction(value).limit_denominator(1000))

@@ -12,9 +12,9 @@ from perform.errors import PerformError
 from perform.language import syntax as s
 from perform.language.source import GrammarError
 from perform.music.beat import Ticks, float_beats
-from perform.music.notes import Event
+from perform.music.notes import EventTuple
 from perform.piece.piece import Piece, parse
-from perform.runners.grammar_models import Studio
+from perform.runners.grammar_models import GrammarModels
 
 MOST_BARS = 8
 _BARS_SEARCHED = 64
@@ -23,7 +23,7 @@ _MOST_NOTES = 2_000
 _SAMPLE_ARGUMENT, _SAMPLE_TUNE = "3", "(1 2 3 5)"
 
 
-class Stroke(NamedTuple):
+class PreviewNote(NamedTuple):
     beat: float
     length: float
     pitch: int
@@ -37,7 +37,7 @@ class Excerpt(NamedTuple):
     rule: str
     seed: int
     how: str
-    notes: list[Stroke]
+    notes: list[PreviewNote]
     tree: list[str]
     beats_a_bar: float
     voices: list[str]
@@ -54,28 +54,32 @@ def rule_on_line(grammar: s.Grammar, row: int) -> str:
 
 
 def traced_opening(
-    piece: Piece, seed: int, bars: int, studio: Studio | None = None, steps: int = _MOST_STEPS
-) -> tuple[list[Event], list[GrammarError]]:
+    piece: Piece,
+    seed: int,
+    bars: int,
+    studio: GrammarModels | None = None,
+    steps: int = _MOST_STEPS,
+) -> tuple[list[EventTuple], list[GrammarError]]:
     """The notes of the first bars, or as many as the steps allow, and the faults on the way."""
     grammar = piece.grammar
     derivation = Derivation(
         grammar, seed, library=piece.library, studio=studio, trace=True, forgiving=True
     )
-    events: list[Event] = []
+    events: list[EventTuple] = []
     for bar in range(1, bars + 1):
         if derivation.steps < steps:
             events += derivation.advance(bar * grammar.heading.meter.bar, steps).events
     return events, derivation.take_faults()
 
 
-def _studio_for(piece: Piece) -> Studio | None:
+def _studio_for(piece: Piece) -> GrammarModels | None:
     """A preview does not wait for the harmonizer's training, which the stage will see to."""
     if piece.harmonizes:
         from perform.files.learned import harmony as harmony_cache  # numpy is slow to import
 
         if not harmony_cache.entry().exists():
             return None
-    return Studio()
+    return GrammarModels()
 
 
 def audition(piece: Piece, name: str, seed: int) -> Excerpt:
@@ -116,9 +120,9 @@ def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Ex
     return _excerpt(piece, name, seed, how, events, lines, 0)
 
 
-def _first_use(piece: Piece, name: str, seed: int) -> list[Event]:
+def _first_use(piece: Piece, name: str, seed: int) -> list[EventTuple]:
     """One use is one way down from the piece, since a bound draw may be played many times."""
-    uses: dict[tuple[int, ...], list[Event]] = {}
+    uses: dict[tuple[int, ...], list[EventTuple]] = {}
     for event in traced_opening(piece, seed, _BARS_SEARCHED, _studio_for(piece))[0]:
         assert isinstance(event[5], Trace)
         way = []
@@ -137,14 +141,14 @@ def _excerpt(
     name: str,
     seed: int,
     how: str,
-    events: list[Event],
+    events: list[EventTuple],
     lines: list[str],
     start: Ticks,
 ) -> Excerpt:
     voices, bar = [voice.name for voice in piece.heading.voices], piece.heading.meter.bar
     end = start + MOST_BARS * bar
     notes = [
-        Stroke(
+        PreviewNote(
             float_beats(at - start), float_beats(min(length, end - at)), pitch, loud, voices[who]
         )
         for at, who, pitch, length, loud, *_ in events

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from perform.editor.buffer import Manuscript, grammar_path
+from perform.editor.buffer import EditBuffer, grammar_path
 from perform.errors import PerformError
 from perform.files.paths import find_piece
 
@@ -82,5 +82,5 @@ def found_or_begun(name: str) -> Path:
         path = grammar_path(name)
         if path.suffix.lower() != ".grammar" or Path(name).is_dir():
             raise
-    Manuscript(text=FIRST_TEMPLATE, recovers=False).save(path)
+    EditBuffer(text=FIRST_TEMPLATE, recovers=False).save(path)
     return path

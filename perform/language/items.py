@@ -21,7 +21,7 @@ from perform.language.operators import ITEMS, OPERATORS, BuiltIn
 from perform.language.scanner import Scanner
 from perform.music.chord import read_chord
 from perform.music.general_midi import DRUMS
-from perform.music.key import SCALES, Key, key_of
+from perform.music.key import SCALES, MusicalKey, key_of
 from perform.music.notes import ChangeKind
 from perform.music.pitch import OCTAVE, SEMITONE, accidentals, read_note
 
@@ -230,7 +230,7 @@ def _read_argument(scanner: Scanner, kind: str) -> s.Argument:
     return read_expression(scanner)
 
 
-def read_key(scanner: Scanner) -> Key:
+def read_key(scanner: Scanner) -> MusicalKey:
     written = scanner.need(_TONIC, "a tonic and a scale, such as F# minor")
     tonic = read_note(written[1])
     assert tonic is not None

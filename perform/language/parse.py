@@ -8,7 +8,7 @@ from perform.language.attach import attach_items
 from perform.language.flow import Flow
 from perform.language.names import NameCheck
 from perform.language.source import Source
-from perform.language.statements import Draft, VoiceDraft, read_statements
+from perform.language.statements import UncheckedGrammar, UncheckedVoice, read_statements
 from perform.music.bars import is_pickup
 from perform.music.beat import to_beats
 from perform.music.general_midi import DRUM_CHANNEL
@@ -87,14 +87,14 @@ def _start(source: Source, rules: dict[str, s.Rule]) -> str:
     return rule.name
 
 
-def _voices(source: Source, draft: Draft) -> tuple[Voice, ...]:
+def _voices(source: Source, draft: UncheckedGrammar) -> tuple[Voice, ...]:
     """The declared voices, or a default one, and then the drums if anything goes to them."""
-    drafts = dict(draft.voices) or {DEFAULT_VOICE: VoiceDraft(0)}
+    drafts = dict(draft.voices) or {DEFAULT_VOICE: UncheckedVoice(0)}
     if any(
         isinstance(node, s.Drum) or (isinstance(node, s.VoiceName) and node.text == DRUM_VOICE)
         for node in s.walk(*draft.productions)
     ):
-        drafts.setdefault(DRUM_VOICE, VoiceDraft(0))
+        drafts.setdefault(DRUM_VOICE, UncheckedVoice(0))
     taken = {DRUM_CHANNEL, *(voice.channel for voice in drafts.values())}
     free = (channel for channel in range(1, 17) if channel not in taken)
     voices = []

@@ -23,22 +23,22 @@ _INSTRUMENT = re.compile(r"[\w-]+(?:[ \t]+[\w-]++(?!\s*=))*")
 _METER_UNITS = (1, 2, 4, 8, 16, 32, 64)
 
 
-class VoiceDraft(NamedTuple):
+class UncheckedVoice(NamedTuple):
     at: int
     channel: int | None = None
     program: int | None = None
 
 
 @dataclass
-class Draft:
+class UncheckedGrammar:
     settings: dict[str, Any] = field(default_factory=dict)
-    voices: dict[str, VoiceDraft] = field(default_factory=dict)
+    voices: dict[str, UncheckedVoice] = field(default_factory=dict)
     knobs: dict[str, s.Knob] = field(default_factory=dict)
     productions: list[s.Production] = field(default_factory=list)
 
 
-def read_statements(source: Source) -> Draft:
-    draft = Draft()
+def read_statements(source: Source) -> UncheckedGrammar:
+    draft = UncheckedGrammar()
     for scanner in statements(source):
         if scanner.peek(_RULE_HEAD):
             draft.productions.append(_read_production(scanner))
@@ -51,7 +51,7 @@ def read_statements(source: Source) -> Draft:
     return draft
 
 
-def _read_declaration(scanner: Scanner, draft: Draft) -> None:
+def _read_declaration(scanner: Scanner, draft: UncheckedGrammar) -> None:
     at = scanner.at
     written = scanner.need(IDENTIFIER, "a rule or a setting (a line that continues is indented)")[0]
     word = written.lower()
@@ -141,8 +141,8 @@ _SETTINGS = {
 }
 
 
-def _read_voice(scanner: Scanner, voices: dict[str, VoiceDraft]) -> None:
-    voice = VoiceDraft(scanner.at)
+def _read_voice(scanner: Scanner, voices: dict[str, UncheckedVoice]) -> None:
+    voice = UncheckedVoice(scanner.at)
     name = scanner.need(HYPHENATED, "a voice's name")[0]
     if name in voices:
         raise scanner.error(f"voice {name} is declared twice", voice.at)

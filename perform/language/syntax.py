@@ -9,7 +9,7 @@ from typing import TypeAlias
 from perform.language.source import Source
 from perform.music.beat import Exact
 from perform.music.chord import Chord
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import ChangeKind, Heading
 from perform.music.pitch import Pitch, Spelling
 
@@ -95,7 +95,7 @@ class VoiceName(Word):
 
 @dataclass(slots=True)
 class KeyName(Word):
-    key: Key
+    key: MusicalKey
 
 
 @dataclass(slots=True)

@@ -119,7 +119,7 @@ def read_lines(pipe: IO[bytes], deliver: Callable[[bytes | None], object]) -> No
     threading.Thread(target=read, daemon=True).start()
 
 
-class Channel(Generic[Sent, Received]):
+class Pipe(Generic[Sent, Received]):
     """One end of a two-way line. Channels that share a `bell` can be waited for together.
 
     `bell` is called, on another thread, whenever there is something new to receive:
@@ -205,7 +205,7 @@ class Channel(Generic[Sent, Received]):
             self._bell()
 
 
-class Child(Channel[Sent, Received]):
+class Child(Pipe[Sent, Received]):
     """A detached ``python -m module``, which talks back through `parent_channel`."""
 
     def __init__(
@@ -227,7 +227,7 @@ class Child(Channel[Sent, Received]):
         return self.process.poll() != 0
 
     def receive(self, timeout: float | None = 0.0) -> list[Received]:
-        """As for a `Channel`, but a child that hangs is killed, and so its pipe closes."""
+        """As for a `Pipe`, but a child that hangs is killed, and so its pipe closes."""
         give_up = inf if timeout is None else perf_counter() + timeout
         while True:
             if not self._ended and self._is_hung():
@@ -318,8 +318,8 @@ def take_input(descriptor: int) -> IO[bytes]:
 
 def parent_channel(
     kinds: Iterable[type], bell: Callable[[], object] | None = None
-) -> Channel[Any, Any]:
+) -> Pipe[Any, Any]:
     """In a `Child`, return the line to its parent. A stray print then goes to standard error."""
     incoming, outgoing = take_input(0), os.fdopen(os.dup(1), "wb", 0)
     os.dup2(2, 1)
-    return Channel(incoming, outgoing, kinds, bell)
+    return Pipe(incoming, outgoing, kinds, bell)

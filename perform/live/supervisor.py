@@ -5,7 +5,7 @@ from collections.abc import Callable
 from math import inf
 from typing import Protocol
 
-from perform.files.take.lines import Row, beat_text
+from perform.files.take.lines import TakeRow, beat_text
 from perform.live.messages import Audition, Command, Do, Ended, Key, Leaving, Plan, Remark, Report
 from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
@@ -138,7 +138,7 @@ def _add_last_moments(journal: Journal, last: LastReports | None, now: float) ->
 
     last, checkpoint = last or LastReports((), (), None, now), journal.checkpoint
     notes = {note.id: note for note in last.notes}
-    rows: list[Row] = []
+    rows: list[TakeRow] = []
     player, unphrased = PlayerRows(rows.append), []
     beats, reached = checkpoint.beats, checkpoint.beats.beat
     for number, report in last.reports:
@@ -146,7 +146,7 @@ def _add_last_moments(journal: Journal, last: LastReports | None, now: float) ->
             player.follow(report)
             if number >= checkpoint.port_reports:
                 beats, reached = report, max(reached, beats.beat_at(report.time))
-        elif isinstance(report, protocol.Heard):
+        elif isinstance(report, protocol.InputMessage):
             player.hear(report, last.thru)
             if report.time > checkpoint.phrased_until:
                 unphrased.append((report.time, report.message))
@@ -163,6 +163,6 @@ def _add_last_moments(journal: Journal, last: LastReports | None, now: float) ->
     journal.add_rows([*(row for row in rows if row[-1] != []), ["end", beat_text(reached)]])
 
 
-def _fields(note: protocol.Note) -> Row:
+def _fields(note: protocol.QueuedNote) -> TakeRow:
     when = (beat_text(note.start), beat_text(note.end - note.start))
     return [note.id, *when, note.pitch, note.velocity, note.voice, ""]

@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, scaled, to_beats
 from perform.music.memo import Memo
-from perform.music.notes import STRAIGHT, Event, Passage
+from perform.music.notes import STRAIGHT, EventTuple, Passage
 
 _Spans: TypeAlias = Memo[tuple[Ticks, Ticks], tuple[Ticks, Ticks]]
 
@@ -33,7 +33,7 @@ def swung(passage: Passage) -> Passage:
     if swing == STRAIGHT:
         return passage
     spans_by_legato: dict[int, _Spans] = {}  # by identity, since a Fraction is slow to hash
-    events: list[Event] = []
+    events: list[EventTuple] = []
     for start, voice, pitch, length, velocity, origin, legato in passage.events:
         if (spans := spans_by_legato.get(id(legato))) is None:
             spans = spans_by_legato[id(legato)] = _SPANS[swing, legato]

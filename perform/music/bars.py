@@ -16,7 +16,7 @@ def is_pickup(beats: Exact, bar: Exact) -> bool:
     return 0 <= beats < bar and 16 % beats.denominator == 0 and beats.numerator < 256
 
 
-class Bars(NamedTuple):
+class ScoreBars(NamedTuple):
     """Bars start on `lines`, and go on every `length` beats after the last of them."""
 
     lines: Sequence[Exact]
@@ -25,7 +25,7 @@ class Bars(NamedTuple):
     """What a foot would tap: a dotted quarter in 6/8."""
 
     @staticmethod
-    def of(work: Work) -> "Bars":
+    def of(work: Work) -> "ScoreBars":
         """A score's bars, less the lines where a repeat sign only splits a bar in two."""
         length, written = exact(to_beats(work.meter.bar)), work.barlines or (Fraction(0),)
         lines = [exact(written[0])]
@@ -34,7 +34,7 @@ class Bars(NamedTuple):
                 lines.append(exact(line))
         top, bottom = work.meter
         is_compound = top % 3 == 0 and bottom >= 8
-        return Bars(lines, length, exact(Fraction(12 if is_compound else 4, bottom)))
+        return ScoreBars(lines, length, exact(Fraction(12 if is_compound else 4, bottom)))
 
     @property
     def pickup(self) -> Exact:

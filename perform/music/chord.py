@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.pitch import (
     MIDDLE_C,
     OCTAVE,
@@ -74,7 +74,7 @@ class Chord:
     def fixed(self) -> bool:
         return isinstance(self.root, Spelling)
 
-    def in_key(self, key: Key) -> list[ChordTone]:
+    def in_key(self, key: MusicalKey) -> list[ChordTone]:
         """Its tones from the bottom up, in close position on its root in octave 4."""
         root = self.root if isinstance(self.root, Spelling) else _numeral_root(self.root, key)
         notes = [(root.above(degree - 1, size), self._role(degree)) for degree, size in self.tones]
@@ -87,7 +87,7 @@ class Chord:
         suspended = degree in (2, 4) and all(other != 3 for other, _ in self.tones)
         return 3 if suspended else degree if degree in (1, 3, 5, 7) else OTHER
 
-    def _pitch(self, note: Spelling, key: Key) -> Pitch:
+    def _pitch(self, note: Spelling, key: MusicalKey) -> Pitch:
         if self.fixed or len(key.scale) != 7:
             return key.spell(note.semitone, note.accidental < 0)
         octave, step = divmod(note.letter - key.tonic.letter, 7)
@@ -95,7 +95,7 @@ class Chord:
         return plain + (note.semitone - key.semitones[plain]) * SEMITONE
 
 
-def _numeral_root(numerals: tuple[str, ...], key: Key) -> Spelling:
+def _numeral_root(numerals: tuple[str, ...], key: MusicalKey) -> Spelling:
     root, scale = key.tonic, key.with_seven_tones().scale
     for depth, numeral in enumerate(reversed(numerals)):
         bare = numeral.lstrip("b#")

@@ -49,7 +49,7 @@ _SHARPS_OF_MODE = {
 _SHARPS_OF_LETTER = (0, 2, 4, -1, 1, 3, 5)
 
 
-class Key:
+class MusicalKey:
     """A tonic in octave 4 and a scale. Make one with `key_of`, so that equal keys are one."""
 
     def __init__(self, tonic: Spelling, scale: tuple[int, ...]) -> None:
@@ -83,7 +83,7 @@ class Key:
         plain = step + octave * OCTAVE
         return plain + (semitone - self.semitones[plain]) * SEMITONE
 
-    def respell(self, pitch: Pitch, old_key: "Key") -> Pitch:
+    def respell(self, pitch: Pitch, old_key: "MusicalKey") -> Pitch:
         """The pitch that sounds here as `pitch` does in `old_key`."""
         if old_key is self:
             return pitch
@@ -106,7 +106,7 @@ class Key:
     def pitch_classes(self) -> frozenset[int]:
         return frozenset((self.tonic.semitone + step) % 12 for step in self.scale)
 
-    def with_seven_tones(self) -> "Key":
+    def with_seven_tones(self) -> "MusicalKey":
         """This key, or the major key on its tonic: the one that harmony counts in."""
         return self if len(self.scale) == 7 else key_of(self.tonic, MAJOR)
 
@@ -121,8 +121,8 @@ class Key:
 
 
 @lru_cache(maxsize=4096)
-def key_of(tonic: Spelling, scale: tuple[int, ...]) -> Key:
-    return Key(tonic, scale)
+def key_of(tonic: Spelling, scale: tuple[int, ...]) -> MusicalKey:
+    return MusicalKey(tonic, scale)
 
 
 C_MAJOR = key_of(Spelling(0, MIDDLE_C), MAJOR)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from perform.music.beat import Exact, Ticks, to_ticks
-from perform.music.key import C_MAJOR, Key
+from perform.music.key import C_MAJOR, MusicalKey
 
 SLOWEST_TEMPO, FASTEST_TEMPO = 4, 10_000
 """A MIDI file cannot hold a tempo much below 4."""
@@ -39,7 +39,7 @@ class Section(NamedTuple):
 
     start: Ticks
     meter: Meter
-    key: Key
+    key: MusicalKey
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Heading:
     voices: tuple[Voice, ...]
     tempo: Exact = 120
     meter: Meter = field(default_factory=Meter)
-    key: Key = C_MAJOR
+    key: MusicalKey = C_MAJOR
     swing: Exact = STRAIGHT
     later: tuple[Section, ...] = ()  # in a take, where a save or the next piece changed them
     pickup: Exact = 0
@@ -79,7 +79,7 @@ class Origin(Protocol):
     def rule(self) -> str: ...
 
 
-Event: TypeAlias = tuple[Ticks, int, int, Ticks, int, Origin, Exact]
+EventTuple: TypeAlias = tuple[Ticks, int, int, Ticks, int, Origin, Exact]
 """A note in the form that is quick to make and sort: start, voice (its place in the heading),
 pitch, length, velocity, origin, and the legato factor that is part of that length."""
 
@@ -99,7 +99,7 @@ class Change(NamedTuple):
 class Passage(NamedTuple):
     """The notes and changes that start in one stretch of time, each in time order."""
 
-    events: Sequence[Event]
+    events: Sequence[EventTuple]
     changes: Sequence[Change]
     end: Ticks
     swing: Exact = STRAIGHT
@@ -132,7 +132,7 @@ class Note(NamedTuple):
     rule: str
 
 
-class Outsider(NamedTuple):
+class NamedOrigin(NamedTuple):
     """The origin of notes that no rule made."""
 
     rule: str
@@ -140,8 +140,8 @@ class Outsider(NamedTuple):
 
 def events_of(
     notes: Iterable[FigureNote], rule: str, voice: int = 0, start: Ticks = 0
-) -> list[Event]:
-    origin = Outsider(rule)
+) -> list[EventTuple]:
+    origin = NamedOrigin(rule)
     return [
         (start + to_ticks(beat), voice, pitch, to_ticks(length), velocity, origin, 1)
         for beat, length, pitch, velocity, _ in notes

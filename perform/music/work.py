@@ -10,7 +10,7 @@ from typing import TypeAlias
 from perform.errors import PerformError, did_you_mean
 from perform.music.beat import Exact
 from perform.music.general_midi import KEY_PRESSURE, NOTE_OFF, NOTE_ON
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Meter, Note, PlayedNote, Voice
 from perform.music.tempo_map import playable_tempo
 
@@ -30,7 +30,7 @@ class Work:
     """In time order. A grace note has no length."""
     played: tuple[PlayedNote, ...]
     """The same notes in seconds, without the pedal."""
-    key: Key
+    key: MusicalKey
     meter: Meter
     tempo: Exact
     barlines: tuple[Fraction, ...] = ()

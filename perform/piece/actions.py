@@ -62,16 +62,16 @@ PASS = "pass"
 """``pass:VOICE`` or ``pass:VOICE:NUMBER`` sends a controller straight to a voice."""
 
 
-class Span(NamedTuple):
+class SettingRange(NamedTuple):
     lowest: Exact | float
     highest: Exact | float
     usual: tuple[Exact | float, Exact | float]  # what a controller sweeps, unless a patch says
 
 
 OWN_SETTINGS = {
-    "tempo": Span(4, 10_000, (40, 240)),
-    "answer.daring": Span(0, 1, (0, 1)),
-    "answer.length": Span(0.25, 4, (0.25, 4)),
+    "tempo": SettingRange(4, 10_000, (40, 240)),
+    "answer.daring": SettingRange(0, 1, (0, 1)),
+    "answer.length": SettingRange(0.25, 4, (0.25, 4)),
 }
 """What can be set beside a grammar's knobs and weights. A knob of the same name comes first."""
 
@@ -80,15 +80,15 @@ def is_own_setting(grammar: Grammar, name: str) -> bool:
     return name in OWN_SETTINGS and name not in grammar.knobs
 
 
-def span_of(grammar: Grammar, name: str) -> Span:
+def span_of(grammar: Grammar, name: str) -> SettingRange:
     if is_own_setting(grammar, name):
         return OWN_SETTINGS[name]
     setting = find_setting(grammar, name)
     if isinstance(setting, Knob):
-        return Span(setting.lowest, setting.highest, (setting.lowest, setting.highest))
+        return SettingRange(setting.lowest, setting.highest, (setting.lowest, setting.highest))
     weights = [each.weight for each in grammar.rules[name.partition(".")[0]].alternatives]
     heaviest = max(weight.value if isinstance(weight, Number) else 1 for weight in weights)
-    return Span(0, HEAVIEST, (0, max(10, 2 * heaviest)))
+    return SettingRange(0, HEAVIEST, (0, max(10, 2 * heaviest)))
 
 
 def read_control(grammar: Grammar, control: str) -> tuple[str, str]:

@@ -32,7 +32,7 @@ def given_or_new(seed: int | None) -> int:
     return randbelow(1_000_000) if seed is None else seed
 
 
-Settings: TypeAlias = Mapping[str, Exact | float | str]
+KnobSettings: TypeAlias = Mapping[str, Exact | float | str]
 """Values for knobs and weights, as in ``{"daring": 0.5, "Vary.2": 5}``."""
 
 _USES = {".style": 'improvise("{}", 8)', ".taste": 'best(16, "{}")'}
@@ -114,7 +114,7 @@ class Piece:
         """The seed that was given, or else the piece's own, or else a new one."""
         return given_or_new(self.seed if given is None else given)
 
-    def opening(self, settings: Settings) -> tuple[list[Move], dict[str, float]]:
+    def opening(self, settings: KnobSettings) -> tuple[list[Move], dict[str, float]]:
         """The patch's values, and over them those given: moves, and Perform's own settings."""
         grammar, moves, own = self.grammar, [], {}
         for name, value in {**self.patch.values, **settings}.items():
@@ -126,7 +126,7 @@ class Piece:
                 )
         return moves, own
 
-    def values(self, settings: Settings) -> dict[str, Exact]:
+    def values(self, settings: KnobSettings) -> dict[str, Exact]:
         """The knobs and weights that do not open as the text has them."""
         return {
             name: value for _, name, value, *_ in self.opening(settings)[0] if value is not None

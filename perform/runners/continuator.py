@@ -15,7 +15,7 @@ from perform.models.analysis.keys import key_of_playing
 from perform.models.continuator.continuator import Answer, AnyNote, Continuator
 from perform.models.taste.taste import Taste
 from perform.music.beat import Exact
-from perform.music.key import Key, key_of
+from perform.music.key import MusicalKey, key_of
 from perform.music.notes import FigureNote, PlayedNote
 from perform.runners import continuator_jobs as jobs
 from perform.runners.load import save_style
@@ -24,7 +24,7 @@ CANDIDATES = 8
 
 
 def tastiest(
-    answer: Callable[[int], Answer[AnyNote]], seed: int, taste: Taste, key: Key
+    answer: Callable[[int], Answer[AnyNote]], seed: int, taste: Taste, key: MusicalKey
 ) -> Answer[AnyNote]:
     """The first candidate is the answer of `seed` itself, which a neutral taste keeps."""
     if len(taste.tiers) == 1:
@@ -53,16 +53,16 @@ def in_beats(notes: Iterable[PlayedNote], tempo: Exact | float) -> tuple[FigureN
     )
 
 
-class ModelHost:
+class ContinuatorRunner:
     def __init__(self) -> None:
         self._continuator = Continuator()
         self._styles: set[str] = set()
 
-    def work(self, job: jobs.Job) -> jobs.Result:
+    def work(self, job: jobs.ContinuatorJob) -> jobs.ContinuatorResult:
         continuator, news = self._continuator, ""
         try:
             match job:
-                case jobs.Ask():
+                case jobs.AskForAnswer():
                     return jobs.Answered(job.ticket, self._answer(job))
                 case jobs.Learn():
                     continuator.learn(job.phrase)
@@ -84,7 +84,7 @@ class ModelHost:
             return jobs.Knows(continuator.notes_learned, str(error), failed=True)
         return jobs.Knows(continuator.notes_learned, news)
 
-    def _answer(self, ask: jobs.Ask) -> tuple[FigureNote, ...]:
+    def _answer(self, ask: jobs.AskForAnswer) -> tuple[FigureNote, ...]:
         continuator = self._continuator
         continuator.manner = replace(
             continuator.manner, daring=ask.daring, length=ask.length, half_life=ask.half_life
@@ -103,7 +103,7 @@ class ModelHost:
             )
 
     def _chosen(
-        self, answer: Callable[[int], Answer[AnyNote]], ask: jobs.Ask
+        self, answer: Callable[[int], Answer[AnyNote]], ask: jobs.AskForAnswer
     ) -> tuple[AnyNote, ...]:
         """Out of the piece's key, an answer is judged in that of the phrase that it answers."""
         if ask.taste is None:

@@ -20,7 +20,7 @@ class Forget(NamedTuple):
     """Unlearn the last phrase."""
 
 
-class Ask(NamedTuple):
+class AskForAnswer(NamedTuple):
     """For notes in beats from 0 at `tempo`. `so_far` is drawn on, but not kept."""
 
     ticket: int
@@ -59,12 +59,12 @@ class Knows(NamedTuple):
     failed: bool = False
 
 
-Job = Learn | Forget | Ask | LoadStyle | SaveStyle
-Result = Answered | Knows
+ContinuatorJob = Learn | Forget | AskForAnswer | LoadStyle | SaveStyle
+ContinuatorResult = Answered | Knows
 
 MESSAGES: tuple[type, ...] = (
-    *get_args(Job),
-    *get_args(Result),
+    *get_args(ContinuatorJob),
+    *get_args(ContinuatorResult),
     Phrase,
     PlayedNote,
     FigureNote,

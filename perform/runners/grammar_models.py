@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from perform.models.style.style import Style
 
 
-class Studio:
+class GrammarModels:
     """Each model is loaded when it is first needed. `progress` hears of any training."""
 
     def __init__(self, progress: Progress | None = None) -> None:

@@ -12,16 +12,16 @@ from perform.files.read.music import Music, read
 from perform.language.knobs import edition
 from perform.models.taste.taste import Taste
 from perform.music.beat import Ticks, float_beats, nearest_tick
-from perform.music.notes import Event, Figure, FigureNote, Passage, events_of
+from perform.music.notes import EventTuple, Figure, FigureNote, Passage, events_of
 from perform.music.work import Work
 from perform.piece.actions import driven, is_own_setting
 from perform.piece.guests import continuator_of, with_guests
 from perform.piece.patch_check import ANSWER
 from perform.piece.piece import Piece
 from perform.runners import continuator_jobs as jobs
-from perform.runners.continuator import ModelHost
-from perform.runners.grammar_models import Studio
-from perform.runners.turn_taking import Partner
+from perform.runners.continuator import ContinuatorRunner
+from perform.runners.grammar_models import GrammarModels
+from perform.runners.turn_taking import TurnTaking
 
 _STEP_SECONDS = 0.05
 _SECONDS_BETWEEN_WORKS = 3.0
@@ -40,7 +40,7 @@ def messages_of(works: Sequence[Work], tempo: float) -> list[tuple[float, bytes]
     return messages
 
 
-class StandIn:
+class RecordedPlayer:
     """Plays the recording to a derivation, which leaves a timeline and the continuator's notes."""
 
     first_barline: Ticks = 0
@@ -53,7 +53,7 @@ class StandIn:
         moves: list[Move],
         own: dict[str, float],
         performer: Music,
-        studio: Studio,
+        studio: GrammarModels,
     ) -> None:
         reading = read(performer)
         self.files, self.warnings = reading.files, reading.warnings
@@ -63,14 +63,14 @@ class StandIn:
         voice = settings.voice or ANSWER
         self.heading = piece.heading if settings.mode == "off" else with_guests(piece, voice)
         self.timeline = Timeline([*moves], open=True)
-        self._piece, self._host = piece, ModelHost()
+        self._piece, self._host = piece, ContinuatorRunner()
         self._seat = next(
             (n for n, each in enumerate(self.heading.voices) if each.name == voice), 0
         )
-        self._answers: list[Event] = []
+        self._answers: list[EventTuple] = []
         self._positions: dict[str, int] = {}
         self._time = self._beat = 0.0
-        self._partner = Partner(self, self._work)
+        self._partner = TurnTaking(self, self._work)
         self._partner.configure(settings)
         if isinstance(taste := piece.library.tastes.get(STAGE_TASTE), Taste):
             self._partner.taste = taste
@@ -135,7 +135,7 @@ class StandIn:
                     Move(self._derivation.frontier, target, value, edition(grammar, target))
                 )
 
-    def _work(self, job: jobs.Job) -> None:
+    def _work(self, job: jobs.ContinuatorJob) -> None:
         result = self._host.work(job)
         if isinstance(result, jobs.Answered):
             self._partner.receive(result)

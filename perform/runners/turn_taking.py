@@ -28,7 +28,7 @@ from perform.music.beat import (
     to_ticks,
 )
 from perform.music.general_midi import NOTE_ON
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Figure, FigureNote, Heading, LearnedPhrase, Phrase
 from perform.runners import continuator_jobs as jobs
 
@@ -73,10 +73,10 @@ def _from(zero: float, phrase: Phrase) -> Phrase:
     return Phrase(tuple(note._replace(start=note.start - zero) for note in phrase.notes))
 
 
-class Partner:
+class TurnTaking:
     """`ask` takes a job to the model, whose result must come back through `receive`."""
 
-    def __init__(self, band: Band, ask: Callable[[jobs.Job], object]) -> None:
+    def __init__(self, band: Band, ask: Callable[[jobs.ContinuatorJob], object]) -> None:
         self.listener = Listener()
         self.settings = ContinuatorPatch()
         self.daring, self.length = USUAL_DARING, USUAL_LENGTH
@@ -292,13 +292,13 @@ class Partner:
         self,
         then: Callable[[tuple[FigureNote, ...]], None],
         way: jobs.Way,
-        key: Key | None,
+        key: MusicalKey | None,
         **details: object,
     ) -> None:
         ticket = next(self._tickets)
         self._awaited[ticket] = then
         seed = salt_of(self._band.seed, ticket)
-        ask = jobs.Ask(
+        ask = jobs.AskForAnswer(
             ticket, way, seed, self._band.tempo, self.daring, self.length, self.settings.fade
         )
         if key:

@@ -16,7 +16,7 @@ _BEND_RANGE = (0, 0)
 
 
 @dataclass
-class Channel:
+class ChannelState:
     """What a channel has been told, in MIDI's own numbers."""
 
     program: int = 0
@@ -68,11 +68,11 @@ class Channel:
         )
 
 
-class Faders:
+class ControllerCurves:
     """Turns the channels' settings into curves, one block at a time."""
 
     def __init__(self) -> None:
-        self._targets = np.tile(np.array(Channel().settings())[:, None], 16)
+        self._targets = np.tile(np.array(ChannelState().settings())[:, None], 16)
         self._positions = self._targets.copy()
         self._moves: list[tuple[int, int, tuple[float, ...]]] = []
 

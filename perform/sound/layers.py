@@ -23,7 +23,7 @@ Slots = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 
-class Strands:
+class SoundingLayers:
     """Starts, releases and renders strands. All times are in frames since the synth began."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ _STRETCHES = 32
 _BANDS = ((150, 1500, 0.85, 1.0), (1500, 4500, 0.6, 0.7), (4500, 10_000, 0.3, 0.4))
 
 
-class Room:
+class Reverb:
     """Adds reverberation to a stream. `wet` is its level beside the direct sound."""
 
     def __init__(self, wet: float) -> None:

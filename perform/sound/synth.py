@@ -6,11 +6,11 @@ import numpy as np
 
 from perform.sound import messages as midi
 from perform.sound.audio import TICK, Cue, Samples
-from perform.sound.channels import BEND, WHEEL, Channel, Faders
-from perform.sound.layers import Strands
+from perform.sound.channels import BEND, WHEEL, ChannelState, ControllerCurves
+from perform.sound.layers import SoundingLayers
 from perform.sound.limiter import Limiter
 from perform.sound.mixer import Mixer
-from perform.sound.reverb import Room
+from perform.sound.reverb import Reverb
 from perform.sound.sources import Noise, loop
 from perform.sound.timbre import Timbre, voicing
 from perform.sound.timbres.drums import CHOKES, DRUMS
@@ -21,12 +21,12 @@ class Synth:
     """An `Instrument` that needs nothing but NumPy. `room` is the level of its reverberation."""
 
     def __init__(self, room: float = 0.2) -> None:
-        self._channels = [Channel() for _ in range(16)]
+        self._channels = [ChannelState() for _ in range(16)]
         self._coming_programs = [0] * 16
-        self._faders = Faders()
-        self._strands = Strands()
+        self._faders = ControllerCurves()
+        self._strands = SoundingLayers()
         self._mixer = Mixer()
-        self._room = Room(room)
+        self._room = Reverb(room)
         self._limiter = Limiter()
         self._now = 0
 

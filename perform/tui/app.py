@@ -20,13 +20,13 @@ from perform.editor.faders import Faders
 from perform.errors import PerformError
 from perform.live.messages import Do, Ended, Remark, Text
 from perform.tui import palette, pickers
-from perform.tui.file_actions import Filing
-from perform.tui.screens.base import SECOND_KEYS, GigScreen, key
+from perform.tui.file_actions import FileActions
+from perform.tui.screens.base import SECOND_KEYS, MainScreen, key
 from perform.tui.screens.dialogs import Ask, ConfirmQuit, as_typed
 from perform.tui.screens.edit import EditScreen
 from perform.tui.screens.help import Help, Page
 from perform.tui.screens.perform import PerformScreen
-from perform.tui.state import Gig
+from perform.tui.state import PerformanceState
 from perform.tui.theme import STAGE
 from perform.tui.widgets.live_roll import ShowSource
 
@@ -56,10 +56,12 @@ class PerformApp(App[None]):
         key("ctrl+q", "app.quit", "Quit", "release every note and leave"),
     ]
 
-    def __init__(self, gig: Gig, edits: bool = False, broken: Path | None = None) -> None:
+    def __init__(
+        self, gig: PerformanceState, edits: bool = False, broken: Path | None = None
+    ) -> None:
         super().__init__()
         self.gig, self._edits = gig, edits
-        self.filing = Filing(self, gig, self.complain, broken)
+        self.filing = FileActions(self, gig, self.complain, broken)
         self._warnings: deque[tuple[float, str]] = deque(maxlen=4)
         self.register_theme(STAGE)
         self.theme = STAGE.name
@@ -118,7 +120,7 @@ class PerformApp(App[None]):
         self._draw()
 
     def _draw(self) -> None:
-        if self.screen_stack and isinstance(self.screen, GigScreen) and self.screen.is_mounted:
+        if self.screen_stack and isinstance(self.screen, MainScreen) and self.screen.is_mounted:
             self.screen.draw()
 
     def _listen(self) -> None:
@@ -215,8 +217,8 @@ class PerformApp(App[None]):
     def action_type_command(self) -> None:
         self._ask(pickers.type_command(self, self.gig))
 
-    async def _show(self, screen: GigScreen) -> None:
-        if isinstance(self.screen, GigScreen) and self.screen is not screen:
+    async def _show(self, screen: MainScreen) -> None:
+        if isinstance(self.screen, MainScreen) and self.screen is not screen:
             await self.switch_screen(screen)
             self._draw()
 
@@ -239,7 +241,7 @@ class PerformApp(App[None]):
             self.gig.say("that is not from the file in the editor", is_problem=True)
 
     def action_command_palette(self) -> None:
-        if isinstance(self.screen, GigScreen):
+        if isinstance(self.screen, MainScreen):
             self._ask(palette.ask(self, self.screen))
 
     def action_change_theme(self) -> None:

@@ -10,7 +10,7 @@ from textual.app import App
 
 from perform.api.check import shipped_pieces
 from perform.api.render import Rendering, render
-from perform.editor.buffer import ChangedOnDiskError, Manuscript, grammar_path, plain
+from perform.editor.buffer import ChangedOnDiskError, EditBuffer, grammar_path, plain
 from perform.editor.drafts import LeftDraft, left_drafts
 from perform.editor.templates import FIRST_TEMPLATE, TEMPLATES
 from perform.errors import PerformError
@@ -20,7 +20,7 @@ from perform.language.knobs import edition
 from perform.live.messages import Adopt, Do, Text
 from perform.piece.piece import parse
 from perform.tui.screens.dialogs import Ask, Pick, Prompt
-from perform.tui.state import Gig, grammar_file
+from perform.tui.state import PerformanceState, grammar_file
 from perform.wording import counted
 
 
@@ -31,11 +31,15 @@ def _label(left: LeftDraft) -> str:
     return f"{left.unsaved.file}  {datetime.fromtimestamp(left.time):%d %b %H:%M}  {changed}"
 
 
-class Filing:
+class FileActions:
     """The manuscript follows the piece that plays, unless it has text that is not saved."""
 
     def __init__(
-        self, app: App[None], gig: Gig, warn: Callable[[str], object], broken: Path | None = None
+        self,
+        app: App[None],
+        gig: PerformanceState,
+        warn: Callable[[str], object],
+        broken: Path | None = None,
     ) -> None:
         self._app, self.gig, self._warn = app, gig, warn
         self.on_text: Callable[[bool], object] = lambda is_new: None
@@ -44,9 +48,9 @@ class Filing:
         self._followed = gig.text.path
         self._adopted: Path | None = None
         gig.unplayable = broken
-        self.manuscript = Manuscript(broken or grammar_file(gig.text), FIRST_TEMPLATE)
+        self.manuscript = EditBuffer(broken or grammar_file(gig.text), FIRST_TEMPLATE)
 
-    def _take_up(self, manuscript: Manuscript) -> None:
+    def _take_up(self, manuscript: EditBuffer) -> None:
         self.manuscript.close()
         self.manuscript, self.is_stale = manuscript, False
         self.on_text(True)
@@ -73,7 +77,7 @@ class Filing:
         if draft.is_of(self.manuscript.path):
             path = self.manuscript.path
         self.manuscript.keep_draft()  # if that fails, it stays in hand
-        manuscript = Manuscript(path if path and path.is_file() else None, recovers=False)
+        manuscript = EditBuffer(path if path and path.is_file() else None, recovers=False)
         if not manuscript.recover(draft):
             raise PerformError("another editor has just taken up that text")
         self._take_up(manuscript)
@@ -93,7 +97,7 @@ class Filing:
         if is_another:
             self._adopted = None
         if is_another and path and not (manuscript.is_unsaved or manuscript.is_of(path)):
-            self._take_up(Manuscript(path))
+            self._take_up(EditBuffer(path))
 
     def keep(self, typed: str) -> None:
         self.manuscript.text = typed
@@ -139,7 +143,7 @@ class Filing:
         name = await self._app.push_screen_wait(Prompt("Save as", value=str(offered)))
         return await self._save(manuscript, grammar_path(name)) if name else False
 
-    async def _save(self, manuscript: Manuscript, path: Path) -> bool:
+    async def _save(self, manuscript: EditBuffer, path: Path) -> bool:
         was_playing, is_same = self.is_playing, manuscript.is_of(path)
         try:
             manuscript.save(path)
@@ -158,7 +162,7 @@ class Filing:
         self._hear(manuscript, path, was_playing, is_same)
         return True
 
-    def _hear(self, manuscript: Manuscript, path: Path, was_playing: bool, is_same: bool) -> None:
+    def _hear(self, manuscript: EditBuffer, path: Path, was_playing: bool, is_same: bool) -> None:
         gig, beats = self.gig, self.gig.snapshot.beats
         if not was_playing:
             gig.send(Do("open", str(path)))
@@ -194,7 +198,7 @@ class Filing:
         if not await self.may_leave():
             return
         if path.suffix.lower() not in (".toml", ".take"):
-            self._take_up(Manuscript(path))
+            self._take_up(EditBuffer(path))
         self.gig.send(Do("open", str(path)))
 
     async def new(self) -> bool:
@@ -202,7 +206,7 @@ class Filing:
         template = await ask(Pick("New from a template", {name: name for name in TEMPLATES}))
         if not (template and await self.may_leave()):
             return False
-        manuscript = Manuscript(text=TEMPLATES[template], recovers=False)
+        manuscript = EditBuffer(text=TEMPLATES[template], recovers=False)
         name = await ask(Prompt("Name the new piece", value=str(manuscript.name_for_a_copy())))
         if not name:
             return False

@@ -13,7 +13,7 @@ from typing import Any
 from perform.errors import PerformError
 from perform.live.messages import Do, Plan
 from perform.live.signals import ending_on_signals
-from perform.tui.state import Gig
+from perform.tui.state import PerformanceState
 
 
 def open_editor(
@@ -45,7 +45,7 @@ def open_screens(
     """Perform with the screens open. `broken` is a file to edit that cannot be played yet."""
     last_words: list[str] = []
     with _terminal_to_ourselves() as noise:
-        gig = Gig(plan._replace(record=str(record)) if record else plan)
+        gig = PerformanceState(plan._replace(record=str(record)) if record else plan)
         try:
             has_failed = _show(gig, edits, broken, last_words.append)
         finally:
@@ -60,7 +60,9 @@ def open_screens(
         raise PerformError("a fault in Perform has closed the screen; every note was released")
 
 
-def _show(gig: Gig, edits: bool, broken: Path | None, tell: Callable[[str], object]) -> bool:
+def _show(
+    gig: PerformanceState, edits: bool, broken: Path | None, tell: Callable[[str], object]
+) -> bool:
     """Returns whether the screens have failed."""
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a key may wait for up to two of its frames
     from perform.tui.app import PerformApp  # slow, so the conductor is on its way already

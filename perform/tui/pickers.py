@@ -14,12 +14,12 @@ from perform.live.messages import Do, Set
 from perform.live.port.backends.systems import NO_SYSTEM
 from perform.piece.actions import ACTIONS
 from perform.tui.screens.dialogs import Dialog, Pick, Prompt
-from perform.tui.state import Gig
+from perform.tui.state import PerformanceState
 
 _scanner = ThreadPoolExecutor(1)  # a scan silences standard error, so two must not overlap
 
 
-def _names(gig: Gig, kind: str) -> list[str] | None:
+def _names(gig: PerformanceState, kind: str) -> list[str] | None:
     snapshot, faders = gig.snapshot, gig.faders
     if kind == "CONTROL":
         weights = (fader.name for bank in faders.banks for fader in bank.faders)
@@ -43,7 +43,7 @@ def _names(gig: Gig, kind: str) -> list[str] | None:
     }.get(kind)
 
 
-async def _port_picker(gig: Gig, action: str) -> Pick:
+async def _port_picker(gig: PerformanceState, action: str) -> Pick:
     system, inputs, outputs = await asyncio.get_running_loop().run_in_executor(
         _scanner, perform.list_ports
     )
@@ -56,7 +56,7 @@ async def _port_picker(gig: Gig, action: str) -> Pick:
     return Pick("Output port" if action == "out" else "Input port", ports, about, is_open=True)
 
 
-async def choose(app: App[None], gig: Gig, action: str) -> None:
+async def choose(app: App[None], gig: PerformanceState, action: str) -> None:
     takes, about, _ = ACTIONS[action]
     kind, title = takes.strip("[]"), action.replace("-", " ").capitalize()
     dialog: Dialog
@@ -71,14 +71,14 @@ async def choose(app: App[None], gig: Gig, action: str) -> None:
         gig.send(Do(action, target))
 
 
-async def type_value(app: App[None], gig: Gig, name: str) -> None:
+async def type_value(app: App[None], gig: PerformanceState, name: str) -> None:
     value = gig.faders.value(name, gig.values)
     shown = "" if value is None else f"{float(value):g}"
     if typed := await app.push_screen_wait(Prompt(name, "A number such as 3, 0.5 or 1/3.", shown)):
         gig.send(Set(name, typed))
 
 
-async def type_command(app: App[None], gig: Gig) -> None:
+async def type_command(app: App[None], gig: PerformanceState) -> None:
     about = "As in headless play: mute bass, daring 0.5, nudge -10, keep 16 …"
     if typed := await app.push_screen_wait(Prompt("Command", about)):
         command = read_command(typed)

@@ -49,7 +49,7 @@ def _is_alternative(link: Link) -> bool:
     return link.weight is not None or link.label.startswith("choice ")
 
 
-class Gig:
+class PerformanceState:
     """Starts the performance. `snapshot` and `faders` are there once `wait_until_ready` returns."""
 
     snapshot: Snapshot

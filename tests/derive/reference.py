@@ -10,7 +10,7 @@ from itertools import count, groupby
 from perform.language import syntax as s
 from perform.language.arithmetic import known_value
 from perform.language.parse import parse
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.pitch import parts
 
 LONG_ENOUGH = 16  # beats of a loop
@@ -24,7 +24,7 @@ class UnsupportedError(Exception):
 class Tone:
     start: Fraction
     length: Fraction
-    key: Key
+    key: MusicalKey
     step: int = 0
     octave: int = 0
     offset: int = 0

@@ -24,8 +24,8 @@ import perform
 from perform.cli import app, main
 from perform.derive.requests import Improvisation
 from perform.music.notes import FigureNote
-from perform.runners.continuator_jobs import Ask
-from perform.runners.grammar_models import Studio
+from perform.runners.continuator_jobs import AskForAnswer
+from perform.runners.grammar_models import GrammarModels
 from tests.digests import inputs, performances
 from tests.harmony_rig import install_small_harmonizer
 from tests.singing import RATE, sung
@@ -205,7 +205,7 @@ def commissioned(piece, seed):
         )
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Studio, "fill", fill)
+        patch.setattr(GrammarModels, "fill", fill)
         notes = perform.render(piece, seed=seed, bars=24).notes
     return "\n".join([*asked, _values(notes)])
 
@@ -308,7 +308,7 @@ def _performed(script):
         stage = script()
         (take,) = set(stage.takes)
         logged = take.read_text(encoding="utf-8").partition("\n")[2]  # the header is dated
-        asks = [job for job in stage.worker.jobs if isinstance(job, Ask)]
+        asks = [job for job in stage.worker.jobs if isinstance(job, AskForAnswer)]
         told = "\n".join([*stage.remarks, said("takes"), said("takes --json")])
         return {
             "port": "".join(

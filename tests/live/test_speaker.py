@@ -14,7 +14,7 @@ import pytest
 from perform.live.speaker import session as speaker_session
 from perform.live.speaker.process import LEAD_SECONDS, RECORD, read_records
 from perform.live.speaker.schedule import OUTPUT_SECONDS, Feed, Schedule
-from perform.live.speaker.session import BACK, LOST, NO_DEVICE, Session
+from perform.live.speaker.session import BACK, LOST, NO_DEVICE, SpeakerSession
 from perform.sound.audio import LATENCY, RATE
 from perform.sound.synth import Synth
 from tests.jack_rig import wait_for
@@ -157,7 +157,7 @@ def test_a_lost_device_is_reported_and_reopened_and_the_end_is_a_fade(monkeypatc
         yield 0, ON
         wait_for(lambda: sum(block.any() for block in devices[1].blocks) > 40)
 
-    Session(None, notices.put, open_device, patience=0.3).run(records())
+    SpeakerSession(None, notices.put, open_device, patience=0.3).run(records())
     sound = np.concatenate(devices[1].blocks)
     hertz, power = ears.spectrum(sound)
     # The missed note is gone, and the missed program change is not: a clarinet has no octave.
@@ -175,7 +175,9 @@ def test_a_device_that_is_missing_at_the_start_is_waited_for(monkeypatch):
         wait_for(lambda: BACK in notices)
         yield 0, ON
 
-    Session(None, notices.append, lambda give: next(attempts)(give), patience=0.2).run(records())
+    SpeakerSession(None, notices.append, lambda give: next(attempts)(give), patience=0.2).run(
+        records()
+    )
     assert notices == [NO_DEVICE, BACK]
 
 

@@ -6,8 +6,8 @@ from random import Random
 import numpy as np
 import pytest
 
-from perform.models.continuator.markov import Level, Link, SequenceModel
-from perform.models.continuator.sampler import Sampler, Span
+from perform.models.continuator.markov import Level, SequenceModel, Transition
+from perform.models.continuator.sampler import PathSpan, Sampler
 
 TUNE = [0, 1, 2, 0, 1, 3, 1, 2, 3]
 OPENS = np.array([place in (0, 6) for place in range(9)])
@@ -18,7 +18,7 @@ VIEWS = {"pitch": np.array(TUNE), "register": np.array(TUNE) // 2}
 LEVELS = [
     Level("pitch", 2, 0.5),
     Level("pitch", 1, 0.4),
-    Link(CLOSES, OPENS, 0.5),
+    Transition(CLOSES, OPENS, 0.5),
     Level("register", 1, 0.3),
 ]
 MODEL = SequenceModel(VIEWS, OPENS, np.array(WEIGHTS), LEVELS)
@@ -32,7 +32,7 @@ def context(level, end):
 
 
 def leads(level, place, event):
-    if isinstance(level, Link):
+    if isinstance(level, Transition):
         return CLOSES[place] and OPENS[event]
     own = context(level, place)
     return own is not None and not OPENS[event] and own == context(level, event - 1)
@@ -77,7 +77,7 @@ def copies_three(path):
 @pytest.mark.parametrize("veto", [None, copies_three])
 def test_frequencies_match_exhaustive_enumeration(veto):
     allowed = {time: VIEWS["pitch"] != time for time in range(6)}
-    span = Span(6, TAKES, allowed, TAKES, TAKES * CLOSES)
+    span = PathSpan(6, TAKES, allowed, TAKES, TAKES * CLOSES)
     exact = {
         path: chance
         for path, chance in every_path(span)
@@ -100,11 +100,11 @@ def test_frequencies_match_exhaustive_enumeration(veto):
 
 
 def test_an_impossible_span_is_known_at_once():
-    span = Span(3, TAKES, dict.fromkeys(range(3), ~CLOSES), TAKES, TAKES * CLOSES)
+    span = PathSpan(3, TAKES, dict.fromkeys(range(3), ~CLOSES), TAKES, TAKES * CLOSES)
     assert not Sampler(MODEL, span).can_follow(MODEL.following(0))
 
 
 def test_a_very_unlikely_span_does_not_underflow():
     only_first = dict.fromkeys(range(600), np.arange(9) == 0)
-    sampler = Sampler(MODEL, Span(600, TAKES, only_first, TAKES, TAKES))
+    sampler = Sampler(MODEL, PathSpan(600, TAKES, only_first, TAKES, TAKES))
     assert sampler.draw(MODEL.following(0), Random(1)) == [0] * 600

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from perform.live.messages import Ended
 from perform.tui.app import PerformApp
-from perform.tui.state import Gig
+from perform.tui.state import PerformanceState
 from tests.live.conductor.stage import Stage
 
 TUNE = """\
@@ -48,7 +48,7 @@ class Rehearsed:
 
 def app_on(stage, **options):
     plan = stage.conductor.music.plan
-    gig = Gig(plan, start=lambda *_: Rehearsed(stage), clock=lambda: stage.now)
+    gig = PerformanceState(plan, start=lambda *_: Rehearsed(stage), clock=lambda: stage.now)
     gig.wait_until_ready()
     return PerformApp(gig, **options)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from perform.editor.buffer import Manuscript
+from perform.editor.buffer import EditBuffer
 from perform.editor.drafts import left_drafts
 from tests.tui.screens import TUNE, performing, piloted
 
@@ -27,7 +27,7 @@ input()
 
 
 def left_with(path, text):
-    manuscript = Manuscript(path, recovers=False)
+    manuscript = EditBuffer(path, recovers=False)
     manuscript.text = text
     manuscript.close()
 
@@ -47,21 +47,21 @@ def test_two_editors_keep_their_own_texts_and_each_comes_back_after_its_crash(na
         for editor in editors:
             editor.kill()
             editor.communicate()
-            reopened.append(Manuscript(path, "S -> 1"))
+            reopened.append(EditBuffer(path, "S -> 1"))
     assert [each.text for each in reopened] == ["S -> 2", "S -> 3"]
 
 
 def test_saving_or_discarding_in_one_editor_leaves_the_others_draft(takes_folder):
     path = Path("a.grammar")
     path.write_text("S -> 1")
-    editors = [Manuscript(path) for _ in range(3)]
+    editors = [EditBuffer(path) for _ in range(3)]
     for number, editor in enumerate(editors, 2):
         editor.text = f"S -> {number}"
         editor.keep_draft()
     editors[0].close()
     editors[1].discard()
     editors[2].save()
-    last = Manuscript(path)
+    last = EditBuffer(path)
     assert last.text == "S -> 2"
     last.discard()
     assert list((takes_folder / "drafts").iterdir()) == []
@@ -73,7 +73,7 @@ def test_a_draft_of_version_0_2_comes_back(takes_folder):
     old = takes_folder / "drafts" / f"{sha256(bytes(path.resolve())).hexdigest()[:16]}.json"
     old.parent.mkdir(parents=True)
     old.write_text(json.dumps({"file": path.name, "text": "S -> 2", "written": "S -> 1"}))
-    assert Manuscript(path).text == "S -> 2"
+    assert EditBuffer(path).text == "S -> 2"
 
 
 @piloted

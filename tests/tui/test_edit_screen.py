@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import perform
-from perform.editor.buffer import Manuscript
+from perform.editor.buffer import EditBuffer
 from tests.tui.screens import TUNE, performing, piloted
 
 ONE = "S -> loop A\nA -> 1"
@@ -105,7 +105,7 @@ async def test_quitting_asks_about_unsaved_text(tmp_path, answer, on_disk, has_l
         await user.until(lambda: all(worker.group != "asking" for worker in user.app.workers))
         assert (user.app.return_code == 0) == has_left
         assert user.stage.grammar.read_text() == on_disk
-    assert not (has_left and Manuscript(user.stage.grammar).is_unsaved)
+    assert not (has_left and EditBuffer(user.stage.grammar).is_unsaved)
 
 
 @piloted

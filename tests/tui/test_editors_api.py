@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import perform
-from perform.editor.buffer import ChangedOnDiskError, Manuscript
+from perform.editor.buffer import ChangedOnDiskError, EditBuffer
 from perform.editor.completion import Vocabulary, kinds_of_word
 from perform.editor.faders import Faders
 from perform.editor.preview import audition, rule_on_line
@@ -80,7 +80,7 @@ def test_a_missing_file_is_begun_from_a_template():
 
 def test_mixed_line_ends_are_kept_line_by_line():
     Path("a.grammar").write_bytes(b"a\r\nb\nc\r\n\x0cd")
-    manuscript = Manuscript(Path("a.grammar"))
+    manuscript = EditBuffer(Path("a.grammar"))
     manuscript.text = "new\n" + manuscript.text
     manuscript.save()
     assert Path("a.grammar").read_bytes() == b"new\r\na\r\nb\nc\r\n\x0cd"
@@ -89,12 +89,12 @@ def test_mixed_line_ends_are_kept_line_by_line():
 def test_a_draft_does_not_overwrite_what_was_saved_since_the_crash():
     path = Path("a.grammar")
     path.write_text("S -> 1")
-    lost = Manuscript(path)
+    lost = EditBuffer(path)
     lost.text = "S -> 2"
     lost.close()
     path.write_text("S -> 3")
     with pytest.raises(ChangedOnDiskError):
-        Manuscript(path).save()
+        EditBuffer(path).save()
 
 
 def test_words_are_told_apart_and_comments_are_left_alone():

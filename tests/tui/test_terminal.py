@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import perform
-from perform.editor.buffer import Manuscript
+from perform.editor.buffer import EditBuffer
 from tests.jack_rig import despite_xruns, wait_for
 
 PERFORM = [sys.executable, "-m", "perform"]
@@ -120,7 +120,7 @@ def test_however_it_ends_no_note_sticks_and_no_text_is_lost(jack, terminal, endi
     wait_for(lambda: all(map(has_gone, processes)), timeout=30)
     recording = recorder.stop()
     assert recording.xruns or (len(recording.note_ons), recording.stuck) == (1, [])
-    assert Manuscript(Path("drone.grammar")).text == "#" + DRONE
+    assert EditBuffer(Path("drone.grammar")).text == "#" + DRONE
 
 
 def has_gone(process):

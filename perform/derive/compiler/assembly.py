@@ -7,13 +7,13 @@ from perform.derive.compiler import literals
 from perform.derive.compiler.literals import Literal
 from perform.derive.limits import PARTS_A_STEP
 from perform.derive.players import structure
-from perform.derive.players.operands import Part
+from perform.derive.players.operands import CompiledItem
 from perform.derive.runtime.emit import play_motif
 from perform.derive.runtime.line import Player
 from perform.derive.trace import Cause
 from perform.language import syntax as s
 
-Compiled: TypeAlias = Part | Literal
+Compiled: TypeAlias = CompiledItem | Literal
 
 _TALLEST = 48
 
@@ -23,20 +23,24 @@ class Assembly:
         self.tracing = tracing
         self.sound: structure.Sounder = structure.play_traced if tracing else play_motif
 
-    def as_part(self, compiled: Compiled, node: s.Node) -> Part:
-        if isinstance(compiled, Part):
+    def as_part(self, compiled: Compiled, node: s.Node) -> CompiledItem:
+        if isinstance(compiled, CompiledItem):
             return compiled
-        return Part(structure.literal(compiled.motif(), self.sound), 1, node)
+        return CompiledItem(structure.literal(compiled.motif(), self.sound), 1, node)
 
-    def around(self, play: Player, calls: int, node: s.Node, *inside: Part) -> Part:
+    def around(self, play: Player, calls: int, node: s.Node, *inside: CompiledItem) -> CompiledItem:
         heights = [part.height for part in inside]
         height = calls + max(heights) + (sum(heights) - max(heights)) // PARTS_A_STEP
         if height > _TALLEST:
             play, height = structure.checkpoint(play, height), 1
         has_operand = any(part.has_operand for part in inside)
-        return Part(play, height, node, has_operand, any(part.meets_context for part in inside))
+        return CompiledItem(
+            play, height, node, has_operand, any(part.meets_context for part in inside)
+        )
 
-    def traced(self, cause: Cause, part: Part, arguments: tuple[object, ...] | slice = ()) -> Part:
+    def traced(
+        self, cause: Cause, part: CompiledItem, arguments: tuple[object, ...] | slice = ()
+    ) -> CompiledItem:
         if not self.tracing:
             return part
         return self.around(structure.traced(cause, part.play, arguments), 1, part.node, part)

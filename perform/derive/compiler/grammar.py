@@ -7,13 +7,13 @@ from perform.derive.chance import lane_of
 from perform.derive.compiler.assembly import Assembly
 from perform.derive.compiler.items import Items
 from perform.derive.compiler.places import Spot
-from perform.derive.compiler.values import Values, reading
+from perform.derive.compiler.values import ExpressionCompiler, reading
 from perform.derive.library import Library
 from perform.derive.limits import PARTS_A_STEP
 from perform.derive.players.choices import Option, Statement
 from perform.derive.players.learned import Learned, Models
-from perform.derive.players.operands import Part
-from perform.derive.requests import Commissions, Studio
+from perform.derive.players.operands import CompiledItem
+from perform.derive.requests import ModelRequests, ModelRunner
 from perform.derive.runtime.line import PARAMETERS
 from perform.derive.timeline import Controls
 from perform.derive.trace import Cause
@@ -29,14 +29,14 @@ class Compiler:
         controls: Controls,
         library: Library,
         models: Models | None,
-        studio: Studio | None,
+        studio: ModelRunner | None,
         tracing: bool,
     ) -> None:
         self._grammar = grammar
         self._controls = controls
         self._assembly = Assembly(tracing)
-        self._values = Values(grammar.knobs, controls)
-        commissions = Commissions(controls.timeline, grammar.heading.meter, studio)
+        self._values = ExpressionCompiler(grammar.knobs, controls)
+        commissions = ModelRequests(controls.timeline, grammar.heading.meter, studio)
         learned = Learned(controls, library, models, commissions, self._assembly.sound)
         self._items = Items(grammar, controls, self._assembly, self._values, learned)
         self.rules, self.garden = self._items.rules, self._items.garden
@@ -45,7 +45,7 @@ class Compiler:
         for rule in grammar.rules.values():
             self._rule(rule)
 
-    def axiom(self, name: str) -> Part:
+    def axiom(self, name: str) -> CompiledItem:
         """A use of a rule from outside the text."""
         spot = Spot(name, (), Counter())
         return self._items.use(s.Use(self._grammar.rules[name].at, name, ()), spot, None)

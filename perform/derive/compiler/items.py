@@ -4,21 +4,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from perform.derive.chance import Place, lane_of
+from perform.derive.chance import ChoiceKey, lane_of
 from perform.derive.compiler import literals
 from perform.derive.compiler.assembly import Assembly, Compiled
 from perform.derive.compiler.literals import Literal
 from perform.derive.compiler.places import Spot
-from perform.derive.compiler.values import Values, given, readings
+from perform.derive.compiler.values import ExpressionCompiler, given, readings
 from perform.derive.limits import distance
-from perform.derive.operators import MAKERS, Use
+from perform.derive.operators import MAKERS, OperatorUse
 from perform.derive.players import structure
 from perform.derive.players.choices import Option, Statement, chooser
 from perform.derive.players.learned import Learned
-from perform.derive.players.lsystem import Garden, Seedbed
-from perform.derive.players.operands import Part, operand_player
+from perform.derive.players.lsystem import LSystem, LSystemLayout
+from perform.derive.players.operands import CompiledItem, operand_player
 from perform.derive.players.repeats import Passes
-from perform.derive.players.rules import Group, Rule, Symbol, group_player, use_player
+from perform.derive.players.rules import CompiledRule, Group, RuleCall, group_player, use_player
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.line import Line, Locals, Player
 from perform.derive.runtime.motif import Motif
@@ -30,7 +30,7 @@ from perform.language.flow import growing_by_context, is_positive, leading_to
 from perform.language.operators import OPERATORS
 from perform.language.parse import DRUM_VOICE
 from perform.music.beat import Exact, to_ticks
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.memo import Memo
 
 _CALLS_TO_DRAW = 5
@@ -42,7 +42,7 @@ class Items:
         grammar: s.Grammar,
         controls: Controls,
         assembly: Assembly,
-        values: Values,
+        values: ExpressionCompiler,
         learned: Learned,
     ) -> None:
         self._grammar = grammar
@@ -50,7 +50,7 @@ class Items:
         self._assembly = assembly
         self._values = values
         self._learned = learned
-        self._symbols: dict[int, Symbol] = {}
+        self._symbols: dict[int, RuleCall] = {}
         self._groups: dict[int, Group] = {}
         self._keys = {grammar.heading.key}
         self._voices = {voice.name: index for index, voice in enumerate(grammar.heading.voices)}
@@ -58,16 +58,16 @@ class Items:
         self._sets_voice = leading_to(
             {name: rule for name, rule in grammar.rules.items() if rule.is_operator}, s.VoiceName
         )
-        self.garden = Garden(grammar, Seedbed(self._symbols, self._groups), assembly.tracing)
+        self.garden = LSystem(grammar, LSystemLayout(self._symbols, self._groups), assembly.tracing)
         self._operand = operand_player(self.garden.grow)
         self.rules = {
-            name: Rule(
+            name: CompiledRule(
                 name, bool(rule.growths), self._operand if rule.is_operator else structure.nothing
             )
             for name, rule in grammar.rules.items()
         }
 
-    def part(self, node: s.Node, spot: Spot) -> Part:
+    def part(self, node: s.Node, spot: Spot) -> CompiledItem:
         return self._assembly.as_part(self._item(node, spot), node)
 
     def _item(self, node: s.Node, spot: Spot) -> Compiled:
@@ -101,16 +101,18 @@ class Items:
                 play = structure.branch(site, inner.play) if aside else structure.braces(inner.play)
                 return self._assembly.around(play, 1 + aside, node, inner)
             case s.CursorMove():
-                return Part(structure.cursor_move(node.steps), 1, node)
+                return CompiledItem(structure.cursor_move(node.steps), 1, node)
             case s.Recall():
-                recall = Part(self._learned.recall(node.name, site), 1, node)
+                recall = CompiledItem(self._learned.recall(node.name, site), 1, node)
                 return self._assembly.traced(Cause("recall", node.text, site), recall)
             case s.LearnedItem():
                 make = partial(self._learned.item, node.name, site, spot.salt(node.name))
                 play = self._given(node.arguments, spot, make)
-                return self._assembly.traced(Cause("recall", node.name, site), Part(play, 2, node))
+                return self._assembly.traced(
+                    Cause("recall", node.name, site), CompiledItem(play, 2, node)
+                )
             case s.Operand():
-                return Part(self._operand, 1, node, has_operand=True)
+                return CompiledItem(self._operand, 1, node, has_operand=True)
             case s.ComputedDegree():
                 return self._degree(node, spot, 1)
             case s.ChangeItem(kind=kind):
@@ -118,26 +120,26 @@ class Items:
                     node, spot, lambda *numbers: literals.change(kind, site, *numbers)
                 )
         assert isinstance(node, s.ChordSymbol)
-        motifs = Memo[Key, Motif](lambda key: literals.chord(node.chord, key, site).motif())
+        motifs = Memo[MusicalKey, Motif](lambda key: literals.chord(node.chord, key, site).motif())
 
-        def play_numeral(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        def play_numeral(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
             return self._assembly.sound(line, context, motifs[context.shape.key], line.cursor)
 
-        return Part(play_numeral, 1, node)
+        return CompiledItem(play_numeral, 1, node)
 
-    def _degree(self, node: s.ComputedDegree, spot: Spot, beats: Exact) -> Part:
+    def _degree(self, node: s.ComputedDegree, spot: Spot, beats: Exact) -> CompiledItem:
         site, length = spot.site(node), bounded(to_ticks(beats))
         return self._computed(
             node, spot, lambda n: literals.degree(distance(site, n) - 1, site, length)
         )
 
-    def _computed(self, node: s.Node, spot: Spot, make: Callable[..., Literal]) -> Part:
+    def _computed(self, node: s.Node, spot: Spot, make: Callable[..., Literal]) -> CompiledItem:
         play = self._given(
             s.children(node),
             spot,
             lambda *numbers: structure.literal(make(*numbers).motif(), self._assembly.sound),
         )
-        return Part(play, 2, node)
+        return CompiledItem(play, 2, node)
 
     def _given(
         self, arguments: tuple[s.Node, ...], spot: Spot, make: Callable[..., Player]
@@ -163,7 +165,7 @@ class Items:
 
     def _sequence(self, node: s.Sequence, spot: Spot) -> Compiled:
         runs: list[list[Compiled]] = [[]]
-        bindings: list[tuple[s.Bind, Part]] = []
+        bindings: list[tuple[s.Bind, CompiledItem]] = []
         for item in node.items:
             if isinstance(item, s.Bind):
                 drawn = self.part(item.item, spot.under(f"${item.name}"))
@@ -198,9 +200,9 @@ class Items:
             stretch, spot, self._assembly.as_part(inner, node.item), shown=False
         )._replace(node=node)
 
-    def use(self, node: s.Use, spot: Spot, item: Part | None) -> Part:
+    def use(self, node: s.Use, spot: Spot, item: CompiledItem | None) -> CompiledItem:
         values = [self._values.compile(argument, spot) for argument in node.arguments]
-        symbol = Symbol(
+        symbol = RuleCall(
             self.rules[node.name],
             spot.site(node),
             spot.salt(node.name),
@@ -208,7 +210,7 @@ class Items:
         )
         self._symbols[node.at] = symbol
         meets_context = node.name in self._meet_context or bool(item and item.meets_context)
-        return Part(
+        return CompiledItem(
             use_player(symbol, item), 1, node, bool(item and item.has_operand), meets_context
         )
 
@@ -216,9 +218,9 @@ class Items:
         self,
         node: s.Choice,
         spot: Spot,
-        compile_item: Callable[[s.Node], Part],
-        otherwise: Part | None = None,
-    ) -> Part:
+        compile_item: Callable[[s.Node], CompiledItem],
+        otherwise: CompiledItem | None = None,
+    ) -> CompiledItem:
         salt, options = spot.salt("|"), []
         for number, each in enumerate(node.alternatives, 1):
             part = self._assembly.traced(
@@ -235,7 +237,7 @@ class Items:
             play, 1 + bool(self._meet_context), node, *(option.part for option in options)
         )
 
-    def _apply(self, node: s.Apply, spot: Spot, operand: Part | None) -> Part:
+    def _apply(self, node: s.Apply, spot: Spot, operand: CompiledItem | None) -> CompiledItem:
         """`operand` fills the hole of a group of operators; all its alternatives share the one."""
         spots = [spot]
         for operator in node.operators:
@@ -255,7 +257,7 @@ class Items:
                 spot = spot.under(node.name)
         return spot
 
-    def _operator(self, node: s.Node, spot: Spot, item: Part) -> Part:
+    def _operator(self, node: s.Node, spot: Spot, item: CompiledItem) -> CompiledItem:
         if isinstance(node, s.Use):
             return self.use(node, spot, item)
         if isinstance(node, s.Operator):
@@ -263,12 +265,14 @@ class Items:
         assert isinstance(node, s.Choice)
         return self._group(node, spot, lambda stack: self._apply(stack, spot, item), item)  # type: ignore[arg-type]
 
-    def _built_in(self, node: s.Operator, spot: Spot, item: Part, shown: bool) -> Part:
+    def _built_in(
+        self, node: s.Operator, spot: Spot, item: CompiledItem, shown: bool
+    ) -> CompiledItem:
         site, name = spot.site(node), node.name
         salt = spot.salt(name) if name in ("thin", "loop", "harmonize", "best") else 0
         loop = f"{spot.rule}.loop.{salt % 10**6}"
         body = self._assembly.traced(Cause("pass", loop, site), item) if name == "loop" else item
-        use = Use(
+        use = OperatorUse(
             item,
             site,
             salt,

@@ -10,7 +10,7 @@ from perform.language import syntax as s
 from perform.language.arithmetic import bounded
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, scaled, to_ticks
 from perform.music.chord import Chord
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, ChangeKind, Figure
 from perform.music.pitch import OCTAVE, SEMITONE, Pitch
 
@@ -51,7 +51,7 @@ def degree(pitch: Pitch, site: Site, length: Ticks = TICKS_PER_BEAT) -> Literal:
     return Literal([(0, length, pitch, DEGREE, site)], length)
 
 
-def chord(written: Chord, key: Key, site: Site) -> Literal:
+def chord(written: Chord, key: MusicalKey, site: Site) -> Literal:
     mark = _FIXED if written.fixed else DEGREE
     tones: list[Tone] = [
         (0, TICKS_PER_BEAT, pitch, mark.but(number=role), site)
@@ -89,7 +89,7 @@ def word(node: s.Node, site: Site) -> Literal | None:
     return Literal([(0, TICKS_PER_BEAT, pitch, mark, site)], TICKS_PER_BEAT)
 
 
-def fixed_motif(figure: Figure, key: Key, site: Site) -> Motif:
+def fixed_motif(figure: Figure, key: MusicalKey, site: Site) -> Motif:
     """Pitches are fixed. Dynamics are accents, so that a `velocity` outside can still lift them."""
     flat = key.signature()[0] < 0
     tones: list[Tone] = []

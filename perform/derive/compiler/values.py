@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from perform.derive.chance import Place, nth, within
+from perform.derive.chance import ChoiceKey, nth, within
 from perform.derive.compiler.places import Spot
 from perform.derive.limits import Fault
 from perform.derive.runtime.context import Context
@@ -14,17 +14,17 @@ from perform.language.arithmetic import FUNCTIONS, describe
 from perform.music.beat import Exact, Ticks
 from perform.music.memo import Memo
 
-Reading: TypeAlias = Callable[[Line, Locals, Place], Exact]
+Evaluator: TypeAlias = Callable[[Line, Locals, ChoiceKey], Exact]
 Era: TypeAlias = Callable[[Ticks], int | None]
-Value: TypeAlias = Exact | Reading
+Value: TypeAlias = Exact | Evaluator
 """A number if it is known before playing, and otherwise the way to read it."""
 
 
-def reading(value: Value) -> Reading:
+def reading(value: Value) -> Evaluator:
     return value if callable(value) else lambda line, local, place: value
 
 
-def readings(values: list[Value]) -> Callable[[Line, Locals, Place], tuple[Exact, ...]]:
+def readings(values: list[Value]) -> Callable[[Line, Locals, ChoiceKey], tuple[Exact, ...]]:
     reads = [reading(value) for value in values]
     if len(reads) == 1:
         only = reads[0]
@@ -45,13 +45,13 @@ def given(values: list[Any], make: Callable[..., Player]) -> Player:
     read = readings(values)
     made = Memo[tuple[Any, ...], Player](lambda arguments: make(*arguments), most=256)
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         return made[read(line, local, place)](line, context, local, place)
 
     return play
 
 
-class Values:
+class ExpressionCompiler:
     def __init__(self, knobs: dict[str, s.Knob], controls: Controls) -> None:
         self._knobs = knobs
         self._controls = controls
@@ -91,7 +91,7 @@ class Values:
             )
         salt = spot.salt("random")
 
-        def random(line: Line, local: Locals, place: Place) -> Exact:
+        def random(line: Line, local: Locals, place: ChoiceKey) -> Exact:
             low, high = sorted((first(line, local, place) // 1, second(line, local, place) // 1))
             return low + (nth(within(place, salt), 0) * (high - low + 1) >> 60)
 
@@ -118,7 +118,7 @@ def _calculation(node: s.Formula, spot: Spot, operands: list[Value]) -> Value:
     # Most formulas are like n - 1 and n > 0, and their operands need no call.
     index, last_is_number = _local_index(node.operands[0], spot), not callable(last)
 
-    def calculate(line: Line, local: Locals, place: Place) -> Exact:
+    def calculate(line: Line, local: Locals, place: ChoiceKey) -> Exact:
         try:
             if not pair:
                 return function(*every(line, local, place))

@@ -6,6 +6,6 @@ from perform.derive.operators import (
     pitch,  # noqa: F401 (they fill MAKERS)
     time,  # noqa: F401 (they fill MAKERS)
 )
-from perform.derive.operators.registry import MAKERS, Use
+from perform.derive.operators.registry import MAKERS, OperatorUse
 
-__all__ = ["MAKERS", "Use"]
+__all__ = ["MAKERS", "OperatorUse"]

@@ -11,7 +11,7 @@ from perform.derive.runtime.motif import SHAPES, Motif
 from perform.derive.runtime.tone import Tone
 from perform.music.beat import Ticks
 from perform.music.chord import ROOT
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.memo import Memo
 from perform.music.notes import PitchClasses
 from perform.music.pitch import OCTAVE, Pitch, parts, unvoiced
@@ -22,7 +22,7 @@ class _Member(NamedTuple):
     pitch: Pitch
     role: int
     start: Ticks
-    key: Key
+    key: MusicalKey
 
 
 class Harmony:
@@ -37,7 +37,7 @@ class Harmony:
     def pitch_classes(self) -> PitchClasses:
         return frozenset(member.semitone % 12 for member in self._members)
 
-    def _meet(self, note: tuple[Pitch, Key, int | None]) -> Pitch:
+    def _meet(self, note: tuple[Pitch, MusicalKey, int | None]) -> Pitch:
         pitch, key, rank = note
         return self._read(pitch, key) if rank is None else self._snap(pitch, key, rank)
 
@@ -48,7 +48,7 @@ class Harmony:
         latest = max(root.start for root in roots)
         return {each.role: each for each in reversed(self._members) if each.start >= latest}
 
-    def _read(self, pitch: Pitch, key: Key) -> Pitch:
+    def _read(self, pitch: Pitch, key: MusicalKey) -> Pitch:
         step = parts(pitch)[0]
         turns, above_root = divmod(step, 7)
         roles = self._roles()
@@ -60,7 +60,7 @@ class Harmony:
             tone = key.respell(seven.step_of_letter(root.semitone, flat) + above_root, seven)
         return pitch - step + turns * OCTAVE + tone
 
-    def _snap(self, pitch: Pitch, key: Key, rank: int) -> Pitch:
+    def _snap(self, pitch: Pitch, key: MusicalKey, rank: int) -> Pitch:
         semitone = key.semitones[pitch]
         by_class = {(each.semitone - semitone) % 12: each for each in reversed(self._members)}
         rises = sorted(by_class)
@@ -84,7 +84,7 @@ Changes: TypeAlias = tuple[list[Ticks], list[Harmony | None], Ticks]
 
 
 def chords_ahead(
-    chords: Binding, key: Key, start: Ticks, length: Ticks
+    chords: Binding, key: MusicalKey, start: Ticks, length: Ticks
 ) -> Iterator[tuple[Ticks, PitchClasses | None]]:
     """The tones of each chord within a stretch of time, from when they hold in it."""
     times, harmonies, period = _changes_of(chords.motif, key)
@@ -97,14 +97,14 @@ def chords_ahead(
         offset += min(times[index] if index < len(times) else period, period) - within
 
 
-def _changes_of(motif: Motif, key: Key) -> Changes:
+def _changes_of(motif: Motif, key: MusicalKey) -> Changes:
     if key not in motif.readings:
         motif.readings[key] = _changes(motif, key)
     changes: Changes = motif.readings[key]
     return changes
 
 
-def _changes(motif: Motif, key: Key) -> Changes:
+def _changes(motif: Motif, key: MusicalKey) -> Changes:
     shape = SHAPES[motif.shape.unit, key, 1]
     tones = [tone for tone in motif.fit(shape).tones if tone[3].pitched]
     times = sorted({0, *(tone[0] for tone in tones), *(tone[0] + tone[1] for tone in tones)})
@@ -121,7 +121,7 @@ def _changes(motif: Motif, key: Key) -> Changes:
     return times, harmonies, motif.length or motif.extent or 1
 
 
-def _member(tone: Tone, key: Key, now: Ticks) -> _Member:
+def _member(tone: Tone, key: MusicalKey, now: Ticks) -> _Member:
     start, _, voiced, mark, _ = tone
     pitch, key = unvoiced(voiced), mark.key if mark.traits.keeps_key else key
     return _Member(key.semitones[pitch], pitch, mark.traits.number, start - now, key)
@@ -130,7 +130,7 @@ def _member(tone: Tone, key: Key, now: Ticks) -> _Member:
 class Follow(Gathering):
     """Moves each tone by the harmony that it meets."""
 
-    def __init__(self, line: Line, chords: Binding, key: Key, rank: int | None) -> None:
+    def __init__(self, line: Line, chords: Binding, key: MusicalKey, rank: int | None) -> None:
         super().__init__(line)
         motif, self._bound_at = chords
         self._changes = _changes_of(motif, key)

@@ -2,7 +2,7 @@
 
 from perform.derive.chance import within
 from perform.derive.limits import in_bounds
-from perform.derive.operators.registry import Use, operator, restyling, streaming, varying
+from perform.derive.operators.registry import OperatorUse, operator, restyling, streaming, varying
 from perform.derive.operators.stages import Thin
 from perform.derive.runtime.line import Line, Player
 from perform.derive.runtime.motif import SHAPES, Motif
@@ -12,12 +12,12 @@ from perform.music.memo import Memo
 
 
 @operator
-def same(use: Use) -> Player:
+def same(use: OperatorUse) -> Player:
     return use.item.play
 
 
 @operator
-def thin(use: Use, chance: Exact) -> Player:
+def thin(use: OperatorUse, chance: Exact) -> Player:
     odds = float(max(0, min(1, chance)))
     return streaming(
         use, lambda line, context, place: Thin(odds, within(place, use.salt), line.time)
@@ -25,17 +25,17 @@ def thin(use: Use, chance: Exact) -> Player:
 
 
 @operator
-def velocity(use: Use, value: Exact) -> Player:
+def velocity(use: OperatorUse, value: Exact) -> Player:
     return restyling(use, manner=lambda manner: manner.but(velocity=value // 1))
 
 
 @operator
-def accent(use: Use, more: Exact) -> Player:
+def accent(use: OperatorUse, more: Exact) -> Player:
     return restyling(use, manner=lambda manner: manner.but(accent=manner.traits.accent + more // 1))
 
 
 @operator
-def crescendo(use: Use, first: Exact, last: Exact) -> Player:
+def crescendo(use: OperatorUse, first: Exact, last: Exact) -> Player:
     def vary(motif: Motif, line: Line) -> Motif:
         whole = motif.length or 1
         tones = []
@@ -53,7 +53,7 @@ def crescendo(use: Use, first: Exact, last: Exact) -> Player:
 
 
 @operator
-def legato(use: Use, factor: Exact) -> Player:
+def legato(use: OperatorUse, factor: Exact) -> Player:
     if factor <= 0:
         return thin(use, 1)
     return restyling(
@@ -64,7 +64,7 @@ def legato(use: Use, factor: Exact) -> Player:
 
 
 @operator
-def voice(use: Use, part: tuple[str, int, bool]) -> Player:
+def voice(use: OperatorUse, part: tuple[str, int, bool]) -> Player:
     name, index, takes_drums = part
     drums = {"drum_voice": index} if takes_drums else {}
     return restyling(use, manner=lambda manner: manner.but(name, voice=index, **drums))

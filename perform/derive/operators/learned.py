@@ -2,11 +2,11 @@
 
 from itertools import groupby
 
-from perform.derive.chance import Place, nth, salt_of, within
+from perform.derive.chance import ChoiceKey, nth, salt_of, within
 from perform.derive.compiler.literals import fixed_motif
 from perform.derive.library import STAGE_TASTE
 from perform.derive.limits import LONGEST_HARMONIZED, MOST_DRAWS, Fault
-from perform.derive.operators.registry import Use, operator
+from perform.derive.operators.registry import OperatorUse, operator
 from perform.derive.operators.stages import Gathering
 from perform.derive.players.structure import branch
 from perform.derive.requests import Harmonization
@@ -18,7 +18,7 @@ from perform.derive.runtime.motif import START, Motif
 from perform.derive.runtime.tone import SOUNDS, Tone, height
 from perform.derive.timeline import Parts
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Figure, FigureNote
 
 UNDER_PARTS = ("alto", "tenor", "bass")
@@ -30,18 +30,18 @@ def _top_line(motif: Motif) -> list[Tone]:
 
 
 @operator
-def harmonize(use: Use) -> Player:
+def harmonize(use: OperatorUse) -> Player:
     """The parts are a branch, which joins in when it can, so the melody need not wait for them.
 
     It waits only under an operator that has to see each chord whole.
     """
     commissions, site = use.learned.commissions, use.site
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         cue = (context, local, place)
         return draw_whole(line, site, use.item.play, *cue, sound, *cue)
 
-    def sound(line: Line, motif: Motif, context: Context, local: Locals, place: Place) -> bool:
+    def sound(line: Line, motif: Motif, context: Context, local: Locals, place: ChoiceKey) -> bool:
         if not (top := _top_line(motif)):
             return play_motif(line, context, motif, 0)
         unit, mark = motif.shape.unit, top[0][3]
@@ -86,7 +86,7 @@ def harmonize(use: Use) -> Player:
         whole = melody.varied([*melody.tones, *under.fit(melody.shape).tones], melody.length)
         return play_motif(line, context, whole, 0)
 
-    def voiced(parts: Parts, key: Key, melody_voice: int | None) -> Motif:
+    def voiced(parts: Parts, key: MusicalKey, melody_voice: int | None) -> Motif:
         motifs = [fixed_motif(Figure(notes, 0), key, site) for notes in parts or [()]]
         tones = [
             (at, length, pitch, mark.but(voice=use.voices.get(name, melody_voice)), origin)
@@ -99,13 +99,13 @@ def harmonize(use: Use) -> Player:
 
 
 @operator
-def best(use: Use, draws: Exact, taste: str = STAGE_TASTE) -> Player:
+def best(use: OperatorUse, draws: Exact, taste: str = STAGE_TASTE) -> Player:
     count = max(1, draws // 1)
     if count > MOST_DRAWS:
         raise Fault(use.site, f"best takes at most {MOST_DRAWS:,} draws")
     controls = use.learned.controls
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         ticket = within(place, use.salt)
         judge = controls.taste(taste, line.now) or use.learned.library.tastes.get(taste)
         # Catching up after a save, what is long past is not worth judging again.

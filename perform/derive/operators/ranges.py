@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from perform.derive.operators.stages import Repitch, tabled
 from perform.derive.runtime.context import Context, Stage
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.memo import Memo
 from perform.music.pitch import OCTAVE, SEMITONE, VOICING_OCTAVE, Pitch, octaves_into, parts
 
@@ -13,17 +13,17 @@ _WORTH_MERGING = 48
 
 
 class Range:
-    def __init__(self, lowest: int, highest: int, keys: Collection[Key]) -> None:
+    def __init__(self, lowest: int, highest: int, keys: Collection[MusicalKey]) -> None:
         self._lowest = lowest
         self._highest = highest
         self._keys = keys
         self.tables = tabled(self._fold)
 
-    def _fold(self, key: Key, pitch: Pitch) -> Pitch:
+    def _fold(self, key: MusicalKey, pitch: Pitch) -> Pitch:
         octaves = octaves_into(key.semitones[pitch], self._lowest, self._highest)
         return pitch + octaves * VOICING_OCTAVE
 
-    def through(self, stages: list[Stage]) -> Memo[Key, Memo[Pitch, Pitch]]:
+    def through(self, stages: list[Stage]) -> Memo[MusicalKey, Memo[Pitch, Pitch]]:
         """One table for a run of stages that starts with this range.
 
         Few pitches come out of a range, so what the later stages do to each can be worked out
@@ -35,7 +35,7 @@ class Range:
         }
         return tabled(lambda key, pitch: results[key][_plain(key, self._fold(key, pitch))])
 
-    def _pitches(self, key: Key) -> list[Pitch]:
+    def _pitches(self, key: MusicalKey) -> list[Pitch]:
         """Every spelling of every pitch in the range, in the form that `_plain` gives."""
         spellings = []
         for step in range(len(key.scale)):
@@ -68,13 +68,13 @@ def _only_repitches(stage: Stage) -> bool:
     return isinstance(stage, Repitch) or stage.axis is not None
 
 
-def _plain(key: Key, pitch: Pitch) -> Pitch:
+def _plain(key: MusicalKey, pitch: Pitch) -> Pitch:
     step, octave, offset = parts(pitch)
     turns, step = divmod(step, len(key.scale))
     return step + (octave + turns + offset // 12) * OCTAVE + offset % 12 * SEMITONE
 
 
-def _through(stages: list[Stage], key: Key, pitch: Pitch) -> Pitch:
+def _through(stages: list[Stage], key: MusicalKey, pitch: Pitch) -> Pitch:
     for stage in stages:
         if isinstance(stage, Repitch):
             pitch = stage.tables[key][pitch]

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, TypeVar
 
-from perform.derive.chance import Place
+from perform.derive.chance import ChoiceKey
 from perform.derive.operators.stages import staged
 from perform.derive.players.learned import Learned
-from perform.derive.players.operands import Grower, Part
+from perform.derive.players.operands import CompiledItem, Grower
 from perform.derive.players.repeats import Passes
 from perform.derive.runtime.context import Context, Stage
 from perform.derive.runtime.drawing import draw_whole
 from perform.derive.runtime.emit import play_motif
 from perform.derive.runtime.line import Line, Locals, Player
 from perform.derive.runtime.motif import Motif, Shape
-from perform.derive.runtime.tone import Manner
+from perform.derive.runtime.tone import ToneDefaults
 from perform.derive.trace import Site
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.memo import Memo
 
 Maker = TypeVar("Maker", bound=Callable[..., Player])
@@ -24,15 +24,15 @@ MAKERS: dict[str, Callable[..., Player]] = {}
 """By the names in `perform.language.operators.OPERATORS`."""
 
 
-class Use(NamedTuple):
+class OperatorUse(NamedTuple):
     """One use of an operator, and what it may need of the grammar around it."""
 
-    item: Part
+    item: CompiledItem
     site: Site
     salt: int
     passes: Passes
     grow: Grower
-    keys: Collection[Key]
+    keys: Collection[MusicalKey]
     voices: Mapping[str, int]
     learned: Learned
 
@@ -42,12 +42,12 @@ def operator(make: Maker) -> Maker:
     return make
 
 
-def inheriting(use: Use, change: Callable[[Context], Context]) -> Player:
+def inheriting(use: OperatorUse, change: Callable[[Context], Context]) -> Player:
     """For an operator that only changes the context. A loop brings the same one again and again."""
     item = use.item.play
     outer = inner = None
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         nonlocal outer, inner
         if context is not outer or inner is None:
             outer, inner = context, change(context)
@@ -57,9 +57,9 @@ def inheriting(use: Use, change: Callable[[Context], Context]) -> Player:
 
 
 def restyling(
-    use: Use,
+    use: OperatorUse,
     shape: Callable[[Shape], Shape] = lambda same: same,
-    manner: Callable[[Manner], Manner] = lambda same: same,
+    manner: Callable[[ToneDefaults], ToneDefaults] = lambda same: same,
 ) -> Player:
     """For an operator that changes the shape or the manner: each is worked out only once."""
     shapes, manners = Memo(shape, most=64), Memo(manner, most=64)
@@ -68,20 +68,20 @@ def restyling(
     )
 
 
-def streaming(use: Use, make: Callable[[Line, Context, Place], Stage]) -> Player:
+def streaming(use: OperatorUse, make: Callable[[Line, Context, ChoiceKey], Stage]) -> Player:
     """For an operator that is a stage, made anew each time that it is played."""
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         inner = staged(context, use.site, make(line, context, place))
         return use.item.play(line, inner, local, place)
 
     return play
 
 
-def varying(use: Use, vary: Callable[[Motif, Line], Motif]) -> Player:
+def varying(use: OperatorUse, vary: Callable[[Motif, Line], Motif]) -> Player:
     """For an operator that needs its item drawn whole."""
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         return draw_whole(line, use.site, use.item.play, context, local, place, sound, context)
 
     def sound(line: Line, motif: Motif, context: Context) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from heapq import heappop, heappush
 from itertools import count, groupby
 
-from perform.derive.chance import Place
+from perform.derive.chance import ChoiceKey
 from perform.derive.limits import FOREVER, LONGEST_TIE
 from perform.derive.operators.stages import with_length
 from perform.derive.runtime.context import Context
@@ -27,7 +27,13 @@ class Reader:
     """
 
     def __init__(
-        self, line: Line, site: Site, item: Player, context: Context, local: Locals, place: Place
+        self,
+        line: Line,
+        site: Site,
+        item: Player,
+        context: Context,
+        local: Locals,
+        place: ChoiceKey,
     ) -> None:
         self.site = site
         self.context = context

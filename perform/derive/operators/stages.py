@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import groupby
 
-from perform.derive.chance import Place, nth, uniform
+from perform.derive.chance import ChoiceKey, nth, uniform
 from perform.derive.limits import FOREVER, LONGEST_ARPEGGIO, MOST_STAGES, Fault
 from perform.derive.runtime.context import Context, Stage
 from perform.derive.runtime.emit import moved_on, pass_through
@@ -13,7 +13,7 @@ from perform.derive.runtime.scope import Join
 from perform.derive.runtime.tone import Tone, height
 from perform.derive.trace import Site
 from perform.music.beat import Exact, Ticks
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.memo import Memo
 from perform.music.pitch import VOICING_OCTAVE, Pitch
 
@@ -48,9 +48,9 @@ class _Legato(Stage):
 class Repitch(Stage):
     """Changes each pitch by a table for its key."""
 
-    tables: Memo[Key, Memo[Pitch, Pitch]]
+    tables: Memo[MusicalKey, Memo[Pitch, Pitch]]
 
-    def __init__(self, tables: Memo[Key, Memo[Pitch, Pitch]]) -> None:
+    def __init__(self, tables: Memo[MusicalKey, Memo[Pitch, Pitch]]) -> None:
         self.tables = tables
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
@@ -61,7 +61,7 @@ class Repitch(Stage):
         ]
 
 
-def tabled(change: Callable[[Key, Pitch], Pitch]) -> Memo[Key, Memo[Pitch, Pitch]]:
+def tabled(change: Callable[[MusicalKey, Pitch], Pitch]) -> Memo[MusicalKey, Memo[Pitch, Pitch]]:
     return Memo(lambda key: Memo(lambda pitch: change(key, pitch)))
 
 
@@ -101,7 +101,7 @@ def with_length(tone: Tone, start: Ticks, length: Ticks, legato: Exact = 1) -> T
 class Thin(Stage):
     """A note's fate is keyed by its time and pitch, so it is the same however lines take turns."""
 
-    def __init__(self, chance: float, place: Place, start: Ticks) -> None:
+    def __init__(self, chance: float, place: ChoiceKey, start: Ticks) -> None:
         self._chance = chance
         self._place = place
         self._start = start

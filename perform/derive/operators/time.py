@@ -1,8 +1,8 @@
 """The operators that stretch, cut, reorder and repeat."""
 
-from perform.derive.chance import Place
+from perform.derive.chance import ChoiceKey
 from perform.derive.limits import Fault, in_bounds
-from perform.derive.operators.registry import Use, operator, restyling, streaming, varying
+from perform.derive.operators.registry import OperatorUse, operator, restyling, streaming, varying
 from perform.derive.operators.retiming import Reader, in_rhythm, tied
 from perform.derive.operators.stages import Arpeggio, Cut, Skip, before_legato, staged
 from perform.derive.players.structure import nothing
@@ -16,7 +16,7 @@ from perform.wording import counted
 
 
 @operator
-def augment(use: Use, factor: Exact = 2) -> Player:
+def augment(use: OperatorUse, factor: Exact = 2) -> Player:
     def stretch(shape: Shape) -> Shape:
         return SHAPES[in_bounds(use.site, scaled(shape.unit, factor)), shape.key, shape.legato]
 
@@ -24,14 +24,14 @@ def augment(use: Use, factor: Exact = 2) -> Player:
 
 
 @operator
-def diminish(use: Use, factor: Exact = 2) -> Player:
+def diminish(use: OperatorUse, factor: Exact = 2) -> Player:
     if not factor:
         raise Fault(use.site, "division by zero")
     return augment(use, divided(1, factor))
 
 
 @operator
-def fit(use: Use, beats: Exact) -> Player:
+def fit(use: OperatorUse, beats: Exact) -> Player:
     def vary(motif: Motif, line: Line) -> Motif:
         length = in_bounds(use.site, motif.shape.unit * beats)
         factor = in_bounds(use.site, divided(length, motif.length)) if motif.length else 1
@@ -41,7 +41,7 @@ def fit(use: Use, beats: Exact) -> Player:
 
 
 @operator
-def lasts(use: Use, beats: Exact) -> Player:
+def lasts(use: OperatorUse, beats: Exact) -> Player:
     def vary(motif: Motif, line: Line) -> Motif:
         length = exact(motif.shape.unit * max(0, beats))
         if motif.length == length:
@@ -56,8 +56,8 @@ def lasts(use: Use, beats: Exact) -> Player:
 
 
 @operator
-def truncate(use: Use, beats: Exact) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+def truncate(use: OperatorUse, beats: Exact) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         end = line.time + context.ticks(beats)
         inner = staged(before_legato(context), use.site, Cut(end))
         afterwards = (end, line.cut, line.cursor)
@@ -70,8 +70,8 @@ def truncate(use: Use, beats: Exact) -> Player:
 
 
 @operator
-def skip(use: Use, beats: Exact) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+def skip(use: OperatorUse, beats: Exact) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         start = line.time
         line.floor, line.time = max(line.floor, start), start - context.ticks(beats)
         if use.item.play(line, staged(context, use.site, Skip(start)), local, place):
@@ -86,7 +86,7 @@ def skip(use: Use, beats: Exact) -> Player:
 
 
 @operator
-def reverse(use: Use) -> Player:
+def reverse(use: OperatorUse) -> Player:
     def vary(motif: Motif, line: Line) -> Motif:
         extent = motif.extent
         tones = [
@@ -99,7 +99,7 @@ def reverse(use: Use) -> Player:
 
 
 @operator
-def rotate(use: Use, beats: Exact) -> Player:
+def rotate(use: OperatorUse, beats: Exact) -> Player:
     def vary(motif: Motif, line: Line) -> Motif:
         whole = motif.length
         turn = exact(motif.shape.unit * beats % whole) if whole else 0
@@ -113,31 +113,31 @@ def rotate(use: Use, beats: Exact) -> Player:
 
 
 @operator
-def repeat(use: Use, times: Exact) -> Player:
+def repeat(use: OperatorUse, times: Exact) -> Player:
     return use.passes.repeating(times // 1, times // 1)
 
 
 @operator
-def loop(use: Use) -> Player:
+def loop(use: OperatorUse) -> Player:
     return use.passes.looping()
 
 
 @operator
-def euclid(use: Use, sounding: Exact, slots: Exact) -> Player:
+def euclid(use: OperatorUse, sounding: Exact, slots: Exact) -> Player:
     return use.passes.repeating(slots // 1, sounding // 1)
 
 
 @operator
-def grow(use: Use, generations: Exact) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+def grow(use: OperatorUse, generations: Exact) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         return use.grow(line, use.item, max(0, generations // 1), context, local, place)
 
     return play
 
 
 @operator
-def rhythm(use: Use, name: str) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+def rhythm(use: OperatorUse, name: str) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         motif = use.learned.binding(line, context, name, use.site).motif
         if all(tone[3].is_change for tone in motif.tones):
             return play_motif(line, context, motif, 0)  # a rhythm of rests is those rests
@@ -148,20 +148,20 @@ def rhythm(use: Use, name: str) -> Player:
 
 
 @operator
-def arpeggio(use: Use, beats: Exact) -> Player:
+def arpeggio(use: OperatorUse, beats: Exact) -> Player:
     spread = streaming(
         use, lambda line, context, place: Arpeggio(line, use.site, context.ticks(beats))
     )
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         return spread(line, before_legato(context), local, place)
 
     return play if beats > 0 else use.item.play
 
 
 @operator
-def tie(use: Use) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+def tie(use: OperatorUse) -> Player:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         reader = Reader(line, use.site, use.item.play, context, local, place)
         return proceed(line, tied(line, reader))
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-from perform.derive.chance import Place, race
-from perform.derive.compiler.values import Era, Reading, Value
-from perform.derive.players.operands import Part
+from perform.derive.chance import ChoiceKey, race
+from perform.derive.compiler.values import Era, Evaluator, Value
+from perform.derive.players.operands import CompiledItem
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.line import Line, Locals, Player
 from perform.derive.timeline import Dial
@@ -22,7 +22,7 @@ _ERAS_KEPT = 64  # lines run a little ahead of one another
 class Option:
     """An alternative. Only a rule's own have a `dial`, which a performer can turn."""
 
-    part: Part
+    part: CompiledItem
     weight: Value
     lane: int
     dial: Dial | None = None
@@ -38,7 +38,7 @@ class Option:
             return self._written
         return _pull(self.dial.read(0, None) or 0) if self.dial.at_rest else None
 
-    def pull(self, line: Line, local: Locals, place: Place) -> float:
+    def pull(self, line: Line, local: Locals, place: ChoiceKey) -> float:
         moved = self.dial is not None and self.dial.stamps
         if not moved and self._written is not None:
             return self._written
@@ -65,7 +65,7 @@ class Statement:
         self,
         options: Sequence[Option],
         era: Era | None,
-        guard: Reading | None = None,
+        guard: Evaluator | None = None,
         neighbours: tuple[s.Pattern | None, s.Pattern | None] = (None, None),
     ) -> None:
         self.options = options
@@ -81,7 +81,7 @@ class Statement:
         pulls = [option.steady_pull() for option in self.options]
         self.steady = None if None in pulls else self._entered(pulls)
 
-    def weigh(self, line: Line, local: Locals, place: Place) -> list[Entrant]:
+    def weigh(self, line: Line, local: Locals, place: ChoiceKey) -> list[Entrant]:
         era = self._era(line.now) if self._era else None
         if era in self._by_era:
             return self._by_era[era]
@@ -98,7 +98,7 @@ class Statement:
 
 
 def eligible(
-    statements: Iterable[Statement], line: Line, local: Locals, place: Place
+    statements: Iterable[Statement], line: Line, local: Locals, place: ChoiceKey
 ) -> list[Entrant]:
     entrants: list[Entrant] = []
     for statement in statements:
@@ -120,7 +120,7 @@ def steady_entrants(statements: Iterable[Statement]) -> list[Entrant] | None:
 def chooser(statements: Sequence[Statement], salt: int, otherwise: Player) -> Player:
     """The quickest player for these alternatives, as their weights stand."""
 
-    def weigh_and_play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def weigh_and_play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         entrants = eligible(statements, line, local, place)
         option = entrants[0][2] if len(entrants) == 1 else race(place ^ salt, entrants)
         return (option.part.play if option else otherwise)(line, context, local, place)
@@ -131,7 +131,7 @@ def chooser(statements: Sequence[Statement], salt: int, otherwise: Player) -> Pl
     if len(field) < 2:
         return field[0][2] if field else otherwise
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         return (race(place ^ salt, field) or otherwise)(line, context, local, place)
 
     return play

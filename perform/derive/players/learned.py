@@ -3,19 +3,19 @@
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
-from perform.derive.chance import Place, nth, salt_of, within
+from perform.derive.chance import ChoiceKey, nth, salt_of, within
 from perform.derive.compiler.literals import fixed_motif
 from perform.derive.library import Library, StyleFile
 from perform.derive.operators.chords import chords_ahead
 from perform.derive.players.structure import Sounder, nothing
-from perform.derive.requests import Commissions, Improvisation
+from perform.derive.requests import Improvisation, ModelRequests
 from perform.derive.runtime.context import Binding, Context
 from perform.derive.runtime.line import Line, Locals, Player
 from perform.derive.runtime.motif import Motif
 from perform.derive.timeline import Controls, Heard
 from perform.derive.trace import Site
 from perform.music.beat import Exact, Ticks, divided, exact, to_beats
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.memo import Memo
 from perform.music.notes import Figure, FigureNote, PitchClasses
 
@@ -24,13 +24,18 @@ _NOTES_REMEMBERED = 48
 
 
 def improviser(
-    commissions: Commissions, sound: Sounder, site: Site, salt: int, style: StyleFile, beats: Exact
+    commissions: ModelRequests,
+    sound: Sounder,
+    site: Site,
+    salt: int,
+    style: StyleFile,
+    beats: Exact,
 ) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         # In a turn of its own, so that the asking is not charged to a line that has many sides.
         return line.pause(go_on, context, within(place, salt), 0, beats)
 
-    def go_on(line: Line, context: Context, place: Place, count: int, left: Exact) -> bool:
+    def go_on(line: Line, context: Context, place: ChoiceKey, count: int, left: Exact) -> bool:
         setting = commissions.setting(line, context, context.shape.key)
         bar = to_beats(setting.meter.bar)
         length = exact(min(left, max(1, _BEATS_AT_A_TIME // bar) * bar - setting.in_bar))
@@ -64,7 +69,7 @@ class Question(NamedTuple):
     """A wish for so many beats in a key, and on chords given as a beat and its pitch classes."""
 
     beats: Exact
-    key: Key
+    key: MusicalKey
     chords: tuple[tuple[Exact, PitchClasses | None], ...] = ()
 
 
@@ -81,7 +86,7 @@ class Learned:
         controls: Controls,
         library: Library,
         models: Models | None,
-        commissions: Commissions,
+        commissions: ModelRequests,
         sound: Sounder,
     ) -> None:
         self.controls = controls
@@ -89,9 +94,9 @@ class Learned:
         self.commissions = commissions
         self._models = models
         self.sound = sound
-        self._heard = Memo[tuple[int, Key, Site], Binding](self._bind_heard, most=16)
+        self._heard = Memo[tuple[int, MusicalKey, Site], Binding](self._bind_heard, most=16)
 
-    def _bind_heard(self, asked: tuple[int, Key, Site]) -> Binding:
+    def _bind_heard(self, asked: tuple[int, MusicalKey, Site]) -> Binding:
         count, key, site = asked
         heard: Heard = self.controls.heard[count]
         return Binding(fixed_motif(heard.figure, key, site), heard.began)
@@ -102,7 +107,7 @@ class Learned:
         return bound or self._heard[self.controls.heard_by(line.now), context.shape.key, site]
 
     def recall(self, name: str, site: Site) -> Player:
-        def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
             motif = self.binding(line, context, name, site).motif
             return self.sound(line, context, motif, line.cursor)
 
@@ -118,7 +123,9 @@ class Learned:
         return self._motif(site, *arguments)
 
     def _motif(self, site: Site, file: str) -> Player:
-        in_key = Memo[Key, Motif](lambda key: fixed_motif(self.library.motifs[file], key, site))
+        in_key = Memo[MusicalKey, Motif](
+            lambda key: fixed_motif(self.library.motifs[file], key, site)
+        )
         return lambda line, context, local, place: self.sound(
             line, context, in_key[context.shape.key], line.cursor
         )
@@ -126,7 +133,7 @@ class Learned:
     def _answer(self, site: Site, salt: int, beats: Exact, chords: str | None = None) -> Player:
         controls, of_length = self.controls, salt_of(str(beats))
 
-        def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
             phrases, key = controls.heard_by(line.now), context.shape.key
             question = Question(min(beats, LONGEST_ANSWER), key, harmony(line, context))
             ticket = nth(within(within(place, salt), of_length), phrases)

@@ -4,10 +4,17 @@ from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from typing import NamedTuple, TypeAlias, cast
 
-from perform.derive.chance import PLACE_MASK, STIR, Place, nth, race, within
+from perform.derive.chance import PLACE_MASK, STIR, ChoiceKey, nth, race, within
 from perform.derive.players.choices import Option, eligible
-from perform.derive.players.operands import Part, reaching_operand
-from perform.derive.players.rules import GROWTH_SALT, Contest, Group, Rule, Sprout, Symbol
+from perform.derive.players.operands import CompiledItem, reaching_operand
+from perform.derive.players.rules import (
+    GROWTH_SALT,
+    CompiledRule,
+    ContextMatches,
+    Group,
+    RuleCall,
+    Sprout,
+)
 from perform.derive.players.structure import nothing
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.drawing import draw_whole, proceed
@@ -26,33 +33,35 @@ class Bracket(Enum):
     CLOSE = 2
 
 
-class Seed(NamedTuple):
-    symbol: Symbol
+class LaidSymbol(NamedTuple):
+    symbol: RuleCall
     tight: bool
 
 
 class Fork(NamedTuple):
     group: Group
-    layouts: dict[Option, "Layout"]
+    layouts: dict[Option, "FlatItem"]
 
 
-Text: TypeAlias = str | s.Node
+Terminal: TypeAlias = str | s.Node
 """To be shown only: words as they are, or a node whose numbers depend on the parameters."""
 
-Layout: TypeAlias = list[Seed | Fork | Bracket | Text]
+FlatItem: TypeAlias = list[LaidSymbol | Fork | Bracket | Terminal]
 
 
-class Seedbed:
-    def __init__(self, symbols: Mapping[int, Symbol], groups: Mapping[int, Group]) -> None:
+class LSystemLayout:
+    def __init__(self, symbols: Mapping[int, RuleCall], groups: Mapping[int, Group]) -> None:
         self._symbols = symbols
         self._groups = groups
         self.shows = False  # whether layouts keep their text
 
-    def layout(self, node: s.Node, tight: bool = False) -> Layout:
+    def layout(self, node: s.Node, tight: bool = False) -> FlatItem:
         pieces = self._pieces(node, tight)
         return [piece for piece in pieces if self.shows or not isinstance(piece, str | s.Node)]
 
-    def _pieces(self, node: s.Node, tight: bool) -> Iterator[Seed | Fork | Bracket | Text]:
+    def _pieces(
+        self, node: s.Node, tight: bool
+    ) -> Iterator[LaidSymbol | Fork | Bracket | Terminal]:
         while isinstance(node, s.Apply):
             for operator in node.operators:
                 if isinstance(operator, s.Operator) and operator.name == "grow":
@@ -62,7 +71,7 @@ class Seedbed:
             node, tight = node.item, True
         match node:
             case s.Use():
-                yield Seed(self._symbols[node.at], tight)
+                yield LaidSymbol(self._symbols[node.at], tight)
             case s.Choice():
                 group = self._groups[node.at]
                 pairs = zip(group.statement.options, node.alternatives, strict=True)
@@ -95,38 +104,44 @@ class Seedbed:
 class Shown(NamedTuple):
     """Text in a grown string, with the parameters that it was written under."""
 
-    text: Text
+    text: Terminal
     names: tuple[str, ...]
     values: tuple[Exact, ...]
 
 
 String: TypeAlias = list[Sprout | Bracket | Shown]
-Watcher: TypeAlias = Callable[[Line, Part, int, Locals, Place], object]
+GrowthObserver: TypeAlias = Callable[[Line, CompiledItem, int, Locals, ChoiceKey], object]
 
-_NO_RULE = Rule("", False, nothing)
+_NO_RULE = CompiledRule("", False, nothing)
 _NOBODY = Sprout(_NO_RULE, (), 0)
 _NO_CHOICES: Mapping[int, Option | None] = {}
 _STEPS_A_GENERATION, _STEPS_TO_SOW = 12, 3
 
 
-def root_of(local: Locals, place: Place) -> Sprout:
+def root_of(local: Locals, place: ChoiceKey) -> Sprout:
     """What an axiom grows from."""
     return Sprout(_NO_RULE, local[PARAMETERS:], place)
 
 
-class Garden:
-    def __init__(self, grammar: s.Grammar, seedbed: Seedbed, is_traced: bool) -> None:
+class LSystem:
+    def __init__(self, grammar: s.Grammar, seedbed: LSystemLayout, is_traced: bool) -> None:
         self._grammar = grammar
         self.seedbed = seedbed
-        self._layouts = Memo[tuple[Option, bool], Layout](
+        self._layouts = Memo[tuple[Option, bool], FlatItem](
             lambda asked: seedbed.layout(asked[0].part.node, asked[1]), most=100_000
         )
         self._is_traced = is_traced
         self._heirs = Memo(self._heir, most=100_000)
-        self.watcher: Watcher | None = None
+        self.watcher: GrowthObserver | None = None
 
     def grow(
-        self, line: Line, item: Part, times: int, context: Context, local: Locals, place: Place
+        self,
+        line: Line,
+        item: CompiledItem,
+        times: int,
+        context: Context,
+        local: Locals,
+        place: ChoiceKey,
     ) -> bool:
         if item.has_operand:
             local = reaching_operand(local, generations=times)
@@ -194,7 +209,7 @@ class Garden:
                 return
             yield string
 
-    def _heir(self, option: Option) -> Symbol | None:
+    def _heir(self, option: Option) -> RuleCall | None:
         """The one plain symbol that an alternative is, if it is no more than that.
 
         Most growth by context only renames symbols, which then takes no new sprout.
@@ -203,17 +218,17 @@ class Garden:
         if self._is_traced or self.seedbed.shows or not isinstance(node, s.Use) or node.arguments:
             return None
         (seed,) = self._layouts[option, False]
-        assert isinstance(seed, Seed)
+        assert isinstance(seed, LaidSymbol)
         return seed.symbol
 
 
 def _sow(
-    line: Line, layout: Layout, parent: Sprout, names: tuple[str, ...], string: String
+    line: Line, layout: FlatItem, parent: Sprout, names: tuple[str, ...], string: String
 ) -> None:
     local, place = NO_LOCALS + parent.arguments, parent.place
     line.fuel -= _STEPS_TO_SOW * len(layout)
     for piece in layout:
-        if isinstance(piece, Seed):
+        if isinstance(piece, LaidSymbol):
             (rule, site, salt, arguments), tight = piece
             given = arguments(line, local, place) if arguments else ()
             sprout = parent.children[site.at] = Sprout(rule, given, within(place, salt), tight)
@@ -260,7 +275,7 @@ def _met_last(string: String, enters: Bracket, inherited: bool) -> list[Sprout]:
 
 
 def _choose(
-    line: Line, sprout: Sprout, contest: Contest, left: Sprout, right: Sprout
+    line: Line, sprout: Sprout, contest: ContextMatches, left: Sprout, right: Sprout
 ) -> Option | None:
     """What a symbol grows into. It keeps the arguments that it takes from its neighbours."""
     with_context, without, steady = contest

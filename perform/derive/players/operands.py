@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from perform.derive.chance import Place, nth
+from perform.derive.chance import ChoiceKey, nth
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.line import GROWTH, OPERAND, PARAMETERS, Line, Locals, Player
 from perform.language import syntax as s
 
 
-class Part(NamedTuple):
+class CompiledItem(NamedTuple):
     """A compiled item. `height` is the steps that it costs, and at least as many calls deep as it
     goes before a rule's use.
     """
@@ -21,25 +21,25 @@ class Part(NamedTuple):
     meets_context: bool = False  # it holds a symbol that may grow by its neighbours
 
 
-Grower: TypeAlias = Callable[[Line, Part, int, Context, Locals, Place], bool]
+Grower: TypeAlias = Callable[[Line, CompiledItem, int, Context, Locals, ChoiceKey], bool]
 
 
-class Operand(NamedTuple):
+class BoundOperand(NamedTuple):
     """An item, with what it sees where it was written.
 
     It keeps its own place, so it is drawn the same whichever operators the rule chooses. Only
     `passes` of a repeat and `generations` of growth, met inside the rule, reach it.
     """
 
-    item: Part
+    item: CompiledItem
     local: Locals
-    place: Place
+    place: ChoiceKey
     passes: int = 0
     generations: int = 0
 
 
 def reaching_operand(local: Locals, passes: int = 0, generations: int = 0) -> Locals:
-    operand: Operand = local[OPERAND]
+    operand: BoundOperand = local[OPERAND]
     operand = operand._replace(
         passes=nth(operand.passes, passes) if passes else operand.passes,
         generations=operand.generations + generations,
@@ -48,7 +48,7 @@ def reaching_operand(local: Locals, passes: int = 0, generations: int = 0) -> Lo
 
 
 def operand_player(grow: Grower) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         if line.fuel <= 0:
             return line.pause(play, context, local, place)
         item, local, place, passes, generations = local[OPERAND]

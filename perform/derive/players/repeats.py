@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from perform.derive.chance import Place, nth
+from perform.derive.chance import ChoiceKey, nth
 from perform.derive.limits import Fault
-from perform.derive.players.operands import Part, reaching_operand
+from perform.derive.players.operands import CompiledItem, reaching_operand
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.line import Line, Locals, Player, next_pass
 from perform.derive.timeline import Controls
@@ -15,7 +15,7 @@ from perform.music.beat import Ticks
 class Passes(NamedTuple):
     """`name` is what a hold or a redraw calls the loop."""
 
-    item: Part
+    item: CompiledItem
     site: Site
     name: str
     controls: Controls
@@ -25,7 +25,9 @@ class Passes(NamedTuple):
         item, height, _, has_operand, _ = self.item
         site = self.site
 
-        def play(line: Line, context: Context, local: Locals, place: Place, done: int = 0) -> bool:
+        def play(
+            line: Line, context: Context, local: Locals, place: ChoiceKey, done: int = 0
+        ) -> bool:
             silenced = context.silenced() if sounding < times else context
             while done < times:
                 line.culprit = site
@@ -49,7 +51,7 @@ class Passes(NamedTuple):
             line: Line,
             context: Context,
             local: Locals,
-            place: Place,
+            place: ChoiceKey,
             done: int = 0,
             began: Ticks | None = None,
         ) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import NamedTuple
 
-from perform.derive.chance import PLACE_MASK, STIR, Place, nth, salt_of, within
+from perform.derive.chance import PLACE_MASK, STIR, ChoiceKey, nth, salt_of, within
 from perform.derive.players.choices import Entrant, Option, Statement, chooser, steady_entrants
-from perform.derive.players.operands import Operand, Part
+from perform.derive.players.operands import BoundOperand, CompiledItem
 from perform.derive.players.structure import nothing
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.line import GROWTH, OPERAND, Line, Locals, Player
@@ -18,7 +18,7 @@ from perform.music.memo import Memo
 RULE_SALT, GROWTH_SALT = salt_of("->"), salt_of("=>")
 
 
-class Contest(NamedTuple):
+class ContextMatches(NamedTuple):
     """Growth rules that fit a symbol's neighbours, and their entrants if those never change."""
 
     with_context: list[Statement]
@@ -26,7 +26,7 @@ class Contest(NamedTuple):
     steady: list[Entrant] | None
 
 
-class Rule:
+class CompiledRule:
     """`play` and `grow` are looked up at each use, so they can be remade when a weight moves."""
 
     def __init__(self, name: str, grows: bool, otherwise: Player) -> None:
@@ -43,7 +43,7 @@ class Rule:
         self.among = Memo(self._contest)
         """The growth rules that apply between a left and a right neighbour."""
 
-    def _contest(self, neighbours: tuple["Rule", "Rule"]) -> Contest:
+    def _contest(self, neighbours: tuple["CompiledRule", "CompiledRule"]) -> ContextMatches:
         def fits(statement: Statement) -> bool:
             wanted = zip(statement.neighbours, neighbours, strict=True)
             return all(pattern is None or pattern.name == rule.name for pattern, rule in wanted)
@@ -56,7 +56,7 @@ class Rule:
             steady = steady_entrants(without)
         if any(pattern and pattern.parameters for each in fitting for pattern in each.neighbours):
             steady = None
-        return Contest(with_context, without, steady)
+        return ContextMatches(with_context, without, steady)
 
     def tune(self, controls: Controls) -> None:
         for statement in (*self.plays, *self.growths):
@@ -64,7 +64,7 @@ class Rule:
         self.among.clear()
         choose = self.play = chooser(self.plays, RULE_SALT, self.otherwise)
 
-        def steered(line: Line, context: Context, local: Locals, place: Place) -> bool:
+        def steered(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
             place = controls.steer(self.name, context.manner.part, line.now, place)
             return choose(line, context, local, place)
 
@@ -72,7 +72,7 @@ class Rule:
             self.play = steered
         self.grow = chooser(self.growths, GROWTH_SALT, self._stay)
 
-    def _stay(self, line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def _stay(self, line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         """No growth rule is eligible in this generation."""
         if not (self.grows_by_luck and local[GROWTH]):
             return self.play(line, context, (0, *local[OPERAND:]), place)
@@ -81,13 +81,13 @@ class Rule:
         return line.pause(self.grow, *again) if line.fuel <= 0 else self.grow(line, *again)
 
 
-class Symbol(NamedTuple):
+class RuleCall(NamedTuple):
     """A use of a rule in the text."""
 
-    rule: Rule
+    rule: CompiledRule
     site: Site
     salt: int
-    arguments: Callable[[Line, Locals, Place], tuple[Exact, ...]] | None
+    arguments: Callable[[Line, Locals, ChoiceKey], tuple[Exact, ...]] | None
 
 
 class Sprout:
@@ -104,7 +104,11 @@ class Sprout:
     left_to_grow: int  # generations, for a `grow` inside what it grew into
 
     def __init__(
-        self, rule: Rule, arguments: tuple[Exact, ...], place: Place, tight: bool = False
+        self,
+        rule: CompiledRule,
+        arguments: tuple[Exact, ...],
+        place: ChoiceKey,
+        tight: bool = False,
     ) -> None:
         self.rule = rule
         self.arguments = arguments  # with its neighbours' too, once it has grown by them
@@ -117,7 +121,7 @@ class Sprout:
 def group_player(group: "Group", choose: Player, otherwise: Player) -> Player:
     """For a choice among symbols: in a string that was grown whole, it has been made already."""
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         if not isinstance(local[GROWTH], Sprout):
             return choose(line, context, local, place)
         option = local[GROWTH].chosen[group.at]
@@ -134,20 +138,20 @@ class Group(NamedTuple):
     salt: int
 
 
-def use_player(symbol: Symbol, item: Part | None) -> Player:
+def use_player(symbol: RuleCall, item: CompiledItem | None) -> Player:
     """`item` is what an operator rule is given."""
     rule, site, salt, arguments = symbol
     at, grows = site.at, rule.grows
     blame = Site(rule.name, at)
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         if line.fuel <= 0:
             return line.pause(play, context, local, place)
         line.fuel -= rule.steps
         if rule.may_recur:
             line.culprit = blame
         here = (place ^ salt) * STIR & PLACE_MASK  # `within`, without the cost of a call
-        operand = item and Operand(item, local, place)
+        operand = item and BoundOperand(item, local, place)
         growth = grows and local[GROWTH]
         if growth and isinstance(growth, Sprout):
             sprout = growth.children[at]

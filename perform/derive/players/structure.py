@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from perform.derive.chance import Place
+from perform.derive.chance import ChoiceKey
 from perform.derive.runtime.context import Binding, Context
 from perform.derive.runtime.drawing import draw_whole
 from perform.derive.runtime.emit import play_motif
@@ -11,12 +11,12 @@ from perform.derive.runtime.line import Line, Locals, Player, put_cursor_back
 from perform.derive.runtime.motif import Motif
 from perform.derive.runtime.scope import Join
 from perform.derive.runtime.tone import Tone
-from perform.derive.trace import Cause, Site, Step, Trace
+from perform.derive.trace import Cause, Site, Trace, TraceStep
 
 _MOST_TRACED_IN_A_DRAW = 20_000  # or a runaway's ways would take a gigabyte
 
 
-def nothing(line: Line, context: Context, local: Locals, place: Place) -> bool:
+def nothing(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
     return False
 
 
@@ -25,14 +25,14 @@ Sounder: TypeAlias = Callable[[Line, Context, Motif, int], bool]
 
 
 def literal(motif: Motif, sound: Sounder) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         return sound(line, context, motif, line.cursor)
 
     return play
 
 
 def cursor_move(steps: int) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         line.cursor += steps
         return False
 
@@ -44,7 +44,7 @@ def sequence(items: Sequence[Player]) -> Player:
     last = items[-1]
     final = len(items) - 1
 
-    def play(line: Line, context: Context, local: Locals, place: Place, index: int = 0) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey, index: int = 0) -> bool:
         while index < final:
             waits = items[index](line, context, local, place)
             index += 1
@@ -58,7 +58,7 @@ def sequence(items: Sequence[Player]) -> Player:
 def checkpoint(item: Player, steps: int) -> Player:
     """Lets a deeply nested item give way, as a rule's use does."""
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         if line.fuel <= 0:
             return line.pause(play, context, local, place)
         line.fuel -= steps
@@ -68,7 +68,7 @@ def checkpoint(item: Player, steps: int) -> Player:
 
 
 def together(site: Site, sides: Sequence[Player]) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         if line.is_crowded(site):
             return line.pause(play, context, local, place)
         line.forks += 1
@@ -85,7 +85,7 @@ def together(site: Site, sides: Sequence[Player]) -> Player:
 
 
 def branch(site: Site, item: Player) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         if line.spared and site in line.spared:
             line.spared.remove(site)  # still playing from before the line started again
             return False
@@ -102,7 +102,7 @@ def branch(site: Site, item: Player) -> Player:
 
 
 def braces(item: Player) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         cursor = line.cursor
         if item(line, context, local, place):
             return line.pause(put_cursor_back, cursor)
@@ -112,13 +112,13 @@ def braces(item: Player) -> Player:
 
 
 def binding(site: Site, name: str, item: Player, rest: Player) -> Player:
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         cursor, line.cursor = line.cursor, 0
         cue = (context, local, place)
         return draw_whole(line, site, item, *cue, go_on, *cue, cursor, is_bound=True)
 
     def go_on(
-        line: Line, motif: Motif, context: Context, local: Locals, place: Place, cursor: int
+        line: Line, motif: Motif, context: Context, local: Locals, place: ChoiceKey, cursor: int
     ) -> bool:
         line.cursor = cursor
         return rest(line, context.with_binding(name, Binding(motif, line.time)), local, place)
@@ -131,13 +131,13 @@ def traced(cause: Cause, item: Player, arguments: tuple[object, ...] | slice = (
 
     may_pass = cause.kind != "pass"  # a hold needs to know the pass, however long ago it began
 
-    def play(line: Line, context: Context, local: Locals, place: Place) -> bool:
+    def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         first, last = line.scope.output.untraced
         if first < line.time < last and may_pass:
             return item(line, context, local, place)
         inner = context.copy()
         given = local[arguments] if isinstance(arguments, slice) else arguments
-        inner.step = Step(context.step, cause, given, place, context.manner.part)
+        inner.step = TraceStep(context.step, cause, given, place, context.manner.part)
         return item(line, inner, local, place)
 
     return play

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from perform.derive.runtime.motif import SHAPES, Motif, Shape
-from perform.derive.runtime.tone import Manner, Tone
-from perform.derive.trace import Step
+from perform.derive.runtime.tone import Tone, ToneDefaults
+from perform.derive.trace import TraceStep
 from perform.music.beat import Exact, Ticks, scaled
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.memo import Memo
 from perform.music.pitch import Pitch
 
@@ -29,7 +29,7 @@ class Stage:
     axis: Pitch | None = None
     """Set once a stage has turned out to be the mirror ``axis - pitch``, which can be folded."""
 
-    tables: "Memo[Key, Memo[Pitch, Pitch]] | None" = None
+    tables: "Memo[MusicalKey, Memo[Pitch, Pitch]] | None" = None
     """Set if all that it does is to look each pitch up."""
 
     def apply(self, line: "Line", tones: list[Tone]) -> list[Tone]:
@@ -64,12 +64,12 @@ class Context:
     def __init__(
         self,
         shape: Shape,
-        manner: Manner,
+        manner: ToneDefaults,
         sign: int,
         shift: Pitch,
         stage: Stage | None,
         bindings: dict[str, Binding],
-        step: Step | None,
+        step: TraceStep | None,
     ) -> None:
         self.shape = shape
         self.manner = manner
@@ -95,7 +95,7 @@ class Context:
         inner.sign *= sign
         return inner
 
-    def restyled(self, shape: Shape, manner: Manner) -> "Context":
+    def restyled(self, shape: Shape, manner: ToneDefaults) -> "Context":
         return Context(shape, manner, self.sign, self.shift, self.stage, self.bindings, self.step)
 
     def silenced(self) -> "Context":

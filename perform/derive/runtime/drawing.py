@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from perform.derive.chance import Place
+from perform.derive.chance import ChoiceKey
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.line import Line, Locals, Player
 from perform.derive.runtime.motif import Motif, Shape
@@ -17,7 +17,7 @@ def draw_whole(
     item: Player,
     context: Context,
     local: Locals,
-    place: Place,
+    place: ChoiceKey,
     then: Callable[..., bool],
     *arguments: Any,
     is_bound: bool = False,

@@ -9,7 +9,7 @@ from perform.derive.runtime.line import Line
 from perform.derive.runtime.motif import START, Fitted, Motif
 from perform.derive.runtime.tone import SOUNDS, Mark, Sound, Tone
 from perform.music.beat import Ticks
-from perform.music.notes import Change, ChangeKind, Event
+from perform.music.notes import Change, ChangeKind, EventTuple
 from perform.music.pitch import Pitch
 
 _AT_A_TIME = 251  # a prime, so that a motif between ticks stops between them, and is charged so
@@ -108,7 +108,7 @@ def moved_on(stage: Stage, tones: list[Tone]) -> list[Tone]:
 
 
 def _write(
-    events: list[Event],
+    events: list[EventTuple],
     tones: list[Tone],
     sounds: Mapping[Mark, Sound],
     start: Ticks,

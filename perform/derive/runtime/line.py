@@ -8,7 +8,7 @@ on. A tail call leaves none, so a rule that ends by using itself runs in constan
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from perform.derive.chance import Place, nth
+from perform.derive.chance import ChoiceKey, nth
 from perform.derive.limits import BURST, DEEPEST, FOREVER, MOST_LINES, Fault
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.scope import Join, Scope
@@ -22,7 +22,7 @@ Locals: TypeAlias = tuple[Any, ...]
 Improvised: TypeAlias = tuple[str, tuple[FigureNote, ...]]
 """The style that a line last improvised in, and its last notes, to carry on from."""
 
-Player: TypeAlias = Callable[["Line", Context, Locals, Place], bool]
+Player: TypeAlias = Callable[["Line", Context, Locals, ChoiceKey], bool]
 Frame: TypeAlias = tuple[Callable[..., bool], tuple[Any, ...]]
 
 GROWTH, OPERAND, PARAMETERS = range(3)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from perform.derive.runtime.tone import Tone
 from perform.music.beat import Exact, Ticks, divided, scaled
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.memo import Memo
 
 START = itemgetter(0)
@@ -18,7 +18,7 @@ class Shape:
 
     __slots__ = ("key", "legato", "unit")
 
-    def __init__(self, settings: tuple[Ticks, Key, Exact]) -> None:
+    def __init__(self, settings: tuple[Ticks, MusicalKey, Exact]) -> None:
         self.unit, self.key, self.legato = settings
 
 
@@ -75,7 +75,7 @@ def stretched(tones: Iterable[Tone], of_starts: Exact, of_lengths: Exact) -> lis
     ]
 
 
-def _in_key(tone: Tone, key: Key) -> Tone:
+def _in_key(tone: Tone, key: MusicalKey) -> Tone:
     """A new key does not move a fixed pitch, but it is what the pitch will be transposed in."""
     start, length, pitch, mark, origin = tone
     if mark.traits.kind != "fixed" or mark.traits.keeps_key:

@@ -8,7 +8,7 @@ from perform.derive.limits import FOREVER, Fault
 from perform.derive.runtime.tone import Tone
 from perform.derive.trace import Site
 from perform.music.beat import Ticks, next_multiple
-from perform.music.notes import Change, Event
+from perform.music.notes import Change, EventTuple
 
 if TYPE_CHECKING:
     from perform.derive.runtime.line import Line, Player
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 _arrivals = count()
 
 
-class Output:
+class DerivedOutput:
     """Where one derivation's notes, changes and troubles collect."""
 
     def __init__(self, bar: Ticks, forgiving: bool, first_barline: Ticks) -> None:
         self._bar = bar
         self._first_barline = first_barline
         self.forgiving = forgiving
-        self.events: list[Event] = []
+        self.events: list[EventTuple] = []
         self.changes: list[Change] = []
         self.faults: list[Fault] = []
         self.failed: dict[tuple[Player, str], Ticks] = {}  # when the latest to fail had begun
@@ -59,7 +59,7 @@ class Scope:
         "tones", "waiting",
     )  # fmt: skip
 
-    def __init__(self, output: Output, depth: int = 0, now: Ticks | None = None) -> None:
+    def __init__(self, output: DerivedOutput, depth: int = 0, now: Ticks | None = None) -> None:
         self.output = output
         self.depth = depth
         self.now = now  # when knobs are read, if not at each line's own time

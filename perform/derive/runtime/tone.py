@@ -9,14 +9,14 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from perform.derive.trace import Site, Trace
 from perform.music.beat import Exact, Ticks, exact
-from perform.music.key import C_MAJOR, Key
+from perform.music.key import C_MAJOR, MusicalKey
 from perform.music.memo import Memo
 from perform.music.notes import ChangeKind
 from perform.music.pitch import Pitch
 
 DEFAULT_VELOCITY = 80
 
-AS_WRITTEN = Key(C_MAJOR.tonic, C_MAJOR.scale)
+AS_WRITTEN = MusicalKey(C_MAJOR.tonic, C_MAJOR.scale)
 """The key that fixed pitches are held in until they are played. It is no piece's key."""
 
 
@@ -26,7 +26,7 @@ class Traits(NamedTuple):
     kind: Literal["degree", "fixed", "drum"] | ChangeKind = "degree"
     number: int = 0  # a chord tone's role, a drum's note or a controller's number
     value: Exact = 0  # of a change
-    key: Key = AS_WRITTEN
+    key: MusicalKey = AS_WRITTEN
     keeps_key: bool = False
     voice: int | None = None
     drum_voice: int | None = None
@@ -81,19 +81,19 @@ def _sound(mark: Mark) -> Sound:
 SOUNDS = Memo(_sound, most=8192)
 
 
-class Manner:
+class ToneDefaults:
     """The key, voice, velocity and legato in force. `part` names the voice, even inside a draw."""
 
     def __init__(self, settings: tuple[Traits, str]) -> None:
         self.traits, self.part = settings
         self.dress = Memo(self._dress)
         self.sounds = Memo[Mark, Sound](lambda mark: _sound(self.dress[mark]))
-        self._afresh: Manner | None = None
+        self._afresh: ToneDefaults | None = None
 
-    def but(self, part: str | None = None, **traits: Any) -> "Manner":
+    def but(self, part: str | None = None, **traits: Any) -> "ToneDefaults":
         return MANNERS[self.traits._replace(**traits), part or self.part]
 
-    def afresh(self) -> "Manner":
+    def afresh(self) -> "ToneDefaults":
         """The manner inside an item that is drawn apart: all is open, and the key is only lent."""
         if self._afresh is None:
             self._afresh = MANNERS[Traits(key=self.traits.key), self.part]
@@ -112,4 +112,4 @@ class Manner:
         )
 
 
-MANNERS = Memo(Manner, most=1024)
+MANNERS = Memo(ToneDefaults, most=1024)

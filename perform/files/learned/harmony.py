@@ -8,7 +8,7 @@ from platformdirs import user_cache_path
 
 from perform.errors import PerformError
 from perform.files.atomic import replacing
-from perform.models.harmony.experts import WEIGHTS, Experts
+from perform.models.harmony.experts import WEIGHTS, HarmonyExperts
 
 _KIND = "perform harmony"
 _VERSION = 4  # raise it whenever the weights would mean something else, or be trained otherwise
@@ -20,7 +20,7 @@ def entry() -> Path:
     return user_cache_path("perform") / f"harmony-{_VERSION}.npz"
 
 
-def fetch() -> Experts | None:
+def fetch() -> HarmonyExperts | None:
     """What was kept, unless it is missing or damaged."""
     # zipfile and numpy meet damage with a dozen kinds of error, and the remedy is the same for all.
     with suppress(Exception):
@@ -29,7 +29,7 @@ def fetch() -> Experts | None:
     return None
 
 
-def _read() -> Experts | None:
+def _read() -> HarmonyExperts | None:
     with entry().open("rb") as file, np.load(file, allow_pickle=False) as kept:
         if sum(member.file_size for member in kept.zip.infolist()) > _MOST_BYTES:
             return None
@@ -39,11 +39,11 @@ def _read() -> Experts | None:
             and (weights.shape, weights.dtype) == ((WEIGHTS,), np.float32)
             and np.all(abs(weights) < _HEAVIEST)
         ):
-            return Experts(weights)
+            return HarmonyExperts(weights)
     return None
 
 
-def keep(experts: Experts) -> None:
+def keep(experts: HarmonyExperts) -> None:
     """A cache that cannot be written only means training again next time."""
     with suppress(OSError, PerformError):
         entry().parent.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from perform.errors import PerformError
 from perform.files.learned.style import phrases_in, phrases_section, read_models, write_models
 from perform.models.numeric import Singles
 from perform.models.style.echoes import UNLEARNED
-from perform.models.style.melody_arrays import Line
+from perform.models.style.melody_arrays import MelodyArrays
 from perform.models.style.product import Weights, unlearned
 from perform.models.style.style import Style, check_room
 from perform.models.style.training import Skill
@@ -80,14 +80,14 @@ def _size(entry: object) -> int:
     return 0
 
 
-def _melody(entry: object) -> tuple[Line, int]:
+def _melody(entry: object) -> tuple[MelodyArrays, int]:
     match entry:
         case dict({"key": key, "meter": meter, "pitches": [_, *_] as pitches}) as fields:
             columns = (
                 _numbers(fields.get(name), name, (len(pitches),), *bounds).astype(np.int64)
                 for name, bounds in _COLUMNS.items()
             )
-            line = Line(Meter(*_numbers(meter, "meter", (2,), 1, 2**16).tolist()), *columns)
+            line = MelodyArrays(Meter(*_numbers(meter, "meter", (2,), 1, 2**16).tolist()), *columns)
             if (np.diff(line.onsets) < 0).any():
                 raise ValueError("a melody's onsets are out of order")
             return line, int(_numbers(key, "key", (), 0, 23))

@@ -81,16 +81,16 @@ def _listed(section: object, title: str) -> frozenset[int]:
     return frozenset(index for index, name in enumerate(NAMES) if name in section)
 
 
-Source: TypeAlias = str | Path
+FolderName: TypeAlias = str | Path
 
 _VERDICTS = ("good", "bad")
 
 
 def good_and_bad(
-    sources: Sequence[Source], bad: Sequence[Source] = ()
-) -> tuple[list[Source], list[Source]]:
+    sources: Sequence[FolderName], bad: Sequence[FolderName] = ()
+) -> tuple[list[FolderName], list[FolderName]]:
     """Sort music by the folders that it is or holds, in any letter case. The rest is good."""
-    found: dict[str, list[Source]] = {"good": [], "bad": [*bad]}
+    found: dict[str, list[FolderName]] = {"good": [], "bad": [*bad]}
     holders = []
     for source in sources:
         path = user_path(source)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from perform.files.notation.tones import Material, Measure, Tone, by_bar
+from perform.files.notation.tones import Measure, ScoreContent, WrittenNote, by_bar
 from perform.files.write.labels import instrument_name
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
 
@@ -24,7 +24,7 @@ class Direction(NamedTuple):
     number: float = 0
 
 
-def tempos(material: Material, opening: Exact) -> Iterator[Direction]:
+def tempos(material: ScoreContent, opening: Exact) -> Iterator[Direction]:
     """One a bar is printed at most, so that a gradual change does not blacken the page."""
     changes = {0: opening} | {
         _on_a_sixteenth(each.start): each.value for each in material.changes if each.kind == "tempo"
@@ -40,7 +40,7 @@ def tempos(material: Material, opening: Exact) -> Iterator[Direction]:
         yield Direction(_on_a_sixteenth(time), "words", "Swing" if is_swung else "Straight")
 
 
-def instrument_changes(material: Material, voice: int) -> Iterator[Direction]:
+def instrument_changes(material: ScoreContent, voice: int) -> Iterator[Direction]:
     programs = {
         _on_a_sixteenth(each.start): int(each.value)
         for each in material.changes
@@ -56,7 +56,7 @@ def _on_a_sixteenth(time: Ticks) -> int:
     return time // _SIXTEENTH * _SIXTEENTH
 
 
-def dynamics(tones: Sequence[Tone], measures: Sequence[Measure]) -> Iterator[Direction]:
+def dynamics(tones: Sequence[WrittenNote], measures: Sequence[Measure]) -> Iterator[Direction]:
     """At a bar's first note, where the bar is clearly louder or softer than the last mark."""
     mark = Direction(0, "dynamic", number=-_NOTICEABLE)
     for bar in by_bar(tones, measures):
@@ -66,7 +66,9 @@ def dynamics(tones: Sequence[Tone], measures: Sequence[Measure]) -> Iterator[Dir
             yield (mark := Direction(bar[0].start, "dynamic", name, round(level)))
 
 
-def accented(tones: Sequence[Tone], measures: Sequence[Measure], are_drums: bool) -> list[Tone]:
+def accented(
+    tones: Sequence[WrittenNote], measures: Sequence[Measure], are_drums: bool
+) -> list[WrittenNote]:
     """A note stands out from its bar; a drum stroke, from its own drum's others in the bar."""
     marked = []
     for bar in by_bar(tones, measures):

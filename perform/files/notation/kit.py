@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from perform.files.notation.rounding import Pulses
-from perform.files.notation.tones import Tone
+from perform.files.notation.tones import WrittenNote
 from perform.music.general_midi import DRUMS
 
 _BY_HEAD = {
@@ -30,13 +30,13 @@ def place_and_head(drum: int) -> tuple[str, str]:
     return _PLACES.get(drum, (_SPARE[drum % len(_SPARE)], "slash"))
 
 
-def hands_and_feet(strokes: list[Tone]) -> list[list[Tone]]:
+def hands_and_feet(strokes: list[WrittenNote]) -> list[list[WrittenNote]]:
     hands = [each for each in strokes if each.pitch not in _FEET]
     feet = [each for each in strokes if each.pitch in _FEET]
     return [layer for layer in (hands, feet) if layer]
 
 
-def filled(strokes: list[Tone], pulses: Pulses) -> list[Tone]:
+def filled(strokes: list[WrittenNote], pulses: Pulses) -> list[WrittenNote]:
     """A drum has no length, so a stroke is written to last until the next, or out its pulse."""
     onsets = sorted({each.start for each in strokes})
     following = dict(pairwise(onsets))

@@ -4,27 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from perform.files.notation.tones import Tone
+from perform.files.notation.tones import WrittenNote
 
 MOST_LAYERS = 4
 """All that notation programs allow. Further notes join a layer, as tied notes of its chords."""
 
 
-def layers_of(tones: list[Tone]) -> list[list[Tone]]:
+def layers_of(tones: list[WrittenNote]) -> list[list[WrittenNote]]:
     """The highest first. Notes that start and end together stay together."""
-    layers: list[list[Tone]] = [[] for _ in range(MOST_LAYERS)]
+    layers: list[list[WrittenNote]] = [[] for _ in range(MOST_LAYERS)]
     for tangle in _tangles(tones):
         for layer, found in zip(layers, _untangled(tangle), strict=False):
             layer += found
     return [layer for layer in layers if layer]
 
 
-def _tangles(tones: list[Tone]) -> Iterator[list[list[Tone]]]:
+def _tangles(tones: list[WrittenNote]) -> Iterator[list[list[WrittenNote]]]:
     """Runs of chords that overlap, between moments when nothing is held over."""
     chords = defaultdict(list)
     for tone in sorted(tones, key=lambda each: (each.start, -each.pitch)):
         chords[tone.start, tone.end].append(tone)
-    tangle: list[list[Tone]] = []
+    tangle: list[list[WrittenNote]] = []
     held_until = 0
     for (start, end), chord in chords.items():
         if tangle and start >= held_until:
@@ -35,10 +35,10 @@ def _tangles(tones: list[Tone]) -> Iterator[list[list[Tone]]]:
     yield tangle
 
 
-def _untangled(chords: list[list[Tone]]) -> list[list[Tone]]:
+def _untangled(chords: list[list[WrittenNote]]) -> list[list[WrittenNote]]:
     if len(chords) < 2:
         return chords
-    layers: list[list[Tone]] = []
+    layers: list[list[WrittenNote]] = []
     ends: list[int] = []
     for chord in chords:
         top = chord[0]
@@ -54,9 +54,9 @@ def _untangled(chords: list[list[Tone]]) -> list[list[Tone]]:
     return sorted(layers, key=lambda layer: -fmean(tone.pitch for tone in layer))
 
 
-def one_head_each(layer: list[Tone]) -> list[Tone]:
+def one_head_each(layer: list[WrittenNote]) -> list[WrittenNote]:
     """A chord cannot hold a pitch twice, so a note on a held pitch takes over from it."""
-    kept: list[Tone] = []
+    kept: list[WrittenNote] = []
     latest: dict[int, int] = {}
     for tone in sorted(layer):
         index = latest.get(tone.pitch)

@@ -16,13 +16,13 @@ from music21.pitch import Accidental, Pitch
 from perform.files.notation.directions import Direction
 from perform.files.notation.kit import place_and_head
 from perform.files.notation.layers import MOST_LAYERS
-from perform.files.notation.rhythm import Value
+from perform.files.notation.rhythm import NoteValue
 from perform.files.notation.spelling import letter_and_accidental
 from perform.files.notation.staves import Clef
-from perform.files.notation.symbols import Head, Symbol
+from perform.files.notation.symbols import Head, ScoreSymbol
 from perform.files.write.labels import printable
 from perform.music.beat import TICKS_PER_BEAT, to_beats
-from perform.music.key import SCALES, Key
+from perform.music.key import SCALES, MusicalKey
 from perform.music.memo import Memo
 from perform.music.notes import Meter
 from perform.music.pitch import LETTERS
@@ -49,20 +49,22 @@ def drum_id(part: str, drum: int) -> str:
     return f"{part}-I{drum + 1}"
 
 
-class Scribe:
+class Music21Writer:
     """For one part, whose durations count in steps of so many ticks."""
 
     def __init__(self, part: str, step: int, are_drums: bool) -> None:
         self._part, self._step, self._are_drums = part, step, are_drums
         self._exporter: Any = MeasureExporter()
         self._exporter.currentDivisions = TICKS_PER_BEAT // step
-        self.symbols = Memo[tuple[Symbol, int], str](lambda asked: self._symbol(*asked), 50_000)
+        self.symbols = Memo[tuple[ScoreSymbol, int], str](
+            lambda asked: self._symbol(*asked), 50_000
+        )
         """By the symbol and its staff, counted from 0."""
 
     def backup(self, ticks: int) -> str:
         return f"<backup><duration>{ticks // self._step}</duration></backup>\n"
 
-    def attributes(self, key: Key | None, meter: Meter | None, clefs: list[Clef]) -> str:
+    def attributes(self, key: MusicalKey | None, meter: Meter | None, clefs: list[Clef]) -> str:
         """Only the first bar has clefs."""
         inside = [element("divisions", TICKS_PER_BEAT // self._step)] * bool(clefs)
         if key and not self._are_drums:
@@ -102,7 +104,7 @@ class Scribe:
         insertBeforeElements(made, element("staff", 1), ["sound"])
         return lines([made])
 
-    def _symbol(self, symbol: Symbol, staff: int) -> str:
+    def _symbol(self, symbol: ScoreSymbol, staff: int) -> str:
         exporter = self._exporter
         exporter.currentVoiceId = staff * MOST_LAYERS + symbol.layer + 1
         if symbol.value is None:
@@ -125,7 +127,7 @@ class Scribe:
                 insertBeforeElements(each, drum, ["voice"])
         return lines(written)
 
-    def _chord(self, symbol: Symbol, value: Value) -> chord.ChordBase:
+    def _chord(self, symbol: ScoreSymbol, value: NoteValue) -> chord.ChordBase:
         made: chord.ChordBase
         if self._are_drums:
             made = PercussionChord([_stroke(head) for head in symbol.heads])
@@ -157,7 +159,7 @@ def _stroke(head: Head) -> note.Unpitched:
     return made
 
 
-def _duration(value: Value) -> duration.Duration:
+def _duration(value: NoteValue) -> duration.Duration:
     made = duration.Duration(to_beats(value.written))
     if value.tuplet:
         actual, normal, unit = value.tuplet

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from perform.errors import too_long
-from perform.files.notation.music21_writer import Scribe, drum_id, element, lines
+from perform.files.notation.music21_writer import Music21Writer, drum_id, element, lines
 from perform.files.notation.parts import Part, parts_of
 from perform.files.notation.spans import FINEST
 from perform.files.notation.staves import Clef
@@ -95,7 +95,7 @@ def _listed(name: str, part: Part) -> Element:
 def _measures(name: str, part: Part, measures: Sequence[Measure]) -> Iterator[str]:
     tones = (tone for staff in part.staves for layer in staff.layers for tone in layer)
     step = gcd(FINEST, *(time for tone in tones for time in (tone.start, tone.end)))
-    scribe = Scribe(name, step, bool(part.drums))
+    scribe = Music21Writer(name, step, bool(part.drums))
     waiting = deque(sorted(part.directions, key=attrgetter("time")))
     staves = zip(*(bars_of(staff, measures) for staff in part.staves), strict=True)
     openings = _openings(scribe, [staff.clef for staff in part.staves], measures)
@@ -114,7 +114,9 @@ def _measures(name: str, part: Part, measures: Sequence[Measure]) -> Iterator[st
         yield lines([_LAST_BARLINE] * (measure is measures[-1])) + "</measure>\n"
 
 
-def _openings(scribe: Scribe, clefs: list[Clef], measures: Sequence[Measure]) -> Iterator[str]:
+def _openings(
+    scribe: Music21Writer, clefs: list[Clef], measures: Sequence[Measure]
+) -> Iterator[str]:
     """Each bar's number, and the signatures that change there. A pickup is bar 0."""
     first = measures[0]
     meter = measures[first.is_pickup].meter

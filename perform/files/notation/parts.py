@@ -9,7 +9,7 @@ from perform.files.notation.layers import layers_of, one_head_each
 from perform.files.notation.rounding import Pulses
 from perform.files.notation.spelling import spelled
 from perform.files.notation.staves import PERCUSSION, TREBLE, Clef, staves_of
-from perform.files.notation.tones import Material, Tone
+from perform.files.notation.tones import ScoreContent, WrittenNote
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.notes import Heading, Voice
 
@@ -18,7 +18,7 @@ _LOWEST = 12  # MusicXML has no octave below C0
 
 class Staff(NamedTuple):
     clef: Clef
-    layers: list[list[Tone]]
+    layers: list[list[WrittenNote]]
 
 
 class Part(NamedTuple):
@@ -34,7 +34,7 @@ class Part(NamedTuple):
         return sorted({tone.pitch for layer in self.staves[0].layers for tone in layer})
 
 
-def parts_of(heading: Heading, material: Material) -> list[Part]:
+def parts_of(heading: Heading, material: ScoreContent) -> list[Part]:
     """A silent piece still has one."""
     pulses = Pulses(material.measures)
     pitched = [
@@ -52,7 +52,9 @@ def parts_of(heading: Heading, material: Material) -> list[Part]:
     return parts
 
 
-def _part(number: int, voice: Voice, tones: list[Tone], material: Material, pulses: Pulses) -> Part:
+def _part(
+    number: int, voice: Voice, tones: list[WrittenNote], material: ScoreContent, pulses: Pulses
+) -> Part:
     for start, whose, kind, value, _ in material.changes:
         if (whose, kind) == (number, "program") and not start:
             voice = voice._replace(program=int(value))
@@ -66,27 +68,27 @@ def _part(number: int, voice: Voice, tones: list[Tone], material: Material, puls
     return Part(voice, staves, marks, list(_remarks(voice, tones, written, are_drums)))
 
 
-def _staves(tones: list[Tone], voice: Voice, pulses: Pulses) -> Iterator[Staff]:
+def _staves(tones: list[WrittenNote], voice: Voice, pulses: Pulses) -> Iterator[Staff]:
     tones = [tone if tone.pitch > _LOWEST else _raised(tone) for tone in pulses.tidied(tones)]
     for clef, own in staves_of(sorted(tones), voice.name, voice.program):
         yield Staff(clef, [one_head_each(pulses.rounded(layer)) for layer in layers_of(own)])
 
 
-def _raised(tone: Tone) -> Tone:
+def _raised(tone: WrittenNote) -> WrittenNote:
     """Into the lowest octave, and spelled so that no B♯ or C♭ leaves it."""
     return tone._replace(pitch=_LOWEST + tone.pitch % 12, fifths=(tone.fifths + 5) % 12 - 5)
 
 
-def _drum_staff(strokes: list[Tone], pulses: Pulses) -> Staff:
+def _drum_staff(strokes: list[WrittenNote], pulses: Pulses) -> Staff:
     layers = kit.hands_and_feet(pulses.tidied(kit.filled(strokes, pulses)))
     placed = (pulses.rounded(kit.filled(layer, pulses)) for layer in layers)
     return Staff(PERCUSSION, [one_head_each(kit.filled(layer, pulses)) for layer in placed])
 
 
 def _remarks(
-    voice: Voice, given: list[Tone], written: list[Tone], are_drums: bool
+    voice: Voice, given: list[WrittenNote], written: list[WrittenNote], are_drums: bool
 ) -> Iterator[str]:
-    def times(tone: Tone) -> tuple[int, ...]:
+    def times(tone: WrittenNote) -> tuple[int, ...]:
         return (tone.start, tone.pitch) if are_drums else (tone.start, tone.end, tone.pitch % 12)
 
     kept = set(map(times, written))

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from perform.files.notation.spans import FINEST, Span, bar_span
+from perform.files.notation.spans import FINEST, BarDivision, bar_span
 from perform.files.notation.tuplets import Tuplet, tuplets_in
 from perform.music.beat import TICKS_PER_BEAT
 from perform.music.notes import Meter
@@ -15,7 +15,7 @@ _PLAIN = [FINEST << doublings for doublings in range(9)]  # up to a breve
 _VALUES = frozenset([*_PLAIN, *(3 * each for each in _PLAIN[:-1])])
 
 
-class Value(NamedTuple):
+class NoteValue(NamedTuple):
     """How a note or rest looks. `written` is the ticks that it would last outside a tuplet."""
 
     written: int
@@ -31,7 +31,7 @@ class Slot(NamedTuple):
     start: int
     end: int
     stretch: int
-    value: Value
+    value: NoteValue
 
 
 @lru_cache(maxsize=4096)
@@ -51,7 +51,7 @@ def slots_of(meter: Meter, cuts: tuple[int, ...], rests: tuple[bool, ...]) -> tu
             slots += _in_tuplet(tuplet, start, end, stretch)
         else:
             for first, last in _plainly(bar, start, end, rests[stretch]):
-                slots.append(Slot(first, last, stretch, Value(last - first)))
+                slots.append(Slot(first, last, stretch, NoteValue(last - first)))
     return tuple(_beamed(bar, tuplets, slots, rests))
 
 
@@ -62,12 +62,12 @@ def _in_tuplet(tuplet: Tuplet, start: int, end: int, stretch: int) -> Iterator[S
         left = range(1, (end - start) // step + 1)
         steps = max(each for each in left if each * tuplet.unit in _VALUES)
         stop = start + steps * step
-        value = Value(steps * tuplet.unit, ratio, start == tuplet.start, stop == tuplet.end)
+        value = NoteValue(steps * tuplet.unit, ratio, start == tuplet.start, stop == tuplet.end)
         yield Slot(start, stop, stretch, value)
         start = stop
 
 
-def _plainly(span: Span, start: int, end: int, is_rest: bool) -> Iterator[tuple[int, int]]:
+def _plainly(span: BarDivision, start: int, end: int, is_rest: bool) -> Iterator[tuple[int, int]]:
     """The pieces of a note that ties join, or of a rest."""
     if end - start in _VALUES and (start, end) == span[:2]:
         yield start, end
@@ -84,7 +84,7 @@ def _plainly(span: Span, start: int, end: int, is_rest: bool) -> Iterator[tuple[
             yield from _plainly(part, max(start, part.start), min(end, part.end), is_rest)
 
 
-def _reads_well(span: Span, start: int, end: int, is_rest: bool) -> bool:
+def _reads_well(span: BarDivision, start: int, end: int, is_rest: bool) -> bool:
     """Whether one symbol may cross the parts of a span: dotted notes and simple syncopations do."""
     parts = span.parts
     edges = {span.start, *(part.end for part in parts)}
@@ -97,9 +97,9 @@ def _reads_well(span: Span, start: int, end: int, is_rest: bool) -> bool:
 
 
 def _beamed(
-    bar: Span, tuplets: list[Tuplet], slots: list[Slot], rests: Sequence[bool]
+    bar: BarDivision, tuplets: list[Tuplet], slots: list[Slot], rests: Sequence[bool]
 ) -> Iterator[Slot]:
-    homes = [*(Span(each.start, each.end) for each in tuplets), *_beam_spans(bar, slots)]
+    homes = [*(BarDivision(each.start, each.end) for each in tuplets), *_beam_spans(bar, slots)]
     homes.sort(key=lambda each: -each.length)  # the widest that holds a note wins
 
     def home(slot: Slot) -> int | None:
@@ -118,10 +118,10 @@ def _beamed(
             yield slot._replace(value=slot.value._replace(beams=tuple(beams)))
 
 
-def _beam_spans(span: Span, slots: list[Slot]) -> list[Span]:
+def _beam_spans(span: BarDivision, slots: list[Slot]) -> list[BarDivision]:
     """Beams go by the pulse, but four plain eighths share one."""
     inside = [slot for slot in slots if span.start <= slot.start < span.end]
-    is_four = span.length == 4 * _EIGHTH and [s.value for s in inside] == [Value(_EIGHTH)] * 4
+    is_four = span.length == 4 * _EIGHTH and [s.value for s in inside] == [NoteValue(_EIGHTH)] * 4
     if is_four or not span.members:
         return [span]
     return [each for member in span.members for each in _beam_spans(member, inside)]

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-from perform.files.notation.spans import Span, bar_span
-from perform.files.notation.tones import Measure, Tone, by_bar
+from perform.files.notation.spans import BarDivision, bar_span
+from perform.files.notation.tones import Measure, WrittenNote, by_bar
 from perform.files.notation.tuplets import tuplets_in
 from perform.music.beat import TICKS_PER_BEAT
 
@@ -35,16 +35,16 @@ class Pulses:
         start, end = self.around(time)
         return _is_writable(end - start, (time - start,))
 
-    def tidied(self, tones: list[Tone]) -> list[Tone]:
+    def tidied(self, tones: list[WrittenNote]) -> list[WrittenNote]:
         """A voice with the bars that were played by hand as they were meant."""
-        exact: list[Tone] = []
-        played: list[Tone] = []
+        exact: list[WrittenNote] = []
+        played: list[WrittenNote] = []
         for bar in by_bar(tones, self._measures):
             odd = sum(not (self._holds(each.start) and self._holds(each.end)) for each in bar)
             (played if odd > _PLAYED * len(bar) else exact).extend(bar)
         return sorted(exact + self.rounded(_meant(played), always=True)) if played else tones
 
-    def rounded(self, tones: list[Tone], always: bool = False) -> list[Tone]:
+    def rounded(self, tones: list[WrittenNote], always: bool = False) -> list[WrittenNote]:
         """With a grid for each pulse that needs one. A note lasts one step of it at least."""
         times, onsets = defaultdict(set), {each.start for each in tones}
         for time in onsets.union(each.end for each in tones):
@@ -73,7 +73,7 @@ class Pulses:
 
 @lru_cache(maxsize=4096)
 def _is_writable(length: int, cuts: tuple[int, ...]) -> bool:
-    return tuplets_in(Span(0, length), cuts) is not None
+    return tuplets_in(BarDivision(0, length), cuts) is not None
 
 
 def _nearest(time: int, step: int) -> int:
@@ -89,7 +89,7 @@ def _best_step(length: int, onsets: list[int]) -> int:
     return min((step for step in _GRIDS if length % step == 0), key=misfit, default=length)
 
 
-def _meant(tones: list[Tone]) -> list[Tone]:
+def _meant(tones: list[WrittenNote]) -> list[WrittenNote]:
     """Chords start together, and a note that ends near a later one's start ends there."""
     onsets, chord_of = [tones[0].start], {}
     for each in tones:

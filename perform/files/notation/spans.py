@@ -10,31 +10,33 @@ FINEST = TICKS_PER_BEAT // 32
 """A 128th note, the shortest that is written."""
 
 
-class Span(NamedTuple):
+class BarDivision(NamedTuple):
     """Ticks from a barline. A pulse, or a part of one, has no `members`."""
 
     start: int
     end: int
-    members: tuple["Span", ...] = ()
+    members: tuple["BarDivision", ...] = ()
 
     @property
     def length(self) -> int:
         return self.end - self.start
 
     @property
-    def parts(self) -> tuple["Span", ...]:
+    def parts(self) -> tuple["BarDivision", ...]:
         if self.members:
             return self.members
         step = self.length // (2 if self.length // FINEST % 3 else 3)
-        return tuple(Span(start, start + step) for start in range(self.start, self.end, step))
+        return tuple(
+            BarDivision(start, start + step) for start in range(self.start, self.end, step)
+        )
 
     @property
-    def pulses(self) -> list["Span"]:
+    def pulses(self) -> list["BarDivision"]:
         return [pulse for member in self.members for pulse in member.pulses] or [self]
 
 
 @lru_cache(maxsize=64)
-def bar_span(meter: Meter) -> Span:
+def bar_span(meter: Meter) -> BarDivision:
     """A pulse is a quarter note, or else two or three of the meter's own notes: 7/8 is 2+2+3."""
     top, unit = meter.top, 4 * TICKS_PER_BEAT // meter.bottom
     if meter.bottom <= 4:
@@ -44,16 +46,18 @@ def bar_span(meter: Meter) -> Span:
     beats, start = [], 0
     for size in sizes:
         end = start + size * unit
-        quarters = [Span(each, each + TICKS_PER_BEAT) for each in range(start, end, TICKS_PER_BEAT)]
-        beats.append(_grouped(quarters) if meter.bottom < 4 else Span(start, end))
+        quarters = [
+            BarDivision(each, each + TICKS_PER_BEAT) for each in range(start, end, TICKS_PER_BEAT)
+        ]
+        beats.append(_grouped(quarters) if meter.bottom < 4 else BarDivision(start, end))
         start = end
     return _grouped(beats)
 
 
-def _grouped(spans: list[Span]) -> Span:
+def _grouped(spans: list[BarDivision]) -> BarDivision:
     count = len(spans)
     if count == 1:
         return spans[0]
     size = count // 3 if count % 6 == 3 else (count + 1) // 2
     members = tuple(_grouped(spans[first : first + size]) for first in range(0, count, size))
-    return Span(spans[0].start, spans[-1].end, members)
+    return BarDivision(spans[0].start, spans[-1].end, members)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from statistics import fmean
 
-from perform.files.notation.tones import Measure, Tone
-from perform.music.key import Key
+from perform.files.notation.tones import Measure, WrittenNote
+from perform.music.key import MusicalKey
 
 _C_FLAT, _B_SHARP = -7, 12
 _LEANING = 3  # how far, in fifths, a step of a semitone pulls the note before it
@@ -18,12 +18,14 @@ def letter_and_accidental(fifths: int) -> tuple[int, int]:
     return 4 * fifths % 7, (fifths + 1) // 7
 
 
-def tonic_of(key: Key) -> int:
+def tonic_of(key: MusicalKey) -> int:
     """As its signature has it: D♯ major is written as E♭."""
     return _nearest(key.tonic.semitone, key.signature()[0] + 2)
 
 
-def spelled(voices: Sequence[list[Tone]], measures: Sequence[Measure]) -> list[list[Tone]]:
+def spelled(
+    voices: Sequence[list[WrittenNote]], measures: Sequence[Measure]
+) -> list[list[WrittenNote]]:
     """A note outside the key is spelled to suit its chord, and the note that it leads to."""
     starts = [each.start for each in measures]
     chords = defaultdict(set)
@@ -31,7 +33,7 @@ def spelled(voices: Sequence[list[Tone]], measures: Sequence[Measure]) -> list[l
         for tone in tones:
             chords[tone.start].add(tone.pitch % 12)
 
-    def spell(before: Tone | None, tone: Tone, following: Tone) -> Tone:
+    def spell(before: WrittenNote | None, tone: WrittenNote, following: WrittenNote) -> WrittenNote:
         own, centre = _spellings(measures[bisect_right(starts, tone.start) - 1].key)
         if (fifths := own.get(tone.pitch % 12)) is None:
             step = following.pitch - tone.pitch
@@ -52,7 +54,7 @@ def _nearest(pitch: int, centre: float) -> int:
 
 
 @lru_cache(maxsize=64)
-def _spellings(key: Key) -> tuple[dict[int, int], float]:
+def _spellings(key: MusicalKey) -> tuple[dict[int, int], float]:
     """The spellings that a key settles, by pitch class, and the middle of all its twelve."""
     tonic, scale = tonic_of(key), key.scale
     is_minor = 3 in scale and 4 not in scale

@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from perform.files.notation.tones import Tone
+from perform.files.notation.tones import WrittenNote
 from perform.music.general_midi import PROGRAMS
 from perform.music.pitch import MIDDLE_C
 
@@ -41,7 +41,9 @@ _ONE_LEDGER_LINE, _FOUR_LEDGER_LINES = 11, 20
 _A_HAND = 12
 
 
-def staves_of(tones: list[Tone], name: str, program: int | None) -> list[tuple[Clef, list[Tone]]]:
+def staves_of(
+    tones: list[WrittenNote], name: str, program: int | None
+) -> list[tuple[Clef, list[WrittenNote]]]:
     counts = Counter(tone.pitch for tone in tones)
 
     def beyond(clef: Clef, reach: int) -> float:
@@ -59,10 +61,10 @@ def staves_of(tones: list[Tone], name: str, program: int | None) -> list[tuple[C
     return [(TREBLE, upper), (BASS, lower)] if upper and lower else [(clef, tones)]
 
 
-def _hands(tones: list[Tone]) -> tuple[list[Tone], list[Tone]]:
+def _hands(tones: list[WrittenNote]) -> tuple[list[WrittenNote], list[WrittenNote]]:
     """They part at middle C, but a chord that one hand can hold stays whole."""
-    upper: list[Tone] = []
-    lower: list[Tone] = []
+    upper: list[WrittenNote] = []
+    lower: list[WrittenNote] = []
     for _, group in groupby(tones, attrgetter("start", "end")):
         chord = list(group)
         bottom, top = chord[0].pitch, chord[-1].pitch

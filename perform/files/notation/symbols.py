@@ -6,10 +6,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from perform.files.notation.parts import Staff
-from perform.files.notation.rhythm import Value, slots_of
+from perform.files.notation.rhythm import NoteValue, slots_of
 from perform.files.notation.spelling import letter_and_accidental
 from perform.files.notation.staves import PERCUSSION
-from perform.files.notation.tones import Measure, Tone
+from perform.files.notation.tones import Measure, WrittenNote
 
 _TIES = {(False, True): "start", (True, True): "continue", (True, False): "stop"}
 
@@ -21,11 +21,11 @@ class Head(NamedTuple):
     shows_accidental: bool
 
 
-class Symbol(NamedTuple):
+class ScoreSymbol(NamedTuple):
     """With no heads it is a rest, and with no value too, a whole bar's."""
 
     heads: tuple[Head, ...]
-    value: Value | None
+    value: NoteValue | None
     length: int
     layer: int = 0
     stem: str | None = None
@@ -37,16 +37,16 @@ class _Chord(NamedTuple):
     start: int
     layer: int
     end: int
-    value: Value
-    tones: list[Tone]
+    value: NoteValue
+    tones: list[WrittenNote]
 
 
-def bars_of(staff: Staff, measures: Sequence[Measure]) -> Iterator[list[list[Symbol]]]:
+def bars_of(staff: Staff, measures: Sequence[Measure]) -> Iterator[list[list[ScoreSymbol]]]:
     """For each bar, the symbols of each layer that sounds in it."""
     are_drums = staff.clef == PERCUSSION
     sounding = [_sounding(layer, (each[:2] for each in measures)) for layer in staff.layers]
     for measure, *layers in zip(measures, *sounding, strict=True):
-        symbols: dict[int, list[Symbol]] = {n: [] for n, tones in enumerate(layers) if tones}
+        symbols: dict[int, list[ScoreSymbol]] = {n: [] for n, tones in enumerate(layers) if tones}
         if measure.is_pickup and not symbols:  # a whole bar's rest would be read as too long
             symbols, layers = {0: []}, [[]]
         chords = sorted(each for n in symbols for each in _chords(layers[n], n, measure))
@@ -55,7 +55,7 @@ def bars_of(staff: Staff, measures: Sequence[Measure]) -> Iterator[list[list[Sym
             heads = tuple(accidentals.head(tone, start, end) for tone in tones)
             struck = [tone for tone in tones if tone.start == start]
             symbols[layer].append(
-                Symbol(
+                ScoreSymbol(
                     heads,
                     value,
                     end - start,
@@ -65,12 +65,14 @@ def bars_of(staff: Staff, measures: Sequence[Measure]) -> Iterator[list[list[Sym
                     any(tone.is_accented for tone in struck),
                 )
             )
-        yield list(symbols.values()) or [[Symbol((), None, measure.end - measure.start)]]
+        yield list(symbols.values()) or [[ScoreSymbol((), None, measure.end - measure.start)]]
 
 
-def _sounding(layer: list[Tone], spans: Iterable[tuple[int, int]]) -> Iterator[list[Tone]]:
+def _sounding(
+    layer: list[WrittenNote], spans: Iterable[tuple[int, int]]
+) -> Iterator[list[WrittenNote]]:
     """The notes that are heard in each of some spans in a row."""
-    waiting, held = layer[::-1], list[Tone]()
+    waiting, held = layer[::-1], list[WrittenNote]()
     for start, end in spans:
         held = [tone for tone in held if tone.end > start]
         while waiting and waiting[-1].start < end:
@@ -78,7 +80,7 @@ def _sounding(layer: list[Tone], spans: Iterable[tuple[int, int]]) -> Iterator[l
         yield held
 
 
-def _chords(tones: list[Tone], layer: int, measure: Measure) -> Iterator[_Chord]:
+def _chords(tones: list[WrittenNote], layer: int, measure: Measure) -> Iterator[_Chord]:
     first, last = measure.start, measure.end
     times = (time for tone in tones for time in (tone.start, tone.end) if first < time < last)
     cuts = sorted({first, last, *times})
@@ -95,7 +97,7 @@ class _Accidentals:
         self._signature = dict(map(letter_and_accidental, range(sharps - 1, sharps + 6)))
         self._in_force: dict[int, int | None] = {}
 
-    def head(self, tone: Tone, start: int, end: int) -> Head:
+    def head(self, tone: WrittenNote, start: int, end: int) -> Head:
         letter, accidental = letter_and_accidental(tone.fifths)
         line, is_held = tone.pitch - accidental, tone.start < start
         differs = accidental != self._in_force.get(line, self._signature[letter])

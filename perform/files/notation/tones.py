@@ -10,7 +10,7 @@ from typing import NamedTuple
 from perform.errors import too_long
 from perform.music.bars import bars_until
 from perform.music.beat import TICKS_PER_BEAT, Ticks, to_beats
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import STRAIGHT, Change, Heading, Meter, Passage
 
 MOST_NOTES, MOST_BARS = 200_000, 10_000
@@ -19,7 +19,7 @@ _STACCATO = Fraction(1, 2)
 _SIXTEENTH = TICKS_PER_BEAT // 4
 
 
-class Tone(NamedTuple):
+class WrittenNote(NamedTuple):
     start: int
     end: int
     pitch: int
@@ -33,24 +33,26 @@ class Measure(NamedTuple):
     start: int
     end: int
     meter: Meter
-    key: Key
+    key: MusicalKey
     is_pickup: bool = False
 
 
-class Material(NamedTuple):
-    tones: list[list[Tone]]  # by voice, in time order
+class ScoreContent(NamedTuple):
+    tones: list[list[WrittenNote]]  # by voice, in time order
     changes: list[Change]
     swung: dict[int, bool]  # from each time on
     measures: list[Measure]
 
 
-def by_bar(tones: Sequence[Tone], measures: Sequence[Measure]) -> Iterator[list[Tone]]:
+def by_bar(
+    tones: Sequence[WrittenNote], measures: Sequence[Measure]
+) -> Iterator[list[WrittenNote]]:
     starts = [each.start for each in measures]
     return (list(bar) for _, bar in groupby(tones, lambda tone: bisect_right(starts, tone.start)))
 
 
-def gather(heading: Heading, passages: Iterable[Passage]) -> Material:
-    voices: list[list[Tone]] = [[] for _ in heading.voices]
+def gather(heading: Heading, passages: Iterable[Passage]) -> ScoreContent:
+    voices: list[list[WrittenNote]] = [[] for _ in heading.voices]
     changes: list[Change] = []
     swung, is_swung = {}, False
     end: Ticks = 0
@@ -61,7 +63,9 @@ def gather(heading: Heading, passages: Iterable[Passage]) -> Material:
             written = length * legato.denominator // legato.numerator
             is_staccato = length < written <= TICKS_PER_BEAT and legato <= _STACCATO
             first = int(start)
-            voices[voice].append(Tone(first, first + max(1, written), pitch, velocity, is_staccato))
+            voices[voice].append(
+                WrittenNote(first, first + max(1, written), pitch, velocity, is_staccato)
+            )
         if passage.events and is_swung != (passage.swing != STRAIGHT):
             is_swung = swung[int(passage.events[0][0]) if any_earlier else 0] = not is_swung
         changes += passage.changes
@@ -72,7 +76,7 @@ def gather(heading: Heading, passages: Iterable[Passage]) -> Material:
     last = measures[-1].end  # a note that was cut short at the end may be written longer than that
     for tones in voices:
         tones[:] = sorted(each if each.end <= last else each._replace(end=last) for each in tones)
-    return Material(voices, changes, swung, measures)
+    return ScoreContent(voices, changes, swung, measures)
 
 
 def _measures(heading: Heading, end: Ticks) -> list[Measure]:

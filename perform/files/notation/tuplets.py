@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import gcd
 from typing import NamedTuple
 
-from perform.files.notation.spans import FINEST, Span
+from perform.files.notation.spans import FINEST, BarDivision
 
 _MOST_IN_A_TUPLET = 27
 
@@ -23,7 +23,7 @@ class Tuplet(NamedTuple):
         return (self.end - self.start) // self.normal
 
 
-def tuplets_in(span: Span, cuts: Sequence[int]) -> list[Tuplet] | None:
+def tuplets_in(span: BarDivision, cuts: Sequence[int]) -> list[Tuplet] | None:
     """`None` if it would take a tuplet inside another, or notes that are too short."""
     inside = [cut for cut in cuts if span.start < cut < span.end]
     are_plain = [cut % FINEST == 0 for cut in inside]
@@ -41,7 +41,7 @@ def tuplets_in(span: Span, cuts: Sequence[int]) -> list[Tuplet] | None:
     return found
 
 
-def _over(span: Span, cuts: list[int]) -> Tuplet | None:
+def _over(span: BarDivision, cuts: list[int]) -> Tuplet | None:
     """One tuplet for the whole span, unless its parts would be easier to read."""
     count = span.length // gcd(span.length, *(cut - span.start for cut in cuts))
     is_sparse = count > 2 * (len(cuts) + 1)

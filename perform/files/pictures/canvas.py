@@ -18,7 +18,7 @@ Floats: TypeAlias = NDArray[np.float64]
 GREY = "#6b7280"
 
 
-class Canvas:
+class PageCanvas:
     """Axes with ticks would take a tenth of a second for each system of a roll."""
 
     def __init__(self, figure: Figure) -> None:
@@ -27,7 +27,7 @@ class Canvas:
         self._inches: Transform = Affine2D().scale(1, -1).translate(0, figure.get_figheight())
         self._layers = count()
 
-    def at(self, x: float, y: float) -> "Canvas":
+    def at(self, x: float, y: float) -> "PageCanvas":
         """The same page, measured from another corner."""
         moved = copy(self)
         moved._inches = Affine2D().translate(x, y) + self._inches

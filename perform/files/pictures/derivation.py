@@ -12,7 +12,7 @@ from perform.files.pictures.page import COLOURS, FAINT, INK, picture
 from perform.files.pictures.roll import draw_notes
 from perform.models.analysis.melody import Melody
 from perform.models.parsing.terms import GROUP
-from perform.models.parsing.tree import Step, unrolled
+from perform.models.parsing.tree import ParseStep, unrolled
 from perform.music.beat import to_beats
 
 _MOST_LEVELS = 30
@@ -20,7 +20,12 @@ _LEVEL, _ROLL, _LETTER = 0.3, 2.4, 0.062  # inches
 
 
 def draw_derivation(
-    path: Path, title: str, melody: Melody, steps: list[Step], reached: int, inputs: Iterable[Path]
+    path: Path,
+    title: str,
+    melody: Melody,
+    steps: list[ParseStep],
+    reached: int,
+    inputs: Iterable[Path],
 ) -> None:
     """The notes from `reached` on are those that no derivation got to, and are drawn in red."""
     shown = [step for step in unrolled(steps) if step.notes and step.depth < _MOST_LEVELS]
@@ -49,7 +54,11 @@ def draw_derivation(
 
 
 def _draw_tree(
-    axes: Axes, steps: Sequence[Step], times: list[float], palette: dict[str, str], inches: float
+    axes: Axes,
+    steps: Sequence[ParseStep],
+    times: list[float],
+    palette: dict[str, str],
+    inches: float,
 ) -> None:
     """A box gives way to the next one on its level. `inches` are those of one beat."""
     boxes, next_start = [], dict[int, float]()

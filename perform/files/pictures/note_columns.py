@@ -57,7 +57,7 @@ _OTHERS = COLOURS[-1]
 
 
 @dataclass(frozen=True)
-class Marks:
+class NoteColumns:
     """Times are in beats. A note's `group` is its place in `names` and `colours`."""
 
     start: Floats
@@ -77,7 +77,7 @@ class Marks:
         return self.colours[self.names.index(name)] if name in self.names else _OTHERS
 
 
-def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> Marks:
+def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> NoteColumns:
     rows: list[tuple[Ticks, Ticks, int, int, int]] = []
     rules: list[str] = []
     changes: list[Change] = []
@@ -103,7 +103,7 @@ def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> Ma
     if others := len(set(labels)) - len(names):
         names.append(f"{others} more")
         colours.append(_OTHERS)
-    return Marks(
+    return NoteColumns(
         table[0] / TICKS_PER_BEAT,
         table[1] / TICKS_PER_BEAT,
         pitch,

@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.colors import to_rgba
 
 from perform.files.pictures import plant_column
-from perform.files.pictures.canvas import GREY, Canvas
-from perform.files.pictures.note_columns import Marks, marks_of
+from perform.files.pictures.canvas import GREY, PageCanvas
+from perform.files.pictures.note_columns import NoteColumns, marks_of
 from perform.files.pictures.page import page
 from perform.files.pictures.plants import Plant
 from perform.files.pictures.ruling import mark_changes, rule_bars, rule_rows, tempo_mark
 from perform.files.pictures.systems import Systems, lay_out
-from perform.music.notes import STRAIGHT, Event, Heading, Passage
+from perform.music.notes import STRAIGHT, EventTuple, Heading, Passage
 
 # In inches.
 _LEFT, _RIGHT, _HEAD, _FOOT, _LEGEND_LINE, _A_LETTER = 0.9, 0.4, 0.95, 0.35, 0.2, 0.072
@@ -37,11 +37,11 @@ def write_picture(
     left = _LEFT + (plant_column.WIDTH if plants else 0)
     height = max(head + systems.height, plant_column.LEAST_HEIGHT if plants else 0)
 
-    def colour_of(note: Event) -> str:
+    def colour_of(note: EventTuple) -> str:
         return marks.colour_of(note[5].rule if by_rule else heading.voices[note[1]].name)
 
     with page(file, suffix, left + systems.width + _RIGHT, height + _FOOT) as figure:
-        whole = Canvas(figure)
+        whole = PageCanvas(figure)
         if plants:
             bed = whole.at(0.15, 0.15)
             plant_column.draw_garden(bed, plants, height, colour_of, systems.barlines)
@@ -56,7 +56,7 @@ def write_picture(
         _draw_curves(roll, marks, systems, by_rule)
 
 
-def _draw_title(canvas: Canvas, heading: Heading, marks: Marks, systems: Systems) -> None:
+def _draw_title(canvas: PageCanvas, heading: Heading, marks: NoteColumns, systems: Systems) -> None:
     opening = [each.value for each in marks.changes if each.kind == "tempo" and not each.start]
     facts = [
         str(heading.key),
@@ -91,7 +91,7 @@ def _legend_places(names: list[str], width: float) -> list[tuple[float, int]]:
 
 
 def _draw_legend(
-    canvas: Canvas, marks: Marks, places: list[tuple[float, int]], width: float
+    canvas: PageCanvas, marks: NoteColumns, places: list[tuple[float, int]], width: float
 ) -> None:
     for name, colour, (x, line) in zip(marks.names, marks.colours, places, strict=True):
         y = line * _LEGEND_LINE
@@ -111,7 +111,7 @@ def _look(colour: str, shade: int, outline: float) -> dict[str, object]:
     return {"facecolor": to_rgba(colour, strength), "edgecolor": colour, "linewidth": outline}
 
 
-def _draw_marks(canvas: Canvas, marks: Marks, systems: Systems) -> None:
+def _draw_marks(canvas: PageCanvas, marks: NoteColumns, systems: Systems) -> None:
     ends = np.where(marks.is_drum, marks.start, marks.end)
     note, system, left, right = systems.pieces(marks.start, ends)
     right = np.maximum(right - np.minimum(0.016, (right - left) / 4), left + 0.004)
@@ -134,7 +134,7 @@ def _draw_marks(canvas: Canvas, marks: Marks, systems: Systems) -> None:
         canvas.shapes([(x, y - stroke), (x + stroke_width, y), (x, y + stroke)], **look)
 
 
-def _draw_curves(canvas: Canvas, marks: Marks, systems: Systems, by_rule: bool) -> None:
+def _draw_curves(canvas: PageCanvas, marks: NoteColumns, systems: Systems, by_rule: bool) -> None:
     for lane, (voice, _, beats, levels, rest) in enumerate(marks.curves, 1):
         step, system, left, right = systems.pieces(beats, np.append(beats[1:], systems.edges[-1]))
         floor = systems.top(system) + systems.under_drums + lane * systems.curve_lane

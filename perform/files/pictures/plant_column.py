@@ -7,11 +7,11 @@ from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 from numpy.typing import NDArray
 
-from perform.files.pictures.canvas import GREY, Canvas, Floats
+from perform.files.pictures.canvas import GREY, Floats, PageCanvas
 from perform.files.pictures.page import FAINT
 from perform.files.pictures.plants import Plant
 from perform.music.beat import float_beats
-from perform.music.notes import Event
+from perform.music.notes import EventTuple
 
 # In inches.
 WIDTH, LEAST_HEIGHT = 5.0, 5.0
@@ -20,10 +20,10 @@ _LEAF = [Path.MOVETO, *[Path.CURVE3] * 4]
 
 
 def draw_garden(
-    canvas: Canvas,
+    canvas: PageCanvas,
     plants: Sequence[Plant],
     height: float,
-    colour_of: Callable[[Event], str],
+    colour_of: Callable[[EventTuple], str],
     barlines: Floats,
 ) -> None:
     """The largest plant, and under it as many others as there is room for, in time order."""
@@ -44,7 +44,11 @@ def draw_garden(
 
 
 def _draw_plant(
-    canvas: Canvas, plant: Plant, width: float, height: float, colour_of: Callable[[Event], str]
+    canvas: PageCanvas,
+    plant: Plant,
+    width: float,
+    height: float,
+    colour_of: Callable[[EventTuple], str],
 ) -> None:
     # Points are complex numbers, and the root is the last, where a parent of -1 finds it.
     points = np.array([*(complex(stem.x, -stem.y) for stem in plant), 0])

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from math import copysign, cos, radians, sin
 from typing import Literal, NamedTuple, TypeAlias
 
-from perform.derive.chance import Place, within
+from perform.derive.chance import ChoiceKey, within
 from perform.derive.derivation import Derivation
-from perform.derive.players.lsystem import Fork, Layout, Seed
-from perform.derive.trace import Cause, Step, Trace
+from perform.derive.players.lsystem import FlatItem, Fork, LaidSymbol
+from perform.derive.trace import Cause, Trace, TraceStep
 from perform.language import syntax as s
 from perform.music.beat import TICKS_PER_BEAT
 from perform.music.memo import Memo
-from perform.music.notes import Event
+from perform.music.notes import EventTuple
 
 
 @dataclass
@@ -20,12 +20,12 @@ class Bud:
     """A symbol that sounded, or a `grow` itself. Offsets are into the grammar's text."""
 
     cause: Cause
-    place: Place
-    buds: dict[tuple[str, Place], "Bud"] = field(default_factory=dict)  # by rule and place
-    notes: dict[int, list[Event]] = field(default_factory=dict)  # by offset
+    place: ChoiceKey
+    buds: dict[tuple[str, ChoiceKey], "Bud"] = field(default_factory=dict)  # by rule and place
+    notes: dict[int, list[EventTuple]] = field(default_factory=dict)  # by offset
     chosen: set[int] = field(default_factory=set)  # the offsets of alternatives in brackets
 
-    def child(self, step: Step) -> "Bud":
+    def child(self, step: TraceStep) -> "Bud":
         key = step.cause.name, step.place
         return self.buds.get(key) or self.buds.setdefault(key, Bud(step.cause, step.place))
 
@@ -35,13 +35,13 @@ def has_branches(grammar: s.Grammar) -> bool:
     return any(isinstance(node, s.Branch) for node in s.walk(*growths))
 
 
-def roots_of(grammar: s.Grammar, events: Iterable[Event]) -> list[Bud]:
+def roots_of(grammar: s.Grammar, events: Iterable[EventTuple]) -> list[Bud]:
     """A root for each time that a `grow` was played, in time order."""
-    roots: dict[Place, Bud] = {}
+    roots: dict[ChoiceKey, Bud] = {}
     # For each step: the last growth above it, and the first plain rule since then.
-    known: dict[Step | None, tuple[Bud | None, Step | None]] = {None: (None, None)}
+    known: dict[TraceStep | None, tuple[Bud | None, TraceStep | None]] = {None: (None, None)}
 
-    def follow(step: Step) -> tuple[Bud | None, Step | None]:
+    def follow(step: TraceStep) -> tuple[Bud | None, TraceStep | None]:
         bud, rule = known[step.parent]
         kind, name, site, _ = step.cause
         if (kind, name) == ("operator", "grow"):
@@ -56,8 +56,8 @@ def roots_of(grammar: s.Grammar, events: Iterable[Event]) -> list[Bud]:
         if not isinstance(origin := event[5], Trace):
             continue
         last = origin.ways[-1]  # where it was drawn, rather than recalled
-        unknown: list[Step] = []
-        above: Step | None = last
+        unknown: list[TraceStep] = []
+        above: TraceStep | None = last
         while above and above not in known:
             unknown.append(above)
             above = above.parent
@@ -84,11 +84,11 @@ class Stem(NamedTuple):
     x: float  # of its tip; the root is at 0, 0, and y is up
     y: float
     order: int  # how many forks lie below it
-    notes: list[Event]
+    notes: list[EventTuple]
 
 
 Plant: TypeAlias = list[Stem]
-_Move: TypeAlias = Bud | list[Event] | int | Literal["[", "]", "{", "}"]
+_Move: TypeAlias = Bud | list[EventTuple] | int | Literal["[", "]", "{", "}"]
 
 
 class _Turtle(NamedTuple):
@@ -98,7 +98,7 @@ class _Turtle(NamedTuple):
     fork: int | None = None  # the cursor's steps since a `[`, until the branch has a stem
 
 
-def plants_of(derivation: Derivation, events: Iterable[Event]) -> list[Plant]:
+def plants_of(derivation: Derivation, events: Iterable[EventTuple]) -> list[Plant]:
     """Those that have a branch, from the notes of a derivation that was traced."""
     roots = roots_of(derivation.grammar, events)
     reader = _Reader(derivation)
@@ -120,7 +120,7 @@ class _Reader:
             elif isinstance(node, s.Apply):
                 texts |= {("operator", each.at): node.item for each in node.operators}
         seedbed.shows = True
-        self._layouts = Memo[tuple[str, int], Layout](
+        self._layouts = Memo[tuple[str, int], FlatItem](
             lambda cause: seedbed.layout(texts[cause]) if cause in texts else []
         )
 
@@ -130,10 +130,10 @@ class _Reader:
         yield from bud.notes.values()
         yield from bud.buds.values()
 
-    def _moves(self, bud: Bud, layout: Layout) -> Iterator[_Move]:
+    def _moves(self, bud: Bud, layout: FlatItem) -> Iterator[_Move]:
         for piece in layout:
             match piece:
-                case Seed(symbol):
+                case LaidSymbol(symbol):
                     if child := bud.buds.pop(
                         (symbol.rule.name, within(bud.place, symbol.salt)), None
                     ):
@@ -189,7 +189,7 @@ def _walk(root: Bud, reader: _Reader) -> Plant:
     return plant
 
 
-def _beats(notes: list[Event]) -> float:
+def _beats(notes: list[EventTuple]) -> float:
     """From the first note to the end of the last, less any long wait for a repeat."""
     written = [(start, length / legato) for start, _, _, length, _, _, legato in notes]
     extent = max(start + length for start, length in written) - written[0][0]

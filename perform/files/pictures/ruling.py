@@ -4,7 +4,7 @@ from typing import SupportsFloat
 
 import numpy as np
 
-from perform.files.pictures.canvas import GREY, Canvas
+from perform.files.pictures.canvas import GREY, PageCanvas
 from perform.files.pictures.page import FAINT, INK
 from perform.files.pictures.systems import Systems
 from perform.files.write.labels import drum_name
@@ -16,7 +16,7 @@ _SHADE, _BARLINE = "#f3f4f7", "#aab0bc"
 _A_LETTER = 0.058  # inches, at the size of the labels
 
 
-def rule_rows(canvas: Canvas, systems: Systems) -> None:
+def rule_rows(canvas: PageCanvas, systems: Systems) -> None:
     """Black keys are shaded, and a line runs under each C."""
     tops = systems.top(np.arange(systems.count))[:, None]
     widths = (np.diff(systems.edges) * systems.beat)[:, None]
@@ -51,7 +51,7 @@ def rule_rows(canvas: Canvas, systems: Systems) -> None:
             canvas.text(-0.05, top + y, label, 6, ha="right", color=colour)
 
 
-def rule_bars(canvas: Canvas, systems: Systems) -> None:
+def rule_bars(canvas: PageCanvas, systems: Systems) -> None:
     """Beats, barlines and bar numbers are each left out where they would crowd."""
     bar_width = systems.width / systems.bars_each
     beats = [
@@ -81,7 +81,7 @@ def rule_bars(canvas: Canvas, systems: Systems) -> None:
         canvas.text(left, above - 0.07, str(number + 1 - systems.has_pickup), 6.5, color=GREY)
 
 
-def mark_changes(canvas: Canvas, systems: Systems, changes: list[Change]) -> None:
+def mark_changes(canvas: PageCanvas, systems: Systems, changes: list[Change]) -> None:
     """Changes of meter, key and tempo go above the bar numbers, as far as there is room."""
     words: dict[float, dict[str, str]] = {}
     for before, bar in zip(systems.bars, systems.bars[1:], strict=False):

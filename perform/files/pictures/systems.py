@@ -8,7 +8,7 @@ import numpy as np
 
 from perform.errors import too_long
 from perform.files.pictures.canvas import Floats
-from perform.files.pictures.note_columns import Integers, Marks
+from perform.files.pictures.note_columns import Integers, NoteColumns
 from perform.music.bars import Bar, bars_until
 from perform.music.beat import float_beats
 from perform.music.notes import Heading
@@ -105,7 +105,7 @@ class Systems:
         return (self.pitches.stop - 0.5 - pitch) * self.row
 
 
-def lay_out(heading: Heading, marks: Marks) -> Systems:
+def lay_out(heading: Heading, marks: NoteColumns) -> Systems:
     bars = list(islice(bars_until(heading, marks.length), MOST_BARS + 1))
     if len(bars) > MOST_BARS:
         raise too_long("a picture", f"{MOST_BARS:,} bars")
@@ -135,7 +135,7 @@ def _compass(tones: Integers) -> range:
     return range(lowest - spare, highest + spare + 1)
 
 
-def _short_step(marks: Marks) -> float:
+def _short_step(marks: NoteColumns) -> float:
     """The beats from one onset to the next in the quicker parts of the music."""
     steps = [
         np.diff(np.unique(marks.start[marks.voice == each])) for each in np.unique(marks.voice)

@@ -11,13 +11,13 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from perform.files.pictures.page import COLOURS, FAINT, INK, picture
 from perform.files.pictures.roll import draw_notes
 from perform.models.taste.constraints import NAMES
-from perform.models.taste.lesson import Lesson
+from perform.models.taste.lesson import LearnedTaste
 
 _WINNER, _LOSER, _WRONG, _IDLE = COLOURS[0], COLOURS[1], COLOURS[3], "#b4b9c4"
 _NOTES_SHOWN, _LOSERS_SHOWN, _LONGEST_NAME = 300, 6, 26
 
 
-def draw_lesson(path: Path, lesson: Lesson, inputs: Iterable[Path] = ()) -> None:
+def draw_lesson(path: Path, lesson: LearnedTaste, inputs: Iterable[Path] = ()) -> None:
     with picture(path, 11, 11.5, inputs) as figure:
         panels = figure.subplot_mosaic(
             "RR;BC;TT;SS", height_ratios=(2.1, 3.4, 2.9, 1.3), gridspec_kw={"hspace": 0.06}
@@ -26,7 +26,7 @@ def draw_lesson(path: Path, lesson: Lesson, inputs: Iterable[Path] = ()) -> None
             draw(panels[name], lesson)
 
 
-def _roll(axes: Axes, lesson: Lesson) -> None:
+def _roll(axes: Axes, lesson: LearnedTaste) -> None:
     """The first good tune, and after it the first bad one."""
     now = 0.0
     for tunes, colour in ((lesson.examples.good, _WINNER), (lesson.examples.bad, _LOSER)):
@@ -41,7 +41,7 @@ def _roll(axes: Axes, lesson: Lesson) -> None:
     _title(axes, "Melody")
 
 
-def _bars(axes: Axes, lesson: Lesson) -> None:
+def _bars(axes: Axes, lesson: LearnedTaste) -> None:
     ranking = lesson.ranking
     level = lesson.gradual.start if lesson.gradual else ranking[-1].value - 10
     bars = axes.barh(
@@ -65,7 +65,7 @@ def _bars(axes: Axes, lesson: Lesson) -> None:
     _title(axes, "Ranking")
 
 
-def _curve(axes: Axes, lesson: Lesson) -> None:
+def _curve(axes: Axes, lesson: LearnedTaste) -> None:
     steps, errors, _ = zip(*lesson.curve, strict=True)
     if lesson.gradual:
         so_far = np.cumsum(np.diff(steps, prepend=0) * errors) / steps
@@ -84,7 +84,7 @@ def _curve(axes: Axes, lesson: Lesson) -> None:
     _title(axes, "Learning curve")
 
 
-def _tableau(axes: Axes, lesson: Lesson) -> None:
+def _tableau(axes: Axes, lesson: LearnedTaste) -> None:
     """The first winner, against a loser for each constraint that decides one of its pairs."""
     winners, losers = next(lesson.examples.contests())
     order, winner = lesson.taste.order, winners.rows[0]
@@ -120,7 +120,7 @@ def _tableau(axes: Axes, lesson: Lesson) -> None:
     _title(axes, "Tableau")
 
 
-def _summary(axes: Axes, lesson: Lesson) -> None:
+def _summary(axes: Axes, lesson: LearnedTaste) -> None:
     lines = lesson.summary()
     if gradual := lesson.gradual:
         lines.append(

@@ -136,18 +136,18 @@ _COMMENT = re.compile(r"(?<!\\)%.*")
 _VOICE_NAME = re.compile(r'\b(?:name|nm)="([^"]+)"')
 
 
-class Tune(NamedTuple):
+class AbcTune(NamedTuple):
     reference: str
     lines: list[str]
 
 
-def tunes_in(text: str) -> list[Tune]:
+def tunes_in(text: str) -> list[AbcTune]:
     """The tunes of a file, each with the file's default meter and note length put first."""
     header, *tunes = _TUNE_START.split(text)
     if not tunes:
-        return [Tune("", _lines(header))]
+        return [AbcTune("", _lines(header))]
     defaults = [line for line in _lines(header) if line.startswith(("L:", "M:"))]
-    return [Tune(lines[0], defaults + lines[1:]) for lines in map(_lines, tunes)]
+    return [AbcTune(lines[0], defaults + lines[1:]) for lines in map(_lines, tunes)]
 
 
 def _lines(text: str) -> list[str]:
@@ -163,7 +163,7 @@ def _lines(text: str) -> list[str]:
     return lines
 
 
-def voices_of(tune: Tune) -> list[tuple[str | None, str]]:
+def voices_of(tune: AbcTune) -> list[tuple[str | None, str]]:
     """Each voice's name, and its music as a tune of its own."""
     lines = [line for line in map(str.strip, tune.lines) if line]
     key = next((index for index, line in enumerate(lines) if line.startswith("K:")), None)

@@ -12,7 +12,7 @@ import numpy as np
 from perform.errors import PerformError
 from perform.files.read.score_cache import Parsed
 from perform.models.transcription.hearing import Hearing
-from perform.models.transcription.spectra import RATE, Singles
+from perform.models.transcription.spectra import RATE, FloatArray
 from perform.models.transcription.transcriber import transcribe
 from perform.sound.quiet import quiet_stderr
 
@@ -84,7 +84,7 @@ def _faults(path: Path, sound: Any, frames_read: int) -> list[str]:
     return [f"this MP3 does not state its length, so only {seconds:.0f} s were heard: convert it"]
 
 
-def _resampled(sound: Any, count: Callable[[int], object]) -> Iterator[Singles]:
+def _resampled(sound: Any, count: Callable[[int], object]) -> Iterator[FloatArray]:
     resampler = _from_extra("soxr").ResampleStream(sound.samplerate, RATE, 1)
     for block in _mixed(_blocks(sound)):
         yield resampler.resample_chunk(block)
@@ -92,7 +92,7 @@ def _resampled(sound: Any, count: Callable[[int], object]) -> Iterator[Singles]:
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def _blocks(sound: Any) -> Iterator[Singles]:
+def _blocks(sound: Any) -> Iterator[FloatArray]:
     while True:
         with quiet_stderr():
             block = sound.read(_BLOCK_SAMPLES // sound.channels, "float32", always_2d=True)
@@ -103,7 +103,7 @@ def _blocks(sound: Any) -> Iterator[Singles]:
         yield block
 
 
-def _mixed(blocks: Iterator[Singles]) -> Iterator[Singles]:
+def _mixed(blocks: Iterator[FloatArray]) -> Iterator[FloatArray]:
     """The mean of the channels, with any that has been opposed to the loudest turned over."""
     products: Any = 0.0
     for block in blocks:

@@ -1,7 +1,7 @@
 """The melodies of what was read, for the models that learn from them."""
 
 from perform.errors import PerformError
-from perform.files.read.music import Reading
+from perform.files.read.music import MusicRead
 from perform.models.analysis.melody import Melody
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.wording import check_size
@@ -9,7 +9,7 @@ from perform.wording import check_size
 MOST_NOTES = 1_000_000
 
 
-def melodies_of(reading: Reading, first: int | None = None) -> tuple[list[Melody], list[str]]:
+def melodies_of(reading: MusicRead, first: int | None = None) -> tuple[list[Melody], list[str]]:
     """The melodies of the `first` works, and warnings of all that was passed over."""
     melodies, silent = [], []
     for work in reading.works[:first]:

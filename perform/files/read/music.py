@@ -19,12 +19,12 @@ from perform.music.work import Work
 from perform.progress import Progress
 
 if TYPE_CHECKING:
-    from perform.files.read.score_jobs import Job
+    from perform.files.read.score_jobs import ScoreJob
 
 _MEGABYTES = {"MIDI": 16, "MusicXML": 64, "ABC": 4, "kern": 4}
 
 
-class Reading(NamedTuple):
+class MusicRead(NamedTuple):
     """`warnings` name each file, tune or work that was passed over, and say why."""
 
     works: list[Work]
@@ -36,7 +36,7 @@ class _Unparsed(NamedTuple):
     """A score that is not in the cache yet."""
 
     entry: Path
-    jobs: list["Job"]
+    jobs: list["ScoreJob"]
 
 
 def read_music(
@@ -44,14 +44,14 @@ def read_music(
     part: str | None = None,
     progress: Progress | None = None,
     hearing: Hearing | None = None,
-) -> Reading:
+) -> MusicRead:
     """Read every work, or only its `part`.
 
     A fault in a file that was named is an error. One in a folder, or in one tune of several, is
     a warning, as long as something can be read.
     """
     named = {path: path == user_path(each) for each in sources for path in files_of(each)}
-    reading = Reading([], [], list(named))
+    reading = MusicRead([], [], list(named))
     hearing = hearing or Hearing()
     key = hearing.given_key()
     for path, parsed in zip(named, _parse_all(reading.files, hearing, progress), strict=True):
@@ -169,7 +169,7 @@ def read(
     part: str | None = None,
     progress: Progress | None = None,
     hearing: Hearing | None = None,
-) -> Reading:
+) -> MusicRead:
     """Read each work at sounding pitch, with ties merged and repeats not expanded.
 
     Audio is heard as one melody, in the way that `hearing` says. A key in it is every work's key.

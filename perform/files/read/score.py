@@ -10,7 +10,7 @@ from music21 import dynamics, expressions, harmony, key, meter, note, stream, te
 from perform.models.analysis.keys import key_of_notes
 from perform.music.beat import to_beats
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.key import SCALES, Key, key_of
+from perform.music.key import SCALES, MusicalKey, key_of
 from perform.music.notes import Meter, Note, PlayedNote, Voice
 from perform.music.pitch import octaves_into, read_note
 from perform.music.tempo_map import TempoMap, playable_tempo
@@ -109,7 +109,7 @@ def _notes(staff: stream.Part, part: Voice) -> tuple[list[Note], set[int]]:
     return notes, paused
 
 
-def _key(signature: key.KeySignature | None, notes: list[PlayedNote]) -> Key:
+def _key(signature: key.KeySignature | None, notes: list[PlayedNote]) -> MusicalKey:
     if isinstance(signature, key.Key) and signature.mode in SCALES:
         tonic = read_note(signature.tonic.name.replace("-", "b"))
         if tonic:

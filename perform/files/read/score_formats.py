@@ -12,7 +12,7 @@ from music21 import abcFormat, chord, converter, stream, tie
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
 from perform.errors import PerformError
-from perform.files.read.abc import LARGEST_NUMBER, Tune, tied_heads, tunes_in, voices_of
+from perform.files.read.abc import LARGEST_NUMBER, AbcTune, tied_heads, tunes_in, voices_of
 from perform.files.read.score import work_of
 from perform.music.work import Work
 
@@ -89,7 +89,7 @@ def _kern(text: str) -> stream.Score:
     return parsed
 
 
-def _abc(tune: Tune) -> stream.Score:
+def _abc(tune: AbcTune) -> stream.Score:
     score = stream.Score()
     for name, text in voices_of(tune):
         handler = abcFormat.ABCHandler()

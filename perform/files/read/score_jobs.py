@@ -16,7 +16,7 @@ from perform.music.work import Work
 _BEFORE_A_TUNE = re.compile(r"^(?=X:)", re.MULTILINE)
 
 
-class Job(NamedTuple):
+class ScoreJob(NamedTuple):
     """One work. A whole file is read only when its turn comes, so that few are held at once."""
 
     source: Path | bytes
@@ -26,13 +26,13 @@ class Job(NamedTuple):
     """What goes before a fault, to tell this tune from the others of its file."""
 
 
-def jobs_for(path: Path, data: bytes, kind: str) -> list[Job]:
+def jobs_for(path: Path, data: bytes, kind: str) -> list[ScoreJob]:
     if kind == "ABC":  # tunes are parsed apart, so that a bad one costs no others
         text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines())
         header, *tunes = _BEFORE_A_TUNE.split(text)
         if len(tunes) > 1:
             return [
-                Job(
+                ScoreJob(
                     (header + tune).encode(),
                     kind,
                     f"{path.stem} {number}",
@@ -40,10 +40,10 @@ def jobs_for(path: Path, data: bytes, kind: str) -> list[Job]:
                 )
                 for number, tune in enumerate(tunes, 1)
             ]
-    return [Job(path.absolute(), kind, path.stem)]
+    return [ScoreJob(path.absolute(), kind, path.stem)]
 
 
-def outcomes_of(jobs: Sequence[Job]) -> Generator[Work | str, None, None]:
+def outcomes_of(jobs: Sequence[ScoreJob]) -> Generator[Work | str, None, None]:
     """Each job's work, or what is wrong with it, in order."""
     for outcome in map_jobs(_parse, jobs):
         if isinstance(outcome, Work):  # a worker sends a copy of the key, but equal keys are one
@@ -51,7 +51,7 @@ def outcomes_of(jobs: Sequence[Job]) -> Generator[Work | str, None, None]:
         yield outcome
 
 
-def _parse(job: Job) -> Work | str:
+def _parse(job: ScoreJob) -> Work | str:
     try:
         data = job.source.read_bytes() if isinstance(job.source, Path) else job.source
         return score_formats.parse_work(data, job.kind, job.title)

@@ -9,7 +9,7 @@ from typing import Any
 
 from perform.derive.timeline import Happening, Heard, Hold, Marked, Move, Redraw, Won
 from perform.files.learned.taste import taste_fields
-from perform.files.take.lines import Row
+from perform.files.take.lines import TakeRow
 from perform.models.taste.taste import Taste
 from perform.music.beat import Exact, Ticks, exact, to_beats, to_ticks
 from perform.music.key import key_of
@@ -74,7 +74,7 @@ def read_heading(fields: dict[str, Any]) -> Heading:
     )
 
 
-def timeline_row(event: Happening) -> Row:
+def timeline_row(event: Happening) -> TakeRow:
     at = beats(event.at)
     match event:
         case Move():
@@ -104,7 +104,7 @@ def read_steering(row: Any) -> Move | Hold | Redraw:
     return Redraw(ticks(row[1]), row[2])
 
 
-def _figure_fields(figure: Figure) -> Row:
+def _figure_fields(figure: Figure) -> TakeRow:
     return [
         [[str(note.beat), str(note.length), *note[2:]] for note in figure.notes],
         str(figure.beats),

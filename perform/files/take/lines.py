@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 from perform.errors import PerformError
 
-Row: TypeAlias = list[Any]
+TakeRow: TypeAlias = list[Any]
 
 KIND, VERSION = "perform take", 1
 LARGEST_TAKE = 200_000_000
@@ -66,11 +66,11 @@ def read_lines(path: Path) -> list[bytes]:
     return lines
 
 
-def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
+def read_rows(path: Path) -> Iterator[tuple[int, TakeRow]]:
     return rows_of(read_lines(path))
 
 
-def rows_of(lines: list[bytes]) -> Iterator[tuple[int, Row]]:
+def rows_of(lines: list[bytes]) -> Iterator[tuple[int, TakeRow]]:
     """The rows, each with its line number. A damaged line gives an empty row."""
     for number, line in enumerate(lines, 1):
         if isinstance(row := decoded(line), list):
@@ -83,7 +83,7 @@ def rows_of(lines: list[bytes]) -> Iterator[tuple[int, Row]]:
                 yield number, whole
 
 
-def _glued_on(line: bytes) -> Row | None:
+def _glued_on(line: bytes) -> TakeRow | None:
     """The whole row that follows a row that was cut short, if there is one."""
     for start in islice(_ROW_START.finditer(line, 1), _MOST_ROW_STARTS):
         if isinstance(row := decoded(line[start.start() :]), list):

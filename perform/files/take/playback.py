@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 from perform.errors import PerformError
 from perform.files.take.format import number, read_heading, ticks, within
-from perform.files.take.lines import Row
+from perform.files.take.lines import TakeRow
 from perform.music.beat import Exact, Ticks
 from perform.music.general_midi import DRUM_CHANNEL, PEDALS
 from perform.music.notes import (
@@ -16,7 +16,7 @@ from perform.music.notes import (
     SLOWEST_TEMPO,
     Change,
     ChangeKind,
-    Event,
+    EventTuple,
     Heading,
     Passage,
     Section,
@@ -38,7 +38,7 @@ class Logged(NamedTuple):
     rule: str
 
 
-class Playback(NamedTuple):
+class LoadedTake(NamedTuple):
     heading: Heading
     seed: int
     passages: list[Passage]
@@ -46,7 +46,9 @@ class Playback(NamedTuple):
     warnings: list[str]
 
 
-def play_back(rows: Iterable[tuple[int, Row]], name: str, with_player: bool = False) -> Playback:
+def play_back(
+    rows: Iterable[tuple[int, TakeRow]], name: str, with_player: bool = False
+) -> LoadedTake:
     """`with_player` adds the notes that the performer played but that were not echoed.
 
     A damaged row is left out, with a warning.
@@ -118,7 +120,7 @@ class _Layout:
         start, meter, _ = self._sections[-1]
         return time + (start - time) % meter.bar
 
-    def take(self, row: Row) -> None:
+    def take(self, row: TakeRow) -> None:
         match row:
             case []:
                 raise ValueError
@@ -172,7 +174,7 @@ class _Layout:
         self._swings = [each for each in self._swings if each[0] < self._begins]
         self._run, self._has_ended, self._pauses, self._inserted = self._run + 1, False, [], [0]
 
-    def _take_paused(self, beat: str, row: Row) -> None:
+    def _take_paused(self, beat: str, row: TakeRow) -> None:
         """Whole bars are put in for what is played in a pause, so the barlines stay in place.
 
         Each spell of playing opens with its tempo.
@@ -236,9 +238,9 @@ class _Layout:
         self._notes[key] = [start, *sound, Logged(str(rule)), number(legato) or 1]
         self._end, self._stopped = max(self._end, start + held), max(self._stopped, start)
 
-    def finish(self, first: Heading, warnings: list[str]) -> Playback:
+    def finish(self, first: Heading, warnings: list[str]) -> LoadedTake:
         self._voices = self._voices or [Voice("lead", 1)]
-        events: list[Event] = sorted(map(tuple, self._notes.values()))
+        events: list[EventTuple] = sorted(map(tuple, self._notes.values()))
         changes = sorted(self._changes, key=_START)
         end = max([self._end, *(event[0] + event[3] for event in events)])
         # Guests who never came, and voices that never sounded, get no track.
@@ -259,7 +261,7 @@ class _Layout:
             notes, changed = (bisect_left(each, until, key=_START) for each in (events, changes))
             passages.append(Passage(events[:notes], changes[:changed], min(until, end), swing))
             del events[:notes], changes[:changed]
-        return Playback(
+        return LoadedTake(
             replace(first, voices=tuple(self._voices[seat] for seat in seats)).in_sections(
                 sections
             ),

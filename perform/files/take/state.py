@@ -14,7 +14,7 @@ from perform.files.learned.style import read_phrase
 from perform.files.learned.taste import taste_fields, taste_of
 from perform.files.patch.schema import Mode
 from perform.files.take.format import number, within
-from perform.files.take.lines import Row
+from perform.files.take.lines import TakeRow
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.marks import Marks
 from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, LearnedPhrase
@@ -29,7 +29,7 @@ class PieceState(NamedTuple):
     moves: list[Move]
 
 
-class State(NamedTuple):
+class PerformerState(NamedTuple):
     """How the performer has left things. Paths are absolute, and "" is the continuator alone."""
 
     set_list: list[str]
@@ -47,7 +47,7 @@ class State(NamedTuple):
     """The copy of the grammar that plays in its place."""
 
 
-def state_row(state: State) -> Row:
+def state_row(state: PerformerState) -> TakeRow:
     """Takes are shared, so the home folder, which names the user, is written as ``~``."""
     pieces = {
         _from_home(path): {
@@ -71,12 +71,12 @@ def _from_home(path: str) -> str:
     return f"~{os.sep}{path.removeprefix(home)}" if path.startswith(home) else path
 
 
-def read_state(row: Row) -> State:
+def read_state(row: TakeRow) -> PerformerState:
     with _checked("state"):
         fields = row[1]
         if (mode := fields["mode"]) not in (None, *get_args(Mode)):
             raise ValueError(mode)
-        return State(
+        return PerformerState(
             set_list=list(map(expanduser, fields["set_list"])),
             place=int(fields["place"]),
             current=expanduser(fields["current"]),
@@ -99,7 +99,7 @@ def _read_piece(fields: dict[str, Any]) -> PieceState:
     return PieceState(int(fields["seed"]), moves)
 
 
-def phrase_row(learned: LearnedPhrase) -> Row:
+def phrase_row(learned: LearnedPhrase) -> TakeRow:
     return ["phrase", learned.phrase.notes, learned.barline, learned.tempo]
 
 
@@ -111,7 +111,7 @@ def read_phrase_row(row: Any) -> LearnedPhrase:
         return LearnedPhrase(phrase, barline, min(FASTEST_TEMPO, max(SLOWEST_TEMPO, float(tempo))))
 
 
-def marks_row(file: str, marks: Marks, is_saved: bool) -> Row:
+def marks_row(file: str, marks: Marks, is_saved: bool) -> TakeRow:
     """`file` is the taste's own, or "" for the stage's."""
     return [
         "marks",
@@ -124,7 +124,7 @@ def marks_row(file: str, marks: Marks, is_saved: bool) -> Row:
     ]
 
 
-def read_marks(row: Row) -> Marks:
+def read_marks(row: TakeRow) -> Marks:
     """Phrases that were scored by another list of constraints are left out."""
     with _checked("marks"):
         groups = (

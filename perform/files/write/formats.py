@@ -21,7 +21,7 @@ Destination: TypeAlias = Path | str | BinaryIO
 """A file, by its extension; or an open binary stream, which gets JSON lines."""
 
 Colour: TypeAlias = Literal["voice", "rule"]
-Garden: TypeAlias = Callable[[], Sequence["Plant"]]
+PlantSource: TypeAlias = Callable[[], Sequence["Plant"]]
 """Gives a piece's plants. It is called only for a picture."""
 
 FORMATS = (".mid", ".musicxml", ".mxl", ".wav", ".png", ".svg", ".jsonl")
@@ -40,7 +40,7 @@ def write(
     inputs: Iterable[Path] = (),
     soundfont: Path | None = None,
     colour: Colour = "voice",
-    garden: Garden = list,
+    garden: PlantSource = list,
     keep_old: Callable[[str], object] | None = None,
 ) -> list[str]:
     """Write all of the passages, or, if making them fails, nothing.

@@ -12,15 +12,15 @@ from perform.live.conductor.audition import Auditions
 from perform.live.conductor.controls.commands import Commands
 from perform.live.conductor.controls.remote import Remote
 from perform.live.conductor.journal_writer import JournalWriter, in_words, read_resumed, restore
-from perform.live.conductor.playback import Music
-from perform.live.conductor.player_input import Duet
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.port_recovery import PortRecovery
-from perform.live.conductor.services import Surroundings, last_words
-from perform.live.conductor.set_list import Programme
+from perform.live.conductor.services import Services, last_words
+from perform.live.conductor.set_list import SetList
 from perform.live.conductor.snapshots import snapshot
 from perform.live.conductor.take_log import TakeLog
-from perform.live.conductor.taste_marks import Palate
-from perform.live.conductor.transport import RunningOrder
+from perform.live.conductor.taste_marks import TasteMarks
+from perform.live.conductor.transport import TransportControl
 from perform.live.messages import Command, Do, Plan, Snapshot, Sounds
 from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
@@ -38,7 +38,7 @@ class Conductor:
     """
 
     def __init__(
-        self, plan: Plan, around: Surroundings, now: float, journal: Journal | None = None
+        self, plan: Plan, around: Services, now: float, journal: Journal | None = None
     ) -> None:
         self._last = journal and journal.checkpoint
         if self._last:  # what the plan gave at the start is in the journal, as it now stands
@@ -51,15 +51,15 @@ class Conductor:
         self.is_over = False
         self.problem: str | None = None
         self.commands_obeyed = self.port_reports = 0
-        self.programme = Programme(plan, around, state, journal.texts if journal else None)
+        self.programme = SetList(plan, around, state, journal.texts if journal else None)
         self.log = TakeLog(around, journal or Journal(bool(plan.record)), logs=not plan.soundcheck)
-        self.duet = Duet(around, self.log)
-        self.music = self.duet.music = Music(plan, around, self.log, self.duet.partner)
+        self.duet = PlayerInput(around, self.log)
+        self.music = self.duet.music = Playback(plan, around, self.log, self.duet.partner)
         self.commands = Commands(self)
         self.auditions = Auditions(self)
         self.remote = Remote(self)
-        self.palate = Palate(self)
-        self.running = RunningOrder(self, dict(state.pieces) if state else {})
+        self.palate = TasteMarks(self)
+        self.running = TransportControl(self, dict(state.pieces) if state else {})
         self._recovery = PortRecovery(self.music, self.duet, around, self._played)
         self.journal_writer = JournalWriter(self)
         self.now = self._next_tick = now
@@ -159,7 +159,7 @@ class Conductor:
                 self.around.warn(said)
                 self._complaints[said] = self.now
 
-    def _reports(self) -> list[protocol.Report]:
+    def _reports(self) -> list[protocol.PortReport]:
         try:
             return self.music.port.receive()
         except PipeClosedError:
@@ -180,7 +180,7 @@ class Conductor:
         if not self._has_begun:
             self._check_ports()
 
-    def _hear(self, report: protocol.Report) -> None:
+    def _hear(self, report: protocol.PortReport) -> None:
         music, now = self.music, self.now
         match report:
             case protocol.Played():
@@ -191,7 +191,7 @@ class Conductor:
                 self.duet.player.follow(report)
                 self.journal_writer.note_change()
                 self.hurry()
-            case protocol.Heard():
+            case protocol.InputMessage():
                 if not self.remote.takes(report, now):
                     self.duet.hear(report)
             case protocol.Notice(text):
@@ -283,7 +283,7 @@ class Conductor:
         music.reach(music.beats.beat_at(now))
         music.port.close()
         for report in last_words(music.port):
-            if isinstance(report, protocol.Played | protocol.Heard):
+            if isinstance(report, protocol.Played | protocol.InputMessage):
                 self.guarded(partial(self._hear, report))
         self.remote.close()
         music.commissioner.close()

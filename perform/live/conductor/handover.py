@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from perform.derive.derivation import Derivation
 from perform.derive.players.learned import Models
-from perform.derive.requests import Studio
+from perform.derive.requests import ModelRunner
 from perform.derive.timeline import Timeline
 from perform.language.source import GrammarError
 from perform.midi.swing import swung
@@ -58,11 +58,11 @@ STEPS_AT_A_TIME = 8_000
 
 _editions = count(1)
 
-Setting: TypeAlias = tuple[str, ChangeKind, int]
+SettingKey: TypeAlias = tuple[str, ChangeKind, int]
 """A voice's controller or bend, or the tempo."""
 
 
-class Reading:
+class Version:
     """One text, derived from `start` against the timeline."""
 
     def __init__(
@@ -72,7 +72,7 @@ class Reading:
         timeline: Timeline,
         start: Ticks,
         models: Models,
-        studio: Studio,
+        studio: ModelRunner,
     ) -> None:
         self.piece, self.seed, self.timeline, self.start = piece, seed, timeline, start
         self.edition = next(_editions)
@@ -92,7 +92,7 @@ class Reading:
             )
         )
         self.voices = [voice.name for voice in piece.heading.voices]
-        self.settings: dict[Setting, tuple[Ticks, Exact]] = {
+        self.settings: dict[SettingKey, tuple[Ticks, Exact]] = {
             ("", "tempo", 0): (start, piece.heading.tempo)
         }
 
@@ -120,10 +120,10 @@ class Reading:
             self.advance(time)
         return self.derivation.reached >= time
 
-    def entrance(self, at: Ticks, before: "Reading | None") -> Passage:
+    def entrance(self, at: Ticks, before: "Version | None") -> Passage:
         """The tempo and controllers as they would stand by now, where they differ from `before`."""
         old = {setting: value for setting, (_, value) in before.settings.items()} if before else {}
-        new: dict[Setting, Exact] = {
+        new: dict[SettingKey, Exact] = {
             each: 0 for each in old if each[1] == "bend" or each[2] in PEDALS
         }
         new |= {setting: value for setting, (_, value) in self.settings.items()}
@@ -135,12 +135,12 @@ class Reading:
         return Passage((), changes, at)
 
 
-class Stand:
+class Handover:
     """`enters_at` is where the first reading's notes begin; it derives silently up to there."""
 
-    def __init__(self, reading: Reading, enters_at: Ticks) -> None:
+    def __init__(self, reading: Version, enters_at: Ticks) -> None:
         self.current = reading
-        self.next: Reading | None = None
+        self.next: Version | None = None
         self.is_awaiting = False
         """Whether another reading is on its way, even if it is not yet built."""
         self._enters_at: Ticks | None = enters_at
@@ -169,7 +169,7 @@ class Stand:
     def end(self) -> Ticks | None:
         return None if self._enters_at is not None else self.current.derivation.end
 
-    def advance(self, until: Ticks, soonest: Ticks) -> Iterator[tuple[Reading, Passage, bool]]:
+    def advance(self, until: Ticks, soonest: Ticks) -> Iterator[tuple[Version, Passage, bool]]:
         """What starts before `until`, with its reading and whether that enters with it.
 
         The next reading never gets ahead of the current one, so both meet every move alike. It

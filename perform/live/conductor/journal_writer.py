@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from perform.errors import PerformError
 from perform.files.paths import check_local, user_path
 from perform.files.take.lines import decoded
-from perform.files.take.state import State, read_phrase_row, read_state, state_row
+from perform.files.take.state import PerformerState, read_phrase_row, read_state, state_row
 from perform.live.messages import Plan
 from perform.live.recording.journal import Checkpoint, Summary
 from perform.music.beat import float_beats
@@ -27,7 +27,7 @@ class JournalWriter:
         self.next_write = -inf
         self._conductor = conductor
         self._next_state = self._changed_at = -inf
-        self._state: State | None = None
+        self._state: PerformerState | None = None
 
     def note_change(self) -> None:
         self.next_write = min(self.next_write, self._changed_at + WRITE_SECONDS)
@@ -49,12 +49,12 @@ class JournalWriter:
             self._conductor.log.add(state_row(state))
 
 
-def _state_of(conductor: "Conductor") -> State:
+def _state_of(conductor: "Conductor") -> PerformerState:
     music, programme = conductor.music, conductor.programme
     folder, (settings, mode) = conductor.around.folder, conductor.duet.changed()
     if music.is_paced:
         settings["tempo"] = round(music.pace * float(music.piece.heading.tempo), 3)
-    return State(
+    return PerformerState(
         set_list=[str(folder / path) for path in programme.set_list],
         place=programme.place,
         current=programme.current,
@@ -107,14 +107,16 @@ def read_resumed(plan: Plan) -> Summary:
     return summary
 
 
-def in_words(summary: Summary, state: State) -> str:
+def in_words(summary: Summary, state: PerformerState) -> str:
     """What there is to go on from, so that the user can see that it is the right take."""
     moves = len(state.settings) + sum(len(each.moves) for each in state.pieces.values())
     marks = "its marks" if summary.marks else "no marks"
     return f"{counted(moves, 'move')}, {counted(len(summary.phrases), 'phrase')} and {marks}"
 
 
-def restore(conductor: "Conductor", summary: Summary, state: State, is_resumed: bool) -> None:
+def restore(
+    conductor: "Conductor", summary: Summary, state: PerformerState, is_resumed: bool
+) -> None:
     """Set again what opening the piece has not. Whatever no longer fits is told, and left out."""
     music, guarded, phrases = conductor.music, conductor.guarded, []
 

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from perform.derive.chance import nth
-from perform.derive.library import Judge
+from perform.derive.library import TasteScorer
 from perform.derive.timeline import Controls, Happening, Heard, Hold, Marked, Move, Redraw, Timeline
-from perform.derive.trace import Step, Trace
+from perform.derive.trace import Trace, TraceStep
 from perform.errors import PerformError
 from perform.language.arithmetic import known_value
 from perform.language.flow import reachable
@@ -20,7 +20,7 @@ _RECENT_NOTES = 512
 _SAVED_TO = 0.001  # a value is rounded when it is written into the file
 
 
-class Desk:
+class Knobs:
     """What is done here is stamped and logged by `stamp`, just before more is derived."""
 
     def __init__(self, grammar: Grammar, moves: Iterable[Move]) -> None:
@@ -101,7 +101,7 @@ class Desk:
     def heard(self, figure: Figure, began: Ticks) -> None:
         self._last_heard = self._waiting[object()] = Heard(0, figure, began)
 
-    def retaste(self, name: str, taste: Judge) -> None:
+    def retaste(self, name: str, taste: TasteScorer) -> None:
         if self._tastes.get(name) != (marked := Marked(0, name, taste)):
             self._tastes[name] = self._waiting[object()] = marked
 
@@ -156,9 +156,9 @@ class Desk:
         for target in sorted(targets - {held for held, _ in self.holds}):
             self._waiting[object()] = Redraw(0, target)
 
-    def _latest(self, rule: str) -> list[Step]:
+    def _latest(self, rule: str) -> list[TraceStep]:
         """For each voice, the step of `rule`, or of the repeat, that most lately led to a note."""
-        latest: dict[tuple[str, str], Step] = {}
+        latest: dict[tuple[str, str], TraceStep] = {}
         for origin in reversed(self._recent):
             steps = (each for each in origin.steps() if each.cause[:2] == ("rule", rule))
             for step in reversed(list(steps if rule else self._repeats(origin.ways[0].path()))):
@@ -169,7 +169,7 @@ class Desk:
             )
         return list(latest.values())
 
-    def _repeats(self, path: list[Step]) -> Iterator[Step]:
+    def _repeats(self, path: list[TraceStep]) -> Iterator[TraceStep]:
         """The pass of the outermost loop, or the uses of the outermost rule that uses itself."""
         for step in path:
             kind, name = step.cause[:2]

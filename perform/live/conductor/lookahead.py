@@ -12,7 +12,7 @@ _SAFETY = 2.0
 _HALF_LIFE_SECONDS = 120.0
 
 
-class Foresight:
+class Lookahead:
     """Gives models twice the time that they have lately needed. The opening shows how much."""
 
     def __init__(self) -> None:

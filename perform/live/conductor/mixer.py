@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 
-class Mixer:
+class MuteSolo:
     def __init__(self) -> None:
         self.soloed: set[str] = set()
         self.is_hushed = False  # for an audition

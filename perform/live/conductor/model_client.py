@@ -7,23 +7,23 @@ from typing import TypeAlias
 from perform.derive.requests import Commission
 from perform.derive.timeline import Parts
 from perform.errors import PerformError
-from perform.live.conductor.services import Peer, Surroundings
+from perform.live.conductor.services import Peer, Services
 from perform.live.messages import Working
 from perform.live.pipes import PipeClosedError
 from perform.live.workers import jobs as jobs
 from perform.piece.piece import Piece
 
-_Errand: TypeAlias = tuple[jobs.Job, Callable[[jobs.Done], object]]
+_Errand: TypeAlias = tuple[jobs.ModelJob, Callable[[jobs.Done], object]]
 
 _MOST_KEPT = 64
 
 
-class Commissioner:
+class ModelClient:
     """One job is out at a time. A line that still needs its notes asks again, so none pile up."""
 
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: Services) -> None:
         self._around = around
-        self._studio: Peer[jobs.Job, jobs.Result] | None = None
+        self._studio: Peer[jobs.ModelJob, jobs.ModelResult] | None = None
         self._in_hand: _Errand | None = None
         self._waiting: list[_Errand] = []
         self._prepared: set[jobs.Prepare] = set()
@@ -46,7 +46,7 @@ class Commissioner:
         errands = filter(None, (self._in_hand, *self._waiting))
         return any(isinstance(job, jobs.Prepare) for job, _ in errands)
 
-    def order(self, job: jobs.Job, then: Callable[[jobs.Done], object]) -> None:
+    def order(self, job: jobs.ModelJob, then: Callable[[jobs.Done], object]) -> None:
         self._waiting.append((job, then))
         self._send_next()
 

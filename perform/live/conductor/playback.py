@@ -11,13 +11,13 @@ from perform.derive.timeline import Happening, Move
 from perform.errors import PerformError
 from perform.files.patch.schema import Assignment, Trigger
 from perform.files.take.lines import beat_text
-from perform.live.conductor.handover import Reading, Stand
-from perform.live.conductor.knobs import Desk
-from perform.live.conductor.lookahead import AHEAD_SECONDS, Foresight
-from perform.live.conductor.mixer import Mixer
-from perform.live.conductor.model_client import Commissioner
+from perform.live.conductor.handover import Handover, Version
+from perform.live.conductor.knobs import Knobs
+from perform.live.conductor.lookahead import AHEAD_SECONDS, Lookahead
+from perform.live.conductor.mixer import MuteSolo
+from perform.live.conductor.model_client import ModelClient
 from perform.live.conductor.sender import Sender
-from perform.live.conductor.services import Surroundings
+from perform.live.conductor.services import Services
 from perform.live.conductor.take_log import TakeLog
 from perform.live.conductor.wiring import PARTNER, rig_for
 from perform.live.messages import Plan, Text
@@ -36,13 +36,13 @@ _BUSY_SECONDS = 0.001  # between slices of catching up, so that other threads ge
 _LONGEST_SLEEP = 0.13
 
 
-class Music:
+class Playback:
     """A run is the music from where the transport was put; a rewind or a jump opens another."""
 
-    def __init__(self, plan: Plan, around: Surroundings, log: TakeLog, models: Models) -> None:
+    def __init__(self, plan: Plan, around: Services, log: TakeLog, models: Models) -> None:
         self.plan = plan
         self.port = around.start_port()
-        self.commissioner = Commissioner(around)
+        self.commissioner = ModelClient(around)
         self.sender = Sender(self.order, log)
         self.beats = protocol.BeatMap(0.0, 0.0, 120.0, False)
         self.wired = protocol.Wired({}, {}, {}, 0.0)
@@ -67,8 +67,8 @@ class Music:
 
     def open(self, piece: Piece, seed: int, moves: list[Move]) -> None:
         """Begin another piece, with a clean desk. The transport stands at 0."""
-        self.desk, self.mixer = Desk(piece.grammar, moves), Mixer()
-        self._foresight = Foresight()
+        self.desk, self.mixer = Knobs(piece.grammar, moves), MuteSolo()
+        self._foresight = Lookahead()
         self.latest = piece, seed
         """What the next run will play: the last good save, even if it has not taken over."""
         self.set_tempo(None)
@@ -85,7 +85,7 @@ class Music:
         self._log.add_timeline(self.stand.current)
 
     def _begin_run(self, at: Ticks) -> None:
-        self.stand = Stand(self.reading(*self.latest, 0), at)
+        self.stand = Handover(self.reading(*self.latest, 0), at)
         self.sender.rewind()
         self._log.begin_run()
         self.beats = self.beats._replace(beat=float_beats(at), running=False)
@@ -96,9 +96,9 @@ class Music:
         self.rewire()
         self.remix(self.beats.beat)
 
-    def reading(self, piece: Piece, seed: int, start: Ticks) -> Reading:
+    def reading(self, piece: Piece, seed: int, start: Ticks) -> Version:
         """This compiles, so a running performance leaves it to an errand."""
-        return Reading(piece, seed, self.desk.timeline, start, self._models, self.commissioner)
+        return Version(piece, seed, self.desk.timeline, start, self._models, self.commissioner)
 
     @property
     def piece(self) -> Piece:
@@ -293,7 +293,7 @@ class Music:
             seconds += self._foresight.thinking(now)
         return seconds * tempo / 60 + max(0.0, float(STRAIGHT - heading.swing))
 
-    def _enter(self, reading: Reading, at: Ticks) -> None:
+    def _enter(self, reading: Version, at: Ticks) -> None:
         grammar, before = reading.piece.grammar, self.desk.grammar
         reset = self.desk.read(grammar, at)
         if grammar.source != before.source:

@@ -9,8 +9,8 @@ from pathlib import Path
 from perform.errors import PerformError
 from perform.files.patch.schema import ContinuatorPatch, Mode
 from perform.files.take.state import phrase_row
-from perform.live.conductor.playback import Music
-from perform.live.conductor.services import RESTART_SECONDS, Peer, Surroundings, last_words
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.services import RESTART_SECONDS, Peer, Services, last_words
 from perform.live.conductor.take_log import TakeLog
 from perform.live.conductor.wiring import PARTNER
 from perform.live.messages import Sounded, Sounds
@@ -30,26 +30,26 @@ from perform.music.notes import (
 from perform.piece.guests import continuator_of
 from perform.piece.patch_check import ANSWER
 from perform.runners import continuator_jobs as jobs
-from perform.runners.turn_taking import Partner
+from perform.runners.turn_taking import TurnTaking
 
 
-class Duet:
+class PlayerInput:
     """The `Band` that the partner sits in, on stage."""
 
-    music: Music
+    music: Playback
 
-    def __init__(self, around: Surroundings, log: TakeLog) -> None:
-        self.partner = Partner(self, self.ask)
+    def __init__(self, around: Services, log: TakeLog) -> None:
+        self.partner = TurnTaking(self, self.ask)
         self.player = PlayerRows(log.add, self._show)
         self.notes_learned = 0
         self.styles = dict.fromkeys(log.journal.checkpoint.styles)
         self.phrased_until = -inf
         self._around, self._log = around, log
-        self._worker: Peer[jobs.Job, jobs.Result] | None = None
+        self._worker: Peer[jobs.ContinuatorJob, jobs.ContinuatorResult] | None = None
         self._settings: ContinuatorPatch | None = None
         self._given: dict[str, float] = {}
         self._lessons: list[jobs.Learn] = []
-        self._unanswered: deque[jobs.Job] = deque()  # each job has one result, in order
+        self._unanswered: deque[jobs.ContinuatorJob] = deque()  # each job has one result, in order
         self._next_start = -inf
 
     @property
@@ -111,7 +111,7 @@ class Duet:
     def _values(self) -> dict[str, float]:
         return {"answer.daring": self.partner.daring, "answer.length": self.partner.length}
 
-    def _started_worker(self) -> Peer[jobs.Job, jobs.Result]:
+    def _started_worker(self) -> Peer[jobs.ContinuatorJob, jobs.ContinuatorResult]:
         """A new one is taught all that the last one knew."""
         if self._worker is None:
             self._worker = self._around.start_model()
@@ -123,7 +123,7 @@ class Duet:
                 self._worker.send(job)
         return self._worker
 
-    def ask(self, job: jobs.Job) -> None:
+    def ask(self, job: jobs.ContinuatorJob) -> None:
         self._started_worker().send(job)
         self._unanswered.append(job)
         match job:
@@ -163,7 +163,7 @@ class Duet:
             self.partner.ask_again()
             raise PerformError("the continuator has stopped, and starts again with its memory")
 
-    def _take(self, result: jobs.Result) -> None:
+    def _take(self, result: jobs.ContinuatorResult) -> None:
         self._unanswered.popleft()
         if isinstance(result, jobs.Answered):
             self.partner.receive(result)
@@ -175,7 +175,7 @@ class Duet:
         if result.news:
             (self._around.warn if result.failed else self._around.tell)(result.news)
 
-    def hear(self, heard: protocol.Heard) -> None:
+    def hear(self, heard: protocol.InputMessage) -> None:
         self.player.hear(heard, self.music.rig.wiring.thru)
         self.partner.hear(heard.time, heard.message)
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from math import inf
 
-from perform.live.conductor.playback import Music
-from perform.live.conductor.player_input import Duet
-from perform.live.conductor.services import RESTART_SECONDS, Surroundings
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.player_input import PlayerInput
+from perform.live.conductor.services import RESTART_SECONDS, Services
 from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
 from perform.live.port.tally import BATCH_SECONDS
@@ -19,9 +19,9 @@ class PortRecovery:
 
     def __init__(
         self,
-        music: Music,
-        duet: Duet,
-        around: Surroundings,
+        music: Playback,
+        duet: PlayerInput,
+        around: Services,
         played: Callable[[protocol.Played], object],
     ) -> None:
         self._music, self._duet, self._around, self._played = music, duet, around, played
@@ -58,7 +58,7 @@ class PortRecovery:
         self._keys += self._duet.lose_input(now)
         self._reported = None
 
-    def _was_sent(self, note: protocol.Note, reported: float, last: float) -> bool:
+    def _was_sent(self, note: protocol.QueuedNote, reported: float, last: float) -> bool:
         music = self._music
         route = music.rig.wiring.routes.get(note.voice)
         return (

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from perform.errors import PerformError
 from perform.files.paths import current_folder
 from perform.live import messages
-from perform.live.pipes import Channel, Child, PipeClosedError, parent_channel
+from perform.live.pipes import Child, Pipe, PipeClosedError, parent_channel
 from perform.live.port.client import PortProcess
 from perform.live.port.priority import ask_for_fine_timers
 from perform.live.recording import journal
@@ -41,7 +41,7 @@ def serve() -> None:
 
 
 def _conduct(
-    client: Channel[Any, Any],
+    client: Pipe[Any, Any],
     bell: threading.Event,
     ending: threading.Event,
 ) -> str | None:
@@ -75,11 +75,11 @@ def _conduct(
 
 
 def _start(
-    client: Channel[Any, Any], bell: threading.Event, ports: list[PortProcess]
+    client: Pipe[Any, Any], bell: threading.Event, ports: list[PortProcess]
 ) -> tuple["Conductor", list[messages.Command]]:
     """The conductor, and the commands that came with its plan."""
     from perform.live.conductor.conductor import Conductor
-    from perform.live.conductor.services import Errands, Surroundings
+    from perform.live.conductor.services import BackgroundJobs, Services
     from perform.live.workers import jobs as studio_jobs
     from perform.runners import continuator_jobs
 
@@ -88,7 +88,7 @@ def _start(
     if isinstance(received[0], journal.Restart):
         earlier = journal.Journal.unpacked(received.pop(0))
     plan, *commands = received or client.receive(None)
-    around = Surroundings(
+    around = Services(
         report=client.send,
         start_port=lambda: ports.pop() if ports else PortProcess(bell.set),
         start_model=lambda: Child(
@@ -97,8 +97,8 @@ def _start(
         start_studio=lambda: Child(
             "perform.live.workers.grammar_models", studio_jobs.MESSAGES, bell=bell.set
         ),
-        reading=Errands(bell.set),
-        writing=Errands(bell.set),
+        reading=BackgroundJobs(bell.set),
+        writing=BackgroundJobs(bell.set),
         bell=bell.set,
         folder=current_folder(),
     )

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from perform.derive.explain import label
 from perform.derive.trace import Trace
 from perform.files.take.format import beats
-from perform.files.take.lines import Row, beat_text
+from perform.files.take.lines import TakeRow, beat_text
 from perform.live.conductor.take_log import TakeLog
 from perform.live.messages import Link, Sounded
 from perform.live.port import protocol
 from perform.midi.changes import change_message
 from perform.midi.swing import swung
 from perform.music.beat import float_beats
-from perform.music.notes import Event, Passage
+from perform.music.notes import EventTuple, Passage
 
 _FORGET_AFTER_BEATS = 64
 
@@ -24,8 +24,8 @@ _FORGET_AFTER_BEATS = 64
 class Queued(NamedTuple):
     """A note as the port has it, and as it was written."""
 
-    note: protocol.Note
-    event: Event
+    note: protocol.QueuedNote
+    event: EventTuple
     voice: str
     edition: int
 
@@ -51,8 +51,8 @@ class Sender:
         self._send, self._log = send, log
         self._ids = count()
         self._queued: dict[int, Queued] = {}
-        self._coming: list[tuple[float, int, protocol.Note]] = []
-        self._changes: list[tuple[float, int, Row]] = []
+        self._coming: list[tuple[float, int, protocol.QueuedNote]] = []
+        self._changes: list[tuple[float, int, TakeRow]] = []
         self._tempos: list[protocol.Tempo] = []
         self._dropped: dict[str | None, int] = {}  # earlier ids, of one voice or all, are cancelled
         self._ends: dict[tuple[str, int], float] = {}  # of the notes struck, by voice and pitch
@@ -69,7 +69,9 @@ class Sender:
             passage.events, sounding.events, strict=True
         ):
             on, off = float_beats(start), float_beats(start + length)
-            note = protocol.Note(next(self._ids), on, off, sent_as or voices[seat], pitch, velocity)
+            note = protocol.QueuedNote(
+                next(self._ids), on, off, sent_as or voices[seat], pitch, velocity
+            )
             notes.append(note)
             self._queued[note.id] = Queued(note, event, voices[seat], edition)
             self.last_end = max(self.last_end, off)
@@ -126,7 +128,7 @@ class Sender:
         ):
             del queued[oldest]
 
-    def unreported(self) -> list[protocol.Note]:
+    def unreported(self) -> list[protocol.QueuedNote]:
         """The notes that were queued, and have been neither cancelled nor reported."""
         dropped = self._dropped
         return [
@@ -142,7 +144,7 @@ class Sender:
     def next_due(self) -> float:
         return self._coming[0][0] if self._coming else inf
 
-    def due(self, beat: float) -> list[protocol.Note]:
+    def due(self, beat: float) -> list[protocol.QueuedNote]:
         notes = []
         while self._coming and self._coming[0][0] <= beat:
             notes.append(heappop(self._coming)[2])

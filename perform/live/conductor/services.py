@@ -19,7 +19,7 @@ Outcome = TypeVar("Outcome")
 Finish = Callable[[Any], object]
 
 
-class Errands:
+class BackgroundJobs:
     """With no `bell` to ring when one is done, each is done on the spot."""
 
     def __init__(self, bell: Callable[[], object] | None = None) -> None:
@@ -97,15 +97,15 @@ def last_words(peer: Peer[Any, Received]) -> list[Received]:
     return words
 
 
-class Surroundings(NamedTuple):
+class Services(NamedTuple):
     """Files are read and written by errands, apart, so that a slow save never holds up the take."""
 
     report: Callable[[Report | Entry | AllSaved], object]
-    start_port: Callable[[], Peer[protocol.Order, protocol.Report]]
-    start_model: Callable[[], Peer[jobs.Job, jobs.Result]]
-    start_studio: Callable[[], Peer[studio_jobs.Job, studio_jobs.Result]]
-    reading: Errands
-    writing: Errands
+    start_port: Callable[[], Peer[protocol.Order, protocol.PortReport]]
+    start_model: Callable[[], Peer[jobs.ContinuatorJob, jobs.ContinuatorResult]]
+    start_studio: Callable[[], Peer[studio_jobs.ModelJob, studio_jobs.ModelResult]]
+    reading: BackgroundJobs
+    writing: BackgroundJobs
     bell: Callable[[], object]
     folder: Path
     """What relative paths start from. It may go while the music plays."""

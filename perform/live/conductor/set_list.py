@@ -14,14 +14,14 @@ from perform.files.atomic import replacing, try_writing
 from perform.files.learned.style import read_phrases, try_adding
 from perform.files.patch.schema import Patch, read_patch
 from perform.files.paths import is_shipped, output_path, read_text, user_path
-from perform.files.take.state import State
+from perform.files.take.state import PerformerState
 from perform.files.write.formats import checked_format
 from perform.language.edits import with_values
 from perform.language.knobs import edition
 from perform.language.source import Source
-from perform.live.conductor.handover import Reading
-from perform.live.conductor.playback import Music
-from perform.live.conductor.services import Surroundings
+from perform.live.conductor.handover import Version
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.services import Services
 from perform.live.messages import Plan
 from perform.music.beat import Ticks, exact
 from perform.music.general_midi import DRUM_CHANNEL
@@ -43,7 +43,7 @@ def _stamp(path: Path) -> Stamp:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
-class Watcher:
+class FileWatcher:
     """Looks by name, so it follows renames and links. Asking is cheaper than a thread's upkeep."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
@@ -85,11 +85,15 @@ _MOST_UNDONE = 100
 _IDLE_LOOK_SECONDS = 0.2  # each look wakes a thread
 
 
-class Programme:
+class SetList:
     """It opens at the piece where `state` was left. `texts` are given only after a crash."""
 
     def __init__(
-        self, plan: Plan, around: Surroundings, state: State | None, texts: dict[str, str] | None
+        self,
+        plan: Plan,
+        around: Services,
+        state: PerformerState | None,
+        texts: dict[str, str] | None,
     ) -> None:
         if state and texts is not None:
             self.set_list = list(map(Path, state.set_list))
@@ -105,7 +109,7 @@ class Programme:
         self._around = around
         self._earlier: deque[Piece] = deque(maxlen=_MOST_UNDONE)
         self._undone: list[Piece] = []
-        self._watcher = Watcher(self.set_list)
+        self._watcher = FileWatcher(self.set_list)
         self._next_look = 0.0
         self._last_good: dict[Path, Piece] = {}
         if texts is not None:
@@ -179,7 +183,7 @@ class Programme:
         self.set_list[:] = [patch if each == piece else each for each in self.set_list]
         self._watch(lambda: [*self._saved.files, patch])
 
-    def adopt_grammar(self, music: Music, copy: Path) -> None:
+    def adopt_grammar(self, music: Playback, copy: Path) -> None:
         """Play on from a copy of the grammar, under the same patch."""
         if not self.set_list:
             raise PerformError("no grammar is playing: open it")
@@ -194,7 +198,7 @@ class Programme:
         piece = read_piece(path)
         return replace(read_piece(self.copy), patch=piece.patch) if self.copy else piece
 
-    def look(self, music: Music, now: float) -> None:
+    def look(self, music: Playback, now: float) -> None:
         """Take up a save, and help a text that is waiting to take over."""
         if music.stand.next_is_over:
             self._build(music, music.stand.current.barline_from(music.stand.frontier + 1))
@@ -203,13 +207,13 @@ class Programme:
             looked = partial(self._looked, music, now)
             self._around.reading.run(self._watcher.has_news, looked, urgent=False)
 
-    def _looked(self, music: Music, when: float, has_news: bool) -> None:
+    def _looked(self, music: Playback, when: float, has_news: bool) -> None:
         is_keen = music.plan.watched or self._watcher.is_stirred
         self._next_look = when + (LOOK_SECONDS if is_keen else _IDLE_LOOK_SECONDS)
         if has_news:
             self.reload(music)
 
-    def reload(self, music: Music) -> None:
+    def reload(self, music: Playback) -> None:
         path, saved = self.set_list[self.place], self._saved
 
         def read(piece: Piece) -> None:
@@ -235,7 +239,7 @@ class Programme:
 
         self._around.reading.run(lambda: self._read(path), read, broken)
 
-    def undo(self, music: Music, redo: bool = False) -> None:
+    def undo(self, music: Playback, redo: bool = False) -> None:
         source, destination = (
             (self._undone, self._earlier) if redo else (self._earlier, self._undone)
         )
@@ -247,7 +251,7 @@ class Programme:
             f"{'redone' if redo else 'undone'} from the next barline; the file is as you saved it"
         )
 
-    def propose(self, music: Music, piece: Piece, seed: int | None = None) -> None:
+    def propose(self, music: Playback, piece: Piece, seed: int | None = None) -> None:
         """Have a text, or a seed, take over at the first barline that it reaches in time."""
         old, old_seed = music.latest
         if seed is None:
@@ -256,11 +260,11 @@ class Programme:
         music.commissioner.prepare(piece)
         self._build(music, music.stand.current.start)
 
-    def _build(self, music: Music, start: Ticks) -> None:
+    def _build(self, music: Playback, start: Ticks) -> None:
         stand, (piece, seed) = music.stand, music.latest
         stand.next, stand.is_awaiting = None, True
 
-        def built(reading: Reading) -> None:
+        def built(reading: Version) -> None:
             if music.stand is not stand or music.latest != (piece, seed):
                 return  # a rewind or a later save has overtaken it
             if start != stand.current.start and start < stand.frontier:
@@ -275,7 +279,7 @@ class Programme:
 
         self._around.reading.run(lambda: music.reading(piece, seed, start), built, failed)
 
-    def save_values(self, music: Music) -> None:
+    def save_values(self, music: Playback) -> None:
         """Write the knobs and weights that have moved into the file, and nothing else."""
         # The latest save may still be waiting for its barline.
         piece, moved = music.latest[0], music.desk.moved(music.stand.frontier)
@@ -299,7 +303,7 @@ class Programme:
         self._around.writing.run(write, lambda _: self._around.tell(told), self._around.warn)
 
 
-def _place_of(state: State, paths: list[Path]) -> int | None:
+def _place_of(state: PerformerState, paths: list[Path]) -> int | None:
     """Where the piece that was playing is. It may be in the set twice, or not at all."""
     places = [place for place, path in enumerate(paths) if str(path) == state.current]
     return state.place if state.place in places else next(iter(places), None)

@@ -8,9 +8,9 @@ from perform.errors import PerformError
 from perform.files.atomic import free_names
 from perform.files.take import format as take
 from perform.files.take.folder import MOST_BYTES, MOST_TAKES, dated, prune, takes_folder
-from perform.files.take.lines import LARGEST_TAKE, Row, as_lines, beat_text, rows_of
-from perform.live.conductor.handover import Reading
-from perform.live.conductor.services import Surroundings
+from perform.files.take.lines import LARGEST_TAKE, TakeRow, as_lines, beat_text, rows_of
+from perform.live.conductor.handover import Version
+from perform.live.conductor.services import Services
 from perform.live.messages import Logging
 from perform.live.recording.journal import (
     MOST_BARS_KEPT,
@@ -35,20 +35,20 @@ class TakeLog:
     One write is under way at a time. What the disk has not taken is tried again with the next.
     """
 
-    def __init__(self, around: Surroundings, journal: Journal, logs: bool) -> None:
+    def __init__(self, around: Services, journal: Journal, logs: bool) -> None:
         self.journal = journal
         self.is_urgent = False
         """Whether a row is waiting that the port process could not make good after a crash."""
         self._around, self._logs = around, logs
         self._file = TakeFile(journal.checkpoint.take)
         self._position = journal.checkpoint.take
-        self._waiting: list[Row] = []
+        self._waiting: list[TakeRow] = []
         self._texts: dict[str, str] | None = None
         self._title = ""
         self._events_logged = 0
         self._is_writing = self._is_failing = False
 
-    def add(self, row: Row) -> None:
+    def add(self, row: TakeRow) -> None:
         self._waiting.append(row)
         self.is_urgent |= row[0] in _URGENT
 
@@ -60,7 +60,7 @@ class TakeLog:
         self._events_logged = 0
         self.add(["run"])
 
-    def add_text(self, reading: Reading, heading: Heading, at: Ticks) -> None:
+    def add_text(self, reading: Version, heading: Heading, at: Ticks) -> None:
         piece, self._title = reading.piece, heading.title
         source, when = piece.grammar.source, (take.beats(at), take.beats(reading.start))
         name = Path(source.name).name  # takes are shared, and the folders name the user
@@ -68,7 +68,7 @@ class TakeLog:
         sources = [source, piece.patch.table.source] if piece.patch.table else [source]
         self._texts = {str(self._around.folder / each.name): each.text for each in sources}
 
-    def add_timeline(self, reading: Reading) -> None:
+    def add_timeline(self, reading: Version) -> None:
         """Log the moves and the models' notes that are new."""
         events = reading.timeline.events[self._events_logged :]
         self._events_logged += len(events)

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perform.derive.library import STAGE_TASTE
-from perform.derive.trace import Step, Trace
+from perform.derive.trace import Trace, TraceStep
 from perform.errors import PerformError
 from perform.files.atomic import free_names
 from perform.files.learned.taste import read_taste, write_taste
 from perform.files.paths import output_path
 from perform.files.take.folder import dated
-from perform.files.take.lines import Row
+from perform.files.take.lines import TakeRow
 from perform.files.take.state import marks_row, read_marks
 from perform.live.conductor.sender import Queued
 from perform.live.conductor.wiring import PARTNER
@@ -22,7 +22,7 @@ from perform.models.taste.marks import Marks
 from perform.models.taste.taste import Taste
 from perform.music.beat import float_beats
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Heading
 from perform.music.pitch import note_name
 from perform.piece.library import beside
@@ -37,24 +37,24 @@ _BARS_OF_A_PLAIN_PHRASE = 2
 
 
 @dataclass
-class Sung:
+class RecentPhrase:
     """A phrase's top line, with the name of the taste that chose it, or that could have."""
 
     source: object
     taste: str
-    key: Key
+    key: MusicalKey
     began: float
     pitches: list[int] = field(default_factory=list)
     last_start: float = -1.0
     last_end: float = 0.0
 
 
-class Lately:
+class RecentPhrases:
     """A phrase is what a `best` kept, or an answer. Failing those, it is the first voice's bars."""
 
     def __init__(self) -> None:
-        self._chosen: deque[Sung] = deque(maxlen=_PHRASES_KEPT)
-        self._plain: deque[Sung] = deque(maxlen=_PHRASES_KEPT)
+        self._chosen: deque[RecentPhrase] = deque(maxlen=_PHRASES_KEPT)
+        self._plain: deque[RecentPhrase] = deque(maxlen=_PHRASES_KEPT)
 
     def forget(self) -> None:
         self._chosen.clear()
@@ -67,14 +67,16 @@ class Lately:
         if note.voice == PARTNER:
             last = next((each for each in reversed(self._chosen) if each.source is PARTNER), None)
             goes_on = last if last and note.start <= last.last_end + 1 else None
-            phrase = goes_on or _begun(self._chosen, Sung(PARTNER, STAGE_TASTE, heading.key, now))
+            phrase = goes_on or _begun(
+                self._chosen, RecentPhrase(PARTNER, STAGE_TASTE, heading.key, now)
+            )
         elif struck.voice not in pitched:
             return
         elif is_traced and isinstance(origin, Trace) and (chosen := _chosen(origin, heading, now)):
             phrase = _found(self._chosen, chosen)
         elif struck.voice == pitched[0]:
             bars = struck.event[0] // (_BARS_OF_A_PLAIN_PHRASE * heading.meter.bar)
-            phrase = _found(self._plain, Sung(bars, STAGE_TASTE, heading.key, now))
+            phrase = _found(self._plain, RecentPhrase(bars, STAGE_TASTE, heading.key, now))
         else:
             return
         if note.start == phrase.last_start:
@@ -83,7 +85,7 @@ class Lately:
             phrase.pitches = [*phrase.pitches[-_NOTES_KEPT:], note.pitch]
         phrase.last_start, phrase.last_end = note.start, note.end
 
-    def just_heard(self, now: float, since_beat: float) -> list[Sung]:
+    def just_heard(self, now: float, since_beat: float) -> list[RecentPhrase]:
         """The phrase that a mark made `now` is meant for, and then those before it."""
         for phrases in (self._chosen, self._plain):
             heard = [each for each in reversed(phrases) if len(each.pitches) >= FEWEST_NOTES]
@@ -93,30 +95,32 @@ class Lately:
         return []
 
 
-def _begun(phrases: deque[Sung], phrase: Sung) -> Sung:
+def _begun(phrases: deque[RecentPhrase], phrase: RecentPhrase) -> RecentPhrase:
     phrases.append(phrase)
     return phrase
 
 
-def _found(phrases: deque[Sung], like: Sung) -> Sung:
+def _found(phrases: deque[RecentPhrase], like: RecentPhrase) -> RecentPhrase:
     return next((each for each in phrases if each.source == like.source), None) or _begun(
         phrases, like
     )
 
 
-def _chosen(origin: Trace, heading: Heading, now: float) -> Sung | None:
+def _chosen(origin: Trace, heading: Heading, now: float) -> RecentPhrase | None:
     steps = list(origin.steps())
     chooser = next(filter(_chooses, steps), None)
     if chooser is None:
         return None
-    keys = (each for step in reversed(steps) for each in step.arguments if isinstance(each, Key))
+    keys = (
+        each for step in reversed(steps) for each in step.arguments if isinstance(each, MusicalKey)
+    )
     files = (each for each in chooser.arguments if isinstance(each, str))
     # A bound draw is another phrase each time that it is played.
     playing = origin.ways[0] if chooser not in origin.ways[0].path() else None
-    return Sung((chooser, playing), next(files, STAGE_TASTE), next(keys, heading.key), now)
+    return RecentPhrase((chooser, playing), next(files, STAGE_TASTE), next(keys, heading.key), now)
 
 
-def _chooses(step: Step) -> bool:
+def _chooses(step: TraceStep) -> bool:
     return step.cause[:2] in (("operator", "best"), ("recall", "answer"))
 
 
@@ -124,11 +128,11 @@ _BARS_REMEMBERED = 8
 _CONSTRAINTS_TOLD = 3
 
 
-class Palate:
+class TasteMarks:
     """Tastes are kept by their files, or by `None` for the stage's own, from piece to piece."""
 
     def __init__(self, conductor: "Conductor") -> None:
-        self.lately = Lately()
+        self.lately = RecentPhrases()
         self._conductor = conductor
         given = conductor.music.plan.taste
         self._marks: dict[Path | None, Marks] = (
@@ -154,7 +158,7 @@ class Palate:
                 music.desk.retaste(name, marks.taste)
         self._conductor.duet.partner.taste = self._marks_of(STAGE_TASTE).taste
 
-    def recall(self, file: Path | None, row: Row) -> None:
+    def recall(self, file: Path | None, row: TakeRow) -> None:
         """Take up the marks of an earlier performance, which the journal has already."""
         self._marks[file], self._marked_last = read_marks(row), file
         self.follow_piece()

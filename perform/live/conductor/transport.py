@@ -14,7 +14,7 @@ from perform.language.knobs import checked_value, edition
 from perform.live.port import protocol
 from perform.live.recording.journal import Checkpoint
 from perform.music.beat import nearest_tick
-from perform.piece.piece import Piece, Settings
+from perform.piece.piece import KnobSettings, Piece
 
 if TYPE_CHECKING:
     from perform.live.conductor.conductor import Conductor
@@ -32,7 +32,7 @@ def _holds(move: Move, piece: Piece) -> bool:
     return move.edition == edition(piece.grammar, move.name)
 
 
-class RunningOrder:
+class TransportControl:
     def __init__(self, conductor: "Conductor", left: dict[str, PieceState]) -> None:
         self.play_at = inf
         self.is_ending = False
@@ -60,7 +60,9 @@ class RunningOrder:
         moves = [move for move in standing if move not in self._patch_moves]
         return self._left | {self._programme.current: PieceState(music.latest[1], moves)}
 
-    def open(self, place: int, piece: Piece, settings: Settings, seed: int | None = None) -> None:
+    def open(
+        self, place: int, piece: Piece, settings: KnobSettings, seed: int | None = None
+    ) -> None:
         """A piece that was left comes back with its seed and its moves, but for those given."""
         moves, own = piece.opening(settings)
         self._patch_moves = piece.opening({})[0]

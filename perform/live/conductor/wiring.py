@@ -24,7 +24,7 @@ def stand_in_for(voice: str) -> str:
     return f"(audition) {voice}"
 
 
-class Rig(NamedTuple):
+class WiringBuilder(NamedTuple):
     """`heading` has every voice that can sound, and `answers_in` names the continuator's."""
 
     heading: Heading
@@ -33,7 +33,7 @@ class Rig(NamedTuple):
     answers_in: str
 
 
-def rig_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> Rig:
+def rig_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> WiringBuilder:
     patch = piece.patch
     output = plan.output or patch.output or protocol.SYNTH
     inputs = patch.inputs if plan.input is None else (plan.input,) if plan.input else ()
@@ -73,7 +73,7 @@ def rig_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> Ri
         soundfont=str(soundfont) if soundfont else None,
         beats_per_bar=float_beats(heading.meter.bar),
     )
-    return Rig(heading, wiring, output, answers_in)
+    return WiringBuilder(heading, wiring, output, answers_in)
 
 
 def _passed(piece: Piece, controls: dict[Trigger, Assignment]) -> list[protocol.Passed]:

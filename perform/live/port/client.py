@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from perform.live.pipes import Child
-from perform.live.port.protocol import MESSAGES, Order, Quit, Report
+from perform.live.port.protocol import MESSAGES, Order, PortReport, Quit
 
 
-class PortProcess(Child[Order, Report]):
+class PortProcess(Child[Order, PortReport]):
     """Starts the port process: `send` it orders, `receive` its reports, and `close` it.
 
     Closing releases every note, and the last reports can still be received afterwards.

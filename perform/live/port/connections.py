@@ -64,7 +64,7 @@ class LeadChanged(NamedTuple):
 News = Surveyed | Arrival | LeadChanged | Notice
 
 
-class Switchboard:
+class PortConnections:
     """Scans, opens and closes ports. That is slow, so each job is given to `errand` to run.
 
     What it finds and hears is left in `news`, and `bell` is rung. An output that drops out of

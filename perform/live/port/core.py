@@ -11,15 +11,15 @@ from perform.live.port.connections import (
     Arrival,
     Connections,
     LeadChanged,
+    PortConnections,
     Surveyed,
-    Switchboard,
     clock_input,
 )
 from perform.live.port.feedback import Feedback
-from perform.live.port.held_notes import Outlet
-from perform.live.port.input import Player
+from perform.live.port.held_notes import HeldNotes
+from perform.live.port.input import InputState
 from perform.live.port.midi_bytes import SYSTEM, is_whole
-from perform.live.port.routing import Ensemble
+from perform.live.port.routing import Router
 from perform.live.port.transport import Transport
 
 SCAN_SECONDS = 0.5
@@ -30,21 +30,21 @@ _LULL_PATIENCE = 2.0
 class Core:
     """Give it orders with `obey`, and call `run` after them and at each `deadline`."""
 
-    def __init__(self, switchboard: Switchboard, join_link: JoinLink = join_link) -> None:
+    def __init__(self, switchboard: PortConnections, join_link: JoinLink = join_link) -> None:
         self.has_quit = False
         self._switchboard = switchboard
         self._line = BeatLine()
-        self._ensemble = Ensemble(self._line)
+        self._ensemble = Router(self._line)
         self._transport = Transport(self._line, self._ensemble, self._report, join_link)
         self._wiring = protocol.Wiring({})
         self._connections = Connections({}, {}, {})
         self._wired = protocol.Wired({}, {}, {}, 0.0)
-        self._nowhere = Outlet(None)
-        self._outlets: dict[Output, Outlet] = {}
-        self._players: dict[str, Player] = {}  # by the full name of their input
-        self._typist = Player(protocol.TYPED, self._line, self._ensemble.voices, self._report)
+        self._nowhere = HeldNotes(None)
+        self._outlets: dict[Output, HeldNotes] = {}
+        self._players: dict[str, InputState] = {}  # by the full name of their input
+        self._typist = InputState(protocol.TYPED, self._line, self._ensemble.voices, self._report)
         self._feedback = Feedback()
-        self._reports: list[protocol.Report] = []
+        self._reports: list[protocol.PortReport] = []
         self._now = -inf
         self._next_scan = inf
 
@@ -110,11 +110,11 @@ class Core:
         tally = self._ensemble.tally
         return min(self._transport.deadline(self._now), tally.deadline(), self._scan_time())
 
-    def take_reports(self) -> list[protocol.Report]:
+    def take_reports(self) -> list[protocol.PortReport]:
         reports, self._reports = self._reports, []
         return reports
 
-    def _report(self, report: protocol.Report) -> None:
+    def _report(self, report: protocol.PortReport) -> None:
         if isinstance(report, protocol.Moved | protocol.Stopped | protocol.Finished):
             self._reports += self._ensemble.tally.take(self._now)
         self._reports.append(report)
@@ -142,7 +142,7 @@ class Core:
         outlets = filter(lambda o: o.output, map(self._outlet_for, self._wiring.clock_outputs))
         self._transport.send_clock_to({o: latencies.get(o, 0.0) for o in outlets}, now)
 
-    def _outlet_for(self, port: str) -> Outlet:
+    def _outlet_for(self, port: str) -> HeldNotes:
         found = self._connections.outputs.get(port)
         return self._outlets[found[1]] if found else self._nowhere
 
@@ -177,7 +177,7 @@ class Core:
         old = self._outlets
         self._outlets = {
             output: old.get(output)
-            or Outlet(output, None if name == protocol.SYNTH else self._feedback)
+            or HeldNotes(output, None if name == protocol.SYNTH else self._feedback)
             for name, output in after.outputs.values()
         }
         retired = {output: old[output] for output in old if output not in self._outlets}
@@ -215,7 +215,9 @@ class Core:
             if found and found[0] not in self._players:
                 kept = old.pop(found[0], None) if before.inputs.get(asked) == found else None
                 voices = self._ensemble.voices
-                self._players[found[0]] = kept or Player(asked, self._line, voices, self._report)
+                self._players[found[0]] = kept or InputState(
+                    asked, self._line, voices, self._report
+                )
         for player in old.values():
             player.let_go(now)
 

@@ -24,7 +24,7 @@ from perform.music.general_midi import RELEASE_VELOCITY
 _UNNOTICED_SECONDS = 5.0  # longer than a port can be gone before a scan sees it
 
 
-class Outlet:
+class HeldNotes:
     """The way to one output, or to nowhere while its port is missing.
 
     Voices, and the player's own hands, may share a key: it comes up when the last lets go.

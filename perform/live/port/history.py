@@ -24,8 +24,8 @@ class LastReports(NamedTuple):
     Each note's voice is the first on its port and channel, so it is one that the take knows.
     """
 
-    reports: tuple[tuple[int, protocol.Played | protocol.Heard | protocol.BeatMap], ...]
-    notes: tuple[protocol.Note, ...]
+    reports: tuple[tuple[int, protocol.Played | protocol.InputMessage | protocol.BeatMap], ...]
+    notes: tuple[protocol.QueuedNote, ...]
     thru: str | None
     time: float
 
@@ -48,11 +48,11 @@ class History:
         self.is_wired = False
         self._wiring = protocol.Wiring({})
         self._numbers = count()
-        self._queued: dict[int, protocol.Note] = {}
-        self._played: deque[tuple[int, protocol.Played, list[protocol.Note]]] = deque(
+        self._queued: dict[int, protocol.QueuedNote] = {}
+        self._played: deque[tuple[int, protocol.Played, list[protocol.QueuedNote]]] = deque(
             maxlen=_MOST_PLAYED
         )
-        self._heard: deque[tuple[int, protocol.Heard | protocol.BeatMap]] = deque(
+        self._heard: deque[tuple[int, protocol.InputMessage | protocol.BeatMap]] = deque(
             maxlen=_MOST_HEARD
         )
 
@@ -64,15 +64,15 @@ class History:
         elif isinstance(order, protocol.Wiring):
             self._wiring = order
 
-    def reported(self, report: protocol.Report) -> None:
+    def reported(self, report: protocol.PortReport) -> None:
         number, queued = next(self._numbers), self._queued
         match report:
             case protocol.Played(struck):
                 notes = [queued.pop(key) for key in struck if key in queued]
                 self._played.append((number, report, notes))
-            case protocol.Heard(message=message) if is_claimed(message, self._wiring):
+            case protocol.InputMessage(message=message) if is_claimed(message, self._wiring):
                 pass  # a control, and none of the player's music
-            case protocol.Heard() | protocol.BeatMap():
+            case protocol.InputMessage() | protocol.BeatMap():
                 self._heard.append((number, report))
             case protocol.Wired():
                 self.is_wired = True

@@ -4,26 +4,30 @@ from collections.abc import Callable
 
 from perform.live.port import midi_bytes as midi
 from perform.live.port.clocks.internal import BeatLine
-from perform.live.port.held_notes import Outlet
-from perform.live.port.protocol import Heard, Wiring
-from perform.live.port.voice import Voice
+from perform.live.port.held_notes import HeldNotes
+from perform.live.port.protocol import InputMessage, Wiring
+from perform.live.port.voice import PortVoice
 from perform.music.general_midi import RELEASE_VELOCITY
 
 _ECHOED_KINDS = (midi.KEY_PRESSURE, midi.PRESSURE, midi.BEND)
 _ECHOED_CONTROLLERS = (midi.MODULATION, midi.SUSTAIN, midi.SOSTENUTO, midi.SOFT_PEDAL)
 
 
-class Player:
+class InputState:
     """The hands and feet at one input."""
 
     def __init__(
-        self, port: str, line: BeatLine, voices: dict[str, Voice], report: Callable[[Heard], None]
+        self,
+        port: str,
+        line: BeatLine,
+        voices: dict[str, PortVoice],
+        report: Callable[[InputMessage], None],
     ) -> None:
         self._port, self._line, self._voices, self._report = port, line, voices, report
         self._held: dict[bytes, None] = {}  # the messages that would let go of what is down
         # Each echo is released where it was struck, however the wiring changes meanwhile.
-        self._echoes: dict[bytes, tuple[Outlet, int]] = {}
-        self._pedalled: set[Outlet] = set()
+        self._echoes: dict[bytes, tuple[HeldNotes, int]] = {}
+        self._pedalled: set[HeldNotes] = set()
 
     def hear(self, time: float, message: bytes, wiring: Wiring, now: float) -> None:
         kind = message[0] & 0xF0
@@ -34,7 +38,7 @@ class Player:
             self._hear_key(message, thru, now)
         else:
             self._hear_control(message, wiring, thru, now)
-        self._report(Heard(time, self._line.beat_at(time), self._port, message))
+        self._report(InputMessage(time, self._line.beat_at(time), self._port, message))
 
     def lets_go(self, message: bytes) -> bool:
         """Tell whether a message releases a key, a pedal or the wheel that is held."""
@@ -55,7 +59,7 @@ class Player:
             self.hear(now, release, Wiring({}), now)
         self.lift_pedals(now)
 
-    def _hear_key(self, message: bytes, thru: Voice | None, now: float) -> None:
+    def _hear_key(self, message: bytes, thru: PortVoice | None, now: float) -> None:
         _, pitch, velocity = message
         release = _release_of(message)
         self._held.pop(release, None)
@@ -69,14 +73,16 @@ class Player:
                 outlet.strike(channel, pitch, velocity, now)
                 outlet.hold(channel, pitch, (self, release))
 
-    def _hear_control(self, message: bytes, wiring: Wiring, thru: Voice | None, now: float) -> None:
+    def _hear_control(
+        self, message: bytes, wiring: Wiring, thru: PortVoice | None, now: float
+    ) -> None:
         kind, data = message[0] & 0xF0, message[1:]
         rest = midi.at_rest(message)
         if rest == message:
             self._held.pop(message, None)
         elif rest is not None:
             self._held[rest] = None
-        echoes: list[tuple[Voice | None, bytes]] = []
+        echoes: list[tuple[PortVoice | None, bytes]] = []
         if kind == midi.CONTROLLER:
             for controller, name, becomes in wiring.passed:
                 if controller == data[0]:

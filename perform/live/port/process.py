@@ -12,11 +12,11 @@ from queue import Empty, SimpleQueue
 from time import perf_counter
 from typing import BinaryIO, ParamSpec, TypeVar
 
-from perform.live.pipes import BUSY_SECONDS, Channel, PipeClosedError, parent_channel
+from perform.live.pipes import BUSY_SECONDS, Pipe, PipeClosedError, parent_channel
 from perform.live.port import protocol
 from perform.live.port.backends.synth import LONGEST_START_SECONDS, SynthOutput
 from perform.live.port.backends.systems import open_backend
-from perform.live.port.connections import Switchboard
+from perform.live.port.connections import PortConnections
 from perform.live.port.core import Core
 from perform.live.port.history import History
 from perform.live.port.priority import ask_for_punctuality, wait_step
@@ -116,7 +116,7 @@ def serve(errors: BinaryIO) -> None:
     parent = parent_channel(protocol.MESSAGES, bell.ring)
     errands = _Errands()
     slow = errands.with_time_to_start
-    core = Core(Switchboard(slow(open_backend), slow(SynthOutput), errands.add, bell.ring))
+    core = Core(PortConnections(slow(open_backend), slow(SynthOutput), errands.add, bell.ring))
     history, is_orphan = History(), False
     try:
         while not (core.has_quit or bell.signalled or errands.fault or errands.is_hung()):
@@ -141,7 +141,7 @@ def serve(errors: BinaryIO) -> None:
         parent.close(0.5)
 
 
-def _step(core: Core, parent: Channel[protocol.Report, protocol.Order], history: History) -> None:
+def _step(core: Core, parent: Pipe[protocol.PortReport, protocol.Order], history: History) -> None:
     for order in parent.receive():
         core.obey(order, perf_counter())
         history.ordered(order)
@@ -149,7 +149,9 @@ def _step(core: Core, parent: Channel[protocol.Report, protocol.Order], history:
     _report(core, parent, history)
 
 
-def _report(core: Core, parent: Channel[protocol.Report, protocol.Order], history: History) -> None:
+def _report(
+    core: Core, parent: Pipe[protocol.PortReport, protocol.Order], history: History
+) -> None:
     for report in core.take_reports():
         parent.send(report)
         history.reported(report)

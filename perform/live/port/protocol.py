@@ -12,7 +12,7 @@ TYPED = "typed"
 START_SECONDS = 0.01  # from an order to start until the earliest port sends
 
 ClockSource = Literal["internal", "midi", "link"]
-Move = Literal["start", "stop", "continue", "position"]
+TransportMove = Literal["start", "stop", "continue", "position"]
 
 
 class Route(NamedTuple):
@@ -59,7 +59,7 @@ class Wiring(NamedTuple):
     beats_per_bar: float = 4.0  # we join an outside clock at the same place in the bar
 
 
-class Note(NamedTuple):
+class QueuedNote(NamedTuple):
     """One note. Its id comes back in `Played`."""
 
     id: int
@@ -93,7 +93,7 @@ class Queue(NamedTuple):
     that of the latest `Moved`: a batch that was on its way during a jump is ignored.
     """
 
-    notes: tuple[Note, ...] = ()
+    notes: tuple[QueuedNote, ...] = ()
     controls: tuple[Control, ...] = ()
     tempos: tuple[Tempo, ...] = ()
     epoch: int = 0
@@ -227,7 +227,7 @@ class Played(NamedTuple):
     cut: tuple[tuple[int, float], ...]
 
 
-class Heard(NamedTuple):
+class InputMessage(NamedTuple):
     """A channel message from an input, which is named as in `Wiring.inputs`.
 
     When an input goes away, releases are reported for the keys and pedal it held.
@@ -246,7 +246,7 @@ class Moved(NamedTuple):
     at once, and put the new epoch in each `Queue`. Otherwise the queue stands.
     """
 
-    move: Move
+    move: TransportMove
     beat: float
     epoch: int
 
@@ -267,12 +267,12 @@ class Finished(NamedTuple):
     beat: float
 
 
-Transport = Start | Pause | Resume | Stop | SetTempo | Nudge | End
-Order = Wiring | Queue | Cancel | Transport | Panic | Mute | Typed | Quit
-Report = Wired | BeatMap | Played | Heard | Moved | Notice | Stopped | Finished
+TransportOrder = Start | Pause | Resume | Stop | SetTempo | Nudge | End
+Order = Wiring | Queue | Cancel | TransportOrder | Panic | Mute | Typed | Quit
+PortReport = Wired | BeatMap | Played | InputMessage | Moved | Notice | Stopped | Finished
 
 MESSAGES: tuple[type, ...] = (
     *get_args(Order),
-    *get_args(Report),
-    *(Route, Passed, Claim, Note, Control, Tempo),
+    *get_args(PortReport),
+    *(Route, Passed, Claim, QueuedNote, Control, Tempo),
 )

@@ -4,25 +4,25 @@ from collections.abc import Callable, Iterable
 from math import inf
 
 from perform.live.port.clocks.internal import BeatLine
-from perform.live.port.held_notes import Outlet
+from perform.live.port.held_notes import HeldNotes
 from perform.live.port.mutes import Mutes
-from perform.live.port.protocol import Cancel, Control, Mute, Note, Route
-from perform.live.port.send_queue import Lane
+from perform.live.port.protocol import Cancel, Control, Mute, QueuedNote, Route
+from perform.live.port.send_queue import SendQueue
 from perform.live.port.tally import Tally
-from perform.live.port.voice import Voice
+from perform.live.port.voice import PortVoice
 
 
-class Ensemble:
+class Router:
     def __init__(self, line: BeatLine) -> None:
-        self.voices: dict[str, Voice] = {}
+        self.voices: dict[str, PortVoice] = {}
         self.mutes = Mutes()
         self.tally = Tally()
         self._line = line
-        self._lanes: dict[tuple[Outlet, float], Lane] = {}
-        self._lane_of: dict[str, Lane] = {}
+        self._lanes: dict[tuple[HeldNotes, float], SendQueue] = {}
+        self._lane_of: dict[str, SendQueue] = {}
 
     def seat(
-        self, routes: dict[str, Route], outlet_for: Callable[[str], Outlet], now: float
+        self, routes: dict[str, Route], outlet_for: Callable[[str], HeldNotes], now: float
     ) -> None:
         """Put each voice on its route. What is queued follows it, and what sounds finishes."""
         waiting = [event for lane in self._lanes.values() for event in lane.withdraw()]
@@ -32,24 +32,24 @@ class Ensemble:
             lane.voices = {}
         self._lane_of = {}
         for name, route in routes.items():
-            voice = self.voices.setdefault(name, Voice(route))
+            voice = self.voices.setdefault(name, PortVoice(route))
             voice.follow(route, outlet_for(route.port), now)
             place = (voice.outlet, route.latency_ms / 1000)
             if place not in self._lanes:
-                self._lanes[place] = Lane(*place, self._line, self.mutes, self.tally)
+                self._lanes[place] = SendQueue(*place, self._line, self.mutes, self.tally)
             lane = self._lane_of[name] = self._lanes[place]
             lane.voices[name] = voice
         self._lanes = {place: lane for place, lane in self._lanes.items() if not lane.is_spent()}
         self.add(waiting)
         self.review_from(self._line.beat_at(now))
 
-    def abandon(self, outlet: Outlet, now: float) -> None:
+    def abandon(self, outlet: HeldNotes, now: float) -> None:
         """Cut what sounds through an outlet that is about to close."""
         for lane in self._lanes.values():
             if lane.outlet is outlet:
                 lane.cut(self._line.beat_at(now - lane.latency), now)
 
-    def add(self, events: Iterable[Note | Control]) -> None:
+    def add(self, events: Iterable[QueuedNote | Control]) -> None:
         for event in events:
             if lane := self._lane_of.get(event.voice):
                 lane.add(event)

@@ -7,12 +7,12 @@ from math import inf
 from typing import Any
 
 from perform.live.port.clocks.internal import BeatLine
-from perform.live.port.held_notes import Outlet
+from perform.live.port.held_notes import HeldNotes
 from perform.live.port.midi_bytes import selects_bank
 from perform.live.port.mutes import Mutes
-from perform.live.port.protocol import Control, Note
+from perform.live.port.protocol import Control, QueuedNote
 from perform.live.port.tally import Tally
-from perform.live.port.voice import Voice
+from perform.live.port.voice import PortVoice
 from perform.midi.keys import CHANNEL, PITCH, VELOCITY, Keys
 
 TOO_LATE_SECONDS = 0.05
@@ -20,20 +20,20 @@ TOO_LATE_SECONDS = 0.05
 _RELEASE, _REVIEW, _CONTROL, _STRIKE = range(4)  # the order at one instant
 
 
-class Lane:
+class SendQueue:
     """Events wait here by beat, so a change of tempo moves them all and touches none."""
 
     def __init__(
-        self, outlet: Outlet, latency: float, line: BeatLine, mutes: Mutes, tally: Tally
+        self, outlet: HeldNotes, latency: float, line: BeatLine, mutes: Mutes, tally: Tally
     ) -> None:
         self.outlet, self.latency = outlet, latency
-        self.voices: dict[str, Voice] = {}
+        self.voices: dict[str, PortVoice] = {}
         self._line, self._mutes, self._tally = line, mutes, tally
         self._heap: list[tuple[float, int, int, Any]] = []
         self._arrivals = count()
-        self._sounding: dict[Note, int] = {}  # each with its channel
+        self._sounding: dict[QueuedNote, int] = {}  # each with its channel
 
-    def add(self, event: Note | Control) -> None:
+    def add(self, event: QueuedNote | Control) -> None:
         if isinstance(event, Control):
             self._push(event.beat, _CONTROL, event)
         elif event.start < event.end and 0 <= event.pitch <= 127 and event.velocity > 0:
@@ -45,7 +45,7 @@ class Lane:
 
     def withdraw(
         self, beat: float = -inf, whose: Callable[[str], bool] = lambda _: True
-    ) -> list[Note | Control]:
+    ) -> list[QueuedNote | Control]:
         """Take out, and return in order, the notes and controls that wait from `beat` on."""
         kept, taken = [], []
         for entry in sorted(self._heap):
@@ -113,7 +113,7 @@ class Lane:
         ):
             voice.repeat_program(due)
 
-    def _strike(self, chord: list[Note], due: float) -> None:
+    def _strike(self, chord: list[QueuedNote], due: float) -> None:
         chord = [note for note in chord if not self._mutes.is_silent(note.voice, note.start)]
         shapes: list[list[float]] = [
             [n.start, n.end, self.voices[n.voice].route.channel, n.pitch, min(n.velocity, 127), 0]
@@ -128,7 +128,7 @@ class Lane:
             self._push(note.end, _RELEASE, note)
             self._tally.struck.append(note.id)
 
-    def _release(self, note: Note, due: float) -> None:
+    def _release(self, note: QueuedNote, due: float) -> None:
         channel = self._sounding.pop(note, None)
         if channel is not None:
             self.outlet.release(channel, note.pitch, note, due)

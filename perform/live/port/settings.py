@@ -12,7 +12,7 @@ _RPN, _NRPN = (101, 100), (99, 98)  # the controllers that choose a parameter, h
 _DATA_ENTRY, _DATA_STEPS = (6, 38), (96, 97)
 
 
-class Settings:
+class ChannelSettings:
     """The latest message for each setting, in the order they were sent.
 
     A data entry belongs to the registered or non-registered parameter that was chosen before it.

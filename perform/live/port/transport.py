@@ -9,16 +9,16 @@ from perform.live.port.clocks.internal import BeatLine, Clock, Tempos
 from perform.live.port.clocks.link import JoinLink, LinkClock
 from perform.live.port.clocks.midi_in import MidiClock
 from perform.live.port.clocks.midi_out import ClockSender
-from perform.live.port.held_notes import Outlet
-from perform.live.port.routing import Ensemble
+from perform.live.port.held_notes import HeldNotes
+from perform.live.port.routing import Router
 
 
 class Transport:
     def __init__(
         self,
         line: BeatLine,
-        ensemble: Ensemble,
-        report: Callable[[protocol.Report], None],
+        ensemble: Router,
+        report: Callable[[protocol.PortReport], None],
         join_link: JoinLink,
     ) -> None:
         self.clock = Clock(line, Tempos())
@@ -27,7 +27,7 @@ class Transport:
         self._line, self._ensemble, self._report = line, ensemble, report
         self._join_link = join_link
         self._source: protocol.ClockSource = "internal"
-        self._senders: dict[Outlet, ClockSender] = {}
+        self._senders: dict[HeldNotes, ClockSender] = {}
         self._cued: float | None = 0.0  # the beat from which the queue is whole and unplayed
         self._told: protocol.BeatMap | None = None
 
@@ -52,14 +52,14 @@ class Transport:
             if self._line.running:
                 clock.take_over(now)
 
-    def send_clock_to(self, latencies: dict[Outlet, float], now: float) -> None:
+    def send_clock_to(self, latencies: dict[HeldNotes, float], now: float) -> None:
         for outlet in self._senders.keys() - latencies.keys():
             self._senders.pop(outlet).stop(now, jump=True)
         for outlet, latency in latencies.items():
             sender = self._senders.setdefault(outlet, ClockSender(outlet, self._line))
             sender.latency, sender.beats_per_bar = latency, self.clock.beats_per_bar
 
-    def obey(self, order: protocol.Transport, now: float) -> None:
+    def obey(self, order: protocol.TransportOrder, now: float) -> None:
         match order:
             case protocol.Start(beat, was):
                 self._stand(beat, now, jump=True)
@@ -82,7 +82,7 @@ class Transport:
             case protocol.End(beat):
                 self._ensemble.end_at(beat)
 
-    def follow(self, move: protocol.Move, beat: float, now: float) -> None:
+    def follow(self, move: protocol.TransportMove, beat: float, now: float) -> None:
         if move in ("start", "position") and (beat != self._cued or self._line.running):
             self._rewind(beat, now)
             self.epoch += 1

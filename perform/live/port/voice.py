@@ -2,30 +2,30 @@
 
 from collections.abc import Hashable
 
-from perform.live.port.held_notes import Outlet
+from perform.live.port.held_notes import HeldNotes
 from perform.live.port.midi_bytes import PROGRAM, at_rest, is_whole
 from perform.live.port.protocol import Route
-from perform.live.port.settings import Settings
+from perform.live.port.settings import ChannelSettings
 
 
-class Voice:
+class PortVoice:
     """Remembers its settings, to send them again when an instrument is plugged back in."""
 
     def __init__(self, route: Route) -> None:
         self.route = route._replace(program=None)
-        self.outlet = Outlet(None)
-        self._settings = Settings()
+        self.outlet = HeldNotes(None)
+        self._settings = ChannelSettings()
         self._pedals: dict[bytes, bytes] = {}  # as written, even while the voice is silent
         self._has_sounded = False
         self._strays: set[int] = set()  # pitches whose note-offs wait for the port
 
-    def follow(self, route: Route, outlet: Outlet, now: float) -> None:
+    def follow(self, route: Route, outlet: HeldNotes, now: float) -> None:
         """Take a route, which may be the same one, and the outlet that it now leads to."""
         old, self.route = self.route, route
         moved = (old.port, old.channel) != (route.port, route.channel)
         if moved:
             self.lift_pedals(now, forget=True)
-            self._settings = Settings()
+            self._settings = ChannelSettings()
             self._has_sounded, self._strays = False, set()
         if outlet is not self.outlet:
             if self._has_sounded and self.outlet.output:

@@ -12,7 +12,7 @@ from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from perform.files.take.lines import Row, as_lines, decoded, read_lines
+from perform.files.take.lines import TakeRow, as_lines, decoded, read_lines
 from perform.live import messages
 from perform.live.port.protocol import BeatMap
 
@@ -79,13 +79,13 @@ class Summary:
     """What a reader who joins after some lines needs to know of them."""
 
     def __init__(self) -> None:
-        self.state: Row | None = None
+        self.state: TakeRow | None = None
         self.phrases: list[bytes] = []
-        self.marks: dict[str, Row] = {}
+        self.marks: dict[str, TakeRow] = {}
         self.has_ended = False
         self.inherited = 0
         """How many of the phrases came from an earlier performance."""
-        self._in_force: dict[object, Row] = {}
+        self._in_force: dict[object, TakeRow] = {}
 
     @classmethod
     def of_take(cls, path: Path) -> "Summary":
@@ -176,7 +176,7 @@ class Journal:
         self.needs_take |= has_played or (has_sent and not self.checkpoint.is_playback)
         self._keep_at_hand(lines)
 
-    def add_rows(self, rows: Iterable[Row]) -> None:
+    def add_rows(self, rows: Iterable[TakeRow]) -> None:
         self.add(Entry(as_lines(rows).decode(), self.checkpoint))
 
     def _keep_at_hand(self, lines: bytes) -> None:

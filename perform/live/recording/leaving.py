@@ -21,7 +21,7 @@ from perform.files.learned.taste import write_taste
 from perform.files.paths import is_shipped, user_path
 from perform.files.take.folder import dated, find_take, takes_folder
 from perform.files.take.lines import decoded
-from perform.files.take.state import State, read_marks, read_phrase_row, read_state
+from perform.files.take.state import PerformerState, read_marks, read_phrase_row, read_state
 from perform.language.edits import written
 from perform.live.messages import Leaving, Logging, Plan, Remark, Report
 from perform.live.recording.journal import Entry, Journal, TakePosition
@@ -208,7 +208,7 @@ def _phrases(lines: list[bytes]) -> list[Phrase]:
     return phrases
 
 
-def _has_switches(state: State) -> bool:
+def _has_switches(state: PerformerState) -> bool:
     return any((state.muted, state.soloed, state.holds, state.scene, state.copy))
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
-from perform.files.take.lines import Row, beat_text
+from perform.files.take.lines import TakeRow, beat_text
 from perform.live.messages import Sounded
 from perform.live.port.midi_bytes import MODULATION, SOFT_PEDAL, SOSTENUTO, SUSTAIN
-from perform.live.port.protocol import BeatMap, Heard
+from perform.live.port.protocol import BeatMap, InputMessage
 from perform.music.general_midi import BEND, CONTROLLER, NOTE_OFF, NOTE_ON
 from perform.music.notes import PLAYER
 
@@ -29,7 +29,7 @@ class PlayerRows:
     """
 
     def __init__(
-        self, add: Callable[[Row], object], show: Callable[[Sounded], object] = lambda _: None
+        self, add: Callable[[TakeRow], object], show: Callable[[Sounded], object] = lambda _: None
     ) -> None:
         self.echoes: dict[tuple[int, int], str] = {}
         """The voice that echoes each key that is down, by its channel and pitch."""
@@ -45,7 +45,7 @@ class PlayerRows:
             self._pause = None
         self._beats = beats
 
-    def hear(self, heard: Heard, thru: str | None) -> None:
+    def hear(self, heard: InputMessage, thru: str | None) -> None:
         """`thru` is the voice that echoes it, if one does."""
         status, number, value = (*heard.message, 0)[:3]
         kind, key = status & 0xF0, (status & 0x0F, number)
@@ -76,10 +76,10 @@ class PlayerRows:
             self._add_in_pause(["change", "0", "", "tempo", str(tempo), 0])
         return time
 
-    def _add_in_pause(self, row: Row) -> None:
+    def _add_in_pause(self, row: TakeRow) -> None:
         self._add(["paused", beat_text(self._beats.beat), row])
 
-    def _change(self, heard: Heard, thru: str | None, *what: object) -> None:
+    def _change(self, heard: InputMessage, thru: str | None, *what: object) -> None:
         beat = self._pause.beat_at(heard.time) if self._pause else heard.beat
         row = ["change" if thru else "unechoed", beat_text(beat), thru or PLAYER, *what]
         (self._add_in_pause if self._pause else self._add)(row)

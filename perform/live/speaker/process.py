@@ -62,7 +62,7 @@ def main() -> None:
     import argparse
     from pathlib import Path
 
-    from perform.live.speaker.session import Session
+    from perform.live.speaker.session import SpeakerSession
     from perform.sound.quiet import quiet_stderr
 
     parser = argparse.ArgumentParser(description="Play timed MIDI records from standard input.")
@@ -70,6 +70,6 @@ def main() -> None:
     parser.add_argument("--heartbeat", action="store_true", help="print empty lines while it runs")
     options = parser.parse_args()
     with quiet_stderr():
-        session = Session(options.soundfont, say)
+        session = SpeakerSession(options.soundfont, say)
         say(READY)
         session.run(_input(), lambda: say("") if options.heartbeat else None)

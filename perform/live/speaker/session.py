@@ -25,7 +25,7 @@ _HEARTBEATS = 4  # for each look at the device
 _HUSH = [bytes((midi.CONTROLLER | channel, midi.ALL_SOUND_OFF, 0)) for channel in range(16)]
 
 
-class Session:
+class SpeakerSession:
     """One run of the speaker. It can take notes as soon as it is made."""
 
     def __init__(

@@ -10,9 +10,9 @@ _MOST_SILENCE = 3.0
 
 def serve() -> None:
     parent = parent_channel(jobs.MESSAGES)
-    from perform.runners.continuator import ModelHost  # jobs queue up while numpy loads
+    from perform.runners.continuator import ContinuatorRunner  # jobs queue up while numpy loads
 
-    host = ModelHost()
+    host = ContinuatorRunner()
     with suppress(PipeClosedError):
         while True:
             parent.keep_alive(_MOST_SILENCE)

@@ -7,14 +7,14 @@ from contextlib import suppress
 from perform.live.messages import Working
 from perform.live.pipes import BUSY_SECONDS, LOOK_SECONDS, PipeClosedError, parent_channel
 from perform.live.workers import jobs as jobs
-from perform.runners.grammar_models import Studio
+from perform.runners.grammar_models import GrammarModels
 
 _MOST_SILENCE = 3.0
 
 
 def serve() -> None:
     parent = parent_channel(jobs.MESSAGES)
-    studio = Studio(lambda *progress: parent.send(Working(*progress)))
+    studio = GrammarModels(lambda *progress: parent.send(Working(*progress)))
     desk = ThreadPoolExecutor(1)
     loading: Future[jobs.Done] | None = None
     with suppress(PipeClosedError):

@@ -3,13 +3,13 @@
 from typing import NamedTuple, get_args
 
 from perform.derive.library import StyleFile
-from perform.derive.requests import Harmonization, Improvisation, Setting
+from perform.derive.requests import Harmonization, Improvisation, MusicalContext
 from perform.derive.timeline import Parts
 from perform.errors import PerformError
 from perform.live.messages import Working
 from perform.music.notes import FigureNote, Meter, Phrase, PlayedNote
 from perform.music.pitch import Spelling
-from perform.runners.grammar_models import Studio
+from perform.runners.grammar_models import GrammarModels
 
 
 class Prepare(NamedTuple):
@@ -17,7 +17,7 @@ class Prepare(NamedTuple):
     harmonizes: bool
 
 
-class Jot(NamedTuple):
+class WriteGrammar(NamedTuple):
     """For a grammar of what has just been played."""
 
     phrases: tuple[Phrase, ...]
@@ -31,21 +31,21 @@ class Done(NamedTuple):
     problem: str | None = None
 
 
-Job = Prepare | Jot | Improvisation | Harmonization
-Result = Done | Working
+ModelJob = Prepare | WriteGrammar | Improvisation | Harmonization
+ModelResult = Done | Working
 
 MESSAGES: tuple[type, ...] = (
-    *(*get_args(Job), *get_args(Result)),
-    *(Setting, StyleFile, Spelling, Meter, FigureNote, Phrase, PlayedNote),
+    *(*get_args(ModelJob), *get_args(ModelResult)),
+    *(MusicalContext, StyleFile, Spelling, Meter, FigureNote, Phrase, PlayedNote),
 )
 
 
-def work(studio: Studio, job: Job) -> Done:
+def work(studio: GrammarModels, job: ModelJob) -> Done:
     try:
         if isinstance(job, Prepare):
             studio.prepare(*job)
             return Done()
-        if isinstance(job, Jot):
+        if isinstance(job, WriteGrammar):
             from perform.runners.played_grammar import (
                 grammar_of_playing,  # the conductor has no use for numpy
             )

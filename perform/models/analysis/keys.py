@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from perform.models.analysis.chords import chord_openings
 from perform.models.numeric import Flags, Floats, Ints
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.key import SCALES, Key, key_of
+from perform.music.key import SCALES, MusicalKey, key_of
 from perform.music.notes import PitchClasses, PlayedNote
 from perform.music.pitch import MAJOR, read_note
 
@@ -42,7 +42,7 @@ def profile(pitches: ArrayLike, lengths: ArrayLike | None = None) -> Floats:
     return shares
 
 
-def is_minor(key: Key) -> bool:
+def is_minor(key: MusicalKey) -> bool:
     return 3 in key.scale and 4 not in key.scale
 
 
@@ -50,7 +50,7 @@ def members(tones: PitchClasses) -> Flags:
     return np.array([tone in tones for tone in range(12)])
 
 
-def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
+def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> MusicalKey:
     """The major or minor key whose ratings correlate best with the notes.
 
     A signature of so many `sharps` narrows the choice to two, unless the notes belie it.
@@ -66,11 +66,11 @@ def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
     return max(fits, key=fits.__getitem__)
 
 
-def _keys(mode: str) -> list[Key]:
+def _keys(mode: str) -> list[MusicalKey]:
     return [key_of(tonic, SCALES[mode]) for name in _TONICS[mode] if (tonic := read_note(name))]
 
 
-def key_of_playing(notes: Sequence[PlayedNote], sharps: int | None = None) -> Key:
+def key_of_playing(notes: Sequence[PlayedNote], sharps: int | None = None) -> MusicalKey:
     """The same for a recording, which may be a bare tune under a signature that says nothing.
 
     A tune has too few tones for the ratings, which often take a third for its tonic.
@@ -80,7 +80,7 @@ def key_of_playing(notes: Sequence[PlayedNote], sharps: int | None = None) -> Ke
         return guess
     shares = profile([note.pitch for note in tune], [note.length for note in tune])
 
-    def fit(key: Key) -> float:
+    def fit(key: MusicalKey) -> float:
         tonic, third = key.tonic.semitone % 12, key.scale[2]
         chord = [tonic, (tonic + third) % 12, (tonic + 7) % 12]
         return float(

@@ -11,9 +11,9 @@ from perform.models.analysis.chords import chord_openings
 from perform.models.analysis.listener import phrases_in
 from perform.models.analysis.quantize import work_on_grid
 from perform.models.numeric import Floats, Ints
-from perform.music.bars import Bars
+from perform.music.bars import ScoreBars
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Meter, Phrase
 from perform.music.work import Work
 
@@ -68,7 +68,7 @@ class Melody:
     """One note at a time. The tuples run side by side, and times are in beats."""
 
     title: str
-    key: Key
+    key: MusicalKey
     meter: Meter
     pitches: tuple[int, ...]
     onsets: tuple[Fraction, ...]
@@ -85,7 +85,7 @@ class Melody:
         """The top line of a work. Human playing is put on a grid."""
         line = work_on_grid(melody_of(work))
         notes = list({note.beat: note for note in line.notes}.values())
-        bars = Bars.of(line)
+        bars = ScoreBars.of(line)
         return Melody(
             line.title,
             line.key,

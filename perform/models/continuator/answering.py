@@ -8,19 +8,19 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from perform.models.continuator.copying import Original, copy_veto
+from perform.models.continuator.copying import CopyLimit, copy_veto
 from perform.models.continuator.material import Material
-from perform.models.continuator.recall import Recall
+from perform.models.continuator.recall import MemoryRecall
 from perform.models.continuator.rows import Rows, last_chords
-from perform.models.continuator.sampler import Path, Sampler, Span, Veto
-from perform.models.continuator.timing import FreeTime, OnBeats, Step
+from perform.models.continuator.sampler import Path, PathSpan, Sampler, Veto
+from perform.models.continuator.timing import FreeTime, OnBeats, TimedChord
 from perform.models.numeric import Flags, Ints
 from perform.music.notes import PitchClasses
 
-Constraint: TypeAlias = Literal[
+AnswerConstraint: TypeAlias = Literal[
     "exact odds", "carry on", "ending", "the beat", "whole chords", "copy limit"
 ]
-RELAXATION_ORDER: tuple[Constraint, ...] = get_args(Constraint)
+RELAXATION_ORDER: tuple[AnswerConstraint, ...] = get_args(AnswerConstraint)
 """The first is given up first. The length, the key and the chords always hold."""
 
 _HISTORY_CHORDS = 32
@@ -29,9 +29,9 @@ _HISTORY_CHORDS = 32
 class Answering:
     def __init__(
         self,
-        recall: Recall,
+        recall: MemoryRecall,
         timing: FreeTime | OnBeats,
-        originals: Sequence[Original],
+        originals: Sequence[CopyLimit],
         key: PitchClasses | None,
         daring: float,
         random: Random,
@@ -42,12 +42,12 @@ class Answering:
         self._key = key
         self._daring = daring
         self._random = random
-        self.relaxed: set[Constraint] = set()
+        self.relaxed: set[AnswerConstraint] = set()
 
-    def steps(self, history: Rows, own_history: bool, ending: bool) -> list[Step]:
+    def steps(self, history: Rows, own_history: bool, ending: bool) -> list[TimedChord]:
         """Fill the time after `history`, which is the player's notes or else our own."""
         timing = self._timing
-        steps: list[Step] = []
+        steps: list[TimedChord] = []
         played: list[int] = history["pitch"].tolist() if own_history else []
         gaps: list[float] = []
         time = 0
@@ -73,7 +73,7 @@ class Answering:
             )
             for before, place in zip([None, *path], path, strict=False):
                 spliced = before is None or material.is_splice(before, place)
-                steps.append(Step(material.chord(place).copy(), time, spliced))
+                steps.append(TimedChord(material.chord(place).copy(), time, spliced))
                 played += steps[-1].rows["pitch"].tolist()
                 gaps.append(float(material.chords["gap"][place]))
                 time += int(takes[place])
@@ -122,7 +122,7 @@ class Answering:
                 least, most = self._timing.closing_range(takes)
             if ending:
                 most = most * material.chords["closes"]
-            return Sampler(material.model, Span(length, takes, allowed, least, most))
+            return Sampler(material.model, PathSpan(length, takes, allowed, least, most))
 
         return sampler
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from perform.errors import PerformError
 from perform.models.analysis.keys import agreeing_with
-from perform.models.continuator.answering import RELAXATION_ORDER, Answering, Constraint
-from perform.models.continuator.copying import Original
+from perform.models.continuator.answering import RELAXATION_ORDER, AnswerConstraint, Answering
+from perform.models.continuator.copying import CopyLimit
 from perform.models.continuator.memory import Memory
-from perform.models.continuator.recall import Recall
+from perform.models.continuator.recall import MemoryRecall
 from perform.models.continuator.rows import Rows, intervals, last_chords
-from perform.models.continuator.timing import FreeTime, OnBeats, Step
+from perform.models.continuator.timing import FreeTime, OnBeats, TimedChord
 from perform.music.beat import Exact
 from perform.music.notes import FigureNote, Phrase, PitchClasses, PlayedNote
 
@@ -59,7 +59,7 @@ class Answer(NamedTuple, Generic[AnyNote]):
     """Notes in order from time 0, and the constraints that were given up to find them."""
 
     notes: tuple[AnyNote, ...]
-    relaxed: tuple[Constraint, ...] = ()
+    relaxed: tuple[AnswerConstraint, ...] = ()
 
 
 class Continuator:
@@ -163,24 +163,24 @@ class Continuator:
             self._trail = last_chords(self._trail, _TRAIL_CHORDS)
         return Answer(timing.notes(steps), relaxed)
 
-    def _recall(self, key: PitchClasses | None) -> Recall:
-        return Recall(self._memory, self.manner.half_life, key, self.manner.recall)
+    def _recall(self, key: PitchClasses | None) -> MemoryRecall:
+        return MemoryRecall(self._memory, self.manner.half_life, key, self.manner.recall)
 
     def _work_out(
         self,
-        recall: Recall,
+        recall: MemoryRecall,
         timing: FreeTime | OnBeats,
         key: PitchClasses | None,
         seed: int,
         trail: Rows | None = None,
         ending: bool = True,
-    ) -> tuple[list[Step], tuple[Constraint, ...]]:
+    ) -> tuple[list[TimedChord], tuple[AnswerConstraint, ...]]:
         phrase, limit = self._memory.last_phrase, self.manner.copy_limit
         # The limit alone would let a short phrase come straight back.
         of_phrase = min(limit, max(_FEWEST_COPIED, len(phrase) * 2 // 3))
         originals = [
-            Original(intervals(phrase["pitch"]), of_phrase),
-            Original(self._memory.steps, limit),
+            CopyLimit(intervals(phrase["pitch"]), of_phrase),
+            CopyLimit(self._memory.steps, limit),
         ]
         answering = Answering(recall, timing, originals, key, self.manner.daring, Random(seed))
         steps = answering.steps(phrase if trail is None else trail, trail is not None, ending)

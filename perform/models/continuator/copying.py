@@ -8,14 +8,14 @@ from perform.models.continuator.material import Material
 from perform.models.continuator.sampler import Path, Veto
 
 
-class Original(NamedTuple):
+class CopyLimit(NamedTuple):
     """Music, as its `intervals`, and the most notes of it that may be played in a row."""
 
     steps: bytes | bytearray
     most_notes: int
 
 
-def copy_veto(material: Material, before: list[int], originals: Sequence[Original]) -> Veto:
+def copy_veto(material: Material, before: list[int], originals: Sequence[CopyLimit]) -> Veto:
     """Refuses a path whose newest chord makes too long a copy, counting the pitches `before`."""
     pitches = material.rows["pitch"].tolist()
     heads = [*material.heads.tolist(), len(pitches)]

@@ -22,7 +22,7 @@ class Level(NamedTuple):
     escape: float
 
 
-class Link(NamedTuple):
+class Transition(NamedTuple):
     """A level with no context: from any place in `sources` to any event in `targets`."""
 
     sources: Flags
@@ -42,7 +42,7 @@ class SequenceModel:
         views: Mapping[str, Ints],
         opens: Flags,
         weights: Floats,
-        levels: Sequence[Level | Link],
+        levels: Sequence[Level | Transition],
     ) -> None:
         orders = sorted((each.view, each.order) for each in levels if isinstance(each, Level))
         contexts = {
@@ -54,7 +54,7 @@ class SequenceModel:
         # Each level has its own range of groups. Its first two match nothing, nor each other.
         leaving, entering = np.zeros((2, len(levels), self.size), np.int64)
         for row, level in enumerate(levels):
-            if isinstance(level, Link):
+            if isinstance(level, Transition):
                 leaving[row], entering[row] = 1 + level.sources, 2 * level.targets
             else:
                 leaving[row] = contexts[level.view][level.order] + 2

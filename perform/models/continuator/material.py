@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perform.models.continuator.markov import Level, Link, SequenceModel
+from perform.models.continuator.markov import Level, SequenceModel, Transition
 from perform.models.continuator.recall import Recalled
 from perform.models.continuator.rows import ROW, Rows
 from perform.models.numeric import Flags
@@ -57,13 +57,13 @@ class Material:
             "register": top // _REGISTER_WIDTH,
         }
         daring += (1 - daring) * _FEW_CHORDS / (_FEW_CHORDS + len(self.heads))
-        levels: list[Level | Link] = []
+        levels: list[Level | Transition] = []
         for view, order, least, most in _BACK_OFF:
             escape = least + daring * (most - least)
             if view in views:
                 levels.append(Level(view, order, escape))
             else:
-                levels.append(Link(self.chords["closes"], self.chords["opens"], escape))
+                levels.append(Transition(self.chords["closes"], self.chords["opens"], escape))
         weights = np.array([each.weight for each in passages])[passage]
         self.model = SequenceModel(views, self.opens, weights, levels)
 

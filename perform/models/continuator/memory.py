@@ -13,7 +13,7 @@ PASSAGE_NOTES = 96
 _FAINTEST = 1e-9
 
 
-class Lesson(NamedTuple):
+class PhraseBatch(NamedTuple):
     """Phrases that were learned together, and so fade and are forgotten together."""
 
     phrases: Sequence[Phrase]
@@ -26,7 +26,7 @@ class Memory:
     """Rows, cut into passages: whole phrases, or pieces of the longer ones."""
 
     def __init__(self) -> None:
-        self.lessons: list[Lesson] = []
+        self.lessons: list[PhraseBatch] = []
         self.size = 0
         self.passages: Ints = np.zeros(0, np.int64)
         """The first row of each passage."""
@@ -64,7 +64,7 @@ class Memory:
         self.passages = np.append(self.passages, start + cuts)
         lesson = np.full(len(cuts), len(self.lessons))
         self._lesson_of_passage = np.append(self._lesson_of_passage, lesson)
-        self.lessons.append(Lesson(phrases, start, start + int(heads[opens][-1]), lasting))
+        self.lessons.append(PhraseBatch(phrases, start, start + int(heads[opens][-1]), lasting))
 
     def forget_last(self) -> None:
         self.size = self.lessons.pop().first_row

@@ -32,7 +32,7 @@ class Recalled(NamedTuple):
     weight: float
 
 
-class Recall:
+class MemoryRecall:
     """A memory, as it bears on the last lesson: on its key, its pace, and whether it is drums."""
 
     def __init__(

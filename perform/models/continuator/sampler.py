@@ -22,7 +22,7 @@ _FRESH_STARTS = 24
 _SEARCH_STEPS_PER_EVENT = 4
 
 
-class Span(NamedTuple):
+class PathSpan(NamedTuple):
     """What a path must fill, from time 0 to `length`, in any whole unit: notes, or grid slots."""
 
     length: int
@@ -36,7 +36,7 @@ class Span(NamedTuple):
 
 
 class Sampler:
-    def __init__(self, model: SequenceModel, span: Span) -> None:
+    def __init__(self, model: SequenceModel, span: PathSpan) -> None:
         self._model = model
         self._span = span
         self._prospects: dict[int, Floats] = {}

@@ -23,7 +23,7 @@ _ACCENTS = np.array([2, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0])
 _LEGATO = 0.03
 
 
-class Step(NamedTuple):
+class TimedChord(NamedTuple):
     """A chord of an answer, when it starts, and whether it breaks off from the chord before."""
 
     rows: Rows
@@ -59,7 +59,7 @@ class FreeTime:
     def chord_at(self, time: int) -> PitchClasses | None:
         return None
 
-    def notes(self, steps: Sequence[Step]) -> tuple[PlayedNote, ...]:
+    def notes(self, steps: Sequence[TimedChord]) -> tuple[PlayedNote, ...]:
         onsets = np.cumsum([0.0, *(step.rows["gap"][0] for step in steps)]).tolist()
         notes = []
         for step, onset, damped in zip(steps, onsets, _splices(steps, onsets), strict=False):
@@ -119,7 +119,7 @@ class OnBeats:
         index = bisect_right(self._changes, time)
         return self._chords[index - 1][1] if index else None
 
-    def notes(self, steps: Sequence[Step]) -> tuple[FigureNote, ...]:
+    def notes(self, steps: Sequence[TimedChord]) -> tuple[FigureNote, ...]:
         onsets = [step.time for step in steps]
         notes = []
         for step, damped in zip(steps, _splices(steps, onsets), strict=True):
@@ -143,7 +143,7 @@ def _places_in_beat(material: Material, takes: Ints) -> Ints:
     return places
 
 
-def _splices(steps: Sequence[Step], onsets: Sequence[float]) -> list[float]:
+def _splices(steps: Sequence[TimedChord], onsets: Sequence[float]) -> list[float]:
     """For each step, when the next splice comes. A note held over it could clash, so it stops."""
     coming = [inf]
     for index in range(len(steps) - 1, 0, -1):

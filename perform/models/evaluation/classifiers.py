@@ -12,7 +12,7 @@ from perform.models.evaluation.catalogue import MODELS
 from perform.models.evaluation.folds import alphabet_of, parted, pitch_bits
 from perform.models.evaluation.markov import chain_bits
 from perform.models.numeric import Floats, Ints
-from perform.models.style.melody_arrays import PULSES, Line, bar_of, previous
+from perform.models.style.melody_arrays import PULSES, MelodyArrays, bar_of, previous
 
 Classes: TypeAlias = Sequence[Sequence[Melody]]
 Classifier: TypeAlias = Callable[[Classes, Sequence[Melody]], Floats]
@@ -30,7 +30,7 @@ _ORDERS = {
 
 
 def _views(melody: Melody) -> dict[str, Ints]:
-    line = Line.of(melody)
+    line = MelodyArrays.of(melody)
     intervals = np.diff(line.pitches, prepend=line.pitches[0] - _START)
     gaps = np.maximum(np.diff(line.onsets, append=line.onsets[-1] + line.lengths[-1]), 1)
     change_of_pace = np.rint(4 * np.log2(gaps / previous(gaps, gaps[0]))).astype(np.int64)

@@ -24,7 +24,7 @@ class Score(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judge:
+class MelodyScorer:
     """A grammar has a `parser`, and the `style` of what it plays for all that it cannot derive.
 
     Each of the two then has half of the say.

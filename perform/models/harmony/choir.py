@@ -7,8 +7,8 @@ import numpy as np
 
 from perform.errors import PerformError
 from perform.models.numeric import Flags, Ints
-from perform.music.bars import Bars
-from perform.music.key import Key
+from perform.music.bars import ScoreBars
+from perform.music.key import MusicalKey
 from perform.music.work import Work
 
 VOICES = ("soprano", "alto", "tenor", "bass")
@@ -28,7 +28,7 @@ class Chorale(NamedTuple):
     """See `place_in_bar`."""
     pauses: Flags
     """Whether the melody is on the last note of a phrase."""
-    key: Key
+    key: MusicalKey
 
     @staticmethod
     def of(work: Work) -> "Chorale":
@@ -47,7 +47,7 @@ class Chorale(NamedTuple):
                 pauses[span] = note in work.fermatas
                 last = span
         pauses[last.start :] = True
-        bars = Bars.of(work)
+        bars = ScoreBars.of(work)
         places: list[int] = []
         for beat in range(ceil(steps / STEPS)):
             first = place_in_bar(int(beat - bars.around(beat)[0]), work.meter.top)

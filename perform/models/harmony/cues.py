@@ -9,10 +9,10 @@ import numpy as np
 
 from perform.models.analysis.keys import is_minor
 from perform.models.harmony.choir import REST, STEPS
-from perform.models.harmony.echoes import Echoes, echoes_in
+from perform.models.harmony.echoes import PieceMemory, echoes_in
 from perform.models.harmony.keys import keys_along, keys_so_far
 from perform.models.numeric import Flags, Ints
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 
 AHEAD = np.array([2, 4, 6, 8, 12])
 """The sixteenths by which a harmonizer looks ahead."""
@@ -42,7 +42,7 @@ class Cues(NamedTuple):
     """The semitones by which all ranges are lowered, to make room under a low melody."""
     echo: Ints
     echo_difference: Ints
-    """See `Echoes`. A harmonizer has none, so it sets a repeated phrase afresh, as Bach would."""
+    """See `PieceMemory`. A harmonizer has none, so like Bach it sets a repeated phrase afresh."""
 
     def at(self, steps: Ints | slice) -> "Cues":
         return Cues(*(cue[steps] for cue in self))
@@ -56,7 +56,7 @@ def listeners_cues(pitches: Ints, places: Ints) -> Cues:
     return Cues(places, elapsed, do, unknown, ahead, unknown, unknown, unknown, *echoes_in(pitches))
 
 
-def harmonizers_cues(melody: Ints, places: Ints, pauses: Flags, key: Key) -> Cues:
+def harmonizers_cues(melody: Ints, places: Ints, pauses: Flags, key: MusicalKey) -> Cues:
     """The melody must end on a pause."""
     steps = np.arange(len(melody))
     ahead = np.append(melody, np.full(AHEAD[-1], REST))[steps[:, None] + AHEAD]
@@ -73,5 +73,5 @@ def harmonizers_cues(melody: Ints, places: Ints, pauses: Flags, key: Key) -> Cue
         np.where(is_near, melody[next_pause], REST),
         1 + beats_left + (_FAR + 1) * (is_near & is_last),
         np.zeros_like(steps),
-        *Echoes.none(len(steps)),
+        *PieceMemory.none(len(steps)),
     )

@@ -14,7 +14,7 @@ _DIFFERENCES = np.array([0.002, 0.01, 0.03, 0.07, 0.12, 0.2, 0.3, 0.45, 1.5])
 _FURTHEST = 256  # beats
 
 
-class Echoes(NamedTuple):
+class PieceMemory(NamedTuple):
     """By sixteenth, voice and kind."""
 
     pitch: Ints
@@ -22,12 +22,12 @@ class Echoes(NamedTuple):
     """From 0, for a moment just like this one, to the last of `LIKENESSES`, for none at all."""
 
     @staticmethod
-    def none(steps: int) -> "Echoes":
+    def none(steps: int) -> "PieceMemory":
         shape = steps, len(VOICES), KINDS
-        return Echoes(np.full(shape, REST), np.full(shape, LIKENESSES - 1))
+        return PieceMemory(np.full(shape, REST), np.full(shape, LIKENESSES - 1))
 
 
-def echoes_in(pitches: Ints) -> Echoes:
+def echoes_in(pitches: Ints) -> PieceMemory:
     """Moments are compared by their earlier sixteenths, and by the voices above at that one."""
     steps = np.arange(len(pitches))
     earlier = steps[:, None] - STEPS * np.arange(1, min(len(pitches) // STEPS + 1, _FURTHEST) + 1)
@@ -43,4 +43,4 @@ def echoes_in(pitches: Ints) -> Echoes:
     likest = differences.argmin(axis=1)
     pitch = then[steps[:, None, None], likest, np.arange(len(VOICES))[:, None]]
     difference = np.searchsorted(_DIFFERENCES, differences.min(axis=1))
-    return Echoes(np.where(steps[:, None, None] < STEPS, REST, pitch), difference)
+    return PieceMemory(np.where(steps[:, None, None] < STEPS, REST, pitch), difference)

@@ -48,18 +48,18 @@ class _Layers(NamedTuple):
         return _Layers(*map(np.reshape, pieces, _SHAPES))
 
 
-class Experts:
+class HarmonyExperts:
     def __init__(self, weights: Singles) -> None:
         self.weights = weights
         self._layers = _Layers.within(weights)
 
     @staticmethod
-    def untrained(random: np.random.Generator) -> "Experts":
+    def untrained(random: np.random.Generator) -> "HarmonyExperts":
         weights = np.zeros(WEIGHTS, np.float32)
         layers = _Layers.within(weights)
         for layer, spread in (layers.first, 0.04), (layers.second, 0.1), (layers.last, 0.02):
             layer[:] = random.normal(0, spread, layer.shape)
-        return Experts(weights)
+        return HarmonyExperts(weights)
 
     def log_chances(self, voice: int, sight: Sight) -> Singles:
         """For each row of the sight, the log probability of each of the voice's `CHOICES`."""

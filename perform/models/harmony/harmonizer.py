@@ -7,14 +7,14 @@ from threadpoolctl import ThreadpoolController
 
 from perform.models.harmony import rules
 from perform.models.harmony.choir import ALTO, BASS, REST, SOPRANO, VOICES
-from perform.models.harmony.experts import Experts
+from perform.models.harmony.experts import HarmonyExperts
 from perform.models.harmony.outline import Outliner, top_line
-from perform.models.harmony.tune import Slot, Tune
+from perform.models.harmony.tune import ChordSlot, SopranoGrid
 from perform.models.harmony.views import CHOICES, MEMORY, look
 from perform.models.numeric import Ints
-from perform.music.bars import Bars
+from perform.music.bars import ScoreBars
 from perform.music.beat import Exact, exact, to_beats
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Figure, FigureNote, Meter
 from perform.progress import Progress
 
@@ -25,7 +25,7 @@ _LOWER = range(ALTO, BASS + 1)
 
 
 class Harmonizer:
-    def __init__(self, experts: Experts) -> None:
+    def __init__(self, experts: HarmonyExperts) -> None:
         self.experts = experts
         self._threads = ThreadpoolController()
 
@@ -33,12 +33,12 @@ class Harmonizer:
         self,
         seed: int,
         melody: Figure,
-        key: Key,
+        key: MusicalKey,
         meter: Meter,
         in_bar: Exact = 0,
         *,
         fermatas: Collection[Exact] = (),
-        bars: Bars | None = None,
+        bars: ScoreBars | None = None,
         picardy: bool = False,
         breadth: int = _STAGE_BREADTH,
         progress: Progress | None = None,
@@ -51,8 +51,8 @@ class Harmonizer:
         line = top_line(melody)
         if not line:
             return ((),) * len(_LOWER)
-        bars = bars or Bars([exact(-in_bar)], exact(to_beats(meter.bar)))
-        tune = Tune.of(Outliner(line, meter, bars, fermatas).pulses(), key)
+        bars = bars or ScoreBars([exact(-in_bar)], exact(to_beats(meter.bar)))
+        tune = SopranoGrid.of(Outliner(line, meter, bars, fermatas).pulses(), key)
         # On a busy machine, threads that wait for one another make this a hundred times slower.
         with self._threads.limit(limits=1):
             chords = self._search(seed, tune, key, picardy, breadth, progress)
@@ -61,8 +61,8 @@ class Harmonizer:
     def _search(
         self,
         seed: int,
-        tune: Tune,
-        key: Key,
+        tune: SopranoGrid,
+        key: MusicalKey,
         picardy: bool,
         breadth: int,
         progress: Progress | None,
@@ -114,7 +114,7 @@ def _distinct(past: Ints) -> list[int]:
     return list(firsts.values())
 
 
-def _part(voice: int, slots: Sequence[Slot], pitches: list[int]) -> tuple[FigureNote, ...]:
+def _part(voice: int, slots: Sequence[ChordSlot], pitches: list[int]) -> tuple[FigureNote, ...]:
     """A voice strikes its note again on a pulse with the melody, unless it is a suspension."""
     notes: list[FigureNote] = []
     for index, (slot, pitch) in enumerate(zip(slots, pitches, strict=True)):

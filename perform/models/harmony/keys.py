@@ -8,7 +8,7 @@ import numpy as np
 from perform.models.analysis.keys import FOREIGN, FROM_TONIC, is_minor
 from perform.models.harmony.choir import REST, STEPS
 from perform.models.numeric import Floats, Ints
-from perform.music.key import SCALES, Key
+from perform.music.key import SCALES, MusicalKey
 from perform.music.pitch import MAJOR
 
 _TONES = np.arange(12)
@@ -19,7 +19,7 @@ _TONAL = {SCALES[name] for name in ("major", "minor", "harmonic-minor", "melodic
 _ACCIDENTAL, _OUT_OF_MODE = 1.0, 4.0
 
 
-def do_of(key: Key) -> int:
+def do_of(key: MusicalKey) -> int:
     """A mode is heard as major or minor on its tonic; with a flat second, as on a dominant."""
     if key.scale in (SCALES["phrygian"], SCALES["locrian"]):
         return 7 * key.signature()[0] % 12
@@ -34,7 +34,7 @@ def keys_so_far(pitches: Ints) -> Ints:
     return dos
 
 
-def keys_along(melody: Ints, home: Key) -> Ints:
+def keys_along(melody: Ints, home: MusicalKey) -> Ints:
     """At each sixteenth, the `do` on the cheapest path through the keys from `home`."""
     away = np.not_equal(_TONES, do_of(home))
     foreign: Floats = FOREIGN[FROM_TONIC]
@@ -52,7 +52,7 @@ def keys_along(melody: Ints, home: Key) -> Ints:
     return np.repeat(path[::-1], STEPS)[: len(melody)]
 
 
-def accidental_costs(key: Key, do: int) -> Floats:
+def accidental_costs(key: MusicalKey, do: int) -> Floats:
     """The nats that each pitch class costs a lower voice, where the key has moved to `do`.
 
     Major and minor take Bach's accidentals, a little sparingly. A mode keeps to its own tones.
@@ -68,7 +68,7 @@ def accidental_costs(key: Key, do: int) -> Floats:
     return np.where(is_foreign, _OUT_OF_MODE, 0)
 
 
-def tonic_chord(key: Key, do: int, picardy: bool) -> list[int]:
+def tonic_chord(key: MusicalKey, do: int, picardy: bool) -> list[int]:
     """Its pitch classes, the root first, where the key has moved to `do`."""
     tonic = key.tonic.semitone + do - do_of(key)
     thirds = [3, 4] if picardy and key.scale in _TONAL else [3]

@@ -12,7 +12,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from perform.models.harmony.choir import place_in_bar
-from perform.music.bars import Bars
+from perform.music.bars import ScoreBars
 from perform.music.beat import Exact, divided, exact
 from perform.music.notes import Figure, FigureNote, Meter
 
@@ -61,7 +61,7 @@ class Outliner:
     """Phrases end at the last note, and at `fermatas`, or without them at long notes and rests."""
 
     def __init__(
-        self, line: Sequence[FigureNote], meter: Meter, bars: Bars, fermatas: Collection[Exact]
+        self, line: Sequence[FigureNote], meter: Meter, bars: ScoreBars, fermatas: Collection[Exact]
     ) -> None:
         self._line, self._bars, self._fermatas = line, bars, frozenset(fermatas)
         self._onsets = [note.beat for note in line]

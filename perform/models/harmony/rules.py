@@ -11,9 +11,9 @@ import numpy as np
 from perform.models.harmony.choir import ALTO, BASS, STEPS
 from perform.models.harmony.intervals import BIT, TONE_SETS, tone_set
 from perform.models.harmony.keys import accidental_costs, tonic_chord
-from perform.models.harmony.tune import Slot, Tune
+from perform.models.harmony.tune import ChordSlot, SopranoGrid
 from perform.models.numeric import Flags, Floats, Ints
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 
 _UNSINGABLE, _CROSSING, _PARALLEL, _NO_CHORD = 1000.0, 200.0, 40.0, 12.0
 _PARALLEL_BY_BEATS, _WIDE, _STANDING, _STANDING_AT_CADENCE = 2.0, 3.0, 1.0, 3.0
@@ -73,7 +73,7 @@ def _sonorities() -> _Sonorities:
     return _Sonorities(costs, best)
 
 
-def tone_costs(tune: Tune, key: Key, picardy: bool) -> Floats:
+def tone_costs(tune: SopranoGrid, key: MusicalKey, picardy: bool) -> Floats:
     """What each pitch class costs at each slot. A tune opens and closes on its tonic, if it can."""
     dos = [int(tune.cues.do[slot.step]) for slot in tune.slots]
     in_key = {do: accidental_costs(key, do) for do in set(dos)}
@@ -89,7 +89,7 @@ def tone_costs(tune: Tune, key: Key, picardy: bool) -> Floats:
     return by_slot
 
 
-def costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
+def costs(voice: int, past: Ints, choices: Ints, slot: ChordSlot) -> Floats:
     """What each of the choices would cost after each past, whose upper voices have chosen."""
     above, last = past[:, 0, :voice], past[:, 1, voice]
     room = np.minimum(above[:, -1:], slot.ceiling) - choices
@@ -109,7 +109,7 @@ def costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
     return total + _chord_costs(voice, past, choices, slot)
 
 
-def _chord_costs(voice: int, past: Ints, choices: Ints, slot: Slot) -> Floats:
+def _chord_costs(voice: int, past: Ints, choices: Ints, slot: ChordSlot) -> Floats:
     """An upper voice pays towards what the chord must cost, so that dead ends are left early."""
     tones = tone_set(past[:, 0, :voice])[:, None] | BIT[choices]
     occasion = _CADENCE if slot.is_cadence else _PREPARED if slot.is_on_pulse else _BETWEEN

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from perform.models.analysis.quantize import work_on_grid
 from perform.models.harmony.harmonizer import Harmonizer
-from perform.music.bars import Bars
+from perform.music.bars import ScoreBars
 from perform.music.beat import Exact
 from perform.music.notes import Figure, FigureNote, Note
 from perform.music.work import Work
@@ -28,7 +28,7 @@ def in_four_parts(
         melody.key,
         melody.meter,
         fermatas={note.beat for note in melody.fermatas},
-        bars=Bars.of(on_grid),
+        bars=ScoreBars.of(on_grid),
         picardy=True,
         breadth=_BREADTH,
         progress=progress,

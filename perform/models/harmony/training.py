@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from perform.models.harmony.choir import LOWEST, REST, SOPRANO, VOICES, Chorale
 from perform.models.harmony.cues import Cues, harmonizers_cues, listeners_cues
-from perform.models.harmony.experts import Experts
+from perform.models.harmony.experts import HarmonyExperts
 from perform.models.harmony.views import CHOICES, Sight, look, pasts
 from perform.models.numeric import Adam, Flags, Floats, Ints
 from perform.progress import Progress
@@ -33,13 +33,13 @@ class _Lessons(NamedTuple):
 
 def train(
     chorales: Sequence[Chorale], progress: Progress | None = None, epochs: int = EPOCHS
-) -> Experts:
+) -> HarmonyExperts:
     """Each token is learned twice: as a listener meets it, and as a harmonizer does."""
     random = np.random.default_rng(0)
     lessons = _Lessons(*map(np.concatenate, zip(*_lessons(chorales), strict=True)))
     dull, telling = np.flatnonzero(lessons.is_dull), np.flatnonzero(~lessons.is_dull)
     shares = np.where(lessons.is_dull, _THINNING, 1).astype(np.float32) / _BATCH
-    experts = Experts.untrained(random)
+    experts = HarmonyExperts.untrained(random)
     descent = Adam(experts.weights, _DECAY)
     # One thread is the quickest for matrices so small, and gives the same sums every time.
     with threadpool_limits(1):
@@ -58,7 +58,7 @@ def train(
     return experts
 
 
-def surprises(experts: Experts, chorale: Chorale) -> Floats:
+def surprises(experts: HarmonyExperts, chorale: Chorale) -> Floats:
     """Each token's nats, given the earlier sixteenths, the voices above, and the bar."""
     past, cues = pasts(chorale.pitches), listeners_cues(chorale.pitches, chorale.places)
     nats = np.empty(chorale.pitches.shape)

@@ -10,7 +10,7 @@ from perform.models.harmony.choir import HIGHEST, LOWEST, SOPRANO, STEPS
 from perform.models.harmony.cues import Cues, harmonizers_cues
 from perform.models.harmony.outline import Half, Pulse, phrases
 from perform.models.numeric import Ints
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.pitch import MIDDLE_C, octaves_into
 
 _FLOOR, _CEILING = int(LOWEST[SOPRANO]), int(HIGHEST[SOPRANO])
@@ -19,7 +19,7 @@ LOWEST_MELODY = _FLOOR - 12
 _HIGHEST_MEAN = 80
 
 
-class Slot(NamedTuple):
+class ChordSlot(NamedTuple):
     """A sixteenth at which the lower voices choose their notes."""
 
     step: int
@@ -30,13 +30,13 @@ class Slot(NamedTuple):
     is_cadence: bool
 
 
-class Tune(NamedTuple):
+class SopranoGrid(NamedTuple):
     melody: Ints
     cues: Cues
-    slots: list[Slot]
+    slots: list[ChordSlot]
 
     @staticmethod
-    def of(pulses: Sequence[Pulse], key: Key) -> "Tune":
+    def of(pulses: Sequence[Pulse], key: MusicalKey) -> "SopranoGrid":
         rows: list[tuple[int, int, bool, int]] = []
         slots = []
         for phrase in phrases(pulses):
@@ -51,13 +51,15 @@ class Tune(NamedTuple):
                         for pitch in (half.opening, half.closing, half.lowest)
                     )
                     ceiling = min(opening, closing, lowest)
-                    slots.append(Slot(len(rows) + 2 * index, half, ceiling, not index, is_cadence))
+                    slots.append(
+                        ChordSlot(len(rows) + 2 * index, half, ceiling, not index, is_cadence)
+                    )
                     pitches += [opening, closing]
                 pitches += pitches[-1:] * (STEPS - len(pitches))
                 rows += [(each, place + n, is_cadence, sunk) for n, each in enumerate(pitches)]
         melody, places, pauses, sinking = np.array(rows).T
         cues = harmonizers_cues(melody, places, pauses.astype(bool), key)
-        return Tune(melody, cues._replace(sunk=sinking), slots)
+        return SopranoGrid(melody, cues._replace(sunk=sinking), slots)
 
 
 def _register(phrase: Sequence[Half]) -> tuple[int, int]:

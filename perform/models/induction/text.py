@@ -10,7 +10,7 @@ from typing import NamedTuple
 from perform.language.items import NOTE
 from perform.music.beat import Exact
 from perform.music.general_midi import DRUM_CHANNEL, DRUMS, INSTRUMENTS
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Heading, Voice
 from perform.music.pitch import SEMITONE, parts
 from perform.music.work import distinct_names
@@ -23,7 +23,7 @@ DRUM_WORDS = {pitch: name for name, pitch in reversed(DRUMS.items())}
 _FLAT_IN_MAJOR, _FLAT_IN_MINOR = (3, 5, 10), (1, 8)
 
 
-class Degree(NamedTuple):
+class ScaleDegree(NamedTuple):
     """Scale steps above the tonic in octave 4, and semitones above that."""
 
     step: int
@@ -37,17 +37,17 @@ class Timed(NamedTuple):
     length: Exact = 1
 
 
-def degree_of(pitch: int, key: Key) -> Degree:
+def degree_of(pitch: int, key: MusicalKey) -> ScaleDegree:
     flats = _FLAT_IN_MINOR if 3 in key.scale else _FLAT_IN_MAJOR
     step, octave, accidental = parts(key.spell(pitch, (pitch - key.tonic.semitone) % 12 in flats))
-    return Degree(step + octave * len(key.scale), accidental)
+    return ScaleDegree(step + octave * len(key.scale), accidental)
 
 
-def pitch_of(degree: Degree, key: Key) -> int:
+def pitch_of(degree: ScaleDegree, key: MusicalKey) -> int:
     return key.semitones[degree.step + degree.accidental * SEMITONE]
 
 
-def degree_text(degree: Degree, key: Key) -> str:
+def degree_text(degree: ScaleDegree, key: MusicalKey) -> str:
     """As in ``3``, ``4#'`` or ``7b,``."""
     octave, step = divmod(degree.step, len(key.scale))
     signs = "#" * degree.accidental + "b" * -degree.accidental + "'" * octave + "," * -octave

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from perform.models.parsing.forest import CERTAIN, Ways
-from perform.models.parsing.operators import Motif
+from perform.models.parsing.operators import NoteRun
 from perform.models.parsing.terms import Term
-from perform.models.parsing.view import View
+from perform.models.parsing.view import Transform
 from perform.music.beat import Ticks
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 
 _STEPS_A_GOAL, _STEPS_AN_ANSWER = 16, 3  # in proportion to their memory
 
@@ -21,22 +21,22 @@ class Undrawn(NamedTuple):
     """A binding is drawn only when it is first played, where the melody shows what it holds."""
 
     item: Term
-    key: Key
+    key: MusicalKey
 
 
-Bindings: TypeAlias = tuple[tuple[str, Motif | Undrawn], ...]
+Bindings: TypeAlias = tuple[tuple[str, NoteRun | Undrawn], ...]
 
 
-class State(NamedTuple):
+class ChartState(NamedTuple):
     """Where a derivation stands. In an answer, `notes` are what it played, if its view asks."""
 
     time: Ticks
     cursor: int = 0
     bindings: Bindings = ()
-    notes: Motif | None = None
+    notes: NoteRun | None = None
 
 
-Listener: TypeAlias = Callable[[State, int], None]
+AnswerCallback: TypeAlias = Callable[[ChartState, int], None]
 """Is told of an answer, and of its node in the forest."""
 
 
@@ -48,28 +48,30 @@ class Goal:
 
     __slots__ = ("answers", "depth", "last", "listeners", "state", "term", "told", "view")
 
-    def __init__(self, term: Term, view: View, state: State, last: bool, depth: float) -> None:
+    def __init__(
+        self, term: Term, view: Transform, state: ChartState, last: bool, depth: float
+    ) -> None:
         self.term = term
         self.view = view
         self.state = state
         self.last = last
         self.depth = depth
-        self.answers: dict[State, int] = {}
-        self.told: list[tuple[State, int]] = []
-        self.listeners: list[Listener] = []
+        self.answers: dict[ChartState, int] = {}
+        self.told: list[tuple[ChartState, int]] = []
+        self.listeners: list[AnswerCallback] = []
 
 
 class Chart:
     def __init__(self, expand: Callable[[Goal], None], end: Ticks) -> None:
         self._expand = expand
         self._end = end
-        self.goals: dict[tuple[Term, View, State, bool], Goal] = {}
-        self._agenda: deque[Goal | tuple[Goal, State, int]] = deque()
+        self.goals: dict[tuple[Term, Transform, ChartState, bool], Goal] = {}
+        self._agenda: deque[Goal | tuple[Goal, ChartState, int]] = deque()
         self._deepest = 0.0
         self._put_off: dict[Goal, None] = {}
         """The goals that lie too deep as yet."""
         self.ways: Ways = [[]]
-        self.meanings: dict[int, tuple[Goal, State]] = {}
+        self.meanings: dict[int, tuple[Goal, ChartState]] = {}
         self.edges = 0
         self.notes_copied = 0
         self.in_hand: Goal | None = None
@@ -84,14 +86,20 @@ class Chart:
         return not (self._agenda or self._put_off)
 
     def ask(
-        self, term: Term, view: View, state: State, last: bool, depth: float, listener: Listener
+        self,
+        term: Term,
+        view: Transform,
+        state: ChartState,
+        last: bool,
+        depth: float,
+        listener: AnswerCallback,
     ) -> None:
         if state.bindings and term.recalls is not None and not term.recalls:
             # Without the bindings that it never plays, far more askers share one goal.
-            bindings, plain = state.bindings, State(state.time, state.cursor)
+            bindings, plain = state.bindings, ChartState(state.time, state.cursor)
 
-            def restore(end: State, node: int) -> None:
-                listener(State(end.time, end.cursor, bindings, end.notes), node)
+            def restore(end: ChartState, node: int) -> None:
+                listener(ChartState(end.time, end.cursor, bindings, end.notes), node)
 
             self.ask(term, view, plain, last, depth, restore)
             return
@@ -109,7 +117,12 @@ class Chart:
             listener(end, node)
 
     def answer(
-        self, goal: Goal, end: State, left: int = CERTAIN, right: int = CERTAIN, factor: int = 0
+        self,
+        goal: Goal,
+        end: ChartState,
+        left: int = CERTAIN,
+        right: int = CERTAIN,
+        factor: int = 0,
     ) -> None:
         """Record one way in which a goal gets to `end`."""
         self.edges += 1

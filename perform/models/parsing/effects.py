@@ -14,13 +14,13 @@ import numpy as np
 
 from perform.language import syntax as s
 from perform.models.parsing.forest import CERTAIN, Forest, Ways, best_way
-from perform.models.parsing.numbers import Entrant, Numbers, Parameters
-from perform.models.parsing.operators import Operator
+from perform.models.parsing.numbers import LiveAlternative, Numbers, Parameters
+from perform.models.parsing.operators import BoundOperator
 from perform.models.parsing.terms import Label
 from perform.music.beat import Exact, divided, to_ticks
 from perform.music.pitch import OCTAVE, SEMITONE
 
-Stack: TypeAlias = tuple[Operator, ...]
+Stack: TypeAlias = tuple[BoundOperator, ...]
 """Outermost first."""
 
 UNHEARD = frozenset(
@@ -30,7 +30,7 @@ UNHEARD = frozenset(
 
 MOST_STACKS = 4000
 _LEAST_LIKELY = 80.0  # minus the log of a chance
-_IDLE = (Operator("move", (1, 0)), Operator("stretch", (1,)))
+_IDLE = (BoundOperator("move", (1, 0)), BoundOperator("stretch", (1,)))
 _REPITCHING = ("move", "invert", "replace", "range", "key")
 _PASSES = {
     "move": {"invert", "reverse", "repeat"},
@@ -45,38 +45,38 @@ class Effect(NamedTuple):
     """The alternatives of its likeliest way."""
 
 
-def built_in(name: str, arguments: tuple[Any, ...]) -> Operator:
+def built_in(name: str, arguments: tuple[Any, ...]) -> BoundOperator:
     """One of the language's operators, as the engine reads its arguments."""
     whole = [each // 1 for each in arguments] if name != "key" else []
     match name:
         case "transpose" | "shift" | "octave":
             unit = {"transpose": 1, "shift": SEMITONE, "octave": OCTAVE}[name]
-            return Operator("move", (1, whole[0] * unit))
+            return BoundOperator("move", (1, whole[0] * unit))
         case "invert" if whole:
-            return Operator("move", (-1, 2 * (whole[0] - 1)))
+            return BoundOperator("move", (-1, 2 * (whole[0] - 1)))
         case "replace":
-            return Operator(name, (whole[0] - 1, whole[1] - whole[0]))
+            return BoundOperator(name, (whole[0] - 1, whole[1] - whole[0]))
         case "range":
             lowest = max(0, min(116, whole[0]))
-            return Operator(name, (lowest, max(lowest + 11, min(127, whole[1]))))
+            return BoundOperator(name, (lowest, max(lowest + 11, min(127, whole[1]))))
         case "augment" | "diminish":
             factor: Exact = arguments[0] if arguments else 2
             factor = factor if name == "augment" else divided(1, factor)
-            return Operator("stretch", (factor,)) if factor > 0 else Operator("drop")
+            return BoundOperator("stretch", (factor,)) if factor > 0 else BoundOperator("drop")
         case "fit" | "truncate" if arguments[0] <= 0:
-            return Operator("drop")
+            return BoundOperator("drop")
         case "fit" | "truncate" | "rotate":
-            return Operator(name, (to_ticks(arguments[0]),))
+            return BoundOperator(name, (to_ticks(arguments[0]),))
         case "skip":
-            return Operator(name, (to_ticks(max(0, arguments[0])),))
+            return BoundOperator(name, (to_ticks(max(0, arguments[0])),))
         case "legato" if arguments[0] <= 0:
-            return Operator("mute")
+            return BoundOperator("mute")
         case "repeat" | "euclid":
-            return Operator("repeat", (whole[-1], whole[0]))
-    return Operator(name, arguments)
+            return BoundOperator("repeat", (whole[-1], whole[0]))
+    return BoundOperator(name, arguments)
 
 
-def stacked(stack: Stack, inner: Operator) -> Stack:
+def stacked(stack: Stack, inner: BoundOperator) -> Stack:
     """The stack with one more operator inside it, in a form that equal stacks mostly share."""
     if inner.name in ("invert", "reverse") and stack[-1:] == (inner,):
         return stack[:-1]
@@ -97,7 +97,7 @@ def timing(stack: Stack) -> Stack:
 
 
 _Pending: TypeAlias = tuple[int, ...]  # operators yet to be read, by their numbers in `Effects`
-_Step: TypeAlias = tuple[int, Operator | None, _Pending]
+_Step: TypeAlias = tuple[int, BoundOperator | None, _Pending]
 
 
 class Effects:
@@ -141,7 +141,7 @@ class Effects:
                     use = s.Use(node.at, node.name, tuple(s.Number(node.at, n) for n in values))
                     yield numbers.odds.chance(chance), None, (self._number(use, ()),)
 
-    def _entering(self, entrants: list[Entrant]) -> Iterator[_Step]:
+    def _entering(self, entrants: list[LiveAlternative]) -> Iterator[_Step]:
         if not entrants:
             yield CERTAIN, None, ()
         for factor, item, given, label in entrants:

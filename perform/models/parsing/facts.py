@@ -25,7 +25,7 @@ def settle(start: t.Term) -> None:
         for term in members:
             term.length, term.recalls = _NOT_YET, frozenset()
             term.holds = frozenset({"recursion"} if recurs else ())
-            if isinstance(term, t.Row) and term.first in family and term.rest in family:
+            if isinstance(term, t.SequenceTerm) and term.first in family and term.rest in family:
                 term.holds |= {"branching"}
         _update(members[::-1], graph, recurs)
         if endless := [term for term in members if term.length == _NOT_YET]:
@@ -36,7 +36,9 @@ def settle(start: t.Term) -> None:
         for term in members:
             term.recurs, term.shift = recurs or term.recalls is None, shift
     # A binding may be played anywhere, so what any of them holds is put down to every recall.
-    bound = frozenset[str]().union(*(term.item.holds for term in graph if isinstance(term, t.Bind)))
+    bound = frozenset[str]().union(
+        *(term.item.holds for term in graph if isinstance(term, t.BindTerm))
+    )
     for term in graph:
         if term.recalls != frozenset():
             term.holds, term.shift = term.holds | bound, start.shift
@@ -48,7 +50,7 @@ def _explored(start: t.Term) -> dict[t.Term, list[t.Term]]:
     while waiting:
         if (term := waiting.popleft()) in graph:
             continue
-        if isinstance(term, t.Choice) and term.has_arguments:
+        if isinstance(term, t.ChoiceTerm) and term.has_arguments:
             with_arguments += len(term.options) if with_arguments < _MOST_USES_WITH_ARGUMENTS else 0
             if with_arguments >= _MOST_USES_WITH_ARGUMENTS:
                 continue
@@ -63,7 +65,7 @@ def _update(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: bo
         changed = False
         for term in members:
             holds = term.holds.union(*(each.holds for each in graph[term]))
-            if isinstance(term, t.Under) and term.operator.name in _BRINGS:
+            if isinstance(term, t.OperatorTerm) and term.operator.name in _BRINGS:
                 holds |= {_BRINGS[term.operator.name]}
             if _heeds_order(term):
                 holds |= {"order"}
@@ -81,48 +83,48 @@ def _shift(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: boo
     inside = (each for term in members for each in graph[term] if each not in family)
     below = most = max((each.shift for each in inside), default=0)
     for term in members:
-        if isinstance(term, t.Under) and term.operator.name == "move":
+        if isinstance(term, t.OperatorTerm) and term.operator.name == "move":
             most += abs(parts(term.operator.arguments[1])[2])
-        elif isinstance(term, t.Under) and term.operator.name == "invert":
+        elif isinstance(term, t.OperatorTerm) and term.operator.name == "invert":
             most *= 3  # twice the pivot's, less the note's own
-        elif isinstance(term, t.Bind):
+        elif isinstance(term, t.BindTerm):
             most += below if recurs else min(term.item.shift, term.rest.shift)
     return inf if recurs and most > below else most
 
 
 def _heeds_order(term: t.Term) -> bool:
-    if isinstance(term, t.Under):
+    if isinstance(term, t.OperatorTerm):
         return term.operator.name not in _HEEDLESS_OF_ORDER
-    return not isinstance(term, t.Notes | t.Row | t.Choice)
+    return not isinstance(term, t.NotesTerm | t.SequenceTerm | t.ChoiceTerm)
 
 
 def _recalls(term: t.Term, inside: list[t.Term]) -> frozenset[str] | None:
-    if isinstance(term, t.Recall):
+    if isinstance(term, t.RecallTerm):
         return frozenset({term.name})
     known = [each.recalls for each in inside if each.recalls is not None]
     if len(known) < len(inside):
         return None
-    if isinstance(term, t.Bind):
+    if isinstance(term, t.BindTerm):
         return known[0] | (known[1] - {term.name})
     return frozenset[str]().union(*known)
 
 
 def _length(term: t.Term, inside: list[t.Term]) -> Ticks | None:
-    if isinstance(term, t.Notes):
+    if isinstance(term, t.NotesTerm):
         return term.motif.length
-    if isinstance(term, t.Bind):
+    if isinstance(term, t.BindTerm):
         return term.rest.length
-    if isinstance(term, t.Under) and term.operator.name == "fit":
+    if isinstance(term, t.OperatorTerm) and term.operator.name == "fit":
         return term.operator.length_of(0)
     lengths = [each.length for each in inside if each.length is not None]
-    if len(lengths) < len(inside) or isinstance(term, t.Loop | t.Recall):
+    if len(lengths) < len(inside) or isinstance(term, t.LoopTerm | t.RecallTerm):
         return None
-    if isinstance(term, t.Choice):
+    if isinstance(term, t.ChoiceTerm):
         distinct = set(lengths) - {_NOT_YET}
         return None if len(distinct) > 1 else next(iter(distinct), _NOT_YET)
     if _NOT_YET in lengths:
         return _NOT_YET
-    if isinstance(term, t.Under):
+    if isinstance(term, t.OperatorTerm):
         overhangs = term.operator.name == "reverse" and (
             "overhang" in term.item.holds or term.item.recalls
         )

@@ -35,7 +35,7 @@ class Weight(NamedTuple):
     """It rests on a knob or a parameter."""
 
 
-class Fit(NamedTuple):
+class WeightFit(NamedTuple):
     """The log probabilities are of all the melodies, before and after."""
 
     weights: list[Weight]
@@ -46,7 +46,7 @@ class Fit(NamedTuple):
 
 def fit_weights(
     odds: Odds, forests: Sequence[Forest], counts: Sequence[int], prior: float, progress: Progress
-) -> Fit:
+) -> WeightFit:
     """Each forest counts so many times. `prior` is the uses that every alternative starts with."""
     forest, times = Forest.side_by_side(forests), np.array(counts, float)
     table, logs = _Table(odds), np.array(odds.logs)
@@ -64,7 +64,7 @@ def fit_weights(
                 uses += mixture.forest.uses(logs, values, uses[mixture.factors])
         has_settled = len(history) > 1 and abs(history[-1] - history[-2]) < _SETTLED * times.sum()
         if has_settled or len(history) > MOST_ROUNDS:
-            return Fit(table.results(uses), history[0], history[-1], len(history) - 1)
+            return WeightFit(table.results(uses), history[0], history[-1], len(history) - 1)
         table.refit(uses, prior, logs)
 
 

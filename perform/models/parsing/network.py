@@ -15,8 +15,8 @@ import numpy as np
 from perform.models.parsing import terms as t
 from perform.models.parsing.forest import CERTAIN, Floats
 from perform.models.parsing.odds import Odds
-from perform.models.parsing.operators import NOTE_BY_NOTE, Motif
-from perform.models.parsing.view import View
+from perform.models.parsing.operators import NOTE_BY_NOTE, NoteRun
+from perform.models.parsing.view import Transform
 
 Links: TypeAlias = list[list[tuple[int, int]]]
 """For each place, those that a choice or an operator leads to, and their factors."""
@@ -28,33 +28,33 @@ class UnsuitedError(Exception):
     """The grammar is not plain, or is too big to spell out."""
 
 
-class Place(NamedTuple):
+class NetworkNode(NamedTuple):
     term: t.Term
-    view: View
+    view: Transform
 
     @property
-    def motif(self) -> Motif:
-        assert isinstance(self.term, t.Notes)
+    def motif(self) -> NoteRun:
+        assert isinstance(self.term, t.NotesTerm)
         return self.term.mirrored if self.view.mirrored else self.term.motif
 
-    def below(self) -> Iterator[tuple["Place", int]]:
+    def below(self) -> Iterator[tuple["NetworkNode", int]]:
         """The places that it leads to, in the order played, and the factor of each."""
         term, view = self
         match term:
-            case t.Choice():
-                yield from ((Place(each.term, view), each.factor) for each in term.options)
-            case t.Row():
+            case t.ChoiceTerm():
+                yield from ((NetworkNode(each.term, view), each.factor) for each in term.options)
+            case t.SequenceTerm():
                 halves = (term.rest, term.first) if view.mirrored else (term.first, term.rest)
-                yield from ((Place(half, view), CERTAIN) for half in halves)
-            case t.Under() if term.operator.name == "reverse":
-                yield Place(term.item, view._replace(mirrored=not view.mirrored)), CERTAIN
-            case t.Under() if term.operator.name in NOTE_BY_NOTE:
-                yield Place(term.item, view.under(term.operator)), CERTAIN
-            case _ if not (isinstance(term, t.Notes) and _opens_with_a_note(self.motif)):
+                yield from ((NetworkNode(half, view), CERTAIN) for half in halves)
+            case t.OperatorTerm() if term.operator.name == "reverse":
+                yield NetworkNode(term.item, view._replace(mirrored=not view.mirrored)), CERTAIN
+            case t.OperatorTerm() if term.operator.name in NOTE_BY_NOTE:
+                yield NetworkNode(term.item, view.under(term.operator)), CERTAIN
+            case _ if not (isinstance(term, t.NotesTerm) and _opens_with_a_note(self.motif)):
                 raise UnsuitedError
 
 
-class Route(NamedTuple):
+class BestPath(NamedTuple):
     """The likeliest way to a place: its log probability, the place before, and the last factor."""
 
     chance: float
@@ -69,10 +69,10 @@ class Network:
     to rows and notes: with the log probability `sums` in all, and `bests` by its likeliest route.
     """
 
-    def __init__(self, start: Place, odds: Odds, depth: float) -> None:
+    def __init__(self, start: NetworkNode, odds: Odds, depth: float) -> None:
         found, self.is_whole = _within(start, odds, depth)
-        rows = [place for place in found if isinstance(place.term, t.Row)]
-        self.notes = [place for place in found if isinstance(place.term, t.Notes)]
+        rows = [place for place in found if isinstance(place.term, t.SequenceTerm)]
+        self.notes = [place for place in found if isinstance(place.term, t.NotesTerm)]
         self.places = list(dict.fromkeys([*rows, *self.notes, *found]))
         numbers = {place: number for number, place in enumerate(self.places)}
         halves = [[numbers[half] for half, _ in row.below()] for row in rows]
@@ -94,13 +94,13 @@ class Network:
         self.sums: Floats = np.where(self.bests > -inf, sums, -inf)  # without rounding's strays
 
 
-def _opens_with_a_note(motif: Motif) -> bool:
+def _opens_with_a_note(motif: NoteRun) -> bool:
     return bool(motif.tones) and not motif.tones[0].start
 
 
-def _within(start: Place, odds: Odds, depth: float) -> tuple[list[Place], bool]:
+def _within(start: NetworkNode, odds: Odds, depth: float) -> tuple[list[NetworkNode], bool]:
     """The places down to a depth, and whether there are no others."""
-    found: dict[Place, None] = {}
+    found: dict[NetworkNode, None] = {}
     order = count(1)
     waiting = [(0.0, 0, start)]
     while waiting:
@@ -117,16 +117,16 @@ def _within(start: Place, odds: Odds, depth: float) -> tuple[list[Place], bool]:
     return list(found), True
 
 
-def _routes(start: int, links: Links, odds: Odds) -> dict[int, Route]:
+def _routes(start: int, links: Links, odds: Odds) -> dict[int, BestPath]:
     """Dijkstra's search."""
-    routes = {start: Route(0)}
+    routes = {start: BestPath(0)}
     waiting = [(0.0, start)]
     while waiting:
         _, place = heappop(waiting)
         for lower, factor in links[place]:
             chance = routes[place].chance + odds.best[factor]
             if lower not in routes or chance > routes[lower].chance:
-                routes[lower] = Route(chance, place, factor)
+                routes[lower] = BestPath(chance, place, factor)
                 heappush(waiting, (-chance, lower))
     return routes
 

@@ -18,7 +18,7 @@ MOST_OUTCOMES = 10_000
 _LIGHTEST, _HEAVIEST = 1e-200, 10**200
 
 
-class Entrant(NamedTuple):
+class LiveAlternative(NamedTuple):
     factor: int
     item: s.Node
     parameters: Parameters
@@ -43,7 +43,7 @@ class Numbers:
             for values in product(*each)
         }
 
-    def of_rule(self, name: str, arguments: tuple[Exact, ...]) -> list[Entrant]:
+    def of_rule(self, name: str, arguments: tuple[Exact, ...]) -> list[LiveAlternative]:
         rule, eligible = self.grammar.rules[name], []
         numbers = {each.at: number for number, each in enumerate(rule.alternatives, 1)}
         call = f"({', '.join(map(str, arguments))})" if arguments else ""
@@ -56,12 +56,12 @@ class Numbers:
                     eligible.append((each, given, shown + call, self._settings.get(setting)))
         return self._entrants(eligible)
 
-    def of_group(self, group: s.Choice, given: Parameters) -> list[Entrant]:
+    def of_group(self, group: s.Choice, given: Parameters) -> list[LiveAlternative]:
         return self._entrants((each, given, GROUP, None) for each in group.alternatives)
 
     def _entrants(
         self, eligible: Iterable[tuple[s.Alternative, Parameters, str, Exact | None]]
-    ) -> list[Entrant]:
+    ) -> list[LiveAlternative]:
         entered, weights = [], []
         for each, given, name, setting in eligible:
             weight = self._value(each.weight, given) if setting is None else setting
@@ -71,7 +71,7 @@ class Numbers:
         factors = self.odds.draw([each for each, _, _ in entered], weights)
         text = self.grammar.source.text
         return [
-            Entrant(
+            LiveAlternative(
                 factor, each.item, given, Label(name, text[each.at : each.end], each.at, factor)
             )
             for factor, (each, given, name) in zip(factors, entered, strict=True)

@@ -20,7 +20,7 @@ class Draw(NamedTuple):
     factors: range
 
 
-class Mixture(NamedTuple):
+class SummedFactors(NamedTuple):
     """Factors that are sums themselves: the roots of a forest of operators."""
 
     forest: Forest
@@ -33,7 +33,7 @@ class Odds:
         self.best = [0.0]
         """For a mixture, the log probability of only its likeliest way."""
         self.draws: list[Draw] = []
-        self.mixtures: list[Mixture] = []
+        self.mixtures: list[SummedFactors] = []
 
     def chance(self, probability: float) -> int:
         """A factor that no weight bears on."""
@@ -49,7 +49,7 @@ class Odds:
     def mixture(self, forest: Forest, best: Floats) -> range:
         logs = forest.inside(np.array(self.logs))
         factors = self._added(logs[forest.roots].tolist(), best[forest.roots].tolist())
-        self.mixtures.append(Mixture(forest, factors))
+        self.mixtures.append(SummedFactors(forest, factors))
         return factors
 
     def _added(self, logs: list[float], best: list[float]) -> range:

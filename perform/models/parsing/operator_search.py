@@ -9,12 +9,12 @@ from functools import partial
 from math import inf
 
 from perform.models.parsing import terms as t
-from perform.models.parsing.chart import Goal, State
+from perform.models.parsing.chart import ChartState, Goal
 from perform.models.parsing.odds import Odds
-from perform.models.parsing.operators import NOTE_BY_NOTE, Motif, Operator
+from perform.models.parsing.operators import NOTE_BY_NOTE, BoundOperator, NoteRun
 from perform.models.parsing.search import Search
 from perform.models.parsing.target import Target
-from perform.models.parsing.view import Mode, Pivot, View
+from perform.models.parsing.view import Pivot, PlayMode, Transform
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, scaled
 
 _SPARE_BEATS = 8
@@ -31,9 +31,9 @@ class OperatorSearch(Search):
         self._longest = beats * TICKS_PER_BEAT
         self.is_complete = True
 
-    def _under(self, goal: Goal, term: t.Under) -> None:
+    def _under(self, goal: Goal, term: t.OperatorTerm) -> None:
         name, view, item = term.operator.name, goal.view, term.item
-        is_heard = view.mode is Mode.HEARD
+        is_heard = view.mode is PlayMode.HEARD
         if name in NOTE_BY_NOTE:
             self._through(goal, term, view.under(term.operator))
         elif name == "truncate" and self._can_cut(view):
@@ -51,13 +51,13 @@ class OperatorSearch(Search):
         else:
             self._apart(goal, term)
 
-    def _finish(self, goal: Goal, operator: Operator, end: State, node: int) -> None:
+    def _finish(self, goal: Goal, operator: BoundOperator, end: ChartState, node: int) -> None:
         if end.notes is not None:
             end = end._replace(notes=operator.applied(end.notes))
         self.chart.answer(goal, end, node)
 
-    def _through(self, goal: Goal, term: t.Under, view: View) -> None:
-        def finish(end: State, node: int) -> None:
+    def _through(self, goal: Goal, term: t.OperatorTerm, view: Transform) -> None:
+        def finish(end: ChartState, node: int) -> None:
             self._finish(goal, term.operator, end, node)
 
         self.chart.ask(term.item, view, goal.state, goal.last, goal.depth, finish)
@@ -67,29 +67,29 @@ class OperatorSearch(Search):
         finish = partial(self.chart.answer, goal)
         self.chart.ask(item, view, goal.state, goal.last, goal.depth, finish)
 
-    def _apart(self, goal: Goal, term: t.Under) -> None:
+    def _apart(self, goal: Goal, term: t.OperatorTerm) -> None:
         view, state = goal.view, goal.state
 
-        def drawn(end: State, node: int) -> None:
+        def drawn(end: ChartState, node: int) -> None:
             assert end.notes is not None
             cursor = state.cursor if term.operator.name == "truncate" else end.cursor
-            start = State(state.time, cursor, end.bindings)
+            start = ChartState(state.time, cursor, end.bindings)
             motif = end.notes if is_cut else term.operator.applied(end.notes)
             if after := self._played(motif, view, start, 0):
                 self.chart.answer(goal, after, node)
 
         is_cut = term.operator.name == "truncate"  # which may be all that ends its item
-        mode = Mode.TIMED if view.mode is Mode.TIMED else Mode.APART
-        apart = View(mode, view.key, keeps_notes=True, mirrored=view.mirrored)
+        mode = PlayMode.TIMED if view.mode is PlayMode.TIMED else PlayMode.APART
+        apart = Transform(mode, view.key, keeps_notes=True, mirrored=view.mirrored)
         item = term if is_cut else term.item
         self.chart.ask(item, apart, state._replace(time=0), False, goal.depth, drawn)
 
     @staticmethod
-    def _can_cut(view: View) -> bool:
+    def _can_cut(view: Transform) -> bool:
         cuts_twice = view.cut != inf and view.legato != 1
-        return not (view.backwards or cuts_twice or view.mode is Mode.SILENT)
+        return not (view.backwards or cuts_twice or view.mode is PlayMode.SILENT)
 
-    def _truncated(self, goal: Goal, term: t.Under) -> None:
+    def _truncated(self, goal: Goal, term: t.OperatorTerm) -> None:
         view, state = goal.view, goal.state
         cut = state.time + scaled(term.operator.amount, view.scale)
         inner = view._replace(
@@ -100,12 +100,12 @@ class OperatorSearch(Search):
             hushes=False,
         )
 
-        def finish(end: State, node: int) -> None:
+        def finish(end: ChartState, node: int) -> None:
             self._finish(goal, term.operator, end._replace(cursor=state.cursor), node)
 
         self.chart.ask(term.item, inner, state, False, goal.depth, finish)
 
-    def _inverted(self, goal: Goal, term: t.Under) -> None:
+    def _inverted(self, goal: Goal, term: t.OperatorTerm) -> None:
         """The first note stays as it is, so the melody shows what it is, up to its spelling."""
         view, time, target = goal.view, goal.state.time, self.target
         following = target.next_note(time)
@@ -118,7 +118,7 @@ class OperatorSearch(Search):
         guesses = view.spellings(target.pitches[note], note, furthest) if is_heard else []
         for number, pitch in enumerate(guesses or [0]):
 
-            def finish(end: State, node: int, counts_silence: bool = number == 0) -> None:
+            def finish(end: ChartState, node: int, counts_silence: bool = number == 0) -> None:
                 if counts_silence or target.next_note(end.time) != following:
                     self._finish(goal, term.operator, end, node)
 
@@ -134,7 +134,9 @@ class OperatorSearch(Search):
         self.is_complete = False
         return _USUAL_SHIFT
 
-    def _each_length(self, goal: Goal, term: t.Under, attempt: Callable[[Ticks], None]) -> None:
+    def _each_length(
+        self, goal: Goal, term: t.OperatorTerm, attempt: Callable[[Ticks], None]
+    ) -> None:
         if term.item.length is not None:
             attempt(term.item.length)
             return
@@ -142,17 +144,19 @@ class OperatorSearch(Search):
         longest = self._longest if "recursion" in term.item.holds else inf
         tried: set[Ticks] = set()
 
-        def timed(end: State, node: int) -> None:
+        def timed(end: ChartState, node: int) -> None:
             if end.time >= longest:
                 self.is_complete = False
             elif end.time not in tried:
                 tried.add(end.time)
                 attempt(divided(end.time, scale))
 
-        view = View(Mode.TIMED, goal.view.key, scale=scale, stop=longest)
-        self.chart.ask(term.item, view, State(0, 0, goal.state.bindings), False, goal.depth, timed)
+        view = Transform(PlayMode.TIMED, goal.view.key, scale=scale, stop=longest)
+        self.chart.ask(
+            term.item, view, ChartState(0, 0, goal.state.bindings), False, goal.depth, timed
+        )
 
-    def _whole(self, goal: Goal, term: t.Under, length: Ticks) -> None:
+    def _whole(self, goal: Goal, term: t.OperatorTerm, length: Ticks) -> None:
         """`fit` or `reverse`, for an item of this length. A reversed one is read backwards."""
         view, state = goal.view, goal.state
         span = scaled(term.operator.length_of(length), view.scale)
@@ -169,35 +173,35 @@ class OperatorSearch(Search):
             hushes=False,
         )
 
-        def arrive(end: State, node: int) -> None:
+        def arrive(end: ChartState, node: int) -> None:
             if end.time == finish:
                 self._finish(goal, term.operator, end._replace(time=after), node)
 
         self.chart.ask(term.item, inner, state._replace(time=start), False, goal.depth, arrive)
 
-    def _no_time(self, goal: Goal, term: t.Under) -> None:
-        def arrive(end: State, node: int) -> None:
-            if end.notes == Motif():
+    def _no_time(self, goal: Goal, term: t.OperatorTerm) -> None:
+        def arrive(end: ChartState, node: int) -> None:
+            if end.notes == NoteRun():
                 start = end._replace(time=goal.state.time)
-                if after := self._played(term.operator.applied(Motif()), goal.view, start, 0):
+                if after := self._played(term.operator.applied(NoteRun()), goal.view, start, 0):
                     self.chart.answer(goal, after, node)
 
-        view = View(Mode.APART, goal.view.key, keeps_notes=True, stop=1)
+        view = Transform(PlayMode.APART, goal.view.key, keeps_notes=True, stop=1)
         self.chart.ask(term.item, view, goal.state._replace(time=0), False, goal.depth, arrive)
 
 
-def _goes_unnoticed(term: t.Under, view: View) -> bool:
+def _goes_unnoticed(term: t.OperatorTerm, view: Transform) -> bool:
     """Whether an operator changes nothing that the view looks at."""
     if term.operator.name == "reverse":
         overhangs = "overhang" in term.item.holds
-        return view.mode is Mode.SILENT or (view.mode is Mode.TIMED and not overhangs)
-    return term.operator.name == "invert" and (view.any_pitch or view.mode is not Mode.HEARD)
+        return view.mode is PlayMode.SILENT or (view.mode is PlayMode.TIMED and not overhangs)
+    return term.operator.name == "invert" and (view.any_pitch or view.mode is not PlayMode.HEARD)
 
 
-def _is_drawn(term: t.Term, state: State) -> bool:
+def _is_drawn(term: t.Term, state: ChartState) -> bool:
     """Whether no choice is left in it."""
-    while isinstance(term, t.Under):
+    while isinstance(term, t.OperatorTerm):
         term = term.item
-    if isinstance(term, t.Recall):
-        return isinstance(dict(state.bindings).get(term.name), Motif)
-    return isinstance(term, t.Notes)
+    if isinstance(term, t.RecallTerm):
+        return isinstance(dict(state.bindings).get(term.name), NoteRun)
+    return isinstance(term, t.NotesTerm)

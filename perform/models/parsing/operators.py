@@ -7,22 +7,22 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from perform.music.beat import Exact, Ticks, divided, scaled
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.pitch import OCTAVE, Pitch, octaves_into, parts
 
 NOTE_BY_NOTE = ("move", "replace", "range", "stretch", "key", "legato")
 """The operators that treat each note alike."""
 
 
-class Tone(NamedTuple):
+class RunNote(NamedTuple):
     start: Ticks
     length: Ticks
     pitch: Pitch
-    key: Key
+    key: MusicalKey
     fixed: bool = False
     keeps_key: bool = False
 
-    def read_in(self, key: Key) -> tuple[Pitch, Key]:
+    def read_in(self, key: MusicalKey) -> tuple[Pitch, MusicalKey]:
         """Its pitch and key when it is played where `key` is in force."""
         if self.keeps_key:
             return self.pitch, self.key
@@ -30,10 +30,10 @@ class Tone(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Motif:
+class NoteRun:
     """Tones in order of start."""
 
-    tones: tuple[Tone, ...] = ()
+    tones: tuple[RunNote, ...] = ()
     length: Ticks = 0
 
     @cached_property
@@ -43,24 +43,26 @@ class Motif:
     def __hash__(self) -> int:
         return self._hash
 
-    def played(self, key: Key, cursor: int) -> "Motif":
+    def played(self, key: MusicalKey, cursor: int) -> "NoteRun":
         tones = []
         for tone in self.tones:
             pitch, its_key = tone.read_in(key)
-            tones.append(Tone(tone.start, tone.length, pitch + cursor, its_key, *tone[4:]))
-        return Motif(tuple(tones), self.length)
+            tones.append(RunNote(tone.start, tone.length, pitch + cursor, its_key, *tone[4:]))
+        return NoteRun(tuple(tones), self.length)
 
 
-def joined(*motifs: Motif) -> Motif:
-    tones: list[Tone] = []
+def joined(*motifs: NoteRun) -> NoteRun:
+    tones: list[RunNote] = []
     time: Ticks = 0
     for motif in motifs:
-        tones += [Tone(time + tone[0], *tone[1:]) for tone in motif.tones] if time else motif.tones
+        tones += (
+            [RunNote(time + tone[0], *tone[1:]) for tone in motif.tones] if time else motif.tones
+        )
         time += motif.length
-    return Motif(tuple(tones), time)
+    return NoteRun(tuple(tones), time)
 
 
-class Operator(NamedTuple):
+class BoundOperator(NamedTuple):
     """An operator with its numbers worked out, and its times in ticks.
 
     ``move`` is ``sign * pitch + shift``, which is any transposition or fixed mirror. ``stretch``
@@ -75,14 +77,14 @@ class Operator(NamedTuple):
         first: Exact = self.arguments[0]
         return first
 
-    def after(self, inner: "Operator") -> "Operator":
+    def after(self, inner: "BoundOperator") -> "BoundOperator":
         """Two moves, or two stretches, as one."""
         if self.name == "stretch":
-            return Operator(self.name, (scaled(self.amount, inner.amount),))
+            return BoundOperator(self.name, (scaled(self.amount, inner.amount),))
         (sign, shift), (inner_sign, inner_shift) = self.arguments, inner.arguments
-        return Operator(self.name, (sign * inner_sign, shift + sign * inner_shift))
+        return BoundOperator(self.name, (sign * inner_sign, shift + sign * inner_shift))
 
-    def repitched(self, pitch: Pitch, key: Key) -> Pitch:
+    def repitched(self, pitch: Pitch, key: MusicalKey) -> Pitch:
         numbers: tuple[int, ...] = self.arguments
         if self.name == "move":
             sign, shift = numbers
@@ -105,13 +107,13 @@ class Operator(NamedTuple):
                 return max(0, length - self.amount)
         return length
 
-    def applied(self, motif: Motif) -> Motif:
+    def applied(self, motif: NoteRun) -> NoteRun:
         length = self.length_of(motif.length)
         if self.name == "reverse":
             length = max([length, *(tone.start + tone.length for tone in motif.tones)])
-        return Motif(tuple(sorted(self._tones(motif, length), key=itemgetter(0))), length)
+        return NoteRun(tuple(sorted(self._tones(motif, length), key=itemgetter(0))), length)
 
-    def _tones(self, motif: Motif, length: Ticks) -> Iterable[Tone]:
+    def _tones(self, motif: NoteRun, length: Ticks) -> Iterable[RunNote]:
         tones = motif.tones
         match self.name:
             case "move" | "replace" | "range":
@@ -122,7 +124,7 @@ class Operator(NamedTuple):
                 return (t._replace(keeps_key=True) for t in tones)
             case "stretch" | "fit":
                 factor = divided(length, motif.length) if motif.length else 1
-                return (Tone(scaled(t[0], factor), scaled(t[1], factor), *t[2:]) for t in tones)
+                return (RunNote(scaled(t[0], factor), scaled(t[1], factor), *t[2:]) for t in tones)
             case "legato":
                 return (t._replace(length=scaled(t.length, self.amount)) for t in tones)
             case "reverse":
@@ -141,8 +143,8 @@ class Operator(NamedTuple):
         return ()
 
 
-def _tied(tones: Iterable[Tone]) -> list[Tone]:
-    tied: list[Tone] = []
+def _tied(tones: Iterable[RunNote]) -> list[RunNote]:
+    tied: list[RunNote] = []
     for tone in tones:
         last = tied[-1] if tied else tone
         touches = last.start + last.length == tone.start

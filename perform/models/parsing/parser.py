@@ -12,7 +12,7 @@ from perform.language import syntax as s
 from perform.language.source import GrammarError
 from perform.models.analysis.melody import Melody
 from perform.models.parsing import terms as t
-from perform.models.parsing.chart import State
+from perform.models.parsing.chart import ChartState
 from perform.models.parsing.coverage import check_coverage
 from perform.models.parsing.facts import settle
 from perform.models.parsing.forest import CERTAIN, Forest
@@ -22,8 +22,8 @@ from perform.models.parsing.operator_search import OperatorSearch
 from perform.models.parsing.table import SETTLED, Tabulator
 from perform.models.parsing.target import Target
 from perform.models.parsing.translation import Translation
-from perform.models.parsing.tree import Step, likeliest
-from perform.models.parsing.view import Mode, View
+from perform.models.parsing.tree import ParseStep, likeliest
+from perform.models.parsing.view import PlayMode, Transform
 from perform.music.beat import Exact
 from perform.music.notes import Figure
 from perform.music.pitch import parts
@@ -115,12 +115,12 @@ class Parser:
         search = OperatorSearch(target, self.odds, heading.meter.bar, self._furthest, self._shifts)
         chart, root = search.chart, len(search.chart.ways)
         chart.ways.append([])
-        view = View(Mode.HEARD, heading.key, stop=target.end, hushes=not matching.opening)
+        view = Transform(PlayMode.HEARD, heading.key, stop=target.end, hushes=not matching.opening)
 
-        def finish(end: State, node: int) -> None:
+        def finish(end: ChartState, node: int) -> None:
             chart.ways[root] += (node, CERTAIN, CERTAIN)
 
-        chart.ask(self._translation.start, view, State(0), True, 0, finish)
+        chart.ask(self._translation.start, view, ChartState(0), True, 0, finish)
         chart.work(_FIRST_DEPTH, min(_FIRST_STEPS, self._most_steps))
         is_open = not (chart.is_finished or self._for_fitting)
         if is_open and (found := self._tabulator.parse(target, chart)):
@@ -159,7 +159,7 @@ class Parser:
                     yield depth
                 depth *= 2
 
-    def derivation(self, parse: Parse) -> tuple[float, list[Step]]:
+    def derivation(self, parse: Parse) -> tuple[float, list[ParseStep]]:
         """The likeliest one's log probability, and its steps."""
         if parse.forest is None:
             return -inf, []
@@ -169,10 +169,10 @@ class Parser:
         goal = search.chart.in_hand
         assert goal is not None
         terms = (each.term for each in reversed(search.chart.goals.values()))
-        at = next(term.at for term in terms if isinstance(term, t.Choice | t.Under))
+        at = next(term.at for term in terms if isinstance(term, t.ChoiceTerm | t.OperatorTerm))
         cause = (
             "this has too many derivations, or no end"
-            if goal.view.mode is Mode.HEARD
+            if goal.view.mode is PlayMode.HEARD
             else "an operator above this needs every way to draw it, and there are too many"
         )
         problem = f"parsing {len(melody):,} notes takes more than {self._most_steps:,} steps"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from perform.models.analysis.melody import Melody
 from perform.models.parsing.parser import Parse, Parser
-from perform.models.parsing.tree import Step, unrolled
+from perform.models.parsing.tree import ParseStep, unrolled
 from perform.music.pitch import note_name
 from perform.wording import counted
 
@@ -36,7 +36,7 @@ class ParsedMelody(NamedTuple):
     opening: bool
     """Whether it was taken as only the start of the piece."""
     derivation_log_probability: float | None
-    derivation: list[Step]
+    derivation: list[ParseStep]
 
     def __str__(self) -> str:
         rows = [self._row(step) for step in unrolled(self.derivation)]
@@ -44,7 +44,7 @@ class ParsedMelody(NamedTuple):
         table = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
         return "\n".join([self.summary, *table])
 
-    def _row(self, step: Step) -> tuple[str, ...]:
+    def _row(self, step: ParseStep) -> tuple[str, ...]:
         indent = "│ " * min(step.depth, _DEEPEST_INDENT)
         deeper = f"[{step.depth}] " if step.depth > _DEEPEST_INDENT else ""
         text = step.text if len(step.text) <= _LONGEST_TEXT else step.text[:_LONGEST_TEXT] + "…"

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from math import inf
 
 from perform.models.parsing import terms as t
-from perform.models.parsing.chart import Chart, Goal, Listener, State, Undrawn
+from perform.models.parsing.chart import AnswerCallback, Chart, ChartState, Goal, Undrawn
 from perform.models.parsing.forest import CERTAIN
 from perform.models.parsing.odds import Odds
-from perform.models.parsing.operators import Motif, Operator, joined
+from perform.models.parsing.operators import BoundOperator, NoteRun, joined
 from perform.models.parsing.target import Target
-from perform.models.parsing.view import Mode, View
+from perform.models.parsing.view import PlayMode, Transform
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, next_multiple, scaled
 
 
@@ -30,22 +30,24 @@ class Search(ABC):
             if view.hushes:
                 self._silently(goal, state.time)
             else:
-                self.chart.answer(goal, state._replace(notes=Motif() if view.keeps_notes else None))
+                self.chart.answer(
+                    goal, state._replace(notes=NoteRun() if view.keeps_notes else None)
+                )
             return
         match term:
-            case t.Choice():
+            case t.ChoiceTerm():
                 self._choice(goal, term)
-            case t.Row() if view.mirrored:
+            case t.SequenceTerm() if view.mirrored:
                 self._row(goal, term.rest, term.first)
-            case t.Row():
+            case t.SequenceTerm():
                 self._row(goal, term.first, term.rest)
-            case t.Under():
+            case t.OperatorTerm():
                 self._under(goal, term)
-            case t.Notes():
+            case t.NotesTerm():
                 self._notes(goal, term)
-            case t.Recall():
+            case t.RecallTerm():
                 self._recall(goal, term.name)
-            case t.Bind():
+            case t.BindTerm():
                 bindings = (*state.bindings, (term.name, Undrawn(term.item, view.key)))
                 self._within(
                     goal,
@@ -55,14 +57,14 @@ class Search(ABC):
                         goal, end._replace(bindings=end.bindings[:-1]), node
                     ),
                 )
-            case t.Loop() if view.mode is not Mode.SILENT:
+            case t.LoopTerm() if view.mode is not PlayMode.SILENT:
                 self._row(goal, term.item, term)
-            case t.CursorMove():
-                notes = Motif() if view.keeps_notes else None
+            case t.CursorTerm():
+                notes = NoteRun() if view.keeps_notes else None
                 self.chart.answer(
                     goal, state._replace(cursor=state.cursor + term.steps, notes=notes)
                 )
-            case t.Braces():
+            case t.BracesTerm():
                 self._within(
                     goal,
                     term.item,
@@ -73,45 +75,51 @@ class Search(ABC):
                 )
 
     @abstractmethod
-    def _under(self, goal: Goal, term: t.Under) -> None: ...
+    def _under(self, goal: Goal, term: t.OperatorTerm) -> None: ...
 
-    def _within(self, goal: Goal, term: t.Term, state: State, listener: Listener) -> None:
+    def _within(
+        self, goal: Goal, term: t.Term, state: ChartState, listener: AnswerCallback
+    ) -> None:
         self.chart.ask(term, goal.view, state, goal.last, goal.depth, listener)
 
-    def _notes(self, goal: Goal, term: t.Notes, factor: int = CERTAIN) -> None:
+    def _notes(self, goal: Goal, term: t.NotesTerm, factor: int = CERTAIN) -> None:
         motif = term.mirrored if goal.view.mirrored else term.motif
         if end := self._played(motif, goal.view, goal.state, goal.state.cursor):
             self.chart.answer(goal, end, CERTAIN, CERTAIN, factor)
 
-    def _played(self, motif: Motif, view: View, state: State, cursor: int) -> State | None:
+    def _played(
+        self, motif: NoteRun, view: Transform, state: ChartState, cursor: int
+    ) -> ChartState | None:
         time: Ticks | None
-        if view.mode is Mode.HEARD:
+        if view.mode is PlayMode.HEARD:
             time = self.target.match(motif, view, state.time, cursor)
-        elif view.mode is Mode.SILENT:
+        elif view.mode is PlayMode.SILENT:
             time = None if motif.tones else state.time
         else:
             time = state.time + scaled(motif.length, view.scale)
         if time is None:
             return None
         if not view.keeps_notes:
-            return State(time, state.cursor, state.bindings)
+            return ChartState(time, state.cursor, state.bindings)
         notes = (
-            Motif((), motif.length) if view.mode is Mode.TIMED else motif.played(view.key, cursor)
+            NoteRun((), motif.length)
+            if view.mode is PlayMode.TIMED
+            else motif.played(view.key, cursor)
         )
-        return State(time, state.cursor, state.bindings, notes)
+        return ChartState(time, state.cursor, state.bindings, notes)
 
     def _silently(self, goal: Goal, until: Ticks) -> None:
         """Where the melody has no note, it does not matter how the rests are divided."""
-        view = View(Mode.SILENT, goal.view.key, goal.view.keeps_notes)
+        view = Transform(PlayMode.SILENT, goal.view.key, goal.view.keeps_notes)
 
-        def finish(end: State, node: int) -> None:
+        def finish(end: ChartState, node: int) -> None:
             self.chart.answer(goal, end._replace(time=until), node)
 
         self.chart.ask(goal.term, view, goal.state._replace(time=0), False, 0, finish)
 
-    def _choice(self, goal: Goal, term: t.Choice) -> None:
+    def _choice(self, goal: Goal, term: t.ChoiceTerm) -> None:
         view = goal.view
-        is_heard = view.mode is Mode.HEARD
+        is_heard = view.mode is PlayMode.HEARD
         if term.recurs and term.length and is_heard and self._skips(goal, term.length):
             return
         # Without pitches to guide it, a search of bindings or recursion could run wild.
@@ -124,20 +132,20 @@ class Search(ABC):
                 self._choose(goal, option)
         for rhythm, options in by_rhythm.items():
 
-            def fits(end: State, node: int, options: list[t.Option] = options) -> None:
+            def fits(end: ChartState, node: int, options: list[t.TermOption] = options) -> None:
                 while options:
                     self._choose(goal, options.pop())
 
             plain = view._replace(keeps_notes=False, stages=(), any_pitch=True)
             self.chart.ask(rhythm, plain, goal.state, goal.last, goal.depth, fits)
 
-    def _choose(self, goal: Goal, option: t.Option) -> None:
+    def _choose(self, goal: Goal, option: t.TermOption) -> None:
         view, state, factor, answer = goal.view, goal.state, option.factor, self.chart.answer
-        if isinstance(option.term, t.Notes):
+        if isinstance(option.term, t.NotesTerm):
             self._notes(goal, option.term, factor)
             return
 
-        def chosen(end: State, node: int) -> None:
+        def chosen(end: ChartState, node: int) -> None:
             answer(goal, end, node, CERTAIN, factor)
 
         depth = goal.depth - (self._logs[factor] if goal.term.recurs or option.rhythm else 0)
@@ -158,11 +166,13 @@ class Search(ABC):
         is_plain = view.legato == view.legato_after_cut == 1 and "overhang" not in goal.term.holds
         return is_plain and target.splits_a_note(max(time, end))
 
-    def _fitting(self, term: t.Choice, view: View, state: State) -> Iterable[t.Option]:
+    def _fitting(
+        self, term: t.ChoiceTerm, view: Transform, state: ChartState
+    ) -> Iterable[t.TermOption]:
         """Less the options whose first note is plainly wrong."""
         target = self.target
         is_turned = view.backwards or view.mirrored
-        if view.mode is not Mode.HEARD or is_turned or state.time >= target.heard_until(view):
+        if view.mode is not PlayMode.HEARD or is_turned or state.time >= target.heard_until(view):
             return term.options
         note = target.next_note(state.time)
         if note == len(target.onsets) or target.onsets[note] != state.time:
@@ -180,15 +190,15 @@ class Search(ABC):
         view, start, chart = goal.view, goal.state, self.chart
         answer = chart.answer
 
-        def go_on(middle: State, before: int) -> None:
+        def go_on(middle: ChartState, before: int) -> None:
             time, notes = middle.time, middle.notes
-            if time == start.time and isinstance(goal.term, t.Loop):
+            if time == start.time and isinstance(goal.term, t.LoopTerm):
                 wait = divided(next_multiple(time, self._bar) - time, view.scale)
-                if not (waited := self._played(Motif((), wait), view, middle, 0)):
+                if not (waited := self._played(NoteRun((), wait), view, middle, 0)):
                     return
                 time, notes = waited.time, waited.notes
 
-            def finish(end: State, after: int) -> None:
+            def finish(end: ChartState, after: int) -> None:
                 if notes is not None and end.notes is not None:
                     chart.notes_copied += len(notes.tones) + len(end.notes.tones)
                     end = end._replace(notes=joined(notes, end.notes))
@@ -197,17 +207,17 @@ class Search(ABC):
             if time > view.stop and not isinstance(view.stop, float):
                 time = view.stop
             depth = 0 if self._moves_on(view, start.time, time) else goal.depth
-            state = State(time, middle.cursor, middle.bindings)
+            state = ChartState(time, middle.cursor, middle.bindings)
             chart.ask(rest, view, state, goal.last, depth, finish)
 
-        if not isinstance(first, t.Notes):
+        if not isinstance(first, t.NotesTerm):
             chart.ask(first, view, start, False, goal.depth, go_on)
         elif played := self._played(first.motif, view, start, start.cursor):
             go_on(played, CERTAIN)
 
-    def _moves_on(self, view: View, start: Ticks, end: Ticks) -> bool:
+    def _moves_on(self, view: Transform, start: Ticks, end: Ticks) -> bool:
         """Whether this is a step of a kind that can only be taken so many times."""
-        if view.mode is Mode.HEARD:
+        if view.mode is PlayMode.HEARD:
             return self.target.next_note(start) != self.target.next_note(end)
         return view.stop != inf and start // TICKS_PER_BEAT != end // TICKS_PER_BEAT
 
@@ -217,28 +227,28 @@ class Search(ABC):
         if not places:
             return
         place, bound = places[-1], bindings[places[-1]][1]
-        if isinstance(bound, Motif):
+        if isinstance(bound, NoteRun):
             if end := self._played(bound, view, state, state.cursor):
                 self.chart.answer(goal, end)
             return
-        in_place = bound.key is view.key or view.mode is not Mode.HEARD
+        in_place = bound.key is view.key or view.mode is not PlayMode.HEARD
         if in_place:
             # All of it is drawn, even where `truncate` lets only some be heard.
             stop = view.stop if view.cut == inf else inf
-            moved = view.under(Operator("move", (1, state.cursor)))
+            moved = view.under(BoundOperator("move", (1, state.cursor)))
             inner = moved._replace(key=bound.key, keeps_notes=True, stop=stop)
         else:
-            inner = View(Mode.APART, bound.key, keeps_notes=True)
+            inner = Transform(PlayMode.APART, bound.key, keeps_notes=True)
 
-        def drawn(end: State, node: int) -> None:
+        def drawn(end: ChartState, node: int) -> None:
             assert end.notes is not None
             known = (*end.bindings, (name, end.notes), *bindings[place + 1 :])
             notes = end.notes.played(view.key, state.cursor) if view.keeps_notes else None
-            after: State | None = State(end.time, state.cursor, known, notes)
+            after: ChartState | None = ChartState(end.time, state.cursor, known, notes)
             if not in_place:
                 after = self._played(end.notes, view, state._replace(bindings=known), state.cursor)
             if after:
                 self.chart.answer(goal, after, node)
 
-        start = State(state.time if in_place else 0, 0, bindings[:place])
+        start = ChartState(state.time if in_place else 0, 0, bindings[:place])
         self.chart.ask(bound.item, inner, start, False, goal.depth, drawn)

@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.parsing import terms as t
-from perform.models.parsing.chart import Chart, Goal, State
+from perform.models.parsing.chart import Chart, ChartState, Goal
 from perform.models.parsing.forest import CERTAIN, Floats
-from perform.models.parsing.network import Network, Place, UnsuitedError
+from perform.models.parsing.network import Network, NetworkNode, UnsuitedError
 from perform.models.parsing.odds import Odds
 from perform.models.parsing.target import Target
-from perform.models.parsing.view import Mode, View
-from perform.music.key import Key
+from perform.models.parsing.view import PlayMode, Transform
+from perform.music.key import MusicalKey
 
 SETTLED = 1e-6
 """A deeper search that adds less than this to a log probability is the last."""
@@ -37,9 +37,9 @@ class Tabulated(NamedTuple):
 
 
 class Tabulator:
-    def __init__(self, start: t.Term, key: Key, odds: Odds) -> None:
+    def __init__(self, start: t.Term, key: MusicalKey, odds: Odds) -> None:
         self._is_suited = "order" not in start.holds and "branching" in start.holds
-        self._top, self._odds = Place(start, View(Mode.HEARD, key)), odds
+        self._top, self._odds = NetworkNode(start, Transform(PlayMode.HEARD, key)), odds
         self._network = cache(self._new_network)
 
     def _new_network(self, depth: float) -> Network | None:
@@ -143,7 +143,7 @@ class _Table:
 
         nodes: list[int] = []
         for part, place, first, width in reversed(chosen):
-            start, end = State(self._times[first]), State(self._times[first + width])
+            start, end = ChartState(self._times[first]), ChartState(self._times[first + width])
             is_row = place < len(network.firsts)
             way = (nodes.pop(), nodes.pop(), CERTAIN) if is_row else (CERTAIN, CERTAIN, CERTAIN)
             above: int | None = place

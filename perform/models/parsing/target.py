@@ -5,8 +5,8 @@ from math import inf
 
 from perform.models.analysis.melody import Melody
 from perform.models.parsing.matching import Matching
-from perform.models.parsing.operators import Motif
-from perform.models.parsing.view import View
+from perform.models.parsing.operators import NoteRun
+from perform.models.parsing.view import Transform
 from perform.music.beat import Ticks, scaled, to_ticks
 
 
@@ -26,14 +26,14 @@ class Target:
     def next_note(self, time: Ticks | float) -> int:
         return bisect_left(self.onsets, time)
 
-    def heard_until(self, view: View) -> Ticks | float:
+    def heard_until(self, view: Transform) -> Ticks | float:
         return min(view.cut, self._known_until)
 
     def splits_a_note(self, time: Ticks) -> bool:
         note = self.next_note(time) - 1
         return note >= 0 and bool(self._lengths and self.onsets[note] + self._lengths[note] > time)
 
-    def match(self, motif: Motif, view: View, time: Ticks, cursor: int) -> Ticks | None:
+    def match(self, motif: NoteRun, view: Transform, time: Ticks, cursor: int) -> Ticks | None:
         """The time after a motif, if its notes are all that the melody has meanwhile."""
         scale, onsets, until = view.scale, self.onsets, self.heard_until(view)
         span = motif.length if scale == 1 else scaled(motif.length, scale)
@@ -60,7 +60,7 @@ class Target:
             return None
         return start if view.backwards else end
 
-    def _lasts(self, note: int, length: Ticks, view: View) -> bool:
+    def _lasts(self, note: int, length: Ticks, view: Transform) -> bool:
         if self._lengths is None:
             return True
         if view.legato != 1:

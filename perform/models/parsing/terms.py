@@ -7,7 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from perform.models.parsing.forest import CERTAIN
-from perform.models.parsing.operators import Motif, Operator, Tone
+from perform.models.parsing.operators import BoundOperator, NoteRun, RunNote
 from perform.music.beat import Ticks
 
 GROUP = "choice"
@@ -42,55 +42,55 @@ class Term:
 
 
 @dataclass(eq=False)
-class Notes(Term):
-    motif: Motif
+class NotesTerm(Term):
+    motif: NoteRun
 
     @cached_property
-    def mirrored(self) -> Motif:
-        return Operator("reverse").applied(self.motif)
+    def mirrored(self) -> NoteRun:
+        return BoundOperator("reverse").applied(self.motif)
 
 
 @dataclass(eq=False)
-class Row(Term):
+class SequenceTerm(Term):
     first: Term
     rest: Term
 
 
 @dataclass(eq=False)
-class Under(Term):
-    operator: Operator
+class OperatorTerm(Term):
+    operator: BoundOperator
     item: Term
     at: int
 
 
 @dataclass(eq=False)
-class Loop(Term):
+class LoopTerm(Term):
     item: Term
 
 
 @dataclass(eq=False)
-class CursorMove(Term):
+class CursorTerm(Term):
     steps: int
 
 
 @dataclass(eq=False)
-class Braces(Term):
+class BracesTerm(Term):
     item: Term
 
 
 @dataclass(eq=False)
-class Bind(Term):
+class BindTerm(Term):
     name: str
     item: Term
     rest: Term
 
 
 @dataclass(eq=False)
-class Recall(Term):
+class RecallTerm(Term):
     name: str
 
 
-class Option(NamedTuple):
+class TermOption(NamedTuple):
     """`factor` is its place in the table of odds."""
 
     factor: int
@@ -101,24 +101,24 @@ class Option(NamedTuple):
 
 
 @dataclass(eq=False)
-class Choice(Term):
+class ChoiceTerm(Term):
     """Its options are found when first asked for, since parameters can make rules without end."""
 
-    find_options: Callable[[], list[Option]] = field(repr=False)
+    find_options: Callable[[], list[TermOption]] = field(repr=False)
     at: int
     has_arguments: bool = False
 
     @cached_property
-    def options(self) -> list[Option]:
+    def options(self) -> list[TermOption]:
         return self.find_options()
 
     @cached_property
-    def by_opening(self) -> dict[Tone | None, list[Option]]:
+    def by_opening(self) -> dict[RunNote | None, list[TermOption]]:
         """The options by the tone that they are sure to start with, if there is one."""
-        grouped: dict[Tone | None, list[Option]] = {}
+        grouped: dict[RunNote | None, list[TermOption]] = {}
         for option in self.options:
-            first = option.term.first if isinstance(option.term, Row) else option.term
-            tones = first.motif.tones if isinstance(first, Notes) else ()
+            first = option.term.first if isinstance(option.term, SequenceTerm) else option.term
+            tones = first.motif.tones if isinstance(first, NotesTerm) else ()
             opening = tones[0]._replace(length=0) if tones and not tones[0].start else None
             grouped.setdefault(opening, []).append(option)
         return grouped
@@ -126,13 +126,13 @@ class Choice(Term):
 
 def inside(term: Term) -> list[Term]:
     match term:
-        case Row():
+        case SequenceTerm():
             return [term.first, term.rest]
-        case Bind():
+        case BindTerm():
             return [term.item, term.rest]
-        case Under() | Loop() | Braces():
+        case OperatorTerm() | LoopTerm() | BracesTerm():
             return [term.item]
-        case Choice():
+        case ChoiceTerm():
             rhythms = {option.rhythm: None for option in term.options}
             return [*(option.term for option in term.options), *filter(None, rhythms)]
     return []

@@ -11,8 +11,8 @@ from perform.language import syntax as s
 from perform.models.parsing import terms as t
 from perform.models.parsing.effects import UNHEARD, Effects, Stack, built_in, timing
 from perform.models.parsing.forest import CERTAIN
-from perform.models.parsing.numbers import Entrant, Numbers, Parameters
-from perform.models.parsing.operators import Motif, Operator, Tone, joined
+from perform.models.parsing.numbers import LiveAlternative, Numbers, Parameters
+from perform.models.parsing.operators import BoundOperator, NoteRun, RunNote, joined
 from perform.music.beat import TICKS_PER_BEAT, Exact, to_ticks
 from perform.music.notes import Figure
 
@@ -36,25 +36,25 @@ class Translation:
         return self._choice(lambda: self._numbers.of_rule(name, arguments), at, bool(arguments))
 
     def _choice(
-        self, entrants: Callable[[], list[Entrant]], at: int, has_arguments: bool = False
+        self, entrants: Callable[[], list[LiveAlternative]], at: int, has_arguments: bool = False
     ) -> t.Term:
-        def options() -> list[t.Option]:
+        def options() -> list[t.TermOption]:
             try:
                 entered = entrants()
             except ArithmeticError:
                 return []
             return [
-                t.Option(factor, self._term(item, given), (label,))
+                t.TermOption(factor, self._term(item, given), (label,))
                 for factor, item, given, label in entered
-            ] or [t.Option(CERTAIN, t.Notes(Motif()))]
+            ] or [t.TermOption(CERTAIN, t.NotesTerm(NoteRun()))]
 
-        return t.Choice(options, at, has_arguments)
+        return t.ChoiceTerm(options, at, has_arguments)
 
     def _term(self, node: s.Node, given: Parameters) -> t.Term:
         if literal := literals.word(node, Site("", node.at)):
             fixed = isinstance(node, s.FixedPitch)
-            tones = (Tone(*tone[:3], AS_WRITTEN, fixed) for tone in literal.tones)
-            return t.Notes(Motif(tuple(tones), literal.length))
+            tones = (RunNote(*tone[:3], AS_WRITTEN, fixed) for tone in literal.tones)
+            return t.NotesTerm(NoteRun(tuple(tones), literal.length))
         match node:
             case s.Sequence():
                 return self._sequence(node.items, given)
@@ -73,21 +73,21 @@ class Translation:
                     item = self._operated(operator, given, item)
                 return item
             case s.Braces():
-                return t.Braces(self._term(node.item, given))
+                return t.BracesTerm(self._term(node.item, given))
             case s.CursorMove():
-                return t.CursorMove(node.steps)
+                return t.CursorTerm(node.steps)
             case s.Recall():
-                return t.Recall(node.name, label=t.Label(node.text, "", node.at))
+                return t.RecallTerm(node.name, label=t.Label(node.text, "", node.at))
             case s.LearnedItem(arguments=(s.FileName(path=path),)):
-                return t.Notes(self._figure(self._figures[path]))
+                return t.NotesTerm(self._figure(self._figures[path]))
         assert isinstance(node, s.ChangeItem)
-        return t.Notes(Motif())
+        return t.NotesTerm(NoteRun())
 
     def _sequence(self, items: Sequence[s.Node], given: Parameters) -> t.Term:
         after: list[t.Term] = []
         for item in reversed(items):
             if isinstance(item, s.Bind):
-                after = [t.Bind(item.name, self._term(item.item, given), _row(after[::-1]))]
+                after = [t.BindTerm(item.name, self._term(item.item, given), _row(after[::-1]))]
             else:
                 after.append(self._term(item, given))
         return _row(after[::-1])
@@ -101,8 +101,8 @@ class Translation:
             made = []  # the piece would stop here, so nothing is derived
         if len(made) == 1:
             return made[0][1]
-        options = [t.Option(self._numbers.odds.chance(chance), term) for chance, term in made]
-        return t.Choice(lambda: options, node.at)
+        options = [t.TermOption(self._numbers.odds.chance(chance), term) for chance, term in made]
+        return t.ChoiceTerm(lambda: options, node.at)
 
     def _operated(self, node: s.Node, given: Parameters, item: t.Term) -> t.Term:
         if isinstance(node, s.Operator):
@@ -111,74 +111,80 @@ class Translation:
         def under(stack: Stack) -> t.Term:
             return reduce(lambda inner, each: self._under(each, inner, node.at), stack[::-1], item)
 
-        def options() -> list[t.Option]:
+        def options() -> list[t.TermOption]:
             effects = self.effects.of(node, given)
             are_many = len(effects) > _FEW_EFFECTS and not any(
                 operator.name == "tie" for effect in effects for operator in effect.stack
             )
             return [
-                t.Option(factor, under(stack), chosen, under(timing(stack)) if are_many else None)
+                t.TermOption(
+                    factor, under(stack), chosen, under(timing(stack)) if are_many else None
+                )
                 for factor, stack, chosen in effects
             ]
 
-        return t.Choice(options, node.at)
+        return t.ChoiceTerm(options, node.at)
 
     def _built_in(self, node: s.Operator, given: Parameters, item: t.Term, shown: bool) -> t.Term:
         def make(*values: Exact) -> t.Term:
             operator = built_in(node.name, values)
-            if isinstance(item, t.Notes) and operator.name == "stretch":
-                return t.Notes(operator.applied(item.motif))
+            if isinstance(item, t.NotesTerm) and operator.name == "stretch":
+                return t.NotesTerm(operator.applied(item.motif))
             term = self._new_under(operator, item, node.at)
-            if shown and isinstance(term, t.Under):
+            if shown and isinstance(term, t.OperatorTerm):
                 call = f"({', '.join(map(str, values))})" if values else ""
                 term.label = t.Label(node.name + call, "", node.at)
             return term
 
         return self._given(node, given, make)
 
-    def _new_under(self, operator: Operator, item: t.Term, at: int) -> t.Term:
+    def _new_under(self, operator: BoundOperator, item: t.Term, at: int) -> t.Term:
         if operator.name == "drop":
-            return t.Notes(Motif())
+            return t.NotesTerm(NoteRun())
         if operator.name == "loop":
-            return t.Loop(item)
+            return t.LoopTerm(item)
         if operator.name != "repeat":
-            return t.Under(operator, item, at)
+            return t.OperatorTerm(operator, item, at)
         times, sounding = operator.arguments
         if sounding >= times or times <= 0:
             return _repeated(item, times)
         if times > MOST_SLOTS:
             problem = f"the parser cannot handle more than {MOST_SLOTS:,} slots of euclid"
             raise self._grammar.source.error(at, problem)
-        rest = t.Under(Operator("mute"), item, at)
+        rest = t.OperatorTerm(BoundOperator("mute"), item, at)
         return _row([item if n * sounding % times < sounding else rest for n in range(times)])
 
-    def _figure(self, figure: Figure) -> Motif:
+    def _figure(self, figure: Figure) -> NoteRun:
         flat = self._grammar.heading.key.signature()[0] < 0
         tones = (
-            Tone(to_ticks(beat), to_ticks(length), AS_WRITTEN.spell(pitch, flat), AS_WRITTEN, True)
+            RunNote(
+                to_ticks(beat), to_ticks(length), AS_WRITTEN.spell(pitch, flat), AS_WRITTEN, True
+            )
             for beat, length, pitch, _, _ in sorted(figure.notes)
         )
-        return Motif(tuple(tones), to_ticks(figure.beats))
+        return NoteRun(tuple(tones), to_ticks(figure.beats))
 
 
 def _degree(number: Exact) -> t.Term:
-    return t.Notes(Motif((Tone(0, TICKS_PER_BEAT, number // 1 - 1, AS_WRITTEN),), TICKS_PER_BEAT))
+    return t.NotesTerm(
+        NoteRun((RunNote(0, TICKS_PER_BEAT, number // 1 - 1, AS_WRITTEN),), TICKS_PER_BEAT)
+    )
 
 
 def _row(items: list[t.Term]) -> t.Term:
     """Notes that stand side by side become one term."""
     merged: list[t.Term] = []
-    for are_notes, group in groupby(items, lambda item: isinstance(item, t.Notes)):
+    for are_notes, group in groupby(items, lambda item: isinstance(item, t.NotesTerm)):
         run = list(group)
-        motifs = [item.motif for item in run if isinstance(item, t.Notes)]
-        merged += [t.Notes(joined(*motifs))] if are_notes and len(run) > 1 else run
+        motifs = [item.motif for item in run if isinstance(item, t.NotesTerm)]
+        merged += [t.NotesTerm(joined(*motifs))] if are_notes and len(run) > 1 else run
     return _chained(merged)
 
 
 def _chained(items: list[t.Term]) -> t.Term:
     if not items:
-        return t.Notes(Motif())
-    return reduce(lambda rest, first: t.Row(first, rest), reversed(items))
+        return t.NotesTerm(NoteRun())
+    return reduce(lambda rest, first: t.SequenceTerm(first, rest), reversed(items))
 
 
 def _repeated(item: t.Term, times: int) -> t.Term:
@@ -187,5 +193,5 @@ def _repeated(item: t.Term, times: int) -> t.Term:
     doublings = []
     while times:
         doublings += [item] * (times % 2)
-        item, times = t.Row(item, item), times // 2
+        item, times = t.SequenceTerm(item, item), times // 2
     return _chained(doublings)

@@ -11,12 +11,12 @@ from perform.models.parsing import terms as t
 from perform.models.parsing.forest import CERTAIN, Forest, best_way
 from perform.models.parsing.odds import Odds
 from perform.models.parsing.search import Search
-from perform.models.parsing.view import Mode
+from perform.models.parsing.view import PlayMode
 
 _DEEP = 12
 
 
-class Step(NamedTuple):
+class ParseStep(NamedTuple):
     """A rule, a choice, an operator or a binding. The deeper steps that follow are inside it."""
 
     depth: int
@@ -38,18 +38,18 @@ class Step(NamedTuple):
 
 def likeliest(
     search: Search, forest: Forest, odds: Odds, source: Source
-) -> tuple[float, list[Step]]:
+) -> tuple[float, list[ParseStep]]:
     """Its log probability, and its steps in a flat list: a tree can be very deep."""
     chart, next_note = search.chart, search.target.next_note
     best = forest.inside(np.array(odds.best), np.maximum).tolist()
-    steps: list[Step] = []
+    steps: list[ParseStep] = []
     root = best_way(chart.ways[forest.roots[0]], best, odds.best)[0]
     waiting = [(root, 0, (0, 0), True, False)]
     while waiting:
         node, depth, (first, last), is_heard, fills_a_rule = waiting.pop()
         goal, end = chart.meanings[node]
         left, right, factor = best_way(chart.ways[node], best, odds.best)
-        if is_heard := is_heard and goal.view.mode is Mode.HEARD:
+        if is_heard := is_heard and goal.view.mode is PlayMode.HEARD:
             times = (min(time, goal.view.cut) for time in (goal.state.time, end.time))
             first, last = sorted(map(next_note, times))
         is_handed_on = left != CERTAIN and chart.meanings[left][0].term is goal.term and not factor
@@ -61,21 +61,26 @@ def likeliest(
                 rule = steps.pop()
                 name, depth, chance = rule.name, rule.depth, chance * rule.probability
             place = source.locate(at)
-            steps.append(Step(depth, name, _plain(text), chance, first, last - first, *place))
+            steps.append(ParseStep(depth, name, _plain(text), chance, first, last - first, *place))
             depth += 1
-        if not is_heard and isinstance(goal.term, t.Row | t.Loop):
+        if not is_heard and isinstance(goal.term, t.SequenceTerm | t.LoopTerm):
             last = first  # which notes fall to each part is lost in the operator above
-        below = (depth, (first, last), is_heard, bool(labels) and isinstance(goal.term, t.Choice))
+        below = (
+            depth,
+            (first, last),
+            is_heard,
+            bool(labels) and isinstance(goal.term, t.ChoiceTerm),
+        )
         waiting += [(tail, *below) for tail in (right, left) if tail != CERTAIN]
     return best[forest.roots[0]], steps
 
 
-def unrolled(steps: list[Step]) -> list[Step]:
+def unrolled(steps: list[ParseStep]) -> list[ParseStep]:
     """For showing a deep tree: a rule that ends by using itself goes on at its own depth."""
     if all(step.depth < _DEEP for step in steps):
         return steps
-    shown: list[Step] = []
-    above: list[Step] = []
+    shown: list[ParseStep] = []
+    above: list[ParseStep] = []
     for step in steps:
         del above[step.depth :]
         parent = above[-1] if above else None
@@ -90,7 +95,7 @@ def unrolled(steps: list[Step]) -> list[Step]:
 
 
 def _labels(term: t.Term, factor: int) -> tuple[t.Label, ...]:
-    if isinstance(term, t.Choice):
+    if isinstance(term, t.ChoiceTerm):
         return next((each.labels for each in term.options if each.factor == factor), ())
     return (term.label,) if term.label else ()
 

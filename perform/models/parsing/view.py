@@ -4,13 +4,13 @@ from enum import IntEnum, auto
 from math import inf
 from typing import NamedTuple
 
-from perform.models.parsing.operators import Operator
+from perform.models.parsing.operators import BoundOperator
 from perform.music.beat import Exact, Ticks, scaled
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.pitch import OCTAVE, SEMITONE, Pitch, parts
 
 
-class Mode(IntEnum):
+class PlayMode(IntEnum):
     HEARD = auto()
     """Its notes must be the melody's."""
     SILENT = auto()
@@ -27,16 +27,16 @@ class Pivot(NamedTuple):
     note: int
     pitch: Pitch
 
-    def repitched(self, pitch: Pitch, key: Key) -> Pitch:
+    def repitched(self, pitch: Pitch, key: MusicalKey) -> Pitch:
         return 2 * self.pitch - pitch
 
 
-class View(NamedTuple):
-    mode: Mode
-    key: Key
+class Transform(NamedTuple):
+    mode: PlayMode
+    key: MusicalKey
     keeps_notes: bool = False
     """Whether answers say what was played, for a binding or an operator to use."""
-    stages: tuple[Operator | Pivot, ...] = ()
+    stages: tuple[BoundOperator | Pivot, ...] = ()
     """What is done to pitches, innermost first."""
     scale: Exact = 1
     backwards: bool = False
@@ -53,14 +53,14 @@ class View(NamedTuple):
     any_pitch: bool = False
     """Only the rhythm has to be the melody's."""
 
-    def under(self, operator: Operator) -> "View":
+    def under(self, operator: BoundOperator) -> "Transform":
         """Inside an operator that treats each note alike."""
         match operator.name:
             case "key":
                 return self._replace(key=operator.arguments[0])
-            case "stretch" if self.mode is not Mode.SILENT:
+            case "stretch" if self.mode is not PlayMode.SILENT:
                 return self._replace(scale=scaled(self.scale, operator.amount))
-            case _ if self.mode is not Mode.HEARD:
+            case _ if self.mode is not PlayMode.HEARD:
                 return self
             case "legato":
                 return self._replace(legato=scaled(self.legato, operator.amount))
@@ -68,14 +68,14 @@ class View(NamedTuple):
                 return self
         stages = self.stages
         outer = stages[0] if stages else None
-        if isinstance(outer, Operator) and outer.name == operator.name == "move":
+        if isinstance(outer, BoundOperator) and outer.name == operator.name == "move":
             operator, stages = outer.after(operator), stages[1:]
         elif outer == operator and operator.name == "range":
             return self
         is_idle = operator == ("move", (1, 0))
         return self._replace(stages=stages if is_idle else (operator, *stages))
 
-    def sounds(self, pitch: Pitch, key: Key, note: int) -> int | None:
+    def sounds(self, pitch: Pitch, key: MusicalKey, note: int) -> int | None:
         """A pitch's MIDI number as this note of the melody, unless that belies a pivot."""
         for stage in self.stages:
             if type(stage) is Pivot and stage.note == note and _plain(pitch, key) != stage.pitch:
@@ -99,13 +99,13 @@ class View(NamedTuple):
         return sorted(found)
 
 
-def _plain(pitch: Pitch, key: Key) -> Pitch:
+def _plain(pitch: Pitch, key: MusicalKey) -> Pitch:
     """With its octaves counted as steps, so that 8 and 1' are equal."""
     step, octave, offset = parts(pitch)
     return step + octave * len(key.scale) + offset * SEMITONE
 
 
-def _sources(stage: Operator | Pivot, pitch: Pitch) -> list[Pitch]:
+def _sources(stage: BoundOperator | Pivot, pitch: Pitch) -> list[Pitch]:
     """All that a stage may have made a pitch from, and perhaps more."""
     if isinstance(stage, Pivot):
         return [2 * stage.pitch - pitch]

@@ -16,7 +16,7 @@ import numpy as np
 from perform.models.analysis.melody import Melody
 from perform.models.numeric import Floats, Ints
 from perform.models.pcfg.joins import Joins
-from perform.models.pcfg.rules import MOTIFS, Echoes, Kind, Line, Motifs, Offer
+from perform.models.pcfg.rules import MOTIFS, EarlierSpans, Kind, Motifs, PitchLine, SpanGuess
 from perform.models.pcfg.spans import Split, Tree, tree_of
 
 _Rule: TypeAlias = tuple[Kind, int, int]
@@ -56,13 +56,13 @@ class GrammarModel:
 
     def _learn_motifs(self, pairs: Sequence[tuple[Melody, Tree]]) -> None:
         for melody, tree in pairs if self._kinds & MOTIFS else ():
-            line = Line(melody)
+            line = PitchLine(melody)
             for span in tree.splits:
                 if span.rhythm:
                     self._motifs.learn(line, span)
 
-    def _offers(self, melody: Melody, tree: Tree) -> Iterator[tuple[Split, list[Offer]]]:
-        line, echoes = Line(melody), Echoes()
+    def _offers(self, melody: Melody, tree: Tree) -> Iterator[tuple[Split, list[SpanGuess]]]:
+        line, echoes = PitchLine(melody), EarlierSpans()
         for span in tree.splits:
             if span.rhythm:
                 offers = (*self._motifs.offers(line, span), *echoes.offers(line, span))
@@ -149,7 +149,7 @@ class GrammarModel:
             reached[span.first] = reached[span.middle] = here * split / whole
 
 
-def _rule(span: Split, offer: Offer) -> _Rule:
+def _rule(span: Split, offer: SpanGuess) -> _Rule:
     """Spans share weights if they are of about one size."""
     return offer.kind, (span.stop - span.first - 1).bit_length(), offer.wear
 

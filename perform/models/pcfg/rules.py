@@ -5,7 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from perform.models.analysis.melody import Melody
-from perform.models.induction.text import Degree, degree_of, pitch_of
+from perform.models.induction.text import ScaleDegree, degree_of, pitch_of
 from perform.models.pcfg.spans import Split
 from perform.music.memo import Memo
 
@@ -43,7 +43,7 @@ class Trie:
         self.distinct += node.count == 1
 
 
-class Offer(NamedTuple):
+class SpanGuess(NamedTuple):
     """What one kind of rule makes of a span.
 
     `ways` has a note, a pitch, and the share of the rule's alternatives that agree with the melody
@@ -62,14 +62,16 @@ class Offer(NamedTuple):
         return self.kind not in (Kind.ECHO, Kind.REJOINED)
 
 
-class Line:
+class PitchLine:
     """A melody's pitches, and the same as steps of its scale."""
 
     def __init__(self, melody: Melody) -> None:
         self.key, self.pitches = melody.key, melody.pitches
         steps: Memo[int, int] = Memo(lambda pitch: degree_of(pitch, melody.key).step)
         self.steps = [steps[pitch] for pitch in melody.pitches]
-        self.pitch_of_step: Memo[int, int] = Memo(lambda step: pitch_of(Degree(step), melody.key))
+        self.pitch_of_step: Memo[int, int] = Memo(
+            lambda step: pitch_of(ScaleDegree(step), melody.key)
+        )
 
     def shape(self, span: Split) -> list[int]:
         return [step - self.steps[span.first] for step in self.steps[span.first + 1 : span.stop]]
@@ -92,20 +94,20 @@ class Motifs:
     def __init__(self) -> None:
         self._written, self._shapes, self._backwards = _Shelves(), _Shelves(), _Shelves()
 
-    def learn(self, line: Line, span: Split) -> None:
+    def learn(self, line: PitchLine, span: Split) -> None:
         first, *rest = line.pitches[span.first : span.stop]
         self._written.put((span.rhythm, line.head(span)), [pitch - first for pitch in rest])
         self._shapes.put(span.rhythm, shape := line.shape(span))
         backwards = [step - shape[-1] for step in reversed([0, *shape[:-1]])]
         self._backwards.put(span.rhythm[::-1], backwards)
 
-    def offers(self, line: Line, span: Split) -> Iterator[Offer]:
+    def offers(self, line: PitchLine, span: Split) -> Iterator[SpanGuess]:
         if shapes := self._shapes.get(span.rhythm):
             moved = _moved(Kind.TRANSPOSED, shapes, line, span, 1)
             # Where no motif starts on this degree, one is transposed to it.
             if written := self._written.get((span.rhythm, line.head(span))):
                 ways = _follow(written, line, span.first + 1, span.stop, line.pitches[span.first])
-                yield Offer(Kind.MOTIF, moved.wear, *ways)
+                yield SpanGuess(Kind.MOTIF, moved.wear, *ways)
             else:
                 yield moved._replace(kind=Kind.MOTIF)
             yield moved
@@ -114,23 +116,23 @@ class Motifs:
             yield _moved(Kind.REVERSED, backwards, line, span, 1)
 
 
-class Echoes:
+class EarlierSpans:
     """The spans of one melody so far."""
 
     def __init__(self) -> None:
         self._heard, self._shapes = _Shelves(), _Shelves()
 
-    def learn(self, line: Line, span: Split) -> None:
+    def learn(self, line: PitchLine, span: Split) -> None:
         pitches = line.pitches[span.first : span.stop]
         self._heard.put(span.rhythm, pitches)
         self._heard.put((span.rhythm, line.entry(span)), pitches)
         self._shapes.put(span.rhythm, line.shape(span))
 
-    def offers(self, line: Line, span: Split) -> Iterator[Offer]:
+    def offers(self, line: PitchLine, span: Split) -> Iterator[SpanGuess]:
         labels = (Kind.ECHO, span.rhythm), (Kind.REJOINED, (span.rhythm, line.entry(span)))
         for kind, label in labels:
             if heard := self._heard.get(label):
-                yield Offer(kind, _wear(heard), *_follow(heard, line, span.first, span.stop, 0))
+                yield SpanGuess(kind, _wear(heard), *_follow(heard, line, span.first, span.stop, 0))
         if shapes := self._shapes.get(span.rhythm):
             yield _moved(Kind.SEQUENCE, shapes, line, span, 1)
             yield _moved(Kind.MIRROR, shapes, line, span, -1)
@@ -140,13 +142,13 @@ def _wear(trie: Trie) -> int:
     return min(3, (trie.count > trie.distinct) + (trie.count // trie.distinct).bit_length() // 2)
 
 
-def _moved(kind: Kind, shapes: Trie, line: Line, span: Split, way: int) -> Offer:
+def _moved(kind: Kind, shapes: Trie, line: PitchLine, span: Split, way: int) -> SpanGuess:
     ways = _follow(shapes, line, span.first + 1, span.stop, line.steps[span.first], way)
-    return Offer(kind, _wear(shapes), *ways)
+    return SpanGuess(kind, _wear(shapes), *ways)
 
 
 def _follow(
-    trie: Trie, line: Line, start: int, stop: int, base: int, way: int = 0
+    trie: Trie, line: PitchLine, start: int, stop: int, base: int, way: int = 0
 ) -> tuple[list[tuple[int, int, float]], float]:
     """The trie holds steps from `base`, to be taken up or down by `way`; or else semitones."""
     ways, node = [], trie

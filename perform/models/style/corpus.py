@@ -17,7 +17,7 @@ from perform.models.style.experts_table import (
     origins_of,
 )
 from perform.models.style.key_finder import KeyFinder
-from perform.models.style.melody_arrays import PASSAGE, Line
+from perform.models.style.melody_arrays import PASSAGE, MelodyArrays
 from perform.models.style.memories import LongTermMemory, short_term_opinions, sightings
 from perform.models.style.viewpoints import Viewpoints, viewpoints
 from perform.progress import Progress
@@ -25,10 +25,10 @@ from perform.progress import Progress
 _FEWEST_PIECES, _SHORTEST_PIECE = 8, 24
 
 
-class Passage(NamedTuple):
+class MelodyPassage(NamedTuple):
     """The notes of `line` from `start` on. Those before are all of the melody that is recalled."""
 
-    line: Line
+    line: MelodyArrays
     views: Viewpoints
     start: int
 
@@ -43,7 +43,7 @@ class Passage(NamedTuple):
 
 class Corpus:
     def __init__(
-        self, lines: Sequence[Line], keys: Sequence[int], progress: Progress | None = None
+        self, lines: Sequence[MelodyArrays], keys: Sequence[int], progress: Progress | None = None
     ) -> None:
         self.key_finder = KeyFinder(lines, keys)
         notes = sum(line.size for line in lines)
@@ -56,19 +56,21 @@ class Corpus:
         """The melodies. Where they are few they are cut up, so that each part can test the rest."""
         self.memory = LongTermMemory(self._sightings(progress), notes * len(PANEL) * len(ORDERS))
 
-    def passages(self, line: Line) -> Iterator[Passage]:
+    def passages(self, line: MelodyArrays) -> Iterator[MelodyPassage]:
         """A long melody is read a passage at a time, each with the one before it in mind."""
         for start in range(0, line.size, PASSAGE):
             yield self.passage(line, start)
 
-    def passage(self, line: Line, start: int) -> Passage:
+    def passage(self, line: MelodyArrays, start: int) -> MelodyPassage:
         """The notes from `start` to the end of its passage."""
         opening = start - start % PASSAGE
         first = max(0, opening - PASSAGE)
         line = line.cut(slice(first, opening + PASSAGE))
-        return Passage(line, viewpoints(line, self.key_finder.keys_before(line)), start - first)
+        return MelodyPassage(
+            line, viewpoints(line, self.key_finder.keys_before(line)), start - first
+        )
 
-    def evidence(self, passage: Passage, echoes: Singles, pitches: Ints) -> Evidence:
+    def evidence(self, passage: MelodyPassage, echoes: Singles, pitches: Ints) -> Evidence:
         """What is said of each of `pitches` at each note of the passage."""
         line, views, start = passage
         contexts, origins, few = contexts_of(line, views, 0), origins_of(views, 0), len(SHORT_TERM)
@@ -86,4 +88,4 @@ class Corpus:
         for done, piece in enumerate(self.pieces):
             if progress:
                 progress(done, len(self.pieces), "counting")
-            yield from map(Passage.sightings, self.passages(piece))
+            yield from map(MelodyPassage.sightings, self.passages(piece))

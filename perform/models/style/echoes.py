@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.numeric import Adam, Flags, Ints, Singles, descend
-from perform.models.style.melody_arrays import PASSAGE, Line, bar_of, beat_of
+from perform.models.style.melody_arrays import PASSAGE, MelodyArrays, bar_of, beat_of
 from perform.models.style.memories import Opinions
 from perform.models.style.viewpoints import Viewpoints
 
@@ -47,7 +47,7 @@ _FADED = np.array(
 )
 
 
-class Pairs(NamedTuple):
+class EchoPairs(NamedTuple):
     """By sign of likeness (or by what is voted for), note and partner."""
 
     likeness: Singles
@@ -55,7 +55,7 @@ class Pairs(NamedTuple):
     real: Flags
 
 
-def pairs_of(line: Line, views: Viewpoints, start: int) -> tuple[Pairs, Pairs]:
+def pairs_of(line: MelodyArrays, views: Viewpoints, start: int) -> tuple[EchoPairs, EchoPairs]:
     """The partners of each note from `start` on: by notes, and by bars."""
     places = np.arange(max(0, start - _RECALL - 1), line.size)[:, None]
     by_notes = places - np.arange(1, min(_NOTES_BACK, line.size) + 1)
@@ -67,7 +67,9 @@ def pairs_of(line: Line, views: Viewpoints, start: int) -> tuple[Pairs, Pairs]:
     return _pairs(line, views, by_notes, apart, start), _pairs(line, views, by_bars, lags, start)
 
 
-def _pairs(line: Line, views: Viewpoints, partners: Ints, lags: Ints, start: int) -> Pairs:
+def _pairs(
+    line: MelodyArrays, views: Viewpoints, partners: Ints, lags: Ints, start: int
+) -> EchoPairs:
     """`partners` has rows for some notes before `start` too, and is below 0 where there is none."""
     rows, asked = len(partners), line.size - start
     real, partners = partners >= 0, np.maximum(partners, 0)
@@ -98,10 +100,10 @@ def _pairs(line: Line, views: Viewpoints, partners: Ints, lags: Ints, start: int
     for row, name in enumerate(_NOW, -len(_NOW)):
         likeness[row] = now[name]
     votes = np.array([theirs[-asked:], (theirs + before)[-asked:].clip(0, 127)])
-    return Pairs(likeness, votes, real[-asked:])
+    return EchoPairs(likeness, votes, real[-asked:])
 
 
-def echo_opinions(weights: Singles, pairings: Sequence[Pairs], pitches: Ints) -> Opinions:
+def echo_opinions(weights: Singles, pairings: Sequence[EchoPairs], pitches: Ints) -> Opinions:
     tallies = []
     for each, (likeness, votes, real) in zip(weights, pairings, strict=True):
         rows = np.arange(2 * len(real)).reshape(2, -1, 1) * 128
@@ -113,7 +115,7 @@ def echo_opinions(weights: Singles, pairings: Sequence[Pairs], pitches: Ints) ->
     return Opinions((tally.take(pitches, axis=2) + _GUESS) * guessing[..., None], guessing)
 
 
-def learn_echoes(lessons: Sequence[tuple[Sequence[Pairs], Ints]]) -> Singles:
+def learn_echoes(lessons: Sequence[tuple[Sequence[EchoPairs], Ints]]) -> Singles:
     """The weights under which the partners best foretell the pitches that came."""
     weights = UNLEARNED.copy()
     for way, each in enumerate(weights):
@@ -121,7 +123,7 @@ def learn_echoes(lessons: Sequence[tuple[Sequence[Pairs], Ints]]) -> Singles:
     return weights
 
 
-def _fit(weights: Singles, lessons: Sequence[tuple[Pairs, Ints]]) -> None:
+def _fit(weights: Singles, lessons: Sequence[tuple[EchoPairs, Ints]]) -> None:
     notes = sum(len(pitches) for _, pitches in lessons)
     width = max(pairs.real.shape[1] for pairs, _ in lessons)
     likeness = np.zeros((len(weights), notes, width), np.float32)

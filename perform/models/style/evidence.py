@@ -7,7 +7,7 @@ import numpy as np
 from perform.models.numeric import Ints, Singles
 from perform.models.style.echoes import ECHOES
 from perform.models.style.experts_table import PANEL, SHORT_TERM
-from perform.models.style.melody_arrays import PULSES, Line, bar_of
+from perform.models.style.melody_arrays import PULSES, MelodyArrays, bar_of
 from perform.models.style.viewpoints import UNDEFINED, Viewpoints
 
 OPINIONS = len(PANEL) + len(SHORT_TERM) + ECHOES
@@ -42,7 +42,7 @@ class Evidence(NamedTuple):
 
 
 def evidence_of(
-    line: Line, views: Viewpoints, pitches: Ints, chances: Singles, guessing: Singles
+    line: MelodyArrays, views: Viewpoints, pitches: Ints, chances: Singles, guessing: Singles
 ) -> Evidence:
     """For the last notes of the line: as many as the experts give `chances` for."""
     asked = slice(line.size - chances.shape[1], None)
@@ -78,7 +78,7 @@ def evidence_of(
     return Evidence(np.concatenate(columns, axis=2, dtype=np.float32), notes)
 
 
-def _familiarity(line: Line, asked: slice, pitches: Ints) -> tuple[Singles, Singles]:
+def _familiarity(line: MelodyArrays, asked: slice, pitches: Ints) -> tuple[Singles, Singles]:
     """How much the melody has used the pitches around each pitch, and the tones above it."""
     earlier = (np.arange(line.size)[asked, None] > np.arange(line.size)).astype(np.float32)
     uses = earlier @ np.eye(128, dtype=np.float32).take(line.pitches, axis=0)

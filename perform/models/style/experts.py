@@ -11,9 +11,9 @@ import numpy as np
 
 from perform.models.analysis.melody import Melody
 from perform.models.numeric import Floats, Ints, normalized
-from perform.models.style.corpus import Corpus, Passage
+from perform.models.style.corpus import Corpus, MelodyPassage
 from perform.models.style.key_finder import key_number
-from perform.models.style.melody_arrays import Line
+from perform.models.style.melody_arrays import MelodyArrays
 from perform.models.style.product import product
 from perform.models.style.training import Skill, train
 
@@ -21,7 +21,7 @@ _DOUBT = 1e-4  # shared among all pitches, so that none is impossible
 
 
 @dataclass(frozen=True)
-class Experts:
+class PitchExperts:
     alphabet: Ints
     corpus: Corpus
     skill: Skill
@@ -34,12 +34,12 @@ class Experts:
             for passages in map(self.corpus.passages, _lines(melodies, self.past_only))
         ]
 
-    def predict_last(self, line: Line, pitches: Ints) -> Floats:
+    def predict_last(self, line: MelodyArrays, pitches: Ints) -> Floats:
         """For playing live: the chance of each of `pitches` at the last note, whatever it has."""
         chances: Floats = self._chances(self.corpus.passage(line, line.size - 1), pitches)[0]
         return chances
 
-    def _chances(self, passage: Passage, pitches: Ints) -> Floats:
+    def _chances(self, passage: MelodyPassage, pitches: Ints) -> Floats:
         evidence = self.corpus.evidence(passage, self.skill.echoes, pitches)
         chances = product(self.skill.weights, evidence).astype(float)
         return normalized(chances + _DOUBT / len(pitches))
@@ -47,12 +47,12 @@ class Experts:
 
 def learn_experts(
     melodies: Sequence[Melody], alphabet: Ints, *, past_only: bool = False
-) -> Experts:
+) -> PitchExperts:
     """`alphabet` must hold every pitch that is learned. `past_only` hides all rhythm and marks."""
     corpus = Corpus(_lines(melodies, past_only), [key_number(each.key) for each in melodies])
-    return Experts(alphabet, corpus, train(corpus, alphabet), past_only)
+    return PitchExperts(alphabet, corpus, train(corpus, alphabet), past_only)
 
 
-def _lines(melodies: Sequence[Melody], past_only: bool) -> list[Line]:
-    lines = [Line.of(melody) for melody in melodies]
+def _lines(melodies: Sequence[Melody], past_only: bool) -> list[MelodyArrays]:
+    lines = [MelodyArrays.of(melody) for melody in melodies]
     return [line.without_rhythm() for line in lines] if past_only else lines

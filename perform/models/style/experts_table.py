@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.numeric import Flags, Ints
-from perform.models.style.melody_arrays import Line
+from perform.models.style.melody_arrays import MelodyArrays
 from perform.models.style.viewpoints import UNDEFINED, Viewpoints, threads
 
 SPAN = 48
@@ -84,7 +84,7 @@ _BY_AGE = _odd_numbers(ORDERS[-1], 1, 1)
 _BY_LEVEL = _odd_numbers(len(PANEL), len(ORDERS), 1)
 
 
-def contexts_of(line: Line, views: Viewpoints, start: int) -> Ints:
+def contexts_of(line: MelodyArrays, views: Viewpoints, start: int) -> Ints:
     """By expert, order and note from `start` on, a number for the context."""
     members = np.array([views[name] for name in _NAMES])[_MEMBERS] * _BY_MEMBER
     linked = np.add.reduceat(members, _LINK_STARTS)
@@ -100,7 +100,7 @@ def contexts_of(line: Line, views: Viewpoints, start: int) -> Ints:
     return contexts
 
 
-def _outline(line: Line, thread: Flags, last_pitches: Ints, start: int) -> Ints:
+def _outline(line: MelodyArrays, thread: Flags, last_pitches: Ints, start: int) -> Ints:
     """By age and note: a thread's latest pitches, measured from the pitch before the note."""
     pitches = np.append(line.pitches[thread], 0)
     places = (thread.cumsum() - thread)[start:] - 1 - _AGES

@@ -8,10 +8,17 @@ from random import Random
 import numpy as np
 
 from perform.models.numeric import Floats, Ints
-from perform.models.style.experts import Experts
-from perform.models.style.melody_arrays import BREATH, PULSES, Line, bar_of, beat_of, in_pulses
+from perform.models.style.experts import PitchExperts
+from perform.models.style.melody_arrays import (
+    BREATH,
+    PULSES,
+    MelodyArrays,
+    bar_of,
+    beat_of,
+    in_pulses,
+)
 from perform.models.style.register import Register
-from perform.models.style.rhythm import Rhythm, Step, Walk
+from perform.models.style.rhythm import RhythmModel, RhythmStep, Walk
 from perform.music.beat import Exact, exact
 from perform.music.notes import Figure, FigureNote, Meter
 
@@ -19,31 +26,31 @@ _PLAIN = 1e-4  # the weight of going to the next beat, which is always possible
 
 
 def draw_steps(
-    rhythm: Rhythm, walk: Walk, pulses: int, closes: bool, random: Random
-) -> Iterator[Step]:
+    rhythm: RhythmModel, walk: Walk, pulses: int, closes: bool, random: Random
+) -> Iterator[RhythmStep]:
     """Steps that fill so many `pulses`. If it `closes`, the last note is long and on a beat."""
     while pulses > 0:
         to_beat = min(walk.beat - walk.in_bar % walk.beat, walk.bar - walk.in_bar)
-        choices = {Step(to_beat, to_beat): _PLAIN}
+        choices = {RhythmStep(to_beat, to_beat): _PLAIN}
         for step, chance in rhythm.next_steps(walk).items():
             if _fits(rhythm, walk, step := _shortened(step, walk.bar)):
                 choices[step] = choices.get(step, 0) + chance
         [step] = random.choices([*choices], [*choices.values()])
         if closes and pulses - step.gap < walk.beat:
             is_last = walk.in_bar % walk.beat == 0 or to_beat >= pulses
-            step = Step(pulses, pulses, True) if is_last else Step(to_beat, to_beat)
+            step = RhythmStep(pulses, pulses, True) if is_last else RhythmStep(to_beat, to_beat)
         yield step
         walk.take(step)
         pulses -= step.gap
 
 
-def _shortened(step: Step, bar: int) -> Step:
+def _shortened(step: RhythmStep, bar: int) -> RhythmStep:
     """A part in a score may rest or hold for pages; a soloist may not."""
     length = min(step.length, bar + (step.length - 1) % bar + 1)
-    return Step(length + (step.gap - step.length) % bar, length, step.fermata)
+    return RhythmStep(length + (step.gap - step.length) % bar, length, step.fermata)
 
 
-def _fits(rhythm: Rhythm, walk: Walk, step: Step) -> bool:
+def _fits(rhythm: RhythmModel, walk: Walk, step: RhythmStep) -> bool:
     end = walk.in_bar + step.gap
     if rhythm.knows(walk.beat, walk.bar, 0):
         return rhythm.knows(walk.beat, walk.bar, end % walk.bar)
@@ -75,7 +82,9 @@ _VELOCITY, _ACCENT = 76, 4
 class Improviser:
     """For one stretch of music."""
 
-    def __init__(self, experts: Experts, rhythm: Rhythm, register: Register, seed: int) -> None:
+    def __init__(
+        self, experts: PitchExperts, rhythm: RhythmModel, register: Register, seed: int
+    ) -> None:
         self._experts, self._rhythm, self._register = experts, rhythm, register
         self._random = Random(seed)
 
@@ -99,7 +108,7 @@ class Improviser:
         times = first + gaps.cumsum() - gaps
         played = np.zeros(len(steps), np.int64)
         played[: len(so_far)] = [note.pitch for note in so_far]
-        line = Line(meter, played, times, lengths, times % walk.bar, fermatas)
+        line = MelodyArrays(meter, played, times, lengths, times % walk.bar, fermatas)
         notes = []
         for place in range(len(so_far), len(steps)):
             is_last = closes and place == len(steps) - 1
@@ -109,17 +118,17 @@ class Improviser:
             notes.append(_note(line, place, in_bar, beats, breathes=not is_last))
         return Figure(tuple(notes), beats)
 
-    def _steps_of(self, notes: Sequence[FigureNote], gaps: Sequence[int]) -> list[Step]:
+    def _steps_of(self, notes: Sequence[FigureNote], gaps: Sequence[int]) -> list[RhythmStep]:
         """Where the style has fermatas, a breath is taken to have been one."""
         lengths = in_pulses(note.length for note in notes).tolist()
         return [
-            Step(gap, gap, True)
+            RhythmStep(gap, gap, True)
             if self._rhythm.has_fermatas and gap - length == BREATH
-            else Step(gap, max(1, min(gap, length)))
+            else RhythmStep(gap, max(1, min(gap, length)))
             for gap, length in zip(gaps, lengths, strict=True)
         ]
 
-    def _pitch(self, line: Line, is_last: bool) -> int:
+    def _pitch(self, line: MelodyArrays, is_last: bool) -> int:
         home, pitches, thought, tonic = self._register
         before, line = line.pitches[:-1], line._replace(pitches=thought[line.pitches])
         choices, choice_of, sharers = np.unique(
@@ -153,7 +162,9 @@ def _freshness(before: Ints, pitches: Ints) -> Floats:
     return np.where((pitches[:, None] == stale).any(axis=1), _STALE, 1.0)
 
 
-def _note(line: Line, place: int, in_bar: Exact, beats: Exact, breathes: bool) -> FigureNote:
+def _note(
+    line: MelodyArrays, place: int, in_bar: Exact, beats: Exact, breathes: bool
+) -> FigureNote:
     onset, length = int(line.onsets[place]), int(line.lengths[place])
     if breathes and line.fermatas[place] and length > 2 * BREATH:
         length -= BREATH

@@ -6,8 +6,8 @@ import numpy as np
 
 from perform.models.analysis.keys import is_minor
 from perform.models.numeric import Ints, normalized
-from perform.models.style.melody_arrays import Line, previous
-from perform.music.key import Key
+from perform.models.style.melody_arrays import MelodyArrays, previous
+from perform.music.key import MusicalKey
 
 _KEYS = 24
 # What is believed before any corpus: the triad, then the scale, then the rest.
@@ -16,7 +16,7 @@ _OPENING, _STRESSES = 12, 3
 _TRUST = 0.7  # notes repeat, so each tells less than it seems to
 
 
-def key_number(key: Key) -> int:
+def key_number(key: MusicalKey) -> int:
     """The tonic's pitch class, plus 12 if the third is minor."""
     return key.tonic.semitone % 12 + 12 * is_minor(key)
 
@@ -24,7 +24,7 @@ def key_number(key: Key) -> int:
 class KeyFinder:
     """Learns how often each key is used, and how each degree leads to the next."""
 
-    def __init__(self, lines: Sequence[Line], keys: Sequence[int]) -> None:
+    def __init__(self, lines: Sequence[MelodyArrays], keys: Sequence[int]) -> None:
         counts = np.zeros((2, _STRESSES, _OPENING + 1, 12))
         for line, key in zip(lines, keys, strict=True):
             degrees = (line.pitches - key) % 12
@@ -38,7 +38,7 @@ class KeyFinder:
         self._fits = _TRUST * np.log(by_degree[:, every // 12, degree_before, (tone - every) % 12])
         self._usage = np.log(np.bincount(keys, minlength=_KEYS) + 0.5)
 
-    def keys_before(self, line: Line) -> Ints:
+    def keys_before(self, line: MelodyArrays) -> Ints:
         """For each note, the likeliest key given only the notes before it."""
         tones = line.pitches % 12
         fits = self._fits[_stress(line), previous(tones, _OPENING), tones]
@@ -46,5 +46,5 @@ class KeyFinder:
         return keys
 
 
-def _stress(line: Line) -> Ints:
+def _stress(line: MelodyArrays) -> Ints:
     return np.where(line.fermatas, 2, line.in_bar == 0)

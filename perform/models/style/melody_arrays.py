@@ -19,7 +19,7 @@ PASSAGE = 96
 PITCHES = np.arange(128)
 
 
-class Line(NamedTuple):
+class MelodyArrays(NamedTuple):
     """The arrays run side by side, and times are in pulses. It knows no key."""
 
     meter: Meter
@@ -30,8 +30,8 @@ class Line(NamedTuple):
     fermatas: Ints
 
     @staticmethod
-    def of(melody: Melody) -> "Line":
-        return Line(
+    def of(melody: Melody) -> "MelodyArrays":
+        return MelodyArrays(
             melody.meter,
             np.array(melody.pitches, np.int64),
             in_pulses(melody.onsets),
@@ -44,14 +44,14 @@ class Line(NamedTuple):
     def size(self) -> int:
         return len(self.pitches)
 
-    def cut(self, notes: slice) -> "Line":
+    def cut(self, notes: slice) -> "MelodyArrays":
         meter, *columns = self
-        return Line(meter, *(column[notes] for column in columns))
+        return MelodyArrays(meter, *(column[notes] for column in columns))
 
-    def without_rhythm(self) -> "Line":
+    def without_rhythm(self) -> "MelodyArrays":
         """The pitches alone, one to a beat."""
         beats, nothing = np.arange(self.size) * PULSES, np.zeros_like(self.pitches)
-        return Line(Meter(1, 4), self.pitches, beats, nothing + PULSES, nothing, nothing)
+        return MelodyArrays(Meter(1, 4), self.pitches, beats, nothing + PULSES, nothing, nothing)
 
 
 def in_pulses(beats: Iterable[Exact]) -> Ints:

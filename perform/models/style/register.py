@@ -8,8 +8,8 @@ import numpy as np
 
 from perform.models.numeric import Floats, Ints
 from perform.models.style.key_finder import key_number
-from perform.models.style.melody_arrays import PITCHES, Line
-from perform.music.key import SCALES, Key
+from perform.models.style.melody_arrays import PITCHES, MelodyArrays
+from perform.music.key import SCALES, MusicalKey
 
 _STEP_OF_SEMITONE = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6])
 _MODES = np.array([SCALES["major"], SCALES["minor"]])
@@ -37,7 +37,7 @@ class Register(NamedTuple):
     tonic: int
 
 
-def homes_of(lines: Sequence[Line], keys: Sequence[int]) -> list[Home]:
+def homes_of(lines: Sequence[MelodyArrays], keys: Sequence[int]) -> list[Home]:
     """For major and for minor: the commonest key of that mode, or else of the other."""
     notes: Counter[int] = Counter()
     degrees = np.zeros((2, 12))
@@ -60,7 +60,7 @@ def homes_of(lines: Sequence[Line], keys: Sequence[int]) -> list[Home]:
     return homes
 
 
-def register_for(homes: Sequence[Home], key: Key, last_pitch: int | None) -> Register:
+def register_for(homes: Sequence[Home], key: MusicalKey, last_pitch: int | None) -> Register:
     """The style's own register, or the nearest octave of it that holds `last_pitch`."""
     home, tonic = homes[key_number(key) // 12], key.tonic.semitone % 12
     shift = (tonic - home.key + 6) % 12 - 6

@@ -8,7 +8,7 @@ import numpy as np
 
 from perform.models.analysis.melody import Melody
 from perform.models.numeric import Floats
-from perform.models.style.melody_arrays import BREATH, PULSES, Line, bar_of, beat_of
+from perform.models.style.melody_arrays import BREATH, PULSES, MelodyArrays, bar_of, beat_of
 from perform.music.notes import Meter
 
 GAPS = np.arange(1, 8 * PULSES + 1)
@@ -22,7 +22,7 @@ _PLAINNESS = np.gcd(GAPS, PULSES) ** 2 / np.maximum(GAPS, PULSES) ** 2
 _PLAINNESS /= _PLAINNESS.sum()
 
 
-class Step(NamedTuple):
+class RhythmStep(NamedTuple):
     """A note's rhythm, in pulses: the time to the next note, and how much of it sounds."""
 
     gap: int
@@ -38,9 +38,9 @@ class Walk:
         self.in_bar = in_bar
         self._time = self._phrase_start = 0
         self._gaps = (0, 0, 0)
-        self._taken: dict[int, Step] = {}
+        self._taken: dict[int, RhythmStep] = {}
 
-    def take(self, step: Step) -> None:
+    def take(self, step: RhythmStep) -> None:
         self._taken[self._time] = step
         self._time += step.gap
         self.in_bar = (self.in_bar + step.gap) % self.bar
@@ -61,14 +61,14 @@ class Walk:
             (),
         ]
 
-    def echo(self) -> Step | None:
+    def echo(self) -> RhythmStep | None:
         four_bars_ago = self._taken.get(self._time - 4 * self.bar)
         return four_bars_ago or self._taken.get(self._time - 2 * self.bar)
 
 
-class Rhythm:
-    def __init__(self, lines: Iterable[Line]) -> None:
-        self._following: dict[tuple[int, ...], dict[Step, int]] = defaultdict(dict)
+class RhythmModel:
+    def __init__(self, lines: Iterable[MelodyArrays]) -> None:
+        self._following: dict[tuple[int, ...], dict[RhythmStep, int]] = defaultdict(dict)
         for line in lines:
             for walk, step in _walked(line):
                 for context in walk.contexts():
@@ -80,9 +80,9 @@ class Rhythm:
                 self._following[context] = dict(Counter(counts).most_common(_MOST_STEPS))
         self.has_fermatas = any(step.fermata for step in self._following[()])
 
-    def next_steps(self, walk: Walk) -> dict[Step, float]:
+    def next_steps(self, walk: Walk) -> dict[RhythmStep, float]:
         """The chance of each known step. What they leave over is the chance of a new one."""
-        chances: dict[Step, float] = defaultdict(float)
+        chances: dict[RhythmStep, float] = defaultdict(float)
         left = 1.0
         if echo := walk.echo():
             chances[echo], left = _ECHO, 1 - _ECHO
@@ -107,13 +107,13 @@ class Rhythm:
 
     def bits(self, melody: Melody) -> Floats:
         """For each note, the information in when it starts. The first note has none."""
-        walked = _walked(Line.of(melody))
+        walked = _walked(MelodyArrays.of(melody))
         chances = [self.next_gaps(walk)[min(step.gap, len(GAPS)) - 1] for walk, step in walked]
         bits: Floats = np.log2(1 / np.array([1, *chances][:-1], float))
         return bits
 
 
-def steps_of(line: Line) -> list[Step]:
+def steps_of(line: MelodyArrays) -> list[RhythmStep]:
     """The last note's step leads to where in the bar the first began, as for another verse."""
     if not line.size:
         return []
@@ -121,10 +121,10 @@ def steps_of(line: Line) -> list[Step]:
     last = line.lengths[-1] + (line.in_bar[0] - end) % bar_of(line.meter)
     gaps = np.maximum(np.append(np.diff(line.onsets), last), 1)
     lengths = np.minimum(line.lengths, gaps)
-    return list(map(Step, gaps.tolist(), lengths.tolist(), (line.fermatas > 0).tolist()))
+    return list(map(RhythmStep, gaps.tolist(), lengths.tolist(), (line.fermatas > 0).tolist()))
 
 
-def _walked(line: Line) -> Iterator[tuple[Walk, Step]]:
+def _walked(line: MelodyArrays) -> Iterator[tuple[Walk, RhythmStep]]:
     """Each step, with the walk as it stood just before."""
     walk = Walk(line.meter, 0)
     for in_bar, step in zip(line.in_bar.tolist(), steps_of(line), strict=True):

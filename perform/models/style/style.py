@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from perform.models.analysis.melody import Melody
 from perform.models.style.corpus import Corpus
-from perform.models.style.experts import Experts
+from perform.models.style.experts import PitchExperts
 from perform.models.style.improviser import Improviser
 from perform.models.style.key_finder import key_number
-from perform.models.style.melody_arrays import PITCHES, Line
+from perform.models.style.melody_arrays import PITCHES, MelodyArrays
 from perform.models.style.register import homes_of, register_for
-from perform.models.style.rhythm import Rhythm
+from perform.models.style.rhythm import RhythmModel
 from perform.models.style.training import Skill, train
 from perform.music.beat import Exact
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Figure, FigureNote, Meter
 from perform.progress import Progress
 from perform.wording import check_size
@@ -31,28 +31,28 @@ class Style:
 
     def __init__(
         self,
-        lines: Sequence[Line],
+        lines: Sequence[MelodyArrays],
         keys: Sequence[int],
         skill: Skill | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.lines, self.keys = lines, keys
         corpus = Corpus(lines, keys, progress)
-        self.predictor = Experts(PITCHES, corpus, skill or train(corpus, None, progress))
+        self.predictor = PitchExperts(PITCHES, corpus, skill or train(corpus, None, progress))
         """Predicts every MIDI pitch."""
-        self.rhythm = Rhythm(lines)
+        self.rhythm = RhythmModel(lines)
         self._homes = homes_of(lines, keys)
 
     @staticmethod
     def of(melodies: Sequence[Melody], progress: Progress | None = None) -> "Style":
-        lines = [Line.of(melody) for melody in melodies]
+        lines = [MelodyArrays.of(melody) for melody in melodies]
         return Style(lines, [key_number(melody.key) for melody in melodies], None, progress)
 
     def improvise(
         self,
         seed: int,
         beats: Exact,
-        key: Key,
+        key: MusicalKey,
         meter: Meter,
         in_bar: Exact = 0,
         so_far: Sequence[FigureNote] = (),

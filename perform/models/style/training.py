@@ -9,10 +9,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perform.models.numeric import Floats, Ints, Singles
-from perform.models.style.corpus import Corpus, Passage
+from perform.models.style.corpus import Corpus, MelodyPassage
 from perform.models.style.echoes import UNLEARNED, learn_echoes, pairs_of
 from perform.models.style.evidence import PER_NOTE, PER_PITCH, Evidence
-from perform.models.style.melody_arrays import PASSAGE, PITCHES, Line
+from perform.models.style.melody_arrays import PASSAGE, PITCHES, MelodyArrays
 from perform.models.style.product import Weights, learn_weights, unlearned
 from perform.progress import Progress
 
@@ -31,10 +31,10 @@ class Skill(NamedTuple):
 class _Lesson(NamedTuple):
     """Passages of a piece, the pitches to choose among, and what to forget meanwhile."""
 
-    passages: list[Passage]
+    passages: list[MelodyPassage]
     choices: Ints
     stands_for: Floats
-    piece: Line
+    piece: MelodyArrays
 
 
 def train(corpus: Corpus, alphabet: Ints | None, progress: Progress | None = None) -> Skill:
@@ -56,7 +56,7 @@ def train(corpus: Corpus, alphabet: Ints | None, progress: Progress | None = Non
     for passages, choices, stands_for, piece in lessons:
         if progress:
             progress(done, len(answers), "weighing the experts")
-        with corpus.memory.without(map(Passage.sightings, corpus.passages(piece))):
+        with corpus.memory.without(map(MelodyPassage.sightings, corpus.passages(piece))):
             for passage in passages:
                 rows = slice(done, done := done + len(passage.pitches))
                 said = corpus.evidence(passage, echoes, choices)

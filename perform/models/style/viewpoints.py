@@ -9,7 +9,14 @@ from typing import TypeAlias
 import numpy as np
 
 from perform.models.numeric import Flags, Ints
-from perform.models.style.melody_arrays import BREATH, PULSES, Line, bar_of, beat_of, previous
+from perform.models.style.melody_arrays import (
+    BREATH,
+    PULSES,
+    MelodyArrays,
+    bar_of,
+    beat_of,
+    previous,
+)
 
 Viewpoints: TypeAlias = dict[str, Ints]
 
@@ -21,7 +28,7 @@ _SPANS = {"a bar": 1, "two bars": 2, "four bars": 4}
 _NEIGHBOURS = np.arange(-5, 6)
 
 
-def viewpoints(line: Line, keys: Ints) -> Viewpoints:
+def viewpoints(line: MelodyArrays, keys: Ints) -> Viewpoints:
     """`keys` has the key that is believed in at each note."""
     rhythm = _rhythm(line)
     phrasing = _phrasing(line, rhythm["gap"])
@@ -61,7 +68,7 @@ def viewpoints(line: Line, keys: Ints) -> Viewpoints:
     }
 
 
-def threads(line: Line) -> dict[str, Flags]:
+def threads(line: MelodyArrays) -> dict[str, Flags]:
     """The notes that carry a tune, so that it is known again under other ornaments or words."""
     return {
         "beats": line.in_bar % beat_of(line.meter) == 0,
@@ -70,7 +77,7 @@ def threads(line: Line) -> dict[str, Flags]:
     }
 
 
-def _rhythm(line: Line) -> Viewpoints:
+def _rhythm(line: MelodyArrays) -> Viewpoints:
     bar, beat = bar_of(line.meter), beat_of(line.meter)
     gap = line.onsets - previous(line.onsets, line.onsets[0])
     pulses = np.array([2 * bar, bar, 2 * beat, beat])
@@ -84,7 +91,7 @@ def _rhythm(line: Line) -> Viewpoints:
     }
 
 
-def _phrasing(line: Line, gap: Ints) -> Viewpoints:
+def _phrasing(line: MelodyArrays, gap: Ints) -> Viewpoints:
     """A phrase ends at a fermata or a rest; before any fermata, also at a long note."""
     paused = previous(line.fermatas, 1)
     held = (gap >= 2 * beat_of(line.meter)) & (gap > line.lengths) & (paused.cumsum() == 1)
@@ -98,7 +105,7 @@ def _phrasing(line: Line, gap: Ints) -> Viewpoints:
     }
 
 
-def _landmarks(line: Line, phrase_start: Ints, bars_ago: Ints) -> Viewpoints:
+def _landmarks(line: MelodyArrays, phrase_start: Ints, bars_ago: Ints) -> Viewpoints:
     """Earlier pitches that a note may be measured from."""
     before = np.arange(line.size) - 1
     notes = {

@@ -8,7 +8,7 @@ from perform.models.analysis.melody import melody_of
 from perform.models.taste.constraints import in_a_phrase, violations
 from perform.models.taste.shape import neighbours, shape_of
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import PlayedNote
 from perform.music.pitch import note_name
 from perform.music.work import Work
@@ -17,16 +17,16 @@ from perform.progress import Progress
 REACH, FARTHEST_REACH = 2, 6
 
 
-class Tune(NamedTuple):
+class ExampleTune(NamedTuple):
     title: str
-    key: Key
+    key: MusicalKey
     notes: tuple[PlayedNote, ...]
 
     @staticmethod
-    def of(work: Work) -> "Tune":
+    def of(work: Work) -> "ExampleTune":
         """The top line, drums aside. It needs no grid, which could lose a singer's quick notes."""
         pitched = (i for i, note in enumerate(work.notes) if note.channel != DRUM_CHANNEL)
-        return Tune(work.title, work.key, melody_of(work.keeping(pitched)).played)
+        return ExampleTune(work.title, work.key, melody_of(work.keeping(pitched)).played)
 
     @property
     def pitches(self) -> list[int]:
@@ -60,8 +60,8 @@ class Contest(NamedTuple):
 class Examples:
     """With no `bad` tunes, each good one competes with itself, one note moved within `reach`."""
 
-    good: Sequence[Tune]
-    bad: Sequence[Tune] = ()
+    good: Sequence[ExampleTune]
+    bad: Sequence[ExampleTune] = ()
     reach: int = REACH
     per_note: bool = False
     """Whether good and bad tunes are compared in proportion to their lengths."""
@@ -76,7 +76,7 @@ class Examples:
                 progress(done, len(self.good), f"varying {tune.title}")
             yield Contest(self._side([tune]), _neighbours(tune, self.reach))
 
-    def _side(self, tunes: Sequence[Tune]) -> Side:
+    def _side(self, tunes: Sequence[ExampleTune]) -> Side:
         scaled = self.per_note and self.bad
         rows = [
             in_a_phrase(tune.violations, len(tune.notes)) if scaled else tune.violations
@@ -85,7 +85,7 @@ class Examples:
         return Side(rows, lambda index: tunes[index].title)
 
 
-def _neighbours(tune: Tune, reach: int) -> Side:
+def _neighbours(tune: ExampleTune, reach: int) -> Side:
     pitches = tune.pitches
     changes = []
     rows: list[tuple[float, ...]] = []

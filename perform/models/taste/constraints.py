@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from perform.models.taste.shape import Shape
+from perform.models.taste.shape import MelodyShape
 
 FEWEST_NOTES = 3
 """Fewer have no shape to judge."""
@@ -14,30 +14,30 @@ PHRASE = 16
 class Constraint(NamedTuple):
     name: str
     forbids: str
-    violations: Callable[[Shape], int]
+    violations: Callable[[MelodyShape], int]
     counted: bool = False
     """Whether it is violated at each place, and not just once or never."""
     case_of: str | None = None
     """The constraint whose graver violations these are."""
 
 
-def _leaps(tune: Shape) -> int:
+def _leaps(tune: MelodyShape) -> int:
     return sum(tune.intervals[7:])
 
 
-def _off_the_tonic(tune: Shape) -> bool:
+def _off_the_tonic(tune: MelodyShape) -> bool:
     return len(tune.scale) < 12 and tune.ending[-1] != 0
 
 
-def _no_cadence(tune: Shape) -> bool:
+def _no_cadence(tune: MelodyShape) -> bool:
     return len(tune.scale) < 12 and tune.ending not in ((11, 0), (2, 0), (7, 0))
 
 
-def _outside_the_scale(tune: Shape) -> int:
+def _outside_the_scale(tune: MelodyShape) -> int:
     return tune.notes - sum(map(tune.degrees.__getitem__, tune.scale))
 
 
-def _one_way(tune: Shape) -> bool:
+def _one_way(tune: MelodyShape) -> bool:
     return 100 * max(tune.rises, tune.falls) > 85 * (tune.rises + tune.falls)
 
 
@@ -67,7 +67,7 @@ GENERAL = {
 """The index of the general constraint, by that of its special case."""
 
 
-def violations(tune: Shape) -> tuple[int, ...]:
+def violations(tune: MelodyShape) -> tuple[int, ...]:
     """How often each constraint is violated, in the order of the table."""
     return tuple([int(constraint.violations(tune)) for constraint in CONSTRAINTS])
 

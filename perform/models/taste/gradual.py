@@ -15,7 +15,7 @@ MOST_STEPS = 10_000_000
 _STAGES = 50
 
 
-class Stage(NamedTuple):
+class CurvePoint(NamedTuple):
     """A point of the learning curve: the share of errors since the last, and the values."""
 
     step: int
@@ -41,7 +41,7 @@ class Gradual:
         """The least gap between two values that means something."""
         return max(self.noise, self.plasticity / 2)
 
-    def learn(self, pairs: Pairs, seed: int, progress: Progress | None = None) -> list[Stage]:
+    def learn(self, pairs: Pairs, seed: int, progress: Progress | None = None) -> list[CurvePoint]:
         """Judge pairs drawn at random under noise, and after each error move the values.
 
         The constraints for the winner rise and those for the loser fall. A tie is an error.
@@ -63,7 +63,7 @@ class Gradual:
                     moves += correction
                     errors += 1
             values = np.round(self.start + self.plasticity * moves, 6)
-            curve.append(Stage(last, errors / len(drawn), tuple(values.tolist())))
+            curve.append(CurvePoint(last, errors / len(drawn), tuple(values.tolist())))
             if progress:
                 progress(last, self.steps, "learning")
         return curve

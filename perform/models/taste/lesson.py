@@ -11,7 +11,7 @@ from perform.models.numeric import Ints
 from perform.models.taste.candidates import Examples
 from perform.models.taste.constraints import CONSTRAINTS, GENERAL, NAMES
 from perform.models.taste.demotion import Demotion, demote
-from perform.models.taste.gradual import Gradual, Stage
+from perform.models.taste.gradual import CurvePoint, Gradual
 from perform.models.taste.pairs import Pairs, kinds_of
 from perform.models.taste.taste import NOISE, START, Taste
 from perform.progress import Progress
@@ -42,7 +42,7 @@ class Unresolved(NamedTuple):
     for_loser: list[str]
 
 
-class Lesson(NamedTuple):
+class LearnedTaste(NamedTuple):
     """A taste, and how it came out of the examples."""
 
     taste: Taste
@@ -51,7 +51,7 @@ class Lesson(NamedTuple):
     gradual: Gradual | None
     """With none, the learner was Recursive Constraint Demotion."""
     seed: int | None
-    curve: list[Stage]
+    curve: list[CurvePoint]
     pairs: int
     informative: int
     won: int
@@ -101,7 +101,7 @@ class Lesson(NamedTuple):
 
 def learn(
     examples: Examples, gradual: Gradual | None, seed: int, progress: Progress | None = None
-) -> Lesson:
+) -> LearnedTaste:
     """Learn by `gradual`, or with none by demotion, which in any case tests for consistency."""
     rows = ((winners.rows, losers.rows) for winners, losers in examples.contests(progress))
     pairs = Pairs.of(rows, len(CONSTRAINTS))
@@ -115,7 +115,7 @@ def learn(
     taste = _taste(curve[-1].values, gradual.margin if gradual else NOISE, pairs, examples)
     unresolved = int(pairs.counts[demotion.unresolved].sum())
     listed = _unresolved(examples, pairs.kinds[demotion.unresolved])
-    return Lesson(
+    return LearnedTaste(
         taste=taste,
         ranking=_table(taste, [] if gradual else demotion.strata, pairs),
         examples=examples,
@@ -156,14 +156,14 @@ def _table(taste: Taste, strata: Sequence[Sequence[int]], pairs: Pairs) -> list[
     ]
 
 
-def _descent(demotion: Demotion, pairs: Pairs) -> list[Stage]:
+def _descent(demotion: Demotion, pairs: Pairs) -> list[CurvePoint]:
     """The ranking as each stratum is found, with all the rest still level below it."""
     stratum = _numbered(demotion.strata)
     curve = []
     for found in range(len(demotion.strata) + 1):
         depths = (min(stratum[each] - 1, found) for each in range(len(stratum)))
         values = tuple(START - _BETWEEN_STRATA * depth for depth in depths)
-        curve.append(Stage(found, 1 - pairs.won(values) / pairs.informative, values))
+        curve.append(CurvePoint(found, 1 - pairs.won(values) / pairs.informative, values))
     return curve
 
 

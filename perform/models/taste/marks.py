@@ -16,7 +16,7 @@ from perform.models.taste.constraints import (
 )
 from perform.models.taste.shape import shape_of
 from perform.models.taste.taste import NOISE, START, Taste
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 
 _Faults: TypeAlias = tuple[float, ...]
 
@@ -39,13 +39,13 @@ class Marks:
     bad: tuple[_Faults, ...] = ()
     heard: tuple[_Faults, ...] = ()
 
-    def hearing(self, pitches: Sequence[int], key: Key) -> "Marks":
+    def hearing(self, pitches: Sequence[int], key: MusicalKey) -> "Marks":
         """With a phrase that went by, to show what is usual. It may yet be marked."""
         if len(pitches) < FEWEST_NOTES:
             return self
         return replace(self, heard=_with(self.heard, _faults(pitches, key)))
 
-    def marking(self, pitches: Sequence[int], key: Key, *, good: bool) -> "Marks":
+    def marking(self, pitches: Sequence[int], key: MusicalKey, *, good: bool) -> "Marks":
         """With the taste moved by one mark. A phrase too short to judge gives back this very one.
 
         Each constraint rises as far as it favours the better of the phrase and its rivals: those
@@ -73,7 +73,7 @@ class Marks:
         )
 
 
-def _faults(pitches: Sequence[int], key: Key) -> _Faults:
+def _faults(pitches: Sequence[int], key: MusicalKey) -> _Faults:
     return in_a_phrase(violations(shape_of(pitches, key)), len(pitches))
 
 

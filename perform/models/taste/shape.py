@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 
 _OVER_AN_OCTAVE = 13
 
 
-class Shape(NamedTuple):
+class MelodyShape(NamedTuple):
     """A melody's outline. A degree is a pitch class, in semitones above the tonic."""
 
     notes: int
@@ -42,7 +42,7 @@ class Shape(NamedTuple):
         return pitches
 
 
-def shape_of(pitches: Sequence[int], key: Key) -> Shape:
+def shape_of(pitches: Sequence[int], key: MusicalKey) -> MelodyShape:
     """The shape of one note or more."""
     tonic, moves = key.tonic.semitone, _moves(pitches)
     intervals, degrees = [0] * (_OVER_AN_OCTAVE + 1), [0] * 12
@@ -52,7 +52,7 @@ def shape_of(pitches: Sequence[int], key: Key) -> Shape:
         degrees[(pitch - tonic) % 12] += 1
     top = max(pitches)
     peak = pitches.index(top)
-    return Shape(
+    return MelodyShape(
         len(pitches),
         key.scale,
         intervals,
@@ -68,7 +68,7 @@ def shape_of(pitches: Sequence[int], key: Key) -> Shape:
     )
 
 
-def neighbours(pitches: Sequence[int], key: Key, reach: int) -> Iterator[Shape]:
+def neighbours(pitches: Sequence[int], key: MusicalKey, reach: int) -> Iterator[MelodyShape]:
     """The shape after each way of moving one note by up to `reach` semitones.
 
     Only what the note touches is counted again, so a neighbour's cost is the same in any melody.
@@ -112,7 +112,9 @@ def neighbours(pitches: Sequence[int], key: Key, reach: int) -> Iterator[Shape]:
             span = 0 if other_low is None else top - min(new, other_low)
             turns = other_turns + _turns(new_moves)
             outline = ending, span, peak + 1, rises, falls, turns, against_arc
-            yield Shape(whole.notes, key.scale, intervals, degrees, *outline, pitches, (index, new))
+            yield MelodyShape(
+                whole.notes, key.scale, intervals, degrees, *outline, pitches, (index, new)
+            )
 
 
 def _moves(pitches: Sequence[int]) -> list[int]:

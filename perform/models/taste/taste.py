@@ -13,7 +13,7 @@ from perform.models.taste.constraints import (
     violations,
 )
 from perform.models.taste.shape import shape_of
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 
 START, NOISE = 100.0, 2.0
 _CLEARLY_MORE_SUPPORT = 0.2
@@ -67,7 +67,7 @@ class Taste:
         indexes = range(len(self.values))
         return tuple(sorted(indexes, key=lambda each: (-self.values[each], -self.support[each])))
 
-    def cost(self, pitches: Sequence[int], key: Key) -> tuple[float, ...]:
+    def cost(self, pitches: Sequence[int], key: MusicalKey) -> tuple[float, ...]:
         """What `min` should compare: the notes lacking to make a melody, then each tier's faults.
 
         A tier's violations are added up, and in proportion to length, so that being short is no

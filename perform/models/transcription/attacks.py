@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from perform.models.transcription.spectra import (
     WINDOWS,
+    FloatArray,
     Phasors,
-    Singles,
     ear_weights,
     greatest,
     shifted,
@@ -23,56 +23,56 @@ _LOUDNESS = 0.6  # Stevens's power, by which weak partials count too
 _TINY = 1e-9
 
 
-def levels(spectrum: Singles) -> Singles:
+def levels(spectrum: FloatArray) -> FloatArray:
     """In decibels below full scale."""
-    decibels: Singles = 10 * np.log10((spectrum**2).sum(axis=1) + _TINY**2)
+    decibels: FloatArray = 10 * np.log10((spectrum**2).sum(axis=1) + _TINY**2)
     return decibels
 
 
-def attacks(phasors: Phasors) -> Singles:
+def attacks(phasors: Phasors) -> FloatArray:
     """0 between attacks, and 1 or more at one that is sure.
 
     Three signs add up. A plucked or struck note is a burst: new partials, and with them more
     power, which a change of vowel lacks. A sung one swells out of a dip. A note that is bowed or
     tongued again with no gap may show only a jolt in its phase.
     """
-    spectrum: Singles = np.abs(phasors) + _TINY
+    spectrum: FloatArray = np.abs(phasors) + _TINY
     burst = np.sqrt(_unusual(_flux(spectrum)) * greatest(_rise(levels(spectrum)), (-2, 0, 2)))
     swell = _rise(20 / _LOUDNESS * np.log10(spectrum**_LOUDNESS @ ear_weights(WINDOW)))
     strength = burst / _SURE_BURST + swell / _SURE_SWELL + _jolt(phasors, spectrum) / _SURE_JOLT
-    peaks: Singles = strength * (strength >= greatest(strength, range(-_APART, _APART + 1)))
+    peaks: FloatArray = strength * (strength >= greatest(strength, range(-_APART, _APART + 1)))
     return peaks
 
 
-def _flux(spectrum: Singles) -> Singles:
+def _flux(spectrum: FloatArray) -> FloatArray:
     """The mean gain of the bins. One that gains only what its neighbour had is vibrato."""
     floor = _FLOOR * greatest(spectrum.max(axis=1), range(-10, 11))[:, None]
     before = greatest(greatest(spectrum, (-3, -2, -1)).T, (-1, 0, 1)).T
     gains = 20 * np.log10((shifted(spectrum, 2) + floor) / (before + floor))
-    flux: Singles = np.maximum(gains, 0) @ ear_weights(WINDOW)
+    flux: FloatArray = np.maximum(gains, 0) @ ear_weights(WINDOW)
     return flux
 
 
-def _rise(decibels: Singles) -> Singles:
+def _rise(decibels: FloatArray) -> FloatArray:
     return _unusual(greatest(decibels, range(_RISE_FRAMES + 1)) - decibels)
 
 
-def _jolt(phasors: Phasors, spectrum: Singles) -> Singles:
+def _jolt(phasors: Phasors, spectrum: FloatArray) -> FloatArray:
     """How far the strong partials stray from turning at a steady rate, against the usual."""
     turned = phasors / spectrum
     strayed = np.abs(np.angle(shifted(turned, 2) * shifted(turned, -2) * turned.conj() ** 2))
     mean = np.average(strayed, axis=1, weights=spectrum**2)
-    jolt: Singles = np.maximum(0, mean / (_usual(mean) + _STEADY_PHASE) - 1)
+    jolt: FloatArray = np.maximum(0, mean / (_usual(mean) + _STEADY_PHASE) - 1)
     return jolt
 
 
-def _unusual(values: Singles) -> Singles:
-    excess: Singles = np.maximum(0, values - _usual(values))
+def _unusual(values: FloatArray) -> FloatArray:
+    excess: FloatArray = np.maximum(0, values - _usual(values))
     return excess
 
 
-def _usual(values: Singles) -> Singles:
+def _usual(values: FloatArray) -> FloatArray:
     """The local median, which noise and tremolo raise."""
     around = sliding_window_view(np.pad(values, _USUAL_FRAMES // 2, "reflect"), _USUAL_FRAMES)
-    medians: Singles = np.median(around, axis=1)
+    medians: FloatArray = np.median(around, axis=1)
     return medians

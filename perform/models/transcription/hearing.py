@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from perform.errors import PerformError
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.wording import check_choice, check_range
 
 LONGEST_SHORTEST_NOTE = 5
@@ -39,7 +39,7 @@ class Hearing:
     """In seconds."""
     snap: bool = False
     """Whether each note moves to the nearest tone of the key's scale."""
-    key: Key | str | None = None
+    key: MusicalKey | str | None = None
     """Such as ``"F# minor"``. With none, it is read or estimated."""
 
     def __post_init__(self) -> None:
@@ -47,11 +47,11 @@ class Hearing:
         check_range("the shortest note", self.shortest_note, 0, LONGEST_SHORTEST_NOTE, "seconds")
         self.given_key()
 
-    def given_key(self) -> Key | None:
+    def given_key(self) -> MusicalKey | None:
         return _key_named(self.key) if isinstance(self.key, str) else self.key
 
 
-def _key_named(name: str) -> Key:
+def _key_named(name: str) -> MusicalKey:
     """Read a key as a grammar would write it."""
     from perform.language.items import read_key
     from perform.language.scanner import statements

@@ -10,8 +10,8 @@ import numpy as np
 from perform.models.analysis.beats import beats_of
 from perform.models.analysis.keys import members
 from perform.models.numeric import Floats, Ints
-from perform.models.transcription.tones import Tone
-from perform.music.key import Key
+from perform.models.transcription.tones import SteadyPitch
+from perform.music.key import MusicalKey
 from perform.music.notes import PlayedNote
 
 _UNBROKEN, _LINGERING = 3, 30  # frames between two pieces of a note, and before its tail
@@ -24,9 +24,9 @@ _HIGHEST_HUM, _FAR_UNDER = 48, 7
 _CLEAR = 0.1  # noise has no tone that is so clear
 
 
-def joined(tones: Iterable[Tone]) -> list[Tone]:
+def joined(tones: Iterable[SteadyPitch]) -> list[SteadyPitch]:
     """Each note as one tone."""
-    notes: list[Tone] = []
+    notes: list[SteadyPitch] = []
     for tone in tones:
         last = notes[-1] if notes else None
         if last and _is_tail(last, tone):
@@ -42,11 +42,11 @@ def joined(tones: Iterable[Tone]) -> list[Tone]:
     return _foreground(notes) if any(note.clarity >= _CLEAR for note in notes) else []
 
 
-def loud_level(notes: Sequence[Tone]) -> float:
+def loud_level(notes: Sequence[SteadyPitch]) -> float:
     return float(np.quantile([note.level for note in notes], 0.9))
 
 
-def _foreground(notes: Sequence[Tone]) -> list[Tone]:
+def _foreground(notes: Sequence[SteadyPitch]) -> list[SteadyPitch]:
     """Without what is faint, or is soft and far under the melody: mains hum, or a creak."""
     loud = loud_level(notes)
     lowest = min(note.pitch for note in notes if note.level > loud - _SOFT)
@@ -54,7 +54,7 @@ def _foreground(notes: Sequence[Tone]) -> list[Tone]:
     return [note for note in notes if note.level > loud - _FAINT and note.pitch > hum]
 
 
-def _is_tail(last: Tone, tone: Tone) -> bool:
+def _is_tail(last: SteadyPitch, tone: SteadyPitch) -> bool:
     """A string that dies away beats, and the beats look like soft attacks."""
     return (
         abs(tone.pitch - last.pitch) < _SAME_PITCH
@@ -64,7 +64,7 @@ def _is_tail(last: Tone, tone: Tone) -> bool:
     )
 
 
-def _goes_on(last: Tone, tone: Tone) -> bool:
+def _goes_on(last: SteadyPitch, tone: SteadyPitch) -> bool:
     is_scoop = last.frames < min(_SCOOP_FRAMES, tone.frames)
     return abs(tone.pitch - last.pitch) < (_SCOOP if is_scoop else _SAME_PITCH)
 
@@ -74,7 +74,7 @@ _SCATTERED, _AGREED = 0.35, 0.6
 _EITHER_WAY = 0.3  # semitones: so sharp a performance may as well be a flat one
 
 
-def in_tune(notes: Sequence[Tone], key: Key | None) -> Floats:
+def in_tune(notes: Sequence[SteadyPitch], key: MusicalKey | None) -> Floats:
     """The pitches, less the fraction of a semitone by which they are all sharp or flat.
 
     Notes that agree on no tuning are left at concert pitch.
@@ -91,7 +91,7 @@ def in_tune(notes: Sequence[Tone], key: Key | None) -> Floats:
     return max(readings, key=lambda reading: weights @ scale[np.rint(reading).astype(int) % 12])
 
 
-def into_scale(pitches: Floats, key: Key) -> Ints:
+def into_scale(pitches: Floats, key: MusicalKey) -> Ints:
     """The scale tone nearest to each pitch as it was sung, before any rounding."""
     tones = np.flatnonzero(members(key.pitch_classes)[np.arange(128) % 12])
     nearest: Ints = tones[np.searchsorted((tones[:-1] + tones[1:]) / 2, pitches)]
@@ -103,7 +103,7 @@ _LEAST_STEP = Fraction(1, 8)
 _BREATH, _HELD = 0.15, 0.7  # a note is legato if it stops within so many seconds, or such a share
 
 
-class Rhythm(NamedTuple):
+class HeardRhythm(NamedTuple):
     """The first note is within the first beat."""
 
     tempo: int
@@ -111,7 +111,7 @@ class Rhythm(NamedTuple):
     lengths: list[Fraction]
 
 
-def rhythm_of(notes: Sequence[PlayedNote]) -> Rhythm:
+def rhythm_of(notes: Sequence[PlayedNote]) -> HeardRhythm:
     """The notes are in order and do not overlap, and stay so."""
     starts = [note.start for note in notes]
     found = beats_of(starts, np.ones(len(notes), np.int64))
@@ -123,4 +123,4 @@ def rhythm_of(notes: Sequence[PlayedNote]) -> Rhythm:
         room = beats[index + 1] - beats[index]
         is_legato = notes[index].length >= min(gap - _BREATH, _HELD * gap)
         lengths[index] = room if is_legato else min(lengths[index], room)
-    return Rhythm(tempo, beats, lengths)
+    return HeardRhythm(tempo, beats, lengths)

@@ -14,7 +14,7 @@ from perform.models.transcription.spectra import (
     RATE,
     STRIDES,
     WINDOWS,
-    Singles,
+    FloatArray,
     ear_weights,
     frequencies,
     greatest,
@@ -36,7 +36,7 @@ _WIDEST_TOOTH = 0.17  # as a share of the gap between partials
 _ECHO_FRAMES, _ECHO, _KEPT = (-6, -12), 0.8, 0.15
 
 
-def salience(spectra: Mapping[int, Singles]) -> Singles:
+def salience(spectra: Mapping[int, FloatArray]) -> FloatArray:
     """A row for each frame and a column for each of `PITCHES`, whatever the loudness.
 
     A clear tone gives about 0.7, and noise about 0.1.
@@ -49,17 +49,17 @@ def salience(spectra: Mapping[int, Singles]) -> Singles:
     return fit
 
 
-def _shape(spectrum: Singles, window: int) -> Singles:
+def _shape(spectrum: FloatArray, window: int) -> FloatArray:
     # What sounded a moment ago is turned down, so a new note is heard over the last one's ring.
     echo = greatest(spectrum, [frames // STRIDES[window] for frames in _ECHO_FRAMES])
     fresh = np.maximum(spectrum - _ECHO * echo, _KEPT * spectrum)
     shape = np.sqrt(fresh * ear_weights(window))
-    unit: Singles = shape / (np.linalg.norm(shape, axis=1, keepdims=True) + 1e-12)
+    unit: FloatArray = shape / (np.linalg.norm(shape, axis=1, keepdims=True) + 1e-12)
     return unit
 
 
 @cache
-def _combs(window: int) -> Singles:
+def _combs(window: int) -> FloatArray:
     """A column for each pitch, scaled by how far this is the window for it."""
     octaves = np.log2(np.clip(_PERIODS * RATE / _HERTZ, WINDOWS[0], WINDOWS[-1]) / window)
     shares = np.maximum(0, 1 - np.abs(octaves))

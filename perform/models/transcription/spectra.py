@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-Singles: TypeAlias = NDArray[np.floating[Any]]
+FloatArray: TypeAlias = NDArray[np.floating[Any]]
 """Kept in single precision, for speed; numpy's types cannot follow that through arithmetic."""
 Phasors: TypeAlias = NDArray[np.complex64]
 _Number = TypeVar("_Number", bound=np.generic)
@@ -24,43 +24,43 @@ _CORE, _MARGIN = 10 * FRAMES_A_SECOND, 6 * FRAMES_A_SECOND // 10
 _EVEN_BELOW = 229  # hertz: the ear's bands are of one width below it, and widen above
 
 
-class Stretch(NamedTuple):
+class AudioChunk(NamedTuple):
     """Samples from frame `first` on. The frames outside `core` are there only as context."""
 
-    samples: Singles
+    samples: FloatArray
     first: int
     core: range
 
 
-def stretches(blocks: Iterable[Singles]) -> Iterator[Stretch]:
+def stretches(blocks: Iterable[FloatArray]) -> Iterator[AudioChunk]:
     """The same stretches however the sound was divided into blocks. Their cores tile it."""
     held, first, done = np.zeros(0, np.float32), 0, 0
     for block in blocks:
         held = np.concatenate([held, block])
         while len(held) >= (wanted := (done + _CORE + _MARGIN - first) * HOP):
-            yield Stretch(held[:wanted], first, range(done, done + _CORE))
+            yield AudioChunk(held[:wanted], first, range(done, done + _CORE))
             done += _CORE
             held, first = held[(done - _MARGIN - first) * HOP :], done - _MARGIN
     if len(held):
-        yield Stretch(held, first, range(done, first + len(held) // HOP + 1))
+        yield AudioChunk(held, first, range(done, first + len(held) // HOP + 1))
 
 
-def spectrogram(samples: Singles, window: int) -> Phasors:
+def spectrogram(samples: FloatArray, window: int) -> Phasors:
     """A row for each stride, from a window that is centred on its first frame."""
     taper = np.hanning(window).astype(np.float32)
     frames = sliding_window_view(np.pad(samples, window // 2), window)[:: HOP * STRIDES[window]]
     return np.fft.rfft(frames * (2 * taper / taper.sum())).astype(np.complex64, copy=False)
 
 
-def frequencies(window: int) -> Singles:
+def frequencies(window: int) -> FloatArray:
     return np.fft.rfftfreq(window, 1 / RATE).astype(np.float32)
 
 
 @cache
-def ear_weights(window: int) -> Singles:
+def ear_weights(window: int) -> FloatArray:
     """Each bin's share of the ear's bands."""
     hertz = frequencies(window)
-    weights: Singles = (hertz > 25) / (hertz + _EVEN_BELOW)
+    weights: FloatArray = (hertz > 25) / (hertz + _EVEN_BELOW)
     weights /= weights.sum()
     return weights
 
@@ -70,7 +70,7 @@ def shifted(rows: NDArray[_Number], frames: int) -> NDArray[_Number]:
     return rows.take(np.arange(len(rows)) + frames, axis=0, mode="clip")
 
 
-def greatest(rows: Singles, offsets: Iterable[int]) -> Singles:
+def greatest(rows: FloatArray, offsets: Iterable[int]) -> FloatArray:
     """For each frame, the greatest values among the frames at these `offsets` from it."""
     first, *others = offsets
     found = shifted(rows, first)

@@ -9,7 +9,13 @@ import numpy as np
 from perform.models.transcription.attacks import WINDOW, attacks, levels
 from perform.models.transcription.hearing import Preset
 from perform.models.transcription.salience import PITCHES, STEPS, salience
-from perform.models.transcription.spectra import WINDOWS, Singles, Stretch, greatest, spectrogram
+from perform.models.transcription.spectra import (
+    WINDOWS,
+    AudioChunk,
+    FloatArray,
+    greatest,
+    spectrogram,
+)
 
 # The salience that noise can reach. Rumble fits a low comb, whose window holds few periods.
 _BY_CHANCE = np.interp(PITCHES, (24, 45), (0.45, 0.2)).astype(np.float32)
@@ -22,7 +28,7 @@ _DISCOUNT = 0.7  # the share of a new tone's cost that a sure attack saves
 _SETTLING, _LAST = 9, 7  # frames at the ends of a tone where an attack is not a new note's
 
 
-class Tone(NamedTuple):
+class SteadyPitch(NamedTuple):
     """Times are in frames, the pitch is a MIDI number with a fraction, and the level is a peak."""
 
     start: int
@@ -38,7 +44,7 @@ class Tone(NamedTuple):
         return self.end - self.start
 
 
-def tones_in(stretch: Stretch, preset: Preset) -> Iterator[Tone]:
+def tones_in(stretch: AudioChunk, preset: Preset) -> Iterator[SteadyPitch]:
     """The tones in its core. One that began before the core has no attack."""
     phasors = {size: spectrogram(stretch.samples, size) for size in WINDOWS}
     spectra = {size: np.abs(each) for size, each in phasors.items()}
@@ -51,7 +57,7 @@ def tones_in(stretch: Stretch, preset: Preset) -> Iterator[Tone]:
     for start, end, step in _best_path(gains, openings):
         for struck, stopped in pairwise([start, *_repeats(attack, start, end), end]):
             if first + struck < core.stop and first + stopped > core.start:
-                yield Tone(
+                yield SteadyPitch(
                     max(first + struck, core.start),
                     min(first + stopped, core.stop),
                     _pitch(fit[struck:stopped], step),
@@ -61,7 +67,7 @@ def tones_in(stretch: Stretch, preset: Preset) -> Iterator[Tone]:
                 )
 
 
-def _gains(fit: Singles, level: Singles) -> Singles:
+def _gains(fit: FloatArray, level: FloatArray) -> FloatArray:
     """What it is worth to hold each pitch through each frame, where a rest is worth 0."""
     best = fit.max(axis=1, keepdims=True).clip(1e-3)
     exactly = fit.clip(0) / best * (fit >= greatest(fit.T, (-1, 1)).T)  # the peaks alone
@@ -72,11 +78,11 @@ def _gains(fit: Singles, level: Singles) -> Singles:
         np.maximum(nearly[:, :-steps], share * exactly[:, steps:], out=nearly[:, :-steps])
     pitched = ((best - _BY_CHANCE[fit.argmax(axis=1), None]) / _DOUBT).clip(-1, 1)
     pitched[level < greatest(level, range(-50, 51, 2)) - _UNDER_LOUDEST] = -1
-    gains: Singles = pitched - _WRONG * (1 - nearly) * (0.3 + 0.7 * pitched.clip(0))
+    gains: FloatArray = pitched - _WRONG * (1 - nearly) * (0.3 + 0.7 * pitched.clip(0))
     return gains
 
 
-def _best_path(gains: Singles, openings: Singles) -> list[tuple[int, int, int]]:
+def _best_path(gains: FloatArray, openings: FloatArray) -> list[tuple[int, int, int]]:
     """The tones (start, end and column) whose gains, less their openings, are greatest."""
     held = np.full(gains.shape[1], -np.inf, np.float32)
     starts = np.zeros(gains.shape[1], int)
@@ -97,7 +103,7 @@ def _best_path(gains: Singles, openings: Singles) -> list[tuple[int, int, int]]:
     return path[::-1]
 
 
-def _repeats(attack: Singles, start: int, end: int) -> list[int]:
+def _repeats(attack: FloatArray, start: int, end: int) -> list[int]:
     """Where a tone is struck again."""
     struck = [start]
     for frame in (start + np.flatnonzero(attack[start:end] >= 1)).tolist():
@@ -106,7 +112,7 @@ def _repeats(attack: Singles, start: int, end: int) -> list[int]:
     return struck[1:]
 
 
-def _pitch(fit: Singles, step: int) -> float:
+def _pitch(fit: FloatArray, step: int) -> float:
     """The middle of the pitches that the frames have within a semitone or so of a column."""
     low, high = max(1, step - STEPS - 1), min(len(PITCHES) - 1, step + STEPS + 2)
     peaks = low + fit[:, low:high].argmax(axis=1)

@@ -9,9 +9,9 @@ from perform.errors import PerformError
 from perform.models.analysis.keys import key_of_playing
 from perform.models.transcription.hearing import PRESETS, Hearing
 from perform.models.transcription.notes import in_tune, into_scale, joined, loud_level, rhythm_of
-from perform.models.transcription.spectra import FRAMES_A_SECOND, HOP, RATE, Singles, stretches
-from perform.models.transcription.tones import Tone, tones_in
-from perform.music.key import Key
+from perform.models.transcription.spectra import FRAMES_A_SECOND, HOP, RATE, FloatArray, stretches
+from perform.models.transcription.tones import SteadyPitch, tones_in
+from perform.music.key import MusicalKey
 from perform.music.notes import Meter, Note, PlayedNote, Voice
 from perform.music.work import Work
 
@@ -21,7 +21,7 @@ _FORTE = 100
 _VOICE = "melody"
 
 
-def transcribe(blocks: Iterable[Singles], hearing: Hearing, title: str) -> Work:
+def transcribe(blocks: Iterable[FloatArray], hearing: Hearing, title: str) -> Work:
     """Hear one melody in mono samples at `RATE`. Only its notes are held, never all its sound."""
     played, key = _played(_notes(blocks, hearing), hearing)
     tempo, beats, lengths = rhythm_of(played)
@@ -34,8 +34,8 @@ def transcribe(blocks: Iterable[Singles], hearing: Hearing, title: str) -> Work:
     return replace(work, recording=work.messages())
 
 
-def _notes(blocks: Iterable[Singles], hearing: Hearing) -> list[Tone]:
-    tones: list[Tone] = []
+def _notes(blocks: Iterable[FloatArray], hearing: Hearing) -> list[SteadyPitch]:
+    tones: list[SteadyPitch] = []
     peak = seconds = 0.0
     for stretch in stretches(blocks):
         seconds = stretch.first / FRAMES_A_SECOND + len(stretch.samples) / RATE
@@ -61,7 +61,9 @@ def _notes(blocks: Iterable[Singles], hearing: Hearing) -> list[Tone]:
     raise PerformError("the recording is noise with no steady pitch, so it has no notes")
 
 
-def _played(notes: Sequence[Tone], hearing: Hearing) -> tuple[tuple[PlayedNote, ...], Key]:
+def _played(
+    notes: Sequence[SteadyPitch], hearing: Hearing
+) -> tuple[tuple[PlayedNote, ...], MusicalKey]:
     key, loud = hearing.given_key(), loud_level(notes)
     pitches = in_tune(notes, key)
     played = tuple(

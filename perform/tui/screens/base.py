@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
 
-from perform.tui.state import Gig
+from perform.tui.state import PerformanceState
 
 WIDE, TALL = 120, 34
 SECOND_KEYS = {"ctrl+q": "f12", "ctrl+p": "ctrl+l", "f1": "shift+f1", "f6": "ctrl+b"}
@@ -23,14 +23,14 @@ def key(keys: str, action: str, name: str, about: str, priority: bool = False) -
     return Binding(with_second(keys), action, name, tooltip=about, priority=priority)
 
 
-class GigScreen(Screen[None]):
+class MainScreen(Screen[None]):
     """`draw` is called for every frame. `FOOTER` has the keys to show, the most needed first."""
 
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
     FOOTER: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, gig: Gig) -> None:
+    def __init__(self, gig: PerformanceState) -> None:
         super().__init__()
         self.gig = gig
         self._footer_width = 0

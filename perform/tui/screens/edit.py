@@ -11,11 +11,11 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Footer
 
-from perform.editor.checker import Proof, Proofreader
+from perform.editor.checker import Checker, CheckRequest
 from perform.editor.completion import Vocabulary
 from perform.live.messages import Audition, Text
-from perform.tui.file_actions import Filing
-from perform.tui.screens.base import GigScreen, key
+from perform.tui.file_actions import FileActions
+from perform.tui.screens.base import MainScreen, key
 from perform.tui.widgets.canvas import Run, drawable
 from perform.tui.widgets.editor import Editor, Original
 from perform.tui.widgets.margins import Headline, Verdict
@@ -25,7 +25,7 @@ from perform.tui.widgets.transport import StatusLine
 _PAUSE_SECONDS = 0.2  # in typing, before the text is read
 
 
-class EditScreen(GigScreen):
+class EditScreen(MainScreen):
     AUTO_FOCUS = "Editor"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("ctrl+s", "app.save", "Save", "save, and hear it from the next barline"),
@@ -43,11 +43,11 @@ class EditScreen(GigScreen):
         *("ctrl+o", "ctrl+n", "f3", "f4"),
     )
 
-    def __init__(self, filing: Filing) -> None:
+    def __init__(self, filing: FileActions) -> None:
         super().__init__(filing.gig)
         self.filing, self.editor, self.preview = filing, Editor(filing.keep), Preview()
         self.seed = self._playing_seed = self.gig.snapshot.seed
-        self._proofreader, self._proof = Proofreader(), Proof("", None, row=-1)
+        self._proofreader, self._proof = Checker(), CheckRequest("", None, row=-1)
         self._queue = ThreadPoolExecutor(1)  # one reading at a time, however fast the typing
         self._headline, self._verdict = Headline(self.gig), Verdict(self.editor)
         self._status = StatusLine(self.gig)
@@ -106,7 +106,7 @@ class EditScreen(GigScreen):
         """Check the text and draw the rule under the cursor, off the path of the keys."""
         await asyncio.sleep(0 if self._wants_to_hear else _PAUSE_SECONDS)
         editor, manuscript = self.editor, self.filing.manuscript
-        proof = Proof(manuscript.text, str(manuscript.path) if manuscript.path else None)
+        proof = CheckRequest(manuscript.text, str(manuscript.path) if manuscript.path else None)
         if self._wants_to_hear or self.preview.display:
             proof = proof._replace(row=editor.cursor_location[0], seed=self.seed)
         if proof != self._proof:

@@ -10,8 +10,8 @@ from textual.containers import Container, Vertical, VerticalScroll
 from textual.widgets import Footer, Input
 
 from perform.live.messages import Do
-from perform.tui.screens.base import GigScreen, key
-from perform.tui.state import Gig
+from perform.tui.screens.base import MainScreen, key
+from perform.tui.state import PerformanceState
 from perform.tui.widgets.canvas import Canvas
 from perform.tui.widgets.live_roll import Chain, LiveRoll, ShowSource
 from perform.tui.widgets.panels import Continuator, Knobs, Rules, Scenes, Voices
@@ -21,7 +21,7 @@ from perform.tui.widgets.rows import Row, Slider
 from perform.tui.widgets.transport import Messages, StatusLine, Transport
 
 
-class PerformScreen(GigScreen):
+class PerformScreen(MainScreen):
     AUTO_FOCUS = "Rules"
     ALLOW_IN_MAXIMIZED_VIEW = "Transport, Footer"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -64,7 +64,7 @@ class PerformScreen(GigScreen):
         *("k", "ctrl+s", "o", "i", "l", "n", "z"),
     )
 
-    def __init__(self, gig: Gig, has_piano: bool) -> None:
+    def __init__(self, gig: PerformanceState, has_piano: bool) -> None:
         super().__init__(gig)
         self.rules, self.roll, self.piano = Rules(gig), LiveRoll(gig), Piano(gig)
         self._transport, self._status = Transport(gig), StatusLine(gig)

@@ -10,7 +10,7 @@ from textual.message import Message
 
 from perform.live.messages import Link, Sounded
 from perform.music.pitch import note_name
-from perform.tui.state import Gig
+from perform.tui.state import PerformanceState
 from perform.tui.widgets.canvas import Run, spread
 from perform.tui.widgets.rack import Rack
 from perform.tui.widgets.roll import GUTTER, Roll, View
@@ -40,7 +40,7 @@ class LiveRoll(Roll):
     ]
     can_focus = True
 
-    def __init__(self, gig: Gig) -> None:
+    def __init__(self, gig: PerformanceState) -> None:
         super().__init__("Piano roll")
         self.gig = gig
         self.selected: Sounded | None = None
@@ -149,7 +149,7 @@ class Chain(Rack):
 
     TITLE = "What made this note"
 
-    def __init__(self, gig: Gig, roll: LiveRoll) -> None:
+    def __init__(self, gig: PerformanceState, roll: LiveRoll) -> None:
         super().__init__(gig)
         self._roll = roll
         self._note: Sounded | None = None

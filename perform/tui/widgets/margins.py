@@ -1,6 +1,6 @@
 """The lines above and below the editor."""
 
-from perform.tui.state import Gig
+from perform.tui.state import PerformanceState
 from perform.tui.widgets.canvas import Canvas, Run, spread
 from perform.tui.widgets.editor import Editor
 from perform.tui.widgets.transport import motion, news
@@ -9,7 +9,7 @@ from perform.tui.widgets.transport import motion, news
 class Headline(Canvas):
     """The transport, in one line."""
 
-    def __init__(self, gig: Gig) -> None:
+    def __init__(self, gig: PerformanceState) -> None:
         super().__init__()
         self.gig = gig
 

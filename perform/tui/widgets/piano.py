@@ -6,7 +6,7 @@ from textual.timer import Timer
 from perform.live.messages import Key
 from perform.music.general_midi import NOTE_OFF, NOTE_ON
 from perform.music.pitch import note_name
-from perform.tui.state import Gig
+from perform.tui.state import PerformanceState
 from perform.tui.widgets.canvas import Canvas, Run, spread
 
 KEYS = "awsedftgyhujkol"
@@ -22,7 +22,7 @@ _REPEAT_SECONDS = 0.1
 
 
 class Piano(Canvas):
-    def __init__(self, gig: Gig) -> None:
+    def __init__(self, gig: PerformanceState) -> None:
         super().__init__(title="Piano")
         self.gig = gig
         self.lowest = 60

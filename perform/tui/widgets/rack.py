@@ -8,8 +8,8 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 
-from perform.editor.faders import Values
-from perform.tui.state import Gig
+from perform.editor.faders import FaderValues
+from perform.tui.state import PerformanceState
 from perform.tui.widgets.canvas import Canvas, Run
 from perform.tui.widgets.rows import Row
 
@@ -35,14 +35,14 @@ class Rack(Canvas):
     can_focus = True
     TITLE = ""
 
-    def __init__(self, gig: Gig) -> None:
+    def __init__(self, gig: PerformanceState) -> None:
         super().__init__(title=self.TITLE)
         self.gig = gig
         self.rows: list[Row] = []
         self.cursor = 0
         self.sounding: frozenset[int | str] = frozenset()
         self._built_for: Hashable = inf
-        self._values: Values = {}
+        self._values: FaderValues = {}
         self._shares: dict[str, float | None] = {}
 
     def layout_key(self) -> Hashable:

@@ -6,14 +6,14 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Digits
 
-from perform.tui.state import Gig
+from perform.tui.state import PerformanceState
 from perform.tui.widgets.canvas import Canvas, Run, spread
 
 _PENDING = {"text": "new text", "seed": "new seed", "next piece": "next piece", "end": "the end"}
 _REMARK_SECONDS = 5
 
 
-def motion(gig: Gig) -> Run:
+def motion(gig: PerformanceState) -> Run:
     beats, click = gig.snapshot.beats, "@app.do('play-pause')"
     if gig.is_down:
         return "✗ down: play restarts it", f"error {click}"
@@ -26,7 +26,7 @@ def motion(gig: Gig) -> Run:
     return "‖ paused" if beats.beat else "■ stopped", f"warning {click}"
 
 
-def news(gig: Gig) -> list[Run]:
+def news(gig: PerformanceState) -> list[Run]:
     """What is pending, or amiss, the most pressing first."""
     snapshot = gig.snapshot
     if snapshot.learning:
@@ -39,7 +39,7 @@ def news(gig: Gig) -> list[Run]:
 
 
 class Readout(Canvas):
-    def __init__(self, gig: Gig) -> None:
+    def __init__(self, gig: PerformanceState) -> None:
         super().__init__()
         self.gig = gig
 
@@ -76,7 +76,7 @@ def _field(name: str, value: str, action: str) -> list[Run]:
 
 
 class Transport(Horizontal):
-    def __init__(self, gig: Gig) -> None:
+    def __init__(self, gig: PerformanceState) -> None:
         super().__init__()
         self.gig, self._digits = gig, Digits("1.1")
 
@@ -95,7 +95,7 @@ class StatusLine(Canvas):
 
     hint: tuple[Run, ...] = ()
 
-    def __init__(self, gig: Gig) -> None:
+    def __init__(self, gig: PerformanceState) -> None:
         super().__init__()
         self.gig = gig
 
@@ -111,7 +111,7 @@ class StatusLine(Canvas):
 class Messages(Canvas):
     """The remarks so far, with the latest at the foot."""
 
-    def __init__(self, gig: Gig) -> None:
+    def __init__(self, gig: PerformanceState) -> None:
         super().__init__(title="Messages")
         self.gig = gig
         self._lines: list[Run] = []

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import perform
 from perform.files.notation.musicxml import write_musicxml
 from perform.music.beat import to_ticks
-from perform.music.notes import Heading, Outsider, Passage, Voice
+from perform.music.notes import Heading, NamedOrigin, Passage, Voice
 
 TYPES = ["breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th"]
 STEPS = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
@@ -18,7 +18,7 @@ PIANO, DRUMS = Voice("piano", 1, 0), Voice("drums", 10)
 def passage(notes):
     """Of beats, lengths and pitches."""
     events = sorted(
-        (to_ticks(beat), 0, pitch, to_ticks(length), 80, Outsider(""), 1)
+        (to_ticks(beat), 0, pitch, to_ticks(length), 80, NamedOrigin(""), 1)
         for beat, length, pitch in notes
     )
     return Passage(events, (), 0)

@@ -10,14 +10,14 @@ import perform
 from perform.files.paths import current_folder
 from perform.live.commands_text import read_command
 from perform.live.conductor.conductor import Conductor
-from perform.live.conductor.services import Errands, Surroundings
+from perform.live.conductor.services import BackgroundJobs, Services
 from perform.live.messages import Do, Logging, Plan, Remark, Snapshot
 from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
 from perform.live.port.history import History, LastReports
 from perform.live.workers import jobs as studio_jobs
-from perform.runners.continuator import ModelHost
-from perform.runners.grammar_models import Studio
+from perform.runners.continuator import ContinuatorRunner
+from perform.runners.grammar_models import GrammarModels
 from tests.jack_rig import stuck_keys
 from tests.live.port.rehearsal import Rehearsal
 
@@ -143,13 +143,13 @@ class Stage:
         self.conductor = Conductor(plan, self.surroundings(self.reports.append), 0.0)
 
     def surroundings(self, report):
-        return Surroundings(
+        return Services(
             report,
             lambda: PortProcess(self),
-            lambda: self.worker.restart(ModelHost().work),
-            lambda: self.studio.restart(partial(studio_jobs.work, Studio())),
-            Errands(),
-            Errands(),
+            lambda: self.worker.restart(ContinuatorRunner().work),
+            lambda: self.studio.restart(partial(studio_jobs.work, GrammarModels())),
+            BackgroundJobs(),
+            BackgroundJobs(),
             lambda: None,
             current_folder(),
         )

@@ -20,7 +20,7 @@ from perform.files.atomic import LineLog
 from perform.files.learned.taste import read_taste
 from perform.files.take import folder as take_folder
 from perform.live.conductor import conductor, take_log
-from perform.live.conductor.services import Errands
+from perform.live.conductor.services import BackgroundJobs
 from perform.live.messages import Leaving
 from tests.full_disk import fill_up
 from tests.live.conductor import stage
@@ -266,7 +266,7 @@ def test_a_disk_that_hangs_makes_no_note_late_and_does_not_stop_us_leaving(
 
     monkeypatch.setattr(LineLog, "append", hang)
     monkeypatch.setattr(conductor, "_DISK_SECONDS", 0.01)
-    monkeypatch.setattr(stage, "Errands", lambda: Errands(lambda: None))
+    monkeypatch.setattr(stage, "Errands", lambda: BackgroundJobs(lambda: None))
     night = Night(tmp_path, PIECE, record="night.mid").to_beat(15.99, tempo=100).finish()
     thaw.set()
     assert night.heard(tempo=100) == stage.rendered(PIECE, bars=4)

@@ -3,7 +3,7 @@
 from itertools import count
 
 from perform.live.port import protocol
-from perform.live.port.protocol import Control, Note, Queue, Route, Start, Tempo, Wiring
+from perform.live.port.protocol import Control, Queue, QueuedNote, Route, Start, Tempo, Wiring
 from tests.live.port.rehearsal import Rehearsal
 
 ROUTES = {"lead": Route("Synth", 0), "twin": Route("Synth", 0), "bass": Route("Synth", 1)}
@@ -14,7 +14,7 @@ _ids = count(1)
 
 
 def note(start, end, pitch=60, voice="lead", velocity=80):
-    return Note(next(_ids), start, end, voice, pitch, velocity)
+    return QueuedNote(next(_ids), start, end, voice, pitch, velocity)
 
 
 def control(beat, message, voice="lead"):
@@ -30,7 +30,9 @@ def off(pitch=60, channel=0):
 
 
 def queue(*events, epoch=0):
-    kinds = (tuple(e for e in events if isinstance(e, kind)) for kind in (Note, Control, Tempo))
+    kinds = (
+        tuple(e for e in events if isinstance(e, kind)) for kind in (QueuedNote, Control, Tempo)
+    )
     return Queue(*kinds, epoch)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from perform.live.port import protocol
 from perform.live.port.backends.base import PortError, PortNames
-from perform.live.port.connections import Switchboard
+from perform.live.port.connections import PortConnections
 from perform.live.port.core import Core
 
 
@@ -52,7 +52,7 @@ class Rehearsal:
         self.start_core()
 
     def start_core(self):
-        self.core = Core(Switchboard(lambda: _Backend(self), self._open_synth), self._join_link)
+        self.core = Core(PortConnections(lambda: _Backend(self), self._open_synth), self._join_link)
 
     def send(self, *orders):
         for order in orders:

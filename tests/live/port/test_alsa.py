@@ -114,7 +114,7 @@ def test_the_virtual_ports_are_heard_and_played(dump, play_into):
         port.play()
         sink = dump(address_of("perform"))
         play_into(address_of("perform in"), on(), off())
-        assert [port.expect(protocol.Heard).message for _ in range(2)] == [on(), off()]
+        assert [port.expect(protocol.InputMessage).message for _ in range(2)] == [on(), off()]
         sink.expect(("Note on", 3, 60, 80), ("Note off", 3, 60, 64))
 
 
@@ -123,7 +123,7 @@ def test_an_input_is_heard_and_passed_thru(dump, play_into):
     with Port(TO_DUMP._replace(inputs=("Midi Through Port-0",), thru="lead")) as port:
         port.play()
         play_into("Midi Through", on(channel=5), PEDAL_DOWN)
-        assert port.expect(protocol.Heard)[2:] == ("Midi Through Port-0", on(channel=5))
+        assert port.expect(protocol.InputMessage)[2:] == ("Midi Through Port-0", on(channel=5))
         sink.expect(("Note on", 0, 60, 80), ("Control change", 0, 64, 127))
     sink.expect(("Note off", 0, 60, 64), ("Control change", 0, 64, 0))
 
@@ -157,9 +157,9 @@ def test_an_unplugged_input_lets_go_and_is_heard_again(dump, play_into):
                 keys.play()
                 port.expect(Wired, lambda wired: wired.inputs)
                 play_into(address_of("perform in"), on(pitch))
-                assert port.expect(protocol.Heard).message == on(pitch)
+                assert port.expect(protocol.InputMessage).message == on(pitch)
                 keys.process.kill()  # so that it sends no note-off of its own
-            assert port.expect(protocol.Heard).message == off(pitch)
+            assert port.expect(protocol.InputMessage).message == off(pitch)
 
 
 def test_a_panic_from_a_new_process_releases_what_a_killed_one_left(dump):

@@ -21,15 +21,15 @@ def test_unplugging_and_replugging_both_ways(either_jack):
         with Port(Wiring({"lead": Route("sink", 0, 5)}, inputs=("keys",), thru="lead")) as port:
             port.play()
             keys.send(b"\xfe", b"\xf8", on())
-            assert port.expect(protocol.Heard)[2:] == ("keys", on())
+            assert port.expect(protocol.InputMessage)[2:] == ("keys", on())
             sink.stop(), keys.close()
             port.expect(Wired, lambda wired: len(wired.problems) == 2)
-            assert port.expect(protocol.Heard).message == off()
+            assert port.expect(protocol.InputMessage).message == off()
             assert "unplugged" in port.expect(protocol.Notice).text
             sink, keys = either_jack.recorder(), either_jack.keyboard()
             port.expect(Wired, lambda wired: not wired.problems)
             keys.send(on(62))
-            port.expect(protocol.Heard)
+            port.expect(protocol.InputMessage)
         keys.close()
         return sink.stop()
 

@@ -19,7 +19,7 @@ from perform.live.port.backends import systems
 from perform.live.port.backends.base import PortError
 from perform.live.port.backends.names import find_port
 from perform.live.port.backends.rtmidi import CORE_MIDI, WINDOWS, RtMidiBackend
-from perform.live.port.connections import Switchboard
+from perform.live.port.connections import PortConnections
 from perform.live.port.protocol import Route, Wiring
 
 
@@ -106,7 +106,7 @@ def test_namesakes_and_the_nameless_can_be_chosen(backend_on):
 
 def test_a_port_plays_on_when_windows_renumbers_it(backend_on):
     computer = Computer(WINDOWS, "Keystation", "Minilogue")
-    switchboard = Switchboard(lambda: backend_on(computer), Mock())
+    switchboard = PortConnections(lambda: backend_on(computer), Mock())
     wiring = Wiring({"lead": Route("minilogue", 0)})
     switchboard.survey(wiring, is_answer=True)
     assert switchboard.news.pop().connections.outputs
@@ -144,7 +144,7 @@ def test_windows_is_asked_for_fine_timers_even_when_hidden(monkeypatch):
 @pytest.mark.parametrize("port", ["loopMIDI Port", "virtual"])
 def test_only_windows_is_told_about_its_midi_service(backend_on, system, port, monkeypatch):
     monkeypatch.setattr(Client, "open_virtual_port", Mock(), raising=False)
-    switchboard = Switchboard(lambda: backend_on(Computer(system, "Keystation")), Mock())
+    switchboard = PortConnections(lambda: backend_on(Computer(system, "Keystation")), Mock())
     switchboard.survey(Wiring({"lead": Route(port, 0)}), is_answer=True)
     problem = switchboard.news.pop().connections.problems.get(port, "")
     assert ("restart the Windows MIDI Service" in problem) == (system == WINDOWS)
@@ -153,7 +153,7 @@ def test_only_windows_is_told_about_its_midi_service(backend_on, system, port, m
 
 def test_a_port_that_comes_in_mid_scan_hides_no_other(backend_on, monkeypatch):
     backend = backend_on(Computer(CORE_MIDI, "A", "B"))
-    switchboard = Switchboard(lambda: backend, Mock())
+    switchboard = PortConnections(lambda: backend, Mock())
     wiring = Wiring({"lead": Route("B", 0)})
     switchboard.survey(wiring, is_answer=True)
     switchboard.news.clear()

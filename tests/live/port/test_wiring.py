@@ -7,7 +7,7 @@ import pytest
 from perform.live.port import protocol
 from perform.live.port.backends.base import PortError
 from perform.live.port.backends.names import cable_name, find_port, without_cables
-from perform.live.port.protocol import Heard, Passed, Route, Wired, Wiring
+from perform.live.port.protocol import InputMessage, Passed, Route, Wired, Wiring
 from tests.live.port.playing import (
     PEDAL_DOWN,
     PEDAL_UP,
@@ -188,7 +188,9 @@ def test_input_is_stamped_and_chatter_is_not_reported():
     playing = Playing(wiring=Wiring(ROUTES, inputs=("key",)), inputs=["Keys"]).until(1.5)
     for message in (b"\xf8", b"\xfe", b"\xfa", b"\xf0\x01\xf7", b"\x90\x3c", b"", on()):
         playing.play("Keys", *message)
-    assert playing.reported(Heard) == [Heard(playing.now, pytest.approx(1.5), "key", on())]
+    assert playing.reported(InputMessage) == [
+        InputMessage(playing.now, pytest.approx(1.5), "key", on())
+    ]
     assert playing.sent() == []
 
 
@@ -232,4 +234,4 @@ def test_an_unplugged_keyboard_lets_go_and_is_heard_again():
     playing.until(2).play("Keys", *on(62))
     expected = [on(), PEDAL_DOWN, off(), PEDAL_UP, on(62)]
     assert playing.messages() == expected
-    assert [heard.message for heard in playing.reported(Heard)] == expected
+    assert [heard.message for heard in playing.reported(InputMessage)] == expected

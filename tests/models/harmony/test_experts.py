@@ -3,10 +3,10 @@ import pytest
 
 from perform.models.harmony.choir import BASS, HIGHEST, STEPS, Chorale
 from perform.models.harmony.cues import listeners_cues
-from perform.models.harmony.experts import WEIGHTS, Experts
+from perform.models.harmony.experts import WEIGHTS, HarmonyExperts
 from perform.models.harmony.training import surprises, train
 from perform.models.harmony.views import CHOICES, INPUTS, look, pasts
-from perform.music.bars import Bars
+from perform.music.bars import ScoreBars
 from perform.music.key import SCALES, key_of
 from tests.harmony_rig import few_works, small_harmonizer
 
@@ -74,12 +74,12 @@ def test_the_gradient_is_the_slope_of_the_surprise(chorale, monkeypatch):
     assert sight.inputs.min() >= 0 and sight.inputs.max() < INPUTS
     count = len(chorale.pitches)
     sung, shares = np.arange(count) % 20, np.full(count, 1 / count, np.float32)
-    untrained = Experts.untrained(random)
+    untrained = HarmonyExperts.untrained(random)
     gradient = untrained.gradient(np.full(count, BASS), sight, sung, shares, random)
     assert gradient.shape == (WEIGHTS,)
 
     def surprise(weights):
-        return -Experts(weights).log_chances(BASS, sight)[np.arange(count), sung].mean()
+        return -HarmonyExperts(weights).log_chances(BASS, sight)[np.arange(count), sung].mean()
 
     nudge = 0.01 * gradient / np.linalg.norm(gradient)
     rise = surprise(untrained.weights + nudge) - surprise(untrained.weights - nudge)
@@ -89,5 +89,5 @@ def test_the_gradient_is_the_slope_of_the_surprise(chorale, monkeypatch):
 def test_a_repeat_sign_within_a_bar_does_not_start_a_new_one():
     work = few_works()[0]
     assert 20 in work.barlines
-    assert Bars.of(work).around(20) == (17, 21)
-    assert Bars.of(work).around(0) == (-3, 1)
+    assert ScoreBars.of(work).around(20) == (17, 21)
+    assert ScoreBars.of(work).around(0) == (-3, 1)

@@ -3,10 +3,10 @@ import numpy as np
 from perform.models.style import memories
 from perform.models.style.corpus import Corpus
 from perform.models.style.echoes import UNLEARNED
-from perform.models.style.melody_arrays import PITCHES, Line
+from perform.models.style.melody_arrays import PITCHES, MelodyArrays
 from tests.style_rig import tune
 
-LINES = [Line.of(tune(seed)) for seed in range(4)]
+LINES = [MelodyArrays.of(tune(seed)) for seed in range(4)]
 
 
 def evidence(corpus):

@@ -10,7 +10,7 @@ import pytest
 from perform.models.baselines.ppm import learn_ppm
 from perform.models.evaluation.folds import pitch_bits
 from perform.models.style.experts import learn_experts
-from perform.models.style.melody_arrays import PASSAGE, Line
+from perform.models.style.melody_arrays import PASSAGE, MelodyArrays
 from tests.style_rig import folk_style, key, melody, tune
 
 ALPHABET = np.arange(58, 75)
@@ -91,7 +91,7 @@ def test_past_pitches_alone_means_no_rhythm():
 
 @pytest.mark.parametrize("place", [0, 1, 30, PASSAGE, 2 * PASSAGE + 5])
 def test_a_live_prediction_is_the_same_though_later_rhythm_is_unknown(place):
-    live = model("experts").predict_last(Line.of(LONG).cut(slice(place + 1)), ALPHABET)
+    live = model("experts").predict_last(MelodyArrays.of(LONG).cut(slice(place + 1)), ALPHABET)
     np.testing.assert_allclose(live, model("experts").predict([LONG])[0][place], atol=1e-5)
 
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from perform.models.taste.candidates import Tune
+from perform.models.taste.candidates import ExampleTune
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.taste import Taste
 from perform.music.key import C_MAJOR
@@ -17,7 +17,7 @@ _SCALE = [pitch for pitch in range(55, 80) if pitch % 12 in C_MAJOR.scale]
 
 def tune(pitches, title="tune"):
     notes = (PlayedNote(start, 1, pitch, 80, 1) for start, pitch in enumerate(pitches))
-    return Tune(title, C_MAJOR, tuple(notes))
+    return ExampleTune(title, C_MAJOR, tuple(notes))
 
 
 def walk(chance, moves, notes=12):

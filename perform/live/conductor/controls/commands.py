@@ -194,7 +194,7 @@ class Commands:
             self._conductor.running.go_to(self._programme.insert(path))
 
         music.commissioner.order(
-            studio_jobs.Jot(phrases, music.piece.heading.meter, music.beats.tempo),
+            studio_jobs.WriteGrammar(phrases, music.piece.heading.meter, music.beats.tempo),
             lambda done: around.writing.run(lambda: write(done), play, around.warn),
         )
 

@@ -10,14 +10,14 @@ from perform.files.patch.consent import LINK, remember
 from perform.files.patch.edits import new_patch, write_assignment
 from perform.files.patch.schema import Trigger
 from perform.files.paths import is_shipped, read_text
-from perform.live.conductor.playback import Music
-from perform.live.conductor.services import Surroundings
-from perform.live.conductor.set_list import Programme
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.services import Services
+from perform.live.conductor.set_list import SetList
 from perform.piece.guests import continuator_of
 
 
 def write_learned(
-    music: Music, programme: Programme, around: Surroundings, trigger: Trigger, target: str
+    music: Playback, programme: SetList, around: Services, trigger: Trigger, target: str
 ) -> None:
     """A bare grammar gets a patch beside it, and a shipped piece one in the user's folder."""
     piece = music.piece
@@ -48,7 +48,7 @@ def write_learned(
     around.writing.run(write, written, around.warn)
 
 
-def _as_wired(music: Music, grammar: Path, patch: Path) -> dict[str, Any]:
+def _as_wired(music: Playback, grammar: Path, patch: Path) -> dict[str, Any]:
     wiring, partner = music.rig.wiring, continuator_of(music.piece)
     name = (
         grammar.stem

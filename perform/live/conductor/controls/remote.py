@@ -81,7 +81,7 @@ class Remote:
             self._osc_out = self._osc_out or (send and osc.OscOut(send))
         self._music.sender.is_followed = bool(send)
 
-    def takes(self, heard: protocol.Heard, now: float) -> bool:
+    def takes(self, heard: protocol.InputMessage, now: float) -> bool:
         """Act on a message if it is a control's, and say whether it was."""
         if (moved := trigger_of(heard.message)) is None:
             return False

@@ -43,7 +43,7 @@ def port_names(client: Any) -> list[str]:
     return names
 
 
-class Scanner:
+class PortScanner:
     """Two RtMidi clients that never open a port."""
 
     def __init__(self, library: Any, api: object) -> None:
@@ -64,7 +64,7 @@ class Scanner:
             client.delete()
 
 
-class AlsaScanner(Scanner):
+class AlsaScanner(PortScanner):
     """Also reads the kernel's list of the sequencer's connections."""
 
     def is_connected(self, cable: str) -> bool:
@@ -164,7 +164,7 @@ class RtMidiBackend:
             raise PortError(f"RtMidi was built without {system.name}")
         self._api = apis[system.api]
         with _failing_as(f"{system.name} cannot be opened"):
-            native = AlsaScanner if system == ALSA else Scanner
+            native = AlsaScanner if system == ALSA else PortScanner
             self._scanner = JackScanner(libjack) if libjack else native(self._library, self._api)
 
     def scan(self) -> PortNames:

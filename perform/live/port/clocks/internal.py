@@ -6,7 +6,7 @@ from math import inf
 from operator import attrgetter
 from typing import Protocol
 
-from perform.live.port.protocol import BeatMap, Move, Tempo
+from perform.live.port.protocol import BeatMap, Tempo, TransportMove
 
 _MEMORY_SECONDS = 2.0  # a port with a positive latency still plays from the recent past
 
@@ -85,7 +85,7 @@ class BeatLine:
 class Follower(Protocol):
     """What an outside clock may do to the transport."""
 
-    def follow(self, move: Move, beat: float, now: float) -> None:
+    def follow(self, move: TransportMove, beat: float, now: float) -> None:
         """Release what sounds and stand at `beat`, as the outside clock says."""
 
     def lose_clock(self, now: float) -> None:

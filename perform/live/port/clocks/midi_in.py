@@ -13,7 +13,7 @@ from perform.live.port.midi_bytes import (
     START,
     STOP,
 )
-from perform.live.port.protocol import BeatMap, Move
+from perform.live.port.protocol import BeatMap, TransportMove
 
 _MEMORY = 48  # pulses
 _SHORTEST, _LONGEST = (60 / PULSES_PER_BEAT / tempo for tempo in (600, 10))
@@ -147,7 +147,7 @@ class MidiClock(OutsideClock):
         self._leader_plays = self._joining = True
         self._filter.lose_phase()
 
-    def _seek(self, move: Move, pulse: int, time: float) -> None:
+    def _seek(self, move: TransportMove, pulse: int, time: float) -> None:
         self._joining |= self.line.running
         self._leaders_pulse, self._lost_at = pulse, inf
         self._knows_position, self._was = True, None

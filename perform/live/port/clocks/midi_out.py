@@ -3,7 +3,7 @@
 from math import ceil, floor, inf
 
 from perform.live.port.clocks.internal import BeatLine
-from perform.live.port.held_notes import Outlet
+from perform.live.port.held_notes import HeldNotes
 from perform.live.port.midi_bytes import (
     CONTINUE,
     PULSE,
@@ -25,7 +25,7 @@ class ClockSender:
     Before and between, idle pulses go on, so that the receiver knows the tempo when it starts.
     """
 
-    def __init__(self, outlet: Outlet, line: BeatLine) -> None:
+    def __init__(self, outlet: HeldNotes, line: BeatLine) -> None:
         self.latency = 0.0
         self.beats_per_bar = 4.0
         self._outlet, self._line = outlet, line

@@ -14,9 +14,9 @@ from statistics import mode
 
 import numpy as np
 
-from perform.models.induction.exact.lines import Event, Strand
+from perform.models.induction.exact.lines import LineEvent, MonoLine
 from perform.models.numeric import Ints
-from perform.music.bars import Bars
+from perform.music.bars import ScoreBars
 from perform.music.pitch import MIDDLE_C
 
 WIDTH = 3
@@ -27,14 +27,14 @@ _WIDEST = 1024  # added to each interval, so that none is below 0
 _SHORTEST_OPENING = 4  # events
 _MOST_OPENINGS = 12  # places on either side of a passage in the index
 _LONGEST_PERIOD = 32
-_SEAM = Event((), Fraction(0), 0)
+_SEAM = LineEvent((), Fraction(0), 0)
 
 
-class Fabric:
+class SearchIndex:
     """A place is the number of an event. No passage crosses the seam between two strands."""
 
-    def __init__(self, strands: Sequence[Strand], bars: Bars) -> None:
-        self.events: list[Event] = []
+    def __init__(self, strands: Sequence[MonoLine], bars: ScoreBars) -> None:
+        self.events: list[LineEvent] = []
         self.beats: list[Fraction] = []
         self.spans: list[tuple[int, int]] = []
         for _, events, _ in strands:

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from perform.models.induction.exact.index import Fabric
-from perform.models.induction.exact.lines import Strand
+from perform.models.induction.exact.index import SearchIndex
+from perform.models.induction.exact.lines import MonoLine
 from perform.models.induction.exact.motifs import Matcher
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search, total_price
-from perform.music.bars import Bars
-from perform.music.key import SCALES, Key, key_of
+from perform.music.bars import ScoreBars
+from perform.music.key import SCALES, MusicalKey, key_of
 from perform.music.pitch import note_name, read_note
 
 _EVENTS_TRIED, _MOST_RIVALS = 240, 3
@@ -19,7 +19,7 @@ _WORTH_A_CHANGE = 0.95
 _MIDDLE, _LEEWAY = 6, 10  # semitones: above the tonic, and from there before an octave is said
 
 
-def key_for(strands: Sequence[Strand], bars: Bars, given: Key) -> Key:
+def key_for(strands: Sequence[MonoLine], bars: ScoreBars, given: MusicalKey) -> MusicalKey:
     """The given key, unless a scale that fits the notes more closely makes the opening shorter."""
     classes = Counter(
         pitch % 12
@@ -29,7 +29,7 @@ def key_for(strands: Sequence[Strand], bars: Bars, given: Key) -> Key:
         if not event.is_drum
     )
 
-    def outside(key: Key) -> float:
+    def outside(key: MusicalKey) -> float:
         return sum(classes[each] for each in classes.keys() - key.pitch_classes) / classes.total()
 
     if len(classes) < 5:
@@ -48,9 +48,9 @@ def key_for(strands: Sequence[Strand], bars: Bars, given: Key) -> Key:
     if not rivals:
         return given
     share = max(1, _EVENTS_TRIED // min(len(strands), 4))
-    opening = Fabric([each._replace(events=each.events[:share]) for each in strands[:4]], bars)
+    opening = SearchIndex([each._replace(events=each.events[:share]) for each in strands[:4]], bars)
 
-    def price(key: Key) -> float:
+    def price(key: MusicalKey) -> float:
         matcher = Matcher(opening, key, Prices())
         is_a_mode = len(key.scale) == 7 and key.tonic == given.tonic and outside(given) > _STRAYS
         favour = _WORTH_A_CHANGE if key is given or is_a_mode else 1
@@ -59,7 +59,7 @@ def key_for(strands: Sequence[Strand], bars: Bars, given: Key) -> Key:
     return min([*rivals, given], key=price)
 
 
-def in_home_octaves(strands: Sequence[Strand], key: Key) -> Iterator[Strand]:
+def in_home_octaves(strands: Sequence[MonoLine], key: MusicalKey) -> Iterator[MonoLine]:
     """Each strand moved to lie near the first, and that near the degrees that need no marks."""
     middle = None
     for strand in strands:
@@ -76,4 +76,4 @@ def in_home_octaves(strands: Sequence[Strand], key: Key) -> Iterator[Strand]:
             event._replace(pitches=tuple(pitch - 12 * octaves for pitch in event.pitches))
             for event in strand.events
         ]
-        yield Strand(strand.part, events, octaves)
+        yield MonoLine(strand.part, events, octaves)

@@ -4,18 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from perform.derive.runtime.tone import DEFAULT_VELOCITY
-from perform.models.induction.exact.index import Fabric
-from perform.models.induction.exact.lines import Strand
-from perform.models.induction.exact.motifs import Motif
+from perform.models.induction.exact.index import SearchIndex
+from perform.models.induction.exact.lines import MonoLine
+from perform.models.induction.exact.motifs import FoundMotif
 from perform.models.induction.exact.naming import motif_names
 from perform.models.induction.exact.prices import WORD
-from perform.models.induction.exact.segmenting import Body, Item
-from perform.models.induction.exact.text import Scribe, bracketed
+from perform.models.induction.exact.segmenting import Body, Segment
+from perform.models.induction.exact.text import ItemWriter, bracketed
 from perform.models.induction.exact.tidying import uses_in
 from perform.models.induction.text import DRUM_WORDS, heading_text, named_voices, rule_names
-from perform.music.bars import Bars
+from perform.music.bars import ScoreBars
 from perform.music.beat import to_beats
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Heading
 from perform.music.work import Work
 
@@ -29,13 +29,13 @@ class Layout:
     def __init__(
         self,
         work: Work,
-        key: Key,
-        strands: Sequence[Strand],
-        fabric: Fabric,
+        key: MusicalKey,
+        strands: Sequence[MonoLine],
+        fabric: SearchIndex,
         bodies: Sequence[Body],
     ) -> None:
         self._work, self._fabric, self._strands = work, fabric, strands
-        voices, pickup = named_voices(work.parts), Bars.of(work).pickup
+        voices, pickup = named_voices(work.parts), ScoreBars.of(work).pickup
         self._heading = Heading(work.title, voices, work.tempo, work.meter, key, pickup=pickup)
         self._bodies = bodies[: len(strands)]
         self._motifs = {body.motif: body for body in bodies if body.motif}
@@ -45,7 +45,7 @@ class Layout:
         self._named = dict(zip(wishes, names[1:], strict=False))
         self._names = names[1 + len(wishes) :]
         words = dict(self._named)
-        self._scribe = Scribe(fabric, key, words)
+        self._scribe = ItemWriter(fabric, key, words)
         for motif, body in reversed(self._motifs.items()):
             if motif in unnamed:
                 words[motif] = bracketed(self._scribe.text(body, body.items, self._level(motif)))
@@ -82,7 +82,7 @@ class Layout:
         yield "Piece -> " + "\n       & ".join(sides)
         yield from rules
 
-    def _level(self, motif: Motif) -> int:
+    def _level(self, motif: FoundMotif) -> int:
         return self._fabric.events[self._fabric.first_note(motif.start)].velocity
 
     def _strand_names(self) -> Iterator[str]:
@@ -103,10 +103,10 @@ class Layout:
             lines.append(indent + self._scribe.text(body, items, velocity))
         return f"{name} -> " + "\n".join(lines).lstrip()
 
-    def _lines(self, body: Body) -> Iterator[list[Item]]:
+    def _lines(self, body: Body) -> Iterator[list[Segment]]:
         """A line ends before the first item to start in a new bar, unless that is the last."""
         bars = self._fabric.bar_numbers
-        line: list[Item] = []
+        line: list[Segment] = []
         for item in body.items:
             is_new_bar = line and bars[item.start] > bars[line[-1].start]
             weight = sum(each.price for each in line) / WORD
@@ -118,7 +118,7 @@ class Layout:
         yield line
 
 
-def _only_repeated(bodies: Sequence[Body]) -> set[Motif]:
+def _only_repeated(bodies: Sequence[Body]) -> set[FoundMotif]:
     """Short motifs whose one use is to be repeated. They read better in place than by name."""
     uses = uses_in(bodies)
     return {

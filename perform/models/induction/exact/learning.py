@@ -9,14 +9,14 @@ from typing import NamedTuple
 from perform.errors import PerformError
 from perform.language.parse import LONGEST_TEXT
 from perform.models.analysis.quantize import work_on_grid
-from perform.models.induction.exact.index import Fabric
+from perform.models.induction.exact.index import SearchIndex
 from perform.models.induction.exact.keys import in_home_octaves, key_for
 from perform.models.induction.exact.layout import Layout
 from perform.models.induction.exact.lines import comb
 from perform.models.induction.exact.motifs import Matcher
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search
-from perform.music.bars import Bars
+from perform.music.bars import ScoreBars
 from perform.music.beat import to_beats
 from perform.music.general_midi import BEND, CONTROLLER, DRUM_CHANNEL
 from perform.music.notes import Note, Voice
@@ -48,10 +48,10 @@ def exact_grammar(
     if not work.notes:
         raise PerformError(f"{title} has no notes to learn from")
     strands, levelled = comb(work)
-    bars = Bars.of(work)
+    bars = ScoreBars.of(work)
     key = key_for(strands, bars, work.key)
     strands = list(in_home_octaves(strands, key))
-    fabric = Fabric(strands, bars)
+    fabric = SearchIndex(strands, bars)
     bodies = search(Matcher(fabric, key, Prices()), progress)
     text = Layout(work, key, strands, fabric, bodies).text()
     if len(text) > LONGEST_TEXT:

@@ -22,7 +22,7 @@ _SHORTEST_LEGATO, _LONGEST_LEGATO = Fraction(1, 2), Fraction(9, 8)
 _NOTES_A_DYNAMIC, _DRUM_LEVELS = 5, 4
 
 
-class Event(NamedTuple):
+class LineEvent(NamedTuple):
     """A note, a chord (from the bottom up) or a rest. It sounds for `legato` times its length."""
 
     pitches: tuple[int, ...]
@@ -32,16 +32,16 @@ class Event(NamedTuple):
     is_drum: bool = False
 
 
-class Strand(NamedTuple):
+class MonoLine(NamedTuple):
     """`part` is a place among the work's parts. It sounds so many `octaves` above its events."""
 
     part: int
-    events: list[Event]
+    events: list[LineEvent]
     octaves: int = 0
 
 
 class Combed(NamedTuple):
-    strands: list[Strand]
+    strands: list[MonoLine]
     levelled: list[str]
     """The parts whose velocities change too often to be written."""
 
@@ -64,7 +64,7 @@ def comb(work: Work) -> Combed:
             of_drum[note.pitch if is_drum else 0].append(note)
         for drum in sorted(of_drum):
             events = _events(of_drum[drum], bool(drum))
-            combed.strands.extend(Strand(number, each) for each in _layers(events))
+            combed.strands.extend(MonoLine(number, each) for each in _layers(events))
     if len(combed.strands) >= MOST_LINES:
         raise _too_thick()
     return combed
@@ -77,14 +77,14 @@ def _has_plain_dynamics(notes: Sequence[Note]) -> bool:
     return sum(a != b for a, b in pairwise(levels)) <= 2 + len(notes) / _NOTES_A_DYNAMIC
 
 
-def _events(notes: Sequence[Note], is_drum: bool) -> Iterator[tuple[Fraction, Event]]:
+def _events(notes: Sequence[Note], is_drum: bool) -> Iterator[tuple[Fraction, LineEvent]]:
     """In time order, with notes that start and end together as one chord."""
     chords = defaultdict(list)
     for note, length in zip(notes, _written_lengths(notes), strict=True):
         legato = 1 if length == note.length else exact(note.length / length)
         chords[note.beat, length, note.velocity, legato].append(note.pitch)
     for (beat, length, velocity, legato), pitches in chords.items():
-        yield beat, Event(tuple(sorted(pitches)), length, velocity, legato, is_drum)
+        yield beat, LineEvent(tuple(sorted(pitches)), length, velocity, legato, is_drum)
 
 
 def _written_lengths(notes: Sequence[Note]) -> list[Fraction]:
@@ -119,9 +119,9 @@ def _written_lengths(notes: Sequence[Note]) -> list[Fraction]:
     return [written(note.length, each) for note, each in zip(notes, found, strict=True)]
 
 
-def _layers(events: Iterator[tuple[Fraction, Event]]) -> list[list[Event]]:
+def _layers(events: Iterator[tuple[Fraction, LineEvent]]) -> list[list[LineEvent]]:
     """Each event joins a layer that is free: one that has just ended, or else the nearest."""
-    layers: list[list[Event]] = []
+    layers: list[list[LineEvent]] = []
     ends: list[Fraction] = []
     for beat, event in sorted(events, key=lambda each: (each[0], -each[1].pitches[-1])):
         free = [
@@ -137,7 +137,9 @@ def _layers(events: Iterator[tuple[Fraction, Event]]) -> list[list[Event]]:
             ends.append(Fraction(0))
         layer = layers[index]
         if ends[index] < beat:
-            layer.append(Event((), beat - ends[index], (layer[-1] if layer else event).velocity))
+            layer.append(
+                LineEvent((), beat - ends[index], (layer[-1] if layer else event).velocity)
+            )
         layer.append(event)
         ends[index] = beat + event.length
     return layers

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.induction.exact.index import Fabric
+from perform.models.induction.exact.index import SearchIndex
 from perform.models.induction.exact.prices import IMPOSSIBLE, WORD, Prices, price_of
-from perform.models.induction.exact.variations import Form, Forms, Variation
-from perform.models.induction.text import Degree, degree_of, pitch_of
+from perform.models.induction.exact.variations import Forms, MotifForm, Variation
+from perform.models.induction.text import ScaleDegree, degree_of, pitch_of
 from perform.models.numeric import Flags, Ints
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 
 # With fewer notes than these, a likeness is only luck.
 _FEWEST_TO_INVERT, _FEWEST_TO_REVERSE, _FEWEST_PITCHES_TO_REVERSE = 4, 5, 4
@@ -22,7 +22,7 @@ _PITCHES = [*range(128 + 6), *range(-6, 0)]  # so that a pitch below 0 is its ow
 
 
 @dataclass(eq=False, slots=True)
-class Motif:
+class FoundMotif:
     """The passage from `start`, written `shift` semitones lower if that saves accidentals."""
 
     start: int
@@ -36,7 +36,7 @@ class Motif:
 class Match(NamedTuple):
     """From `start` to `stop` is a form of the motif's first `size` events, once or repeated."""
 
-    motif: Motif
+    motif: FoundMotif
     start: int
     stop: int
     size: int
@@ -54,7 +54,7 @@ class Match(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, fabric: Fabric, key: Key, prices: Prices) -> None:
+    def __init__(self, fabric: SearchIndex, key: MusicalKey, prices: Prices) -> None:
         self.fabric, self.key, self.prices = fabric, key, prices
         self._moved, self._well_spelled = _tables(key)
         self._foreign = np.array([degree_of(pitch, key).accidental != 0 for pitch in _PITCHES])
@@ -63,18 +63,18 @@ class Matcher:
             bool(event.pitches) and event.legato != fabric.legato for event in fabric.events
         )
         self._own_legatos = [0, *accumulate(map(int, own_legatos))]
-        self._known: dict[tuple[int, int, int], Motif] = {}
+        self._known: dict[tuple[int, int, int], FoundMotif] = {}
 
-    def motifs_at(self, start: int, size: int) -> list[Motif]:
+    def motifs_at(self, start: int, size: int) -> list[FoundMotif]:
         """The passage as it is in the key, and as it is in a key that suits it better."""
         pitches = self.fabric.pitches_of(range(self.fabric.first_note(start), start + size))
         accidentals = self._foreign[pitches - np.array(_SHIFTS)[:, None]].sum(axis=1)
         best = _SHIFTS[accidentals.argmin()] if self.prices.shift < IMPOSSIBLE else 0
         return [self._motif(start, size, shift) for shift in sorted({0, best}, key=abs)]
 
-    def _motif(self, start: int, size: int, shift: int) -> Motif:
+    def _motif(self, start: int, size: int, shift: int) -> FoundMotif:
         if (start, size, shift) not in self._known:
-            motif = self._known[start, size, shift] = Motif(start, size, shift)
+            motif = self._known[start, size, shift] = FoundMotif(start, size, shift)
             for way, can_invert in self._ways(start, size):
                 for passage, forms in self._forms(motif, way, can_invert).items():
                     motif.matches += self._matches(motif, way, passage, forms)
@@ -101,7 +101,7 @@ class Matcher:
         return self._own_legatos[start + size] > self._own_legatos[start]
 
     def _matches(
-        self, motif: Motif, places: range, passage: bytes, forms: Forms
+        self, motif: FoundMotif, places: range, passage: bytes, forms: Forms
     ) -> Iterator[Match]:
         """`places` and `passage` are the motif from its first note, past any rest that opens it."""
         fabric, prices, rests = self.fabric, self.prices, motif.size - len(places)
@@ -135,7 +135,7 @@ class Matcher:
                     surcharge = price + prices.repeat + weakness[stop]
                     yield Match(motif, start, stop, size, pitch, forms, surcharge)
 
-    def _forms(self, motif: Motif, places: range, can_invert: bool) -> dict[bytes, Forms]:
+    def _forms(self, motif: FoundMotif, places: range, can_invert: bool) -> dict[bytes, Forms]:
         forms: dict[bytes, Forms] = {}
         for inverted in (False, True) if can_invert else (False,):
             written = self.fabric.pitches_of(places, inverted) - motif.shift
@@ -145,17 +145,17 @@ class Matcher:
             for steps, opening in enumerate(pitches[:, 0].tolist()):
                 if passages[steps] not in forms:
                     forms[passages[steps]] = Forms(len(self.key.scale), self.prices)
-                form = Form(steps, inverted, places.step < 0, opening, well_spelled[steps])
+                form = MotifForm(steps, inverted, places.step < 0, opening, well_spelled[steps])
                 forms[passages[steps]].forms.append(form)
         return forms
 
 
 @cache
-def _tables(key: Key) -> tuple[Ints, Flags]:
+def _tables(key: MusicalKey) -> tuple[Ints, Flags]:
     """By inversion, steps and pitch: the pitch that results, and whether it is well spelled."""
     degrees = [degree_of(pitch, key) for pitch in _PITCHES]
     moved = [
-        Degree(sign * step + steps, sign * accidental)
+        ScaleDegree(sign * step + steps, sign * accidental)
         for sign in (1, -1)
         for steps in range(len(key.scale))
         for step, accidental in degrees

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 
-from perform.models.induction.exact.index import Fabric
-from perform.models.induction.exact.lines import Strand
-from perform.models.induction.exact.motifs import Motif
+from perform.models.induction.exact.index import SearchIndex
+from perform.models.induction.exact.lines import MonoLine
+from perform.models.induction.exact.motifs import FoundMotif
 from perform.models.induction.exact.segmenting import Body
 from perform.models.induction.text import letters
 
@@ -15,15 +15,15 @@ _BARS_A_SECTION, _NOTES_A_SECTION, _NOTES_A_PHRASE, _NOTES_A_SUBJECT = 6, 24, 9,
 
 
 def motif_names(
-    fabric: Fabric,
-    strands: Sequence[Strand],
+    fabric: SearchIndex,
+    strands: Sequence[MonoLine],
     bodies: Sequence[Body],
     bar: Fraction,
-    unnamed: Collection[Motif],
-) -> dict[Motif, str]:
+    unnamed: Collection[FoundMotif],
+) -> dict[FoundMotif, str]:
     """In the order for writing them down, from the largest kind to the smallest."""
-    first_heard: dict[Motif, Fraction] = {}
-    parts: dict[Motif, set[int]] = defaultdict(set)
+    first_heard: dict[FoundMotif, Fraction] = {}
+    parts: dict[FoundMotif, set[int]] = defaultdict(set)
     for number, body in enumerate(bodies):
         since = first_heard[body.motif] - fabric.beats[body.start] if body.motif else 0
         for start, _, _, match in body.items:
@@ -56,7 +56,7 @@ def motif_names(
     return names
 
 
-def _kind(motif: Motif, fabric: Fabric, bar: Fraction) -> str:
+def _kind(motif: FoundMotif, fabric: SearchIndex, bar: Fraction) -> str:
     bars = (fabric.beats[motif.start + motif.size] - fabric.beats[motif.start]) / bar
     if bars >= _BARS_A_SECTION and motif.size >= _NOTES_A_SECTION:
         return "Section"

@@ -7,7 +7,7 @@ motif costs one more for each end that is off the barline, and two if it is off 
 from collections.abc import Collection
 from typing import NamedTuple
 
-from perform.models.induction.exact.lines import Event
+from perform.models.induction.exact.lines import LineEvent
 
 WORD = 10
 IMPOSSIBLE = 10**9
@@ -35,6 +35,6 @@ class Prices(NamedTuple):
         return self._replace(**{name: IMPOSSIBLE for name in OPERATORS if name not in operators})
 
 
-def price_of(event: Event) -> int:
+def price_of(event: LineEvent) -> int:
     """A chord has an ``&`` between each two notes."""
     return WORD * max(1, 2 * len(event.pitches) - 1)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from perform.models.induction.exact.candidates import Candidate, rule_shares
 from perform.models.induction.exact.effort import Effort
-from perform.models.induction.exact.motifs import Matcher, Motif
+from perform.models.induction.exact.motifs import FoundMotif, Matcher
 from perform.models.induction.exact.prices import WORD
-from perform.models.induction.exact.segmenting import Body, Parser, motifs_of
+from perform.models.induction.exact.segmenting import Body, Segmenter, motifs_of
 
 _WORK_A_TRIAL, _LIKENESSES_A_MATCH = 40, 3  # in proportion to their time
 
 
-class Use(NamedTuple):
+class MotifUse(NamedTuple):
     """Places are counted from the start of the body."""
 
     body: int
@@ -23,18 +23,22 @@ class Use(NamedTuple):
     saving: int
 
 
-class Offer(NamedTuple):
+class Saving(NamedTuple):
     saving: int
-    motif: Motif
+    motif: FoundMotif
     price: int
-    uses: list[Use]
+    uses: list[MotifUse]
 
 
-class Market:
+class SavingsCalculator:
     """One round's offers. Notes that one has taken are closed to the rest."""
 
     def __init__(
-        self, matcher: Matcher, parser: Parser, bodies: Sequence[Body], barred: Iterable[Motif]
+        self,
+        matcher: Matcher,
+        parser: Segmenter,
+        bodies: Sequence[Body],
+        barred: Iterable[FoundMotif],
     ) -> None:
         self._matcher, self._parser, self._bodies = matcher, parser, bodies
         self._seen = {*barred, *motifs_of(bodies)}
@@ -51,9 +55,9 @@ class Market:
                 by_place[item.stop - body.start] = share
             self._shares_up_to.append(list(accumulate(by_place)))
 
-    def best_buys(self, candidates: Iterator[Candidate], effort: Effort) -> Iterator[Motif]:
+    def best_buys(self, candidates: Iterator[Candidate], effort: Effort) -> Iterator[FoundMotif]:
         """Takes offers, the best first. A guess or an old offer is checked when it leads."""
-        offers: list[tuple[int, int, Offer]] = []
+        offers: list[tuple[int, int, Saving]] = []
         order, least, work = count(), 0.0, effort.work
         candidate = next(candidates, None)
         while True:
@@ -77,7 +81,7 @@ class Market:
                 least = max(least, offer.saving / effort.fall - WORD)
                 yield offer.motif
 
-    def _offers(self, candidate: Candidate, least: float) -> Iterator[Offer]:
+    def _offers(self, candidate: Candidate, least: float) -> Iterator[Saving]:
         """For the candidate as it first comes, if it may still save more than `least`."""
         bodies, onsets, free = self._bodies, self._matcher.fabric.onsets, []
         for body, start, stop in zip(*(each.tolist() for each in candidate[1:]), strict=True):
@@ -91,7 +95,7 @@ class Market:
                     self._seen.add(motif)
                     yield self._offer(motif)
 
-    def _renewed(self, offer: Offer) -> Offer:
+    def _renewed(self, offer: Saving) -> Saving:
         """With only the uses that are still free. Of those that overlap, the first counts."""
         saving, reached = -offer.price, (0, 0)
         uses = [use for use in offer.uses if self._is_free(*use[:3])]
@@ -103,7 +107,7 @@ class Market:
     def _is_free(self, body: int, start: int, stop: int) -> bool:
         return self._taken[body].find(1, start, stop) < 0
 
-    def _offer(self, motif: Motif) -> Offer:
+    def _offer(self, motif: FoundMotif) -> Saving:
         uses, nesting = [], self._matcher.prices.nesting
         for match in motif.matches:
             for number in self._holders[match.start]:
@@ -116,13 +120,13 @@ class Market:
                 saving += shares[stop] - shares[start] - (nesting if body.motif else 0)
                 if saving > match.surcharge:
                     saving -= match.price(body.shift, body.strict)
-                    uses += [Use(number, start, stop, saving)] * (saving > 0)
+                    uses += [MotifUse(number, start, stop, saving)] * (saving > 0)
         uses.sort(key=lambda use: (use.body, use.start, -use.saving))
         body = self._parser.filled(Body(motif.start, motif.start + motif.size, motif))
-        return self._renewed(Offer(0, motif, body.price + self._matcher.prices.rule, uses))
+        return self._renewed(Saving(0, motif, body.price + self._matcher.prices.rule, uses))
 
 
-def _work_of(motif: Motif) -> int:
+def _work_of(motif: FoundMotif) -> int:
     """In noise, a short motif is like very many places, and matches hardly any."""
     looking = max(len(motif.matches), motif.likenesses // _LIKENESSES_A_MATCH)
     return _WORK_A_TRIAL + motif.size + looking

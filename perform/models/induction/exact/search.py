@@ -11,9 +11,9 @@ from contextlib import contextmanager
 
 from perform.models.induction.exact.candidates import Scout
 from perform.models.induction.exact.effort import Effort
-from perform.models.induction.exact.motifs import Matcher, Motif
-from perform.models.induction.exact.savings import Market
-from perform.models.induction.exact.segmenting import Body, Parser, motifs_of
+from perform.models.induction.exact.motifs import FoundMotif, Matcher
+from perform.models.induction.exact.savings import SavingsCalculator
+from perform.models.induction.exact.segmenting import Body, Segmenter, motifs_of
 from perform.models.induction.exact.tidying import at_better_homes, pruned
 from perform.progress import Progress
 
@@ -36,14 +36,18 @@ def _uncollected() -> Iterator[None]:
 @_uncollected()
 def search(matcher: Matcher, progress: Progress | None = None) -> list[Body]:
     """The strands, and then the motifs, the longest first."""
-    parser, scout, effort = Parser(matcher), Scout(matcher), Effort.for_(len(matcher.fabric.events))
+    parser, scout, effort = (
+        Segmenter(matcher),
+        Scout(matcher),
+        Effort.for_(len(matcher.fabric.events)),
+    )
     best = bodies = parser.parse(())
-    adoptions = Counter[Motif]()
+    adoptions = Counter[FoundMotif]()
     for done in range(effort.rounds):
         if progress:
             progress(1 - _LEFT_AFTER_A_ROUND**done, 1, f"{len(motifs_of(best))} motifs so far")
         barred = [motif for motif, times in adoptions.items() if times == _MOST_ADOPTIONS]
-        market = Market(matcher, parser, bodies, barred)
+        market = SavingsCalculator(matcher, parser, bodies, barred)
         adopted = list(market.best_buys(scout.candidates(bodies), effort))
         if not adopted:
             break

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from perform.models.induction.exact.motifs import Match, Matcher, Motif
+from perform.models.induction.exact.motifs import FoundMotif, Match, Matcher
 from perform.models.induction.exact.prices import IMPOSSIBLE, price_of
 
 Arc: TypeAlias = tuple[int, int, Match | None]
 """A way on from a place: where it leads, its price, and its motif unless it is written out."""
 
 
-class Item(NamedTuple):
+class Segment(NamedTuple):
     """A use of a motif; or else one event, once or repeated."""
 
     start: int
@@ -27,12 +27,12 @@ class Body:
 
     start: int
     stop: int
-    motif: Motif | None = None
+    motif: FoundMotif | None = None
     strict: bool = False
     """Whether it is moved by steps or mirrored, so that its degrees matter, and not only pitch."""
     arcs: list[list[Arc]] = field(default_factory=list)
     price_from: list[int] = field(default_factory=list)
-    items: list[Item] = field(default_factory=list)
+    items: list[Segment] = field(default_factory=list)
 
     @property
     def shift(self) -> int:
@@ -50,7 +50,7 @@ class Body:
                     prices[stop - start] = so_far + price
         return prices
 
-    def without(self, motif: Motif, item: Item) -> list[Item]:
+    def without(self, motif: FoundMotif, item: Segment) -> list[Segment]:
         """The cheapest other way to write an item."""
         arcs = [
             [arc for arc in arcs if arc[0] <= item.stop and not (arc[2] and arc[2].motif is motif)]
@@ -59,7 +59,7 @@ class Body:
         return _cheapest(item.start, arcs)[1]
 
 
-class Parser:
+class Segmenter:
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
         events, repeat = matcher.fabric.events, matcher.prices.repeat
@@ -71,14 +71,14 @@ class Parser:
                 self._run_ends[place] = self._run_ends[place + 1]
         self._matches: dict[int, list[Match]] = {}
 
-    def parse(self, motifs: Iterable[Motif]) -> list[Body]:
+    def parse(self, motifs: Iterable[FoundMotif]) -> list[Body]:
         """The strands, and then the motifs that they need, the longest first."""
         longest_first = sorted(motifs, key=lambda motif: -motif.size)
         self._matches = defaultdict(list)
         for motif in longest_first:
             for match in motif.matches:
                 self._matches[match.start].append(match)
-        strictness: dict[Motif, bool] = {}
+        strictness: dict[FoundMotif, bool] = {}
         octave = len(self._matcher.key.scale)
 
         def written(body: Body) -> Body:
@@ -116,11 +116,11 @@ class Parser:
         return body
 
 
-def motifs_of(bodies: Iterable[Body]) -> list[Motif]:
+def motifs_of(bodies: Iterable[Body]) -> list[FoundMotif]:
     return [body.motif for body in bodies if body.motif]
 
 
-def _cheapest(start: int, arcs: list[list[Arc]]) -> tuple[list[int], list[Item]]:
+def _cheapest(start: int, arcs: list[list[Arc]]) -> tuple[list[int], list[Segment]]:
     """The price of the rest from each place, and the shortest path through them all."""
     prices, chosen = [0] * (len(arcs) + 1), [each[0] for each in arcs]
     for at in reversed(range(len(arcs))):
@@ -133,6 +133,6 @@ def _cheapest(start: int, arcs: list[list[Arc]]) -> tuple[list[int], list[Item]]
         prices[at] = least
     items, place = [], start
     while place - start < len(arcs):
-        items.append(Item(place, *chosen[place - start]))
+        items.append(Segment(place, *chosen[place - start]))
         place = items[-1].stop
     return prices, items

@@ -5,10 +5,10 @@ from fractions import Fraction
 from itertools import groupby
 from typing import NamedTuple
 
-from perform.models.induction.exact.index import Fabric
-from perform.models.induction.exact.lines import Event
-from perform.models.induction.exact.motifs import Match, Motif
-from perform.models.induction.exact.segmenting import Body, Item
+from perform.models.induction.exact.index import SearchIndex
+from perform.models.induction.exact.lines import LineEvent
+from perform.models.induction.exact.motifs import FoundMotif, Match
+from perform.models.induction.exact.segmenting import Body, Segment
 from perform.models.induction.exact.variations import Variation
 from perform.models.induction.text import (
     DRUM_WORDS,
@@ -19,10 +19,10 @@ from perform.models.induction.text import (
     run_text,
     stretch_text,
 )
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 
 
-class Written(NamedTuple):
+class WrittenItem(NamedTuple):
     """An item's operators, the outermost first, and what they act on."""
 
     operators: tuple[str, ...]
@@ -30,16 +30,16 @@ class Written(NamedTuple):
     is_motif: bool = False
 
 
-class Scribe(NamedTuple):
-    fabric: Fabric
-    key: Key
-    names: Mapping[Motif, str]
+class ItemWriter(NamedTuple):
+    fabric: SearchIndex
+    key: MusicalKey
+    names: Mapping[FoundMotif, str]
 
-    def text(self, body: Body, items: Sequence[Item], velocity: int) -> str:
+    def text(self, body: Body, items: Sequence[Segment], velocity: int) -> str:
         """Some of a body's items, where `velocity` is in force."""
         return _joined([self._written(body, item, velocity) for item in items])
 
-    def _written(self, body: Body, item: Item, in_force: int) -> Written:
+    def _written(self, body: Body, item: Segment, in_force: int) -> WrittenItem:
         events = self.fabric.events
         event, match = events[item.start], item.match
         times = (item.stop - item.start) // (match.size if match else 1)
@@ -55,16 +55,16 @@ class Scribe(NamedTuple):
         else:
             core = Timed(self._word(event, body.shift), event.length)
             if not event.pitches:
-                return Written((), core)
+                return WrittenItem((), core)
             if event.legato != self.fabric.legato:
                 operators.insert(0, f"legato({Fraction(event.legato, self.fabric.legato)})")
         if velocity != in_force:
             # A motif's dynamics are relative, so that it can come back louder.
             dynamic = f"accent({velocity - in_force})" if body.motif else f"velocity({velocity})"
             operators.insert(0, dynamic)
-        return Written(tuple(operators), core, match is not None)
+        return WrittenItem(tuple(operators), core, match is not None)
 
-    def _word(self, event: Event, shift: int) -> str:
+    def _word(self, event: LineEvent, shift: int) -> str:
         words = [
             DRUM_WORDS[pitch]
             if event.is_drum
@@ -95,7 +95,7 @@ class Scribe(NamedTuple):
             operators.append(f"transpose({steps})" if more else f"octave({octaves})")
         return operators + [mirror] * variation.inverted
 
-    def _mirror(self, motif: Motif, steps: int) -> tuple[int, str]:
+    def _mirror(self, motif: FoundMotif, steps: int) -> tuple[int, str]:
         """The steps that are left to move by, after the plainest `invert` that serves."""
         lowest = self.fabric.events[self.fabric.first_note(motif.start)].pitches[0]
         first = degree_of(lowest - motif.shift, self.key)
@@ -104,7 +104,7 @@ class Scribe(NamedTuple):
         return steps % 2, f"invert({steps // 2 + 1})"
 
 
-def _joined(row: Sequence[Written]) -> str:
+def _joined(row: Sequence[WrittenItem]) -> str:
     """Neighbours under one operator share it, over any rests between them."""
     outermost = [each.operators[0] if each.operators else "" for each in row]
     for at in range(1, len(row) - 1):

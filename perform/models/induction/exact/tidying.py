@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from perform.models.induction.exact.index import Fabric
-from perform.models.induction.exact.motifs import Matcher, Motif
+from perform.models.induction.exact.index import SearchIndex
+from perform.models.induction.exact.motifs import FoundMotif, Matcher
 from perform.models.induction.exact.prices import IMPOSSIBLE
-from perform.models.induction.exact.segmenting import Body, Item, Parser, motifs_of
+from perform.models.induction.exact.segmenting import Body, Segment, Segmenter, motifs_of
 
-Uses: TypeAlias = list[tuple[Body, Item]]
+Uses: TypeAlias = list[tuple[Body, Segment]]
 
 _MOST_PRUNINGS = 4
 
 
-def uses_in(bodies: Sequence[Body]) -> dict[Motif, Uses]:
+def uses_in(bodies: Sequence[Body]) -> dict[FoundMotif, Uses]:
     uses = defaultdict(list)
     for body in bodies:
         for item in body.items:
@@ -23,7 +23,7 @@ def uses_in(bodies: Sequence[Body]) -> dict[Motif, Uses]:
     return uses
 
 
-def pruned(bodies: list[Body], matcher: Matcher, parser: Parser) -> list[Body]:
+def pruned(bodies: list[Body], matcher: Matcher, parser: Segmenter) -> list[Body]:
     """A motif may be cheap to lose only because another is there, so two such never go together."""
     for _ in range(_MOST_PRUNINGS):
         uses, losses = uses_in(bodies), []
@@ -37,8 +37,8 @@ def pruned(bodies: list[Body], matcher: Matcher, parser: Parser) -> list[Body]:
                     losses.append((worth, motif, bound))
         if not losses:
             break
-        dropped: set[Motif] = set()
-        needed: set[Motif] = set()
+        dropped: set[FoundMotif] = set()
+        needed: set[FoundMotif] = set()
         for _, motif, bound in sorted(losses, key=lambda loss: loss[0]):
             if motif not in needed and not bound & dropped:
                 dropped.add(motif)
@@ -47,13 +47,13 @@ def pruned(bodies: list[Body], matcher: Matcher, parser: Parser) -> list[Body]:
     return bodies
 
 
-def at_better_homes(bodies: list[Body], matcher: Matcher, parser: Parser) -> list[Body]:
+def at_better_homes(bodies: list[Body], matcher: Matcher, parser: Segmenter) -> list[Body]:
     """Each motif is written as it most often comes, or else as it first does."""
     homes = [_best_home(motif, uses, matcher) for motif, uses in uses_in(bodies).items()]
     return bodies if set(homes) == set(motifs_of(bodies)) else parser.parse(homes)
 
 
-def _best_home(motif: Motif, uses: Uses, matcher: Matcher) -> Motif:
+def _best_home(motif: FoundMotif, uses: Uses, matcher: Matcher) -> FoundMotif:
     start, events = _commonest(motif, uses, matcher.fabric), matcher.fabric.events
     if events[start : start + motif.size] == events[motif.start : motif.start + motif.size]:
         return motif
@@ -61,7 +61,7 @@ def _best_home(motif: Motif, uses: Uses, matcher: Matcher) -> Motif:
     return min(rivals, key=lambda rival: _price_of_uses(rival, uses))
 
 
-def _commonest(motif: Motif, uses: Uses, fabric: Fabric) -> int:
+def _commonest(motif: FoundMotif, uses: Uses, fabric: SearchIndex) -> int:
     """Where the form that is used most is first used."""
     alike = defaultdict(list)
     for _, (start, _, _, match) in uses:
@@ -75,7 +75,7 @@ def _commonest(motif: Motif, uses: Uses, fabric: Fabric) -> int:
     )
 
 
-def _price_of_uses(motif: Motif, uses: Uses) -> int:
+def _price_of_uses(motif: FoundMotif, uses: Uses) -> int:
     matches = defaultdict(list)
     for match in motif.matches:
         matches[match.start, match.stop].append(match)

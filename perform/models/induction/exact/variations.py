@@ -6,7 +6,7 @@ from typing import NamedTuple
 from perform.models.induction.exact.prices import IMPOSSIBLE, Prices
 
 
-class Form(NamedTuple):
+class MotifForm(NamedTuple):
     """A motif mirrored about the tonic if `inverted`, then moved up by less than an octave."""
 
     steps: int
@@ -34,7 +34,7 @@ class Forms:
 
     octave: int
     prices: Prices
-    forms: list[Form] = field(default_factory=list)
+    forms: list[MotifForm] = field(default_factory=list)
     _found: dict[tuple[int, bool], Variation] = field(default_factory=dict)
 
     def starting_on(self, pitch: int, strict: bool) -> Variation:
@@ -45,7 +45,7 @@ class Forms:
             self._found[pitch, strict] = found
         return found
 
-    def _moved(self, form: Form, distance: int, strict: bool) -> Variation:
+    def _moved(self, form: MotifForm, distance: int, strict: bool) -> Variation:
         octaves, prices = (distance + 5) // 12, self.prices
         steps, semitones = form.steps + octaves * self.octave, distance - 12 * octaves
         if strict and (semitones or not form.well_spelled):

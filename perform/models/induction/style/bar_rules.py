@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from statistics import median_low
 
 from perform.models.induction.style.cells import Cell
-from perform.models.induction.style.forms import Place, Span
+from perform.models.induction.style.forms import FormPlace, FormSpan
 from perform.models.induction.style.merging import merged
-from perform.models.induction.style.motifs import SAME, Change, Shelf
-from perform.models.induction.style.rulebook import Alternative, Rulebook, by_use
+from perform.models.induction.style.motifs import SAME, CellChange, Shelf
+from perform.models.induction.style.rulebook import CountedAlternative, Rulebook, by_use
 from perform.models.induction.style.text import as_item, cell_text
 from perform.models.induction.style.traits import use_of
 from perform.models.induction.style.variation import Variations
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Voice
 
 DARING, BUSY = "daring", "busy"
@@ -22,18 +22,20 @@ _ENOUGH_CHOICE = 3
 
 
 class BarRules:
-    def __init__(self, book: Rulebook, key: Key, voices: Sequence[Voice], is_scarce: bool) -> None:
+    def __init__(
+        self, book: Rulebook, key: MusicalKey, voices: Sequence[Voice], is_scarce: bool
+    ) -> None:
         self._book, self._key, self._voices, self._is_scarce = book, key, voices, is_scarce
         self._varying: dict[tuple[str, ...], str] = {}
 
-    def write(self, places: Sequence[Place], leeway: int) -> dict[Span, str]:
+    def write(self, places: Sequence[FormPlace], leeway: int) -> dict[FormSpan, str]:
         """Gives what stands for each cell: its rule, or its own notes if it is a rarity."""
         rules = merged({place: use_of(*place, leeway) for place in places if place.span.is_cell})
         texts = self._with_motifs(
             Counter(cell for rule in rules for cell in dict.fromkeys(s.music for _, s in rule))
         )
         variations = Variations(places) if self._is_scarce else None
-        names: dict[Span, str] = {}
+        names: dict[FormSpan, str] = {}
         for rule in rules:
             form, span = rule[0]
             if len(rule) == 1 and form.tune.is_melody and not variations:
@@ -49,7 +51,7 @@ class BarRules:
             names |= {each: name for _, each in rule}
         return names
 
-    def _by_pace(self, cells: Sequence[Cell], texts: dict[Cell, str]) -> list[Alternative]:
+    def _by_pace(self, cells: Sequence[Cell], texts: dict[Cell, str]) -> list[CountedAlternative]:
         """Those with more notes than is usual in their rule are put under a knob."""
         usual = median_low(len(cell.tones) for cell in cells)
         busy = {texts[cell]: BUSY for cell in cells if len(cell.tones) > usual}
@@ -59,7 +61,7 @@ class BarRules:
         """The text of each cell. One that others are made from is named, if that saves words."""
         texts = {cell: cell_text(cell, self._key, self._voices) for cell in cells}
         shelf: Shelf[Cell] = Shelf()
-        kin: dict[Cell, dict[Cell, Change]] = defaultdict(dict)
+        kin: dict[Cell, dict[Cell, CellChange]] = defaultdict(dict)
         for cell, _ in cells.most_common():
             if not (found := shelf.source_of(cell)):
                 shelf.put(cell, cell)
@@ -70,7 +72,7 @@ class BarRules:
             savings = {cell: words - 1 - change.words for cell, change in changes.items()}
             paying = [cell for cell, saving in savings.items() if saving > 0]
             if sum(savings[cell] * cells[cell] for cell in paying) > words + _RULE_WORDS:
-                name = self._book.add("Motif", [Alternative(texts[source])])
+                name = self._book.add("Motif", [CountedAlternative(texts[source])])
                 for cell in paying:
                     texts[cell] = name if changes[cell] == SAME else f"{changes[cell]} {name}"
         return texts
@@ -79,6 +81,8 @@ class BarRules:
         if not operators:
             return text
         if operators not in self._varying:
-            daring = [Alternative(operator, knob=DARING) for operator in operators]
-            self._varying[operators] = self._book.add("Vary", [Alternative(str(SAME)), *daring])
+            daring = [CountedAlternative(operator, knob=DARING) for operator in operators]
+            self._varying[operators] = self._book.add(
+                "Vary", [CountedAlternative(str(SAME)), *daring]
+            )
         return f"{self._varying[operators]} {as_item(text)}"

@@ -8,9 +8,9 @@ from itertools import groupby, pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from perform.models.induction.style.cells import DRUM_VOICE, Cell, Tone, is_melody
-from perform.models.induction.text import Degree, degree_of
-from perform.music.bars import Bars
+from perform.models.induction.style.cells import DRUM_VOICE, Cell, CellNote, is_melody
+from perform.models.induction.text import ScaleDegree, degree_of
+from perform.music.bars import ScoreBars
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, next_multiple, to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.memo import Memo
@@ -22,7 +22,7 @@ LATE_RELEASE = TICKS_PER_BEAT // 4
 _WRITTEN, _ROUND = TICKS_PER_BEAT // 48, TICKS_PER_BEAT // 4
 
 
-def released(tones: list[Tone], is_played: bool) -> list[Tone]:
+def released(tones: list[CellNote], is_played: bool) -> list[CellNote]:
     """A drum lasts until its next stroke or the next beat. Lengths in a score are as meant."""
     kept = []
     coming: dict[tuple[int, int], Ticks] = {}
@@ -62,7 +62,7 @@ _LONGEST_NOTE, _LONGEST_CELL, _LONGEST_SILENCE = 8, 4, 2  # in bars
 _ACCENT = 24  # drums are told apart by this much velocity
 
 
-class Tune(NamedTuple):
+class BarredTune(NamedTuple):
     """Cells of whole units. A unit is a bar, or half of one."""
 
     cells: tuple[Cell, ...]
@@ -71,7 +71,7 @@ class Tune(NamedTuple):
     is_melody: bool
     has_upbeat: bool
 
-    def in_halves(self) -> "Tune":
+    def in_halves(self) -> "BarredTune":
         upbeat, others = self.cells[: self.has_upbeat], self.cells[self.has_upbeat :]
         halves = (half for cell in others for half in cell.halves())
         return self._replace(cells=(*upbeat, *halves), unit=divided(self.bar, 2))
@@ -94,7 +94,7 @@ def meter_of(work: Work) -> Meter:
     return meter
 
 
-def tune_of(work: Work, together: int, octaves: int) -> Tune:
+def tune_of(work: Work, together: int, octaves: int) -> BarredTune:
     """The work moved by `octaves`, with its bars taken `together` at a time."""
     own_bar = meter_of(work).bar
     place = _placing(work, own_bar)
@@ -105,16 +105,18 @@ def tune_of(work: Work, together: int, octaves: int) -> Tune:
     has_upbeat = (is_short or 2 * opening >= own_bar) and tones[-1].start >= downbeat
     bar = together * own_bar
     origin = downbeat - (bar if has_upbeat else own_bar)
-    bars = _bars([Tone(tone.start - origin, *tone[1:]) for tone in tones], bar)
+    bars = _bars([CellNote(tone.start - origin, *tone[1:]) for tone in tones], bar)
     is_one_line = is_melody(tones)
     groups = list(_groups(bars, bar, has_upbeat, is_one_line))
     cells = tuple(_cell(group, bars, bar) for group in groups)
-    return Tune(cells, bar, bar, is_one_line, has_upbeat and len(groups[0]) == 1 < len(groups))
+    return BarredTune(
+        cells, bar, bar, is_one_line, has_upbeat and len(groups[0]) == 1 < len(groups)
+    )
 
 
 def _placing(work: Work, bar: Ticks) -> Callable[[Fraction], Ticks]:
     """Where each beat falls once every irregular bar is filled out with a rest."""
-    lines = [to_ticks(line) for line in Bars.of(work).lines]
+    lines = [to_ticks(line) for line in ScoreBars.of(work).lines]
     starts, delays = [lines[0]], [-lines[0]]
     if len(lines) > 1 and lines[1] - lines[0] < bar and work.meter.bar >= bar:
         starts, delays = [lines[1]], [bar - lines[1]]
@@ -134,28 +136,28 @@ def _placing(work: Work, bar: Ticks) -> Callable[[Fraction], Ticks]:
 
 def _tones(
     work: Work, place: Callable[[Fraction], Ticks], octaves: int, longest: Ticks
-) -> list[Tone]:
+) -> list[CellNote]:
     voices = {part.name: index for index, part in enumerate(pitched_parts(work))}
-    degrees: Memo[int, Degree] = Memo(lambda pitch: degree_of(pitch + 12 * octaves, work.key))
+    degrees: Memo[int, ScaleDegree] = Memo(lambda pitch: degree_of(pitch + 12 * octaves, work.key))
     strokes = [note for note in work.notes if note.channel == DRUM_CHANNEL]
     usual = median_low([note.velocity for note in strokes] or [0])
-    tones: dict[tuple[Ticks, int, int], Tone] = {}
+    tones: dict[tuple[Ticks, int, int], CellNote] = {}
     for note in work.notes:
         start = place(note.beat)
         if note.channel != DRUM_CHANNEL:
             length = min(to_ticks(note.length), longest)
             has_fermata = bool(work.fermatas) and note in work.fermatas
-            tone = Tone(start, voices[note.voice], *degrees[note.pitch], length, 0, has_fermata)
+            tone = CellNote(start, voices[note.voice], *degrees[note.pitch], length, 0, has_fermata)
         else:
             accent = _ACCENT * max(-1, min(1, int((note.velocity - usual) / _ACCENT)))
-            tone = Tone(start, DRUM_VOICE, note.pitch, 0, TICKS_PER_BEAT, accent)
+            tone = CellNote(start, DRUM_VOICE, note.pitch, 0, TICKS_PER_BEAT, accent)
         tones[start, tone.voice, note.pitch] = tone
     return released(sorted(tones.values()), is_played=work.recording is not None)
 
 
-def _bars(tones: Sequence[Tone], bar: Ticks) -> dict[int, list[Tone]]:
+def _bars(tones: Sequence[CellNote], bar: Ticks) -> dict[int, list[CellNote]]:
     """The tones that sound in each bar, by its number. A late release does not reach a new bar."""
-    bars: dict[int, list[Tone]] = defaultdict(list)
+    bars: dict[int, list[CellNote]] = defaultdict(list)
     for tone in tones:
         first, (last, over) = tone.start // bar, divmod(tone.end, bar)
         if last > first and over <= LATE_RELEASE and 2 * over < tone.length:
@@ -166,7 +168,7 @@ def _bars(tones: Sequence[Tone], bar: Ticks) -> dict[int, list[Tone]]:
 
 
 def _groups(
-    bars: dict[int, list[Tone]], bar: Ticks, has_upbeat: bool, is_one_line: bool
+    bars: dict[int, list[CellNote]], bar: Ticks, has_upbeat: bool, is_one_line: bool
 ) -> Iterator[range]:
     """The bars of each cell. A tie keeps two bars together, unless ties are everywhere."""
     tied = {number for number, tones in bars.items() if tones[0].start < number * bar}
@@ -181,7 +183,7 @@ def _groups(
             first = following
 
 
-def _cell(group: range, bars: dict[int, list[Tone]], bar: Ticks) -> Cell:
+def _cell(group: range, bars: dict[int, list[CellNote]], bar: Ticks) -> Cell:
     """A note that is held into the cell is struck again."""
     start, end = group.start * bar, group.stop * bar
     tones = {

@@ -8,7 +8,7 @@ from perform.music.beat import Ticks, divided
 DRUM_VOICE = -1
 
 
-class Tone(NamedTuple):
+class CellNote(NamedTuple):
     """A note of a cell. Voices count from the top, and a drum's `step` is its key."""
 
     start: Ticks
@@ -27,11 +27,11 @@ class Tone(NamedTuple):
 class Cell(NamedTuple):
     """Tones in order, all of which end within `length`."""
 
-    tones: tuple[Tone, ...]
+    tones: tuple[CellNote, ...]
     length: Ticks
 
     @property
-    def pitched(self) -> list[Tone]:
+    def pitched(self) -> list[CellNote]:
         return [tone for tone in self.tones if tone.voice != DRUM_VOICE]
 
     @property
@@ -62,7 +62,7 @@ class Cell(NamedTuple):
         return max(steps), min(steps)
 
 
-def is_melody(tones: Sequence[Tone]) -> bool:
+def is_melody(tones: Sequence[CellNote]) -> bool:
     """Whether they are pitches in one voice, one at a time."""
     return all(tone.voice == tones[0].voice != DRUM_VOICE for tone in tones) and all(
         tones[index - 1].end <= tones[index].start for index in range(1, len(tones))
@@ -70,9 +70,9 @@ def is_melody(tones: Sequence[Tone]) -> bool:
 
 
 def joined(cells: Sequence[Cell]) -> Cell:
-    tones: list[Tone] = []
+    tones: list[CellNote] = []
     length: Ticks = 0
     for cell in cells:
-        tones += [Tone(tone.start + length, *tone[1:]) for tone in cell.tones]
+        tones += [CellNote(tone.start + length, *tone[1:]) for tone in cell.tones]
         length += cell.length
     return Cell(tuple(tones), length)

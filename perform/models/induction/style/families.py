@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from perform.errors import PerformError
 from perform.models.analysis.quantize import work_on_grid
-from perform.models.induction.style.barring import Tune, meter_of, pitched_parts, tune_of
+from perform.models.induction.style.barring import BarredTune, meter_of, pitched_parts, tune_of
 from perform.models.induction.text import named_voices
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.key import Key, key_of
+from perform.music.key import MusicalKey, key_of
 from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, Heading, Meter, Note, Voice
 from perform.music.work import Work
 
@@ -28,9 +28,9 @@ class Family(NamedTuple):
     """Tunes of one meter, scale and ensemble. `stretch` fits their bars to the heading's."""
 
     meter: Meter
-    key: Key
+    key: MusicalKey
     stretch: Fraction
-    tunes: list[Tune]
+    tunes: list[BarredTune]
 
 
 class _Traits(NamedTuple):
@@ -94,7 +94,7 @@ def _register(work: Work) -> float:
     return fmean([note.pitch for note in work.notes if note.channel != DRUM_CHANNEL] or [0])
 
 
-def _octaves(work: Work, key: Key, register: float) -> int:
+def _octaves(work: Work, key: MusicalKey, register: float) -> int:
     """What keeps a work near its family's register when it is moved to the tonic of `key`."""
     move = key.tonic.semitone - work.key.tonic.semitone
     return round((register - _register(work) - move) / 12) if move else 0

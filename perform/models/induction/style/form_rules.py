@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from perform.models.induction.style.forms import Form, Place, Role, Span
+from perform.models.induction.style.forms import Form, FormPlace, FormSpan, Role
 from perform.models.induction.style.merging import merged
 from perform.models.induction.style.motifs import SAME
-from perform.models.induction.style.rulebook import Alternative, Rulebook, by_use
+from perform.models.induction.style.rulebook import CountedAlternative, Rulebook, by_use
 from perform.models.induction.style.text import as_item
 from perform.models.induction.style.traits import use_of, use_of_change
 from perform.models.induction.text import letters
@@ -17,14 +17,16 @@ _MANY_FORMS = 12
 class FormRules:
     """`names` has what stands for each cell."""
 
-    def __init__(self, book: Rulebook, names: dict[Span, str]) -> None:
+    def __init__(self, book: Rulebook, names: dict[FormSpan, str]) -> None:
         self._book, self._names = book, names
-        self._operators: dict[Span, str] = {}
+        self._operators: dict[FormSpan, str] = {}
 
-    def write(self, forms: Sequence[Form], leeway: int) -> list[Alternative]:
+    def write(self, forms: Sequence[Form], leeway: int) -> list[CountedAlternative]:
         """Gives the ways to play a tune. Where there are many, each length has a rule."""
         self._name_changes([place for form in forms for place in form.places()], leeway)
-        self._name_phrases([Place(f, span) for f in forms for span in _phrases(f.whole)], leeway)
+        self._name_phrases(
+            [FormPlace(f, span) for f in forms for span in _phrases(f.whole)], leeway
+        )
         if len(forms) < _MANY_FORMS:
             return by_use(self._body(form.whole) for form in forms)
         lengths: dict[int, list[str]] = defaultdict(list)
@@ -37,7 +39,7 @@ class FormRules:
             tunes += bodies
         return by_use(tunes)
 
-    def _name_changes(self, places: Sequence[Place], leeway: int) -> None:
+    def _name_changes(self, places: Sequence[FormPlace], leeway: int) -> None:
         """An echo that ends a tune keeps its own change, so that it comes home."""
         changed = [(form, span) for form, span in places if span.change != SAME]
         self._operators = {span: str(span.change) for _, span in changed}
@@ -46,7 +48,7 @@ class FormRules:
             if len(changes := by_use(str(span.change) for span in rule)) > 1:
                 self._operators |= dict.fromkeys(rule, self._book.add("Answer", changes))
 
-    def _name_phrases(self, places: Sequence[Place], leeway: int) -> None:
+    def _name_phrases(self, places: Sequence[FormPlace], leeway: int) -> None:
         for rule in merged({place: use_of(*place, leeway) for place in places}):
             if len(rule) > 1:
                 form, span = rule[0]
@@ -54,12 +56,12 @@ class FormRules:
                 name = self._book.add(stem, by_use(self._body(span) for _, span in rule))
                 self._names |= {span: name for _, span in rule}
 
-    def _body(self, whole: Span) -> str:
+    def _body(self, whole: FormSpan) -> str:
         """Its parts in a row. What is echoed is bound, just before the part that needs it."""
-        bound: dict[Span, str] = {}
+        bound: dict[FormSpan, str] = {}
         words: list[str] = []
 
-        def played(span: Span) -> str:
+        def played(span: FormSpan) -> str:
             if span.source:
                 return f"{self._operators.get(span, '')} {bound[span.source]}".strip()
             text = self._names.get(span) or " ".join(map(played, span.parts))
@@ -74,7 +76,7 @@ class FormRules:
         return " ".join(words)
 
 
-def _phrases(whole: Span) -> Iterator[Span]:
+def _phrases(whole: FormSpan) -> Iterator[FormSpan]:
     """The largest groups of bars that can be rules."""
     for span in whole.parts:
         if span.parts and span.stands_alone:

@@ -7,9 +7,9 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from perform.models.induction.style.barring import Tune
+from perform.models.induction.style.barring import BarredTune
 from perform.models.induction.style.cells import Cell, joined
-from perform.models.induction.style.motifs import SAME, Change, Shelf
+from perform.models.induction.style.motifs import SAME, CellChange, Shelf
 
 _PHRASE = 4  # units
 _MEMORY = 64  # units; anything repeated from further back is drawn afresh
@@ -27,24 +27,24 @@ class Role(IntEnum):
 
 
 @dataclass(eq=False)
-class Span:
+class FormSpan:
     """Cells from `first` to `last`: an echo of an earlier span, or parts, or a single cell."""
 
     first: int
     last: int
     music: Cell
-    parts: list["Span"] = field(default_factory=list)
-    source: "Span | None" = None
-    change: Change = field(default_factory=Change)
-    echoes: list["Span"] = field(default_factory=list)
+    parts: list["FormSpan"] = field(default_factory=list)
+    source: "FormSpan | None" = None
+    change: CellChange = field(default_factory=CellChange)
+    echoes: list["FormSpan"] = field(default_factory=list)
 
-    def walk(self) -> Iterator["Span"]:
+    def walk(self) -> Iterator["FormSpan"]:
         """Every span within it, and then itself."""
         for part in self.parts:
             yield from part.walk()
         yield self
 
-    def holds(self, other: "Span") -> bool:
+    def holds(self, other: "FormSpan") -> bool:
         return self.first <= other.first and other.last <= self.last
 
     @property
@@ -62,28 +62,28 @@ class Span:
         )
 
 
-class Place(NamedTuple):
+class FormPlace(NamedTuple):
     form: "Form"
-    span: Span
+    span: FormSpan
 
 
 class Form:
-    def __init__(self, tune: Tune) -> None:
+    def __init__(self, tune: BarredTune) -> None:
         self.tune = tune
-        self._heard: Shelf[Span] = Shelf()
+        self._heard: Shelf[FormSpan] = Shelf()
         self._ends = [-tune.has_upbeat * tune.bar // tune.unit]
         """How many units after the first downbeat each cell starts, and the last one ends."""
         for cell in tune.cells:
             self._ends.append(self._ends[-1] + cell.length // tune.unit)
         self.bars = self._ends[-1] * tune.unit // tune.bar
         last = len(tune.cells) - 1
-        self.whole = Span(0, last, Cell((), 0), self._parts(0, last, _PHRASE))
+        self.whole = FormSpan(0, last, Cell((), 0), self._parts(0, last, _PHRASE))
         self.roles = self._roles()
 
-    def places(self) -> list[Place]:
-        return [Place(self, span) for span in self.whole.walk()]
+    def places(self) -> list[FormPlace]:
+        return [FormPlace(self, span) for span in self.whole.walk()]
 
-    def _parts(self, first: int, last: int, units: int) -> list[Span]:
+    def _parts(self, first: int, last: int, units: int) -> list[FormSpan]:
         cuts = [first]
         for index in range(first + 1, last + 1):
             overdue = self._ends[index] - self._ends[cuts[-1]] > units
@@ -93,8 +93,8 @@ class Form:
             return self._parts(first, last, units // 2)
         return [self._span(start, end - 1, units) for start, end in pairwise([*cuts, last + 1])]
 
-    def _span(self, first: int, last: int, units: int) -> Span:
-        span = Span(first, last, joined(self.tune.cells[first : last + 1]))
+    def _span(self, first: int, last: int, units: int) -> FormSpan:
+        span = FormSpan(first, last, joined(self.tune.cells[first : last + 1]))
         found = self._heard.source_of(span.music) if span.music.tones else None
         if found and self._is_meant(span, *found):
             span.source, span.change = found
@@ -105,7 +105,7 @@ class Form:
         self._heard.put(span.music, span)
         return span
 
-    def _is_meant(self, echo: Span, source: Span, change: Change) -> bool:
+    def _is_meant(self, echo: FormSpan, source: FormSpan, change: CellChange) -> bool:
         """A short cell also recurs by chance. It is meant if it is near, or opens both phrases."""
         start, earlier = self._ends[echo.first], self._ends[source.first]
         if start - earlier > _MEMORY:

@@ -7,7 +7,7 @@ from perform.models.induction.style.bar_rules import BUSY, DARING, BarRules
 from perform.models.induction.style.families import Family, chosen_works, families_of
 from perform.models.induction.style.form_rules import FormRules
 from perform.models.induction.style.forms import Form
-from perform.models.induction.style.rulebook import Alternative, Rulebook, rule_text
+from perform.models.induction.style.rulebook import CountedAlternative, Rulebook, rule_text
 from perform.models.induction.text import heading_text, rule_names
 from perform.music.notes import Heading
 from perform.music.work import Work
@@ -30,7 +30,7 @@ def style_grammar(works: Sequence[Work], title: str, progress: Progress | None =
         book.open_page(_caption(family) if len(families) > 1 else "")
         ways = _write_family(book, family, heading, is_scarce=cells < _PLENTY_OF_CELLS)
         name = book.add("Tune", ways, _name(family) if len(families) > 1 else "Tune")
-        tunes.append(Alternative(_fitted(name, family, heading), len(family.tunes)))
+        tunes.append(CountedAlternative(_fitted(name, family, heading), len(family.tunes)))
     if progress:
         progress(len(families), len(families), title)
     velocity = median_low(note.velocity for work in chosen for note in work.notes)
@@ -43,7 +43,7 @@ def style_grammar(works: Sequence[Work], title: str, progress: Progress | None =
 
 def _write_family(
     book: Rulebook, family: Family, heading: Heading, is_scarce: bool
-) -> list[Alternative]:
+) -> list[CountedAlternative]:
     """Where material is scarce, edges may differ more, and bars with few rivals get variations."""
     leeway = 3 if is_scarce else 2
     forms = [Form(tune) for tune in family.tunes]

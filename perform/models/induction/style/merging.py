@@ -26,7 +26,7 @@ class Trait(NamedTuple):
     leeway: int
 
 
-class Use(NamedTuple):
+class Occurrence(NamedTuple):
     """One place where something is used. Only uses of one `sort` may merge.
 
     Each of `joins` has the indexes of two traits that are steps sounding one after the other.
@@ -51,9 +51,9 @@ class _Group(NamedTuple):
         return _RULE_BITS + _RANGE_BITS * len(self.lows) + uses * (places - log2(uses))
 
 
-def merged(uses: Mapping[Member, Use]) -> list[list[Member]]:
+def merged(uses: Mapping[Member, Occurrence]) -> list[list[Member]]:
     """The members of each rule in their order, the largest rule first."""
-    sorts: dict[Hashable, dict[Use, list[int]]] = defaultdict(lambda: defaultdict(list))
+    sorts: dict[Hashable, dict[Occurrence, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, use in enumerate(uses.values()):
         sorts[use.sort][use].append(index)
     rules = []
@@ -69,13 +69,13 @@ def merged(uses: Mapping[Member, Use]) -> list[list[Member]]:
     return [[members[index] for index in rule] for rule in rules]
 
 
-def _group(use: Use, members: list[int]) -> _Group:
+def _group(use: Occurrence, members: list[int]) -> _Group:
     values = tuple(trait.value for trait in use.traits)
     leaps = tuple(max(EASY_LEAP, abs(values[one] - values[other])) for one, other in use.joins)
     return _Group(members, values, values, leaps)
 
 
-def _merge(groups: Sequence[_Group], pattern: Use) -> Iterator[_Group]:
+def _merge(groups: Sequence[_Group], pattern: Occurrence) -> Iterator[_Group]:
     live: dict[int, _Group] = {}
     offers: list[tuple[float, int, int]] = []
     numbers = count()
@@ -99,7 +99,7 @@ def _merge(groups: Sequence[_Group], pattern: Use) -> Iterator[_Group]:
     return iter(sorted(live.values(), key=lambda group: group.lows))
 
 
-def _union(one: _Group, other: _Group, pattern: Use) -> _Group | None:
+def _union(one: _Group, other: _Group, pattern: Occurrence) -> _Group | None:
     """Nothing, if a trait would spread too far or a join become a leap."""
     for index, (_, leeway) in enumerate(pattern.traits):
         if (

@@ -2,7 +2,7 @@
 
 from typing import Generic, NamedTuple, TypeVar
 
-from perform.models.induction.style.cells import DRUM_VOICE, Cell, Tone
+from perform.models.induction.style.cells import DRUM_VOICE, Cell, CellNote
 from perform.models.induction.text import DRUM_WORDS
 
 _FEWEST_TO_MOVE, _FEWEST_TO_TURN = 3, 5  # fewer notes are alike by chance
@@ -10,7 +10,7 @@ _FEWEST_TO_MOVE, _FEWEST_TO_TURN = 3, 5  # fewer notes are alike by chance
 Label = TypeVar("Label")
 
 
-class Change(NamedTuple):
+class CellChange(NamedTuple):
     """``invert``, ``reverse`` or neither, and then a transposition by so many steps."""
 
     turn: str = ""
@@ -33,7 +33,7 @@ class Change(NamedTuple):
             tones = tuple(sorted(each._replace(start=cell.length - each.end) for each in tones))
         if self.steps:
             tones = tuple(
-                Tone(each.start, each.voice, each.step + self.steps, *each[3:])
+                CellNote(each.start, each.voice, each.step + self.steps, *each[3:])
                 if each.voice != DRUM_VOICE
                 else each
                 for each in tones
@@ -41,7 +41,7 @@ class Change(NamedTuple):
         return Cell(tones, cell.length)
 
 
-SAME = Change()
+SAME = CellChange()
 
 
 def can_move(cell: Cell) -> bool:
@@ -69,7 +69,7 @@ class Shelf(Generic[Label]):
         if can_move(cell):
             self._shapes[_shape(cell)] = label, cell
 
-    def source_of(self, cell: Cell) -> tuple[Label, Change] | None:
+    def source_of(self, cell: Cell) -> tuple[Label, CellChange] | None:
         """The latest cell that gives this one, by the plainest change that does."""
         if cell in self._exact:
             return self._exact[cell], SAME
@@ -77,9 +77,9 @@ class Shelf(Generic[Label]):
         if count < _FEWEST_TO_MOVE or not can_move(cell):
             return None
         for turn in ("", *(turns_of(cell) if count >= _FEWEST_TO_TURN else ())):
-            if found := self._shapes.get(_shape(Change(turn).of(cell))):
+            if found := self._shapes.get(_shape(CellChange(turn).of(cell))):
                 label, source = found
-                return label, Change(turn, _first(cell) - _first(Change(turn).of(source)))
+                return label, CellChange(turn, _first(cell) - _first(CellChange(turn).of(source)))
         return None
 
 
@@ -88,4 +88,4 @@ def _first(cell: Cell) -> int:
 
 
 def _shape(cell: Cell) -> Cell:
-    return Change(steps=-_first(cell)).of(cell)
+    return CellChange(steps=-_first(cell)).of(cell)

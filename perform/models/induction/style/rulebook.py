@@ -13,7 +13,7 @@ _GLUE = "\0"
 _UNBREAKABLE = re.compile(r"(?<=[&|=(]) | (?=[=@)])")
 
 
-class Alternative(NamedTuple):
+class CountedAlternative(NamedTuple):
     """Its weight is how often it was heard, times a knob if it names one."""
 
     text: str
@@ -29,7 +29,7 @@ class Alternative(NamedTuple):
 class _Rule(NamedTuple):
     name: str
     stem: str
-    alternatives: Sequence[Alternative]
+    alternatives: Sequence[CountedAlternative]
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Rulebook:
     def open_page(self, caption: str) -> None:
         self._pages.append((caption, []))
 
-    def add(self, stem: str, alternatives: Sequence[Alternative], wish: str = "") -> str:
+    def add(self, stem: str, alternatives: Sequence[CountedAlternative], wish: str = "") -> str:
         """Gives the new rule's name: the one wished for, or else its stem and a number."""
         self._numbers[wish or stem] += 1
         number = self._numbers[wish or stem]
@@ -70,13 +70,17 @@ class Rulebook:
         return "\n".join(filter(None, paragraphs))
 
 
-def by_use(texts: Iterable[str], knobs: Mapping[str, str] | None = None) -> list[Alternative]:
+def by_use(
+    texts: Iterable[str], knobs: Mapping[str, str] | None = None
+) -> list[CountedAlternative]:
     """Alternatives, the commonest first. `knobs` has the knob of each text that is under one."""
     counts = Counter(texts).most_common()
-    return [Alternative(text, heard, (knobs or {}).get(text, "")) for text, heard in counts]
+    return [CountedAlternative(text, heard, (knobs or {}).get(text, "")) for text, heard in counts]
 
 
-def rule_text(name: str, alternatives: Sequence[Alternative], has_sliders: bool = True) -> str:
+def rule_text(
+    name: str, alternatives: Sequence[CountedAlternative], has_sliders: bool = True
+) -> str:
     """An alternative on a line of its own gets a slider. The rare ones share one, in brackets."""
     own = len(alternatives) if len(alternatives) <= _SLIDERS else _SLIDERS - 2
     if not has_sliders and len(alternatives) > 1:
@@ -85,7 +89,7 @@ def rule_text(name: str, alternatives: Sequence[Alternative], has_sliders: bool 
         rows = [[str(each)] for each in alternatives[:own]]
         for knob in sorted({each.knob for each in alternatives[own:]}):
             rare = [each._replace(knob="") for each in alternatives[own:] if each.knob == knob]
-            weight = Alternative("", sum(each.heard for each in rare), knob)
+            weight = CountedAlternative("", sum(each.heard for each in rare), knob)
             rows.append(_bracketed(list(map(str, rare)), str(weight)))
     margin = " " * len(name)
     return "".join(

@@ -4,22 +4,29 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from perform.models.induction.style.cells import DRUM_VOICE, Cell, Tone
-from perform.models.induction.text import DRUM_WORDS, REST, Degree, Timed, degree_text, run_text
+from perform.models.induction.style.cells import DRUM_VOICE, Cell, CellNote
+from perform.models.induction.text import (
+    DRUM_WORDS,
+    REST,
+    ScaleDegree,
+    Timed,
+    degree_text,
+    run_text,
+)
 from perform.music.beat import Ticks, to_beats
-from perform.music.key import Key
+from perform.music.key import MusicalKey
 from perform.music.notes import Voice
 from perform.music.pitch import note_name
 
 _LOWEST_NAMED, _MANY = 12, 4
 
 
-def cell_text(cell: Cell, key: Key, voices: Sequence[Voice]) -> str:
+def cell_text(cell: Cell, key: MusicalKey, voices: Sequence[Voice]) -> str:
     """Lines are joined by ``&``, so the text needs brackets before an operator can take it.
 
     There is a line break between voices, which the layout may keep or not.
     """
-    lanes: dict[tuple[bool, int], list[Tone]] = defaultdict(list)
+    lanes: dict[tuple[bool, int], list[CellNote]] = defaultdict(list)
     for tone in cell.tones:
         is_drum = tone.voice == DRUM_VOICE
         lanes[is_drum, tone.step if is_drum else tone.voice].append(tone)
@@ -43,9 +50,9 @@ def as_item(text: str) -> str:
     return text
 
 
-def _lines(tones: Sequence[Tone]) -> list[list[list[Tone]]]:
+def _lines(tones: Sequence[CellNote]) -> list[list[list[CellNote]]]:
     """Chords in as few lines as will hold them without overlap."""
-    lines: list[list[list[Tone]]] = []
+    lines: list[list[list[CellNote]]] = []
     ordered = sorted(tones, key=lambda tone: (tone.start, tone.length))
     for (start, _), chord in groupby(ordered, lambda tone: (tone.start, tone.length)):
         line = next((line for line in lines if line[-1][0].end <= start), None)
@@ -55,7 +62,7 @@ def _lines(tones: Sequence[Tone]) -> list[list[list[Tone]]]:
     return lines
 
 
-def _run(chords: Sequence[Sequence[Tone]], length: Ticks, key: Key) -> str:
+def _run(chords: Sequence[Sequence[CellNote]], length: Ticks, key: MusicalKey) -> str:
     run: list[Timed] = []
     reached: Ticks = 0
     for chord in chords:
@@ -72,8 +79,8 @@ def _run(chords: Sequence[Sequence[Tone]], length: Ticks, key: Key) -> str:
     return run_text(run)
 
 
-def _word(tone: Tone, key: Key) -> str:
+def _word(tone: CellNote, key: MusicalKey) -> str:
     if tone.voice != DRUM_VOICE:
-        return degree_text(Degree(tone.step, tone.accidental), key)
+        return degree_text(ScaleDegree(tone.step, tone.accidental), key)
     word = DRUM_WORDS.get(tone.step) or f"voice(drums) {note_name(max(tone.step, _LOWEST_NAMED))}"
     return f"accent({tone.accent}) {word}" if tone.accent else word

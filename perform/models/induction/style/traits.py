@@ -3,15 +3,15 @@
 from collections.abc import Hashable
 from math import log2
 
-from perform.models.induction.style.forms import Form, Role, Span
-from perform.models.induction.style.merging import Trait, Use
+from perform.models.induction.style.forms import Form, FormSpan, Role
+from perform.models.induction.style.merging import Occurrence, Trait
 
 _ANY = 1000
 _JOINS = ((2, 0), (1, 3))  # from the note before to the first, and from the last to the one after
 _TONIC_CHORD = (0, 2, 4)
 
 
-def neighbours(form: Form, span: Span) -> tuple[int, int]:
+def neighbours(form: Form, span: FormSpan) -> tuple[int, int]:
     """The top steps just before and after a span. Where there is none, its own stands in."""
     cells = form.tune.cells
     before, after = span.music.outer_steps(last=False)[0], span.music.outer_steps(last=True)[0]
@@ -22,7 +22,7 @@ def neighbours(form: Form, span: Span) -> tuple[int, int]:
     return before, after
 
 
-def use_of(form: Form, span: Span, leeway: int) -> Use:
+def use_of(form: Form, span: FormSpan, leeway: int) -> Occurrence:
     """Its length, role and cadence must be matched; its edges and its pace nearly so."""
     music, role, pitched = span.music, form.roles[span.last], span.music.pitched
     (first, first_bass), (last, last_bass) = (music.outer_steps(end) for end in (False, True))
@@ -53,14 +53,14 @@ def use_of(form: Form, span: Span, leeway: int) -> Use:
         ending = music.tones[0].start
     opens = span.first == 0 and not span.is_cell
     sort = role, ending, opens, music.length, bool(pitched), bool(music.tones), len(traits)
-    return Use(sort, tuple(traits), _JOINS)
+    return Occurrence(sort, tuple(traits), _JOINS)
 
 
-def use_of_change(echo: Span, leeway: int) -> Use:
+def use_of_change(echo: FormSpan, leeway: int) -> Occurrence:
     """Changes are alike if they move the ends of what they echo alike."""
     source = echo.source or echo
     moves = (
         echo.music.outer_steps(last)[0] - source.music.outer_steps(last)[0]
         for last in (False, True)
     )
-    return Use((), tuple(Trait(move, leeway) for move in moves))
+    return Occurrence((), tuple(Trait(move, leeway) for move in moves))

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from perform.models.induction.style.cells import Cell
-from perform.models.induction.style.forms import Place, Role
+from perform.models.induction.style.forms import FormPlace, Role
 from perform.models.induction.style.merging import EASY_LEAP
-from perform.models.induction.style.motifs import SAME, Change, can_move, turns_of
+from perform.models.induction.style.motifs import SAME, CellChange, can_move, turns_of
 from perform.models.induction.style.traits import neighbours
 from perform.music.beat import to_beats
 
@@ -17,14 +17,14 @@ _MOST, _BEYOND = 3, 2
 class Variations:
     """Prefers the changes that the music makes itself, and keeps near its range."""
 
-    def __init__(self, places: Sequence[Place]) -> None:
+    def __init__(self, places: Sequence[FormPlace]) -> None:
         self._heard = Counter(span.change for _, span in places if span.change != SAME)
         steps = [tone.step for _, span in places for tone in span.music.pitched] or [0]
         self._range = range(min(steps) - _BEYOND, max(steps) + _BEYOND + 1)
         self._gentle = {place: self._gentle_ones(place) for place in places if place.span.is_cell}
         self._is_stuck = not any(self._gentle.values())
 
-    def of(self, place: Place) -> tuple[str, ...]:
+    def of(self, place: FormPlace) -> tuple[str, ...]:
         """If no cell at all can be varied gently, any that does not end the tune moves a fourth."""
         form, span = place
         is_free = form.roles[span.last] not in (Role.UPBEAT, Role.CLOSE) or len(self._gentle) <= 2
@@ -32,7 +32,7 @@ class Variations:
             return "shift(-5)", "shift(5)"
         return self._gentle[place]
 
-    def _gentle_ones(self, place: Place) -> tuple[str, ...]:
+    def _gentle_ones(self, place: FormPlace) -> tuple[str, ...]:
         """Operators under which a cell still joins its neighbours, and a cadence still arrives."""
         form, span = place
         cell, role = span.music, form.roles[span.last]
@@ -40,20 +40,20 @@ class Variations:
             return ()
         if not cell.pitched:
             return "thin(1/4)", f"rotate({to_beats(cell.length) / 2})"
-        fitting: dict[Cell, Change] = {}
+        fitting: dict[Cell, CellChange] = {}
         for change in sorted(self._changes(cell, role), key=lambda each: -self._heard[each]):
             varied = change.of(cell)
             if varied != cell and self._fits(varied, cell, role, neighbours(form, span)):
                 fitting.setdefault(varied, change)
         return tuple(sorted(map(str, list(fitting.values())[:_MOST])))
 
-    def _changes(self, cell: Cell, role: Role) -> list[Change]:
-        turned = [Change(turn) for turn in turns_of(cell)]
+    def _changes(self, cell: Cell, role: Role) -> list[CellChange]:
+        turned = [CellChange(turn) for turn in turns_of(cell)]
         if not can_move(cell) or any(tone.accidental for tone in cell.tones):
             return turned
-        moved = [Change(steps=steps) for steps in _MOVES]
-        if role >= Role.CADENCE and Change("invert") in turned:
-            turned.append(Change("invert", 2 * (cell.goal - cell.tones[0].step)))
+        moved = [CellChange(steps=steps) for steps in _MOVES]
+        if role >= Role.CADENCE and CellChange("invert") in turned:
+            turned.append(CellChange("invert", 2 * (cell.goal - cell.tones[0].step)))
         return [*moved[:2], *turned, *moved[2:]]
 
     def _fits(self, varied: Cell, cell: Cell, role: Role, around: tuple[int, int]) -> bool:

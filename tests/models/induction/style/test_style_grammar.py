@@ -13,7 +13,7 @@ import perform
 from perform.editor.faders import Faders
 from perform.models.analysis.melody import Melody
 from perform.models.induction.style import families, style_grammar
-from perform.models.induction.style.merging import Trait, Use, merged
+from perform.models.induction.style.merging import Occurrence, Trait, merged
 from perform.models.parsing.parser import Parser
 from perform.music.beat import to_beats
 from tests.models.induction.style.songs import songs, work_of
@@ -192,7 +192,7 @@ def test_too_much_music_is_sampled_and_the_file_says_so(corpus, monkeypatch):
 
 def test_merging_joins_neighbours_but_not_across_a_leap_or_a_sort():
     def use(first, before, sort=""):
-        return Use(sort, (Trait(first, 2), Trait(before, 99)), ((0, 1),))
+        return Occurrence(sort, (Trait(first, 2), Trait(before, 99)), ((0, 1),))
 
     uses = {
         "a": use(0, 1),
