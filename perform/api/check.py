@@ -124,7 +124,7 @@ def expand(
     derivation = Derivation(
         grammar, chosen, timeline, library=loaded.library, studio=GrammarModels(), trace=True
     )
-    events = derivation.advance((bars or 8) * grammar.heading.meter.bar).events
+    events = derivation.advance((bars or 8) * grammar.heading.meter.bar).notes
     return Expansion(
         chosen, [], explain.tree(events, None if generations is None else generations + 1)
     )

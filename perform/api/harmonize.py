@@ -80,8 +80,8 @@ def harmonize(
         events = [
             each for voice, notes in enumerate(parts) for each in events_of(notes, _RULE, voice)
         ]
-        events.sort(key=lambda event: event[:2])
-        end = max(start + length for start, _, _, length, *_ in events)
+        events.sort(key=lambda event: (event.start, event.voice))
+        end = max(event.end for event in events)
         changes = _tempo_changes(melody, reading.files)
         warnings += write(out, heading, [Passage(events, changes, end)], reading.files)
     notes = [

@@ -183,7 +183,7 @@ def _derived(
             return []
         traced = begin(trace=True)
         derived = passages(traced, bars, size, lambda _: None)
-        events = (event for passage in derived for event in passage.events)
+        events = (event for passage in derived for event in passage.notes)
         return plants_of(traced, islice(events, _MOST_NOTES_ON_PLANTS))
 
     def derive(remark: Callable[[str], object]) -> Iterator[Passage]:

@@ -10,7 +10,7 @@ from perform.files.take.folder import latest_take
 from perform.files.take.lines import read_rows, rows_of
 from perform.files.take.playback import LoadedTake, play_back
 from perform.music.beat import Ticks
-from perform.music.notes import Passage, Section
+from perform.music.notes import Passage, Section, named
 
 
 def recording_of(lines: bytes, bars: int | None = None) -> Rendering:
@@ -37,7 +37,7 @@ def _recording(playback: LoadedTake, inputs: tuple[Path, ...]) -> Rendering:
 def _last(playback: LoadedTake, bars: int, inputs: tuple[Path, ...]) -> Rendering:
     """So many whole bars, and the one that was under way. Silence at the end does not count."""
     heading, _, passages, stopped, _ = playback
-    starts = [passage.events[-1][0] for passage in passages if passage.events]
+    starts = [named(passage.events[-1]).start for passage in passages if passage.events]
     if not starts:
         raise PerformError("nothing has been played yet")
     behind = list(islice(_barlines_back(heading.sections, starts[-1]), bars + 1))
@@ -62,7 +62,7 @@ def _barlines_back(sections: Sequence[Section], time: Ticks) -> Iterator[tuple[T
 
 def _moved_back(passage: Passage, by: Ticks) -> Passage:
     """Earlier notes are dropped, and earlier changes gather at the start."""
-    events = [(event[0] - by, *event[1:]) for event in passage.events if event[0] >= by]
+    events = [note._replace(start=note.start - by) for note in passage.notes if note.start >= by]
     earlier = {
         (each.voice, each.kind, each.controller): each._replace(start=0)
         for each in passage.changes

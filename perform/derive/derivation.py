@@ -12,7 +12,7 @@ from perform.derive.requests import ModelRunner
 from perform.derive.runtime import scheduler
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.line import NO_LOCALS, Line
-from perform.derive.runtime.motif import SHAPES, START
+from perform.derive.runtime.motif import SHAPES
 from perform.derive.runtime.scope import DerivedOutput, Join, Scope
 from perform.derive.runtime.tone import MANNERS, Traits
 from perform.derive.timeline import Controls, Timeline
@@ -21,7 +21,7 @@ from perform.language.parse import DRUM_VOICE
 from perform.language.source import GrammarError
 from perform.language.syntax import Grammar
 from perform.music.beat import TICKS_PER_BEAT, Ticks
-from perform.music.notes import Passage
+from perform.music.notes import START, Passage
 
 _START_AND_VOICE = itemgetter(0, 1)
 _TRACED_APPROACH = 256 * TICKS_PER_BEAT
@@ -122,7 +122,7 @@ class Derivation:
         notes = events[: bisect_left(events, until, key=START)]
         changed = changes[: bisect_left(changes, until, key=START)]
         del events[: len(notes)], changes[: len(changed)]
-        ends = [event[0] + event[3] for event in notes]
+        ends = [start + length for start, _, _, length, _, _, _ in notes]
         self.last_sound = max(self.last_sound, *ends, changed[-1].start if changed else 0)
         return Passage(notes, changed, self.reached, self.grammar.heading.swing)
 

@@ -18,7 +18,7 @@ from perform.language import syntax as s
 from perform.language.arithmetic import known_value
 from perform.language.operators import OPERATORS
 from perform.music.beat import Exact, Ticks, to_beats
-from perform.music.notes import EventTuple
+from perform.music.notes import NoteEvent
 from perform.music.pitch import note_name
 
 MOST_SHOWN = 100_000
@@ -145,22 +145,22 @@ def _argument(kind: str, value: object) -> str:
     return f"${text}" if kind.startswith("$") else f'"{text}"' if kind == '"file"' else text
 
 
-def tree(events: Iterable[EventTuple], deepest: int | None) -> list[str]:
+def tree(events: Iterable[NoteEvent], deepest: int | None) -> list[str]:
     """The lines of a picture of the ways that led to these traced events."""
     root = Twig("", 0)
     kept: list[Trace] = []  # steps are told apart by identity, so they must outlive the loop
-    for start, _, pitch, length, _, origin, _ in events:
-        if not isinstance(origin, Trace):
+    for note in events:
+        if not isinstance(origin := note.origin, Trace):
             continue  # deep in a very long draw
         kept.append(origin)
         twig = root
         for step in list(origin.steps())[:deepest]:
-            twig = twig.twigs.setdefault(id(step), Twig(label(step), start))
-        beats = to_beats(length)
+            twig = twig.twigs.setdefault(id(step), Twig(label(step), note.start))
+        beats = to_beats(note.length)
         stretch = (
             "" if beats == 1 else f"/{beats.denominator}" if beats.numerator == 1 else f"*{beats}"
         )
-        twig.notes.append(note_name(pitch) + stretch)
+        twig.notes.append(note_name(note.pitch) + stretch)
     lines = []
     waiting = [(twig, "", "") for twig in reversed(root.twigs.values())]
     while waiting:

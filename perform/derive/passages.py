@@ -78,9 +78,9 @@ def cut_at(passages: Iterable[Passage], end: Ticks) -> Iterator[Passage]:
     """What starts before `end`, with the notes that cross it cut there."""
     for passage in passages:
         events = [
-            each if each[0] + each[3] <= end else (*each[:3], end - each[0], *each[4:6], 1)
-            for each in passage.events
-            if each[0] < end
+            note if note.end <= end else note._replace(length=end - note.start, legato=1)
+            for note in passage.notes
+            if note.start < end
         ]
         changes = [change for change in passage.changes if change.start < end]
         yield passage._replace(events=events, changes=changes, end=min(passage.end, end))

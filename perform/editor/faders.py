@@ -165,7 +165,7 @@ class Faders:
             for event in traced_opening(
                 Piece(self.grammar, library=_BLANK), 0, bars=8, steps=20_000
             )[0]
-            if isinstance(origin := event[5], Trace)
+            if isinstance(origin := event.origin, Trace)
             for step in origin.steps()
         }
         draws = Counter(

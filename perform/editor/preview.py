@@ -12,7 +12,7 @@ from perform.errors import PerformError
 from perform.language import syntax as s
 from perform.language.source import GrammarError
 from perform.music.beat import Ticks, float_beats
-from perform.music.notes import EventTuple
+from perform.music.notes import NoteEvent
 from perform.piece.piece import Piece, parse
 from perform.runners.grammar_models import GrammarModels
 
@@ -59,16 +59,16 @@ def traced_opening(
     bars: int,
     studio: GrammarModels | None = None,
     steps: int = _MOST_STEPS,
-) -> tuple[list[EventTuple], list[GrammarError]]:
+) -> tuple[list[NoteEvent], list[GrammarError]]:
     """The notes of the first bars, or as many as the steps allow, and the faults on the way."""
     grammar = piece.grammar
     derivation = Derivation(
         grammar, seed, library=piece.library, studio=studio, trace=True, forgiving=True
     )
-    events: list[EventTuple] = []
+    events: list[NoteEvent] = []
     for bar in range(1, bars + 1):
         if derivation.steps < steps:
-            events += derivation.advance(bar * grammar.heading.meter.bar, steps).events
+            events += derivation.advance(bar * grammar.heading.meter.bar, steps).notes
     return events, derivation.take_faults()
 
 
@@ -92,7 +92,7 @@ def audition(piece: Piece, name: str, seed: int) -> Excerpt:
             return _opening(_starting_with(piece, name), name, seed, "alone")
     if events := _first_use(piece, name, seed):
         return _excerpt(
-            piece, name, seed, "as first used", events, tree(events, None), events[0][0]
+            piece, name, seed, "as first used", events, tree(events, None), events[0].start
         )
     call = f"{name}({', '.join([_SAMPLE_ARGUMENT] * rule.arity)})" if rule.arity else name
     call = f"grow({_SAMPLE_ARGUMENT}) " * bool(rule.growths) + call
@@ -120,20 +120,20 @@ def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Ex
     return _excerpt(piece, name, seed, how, events, lines, 0)
 
 
-def _first_use(piece: Piece, name: str, seed: int) -> list[EventTuple]:
+def _first_use(piece: Piece, name: str, seed: int) -> list[NoteEvent]:
     """One use is one way down from the piece, since a bound draw may be played many times."""
-    uses: dict[tuple[int, ...], list[EventTuple]] = {}
+    uses: dict[tuple[int, ...], list[NoteEvent]] = {}
     for event in traced_opening(piece, seed, _BARS_SEARCHED, _studio_for(piece))[0]:
-        assert isinstance(event[5], Trace)
+        assert isinstance(event.origin, Trace)
         way = []
-        for step in event[5].steps():
+        for step in event.origin.steps():
             way.append(id(step))
             if step.cause.name == name and step.cause.kind in ("rule", "growth"):
                 uses.setdefault(tuple(way), []).append(event)
                 break
     first = next(iter(uses.values()), [])
     longest = MOST_BARS * piece.heading.meter.bar
-    return [event for event in first[:_MOST_NOTES] if event[0] < first[0][0] + longest]
+    return [event for event in first[:_MOST_NOTES] if event.start < first[0].start + longest]
 
 
 def _excerpt(
@@ -141,7 +141,7 @@ def _excerpt(
     name: str,
     seed: int,
     how: str,
-    events: list[EventTuple],
+    events: list[NoteEvent],
     lines: list[str],
     start: Ticks,
 ) -> Excerpt:
@@ -149,9 +149,13 @@ def _excerpt(
     end = start + MOST_BARS * bar
     notes = [
         PreviewNote(
-            float_beats(at - start), float_beats(min(length, end - at)), pitch, loud, voices[who]
+            float_beats(note.start - start),
+            float_beats(min(note.end, end) - note.start),
+            note.pitch,
+            note.velocity,
+            voices[note.voice],
         )
-        for at, who, pitch, length, loud, *_ in events
+        for note in events
     ]
     return Excerpt(name, seed, how, notes, lines, float_beats(bar), voices)
 

@@ -1,8 +1,10 @@
 """What a piece is made of once it is derived: voices, notes and changes, under a heading."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
+from operator import itemgetter
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from perform.music.beat import Exact, Ticks, to_ticks
@@ -79,9 +81,38 @@ class Origin(Protocol):
     def rule(self) -> str: ...
 
 
+class NoteEvent(NamedTuple):
+    """A derived note, in ticks. Notes sort by start, then voice, then pitch.
+
+    A new field goes last, with a default. Then add it where an `EventTuple` is built.
+    """
+
+    start: Ticks
+    voice: int
+    """The voice's index in the heading."""
+    pitch: int
+    length: Ticks
+    velocity: int
+    origin: Origin
+    legato: Exact = 1
+    """The factor by which `length` differs from the written length."""
+
+    @property
+    def end(self) -> Ticks:
+        return self.start + self.length
+
+
 EventTuple: TypeAlias = tuple[Ticks, int, int, Ticks, int, Origin, Exact]
-"""A note in the form that is quick to make and sort: start, voice (its place in the heading),
-pitch, length, velocity, origin, and the legato factor that is part of that length."""
+"""A `NoteEvent` that may be a bare tuple, since naming each note would slow rendering by 4%.
+
+Only `derive.runtime.emit` and `midi.swing` build bare ones. Only the loops that every rendered note
+passes through unpack them: all other code reads `Passage.notes`."""
+
+named: Callable[[EventTuple], NoteEvent] = partial(tuple.__new__, NoteEvent)
+"""Gives an `EventTuple` its field names."""
+
+START = itemgetter(0)
+"""The sort key for the start of a note or a change."""
 
 ChangeKind: TypeAlias = Literal["cc", "bend", "tempo", "program"]
 
@@ -103,6 +134,11 @@ class Passage(NamedTuple):
     changes: Sequence[Change]
     end: Ticks
     swing: Exact = STRAIGHT
+
+    @property
+    def notes(self) -> list[NoteEvent]:
+        """The events, with named fields."""
+        return list(map(named, self.events))
 
 
 class FigureNote(NamedTuple):
@@ -140,10 +176,10 @@ class NamedOrigin(NamedTuple):
 
 def events_of(
     notes: Iterable[FigureNote], rule: str, voice: int = 0, start: Ticks = 0
-) -> list[EventTuple]:
+) -> list[NoteEvent]:
     origin = NamedOrigin(rule)
     return [
-        (start + to_ticks(beat), voice, pitch, to_ticks(length), velocity, origin, 1)
+        NoteEvent(start + to_ticks(beat), voice, pitch, to_ticks(length), velocity, origin)
         for beat, length, pitch, velocity, _ in notes
     ]
 

@@ -84,7 +84,10 @@ class Piece:
         if not any(maps):
             return passage
         events = [
-            (*each[:2], maps[each[1]].get(each[2], each[2]), *each[3:]) for each in passage.events
+            note._replace(pitch=drums[note.pitch])
+            if note.pitch in (drums := maps[note.voice])
+            else note
+            for note in passage.notes
         ]
         return passage._replace(events=events)
 

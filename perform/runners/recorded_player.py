@@ -1,6 +1,7 @@
 """``render --in``: a recording stands in for the performer, on a clock that does not wait."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from perform.derive.derivation import Derivation
 from perform.derive.library import STAGE_TASTE
@@ -12,7 +13,7 @@ from perform.files.read.music import Music, read
 from perform.language.knobs import edition
 from perform.models.taste.taste import Taste
 from perform.music.beat import Ticks, float_beats, nearest_tick
-from perform.music.notes import EventTuple, Figure, FigureNote, Passage, events_of
+from perform.music.notes import Figure, FigureNote, NoteEvent, Passage, events_of
 from perform.music.work import Work
 from perform.piece.actions import driven, is_own_setting
 from perform.piece.guests import continuator_of, with_guests
@@ -28,6 +29,8 @@ _SECONDS_BETWEEN_WORKS = 3.0
 _AFTERWORD_SECONDS = 30.0  # for the last phrase to end, and its turn to be answered
 _BARS_PAST_THE_END = 16  # in which the player may still cut an answer short
 MOST_HOURS = 12
+
+_IN_ORDER = attrgetter("start", "voice", "pitch", "length", "velocity")
 
 
 def messages_of(works: Sequence[Work], tempo: float) -> list[tuple[float, bytes]]:
@@ -67,7 +70,7 @@ class RecordedPlayer:
         self._seat = next(
             (n for n, each in enumerate(self.heading.voices) if each.name == voice), 0
         )
-        self._answers: list[EventTuple] = []
+        self._answers: list[NoteEvent] = []
         self._positions: dict[str, int] = {}
         self._time = self._beat = 0.0
         self._partner = TurnTaking(self, self._work)
@@ -153,7 +156,7 @@ class RecordedPlayer:
 
     def hush(self) -> None:
         now = nearest_tick(self._beat)
-        self._answers = list(next(cut_at([Passage(self._answers, (), now)], now)).events)
+        self._answers = next(cut_at([Passage(self._answers, (), now)], now)).notes
 
     def answer(self, question: Question, at: Ticks) -> Figure | None:
         """For what the grammar asks after the recording is over."""
@@ -163,8 +166,6 @@ class RecordedPlayer:
         waiting = sorted(self._answers, reverse=True)
         for passage in passages:
             due = []
-            while waiting and waiting[-1][0] < passage.end:
+            while waiting and waiting[-1].start < passage.end:
                 due.append(waiting.pop())
-            yield passage._replace(
-                events=sorted([*passage.events, *due], key=lambda event: event[:5])
-            )
+            yield passage._replace(events=sorted([*passage.notes, *due], key=_IN_ORDER))

@@ -14,12 +14,12 @@ from perform.derive.runtime.context import Context
 from perform.derive.runtime.drawing import draw_whole
 from perform.derive.runtime.emit import play_motif
 from perform.derive.runtime.line import Improvised, Line, Locals, Player
-from perform.derive.runtime.motif import START, Motif
+from perform.derive.runtime.motif import Motif
 from perform.derive.runtime.tone import SOUNDS, Tone, height
 from perform.derive.timeline import Parts
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided
 from perform.music.key import MusicalKey
-from perform.music.notes import Figure, FigureNote
+from perform.music.notes import START, Figure, FigureNote
 
 UNDER_PARTS = ("alto", "tenor", "bass")
 

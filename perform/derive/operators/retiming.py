@@ -11,12 +11,13 @@ from perform.derive.runtime.context import Context
 from perform.derive.runtime.drawing import proceed
 from perform.derive.runtime.emit import emit
 from perform.derive.runtime.line import NO_LOCALS, Line, Locals, Player
-from perform.derive.runtime.motif import SHAPES, START, Motif, stretched
+from perform.derive.runtime.motif import SHAPES, Motif, stretched
 from perform.derive.runtime.scope import Join
 from perform.derive.runtime.tone import Mark, Tone
 from perform.derive.trace import Site
 from perform.music.beat import Exact, Ticks
 from perform.music.memo import Memo
+from perform.music.notes import START
 from perform.music.pitch import Pitch
 
 

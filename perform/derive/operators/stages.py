@@ -8,13 +8,14 @@ from perform.derive.limits import FOREVER, LONGEST_ARPEGGIO, MOST_STAGES, Fault
 from perform.derive.runtime.context import Context, Stage
 from perform.derive.runtime.emit import moved_on, pass_through
 from perform.derive.runtime.line import Line
-from perform.derive.runtime.motif import SHAPES, START, stretched
+from perform.derive.runtime.motif import SHAPES, stretched
 from perform.derive.runtime.scope import Join
 from perform.derive.runtime.tone import Tone, height
 from perform.derive.trace import Site
 from perform.music.beat import Exact, Ticks
 from perform.music.key import MusicalKey
 from perform.music.memo import Memo
+from perform.music.notes import START
 from perform.music.pitch import VOICING_OCTAVE, Pitch
 
 _LAST_RANK = 1 << 60

@@ -6,10 +6,10 @@ from typing import cast
 
 from perform.derive.runtime.context import SILENCE, Context, Stage
 from perform.derive.runtime.line import Line
-from perform.derive.runtime.motif import START, Fitted, Motif
+from perform.derive.runtime.motif import Fitted, Motif
 from perform.derive.runtime.tone import SOUNDS, Mark, Sound, Tone
 from perform.music.beat import Ticks
-from perform.music.notes import Change, ChangeKind, EventTuple
+from perform.music.notes import START, Change, ChangeKind, EventTuple
 from perform.music.pitch import Pitch
 
 _AT_A_TIME = 251  # a prime, so that a motif between ticks stops between them, and is charged so

@@ -1,15 +1,14 @@
 """A motif is a finished run of tones: written out in the text, or drawn whole."""
 
 from collections.abc import Iterable
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from perform.derive.runtime.tone import Tone
 from perform.music.beat import Exact, Ticks, divided, scaled
 from perform.music.key import MusicalKey
 from perform.music.memo import Memo
+from perform.music.notes import START
 
-START = itemgetter(0)
 _MOST_SHAPES = 64
 
 

@@ -58,16 +58,17 @@ def gather(heading: Heading, passages: Iterable[Passage]) -> ScoreContent:
     end: Ticks = 0
     for passage in passages:
         any_earlier = any(voices)
-        for start, voice, pitch, length, velocity, _, legato in passage.events:
-            end = max(end, start + length)
+        notes = passage.notes
+        for note in notes:
+            end, length, legato = max(end, note.end), note.length, note.legato
             written = length * legato.denominator // legato.numerator
             is_staccato = length < written <= TICKS_PER_BEAT and legato <= _STACCATO
-            first = int(start)
-            voices[voice].append(
-                WrittenNote(first, first + max(1, written), pitch, velocity, is_staccato)
+            first = int(note.start)
+            voices[note.voice].append(
+                WrittenNote(first, first + max(1, written), note.pitch, note.velocity, is_staccato)
             )
-        if passage.events and is_swung != (passage.swing != STRAIGHT):
-            is_swung = swung[int(passage.events[0][0]) if any_earlier else 0] = not is_swung
+        if notes and is_swung != (passage.swing != STRAIGHT):
+            is_swung = swung[int(notes[0].start) if any_earlier else 0] = not is_swung
         changes += passage.changes
         end = max(end, passage.end)
         if sum(map(len, voices)) > MOST_NOTES:

@@ -83,12 +83,10 @@ def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> No
     changes: list[Change] = []
     end: Ticks = 0
     for passage in passages:
-        rows += [
-            (start, start + length, pitch, velocity, voice)
-            for start, voice, pitch, length, velocity, _, _ in passage.events
-        ]
+        notes = passage.notes
+        rows += [(note.start, note.end, note.pitch, note.velocity, note.voice) for note in notes]
         if by_rule:
-            rules += [event[5].rule for event in passage.events]
+            rules += [note.origin.rule for note in notes]
         changes += passage.changes
         end = passage.end
         if len(rows) > MOST_NOTES:

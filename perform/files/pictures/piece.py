@@ -13,7 +13,7 @@ from perform.files.pictures.page import page
 from perform.files.pictures.plants import Plant
 from perform.files.pictures.ruling import mark_changes, rule_bars, rule_rows, tempo_mark
 from perform.files.pictures.systems import Systems, lay_out
-from perform.music.notes import STRAIGHT, EventTuple, Heading, Passage
+from perform.music.notes import STRAIGHT, Heading, NoteEvent, Passage
 
 # In inches.
 _LEFT, _RIGHT, _HEAD, _FOOT, _LEGEND_LINE, _A_LETTER = 0.9, 0.4, 0.95, 0.35, 0.2, 0.072
@@ -37,8 +37,8 @@ def write_picture(
     left = _LEFT + (plant_column.WIDTH if plants else 0)
     height = max(head + systems.height, plant_column.LEAST_HEIGHT if plants else 0)
 
-    def colour_of(note: EventTuple) -> str:
-        return marks.colour_of(note[5].rule if by_rule else heading.voices[note[1]].name)
+    def colour_of(note: NoteEvent) -> str:
+        return marks.colour_of(note.origin.rule if by_rule else heading.voices[note.voice].name)
 
     with page(file, suffix, left + systems.width + _RIGHT, height + _FOOT) as figure:
         whole = PageCanvas(figure)

@@ -11,7 +11,7 @@ from perform.files.pictures.canvas import GREY, Floats, PageCanvas
 from perform.files.pictures.page import FAINT
 from perform.files.pictures.plants import Plant
 from perform.music.beat import float_beats
-from perform.music.notes import EventTuple
+from perform.music.notes import NoteEvent
 
 # In inches.
 WIDTH, LEAST_HEIGHT = 5.0, 5.0
@@ -23,7 +23,7 @@ def draw_garden(
     canvas: PageCanvas,
     plants: Sequence[Plant],
     height: float,
-    colour_of: Callable[[EventTuple], str],
+    colour_of: Callable[[NoteEvent], str],
     barlines: Floats,
 ) -> None:
     """The largest plant, and under it as many others as there is room for, in time order."""
@@ -48,7 +48,7 @@ def _draw_plant(
     plant: Plant,
     width: float,
     height: float,
-    colour_of: Callable[[EventTuple], str],
+    colour_of: Callable[[NoteEvent], str],
 ) -> None:
     # Points are complex numbers, and the root is the last, where a parent of -1 finds it.
     points = np.array([*(complex(stem.x, -stem.y) for stem in plant), 0])

@@ -12,7 +12,7 @@ from perform.derive.trace import Cause, Trace, TraceStep
 from perform.language import syntax as s
 from perform.music.beat import TICKS_PER_BEAT
 from perform.music.memo import Memo
-from perform.music.notes import EventTuple
+from perform.music.notes import NoteEvent
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Bud:
     cause: Cause
     place: ChoiceKey
     buds: dict[tuple[str, ChoiceKey], "Bud"] = field(default_factory=dict)  # by rule and place
-    notes: dict[int, list[EventTuple]] = field(default_factory=dict)  # by offset
+    notes: dict[int, list[NoteEvent]] = field(default_factory=dict)  # by offset
     chosen: set[int] = field(default_factory=set)  # the offsets of alternatives in brackets
 
     def child(self, step: TraceStep) -> "Bud":
@@ -35,7 +35,7 @@ def has_branches(grammar: s.Grammar) -> bool:
     return any(isinstance(node, s.Branch) for node in s.walk(*growths))
 
 
-def roots_of(grammar: s.Grammar, events: Iterable[EventTuple]) -> list[Bud]:
+def roots_of(grammar: s.Grammar, events: Iterable[NoteEvent]) -> list[Bud]:
     """A root for each time that a `grow` was played, in time order."""
     roots: dict[ChoiceKey, Bud] = {}
     # For each step: the last growth above it, and the first plain rule since then.
@@ -53,7 +53,7 @@ def roots_of(grammar: s.Grammar, events: Iterable[EventTuple]) -> list[Bud]:
         return bud, rule or (step if kind == "rule" else None)
 
     for event in events:
-        if not isinstance(origin := event[5], Trace):
+        if not isinstance(origin := event.origin, Trace):
             continue
         last = origin.ways[-1]  # where it was drawn, rather than recalled
         unknown: list[TraceStep] = []
@@ -84,11 +84,11 @@ class Stem(NamedTuple):
     x: float  # of its tip; the root is at 0, 0, and y is up
     y: float
     order: int  # how many forks lie below it
-    notes: list[EventTuple]
+    notes: list[NoteEvent]
 
 
 Plant: TypeAlias = list[Stem]
-_Move: TypeAlias = Bud | list[EventTuple] | int | Literal["[", "]", "{", "}"]
+_Move: TypeAlias = Bud | list[NoteEvent] | int | Literal["[", "]", "{", "}"]
 
 
 class _Turtle(NamedTuple):
@@ -98,7 +98,7 @@ class _Turtle(NamedTuple):
     fork: int | None = None  # the cursor's steps since a `[`, until the branch has a stem
 
 
-def plants_of(derivation: Derivation, events: Iterable[EventTuple]) -> list[Plant]:
+def plants_of(derivation: Derivation, events: Iterable[NoteEvent]) -> list[Plant]:
     """Those that have a branch, from the notes of a derivation that was traced."""
     roots = roots_of(derivation.grammar, events)
     reader = _Reader(derivation)
@@ -189,8 +189,8 @@ def _walk(root: Bud, reader: _Reader) -> Plant:
     return plant
 
 
-def _beats(notes: list[EventTuple]) -> float:
+def _beats(notes: list[NoteEvent]) -> float:
     """From the first note to the end of the last, less any long wait for a repeat."""
-    written = [(start, length / legato) for start, _, _, length, _, _, legato in notes]
+    written = [(note.start, note.length / note.legato) for note in notes]
     extent = max(start + length for start, length in written) - written[0][0]
     return float(min(extent, 2 * sum(length for _, length in written))) / TICKS_PER_BEAT

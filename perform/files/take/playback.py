@@ -3,8 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
-from operator import itemgetter
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from perform.errors import PerformError
 from perform.files.take.format import number, read_heading, ticks, within
@@ -14,16 +13,17 @@ from perform.music.general_midi import DRUM_CHANNEL, PEDALS
 from perform.music.notes import (
     FASTEST_TEMPO,
     SLOWEST_TEMPO,
+    START,
     Change,
     ChangeKind,
-    EventTuple,
     Heading,
+    NamedOrigin,
+    NoteEvent,
     Passage,
     Section,
     Voice,
 )
 
-_START = itemgetter(0)
 _RANGES = {
     "cc": (0, 127),
     "program": (0, 127),
@@ -32,10 +32,6 @@ _RANGES = {
 }
 _LATEST = 10**19
 _MOST_LINES_NAMED = 5
-
-
-class Logged(NamedTuple):
-    rule: str
 
 
 class LoadedTake(NamedTuple):
@@ -80,7 +76,7 @@ class _Layout:
         self._voices: list[Voice] = []
         self._seats: dict[str, int] = {}
         self._programs: dict[int, int] = {}
-        self._notes: dict[object, list[Any]] = {}
+        self._notes: dict[object, NoteEvent] = {}
         self._changes: list[Change] = []
         self._held: dict[tuple[int, ChangeKind, int], Exact] = {}  # the pedals and wheels
         self._swings: list[tuple[Ticks, Exact]] = []
@@ -148,7 +144,8 @@ class _Layout:
             case ["cut", cuts]:
                 for key, beat in cuts:
                     if note := self._notes.get((self._run, key)):
-                        note[3], note[6] = min(note[3], max(1, self._time(beat) - note[0])), 1
+                        held = min(note.length, max(1, self._time(beat) - note.start))
+                        self._notes[self._run, key] = note._replace(length=held, legato=1)
             case ["change", beat, voice, kind, value, controller] if kind in get_args(ChangeKind):
                 amount = within(number(value), *_RANGES[kind], Exact)
                 time, seat = self._time(beat), 0 if kind == "tempo" else self._seat(voice)
@@ -235,30 +232,30 @@ class _Layout:
     ) -> None:
         start, held = self._time(beat), within(ticks(length), 0, _LATEST, Exact)
         sound = (self._seat(voice), within(pitch, 0, 127), held, within(velocity, 1, 127))
-        self._notes[key] = [start, *sound, Logged(str(rule)), number(legato) or 1]
+        self._notes[key] = NoteEvent(start, *sound, NamedOrigin(str(rule)), number(legato) or 1)
         self._end, self._stopped = max(self._end, start + held), max(self._stopped, start)
 
     def finish(self, first: Heading, warnings: list[str]) -> LoadedTake:
         self._voices = self._voices or [Voice("lead", 1)]
-        events: list[EventTuple] = sorted(map(tuple, self._notes.values()))
-        changes = sorted(self._changes, key=_START)
-        end = max([self._end, *(event[0] + event[3] for event in events)])
+        events = sorted(self._notes.values())
+        changes = sorted(self._changes, key=START)
+        end = max([self._end, *(event.end for event in events)])
         # Guests who never came, and voices that never sounded, get no track.
         seats = sorted(
-            {event[1] for event in events}
+            {event.voice for event in events}
             | {each.voice for each in changes if each.kind in ("cc", "bend")}
         ) or [0]
-        events = [(event[0], seats.index(event[1]), *event[2:]) for event in events]
+        events = [event._replace(voice=seats.index(event.voice)) for event in events]
         changes = [
             each._replace(voice=0 if each.kind == "tempo" else seats.index(each.voice))
             for each in changes
             if each.kind == "tempo" or each.voice in seats
         ]
-        swings = sorted(self._swings, key=_START) or [(0, first.swing)]
+        swings = sorted(self._swings, key=START) or [(0, first.swing)]
         sections = [each for each in self._sections if each.start < end] or first.sections
         passages = []
         for (_, swing), (until, _) in zip(swings, [*swings[1:], (end + 1, 0)], strict=True):
-            notes, changed = (bisect_left(each, until, key=_START) for each in (events, changes))
+            notes, changed = (bisect_left(each, until, key=START) for each in (events, changes))
             passages.append(Passage(events[:notes], changes[:changed], min(until, end), swing))
             del events[:notes], changes[:changed]
         return LoadedTake(

@@ -219,7 +219,7 @@ class Conductor:
         struck = music.sender.played(report)
         for note in struck:
             self.palate.lately.sounded(note, music.piece, self.now)
-            if isinstance(origin := note.event[5], Trace):
+            if isinstance(origin := note.event.origin, Trace):
                 music.desk.sounded(origin)
             if music.plan.soundcheck and note.voice not in self._announced:
                 self._announced.add(note.voice)

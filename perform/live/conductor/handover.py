@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import count, cycle
-from operator import itemgetter
 from typing import TypeAlias
 
 from perform.derive.derivation import Derivation
@@ -14,10 +13,8 @@ from perform.language.source import GrammarError
 from perform.midi.swing import swung
 from perform.music.beat import Exact, Ticks
 from perform.music.general_midi import PEDALS
-from perform.music.notes import Change, ChangeKind, Passage
+from perform.music.notes import START, Change, ChangeKind, Passage
 from perform.piece.piece import Piece
-
-_START = itemgetter(0)
 
 
 class Replay:
@@ -25,8 +22,8 @@ class Replay:
 
     def __init__(self, passages: Sequence[Passage]) -> None:
         sounding = [swung(passage) for passage in passages]
-        self._events = sorted((event for each in sounding for event in each.events), key=_START)
-        self._changes = sorted((change for each in sounding for change in each.changes), key=_START)
+        self._events = sorted((event for each in sounding for event in each.events), key=START)
+        self._changes = sorted((change for each in sounding for change in each.changes), key=START)
         self._length = passages[-1].end
         self.reached: Ticks = 0
 
@@ -43,7 +40,7 @@ class Replay:
 
     def advance(self, until: Ticks, steps: int | None = None) -> Passage:
         events, changes = (
-            each[bisect_left(each, self.reached, key=_START) : bisect_left(each, until, key=_START)]
+            each[bisect_left(each, self.reached, key=START) : bisect_left(each, until, key=START)]
             for each in (self._events, self._changes)
         )
         self.reached = max(self.reached, until)

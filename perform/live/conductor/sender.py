@@ -16,7 +16,7 @@ from perform.live.port import protocol
 from perform.midi.changes import change_message
 from perform.midi.swing import swung
 from perform.music.beat import float_beats
-from perform.music.notes import EventTuple, Passage
+from perform.music.notes import NoteEvent, Passage
 
 _FORGET_AFTER_BEATS = 64
 
@@ -25,14 +25,14 @@ class Queued(NamedTuple):
     """A note as the port has it, and as it was written."""
 
     note: protocol.QueuedNote
-    event: EventTuple
+    event: NoteEvent
     voice: str
     edition: int
 
     def shown(self) -> Sounded:
         _, start, end, _, pitch, velocity = self.note
         sounded = Sounded(start, end - start, pitch, velocity, self.voice, self.edition)
-        if not isinstance(origin := self.event[5], Trace):
+        if not isinstance(origin := self.event.origin, Trace):
             return sounded
         chain = tuple(
             Link(label(step), site.at, f"{name}.{number}" if kind in ("rule", "growth") else None)
@@ -65,15 +65,13 @@ class Sender:
             return
         sounding = swung(passage)
         notes, controls, tempos = [], [], []
-        for event, (start, seat, pitch, length, velocity, *_) in zip(
-            passage.events, sounding.events, strict=True
-        ):
-            on, off = float_beats(start), float_beats(start + length)
+        for event, heard in zip(passage.notes, sounding.notes, strict=True):
+            on, off, voice = float_beats(heard.start), float_beats(heard.end), voices[event.voice]
             note = protocol.QueuedNote(
-                next(self._ids), on, off, sent_as or voices[seat], pitch, velocity
+                next(self._ids), on, off, sent_as or voice, event.pitch, event.velocity
             )
             notes.append(note)
-            self._queued[note.id] = Queued(note, event, voices[seat], edition)
+            self._queued[note.id] = Queued(note, event, voice, edition)
             self.last_end = max(self.last_end, off)
             if self.is_followed:
                 heappush(self._coming, (on, note.id, note))

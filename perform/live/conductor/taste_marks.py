@@ -61,7 +61,7 @@ class RecentPhrases:
         self._plain.clear()
 
     def sounded(self, struck: Queued, piece: Piece, now: float) -> None:
-        note, origin, heading = struck.note, struck.event[5], piece.heading
+        note, origin, heading = struck.note, struck.event.origin, piece.heading
         is_traced = piece.needs_thought or piece.listens  # the way back takes time to follow
         pitched = [voice.name for voice in heading.voices if voice.channel != DRUM_CHANNEL]
         if note.voice == PARTNER:
@@ -75,7 +75,7 @@ class RecentPhrases:
         elif is_traced and isinstance(origin, Trace) and (chosen := _chosen(origin, heading, now)):
             phrase = _found(self._chosen, chosen)
         elif struck.voice == pitched[0]:
-            bars = struck.event[0] // (_BARS_OF_A_PLAIN_PHRASE * heading.meter.bar)
+            bars = struck.event.start // (_BARS_OF_A_PLAIN_PHRASE * heading.meter.bar)
             phrase = _found(self._plain, RecentPhrase(bars, STAGE_TASTE, heading.key, now))
         else:
             return
