@@ -81,7 +81,7 @@ def _notes(piece: Piece) -> list[Finding]:
 
 def _try_out(derivation: Derivation, bars: int = BARS_OF_AN_ENDLESS_PIECE) -> None:
     """Derive a piece's opening: less of it if it is dense, but never stopping within a beat."""
-    end, since = bars * derivation.grammar.heading.meter.bar, 0
+    end, since = derivation.bars.barline(bars), 0
     while derivation.reached < end and since < _TRIAL_STEPS:
         before = derivation.reached
         derivation.advance(end, 20_000)
@@ -124,7 +124,7 @@ def expand(
     derivation = Derivation(
         grammar, chosen, timeline, library=loaded.library, studio=GrammarModels(), trace=True
     )
-    events = derivation.advance((bars or 8) * grammar.heading.meter.bar).notes
+    events = derivation.advance(derivation.bars.barline(bars or 8)).notes
     return Expansion(
         chosen, [], explain.tree(events, None if generations is None else generations + 1)
     )

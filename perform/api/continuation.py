@@ -16,6 +16,7 @@ from perform.models.continuator.answering import AnswerConstraint
 from perform.models.continuator.continuator import Manner
 from perform.models.taste.taste import Taste
 from perform.models.transcription.hearing import Hearing
+from perform.music.bars import BarGrid
 from perform.music.beat import to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.notes import Heading, Note, Passage, Voice, events_of
@@ -85,7 +86,7 @@ def continue_music(
         new = in_beats(played, last.tempo)
         end = to_ticks(max(note.beat + note.length for note in new))
     else:
-        end = bars * last.meter.bar
+        end = BarGrid.played(heading).barline(bars)
         on_beats = partial(
             continuator.answer_on_beats, beats=to_beats(end), tempo=float(last.tempo)
         )

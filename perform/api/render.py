@@ -18,6 +18,7 @@ from perform.errors import PerformError
 from perform.files.write.formats import Colour, Destination, PlantSource, write
 from perform.files.write.limits import Limits, limits_of, within
 from perform.language.source import GrammarError
+from perform.music.bars import BarGrid
 from perform.music.beat import exact, to_beats
 from perform.music.memo import Memo
 from perform.music.notes import SLOWEST_TEMPO, Heading, Note, Passage
@@ -120,7 +121,7 @@ def render(
             "a take is what was played: a seed, settings or a player cannot change it"
         )
     else:
-        end, take = bars and bars * loaded.heading.meter.bar, loaded.take
+        end, take = bars and BarGrid.played(loaded.heading).barline(bars), loaded.take
         heard = list(cut_at(take, end)) if end else take
 
         def replay(remark: Callable[[str], object]) -> Sequence[Passage]:

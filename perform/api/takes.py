@@ -1,7 +1,6 @@
 """Gives back what was heard in a performance, whole or just its last bars."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable
 from pathlib import Path
 
 from perform.api.render import Rendering
@@ -9,8 +8,9 @@ from perform.errors import PerformError
 from perform.files.take.folder import latest_take
 from perform.files.take.lines import read_rows, rows_of
 from perform.files.take.playback import LoadedTake, play_back
+from perform.music.bars import BarGrid
 from perform.music.beat import Ticks
-from perform.music.notes import Passage, Section, named
+from perform.music.notes import Passage, named
 
 
 def recording_of(lines: bytes, bars: int | None = None) -> Rendering:
@@ -40,24 +40,16 @@ def _last(playback: LoadedTake, bars: int, inputs: tuple[Path, ...]) -> Renderin
     starts = [named(passage.events[-1]).start for passage in passages if passage.events]
     if not starts:
         raise PerformError("nothing has been played yet")
-    behind = list(islice(_barlines_back(heading.sections, starts[-1]), bars + 1))
-    is_complete = stopped >= behind[0][0] + behind[0][1].meter.bar
-    start, first = behind[: bars + (not is_complete)][-1]
+    grid = BarGrid.played(heading)
+    last = grid.bar_at(starts[-1])
+    is_complete = stopped >= last.end
+    _, start, _, first = grid.bar(max(0, last.number + is_complete - bars))
     later = [
         each._replace(start=each.start - start) for each in heading.later if each.start > start
     ]
     kept = [_moved_back(passage, start) for passage in passages]
     heading = heading.in_sections([first, *later])
     return _recording(playback._replace(heading=heading, passages=kept), inputs)
-
-
-def _barlines_back(sections: Sequence[Section], time: Ticks) -> Iterator[tuple[Ticks, Section]]:
-    """The barlines up to `time`, latest first."""
-    for section in reversed(sections):
-        while time >= section.start:
-            barline = time - (time - section.start) % section.meter.bar
-            yield barline, section
-            time = barline - 1
 
 
 def _moved_back(passage: Passage, by: Ticks) -> Passage:

@@ -20,6 +20,7 @@ from perform.derive.trace import Site
 from perform.language.parse import DRUM_VOICE
 from perform.language.source import GrammarError
 from perform.language.syntax import Grammar
+from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Ticks
 from perform.music.notes import START, Passage
 
@@ -61,7 +62,8 @@ class Derivation:
         self.compiler = Compiler(
             grammar, self._controls, library or Library(), models, studio, trace
         )
-        self._output = DerivedOutput(heading.meter.bar, forgiving, start)
+        self.bars = BarGrid.played(heading, start)
+        self._output = DerivedOutput(self.bars, forgiving)
         self._scope = Scope(self._output)
         self._length = Join(start)
         names = [voice.name for voice in heading.voices]

@@ -54,7 +54,9 @@ def bare_planting(derivation: Derivation, seed: int) -> Planting:
     name = derivation.grammar.start
     first = next(iter(derivation.grammar.rules.values()))
     axiom = derivation.compiler.axiom(name if first.arity else first.name)
-    line = Line(Scope(DerivedOutput(1, False, 0)), Site(name, axiom.node.at), Join(0), 0, 0)
+    line = Line(
+        Scope(DerivedOutput(derivation.bars, False)), Site(name, axiom.node.at), Join(0), 0, 0
+    )
     return Planting(line, axiom, 4, NO_LOCALS, salt_of("seed", seed))
 
 

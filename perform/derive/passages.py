@@ -24,15 +24,14 @@ def passages(
     remark: Callable[[str], object],
 ) -> Iterator[Passage]:
     """Without `bars`, a piece that ends is never cut, and `remark` is told if one is."""
-    grammar = derivation.grammar
-    bar = grammar.heading.meter.bar
+    grid = derivation.bars
     if bars is not None:
         if not 1 <= bars <= MOST_BARS:
             raise PerformError(f"the number of bars is from 1 to {MOST_BARS:,}, not {bars}")
-        yield from _until(derivation, bars * bar)
+        yield from _until(derivation, grid.barline(bars))
         return
     items, ends = size()
-    stop = BARS_OF_AN_ENDLESS_PIECE * bar
+    stop = grid.barline(BARS_OF_AN_ENDLESS_PIECE)
     advice = f"so it stops at {BARS_OF_AN_ENDLESS_PIECE} bars; --bars sets another length"
     if items == inf:
         yield from _until(derivation, stop)
@@ -51,7 +50,8 @@ def passages(
                 and stop < passage.end
                 and derivation.end is None
             ):
-                remark(f"the piece had not ended after {passage.end // bar:,} bars, {advice}")
+                passed = grid.bar_at(passage.end).number
+                remark(f"the piece had not ended after {passed:,} bars, {advice}")
                 found = list(cut_at(found, stop))
                 break
         yield from found
@@ -89,9 +89,8 @@ def cut_at(passages: Iterable[Passage], end: Ticks) -> Iterator[Passage]:
 
 
 def _check_length(derivation: Derivation) -> None:
-    grammar = derivation.grammar
     end = derivation.end if derivation.reached == FOREVER else derivation.reached
-    if max(end or 0, derivation.last_sound) > MOST_BARS * grammar.heading.meter.bar:
+    if max(end or 0, derivation.last_sound) > derivation.bars.barline(MOST_BARS):
         raise _too_long(derivation, f"{MOST_BARS:,} bars")
 
 

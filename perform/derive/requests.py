@@ -63,14 +63,15 @@ class ModelRunner(Protocol):
 class ModelRequests:
     """With no `studio`, nothing is written."""
 
-    def __init__(self, timeline: Timeline, meter: Meter, studio: ModelRunner | None) -> None:
-        self._timeline, self._meter, self._studio = timeline, meter, studio
+    def __init__(self, timeline: Timeline, studio: ModelRunner | None) -> None:
+        self._timeline, self._studio = timeline, studio
 
     def setting(self, line: Line, context: Context, key: MusicalKey) -> MusicalContext:
         """Under a stretch, the music has bars of its own."""
         is_stretched = context.shape.unit != TICKS_PER_BEAT
-        in_bar = 0 if is_stretched else line.scope.output.in_bar(line.time)
-        return MusicalContext(key.tonic, key.scale, self._meter, divided(in_bar, TICKS_PER_BEAT))
+        bar = line.scope.output.bars.bar_at(line.time)
+        in_bar = 0 if is_stretched else divided(line.time - bar.start, TICKS_PER_BEAT)
+        return MusicalContext(key.tonic, key.scale, bar.section.meter, in_bar)
 
     def gives_up(self, line: Line, site: Site) -> bool:
         """Whether it is too late to wait, which the performer is then told."""

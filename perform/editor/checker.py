@@ -11,6 +11,7 @@ from perform.api.check import Finding
 from perform.editor.preview import Excerpt, PreviewNote, Review
 from perform.errors import PerformError
 from perform.live.pipes import Child, PipeClosedError, parent_channel
+from perform.music.notes import Meter
 
 
 class CheckRequest(NamedTuple):
@@ -30,7 +31,7 @@ class CheckResult(NamedTuple):
     problem: str = ""
 
 
-_MESSAGES = (CheckRequest, CheckResult, Finding, Excerpt, PreviewNote)
+_MESSAGES = (CheckRequest, CheckResult, Finding, Excerpt, PreviewNote, Meter)
 
 
 class Checker:

@@ -11,8 +11,9 @@ from perform.derive.trace import Trace
 from perform.errors import PerformError
 from perform.language import syntax as s
 from perform.language.source import GrammarError
+from perform.music.bars import BarGrid
 from perform.music.beat import Ticks, float_beats
-from perform.music.notes import NoteEvent
+from perform.music.notes import Meter, NoteEvent
 from perform.piece.piece import Piece, parse
 from perform.runners.grammar_models import GrammarModels
 
@@ -39,7 +40,7 @@ class Excerpt(NamedTuple):
     how: str
     notes: list[PreviewNote]
     tree: list[str]
-    beats_a_bar: float
+    meter: Meter
     voices: list[str]
 
 
@@ -68,7 +69,7 @@ def traced_opening(
     events: list[NoteEvent] = []
     for bar in range(1, bars + 1):
         if derivation.steps < steps:
-            events += derivation.advance(bar * grammar.heading.meter.bar, steps).notes
+            events += derivation.advance(derivation.bars.barline(bar), steps).notes
     return events, derivation.take_faults()
 
 
@@ -131,9 +132,15 @@ def _first_use(piece: Piece, name: str, seed: int) -> list[NoteEvent]:
             if step.cause.name == name and step.cause.kind in ("rule", "growth"):
                 uses.setdefault(tuple(way), []).append(event)
                 break
-    first = next(iter(uses.values()), [])
-    longest = MOST_BARS * piece.heading.meter.bar
-    return [event for event in first[:_MOST_NOTES] if event.start < first[0].start + longest]
+    if not uses:
+        return []
+    first = next(iter(uses.values()))
+    end = _excerpt_end(piece, first[0].start)
+    return [event for event in first[:_MOST_NOTES] if event.start < end]
+
+
+def _excerpt_end(piece: Piece, start: Ticks) -> Ticks:
+    return start + BarGrid.played(piece.heading).span(start, MOST_BARS)
 
 
 def _excerpt(
@@ -145,8 +152,7 @@ def _excerpt(
     lines: list[str],
     start: Ticks,
 ) -> Excerpt:
-    voices, bar = [voice.name for voice in piece.heading.voices], piece.heading.meter.bar
-    end = start + MOST_BARS * bar
+    voices, end = [voice.name for voice in piece.heading.voices], _excerpt_end(piece, start)
     notes = [
         PreviewNote(
             float_beats(note.start - start),
@@ -157,7 +163,7 @@ def _excerpt(
         )
         for note in events
     ]
-    return Excerpt(name, seed, how, notes, lines, float_beats(bar), voices)
+    return Excerpt(name, seed, how, notes, lines, piece.heading.meter, voices)
 
 
 class Review:

@@ -4,7 +4,9 @@ from typing import Literal, NamedTuple, get_args
 
 from perform.files.patch.schema import ClockSource, Mode
 from perform.live.port.protocol import BeatMap
-from perform.music.beat import Exact
+from perform.music.bars import BarGrid
+from perform.music.beat import Exact, nearest_tick
+from perform.music.notes import Meter
 
 
 class Plan(NamedTuple):
@@ -132,6 +134,11 @@ class Snapshot(NamedTuple):
     partner: PartnerState
     set_list: tuple[str, ...]
     place_in_set: int
+
+    @property
+    def bars(self) -> BarGrid:
+        """The barlines of the text that is playing."""
+        return BarGrid.steady(Meter(*self.meter), nearest_tick(self.first_barline))
 
 
 class Link(NamedTuple):

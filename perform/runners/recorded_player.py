@@ -12,6 +12,7 @@ from perform.errors import PerformError
 from perform.files.read.music import Music, read
 from perform.language.knobs import edition
 from perform.models.taste.taste import Taste
+from perform.music.bars import BarGrid
 from perform.music.beat import Ticks, float_beats, nearest_tick
 from perform.music.notes import Figure, FigureNote, NoteEvent, Passage, events_of
 from perform.music.work import Work
@@ -46,7 +47,6 @@ def messages_of(works: Sequence[Work], tempo: float) -> list[tuple[float, bytes]
 class RecordedPlayer:
     """Plays the recording to a derivation, which leaves a timeline and the continuator's notes."""
 
-    first_barline: Ticks = 0
     lead = 0.0
 
     def __init__(
@@ -65,6 +65,7 @@ class RecordedPlayer:
         settings = continuator_of(piece)
         voice = settings.voice or ANSWER
         self.heading = piece.heading if settings.mode == "off" else with_guests(piece, voice)
+        self.bars = BarGrid.played(self.heading)
         self.timeline = Timeline([*moves], open=True)
         self._piece, self._host = piece, ContinuatorRunner()
         self._seat = next(
@@ -91,10 +92,10 @@ class RecordedPlayer:
 
     def perform(self, bars: int | None, is_endless: bool) -> Timeline:
         """Only as much of the recording is played as the render can hold."""
-        last, bar = self._messages[-1][0] if self._messages else 0.0, self.heading.meter.bar
+        last = self._messages[-1][0] if self._messages else 0.0
         if bars is None and is_endless:
             bars = BARS_OF_AN_ENDLESS_PIECE + _BARS_PAST_THE_END
-        end = bars and bars * bar
+        end = bars and self.bars.barline(bars)
         needed = min(last, float_beats(end) * 60 / self.tempo) if end else last
         if needed > MOST_HOURS * 3600:
             raise PerformError(
@@ -114,7 +115,7 @@ class RecordedPlayer:
             self._turn_knobs()
             piece_end = self._derivation.end
             if piece_end is not None and self._beat > float_beats(
-                piece_end + _BARS_PAST_THE_END * bar
+                piece_end + self.bars.span(piece_end, _BARS_PAST_THE_END)
             ):
                 break
         self.timeline.open = False

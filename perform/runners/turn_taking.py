@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
-from math import ceil, floor, inf
+from math import ceil, inf
 from typing import Literal, Protocol
 
 from perform.derive.chance import salt_of
@@ -17,6 +17,7 @@ from perform.files.patch.schema import ContinuatorPatch, Mode
 from perform.models.analysis.grid import on_grid
 from perform.models.analysis.listener import Listener
 from perform.models.taste.taste import Taste
+from perform.music.bars import BarGrid
 from perform.music.beat import (
     TICKS_PER_BEAT,
     Exact,
@@ -50,7 +51,7 @@ class Band(Protocol):
     def seed(self) -> int: ...
 
     @property
-    def first_barline(self) -> Ticks: ...
+    def bars(self) -> BarGrid: ...
 
     @property
     def tempo(self) -> float: ...
@@ -132,9 +133,10 @@ class TurnTaking:
             self._next_entry = ceil(self._soonest(time))
         elif mode == "trade" and self._next_entry is None and not is_straggler:
             self.give_way()
-            origin, bar = self._bars()
-            turn = floor((beat - origin + min(1, bar / 4)) / bar)  # a pickup is in the next bar
-            self._next_entry = origin + (turn + self.settings.bars) * bar
+            bars = self._band.bars
+            pickup = min(1, float_beats(bars.bar_at_beat(beat).length) / 4)
+            turn = bars.bar_at_beat(beat + pickup).number  # a pickup counts as the next bar
+            self._next_entry = float_beats(bars.barline(turn + self.settings.bars))
 
     def end_phrase(self, now: float) -> None:
         """What a footswitch does."""
@@ -159,15 +161,16 @@ class TurnTaking:
 
     def _barline(self, phrase: Phrase) -> float:
         """The time of the barline before a phrase."""
-        (origin, bar), first = self._bars(), phrase.notes[0].start
-        return first - (self._band.beat_at(first) - origin) % bar * 60 / self._band.tempo
+        band, first = self._band, phrase.notes[0].start
+        beat = band.beat_at(first)
+        return first - (beat - float_beats(band.bars.bar_at_beat(beat).start)) * 60 / band.tempo
 
     def recall(self, phrases: Sequence[LearnedPhrase]) -> None:
         """Go on as if these had just been played. The model must have been taught them."""
         self.phrases += len(phrases)
         self._lately += (_from(barline, each) for each, barline, _ in phrases[-_PHRASES_JOTTED:])
         if phrases:
-            (phrase, barline, tempo), bar = phrases[-1], to_beats(self._band.heading.meter.bar)
+            (phrase, barline, tempo), bar = phrases[-1], to_beats(self._band.bars.bar(0).length)
             notes, length = on_grid(phrase, lambda time: (time - barline) * tempo / 60, bar)
             self._band.heard(Figure(tuple(FigureNote(*note) for note in notes), length), 0)
 
@@ -198,7 +201,7 @@ class TurnTaking:
         start = nearest_tick(entry)
         if self.settings.mode == "trade":
             self._next_entry, self._our_turn = None, entry
-            beats = exact(to_beats(self.settings.bars * self._band.heading.meter.bar))
+            beats = exact(to_beats(self._band.bars.span(start, self.settings.bars)))
             self._play_at(start, "beats", beats=beats, so_far=so_far)
         elif self.listener.playing:
             self._next_entry = max(entry + 1, ceil(self._band.beat_at(now)))
@@ -239,10 +242,6 @@ class TurnTaking:
         for question in self._spares:
             self._stock(question)
 
-    def _bars(self) -> tuple[float, float]:
-        band = self._band
-        return float_beats(band.first_barline), float_beats(band.heading.meter.bar)
-
     def _soonest(self, now: float) -> float:
         """The first beat at which a note can sound that is asked for now."""
         ahead = (self._band.lead + THINKING_SECONDS) * self._band.tempo / 60
@@ -251,18 +250,20 @@ class TurnTaking:
     def _end(self, phrase: Phrase | None) -> None:
         if phrase is None:
             return
-        band, (origin, _) = self._band, self._bars()
         self.phrases += 1
         self._lately.append(_from(barline := self._barline(phrase), phrase))
         self._ask(jobs.Learn(phrase, barline))
         if self.settings.mode == "answer":
             self._answer(phrase)
         self._restock()
-        bar = band.heading.meter.bar
-        notes, length = on_grid(phrase, lambda time: band.beat_at(time) - origin, to_beats(bar))
-        first = (band.beat_at(phrase.notes[0].start) - origin - notes[0].beat) * TICKS_PER_BEAT
+        band = self._band
+        beat = band.beat_at(phrase.notes[0].start)
+        start, meter, _ = band.bars.bar_at_beat(beat).section
+        origin, bar = float_beats(start), to_beats(meter.bar)
+        notes, length = on_grid(phrase, lambda time: band.beat_at(time) - origin, bar)
         figure = Figure(tuple(FigureNote(*note) for note in notes), length)
-        band.heard(figure, band.first_barline + round(first / bar) * bar)
+        # The first note was moved to the grid, so its barline is only the nearest one.
+        band.heard(figure, band.bars.bar_at_beat(beat - notes[0].beat + bar / 2).start)
 
     def _answer(self, phrase: Phrase) -> None:
         if not self.settings.on_beat:

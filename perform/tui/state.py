@@ -26,7 +26,7 @@ from perform.live.messages import (
     Text,
     Working,
 )
-from perform.music.beat import Exact
+from perform.music.beat import Exact, nearest_tick
 
 if TYPE_CHECKING:
     from perform.editor.faders import Faders
@@ -219,18 +219,12 @@ class PerformanceState:
     def beat(self) -> float:
         return self.snapshot.beats.beat_at(self.clock())
 
-    @property
-    def beats_a_bar(self) -> float:
-        top, bottom = self.snapshot.meter
-        return 4 * top / bottom
-
     def bar_and_beat(self, beat: float) -> tuple[int, int]:
-        """Both from 1, with beats as the meter counts them."""
-        top, bottom = self.snapshot.meter
-        bars, beats = divmod(
-            int(max(0, beat - self.snapshot.first_barline) * bottom / 4 + 1e-6), top
-        )
-        return bars + 1, beats + 1
+        """The bar and the beat within it, both from 1, with beats as the meter counts them."""
+        time = nearest_tick(max(beat, self.snapshot.first_barline) + 1e-6)
+        bar = self.snapshot.bars.bar_at(time)
+        meter = bar.section.meter
+        return bar.number + 1, (time - bar.start) * meter.top // meter.bar + 1
 
     @property
     def values(self) -> dict[str, Exact | float]:

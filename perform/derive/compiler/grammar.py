@@ -36,7 +36,7 @@ class Compiler:
         self._controls = controls
         self._assembly = Assembly(tracing)
         self._values = ExpressionCompiler(grammar.knobs, controls)
-        commissions = ModelRequests(controls.timeline, grammar.heading.meter, studio)
+        commissions = ModelRequests(controls.timeline, studio)
         learned = Learned(controls, library, models, commissions, self._assembly.sound)
         self._items = Items(grammar, controls, self._assembly, self._values, learned)
         self.rules, self.garden = self._items.rules, self._items.garden

@@ -59,7 +59,7 @@ class Passes(NamedTuple):
                 while True:
                     line.culprit, was = site, (line.cut, line.cursor)
                     if line.time == began:
-                        line.time = line.scope.output.next_barline(began)
+                        line.time = line.scope.output.bars.bar_at(began).end
                     if line.fuel <= 0 or line.time >= line.horizon:
                         return line.pause(next_pass, was, play, context, local, place, done)
                     line.fuel -= height

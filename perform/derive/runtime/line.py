@@ -167,7 +167,7 @@ class Line:
         """
         output = self.scope.output
         output.object_to(fault)
-        self.time = output.next_barline(max(self.now, output.present if fault.was_costly else 0))
+        self.time = output.bars.bar_at(max(self.now, output.present if fault.was_costly else 0)).end
         for waiter in (self, *(self.budget.nest if self.budget else ())):
             if waiter.inner:
                 waiter.inner.tones.clear()  # now, rather than at some later collection

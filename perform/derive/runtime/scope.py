@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from perform.derive.limits import FOREVER, Fault
 from perform.derive.runtime.tone import Tone
 from perform.derive.trace import Site
-from perform.music.beat import Ticks, next_multiple
+from perform.music.bars import BarGrid
+from perform.music.beat import Ticks
 from perform.music.notes import Change, EventTuple
 
 if TYPE_CHECKING:
@@ -19,9 +20,8 @@ _arrivals = count()
 class DerivedOutput:
     """Where one derivation's notes, changes and troubles collect."""
 
-    def __init__(self, bar: Ticks, forgiving: bool, first_barline: Ticks) -> None:
-        self._bar = bar
-        self._first_barline = first_barline
+    def __init__(self, bars: BarGrid, forgiving: bool) -> None:
+        self.bars = bars
         self.forgiving = forgiving
         self.events: list[EventTuple] = []
         self.changes: list[Change] = []
@@ -34,12 +34,6 @@ class DerivedOutput:
         self.is_catching_up = False  # while another text plays, so it can wait for a model
         self.stalled = False  # the line that last ran is waiting for a model
         self.is_waiting = False  # so is some line, as the latest run left them
-
-    def next_barline(self, time: Ticks) -> Ticks:
-        return self._first_barline + next_multiple(time - self._first_barline, self._bar)
-
-    def in_bar(self, time: Ticks) -> Ticks:
-        return (time - self._first_barline) % self._bar
 
     def is_long_past(self, time: Ticks) -> bool:
         return self.untraced[0] < time < self.untraced[1]

@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from perform.errors import too_long
-from perform.music.bars import bars_until
+from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Ticks, to_beats
 from perform.music.key import MusicalKey
 from perform.music.notes import STRAIGHT, Change, Heading, Meter, Passage
@@ -86,9 +86,8 @@ def _measures(heading: Heading, end: Ticks) -> list[Measure]:
         each._replace(start=round(each.start / _SIXTEENTH) * _SIXTEENTH) for each in heading.later
     )
     measures = []
-    for start, stop, (_, meter, key) in islice(
-        bars_until(replace(heading, later=tuple(later)), end), MOST_BARS + 1
-    ):
+    bars = BarGrid.written(replace(heading, later=tuple(later)))
+    for _, start, stop, (_, meter, key) in islice(bars.until(end), MOST_BARS + 1):
         if stop - start != meter.bar:
             beats = to_beats(stop - start)
             meter = Meter(beats.numerator, 4 * beats.denominator)

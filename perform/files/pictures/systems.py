@@ -9,7 +9,7 @@ import numpy as np
 from perform.errors import too_long
 from perform.files.pictures.canvas import Floats
 from perform.files.pictures.note_columns import Integers, NoteColumns
-from perform.music.bars import Bar, bars_until
+from perform.music.bars import Bar, BarGrid
 from perform.music.beat import float_beats
 from perform.music.notes import Heading
 
@@ -106,7 +106,7 @@ class Systems:
 
 
 def lay_out(heading: Heading, marks: NoteColumns) -> Systems:
-    bars = list(islice(bars_until(heading, marks.length), MOST_BARS + 1))
+    bars = list(islice(BarGrid.written(heading).until(marks.length), MOST_BARS + 1))
     if len(bars) > MOST_BARS:
         raise too_long("a picture", f"{MOST_BARS:,} bars")
     barlines = np.array([0, *(float_beats(bar.end) for bar in bars)])

@@ -8,6 +8,7 @@ from typing import NamedTuple, get_args
 from perform.errors import PerformError
 from perform.files.take.format import number, read_heading, ticks, within
 from perform.files.take.lines import TakeRow
+from perform.music.bars import BarGrid
 from perform.music.beat import Exact, Ticks
 from perform.music.general_midi import DRUM_CHANNEL, PEDALS
 from perform.music.notes import (
@@ -111,10 +112,7 @@ class _Layout:
         return self._seats[name]
 
     def _barline_from(self, time: Ticks) -> Ticks:
-        if not self._sections:
-            return time
-        start, meter, _ = self._sections[-1]
-        return time + (start - time) % meter.bar
+        return BarGrid((self._sections[-1],)).barline_from(time) if self._sections else time
 
     def take(self, row: TakeRow) -> None:
         match row:
@@ -187,19 +185,19 @@ class _Layout:
             self._in_pause = False
         if len(self._notes) > notes:
             end = ticks(row[1]) + ticks(row[2])
-            bars = end + -end % self._heading.meter.bar
+            bars = BarGrid.played(self._heading).barline_from(end)
             self._inserted[-1] = max(self._inserted[-1], self._inserted[-2] + bars)
 
     def _take_text(self, beat: str, start: str, seed: int, heading: Heading) -> None:
-        bar, self._heading = heading.meter.bar, heading
+        bars, self._heading = BarGrid.played(heading, ticks(start)), heading
         opens_run = self._shift is None
         if self._shift is None:
-            self._shift = self._begins - ticks(beat) + (ticks(beat) - ticks(start)) % bar
+            self._shift = self._begins - bars.bar_at(ticks(beat)).start
         if self.first is None:
             self.first, self._seed = heading, seed
         at = self._time(beat)
         self._swings.append((at, heading.swing))
-        barline = self._begins if opens_run else at + (ticks(start) - ticks(beat)) % bar
+        barline = self._begins if opens_run else at + bars.barline_from(ticks(beat)) - ticks(beat)
         self._sections = [each for each in self._sections if each.start < barline]
         section = Section(barline, heading.meter, heading.key)
         if (

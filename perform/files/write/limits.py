@@ -9,6 +9,7 @@ from perform.derive.passages import MOST_NOTES
 from perform.errors import too_long
 from perform.files.write.formats import Destination, checked_format
 from perform.language import syntax as s
+from perform.music.bars import BarGrid
 from perform.music.beat import Ticks, float_beats
 from perform.music.notes import Heading, Passage
 
@@ -52,7 +53,7 @@ def within(
     """The same passages. An endless piece is taken to go on for `bars` as its opening does."""
     notes, seconds, tempo = 0, 0.0, float(heading.tempo)
     since: Ticks = 0
-    end, hours = (bars or 0) * heading.meter.bar, f"{limits.seconds / 3600:.1f} hours"
+    end, hours = BarGrid.played(heading).barline(bars or 0), f"{limits.seconds / 3600:.1f} hours"
     if bars and bars > limits.bars and is_endless():
         raise too_long(limits.what, f"{limits.bars:,} bars")
     if float_beats(end) * 60 / tempo > limits.seconds and _keeps_tempo(grammar) and is_endless():

@@ -11,6 +11,7 @@ from perform.derive.requests import ModelRunner
 from perform.derive.timeline import Timeline
 from perform.language.source import GrammarError
 from perform.midi.swing import swung
+from perform.music.bars import BarGrid
 from perform.music.beat import Exact, Ticks
 from perform.music.general_midi import PEDALS
 from perform.music.notes import START, Change, ChangeKind, Passage
@@ -73,6 +74,7 @@ class Version:
     ) -> None:
         self.piece, self.seed, self.timeline, self.start = piece, seed, timeline, start
         self.edition = next(_editions)
+        self.bars = BarGrid.played(piece.heading, start)
         self.derivation = (
             Replay(piece.take)
             if piece.take is not None
@@ -99,8 +101,7 @@ class Version:
 
     def barline_from(self, time: Ticks) -> Ticks:
         """The first barline that is not before `time`."""
-        bar = self.piece.heading.meter.bar
-        return self.start - (self.start - max(time, self.start)) // bar * bar
+        return self.bars.barline_from(max(time, self.start))
 
     def advance(self, until: Ticks) -> Passage:
         passage = self.derivation.advance(until, STEPS_AT_A_TIME)

@@ -76,7 +76,7 @@ def _checkpoint_of(conductor: "Conductor", now: float) -> Checkpoint:
     return Checkpoint(
         beats=beats,
         first_barline=float_beats(music.stand.current.start),
-        bar=float_beats(music.piece.heading.meter.bar),
+        bar=float_beats(music.stand.current.bars.bar_at_beat(beats.beat).length),
         plays=conductor.running.plays,
         is_playback=music.piece.take is not None,
         output=music.plan.output,

@@ -22,6 +22,7 @@ from perform.live.conductor.take_log import TakeLog
 from perform.live.conductor.wiring import PARTNER, rig_for
 from perform.live.messages import Plan, Text
 from perform.live.port import protocol
+from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Ticks, float_beats, nearest_tick
 from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, STRAIGHT
 from perform.piece.file_channels import without_ports
@@ -92,7 +93,7 @@ class Playback:
         self.reached = self.beats.beat
         self._logged_tempo = inf
         self.has_started = self._end_is_ordered = False
-        self.ends_at = self.plan.bars and self.plan.bars * self.piece.heading.meter.bar
+        self.ends_at = self.plan.bars and BarGrid.played(self.piece.heading).barline(self.plan.bars)
         self.rewire()
         self.remix(self.beats.beat)
 
@@ -297,7 +298,7 @@ class Playback:
         grammar, before = reading.piece.grammar, self.desk.grammar
         reset = self.desk.read(grammar, at)
         if grammar.source != before.source:
-            bars = (at - reading.start) // grammar.heading.meter.bar
+            bars = reading.bars.bar_at(at).number
             also = f", and its values replace your moves of {', '.join(reset)}" if reset else ""
             self._around.tell(f"the new text plays from bar {bars + 1}{also}")
         if grammar.heading.tempo != before.heading.tempo and self.is_paced:

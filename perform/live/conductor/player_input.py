@@ -17,6 +17,7 @@ from perform.live.messages import Sounded, Sounds
 from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
 from perform.live.recording.player_rows import PlayerRows
+from perform.music.bars import BarGrid
 from perform.music.beat import Ticks
 from perform.music.notes import (
     STRAIGHT,
@@ -61,8 +62,8 @@ class PlayerInput:
         return self.music.stand.current.seed
 
     @property
-    def first_barline(self) -> Ticks:
-        return self.music.stand.current.start
+    def bars(self) -> BarGrid:
+        return self.music.stand.current.bars
 
     @property
     def tempo(self) -> float:

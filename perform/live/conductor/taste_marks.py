@@ -20,7 +20,8 @@ from perform.live.recording.leaving import taste_written
 from perform.models.taste.constraints import FEWEST_NOTES, NAMES
 from perform.models.taste.marks import Marks
 from perform.models.taste.taste import Taste
-from perform.music.beat import float_beats
+from perform.music.bars import BarGrid
+from perform.music.beat import float_beats, nearest_tick
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import MusicalKey
 from perform.music.notes import Heading
@@ -75,7 +76,9 @@ class RecentPhrases:
         elif is_traced and isinstance(origin, Trace) and (chosen := _chosen(origin, heading, now)):
             phrase = _found(self._chosen, chosen)
         elif struck.voice == pitched[0]:
-            bars = struck.event.start // (_BARS_OF_A_PLAIN_PHRASE * heading.meter.bar)
+            bars = (
+                BarGrid.played(heading).bar_at(struck.event.start).number // _BARS_OF_A_PLAIN_PHRASE
+            )
             phrase = _found(self._plain, RecentPhrase(bars, STAGE_TASTE, heading.key, now))
         else:
             return
@@ -168,7 +171,8 @@ class TasteMarks:
 
     def mark(self, good: bool, now: float) -> None:
         music = self._conductor.music
-        since = music.reached - _BARS_REMEMBERED * float_beats(music.piece.heading.meter.bar)
+        back = music.stand.current.bars.span(nearest_tick(music.reached), -_BARS_REMEMBERED)
+        since = music.reached + float_beats(back)
         if not (heard := self.lately.just_heard(now, since)):
             raise PerformError("no phrase has been heard yet, so there is nothing to mark")
         phrase, *earlier = heard

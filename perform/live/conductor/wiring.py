@@ -8,6 +8,7 @@ from perform.files.patch.schema import Assignment, Trigger, VoicePatch
 from perform.live.messages import Plan
 from perform.live.network import refused
 from perform.live.port import protocol
+from perform.music.bars import BarGrid
 from perform.music.beat import float_beats
 from perform.music.notes import Heading
 from perform.piece.actions import PASS, read_control
@@ -71,7 +72,7 @@ def rig_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> Wi
             for trigger in controls
         ),
         soundfont=str(soundfont) if soundfont else None,
-        beats_per_bar=float_beats(heading.meter.bar),
+        beats_per_bar=float_beats(BarGrid.played(heading).bar(0).length),
     )
     return WiringBuilder(heading, wiring, output, answers_in)
 

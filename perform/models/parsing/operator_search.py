@@ -15,6 +15,7 @@ from perform.models.parsing.operators import NOTE_BY_NOTE, BoundOperator, NoteRu
 from perform.models.parsing.search import Search
 from perform.models.parsing.target import Target
 from perform.models.parsing.view import Pivot, PlayMode, Transform
+from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, scaled
 
 _SPARE_BEATS = 8
@@ -24,8 +25,10 @@ _WIDEST_SHIFT, _USUAL_SHIFT = 127, 24  # in semitones; each is one more guess at
 class OperatorSearch(Search):
     """`furthest` is how many semitones from its step a note may lie, before any `shift`."""
 
-    def __init__(self, target: Target, odds: Odds, bar: Ticks, furthest: int, shifts: bool) -> None:
-        super().__init__(target, odds, bar)
+    def __init__(
+        self, target: Target, odds: Odds, bars: BarGrid, furthest: int, shifts: bool
+    ) -> None:
+        super().__init__(target, odds, bars)
         self._furthest, self._shifts = furthest, shifts
         beats = max(target.end // TICKS_PER_BEAT, len(target.onsets)) + _SPARE_BEATS
         self._longest = beats * TICKS_PER_BEAT

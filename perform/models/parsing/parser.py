@@ -24,6 +24,7 @@ from perform.models.parsing.target import Target
 from perform.models.parsing.translation import Translation
 from perform.models.parsing.tree import ParseStep, likeliest
 from perform.models.parsing.view import PlayMode, Transform
+from perform.music.bars import BarGrid
 from perform.music.beat import Exact
 from perform.music.notes import Figure
 from perform.music.pitch import parts
@@ -112,7 +113,9 @@ class Parser:
         `patience` more steps are spent.
         """
         heading, target = self.grammar.heading, Target(melody, matching)
-        search = OperatorSearch(target, self.odds, heading.meter.bar, self._furthest, self._shifts)
+        search = OperatorSearch(
+            target, self.odds, BarGrid.played(heading), self._furthest, self._shifts
+        )
         chart, root = search.chart, len(search.chart.ways)
         chart.ways.append([])
         view = Transform(PlayMode.HEARD, heading.key, stop=target.end, hushes=not matching.opening)

@@ -12,17 +12,18 @@ from perform.models.parsing.odds import Odds
 from perform.models.parsing.operators import BoundOperator, NoteRun, joined
 from perform.models.parsing.target import Target
 from perform.models.parsing.view import PlayMode, Transform
-from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, next_multiple, scaled
+from perform.music.bars import BarGrid
+from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, scaled
 
 
 class Search(ABC):
     """Derives all but operators, which `OperatorSearch` adds."""
 
-    def __init__(self, target: Target, odds: Odds, bar: Ticks) -> None:
+    def __init__(self, target: Target, odds: Odds, bars: BarGrid) -> None:
         self.target = target
         self.chart = Chart(self._expand, target.end)
         self._logs = odds.logs
-        self._bar = bar
+        self._bars = bars
 
     def _expand(self, goal: Goal) -> None:
         term, view, state = goal.term, goal.view, goal.state
@@ -193,7 +194,7 @@ class Search(ABC):
         def go_on(middle: ChartState, before: int) -> None:
             time, notes = middle.time, middle.notes
             if time == start.time and isinstance(goal.term, t.LoopTerm):
-                wait = divided(next_multiple(time, self._bar) - time, view.scale)
+                wait = divided(self._bars.bar_at(time).end - time, view.scale)
                 if not (waited := self._played(NoteRun((), wait), view, middle, 0)):
                     return
                 time, notes = waited.time, waited.notes

@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from perform.live.messages import Link, Sounded
+from perform.music.beat import float_beats
 from perform.music.pitch import note_name
 from perform.tui.state import PerformanceState
 from perform.tui.widgets.canvas import Run, spread
@@ -59,7 +60,8 @@ class LiveRoll(Roll):
         gig, width = self.gig, self.size.width - GUTTER
         snapshot, beat = gig.snapshot, gig.beat
         fastest = _MOST_COLUMNS_A_SECOND * 60 / snapshot.beats.tempo
-        widest = max(2, width / gig.beats_a_bar / _BARS_IN_VIEW)
+        bars = snapshot.bars
+        widest = max(2, width / float_beats(bars.bar_at_beat(beat).length) / _BARS_IN_VIEW)
         scale = next((n for n in (6, 4, 2, 1, 0.5, 0.25) if n <= min(fastest, widest)), 0.125)
         if self.selected is None:
             self._edge = gig.notes[-1].beat if gig.is_rewound and gig.notes else beat
@@ -80,9 +82,7 @@ class LiveRoll(Roll):
         shown = [
             note for note in self._notes if note.beat + note.length >= start or not note.length
         ]
-        view = View(
-            first, scale, *self._compass(shown), gig.beats_a_bar, snapshot.first_barline, now
-        )
+        view = View(first, scale, *self._compass(shown), bars, now)
         self.paint(shown, view, voices, self.selected)
 
     def _compass(self, notes: list[Sounded]) -> tuple[int, int]:

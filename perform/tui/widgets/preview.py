@@ -10,6 +10,9 @@ from textual.geometry import Size
 
 from perform.editor.preview import Excerpt
 from perform.live.messages import Sounded
+from perform.music.bars import BarGrid
+from perform.music.beat import float_beats
+from perform.music.notes import Meter
 from perform.tui.widgets.canvas import Canvas, Run, drawable, spread
 from perform.tui.widgets.roll import GUTTER, Roll, View
 
@@ -29,11 +32,11 @@ class StillRoll(Roll):
     def show(self, excerpt: Excerpt | None) -> None:
         self.excerpt = excerpt
         notes = notes_of(excerpt) if excerpt else ()
-        bar = excerpt.beats_a_bar if excerpt else 4
-        end = max([bar, *(note.beat + note.length for note in notes)])
+        bars = BarGrid.steady(excerpt.meter if excerpt else Meter())
+        end = max([float_beats(bars.barline(1)), *(note.beat + note.length for note in notes)])
         scale = max(1, self.size.width - GUTTER - 1) / end
         pitches = [note.pitch for note in notes] or [60]
-        view = View(0, scale // 2 * 2 or scale, min(pitches), max(pitches), bar)
+        view = View(0, scale // 2 * 2 or scale, min(pitches), max(pitches), bars)
         self.paint(notes, view, excerpt.voices if excerpt else ())
 
 

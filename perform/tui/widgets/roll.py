@@ -6,6 +6,8 @@ from math import ceil, floor
 from typing import NamedTuple
 
 from perform.live.messages import Sounded
+from perform.music.bars import BarGrid
+from perform.music.beat import float_beats, nearest_tick
 from perform.music.pitch import note_name
 from perform.tui.widgets.canvas import Canvas, Run, voice_ink, voice_mark
 
@@ -19,8 +21,7 @@ class View(NamedTuple):
     columns_a_beat: float
     lowest: int
     highest: int
-    beats_a_bar: float
-    first_barline: float = 0.0
+    bars: BarGrid
     now: int | None = None
 
     def column(self, beat: float) -> int:
@@ -95,10 +96,11 @@ class Roll(Canvas):
     def _bars(self, view: View, width: int) -> tuple[list[Run], list[Run]]:
         """The ruler, and a row with nothing on it but barlines and the playhead."""
         ruler, blank = [(" ", "muted")] * width, [(" ", "faint")] * width
-        stride = ceil(5 / (view.beats_a_bar * view.columns_a_beat))  # so that the numbers fit
-        since = view.first / view.columns_a_beat - view.first_barline
-        bar = max(0, ceil(since / view.beats_a_bar / stride)) * stride
-        while (x := view.column(view.first_barline + bar * view.beats_a_bar)) < width:
+        bars = view.bars
+        first = bars.bar_at(bars.barline_from(nearest_tick(view.first / view.columns_a_beat)))
+        stride = ceil(5 / (float_beats(first.length) * view.columns_a_beat))  # so that numbers fit
+        bar = max(0, ceil(first.number / stride)) * stride
+        while (x := view.column(float_beats(bars.barline(bar)))) < width:
             blank[x] = "│", "faint"
             ruler[x : x + len(str(bar + 1))] = [(digit, "muted") for digit in str(bar + 1)]
             bar += stride

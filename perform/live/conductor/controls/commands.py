@@ -157,7 +157,8 @@ class Commands:
         scene, self.scene = music.piece.patch.scenes[name], name
         music.mixer.scene(scene.mute)
         music.remix(music.beats.beat_at(now))
-        glide = round(Fraction(str(scene.glide_bars)) * music.piece.heading.meter.bar)
+        bars = music.stand.current.bars
+        glide = round(bars.span(music.stand.frontier, Fraction(str(scene.glide_bars))))
         for setting, value in scene.values.items():
             try:
                 self.set(setting, value, glide)
