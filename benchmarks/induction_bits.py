@@ -15,8 +15,7 @@ from perform.models.induction.exact.lines import LineEvent, MonoLine
 from perform.models.induction.exact.motifs import FoundMotif, Matcher
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search
-from perform.music.bars import ScoreBars
-from perform.music.work import Work
+from perform.music.work import ScoreBars, Work
 
 MARKOV, PPM = (1,), (3, 6, 12)
 _BITS_A_COPY = (10, 16, 24)

@@ -10,7 +10,8 @@ from perform.derive.passages import BARS_OF_AN_ENDLESS_PIECE
 from perform.derive.timeline import Timeline
 from perform.errors import PerformError
 from perform.files.patch.consent import connections_of
-from perform.files.paths import read_text, shipped
+from perform.files.paths import shipped
+from perform.files.text import read_text
 from perform.language.lint import doubts
 from perform.language.source import GrammarError
 from perform.piece.outside_files import outside_files

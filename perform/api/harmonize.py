@@ -16,13 +16,12 @@ from perform.models.harmony.choir import VOICES
 from perform.models.harmony.setting import in_four_parts
 from perform.models.harmony.tune import LOWEST_MELODY
 from perform.models.transcription.hearing import Hearing
-from perform.music.bars import ScoreBars
 from perform.music.beat import to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import MusicalKey
 from perform.music.notes import Change, Heading, Note, Passage, Voice, events_of
 from perform.music.pitch import note_name
-from perform.music.work import Work
+from perform.music.work import ScoreBars, Work
 from perform.piece.piece import given_or_new
 from perform.progress import Progress
 from perform.runners.load import default_harmonizer

@@ -9,7 +9,8 @@ from threading import Lock
 from perform.editor.drafts import Draft, Unsaved, left_drafts
 from perform.errors import PerformError
 from perform.files.atomic import free_names, replacing
-from perform.files.paths import is_shipped, read_text, user_path
+from perform.files.paths import is_shipped, user_path
+from perform.files.text import read_text
 
 _BOM = "\ufeff"
 

@@ -1,4 +1,4 @@
-"""Paths as users write them."""
+"""Paths as users write them, and the names of the pieces that come with Perform."""
 
 import os.path
 import re
@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from perform.errors import PerformError, did_you_mean
-from perform.language.parse import LONGEST_TEXT
-from perform.language.source import Source
 
 _UNC = re.compile(r"[\\/]([\\/]|\?\?)")  # \\host\share with either slash, or \??\UNC\host
 
@@ -41,20 +39,6 @@ def output_path(out: str | Path, *endings: str) -> Path:
         choices = f"{', '.join(others)} or {last}" if others else last
         raise PerformError(f"cannot write {out}: end its name with {choices}")
     return user_path(out)
-
-
-def read_text(path: Path) -> str:
-    """The text as it was saved, with its line ends and any byte-order mark, for saving it back."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(4 * LONGEST_TEXT + 4)
-        return data.decode()
-    except OSError as error:
-        raise PerformError(f"{path}: cannot read it: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        before = Source(data[: error.start].decode(), str(path))
-        problem = "this is not UTF-8 text: if it is a text file, save it as UTF-8"
-        raise before.error(len(before.text), problem) from None
 
 
 _PACKAGE = Path(__file__).resolve().parents[1]

@@ -9,10 +9,9 @@ from perform.language.flow import Flow
 from perform.language.names import NameCheck
 from perform.language.source import Source
 from perform.language.statements import UncheckedGrammar, UncheckedVoice, read_statements
-from perform.music.bars import is_pickup
 from perform.music.beat import to_beats
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.notes import Heading, Meter, Voice
+from perform.music.notes import Heading, Meter, Voice, is_pickup
 
 LONGEST_TEXT = 1_000_000
 TALLEST_TREE = 256

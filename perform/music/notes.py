@@ -214,3 +214,8 @@ class LearnedPhrase(NamedTuple):
     phrase: Phrase
     barline: float
     tempo: float
+
+
+def is_pickup(beats: Exact, bar: Exact) -> bool:
+    """Whether it is less than a bar, in whole 64th notes."""
+    return 0 <= beats < bar and 16 % beats.denominator == 0 and beats.numerator < 256

@@ -1,17 +1,19 @@
 """A work that was read from a file: a recording, a score, or one tune of a collection."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
+from math import lcm
 from operator import itemgetter
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from perform.errors import PerformError, did_you_mean
-from perform.music.beat import Exact
+from perform.music.beat import Exact, exact, to_beats
 from perform.music.general_midi import KEY_PRESSURE, NOTE_OFF, NOTE_ON
 from perform.music.key import MusicalKey
-from perform.music.notes import Meter, Note, PlayedNote, Voice
+from perform.music.notes import Meter, Note, PlayedNote, Voice, is_pickup
 from perform.music.tempo_map import playable_tempo
 
 TimedMessage: TypeAlias = tuple[float, bytes]
@@ -131,3 +133,53 @@ def distinct_names(names: Iterable[str]) -> list[str]:
             unique = f"{name} {count}"
         distinct[unique] = None
     return list(distinct)
+
+
+class ScoreBars(NamedTuple):
+    """The barlines of music that was read, in beats. Unlike a `BarGrid`, they need not fit a meter.
+
+    Bars start on `lines`, and go on every `length` beats after the last of them.
+    """
+
+    lines: Sequence[Exact]
+    length: Exact
+    pulse: Exact = 1
+    """What a foot would tap: a dotted quarter in 6/8."""
+
+    @staticmethod
+    def of(work: Work) -> "ScoreBars":
+        """A score's bars, less the lines where a repeat sign only splits a bar in two."""
+        length, written = exact(to_beats(work.meter.bar)), work.barlines or (Fraction(0),)
+        lines = [exact(written[0])]
+        for line, following in zip(written[1:], [*written[2:], None], strict=False):
+            if following != lines[-1] + length:
+                lines.append(exact(line))
+        top, bottom = work.meter
+        is_compound = top % 3 == 0 and bottom >= 8
+        return ScoreBars(lines, length, exact(Fraction(12 if is_compound else 4, bottom)))
+
+    @property
+    def pickup(self) -> Exact:
+        """The beats before the first barline, if a meter could be written for them; or else 0."""
+        beats = self.around(0)[1] if self.lines[0] < 0 else 0
+        return beats if is_pickup(beats, self.length) else 0
+
+    def around(self, beat: Exact) -> tuple[Exact, Exact]:
+        """The start and end of the bar that holds a beat."""
+        passed = bisect_right(self.lines, beat)
+        if 0 < passed < len(self.lines):
+            return self.lines[passed - 1], self.lines[passed]
+        start = beat - (beat - self.lines[max(0, passed - 1)]) % self.length
+        return start, start + self.length
+
+    def placed(self, beats: Sequence[Exact]) -> Iterator[tuple[int, int]]:
+        """Each beat's bar (a pickup's is 0); and 0 on a barline, 1 on a pulse, or else 2."""
+        times = [self.length, self.pulse, *self.lines, *beats]
+        grid = lcm(*{time.denominator for time in times})  # whole numbers are far quicker
+        length, pulse, *ticks = (time.numerator * grid // time.denominator for time in times)
+        lines = ticks[: len(self.lines)]
+        for tick in ticks[len(lines) :]:
+            bar = max(1, bisect_right(lines, tick))
+            since = tick - lines[bar - 1]
+            more, since = divmod(since, length) if bar == len(lines) else (0, since)
+            yield bar + more - (lines[0] < 0), (since != 0) + (since % pulse != 0)

@@ -12,10 +12,11 @@ from perform.derive.timeline import Move
 from perform.errors import PerformError
 from perform.files.patch.consent import with_consent
 from perform.files.patch.schema import Patch, VoicePatch, read_patch, read_set_list
-from perform.files.paths import find_piece, read_text
+from perform.files.paths import find_piece
 from perform.files.read.sources import KINDS
 from perform.files.take.lines import read_rows
 from perform.files.take.playback import play_back
+from perform.files.text import read_text
 from perform.language import parse as language
 from perform.language import syntax as s
 from perform.language.knobs import checked_value, edition

@@ -1,7 +1,7 @@
 import pytest
 
 import perform
-from perform.files.paths import read_text
+from perform.files.text import read_text
 
 TEXT = "# Étude\nkey D minor\nS -> 1 3♭\n   | 2 @0\n"
 

@@ -15,9 +15,9 @@ from tests.tui.screens import TUNE, performing, piloted
 EDITOR = """
 import sys
 from pathlib import Path
-from perform.api.manuscript import Manuscript
+from perform.editor.buffer import EditBuffer
 
-manuscript = Manuscript(Path(sys.argv[1]) if sys.argv[1] else None, "S -> 1")
+manuscript = EditBuffer(Path(sys.argv[1]) if sys.argv[1] else None, "S -> 1")
 print(manuscript.text, flush=True)
 manuscript.text = sys.argv[2]
 manuscript.keep_draft()

@@ -13,8 +13,9 @@ from perform.errors import PerformError
 from perform.files.atomic import replacing, try_writing
 from perform.files.learned.style import read_phrases, try_adding
 from perform.files.patch.schema import Patch, read_patch
-from perform.files.paths import is_shipped, output_path, read_text, user_path
+from perform.files.paths import is_shipped, output_path, user_path
 from perform.files.take.state import PerformerState
+from perform.files.text import read_text
 from perform.files.write.formats import checked_format
 from perform.language.edits import with_values
 from perform.language.knobs import edition

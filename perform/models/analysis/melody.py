@@ -11,11 +11,10 @@ from perform.models.analysis.chords import chord_openings
 from perform.models.analysis.listener import phrases_in
 from perform.models.analysis.quantize import work_on_grid
 from perform.models.numeric import Floats, Ints
-from perform.music.bars import ScoreBars
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import MusicalKey
 from perform.music.notes import Meter, Phrase
-from perform.music.work import Work
+from perform.music.work import ScoreBars, Work
 
 _ROUNDING = 1e-4
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from perform.errors import PerformError
 from perform.models.numeric import Flags, Ints
-from perform.music.bars import ScoreBars
 from perform.music.key import MusicalKey
-from perform.music.work import Work
+from perform.music.work import ScoreBars, Work
 
 VOICES = ("soprano", "alto", "tenor", "bass")
 SOPRANO, ALTO, TENOR, BASS = range(4)

@@ -12,10 +12,10 @@ from perform.models.harmony.outline import Outliner, top_line
 from perform.models.harmony.tune import ChordSlot, SopranoGrid
 from perform.models.harmony.views import CHOICES, MEMORY, look
 from perform.models.numeric import Ints
-from perform.music.bars import ScoreBars
 from perform.music.beat import Exact, exact, to_beats
 from perform.music.key import MusicalKey
 from perform.music.notes import Figure, FigureNote, Meter
+from perform.music.work import ScoreBars
 from perform.progress import Progress
 
 _STAGE_BREADTH = 16

@@ -12,9 +12,9 @@ from statistics import median_low
 from typing import NamedTuple
 
 from perform.models.harmony.choir import place_in_bar
-from perform.music.bars import ScoreBars
 from perform.music.beat import Exact, divided, exact
 from perform.music.notes import Figure, FigureNote, Meter
+from perform.music.work import ScoreBars
 
 _SHORTEST_PHRASE = 5  # pulses before a long note or a rest that make it a cadence
 _MOST_UNDER_A_NOTE = 8  # pulses, after which the voices stand still

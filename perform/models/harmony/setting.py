@@ -6,10 +6,9 @@ from fractions import Fraction
 
 from perform.models.analysis.quantize import work_on_grid
 from perform.models.harmony.harmonizer import Harmonizer
-from perform.music.bars import ScoreBars
 from perform.music.beat import Exact
 from perform.music.notes import Figure, FigureNote, Note
-from perform.music.work import Work
+from perform.music.work import ScoreBars, Work
 from perform.progress import Progress
 
 _BREADTH = 48

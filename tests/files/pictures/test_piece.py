@@ -13,6 +13,7 @@ from perform.files.pictures.note_columns import marks_of
 from perform.files.pictures.page import COLOURS
 from perform.files.pictures.plants import plants_of
 from perform.files.pictures.systems import lay_out
+from perform.music.notes import named
 from tests.composing import derivation, derive
 
 BUSH = "S -> grow(3) F\nF => F [+ F] F [- F]\nF -> 1/2"
@@ -37,7 +38,7 @@ def laid_out(text, by_rule=False, **options):
 
 def plants(text):
     traced = derivation(text, trace=True)
-    events, _ = derive(traced, 1000)
+    events = list(map(named, derive(traced, 1000)[0]))
     return plants_of(traced, events), events
 
 

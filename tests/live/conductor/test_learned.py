@@ -24,7 +24,7 @@ def copyist(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "x.style").touch()
     for home in ("perform.api.render", "tests.live.conductor.stage"):
-        monkeypatch.setattr(f"{home}.Studio", lambda *_: Copyist())
+        monkeypatch.setattr(f"{home}.GrammarModels", lambda *_: Copyist())
     monkeypatch.setattr("perform.live.conductor.set_list.check_styles", lambda piece: None)
 
 

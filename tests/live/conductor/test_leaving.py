@@ -266,7 +266,7 @@ def test_a_disk_that_hangs_makes_no_note_late_and_does_not_stop_us_leaving(
 
     monkeypatch.setattr(LineLog, "append", hang)
     monkeypatch.setattr(conductor, "_DISK_SECONDS", 0.01)
-    monkeypatch.setattr(stage, "Errands", lambda: BackgroundJobs(lambda: None))
+    monkeypatch.setattr(stage, "BackgroundJobs", lambda: BackgroundJobs(lambda: None))
     night = Night(tmp_path, PIECE, record="night.mid").to_beat(15.99, tempo=100).finish()
     thaw.set()
     assert night.heard(tempo=100) == stage.rendered(PIECE, bars=4)

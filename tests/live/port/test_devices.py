@@ -66,7 +66,7 @@ def test_a_port_that_goes_while_jack_client_lists_it_fails_only_that_scan(jack):
     jack.recorder()
     done = run_script("""
 import jack
-from perform.live.port.systems import list_ports
+from perform.live.port.backends.systems import list_ports
 find = jack.Client.get_port_by_name
 def vanish(client, name):
     jack.Client.get_port_by_name = find
@@ -81,7 +81,7 @@ def test_a_thousand_scans_keep_a_flat_count_of_handles(either_jack):
     either_jack.recorder()
     done = run_script("""
 import psutil
-from perform.live.port.systems import list_ports, open_backend
+from perform.live.port.backends.systems import list_ports, open_backend
 backend, process = open_backend(), psutil.Process()
 for _ in range(2):
     assert list_ports().outputs == ("sink:in",)
@@ -96,10 +96,10 @@ backend.close()
 def test_the_scanner_of_the_native_systems_lists_both_ways(jack):
     jack.recorder(), jack.keyboard()
     done = run_script("""
-from perform.live.port.rtmidi_ports import RtMidiBackend, JACK
-from perform.live.port.rtmidi_scanners import Scanner
+from perform.live.port.backends.rtmidi import RtMidiBackend, JACK
+from perform.live.port.backends.rtmidi import PortScanner
 backend = RtMidiBackend(JACK)
-scanner = Scanner(backend._library, backend._api)
+scanner = PortScanner(backend._library, backend._api)
 print(scanner.scan())
 scanner.close()
 backend.close()
@@ -112,7 +112,7 @@ def test_closing_an_input_that_streams_neither_crashes_nor_hangs(either_jack):
     either_jack.keyboard().play((n / 1000, on()) for n in range(5000 + 250 * times))
     done = run_script(f"""
 import threading
-from perform.live.port.systems import open_backend
+from perform.live.port.backends.systems import open_backend
 backend = open_backend()
 for _ in range({times}):
     heard = threading.Event()
@@ -144,8 +144,8 @@ def test_with_no_midi_system_there_is_a_reason_and_no_noise(no_midi_system, syst
     monkeypatch.setenv("PERFORM_MIDI_SYSTEM", system)
     done = run_script(f"""
 from perform.live.port.client import PortProcess
-from perform.live.port.systems import list_ports
-from perform.live.port.wire import *
+from perform.live.port.backends.systems import list_ports
+from perform.live.port.protocol import *
 print(list_ports())
 port = PortProcess()
 port.send({TO_SINK!r})

@@ -68,7 +68,7 @@ def test_a_signal_releases_everything(jack, ending):
 def test_killing_the_parents_process_group_releases_everything(either_jack):
     script = f"""
 from perform.live.port.client import PortProcess
-from perform.live.port.wire import *
+from perform.live.port.protocol import *
 port = PortProcess()
 port.send({TO_SINK!r})
 while True:

@@ -6,8 +6,8 @@ from perform.models.harmony.cues import listeners_cues
 from perform.models.harmony.experts import WEIGHTS, HarmonyExperts
 from perform.models.harmony.training import surprises, train
 from perform.models.harmony.views import CHOICES, INPUTS, look, pasts
-from perform.music.bars import ScoreBars
 from perform.music.key import SCALES, key_of
+from perform.music.work import ScoreBars
 from tests.harmony_rig import few_works, small_harmonizer
 
 

@@ -105,5 +105,7 @@ def test_marks_can_be_changed_and_memory_is_bounded():
 
 
 def test_the_stage_needs_no_numpy():
-    code = "import perform.files.taste, perform.models.taste.marks, sys; print(*sys.modules)"
+    code = (
+        "import perform.files.learned.taste, perform.models.taste.marks, sys; print(*sys.modules)"
+    )
     assert "numpy" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -9,7 +9,8 @@ from perform.files.atomic import free_names
 from perform.files.patch.consent import LINK, remember
 from perform.files.patch.edits import new_patch, write_assignment
 from perform.files.patch.schema import Trigger
-from perform.files.paths import is_shipped, read_text
+from perform.files.paths import is_shipped
+from perform.files.text import read_text
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.services import Services
 from perform.live.conductor.set_list import SetList

@@ -16,8 +16,8 @@ import numpy as np
 
 from perform.models.induction.exact.lines import LineEvent, MonoLine
 from perform.models.numeric import Ints
-from perform.music.bars import ScoreBars
 from perform.music.pitch import MIDDLE_C
+from perform.music.work import ScoreBars
 
 WIDTH = 3
 _NUMBER = np.dtype(">u4")

@@ -9,9 +9,9 @@ from perform.models.induction.exact.lines import MonoLine
 from perform.models.induction.exact.motifs import Matcher
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search, total_price
-from perform.music.bars import ScoreBars
 from perform.music.key import SCALES, MusicalKey, key_of
 from perform.music.pitch import note_name, read_note
+from perform.music.work import ScoreBars
 
 _EVENTS_TRIED, _MOST_RIVALS = 240, 3
 _STRAYS, _ATONAL = 0.01, 0.3  # shares of the notes outside a scale

@@ -13,11 +13,10 @@ from perform.models.induction.exact.segmenting import Body, Segment
 from perform.models.induction.exact.text import ItemWriter, bracketed
 from perform.models.induction.exact.tidying import uses_in
 from perform.models.induction.text import DRUM_WORDS, heading_text, named_voices, rule_names
-from perform.music.bars import ScoreBars
 from perform.music.beat import to_beats
 from perform.music.key import MusicalKey
 from perform.music.notes import Heading
-from perform.music.work import Work
+from perform.music.work import ScoreBars, Work
 
 _FULL_LINE = 7  # words: a line that has so many ends at the next barline
 _LONGEST_LINE = 20

@@ -16,11 +16,10 @@ from perform.models.induction.exact.lines import comb
 from perform.models.induction.exact.motifs import Matcher
 from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search
-from perform.music.bars import ScoreBars
 from perform.music.beat import to_beats
 from perform.music.general_midi import BEND, CONTROLLER, DRUM_CHANNEL
 from perform.music.notes import Note, Voice
-from perform.music.work import Work, distinct_names
+from perform.music.work import ScoreBars, Work, distinct_names
 from perform.progress import Progress
 
 MOST_NOTES = 100_000

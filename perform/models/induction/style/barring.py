@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from perform.models.induction.style.cells import DRUM_VOICE, Cell, CellNote, is_melody
 from perform.models.induction.text import ScaleDegree, degree_of
-from perform.music.bars import ScoreBars
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, next_multiple, to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.memo import Memo
 from perform.music.notes import Meter, Voice
-from perform.music.work import Work
+from perform.music.work import ScoreBars, Work
 
 LATE_RELEASE = TICKS_PER_BEAT // 4
 
