@@ -11,7 +11,7 @@ STEPWISE = Taste(tuple({"LEAP": 120.0, "NONSTEP": 110.0}.get(name, 100.0) for na
 
 
 class Copyist:
-    """A studio that improvises a note a beat from the seed, and doubles a melody three times."""
+    """A runner that improvises a note a beat from the seed, and doubles a melody three times."""
 
     def __init__(self):
         self.asked = []
@@ -19,17 +19,17 @@ class Copyist:
     def prepare(self, styles, harmonizes):
         """It has nothing to load."""
 
-    def fill(self, commission):
-        self.asked.append(commission)
-        if isinstance(commission, Improvisation):
+    def fill(self, request):
+        self.asked.append(request)
+        if isinstance(request, Improvisation):
             luck, beats = (
-                Random(repr((commission.seed, commission.so_far))),
-                range(int(commission.beats)),
+                Random(repr((request.seed, request.so_far))),
+                range(int(request.beats)),
             )
             return (
                 tuple(FigureNote(beat, 1, luck.choice([60, 62, 65, 67]), 80) for beat in beats),
             )
         return tuple(
-            tuple(note._replace(pitch=note.pitch - below) for note in commission.melody)
+            tuple(note._replace(pitch=note.pitch - below) for note in request.melody)
             for below in (4, 8, 24)
         )

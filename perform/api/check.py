@@ -123,7 +123,7 @@ def expand(
         derivation = Derivation(grammar, chosen, timeline, library=loaded.library)
         return Expansion(chosen, _growths(derivation, chosen, generations), [])
     derivation = Derivation(
-        grammar, chosen, timeline, library=loaded.library, studio=GrammarModels(), trace=True
+        grammar, chosen, timeline, library=loaded.library, runner=GrammarModels(), trace=True
     )
     events = derivation.advance(derivation.bars.barline(bars or 8)).notes
     return Expansion(

@@ -23,7 +23,7 @@ from perform.music.notes import Heading, Note, Passage, Voice, events_of
 from perform.music.work import Work
 from perform.piece.piece import given_or_new
 from perform.progress import Progress
-from perform.runners.continuator import in_beats, tastiest
+from perform.runners.continuator import best_by_taste, in_beats
 from perform.runners.load import load_style, save_style
 
 MOST_NOTES, MOST_BARS = 100_000, 10_000
@@ -82,7 +82,9 @@ def continue_music(
     heading = _heading(last, last_phrases[-1].notes[-1].channel == DRUM_CHANNEL)
     seed = given_or_new(seed)
     if bars is None:
-        played, relaxed = tastiest(partial(continuator.answer, notes=notes), seed, liking, last.key)
+        played, relaxed = best_by_taste(
+            partial(continuator.answer, notes=notes), seed, liking, last.key
+        )
         new = in_beats(played, last.tempo)
         end = to_ticks(max(note.beat + note.length for note in new))
     else:
@@ -90,7 +92,7 @@ def continue_music(
         on_beats = partial(
             continuator.answer_on_beats, beats=to_beats(end), tempo=float(last.tempo)
         )
-        new, relaxed = tastiest(on_beats, seed, liking, last.key)
+        new, relaxed = best_by_taste(on_beats, seed, liking, last.key)
 
     inputs = [*reading.files, *(user_path(each) for each in (style, taste) if each)]
     if style_out is not None:

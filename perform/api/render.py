@@ -114,8 +114,8 @@ def render(
     """
     loaded = load(piece)
     if loaded.take is None:
-        studio, limits = GrammarModels(progress), limits_of(out)
-        rendering = _derived(loaded, bars, seed, settings or {}, performer, studio, limits)
+        runner, limits = GrammarModels(progress), limits_of(out)
+        rendering = _derived(loaded, bars, seed, settings or {}, performer, runner, limits)
     elif settings or performer or seed not in (None, loaded.seed):
         raise PerformError(
             "a take is what was played: a seed, settings or a player cannot change it"
@@ -152,13 +152,13 @@ def _derived(
     seed: int | None,
     settings: KnobSettings,
     performer: "Music | None",
-    studio: GrammarModels,
+    runner: GrammarModels,
     limits: Limits,
 ) -> Rendering:
     grammar, chosen, (moves, own) = piece.grammar, piece.choose_seed(seed), piece.opening(settings)
     values = piece.values(settings)
     pace = Fraction(str(own.get("tempo", grammar.heading.tempo))) / grammar.heading.tempo
-    heading, files, timeline, stand_in = piece.heading, piece.files, Timeline([*moves]), None
+    heading, files, timeline, recorded = piece.heading, piece.files, Timeline([*moves]), None
     size = cache(partial(size_of, grammar, values))
 
     def is_endless() -> bool:
@@ -167,12 +167,12 @@ def _derived(
     if performer:
         from perform.runners.recorded_player import RecordedPlayer  # the models are slow to import
 
-        stand_in = RecordedPlayer(piece, chosen, moves, own, performer, studio)
-        heading, files = stand_in.heading, (*files, *stand_in.files)
-        timeline = stand_in.perform(bars, is_endless())
+        recorded = RecordedPlayer(piece, chosen, moves, own, performer, runner)
+        heading, files = recorded.heading, (*files, *recorded.files)
+        timeline = recorded.perform(bars, is_endless())
 
     begin = partial(
-        Derivation, grammar, chosen, timeline, library=piece.library, models=stand_in, studio=studio
+        Derivation, grammar, chosen, timeline, library=piece.library, models=recorded, runner=runner
     )
     paced = replace(without_ports(heading, piece.patch), tempo=exact(heading.tempo * pace))
 
@@ -190,9 +190,9 @@ def _derived(
     def derive(remark: Callable[[str], object]) -> Iterator[Passage]:
         derived = passages(begin(), bars, size, remark)
         played = (_paced(piece.remapped(passage), pace) for passage in derived)
-        for warning in stand_in.warnings if stand_in else ():
+        for warning in recorded.warnings if recorded else ():
             remark(f"warning: {warning}")
-        heard = stand_in.with_answers(played) if stand_in else played
+        heard = recorded.with_answers(played) if recorded else played
         return within(limits, grammar, paced, heard, bars, is_endless)
 
     return Rendering(paced, chosen, derive, files, garden)

@@ -46,7 +46,7 @@ class Derivation:
         forgiving: bool = False,
         library: Library | None = None,
         models: Models | None = None,
-        studio: ModelRunner | None = None,
+        runner: ModelRunner | None = None,
     ) -> None:
         heading = grammar.heading
         self.grammar = grammar
@@ -60,7 +60,7 @@ class Derivation:
         self._controls = Controls(grammar, timeline or Timeline())
         self._controls.catch_up()
         self.compiler = Compiler(
-            grammar, self._controls, library or Library(), models, studio, trace
+            grammar, self._controls, library or Library(), models, runner, trace
         )
         self.bars = BarGrid.played(heading, start)
         self._output = DerivedOutput(self.bars, forgiving)

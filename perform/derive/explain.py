@@ -37,15 +37,15 @@ class Planting(NamedTuple):
 def watch_growth(derivation: Derivation) -> dict[int, Planting]:
     """A table, by offset in the text, of the tallest growth that each `grow` has had so far."""
     plantings: dict[int, Planting] = {}
-    garden = derivation.compiler.garden
-    garden.seedbed.shows = True
+    lsystem = derivation.compiler.lsystem
+    lsystem.layout.shows = True
 
     def note(*met: Any) -> None:
         planting = Planting(*met)
         at = planting.item.node.at
         plantings[at] = max(plantings.get(at, planting), planting, key=lambda each: each.times)
 
-    garden.watcher = note
+    lsystem.watcher = note
     return plantings
 
 
@@ -67,7 +67,7 @@ def generations(derivation: Derivation, planting: Planting, times: int) -> Itera
     root = root_of(local, place)
     shown = 0
     try:
-        for string in derivation.compiler.garden.strings(line, root, item.node, times, names):
+        for string in derivation.compiler.lsystem.strings(line, root, item.node, times, names):
             line.fuel = BURST
             if string is not None:
                 yield _written(string)

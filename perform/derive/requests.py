@@ -1,6 +1,6 @@
 """Music that a model has to write: what is asked for, and how a line waits for it.
 
-What comes back depends on the commission alone, so the stage and a render get the same notes.
+What comes back depends on the request alone, so the stage and a render get the same notes.
 """
 
 from typing import NamedTuple, Protocol, TypeAlias
@@ -52,19 +52,19 @@ class Harmonization(NamedTuple):
     melody: tuple[FigureNote, ...]
 
 
-Commission: TypeAlias = Improvisation | Harmonization
+ModelRequest: TypeAlias = Improvisation | Harmonization
 
 
 class ModelRunner(Protocol):
-    def fill(self, commission: Commission) -> Parts | None:
+    def fill(self, request: ModelRequest) -> Parts | None:
         """The notes, or `None` to be asked again while other lines go on."""
 
 
 class ModelRequests:
-    """With no `studio`, nothing is written."""
+    """With no `runner`, nothing is written."""
 
-    def __init__(self, timeline: Timeline, studio: ModelRunner | None) -> None:
-        self._timeline, self._studio = timeline, studio
+    def __init__(self, timeline: Timeline, runner: ModelRunner | None) -> None:
+        self._timeline, self._runner = timeline, runner
 
     def setting(self, line: Line, context: Context, key: MusicalKey) -> MusicalContext:
         """Under a stretch, the music has bars of its own."""
@@ -82,21 +82,21 @@ class ModelRequests:
         return True
 
     def ask(
-        self, line: Line, site: Site, commission: Commission, ticket: int, end: Ticks
+        self, line: Line, site: Site, request: ModelRequest, ticket: int, end: Ticks
     ) -> Parts | None:
         """The parts, of which there are none if they cannot be had; `None` if not yet."""
         if (parts := self._timeline.recall(ticket)) is not None:
             return parts
-        if self._studio is None or _is_bygone(line, end):
+        if self._runner is None or _is_bygone(line, end):
             return ()
         try:
-            parts = self._studio.fill(commission)
+            parts = self._runner.fill(request)
         except PerformError as error:
             line.scope.output.object_to(Fault(site, str(error)))
             return ()
         if parts is not None:
             self._timeline.remember(line.now, ticket, parts)
-            line.fuel -= min(_MOST_STEPS, _STEPS_TO_ASK + _STEPS_A_BEAT * commission.beats // 1)
+            line.fuel -= min(_MOST_STEPS, _STEPS_TO_ASK + _STEPS_A_BEAT * request.beats // 1)
         return parts
 
 

@@ -58,13 +58,13 @@ def traced_opening(
     piece: Piece,
     seed: int,
     bars: int,
-    studio: GrammarModels | None = None,
+    runner: GrammarModels | None = None,
     steps: int = _MOST_STEPS,
 ) -> tuple[list[NoteEvent], list[GrammarError]]:
     """The notes of the first bars, or as many as the steps allow, and the faults on the way."""
     grammar = piece.grammar
     derivation = Derivation(
-        grammar, seed, library=piece.library, studio=studio, trace=True, forgiving=True
+        grammar, seed, library=piece.library, runner=runner, trace=True, forgiving=True
     )
     events: list[NoteEvent] = []
     for bar in range(1, bars + 1):
@@ -73,7 +73,7 @@ def traced_opening(
     return events, derivation.take_faults()
 
 
-def _studio_for(piece: Piece) -> GrammarModels | None:
+def _runner_for(piece: Piece) -> GrammarModels | None:
     """A preview does not wait for the harmonizer's training, which the stage will see to."""
     if piece.harmonizes:
         from perform.files.learned import harmony as harmony_cache  # numpy is slow to import
@@ -113,7 +113,7 @@ def _starting_with(piece: Piece, call: str) -> Piece:
 
 def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Excerpt:
     """`depth` is 1 to leave a first rule of our own making out of the tree."""
-    events, faults = traced_opening(piece, seed, MOST_BARS, _studio_for(piece))
+    events, faults = traced_opening(piece, seed, MOST_BARS, _runner_for(piece))
     if faults and not events:
         raise PerformError(faults[0].message)
     events = events[:_MOST_NOTES]
@@ -124,7 +124,7 @@ def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Ex
 def _first_use(piece: Piece, name: str, seed: int) -> list[NoteEvent]:
     """One use is one way down from the piece, since a bound draw may be played many times."""
     uses: dict[tuple[int, ...], list[NoteEvent]] = {}
-    for event in traced_opening(piece, seed, _BARS_SEARCHED, _studio_for(piece))[0]:
+    for event in traced_opening(piece, seed, _BARS_SEARCHED, _runner_for(piece))[0]:
         assert isinstance(event.origin, Trace)
         way = []
         for step in event.origin.steps():

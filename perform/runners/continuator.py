@@ -23,7 +23,7 @@ from perform.runners.load import save_style
 CANDIDATES = 8
 
 
-def tastiest(
+def best_by_taste(
     answer: Callable[[int], Answer[AnyNote]], seed: int, taste: Taste, key: MusicalKey
 ) -> Answer[AnyNote]:
     """The first candidate is the answer of `seed` itself, which a neutral taste keeps."""
@@ -110,4 +110,4 @@ class ContinuatorRunner:
             return answer(ask.seed).notes
         taste, heard = taste_of(ask.taste), self._continuator.phrases[-1:]
         key = key_of(*ask.key) if ask.key else key_of_playing(heard[0].notes if heard else ())
-        return tastiest(answer, ask.seed, taste, key).notes
+        return best_by_taste(answer, ask.seed, taste, key).notes

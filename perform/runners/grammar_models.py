@@ -1,11 +1,11 @@
-"""Writes what a grammar commissions: in a process of its own on stage, and in place offline."""
+"""Writes what a grammar requests: in a process of its own on stage, and in place offline."""
 
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from perform.derive.library import StyleFile
-from perform.derive.requests import Commission, Improvisation
+from perform.derive.requests import Improvisation, ModelRequest
 from perform.derive.timeline import Parts
 from perform.music.memo import Memo
 from perform.music.notes import Figure
@@ -37,13 +37,13 @@ class GrammarModels:
         if harmonizes:
             _ = self._harmonizer
 
-    def fill(self, commission: Commission) -> Parts:
-        seed, beats, setting = commission.seed, commission.beats, commission.setting
+    def fill(self, request: ModelRequest) -> Parts:
+        seed, beats, setting = request.seed, request.beats, request.setting
         where = (setting.key, setting.meter, setting.in_bar)
-        if isinstance(commission, Improvisation):
-            style = _STYLES[commission.style]
-            return (style.improvise(seed, beats, *where, commission.so_far).notes,)
-        return self._harmonizer.harmonize(seed, Figure(commission.melody, beats), *where)
+        if isinstance(request, Improvisation):
+            style = _STYLES[request.style]
+            return (style.improvise(seed, beats, *where, request.so_far).notes,)
+        return self._harmonizer.harmonize(seed, Figure(request.melody, beats), *where)
 
 
 def _read_style(file: StyleFile) -> "Style":

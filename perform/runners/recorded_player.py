@@ -56,7 +56,7 @@ class RecordedPlayer:
         moves: list[Move],
         own: dict[str, float],
         performer: Music,
-        studio: GrammarModels,
+        runner: GrammarModels,
     ) -> None:
         reading = read(performer)
         self.files, self.warnings = reading.files, reading.warnings
@@ -86,7 +86,7 @@ class RecordedPlayer:
             self.timeline,
             library=piece.library,
             models=self._partner,
-            studio=studio,
+            runner=runner,
         )
         self._messages = messages_of(reading.works, self.tempo)
 

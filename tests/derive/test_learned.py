@@ -1,4 +1,4 @@
-"""`improvise`, `harmonize` and `best`, against a studio whose notes tell what it was asked."""
+"""`improvise`, `harmonize` and `best`, against a runner whose notes tell what it was asked."""
 
 from fractions import Fraction
 from itertools import pairwise
@@ -19,9 +19,9 @@ LIBRARY = Library(styles={"s": StyleFile("s", 0)})
 RANDOM_TUNE = "Tune -> repeat(8) degree(random(1, 10))"
 
 
-def derived(text, studio=None, timeline=None, beats=64):
+def derived(text, runner=None, timeline=None, beats=64):
     """``(beat, voice, pitch, length)`` of each note."""
-    derivation = Derivation(parse(text), 1, timeline, library=LIBRARY, studio=studio)
+    derivation = Derivation(parse(text), 1, timeline, library=LIBRARY, runner=runner)
     voices = derivation.grammar.heading.voices
     return [
         (to_beats(start), voices[voice].name, pitch, to_beats(length))
@@ -30,17 +30,17 @@ def derived(text, studio=None, timeline=None, beats=64):
 
 
 def test_an_improvisation_is_as_long_as_asked_and_comes_in_whole_bars():
-    studio = Copyist()
-    notes = derived('key D minor\nmeter 3/4\nPiece -> r improvise("s", 35) c2', studio)
+    runner = Copyist()
+    notes = derived('key D minor\nmeter 3/4\nPiece -> r improvise("s", 35) c2', runner)
     assert [beat for beat, *_ in notes] == list(range(1, 37))
-    assert [(job.beats, job.setting.in_bar) for job in studio.asked] == [(14, 1), (15, 0), (6, 0)]
-    assert {str(job.setting.key) for job in studio.asked} == {"D minor"}
+    assert [(job.beats, job.setting.in_bar) for job in runner.asked] == [(14, 1), (15, 0), (6, 0)]
+    assert {str(job.setting.key) for job in runner.asked} == {"D minor"}
 
 
 def test_each_use_on_a_line_carries_on_from_the_last_with_a_seed_of_its_own():
-    studio = Copyist()
-    notes = derived('Piece -> repeat(2) improvise("s", 4)', studio)
-    first, second = studio.asked
+    runner = Copyist()
+    notes = derived('Piece -> repeat(2) improvise("s", 4)', runner)
+    first, second = runner.asked
     assert (first.so_far, first.seed == second.seed) == ((), False)
     assert [(note.beat + 4, note.pitch) for note in second.so_far] == [n[::2] for n in notes[:4]]
 
@@ -53,17 +53,17 @@ def test_operators_act_on_an_improvisation():
 
 
 def test_a_long_improvisation_is_written_only_as_far_as_it_is_played():
-    studio = Copyist()
-    assert len(derived('Piece -> improvise("s", 1000000000)', studio, beats=20)) == 20
-    assert len(studio.asked) == 2
+    runner = Copyist()
+    assert len(derived('Piece -> improvise("s", 1000000000)', runner, beats=20)) == 20
+    assert len(runner.asked) == 2
 
 
 @pytest.mark.parametrize("item", ['loop improvise("s", 1/1000)', 'reverse loop improvise("s", 64)'])
 def test_a_runaway_is_stopped_after_few_commissions(item):
-    studio = Copyist()
+    runner = Copyist()
     with pytest.raises(perform.GrammarError, match="steps"):
-        derived(f"Piece -> {item}", studio)
-    assert len(studio.asked) < 300
+        derived(f"Piece -> {item}", runner)
+    assert len(runner.asked) < 300
 
 
 def test_the_parts_go_to_the_voices_of_their_names_or_else_to_the_melodys():
@@ -78,25 +78,25 @@ def test_the_parts_go_to_the_voices_of_their_names_or_else_to_the_melodys():
 
 
 def test_the_harmonizer_gets_the_top_line_in_its_own_key_and_beats():
-    studio = Copyist()
-    notes = derived("Piece -> augment harmonize key(G major) ([kick] (1 & 3) 2/2)", studio)
-    (asked,) = studio.asked
+    runner = Copyist()
+    notes = derived("Piece -> augment harmonize key(G major) ([kick] (1 & 3) 2/2)", runner)
+    (asked,) = runner.asked
     assert [note[:3] for note in asked.melody] == [(0, 1, 71), (1, Fraction(1, 2), 69)]
     assert (str(asked.setting.key), asked.beats) == ("G major", Fraction(3, 2))
     assert (2, "main", 45, 1) in notes
 
 
 def test_a_harmony_can_be_bound_and_nothing_is_asked_for_rests():
-    studio = Copyist()
-    notes = derived("Piece -> $h = harmonize 1  harmonize r  $h shift(1) $h", studio)
+    runner = Copyist()
+    notes = derived("Piece -> $h = harmonize 1  harmonize r  $h shift(1) $h", runner)
     assert [pitch for _, _, pitch, _ in notes] == [36, 52, 56, 60, 37, 53, 57, 61]
-    assert len(studio.asked) == 1
+    assert len(runner.asked) == 1
 
 
 def test_a_models_error_is_told_at_its_place():
     class Broken:
-        def fill(self, commission):
-            assert isinstance(commission, Improvisation)
+        def fill(self, request):
+            assert isinstance(request, Improvisation)
             raise perform.PerformError("s is damaged")
 
     with pytest.raises(perform.GrammarError, match=r":1:12: s is damaged"):
@@ -159,7 +159,7 @@ def test_harmonize_before_bare_notes_is_warned_of():
 
 
 def test_an_improvisation_carries_on_from_the_draw_that_won():
-    studio, marked = Copyist(), Timeline([Marked(0, "", STEPWISE)])
-    notes = derived('Piece -> repeat(2) best(3) improvise("s", 4)', studio, marked)
-    led_in = {tuple(note.pitch for note in job.so_far) for job in studio.asked[3:]}
+    runner, marked = Copyist(), Timeline([Marked(0, "", STEPWISE)])
+    notes = derived('Piece -> repeat(2) best(3) improvise("s", 4)', runner, marked)
+    led_in = {tuple(note.pitch for note in job.so_far) for job in runner.asked[3:]}
     assert led_in == {tuple(pitch for _, _, pitch, _ in notes[:4])}

@@ -35,7 +35,7 @@ ROOT = HERE.parents[1]
 SEEDS, MACHINE = HERE / "seeds.txt", HERE / "machine.txt"
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([-T][\d:.+]+)?")
-# A commission's ticket is made from its style's path and time of saving, and from names of types.
+# A request's ticket is made from its style's path and time of saving, and from names of types.
 _TICKET = re.compile(r'^(\["reply","[^"]+",)\d+(,.*"0"\]\])$', re.MULTILINE)
 _CLIP = re.compile(r"\bp[0-9a-f]{10}\b")  # Matplotlib names these by the last bits of a layout
 _MODULES = re.compile(r"\bperform(\.\w+)+\.(?=\w)")
@@ -193,7 +193,7 @@ def commissioned(piece, seed):
     """What the engine asks of the improviser and the harmonizer, and does with made-up replies."""
     asked = []
 
-    def fill(_studio, job):
+    def fill(_runner, job):
         is_line, where = isinstance(job, Improvisation), job.setting
         given = _values(job.so_far if is_line else job.melody)
         asked.append(f"{job.seed} {job.beats} {where.key} {[*where.meter]} {where.in_bar} {given}")
@@ -210,7 +210,7 @@ def commissioned(piece, seed):
     return "\n".join([*asked, _values(notes)])
 
 
-def commissions():
+def requests():
     for piece in ("improvised.grammar", "harmonized.grammar", "hymn"):
         for seed in (1, 2, 3):
             name = f"asked/{Path(piece).stem}-{seed}"
@@ -383,4 +383,4 @@ def names():
 
 
 def rows():
-    return [*renders(), *commissions(), *commands(), *stages(), *helps(get_command(app)), *names()]
+    return [*renders(), *requests(), *commands(), *stages(), *helps(get_command(app)), *names()]

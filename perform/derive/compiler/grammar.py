@@ -29,17 +29,17 @@ class Compiler:
         controls: Controls,
         library: Library,
         models: Models | None,
-        studio: ModelRunner | None,
+        runner: ModelRunner | None,
         tracing: bool,
     ) -> None:
         self._grammar = grammar
         self._controls = controls
         self._assembly = Assembly(tracing)
         self._values = ExpressionCompiler(grammar.knobs, controls)
-        commissions = ModelRequests(controls.timeline, studio)
-        learned = Learned(controls, library, models, commissions, self._assembly.sound)
+        requests = ModelRequests(controls.timeline, runner)
+        learned = Learned(controls, library, models, requests, self._assembly.sound)
         self._items = Items(grammar, controls, self._assembly, self._values, learned)
-        self.rules, self.garden = self._items.rules, self._items.garden
+        self.rules, self.lsystem = self._items.rules, self._items.lsystem
         for name in may_recur(grammar.rules):
             self.rules[name].may_recur = True
         for rule in grammar.rules.values():

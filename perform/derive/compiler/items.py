@@ -58,8 +58,10 @@ class Items:
         self._sets_voice = leading_to(
             {name: rule for name, rule in grammar.rules.items() if rule.is_operator}, s.VoiceName
         )
-        self.garden = LSystem(grammar, LSystemLayout(self._symbols, self._groups), assembly.tracing)
-        self._operand = operand_player(self.garden.grow)
+        self.lsystem = LSystem(
+            grammar, LSystemLayout(self._symbols, self._groups), assembly.tracing
+        )
+        self._operand = operand_player(self.lsystem.grow)
         self.rules = {
             name: CompiledRule(
                 name, bool(rule.growths), self._operand if rule.is_operator else structure.nothing
@@ -277,7 +279,7 @@ class Items:
             site,
             salt,
             Passes(body, site, loop, self._controls),
-            self.garden.grow,
+            self.lsystem.grow,
             self._keys,
             self._voices,
             self._learned,

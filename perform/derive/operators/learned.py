@@ -35,7 +35,7 @@ def harmonize(use: OperatorUse) -> Player:
 
     It waits only under an operator that has to see each chord whole.
     """
-    commissions, site = use.learned.commissions, use.site
+    requests, site = use.learned.requests, use.site
 
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         cue = (context, local, place)
@@ -52,9 +52,9 @@ def harmonize(use: OperatorUse) -> Player:
             for at, length, pitch, each, _ in top
             for midi, _, velocity, _ in [SOUNDS[each]]
         )
-        setting = commissions.setting(line, context, mark.key)
-        commission = Harmonization(within(place, use.salt), beats, setting, melody)
-        asked = (context, commission, line.time, mark.traits.voice)
+        setting = requests.setting(line, context, mark.key)
+        request = Harmonization(within(place, use.salt), beats, setting, melody)
+        asked = (context, request, line.time, mark.traits.voice)
         if context.stage and any(isinstance(each, Gathering) for each in context.stage.onward()):
             return line.pause(accompany, *asked, motif)
         under = branch(site, lambda line, *_: line.pause(accompany, *asked, None))
@@ -65,22 +65,22 @@ def harmonize(use: OperatorUse) -> Player:
     def accompany(
         line: Line,
         context: Context,
-        commission: Harmonization,
+        request: Harmonization,
         start: Ticks,
         voice: int | None,
         melody: Motif | None,
     ) -> bool:
-        again = (accompany, context, commission, start, voice, melody)
-        end = start + context.ticks(commission.beats)
-        parts = commissions.ask(line, site, commission, salt_of(commission), end)
-        if parts is None and not commissions.gives_up(line, site):
+        again = (accompany, context, request, start, voice, melody)
+        end = start + context.ticks(request.beats)
+        parts = requests.ask(line, site, request, salt_of(request), end)
+        if parts is None and not requests.gives_up(line, site):
             return line.stall(*again)
         if parts is None and not (melody or line.scope.depth) and line.time + TICKS_PER_BEAT < end:
             line.time += TICKS_PER_BEAT
             return line.pause(*again)
         missed, line.time = divided(line.time - start, context.shape.unit), start
         parts = tuple(tuple(note for note in notes if note.beat >= missed) for notes in parts or ())
-        under = voiced(parts, commission.setting.key, voice)
+        under = voiced(parts, request.setting.key, voice)
         if melody is None:
             return use.learned.sound(line, context, under, 0)
         whole = melody.varied([*melody.tones, *under.fit(melody.shape).tones], melody.length)

@@ -24,7 +24,7 @@ _NOTES_REMEMBERED = 48
 
 
 def improviser(
-    commissions: ModelRequests,
+    requests: ModelRequests,
     sound: Sounder,
     site: Site,
     salt: int,
@@ -36,15 +36,15 @@ def improviser(
         return line.pause(go_on, context, within(place, salt), 0, beats)
 
     def go_on(line: Line, context: Context, place: ChoiceKey, count: int, left: Exact) -> bool:
-        setting = commissions.setting(line, context, context.shape.key)
+        setting = requests.setting(line, context, context.shape.key)
         bar = to_beats(setting.meter.bar)
         length = exact(min(left, max(1, _BEATS_AT_A_TIME // bar) * bar - setting.in_bar))
         so_far = line.improvised[1] if line.improvised[0] == style.path else ()
         seed = nth(place, count)
         ticket = salt_of(seed, length, setting, style)
-        commission = Improvisation(seed, length, setting, style, so_far)
-        parts = commissions.ask(line, site, commission, ticket, line.time + context.ticks(length))
-        if parts is None and not commissions.gives_up(line, site):
+        request = Improvisation(seed, length, setting, style, so_far)
+        parts = requests.ask(line, site, request, ticket, line.time + context.ticks(length))
+        if parts is None and not requests.gives_up(line, site):
             return line.stall(go_on, context, place, count, left)
         notes = parts[0] if parts else ()
         line.improvised = style.path, _moved_back((*so_far, *notes)[-_NOTES_REMEMBERED:], length)
@@ -86,12 +86,12 @@ class Learned:
         controls: Controls,
         library: Library,
         models: Models | None,
-        commissions: ModelRequests,
+        requests: ModelRequests,
         sound: Sounder,
     ) -> None:
         self.controls = controls
         self.library = library
-        self.commissions = commissions
+        self.requests = requests
         self._models = models
         self.sound = sound
         self._heard = Memo[tuple[int, MusicalKey, Site], Binding](self._bind_heard, most=16)
@@ -117,7 +117,7 @@ class Learned:
         if word == "improvise":
             file, beats = arguments
             style = self.library.styles[file]
-            return improviser(self.commissions, self.sound, site, salt, style, beats)
+            return improviser(self.requests, self.sound, site, salt, style, beats)
         if word == "answer":
             return self._answer(site, salt, *arguments)
         return self._motif(site, *arguments)

@@ -124,11 +124,11 @@ def root_of(local: Locals, place: ChoiceKey) -> Sprout:
 
 
 class LSystem:
-    def __init__(self, grammar: s.Grammar, seedbed: LSystemLayout, is_traced: bool) -> None:
+    def __init__(self, grammar: s.Grammar, layout: LSystemLayout, is_traced: bool) -> None:
         self._grammar = grammar
-        self.seedbed = seedbed
+        self.layout = layout
         self._layouts = Memo[tuple[Option, bool], FlatItem](
-            lambda asked: seedbed.layout(asked[0].part.node, asked[1]), most=100_000
+            lambda asked: layout.layout(asked[0].part.node, asked[1]), most=100_000
         )
         self._is_traced = is_traced
         self._heirs = Memo(self._heir, most=100_000)
@@ -169,7 +169,7 @@ class LSystem:
         """Each generation's string from the axiom on, and `None` when the line must give way."""
         string: String = []
         root.left_to_grow, root.children, root.chosen = times, {}, _NO_CHOICES
-        _sow(line, self.seedbed.layout(axiom), root, names, string)
+        _sow(line, self.layout.layout(axiom), root, names, string)
         yield string
         heirs = self._heirs
         for left_to_grow in reversed(range(times)):
@@ -215,7 +215,7 @@ class LSystem:
         Most growth by context only renames symbols, which then takes no new sprout.
         """
         node = option.part.node
-        if self._is_traced or self.seedbed.shows or not isinstance(node, s.Use) or node.arguments:
+        if self._is_traced or self.layout.shows or not isinstance(node, s.Use) or node.arguments:
             return None
         (seed,) = self._layouts[option, False]
         assert isinstance(seed, LaidSymbol)

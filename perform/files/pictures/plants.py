@@ -110,7 +110,7 @@ class _Reader:
     """Finds each part of a bud in the text that it grew by."""
 
     def __init__(self, derivation: Derivation) -> None:
-        rules, seedbed = derivation.grammar.rules.values(), derivation.compiler.garden.seedbed
+        rules, layout = derivation.grammar.rules.values(), derivation.compiler.lsystem.layout
         productions = [each for rule in rules for each in rule.productions]
         texts = {("growth", each.at): each.item for rule in rules for each in rule.alternatives}
         self._choices: dict[int, list[int]] = {}
@@ -119,9 +119,9 @@ class _Reader:
                 self._choices[node.at] = [each.at for each in node.alternatives]
             elif isinstance(node, s.Apply):
                 texts |= {("operator", each.at): node.item for each in node.operators}
-        seedbed.shows = True
+        layout.shows = True
         self._layouts = Memo[tuple[str, int], FlatItem](
-            lambda cause: seedbed.layout(texts[cause]) if cause in texts else []
+            lambda cause: layout.layout(texts[cause]) if cause in texts else []
         )
 
     def moves(self, bud: Bud) -> Iterator[_Move]:

@@ -78,7 +78,7 @@ class Conductor:
         if not journal:
             self.log.add_earlier(earlier)
         for piece in self.programme.pieces:
-            self.music.commissioner.prepare(piece)
+            self.music.model_client.prepare(piece)
 
     def obey(self, command: Command, now: float) -> None:
         self.now = now
@@ -113,7 +113,7 @@ class Conductor:
         self.is_over |= now >= self._quit_at
 
     def _collect(self) -> None:
-        if self.music.commissioner.collect():
+        if self.music.model_client.collect():
             self.hurry()
 
     def hurry(self) -> None:
@@ -286,7 +286,7 @@ class Conductor:
             if isinstance(report, protocol.Played | protocol.InputMessage):
                 self.guarded(partial(self._hear, report))
         self.remote.close()
-        music.commissioner.close()
+        music.model_client.close()
         if self._has_begun:
             self.guarded(lambda: self._recovery.silence_on_leaving(now))
             self.duet.partner.finish(now)

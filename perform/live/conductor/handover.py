@@ -70,7 +70,7 @@ class Version:
         timeline: Timeline,
         start: Ticks,
         models: Models,
-        studio: ModelRunner,
+        runner: ModelRunner,
     ) -> None:
         self.piece, self.seed, self.timeline, self.start = piece, seed, timeline, start
         self.edition = next(_editions)
@@ -87,7 +87,7 @@ class Version:
                 forgiving=True,
                 library=piece.library,
                 models=models,
-                studio=studio,
+                runner=runner,
             )
         )
         self.voices = [voice.name for voice in piece.heading.voices]

@@ -1,16 +1,16 @@
-"""Takes a derivation's commissions to the studio's process, and never waits for them."""
+"""Takes a derivation's requests to the runner's process, and never waits for them."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
-from perform.derive.requests import Commission
+from perform.derive.requests import ModelRequest
 from perform.derive.timeline import Parts
 from perform.errors import PerformError
 from perform.live.conductor.services import Peer, Services
 from perform.live.messages import Working
 from perform.live.pipes import PipeClosedError
-from perform.live.workers import jobs as jobs
+from perform.live.workers import model_jobs as jobs
 from perform.piece.piece import Piece
 
 _Errand: TypeAlias = tuple[jobs.ModelJob, Callable[[jobs.Done], object]]
@@ -23,12 +23,12 @@ class ModelClient:
 
     def __init__(self, around: Services) -> None:
         self._around = around
-        self._studio: Peer[jobs.ModelJob, jobs.ModelResult] | None = None
+        self._runner: Peer[jobs.ModelJob, jobs.ModelResult] | None = None
         self._in_hand: _Errand | None = None
         self._waiting: list[_Errand] = []
         self._prepared: set[jobs.Prepare] = set()
         self._has_told_of_training = False
-        self._done: dict[Commission, jobs.Done] = {}
+        self._done: dict[ModelRequest, jobs.Done] = {}
 
     def prepare(self, piece: Piece) -> None:
         """Have the models of a piece loaded, which may be a long time before it plays."""
@@ -50,24 +50,24 @@ class ModelClient:
         self._waiting.append((job, then))
         self._send_next()
 
-    def fill(self, commission: Commission) -> Parts | None:
-        if (done := self._done.get(commission)) is None:
+    def fill(self, request: ModelRequest) -> Parts | None:
+        if (done := self._done.get(request)) is None:
             if self._in_hand is None:
-                self.order(commission, partial(self._keep, commission))
+                self.order(request, partial(self._keep, request))
             return None
         if done.problem:
             raise PerformError(done.problem)
         return done.parts
 
-    def _keep(self, commission: Commission, done: jobs.Done) -> None:
-        self._done[commission] = done
+    def _keep(self, request: ModelRequest, done: jobs.Done) -> None:
+        self._done[request] = done
         if len(self._done) > _MOST_KEPT:
             del self._done[next(iter(self._done))]
 
     def collect(self) -> bool:
-        """Take in what the studio has finished, and say whether there was anything."""
+        """Take in what the runner has finished, and say whether there was anything."""
         try:
-            results = self._studio.receive() if self._studio else []
+            results = self._runner.receive() if self._runner else []
         except PipeClosedError:
             self._restart()
             return True
@@ -89,7 +89,7 @@ class ModelClient:
     def _restart(self) -> None:
         """The job that it died of is not tried again, or it might never stay up."""
         self._around.warn("the models' process has stopped, and is being started again")
-        errand, self._in_hand, self._studio = self._in_hand, None, None
+        errand, self._in_hand, self._runner = self._in_hand, None, None
         if not (errand and isinstance(errand[0], jobs.Prepare)):
             self._waiting[:0] = [(job, self._tell_of_problem) for job in self._prepared]
         self._send_next()
@@ -98,10 +98,10 @@ class ModelClient:
 
     def _send_next(self) -> None:
         if self._waiting and self._in_hand is None:
-            self._studio = self._studio or self._around.start_studio()
+            self._runner = self._runner or self._around.start_runner()
             self._in_hand = self._waiting.pop(0)
-            self._studio.send(self._in_hand[0])
+            self._runner.send(self._in_hand[0])
 
     def close(self) -> None:
-        if self._studio:
-            self._studio.close()
+        if self._runner:
+            self._runner.close()

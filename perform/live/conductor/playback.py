@@ -43,7 +43,7 @@ class Playback:
     def __init__(self, plan: Plan, around: Services, log: TakeLog, models: Models) -> None:
         self.plan = plan
         self.port = around.start_port()
-        self.commissioner = ModelClient(around)
+        self.model_client = ModelClient(around)
         self.sender = Sender(self.order, log)
         self.beats = protocol.BeatMap(0.0, 0.0, 120.0, False)
         self.wired = protocol.Wired({}, {}, {}, 0.0)
@@ -99,7 +99,7 @@ class Playback:
 
     def reading(self, piece: Piece, seed: int, start: Ticks) -> Version:
         """This compiles, so a running performance leaves it to an errand."""
-        return Version(piece, seed, self.desk.timeline, start, self._models, self.commissioner)
+        return Version(piece, seed, self.desk.timeline, start, self._models, self.model_client)
 
     @property
     def piece(self) -> Piece:
@@ -146,8 +146,8 @@ class Playback:
         if self.has_started or self.joins:
             return True
         if self.piece.needs_thought:
-            return not (self.commissioner.is_preparing or self.stand.is_behind)
-        return self._has_played or not self.commissioner.is_preparing  # so no piece waits later
+            return not (self.model_client.is_preparing or self.stand.is_behind)
+        return self._has_played or not self.model_client.is_preparing  # so no piece waits later
 
     def play(self) -> None:
         self.order(
@@ -264,7 +264,7 @@ class Playback:
         for reading in filter(None, (stand.current, stand.next)):
             for fault in reading.derivation.take_faults():
                 self._tell_once(reading.edition, str(fault))
-        self._foresight.note(stand.is_deriving and not self.commissioner.is_preparing, now)
+        self._foresight.note(stand.is_deriving and not self.model_client.is_preparing, now)
         self._end_if_over()
         self._nudge_on(now)
         if self.beats.running:
@@ -275,7 +275,7 @@ class Playback:
 
     def seconds_to_next_tick(self, now: float) -> float:
         """Waking costs more than deriving does, so it sleeps until there is something to derive."""
-        if self.stand.is_behind and not self.commissioner.is_preparing:
+        if self.stand.is_behind and not self.model_client.is_preparing:
             return _BUSY_SECONDS
         if self.plan.watched or self._nudge_left or not self.beats.running:
             return TICK_SECONDS

@@ -115,7 +115,7 @@ class PlayerInput:
     def _started_worker(self) -> Peer[jobs.ContinuatorJob, jobs.ContinuatorResult]:
         """A new one is taught all that the last one knew."""
         if self._worker is None:
-            self._worker = self._around.start_model()
+            self._worker = self._around.start_continuator()
             saves = [job for job in self._unanswered if isinstance(job, jobs.SaveStyle)]
             self._unanswered = deque(map(jobs.LoadStyle, self.styles))
             self._unanswered += self._lessons

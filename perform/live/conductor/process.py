@@ -80,7 +80,7 @@ def _start(
     """The conductor, and the commands that came with its plan."""
     from perform.live.conductor.conductor import Conductor
     from perform.live.conductor.services import BackgroundJobs, Services
-    from perform.live.workers import jobs as studio_jobs
+    from perform.live.workers import model_jobs
     from perform.runners import continuator_jobs
 
     received = client.receive(None)
@@ -91,11 +91,11 @@ def _start(
     around = Services(
         report=client.send,
         start_port=lambda: ports.pop() if ports else PortProcess(bell.set),
-        start_model=lambda: Child(
+        start_continuator=lambda: Child(
             "perform.live.workers.continuator", continuator_jobs.MESSAGES, bell=bell.set
         ),
-        start_studio=lambda: Child(
-            "perform.live.workers.grammar_models", studio_jobs.MESSAGES, bell=bell.set
+        start_runner=lambda: Child(
+            "perform.live.workers.grammar_models", model_jobs.MESSAGES, bell=bell.set
         ),
         reading=BackgroundJobs(bell.set),
         writing=BackgroundJobs(bell.set),

@@ -12,7 +12,7 @@ from perform.live.messages import Remark, Report
 from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
 from perform.live.recording.journal import AllSaved, Entry
-from perform.live.workers import jobs as studio_jobs
+from perform.live.workers import model_jobs
 from perform.runners import continuator_jobs as jobs
 
 Outcome = TypeVar("Outcome")
@@ -102,8 +102,8 @@ class Services(NamedTuple):
 
     report: Callable[[Report | Entry | AllSaved], object]
     start_port: Callable[[], Peer[protocol.Order, protocol.PortReport]]
-    start_model: Callable[[], Peer[jobs.ContinuatorJob, jobs.ContinuatorResult]]
-    start_studio: Callable[[], Peer[studio_jobs.ModelJob, studio_jobs.ModelResult]]
+    start_continuator: Callable[[], Peer[jobs.ContinuatorJob, jobs.ContinuatorResult]]
+    start_runner: Callable[[], Peer[model_jobs.ModelJob, model_jobs.ModelResult]]
     reading: BackgroundJobs
     writing: BackgroundJobs
     bell: Callable[[], object]

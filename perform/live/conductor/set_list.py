@@ -258,7 +258,7 @@ class SetList:
         if seed is None:
             seed = old_seed if piece.seed in (None, old.seed) else piece.choose_seed(None)
         music.latest = piece, seed
-        music.commissioner.prepare(piece)
+        music.model_client.prepare(piece)
         self._build(music, music.stand.current.start)
 
     def _build(self, music: Playback, start: Ticks) -> None:

@@ -73,7 +73,7 @@ class TransportControl:
                 move for move in left.moves if _holds(move, piece) and move.name not in settings
             )
         seed = piece.choose_seed(self._music.plan.seed if seed is None else seed)
-        self._music.commissioner.prepare(piece)
+        self._music.model_client.prepare(piece)
         self._music.open(piece, seed, moves)
         self._conductor.commands.scene, self._patch_values = None, piece.patch.values
         self.follow_piece()

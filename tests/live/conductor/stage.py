@@ -15,7 +15,7 @@ from perform.live.messages import Do, Logging, Plan, Remark, Snapshot
 from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
 from perform.live.port.history import History, LastReports
-from perform.live.workers import jobs as studio_jobs
+from perform.live.workers import model_jobs
 from perform.runners.continuator import ContinuatorRunner
 from perform.runners.grammar_models import GrammarModels
 from tests.jack_rig import stuck_keys
@@ -34,7 +34,7 @@ class Struck(NamedTuple):
 
 
 class Worker:
-    """The continuator or the studio, which takes `delay` seconds over each job."""
+    """The continuator or the runner, which takes `delay` seconds over each job."""
 
     def __init__(self, stage):
         self.stage, self.delay, self.jobs = stage, 0.005, []
@@ -130,7 +130,7 @@ class Stage:
             self.patch.write_bytes(f'grammar = "piece.grammar"\n{patch}'.encode())
         self.port = Rehearsal(outputs, ["Keys"], lead)
         self.worker, self.reports = Worker(self), []
-        self.studio = Worker(self)
+        self.runner = Worker(self)
         self.is_frozen = self.is_closed = False
         self.begin(Plan(**{"output": "Synth", "seed": 1, **plan}))
         self.wait(0)
@@ -147,7 +147,7 @@ class Stage:
             report,
             lambda: PortProcess(self),
             lambda: self.worker.restart(ContinuatorRunner().work),
-            lambda: self.studio.restart(partial(studio_jobs.work, GrammarModels())),
+            lambda: self.runner.restart(partial(model_jobs.work, GrammarModels())),
             BackgroundJobs(),
             BackgroundJobs(),
             lambda: None,
@@ -171,7 +171,7 @@ class Stage:
             ours = (
                 inf
                 if self.is_frozen
-                else min(each.deadline() for each in (conductor, self.worker, self.studio))
+                else min(each.deadline() for each in (conductor, self.worker, self.runner))
             )
             if self.now >= time:
                 break

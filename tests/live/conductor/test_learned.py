@@ -8,7 +8,7 @@ import pytest
 from perform.errors import PerformError
 from perform.files.learned.taste import read_taste, write_taste
 from perform.files.take.lines import read_rows
-from perform.live.workers import jobs as studio_jobs
+from perform.live.workers import model_jobs
 from perform.models.taste.constraints import NAMES
 from tests.learning import STEPWISE, Copyist
 from tests.live.conductor.logged import read_timeline_row
@@ -28,8 +28,8 @@ def copyist(tmp_path, monkeypatch):
     monkeypatch.setattr("perform.live.conductor.set_list.check_styles", lambda piece: None)
 
 
-def commissions(stage):
-    return [job for job in stage.studio.jobs if not isinstance(job, studio_jobs.Prepare)]
+def requests(stage):
+    return [job for job in stage.runner.jobs if not isinstance(job, model_jobs.Prepare)]
 
 
 @pytest.mark.parametrize(
@@ -47,15 +47,15 @@ def commissions(stage):
 def test_the_stage_plays_what_a_render_gives(tmp_path, item):
     text = DUO.format(item)
     stage = Stage(tmp_path, text)
-    stage.studio.delay = 0.1
+    stage.runner.delay = 0.1
     assert within(stage.to_beat(17).heard(), 0, 16) == rendered(text, bars=4)
     assert not stage.problems
 
 
 def test_a_late_improvisation_is_a_rest_and_holds_nothing_up(tmp_path):
     stage = Stage(tmp_path, IMPROVISED)
-    stage.studio.delay = 0.6
-    stage.to_beat(6).studio.delay = 0.01
+    stage.runner.delay = 0.6
+    stage.to_beat(6).runner.delay = 0.01
     heard, written = stage.to_beat(17).heard(1), rendered(IMPROVISED, 1, bars=4)
     assert within(heard, 0, 8) == within(written, 0, 4)
     assert [beat for beat, _ in within(heard, 8, 16)] == list(range(8, 16))
@@ -65,7 +65,7 @@ def test_a_late_improvisation_is_a_rest_and_holds_nothing_up(tmp_path):
 
 def test_late_parts_join_in_under_a_melody_that_does_not_wait(tmp_path):
     stage = Stage(tmp_path, HARMONIZED)
-    stage.studio.delay = 1.0
+    stage.runner.delay = 1.0
     heard, written = stage.to_beat(8.5).heard(1), rendered(HARMONIZED, 1, bars=2)
     assert within(heard, 4, 6) == [(4, 60), (5, 62)]
     assert within(heard, 6, 8) == within(written, 6, 8)
@@ -76,21 +76,21 @@ def test_a_save_asks_for_nothing_twice(tmp_path):
     edited = IMPROVISED.replace("c2", "d2")
     stage.save(edited).to_beat(33)
     assert within(stage.heard(), 24, 32) == within(rendered(edited, bars=8), 24, 32)
-    assert len(commissions(stage)) == 9
+    assert len(requests(stage)) == 9
 
 
 def test_a_save_waits_for_a_draw_that_was_bound_long_ago_but_not_for_what_is_over(tmp_path):
     stage = Stage(tmp_path, "Piece -> loop c2").to_beat(41)
     text = 'Piece -> $t = improvise("x.style", 4)  loop ($t improvise("x.style", 4))'
-    stage.studio.delay = 0.2
+    stage.runner.delay = 0.2
     stage.save(text).to_beat(57)
     assert within(stage.heard(), 48, 52) == within(rendered(text, bars=14), 48, 52)
     assert [beat for beat, _ in within(stage.heard(), 52, 56)] == [52, 53, 54, 55]
-    assert len(commissions(stage)) <= 4
+    assert len(requests(stage)) <= 4
 
 
 def test_a_failing_model_is_told_of_once_and_the_melody_plays_on(tmp_path, monkeypatch):
-    def fail(studio, commission):
+    def fail(runner, request):
         raise PerformError("no chorales")
 
     monkeypatch.setattr(Copyist, "fill", fail)
@@ -184,7 +184,7 @@ def test_a_new_seed_late_in_a_piece_draws_every_binding(tmp_path):
 def test_a_text_that_is_catching_up_does_not_starve_the_one_that_plays(tmp_path):
     text = DUO.format('reverse improvise("x.style", 2)')
     stage = Stage(tmp_path, text)
-    stage.to_beat(81).studio.delay = 0.05
+    stage.to_beat(81).runner.delay = 0.05
     stage.do("seed 2").to_beat(101)
     assert not stage.problems
     assert within(stage.heard(), 96, 100) == within(rendered(text, seed=2, bars=25), 96, 100)

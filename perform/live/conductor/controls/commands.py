@@ -14,7 +14,7 @@ from perform.files.paths import find_piece
 from perform.files.take.folder import dated
 from perform.live.messages import Adopt, Audition, Command, Do, Key, Set, Sweep
 from perform.live.port import protocol
-from perform.live.workers import jobs as studio_jobs
+from perform.live.workers import model_jobs
 from perform.music.beat import Exact, Ticks
 from perform.piece.actions import is_own_setting, swept
 from perform.piece.patch_check import check_action, check_value
@@ -183,7 +183,7 @@ class Commands:
         if not (phrases := self._duet.partner.just_played(now)):
             raise PerformError("nothing has been played yet, so there is no grammar to make")
 
-        def write(done: studio_jobs.Done) -> Path:
+        def write(done: model_jobs.Done) -> Path:
             if done.problem:
                 raise PerformError(done.problem)
             path = next(free_names(Path(), "played", ".grammar"))
@@ -194,8 +194,8 @@ class Commands:
             around.tell(f"made {path} of what you played")
             self._conductor.running.go_to(self._programme.insert(path))
 
-        music.commissioner.order(
-            studio_jobs.WriteGrammar(phrases, music.piece.heading.meter, music.beats.tempo),
+        music.model_client.order(
+            model_jobs.WriteGrammar(phrases, music.piece.heading.meter, music.beats.tempo),
             lambda done: around.writing.run(lambda: write(done), play, around.warn),
         )
 

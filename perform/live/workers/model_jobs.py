@@ -1,4 +1,4 @@
-"""What the conductor asks of the studio's process, and what comes back."""
+"""What the conductor asks of the runner's process, and what comes back."""
 
 from typing import NamedTuple, get_args
 
@@ -40,10 +40,10 @@ MESSAGES: tuple[type, ...] = (
 )
 
 
-def work(studio: GrammarModels, job: ModelJob) -> Done:
+def work(runner: GrammarModels, job: ModelJob) -> Done:
     try:
         if isinstance(job, Prepare):
-            studio.prepare(*job)
+            runner.prepare(*job)
             return Done()
         if isinstance(job, WriteGrammar):
             from perform.runners.played_grammar import (
@@ -51,7 +51,7 @@ def work(studio: GrammarModels, job: ModelJob) -> Done:
             )
 
             return Done(text=grammar_of_playing(*job))
-        return Done(studio.fill(job))
+        return Done(runner.fill(job))
     except PerformError as error:
         return Done(problem=str(error))
     except Exception as error:  # one odd melody must not cost the models that are loaded
