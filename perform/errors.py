@@ -16,4 +16,5 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 
 def too_long(what: str, most: str) -> PerformError:
+    """Return the error for music that is too long for a format."""
     return PerformError(f"{what} holds up to {most}: take the opening with --bars")

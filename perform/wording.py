@@ -13,7 +13,7 @@ _ESCAPED = {code: f"\\x{code:02x}" for code in _CONTROLS} | {
 
 
 def printable(text: str) -> str:
-    """The text with its control characters written out, so that a terminal obeys none of them.
+    """Return the text with its control characters written out, so that no terminal obeys them.
 
     Line ends and tabs stay.
     """
@@ -21,23 +21,26 @@ def printable(text: str) -> str:
 
 
 def counted(number: int | Fraction, thing: str, things: str = "") -> str:
-    """Such as ``1 note`` or ``2,000 notes``. Give `things` if adding an s will not do."""
+    """Return words such as ``1 note`` or ``2,000 notes``. Give `things` for an odd plural."""
     figure = f"{number:,}" if isinstance(number, int) else number
     return f"{figure} {thing if number == 1 else things or f'{thing}s'}"
 
 
 def check_choice(noun: str, name: str, known: Collection[str]) -> None:
+    """Raise a `PerformError` with a hint, unless `name` is one of `known`."""
     if name not in known:
         hint = did_you_mean(name, known) or f": choose from {', '.join(known)}"
         raise PerformError(f"there is no {noun} {name!r}{hint}")
 
 
 def check_range(subject: str, value: float, least: float, most: float, unit: str = "") -> None:
+    """Raise a `PerformError`, unless `value` is from `least` to `most`."""
     if not least <= value <= most:
         span = f"from {least:,} to {most:,} {unit}".rstrip()
         raise PerformError(f"{subject} is {span}, not {value:,}")
 
 
 def check_size(subject: str, size: int, most: int, things: str) -> None:
+    """Raise a `PerformError` if `size` is over `most`."""
     if size > most:
         raise PerformError(f"{subject} may have at most {most:,} {things}, not {size:,}")

@@ -24,6 +24,7 @@ class Bar(NamedTuple):
 
     @property
     def length(self) -> Ticks:
+        """The length in ticks."""
         return self.end - self.start
 
 
@@ -38,18 +39,18 @@ class BarGrid:
 
     @staticmethod
     def written(heading: Heading) -> "BarGrid":
-        """The bars that scores, pictures and MIDI files show. A pickup is a bar of its own."""
+        """Return the bars that scores, pictures and MIDI files show. A pickup is a short bar."""
         return BarGrid(heading.sections)
 
     @staticmethod
     def played(heading: Heading, start: Ticks = 0) -> "BarGrid":
-        """The bars that the engine and the stage count from `start`. They know no pickup."""
+        """Return the bars that the engine and the stage count from `start`, with no pickup."""
         later = (each._replace(start=start + each.start) for each in heading.later)
         return BarGrid((Section(start, heading.meter, heading.key), *later))
 
     @staticmethod
     def steady(meter: Meter, start: Ticks = 0) -> "BarGrid":
-        """Bars of one meter, for when the key does not matter."""
+        """Return bars of one meter, for when the key does not matter."""
         return BarGrid((Section(start, meter, C_MAJOR),))
 
     @cached_property
@@ -59,7 +60,7 @@ class BarGrid:
         return [0, *accumulate(counts)]
 
     def bar(self, number: int) -> Bar:
-        """The bar with this number."""
+        """Return the bar with this number."""
         index = max(0, bisect_right(self._first_numbers, number) - 1)
         section = self.sections[index]
         length = section.meter.bar
@@ -70,13 +71,13 @@ class BarGrid:
         return Bar(number, start, end, section)
 
     def bar_at(self, time: Ticks) -> Bar:
-        """The bar that holds `time`."""
+        """Return the bar that holds `time`."""
         index = max(0, bisect_right(self.sections, time, key=START) - 1)
         start, meter, _ = self.sections[index]
         return self.bar(self._first_numbers[index] + (time - start) // meter.bar)
 
     def bar_at_beat(self, beat: float) -> Bar:
-        """The bar that holds a beat that was read off a clock."""
+        """Return the bar that holds a beat that was read off a clock."""
         return self.bar_at(floor(beat * TICKS_PER_BEAT))
 
     def until(self, end: Ticks) -> Iterator[Bar]:
@@ -87,16 +88,19 @@ class BarGrid:
             yield (bar := self.bar(bar.number + 1))
 
     def barline(self, bars: int) -> Ticks:
-        """The time at which so many bars have passed."""
+        """Return the time at which so many bars have passed."""
         return self.bar(bars).start
 
     def barline_from(self, time: Ticks) -> Ticks:
-        """The first barline that is not before `time`."""
+        """Return the first barline that is not before `time`."""
         bar = self.bar_at(time)
         return bar.start if bar.start == time else bar.end
 
     def span(self, time: Ticks, bars: Exact) -> Ticks:
-        """The length of so many bars, from the one that holds `time`. Negative ones count back."""
+        """Return the length of so many bars, from the one that holds `time`.
+
+        A negative number counts back, and gives a negative length.
+        """
         first = self.bar_at(time)
         whole, part = divmod(bars, 1)
         last = self.bar(first.number + whole)

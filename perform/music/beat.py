@@ -17,7 +17,7 @@ def exact(number: Exact) -> Exact:
 
 
 def divided(dividend: Exact, divisor: Exact) -> Exact:
-    """Divide with no rounding."""
+    """Divide exactly: the result is a `Fraction` only if it is not whole."""
     whole, rest = divmod(dividend, divisor)
     return Fraction(dividend, divisor) if rest else whole
 
@@ -28,22 +28,25 @@ def scaled(number: Exact, factor: Exact) -> Exact:
 
 
 def to_ticks(beats: Exact) -> Ticks:
+    """Convert beats to ticks, exactly."""
     return scaled(TICKS_PER_BEAT, beats)
 
 
 def to_beats(ticks: Ticks) -> Fraction:
+    """Convert ticks to beats, exactly."""
     return Fraction(ticks, TICKS_PER_BEAT)
 
 
 def next_multiple(time: Exact, period: Exact) -> Exact:
-    """The first multiple of `period` after `time`: with a bar for a period, the next barline."""
+    """Return the first multiple of `period` after `time`."""
     return exact((time // period + 1) * period)
 
 
 def float_beats(ticks: Ticks) -> float:
-    """For clocks and screens, which need no exactness."""
+    """Convert ticks to inexact beats, for clocks and screens."""
     return float(ticks / TICKS_PER_BEAT)
 
 
 def nearest_tick(beats: float) -> int:
+    """Convert inexact beats to the nearest whole tick."""
     return round(beats * TICKS_PER_BEAT)

@@ -58,6 +58,8 @@ ROOT, OTHER = 1, 9
 
 
 class ChordTone(NamedTuple):
+    """One note of a chord, and its role there: the root, the third and so on."""
+
     pitch: Pitch
     role: int
 
@@ -72,10 +74,11 @@ class Chord:
 
     @property
     def fixed(self) -> bool:
+        """Whether its root is a named note, so that it is the same in every key."""
         return isinstance(self.root, Spelling)
 
     def in_key(self, key: MusicalKey) -> list[ChordTone]:
-        """Its tones from the bottom up, in close position on its root in octave 4."""
+        """Return its tones from the bottom up, in close position on its root in octave 4."""
         root = self.root if isinstance(self.root, Spelling) else _numeral_root(self.root, key)
         notes = [(root.above(degree - 1, size), self._role(degree)) for degree, size in self.tones]
         if self.bass is not None:

@@ -1,6 +1,18 @@
-"""The names of General MIDI's instruments and drums."""
+"""The numbers of the MIDI standard, and the names of General MIDI's instruments and drums."""
 
 import re
+
+NOTE_OFF, NOTE_ON, KEY_PRESSURE, CONTROLLER, PROGRAM, PRESSURE, BEND = range(0x80, 0xF0, 0x10)
+"""The status bytes of channel messages, without their channel."""
+
+RELEASE_VELOCITY = 64
+"""What a keyboard sends if it does not sense how fast a key comes up."""
+
+BANK_SELECT = (0, 32)
+"""The two controllers that choose a bank, which takes effect at the next program change."""
+
+PEDALS = (64, 66, 67)
+"""The controllers of the sustain, sostenuto and soft pedals."""
 
 DRUM_CHANNEL = 10
 
@@ -78,19 +90,6 @@ def _letters(name: str) -> str:
 
 
 def find_program(name: str) -> int | None:
-    """The program of an instrument, however its name is spaced or capitalised."""
+    """Return the program of an instrument, however its name is spaced or capitalised."""
     wanted = _letters(name)
     return next((program for known, program in PROGRAMS.items() if _letters(known) == wanted), None)
-
-
-NOTE_OFF, NOTE_ON, KEY_PRESSURE, CONTROLLER, PROGRAM, PRESSURE, BEND = range(0x80, 0xF0, 0x10)
-
-
-RELEASE_VELOCITY = 64
-"""What a keyboard sends if it does not sense how fast a key comes up."""
-
-BANK_SELECT = (0, 32)
-"""The two controllers that choose a bank, which takes effect at the next program change."""
-
-PEDALS = (64, 66, 67)
-"""The controllers of the sustain, sostenuto and soft pedals."""

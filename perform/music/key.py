@@ -50,7 +50,10 @@ _SHARPS_OF_LETTER = (0, 2, 4, -1, 1, 3, 5)
 
 
 class MusicalKey:
-    """A tonic in octave 4 and a scale. Make one with `key_of`, so that equal keys are one."""
+    """A key, such as D minor: a tonic (home note) in octave 4, and a scale.
+
+    Make one with `key_of`, so that equal keys are one object.
+    """
 
     def __init__(self, tonic: Spelling, scale: tuple[int, ...]) -> None:
         self.tonic = tonic
@@ -75,7 +78,10 @@ class MusicalKey:
         return semitone + 12 * octaves_into(semitone, 0, 127)
 
     def spell(self, semitone: int, flat: bool = False) -> Pitch:
-        """A MIDI number as a scale tone: the one above lowered if `flat`, else the one below."""
+        """Convert a MIDI number to a pitch in this key.
+
+        A note outside the scale is the tone above it lowered if `flat`, else the one below raised.
+        """
         octave, within = divmod(semitone - self.tonic.semitone, 12)
         step = bisect_right(self.scale, within) - 1
         if flat and self.scale[step] != within:
@@ -84,18 +90,18 @@ class MusicalKey:
         return plain + (semitone - self.semitones[plain]) * SEMITONE
 
     def respell(self, pitch: Pitch, old_key: "MusicalKey") -> Pitch:
-        """The pitch that sounds here as `pitch` does in `old_key`."""
+        """Return the pitch that sounds here as `pitch` does in `old_key`."""
         if old_key is self:
             return pitch
         return self.spell(old_key.semitones[pitch], old_key.reads_flat(pitch))
 
     def reads_flat(self, pitch: Pitch) -> bool:
-        """Whether a pitch would be written with a flat, by its accidental or else the signature."""
+        """Tell whether a pitch is written with a flat, by its accidental or else the signature."""
         offset = parts(pitch)[2]
         return offset < 0 if offset else self.signature()[0] < 0
 
     def step_of_letter(self, semitone: int, flat: bool) -> Pitch:
-        """The tone of a seven-note scale that a note is, or else shares its letter with."""
+        """Return the tone of a seven-note scale that a note is, or else shares its letter with."""
         spelled = self.spell(semitone, flat)
         if not parts(spelled)[2]:
             return spelled
@@ -104,14 +110,15 @@ class MusicalKey:
 
     @property
     def pitch_classes(self) -> frozenset[int]:
+        """The notes of the scale, as numbers from 0 (C) to 11 (B)."""
         return frozenset((self.tonic.semitone + step) % 12 for step in self.scale)
 
     def with_seven_tones(self) -> "MusicalKey":
-        """This key, or the major key on its tonic: the one that harmony counts in."""
+        """Return the key that chords are counted in: this one, or the major key on its tonic."""
         return self if len(self.scale) == 7 else key_of(self.tonic, MAJOR)
 
     def signature(self) -> tuple[int, bool]:
-        """The nearest key signature: its sharps (flats below 0), and whether it reads as minor."""
+        """Return the nearest key signature: its sharps (flats below 0), and whether it is minor."""
         minor_third = 3 in self.scale and 4 not in self.scale
         of_mode = _SHARPS_OF_MODE.get(self.scale, -3 if minor_third else 0)
         sharps = _SHARPS_OF_LETTER[self.tonic.letter] + 7 * self.tonic.accidental + of_mode
@@ -122,6 +129,7 @@ class MusicalKey:
 
 @lru_cache(maxsize=4096)
 def key_of(tonic: Spelling, scale: tuple[int, ...]) -> MusicalKey:
+    """Return the one `MusicalKey` object for this tonic and scale."""
     return MusicalKey(tonic, scale)
 
 

@@ -1,23 +1,23 @@
-"""A table that fills itself in. Looking a value up costs far less than a cached call."""
+"""A dictionary that computes its own values. A look-up costs far less than a cached call."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
-Asked = TypeVar("Asked")
-Answer = TypeVar("Answer")
+Argument = TypeVar("Argument")
+Computed = TypeVar("Computed")
 
 
-class Memo(dict[Asked, Answer]):
-    """Remembers what `compute` gave, and starts over when full, so that memory stays flat."""
+class Memo(dict[Argument, Computed]):
+    """A cache of what `compute` returns. It is emptied when full, so that memory stays flat."""
 
     __slots__ = ("_compute", "_most")
 
-    def __init__(self, compute: Callable[[Asked], Answer], most: int = 2048) -> None:
+    def __init__(self, compute: Callable[[Argument], Computed], most: int = 2048) -> None:
         self._compute = compute
         self._most = most
 
-    def __missing__(self, asked: Asked) -> Answer:
+    def __missing__(self, argument: Argument) -> Computed:
         if len(self) >= self._most:
             self.clear()
-        answer = self[asked] = self._compute(asked)
-        return answer
+        value = self[argument] = self._compute(argument)
+        return value

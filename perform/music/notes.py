@@ -1,4 +1,7 @@
-"""What a piece is made of once it is derived: voices, notes and changes, under a heading."""
+"""Notes, and what goes with them: voices, meters, controller changes and a piece's heading.
+
+Derived notes are in ticks, figures and users' notes in beats, and played notes in seconds.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,10 +17,17 @@ SLOWEST_TEMPO, FASTEST_TEMPO = 4, 10_000
 """A MIDI file cannot hold a tempo much below 4."""
 
 STRAIGHT = Fraction(1, 2)
+"""No swing: the second eighth note of a beat comes halfway through it."""
+
+PLAYER = "player"
+"""The voice of the player's own notes."""
+
+PitchClasses: TypeAlias = frozenset[int]
+"""A key or a chord as numbers from 0 (C) to 11 (B)."""
 
 
 class Voice(NamedTuple):
-    """A named part. Channels count from 1, programs from 0."""
+    """One instrument's part in a piece. Channels count from 1, and programs from 0."""
 
     name: str
     channel: int
@@ -25,11 +35,14 @@ class Voice(NamedTuple):
 
 
 class Meter(NamedTuple):
+    """A time signature, such as 3/4: a bar holds `top` notes, each 1/`bottom` of a whole note."""
+
     top: int = 4
     bottom: int = 4
 
     @property
     def bar(self) -> Ticks:
+        """The length of a full bar. For where barlines fall, ask a `BarGrid`."""
         return to_ticks(Fraction(4 * self.top, self.bottom))
 
     def __str__(self) -> str:
@@ -37,7 +50,7 @@ class Meter(NamedTuple):
 
 
 class Section(NamedTuple):
-    """A meter and a key, from a barline on."""
+    """A stretch of a piece with one meter and one key. It starts on a barline."""
 
     start: Ticks
     meter: Meter
@@ -46,7 +59,7 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True)
 class Heading:
-    """What holds for a whole piece."""
+    """The settings of a whole piece: its title, voices, tempo, meter and key."""
 
     title: str
     voices: tuple[Voice, ...]
@@ -56,11 +69,11 @@ class Heading:
     swing: Exact = STRAIGHT
     later: tuple[Section, ...] = ()  # in a take, where a save or the next piece changed them
     pickup: Exact = 0
-    """The beats before the first barline."""
+    """The beats before the first barline, which lead into the first full bar."""
 
     @property
     def sections(self) -> tuple[Section, ...]:
-        """A pickup is a short bar of its own."""
+        """Every section, in order. A pickup is a section of one short bar."""
         whole = Section(to_ticks(self.pickup), self.meter, self.key)
         if not self.pickup:
             return whole, *self.later
@@ -69,16 +82,17 @@ class Heading:
         return Section(0, short, self.key), whole, *self.later
 
     def in_sections(self, sections: Sequence[Section]) -> "Heading":
-        """With these meters and keys; the first holds from the start."""
+        """Return a copy with these meters and keys. The first holds from the start."""
         (_, meter, key), *later = sections
         return replace(self, meter=meter, key=key, later=tuple(later), pickup=0)
 
 
 class Origin(Protocol):
-    """Where a note came from."""
+    """The place in a grammar that a note came from."""
 
     @property
-    def rule(self) -> str: ...
+    def rule(self) -> str:
+        """The name of the rule that made the note."""
 
 
 class NoteEvent(NamedTuple):
@@ -99,6 +113,7 @@ class NoteEvent(NamedTuple):
 
     @property
     def end(self) -> Ticks:
+        """The time at which it stops sounding."""
         return self.start + self.length
 
 
@@ -118,7 +133,7 @@ ChangeKind: TypeAlias = Literal["cc", "bend", "tempo", "program"]
 
 
 class Change(NamedTuple):
-    """A controller (number and value), a bend (-1 to 1), a tempo or a program."""
+    """A timed change of a controller (number and value), bend (-1 to 1), tempo or program."""
 
     start: Ticks
     voice: int
@@ -142,6 +157,8 @@ class Passage(NamedTuple):
 
 
 class FigureNote(NamedTuple):
+    """One note of a `Figure`, in beats."""
+
     beat: Exact
     length: Exact
     pitch: int
@@ -150,7 +167,7 @@ class FigureNote(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """Notes from outside a grammar, such as a phrase that was heard, on beats counted from 0."""
+    """A run of notes from outside a grammar, such as a phrase that was heard. Beats are from 0."""
 
     notes: tuple[FigureNote, ...]
     beats: Exact
@@ -177,18 +194,12 @@ class NamedOrigin(NamedTuple):
 def events_of(
     notes: Iterable[FigureNote], rule: str, voice: int = 0, start: Ticks = 0
 ) -> list[NoteEvent]:
+    """Convert a figure's notes to events in one voice, from `start` on."""
     origin = NamedOrigin(rule)
     return [
         NoteEvent(start + to_ticks(beat), voice, pitch, to_ticks(length), velocity, origin)
         for beat, length, pitch, velocity, _ in notes
     ]
-
-
-PLAYER = "player"
-"""The voice of the player's own notes."""
-
-PitchClasses: TypeAlias = frozenset[int]
-"""A key or a chord as numbers from 0 (C) to 11 (B)."""
 
 
 class PlayedNote(NamedTuple):
@@ -202,7 +213,7 @@ class PlayedNote(NamedTuple):
 
 
 class Phrase(NamedTuple):
-    """Notes in order of start, and the tempo that they were played to, if there was one."""
+    """A run of played notes, in order of start, with their tempo if there was one."""
 
     notes: tuple[PlayedNote, ...]
     tempo: float | None = None
@@ -217,5 +228,5 @@ class LearnedPhrase(NamedTuple):
 
 
 def is_pickup(beats: Exact, bar: Exact) -> bool:
-    """Whether it is less than a bar, in whole 64th notes."""
+    """Tell whether `beats` can be a pickup: less than a bar, and in whole 64th notes."""
     return 0 <= beats < bar and 16 % beats.denominator == 0 and beats.numerator < 256

@@ -1,7 +1,8 @@
-"""A pitch is a scale step, an octave and a semitone offset, kept apart until output.
+"""Pitches and note names.
 
-They are packed into one integer as signed digits. Every transposition and mirror is then
-``sign * pitch + shift``, and any stack of them folds into one sign and one shift.
+A `Pitch` is a scale step, an octave and a semitone offset, kept apart until output. They are packed
+into one integer as signed digits. Every transposition and mirror is then ``sign * pitch + shift``,
+and any stack of them folds into one sign and one shift.
 """
 
 import re
@@ -27,31 +28,31 @@ def _split(number: int) -> tuple[int, int]:
 
 
 def parts(pitch: Pitch) -> tuple[int, int, int]:
-    """The step (0 is the tonic), the octave (0 is octave 4) and the offset in semitones."""
+    """Unpack a pitch: its step (0 is the tonic), octave (0 is octave 4) and offset in semitones."""
     higher, step = _split(pitch)
     higher, octave = _split(higher)
     return step, octave, _split(higher)[1]
 
 
 def unvoiced(pitch: Pitch) -> Pitch:
-    """The pitch without the octaves that voicing has moved it by."""
+    """Return the pitch without the octaves that `revoice` or `range` has moved it by."""
     return pitch - (pitch + _VOICED // 2) // _VOICED * VOICING_OCTAVE
 
 
 def octaves_into(semitone: int, lowest: int, highest: int) -> int:
-    """The fewest octaves, up or down, that bring a MIDI number into a range."""
+    """Return the fewest octaves, up or down, that bring a MIDI number into a range."""
     if semitone < lowest:
         return -((semitone - lowest) // 12)
     return min(0, (highest - semitone) // 12)
 
 
 def major_scale(steps: int) -> int:
-    """The semitones in so many steps of a major scale."""
+    """Return the number of semitones in so many steps of a major scale."""
     return 12 * (steps // 7) + MAJOR[steps % 7]
 
 
 def accidentals(signs: str) -> int:
-    """The semitones that sharps and flats add up to."""
+    """Return the semitones that a string of sharps (``#``) and flats (``b``) adds up to."""
     return signs.count("#") - signs.lower().count("b")
 
 
@@ -63,9 +64,11 @@ class Spelling(NamedTuple):
 
     @property
     def accidental(self) -> int:
+        """The number of sharps, or of flats if negative."""
         return self.semitone - MIDDLE_C - major_scale(self.letter)
 
     def above(self, letters: int, semitones: int) -> "Spelling":
+        """Return the note that is so many letters and semitones higher."""
         return Spelling(self.letter + letters, self.semitone + semitones)
 
 
@@ -82,6 +85,6 @@ def read_note(name: str) -> Spelling | None:
 
 
 def note_name(semitone: int) -> str:
-    """A MIDI number as a grammar would write it."""
+    """Return the name of a MIDI number, as a grammar would write it."""
     names = ("c", "c#", "d", "eb", "e", "f", "f#", "g", "ab", "a", "bb", "b")
     return f"{names[semitone % 12]}{semitone // 12 - 1}"

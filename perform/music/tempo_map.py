@@ -9,12 +9,12 @@ from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO
 
 
 def playable_tempo(beats_a_minute: float) -> Exact:
-    """A file's tempo to the hundredth, within the range that can be written again."""
+    """Round a tempo to the hundredth, within the range that a MIDI file can hold."""
     return exact(Fraction(round(100 * min(max(beats_a_minute, SLOWEST_TEMPO), FASTEST_TEMPO)), 100))
 
 
 class TempoMap:
-    """Positions are in any unit, such as beats or a MIDI file's pulses."""
+    """A map from positions to seconds. Positions are in any unit, such as beats or pulses."""
 
     def __init__(self, opening: float, changes: Iterable[tuple[float, float]]) -> None:
         """Take the seconds that a unit lasts at first, and from each position on, in order."""
@@ -25,5 +25,6 @@ class TempoMap:
             self._paces.append(pace)
 
     def seconds(self, position: float) -> float:
+        """Return the time from the start to `position`."""
         index = bisect_right(self._positions, position) - 1
         return self._seconds[index] + (position - self._positions[index]) * self._paces[index]

@@ -23,7 +23,7 @@ _INSTANT = 1e-6
 
 @dataclass(frozen=True, repr=False)
 class Work:
-    """The key, meter and tempo are those that it opens with."""
+    """Music that was read from a file. The key, meter and tempo are those that it opens with."""
 
     title: str
     parts: tuple[Voice, ...]
@@ -45,11 +45,11 @@ class Work:
         return f"<Work {self.title!r}: {len(self.notes)} notes>"
 
     def messages(self) -> tuple[TimedMessage, ...]:
-        """What a keyboard would send if it played this, in time order."""
+        """Return the MIDI messages that a keyboard would send if it played this, in time order."""
         return _performance(self.played, ()) if self.recording is None else self.recording
 
     def tempo_changes(self) -> list[tuple[Fraction, Exact]]:
-        """Each beat where the tempo changes, and the new tempo, as the notes' times show them.
+        """Return each beat where the tempo changes, and the new tempo, from the notes' times.
 
         A change between two starts or ends of notes is spread over that gap.
         """
@@ -67,14 +67,14 @@ class Work:
         return changes
 
     def part(self, name: str | None = None) -> "Work":
-        """One part alone: by its name, the start of that, or its number from 1; else the top."""
+        """Return one part alone: by its name, the start of that, or its number; else the top one."""
         chosen = self._find_part(name) if name else next(iter(self.parts), None)
         return self.keeping(
             i for i, note in enumerate(self.notes) if chosen and note.voice == chosen.name
         )
 
     def keeping(self, indexes: Iterable[int]) -> "Work":
-        """The work with only some of its notes, and the pedals of their channels."""
+        """Return the work with only some of its notes, and the pedals of their channels."""
         kept = list(indexes)
         if len(kept) == len(self.notes):
             return self
@@ -124,7 +124,7 @@ def _performance(
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
-    """Names for parts, with a number after each one that repeats."""
+    """Return the names of parts, with a number after each one that repeats."""
     distinct: dict[str, None] = {}
     for name in names:
         unique, count = name, 1
@@ -148,7 +148,7 @@ class ScoreBars(NamedTuple):
 
     @staticmethod
     def of(work: Work) -> "ScoreBars":
-        """A score's bars, less the lines where a repeat sign only splits a bar in two."""
+        """Return a work's bars, less the lines where a repeat sign only splits a bar in two."""
         length, written = exact(to_beats(work.meter.bar)), work.barlines or (Fraction(0),)
         lines = [exact(written[0])]
         for line, following in zip(written[1:], [*written[2:], None], strict=False):
@@ -165,7 +165,7 @@ class ScoreBars(NamedTuple):
         return beats if is_pickup(beats, self.length) else 0
 
     def around(self, beat: Exact) -> tuple[Exact, Exact]:
-        """The start and end of the bar that holds a beat."""
+        """Return the start and end of the bar that holds a beat."""
         passed = bisect_right(self.lines, beat)
         if 0 < passed < len(self.lines):
             return self.lines[passed - 1], self.lines[passed]
@@ -173,7 +173,10 @@ class ScoreBars(NamedTuple):
         return start, start + self.length
 
     def placed(self, beats: Sequence[Exact]) -> Iterator[tuple[int, int]]:
-        """Each beat's bar (a pickup's is 0); and 0 on a barline, 1 on a pulse, or else 2."""
+        """Yield each beat's bar number and how weak its place is.
+
+        A pickup's bar is 0. The place is 0 on a barline, 1 on a pulse, or else 2.
+        """
         times = [self.length, self.pulse, *self.lines, *beats]
         grid = lcm(*{time.denominator for time in times})  # whole numbers are far quicker
         length, pulse, *ticks = (time.numerator * grid // time.denominator for time in times)
