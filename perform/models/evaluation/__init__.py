@@ -1,1 +1,1 @@
-"""Judges models on melodies that they have not learned: folds, classifiers and tests."""
+"""Evaluates models on melodies that they have not learned: folds, classifiers and tests."""

@@ -1,4 +1,4 @@
-"""Classifiers. Each gives the bits that each class needs for each melody: the fewest wins."""
+"""Classifiers of melodies. Each gives every class's bits for every melody: the fewest wins."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,7 +9,7 @@ import numpy as np
 
 from perform.models.analysis.melody import Learner, Melody
 from perform.models.evaluation.catalogue import MODELS
-from perform.models.evaluation.folds import alphabet_of, parted, pitch_bits
+from perform.models.evaluation.folds import alphabet_of, pitch_bits, split_fold
 from perform.models.evaluation.markov import chain_bits
 from perform.models.numeric import Floats, Ints
 from perform.models.style.melody_arrays import PULSES, MelodyArrays, bar_of, previous
@@ -30,6 +30,7 @@ _ORDERS = {
 
 
 def _views(melody: Melody) -> dict[str, Ints]:
+    """Return the melody as several sequences of symbols, by the names in `_ORDERS`."""
     line = MelodyArrays.of(melody)
     intervals = np.diff(line.pitches, prepend=line.pitches[0] - _START)
     gaps = np.maximum(np.diff(line.onsets, append=line.onsets[-1] + line.lengths[-1]), 1)
@@ -45,11 +46,12 @@ def _views(melody: Melody) -> dict[str, Ints]:
 
 
 def _linked(first: Ints, second: Ints | int) -> Ints:
+    """Pack two symbols into one."""
     return (first << 20) + second
 
 
-def _outline(melody: Melody) -> dict[str, Ints]:
-    """Facts about the whole, each as a sequence of one."""
+def _facts(melody: Melody) -> dict[str, Ints]:
+    """Return facts about the whole melody, each as a sequence of one."""
     pitches, bar = melody.pitches, bar_of(melody.meter)
     facts = {
         "meter": 256 * melody.meter.top + melody.meter.bottom,
@@ -72,6 +74,7 @@ def _chains(
     *,
     repeats: bool = False,
 ) -> Floats:
+    """Return the bits by melody and class, summed over a Markov chain for each view."""
     known = [list(map(describe, members)) for members in classes]
     asked, bits = list(map(describe, melodies)), np.zeros((len(melodies), len(classes)))
     for view, order in orders.items():
@@ -81,7 +84,7 @@ def _chains(
 
 
 def _by_viewpoints(classes: Classes, melodies: Sequence[Melody]) -> Floats:
-    facts = _chains(_outline, dict.fromkeys(_outline(melodies[0]), 0), classes, melodies)
+    facts = _chains(_facts, dict.fromkeys(_facts(melodies[0]), 0), classes, melodies)
     return _chains(_views, _ORDERS, classes, melodies) + _WEIGHT_OF_A_FACT * facts
 
 
@@ -100,8 +103,8 @@ CLASSIFIERS: dict[str, Classifier] = {
 def held_out_verdicts(
     classifier: Classifier, classes: Classes, folds_of: Sequence[Ints], fold: int
 ) -> Ints:
-    """The class that is chosen for each melody of one fold, after learning all the others."""
-    parts = [parted(*each, fold) for each in zip(classes, folds_of, strict=True)]
+    """Return the class chosen for each melody of one fold, after learning the other folds."""
+    parts = [split_fold(*each, fold) for each in zip(classes, folds_of, strict=True)]
     held_out = [melody for _, members in parts for melody in members]
-    verdicts: Ints = classifier([learned for learned, _ in parts], held_out).argmin(axis=1)
-    return verdicts
+    chosen: Ints = classifier([learned for learned, _ in parts], held_out).argmin(axis=1)
+    return chosen

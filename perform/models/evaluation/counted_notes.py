@@ -1,4 +1,4 @@
-"""The notes of a work that n-grams count, as one line."""
+"""Selects the notes of a work that n-grams count, as one sequence."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -11,19 +11,20 @@ from perform.music.work import Work
 
 
 def counted_notes(work: Work, chords: bool = False) -> list[Note]:
-    """All parts together in time order, and from low to high, without graces or chords.
+    """Return the notes of all parts in time order, and from low to high.
 
-    Drums are left out too, unless there is nothing else.
+    Grace notes are left out, and so are chords unless `chords` is set. Drums are left out too,
+    unless there is nothing else.
     """
     if work.recording is None:
         notes = [note for note in work.notes if note.length]
-        strokes: list[Hashable] = [(note.voice, note.beat, note.length) for note in notes]
+        chord_ids: list[Hashable] = [(note.voice, note.beat, note.length) for note in notes]
     else:
         notes = list(work.notes)
         moments = accumulate(chord_openings(note.start for note in work.played))
-        strokes = [(note.voice, moment) for note, moment in zip(notes, moments, strict=True)]
-    sizes = Counter(strokes)
-    kept = [note for note, each in zip(notes, strokes, strict=True) if chords or sizes[each] == 1]
+        chord_ids = [(note.voice, moment) for note, moment in zip(notes, moments, strict=True)]
+    sizes = Counter(chord_ids)
+    kept = [note for note, each in zip(notes, chord_ids, strict=True) if chords or sizes[each] == 1]
     if any(note.channel != DRUM_CHANNEL for note in notes):
         kept = [note for note in kept if note.channel != DRUM_CHANNEL]
     return sorted(kept, key=lambda note: (note.beat, note.pitch))

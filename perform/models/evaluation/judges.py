@@ -1,4 +1,4 @@
-"""Styles and grammars on one scale: the bits for a melody's pitches and for when they start."""
+"""Scores melodies under styles and grammars on one scale: the bits for pitches and onsets."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,10 @@ _MOVING_BITS = 5  # to say in which of the parser's other keys and places a melo
 
 
 class Score(NamedTuple):
-    """The bits for a whole melody. `gave_up` says that its parse ran out of steps."""
+    """The bits for a whole melody.
+
+    `derived` says that the grammar can produce it, and `gave_up` that its parse ran out of steps.
+    """
 
     bits: float
     derived: bool = False
@@ -25,9 +28,10 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True)
 class MelodyScorer:
-    """A grammar has a `parser`, and the `style` of what it plays for all that it cannot derive.
+    """A style or a grammar, as a model that scores melodies.
 
-    Each of the two then has half of the say.
+    A grammar has a `parser`, and the `style` of what it plays for all that it cannot derive. The
+    two are mixed with equal weights.
     """
 
     style: Style
@@ -35,7 +39,7 @@ class MelodyScorer:
     """Makes one, since a parser cannot be sent to another process."""
 
     def bits(self, melodies: Sequence[Melody]) -> list[Score]:
-        """A score for each melody."""
+        """Return a score for each melody."""
         in_style = pitch_bits(self.style.predictor, melodies)
         in_style += [self.style.rhythm.bits(melody).sum() for melody in melodies]
         if self.parser is None:
@@ -45,7 +49,7 @@ class MelodyScorer:
 
 
 def _score(parser: Parser, melody: Melody, in_style: float) -> Score:
-    """As with a style, the melody need only be how a piece begins."""
+    """Mix the style's bits with the grammar's. The melody need only be how a piece begins."""
     try:
         parse = parser.find(melody, opening=True, lengths=False)
     except BudgetError:

@@ -7,15 +7,16 @@ import numpy as np
 from perform.models.counts import contexts_before, learned_counts, openings, within
 from perform.models.numeric import Flags, Floats, Ints
 
-_DOUBT = 2  # times Witten and Bell's weight for the shorter context
+_BACKOFF = 2  # times Witten and Bell's weight for the shorter context
 
 
 def chain_bits(
     classes: Sequence[Sequence[Ints]], asked: Sequence[Ints], order: int, repeats: bool = True
 ) -> Floats:
-    """A row for each sequence that is `asked`: its bits under each class's interpolated chain.
+    """Return the bits of each `asked` sequence (rows) under each class's chain (columns).
 
-    Without `repeats`, an n-gram counts once in a sequence, since a refrain is no new evidence.
+    The chains interpolate all orders up to `order`. Without `repeats`, an n-gram counts once in a
+    sequence, since a refrain is no new evidence.
     """
     known = [sequence for members in classes for sequence in members]
     kinds, symbols = np.unique(np.concatenate([*known, *asked]), return_inverse=True)
@@ -30,17 +31,18 @@ def chain_bits(
             counted = _firsts(within(sequence_of, grams)) | (grams < 0)
         new_to_class = np.append(_firsts(within(owner, grams[:learned])), is_asked[learned:])
         # Counting classes in place of symbols gives a column for each class.
-        own, total, ways_on = (
+        own, total, followers = (
             learned_counts(np.where(kept | is_asked, numbers, -1), owner, len(classes), learned)
             for numbers, kept in ((grams, counted), (contexts, counted), (contexts, new_to_class))
         )
-        room = _DOUBT * np.maximum(ways_on, 1)
-        chances = (own + room * chances) / (total + room)
+        backoff = _BACKOFF * np.maximum(followers, 1)
+        chances = (own + backoff * chances) / (total + backoff)
     bits = -np.log2(chances) * counted[learned:, None]
     return np.add.reduceat(bits, np.flatnonzero(opens[learned:]))
 
 
 def _firsts(numbers: Ints) -> Flags:
+    """Mark the first occurrence of each number."""
     marks = np.zeros(len(numbers), bool)
     marks[np.unique(numbers, return_index=True)[1]] = True
     return marks

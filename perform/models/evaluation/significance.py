@@ -1,4 +1,4 @@
-"""Paired tests: could the gap between two models on the same melodies be luck?"""
+"""Paired significance tests and confidence intervals, for two models on the same melodies."""
 
 from math import comb
 
@@ -10,7 +10,7 @@ _DRAWS = 9_999
 
 
 def sign_flip_test(gaps: Floats) -> float:
-    """Two-sided: how often the gaps sum to as much, if each is as likely to have the other sign."""
+    """Return the two-sided p-value of the gaps' sum, if each could as well have the other sign."""
     if 2 ** min(len(gaps), 20) <= _DRAWS:
         flips = np.arange(2 ** len(gaps))[:, None] >> np.arange(len(gaps)) & 1
         sums = (1 - 2 * flips) @ gaps
@@ -22,17 +22,16 @@ def sign_flip_test(gaps: Floats) -> float:
 
 
 def bootstrap_interval(bits: Floats, notes: Floats) -> tuple[float, float]:
-    """Where bits a note falls in 95% of corpora that are drawn again from these melodies."""
+    """Return the 95% confidence interval of bits a note, by resampling the melodies."""
     random = np.random.default_rng(0)
     draws = (random.integers(len(bits), size=len(bits)) for _ in range(_DRAWS // 5))
-    low, high = np.quantile(
-        [bits[each].sum() / notes[each].sum() for each in draws], [0.025, 0.975]
-    )
+    rates = [bits[each].sum() / notes[each].sum() for each in draws]
+    low, high = np.quantile(rates, [0.025, 0.975])
     return float(low), float(high)
 
 
 def mcnemar_test(first_right: Flags, second_right: Flags) -> float:
-    """Exact and two-sided, on the melodies that just one of two classifiers gets right."""
+    """Return the exact two-sided p-value, from the melodies that just one classifier gets right."""
     disputed = int((first_right != second_right).sum())
     wins = int((first_right & ~second_right).sum())
     tail = sum(comb(disputed, count) for count in range(min(wins, disputed - wins) + 1))

@@ -1,4 +1,4 @@
-"""The four voices, and music for them on a grid of sixteenths."""
+"""The four voices and their ranges, and a chorale as arrays on a grid of sixteenth notes."""
 
 from math import ceil
 from typing import NamedTuple
@@ -19,7 +19,7 @@ STEPS = 4
 
 
 class Chorale(NamedTuple):
-    """Each array has a row for every sixteenth."""
+    """A piece for four voices. Each array has a row for every sixteenth."""
 
     pitches: Ints
     """A column for each voice, from the top."""
@@ -31,6 +31,7 @@ class Chorale(NamedTuple):
 
     @staticmethod
     def of(work: Work) -> "Chorale":
+        """Put a work on the grid. It must have four parts, each within its voice's range."""
         if len(work.parts) != len(VOICES):
             raise PerformError(f"{work.title} has {len(work.parts)} parts, and a chorale has four")
         steps = ceil(STEPS * max(note.beat + note.length for note in work.notes))
@@ -58,5 +59,5 @@ PLACES = (4 + 3) * STEPS
 
 
 def place_in_bar(beat: int, beats: int) -> int:
-    """A beat's first sixteenth, counted through a bar of four and then through a bar of three."""
+    """Number a beat's first sixteenth: 0 to 15 in a bar of four, 16 to 27 in a bar of three."""
     return STEPS * (4 + beat % 3 if beats % 3 == 0 else beat % 4)

@@ -27,7 +27,7 @@ TONE_SETS = 1 << 12
 
 
 def tone_set(pitches: Ints) -> Ints:
-    """The pitch classes along the last axis, as twelve bits."""
+    """Return the set of pitch classes along the last axis, as twelve bits."""
     tones: Ints = np.bitwise_or.reduce(BIT[pitches], axis=-1)
     return tones
 

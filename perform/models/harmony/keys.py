@@ -1,4 +1,4 @@
-"""Which key the music is in from moment to moment, and which tones belong there.
+"""Finds the key of the music at each moment, and the pitch classes that belong in it.
 
 A key is named by its `do`: the pitch class of a major key's tonic, or of a minor key's third.
 """
@@ -20,14 +20,17 @@ _ACCIDENTAL, _OUT_OF_MODE = 1.0, 4.0
 
 
 def do_of(key: MusicalKey) -> int:
-    """A mode is heard as major or minor on its tonic; with a flat second, as on a dominant."""
+    """Return the key's `do`.
+
+    A mode is heard as major or minor on its tonic; with a flat second, as on a dominant.
+    """
     if key.scale in (SCALES["phrygian"], SCALES["locrian"]):
         return 7 * key.signature()[0] % 12
     return (key.tonic.semitone + 3 * is_minor(key)) % 12
 
 
 def keys_so_far(pitches: Ints) -> Ints:
-    """At each sixteenth, the `do` that best fits the earlier ones."""
+    """Return, for each sixteenth, the `do` that best fits the earlier ones."""
     sounding = ((pitches[:, :, None] % 12 == _TONES) & (pitches != REST)[:, :, None]).sum(axis=1)
     fits = 4 * np.isin(FROM_TONIC, MAJOR) + np.isin(FROM_TONIC, _RELATIVE_TONICS)
     dos: Ints = ((sounding.cumsum(axis=0) - sounding) @ fits.T).argmax(axis=1)
@@ -35,7 +38,7 @@ def keys_so_far(pitches: Ints) -> Ints:
 
 
 def keys_along(melody: Ints, home: MusicalKey) -> Ints:
-    """At each sixteenth, the `do` on the cheapest path through the keys from `home`."""
+    """Return each sixteenth's `do` on the cheapest (Viterbi) path through the keys from `home`."""
     away = np.not_equal(_TONES, do_of(home))
     foreign: Floats = FOREIGN[FROM_TONIC]
     if home.scale not in _TONAL:
@@ -53,7 +56,7 @@ def keys_along(melody: Ints, home: MusicalKey) -> Ints:
 
 
 def accidental_costs(key: MusicalKey, do: int) -> Floats:
-    """The nats that each pitch class costs a lower voice, where the key has moved to `do`.
+    """Return each pitch class's cost in nats for a lower voice, where the key has moved to `do`.
 
     Major and minor take Bach's accidentals, a little sparingly. A mode keeps to its own tones.
     """
@@ -69,7 +72,7 @@ def accidental_costs(key: MusicalKey, do: int) -> Floats:
 
 
 def tonic_chord(key: MusicalKey, do: int, picardy: bool) -> list[int]:
-    """Its pitch classes, the root first, where the key has moved to `do`."""
+    """Return the tonic chord's pitch classes, root first, where the key has moved to `do`."""
     tonic = key.tonic.semitone + do - do_of(key)
     thirds = [3, 4] if picardy and key.scale in _TONAL else [3]
     return [(tonic + step) % 12 for step in (0, 7, *(thirds if is_minor(key) else [4]))]

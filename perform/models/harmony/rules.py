@@ -1,4 +1,4 @@
-"""The rules of part writing, as costs in nats that are set against the experts' scores.
+"""The rules of part writing, as costs in nats that are subtracted from the model's scores.
 
 None is infinite, so whatever the melody does there is a least bad way to go on.
 """
@@ -16,10 +16,10 @@ from perform.models.numeric import Flags, Floats, Ints
 from perform.music.key import MusicalKey
 
 _UNSINGABLE, _CROSSING, _PARALLEL, _NO_CHORD = 1000.0, 200.0, 40.0, 12.0
-_PARALLEL_BY_BEATS, _WIDE, _STANDING, _STANDING_AT_CADENCE = 2.0, 3.0, 1.0, 3.0
+_PARALLEL_BY_BEATS, _WIDE, _HELD_BASS, _HELD_BASS_AT_CADENCE = 2.0, 3.0, 1.0, 3.0
 _OPENING_OFF_TONIC, _OFF_TONIC, _PASSING_DISCORD = 3.0, 8.0, 1.0
-# The likeliest line is stiller than a typical one, so each voice is paid for a step off the beat.
-_STIRRING = (0, 1.0, 0.9, 0.3)
+# The likeliest line is stiller than a typical one, so a step off the beat is rewarded.
+_STEP_REWARD = (0, 1.0, 0.9, 0.3)
 _DEEPEST = 28  # a double bass's E
 
 _MAJOR, _MINOR = (0, 4, 7), (0, 3, 7)
@@ -74,23 +74,26 @@ def _sonorities() -> _Sonorities:
 
 
 def tone_costs(tune: SopranoGrid, key: MusicalKey, picardy: bool) -> Floats:
-    """What each pitch class costs at each slot. A tune opens and closes on its tonic, if it can."""
-    dos = [int(tune.cues.do[slot.step]) for slot in tune.slots]
+    """Return the cost of each pitch class at each slot.
+
+    A tune opens and closes on its tonic chord, if it can.
+    """
+    dos = [int(tune.info.do[slot.step]) for slot in tune.slots]
     in_key = {do: accidental_costs(key, do) for do in set(dos)}
     by_slot = np.array([in_key[do] for do in dos])
-    for index, pull, may_brighten in (0, _OPENING_OFF_TONIC, False), (-1, _OFF_TONIC, picardy):
+    for index, cost, may_be_major in (0, _OPENING_OFF_TONIC, False), (-1, _OFF_TONIC, picardy):
         chord, tone = (
-            tonic_chord(key, dos[index], may_brighten),
+            tonic_chord(key, dos[index], may_be_major),
             tune.slots[index].half.opening % 12,
         )
         if tone in chord:
-            firmness = 1 if tone == chord[0] else 0.4
-            by_slot[index] += firmness * pull * ~np.isin(np.arange(12), chord)
+            weight = 1 if tone == chord[0] else 0.4
+            by_slot[index] += weight * cost * ~np.isin(np.arange(12), chord)
     return by_slot
 
 
 def costs(voice: int, past: Ints, choices: Ints, slot: ChordSlot) -> Floats:
-    """What each of the choices would cost after each past, whose upper voices have chosen."""
+    """Return the cost of each choice after each past, in which the upper voices have chosen."""
     above, last = past[:, 0, :voice], past[:, 1, voice]
     room = np.minimum(above[:, -1:], slot.ceiling) - choices
     total: Floats = np.where(room < 0, _CROSSING - room, _UNSINGABLE * (choices < _DEEPEST))
@@ -100,17 +103,20 @@ def costs(voice: int, past: Ints, choices: Ints, slot: ChordSlot) -> Floats:
         total += _PARALLEL * _parallels(voice, past, 1, choices)
     if not slot.is_on_pulse:
         leaps = abs(choices - last[:, None])
-        total -= _STIRRING[voice] * ((leaps > 0) & (leaps <= 2))
+        total -= _STEP_REWARD[voice] * ((leaps > 0) & (leaps <= 2))
     elif slot.step:
         total += _PARALLEL_BY_BEATS * _parallels(voice, past, STEPS, choices)
     if slot.is_on_pulse and voice == BASS:
-        is_standing = (past[:, 1 : STEPS + 1, BASS, None] == choices).all(axis=1)
-        total += (_STANDING_AT_CADENCE if slot.is_cadence else _STANDING) * is_standing
+        is_held = (past[:, 1 : STEPS + 1, BASS, None] == choices).all(axis=1)
+        total += (_HELD_BASS_AT_CADENCE if slot.is_cadence else _HELD_BASS) * is_held
     return total + _chord_costs(voice, past, choices, slot)
 
 
 def _chord_costs(voice: int, past: Ints, choices: Ints, slot: ChordSlot) -> Floats:
-    """An upper voice pays towards what the chord must cost, so that dead ends are left early."""
+    """Return the cost of the chord that each choice makes.
+
+    An upper voice pays towards what the chord must cost, so that dead ends are left early.
+    """
     tones = tone_set(past[:, 0, :voice])[:, None] | BIT[choices]
     occasion = _CADENCE if slot.is_cadence else _PREPARED if slot.is_on_pulse else _BETWEEN
     if voice != BASS:

@@ -1,4 +1,4 @@
-"""Sets the melody of a work in four parts, with the lower voices in the player's own time."""
+"""Harmonizes a work's melody in four parts, with the lower voices in the player's own timing."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -18,12 +18,12 @@ _FINEST = 960  # parts of a beat, for the times that fall between a player's not
 def in_four_parts(
     harmonizer: Harmonizer, seed: int, melody: Work, progress: Progress | None = None
 ) -> list[tuple[FigureNote, ...]]:
-    """The melody as it is, then alto, tenor and bass."""
+    """Return the melody as it is, then alto, tenor and bass."""
     on_grid = work_on_grid(melody)
-    meant, played = _figure_notes(on_grid.notes), _figure_notes(melody.notes)
+    quantized, played = _figure_notes(on_grid.notes), _figure_notes(melody.notes)
     parts = harmonizer.harmonize(
         seed,
-        Figure(meant, max(note.beat + note.length for note in meant)),
+        Figure(quantized, max(note.beat + note.length for note in quantized)),
         melody.key,
         melody.meter,
         fermatas={note.beat for note in melody.fermatas},
@@ -32,10 +32,10 @@ def in_four_parts(
         breadth=_BREADTH,
         progress=progress,
     )
-    if meant == played:
+    if quantized == played:
         return [played, *parts]
-    rubato = _Rubato(meant, played)
-    return [played, *map(rubato.followed_by, parts)]
+    rubato = _Rubato(quantized, played)
+    return [played, *map(rubato.applied_to, parts)]
 
 
 def _figure_notes(notes: Iterable[Note]) -> tuple[FigureNote, ...]:
@@ -43,19 +43,20 @@ def _figure_notes(notes: Iterable[Note]) -> tuple[FigureNote, ...]:
 
 
 class _Rubato:
-    """Where the beats of the grid fell in the playing."""
+    """A map from the beats of the grid to the beats at which they were played."""
 
-    def __init__(self, meant: Sequence[FigureNote], played: Sequence[FigureNote]) -> None:
-        falls = {
+    def __init__(self, quantized: Sequence[FigureNote], played: Sequence[FigureNote]) -> None:
+        times = {
             on_grid.beat + on_grid.length: note.beat + note.length
-            for on_grid, note in zip(meant, played, strict=True)
-        } | {on_grid.beat: note.beat for on_grid, note in zip(meant, played, strict=True)}
-        self._meant = sorted(falls)
-        self._played = [falls[beat] for beat in self._meant]
-        for index in reversed(range(len(falls) - 1)):  # a late release must not turn time back
+            for on_grid, note in zip(quantized, played, strict=True)
+        } | {on_grid.beat: note.beat for on_grid, note in zip(quantized, played, strict=True)}
+        self._quantized = sorted(times)
+        self._played = [times[beat] for beat in self._quantized]
+        for index in reversed(range(len(times) - 1)):  # a late release must not turn time back
             self._played[index] = min(self._played[index : index + 2])
 
-    def followed_by(self, part: Iterable[FigureNote]) -> tuple[FigureNote, ...]:
+    def applied_to(self, part: Iterable[FigureNote]) -> tuple[FigureNote, ...]:
+        """Return the part in the player's timing, without notes that shrink to nothing."""
         spans = ((note, self._at(note.beat), self._at(note.beat + note.length)) for note in part)
         return tuple(
             note._replace(beat=start, length=end - start)
@@ -64,11 +65,11 @@ class _Rubato:
         )
 
     def _at(self, beat: Exact) -> Exact:
-        index = bisect_right(self._meant, beat) - 1
-        if self._meant[index] == beat:
+        index = bisect_right(self._quantized, beat) - 1
+        if self._quantized[index] == beat:
             return self._played[index]
         (before, after), (start, end) = (
-            self._meant[index : index + 2],
+            self._quantized[index : index + 2],
             self._played[index : index + 2],
         )
         since = (end - start) * Fraction(beat - before, after - before)

@@ -1,4 +1,4 @@
-"""Lays a melody's pulses on the experts' grid: in the soprano's range, a beat to a pulse."""
+"""Puts a melody's pulses on the model's grid: in the soprano's range, one beat for each pulse."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.harmony.choir import HIGHEST, LOWEST, SOPRANO, STEPS
-from perform.models.harmony.cues import Cues, harmonizers_cues
-from perform.models.harmony.outline import Half, Pulse, phrases
+from perform.models.harmony.pulses import Half, Pulse, phrases
+from perform.models.harmony.side_info import SideInfo, harmonizer_info
 from perform.models.numeric import Ints
 from perform.music.key import MusicalKey
 from perform.music.pitch import MIDDLE_C, octaves_into
@@ -31,23 +31,26 @@ class ChordSlot(NamedTuple):
 
 
 class SopranoGrid(NamedTuple):
+    """A melody as the model takes it: a pitch for each sixteenth, and the slots for chords."""
+
     melody: Ints
-    cues: Cues
+    info: SideInfo
     slots: list[ChordSlot]
 
     @staticmethod
     def of(pulses: Sequence[Pulse], key: MusicalKey) -> "SopranoGrid":
+        """Put the pulses on the grid, moving each phrase by octaves into the soprano's range."""
         rows: list[tuple[int, int, bool, int]] = []
         slots = []
         for phrase in phrases(pulses):
-            moved, sunk = _register([half for pulse in phrase for half in pulse.halves])
+            moved, lowered = _register([half for pulse in phrase for half in pulse.halves])
             for halves, place, is_cadence in phrase:
                 pitches = []
                 for index, half in enumerate(halves):
                     opening, closing, lowest = (
                         pitch
                         + moved
-                        + 12 * octaves_into(pitch + moved, _FLOOR - sunk, _CEILING - sunk)
+                        + 12 * octaves_into(pitch + moved, _FLOOR - lowered, _CEILING - lowered)
                         for pitch in (half.opening, half.closing, half.lowest)
                     )
                     ceiling = min(opening, closing, lowest)
@@ -56,14 +59,14 @@ class SopranoGrid(NamedTuple):
                     )
                     pitches += [opening, closing]
                 pitches += pitches[-1:] * (STEPS - len(pitches))
-                rows += [(each, place + n, is_cadence, sunk) for n, each in enumerate(pitches)]
-        melody, places, pauses, sinking = np.array(rows).T
-        cues = harmonizers_cues(melody, places, pauses.astype(bool), key)
-        return SopranoGrid(melody, cues._replace(sunk=sinking), slots)
+                rows += [(each, place + n, is_cadence, lowered) for n, each in enumerate(pitches)]
+        melody, places, pauses, lowerings = np.array(rows).T
+        info = harmonizer_info(melody, places, pauses.astype(bool), key)
+        return SopranoGrid(melody, info._replace(lowered=lowerings), slots)
 
 
 def _register(phrase: Sequence[Half]) -> tuple[int, int]:
-    """The semitones to move a phrase by, in octaves, and those to lower the voices' ranges by."""
+    """Return the semitones (whole octaves) to move a phrase by, and to lower the ranges by."""
     with_room = [half for half in phrase if half.lowest >= LOWEST_MELODY]
     usual = with_room if 2 * len(with_room) > len(phrase) else phrase
     lowest, mean = min(half.lowest for half in usual), fmean(half.opening for half in usual)

@@ -1,4 +1,4 @@
-"""Writes pitches as degrees of a key, lengths as stretches, and runs of notes as short text."""
+"""Writes the text that both kinds of learned grammar share: notes, headings and rule names."""
 
 import re
 from collections import Counter
@@ -21,10 +21,13 @@ DRUM_WORDS = {pitch: name for name, pitch in reversed(DRUMS.items())}
 
 # Semitones above the tonic that are usually written as lowered tones.
 _FLAT_IN_MAJOR, _FLAT_IN_MINOR = (3, 5, 10), (1, 8)
+_LONGEST_TITLE, _LONGEST_NAME = 200, 30
+_DOUBLE_QUOTES = re.compile('["“”„″«»]')
+_WORD = re.compile(r"[^\W_]+")
 
 
 class ScaleDegree(NamedTuple):
-    """Scale steps above the tonic in octave 4, and semitones above that."""
+    """A pitch in a key: scale steps above the tonic in octave 4, and semitones above that."""
 
     step: int
     accidental: int = 0
@@ -38,30 +41,32 @@ class Timed(NamedTuple):
 
 
 def degree_of(pitch: int, key: MusicalKey) -> ScaleDegree:
+    """Return the scale degree of a MIDI pitch, with the accidental that is usual in the key."""
     flats = _FLAT_IN_MINOR if 3 in key.scale else _FLAT_IN_MAJOR
     step, octave, accidental = parts(key.spell(pitch, (pitch - key.tonic.semitone) % 12 in flats))
     return ScaleDegree(step + octave * len(key.scale), accidental)
 
 
 def pitch_of(degree: ScaleDegree, key: MusicalKey) -> int:
+    """Return the MIDI pitch of a scale degree."""
     return key.semitones[degree.step + degree.accidental * SEMITONE]
 
 
 def degree_text(degree: ScaleDegree, key: MusicalKey) -> str:
-    """As in ``3``, ``4#'`` or ``7b,``."""
+    """Write a degree, as in ``3``, ``4#'`` or ``7b,``."""
     octave, step = divmod(degree.step, len(key.scale))
     signs = "#" * degree.accidental + "b" * -degree.accidental + "'" * octave + "," * -octave
     return f"{step + 1}{signs}"
 
 
 def stretch_text(length: Exact) -> str:
-    """As in ``*2``, ``/4`` or ``*3/2``; nothing for one beat."""
+    """Write a length in beats, as in ``*2``, ``/4`` or ``*3/2``; nothing for one beat."""
     times = f"*{length.numerator}" if length.numerator != 1 else ""
     return times + (f"/{length.denominator}" if length.denominator != 1 else "")
 
 
 def run_text(run: Sequence[Timed]) -> str:
-    """Items in a row, with shared stretches written once: ``(1 2 3*2 r 5)/4`` or ``(1 2)/2 3``."""
+    """Write items in a row, with shared stretches once: ``(1 2 3*2 r 5)/4`` or ``(1 2)/2 3``."""
     if not run:
         return "nothing"
     texts = [_grouped(run)]
@@ -70,6 +75,21 @@ def run_text(run: Sequence[Timed]) -> str:
         inside = " ".join(word + stretch_text(Fraction(length, unit)) for word, length in run)
         texts.append(f"({inside}){stretch_text(unit)}")
     return min(texts, key=len)
+
+
+def chord_text(words: Sequence[str]) -> str:
+    """Write notes that sound together as one item: ``(1 & 3)``, or ``1``, or a rest for none."""
+    return f"({' & '.join(words)})" if len(words) > 1 else words[0] if words else REST
+
+
+def as_item(text: str) -> str:
+    """Put the text in brackets, unless it is one item already."""
+    depth = 0
+    for letter in text:
+        depth += (letter == "(") - (letter == ")")
+        if letter.isspace() and not depth:
+            return f"({text})"
+    return text
 
 
 def _grouped(run: Sequence[Timed]) -> str:
@@ -81,13 +101,8 @@ def _grouped(run: Sequence[Timed]) -> str:
     return " ".join(texts)
 
 
-_LONGEST_TITLE, _LONGEST_NAME = 200, 30
-_DOUBLE_QUOTES = re.compile('["“”„″«»]')
-_WORD = re.compile(r"[^\W_]+")
-
-
 def heading_text(heading: Heading) -> str:
-    """The title, tempo, meter, key and voices, a line each. Name voices by `named_voices`."""
+    """Write the title, tempo, meter, key and voices, a line each. See `named_voices` first."""
     printable = "".join(each if each.isprintable() else " " for each in heading.title)
     title = " ".join(_DOUBLE_QUOTES.sub("'", printable).split())[:_LONGEST_TITLE]
     tempo = f"{float(heading.tempo):.2f}".rstrip("0").rstrip(".")
@@ -102,18 +117,18 @@ def heading_text(heading: Heading) -> str:
 
 
 def named_voices(parts: Sequence[Voice]) -> tuple[Voice, ...]:
-    """The parts in their order, with distinct names such as ``violin-2`` for ``Violin 2``."""
+    """Return the parts in order, with distinct names such as ``violin-2`` for ``Violin 2``."""
     names = distinct_names(" ".join(_words(part.name.lower(), "part")) for part in parts)
     return tuple(
         part._replace(name=name.replace(" ", "-")) for part, name in zip(parts, names, strict=True)
     )
 
 
-def rule_names(wishes: Iterable[str]) -> list[str]:
-    """Distinct names for rules, such as ``Violin2`` for ``violin 2``; none spells a note."""
+def rule_names(labels: Iterable[str]) -> list[str]:
+    """Return distinct rule names, such as ``Violin2`` for ``violin 2``; none spells a note."""
     names: dict[str, None] = {}
-    for wish in wishes:
-        stem = "".join(word[0].upper() + word[1:] for word in _words(wish, "Part"))
+    for label in labels:
+        stem = "".join(word[0].upper() + word[1:] for word in _words(label, "Part"))
         if not stem[0].isupper() or NOTE.match(stem):
             stem = f"Part{stem}"
         name, count = stem, 1
@@ -125,7 +140,7 @@ def rule_names(wishes: Iterable[str]) -> list[str]:
 
 
 def letters(index: int) -> str:
-    """A, B, … Z, AA, AB, and so on, from 0."""
+    """Return the label for an index from 0: A, B, … Z, AA, AB, and so on."""
     more, last = divmod(index, 26)
     return (letters(more - 1) if more else "") + chr(ord("A") + last)
 

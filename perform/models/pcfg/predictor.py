@@ -14,33 +14,34 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from perform.models.analysis.melody import Melody
-from perform.models.numeric import Floats, Ints
+from perform.models.numeric import Floats, Ints, normalized
 from perform.models.pcfg.joins import Joins
 from perform.models.pcfg.rules import MOTIFS, EarlierSpans, Kind, Motifs, PitchLine, SpanGuess
 from perform.models.pcfg.spans import Split, Tree, tree_of
 
-_Rule: TypeAlias = tuple[Kind, int, int]
+_WeightKey: TypeAlias = tuple[Kind, int, int]
 
 _EVERY, _MOST_HELD_NOTES, _ROUNDS = 4, 4000, 12
-_FIRST_WEIGHT, _FAITH = 0.05, 0.1  # a rule's odds against a split, and how many uses that counts as
+_FIRST_WEIGHT = 0.05  # a rule's odds against a split, before fitting
+_PRIOR_USES = 0.1  # how many uses that counts as
 
 
 class _Choice(NamedTuple):
     """A span of a training melody: each rule that it could have used, and its likelihood."""
 
     span: Split
-    rules: list[tuple[_Rule, float]]
+    rules: list[tuple[_WeightKey, float]]
 
 
 class GrammarModel:
-    """`kinds` are the rules that it may use besides the split."""
+    """A predictor of pitch, trained on `melodies`. It may use the split, and rules of `kinds`."""
 
     def __init__(
         self, melodies: Sequence[Melody], alphabet: Ints, kinds: Collection[Kind] = tuple(Kind)
     ) -> None:
         self.alphabet, self._kinds = alphabet, frozenset(kinds)
         self._columns = {pitch: column for column, pitch in enumerate(alphabet.tolist())}
-        self._weights: dict[_Rule, float] = {}
+        self._weights: dict[_WeightKey, float] = {}
         self._motifs = Motifs()
         pairs = [(melody, tree_of(melody)) for melody in melodies if len(melody)]
         self._joins = Joins(pairs, alphabet)
@@ -51,6 +52,7 @@ class GrammarModel:
         self._learn_motifs(pairs[::every])
 
     def predict(self, melodies: Sequence[Melody]) -> list[Floats]:
+        """Return an array for each melody: by note, the probability of each pitch."""
         nothing = np.zeros((0, len(self.alphabet)))
         return [self._rows(melody) if len(melody) else nothing for melody in melodies]
 
@@ -61,15 +63,15 @@ class GrammarModel:
                 if span.rhythm:
                     self._motifs.learn(line, span)
 
-    def _offers(self, melody: Melody, tree: Tree) -> Iterator[tuple[Split, list[SpanGuess]]]:
-        line, echoes = PitchLine(melody), EarlierSpans()
+    def _guesses(self, melody: Melody, tree: Tree) -> Iterator[tuple[Split, list[SpanGuess]]]:
+        line, earlier = PitchLine(melody), EarlierSpans()
         for span in tree.splits:
             if span.rhythm:
-                offers = (*self._motifs.offers(line, span), *echoes.offers(line, span))
-                yield span, [offer for offer in offers if offer.kind in self._kinds]
-                echoes.learn(line, span)
+                guesses = (*self._motifs.guesses(line, span), *earlier.guesses(line, span))
+                yield span, [guess for guess in guesses if guess.kind in self._kinds]
+                earlier.learn(line, span)
 
-    def _heard(self, melody: Melody, rows: Floats) -> list[float]:
+    def _own_chances(self, melody: Melody, rows: Floats) -> list[float]:
         """Each note's own chance. A pitch outside the alphabet tells nothing."""
         return [
             float(row[self._columns[pitch]]) if pitch in self._columns else 1.0
@@ -77,49 +79,55 @@ class GrammarModel:
         ]
 
     def _rows(self, melody: Melody) -> Floats:
-        """A row holds the chance of the notes of its span so far, and then of each pitch."""
+        """Return, for each note, the probability of each pitch.
+
+        A row holds the chance of the notes of its span so far, and then of each pitch.
+        """
         tree = tree_of(melody)
         joins = self._joins.rows(melody, tree)
-        rows, heads = joins.copy(), self._heard(melody, joins)
+        rows, heads = joins.copy(), self._own_chances(melody, joins)
         inside = heads.copy()  # of the largest span yet that starts at each note
-        for span, offers in self._offers(melody, tree):
+        for span, guesses in self._guesses(melody, tree):
             first, middle, stop, _ = span
-            weights = [self._weights.get(_rule(span, offer), _FIRST_WEIGHT) for offer in offers]
+            weights = [
+                self._weights.get(_weight_key(span, guess), _FIRST_WEIGHT) for guess in guesses
+            ]
             total = 1 + sum(weights)
             rows[middle:stop] *= inside[first]
             whole, free = inside[first] * inside[middle], 0.0
-            for offer, weight in zip(offers, weights, strict=True):
-                if offer.has_free_head:
+            for guess, weight in zip(guesses, weights, strict=True):
+                if guess.has_free_head:
                     free += weight
                     weight *= heads[first]
-                whole += weight * offer.share
-                for note, pitch, share in offer.ways:
+                whole += weight * guess.share
+                for note, pitch, share in guess.ways:
                     if pitch in self._columns:
                         rows[note, self._columns[pitch]] += weight * share
             rows[first] += free * joins[first]
             rows[first:stop] /= total
             inside[first] = whole / total
-        shares: Floats = rows / rows.sum(axis=1, keepdims=True)
-        return shares
+        return normalized(rows)
 
     def _choices(self, melody: Melody, tree: Tree) -> tuple[list[float], list[_Choice]]:
-        heads = self._heard(melody, self._joins.rows(melody, tree))
+        heads = self._own_chances(melody, self._joins.rows(melody, tree))
         choices = []
-        for span, offers in self._offers(melody, tree):
+        for span, guesses in self._guesses(melody, tree):
             head = heads[span.first]
-            rules = [(_rule(span, o), o.share * (head if o.has_free_head else 1)) for o in offers]
+            rules = [
+                (_weight_key(span, g), g.share * (head if g.has_free_head else 1)) for g in guesses
+            ]
             choices.append(_Choice(span, rules))
         return heads, choices
 
     def _fit(self, melodies: Sequence[tuple[list[float], list[_Choice]]]) -> None:
-        """Inside-outside. Spans differ in the rules that they offer, so a weight is odds."""
+        """Fit the weights by inside-outside. They are odds, as spans differ in their rules."""
         for _ in range(_ROUNDS):
-            uses: dict[_Rule, float] = defaultdict(float)
-            chances: dict[_Rule, float] = defaultdict(float)
+            uses: dict[_WeightKey, float] = defaultdict(float)
+            chances: dict[_WeightKey, float] = defaultdict(float)
             for heads, choices in melodies:
                 self._count(heads, choices, uses, chances)
             self._weights = {
-                rule: (uses[rule] + _FAITH) / (chance + _FAITH / _FIRST_WEIGHT)
+                rule: (uses[rule] + _PRIOR_USES) / (chance + _PRIOR_USES / _FIRST_WEIGHT)
                 for rule, chance in chances.items()
             }
 
@@ -127,9 +135,10 @@ class GrammarModel:
         self,
         heads: list[float],
         choices: Sequence[_Choice],
-        uses: dict[_Rule, float],
-        chances: dict[_Rule, float],
+        uses: dict[_WeightKey, float],
+        chances: dict[_WeightKey, float],
     ) -> None:
+        """Add one melody's expected uses of each rule, and its chances to be used."""
         inside, sums = heads.copy(), []
         for (first, middle, _, _), rules in choices:
             weights = [self._weights.get(rule, _FIRST_WEIGHT) for rule, _ in rules]
@@ -149,10 +158,9 @@ class GrammarModel:
             reached[span.first] = reached[span.middle] = here * split / whole
 
 
-def _rule(span: Split, offer: SpanGuess) -> _Rule:
-    """Spans share weights if they are of about one size."""
-    return offer.kind, (span.stop - span.first - 1).bit_length(), offer.wear
+def _weight_key(span: Split, guess: SpanGuess) -> _WeightKey:
+    """Return the key of the weight for a guess.
 
-
-def learn_grammar_model(melodies: Sequence[Melody], alphabet: Ints, /) -> GrammarModel:
-    return GrammarModel(melodies, alphabet)
+    Spans share weights if they are of about one size.
+    """
+    return guess.kind, (span.stop - span.first - 1).bit_length(), guess.recurrence

@@ -1,4 +1,4 @@
-"""The tree that a melody's rhythm gives it: phrases, then bars, beats and notes, by halves."""
+"""Builds a binary tree over a melody from its rhythm: phrases, then bars, beats and notes."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -14,7 +14,7 @@ _BARLINE, _FERMATA = 5, 10
 
 
 class Split(NamedTuple):
-    """The notes from `first` up to `stop`, whose second part starts at `middle`."""
+    """A node of the tree: the notes from `first` up to `stop`, divided before `middle`."""
 
     first: int
     middle: int
@@ -24,6 +24,8 @@ class Split(NamedTuple):
 
 
 class Tree(NamedTuple):
+    """A melody's binary tree of spans, and the metrical accent of each note."""
+
     splits: list[Split]
     """Each comes after those within it and those before it."""
     accents: list[int]
@@ -31,7 +33,7 @@ class Tree(NamedTuple):
 
 
 def tree_of(melody: Melody) -> Tree:
-    """No pitch has any part in it."""
+    """Return the melody's tree, which splits each span at its strongest note. Pitch is ignored."""
     onsets = [to_ticks(onset) for onset in melody.onsets]
     places = [to_ticks(place) for place in melody.in_bar]
     gaps = tuple(after - before for before, after in pairwise(onsets))

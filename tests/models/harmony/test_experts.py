@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from perform.models.harmony.choir import BASS, HIGHEST, STEPS, Chorale
-from perform.models.harmony.cues import listeners_cues
 from perform.models.harmony.experts import WEIGHTS, HarmonyExperts
+from perform.models.harmony.features import CHOICES, INPUTS, features_of, pasts
+from perform.models.harmony.side_info import listener_info
 from perform.models.harmony.training import surprises, train
-from perform.models.harmony.views import CHOICES, INPUTS, look, pasts
 from perform.music.key import SCALES, key_of
 from perform.music.work import ScoreBars
 from tests.harmony_rig import few_works, small_harmonizer
@@ -16,13 +16,13 @@ def chorale():
     return Chorale.of(few_works()[0])
 
 
-def sight_of(voice, pitches, places):
-    return look(voice, pasts(pitches), listeners_cues(pitches, places))
+def input_of(voice, pitches, places):
+    return features_of(voice, pasts(pitches), listener_info(pitches, places))
 
 
 def predictions(pitches, places):
     experts = small_harmonizer().experts
-    by_voice = [experts.log_chances(voice, sight_of(voice, pitches, places)) for voice in range(4)]
+    by_voice = [experts.log_chances(voice, input_of(voice, pitches, places)) for voice in range(4)]
     return np.exp(np.stack(by_voice, axis=1))
 
 
@@ -67,19 +67,19 @@ def test_training_is_the_same_every_time_and_tells_of_its_progress(chorale):
 
 
 def test_the_gradient_is_the_slope_of_the_surprise(chorale, monkeypatch):
-    for share in ("_DROPOUT", "_DEAFNESS"):
+    for share in ("_DROPOUT", "_INPUT_DROPOUT"):
         monkeypatch.setattr(f"perform.models.harmony.experts.{share}", 0)
     random = np.random.default_rng(0)
-    sight = sight_of(BASS, chorale.pitches, chorale.places)
-    assert sight.inputs.min() >= 0 and sight.inputs.max() < INPUTS
+    features = input_of(BASS, chorale.pitches, chorale.places)
+    assert features.inputs.min() >= 0 and features.inputs.max() < INPUTS
     count = len(chorale.pitches)
     sung, shares = np.arange(count) % 20, np.full(count, 1 / count, np.float32)
     untrained = HarmonyExperts.untrained(random)
-    gradient = untrained.gradient(np.full(count, BASS), sight, sung, shares, random)
+    gradient = untrained.gradient(np.full(count, BASS), features, sung, shares, random)
     assert gradient.shape == (WEIGHTS,)
 
     def surprise(weights):
-        return -HarmonyExperts(weights).log_chances(BASS, sight)[np.arange(count), sung].mean()
+        return -HarmonyExperts(weights).log_chances(BASS, features)[np.arange(count), sung].mean()
 
     nudge = 0.01 * gradient / np.linalg.norm(gradient)
     rise = surprise(untrained.weights + nudge) - surprise(untrained.weights - nudge)

@@ -1,1 +1,1 @@
-"""A short grammar that gives back one piece, note for note."""
+"""Learns a short grammar that reproduces one piece, note for note."""

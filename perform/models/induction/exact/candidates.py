@@ -1,4 +1,4 @@
-"""Runs of items that seem to recur, with a guess at what a rule for each would save."""
+"""Finds runs of items that seem to recur, and estimates what a rule for each would save."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.induction.exact.fingerprints import Printer
+from perform.models.induction.exact.costs import WORD, WordCosts
+from perform.models.induction.exact.fingerprints import PassageHasher
 from perform.models.induction.exact.motifs import Matcher
-from perform.models.induction.exact.prices import WORD, Prices
-from perform.models.induction.exact.segmenting import Body
+from perform.models.induction.exact.segments import Body
 from perform.models.numeric import Ints
 
 # How many items a run may have. A repeat between two of these is completed in a later round.
@@ -17,7 +17,7 @@ _RUNS = (*range(1, 17), 18, 20, 24, 28, 32, 40, 48, 64, 96, 128, 256, 512)
 
 
 class Candidate(NamedTuple):
-    """Each time that it comes: the number of its body, and its first and last places."""
+    """A run that seems to recur: its estimated saving, and each occurrence's body and places."""
 
     saving: float
     bodies: Ints
@@ -25,61 +25,61 @@ class Candidate(NamedTuple):
     stops: Ints
 
 
-class Scout:
+class CandidateFinder:
+    """A finder of candidates for new motifs, which groups runs of items by their fingerprints."""
+
     def __init__(self, matcher: Matcher) -> None:
-        self._prices, self._printer = matcher.prices, Printer(matcher)
-        fabric = matcher.fabric
-        self._first_notes = np.array([*map(fabric.first_note, range(len(fabric.events) - 1))])
-        self._pitches = np.array(fabric.pitches)[fabric.first_cells[:-1]]
+        self._costs, self._hasher = matcher.costs, PassageHasher(matcher)
+        index = matcher.index
+        self._first_notes = np.array([*map(index.first_note, range(len(index.events) - 1))])
+        self._pitches = np.array(index.pitches)[index.first_cells[:-1]]
 
     def candidates(self, bodies: Sequence[Body]) -> Iterator[Candidate]:
-        """The most promising first."""
+        """Yield the candidates that may save something, the most promising first."""
         runs = self._runs(bodies)
-        prints = self._printer.prints(runs[1], self._first_notes[runs[1]], runs[2])
+        hashes = self._hasher.hashes(runs[1], self._first_notes[runs[1]], runs[2])
         # The runs are in order already, and a stable sort keeps them so within each group.
-        order = np.argsort(prints, kind="stable")
-        opens = np.diff(prints[order], prepend=np.uint64(1)) != 0
-        has_company = ~(opens & np.append(opens[1:], True))
-        owners, starts, stops, prices = runs[:, order[has_company] % max(1, runs.shape[1])]
-        opens = opens[has_company]
+        order = np.argsort(hashes, kind="stable")
+        opens = np.diff(hashes[order], prepend=np.uint64(1)) != 0
+        is_repeated = ~(opens & np.append(opens[1:], True))
+        owners, starts, stops, costs = runs[:, order[is_repeated] % max(1, runs.shape[1])]
+        opens = opens[is_repeated]
         firsts, groups = np.flatnonzero(opens), np.cumsum(opens) - 1
 
         follows = ~opens & (owners == np.roll(owners, 1))
         clear = np.where(follows, (starts - np.roll(starts, 1)) / (stops - starts), 1).clip(0, 1)
         pitches = self._pitches[self._first_notes[starts]]
         moved = pitches != pitches[firsts][groups]
-        saved = clear * np.maximum(0, prices - self._prices.use - WORD * moved)
-        savings = np.bincount(groups, saved) - np.bincount(groups, prices) / np.bincount(groups)
-        savings = savings - self._prices.rule
+        saved = clear * np.maximum(0, costs - self._costs.use - WORD * moved)
+        savings = np.bincount(groups, saved) - np.bincount(groups, costs) / np.bincount(groups)
+        savings = savings - self._costs.rule
         lasts = np.append(firsts[1:], len(groups))
         for group in np.argsort(-savings, kind="stable")[: np.count_nonzero(savings > 0)]:
             members = slice(firsts[group], lasts[group])
             yield Candidate(savings[group], owners[members], starts[members], stops[members])
 
     def _runs(self, bodies: Sequence[Body]) -> Ints:
-        """Rows for the body, start, stop and price of each run that could be a motif."""
+        """Rows for the body, start, stop and cost of each run that could be a motif."""
         rows = []
-        for number, shares in enumerate(rule_shares(bodies, self._prices)):
-            for (start, stop, price, match), share in zip(
-                bodies[number].items, shares, strict=True
-            ):
-                can_stand_alone = stop - start > match.size if match else price > WORD
-                rows.append((number, start, stop, price + share, can_stand_alone))
-        owners, starts, stops, prices, alone = np.array(rows).T
+        for number, shares in enumerate(rule_shares(bodies, self._costs)):
+            for (start, stop, cost, match), share in zip(bodies[number].items, shares, strict=True):
+                can_stand_alone = stop - start > match.size if match else cost > WORD
+                rows.append((number, start, stop, cost + share, can_stand_alone))
+        owners, starts, stops, costs, alone = np.array(rows).T
         lasts = np.arange(len(owners))[:, None] + np.array(_RUNS) - 1
         fits = np.append(owners, -1)[np.minimum(lasts, len(owners))] == owners[:, None]
         fits[:, 0] &= alone.astype(bool)
         first, last = np.nonzero(fits)[0], lasts[fits]
-        totals = np.cumsum(np.append(0, prices))
+        totals = np.cumsum(np.append(0, costs))
         return np.stack(
             [owners[first], starts[first], stops[last], totals[last + 1] - totals[first]]
         )
 
 
-def rule_shares(bodies: Sequence[Body], prices: Prices) -> list[list[int]]:
-    """Each item's share of what is saved if one new motif takes in all the uses of an old one."""
+def rule_shares(bodies: Sequence[Body], costs: WordCosts) -> list[list[int]]:
+    """Return each item's share of the saving if a new motif takes in all uses of an old one."""
     uses = Counter(item.match.motif for body in bodies for item in body.items if item.match)
-    whole = prices.use + prices.rule
+    whole = costs.use + costs.rule
     return [
         [whole // uses[item.match.motif] if item.match else 0 for item in body.items]
         for body in bodies

@@ -1,4 +1,4 @@
-"""All the strands end to end, spelled so that a figure reads the same at any pitch or speed.
+"""An index of all the lines end to end, in which a figure is found at any pitch or speed.
 
 Each note and rest is a cell of three numbers: what it is, how the length and loudness change on
 the way to the next cell, and the interval to that. A passage leaves off its last two numbers.
@@ -27,19 +27,23 @@ _WIDEST = 1024  # added to each interval, so that none is below 0
 _SHORTEST_OPENING = 4  # events
 _MOST_OPENINGS = 12  # places on either side of a passage in the index
 _LONGEST_PERIOD = 32
-_SEAM = LineEvent((), Fraction(0), 0)
+_SEPARATOR = LineEvent((), Fraction(0), 0)
 
 
 class SearchIndex:
-    """A place is the number of an event. No passage crosses the seam between two strands."""
+    """A suffix array over the events of all lines, with each event's time and pitches.
 
-    def __init__(self, strands: Sequence[MonoLine], bars: ScoreBars) -> None:
+    A place is the number of an event. No passage crosses the separator between two lines.
+    """
+
+    def __init__(self, lines: Sequence[MonoLine], bars: ScoreBars) -> None:
+        self.lines = lines
         self.events: list[LineEvent] = []
         self.beats: list[Fraction] = []
         self.spans: list[tuple[int, int]] = []
-        for _, events, _ in strands:
+        for _, events, _ in lines:
             self.spans.append((len(self.events), len(self.events) + len(events)))
-            self.events += [*events, _SEAM]
+            self.events += [*events, _SEPARATOR]
             self.beats += accumulate((event.length for event in events), initial=Fraction(0))
         grid = lcm(*{event.length.denominator for event in self.events})
         self.ticks = [
@@ -54,16 +58,16 @@ class SearchIndex:
         everything = range(len(self.events))
         self._frames = self._frame(everything), self._frame(everything[::-1])
         self.pitches: list[int] = self.pitches_of(everything).tolist()
-        self._text = self.spelled(everything, np.array([self.pitches]))[0]
+        self._text = self.encoded(everything, np.array([self.pitches]))[0]
         starts = [(self._at(place, _SORTED_BY), place) for place in everything]
-        self._index, self._places = zip(*sorted(starts), strict=True)
+        self._prefixes, self._places = zip(*sorted(starts), strict=True)
 
     def first_note(self, place: int) -> int:
-        """The place itself, or after a rest the next one."""
+        """Return the place itself, or after a rest the next one."""
         return place if self.events[place].pitches else place + 1
 
     def period(self, start: int, size: int) -> int:
-        """The size of a short figure that the passage only repeats; else its own size."""
+        """Return the size of a short figure that the passage only repeats; else its own size."""
         events = self.events[start : start + size]
         sizes = range(1, min(size // 2, _LONGEST_PERIOD) + 1)
         return next(
@@ -71,7 +75,7 @@ class SearchIndex:
         )
 
     def frame_of(self, places: range) -> Ints:
-        """The first two numbers of each cell. `places` may run backwards."""
+        """Return the first two numbers of each cell. `places` may run backwards."""
         low, high = sorted((places[0], places[-1]))
         first, last = self.first_cells[low], self.first_cells[high + 1]
         if places.step > 0:
@@ -79,7 +83,7 @@ class SearchIndex:
         return self._frames[1][self.first_cells[-1] - last : self.first_cells[-1] - first]
 
     def pitches_of(self, places: range, from_the_top: bool = False) -> Ints:
-        """The pitch of each cell. A rest or a drum stays on the pitch before it."""
+        """Return the pitch of each cell. A rest keeps the pitch before it; a drum is middle C."""
         pitches = [MIDDLE_C]
         for place in places:
             event = self.events[place]
@@ -89,8 +93,8 @@ class SearchIndex:
                 pitches += (event.pitches[::-1] if from_the_top else event.pitches) or pitches[-1:]
         return np.array(pitches[1:])
 
-    def spelled(self, places: range, pitches: Ints) -> list[bytes]:
-        """The passage at `places`, with each row of `pitches` in turn for its own."""
+    def encoded(self, places: range, pitches: Ints) -> list[bytes]:
+        """Encode the passage at `places` once for each row of `pitches`, in place of its own."""
         cells = np.zeros((*pitches.shape, WIDTH), _NUMBER)
         cells[:, :, :2] = self.frame_of(places)
         cells[:, :-1, 2] = pitches[:, 1:] - pitches[:, :-1] + _WIDEST
@@ -98,7 +102,7 @@ class SearchIndex:
         return [rows[start : start + size - _TAIL] for start in range(0, len(rows), size)]
 
     def find(self, passage: bytes, places: range) -> Iterator[tuple[int, int]]:
-        """Where a form of the events at `places` comes, or a fair part of it; and how many come."""
+        """Yield each place where the passage, or enough of its start, occurs, and how much."""
         least = min(len(places), max(_SHORTEST_OPENING, len(places) // 3))
         low, high = self._range(passage[: self._extent(places, least)])
         if low == high:
@@ -123,15 +127,15 @@ class SearchIndex:
         return bisect_left(range(1, len(places)), True, key=differs)
 
     def _extent(self, places: range, events: int) -> int:
-        """How many bytes spell the first few of them."""
+        """Return how many bytes encode the first `events` of the places."""
         start = places.start + (places.step < 0)
         cells = self.first_cells[start + events * places.step] - self.first_cells[start]
         return abs(cells) * _CELL - _TAIL
 
     def _range(self, passage: bytes) -> tuple[int, int]:
         opening = passage[:_SORTED_BY]
-        low = bisect_left(self._index, opening)
-        return low, bisect_left(self._index, opening + b"\xff", low)
+        low = bisect_left(self._prefixes, opening)
+        return low, bisect_left(self._prefixes, opening + b"\xff", low)
 
     def _at(self, place: int, size: int) -> bytes:
         start = self.first_cells[place] * _CELL

@@ -1,4 +1,4 @@
-"""From works to the text of a grammar that gives them back."""
+"""The steps from works to the text of a grammar that reproduces them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,12 +9,12 @@ from typing import NamedTuple
 from perform.errors import PerformError
 from perform.language.parse import LONGEST_TEXT
 from perform.models.analysis.quantize import work_on_grid
+from perform.models.induction.exact.costs import WordCosts
 from perform.models.induction.exact.index import SearchIndex
-from perform.models.induction.exact.keys import in_home_octaves, key_for
+from perform.models.induction.exact.keys import in_middle_octaves, key_for
 from perform.models.induction.exact.layout import Layout
-from perform.models.induction.exact.lines import comb
+from perform.models.induction.exact.lines import split_into_lines
 from perform.models.induction.exact.motifs import Matcher
-from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search
 from perform.music.beat import to_beats
 from perform.music.general_midi import BEND, CONTROLLER, DRUM_CHANNEL
@@ -23,10 +23,12 @@ from perform.music.work import ScoreBars, Work, distinct_names
 from perform.progress import Progress
 
 MOST_NOTES = 100_000
-_A_TAP = Fraction(1, 16)
+_SHORT_LENGTH = Fraction(1, 16)  # beats, for a recorded note that has no length
 
 
 class ExactGrammar(NamedTuple):
+    """The text of a learned grammar, and the number of notes that it plays."""
+
     text: str
     notes: int
     warnings: list[str]
@@ -36,7 +38,10 @@ class ExactGrammar(NamedTuple):
 def exact_grammar(
     works: Sequence[Work], title: str, progress: Progress | None = None
 ) -> ExactGrammar:
-    """Several works are played in turn, and share their motifs."""
+    """Learn a grammar that plays the works note for note.
+
+    Several works are played in turn, and share their motifs.
+    """
     if (count := sum(len(work.notes) for work in works)) > MOST_NOTES:
         raise PerformError(
             f"an exact grammar holds at most {MOST_NOTES:,} notes, and {title} has {count:,}: "
@@ -46,13 +51,12 @@ def exact_grammar(
     work = replace(_in_turn([_sounding(work) for work in gridded]), title=title)
     if not work.notes:
         raise PerformError(f"{title} has no notes to learn from")
-    strands, levelled = comb(work)
+    lines, levelled = split_into_lines(work)
     bars = ScoreBars.of(work)
-    key = key_for(strands, bars, work.key)
-    strands = list(in_home_octaves(strands, key))
-    fabric = SearchIndex(strands, bars)
-    bodies = search(Matcher(fabric, key, Prices()), progress)
-    text = Layout(work, key, strands, fabric, bodies).text()
+    key = key_for(lines, bars, work.key)
+    index = SearchIndex(list(in_middle_octaves(lines, key)), bars)
+    bodies = search(Matcher(index, key, WordCosts()), progress)
+    text = Layout(work, key, index, bodies).text()
     if len(text) > LONGEST_TEXT:
         raise PerformError(
             f"{title} repeats too little to fit in a grammar's {LONGEST_TEXT:,} characters: "
@@ -77,7 +81,10 @@ def exact_grammar(
 
 
 def _moves_controls(work: Work) -> bool:
-    """Those up to the first note only set the sound up, as nearly every MIDI file does."""
+    """Return whether a controller or bend comes after the first note.
+
+    Those up to the first note only set the sound up, as nearly every MIDI file does.
+    """
     first = work.played[0].start if work.played else inf
     return any(
         seconds > first and message[0] & 0xF0 in (CONTROLLER, BEND)
@@ -86,15 +93,18 @@ def _moves_controls(work: Work) -> bool:
 
 
 def _sounding(work: Work) -> Work:
-    """Without a score's grace notes. A drum machine's notes may have no length either."""
+    """Drop a score's grace notes, or give a length to recorded notes that have none."""
     if work.recording is None:
         return work.keeping(index for index, note in enumerate(work.notes) if note.length)
-    notes = (note if note.length else note._replace(length=_A_TAP) for note in work.notes)
+    notes = (note if note.length else note._replace(length=_SHORT_LENGTH) for note in work.notes)
     return replace(work, notes=tuple(notes))
 
 
 def _in_turn(works: Sequence[Work]) -> Work:
-    """Each from a new bar. Top parts make one voice, second parts another, and so do drums."""
+    """Join the works end to end, each from a new bar.
+
+    Top parts make one voice, second parts another, and so do drums.
+    """
     if len(works) == 1:
         return works[0]
     parts: dict[tuple[int, bool], Voice] = {}

@@ -1,4 +1,4 @@
-"""Combs a work into strands: notes, chords and rests, one after another, that never overlap."""
+"""Splits a work into lines: sequences of notes, chords and rests that never overlap."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -33,41 +33,46 @@ class LineEvent(NamedTuple):
 
 
 class MonoLine(NamedTuple):
-    """`part` is a place among the work's parts. It sounds so many `octaves` above its events."""
+    """A sequence of events that never overlap.
+
+    `part` is an index into the work's parts. It sounds so many `octaves` above its events.
+    """
 
     part: int
     events: list[LineEvent]
     octaves: int = 0
 
 
-class Combed(NamedTuple):
-    strands: list[MonoLine]
+class WorkLines(NamedTuple):
+    """The lines of a work, part by part."""
+
+    lines: list[MonoLine]
     levelled: list[str]
     """The parts whose velocities change too often to be written."""
 
 
-def comb(work: Work) -> Combed:
-    """Every note must have a length."""
+def split_into_lines(work: Work) -> WorkLines:
+    """Split each part, and each drum, into lines. Every note must have a length."""
     of_part = defaultdict(list)
     for note in work.notes:
         of_part[note.voice].append(note)
-    combed = Combed([], [])
+    split = WorkLines([], [])
     for number, part in enumerate(work.parts):
         notes = of_part[part.name]
         if notes and not _has_plain_dynamics(notes):
             level = median_low(note.velocity for note in notes)
             notes = [note._replace(velocity=level) for note in notes]
-            combed.levelled.append(part.name)
+            split.levelled.append(part.name)
         of_drum = defaultdict(list)
         for note in notes:
             is_drum = part.channel == DRUM_CHANNEL and note.pitch in DRUM_WORDS
             of_drum[note.pitch if is_drum else 0].append(note)
         for drum in sorted(of_drum):
             events = _events(of_drum[drum], bool(drum))
-            combed.strands.extend(MonoLine(number, each) for each in _layers(events))
-    if len(combed.strands) >= MOST_LINES:
-        raise _too_thick()
-    return combed
+            split.lines.extend(MonoLine(number, each) for each in _layers(events))
+    if len(split.lines) >= MOST_LINES:
+        raise _too_many_lines()
+    return split
 
 
 def _has_plain_dynamics(notes: Sequence[Note]) -> bool:
@@ -78,7 +83,7 @@ def _has_plain_dynamics(notes: Sequence[Note]) -> bool:
 
 
 def _events(notes: Sequence[Note], is_drum: bool) -> Iterator[tuple[Fraction, LineEvent]]:
-    """In time order, with notes that start and end together as one chord."""
+    """Yield events with their beats. Notes that start and end together are one chord."""
     chords = defaultdict(list)
     for note, length in zip(notes, _written_lengths(notes), strict=True):
         legato = 1 if length == note.length else exact(note.length / length)
@@ -88,7 +93,10 @@ def _events(notes: Sequence[Note], is_drum: bool) -> Iterator[tuple[Fraction, Li
 
 
 def _written_lengths(notes: Sequence[Note]) -> list[Fraction]:
-    """Sequencers shorten notes. What was written is the time to a later note, where one is near."""
+    """Return each note's length as it was written.
+
+    Sequencers shorten notes. What was written is the time to a later note, where one is near.
+    """
     onsets = sorted({note.beat for note in notes})
     grid = lcm(*{onset.denominator for onset in onsets})
 
@@ -108,19 +116,19 @@ def _written_lengths(notes: Sequence[Note]) -> list[Fraction]:
 
     found = [reached(note) for note in notes]
     shortened = [note.length / each for note, each in zip(notes, found, strict=True) if each]
-    habit = mode([share for share in shortened if share != 1] or [Fraction(1)])
+    usual_legato = mode([share for share in shortened if share != 1] or [Fraction(1)])
     step = lcm(grid, 4)
 
     def written(length: Fraction, to_a_note: Fraction | None) -> Fraction:
-        if to_a_note != length and is_plain(length / habit):
-            return length / habit
+        if to_a_note != length and is_plain(length / usual_legato):
+            return length / usual_legato
         return to_a_note or Fraction(ceil(length * step), step)
 
     return [written(note.length, each) for note, each in zip(notes, found, strict=True)]
 
 
 def _layers(events: Iterator[tuple[Fraction, LineEvent]]) -> list[list[LineEvent]]:
-    """Each event joins a layer that is free: one that has just ended, or else the nearest."""
+    """Sort events into layers. Each joins a free one that has just ended, or else the nearest."""
     layers: list[list[LineEvent]] = []
     ends: list[Fraction] = []
     for beat, event in sorted(events, key=lambda each: (each[0], -each[1].pitches[-1])):
@@ -131,7 +139,7 @@ def _layers(events: Iterator[tuple[Fraction, LineEvent]]) -> list[list[LineEvent
         ]
         index = min(free)[2] if free else len(layers)
         if index == MOST_LINES:
-            raise _too_thick()
+            raise _too_many_lines()
         if not free:
             layers.append([])
             ends.append(Fraction(0))
@@ -145,7 +153,7 @@ def _layers(events: Iterator[tuple[Fraction, LineEvent]]) -> list[list[LineEvent
     return layers
 
 
-def _too_thick() -> PerformError:
+def _too_many_lines() -> PerformError:
     return PerformError(
         f"this needs {MOST_LINES} lines at once or more, too many for a grammar: choose a --part"
     )

@@ -1,4 +1,4 @@
-"""Works out what a new motif would really save, in the grammar as it stands."""
+"""Calculates what each new motif would really save, in the grammar as it stands."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
@@ -6,16 +6,16 @@ from itertools import accumulate, count
 from typing import NamedTuple
 
 from perform.models.induction.exact.candidates import Candidate, rule_shares
+from perform.models.induction.exact.costs import WORD
 from perform.models.induction.exact.effort import Effort
-from perform.models.induction.exact.motifs import FoundMotif, Matcher
-from perform.models.induction.exact.prices import WORD
-from perform.models.induction.exact.segmenting import Body, Segmenter, motifs_of
+from perform.models.induction.exact.motifs import FoundMotif
+from perform.models.induction.exact.segments import Body, Segmenter, motifs_of
 
-_WORK_A_TRIAL, _LIKENESSES_A_MATCH = 40, 3  # in proportion to their time
+_WORK_A_TRIAL, _COMPARISONS_A_MATCH = 40, 3  # in proportion to their time
 
 
 class MotifUse(NamedTuple):
-    """Places are counted from the start of the body."""
+    """A place where a new motif would save something, counted from the start of the body."""
 
     body: int
     start: int
@@ -24,29 +24,28 @@ class MotifUse(NamedTuple):
 
 
 class Saving(NamedTuple):
-    saving: int
+    """What a new motif would save in `total`: the savings of its `uses`, less its own `cost`."""
+
+    total: int
     motif: FoundMotif
-    price: int
+    cost: int
     uses: list[MotifUse]
 
 
 class SavingsCalculator:
-    """One round's offers. Notes that one has taken are closed to the rest."""
+    """A chooser of one round's new motifs. Notes that one has taken are closed to the rest."""
 
     def __init__(
-        self,
-        matcher: Matcher,
-        parser: Segmenter,
-        bodies: Sequence[Body],
-        barred: Iterable[FoundMotif],
+        self, segmenter: Segmenter, bodies: Sequence[Body], barred: Iterable[FoundMotif]
     ) -> None:
-        self._matcher, self._parser, self._bodies = matcher, parser, bodies
+        matcher = segmenter.matcher
+        self._matcher, self._segmenter, self._bodies = matcher, segmenter, bodies
         self._seen = {*barred, *motifs_of(bodies)}
         self._taken = [bytearray(len(body.arcs)) for body in bodies]
-        self._prices_up_to = [body.prices_up_to() for body in bodies]
-        self._holders: list[list[int]] = [[] for _ in matcher.fabric.events]
+        self._costs_up_to = [body.costs_up_to() for body in bodies]
+        self._holders: list[list[int]] = [[] for _ in matcher.index.events]
         self._shares_up_to = []
-        shares = rule_shares(bodies, matcher.prices)
+        shares = rule_shares(bodies, matcher.costs)
         for number, body in enumerate(bodies):
             for holders in self._holders[body.start : body.stop]:
                 holders.append(number)
@@ -55,60 +54,63 @@ class SavingsCalculator:
                 by_place[item.stop - body.start] = share
             self._shares_up_to.append(list(accumulate(by_place)))
 
-    def best_buys(self, candidates: Iterator[Candidate], effort: Effort) -> Iterator[FoundMotif]:
-        """Takes offers, the best first. A guess or an old offer is checked when it leads."""
-        offers: list[tuple[int, int, Saving]] = []
+    def best_motifs(self, candidates: Iterator[Candidate], effort: Effort) -> Iterator[FoundMotif]:
+        """Yield the motifs to adopt, the greatest saving first.
+
+        An estimate, or a saving that may be out of date, is calculated afresh when it leads.
+        """
+        heap: list[tuple[int, int, Saving]] = []
         order, least, work = count(), 0.0, effort.work
         candidate = next(candidates, None)
         while True:
-            leading = max(least, -offers[0][0]) if offers else least
+            leading = max(least, -heap[0][0]) if heap else least
             if (
                 candidate
                 and work > 0
                 and candidate.saving * (effort.trust if leading > least else 1) > leading
             ):
-                for offer in self._offers(candidate, least):
-                    work -= _work_of(offer.motif)
-                    heappush(offers, (-offer.saving, next(order), offer))
+                for saving in self._savings_for(candidate, least):
+                    work -= _work_of(saving.motif)
+                    heappush(heap, (-saving.total, next(order), saving))
                 candidate = next(candidates, None)
             elif leading == least:
                 return
-            elif (offer := self._renewed(heappop(offers)[2])).saving < leading:
-                heappush(offers, (-offer.saving, next(order), offer))
+            elif (saving := self._updated(heappop(heap)[2])).total < leading:
+                heappush(heap, (-saving.total, next(order), saving))
             else:
-                for body, start, stop, _ in offer.uses:
+                for body, start, stop, _ in saving.uses:
                     self._taken[body][start:stop] = b"\1" * (stop - start)
-                least = max(least, offer.saving / effort.fall - WORD)
-                yield offer.motif
+                least = max(least, saving.total / effort.saving_ratio - WORD)
+                yield saving.motif
 
-    def _offers(self, candidate: Candidate, least: float) -> Iterator[Saving]:
-        """For the candidate as it first comes, if it may still save more than `least`."""
-        bodies, onsets, free = self._bodies, self._matcher.fabric.onsets, []
+    def _savings_for(self, candidate: Candidate, least: float) -> Iterator[Saving]:
+        """Yield savings for the candidate's first occurrence, if it may save more than `least`."""
+        bodies, onsets, free = self._bodies, self._matcher.index.onsets, []
         for body, start, stop in zip(*(each.tolist() for each in candidate[1:]), strict=True):
             if self._is_free(body, start - bodies[body].start, stop - bodies[body].start):
                 free.append((onsets[start], start, stop - start))
         if candidate.saving * (len(free) - 1) / (len(candidate.starts) - 1) > least:
             _, start, size = min(free)
-            sizes = sorted({size, self._matcher.fabric.period(start, size)} - {1} or {1})
+            sizes = sorted({size, self._matcher.index.period(start, size)} - {1} or {1})
             for motif in (each for n in sizes for each in self._matcher.motifs_at(start, n)):
                 if motif not in self._seen:
                     self._seen.add(motif)
-                    yield self._offer(motif)
+                    yield self._saving_of(motif)
 
-    def _renewed(self, offer: Saving) -> Saving:
-        """With only the uses that are still free. Of those that overlap, the first counts."""
-        saving, reached = -offer.price, (0, 0)
-        uses = [use for use in offer.uses if self._is_free(*use[:3])]
+    def _updated(self, saving: Saving) -> Saving:
+        """Count only the uses that are still free. Of those that overlap, the first counts."""
+        total, reached = -saving.cost, (0, 0)
+        uses = [use for use in saving.uses if self._is_free(*use[:3])]
         for use in uses:
             if (use.body, use.start) >= reached:
-                saving, reached = saving + use.saving, (use.body, use.stop)
-        return offer._replace(saving=saving, uses=uses)
+                total, reached = total + use.saving, (use.body, use.stop)
+        return saving._replace(total=total, uses=uses)
 
     def _is_free(self, body: int, start: int, stop: int) -> bool:
         return self._taken[body].find(1, start, stop) < 0
 
-    def _offer(self, motif: FoundMotif) -> Saving:
-        uses, nesting = [], self._matcher.prices.nesting
+    def _saving_of(self, motif: FoundMotif) -> Saving:
+        uses, nesting = [], self._matcher.costs.nesting
         for match in motif.matches:
             for number in self._holders[match.start]:
                 body = self._bodies[number]
@@ -116,17 +118,21 @@ class SavingsCalculator:
                     continue
                 start, stop = match.start - body.start, match.stop - body.start
                 shares = self._shares_up_to[number]
-                saving = body.price - self._prices_up_to[number][start] - body.price_from[stop]
-                saving += shares[stop] - shares[start] - (nesting if body.motif else 0)
-                if saving > match.surcharge:
-                    saving -= match.price(body.shift, body.strict)
-                    uses += [MotifUse(number, start, stop, saving)] * (saving > 0)
+                saved = body.cost - self._costs_up_to[number][start] - body.cost_from[stop]
+                saved += shares[stop] - shares[start] - (nesting if body.motif else 0)
+                if saved > match.base_cost:
+                    saved -= match.cost(body.shift, body.strict)
+                    if saved > 0:
+                        uses.append(MotifUse(number, start, stop, saved))
         uses.sort(key=lambda use: (use.body, use.start, -use.saving))
-        body = self._parser.filled(Body(motif.start, motif.start + motif.size, motif))
-        return self._renewed(Saving(0, motif, body.price + self._matcher.prices.rule, uses))
+        body = self._segmenter.filled(Body(motif.start, motif.start + motif.size, motif))
+        return self._updated(Saving(0, motif, body.cost + self._matcher.costs.rule, uses))
 
 
 def _work_of(motif: FoundMotif) -> int:
-    """In noise, a short motif is like very many places, and matches hardly any."""
-    looking = max(len(motif.matches), motif.likenesses // _LIKENESSES_A_MATCH)
+    """Estimate the work that trying a motif took.
+
+    In noise, a short motif is like very many places, and matches hardly any.
+    """
+    looking = max(len(motif.matches), motif.comparisons // _COMPARISONS_A_MATCH)
     return _WORK_A_TRIAL + motif.size + looking

@@ -1,6 +1,7 @@
 """Writes the items of a body as the words of the language."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby
 from typing import NamedTuple
@@ -8,18 +9,23 @@ from typing import NamedTuple
 from perform.models.induction.exact.index import SearchIndex
 from perform.models.induction.exact.lines import LineEvent
 from perform.models.induction.exact.motifs import FoundMotif, Match
-from perform.models.induction.exact.segmenting import Body, Segment
+from perform.models.induction.exact.segments import Body, Segment
 from perform.models.induction.exact.variations import Variation
 from perform.models.induction.text import (
     DRUM_WORDS,
     REST,
     Timed,
+    as_item,
+    chord_text,
     degree_of,
     degree_text,
     run_text,
     stretch_text,
 )
 from perform.music.key import MusicalKey
+
+_OVER_RESTS = ("velocity", "accent", "legato", "shift", "transpose", "octave")
+_SHARED = (*_OVER_RESTS, "augment", "diminish", "invert(")
 
 
 class WrittenItem(NamedTuple):
@@ -30,23 +36,26 @@ class WrittenItem(NamedTuple):
     is_motif: bool = False
 
 
-class ItemWriter(NamedTuple):
-    fabric: SearchIndex
+@dataclass(frozen=True)
+class ItemWriter:
+    """A writer of items as text. `names` has the text that stands for each motif."""
+
+    index: SearchIndex
     key: MusicalKey
     names: Mapping[FoundMotif, str]
 
     def text(self, body: Body, items: Sequence[Segment], velocity: int) -> str:
-        """Some of a body's items, where `velocity` is in force."""
+        """Write some of a body's items, where `velocity` is in force."""
         return _joined([self._written(body, item, velocity) for item in items])
 
     def _written(self, body: Body, item: Segment, in_force: int) -> WrittenItem:
-        events = self.fabric.events
+        events = self.index.events
         event, match = events[item.start], item.match
         times = (item.stop - item.start) // (match.size if match else 1)
-        velocity, operators = event.velocity, [f"repeat({times})"] * (times > 1)
+        velocity, operators = event.velocity, [f"repeat({times})"] if times > 1 else []
         if match:
             variation = match.variation(body.shift, body.strict)
-            first, note = map(self.fabric.first_note, (match.motif.start, item.start))
+            first, note = map(self.index.first_note, (match.motif.start, item.start))
             last = match.motif.start + match.motif.size - 1
             event, source = events[note], events[last if variation.backwards else first]
             velocity = event.velocity + events[first].velocity - source.velocity
@@ -56,8 +65,8 @@ class ItemWriter(NamedTuple):
             core = Timed(self._word(event, body.shift), event.length)
             if not event.pitches:
                 return WrittenItem((), core)
-            if event.legato != self.fabric.legato:
-                operators.insert(0, f"legato({Fraction(event.legato, self.fabric.legato)})")
+            if event.legato != self.index.legato:
+                operators.insert(0, f"legato({Fraction(event.legato, self.index.legato)})")
         if velocity != in_force:
             # A motif's dynamics are relative, so that it can come back louder.
             dynamic = f"accent({velocity - in_force})" if body.motif else f"velocity({velocity})"
@@ -71,12 +80,12 @@ class ItemWriter(NamedTuple):
             else degree_text(degree_of(pitch - shift, self.key), self.key)
             for pitch in event.pitches
         ]
-        return f"({' & '.join(words)})" if len(words) > 1 else words[0] if words else REST
+        return chord_text(words)
 
     def _operators(self, match: Match, variation: Variation, stretch: Fraction) -> list[str]:
         operators = []
         if match.size < match.motif.size:
-            beats = self.fabric.beats[match.start + match.size] - self.fabric.beats[match.start]
+            beats = self.index.beats[match.start + match.size] - self.index.beats[match.start]
             operators.append(f"truncate({beats})")
         if stretch != 1:
             word, factor = ("augment", stretch) if stretch > 1 else ("diminish", 1 / stretch)
@@ -85,19 +94,17 @@ class ItemWriter(NamedTuple):
             operators.append("reverse")
         if variation.semitones:
             operators.append(f"shift({variation.semitones})")
-        steps, mirror = (
-            self._mirror(match.motif, variation.steps)
-            if variation.inverted
-            else (variation.steps, "")
-        )
+        steps, mirror = variation.steps, ""
+        if variation.inverted:
+            steps, mirror = self._mirror(match.motif, steps)
         if steps:
             octaves, more = divmod(steps, len(self.key.scale))
             operators.append(f"transpose({steps})" if more else f"octave({octaves})")
-        return operators + [mirror] * variation.inverted
+        return [*operators, mirror] if mirror else operators
 
     def _mirror(self, motif: FoundMotif, steps: int) -> tuple[int, str]:
         """The steps that are left to move by, after the plainest `invert` that serves."""
-        lowest = self.fabric.events[self.fabric.first_note(motif.start)].pitches[0]
+        lowest = self.index.events[self.index.first_note(motif.start)].pitches[0]
         first = degree_of(lowest - motif.shift, self.key)
         if not first.accidental and (steps % 2 or steps == 2 * first.step):
             return steps - 2 * first.step, "invert"
@@ -105,7 +112,7 @@ class ItemWriter(NamedTuple):
 
 
 def _joined(row: Sequence[WrittenItem]) -> str:
-    """Neighbours under one operator share it, over any rests between them."""
+    """Write items in a row. Neighbours under one operator share it, over any rests between."""
     outermost = [each.operators[0] if each.operators else "" for each in row]
     for at in range(1, len(row) - 1):
         if (
@@ -122,24 +129,10 @@ def _joined(row: Sequence[WrittenItem]) -> str:
                 cores = [each.core for each in run]
                 texts += [core.word for core in cores] if is_motif else [run_text(cores)]
         elif len(group) > 1 and operator.startswith(_SHARED):
-            texts.append(f"{operator} {bracketed(_joined(group))}")
+            texts.append(f"{operator} {as_item(_joined(group))}")
         else:
             texts += [
                 " ".join([operator, *operators, core.word + stretch_text(core.length)])
                 for operators, core, _ in group
             ]
     return " ".join(texts)
-
-
-_OVER_RESTS = ("velocity", "accent", "legato", "shift", "transpose", "octave")
-_SHARED = (*_OVER_RESTS, "augment", "diminish", "invert(")
-
-
-def bracketed(text: str) -> str:
-    """As one item: in brackets, unless it is a single word or one bracket already."""
-    depth = 0
-    for character in text:
-        depth += (character == "(") - (character == ")")
-        if character == " " and not depth:
-            return f"({text})"
-    return text

@@ -1,4 +1,4 @@
-"""Stochastic grammars of a style: one to read and play, and one to predict with."""
+"""Learns a stochastic grammar that plays new music in the style of some works."""
 
 from perform.models.induction.style.learning import style_grammar
 

@@ -1,4 +1,4 @@
-"""Cells: stretches of music in all voices, written in degrees, which rules are made of."""
+"""Cells: short passages in all voices, written in scale degrees, which rules are made of."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,22 +21,25 @@ class CellNote(NamedTuple):
 
     @property
     def end(self) -> Ticks:
+        """The tick at which it stops, from the start of its cell."""
         return self.start + self.length
 
 
 class Cell(NamedTuple):
-    """Tones in order, all of which end within `length`."""
+    """A passage, usually one bar: notes in order, all of which end within `length`."""
 
-    tones: tuple[CellNote, ...]
+    notes: tuple[CellNote, ...]
     length: Ticks
 
     @property
     def pitched(self) -> list[CellNote]:
-        return [tone for tone in self.tones if tone.voice != DRUM_VOICE]
+        """Its notes other than drums."""
+        return [note for note in self.notes if note.voice != DRUM_VOICE]
 
     @property
     def is_melody(self) -> bool:
-        return is_melody(self.tones)
+        """Whether it has only pitches in one voice, one at a time."""
+        return is_melody(self.notes)
 
     @property
     def goal(self) -> int:
@@ -45,34 +48,35 @@ class Cell(NamedTuple):
         return max(rests, default=(0,))[-1]
 
     def halves(self) -> tuple["Cell", ...]:
-        """Just the cell itself, unless both halves have tones and none runs across."""
+        """Split it in two, if both halves have notes and none runs across; else return it alone."""
         half = divided(self.length, 2)
-        early = tuple(tone for tone in self.tones if tone.end <= half)
-        late = tuple(t._replace(start=t.start - half) for t in self.tones if t.start >= half)
-        if early and late and len(early) + len(late) == len(self.tones):
+        early = tuple(note for note in self.notes if note.end <= half)
+        late = tuple(t._replace(start=t.start - half) for t in self.notes if t.start >= half)
+        if early and late and len(early) + len(late) == len(self.notes):
             return Cell(early, half), Cell(late, half)
         return (self,)
 
     def outer_steps(self, last: bool) -> tuple[int, int]:
-        """The highest and the lowest step that sound at its first onset, or at its last."""
+        """Return the highest and lowest step that sound at its first onset, or at its last."""
         if not (pitched := self.pitched):
             return 0, 0
         moment = pitched[-1 if last else 0].start
-        steps = [tone.step for tone in pitched if tone.start <= moment < tone.end]
+        steps = [note.step for note in pitched if note.start <= moment < note.end]
         return max(steps), min(steps)
 
 
-def is_melody(tones: Sequence[CellNote]) -> bool:
-    """Whether they are pitches in one voice, one at a time."""
-    return all(tone.voice == tones[0].voice != DRUM_VOICE for tone in tones) and all(
-        tones[index - 1].end <= tones[index].start for index in range(1, len(tones))
+def is_melody(notes: Sequence[CellNote]) -> bool:
+    """Return whether the notes are pitches in one voice, one at a time."""
+    return all(note.voice == notes[0].voice != DRUM_VOICE for note in notes) and all(
+        notes[index - 1].end <= notes[index].start for index in range(1, len(notes))
     )
 
 
 def joined(cells: Sequence[Cell]) -> Cell:
-    tones: list[CellNote] = []
+    """Return one cell that plays the cells in turn."""
+    notes: list[CellNote] = []
     length: Ticks = 0
     for cell in cells:
-        tones += [CellNote(tone.start + length, *tone[1:]) for tone in cell.tones]
+        notes += [CellNote(note.start + length, *note[1:]) for note in cell.notes]
         length += cell.length
-    return Cell(tuple(tones), length)
+    return Cell(tuple(notes), length)

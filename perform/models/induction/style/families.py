@@ -1,4 +1,4 @@
-"""Sorts works into families that can share their bars, under one heading."""
+"""Groups works into families that can share their bars, and makes one heading for them all."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from perform.errors import PerformError
 from perform.models.analysis.quantize import work_on_grid
-from perform.models.induction.style.barring import BarredTune, meter_of, pitched_parts, tune_of
+from perform.models.induction.style.bars import BarredTune, meter_of, pitched_parts, tune_of
 from perform.models.induction.text import named_voices
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import MusicalKey, key_of
@@ -25,7 +25,7 @@ _CHANNELS = [channel for channel in range(1, 17) if channel != DRUM_CHANNEL]
 
 
 class Family(NamedTuple):
-    """Tunes of one meter, scale and ensemble. `stretch` fits their bars to the heading's."""
+    """Tunes of one meter, scale and set of parts. `stretch` fits their bars to the heading's."""
 
     meter: Meter
     key: MusicalKey
@@ -33,7 +33,7 @@ class Family(NamedTuple):
     tunes: list[BarredTune]
 
 
-class _Traits(NamedTuple):
+class _FamilyKey(NamedTuple):
     meter: Meter
     scale: tuple[int, ...]
     parts: int
@@ -41,7 +41,10 @@ class _Traits(NamedTuple):
 
 
 def chosen_works(works: Sequence[Work]) -> list[Work]:
-    """Works on the grid, without grace notes: evenly spaced ones, if there are too many notes."""
+    """Return the works to learn from, quantized and without grace notes.
+
+    If there are too many notes, evenly spaced works are chosen.
+    """
     works = [work for work in works if any(map(_sounds, work.notes))]
     if not works:
         raise PerformError("there are no notes to learn a grammar from")
@@ -64,28 +67,30 @@ def _sounds(note: Note) -> bool:
 
 
 def families_of(works: Sequence[Work], title: str) -> tuple[Heading, list[Family]]:
-    """The largest family comes first, and gives the heading."""
-    alike: dict[_Traits, list[Work]] = defaultdict(list)
+    """Return the heading and the families. The largest comes first, and gives the heading."""
+    alike: dict[_FamilyKey, list[Work]] = defaultdict(list)
     for work in works:
         parts = len(pitched_parts(work))
-        alike[_Traits(meter_of(work), work.key.scale, parts, parts < len(work.parts))].append(work)
+        alike[_FamilyKey(meter_of(work), work.key.scale, parts, parts < len(work.parts))].append(
+            work
+        )
     ranked = sorted(alike.items(), key=lambda each: -len(each[1]))
     (meter, *_), leading = ranked[0]
     key = Counter(work.key for work in leading).most_common(1)[0][0]
     tempo = min(max(median_low(work.tempo for work in leading), SLOWEST_TEMPO), FASTEST_TEMPO)
     families = []
-    for traits, members in ranked:
-        ratio = Fraction(meter.bar, traits.meter.bar)
+    for shared, members in ranked:
+        ratio = Fraction(meter.bar, shared.meter.bar)
         doublings = ceil(log2(ratio * Fraction(3, 4)))  # leaves a stretch from 2/3 to 4/3
         register = median_low(map(_register, members))
         tunes = [
             tune_of(work, 2 ** max(0, doublings), _octaves(work, key, register)) for work in members
         ]
-        is_in_four = traits.meter.top in (4, 12) or traits.meter == (2, 2)
+        is_in_four = shared.meter.top in (4, 12) or shared.meter == (2, 2)
         if is_in_four and sum(len(tune.cells) for tune in tunes) <= _FEW_BARS:
             tunes = [tune.in_halves() for tune in tunes]
         stretch = ratio / Fraction(2) ** doublings
-        families.append(Family(traits.meter, key_of(key.tonic, traits.scale), stretch, tunes))
+        families.append(Family(shared.meter, key_of(key.tonic, shared.scale), stretch, tunes))
     voices = _voices([members[0] for _, members in ranked])
     return Heading(title, voices, tempo, meter, key), families
 
@@ -114,10 +119,10 @@ def _voices(works: Sequence[Work]) -> tuple[Voice, ...]:
 
 
 def _on_free_channels(parts: Sequence[Voice]) -> list[Voice]:
-    """When the channels run out, a part shares one: with its own instrument, if it can."""
+    """Give each part a channel. When they run out, parts share: by instrument, if they can."""
     placed = [part._replace(channel=free) for part, free in zip(parts, _CHANNELS, strict=False)]
-    hosts = {part.program: part for part in placed}
+    by_program = {part.program: part for part in placed}
     return placed + [
-        hosts.get(part.program, placed[-1])._replace(name=part.name)
+        by_program.get(part.program, placed[-1])._replace(name=part.name)
         for part in parts[len(placed) :]
     ]

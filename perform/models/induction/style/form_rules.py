@@ -1,31 +1,33 @@
-"""The rules above the bars: changes that echoes make, phrases, and whole tunes."""
+"""Writes the rules above the bars: the changes that echoes make, phrases, and whole tunes."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from perform.models.induction.style.changes import SAME
 from perform.models.induction.style.forms import Form, FormPlace, FormSpan, Role
-from perform.models.induction.style.merging import merged
-from perform.models.induction.style.motifs import SAME
-from perform.models.induction.style.rulebook import CountedAlternative, Rulebook, by_use
-from perform.models.induction.style.text import as_item
-from perform.models.induction.style.traits import use_of, use_of_change
-from perform.models.induction.text import letters
+from perform.models.induction.style.merge import merged
+from perform.models.induction.style.rule_set import CountedAlternative, RuleSet, by_use
+from perform.models.induction.style.traits import occurrence_of, occurrence_of_change
+from perform.models.induction.text import as_item, letters
 
 _MANY_FORMS = 12
 
 
 class FormRules:
-    """`names` has what stands for each cell."""
+    """A writer of the rules for one family's phrases and tunes. `names` has each cell's text."""
 
-    def __init__(self, book: Rulebook, names: dict[FormSpan, str]) -> None:
-        self._book, self._names = book, names
+    def __init__(self, rule_set: RuleSet, names: dict[FormSpan, str]) -> None:
+        self._rule_set, self._names = rule_set, names
         self._operators: dict[FormSpan, str] = {}
 
-    def write(self, forms: Sequence[Form], leeway: int) -> list[CountedAlternative]:
-        """Gives the ways to play a tune. Where there are many, each length has a rule."""
-        self._name_changes([place for form in forms for place in form.places()], leeway)
+    def write(self, forms: Sequence[Form], tolerance: int) -> list[CountedAlternative]:
+        """Add the rules, and return the alternatives for a tune.
+
+        Where there are many tunes, each length has a rule.
+        """
+        self._name_changes([place for form in forms for place in form.places()], tolerance)
         self._name_phrases(
-            [FormPlace(f, span) for f in forms for span in _phrases(f.whole)], leeway
+            [FormPlace(f, span) for f in forms for span in _phrases(f.whole)], tolerance
         )
         if len(forms) < _MANY_FORMS:
             return by_use(self._body(form.whole) for form in forms)
@@ -35,25 +37,25 @@ class FormRules:
         tunes = []
         for bars, bodies in sorted(lengths.items(), key=lambda each: -len(each[1])):
             if len(bodies) > 1:
-                bodies = [self._book.add("Form", by_use(bodies), f"Of{bars}Bars")] * len(bodies)
+                bodies = [self._rule_set.add("Form", by_use(bodies), f"Of{bars}Bars")] * len(bodies)
             tunes += bodies
         return by_use(tunes)
 
-    def _name_changes(self, places: Sequence[FormPlace], leeway: int) -> None:
-        """An echo that ends a tune keeps its own change, so that it comes home."""
+    def _name_changes(self, places: Sequence[FormPlace], tolerance: int) -> None:
+        """Make rules of similar changes. A tune's last echo keeps its own, to end as it did."""
         changed = [(form, span) for form, span in places if span.change != SAME]
         self._operators = {span: str(span.change) for _, span in changed}
         free = (span for form, span in changed if form.roles[span.last] < Role.CLOSE)
-        for rule in merged({span: use_of_change(span, leeway) for span in free}):
+        for rule in merged({span: occurrence_of_change(span, tolerance) for span in free}):
             if len(changes := by_use(str(span.change) for span in rule)) > 1:
-                self._operators |= dict.fromkeys(rule, self._book.add("Answer", changes))
+                self._operators |= dict.fromkeys(rule, self._rule_set.add("Answer", changes))
 
-    def _name_phrases(self, places: Sequence[FormPlace], leeway: int) -> None:
-        for rule in merged({place: use_of(*place, leeway) for place in places}):
+    def _name_phrases(self, places: Sequence[FormPlace], tolerance: int) -> None:
+        for rule in merged({place: occurrence_of(*place, tolerance) for place in places}):
             if len(rule) > 1:
                 form, span = rule[0]
                 stem = "Ending" if form.roles[span.last] is Role.CLOSE else "Phrase"
-                name = self._book.add(stem, by_use(self._body(span) for _, span in rule))
+                name = self._rule_set.add(stem, by_use(self._body(span) for _, span in rule))
                 self._names |= {span: name for _, span in rule}
 
     def _body(self, whole: FormSpan) -> str:

@@ -1,4 +1,4 @@
-"""The form of a tune: its bars grouped by twos and fours, its echoes and its cadences."""
+"""Finds the form of a tune: its bars in twos and fours, its echoes (repeats) and its cadences."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,17 +7,17 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from perform.models.induction.style.barring import BarredTune
+from perform.models.induction.style.bars import BarredTune
 from perform.models.induction.style.cells import Cell, joined
-from perform.models.induction.style.motifs import SAME, CellChange, Shelf
+from perform.models.induction.style.changes import SAME, CellChange, CellIndex
 
 _PHRASE = 4  # units
 _MEMORY = 64  # units; anything repeated from further back is drawn afresh
-_STRIKING = 7  # notes
+_DISTINCTIVE = 7  # notes
 
 
 class Role(IntEnum):
-    """What a cell does in its tune. A later role asks more of whatever stands in for the cell."""
+    """The function of a cell in its tune. A later role asks more of whatever replaces the cell."""
 
     BAR = 0
     OPENING = 1
@@ -28,7 +28,7 @@ class Role(IntEnum):
 
 @dataclass(eq=False)
 class FormSpan:
-    """Cells from `first` to `last`: an echo of an earlier span, or parts, or a single cell."""
+    """The cells from `first` to `last`: an echo of an earlier span, or parts, or one cell."""
 
     first: int
     last: int
@@ -39,16 +39,18 @@ class FormSpan:
     echoes: list["FormSpan"] = field(default_factory=list)
 
     def walk(self) -> Iterator["FormSpan"]:
-        """Every span within it, and then itself."""
+        """Yield every span within it, and then itself."""
         for part in self.parts:
             yield from part.walk()
         yield self
 
     def holds(self, other: "FormSpan") -> bool:
+        """Return whether the other span lies within this one."""
         return self.first <= other.first and other.last <= self.last
 
     @property
     def is_cell(self) -> bool:
+        """Whether it is a single cell that is not an echo."""
         return not self.parts and self.source is None
 
     @property
@@ -63,14 +65,18 @@ class FormSpan:
 
 
 class FormPlace(NamedTuple):
+    """A span, and the form that it is in."""
+
     form: "Form"
     span: FormSpan
 
 
 class Form:
+    """The tree of a tune's spans (`whole`), and the role of each of its cells (`roles`)."""
+
     def __init__(self, tune: BarredTune) -> None:
         self.tune = tune
-        self._heard: Shelf[FormSpan] = Shelf()
+        self._earlier: CellIndex[FormSpan] = CellIndex()
         self._ends = [-tune.has_upbeat * tune.bar // tune.unit]
         """How many units after the first downbeat each cell starts, and the last one ends."""
         for cell in tune.cells:
@@ -81,6 +87,7 @@ class Form:
         self.roles = self._roles()
 
     def places(self) -> list[FormPlace]:
+        """Return every span of the tree, each after its parts."""
         return [FormPlace(self, span) for span in self.whole.walk()]
 
     def _parts(self, first: int, last: int, units: int) -> list[FormSpan]:
@@ -95,22 +102,25 @@ class Form:
 
     def _span(self, first: int, last: int, units: int) -> FormSpan:
         span = FormSpan(first, last, joined(self.tune.cells[first : last + 1]))
-        found = self._heard.source_of(span.music) if span.music.tones else None
+        found = self._earlier.source_of(span.music) if span.music.notes else None
         if found and self._is_meant(span, *found):
             span.source, span.change = found
             span.source.echoes.append(span)
             return span
         if first < last:
             span.parts = self._parts(first, last, max(1, units // 2))
-        self._heard.put(span.music, span)
+        self._earlier.put(span.music, span)
         return span
 
     def _is_meant(self, echo: FormSpan, source: FormSpan, change: CellChange) -> bool:
-        """A short cell also recurs by chance. It is meant if it is near, or opens both phrases."""
+        """Return whether a repeat is deliberate.
+
+        A short cell also recurs by chance. It is meant if it is near, or opens both phrases.
+        """
         start, earlier = self._ends[echo.first], self._ends[source.first]
         if start - earlier > _MEMORY:
             return False
-        if echo.first < echo.last or len(echo.music.tones) >= _STRIKING:
+        if echo.first < echo.last or len(echo.music.notes) >= _DISTINCTIVE:
             return True
         in_one_phrase = start // _PHRASE == earlier // _PHRASE
         return in_one_phrase or (change == SAME and start % _PHRASE == earlier % _PHRASE == 0)
@@ -118,13 +128,13 @@ class Form:
     def _roles(self) -> list[Role]:
         cells = self.tune.cells
         usual = median_low(_gaps(joined(cells)))
-        pauses = [any(tone.has_fermata for tone in cell.tones) for cell in cells]
+        pauses = [any(note.has_fermata for note in cell.notes) for cell in cells]
         by_pauses, roles = any(pauses[:-1]), []
         for index, cell in enumerate(cells):
             end = self._ends[index + 1]
             rests = bool(cell.pitched) and max(_gaps(cell)) >= max(2 * usual, self.tune.unit // 2)
             closes = pauses[index] if by_pauses else end % _PHRASE == 0 or (rests and end % 2 == 0)
-            roles.append(Role.CADENCE if closes and cell.tones else Role.BAR)
+            roles.append(Role.CADENCE if closes and cell.notes else Role.BAR)
         roles[self.tune.has_upbeat] = max(roles[self.tune.has_upbeat], Role.OPENING)
         if self.tune.has_upbeat:
             roles[0] = Role.UPBEAT
@@ -137,5 +147,5 @@ class Form:
 
 
 def _gaps(cell: Cell) -> Sequence[int]:
-    onsets = sorted({tone.start for tone in cell.tones} | {cell.length})
+    onsets = sorted({note.start for note in cell.notes} | {cell.length})
     return [int(after - before) for before, after in pairwise(onsets)]

@@ -1,4 +1,4 @@
-"""The text of a cell: a run of notes, or lines that sound together."""
+"""Writes a cell as text: a run of notes, or lines that sound together."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ from perform.models.induction.text import (
     REST,
     ScaleDegree,
     Timed,
+    as_item,
+    chord_text,
     degree_text,
     run_text,
 )
@@ -22,17 +24,19 @@ _LOWEST_NAMED, _MANY = 12, 4
 
 
 def cell_text(cell: Cell, key: MusicalKey, voices: Sequence[Voice]) -> str:
-    """Lines are joined by ``&``, so the text needs brackets before an operator can take it.
+    """Write a cell in the grammar language.
+
+    Lines are joined by ``&``, so the text needs brackets before an operator can take it.
 
     There is a line break between voices, which the layout may keep or not.
     """
-    lanes: dict[tuple[bool, int], list[CellNote]] = defaultdict(list)
-    for tone in cell.tones:
-        is_drum = tone.voice == DRUM_VOICE
-        lanes[is_drum, tone.step if is_drum else tone.voice].append(tone)
+    tracks: dict[tuple[bool, int], list[CellNote]] = defaultdict(list)
+    for note in cell.notes:
+        is_drum = note.voice == DRUM_VOICE
+        tracks[is_drum, note.step if is_drum else note.voice].append(note)
     texts = []
-    for (is_drum, number), tones in sorted(lanes.items()):
-        runs = [_run(line, cell.length, key) for line in _lines(tones)]
+    for (is_drum, number), notes in sorted(tracks.items()):
+        runs = [_run(line, cell.length, key) for line in _lines(notes)]
         if is_drum or len(voices) == 1:
             texts += runs
         else:
@@ -40,21 +44,11 @@ def cell_text(cell: Cell, key: MusicalKey, voices: Sequence[Voice]) -> str:
     return "\n& ".join(texts) or _run([], cell.length, key)
 
 
-def as_item(text: str) -> str:
-    """In brackets, unless it is one item already."""
-    depth = 0
-    for letter in text:
-        depth += (letter == "(") - (letter == ")")
-        if letter.isspace() and not depth:
-            return f"({text})"
-    return text
-
-
-def _lines(tones: Sequence[CellNote]) -> list[list[list[CellNote]]]:
+def _lines(notes: Sequence[CellNote]) -> list[list[list[CellNote]]]:
     """Chords in as few lines as will hold them without overlap."""
     lines: list[list[list[CellNote]]] = []
-    ordered = sorted(tones, key=lambda tone: (tone.start, tone.length))
-    for (start, _), chord in groupby(ordered, lambda tone: (tone.start, tone.length)):
+    ordered = sorted(notes, key=lambda note: (note.start, note.length))
+    for (start, _), chord in groupby(ordered, lambda note: (note.start, note.length)):
         line = next((line for line in lines if line[-1][0].end <= start), None)
         if line is None:
             lines.append(line := [])
@@ -68,8 +62,7 @@ def _run(chords: Sequence[Sequence[CellNote]], length: Ticks, key: MusicalKey) -
     for chord in chords:
         if chord[0].start > reached:
             run.append(Timed(REST, to_beats(chord[0].start - reached)))
-        words = [_word(tone, key) for tone in chord]
-        word = words[0] if len(words) == 1 else f"({' & '.join(words)})"
+        word = chord_text([_word(note, key) for note in chord])
         run.append(Timed(word, to_beats(chord[0].length)))
         reached = chord[0].end
     if length > reached:
@@ -79,8 +72,8 @@ def _run(chords: Sequence[Sequence[CellNote]], length: Ticks, key: MusicalKey) -
     return run_text(run)
 
 
-def _word(tone: CellNote, key: MusicalKey) -> str:
-    if tone.voice != DRUM_VOICE:
-        return degree_text(ScaleDegree(tone.step, tone.accidental), key)
-    word = DRUM_WORDS.get(tone.step) or f"voice(drums) {note_name(max(tone.step, _LOWEST_NAMED))}"
-    return f"accent({tone.accent}) {word}" if tone.accent else word
+def _word(note: CellNote, key: MusicalKey) -> str:
+    if note.voice != DRUM_VOICE:
+        return degree_text(ScaleDegree(note.step, note.accidental), key)
+    word = DRUM_WORDS.get(note.step) or f"voice(drums) {note_name(max(note.step, _LOWEST_NAMED))}"
+    return f"accent({note.accent}) {word}" if note.accent else word

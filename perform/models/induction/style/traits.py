@@ -1,10 +1,10 @@
-"""What decides whether one bar, phrase or change can stand in for another."""
+"""The traits that decide whether one bar, phrase or change can replace another."""
 
 from collections.abc import Hashable
 from math import log2
 
 from perform.models.induction.style.forms import Form, FormSpan, Role
-from perform.models.induction.style.merging import Occurrence, Trait
+from perform.models.induction.style.merge import Occurrence, Trait
 
 _ANY = 1000
 _JOINS = ((2, 0), (1, 3))  # from the note before to the first, and from the last to the one after
@@ -12,7 +12,7 @@ _TONIC_CHORD = (0, 2, 4)
 
 
 def neighbours(form: Form, span: FormSpan) -> tuple[int, int]:
-    """The top steps just before and after a span. Where there is none, its own stands in."""
+    """Return the top steps just before and after a span, or its own where there is none."""
     cells = form.tune.cells
     before, after = span.music.outer_steps(last=False)[0], span.music.outer_steps(last=True)[0]
     if span.first > 0 and cells[span.first - 1].pitched:
@@ -22,25 +22,25 @@ def neighbours(form: Form, span: FormSpan) -> tuple[int, int]:
     return before, after
 
 
-def use_of(form: Form, span: FormSpan, leeway: int) -> Occurrence:
-    """Its length, role and cadence must be matched; its edges and its pace nearly so."""
+def occurrence_of(form: Form, span: FormSpan, tolerance: int) -> Occurrence:
+    """Describe a span for merging. Length, role and cadence must match; edges and pace nearly."""
     music, role, pitched = span.music, form.roles[span.last], span.music.pitched
     (first, first_bass), (last, last_bass) = (music.outer_steps(end) for end in (False, True))
     before, after = neighbours(form, span)
     traits = [
-        Trait(first, leeway + (span.first == 0)),
-        Trait(last, leeway),
+        Trait(first, tolerance + (span.first == 0)),
+        Trait(last, tolerance),
         Trait(before, _ANY),
         Trait(after, _ANY),
-        Trait(round(log2(1 + len({tone.start for tone in music.tones}))), 2),
+        Trait(round(log2(1 + len({note.start for note in music.notes}))), 2),
     ]
     if not form.tune.is_melody:
-        sharps = {(tone.step % 7, tone.accidental) for tone in pitched}
+        sharps = {(note.step % 7, note.accidental) for note in pitched}
         traits += [
-            Trait(first_bass, leeway + 1),
-            Trait(last_bass, leeway + 1),
+            Trait(first_bass, tolerance + 1),
+            Trait(last_bass, tolerance + 1),
             Trait(sum(accidental for _, accidental in sharps), 1),
-            Trait(len({tone.voice for tone in music.tones}), 1),
+            Trait(len({note.voice for note in music.notes}), 1),
         ]
     ending: Hashable = None
     if role is Role.CLOSE:
@@ -48,19 +48,19 @@ def use_of(form: Form, span: FormSpan, leeway: int) -> Occurrence:
     elif role is Role.CADENCE:
         goal = form.tune.cells[span.last].goal
         ending = goal % 7 in _TONIC_CHORD
-        traits.append(Trait(goal, leeway))
+        traits.append(Trait(goal, tolerance))
     elif role is Role.UPBEAT:
-        ending = music.tones[0].start
+        ending = music.notes[0].start
     opens = span.first == 0 and not span.is_cell
-    sort = role, ending, opens, music.length, bool(pitched), bool(music.tones), len(traits)
-    return Occurrence(sort, tuple(traits), _JOINS)
+    kind = role, ending, opens, music.length, bool(pitched), bool(music.notes), len(traits)
+    return Occurrence(kind, tuple(traits), _JOINS)
 
 
-def use_of_change(echo: FormSpan, leeway: int) -> Occurrence:
-    """Changes are alike if they move the ends of what they echo alike."""
+def occurrence_of_change(echo: FormSpan, tolerance: int) -> Occurrence:
+    """Describe an echo's change for merging, by how far it moves the two ends of its source."""
     source = echo.source or echo
     moves = (
         echo.music.outer_steps(last)[0] - source.music.outer_steps(last)[0]
         for last in (False, True)
     )
-    return Occurrence((), tuple(Trait(move, leeway) for move in moves))
+    return Occurrence((), tuple(Trait(move, tolerance) for move in moves))

@@ -61,19 +61,19 @@ OPERATORS = [
 
 @st.composite
 def grammars(draw):
-    luck = Random(draw(st.integers(0, 10**6)))
+    random = Random(draw(st.integers(0, 10**6)))
 
     def run(least, most):
-        count = luck.randint(least, most)
-        return " ".join(luck.choice(PITCHES) + luck.choice(STRETCHES) for _ in range(count))
+        count = random.randint(least, most)
+        return " ".join(random.choice(PITCHES) + random.choice(STRETCHES) for _ in range(count))
 
     def uses(names, most):
         return " ".join(
-            f"{' '.join(luck.choices(OPERATORS, k=2))} {luck.choice(names)} {run(0, 1)}"
-            for _ in range(luck.randint(2, most))
+            f"{' '.join(random.choices(OPERATORS, k=2))} {random.choice(names)} {run(0, 1)}"
+            for _ in range(random.randint(2, most))
         )
 
-    key = luck.choice(["C major", "F# minor", "Bb dorian", "D pentatonic", "E chromatic"])
+    key = random.choice(["C major", "F# minor", "Bb dorian", "D pentatonic", "E chromatic"])
     return (
         f"key {key}\nvoice a\nvoice b\n"
         f"Piece -> voice(a) ({uses('MNP', 5)}) & voice(b) ({uses('MPP', 5)}) & ({uses('D', 3)})\n"
@@ -152,8 +152,8 @@ def test_notes_that_ring_on_survive_reversing_and_truncating(whole):
 
 
 def test_lines_follow_bars_and_are_numbered():
-    luck = Random(1)
-    tune = " ".join(f"degree({luck.randint(1, 14)})/2" for _ in range(48))
+    random = Random(1)
+    tune = " ".join(f"degree({random.randint(1, 14)})/2" for _ in range(48))
     lines = learned(rendered(f"Piece -> {tune}")).splitlines()
     assert lines[4].strip() == "# bar 5"
     assert len(lines) == 7

@@ -13,7 +13,7 @@ import perform
 from perform.editor.faders import Faders
 from perform.models.analysis.melody import Melody
 from perform.models.induction.style import families, style_grammar
-from perform.models.induction.style.merging import Occurrence, Trait, merged
+from perform.models.induction.style.merge import Occurrence, Trait, merged
 from perform.models.parsing.parser import Parser
 from perform.music.beat import to_beats
 from tests.models.induction.style.songs import songs, work_of

@@ -23,16 +23,16 @@ class Trait(NamedTuple):
     """A value, and the most by which it may differ within a rule."""
 
     value: int
-    leeway: int
+    tolerance: int
 
 
 class Occurrence(NamedTuple):
-    """One place where something is used. Only uses of one `sort` may merge.
+    """One place where something is used. Only uses of one `kind` may merge.
 
     Each of `joins` has the indexes of two traits that are steps sounding one after the other.
     """
 
-    sort: Hashable
+    kind: Hashable
     traits: tuple[Trait, ...]
     joins: tuple[tuple[int, int], ...] = ()
 
@@ -52,15 +52,15 @@ class _Group(NamedTuple):
 
 
 def merged(uses: Mapping[Member, Occurrence]) -> list[list[Member]]:
-    """The members of each rule in their order, the largest rule first."""
-    sorts: dict[Hashable, dict[Occurrence, list[int]]] = defaultdict(lambda: defaultdict(list))
+    """Group the uses into rules. Return each rule's members in order, the largest rule first."""
+    kinds: dict[Hashable, dict[Occurrence, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, use in enumerate(uses.values()):
-        sorts[use.sort][use].append(index)
+        kinds[use.kind][use].append(index)
     rules = []
-    for equals in sorts.values():
+    for equals in kinds.values():
         ordered = sorted(equals, key=lambda use: use.traits)
         groups = [_group(use, equals[use]) for use in ordered]
-        for _ in range(2):  # the second pass mends the seams between blocks
+        for _ in range(2):  # the second pass merges across the edges of the blocks
             blocks = [groups[start : start + _BLOCK] for start in range(0, len(groups), _BLOCK)]
             groups = [group for block in blocks for group in _merge(block, ordered[0])]
         rules += [sorted(group.members) for group in groups]
@@ -77,22 +77,21 @@ def _group(use: Occurrence, members: list[int]) -> _Group:
 
 def _merge(groups: Sequence[_Group], pattern: Occurrence) -> Iterator[_Group]:
     live: dict[int, _Group] = {}
-    offers: list[tuple[float, int, int]] = []
+    heap: list[tuple[float, int, int]] = []
     numbers = count()
 
     def admit(group: _Group) -> None:
         number, bits = next(numbers), group.bits
-        for rival, other in live.items():
-            if (both := _union(group, other, pattern)) and (
-                cost := both.bits - bits - other.bits
-            ) < 0:
-                heappush(offers, (cost, rival, number))
+        for other_number, other in live.items():
+            both = _union(group, other, pattern)
+            if both and (cost := both.bits - bits - other.bits) < 0:
+                heappush(heap, (cost, other_number, number))
         live[number] = group
 
     for group in groups:
         admit(group)
-    while offers:
-        _, one, other = heappop(offers)
+    while heap:
+        _, one, other = heappop(heap)
         if one in live and other in live and (both := _union(live[one], live[other], pattern)):
             del live[one], live[other]
             admit(both)
@@ -100,11 +99,11 @@ def _merge(groups: Sequence[_Group], pattern: Occurrence) -> Iterator[_Group]:
 
 
 def _union(one: _Group, other: _Group, pattern: Occurrence) -> _Group | None:
-    """Nothing, if a trait would spread too far or a join become a leap."""
-    for index, (_, leeway) in enumerate(pattern.traits):
+    """Merge two groups; or return None if a trait would spread too far or a join become a leap."""
+    for index, (_, tolerance) in enumerate(pattern.traits):
         if (
-            one.highs[index] - other.lows[index] > leeway
-            or other.highs[index] - one.lows[index] > leeway
+            one.highs[index] - other.lows[index] > tolerance
+            or other.highs[index] - one.lows[index] > tolerance
         ):
             return None
     lows, highs = tuple(map(min, one.lows, other.lows)), tuple(map(max, one.highs, other.highs))

@@ -9,60 +9,70 @@ from typing import NamedTuple
 
 _WIDTH, _RULES_WITH_SLIDERS, _SLIDERS = 100, 16, 6
 _ORDER = ("Form", "Phrase", "Ending", "Upbeat", "Opening", "Bar", "Cadence", "Close", "Motif")
-_GLUE = "\0"
+_HARD_SPACE = "\0"  # stands for a space at which a line must not be broken
 _UNBREAKABLE = re.compile(r"(?<=[&|=(]) | (?=[=@)])")
 
 
 class CountedAlternative(NamedTuple):
-    """Its weight is how often it was heard, times a knob if it names one."""
+    """An alternative of a rule. Its weight is its `uses`, times a knob if it names one."""
 
     text: str
-    heard: int = 1
+    uses: int = 1
     knob: str = ""
 
     def __str__(self) -> str:
         if self.knob:
-            return f"{self.text} @{self.knob if self.heard == 1 else f'({self.heard}*{self.knob})'}"
-        return self.text if self.heard == 1 else f"{self.text} @{self.heard}"
+            return f"{self.text} @{self.knob if self.uses == 1 else f'({self.uses}*{self.knob})'}"
+        return self.text if self.uses == 1 else f"{self.text} @{self.uses}"
 
 
-class _Rule(NamedTuple):
+class _NamedRule(NamedTuple):
     name: str
     stem: str
     alternatives: Sequence[CountedAlternative]
 
 
 @dataclass
-class Rulebook:
-    """Rules on pages. Only those that are drawn most often have sliders, so that they are few."""
+class RuleSet:
+    """The rules of a grammar, in sections. `str` gives their text.
+
+    Only those that are drawn most often have sliders, so that the sliders are few.
+    """
 
     knobs: set[str] = field(default_factory=set)
-    _pages: list[tuple[str, list[_Rule]]] = field(default_factory=list)
+    _sections: list[tuple[str, list[_NamedRule]]] = field(default_factory=list)
     _numbers: Counter[str] = field(default_factory=Counter)
 
-    def open_page(self, caption: str) -> None:
-        self._pages.append((caption, []))
+    def open_section(self, caption: str) -> None:
+        """Start the section that later rules go in. A caption is written as a comment."""
+        self._sections.append((caption, []))
 
-    def add(self, stem: str, alternatives: Sequence[CountedAlternative], wish: str = "") -> str:
-        """Gives the new rule's name: the one wished for, or else its stem and a number."""
-        self._numbers[wish or stem] += 1
-        number = self._numbers[wish or stem]
-        name = f"{wish}_{number}".removesuffix("_1" * (number == 1)) if wish else f"{stem}{number}"
-        self._pages[-1][1].append(_Rule(name, stem, alternatives))
+    def add(
+        self, stem: str, alternatives: Sequence[CountedAlternative], preferred: str = ""
+    ) -> str:
+        """Add a rule and return its name: the `preferred` one, or else its stem and a number."""
+        self._numbers[preferred or stem] += 1
+        number = self._numbers[preferred or stem]
+        name = (
+            (preferred if number == 1 else f"{preferred}_{number}")
+            if preferred
+            else f"{stem}{number}"
+        )
+        self._sections[-1][1].append(_NamedRule(name, stem, alternatives))
         self.knobs.update(each.knob for each in alternatives if each.knob)
         return name
 
     def __str__(self) -> str:
-        """Each page runs from the whole down to the motifs, and then the operators."""
-        choosing = [rule for _, rules in self._pages for rule in rules if rule.alternatives[1:]]
-        choosing.sort(key=lambda rule: -sum(each.heard for each in rule.alternatives))
-        lively = {rule.name for rule in choosing[:_RULES_WITH_SLIDERS]}
+        """Write each section from the whole tune down to the motifs, and then the operators."""
+        choosing = [rule for _, rules in self._sections for rule in rules if rule.alternatives[1:]]
+        choosing.sort(key=lambda rule: -sum(each.uses for each in rule.alternatives))
+        with_sliders = {rule.name for rule in choosing[:_RULES_WITH_SLIDERS]}
         paragraphs = []
-        for caption, rules in self._pages:
+        for caption, rules in self._sections:
             paragraphs += [f"# {caption}\n"] if caption else []
             for stem in dict.fromkeys(["Tune", *_ORDER, *(rule.stem for rule in rules)]):
                 texts = (
-                    rule_text(name, alternatives, name in lively or stem not in _ORDER)
+                    rule_text(name, alternatives, name in with_sliders or stem not in _ORDER)
                     for name, its_stem, alternatives in rules
                     if its_stem == stem
                 )
@@ -73,15 +83,18 @@ class Rulebook:
 def by_use(
     texts: Iterable[str], knobs: Mapping[str, str] | None = None
 ) -> list[CountedAlternative]:
-    """Alternatives, the commonest first. `knobs` has the knob of each text that is under one."""
+    """Count equal texts as alternatives, the commonest first. `knobs` maps texts to their knobs."""
     counts = Counter(texts).most_common()
-    return [CountedAlternative(text, heard, (knobs or {}).get(text, "")) for text, heard in counts]
+    return [CountedAlternative(text, uses, (knobs or {}).get(text, "")) for text, uses in counts]
 
 
 def rule_text(
     name: str, alternatives: Sequence[CountedAlternative], has_sliders: bool = True
 ) -> str:
-    """An alternative on a line of its own gets a slider. The rare ones share one, in brackets."""
+    """Write one rule.
+
+    An alternative on a line of its own gets a slider. The rare ones share one, in brackets.
+    """
     own = len(alternatives) if len(alternatives) <= _SLIDERS else _SLIDERS - 2
     if not has_sliders and len(alternatives) > 1:
         rows = [_bracketed(list(map(str, alternatives)), "")]
@@ -89,7 +102,7 @@ def rule_text(
         rows = [[str(each)] for each in alternatives[:own]]
         for knob in sorted({each.knob for each in alternatives[own:]}):
             rare = [each._replace(knob="") for each in alternatives[own:] if each.knob == knob]
-            weight = CountedAlternative("", sum(each.heard for each in rare), knob)
+            weight = CountedAlternative("", sum(each.uses for each in rare), knob)
             rows.append(_bracketed(list(map(str, rare)), str(weight)))
     margin = " " * len(name)
     return "".join(
@@ -105,7 +118,7 @@ def _bracketed(texts: Sequence[str], weight: str) -> list[str]:
 
 
 def _lines(opening: str, pieces: Collection[str]) -> Iterator[str]:
-    """Short alternatives share a line. A long one is broken, between its voices if it has any."""
+    """Wrap alternatives. Short ones share a line; a long one breaks between voices if it can."""
     margin, line = " " * len(opening), ""
     room = _WIDTH - len(margin)
     for piece in pieces:
@@ -114,7 +127,7 @@ def _lines(opening: str, pieces: Collection[str]) -> Iterator[str]:
             opening, line = margin, ""
         line = f"{line} {piece}".lstrip().replace("\n", " ")
         if len(line) > room:
-            inset = "  " * (len(pieces) > 1)
+            inset = "  " if len(pieces) > 1 else ""
             first, *others = _broken(piece, room - len(inset))
             yield opening + first
             yield from (margin + inset + each for each in others)
@@ -125,9 +138,12 @@ def _lines(opening: str, pieces: Collection[str]) -> Iterator[str]:
 
 def _broken(text: str, room: int) -> list[str]:
     return [
-        line.replace(_GLUE, " ")
+        line.replace(_HARD_SPACE, " ")
         for part in text.splitlines()
         for line in wrap(
-            _UNBREAKABLE.sub(_GLUE, part), room, break_long_words=False, break_on_hyphens=False
+            _UNBREAKABLE.sub(_HARD_SPACE, part),
+            room,
+            break_long_words=False,
+            break_on_hyphens=False,
         )
     ]

@@ -1,4 +1,4 @@
-"""How one cell is made from another: the operators, and a shelf that finds a cell's source."""
+"""The changes that make one cell from another, and an index that finds a cell's source."""
 
 from typing import Generic, NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ Label = TypeVar("Label")
 
 
 class CellChange(NamedTuple):
-    """``invert``, ``reverse`` or neither, and then a transposition by so many steps."""
+    """A change to a cell: ``invert``, ``reverse`` or neither, and then a move by `steps`."""
 
     turn: str = ""
     steps: int = 0
@@ -22,55 +22,63 @@ class CellChange(NamedTuple):
 
     @property
     def words(self) -> int:
-        """What it costs to write. An argument counts as a word."""
+        """The words that it takes to write. An argument counts as a word."""
         return bool(self.turn) + 2 * bool(self.steps)
 
     def of(self, cell: Cell) -> Cell:
-        tones = cell.tones
+        """Return the cell with this change applied."""
+        notes = cell.notes
         if self.turn == "invert":
-            tones = tuple(each._replace(step=2 * tones[0].step - each.step) for each in tones)
+            notes = tuple(each._replace(step=2 * notes[0].step - each.step) for each in notes)
         elif self.turn == "reverse":
-            tones = tuple(sorted(each._replace(start=cell.length - each.end) for each in tones))
+            notes = tuple(sorted(each._replace(start=cell.length - each.end) for each in notes))
         if self.steps:
-            tones = tuple(
+            notes = tuple(
                 CellNote(each.start, each.voice, each.step + self.steps, *each[3:])
                 if each.voice != DRUM_VOICE
                 else each
-                for each in tones
+                for each in notes
             )
-        return Cell(tones, cell.length)
+        return Cell(notes, cell.length)
 
 
 SAME = CellChange()
 
 
 def can_move(cell: Cell) -> bool:
-    """A drum with no name is written as a pitch, which `transpose` would move."""
-    drums = (tone.step for tone in cell.tones if tone.voice == DRUM_VOICE)
+    """Return whether the cell can be transposed.
+
+    A drum with no name is written as a pitch, which `transpose` would move.
+    """
+    drums = (note.step for note in cell.notes if note.voice == DRUM_VOICE)
     return bool(cell.pitched) and all(drum in DRUM_WORDS for drum in drums)
 
 
 def turns_of(cell: Cell) -> tuple[str, ...]:
-    """Only a melody bears turning, and only one within the scale a mirror."""
-    if not cell.tones or not cell.is_melody:
+    """Return which of ``invert`` and ``reverse`` suit the cell.
+
+    Only a melody takes either, and only one without accidentals can be inverted.
+    """
+    if not cell.notes or not cell.is_melody:
         return ()
-    return ("reverse",) if any(tone.accidental for tone in cell.tones) else ("invert", "reverse")
+    return ("reverse",) if any(note.accidental for note in cell.notes) else ("invert", "reverse")
 
 
-class Shelf(Generic[Label]):
-    """Cells under labels, to be found again from any change of them."""
+class CellIndex(Generic[Label]):
+    """An index of labelled cells, in which a cell is found from any change of it."""
 
     def __init__(self) -> None:
         self._exact: dict[Cell, Label] = {}
         self._shapes: dict[Cell, tuple[Label, Cell]] = {}
 
     def put(self, cell: Cell, label: Label) -> None:
+        """Add a cell. It replaces an earlier one that is the same or a transposition."""
         self._exact[cell] = label
         if can_move(cell):
             self._shapes[_shape(cell)] = label, cell
 
     def source_of(self, cell: Cell) -> tuple[Label, CellChange] | None:
-        """The latest cell that gives this one, by the plainest change that does."""
+        """Return the label of the latest cell that gives this one, and the simplest change."""
         if cell in self._exact:
             return self._exact[cell], SAME
         count = len(cell.pitched)
@@ -84,7 +92,7 @@ class Shelf(Generic[Label]):
 
 
 def _first(cell: Cell) -> int:
-    return next(tone.step for tone in cell.tones if tone.voice != DRUM_VOICE)
+    return next(note.step for note in cell.notes if note.voice != DRUM_VOICE)
 
 
 def _shape(cell: Cell) -> Cell:

@@ -5,9 +5,8 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 
 from perform.models.induction.exact.index import SearchIndex
-from perform.models.induction.exact.lines import MonoLine
 from perform.models.induction.exact.motifs import FoundMotif
-from perform.models.induction.exact.segmenting import Body
+from perform.models.induction.exact.segments import Body
 from perform.models.induction.text import letters
 
 _KINDS = ("Section", "Subject", "Phrase", "Pattern", "Motif", "Chord")
@@ -15,27 +14,25 @@ _BARS_A_SECTION, _NOTES_A_SECTION, _NOTES_A_PHRASE, _NOTES_A_SUBJECT = 6, 24, 9,
 
 
 def motif_names(
-    fabric: SearchIndex,
-    strands: Sequence[MonoLine],
-    bodies: Sequence[Body],
-    bar: Fraction,
-    unnamed: Collection[FoundMotif],
+    index: SearchIndex, bodies: Sequence[Body], bar: Fraction, unnamed: Collection[FoundMotif]
 ) -> dict[FoundMotif, str]:
-    """In the order for writing them down, from the largest kind to the smallest."""
+    """Return a name for each motif, in the order for writing: from the largest kind down."""
     first_heard: dict[FoundMotif, Fraction] = {}
     parts: dict[FoundMotif, set[int]] = defaultdict(set)
     for number, body in enumerate(bodies):
-        since = first_heard[body.motif] - fabric.beats[body.start] if body.motif else 0
+        since = first_heard[body.motif] - index.beats[body.start] if body.motif else 0
         for start, _, _, match in body.items:
             if match:
-                beat = since + fabric.beats[start]
+                beat = since + index.beats[start]
                 first_heard[match.motif] = min(beat, first_heard.get(match.motif, beat))
-                parts[match.motif] |= parts[body.motif] if body.motif else {strands[number].part}
+                parts[match.motif] |= (
+                    parts[body.motif] if body.motif else {index.lines[number].part}
+                )
 
-    kinds = {motif: _kind(motif, fabric, bar) for motif in first_heard if motif not in unnamed}
+    kinds = {motif: _kind(motif, index, bar) for motif in first_heard if motif not in unnamed}
     # A subject opens the piece alone, and is taken up by another part.
     entries = sorted(
-        Fraction(0) if events[0].pitches else events[0].length for _, events, _ in strands
+        Fraction(0) if events[0].pitches else events[0].length for _, events, _ in index.lines
     )
     subjects = [
         motif
@@ -56,11 +53,11 @@ def motif_names(
     return names
 
 
-def _kind(motif: FoundMotif, fabric: SearchIndex, bar: Fraction) -> str:
-    bars = (fabric.beats[motif.start + motif.size] - fabric.beats[motif.start]) / bar
+def _kind(motif: FoundMotif, index: SearchIndex, bar: Fraction) -> str:
+    bars = (index.beats[motif.start + motif.size] - index.beats[motif.start]) / bar
     if bars >= _BARS_A_SECTION and motif.size >= _NOTES_A_SECTION:
         return "Section"
-    if fabric.events[fabric.first_note(motif.start)].is_drum:
+    if index.events[index.first_note(motif.start)].is_drum:
         return "Pattern"
     if bars >= 1 and motif.size >= _NOTES_A_PHRASE:
         return "Phrase"

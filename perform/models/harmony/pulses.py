@@ -1,4 +1,4 @@
-"""Hears any melody as a chorale tune: a run of pulses, each to bear a chord, in phrases.
+"""Divides any melody into pulses, each of which gets a chord, and groups them into phrases.
 
 A pulse stands for a chorale's quarter note, whatever it is in the melody: a dotted quarter in 6/8,
 or a half note in a slow tune. Rests have no pulses.
@@ -35,6 +35,8 @@ class Half(NamedTuple):
 
 
 class Pulse(NamedTuple):
+    """The time of one chord. `place` is from `place_in_bar`; a cadence ends a phrase."""
+
     halves: tuple[Half, ...]
     """One, if the lower voices are to hold their notes through it."""
     place: int
@@ -42,7 +44,10 @@ class Pulse(NamedTuple):
 
 
 def top_line(melody: Figure) -> list[FigureNote]:
-    """One note at a time, within the figure's beats. Drums and grace notes are left out."""
+    """Return the melody's highest notes.
+
+    One note at a time, within the figure's beats. Drums and grace notes are left out.
+    """
     line: list[FigureNote] = []
     for note in sorted(melody.notes, key=lambda note: (note.beat, -note.pitch)):
         length = min(note.length, melody.beats - note.beat)
@@ -57,8 +62,11 @@ def top_line(melody: Figure) -> list[FigureNote]:
     return line
 
 
-class Outliner:
-    """Phrases end at the last note, and at `fermatas`, or without them at long notes and rests."""
+class PulseFinder:
+    """A divider of a melody into pulses, whose length it chooses from the meter and notes.
+
+    Phrases end at the last note, and at `fermatas`, or without them at long notes and rests.
+    """
 
     def __init__(
         self, line: Sequence[FigureNote], meter: Meter, bars: ScoreBars, fermatas: Collection[Exact]
@@ -77,6 +85,7 @@ class Outliner:
         self._long = max(long * pulse, Fraction(3, 2) * usual)
 
     def pulses(self) -> list[Pulse]:
+        """Return the pulses in order, from the first note to the end of the last."""
         pulses: list[Pulse] = []
         phrase = 0
         time, last = self._onsets[0], self._line[-1]
@@ -110,7 +119,7 @@ class Outliner:
         return Pulse((self._half(time, middle), self._half(middle, end)), place, False)
 
     def _end_of_pulse(self, index: int, due: Exact, in_phrase: int) -> Exact:
-        """It ends early at a rest or an early cadence, and waits for a note that comes late."""
+        """Return when a pulse ends: early at a rest or a cadence, or late for a late note."""
         after = bisect_left(self._onsets, due)
         for within in range(index, after):
             note = self._line[within]
@@ -132,12 +141,12 @@ class Outliner:
         return start, end, place_in_bar(count, self._in_a_bar)
 
     def _middle(self, start: Exact, end: Exact) -> Exact:
-        """Where the voices may move between chords: with the melody's lilt, never against it."""
+        """Return where the voices may move between chords: in the melody's own rhythm."""
         within = self._onsets[bisect_right(self._onsets, start) : bisect_left(self._onsets, end)]
-        even, lilting = start + divided(self._pulse, 2), start + divided(2 * self._pulse, 3)
+        even, swung = start + divided(self._pulse, 2), start + divided(2 * self._pulse, 3)
         if not within:
-            return lilting if self._is_compound else even
-        return next((beat for beat in (even, lilting) if beat in within), end)
+            return swung if self._is_compound else even
+        return next((beat for beat in (even, swung) if beat in within), end)
 
     def _half(self, start: Exact, end: Exact) -> Half:
         first = max(0, bisect_right(self._onsets, start) - 1)
@@ -160,11 +169,12 @@ class Outliner:
         return self._onsets[index] + self._line[index].length
 
     def _is_before_rest(self, index: int) -> bool:
-        """The voices sing on through silences shorter than a pulse."""
+        """Return whether a silence of a pulse follows. The voices sing through shorter ones."""
         following = self._onsets[index + 1 : index + 2]
         return not following or following[0] - self._end_of(index) >= self._pulse
 
 
 def phrases(pulses: Sequence[Pulse]) -> Iterator[Sequence[Pulse]]:
+    """Split the pulses after each cadence."""
     ends = [index + 1 for index, pulse in enumerate(pulses) if pulse.is_cadence]
     return (pulses[start:end] for start, end in pairwise([0, *ends]))

@@ -16,53 +16,16 @@ from perform.music.memo import Memo
 from perform.music.notes import Meter, Voice
 from perform.music.work import ScoreBars, Work
 
-LATE_RELEASE = TICKS_PER_BEAT // 4
+_LATE_RELEASE = TICKS_PER_BEAT // 4
 
 _WRITTEN, _ROUND = TICKS_PER_BEAT // 48, TICKS_PER_BEAT // 4
-
-
-def released(tones: list[CellNote], is_played: bool) -> list[CellNote]:
-    """A drum lasts until its next stroke or the next beat. Lengths in a score are as meant."""
-    kept = []
-    coming: dict[tuple[int, int], Ticks] = {}
-    for (start, voice), group in groupby(reversed(tones), lambda tone: tone[:2]):
-        chord = list(group)
-        longest = max(tone.length for tone in chord)
-        lanes = [(voice, tone.step if voice == DRUM_VOICE else 0) for tone in chord]
-        for lane, tone in zip(lanes, chord, strict=True):
-            if voice == DRUM_VOICE:
-                end = next_multiple(start, TICKS_PER_BEAT)
-                end = min(end, coming.get(lane, end))
-            elif is_played:
-                length = longest if 4 * tone.length >= 3 * longest else tone.length
-                end = _meant_end(start, start + length, coming.get(lane, start))
-            else:
-                end = tone.end
-            kept.append(tone._replace(length=end - start))
-        coming |= dict.fromkeys(lanes, start)
-    return kept[::-1]
-
-
-def _meant_end(start: Ticks, end: Ticks, following: Ticks) -> Ticks:
-    """Without the overlaps of legato, or the small gaps that a sequencer leaves."""
-    gap = following - start
-    if 0 < end - following <= min(LATE_RELEASE, gap):
-        return following
-    if not end % _WRITTEN:
-        return end
-    rounded = next_multiple(end - _WRITTEN if end - start > _WRITTEN else end, _ROUND)
-    if end <= following and (rounded > following or 5 * (following - end) <= gap):
-        return following
-    return rounded
-
-
 _SHORTEST_BAR = 3 * TICKS_PER_BEAT // 2
 _LONGEST_NOTE, _LONGEST_CELL, _LONGEST_SILENCE = 8, 4, 2  # in bars
 _ACCENT = 24  # drums are told apart by this much velocity
 
 
 class BarredTune(NamedTuple):
-    """Cells of whole units. A unit is a bar, or half of one."""
+    """A work as a row of cells, each a whole number of units. A unit is a bar, or half of one."""
 
     cells: tuple[Cell, ...]
     bar: Ticks
@@ -71,17 +34,19 @@ class BarredTune(NamedTuple):
     has_upbeat: bool
 
     def in_halves(self) -> "BarredTune":
+        """Return the tune with half a bar as its unit, and its cells halved where they can be."""
         upbeat, others = self.cells[: self.has_upbeat], self.cells[self.has_upbeat :]
         halves = (half for cell in others for half in cell.halves())
         return self._replace(cells=(*upbeat, *halves), unit=divided(self.bar, 2))
 
 
 def pitched_parts(work: Work) -> list[Voice]:
+    """Return the work's parts other than drums."""
     return [part for part in work.parts if part.channel != DRUM_CHANNEL]
 
 
 def meter_of(work: Work) -> Meter:
-    """The meter of most of its bars. Very short bars are taken several at a time."""
+    """Return the meter of most of the work's bars. Very short bars are taken several at a time."""
     meter = work.meter
     lengths = Counter(after - before for before, after in pairwise(work.barlines))
     for usual, count in lengths.most_common(1):
@@ -94,18 +59,18 @@ def meter_of(work: Work) -> Meter:
 
 
 def tune_of(work: Work, together: int, octaves: int) -> BarredTune:
-    """The work moved by `octaves`, with its bars taken `together` at a time."""
+    """Cut the work into cells, moved by `octaves`, with its bars taken `together` at a time."""
     own_bar = meter_of(work).bar
     place = _placing(work, own_bar)
-    tones = _tones(work, place, octaves, _LONGEST_NOTE * own_bar)
-    opening = tones[0].start % own_bar
+    notes = _cell_notes(work, place, octaves, _LONGEST_NOTE * own_bar)
+    opening = notes[0].start % own_bar
     is_short = bool(work.barlines) and work.barlines[0] < 0 and opening > 0
-    downbeat = tones[0].start - opening + own_bar
-    has_upbeat = (is_short or 2 * opening >= own_bar) and tones[-1].start >= downbeat
+    downbeat = notes[0].start - opening + own_bar
+    has_upbeat = (is_short or 2 * opening >= own_bar) and notes[-1].start >= downbeat
     bar = together * own_bar
     origin = downbeat - (bar if has_upbeat else own_bar)
-    bars = _bars([CellNote(tone.start - origin, *tone[1:]) for tone in tones], bar)
-    is_one_line = is_melody(tones)
+    bars = _bars([CellNote(note.start - origin, *note[1:]) for note in notes], bar)
+    is_one_line = is_melody(notes)
     groups = list(_groups(bars, bar, has_upbeat, is_one_line))
     cells = tuple(_cell(group, bars, bar) for group in groups)
     return BarredTune(
@@ -133,36 +98,76 @@ def _placing(work: Work, bar: Ticks) -> Callable[[Fraction], Ticks]:
     return place
 
 
-def _tones(
+def _cell_notes(
     work: Work, place: Callable[[Fraction], Ticks], octaves: int, longest: Ticks
 ) -> list[CellNote]:
     voices = {part.name: index for index, part in enumerate(pitched_parts(work))}
     degrees: Memo[int, ScaleDegree] = Memo(lambda pitch: degree_of(pitch + 12 * octaves, work.key))
-    strokes = [note for note in work.notes if note.channel == DRUM_CHANNEL]
-    usual = median_low([note.velocity for note in strokes] or [0])
-    tones: dict[tuple[Ticks, int, int], CellNote] = {}
+    drum_notes = [note for note in work.notes if note.channel == DRUM_CHANNEL]
+    usual = median_low([note.velocity for note in drum_notes] or [0])
+    notes: dict[tuple[Ticks, int, int], CellNote] = {}
     for note in work.notes:
         start = place(note.beat)
         if note.channel != DRUM_CHANNEL:
             length = min(to_ticks(note.length), longest)
             has_fermata = bool(work.fermatas) and note in work.fermatas
-            tone = CellNote(start, voices[note.voice], *degrees[note.pitch], length, 0, has_fermata)
+            placed = CellNote(
+                start, voices[note.voice], *degrees[note.pitch], length, 0, has_fermata
+            )
         else:
             accent = _ACCENT * max(-1, min(1, int((note.velocity - usual) / _ACCENT)))
-            tone = CellNote(start, DRUM_VOICE, note.pitch, 0, TICKS_PER_BEAT, accent)
-        tones[start, tone.voice, note.pitch] = tone
-    return released(sorted(tones.values()), is_played=work.recording is not None)
+            placed = CellNote(start, DRUM_VOICE, note.pitch, 0, TICKS_PER_BEAT, accent)
+        notes[start, placed.voice, note.pitch] = placed
+    return _with_meant_lengths(sorted(notes.values()), is_played=work.recording is not None)
 
 
-def _bars(tones: Sequence[CellNote], bar: Ticks) -> dict[int, list[CellNote]]:
-    """The tones that sound in each bar, by its number. A late release does not reach a new bar."""
+def _with_meant_lengths(notes: list[CellNote], is_played: bool) -> list[CellNote]:
+    """Return the notes with the lengths that were meant.
+
+    A drum lasts until its next stroke or the next beat. Lengths in a score are as meant.
+    """
+    kept = []
+    coming: dict[tuple[int, int], Ticks] = {}
+    for (start, voice), group in groupby(reversed(notes), lambda note: note[:2]):
+        chord = list(group)
+        longest = max(note.length for note in chord)
+        tracks = [(voice, note.step if voice == DRUM_VOICE else 0) for note in chord]
+        for track, note in zip(tracks, chord, strict=True):
+            if voice == DRUM_VOICE:
+                end = next_multiple(start, TICKS_PER_BEAT)
+                end = min(end, coming.get(track, end))
+            elif is_played:
+                length = longest if 4 * note.length >= 3 * longest else note.length
+                end = _meant_end(start, start + length, coming.get(track, start))
+            else:
+                end = note.end
+            kept.append(note._replace(length=end - start))
+        coming |= dict.fromkeys(tracks, start)
+    return kept[::-1]
+
+
+def _meant_end(start: Ticks, end: Ticks, following: Ticks) -> Ticks:
+    """Return a note's end without the overlap of legato, or the small gap a sequencer leaves."""
+    gap = following - start
+    if 0 < end - following <= min(_LATE_RELEASE, gap):
+        return following
+    if not end % _WRITTEN:
+        return end
+    rounded = next_multiple(end - _WRITTEN if end - start > _WRITTEN else end, _ROUND)
+    if end <= following and (rounded > following or 5 * (following - end) <= gap):
+        return following
+    return rounded
+
+
+def _bars(notes: Sequence[CellNote], bar: Ticks) -> dict[int, list[CellNote]]:
+    """The notes that sound in each bar, by its number. A late release does not reach a new bar."""
     bars: dict[int, list[CellNote]] = defaultdict(list)
-    for tone in tones:
-        first, (last, over) = tone.start // bar, divmod(tone.end, bar)
-        if last > first and over <= LATE_RELEASE and 2 * over < tone.length:
-            tone, last = tone._replace(length=tone.length - over), last - 1
+    for note in notes:
+        first, (last, over) = note.start // bar, divmod(note.end, bar)
+        if last > first and over <= _LATE_RELEASE and 2 * over < note.length:
+            note, last = note._replace(length=note.length - over), last - 1
         for number in range(first, last + 1):
-            bars[number].append(tone)
+            bars[number].append(note)
     return bars
 
 
@@ -170,7 +175,7 @@ def _groups(
     bars: dict[int, list[CellNote]], bar: Ticks, has_upbeat: bool, is_one_line: bool
 ) -> Iterator[range]:
     """The bars of each cell. A tie keeps two bars together, unless ties are everywhere."""
-    tied = {number for number, tones in bars.items() if tones[0].start < number * bar}
+    tied = {number for number, notes in bars.items() if notes[0].start < number * bar}
     if not is_one_line and 3 * len(tied) > len(bars):
         tied = {number for number in tied if number % 2 != has_upbeat}
     first = 0
@@ -183,12 +188,12 @@ def _groups(
 
 
 def _cell(group: range, bars: dict[int, list[CellNote]], bar: Ticks) -> Cell:
-    """A note that is held into the cell is struck again."""
+    """Return the cell of a group of bars. A note that is held into it is struck again."""
     start, end = group.start * bar, group.stop * bar
-    tones = {
-        tone._replace(start=onset - start, length=min(tone.end, end) - onset)
+    notes = {
+        note._replace(start=onset - start, length=min(note.end, end) - onset)
         for number in group
-        for tone in bars.get(number, ())
-        for onset in [max(tone.start, start)]
+        for note in bars.get(number, ())
+        for onset in [max(note.start, start)]
     }
-    return Cell(tuple(sorted(tones)), end - start)
+    return Cell(tuple(sorted(notes)), end - start)

@@ -1,12 +1,10 @@
-"""How the experts see a voice's next pitch, and what has led up to it."""
+"""The model's input features, which describe a voice's possible next pitches and their past."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from perform.models.harmony.choir import BASS, HIGHEST, LOWEST, PLACES, REST, SOPRANO, STEPS, VOICES
-from perform.models.harmony.cues import AHEAD, APPROACHES, MODES, PHRASE, Cues
-from perform.models.harmony.echoes import LIKENESSES
 from perform.models.harmony.intervals import (
     CLASS,
     CLASSES,
@@ -20,6 +18,7 @@ from perform.models.harmony.intervals import (
     STEP_SIZES,
     tone_set,
 )
+from perform.models.harmony.side_info import AHEAD, APPROACHES, DISTANCES, MODES, PHRASE, SideInfo
 from perform.models.numeric import Ints
 
 MEMORY = 33
@@ -29,7 +28,7 @@ _SPAN = int((HIGHEST - LOWEST).max()) + 1
 CHOICES = np.column_stack([LOWEST[:, None] + np.arange(_SPAN), np.full(len(VOICES), REST)])
 """What each voice may sing: pitches from its lowest up, and last a rest."""
 
-# The sixteenths ago that are listened to, and how old each makes a tone; the last age is never.
+# The sixteenths ago that are looked at, and how old each makes a tone; the last age is never.
 _LAGS = np.array([0, 1, 2, 4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32])
 _AGES = np.array([0, 1, 2, 2, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5, 6])
 _LONGEST_HOLD = 17
@@ -45,7 +44,7 @@ VIEWS = {
     "role": ROLES,
     "recency": 4 * (int(_AGES[-1]) + 1),
     "turn": 4,
-    "echo": 4,
+    "recalled": 4,
 }
 """The ways to describe a choice, and how many descriptions each has."""
 VIEW_STARTS = dict(zip(VIEWS, np.cumsum([0, *VIEWS.values()]).tolist(), strict=False))
@@ -60,11 +59,11 @@ TABLES = {
     "counterpoint": ("under melody", CLASSES * STEP_SIZES),
     "chord": ("role", STEPS),
     "accidentals": ("recency", STEPS),
-    "repetition": ("echo", LIKENESSES * LIKENESSES),
+    "repetition": ("recalled", DISTANCES * DISTANCES),
 }
-"""The experts that are tables: the view that each judges, and the contexts it has for a voice."""
+"""The experts that are tables: the view that each scores, and the contexts it has for a voice."""
 
-# The network hears notes in slots. Notes that share one are heard only as the tones that occur.
+# The network takes notes in slots. Notes that share one are seen only as the tones that occur.
 _BY_VOICE, _CLOSE = 6 * len(VOICES), 4 * len(VOICES)
 _NOTE_SLOTS = (
     (CLASSES, np.append(np.arange(_BY_VOICE), _BY_VOICE + np.arange(2).repeat(_CLOSE))),
@@ -77,7 +76,7 @@ _FACTS = (
     *(_SPAN + 1, CLASSES, STEP_SIZES, CLASSES, _LONGEST_HOLD, CLASSES, CLASSES),
     *(SPACINGS, SPACINGS),
     *(CLASSES,) * (len(AHEAD) + 3),
-    *(2 * LIKENESSES, 2 * LIKENESSES, STEP_SIZES, STEP_SIZES),
+    *(2 * DISTANCES, 2 * DISTANCES, STEP_SIZES, STEP_SIZES),
 )
 
 
@@ -96,8 +95,8 @@ _VIEW_STARTS = np.array(list(VIEW_STARTS.values()))[:, None]
 _CONTEXTS = np.array([contexts for _, contexts in TABLES.values()])
 
 
-class Sight(NamedTuple):
-    """All that the experts are told. Each array has a row for every choice to be made."""
+class ModelInput(NamedTuple):
+    """All the input of the model. Each array has a row for every choice to be made."""
 
     inputs: Ints
     """Which of the network's inputs are on."""
@@ -107,10 +106,10 @@ class Sight(NamedTuple):
     """Each choice as each view describes it, counted on from `VIEW_STARTS`."""
 
 
-def look(voice: int, past: Ints, cues: Cues) -> Sight:
-    """`cues` has a row for each past, or one for all."""
-    moment = _Moment(voice, past, cues)
-    return Sight(
+def features_of(voice: int, past: Ints, info: SideInfo) -> ModelInput:
+    """Return the features for a voice's next pitch. `info` has one row, or one for each past."""
+    moment = _Moment(voice, past, info)
+    return ModelInput(
         moment.inputs() + _INPUT_STARTS,
         moment.contexts() + voice * _CONTEXTS,
         moment.views() + _VIEW_STARTS,
@@ -118,17 +117,17 @@ def look(voice: int, past: Ints, cues: Cues) -> Sight:
 
 
 def pasts(pitches: Ints) -> Ints:
-    """The `past` at every sixteenth of a piece."""
+    """Return the `past` (see `MEMORY`) at every sixteenth of a piece."""
     padded = np.concatenate([np.full((MEMORY - 1, len(VOICES)), REST), pitches])
     backwards: Ints = np.arange(len(pitches))[:, None] + np.arange(MEMORY)[::-1]
     return padded[backwards]
 
 
 class _Moment:
-    """Just before a voice sings. Its own present pitch, and those below it, are blotted out."""
+    """The moment before a voice sings. Its own present pitch, and those below it, are masked."""
 
-    def __init__(self, voice: int, past: Ints, cues: Cues) -> None:
-        self.voice, self.cues, self.rows = voice, cues, np.arange(len(past))
+    def __init__(self, voice: int, past: Ints, info: SideInfo) -> None:
+        self.voice, self.info, self.rows = voice, info, np.arange(len(past))
         self.heard = past[:, _LAGS]
         self.heard[:, 0, voice:] = REST
         self.now, self.then = self.heard[:, 0].T, self.heard[:, 1].T
@@ -137,24 +136,24 @@ class _Moment:
         self.last = self.then[voice]
         self.held = (self.line != self.last[:, None]).argmax(axis=1)
         self.note_before = self.line[self.rows, self.held]
-        self.degree, self.contour = CLASS[cues.do, self.last], STEP[self.note_before, self.last]
-        self.phase = cues.place % STEPS
-        self.echoes, self.differences = cues.echo[:, voice].T, cues.echo_difference[:, voice].T
+        self.degree, self.contour = CLASS[info.do, self.last], STEP[self.note_before, self.last]
+        self.phase = info.place % STEPS
+        self.recalled, self.distances = (info.recalled[:, voice].T, info.distance[:, voice].T)
 
     def inputs(self) -> Ints:
         """In the order of `_NOTE_SLOTS` and `_FACTS`."""
-        cues, last, heard = self.cues, self.last, self.heard
-        do, notes = cues.do, heard.reshape(len(heard), -1)
+        info, last, heard = self.info, self.last, self.heard
+        do, notes = info.do, heard.reshape(len(heard), -1)
         degrees = CLASS[do[:, None], notes]
-        height = np.minimum(np.maximum(last + cues.sunk - LOWEST[self.voice], 0), _SPAN)
+        height = np.minimum(np.maximum(last + info.lowered - LOWEST[self.voice], 0), _SPAN)
         facts = self._columns(
-            *(self.voice * STEPS + self.phase, cues.place, cues.elapsed // 2),
-            *(cues.mode, cues.approach),
+            *(self.voice * STEPS + self.phase, info.place, info.elapsed // 2),
+            *(info.mode, info.approach),
             *(height, self.degree, self.contour, CLASS[do, self.note_before], self.held),
             *CLASS[do, self.line[:, 11::4].T],
             *(SPACING[self.now[self.upper], last], SPACING[last, self.then[self.lower]]),
-            *(*CLASS[do, cues.ahead.T], CLASS[do, cues.goal], *CLASS[last, cues.ahead.T[:2]]),
-            *(*2 * self.differences + (self.echoes == last), *STEP[last, self.echoes]),
+            *(*CLASS[do, info.ahead.T], CLASS[do, info.goal], *CLASS[last, info.ahead.T[:2]]),
+            *(*2 * self.distances + (self.recalled == last), *STEP[last, self.recalled]),
         )
         from_last = CLASS[last[:, None], notes[:, : _BY_VOICE + _CLOSE]]
         moves = STEP[heard[:, 1:4], heard[:, :3]].reshape(len(heard), -1)
@@ -165,26 +164,26 @@ class _Moment:
         melody, alto, tenor, _ = self.now
         return self._columns(
             0,
-            self.cues.mode * CLASSES + self.degree,
+            self.info.mode * CLASSES + self.degree,
             self.contour * STEPS + self.phase,
-            self.cues.place,
+            self.info.place,
             SPACING[self.then[self.upper], self.last],
             CLASS[melody, alto] * CLASSES + CLASS[melody, tenor],
             CLASS[self.then[SOPRANO], self.last] * STEP_SIZES + STEP[self.then[SOPRANO], melody],
             self.phase,
             self.phase,
-            self.differences[0] * LIKENESSES + self.differences[1],
+            self.distances[0] * DISTANCES + self.distances[1],
         )
 
     def views(self) -> Ints:
         """In the order of `VIEWS`."""
-        choices = np.maximum(CHOICES[self.voice] - self.cues.sunk[:, None], REST)
-        now, then, echoes = self.now[..., None], self.then[..., None], self.echoes[..., None]
+        choices = np.maximum(CHOICES[self.voice] - self.info.lowered[:, None], REST)
+        now, then, recalled = self.now[..., None], self.then[..., None], self.recalled[..., None]
         tones, sounded = choices % 12, tone_set(self.heard)
         others = sounded[:, 0] | tone_set(self.heard[:, 1, self.voice + 1 :])
         described = (
             np.arange(_SPAN + 1),
-            CLASS[self.cues.do[:, None], choices],
+            CLASS[self.info.do[:, None], choices],
             LEAP[then[self.voice], choices],
             SPACING[now[self.upper], choices],
             CLASS[now[SOPRANO], choices],
@@ -192,7 +191,7 @@ class _Moment:
             ROLE[others[:, None], tones],
             _recency(sounded)[self.rows[:, None], tones],
             2 * (choices == self.note_before[:, None]) + (choices > then[self.lower]),
-            2 * (choices == echoes[0]) + (choices == echoes[1]),
+            2 * (choices == recalled[0]) + (choices == recalled[1]),
         )
         views = np.empty((len(self.rows), len(VIEWS), _SPAN + 1), np.int64)
         for index, view in enumerate(described):

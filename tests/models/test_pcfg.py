@@ -8,7 +8,7 @@ import pytest
 
 from perform.models.analysis.melody import Melody
 from perform.models.pcfg.joins import Joins
-from perform.models.pcfg.predictor import GrammarModel, learn_grammar_model
+from perform.models.pcfg.predictor import GrammarModel
 from perform.models.pcfg.rules import MOTIFS, Kind
 from perform.models.pcfg.spans import tree_of
 from tests.models.induction.style.songs import songs, work_of
@@ -32,7 +32,7 @@ def melodies():
 
 @pytest.fixture(scope="module")
 def model(melodies):
-    return learn_grammar_model(melodies[1:], ALPHABET)
+    return GrammarModel(melodies[1:], ALPHABET)
 
 
 def test_rows_sum_to_one_and_leave_no_pitch_out(model, melodies):
@@ -99,7 +99,7 @@ def test_the_tree_follows_phrases_that_open_on_an_upbeat():
 
 def test_nothing_to_learn_from_or_to_predict(melodies):
     empty = melody_of("r")
-    model = learn_grammar_model([empty], ALPHABET)
+    model = GrammarModel([empty], ALPHABET)
     nothing, rows = model.predict([empty, melodies[0]])
     assert nothing.shape == (0, len(ALPHABET))
     assert rows.sum(axis=1) == pytest.approx(1)
