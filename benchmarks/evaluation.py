@@ -21,17 +21,20 @@ CLASSES = ("kinder0", "han1", "altdeu10", "lux", "ryansMammoth", "oneills1850")
 
 @contextmanager
 def one_core():
+    """Keep jobs to one core within the block."""
     os.environ["LOKY_MAX_CPU_COUNT"] = "1"
     yield
     del os.environ["LOKY_MAX_CPU_COUNT"]
 
 
 def timed(clock, function, *arguments, **settings):
+    """Return the function's result, and its seconds by the clock."""
     start = clock()
     return function(*arguments, **settings), clock() - start
 
 
 def prediction(models) -> None:
+    """Print each model's held-out bits a note and its time, on each corpus."""
     for name, music in CORPORA.items():
         perform.evaluate(music, "ngram")
         _, baseline = timed(process_time, perform.evaluate, music, "ppm")
@@ -44,6 +47,7 @@ def prediction(models) -> None:
 
 
 def classification(classifiers) -> None:
+    """Print each classifier's accuracy and its time."""
     sources, baseline = [f"corpus:{name}" for name in CLASSES], None
     perform.cross_classify(sources, ["intervals"], first=150, folds=2)
     for name in ("intervals", *classifiers):
@@ -56,6 +60,7 @@ def classification(classifiers) -> None:
 
 
 def all_cores() -> None:
+    """Print how much faster all cores are than one, and whether the results agree."""
     with one_core():
         alone, slow = timed(perf_counter, perform.evaluate, CORPORA["chorales"], "rbm")
     shared, quick = timed(perf_counter, perform.evaluate, CORPORA["chorales"], "rbm")

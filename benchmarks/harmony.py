@@ -40,11 +40,14 @@ TRIADS, SEVENTHS = ("3-11A", "3-11B", "3-10"), ("4-27A", "4-27B", "4-26", "4-28"
 
 
 def timed(work):
+    """Return the result of `work` and its CPU seconds."""
     start = process_time()
     return work(), process_time() - start
 
 
 def counted_nats(learned, held_out):
+    """Return the baseline's nats a token on the held-out chorales."""
+
     def tokens(chorales):
         for chorale in chorales:
             for step, (last, now) in enumerate(pairwise([[None] * 4, *chorale.pitches.tolist()])):
@@ -61,18 +64,22 @@ def counted_nats(learned, held_out):
 
 @cache
 def set_class(tones):
+    """Return music21's name for a set of pitch classes, whatever its transposition."""
     return Chord(sorted(tones)).forteClassTn
 
 
 def kind(chord):
+    """Return the set class of a chord of MIDI pitches."""
     return set_class(frozenset(pitch % 12 for pitch in chord))
 
 
 def is_root_position(chord):
+    """Return whether a chord is major or minor, with its root in the bass."""
     return {(pitch - chord[-1]) % 12 for pitch in chord} in ({0, 4, 7}, {0, 3, 7}, {0, 4}, {0, 3})
 
 
-def marks(works, settings):
+def statistics_of(works, settings):
+    """Return statistics of the harmonizations of the works, by name."""
     on_beats, between, at_pauses, endings, like_bach = [], [], [], [], []
     for work, parts in zip(works, settings, strict=True):
         beats = range(int(parts[0][-1].beat) + 1)
@@ -108,10 +115,14 @@ def marks(works, settings):
 
 
 def compare(harmonizer, works, seeds):
+    """Print the statistics of our harmonizations beside Bach's."""
     settings = [
         in_four_parts(harmonizer, seed, melody_of(work)) for seed in range(seeds) for work in works
     ]
-    ours, bachs = marks(works * seeds, settings), marks(works, [parts_of(w.notes) for w in works])
+    ours, bachs = (
+        statistics_of(works * seeds, settings),
+        statistics_of(works, [parts_of(w.notes) for w in works]),
+    )
     print(f"{'':40}{'ours':>7}{'Bach':>7}")
     for name, figure in ours.items():
         print(f"{name:40}{figure:7.2f}{bachs[name]:7.2f}")
@@ -123,6 +134,7 @@ def compare(harmonizer, works, seeds):
 
 
 def speeds(harmonizer, work):
+    """Print the time to harmonize melodies of three lengths, and to load the model."""
     pitches = [note.pitch for note in melody_of(work).notes]
     for beats, runs in (16, 15), (160, 3), (1600, 1):
         notes = (FigureNote(beat, 1, pitches[beat % len(pitches)], 80) for beat in range(beats))

@@ -25,7 +25,7 @@ from perform.editor.faders import Faders
 from perform.models.analysis.melody import Melody
 from perform.models.baselines.ngram import learn_ngram
 from perform.models.baselines.ppm import learn_ppm
-from perform.models.evaluation.folds import families, parted
+from perform.models.evaluation.folds import families, held_out_bits
 from perform.models.induction.style import style_grammar
 from perform.models.parsing.parser import Parser
 from perform.models.pcfg.joins import Joins
@@ -42,6 +42,7 @@ class Chain:
     """The grammar's own joins on a tree with no depth: each note hangs on the one before."""
 
     def __init__(self, melodies, alphabet):
+        self.alphabet = alphabet
         self.joins = Joins([(melody, self.flat(melody)) for melody in melodies], alphabet)
 
     @staticmethod
@@ -64,35 +65,35 @@ MODELS = {
 }
 
 
-def held_out_bits(learn, melodies, fold_of):
-    alphabet = np.unique([pitch for melody in melodies for pitch in melody.pitches])
-    bits = []
-    for fold in range(FOLDS):
-        learned, held = parted(melodies, fold_of, fold)
-        for melody, rows in zip(held, learn(learned, alphabet).predict(held), strict=True):
-            columns = np.searchsorted(alphabet, melody.pitches)
-            bits += list(-np.log2(rows[np.arange(len(rows)), columns]))
-    return fmean(bits)
+def bits_a_note(learn, melodies, fold_of):
+    """Return the held-out bits a note over all folds."""
+    bits = sum(held_out_bits(learn, melodies, fold_of, fold).sum() for fold in range(FOLDS))
+    return bits / sum(map(len, melodies))
 
 
 def predicting():
+    """Print each model's held-out bits a note, on both corpora."""
     for source in (CHORALES, KINDER):
         melodies = [Melody.of(work) for work in perform.read(source).works]
-        dealings = np.arange(len(melodies)) % FOLDS, families(melodies) % FOLDS
+        foldings = np.arange(len(melodies)) % FOLDS, families(melodies) % FOLDS
         print(f"{source}: bits a note, the same with near-duplicates grouped, and one run's time")
         for name, learn in MODELS.items():
             began = process_time()
-            plain, grouped = (held_out_bits(learn, melodies, each) for each in dealings)
+            plain, grouped = (bits_a_note(learn, melodies, each) for each in foldings)
             print(f"  {name:30}{plain:6.3f} {grouped:6.3f} {(process_time() - began) / 2:6.1f} s")
 
 
 def outline(notes):
+    """Return the gaps and intervals of a tune, which do not depend on its key."""
     return tuple((b.beat - a.beat, b.pitch - a.pitch) for a, b in pairwise(notes))
 
 
-def habits(tunes):
-    """Each tune is its notes, the beat of a barline, its bar and its tonic."""
-    leaps, repeats, homes = [], [], []
+def statistics_of(tunes):
+    """Describe the tunes' leaps, repeats and endings.
+
+    Each tune is its notes, the beat of a barline, its bar and its tonic.
+    """
+    leaps, repeats, on_tonic = [], [], []
     for notes, barline, bar, tonic in tunes:
         bars = {}
         for note in notes:
@@ -100,15 +101,18 @@ def habits(tunes):
             bars.setdefault(number, []).append((place, note.pitch))
         leaps += [abs(a[-1][1] - b[0][1]) > FIFTH for a, b in pairwise(bars.values())]
         repeats.append(1 - len(set(map(tuple, bars.values()))) / len(bars))
-        homes.append((notes[-1].pitch - tonic) % 12 == 0)
+        on_tonic.append((notes[-1].pitch - tonic) % 12 == 0)
     return (
         f"leaps over a fifth at barlines {fmean(leaps):.1%}, "
-        f"bars that repeat {fmean(repeats):.0%}, ending on the tonic {fmean(homes):.0%}"
+        f"bars that repeat {fmean(repeats):.0%}, ending on the tonic {fmean(on_tonic):.0%}"
     )
 
 
 def tunes_of(text, bar, count, settings):
-    """So many draws, each with the beat where it ends. A low note after each tells them apart."""
+    """Yield tunes drawn from a grammar.
+
+    So many draws, each with the beat where it ends. A low note after each tells them apart.
+    """
     piece = perform.parse(text.replace("loop Tune", f"repeat({count}) (Tune c0*({bar}))"))
     notes = []
     for note in perform.render(piece, seed=1, settings=settings).notes:
@@ -120,6 +124,7 @@ def tunes_of(text, bar, count, settings):
 
 
 def compare(name, corpora, draws):
+    """Print how the tunes drawn from the grammar of each corpus compare with that corpus."""
     tally, given, drawn = Counter(), [], []
     for works in corpora:
         text = style_grammar(works, name)
@@ -143,11 +148,12 @@ def compare(name, corpora, draws):
         f"{tally['choosing'] // len(corpora)} rules with sliders; "
         f"derives {tally['derived']} of {len(given)} tunes; of {len(drawn)} draws, "
         f"{tally['are new']} are new and {tally['keep the bar']} keep the bar\n"
-        f"  given: {habits(given)}\n  drawn: {habits(drawn)}"
+        f"  given: {statistics_of(given)}\n  drawn: {statistics_of(drawn)}"
     )
 
 
 def playing():
+    """Print `compare` for folk songs, chorale melodies and single tunes."""
     kinder = perform.read(KINDER).works
     compare("kinder0", [kinder], DRAWS)
     compare("chorale sopranos", [[work.part() for work in perform.read(CHORALES).works]], DRAWS)
@@ -155,6 +161,7 @@ def playing():
 
 
 def seconds(works):
+    """Return the CPU seconds to learn a grammar of the works."""
     began = process_time()
     style_grammar(works, "speed")
     return process_time() - began
@@ -174,6 +181,7 @@ def medley(works, count):
 
 
 def speed():
+    """Print the time to learn from little music, and from ten times as much."""
     kinder = perform.read(KINDER).works
     print(f"one tune: {min(seconds(kinder[:1]) for _ in range(3)) * 1000:.0f} ms")
     for name, small, large in [

@@ -1,14 +1,14 @@
 """One lossless code for the pitches and onset gaps of a piece, with or without a grammar.
 
 After a header, notes are sent one by one from `Counts`: the gap, then the pitch. With a grammar,
-most notes are copied instead, as `induction_copies.py` describes.
+most notes are copied instead, as `copies.py` describes.
 """
 
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from induction_coder import Channel, Counts
-from induction_copies import Copier, Grammar, Note
+from benchmarks.induction.coder import Channel, Counts
+from benchmarks.induction.copies import Copier, Grammar, Note
 
 
 class Piece(NamedTuple):
@@ -28,7 +28,7 @@ class Method(NamedTuple):
 
 
 def code(channel: Channel, piece: Piece, method: Method, grammar: Grammar | None) -> Piece:
-    """The piece that passed through the channel. A decoder heeds none of the other arguments."""
+    """Send a piece through the channel and return it. A decoder ignores the other arguments."""
     order, by_interval, is_joint = (
         channel.number(method.order),
         *(channel.uniform(each, 2) for each in method[1:]),

@@ -1,4 +1,4 @@
-"""An arithmetic coder, and the adaptive counts that every method in `induction.py` codes with.
+"""An arithmetic coder, and the adaptive counts that every method in `bits.py` codes with.
 
 A code is written once, as a function of a channel. `send` gives back the symbol: the one that it
 was given when encoding, and the one that it reads when decoding.
@@ -16,7 +16,7 @@ _WHOLE = 1 << 30
 
 
 class Channel:
-    """This one only adds up the bits."""
+    """A channel for symbols. This base class only adds up their bits."""
 
     def __init__(self) -> None:
         self.totals = [0.0]
@@ -41,7 +41,7 @@ def _edges(size: int, chance: Chance) -> list[int]:
 
 
 class Encoder(Channel):
-    """Narrows an interval of exact integers, out of 2 to the power `_scale`."""
+    """An arithmetic encoder, on an interval of exact integers out of 2 to the power `_scale`."""
 
     _low, _width, _scale = 0, 1, 0
 
@@ -58,6 +58,8 @@ class Encoder(Channel):
 
 
 class Decoder(Channel):
+    """An arithmetic decoder. It ignores the symbols given, and returns those that it reads."""
+
     def __init__(self, message: str) -> None:
         self._above_low, self._width = int(message, 2), 1 << len(message)
 
@@ -70,7 +72,7 @@ class Decoder(Channel):
 
 
 class Counts:
-    """Starts empty, and blends longer contexts with shorter ones down to an even chance.
+    """An adaptive model of symbols, which blends longer contexts with shorter ones.
 
     Each count gives up a fixed part to the next shorter context, which learns a symbol only if the
     longer one had not met it (PPM's update exclusion, or Kneser and Ney's smoothing).
@@ -106,7 +108,7 @@ class Counts:
 
 
 class Flags:
-    """Answers yes or no. Each context starts from a stated chance, worth so many answers."""
+    """An adaptive model of yes or no. Each context starts from a prior worth so many answers."""
 
     WORTH = 3
 

@@ -1,9 +1,9 @@
 """Exact grammars: round trips, words a note, lossless bits a note, and speed.
 
-    python benchmarks/induction.py [trips] [words] [bits] [speed] [--inventions FOLDER]
+    python -m benchmarks.induction [trips] [words] [bits] [speed] [--inventions FOLDER]
 
 Speed is CPU time, beside that of rendering the grammar again. The bits are those of the code in
-`induction_code.py`; the four main methods are really encoded, and decoded from the bits alone.
+`piece_code.py`; the four main methods are really encoded, and decoded from the bits alone.
 """
 
 import argparse
@@ -14,9 +14,8 @@ from random import Random
 from statistics import fmean
 from time import process_time
 
-from induction_bits import MARKOV, PPM, Bench
-
 import perform
+from benchmarks.induction.bits import MARKOV, PPM, CodedPiece
 from perform.files.read.sources import files_of
 from perform.models.induction.exact.learning import exact_grammar
 from perform.piece.piece import parse
@@ -31,18 +30,22 @@ ADDED_IN_TURN = ("transpose", "shift", "invert", "reverse", "augment", "truncate
 
 
 def first(name, count):
+    """Return the first works of a corpus."""
     return perform.read(files_of(f"corpus:{name}")[:count]).works[:count]
 
 
 def sounded(notes):
+    """Count the notes by beat, length and pitch, without grace notes."""
     return Counter((note.beat, note.length, note.pitch) for note in notes if note.length)
 
 
 def by_part(parts, notes):
+    """Return `sounded` for each part."""
     return [sounded(note for note in notes if note.voice == part.name) for part in parts]
 
 
 def trips(_):
+    """Print how many works come back note for note from their grammars."""
     works = [work for name in LARGER for work in first(name, 1)]
     works += [*first("bach", 20), *first("palestrina", 5), *first("trecento", 5)]
     works += first("ryansMammoth", 10)
@@ -56,6 +59,7 @@ def trips(_):
 
 
 def words(options):
+    """Print the words a note in the grammar of each invention."""
     if not options.inventions:
         print("give --inventions FOLDER for words a note")
         return
@@ -68,42 +72,44 @@ def words(options):
 
 
 def bits(options):
+    """Print the lossless bits a note by each method."""
     counts = {"ryansMammoth": 50, "bach/bwv846": 1, "mozart/k155/movement1": 1}
     sets = {name: first(name, count) for name, count in counts.items()}
     if options.inventions:
         sets["inventions"] = perform.read(options.inventions).works
     for name, works in sets.items():
         totals, notes = Counter(), 0
-        for bench in map(Bench, works):
-            markov, ppm = bench.plain(MARKOV), bench.plain(PPM)
-            notes += len(bench.piece.notes)
-            totals["first-order Markov"] += bench.sent(markov)
-            totals["PPM"] += bench.sent(ppm)
+        for coded in map(CodedPiece, works):
+            markov, ppm = coded.plain(MARKOV), coded.plain(PPM)
+            notes += len(coded.piece.notes)
+            totals["first-order Markov"] += coded.sent(markov)
+            totals["PPM"] += coded.sent(ppm)
             for added, operator in enumerate(("no operators", *ADDED_IN_TURN)):
-                uses = bench.uses(("repeat", *ADDED_IN_TURN[:added]))
-                grammar = bench.with_grammar(uses, markov)
+                uses = coded.uses(("repeat", *ADDED_IN_TURN[:added]))
+                grammar = coded.with_grammar(uses, markov)
                 totals[f"grammar, + {operator}" if added else "grammar, plain"] += grammar.bits
-            totals["grammar over Markov"] += bench.sent(grammar)
-            totals["grammar over PPM"] += bench.sent(bench.with_grammar(uses, ppm))
+            totals["grammar over Markov"] += coded.sent(grammar)
+            totals["grammar over PPM"] += coded.sent(coded.with_grammar(uses, ppm))
         print(f"{name}: {notes} notes")
         for method, total in totals.items():
             print(f"  {method:24}{total / notes:.2f}")
 
 
 def speed(_):
+    """Print the time to learn 3,000 and 30,000 notes of four materials."""
     score = first("bach/bwv846", 1)[0]
 
     def walk(count):
-        luck, degree = Random(1), 0
+        random, degree = Random(1), 0
         for _ in range(count):
-            degree = max(-7, min(14, degree + luck.choice([-3, -2, -1, -1, 0, 1, 1, 2, 3])))
+            degree = max(-7, min(14, degree + random.choice([-3, -2, -1, -1, 0, 1, 1, 2, 3])))
             yield f"degree({degree})"
 
     def noise(count):
-        luck = Random(2)
+        random = Random(2)
         for _ in range(count):
-            gap, held = luck.choice([1, 1, 2, 2, 3, 4]), luck.randrange(1, 9)
-            yield f"legato({held}/{gap}) shift({luck.randrange(-12, 24)}) 1*{gap}"
+            gap, held = random.choice([1, 1, 2, 2, 3, 4]), random.randrange(1, 9)
+            yield f"legato({held}/{gap}) shift({random.randrange(-12, 24)}) 1*{gap}"
 
     sources = {
         "the shipped canon": lambda count: "canon",

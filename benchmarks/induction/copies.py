@@ -1,4 +1,4 @@
-"""How the code of `induction_code.py` sends the uses of a grammar's rules.
+"""How the code of `piece_code.py` sends the uses of a grammar's rules.
 
 A rule is free when it is first heard. After each note that is sent, a flag says whether it opens a
 further use of a rule. If so, there follow `reverse` and `invert`, where the rule was first heard,
@@ -11,20 +11,23 @@ from functools import cache, partial
 from itertools import accumulate, product
 from typing import NamedTuple
 
-from induction_coder import Channel, Flags
-
+from benchmarks.induction.coder import Channel, Flags
 from perform.models.induction.text import ScaleDegree, degree_of, pitch_of
 from perform.music.key import MusicalKey, key_of
 from perform.music.pitch import MAJOR, MIDDLE_C, Spelling
 
 
 class Note(NamedTuple):
+    """A pitch, and the time to the next note."""
+
     pitch: int
     gap: int
     """Ticks to the next note of its part: 0 within a chord. The last has its own length."""
 
 
 class Copy(NamedTuple):
+    """A repeat of `size` notes from `source`. `form` is an index into the result of `forms`."""
+
     source: int
     size: int
     backwards: bool
@@ -47,7 +50,7 @@ def _turned(pitch: int, key: MusicalKey, sign: int, steps: int) -> int:
 
 
 def forms(notes: Sequence[Note], here: int, copy: Copy, tonic: int) -> list[list[Note]]:
-    """All that the copy could be, given its first note: the likeliest first."""
+    """Return all that the copy could be, given its first note: the likeliest first."""
     way, first = -1 if copy.backwards else 1, notes[here]
     source = [notes[copy.source + way * number] for number in range(copy.size)]
     stretch = Fraction(first.gap, source[0].gap) if first.gap and source[0].gap else 1
@@ -66,6 +69,8 @@ def forms(notes: Sequence[Note], here: int, copy: Copy, tonic: int) -> list[list
 
 
 class Copier:
+    """The coder of copies, which is asked after each note whether one starts there."""
+
     def __init__(
         self, channel: Channel, grammar: Grammar, parts: Sequence[tuple[int, int]]
     ) -> None:

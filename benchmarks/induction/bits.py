@@ -1,4 +1,4 @@
-"""Measures a piece in the code of `induction_code.py`, by each method."""
+"""Measures a piece in the code of `piece_code.py`, by each method."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -6,22 +6,24 @@ from itertools import accumulate, pairwise, product
 from math import lcm
 from typing import NamedTuple
 
-from induction_code import Method, Piece, code
-from induction_coder import Channel, Decoder, Encoder
-from induction_copies import Copy, Grammar, Note, forms
-
+from benchmarks.induction.coder import Channel, Decoder, Encoder
+from benchmarks.induction.copies import Copy, Grammar, Note, forms
+from benchmarks.induction.piece_code import Method, Piece, code
+from perform.models.induction.exact.costs import IMPOSSIBLE, WordCosts
 from perform.models.induction.exact.index import SearchIndex
 from perform.models.induction.exact.lines import LineEvent, MonoLine
 from perform.models.induction.exact.motifs import FoundMotif, Matcher
-from perform.models.induction.exact.prices import Prices
 from perform.models.induction.exact.search import search
 from perform.music.work import ScoreBars, Work
 
 MARKOV, PPM = (1,), (3, 6, 12)
 _BITS_A_COPY = (10, 16, 24)
+_OPERATORS = ("transpose", "shift", "invert", "reverse", "augment", "truncate", "repeat")
 
 
 class Coding(NamedTuple):
+    """The size of a piece in bits, and the method and grammar that gave it."""
+
     bits: float
     method: Method
     grammar: Grammar | None
@@ -36,9 +38,11 @@ class Use(NamedTuple):
     inner: list["Use"]
 
 
-class Bench:
+class CodedPiece:
+    """One piece, prepared to be coded by each method."""
+
     def __init__(self, work: Work) -> None:
-        self._work, self._strands, entries = work, [], []
+        self._work, lines, entries = work, [], []
         for number, part in enumerate(work.parts):
             notes = [note for note in work.notes if note.voice == part.name and note.length]
             chords = defaultdict(list)
@@ -46,13 +50,13 @@ class Bench:
                 chords[note.beat].append(note.pitch)
             times = pairwise([*chords, notes[-1].beat + notes[-1].length])
             events = [LineEvent(tuple(sorted(chords[at])), until - at, 80) for at, until in times]
-            self._strands.append(
-                MonoLine(number, [LineEvent((), notes[0].beat, 80)] * (notes[0].beat > 0) + events)
-            )
+            if notes[0].beat > 0:
+                events.insert(0, LineEvent((), notes[0].beat, 80))
+            lines.append(MonoLine(number, events))
             entries.append((notes[0].beat, len(notes)))
         self._bars = ScoreBars.of(work)
-        self._fabric = SearchIndex(self._strands, self._bars)
-        events = self._fabric.events
+        self._index = SearchIndex(lines, self._bars)
+        events = self._index.events
         ticks = lcm(self._bars.length.denominator, *(event.length.denominator for event in events))
         notes = [
             Note(pitch, int(event.length * ticks) * (number == len(event.pitches)))
@@ -64,14 +68,17 @@ class Bench:
         self._tonic = 7 * work.key.signature()[0] % 12
 
     def plain(self, orders: Sequence[int]) -> Coding:
-        """By whichever order and view of the notes is shortest. The header says which."""
+        """Return the shortest coding with no grammar, of all orders and views of the notes."""
         return min(
             self._coding(Method(*each), None)
             for each in product(orders, (False, True), (False, True))
         )
 
     def with_grammar(self, uses: list[Use], plain: Coding) -> Coding:
-        """A use whose notes cost little anyway is written out. The best of a few bounds wins."""
+        """Return the shortest coding that copies the uses of motifs.
+
+        A use whose notes cost little anyway is written out. The best of a few bounds wins.
+        """
         costs = self._costs(plain.method)
 
         def paying(uses: list[Use], least: float) -> Iterator[tuple[int, Copy]]:
@@ -86,7 +93,7 @@ class Bench:
         return min((self._coding(plain.method, each) for each in grammars), key=lambda c: c.bits)
 
     def sent(self, coding: Coding) -> int:
-        """The length of the real message, once it has been decoded with nothing else to go on."""
+        """Return the length of the real message, after checking that it decodes on its own."""
         encoder = Encoder()
         code(encoder, self.piece, coding.method, coding.grammar)
         blank = Piece([Note(0, 0)], [], 0)
@@ -106,8 +113,9 @@ class Bench:
         return channel.totals[-2 * len(self.piece.notes) - 1 :: 2]
 
     def uses(self, operators: Collection[str]) -> list[Use]:
-        """The derivation of the grammar that the search finds with these operators."""
-        bodies = search(Matcher(self._fabric, self._work.key, Prices().with_only(operators)))
+        """Return the derivation of the grammar that the search finds with these operators."""
+        costs = WordCosts(**{name: IMPOSSIBLE for name in _OPERATORS if name not in operators})
+        bodies = search(Matcher(self._index, self._work.key, costs))
         body_of = {body.motif: body for body in bodies}
         heard: dict[FoundMotif, list[tuple[int, int]]] = defaultdict(list)
 
