@@ -67,7 +67,7 @@ class Work:
         return changes
 
     def part(self, name: str | None = None) -> "Work":
-        """Return one part alone: by its name, the start of that, or its number; else the top one."""
+        """Return one part alone: by its name, the start of that, or its number; else the top."""
         chosen = self._find_part(name) if name else next(iter(self.parts), None)
         return self.keeping(
             i for i, note in enumerate(self.notes) if chosen and note.voice == chosen.name
