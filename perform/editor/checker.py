@@ -3,15 +3,16 @@
 On a thread, checking a long grammar and collecting what that leaves would hold up the keys.
 """
 
-from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from perform.api.check import Finding
-from perform.editor.preview import Excerpt, PreviewNote, Review
+from perform.editor.preview import Excerpt, Review
 from perform.errors import PerformError
-from perform.live.pipes import Child, PipeClosedError, parent_channel
-from perform.music.notes import Meter
+from perform.live.ipc.child import Child
+from perform.live.ipc.pipe import BUSY_SECONDS, PipeClosedError
+from perform.live.ipc.worker import Worker, serve
 
 
 class CheckRequest(NamedTuple):
@@ -31,45 +32,39 @@ class CheckResult(NamedTuple):
     problem: str = ""
 
 
-_MESSAGES = (CheckRequest, CheckResult, Finding, Excerpt, PreviewNote, Meter)
-
-
 class Checker:
-    def __init__(self) -> None:
-        self._child: Child[CheckRequest, CheckResult] | None = None
+    """The editor's handle on the checking process, which starts with the first request."""
 
-    def read(self, proof: CheckRequest) -> CheckResult:
-        """This waits, so call it on another thread, and for one proof at a time."""
-        child = self._child = self._child or Child(__name__, _MESSAGES)
-        child.send(proof)
+    def __init__(self) -> None:
+        self._worker: Worker[CheckRequest, CheckResult] = Worker(lambda: Child(__name__))
+
+    def read(self, request: CheckRequest) -> CheckResult:
+        """Check a text. This waits, so call it on another thread, and for one text at a time."""
         try:
-            return child.receive(None)[0]
+            return self._worker.call(request)
         except PipeClosedError:
-            self.close()
             said = "a fault in Perform: this text could not be checked"
             return CheckResult([Finding("warning", "", 1, 1, said, said)], None, said)
 
     def close(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            child.close(timeout=0)
+        """End the process, even in the middle of a check."""
+        self._worker.kill()
 
 
-def _serve() -> None:
-    editor, review = parent_channel(_MESSAGES), None
-    with suppress(PipeClosedError):
-        while True:
-            for text, name, row, seed in editor.receive(None):
-                path = Path(name) if name else None
-                if review is None or (review.text, review.path) != (text, path):
-                    review = Review(text, path)
-                faults = [each for each in review.findings if each.severity != "note"]
-                try:
-                    excerpt = None if row is None else review.excerpt(row, seed)
-                    editor.send(CheckResult(faults, excerpt))
-                except PerformError as error:
-                    editor.send(CheckResult(faults, None, str(error)))
+_review = lru_cache(maxsize=1)(Review)  # a move of the cursor asks about the same text again
+
+
+def _check(request: CheckRequest) -> CheckResult:
+    text, name, row, seed = request
+    review = _review(text, Path(name) if name else None)
+    faults = [each for each in review.findings if each.severity != "note"]
+    try:
+        return CheckResult(faults, None if row is None else review.excerpt(row, seed))
+    except PerformError as error:
+        return CheckResult(faults, None, str(error))
 
 
 if __name__ == "__main__":
-    _serve()
+    from perform.editor import checker  # the editor could not unpickle a `__main__.CheckResult`
+
+    serve(lambda _: checker._check, max_silence=BUSY_SECONDS)

@@ -4,15 +4,18 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
 from math import inf
 from time import perf_counter, sleep
-from types import TracebackType
-from typing import Self
+from types import NoneType, TracebackType
+from typing import Any, Self
 
+from perform.live.ipc.child import Child
+from perform.live.ipc.pipe import HEARTBEAT_SECONDS
+from perform.live.ipc.streams import read_items, split_lines
 from perform.live.messages import Command, Do, Ended, Plan, Report
-from perform.live.pipes import LOOK_SECONDS, Child, read_lines
 from perform.live.port.history import MARK, LastReports
-from perform.live.recording.journal import MESSAGES, AllSaved, Entry, Restart
+from perform.live.recording.journal import AllSaved, Entry, Journal
 from perform.live.supervisor import Supervisor
 from perform.wording import printable
 
@@ -20,20 +23,20 @@ _LAST_REPORTS_SECONDS = 1.0
 _LONGEST_WAIT = 1.0  # on Windows, no signal ends a wait
 
 
-class _ConductorProcess(Child[Plan | Restart | Command, Report | Entry | AllSaved]):
+class _ConductorProcess(Child[Plan | Journal | Command, Report | Entry | AllSaved]):
     """Its children share its standard error, which is passed on to ours."""
 
-    def __init__(self, bell: Callable[[], object]) -> None:
-        super().__init__("perform.live.conductor", MESSAGES, bell=bell, reads_errors=True)
+    def __init__(self, wake: Callable[[], object]) -> None:
+        super().__init__("perform.live.conductor", wake, reads_errors=True)
         self._last: LastReports | None = None
         self._has_spoken = threading.Event()
         assert self.process.stderr
-        read_lines(self.process.stderr, self._read_error)
+        read_items(self.process.stderr, split_lines, self._read_error)
 
     def _read_error(self, line: bytes | None) -> None:
         if line is None or line.startswith(MARK):
-            with suppress(ValueError):  # another process may have written into it
-                self._last = LastReports.of_line(line) if line else self._last
+            if line and (last := LastReports.of_line(line)):
+                self._last = last
             self._has_spoken.set()
         elif line.strip():
             with suppress(OSError, ValueError):  # the terminal may have gone
@@ -44,6 +47,16 @@ class _ConductorProcess(Child[Plan | Restart | Command, Report | Entry | AllSave
         return self._last
 
 
+def _require_plain(value: Any) -> None:
+    """Raise TypeError for an object of the caller's own, which the conductor may not unpickle."""
+    kind = type(value)
+    if kind in (tuple, list, frozenset, dict) or kind.__module__ == Plan.__module__:
+        for item in value.items() if kind is dict else value:
+            _require_plain(item)
+    elif kind not in (NoneType, bool, int, float, str, bytes, Fraction):
+        raise TypeError(f"a {kind.__name__} cannot be sent to a performance")
+
+
 class Performance:
     """Starts the conductor. Send it commands, receive its reports, and close it.
 
@@ -52,27 +65,28 @@ class Performance:
     """
 
     def __init__(self, plan: Plan, bell: Callable[[], object] | None = None) -> None:
+        _require_plain(plan)
         self.has_ended = False
-        self._bell = bell or (lambda: None)
-        self._rung, self._lock = threading.Event(), threading.RLock()
+        self._wake_caller = bell or (lambda: None)
+        self._woken, self._lock = threading.Event(), threading.RLock()
         self._unread: list[Report] = []
         self._supervisor = Supervisor(plan, self._start)
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _start(self) -> _ConductorProcess:
-        self._conductor = _ConductorProcess(self._ring)
+        self._conductor = _ConductorProcess(self._wake)
         return self._conductor
 
-    def _ring(self) -> None:
-        self._rung.set()
-        self._bell()
+    def _wake(self) -> None:
+        self._woken.set()
+        self._wake_caller()
 
     def _watch(self) -> None:
         """So that a hang is noticed even while the program is not receiving."""
         while not self._supervisor.has_ended:
-            sleep(LOOK_SECONDS)
+            sleep(HEARTBEAT_SECONDS)
             if self._poll():
-                self._ring()
+                self._wake()
 
     def _poll(self) -> bool:
         with self._lock:
@@ -85,6 +99,9 @@ class Performance:
 
     def send(self, command: Command) -> None:
         """This does not wait to be obeyed. A command that cannot be comes back as a `Remark`."""
+        if not isinstance(command, Command):
+            raise TypeError(f"a {type(command).__name__} is not a command")
+        _require_plain(command)
         with self._lock:
             self._supervisor.send(command)
 
@@ -92,14 +109,14 @@ class Performance:
         """What has been reported, waiting up to `timeout` seconds for the first."""
         give_up = inf if timeout is None else perf_counter() + timeout
         while not self.has_ended:
-            self._rung.clear()
+            self._woken.clear()
             with self._lock:
                 self._poll()
                 reports, self._unread = self._unread, []
             if reports or (left := give_up - perf_counter()) <= 0:
                 self.has_ended = any(isinstance(report, Ended) for report in reports)
                 return reports
-            self._rung.wait(min(left, _LONGEST_WAIT))
+            self._woken.wait(min(left, _LONGEST_WAIT))
         return []
 
     def restart(self) -> None:

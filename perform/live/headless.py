@@ -10,8 +10,8 @@ from typing import IO, TextIO
 from perform.errors import PerformError
 from perform.live.client import Performance
 from perform.live.commands_text import command_help, read_command
+from perform.live.ipc.streams import take_input
 from perform.live.messages import Do, Ended, Logging, Plan, Remark, Working
-from perform.live.pipes import take_input
 from perform.live.signals import ending_on_signals
 from perform.progress import Progress
 from perform.wording import printable

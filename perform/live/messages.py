@@ -1,6 +1,6 @@
 """The one way in: commands that a client sends the conductor, and the reports that come back."""
 
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from perform.files.patch.schema import ClockSource, Mode
 from perform.live.port.protocol import BeatMap
@@ -199,8 +199,3 @@ class Ended(NamedTuple):
 
 Command = Set | Sweep | Do | Key | Audition | Adopt
 Report = Remark | Working | Text | Snapshot | Sounds | Logging | Leaving | Ended
-
-MESSAGES: tuple[type, ...] = (
-    *(Plan, *get_args(Command), *get_args(Report)),
-    *(BeatMap, VoiceState, PartnerState, Link, Sounded),
-)

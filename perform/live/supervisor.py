@@ -6,21 +6,22 @@ from math import inf
 from typing import Protocol
 
 from perform.files.take.lines import TakeRow, beat_text
+from perform.live.ipc.pipe import PipeClosedError
+from perform.live.ipc.worker import RestartLimit
 from perform.live.messages import Audition, Command, Do, Ended, Key, Leaving, Plan, Remark, Report
-from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
 from perform.live.port.history import LastReports
-from perform.live.recording.journal import AllSaved, Entry, Journal, Restart
+from perform.live.recording.journal import AllSaved, Entry, Journal
 from perform.live.recording.player_rows import PlayerRows
 from perform.music.notes import LearnedPhrase
 
 DIED = "the conductor has stopped unexpectedly; every note was released"
-_MOST_DEATHS, _WITHIN_SECONDS = 6, 30.0
+_MOST_RESTARTS, _WITHIN_SECONDS = 5, 30.0
 _SAVING_SECONDS = 10.0  # after this, one more `quit` stops the wait
 
 
 class ConductorPeer(Protocol):
-    def send(self, message: Plan | Restart | Command, /) -> None: ...
+    def send(self, message: Plan | Journal | Command, /) -> None: ...
 
     def receive(self) -> list[Report | Entry | AllSaved]: ...
 
@@ -40,7 +41,7 @@ class Supervisor:
         self.has_ended = False
         self._plan, self._start = plan, start
         self._journal = Journal(records=plan.record is not None)
-        self._deaths: deque[float] = deque(maxlen=_MOST_DEATHS)
+        self._restarts = RestartLimit(_MOST_RESTARTS, _WITHIN_SECONDS)
         self.restart()
 
     def restart(self) -> None:
@@ -51,7 +52,7 @@ class Supervisor:
         self._saving_since, self._is_saving_slowly, self._gives_up = inf, False, False
         self.conductor = self._start()
         if self._journal.latest.state:
-            self.conductor.send(self._journal.packed())
+            self.conductor.send(self._journal)
         else:
             self._journal = Journal(records=self._plan.record is not None)
         self.conductor.send(self._plan)
@@ -104,15 +105,14 @@ class Supervisor:
 
     def _recover(self, now: float) -> list[Report]:
         self.conductor.close()
-        self._deaths.append(now)
         if self._is_saved or not self._journal.latest.state:
             return self._end(None if self._is_saved or self._is_leaving else DIED)
         _add_last_moments(self._journal, self.conductor.last_reports(), now)
         unobeyed = list(filter(None, self._unobeyed))
         if self._is_leaving and all(each in (Do("quit"), Do("panic")) for each in unobeyed):
             return [Remark(DIED, is_problem=True), *self._end(None)]
-        if len(self._deaths) == _MOST_DEATHS and now - self._deaths[0] < _WITHIN_SECONDS:
-            self._deaths.clear()
+        if not self._restarts.take(now):
+            self._restarts = RestartLimit(_MOST_RESTARTS, _WITHIN_SECONDS)  # for a restart by hand
             return self._end("the conductor keeps stopping; every note was released")
         self.restart()
         for command in unobeyed:  # once only, in case it died of one of them

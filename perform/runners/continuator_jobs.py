@@ -1,9 +1,9 @@
 """What is asked of the continuator, and what comes back. On stage, these cross a pipe."""
 
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from perform.music.beat import Exact
-from perform.music.notes import FigureNote, Phrase, PitchClasses, PlayedNote
+from perform.music.notes import FigureNote, Phrase, PitchClasses
 from perform.music.pitch import Spelling
 
 Way = Literal["free", "beats", "accompany"]
@@ -61,12 +61,3 @@ class Knows(NamedTuple):
 
 ContinuatorJob = Learn | Forget | AskForAnswer | LoadStyle | SaveStyle
 ContinuatorResult = Answered | Knows
-
-MESSAGES: tuple[type, ...] = (
-    *get_args(ContinuatorJob),
-    *get_args(ContinuatorResult),
-    Phrase,
-    PlayedNote,
-    FigureNote,
-    Spelling,
-)

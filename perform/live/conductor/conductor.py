@@ -15,14 +15,15 @@ from perform.live.conductor.journal_writer import JournalWriter, in_words, read_
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.port_recovery import PortRecovery
-from perform.live.conductor.services import Services, last_words
+from perform.live.conductor.services import Services
 from perform.live.conductor.set_list import SetList
 from perform.live.conductor.snapshots import snapshot
 from perform.live.conductor.take_log import TakeLog
 from perform.live.conductor.taste_marks import TasteMarks
 from perform.live.conductor.transport import TransportControl
+from perform.live.ipc.pipe import PipeClosedError
+from perform.live.ipc.worker import close_and_drain
 from perform.live.messages import Command, Do, Plan, Snapshot, Sounds
-from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
 from perform.live.recording.journal import AllSaved, Journal
 from perform.live.recording.leaving import save_all
@@ -113,7 +114,7 @@ class Conductor:
         self.is_over |= now >= self._quit_at
 
     def _collect(self) -> None:
-        if self.music.model_client.collect():
+        if self.music.model_client.collect(self.now):
             self.hurry()
 
     def hurry(self) -> None:
@@ -281,8 +282,7 @@ class Conductor:
         """Release every note, and write all that has been made."""
         music, self.now = self.music, now
         music.reach(music.beats.beat_at(now))
-        music.port.close()
-        for report in last_words(music.port):
+        for report in close_and_drain(music.port):
             if isinstance(report, protocol.Played | protocol.InputMessage):
                 self.guarded(partial(self._hear, report))
         self.remote.close()

@@ -7,9 +7,10 @@ from typing import TypeAlias
 from perform.derive.requests import ModelRequest
 from perform.derive.timeline import Parts
 from perform.errors import PerformError
-from perform.live.conductor.services import Peer, Services
+from perform.live.conductor.services import Services
+from perform.live.ipc.pipe import PipeClosedError
+from perform.live.ipc.worker import Worker
 from perform.live.messages import Working
-from perform.live.pipes import PipeClosedError
 from perform.live.workers import model_jobs as jobs
 from perform.piece.piece import Piece
 
@@ -23,7 +24,7 @@ class ModelClient:
 
     def __init__(self, around: Services) -> None:
         self._around = around
-        self._runner: Peer[jobs.ModelJob, jobs.ModelResult] | None = None
+        self._worker = Worker(around.start_runner)
         self._in_hand: _Errand | None = None
         self._waiting: list[_Errand] = []
         self._prepared: set[jobs.Prepare] = set()
@@ -64,10 +65,10 @@ class ModelClient:
         if len(self._done) > _MOST_KEPT:
             del self._done[next(iter(self._done))]
 
-    def collect(self) -> bool:
+    def collect(self, now: float) -> bool:
         """Take in what the runner has finished, and say whether there was anything."""
         try:
-            results = self._runner.receive() if self._runner else []
+            results = self._worker.poll(now)
         except PipeClosedError:
             self._restart()
             return True
@@ -89,7 +90,7 @@ class ModelClient:
     def _restart(self) -> None:
         """The job that it died of is not tried again, or it might never stay up."""
         self._around.warn("the models' process has stopped, and is being started again")
-        errand, self._in_hand, self._runner = self._in_hand, None, None
+        errand, self._in_hand = self._in_hand, None
         if not (errand and isinstance(errand[0], jobs.Prepare)):
             self._waiting[:0] = [(job, self._tell_of_problem) for job in self._prepared]
         self._send_next()
@@ -98,10 +99,8 @@ class ModelClient:
 
     def _send_next(self) -> None:
         if self._waiting and self._in_hand is None:
-            self._runner = self._runner or self._around.start_runner()
             self._in_hand = self._waiting.pop(0)
-            self._runner.send(self._in_hand[0])
+            self._worker.send(self._in_hand[0])
 
     def close(self) -> None:
-        if self._runner:
-            self._runner.close()
+        self._worker.close()

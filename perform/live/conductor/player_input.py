@@ -10,11 +10,12 @@ from perform.errors import PerformError
 from perform.files.patch.schema import ContinuatorPatch, Mode
 from perform.files.take.state import phrase_row
 from perform.live.conductor.playback import Playback
-from perform.live.conductor.services import RESTART_SECONDS, Peer, Services, last_words
+from perform.live.conductor.services import Services
 from perform.live.conductor.take_log import TakeLog
 from perform.live.conductor.wiring import PARTNER
+from perform.live.ipc.pipe import PipeClosedError
+from perform.live.ipc.worker import Worker
 from perform.live.messages import Sounded, Sounds
-from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
 from perform.live.recording.player_rows import PlayerRows
 from perform.music.bars import BarGrid
@@ -46,12 +47,11 @@ class PlayerInput:
         self.styles = dict.fromkeys(log.journal.checkpoint.styles)
         self.phrased_until = -inf
         self._around, self._log = around, log
-        self._worker: Peer[jobs.ContinuatorJob, jobs.ContinuatorResult] | None = None
+        self._worker = Worker(around.start_continuator, self._first_jobs)
         self._settings: ContinuatorPatch | None = None
         self._given: dict[str, float] = {}
         self._lessons: list[jobs.Learn] = []
         self._unanswered: deque[jobs.ContinuatorJob] = deque()  # each job has one result, in order
-        self._next_start = -inf
 
     @property
     def heading(self) -> Heading:
@@ -101,7 +101,7 @@ class PlayerInput:
             self.partner.configure(settings)
             self._given = self._values()
         if self.music.rig.wiring.inputs:
-            self._started_worker()  # so that it is ready for the first phrase
+            self._worker.start()  # so that it is ready for the first phrase
 
     def changed(self) -> tuple[dict[str, float], Mode | None]:
         """The settings and the mode that are not the patch's."""
@@ -112,20 +112,14 @@ class PlayerInput:
     def _values(self) -> dict[str, float]:
         return {"answer.daring": self.partner.daring, "answer.length": self.partner.length}
 
-    def _started_worker(self) -> Peer[jobs.ContinuatorJob, jobs.ContinuatorResult]:
-        """A new one is taught all that the last one knew."""
-        if self._worker is None:
-            self._worker = self._around.start_continuator()
-            saves = [job for job in self._unanswered if isinstance(job, jobs.SaveStyle)]
-            self._unanswered = deque(map(jobs.LoadStyle, self.styles))
-            self._unanswered += self._lessons
-            self._unanswered += saves
-            for job in self._unanswered:
-                self._worker.send(job)
-        return self._worker
+    def _first_jobs(self) -> deque[jobs.ContinuatorJob]:
+        """Return the jobs that teach a new worker all that the last one knew."""
+        saves = [job for job in self._unanswered if isinstance(job, jobs.SaveStyle)]
+        self._unanswered = deque([*map(jobs.LoadStyle, self.styles), *self._lessons, *saves])
+        return self._unanswered
 
     def ask(self, job: jobs.ContinuatorJob) -> None:
-        self._started_worker().send(job)
+        self._worker.send(job)
         self._unanswered.append(job)
         match job:
             case jobs.Learn(phrase, barline):
@@ -141,7 +135,7 @@ class PlayerInput:
     def recall(self, phrases: list[LearnedPhrase]) -> None:
         """Take up the phrases of an earlier performance, which the journal has already."""
         for phrase, barline, _ in phrases:
-            self._started_worker().send(lesson := jobs.Learn(phrase, barline))
+            self._worker.send(lesson := jobs.Learn(phrase, barline))
             self._unanswered.append(lesson)
             self._lessons.append(lesson)
         self.partner.recall(phrases)
@@ -149,20 +143,15 @@ class PlayerInput:
     def run(self, now: float) -> None:
         self.partner.poll(now)
         try:
-            results = self._worker.receive() if self._worker else []
+            results = self._worker.poll(now)
         except PipeClosedError:
-            self._replace_worker(now)
-            return
+            self._worker.start()
+            self.partner.ask_again()
+            raise PerformError(
+                "the continuator has stopped, and starts again with its memory"
+            ) from None
         for result in results:
             self._take(result)
-
-    def _replace_worker(self, now: float) -> None:
-        if self._worker and now >= self._next_start:
-            self._worker.close()
-            self._worker, self._next_start = None, now + RESTART_SECONDS
-            self._started_worker()
-            self.partner.ask_again()
-            raise PerformError("the continuator has stopped, and starts again with its memory")
 
     def _take(self, result: jobs.ContinuatorResult) -> None:
         self._unanswered.popleft()
@@ -200,8 +189,6 @@ class PlayerInput:
 
     def close(self) -> None:
         """Wait for a style that is being saved."""
-        if self._worker:
-            self._worker.close()
-            for result in last_words(self._worker):
-                if isinstance(result, jobs.Knows):
-                    self._tell_news(result)
+        for result in self._worker.close():
+            if isinstance(result, jobs.Knows):
+                self._tell_news(result)

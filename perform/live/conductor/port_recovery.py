@@ -1,12 +1,12 @@
 """Replaces a port process that has died or hung, and silences what it left sounding."""
 
 from collections.abc import Callable
-from math import inf
 
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.player_input import PlayerInput
-from perform.live.conductor.services import RESTART_SECONDS, Services
-from perform.live.pipes import PipeClosedError
+from perform.live.conductor.services import Services
+from perform.live.ipc.pipe import PipeClosedError
+from perform.live.ipc.worker import RestartLimit
 from perform.live.port import protocol
 from perform.live.port.tally import BATCH_SECONDS
 
@@ -25,7 +25,7 @@ class PortRecovery:
         played: Callable[[protocol.Played], object],
     ) -> None:
         self._music, self._duet, self._around, self._played = music, duet, around, played
-        self._next_start = -inf
+        self._restarts = RestartLimit()
         self._reported: tuple[float, float] | None = None
         self._keys: list[tuple[str, int]] = []
         self._is_down = False
@@ -39,9 +39,8 @@ class PortRecovery:
         if not self._is_down:
             self._around.warn("the port process has stopped, and is being started again")
             self._count_losses(now)
-        if now < self._next_start:
+        if not self._restarts.take(now):
             return False
-        self._next_start = now + RESTART_SECONDS
         self._music.restart_port()
         return True
 

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 from perform.errors import PerformError
 from perform.files.paths import current_folder
 from perform.live import messages
-from perform.live.pipes import Child, Pipe, PipeClosedError, parent_channel
+from perform.live.ipc.child import Child, connect_to_parent
+from perform.live.ipc.pipe import Pipe, PipeClosedError
 from perform.live.port.client import PortProcess
 from perform.live.port.priority import ask_for_fine_timers
-from perform.live.recording import journal
+from perform.live.recording.journal import Journal
 from perform.live.signals import ending_on_signals
 
 if TYPE_CHECKING:
@@ -26,14 +27,14 @@ _MOST_SILENCE = 3.0  # after a shorter stall it goes on by itself, in phase
 
 def serve() -> None:
     """A fault that gets this far is a crash: the port process lets go, and the client restarts."""
-    bell, ending = threading.Event(), threading.Event()
+    woken, ending = threading.Event(), threading.Event()
     ask_for_fine_timers()
     sys.setswitchinterval(0.001)  # a save is read on another thread, which must give way quickly
-    client = parent_channel(journal.MESSAGES, bell.set)
+    client = connect_to_parent(woken.set)
     problem = None
     try:
         with suppress(PipeClosedError), ending_on_signals(ending.set):
-            problem = _conduct(client, bell, ending)
+            problem = _conduct(client, woken, ending)
     except PerformError as error:
         problem = str(error)
     client.send(messages.Ended(problem))
@@ -42,13 +43,13 @@ def serve() -> None:
 
 def _conduct(
     client: Pipe[Any, Any],
-    bell: threading.Event,
+    woken: threading.Event,
     ending: threading.Event,
 ) -> str | None:
-    ports = [PortProcess(bell.set)]  # it starts up while the engine is imported
+    ports = [PortProcess(woken.set)]  # it starts up while the engine is imported
     try:
         with client.busy():
-            conductor, commands = _start(client, bell, ports)
+            conductor, commands = _start(client, woken, ports)
     finally:
         for unused in ports:
             unused.close()
@@ -66,8 +67,8 @@ def _conduct(
                 gc.collect()
                 next_sweep = perf_counter() + _SWEEP_SECONDS
             client.keep_alive(_MOST_SILENCE)
-            bell.wait(min(_LONGEST_WAIT, conductor.deadline() - perf_counter()))
-            bell.clear()
+            woken.wait(min(_LONGEST_WAIT, conductor.deadline() - perf_counter()))
+            woken.clear()
             commands = client.receive()
     with client.busy():
         conductor.close(perf_counter())
@@ -75,31 +76,23 @@ def _conduct(
 
 
 def _start(
-    client: Pipe[Any, Any], bell: threading.Event, ports: list[PortProcess]
+    client: Pipe[Any, Any], woken: threading.Event, ports: list[PortProcess]
 ) -> tuple["Conductor", list[messages.Command]]:
     """The conductor, and the commands that came with its plan."""
     from perform.live.conductor.conductor import Conductor
     from perform.live.conductor.services import BackgroundJobs, Services
-    from perform.live.workers import model_jobs
-    from perform.runners import continuator_jobs
 
     received = client.receive(None)
-    earlier = None
-    if isinstance(received[0], journal.Restart):
-        earlier = journal.Journal.unpacked(received.pop(0))
+    earlier = received.pop(0) if isinstance(received[0], Journal) else None
     plan, *commands = received or client.receive(None)
     around = Services(
         report=client.send,
-        start_port=lambda: ports.pop() if ports else PortProcess(bell.set),
-        start_continuator=lambda: Child(
-            "perform.live.workers.continuator", continuator_jobs.MESSAGES, bell=bell.set
-        ),
-        start_runner=lambda: Child(
-            "perform.live.workers.grammar_models", model_jobs.MESSAGES, bell=bell.set
-        ),
-        reading=BackgroundJobs(bell.set),
-        writing=BackgroundJobs(bell.set),
-        bell=bell.set,
+        start_port=lambda: ports.pop() if ports else PortProcess(woken.set),
+        start_continuator=lambda: Child("perform.live.workers.continuator", woken.set),
+        start_runner=lambda: Child("perform.live.workers.grammar_models", woken.set),
+        reading=BackgroundJobs(woken.set),
+        writing=BackgroundJobs(woken.set),
+        wake=woken.set,
         folder=current_folder(),
     )
     return Conductor(plan, around, perf_counter(), earlier), commands

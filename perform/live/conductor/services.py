@@ -3,13 +3,12 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from perform.errors import PerformError
+from perform.live.ipc.worker import Peer
 from perform.live.messages import Remark, Report
-from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
 from perform.live.recording.journal import AllSaved, Entry
 from perform.live.workers import model_jobs
@@ -20,11 +19,11 @@ Finish = Callable[[Any], object]
 
 
 class BackgroundJobs:
-    """With no `bell` to ring when one is done, each is done on the spot."""
+    """Runs jobs in order on a thread. With no `wake` to call, each is done on the spot."""
 
-    def __init__(self, bell: Callable[[], object] | None = None) -> None:
-        self._bell = bell
-        self._thread = ThreadPoolExecutor(1) if bell else None
+    def __init__(self, wake: Callable[[], object] | None = None) -> None:
+        self._wake = wake
+        self._thread = ThreadPoolExecutor(1) if wake else None
         self._under_way: deque[tuple[Future[Any], Finish | None, Finish | None]] = deque()
 
     def run(
@@ -34,11 +33,11 @@ class BackgroundJobs:
         failed: Callable[[PerformError], object] | None = None,
         urgent: bool = True,
     ) -> None:
-        """`then` or `failed` is called by `finish`, for which only an `urgent` job rings."""
+        """`then` or `failed` is called by `finish`, for which only an `urgent` job wakes."""
         future: Future[Outcome] = self._thread.submit(job) if self._thread else _on_the_spot(job)
         self._under_way.append((future, then, failed))
-        if urgent and (bell := self._bell):
-            future.add_done_callback(lambda _: bell())
+        if urgent and (wake := self._wake):
+            future.add_done_callback(lambda _: wake())
 
     def finish(self) -> None:
         """Hand over what is done. An error that nobody asked for is raised here."""
@@ -70,33 +69,6 @@ def _on_the_spot(job: Callable[[], Outcome]) -> Future[Outcome]:
     return future
 
 
-Sent = TypeVar("Sent", contravariant=True)
-Received = TypeVar("Received")
-
-RESTART_SECONDS = 0.5
-"""The least time between two starts of a process that keeps dying."""
-
-
-class Peer(Protocol[Sent, Received]):
-    def send(self, message: Sent, /) -> None: ...
-
-    def receive(self, timeout: float = 0.0, /) -> list[Received]: ...
-
-    def close(self) -> None: ...
-
-    @property
-    def has_failed(self) -> bool: ...
-
-
-def last_words(peer: Peer[Any, Received]) -> list[Received]:
-    """All that a peer that has been closed had still to say."""
-    words: list[Received] = []
-    with suppress(PipeClosedError):
-        while more := peer.receive(1.0):
-            words += more
-    return words
-
-
 class Services(NamedTuple):
     """Files are read and written by errands, apart, so that a slow save never holds up the take."""
 
@@ -106,7 +78,7 @@ class Services(NamedTuple):
     start_runner: Callable[[], Peer[model_jobs.ModelJob, model_jobs.ModelResult]]
     reading: BackgroundJobs
     writing: BackgroundJobs
-    bell: Callable[[], object]
+    wake: Callable[[], object]
     folder: Path
     """What relative paths start from. It may go while the music plays."""
 

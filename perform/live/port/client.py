@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from perform.live.pipes import Child
-from perform.live.port.protocol import MESSAGES, Order, PortReport, Quit
+from perform.live.ipc.child import Child
+from perform.live.port.protocol import Order, PortReport, Quit
 
 
 class PortProcess(Child[Order, PortReport]):
@@ -13,8 +13,8 @@ class PortProcess(Child[Order, PortReport]):
     `receive` raises `PipeClosedError` when the process has gone, or has hung.
     """
 
-    def __init__(self, bell: Callable[[], object] | None = None) -> None:
-        super().__init__("perform.live.port", MESSAGES, bell=bell)
+    def __init__(self, wake: Callable[[], object] | None = None) -> None:
+        super().__init__("perform.live.port", wake)
 
     def close(self, timeout: float | None = 5.0) -> None:
         self.send(Quit())  # a pipe that just closes means that the conductor has died

@@ -67,7 +67,7 @@ News = Surveyed | Arrival | LeadChanged | Notice
 class PortConnections:
     """Scans, opens and closes ports. That is slow, so each job is given to `errand` to run.
 
-    What it finds and hears is left in `news`, and `bell` is rung. An output that drops out of
+    What it finds and hears is left in `news`, and `wake` is called. An output that drops out of
     the connections stays open until it is handed to `retire`, so its notes can be released.
     """
 
@@ -76,12 +76,12 @@ class PortConnections:
         open_backend: Callable[[], Backend],
         open_synth: OpenSynth,
         errand: Callable[[Callable[[], None]], None] = lambda job: job(),
-        bell: Callable[[], None] = lambda: None,
+        wake: Callable[[], None] = lambda: None,
     ) -> None:
         self.news: deque[News] = deque()
         self.is_busy = False
         self._open_backend, self._open_synth = open_backend, open_synth
-        self._errand, self._bell = errand, bell
+        self._errand, self._wake = errand, wake
         self._backend: Backend | None = None
         self._names: PortNames | None = None  # the backend's last list
         self._outputs: dict[str, Output] = {}
@@ -202,7 +202,7 @@ class PortConnections:
 
     def _post(self, item: News) -> None:
         self.news.append(item)
-        self._bell()
+        self._wake()
 
 
 def clock_input(wiring: Wiring) -> str | None:

@@ -4,11 +4,13 @@ The conductor's last moments are known only here, so the port process writes the
 error, which the client reads.
 """
 
+import pickle
+from base64 import b64decode, b64encode
 from collections import deque
+from io import BytesIO
 from itertools import count
 from typing import NamedTuple
 
-from perform.live.pipes import Codec
 from perform.live.port import protocol
 from perform.live.port.input import is_claimed
 
@@ -30,15 +32,27 @@ class LastReports(NamedTuple):
     time: float
 
     def as_line(self) -> bytes:
-        return b"\n" + MARK + _CODEC.encode(self)
+        """Return it as one marked line of text, for standard error."""
+        return b"\n" + MARK + b64encode(pickle.dumps(tuple(self))) + b"\n"
 
     @staticmethod
-    def of_line(line: bytes) -> "LastReports":
-        last: LastReports = _CODEC.decode(line.removeprefix(MARK))
-        return last
+    def of_line(line: bytes) -> "LastReports | None":
+        """Read what `as_line` wrote. None if it is damaged: other processes write there too."""
+        try:
+            data = b64decode(line.removeprefix(MARK), validate=True)
+            return LastReports(*_ProtocolUnpickler(BytesIO(data)).load())
+        except Exception:  # a damaged pickle can raise almost anything
+            return None
 
 
-_CODEC = Codec((*protocol.MESSAGES, LastReports))
+class _ProtocolUnpickler(pickle.Unpickler):
+    """Builds only the port's messages, since an error on standard error may quote any file."""
+
+    def find_class(self, module: str, name: str) -> type:
+        kind: type = vars(protocol)[name]
+        if module != protocol.__name__ or not issubclass(kind, tuple):
+            raise pickle.UnpicklingError(f"{module}.{name} is not a message")
+        return kind
 
 
 class History:

@@ -12,7 +12,8 @@ from queue import Empty, SimpleQueue
 from time import perf_counter
 from typing import BinaryIO, ParamSpec, TypeVar
 
-from perform.live.pipes import BUSY_SECONDS, Pipe, PipeClosedError, parent_channel
+from perform.live.ipc.child import connect_to_parent
+from perform.live.ipc.pipe import BUSY_SECONDS, Pipe, PipeClosedError
 from perform.live.port import protocol
 from perform.live.port.backends.synth import LONGEST_START_SECONDS, SynthOutput
 from perform.live.port.backends.systems import open_backend
@@ -80,25 +81,25 @@ class _Errands:
             gc.collect(0)  # a failed look for a port leaves cycles, and errands run in a lull
 
 
-class _Bell:
-    """Ends the loop's wait. It is safe to ring from any thread, and from a signal handler."""
+class _Sleeper:
+    """The loop's wait, which `wake` ends safely from any thread, or from a signal handler."""
 
     def __init__(self) -> None:
-        self._rings: SimpleQueue[None] = SimpleQueue()
+        self._wakes: SimpleQueue[None] = SimpleQueue()
         self.signalled = False
 
-    def ring(self) -> None:
-        self._rings.put(None)
+    def wake(self) -> None:
+        self._wakes.put(None)
 
     def on_signal(self, *_: object) -> None:
         self.signalled = True
-        self.ring()
+        self.wake()
 
     def wait(self, until: float) -> None:
         with suppress(Empty):
-            self._rings.get(timeout=min(wait_step(max(until - perf_counter(), 0.0)), _LONGEST_WAIT))
-        while not self._rings.empty():
-            self._rings.get()
+            self._wakes.get(timeout=min(wait_step(max(until - perf_counter(), 0.0)), _LONGEST_WAIT))
+        while not self._wakes.empty():
+            self._wakes.get()
 
 
 def serve(errors: BinaryIO) -> None:
@@ -106,21 +107,21 @@ def serve(errors: BinaryIO) -> None:
 
     If the parent has died, its client gets our last reports through `errors`.
     """
-    bell = _Bell()
+    sleeper = _Sleeper()
     for name in _ENDINGS:
         if hasattr(signal, name):
-            signal.signal(getattr(signal, name), bell.on_signal)
+            signal.signal(getattr(signal, name), sleeper.on_signal)
     ask_for_punctuality()
     gc.disable()  # nothing that is made for each note is part of a cycle
     sys.setswitchinterval(0.0005)  # JACK's callback must not wait 5 ms for the interpreter
-    parent = parent_channel(protocol.MESSAGES, bell.ring)
+    parent = connect_to_parent(sleeper.wake)
     errands = _Errands()
     slow = errands.with_time_to_start
-    core = Core(PortConnections(slow(open_backend), slow(SynthOutput), errands.add, bell.ring))
+    core = Core(PortConnections(slow(open_backend), slow(SynthOutput), errands.add, sleeper.wake))
     history, is_orphan = History(), False
     try:
-        while not (core.has_quit or bell.signalled or errands.fault or errands.is_hung()):
-            bell.wait(core.deadline())
+        while not (core.has_quit or sleeper.signalled or errands.fault or errands.is_hung()):
+            sleeper.wait(core.deadline())
             _step(core, parent, history)
             # RtMidi holds the interpreter while it opens a port, which can be slow.
             parent.keep_alive(_MOST_SILENCE if history.is_wired else BUSY_SECONDS)

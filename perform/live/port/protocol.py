@@ -4,7 +4,7 @@ Times are seconds on `time.perf_counter()`, which all processes of a machine sha
 quarter notes. Channels count from 0. Orders are obeyed in the order they were sent.
 """
 
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 SYNTH = "synth"
 VIRTUAL = "virtual"
@@ -270,9 +270,3 @@ class Finished(NamedTuple):
 TransportOrder = Start | Pause | Resume | Stop | SetTempo | Nudge | End
 Order = Wiring | Queue | Cancel | TransportOrder | Panic | Mute | Typed | Quit
 PortReport = Wired | BeatMap | Played | InputMessage | Moved | Notice | Stopped | Finished
-
-MESSAGES: tuple[type, ...] = (
-    *get_args(Order),
-    *get_args(PortReport),
-    *(Route, Passed, Claim, QueuedNote, Control, Tempo),
-)

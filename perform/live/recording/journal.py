@@ -4,8 +4,6 @@ The conductor sends each entry to its client, and both add it to a journal of th
 of the two dies, the other has what is not yet on the disk. This needs none of the engine.
 """
 
-import pickle
-from base64 import b64decode, b64encode
 from collections import deque
 from collections.abc import Iterable
 from math import inf
@@ -13,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from perform.files.take.lines import TakeRow, as_lines, decoded, read_lines
-from perform.live import messages
 from perform.live.port.protocol import BeatMap
 
 MOST_BARS_KEPT = 64
@@ -62,17 +59,8 @@ class Entry(NamedTuple):
     texts: dict[str, str] | None = None
 
 
-class Restart(NamedTuple):
-    """For a conductor that takes the place of another: its client's journal, packed."""
-
-    journal: str
-
-
 class AllSaved(NamedTuple):
     """The conductor has written all that is written on leaving."""
-
-
-MESSAGES = (*messages.MESSAGES, TakePosition, Checkpoint, Entry, Restart, AllSaved)
 
 
 class Summary:
@@ -189,12 +177,3 @@ class Journal:
     def last_bars(self) -> bytes:
         """Lines that play back alone, and that reach at least `MOST_BARS_KEPT` bars back."""
         return b"".join([self._before_recent.opening("0"), *(lines for _, lines in self._recent)])
-
-    def packed(self) -> Restart:
-        return Restart(b64encode(pickle.dumps(self)).decode())
-
-    @staticmethod
-    def unpacked(restart: Restart) -> "Journal":
-        """It has come down the pipe from our own client, and never from a file."""
-        journal: Journal = pickle.loads(b64decode(restart.journal))
-        return journal

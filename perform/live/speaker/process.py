@@ -13,7 +13,7 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from perform.live.pipes import take_input
+from perform.live.ipc.streams import take_input
 from perform.live.port.priority import ask_for_fine_timers
 
 # How long before it is due a record should be written, to be placed on its exact sample.

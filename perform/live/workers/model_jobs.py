@@ -1,14 +1,13 @@
 """What the conductor asks of the runner's process, and what comes back."""
 
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from perform.derive.library import StyleFile
-from perform.derive.requests import Harmonization, Improvisation, MusicalContext
+from perform.derive.requests import Harmonization, Improvisation
 from perform.derive.timeline import Parts
 from perform.errors import PerformError
 from perform.live.messages import Working
-from perform.music.notes import FigureNote, Meter, Phrase, PlayedNote
-from perform.music.pitch import Spelling
+from perform.music.notes import Meter, Phrase
 from perform.runners.grammar_models import GrammarModels
 
 
@@ -33,11 +32,6 @@ class Done(NamedTuple):
 
 ModelJob = Prepare | WriteGrammar | Improvisation | Harmonization
 ModelResult = Done | Working
-
-MESSAGES: tuple[type, ...] = (
-    *(*get_args(ModelJob), *get_args(ModelResult)),
-    *(MusicalContext, StyleFile, Spelling, Meter, FigureNote, Phrase, PlayedNote),
-)
 
 
 def work(runner: GrammarModels, job: ModelJob) -> Done:

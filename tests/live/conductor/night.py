@@ -1,5 +1,6 @@
 """A `Stage` with its client, in which any one process can die."""
 
+import pickle
 import shlex
 from collections import Counter
 from pathlib import Path
@@ -8,17 +9,15 @@ import mido
 
 import perform
 from perform.live.conductor.conductor import Conductor
+from perform.live.ipc.pipe import PipeClosedError
 from perform.live.messages import Do, Ended, Plan
-from perform.live.pipes import Codec, PipeClosedError
-from perform.live.recording.journal import MESSAGES, Journal, Restart
+from perform.live.recording.journal import Journal
 from perform.live.supervisor import Supervisor
 from tests.live.conductor.stage import Stage
 
-_CODEC = Codec(MESSAGES)
-
 
 def _through_a_pipe(message):
-    return _CODEC.decode(_CODEC.encode(message))
+    return pickle.loads(pickle.dumps(message))
 
 
 class ConductorProcess:
@@ -28,8 +27,8 @@ class ConductorProcess:
 
     def send(self, message):
         night, message = self.night, _through_a_pipe(message)
-        if isinstance(message, Restart):
-            self._journal = Journal.unpacked(message)
+        if isinstance(message, Journal):
+            self._journal = message
         elif isinstance(message, Plan):
             around = night.surroundings(lambda each: self._reports.append(_through_a_pipe(each)))
             night.conductor = Conductor(message, around, night.now, self._journal)

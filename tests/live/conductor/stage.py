@@ -11,8 +11,8 @@ from perform.files.paths import current_folder
 from perform.live.commands_text import read_command
 from perform.live.conductor.conductor import Conductor
 from perform.live.conductor.services import BackgroundJobs, Services
+from perform.live.ipc.pipe import PipeClosedError
 from perform.live.messages import Do, Logging, Plan, Remark, Snapshot
-from perform.live.pipes import PipeClosedError
 from perform.live.port import protocol
 from perform.live.port.history import History, LastReports
 from perform.live.workers import model_jobs
@@ -33,7 +33,7 @@ class Struck(NamedTuple):
     port: str
 
 
-class Worker:
+class WorkerProcess:
     """The continuator or the runner, which takes `delay` seconds over each job."""
 
     def __init__(self, stage):
@@ -63,7 +63,7 @@ class Worker:
             ready.append(self._done.pop(0)[1])
         return ready
 
-    def close(self):
+    def close(self, timeout=None):
         """It holds nothing."""
 
 
@@ -129,8 +129,8 @@ class Stage:
         if patch is not None:
             self.patch.write_bytes(f'grammar = "piece.grammar"\n{patch}'.encode())
         self.port = Rehearsal(outputs, ["Keys"], lead)
-        self.worker, self.reports = Worker(self), []
-        self.runner = Worker(self)
+        self.worker, self.reports = WorkerProcess(self), []
+        self.runner = WorkerProcess(self)
         self.is_frozen = self.is_closed = False
         self.begin(Plan(**{"output": "Synth", "seed": 1, **plan}))
         self.wait(0)

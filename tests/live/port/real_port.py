@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-from perform.live.pipes import Child
-from perform.live.port.protocol import MESSAGES, Quit, Route, Start, Wired, Wiring
+from perform.live.ipc.child import Child
+from perform.live.port.protocol import Quit, Route, Start, Wired, Wiring
 from tests.jack_rig import wait_for
 from tests.live.port.playing import (
     BENT,
@@ -22,7 +22,7 @@ class Port(Child):
     patience = 20
 
     def __init__(self, wiring, module="perform.live.port"):
-        super().__init__(module, MESSAGES)
+        super().__init__(module)
         self._unread = []
         self.send(wiring)
 

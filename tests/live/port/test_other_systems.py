@@ -192,12 +192,12 @@ def test_waits_on_macos_end_on_time_though_each_is_lengthened(monkeypatch, until
         waits.append(timeout + min(timeout / 4, 0.005))  # as xnu's timer_call.c allows
         raise Empty
 
-    bell = process._Bell()
-    bell._rings = SimpleNamespace(get=get, empty=lambda: True)
+    sleeper = process._Sleeper()
+    sleeper._wakes = SimpleNamespace(get=get, empty=lambda: True)
     monkeypatch.setattr(process, "perf_counter", lambda: sum(waits))
     monkeypatch.setattr(sys, "platform", "darwin")
     while sum(waits) < until:
-        bell.wait(until)
+        sleeper.wait(until)
     assert sum(waits) - until <= 0.0005
     assert len(waits) <= 3 + until * 4
 

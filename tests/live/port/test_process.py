@@ -14,7 +14,7 @@ import numpy
 import psutil
 import pytest
 
-from perform.live.pipes import PipeClosedError
+from perform.live.ipc.pipe import PipeClosedError
 from perform.live.port import protocol
 from perform.live.port.history import MARK
 from perform.live.port.protocol import Route, Start, Tempo, Wired, Wiring

@@ -58,7 +58,7 @@ def _action(action: str, rest: list[object]) -> Do | None:
 
 
 class OscIn:
-    def __init__(self, address: tuple[str, int], bell: Callable[[], object]) -> None:
+    def __init__(self, address: tuple[str, int], wake: Callable[[], object]) -> None:
         self.address = address
         self.waiting: deque[tuple[str, list[object]]] = deque(maxlen=_MOST_WAITING)
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
@@ -71,16 +71,16 @@ class OscIn:
             ) from None
         self._socket.settimeout(0.25)
         self._is_open = True
-        threading.Thread(target=self._listen, args=(bell,), daemon=True).start()
+        threading.Thread(target=self._listen, args=(wake,), daemon=True).start()
 
-    def _listen(self, bell: Callable[[], object]) -> None:
+    def _listen(self, wake: Callable[[], object]) -> None:
         with self._socket:
             while self._is_open:
                 # Whatever a stray packet makes the parser raise, the next must still be heard.
                 with suppress(Exception):
                     for timed in OscPacket(self._socket.recv(65535)).messages:
                         self.waiting.append((timed.message.address, timed.message.params))
-                    bell()
+                    wake()
 
     def close(self) -> None:
         self._is_open = False

@@ -76,7 +76,7 @@ class Remote:
             from perform.live.conductor.controls import osc
 
             self._osc_in = self._osc_in or (
-                listen and osc.OscIn(listen, self._conductor.around.bell)
+                listen and osc.OscIn(listen, self._conductor.around.wake)
             )
             self._osc_out = self._osc_out or (send and osc.OscOut(send))
         self._music.sender.is_followed = bool(send)

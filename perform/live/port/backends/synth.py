@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable
 
-from perform.live.pipes import Writer, read_lines, start_detached, wait_or_kill
+from perform.live.ipc.child import start_detached, wait_or_kill
+from perform.live.ipc.streams import Writer, read_items, split_lines
 from perform.live.port.backends.base import PortError
 from perform.live.port.priority import demote
 from perform.live.speaker import process as speaker
@@ -31,7 +32,7 @@ class SynthOutput:
             raise PortError(f"the built-in synth cannot start ({error})") from error
         demote(self._process.pid)
         self._writer = Writer(records)
-        read_lines(lines, self._read)
+        read_items(lines, split_lines, self._read)
         self._answered.wait(LONGEST_START_SECONDS)
         if not self._playing:
             self.close()
