@@ -152,7 +152,7 @@ def notes_in(path):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
-@pytest.mark.parametrize("victim", ["conductor", "port", "workers.continuator"])
+@pytest.mark.parametrize("victim", ["conductor", "port", "continuator"])
 def test_a_process_that_dies_or_hangs_is_replaced_and_nothing_is_lost(
     jack, start, tmp_path, victim, how
 ):

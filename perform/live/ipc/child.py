@@ -43,9 +43,8 @@ class Child(Pipe[Sent, Received]):
                 self.process.kill()
                 self._pickles.put(None)  # one that is stuck in a driver may not die yet
             left = give_up - perf_counter()
-            if (
-                messages := super().receive(min(left, HEARTBEAT_SECONDS))
-            ) or left <= HEARTBEAT_SECONDS:
+            messages = super().receive(min(left, HEARTBEAT_SECONDS))
+            if messages or left <= HEARTBEAT_SECONDS:
                 return messages
 
     def hurry(self) -> None:
