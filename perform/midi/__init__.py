@@ -1,1 +1,1 @@
-"""Notes to MIDI messages, for files and ports alike."""
+"""Turns notes into MIDI messages, for files and ports alike."""

@@ -1,11 +1,11 @@
-"""Controller changes and pitch bends as MIDI data."""
+"""Encodes controller changes, program changes and pitch bends as MIDI data."""
 
 from perform.music.general_midi import BEND, CONTROLLER, PROGRAM
 from perform.music.notes import Change
 
 
 def change_message(change: Change) -> tuple[int, int, int]:
-    """The status, without its channel, and the two data bytes of any change but a tempo."""
+    """Return the status, without its channel, and the two data bytes of any change but a tempo."""
     if change.kind == "cc":
         return CONTROLLER, change.controller, int(change.value)
     if change.kind == "program":

@@ -1,4 +1,4 @@
-"""A channel has one key for each pitch, so notes that overlap on it have to share."""
+"""Resolves notes that overlap on one pitch of one channel, which MIDI cannot express."""
 
 from collections.abc import Iterable
 from typing import Generic, TypeVar
@@ -9,7 +9,7 @@ START, END, CHANNEL, PITCH, VELOCITY, VOICE = range(6)
 
 
 class Keys(Generic[Time]):
-    """Turns notes into strokes that never overlap on one key of one port or file.
+    """A filter that turns notes into strokes that never overlap on one key of one port or file.
 
     A stroke is the list ``[start, end, channel, pitch, velocity, voice]``, with channels from 0.
     Whoever sends strokes keeps this order at each instant: note-offs, controls, note-ons.

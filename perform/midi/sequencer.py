@@ -1,4 +1,4 @@
-"""Passages to timed MIDI messages, for whatever is rendered rather than performed.
+"""Turns passages into timed MIDI messages, for whatever is rendered rather than performed.
 
 A message is one integer, so that sorting puts it in its place: its pulse, then its rank within
 the instant (note-offs, changes as they were written, note-ons), then its three bytes.
@@ -46,16 +46,21 @@ _OFFS = _by_channel_and_pitch(NOTE_OFF, RELEASE_VELOCITY)
 
 
 def pulse_of(ticks: Ticks) -> int:
+    """Return the pulse nearest to a time in ticks."""
     return (ticks + _HALF_PULSE) // _TICKS_PER_PULSE
 
 
 def message_bytes(message: int) -> bytes:
+    """Return the two or three bytes of a packed message."""
     data = (message & 0xFFFFFF).to_bytes(3)
     return data[:2] if data[0] & 0xF0 == PROGRAM else data
 
 
 class Sequencer:
-    """`tempos` (by pulse) and `end` are complete once `messages` has been run through."""
+    """A converter of one piece's passages into packed messages, in time order.
+
+    `tempos` (by pulse) and `end` are complete once `messages` has been run through.
+    """
 
     def __init__(self, heading: Heading) -> None:
         self.tempos: dict[int, Exact] = {0: heading.tempo}
@@ -73,7 +78,7 @@ class Sequencer:
         self._programs = {voice: each[0] for voice, each in enumerate(self._waiting) if each}
 
     def messages(self, passages: Iterable[Passage]) -> Iterator[list[list[int]]]:
-        """Batches in time order, each with a sorted list for every voice."""
+        """Yield batches in time order, each with a sorted list for every voice."""
         for passage in passages:
             self._take(passage)
             self.end = pulse_of(passage.end)
@@ -122,7 +127,7 @@ class Sequencer:
         self._programs[voice] = self._add_change(voice, pulse, latest & 0xFFFFFF)
 
     def _hand_over(self, before: int) -> list[list[int]]:
-        """All that no later passage can come before or change."""
+        """Remove and return the messages that no later passage can come before or change."""
         waiting, held = self._waiting, self._held
         if self._shares_channels:
             self._part_voices(before)
@@ -142,7 +147,10 @@ class Sequencer:
         return ready
 
     def _part_voices(self, before: int) -> None:
-        """Readers merge tracks in order, so a later track lets go of a key one pulse sooner."""
+        """End a stroke one pulse sooner if an earlier track strikes its key just then.
+
+        Readers merge tracks in order, so the note-off would otherwise follow the note-on.
+        """
         struck = {(each[START], each[CHANNEL], each[PITCH]): each[VOICE] for each in self._held}
         for stroke in self._held:
             if stroke[START] + 1 < stroke[END] < before:
@@ -153,7 +161,7 @@ class Sequencer:
 def in_seconds(
     heading: Heading, passages: Iterable[Passage]
 ) -> tuple[list[tuple[float, bytes]], float]:
-    """Every message with its time in seconds, and the seconds that the piece lasts."""
+    """Return every message with its time in seconds, and the seconds that the piece lasts."""
     sequencer = Sequencer(heading)
     merged = sorted(
         message for batch in sequencer.messages(passages) for each in batch for message in each

@@ -1,4 +1,4 @@
-"""Swing: moves the off-beat eighth, and the sixteenths either side of it in proportion."""
+"""Applies swing: delays the off-beat eighth, and the sixteenths either side of it in proportion."""
 
 from typing import TypeAlias
 
@@ -15,12 +15,12 @@ def _is_duple(ticks: Ticks) -> bool:
 
 
 def _delay(within: Ticks, swing: Exact) -> Ticks:
-    """How much later a point of the beat falls."""
+    """Return how much later a point of the beat falls."""
     return scaled(min(within, TICKS_PER_BEAT - within), 2 * swing - 1)
 
 
 def _swung_span(within: Ticks, length: Ticks, swing: Exact, legato: Exact) -> tuple[Ticks, Ticks]:
-    """A note's delay and new length. A tuplet is known by its start or its written length."""
+    """Return a note's delay and new length. A tuplet, known by its start or length, is unmoved."""
     if not _is_duple(within) or not _is_duple(divided(length, legato)):
         return 0, length
     delay = _delay(within, swing)
@@ -28,7 +28,7 @@ def _swung_span(within: Ticks, length: Ticks, swing: Exact, legato: Exact) -> tu
 
 
 def swung(passage: Passage) -> Passage:
-    """The passage as it is to sound. Each note stays in its beat, and its place in the list."""
+    """Return the passage with its swing applied. Each note keeps its beat and place in the list."""
     swing = passage.swing
     if swing == STRAIGHT:
         return passage

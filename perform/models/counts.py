@@ -12,7 +12,7 @@ from perform.models.numeric import Flags, Floats, Ints
 
 
 def number_contexts(symbols: Ints, opens: Flags, order: int) -> list[Ints]:
-    """For each order from 0 to `order`, a number for the context that ends at each place.
+    """Return, for each order from 0 to `order`, a number for the context that ends at each place.
 
     Equal contexts get equal numbers. `opens` marks the first place of each sequence, and a
     context that would reach back past one gets -1.
@@ -27,28 +27,28 @@ def number_contexts(symbols: Ints, opens: Flags, order: int) -> list[Ints]:
 
 
 def openings(lengths: Sequence[int]) -> Flags:
-    """The first place of each sequence, when sequences of these lengths lie end to end."""
+    """Mark the first place of each sequence, when sequences of these lengths lie end to end."""
     return np.diff(np.repeat(np.arange(len(lengths)), lengths), prepend=-1).astype(bool)
 
 
 def split(rows: Floats, lengths: Sequence[int]) -> list[Floats]:
-    """Rows that lie end to end, as one array for each sequence."""
+    """Split rows that lie end to end into one array for each sequence."""
     return np.split(rows, np.cumsum(lengths, dtype=np.int64))[:-1]
 
 
 def contexts_before(symbols: Ints, opens: Flags, order: int) -> list[Ints]:
-    """For each order from 0 to `order`, the context that leads into each place."""
+    """Return, for each order from 0 to `order`, the context that leads into each place."""
     empty, *ending = number_contexts(symbols, opens, order)
     return [empty, *(np.where(opens, -1, np.roll(each, 1)) for each in ending)]
 
 
 def within(groups: Ints, contexts: Ints) -> Ints:
-    """Contexts that are equal only within one group, such as one melody."""
+    """Renumber contexts so that they are equal only within one group, such as one melody."""
     return np.where(contexts < 0, -1, groups * (contexts.max(initial=0) + 1) + contexts)
 
 
 def learned_counts(contexts: Ints, symbols: Ints, size: int, learned: int) -> Floats:
-    """A row for each place after the first `learned`: what followed its context in those."""
+    """Count what followed each later place's context in the first `learned` places: a row each."""
     asked, rows = np.unique(contexts[learned:], return_inverse=True)
     useful = np.flatnonzero(np.isin(contexts[:learned], asked[asked >= 0]))
     cells = asked.searchsorted(contexts[useful]) * size + symbols[useful]
@@ -58,14 +58,14 @@ def learned_counts(contexts: Ints, symbols: Ints, size: int, learned: int) -> Fl
 def running_counts(
     contexts: Ints, symbols: Ints, size: int, counted: Flags | None = None
 ) -> Floats:
-    """A row for each place: what followed its context at the earlier places that are `counted`."""
+    """Count what followed each place's context at earlier places that are `counted`: a row each."""
     marks = np.zeros((len(symbols), size))
     marks[np.arange(len(symbols)), symbols] = 1 if counted is None else counted
     return sums_before(contexts, marks)
 
 
 def sums_before(contexts: Ints, values: Floats) -> Floats:
-    """For each place, the sum of `values` over the earlier places with its context."""
+    """Return, for each place, the sum of `values` over the earlier places with its context."""
     order = np.argsort(contexts, kind="stable")
     ordered, sums = contexts[order], np.empty(values.shape)
     before = np.cumsum(values[order], axis=0) - values[order]
@@ -75,5 +75,5 @@ def sums_before(contexts: Ints, values: Floats) -> Floats:
 
 
 def times_before(contexts: Ints, symbols: Ints) -> Floats:
-    """For each place, how often its own symbol has followed its context before."""
+    """Return, for each place, how often its own symbol has followed its context before."""
     return sums_before(within(symbols, contexts), np.ones(len(symbols)))

@@ -1,4 +1,7 @@
-"""Distributions, each along the last axis of an array."""
+"""Array types, probability distributions and gradient descent, shared by all the models.
+
+A distribution lies along the last axis of its array.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar
@@ -13,19 +16,20 @@ _Real = TypeVar("_Real", bound=np.floating[Any])
 
 
 def normalized(weights: Floats) -> Floats:
+    """Return the weights, scaled so that each distribution sums to 1."""
     chances: Floats = weights / weights.sum(axis=-1, keepdims=True)
     return chances
 
 
 def log_softmax(scores: NDArray[_Real]) -> NDArray[_Real]:
-    """The natural logs of chances that are in proportion to e to the power of each score."""
+    """Return the natural logs of chances that are in proportion to e to the power of each score."""
     logs: NDArray[_Real] = scores - scores.max(axis=-1, keepdims=True)
     logs -= np.log(np.exp(logs).sum(axis=-1, keepdims=True))
     return logs
 
 
 def entropy(chances: Floats) -> Floats:
-    """In bits. No chance may be 0."""
+    """Return the entropy of each distribution, in bits. No chance may be 0."""
     bits: Floats = -(chances * np.log2(chances)).sum(axis=-1)
     return bits
 
@@ -40,14 +44,14 @@ _BATCH, _WARMING_STEPS = 64, 20
 
 
 class Adam:
-    """Kingma and Ba's descent, with weight decay. It changes `weights` in place."""
+    """The Adam optimizer (Kingma and Ba), with weight decay. It changes `weights` in place."""
 
     def __init__(self, weights: Singles, decay: float = 0) -> None:
         self._weights, self._decay, self._steps = weights, decay, 0
         self._mean, self._square = np.zeros_like(weights), np.zeros_like(weights)
 
     def step(self, gradient: Singles, rate: float) -> None:
-        """The gradient's array is used up."""
+        """Move the weights one step against `gradient`, whose array is overwritten."""
         self._steps += 1
         gradient += 1e-12  # keeps idle weights' averages from turning subnormal, which is slow
         self._mean *= _MOMENTUM
@@ -71,7 +75,10 @@ def descend(
     epochs: int,
     rate: float,
 ) -> None:
-    """In small batches, at a rate that rises and falls. `gradients` is given a batch's numbers."""
+    """Run mini-batch gradient descent, at a learning rate that rises and then falls.
+
+    `gradients` is given the indexes of a batch's examples, and returns an array for each optimizer.
+    """
     random = np.random.default_rng(0)
     batches = [
         batch
@@ -85,7 +92,7 @@ def descend(
 
 
 def dropout(random: np.random.Generator, shape: tuple[int, ...], dropped: float) -> Singles:
-    """Factors that silence a share of some values, so that no weight comes to lean on one."""
+    """Return factors that zero a random share of some values, and scale up the rest to match."""
     return np.divide(random.random(shape, np.float32) >= dropped, 1 - dropped, dtype=np.float32)
 
 

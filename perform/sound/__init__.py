@@ -1,1 +1,1 @@
-"""MIDI messages to samples, for files and the speaker alike."""
+"""Turns MIDI messages into audio samples, for files and the speaker alike."""

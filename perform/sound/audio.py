@@ -1,4 +1,4 @@
-"""What every source of sound here agrees on: the rate, the tick, and how it is played."""
+"""The sample rate, the array types and the `Instrument` protocol that all sound code shares."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -19,7 +19,7 @@ Cue = tuple[int, bytes]  # a MIDI message, and the frame of the block at which i
 
 
 class Instrument(Protocol):
-    """Turns MIDI messages into sound, a block at a time."""
+    """A synthesizer that turns MIDI messages into sound, a block at a time."""
 
     def play(self, frames: int, cues: Sequence[Cue] = ()) -> Samples:
         """Return the next `frames`, a whole number of ticks, as ``[frame, side]`` within ±1."""

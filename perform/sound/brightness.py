@@ -16,7 +16,7 @@ _LIFT_HERTZ, _LIFT = 1200.0, 2.0
 
 
 class Brightness:
-    """Filters one channel. NumPy has no recursive filter, so this works on the spectrum."""
+    """One channel's tone filter. NumPy has no recursive filter, so this works on the spectrum."""
 
     def __init__(self) -> None:
         self._past = np.zeros((2, _MEMORY), np.float32)

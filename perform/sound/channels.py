@@ -17,7 +17,7 @@ _BEND_RANGE = (0, 0)
 
 @dataclass
 class ChannelState:
-    """What a channel has been told, in MIDI's own numbers."""
+    """The program and controller values of one channel, in MIDI's own numbers."""
 
     program: int = 0
     volume: int = 100
@@ -58,7 +58,7 @@ class ChannelState:
                 self.pedal, self.parameter = False, _NO_PARAMETER
 
     def settings(self) -> tuple[float, ...]:
-        """The values of `GAIN`, `PAN`, `BEND` (in semitones), `WHEEL` and `BRIGHTNESS`."""
+        """Return the values of `GAIN`, `PAN`, `BEND` (in semitones), `WHEEL` and `BRIGHTNESS`."""
         return (
             (self.volume * self.expression / 127**2) ** 2,
             max(self.pan - 64, -63) / 63,
@@ -69,7 +69,7 @@ class ChannelState:
 
 
 class ControllerCurves:
-    """Turns the channels' settings into curves, one block at a time."""
+    """The channels' settings as smooth curves, worked out one block at a time."""
 
     def __init__(self) -> None:
         self._targets = np.tile(np.array(ChannelState().settings())[:, None], 16)
@@ -101,7 +101,7 @@ class ControllerCurves:
 
 @cache
 def _smoothing(ticks: int) -> Floats:
-    """A one-pole lag as a matrix, from a start and a target for each tick to a position."""
+    """Return a one-pole lag as a matrix, from a start and a target for each tick to a position."""
     edges = np.arange(ticks + 1)
     lag: Floats = np.triu(_LAG ** np.abs(edges - edges[:, None]))
     lag[1:] *= 1 - _LAG

@@ -1,4 +1,4 @@
-"""How the level and pitch of strands move. Each is a formula in time, so nothing accumulates."""
+"""The level and pitch of sounding layers. Each is a formula in time, so no error accumulates."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ _RADIANS = 2 * np.pi / RATE
 def begin(
     now: int, timbre: Timbre, layer: Layer, level: float, hertz: float, ring: float
 ) -> tuple[float, ...]:
-    """The `STRAND` row for a layer of a note that starts `now`."""
+    """Return the `STRAND` row for a layer of a note that starts `now`."""
     # Players in a section do not shake in step, so each pitch has its own rate of vibrato.
     vibrato_hertz = 5.0 + hertz * 0.618 % 0.8
     return (
@@ -43,7 +43,7 @@ def begin(
 
 
 def decays(strands: Rows, times: Floats) -> Floats:
-    """The level by ``[strand, time]`` after decay, release and fade, but without the attack."""
+    """Return the level by ``[layer, time]`` after decay, release and fade, without the attack."""
     strands = strands[:, None]
     # The curve runs back to the tick before the onset, so it is right on the onset itself.
     ages = np.maximum(times - strands["onset"], -TICK)
@@ -58,7 +58,7 @@ def decays(strands: Rows, times: Floats) -> Floats:
 
 
 def levels(strands: Rows, times: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-    """The level by ``[strand, time]``, and which strands will never be heard after that."""
+    """Return the level by ``[layer, time]``, and which layers will never be heard after that."""
     # Taking the threshold off lands each strand on zero, so that dropping it makes no step.
     level = np.maximum(decays(strands, times) - _INAUDIBLE, 0)
     over = level[:, -1] == 0
@@ -73,7 +73,7 @@ def levels(strands: Rows, times: Floats) -> tuple[Floats, NDArray[np.bool_]]:
 
 
 def speeds(strands: Rows, times: Floats, bends: Floats, wheels: Floats) -> Floats:
-    """Cycles a frame by ``[strand, time]``, after bend, vibrato and sweep."""
+    """Return cycles a frame by ``[strand, time]``, after bend, vibrato and sweep."""
     strands = strands[:, None]
     ages = np.maximum(times - strands["onset"], 0)
     depth = strands["vibrato"] * np.minimum(ages / _VIBRATO_DELAY, 1) + wheels * _WHEEL_SEMITONES

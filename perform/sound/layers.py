@@ -1,4 +1,4 @@
-"""Everything that is sounding. A strand is one layer of one note."""
+"""Keeps and renders everything that is sounding: one slot for each layer of each note."""
 
 import math
 from functools import cache
@@ -24,7 +24,7 @@ Mask = NDArray[np.bool_]
 
 
 class SoundingLayers:
-    """Starts, releases and renders strands. All times are in frames since the synth began."""
+    """The pool of layers that are sounding. All times are in frames since the synth began."""
 
     def __init__(self) -> None:
         self._all = np.zeros(_SLOTS, envelopes.STRAND)
@@ -39,7 +39,7 @@ class SoundingLayers:
         return _SLOTS - len(self._free)
 
     def on(self, channel: int, pitch: int | None = None) -> Mask:
-        """Pick the strands of a channel, or of one of its keys."""
+        """Mark the slots of a channel, or of one of its keys."""
         mask: Mask = self._channels == channel
         return mask if pitch is None else mask & (self._pitches == pitch)
 
@@ -64,7 +64,7 @@ class SoundingLayers:
                 self._oscillators.load(slot, source)
 
     def lift(self, strands: Mask) -> None:
-        """Let keys up. Their strands ring on until `damp`."""
+        """Let keys up. Their layers sound on until `damp`."""
         self._key_down[strands] = False
 
     def damp(self, now: int, strands: Mask) -> None:
@@ -73,7 +73,7 @@ class SoundingLayers:
         released[strands & ~self._key_down & (released == NEVER)] = now
 
     def give_way(self, now: int, strands: Mask) -> None:
-        """Fade `strands` out about as fast as a new stroke of theirs comes in."""
+        """Fade `strands` out about as fast as a new note on their key comes in."""
         strands = strands & (self._all["faded"] == NEVER)
         if strands.any():
             frames = max(_RESTRIKE_FADE, self._all["attack"][strands].max() / 2)

@@ -13,7 +13,7 @@ _RECOVERY = math.exp(TICK / (1.2 * RATE))
 
 
 class Limiter:
-    """The last stage of every instrument. It delays the sound by `LATENCY`."""
+    """A look-ahead limiter, the last stage of every instrument. It delays sound by `LATENCY`."""
 
     def __init__(self) -> None:
         self._waiting = np.zeros((2, LATENCY), np.float32)
@@ -31,7 +31,7 @@ class Limiter:
         return np.stack((delayed[0], delayed[1]), axis=1)
 
     def _gain_before(self, peak: float) -> float:
-        """The gain to have reached when a tick with this peak begins."""
+        """Return the gain to have reached when a tick with this peak begins."""
         if peak * self._gain * _RECOVERY > CEILING:
             self._gain, self._hold = min(self._gain, CEILING / peak), _HOLD_TICKS
         elif self._hold:

@@ -1,4 +1,4 @@
-"""The MIDI messages and controllers that the sound answers to."""
+"""Decodes the MIDI messages that the synthesizers respond to, and names their controllers."""
 
 from perform.music.general_midi import BEND as BEND
 from perform.music.general_midi import CONTROLLER as CONTROLLER

@@ -11,7 +11,7 @@ _SIDES = np.array([-1, 1], np.float32)[:, None, None]
 
 
 class Mixer:
-    """Keeps a filter for each channel whose brightness is away from the middle."""
+    """A stereo mixer, with a filter for each channel whose brightness is away from the middle."""
 
     def __init__(self) -> None:
         self._filters: dict[int, Brightness] = {}
@@ -24,7 +24,7 @@ class Mixer:
         levels: Floats,
         samples: Samples,
     ) -> Samples:
-        """Return ``[side, frame]``, from `Faders.curves` and what `Strands.render` gave."""
+        """Return ``[side, frame]``, from `ControllerCurves.curves` and `SoundingLayers.render`."""
         pan = curves[PAN, channels]
         # A timbre's own width narrows as its channel nears one side.
         pan += pans[:, None] * (1 - np.abs(pan))

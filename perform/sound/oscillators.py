@@ -1,4 +1,4 @@
-"""The inner loop: many wavetables read at once."""
+"""Reads many wavetables at once: the synth's inner loop."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""Keeps the chatter of C libraries off the user's terminal."""
+"""Keeps what C libraries print off the user's terminal."""
 
 import os
 from collections.abc import Iterator

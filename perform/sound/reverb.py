@@ -1,4 +1,4 @@
-"""A small, soft room: convolution with decaying noise."""
+"""The reverberation of a small, soft room, by partitioned convolution with decaying noise."""
 
 from functools import cache
 
@@ -13,7 +13,7 @@ _BANDS = ((150, 1500, 0.85, 1.0), (1500, 4500, 0.6, 0.7), (4500, 10_000, 0.3, 0.
 
 
 class Reverb:
-    """Adds reverberation to a stream. `wet` is its level beside the direct sound."""
+    """A reverb for one stream. `wet` is its level beside the direct sound."""
 
     def __init__(self, wet: float) -> None:
         stretches = (wet * _impulse()).reshape(2, _STRETCHES, _STRETCH)
@@ -27,7 +27,7 @@ class Reverb:
         self._silent_stretches = _STRETCHES
 
     def surround(self, sound: Samples) -> None:
-        """Add the room's answer to ``[side, frame]``, in place."""
+        """Add the reverberation to ``[side, frame]``, in place."""
         while sound.shape[1]:
             part, sound = sound[:, : _STRETCH - self._filled], sound[:, _STRETCH - self._filled :]
             span = slice(self._filled, self._filled + part.shape[1])
@@ -50,7 +50,7 @@ class Reverb:
 
 @cache
 def _impulse() -> Samples:
-    """Each side's answer to a click, scaled to give the middle band a gain of about one half."""
+    """Return each side's impulse response, scaled to give the middle band a gain near 0.5."""
     frames = _STRETCH * _STRETCHES
     noise = np.fft.rfft(np.random.default_rng(0).standard_normal((2, frames)))
     hertz, seconds = np.fft.rfftfreq(frames, 1 / RATE), np.arange(frames) / RATE

@@ -1,4 +1,4 @@
-"""The raw material of a timbre: one cycle of a wave, or a loop of coloured noise."""
+"""The sound sources of a timbre: one cycle of a wave, or a loop of coloured noise."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -34,7 +34,7 @@ class Wave:
     formants: tuple[tuple[float, float], ...] = ()  # resonances of the body: (hertz, gain)
 
     def strengths(self, hertz: float) -> Floats:
-        """The strength of each harmonic of a note at `hertz`."""
+        """Return the strength of each harmonic of a note at `hertz`."""
         if self.harmonics:
             strengths = np.zeros_like(_HARMONICS)
             strengths[: len(self.harmonics)] = self.harmonics
@@ -64,7 +64,7 @@ SINE = Wave((1,))
 
 
 def cycle(wave: Wave, hertz: float, ceiling: float) -> Samples:
-    """One cycle of `wave` with nothing above `ceiling` hertz, as the lines that join its points.
+    """Return one cycle of `wave`, with nothing above `ceiling` hertz, as lines between points.
 
     The rows are intercepts and slopes, from half a `TURN` before zero to half a turn after. The
     wave is ``intercept + phase * slope``, which saves working out a fraction for every sample.
@@ -83,7 +83,7 @@ def cycle(wave: Wave, hertz: float, ceiling: float) -> Samples:
 
 @cache
 def loop(noise: Noise) -> Samples:
-    """`LOOP` frames of `noise` at unit power, whose end joins its start."""
+    """Return `LOOP` frames of `noise` at unit power, whose end joins its start."""
     random = np.random.default_rng([int(noise.low), int(noise.high), noise.modes])
     hertz = np.arange(1, LOOP // 2 + 2, dtype=np.float32) * (RATE / LOOP)
     below, above = np.square(noise.low / hertz), np.square(hertz / noise.high)

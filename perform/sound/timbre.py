@@ -1,4 +1,4 @@
-"""How an instrument is described: a few layers, each a source under an envelope of its own."""
+"""The description of an instrument: a few layers, each a source under an envelope of its own."""
 
 import math
 from dataclasses import dataclass
@@ -64,11 +64,11 @@ class Timbre:
         return self.gain / math.sqrt(max(power, peak / 5))
 
     def frequency(self, pitch: int) -> float:
-        """The hertz at which the key `pitch` sounds."""
+        """Return the hertz at which the key `pitch` sounds."""
         return self.hertz or 440 * 2 ** ((pitch - 69) / 12)
 
     def ring(self, pitch: int) -> float:
-        """What decay times are multiplied by: short strings and bars die sooner."""
+        """Return what decay times are multiplied by: short strings and bars die sooner."""
         return 1.0 if self.hertz else min(2.0, math.sqrt(MIDDLE_C / self.frequency(pitch)))
 
 
@@ -76,7 +76,7 @@ class Timbre:
 def voicing(
     timbre: Timbre, pitch: int, bend_range: int
 ) -> tuple[tuple[Layer, Samples | Noise], ...]:
-    """The layers that can be heard at `pitch`, each with what it plays.
+    """Return the layers that can be heard at `pitch`, each with what it plays.
 
     Harmonics that a full bend with vibrato would fold back from the Nyquist limit are left out.
     """

@@ -22,7 +22,7 @@ _WILDEST = 8.0  # beyond this, a pause is held only lightly against the pulse
 
 
 def beats_of(seconds: Sequence[float], chord_sizes: Ints) -> list[Fraction]:
-    """The likeliest beat of each chord, from its time; the first lies within beat 0.
+    """Return the likeliest beat of each chord, from its time. The first lies within beat 0.
 
     Viterbi's search, over the tempo and the place within the beat.
     """
@@ -55,13 +55,13 @@ def beats_of(seconds: Sequence[float], chord_sizes: Ints) -> list[Fraction]:
 
 
 def _nearest(steps: Floats, least: Ints) -> Floats:
-    """The nearest to `steps` that is `least` and some whole beats."""
+    """Return the number nearest to `steps` that is `least` plus some whole beats."""
     nearest: Floats = least + _STEPS * np.maximum(0, np.rint((steps - least) / _STEPS))
     return nearest
 
 
 def _mixed() -> Flags:
-    """Which pairs of places divide a beat by both three and two, as is seldom done."""
+    """Mark the pairs of places that divide a beat by both three and two, as is seldom done."""
     thirds, sixths = np.isin(_PLACES, (8, 16)), _PLACES % 3 != 0
     quarters = ~sixths & (_PLACES % 12 != 0)
     mixed = np.outer(sixths, quarters) | np.outer(thirds, _PLACES == 12)

@@ -1,4 +1,4 @@
-"""Puts a played phrase on a grid of beats."""
+"""Quantizes a played phrase: moves its notes onto a grid of beats whose tempo is known."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -19,7 +19,10 @@ _HELD_TOGETHER = 2.5  # times the lag between two notes; legato overlaps far les
 
 
 def openings_in_hindsight(notes: Sequence[PlayedNote]) -> list[bool]:
-    """Which notes open a chord. In hindsight, one that straggles is known by being held with it."""
+    """Return whether each note begins a chord, judging by the notes' lengths as well as starts.
+
+    A late note still belongs to a chord if it is held together with it.
+    """
     openings, first = chord_openings(note.start for note in notes), 0
     for index, note in enumerate(notes[1:], 1):
         before = notes[index - 1]
@@ -35,7 +38,7 @@ def openings_in_hindsight(notes: Sequence[PlayedNote]) -> list[bool]:
 
 
 def on_grid(phrase: Phrase, beat_at: Callable[[float], float], bar: Exact) -> Figure:
-    """The phrase in whole bars of `bar` beats, from the barline before its first note.
+    """Quantize the phrase into whole bars of `bar` beats, from the barline before its first note.
 
     `beat_at` gives the beat at a time in seconds, with a barline at beat 0. Chords stay together.
     """
@@ -66,7 +69,7 @@ def on_grid(phrase: Phrase, beat_at: Callable[[float], float], bar: Exact) -> Fi
 
 
 def places_on_grid(onsets: Iterable[float]) -> list[tuple[Fraction, int]]:
-    """Each onset's beat, and the finest division of a beat that its length may use."""
+    """Return each onset's quantized beat, and the finest division that its length may use."""
     by_beat: dict[int, list[float]] = defaultdict(list)
     for onset in onsets:
         by_beat[floor(onset + _EARLY)].append(onset)

@@ -1,4 +1,4 @@
-"""Which key some notes are in, and how to bring other notes into it."""
+"""Finds the key of some notes, and moves other notes into a key."""
 
 from collections.abc import Sequence
 
@@ -36,22 +36,24 @@ _CONSONANCES = (0, 3, 4, 5, 7, 8, 9)
 
 
 def profile(pitches: ArrayLike, lengths: ArrayLike | None = None) -> Floats:
-    """Each pitch class's share of the notes, or of their length."""
+    """Return each pitch class's share of the notes, or of their length."""
     counts = np.bincount(np.asarray(pitches, np.int64) % 12, lengths, 12)
     shares: Floats = counts / (counts.sum() or 1)
     return shares
 
 
 def is_minor(key: MusicalKey) -> bool:
+    """Return whether the key's scale has a minor third and no major third."""
     return 3 in key.scale and 4 not in key.scale
 
 
 def members(tones: PitchClasses) -> Flags:
+    """Return twelve flags, one for each pitch class, that mark those in `tones`."""
     return np.array([tone in tones for tone in range(12)])
 
 
 def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> MusicalKey:
-    """The major or minor key whose ratings correlate best with the notes.
+    """Return the major or minor key whose ratings correlate best with the notes.
 
     A signature of so many `sharps` narrows the choice to two, unless the notes belie it.
     """
@@ -71,9 +73,9 @@ def _keys(mode: str) -> list[MusicalKey]:
 
 
 def key_of_playing(notes: Sequence[PlayedNote], sharps: int | None = None) -> MusicalKey:
-    """The same for a recording, which may be a bare tune under a signature that says nothing.
+    """Return the key of a recording, which may be a bare tune with a meaningless signature.
 
-    A tune has too few tones for the ratings, which often take a third for its tonic.
+    A tune has too few tones for `key_of_notes`, which often takes a third for its tonic.
     """
     guess, tune = key_of_notes(notes, sharps), [n for n in notes if n.channel != DRUM_CHANNEL]
     if sharps or 3 * sum(chord_openings(note.start for note in tune)) <= 2 * len(tune):
@@ -95,7 +97,10 @@ def key_of_playing(notes: Sequence[PlayedNote], sharps: int | None = None) -> Mu
 
 
 def scale_in_use(now: Floats, before: Floats) -> PitchClasses:
-    """The seven tones that hold most of profile `now`: those of `before`, if they nearly do."""
+    """Return the seven tones of the major scale that holds most of the profile `now`.
+
+    The scale of the profile `before` is kept if it does nearly as well.
+    """
     scales = members(frozenset(MAJOR))[FROM_TONIC]
     fits = scales @ now + _TONIC_PULL * np.array(_RATINGS["major"])[FROM_TONIC] @ now
     fits[np.argmax(scales @ before)] += _HABIT
@@ -103,20 +108,23 @@ def scale_in_use(now: Floats, before: Floats) -> PitchClasses:
 
 
 def shift_into(scale: PitchClasses, shares: Floats) -> int:
-    """The semitones that bring a passage into a scale; 0 if it is nearly as well off unmoved."""
+    """Return the semitones that best move a profile into `scale`, or 0 if moving gains little."""
     fits = members(scale)[_MOVED] @ shares
     fits[0] += _WORTH_MOVING
     return int(_SHIFTS[np.argmax(fits.round(9))])
 
 
 def snapped(pitches: Ints, tones: PitchClasses) -> Ints:
-    """Each pitch moved to the nearest of `tones`, a tie going down."""
+    """Return each pitch moved to the nearest of `tones`. A tie goes down."""
     moves: Ints = _SHIFTS[members(tones)[_MOVED].argmax(axis=0)]
     return pitches + moves[pitches % 12]
 
 
 def agreeing_with(held: PitchClasses, scale: PitchClasses) -> PitchClasses:
-    """A held chord's own tones. Fewer than three are filled out with consonant scale tones."""
+    """Return the tones that may be played over a held chord.
+
+    They are the chord's own. Fewer than three are filled out with consonant scale tones.
+    """
     if len(held) >= 3:
         return held
     return held | {

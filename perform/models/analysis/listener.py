@@ -1,4 +1,7 @@
-"""The listener: timed MIDI messages in, phrases out. It reads no clock; time is passed in."""
+"""Cuts a player's timed MIDI messages into phrases, and measures how they are playing.
+
+It reads no clock: time is passed in, in seconds.
+"""
 
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -18,6 +21,8 @@ _SLOWEST_GAP = 3.0
 
 
 class Pace:
+    """The pace of the current phrase, which decides how long a silence ends it."""
+
     def __init__(self) -> None:
         self._chords = ChordFinder()
         self._latest: float | None = None
@@ -34,6 +39,7 @@ class Pace:
         self._latest = time
 
     def end_phrase(self) -> None:
+        """Forget the pace, so that the next phrase sets its own."""
         # A lone chord may have been the start of something very slow, so the next gap counts.
         if self._gaps:
             self._latest = None
@@ -58,7 +64,10 @@ _LOWEST, _HIGHEST = 36, 96  # a five-octave keyboard
 
 
 class Measures(NamedTuple):
-    """In silence the density falls to 0, while loudness and register stay where they were."""
+    """How fast, how loud and how high the player is playing, each from 0 to 1.
+
+    In silence the density falls to 0, while loudness and register stay where they were.
+    """
 
     density: float = 0.0
     loudness: float = 0.0
@@ -66,6 +75,8 @@ class Measures(NamedTuple):
 
 
 class Activity:
+    """Running means of the recent notes, in which older notes count for less."""
+
     def __init__(self) -> None:
         self._latest = 0.0
         self._notes = self._velocity = self._pitch = 0.0
@@ -98,6 +109,8 @@ _SHORTEST_NOTE = 0.01  # drum pads release at the instant that they strike
 
 @dataclass
 class _Stroke:
+    """A note of the current phrase. Its channel is from 0, and its end is infinite at first."""
+
     start: float
     pitch: int
     velocity: int
@@ -110,7 +123,10 @@ class _Stroke:
 
 
 class Listener:
-    """Give it every message with `hear`, and call `poll` when `deadline` comes."""
+    """A detector of phrases in a stream of MIDI messages.
+
+    Give it every message with `hear`, and call `poll` when `deadline` comes.
+    """
 
     def __init__(self) -> None:
         self._strokes: list[_Stroke] = []
@@ -144,10 +160,11 @@ class Listener:
         return max(self._released + wait, min(self._pedal_lifted, patient))
 
     def measures(self, now: float) -> Measures:
+        """Return the density, loudness and register of the recent playing."""
         return self._activity.measures(now)
 
     def so_far(self, now: float) -> Phrase:
-        """The phrase that is being played, with its sounding notes cut at `now`."""
+        """Return the phrase that is being played, with its sounding notes cut at `now`."""
         return Phrase(tuple(stroke.until(now) for stroke in self._strokes))
 
     def hear(self, time: float, message: Sequence[int]) -> Phrase | None:
@@ -165,7 +182,7 @@ class Listener:
         return ended
 
     def poll(self, now: float) -> Phrase | None:
-        """The phrase, if it has ended by `now`."""
+        """Return the phrase if it has ended by `now`, and begin a new one."""
         deadline = self.deadline
         return self.end_phrase(deadline) if deadline is not None and now >= deadline else None
 
@@ -219,7 +236,7 @@ class Listener:
 
 
 def phrases_in(messages: Iterable[tuple[float, Sequence[int]]]) -> list[Phrase]:
-    """The phrases of a whole recording, given as ``(seconds, message)`` in time order."""
+    """Return the phrases of a whole recording, given as ``(seconds, message)`` in time order."""
     listener = Listener()
     phrases = []
     time = 0.0

@@ -1,4 +1,4 @@
-"""A melody as the models that predict, parse and judge melodies see it."""
+"""Extracts the melody and the phrases of a work, and defines what a model of melody must do."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _ROUNDING = 1e-4
 
 
 def melody_of(work: Work, part: str | None = None) -> Work:
-    """The top line of the top part, or of `part`: one note at a time, with no grace notes."""
+    """Return the top line of the top part, or of `part`: single notes, with no grace notes."""
     work = _without_graces(work.part(part))
     played = work.played
     chord = list(accumulate(chord_openings(note.start for note in played)))
@@ -36,7 +36,7 @@ def melody_of(work: Work, part: str | None = None) -> Work:
 
 
 def phrases_of(work: Work) -> list[Phrase]:
-    """The phrases that the listener hears in a work, cut again after each fermata.
+    """Return the phrases that the listener hears in a work, cut again after each fermata.
 
     Drums are left out, unless there is nothing else.
     """
@@ -64,7 +64,7 @@ def _without_graces(work: Work) -> Work:
 
 @dataclass(frozen=True)
 class Melody:
-    """One note at a time. The tuples run side by side, and times are in beats."""
+    """A line of one note at a time, as parallel tuples. Times are in beats."""
 
     title: str
     key: MusicalKey
@@ -81,7 +81,7 @@ class Melody:
 
     @staticmethod
     def of(work: Work) -> "Melody":
-        """The top line of a work. Human playing is put on a grid."""
+        """Return the top line of a work. Human playing is quantized."""
         line = work_on_grid(melody_of(work))
         notes = list({note.beat: note for note in line.notes}.values())
         bars = ScoreBars.of(line)
@@ -98,16 +98,20 @@ class Melody:
 
 
 class Predictor(Protocol):
+    """A trained model that gives the probability of each pitch at each note of a melody."""
+
     @property
     def alphabet(self) -> Ints:
         """The pitches that it can predict, rising."""
 
     def predict(self, melodies: Sequence[Melody]) -> list[Floats]:
-        """For each melody, a row for each note: the chance of each pitch of the alphabet.
+        """Return, for each melody, a row for each note: the chance of each pitch of the alphabet.
 
         A row sums to one, and depends on no pitch at or after its own note.
         """
 
 
 class Learner(Protocol):
+    """A function that trains a `Predictor` on melodies, for an alphabet of pitches."""
+
     def __call__(self, melodies: Sequence[Melody], alphabet: Ints, /) -> Predictor: ...

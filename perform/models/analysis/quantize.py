@@ -1,4 +1,4 @@
-"""Puts a whole recording on a grid of beats, whether or not it kept to a click."""
+"""Quantizes a whole recording: puts it on a grid of beats, whether or not it kept to a click."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -23,7 +23,7 @@ _HELD_ON = 0.55  # a note that fills this much of the time to the next was meant
 
 
 def work_on_grid(work: Work) -> Work:
-    """The work, with human playing put on a grid of beats. A score stays as it is.
+    """Return the work, with human playing put on a grid of beats. A score stays as it is.
 
     So does a sequenced file. Playing that ignores the file's tempo gets a tempo of its own.
     """
@@ -60,7 +60,7 @@ def work_on_grid(work: Work) -> Work:
 
 
 def _is_sequenced(onsets: set[Fraction]) -> bool:
-    """Whether they lie on plain divisions of the beat, or, as in any swing, on only a few."""
+    """Return whether onsets lie on plain divisions of the beat or, as in swing, on only a few."""
     places = Counter(onset % 1 for onset in onsets)
     plain = sum(
         count
@@ -72,7 +72,7 @@ def _is_sequenced(onsets: set[Fraction]) -> bool:
 
 
 def _lag_behind_the_click(beats: Sequence[float]) -> float | None:
-    """How late the player is on the whole, in beats; None if the file's beat was not followed."""
+    """Return the player's mean lateness in beats, or None if the file's beat was not followed."""
     turns = 2 * np.pi * np.arange(1, 5)
     gathered = np.exp(1j * np.outer(turns, beats)).mean(axis=1)
     near = np.abs(gathered) * (np.abs(np.angle(gathered)) < np.pi / 3)
@@ -83,7 +83,7 @@ def _lag_behind_the_click(beats: Sequence[float]) -> float | None:
 
 
 def _from_a_barline(beats: list[Fraction], bar: Fraction) -> list[Fraction]:
-    """Moved by whole beats, so that long notes open bars; in doubt, the first note does."""
+    """Shift by whole beats, so that long notes open bars. In doubt, the first note does."""
     weights: dict[Fraction, float] = defaultdict(float, {Fraction(0): 2 + len(beats) / 10})
     for beat, following in zip(beats, [*beats[1:], beats[-1] + 1], strict=True):
         if beat.denominator == 1:
@@ -93,7 +93,7 @@ def _from_a_barline(beats: list[Fraction], bar: Fraction) -> list[Fraction]:
 
 
 def _meant_end(onset: Fraction, end: float, onsets: Sequence[Fraction]) -> Fraction:
-    """A later onset of its part if the note ends near one, or else the nearest half beat."""
+    """Return a later onset of the part if the note ends near one, or else the nearest half beat."""
     after = bisect_left(onsets, max(end, onset + _ROUNDING))
     reached, coming = onsets[after - 1], onsets[after] if after < len(onsets) else None
     if coming is not None:

@@ -18,6 +18,7 @@ _ROWS_AT_ONCE = 50_000
 
 
 def check_ngram(order: int = 1, prior: float = 0, smoothing: str = "none") -> None:
+    """Raise an error if a setting of an n-gram model is out of range."""
     check_range("an n-gram's order", order, 1, HIGHEST_ORDER)
     check_range("a prior count", prior, 0, LARGEST_PRIOR)
     check_choice("smoothing", smoothing, get_args(Smoothing))
@@ -25,7 +26,9 @@ def check_ngram(order: int = 1, prior: float = 0, smoothing: str = "none") -> No
 
 @dataclass(frozen=True)
 class Ngrams:
-    """What follows the last `order` - 1 symbols of `lines`. A symbol is a place in `alphabet`.
+    """An n-gram model: what follows the last `order` - 1 symbols of `lines`.
+
+    A symbol is a place in `alphabet`.
 
     With no smoothing, `prior` is added to every count. Otherwise it is added to the unigrams',
     and each context leaves room for the next shorter one by Witten and Bell's rule.
@@ -38,17 +41,18 @@ class Ngrams:
     smoothing: Smoothing
 
     def predict(self, melodies: Sequence[Melody]) -> list[Floats]:
+        """Return an array for each melody: the chance of each pitch, by note and pitch."""
         return self.along([melody.pitches for melody in melodies])
 
     def along(self, lines: Sequence[Sequence[int]]) -> list[Floats]:
-        """For each line, a row for each place: the chances, given what is before it."""
+        """Return, for each line, a row for each place: the chances, given what is before it."""
         symbols, contexts = self._numbered([*self.lines, *lines])
         learned = sum(map(len, self.lines))
         rows = self._chances(symbols[:learned], contexts, np.arange(learned, len(symbols)))
         return split(rows, [len(line) for line in lines])
 
     def after(self, contexts: Sequence[Sequence[int]]) -> tuple[Floats, Floats]:
-        """A row of counts and a row of chances for each context."""
+        """Return a row of counts and a row of chances for each context."""
         lines = [(*context, self.alphabet[0]) for context in contexts]
         symbols, numbered = self._numbered([*self.lines, *lines])
         learned = sum(map(len, self.lines))
@@ -57,7 +61,7 @@ class Ngrams:
         return counts, self._chances(symbols[:learned], numbered, ends)
 
     def seen(self) -> Iterator[tuple[list[int], int, float]]:
-        """Each n-gram of the lines, its count, and the chance of its last symbol after the rest."""
+        """Yield each n-gram of the lines, its count, and the chance of its last symbol."""
         symbols, contexts = self._numbered(self.lines)
         whole = np.flatnonzero(contexts[-1] >= 0)
         cells = contexts[-1][whole] * len(self.alphabet) + symbols[whole]
@@ -94,7 +98,7 @@ class Ngrams:
 
 
 def _with_room_for(shorter: Floats, counts: Floats) -> Floats:
-    """The counts, and one more for each kind of symbol among them, shared out as `shorter` is."""
+    """Add one count for each kind of symbol that was seen, shared out as `shorter` is."""
     kinds, room = (counts > 0).sum(axis=1, keepdims=True), shorter.sum(axis=1, keepdims=True)
     weights: Floats = counts + kinds * shorter / np.where(room > 0, room, 1)
     return weights
@@ -108,4 +112,5 @@ def learn_ngram(
     prior: float = 1,
     smoothing: Smoothing = "interpolation",
 ) -> Ngrams:
+    """Return an n-gram model of the melodies' pitches."""
     return Ngrams(alphabet, [melody.pitches for melody in melodies], order, prior, smoothing)

@@ -28,11 +28,16 @@ _BIAS = 7  # how strongly the surer of the two models is favoured
 
 @dataclass(frozen=True)
 class PartialMatcher:
+    """A `Predictor` that combines a long-term and a short-term PPM* model."""
+
     alphabet: Ints
     corpus: Sequence[Melody]
 
     def predict(self, melodies: Sequence[Melody]) -> list[Floats]:
-        """The long-term model learns each of `melodies` before it comes to the next."""
+        """Return an array for each melody: the chance of each pitch, by note and pitch.
+
+        The long-term model learns each of `melodies` before it comes to the next.
+        """
         every = [*self.corpus, *melodies]
         pitches = np.array([pitch for melody in every for pitch in melody.pitches], np.int64)
         symbols, size = self.alphabet.searchsorted(pitches), len(self.alphabet)
@@ -48,12 +53,12 @@ class PartialMatcher:
 
 
 def learn_ppm(melodies: Sequence[Melody], alphabet: Ints) -> PartialMatcher:
-    """`alphabet` must hold every pitch that is learned or predicted."""
+    """Return a PPM* model. `alphabet` must hold every pitch that is learned or predicted."""
     return PartialMatcher(alphabet, tuple(melodies))
 
 
 def _long_term(contexts: list[Ints], symbols: Ints, size: int, learned: int) -> Floats:
-    """Escape method C."""
+    """Predict from the corpus and all since, with escape method C."""
 
     def counts_at(order: int) -> Floats:
         lately = running_counts(contexts[order][learned:], symbols[learned:], size)
@@ -65,7 +70,10 @@ def _long_term(contexts: list[Ints], symbols: Ints, size: int, learned: int) -> 
 
 
 def _short_term(contexts: list[Ints], symbols: Ints, size: int) -> Floats:
-    """Escape method X, and update exclusion: a note counts only where no longer context knew it."""
+    """Predict from the melody so far, with escape method X and update exclusion.
+
+    Update exclusion: a note counts only where no longer context knew it.
+    """
     novel = [times_before(each, symbols) == 0 for each in contexts]
     counted = [*novel[1:], None]
 
@@ -77,7 +85,7 @@ def _short_term(contexts: list[Ints], symbols: Ints, size: int) -> Floats:
 
 
 def _first_orders(contexts: list[Ints], novel: list[Flags]) -> Ints:
-    """The order to start from at each place: the number of contexts with several ways on."""
+    """Return the order to start from at each place: the number of contexts with several ways on."""
     orders = np.zeros(len(contexts[0]), np.int64)
     for each, is_novel in zip(contexts[:-1], novel, strict=False):
         orders += sums_before(each, is_novel.astype(float)) > 1

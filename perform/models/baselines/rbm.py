@@ -21,7 +21,10 @@ _DURATIONS = 15  # the commonest have a state each
 
 @dataclass(frozen=True)
 class Window:
-    """A unit's state 0 stands for what is before the melody, or is too rare to have its own."""
+    """The encoding of a note and the `context` notes before it as the states of visible units.
+
+    A unit's state 0 stands for what is before the melody, or is too rare to have its own.
+    """
 
     alphabet: Ints
     context: int
@@ -29,10 +32,11 @@ class Window:
 
     @property
     def width(self) -> int:
+        """The number of states that each unit has."""
         return 1 + max(len(self.alphabet), len(self.durations))
 
     def states(self, melody: Melody) -> Ints:
-        """A row for each note: the state of each unit."""
+        """Return a row for each note: the state of each unit."""
         pitches = self.alphabet.searchsorted(melody.pitches) + 1
         views = [pitches]
         if self.durations:
@@ -45,15 +49,19 @@ class Window:
 
 @dataclass(frozen=True)
 class BoltzmannMachine:
+    """A trained restricted Boltzmann machine, as a `Predictor`."""
+
     window: Window
     weights: Singles
     """By visible unit, state and hidden unit. The last hidden unit is always on: it is the bias."""
 
     @property
     def alphabet(self) -> Ints:
+        """The pitches that it can predict, rising."""
         return self.window.alphabet
 
     def predict(self, melodies: Sequence[Melody]) -> list[Floats]:
+        """Return an array for each melody: the chance of each pitch, by note and pitch."""
         return [self._chances(self.window.states(melody)[:, :-1]) for melody in melodies]
 
     def _chances(self, past: Ints) -> Floats:
@@ -68,12 +76,13 @@ class BoltzmannMachine:
 
 @dataclass(frozen=True)
 class Mixture:
-    """The mean of some machines' chances, with the surer weighing more."""
+    """A `Predictor` that averages some machines' chances, with the surer weighing more."""
 
     alphabet: Ints
     machines: tuple[BoltzmannMachine, ...]
 
     def predict(self, melodies: Sequence[Melody]) -> list[Floats]:
+        """Return an array for each melody: the chance of each pitch, by note and pitch."""
         mixed = []
         for rows in zip(*(each.predict(melodies) for each in self.machines), strict=True):
             chances = np.array(rows)
@@ -85,7 +94,7 @@ class Mixture:
 def learn_rbm(
     melodies: Sequence[Melody], alphabet: Ints, *, context: int = 4, durations: bool = False
 ) -> BoltzmannMachine:
-    """It sees the pitches of the last `context` notes, and perhaps their `durations`."""
+    """Train a machine on the pitches of the last `context` notes, and perhaps their `durations`."""
     lengths = Counter(length for melody in melodies for length in melody.lengths if durations)
     window = Window(alphabet, context, tuple(each for each, _ in lengths.most_common(_DURATIONS)))
     states = np.vstack([window.states(melody) for melody in melodies])
@@ -93,13 +102,13 @@ def learn_rbm(
 
 
 def learn_rbm_mixture(melodies: Sequence[Melody], alphabet: Ints, *, context: int = 4) -> Mixture:
-    """One machine of pitch, and one of pitch and duration."""
+    """Train a mixture of two machines: one of pitch, and one of pitch and duration."""
     machines = (learn_rbm(melodies, alphabet, context=context, durations=d) for d in (False, True))
     return Mixture(alphabet, tuple(machines))
 
 
 def _trained(states: Ints, width: int) -> Singles:
-    """One-step contrastive divergence, climbed by Adam at a falling rate."""
+    """Return weights learned by one-step contrastive divergence, with Adam at a falling rate."""
     random, (count, units) = np.random.default_rng(0), states.shape
     cells = states + width * np.arange(units)
     weights = 0.1 * random.standard_normal((units * width, _HIDDEN + 1), np.float32)
@@ -120,7 +129,7 @@ def _trained(states: Ints, width: int) -> Singles:
 def _divergence(
     weights: Singles, heard: Singles, width: int, random: np.random.Generator
 ) -> Singles:
-    """How much more the units fire together on what was heard than on its reconstruction."""
+    """Return how much more the units fire together on the data than on its reconstruction."""
     hidden = _hidden(weights, heard)
     fired = (random.random(hidden.shape, np.float32) < hidden).astype(np.float32)
     drive = (weights @ fired).reshape(-1, width, _BATCH)
@@ -134,7 +143,7 @@ def _divergence(
 
 
 def _hidden(weights: Singles, visible: Singles) -> Singles:
-    """The chance that each hidden unit fires. It needs no bias: one state is always on."""
+    """Return the chance that each hidden unit fires. It needs no bias: one state is always on."""
     drive = weights.T @ visible
     chances: Singles = (0.5 + 0.5 * np.tanh(0.5 * drive)).astype(np.float32, copy=False)
     chances[-1] = 1

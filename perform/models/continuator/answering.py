@@ -1,4 +1,4 @@
-"""Works out one answer, a stretch at a time, giving up constraints only where it must."""
+"""Builds one answer of the continuator, giving up constraints only where it must."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -27,6 +27,11 @@ _HISTORY_CHORDS = 32
 
 
 class Answering:
+    """The builder of one answer, which samples it a stretch at a time.
+
+    Afterwards, `relaxed` has the constraints that were given up.
+    """
+
     def __init__(
         self,
         recall: MemoryRecall,
@@ -45,7 +50,7 @@ class Answering:
         self.relaxed: set[AnswerConstraint] = set()
 
     def steps(self, history: Rows, own_history: bool, ending: bool) -> list[TimedChord]:
-        """Fill the time after `history`, which is the player's notes or else our own."""
+        """Return the chords that follow `history`: the player's notes, or else our own."""
         timing = self._timing
         steps: list[TimedChord] = []
         played: list[int] = history["pitch"].tolist() if own_history else []
@@ -103,6 +108,7 @@ class Answering:
     def _samplers(
         self, material: Material, takes: Ints, harmony: dict[int, PitchClasses | None], length: int
     ) -> Callable[[bool, bool, bool], Sampler]:
+        """Return a function that makes, once only, the sampler for a choice of constraints."""
         timing, within = self._timing, cache(material.within)
         accents = timing.accents(material, takes)
 
@@ -136,6 +142,7 @@ class Answering:
         ending: bool,
         whole_chords: bool,
     ) -> Path:
+        """Draw a path under the most important constraints that can be met."""
         wanted = dict(
             zip(
                 RELAXATION_ORDER[1:],

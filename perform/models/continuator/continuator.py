@@ -56,14 +56,17 @@ class Manner:
 
 
 class Answer(NamedTuple, Generic[AnyNote]):
-    """Notes in order from time 0, and the constraints that were given up to find them."""
+    """The notes of an answer, in order from time 0, and the constraints given up to find them."""
 
     notes: tuple[AnyNote, ...]
     relaxed: tuple[AnswerConstraint, ...] = ()
 
 
 class Continuator:
-    """Answers the phrase that it learned last. With nothing learned, an answer has no notes."""
+    """A model that learns a player's phrases, and answers the last one in their style.
+
+    With nothing learned, an answer has no notes.
+    """
 
     def __init__(self, manner: Manner | None = None) -> None:
         self.manner = manner or Manner()
@@ -72,20 +75,21 @@ class Continuator:
 
     @property
     def notes_learned(self) -> int:
+        """The number of notes in memory."""
         return self._memory.size
 
     @property
     def phrases(self) -> list[Phrase]:
-        """All that it knows, the oldest first: what a style file keeps."""
+        """All the phrases in memory, the oldest first: what a style file keeps."""
         return [phrase for lesson in self._memory.lessons for phrase in lesson.phrases]
 
     def learn(self, *phrases: Phrase, lasting: bool = False) -> None:
-        """Learn phrases as one lesson. A `lasting` one, such as a style, never fades or goes."""
+        """Learn phrases as one batch. A `lasting` one, such as a style, never fades or goes."""
         if heard := [phrase for phrase in phrases if phrase.notes]:
             self._memory.learn(heard, lasting)
 
     def forget_last(self) -> bool:
-        """Unlearn the last lesson, and say whether there was one to unlearn."""
+        """Forget the last batch unless it is lasting, and return whether one was forgotten."""
         if not self._memory.lessons or self._memory.lessons[-1].lasting:
             return False
         self._memory.forget_last()
@@ -94,7 +98,7 @@ class Continuator:
 
     @contextmanager
     def hearing(self, so_far: Phrase | None) -> Iterator[None]:
-        """Draw on an unfinished phrase for a while, without keeping it."""
+        """Learn an unfinished phrase for the length of a `with` block only."""
         if not (so_far and so_far.notes):
             yield
             return
@@ -107,7 +111,10 @@ class Continuator:
     def answer(
         self, seed: int, notes: int | None = None, *, key: PitchClasses | None = None
     ) -> Answer[PlayedNote]:
-        """Exactly so many `notes` in free time, within `key`: a scale's tones or a chord's."""
+        """Answer with exactly so many `notes` in free time, within `key`.
+
+        `key` is a scale's tones or a chord's. With no number, the length follows the last phrase.
+        """
         if not self._memory.size:
             return Answer(())
         if notes is None:
@@ -126,7 +133,10 @@ class Continuator:
         key: PitchClasses | None = None,
         chords: Sequence[tuple[Exact, PitchClasses | None]] = (),
     ) -> Answer[FigureNote]:
-        """Fill `beats`. Each of `chords` is a beat and the tones that replace `key` from there."""
+        """Answer with notes on a grid that fill `beats`.
+
+        Each of `chords` is a beat, and the tones that replace `key` from there.
+        """
         if not self._memory.size:
             return Answer(())
         timing = OnBeats(beats, tempo, chords)
@@ -143,7 +153,7 @@ class Continuator:
         key: PitchClasses | None = None,
         so_far: Phrase | None = None,
     ) -> Answer[FigureNote]:
-        """The next `beats` of a line that goes on from call to call, and agrees with `held`.
+        """Return the next `beats` of a line that runs from call to call, and agrees with `held`.
 
         `so_far` is the unfinished phrase, which is drawn on but not kept.
         """

@@ -9,14 +9,17 @@ from perform.models.continuator.sampler import Path, Veto
 
 
 class CopyLimit(NamedTuple):
-    """Music, as its `intervals`, and the most notes of it that may be played in a row."""
+    """Some music, as its `intervals`, and the most notes of it that may be played in a row."""
 
     steps: bytes | bytearray
     most_notes: int
 
 
 def copy_veto(material: Material, before: list[int], originals: Sequence[CopyLimit]) -> Veto:
-    """Refuses a path whose newest chord makes too long a copy, counting the pitches `before`."""
+    """Return a test of whether a path's newest chord makes too long a copy of an original.
+
+    `before` has the pitches that were played before the path.
+    """
     pitches = material.rows["pitch"].tolist()
     heads = [*material.heads.tolist(), len(pitches)]
     reach = max(original.most_notes for original in originals) + 1

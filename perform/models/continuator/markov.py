@@ -1,4 +1,4 @@
-"""The sequence core: a variable-order Markov model over several views of one run of events.
+"""A variable-order Markov model over several views of one run of events.
 
 Its states are places in the run. From a place it picks a level, which is a view and an order,
 and goes on to an event that was led into by the same context at that level. So whatever is drawn
@@ -15,7 +15,7 @@ from perform.models.numeric import Flags, Floats, Ints
 
 
 class Level(NamedTuple):
-    """The last `order` symbols of a view, and the chance of passing on to the next level."""
+    """A back-off level: the last `order` symbols of a view, and the chance of skipping it."""
 
     view: str
     order: int
@@ -23,7 +23,7 @@ class Level(NamedTuple):
 
 
 class Transition(NamedTuple):
-    """A level with no context: from any place in `sources` to any event in `targets`."""
+    """A back-off level with no context: from any place in `sources` to any event in `targets`."""
 
     sources: Flags
     targets: Flags
@@ -31,7 +31,9 @@ class Transition(NamedTuple):
 
 
 class SequenceModel:
-    """Backs off through `levels`, finest first, and lastly to any event, so it never dead-ends.
+    """A Markov model that backs off through `levels`, finest first, and lastly to any event.
+
+    So it never reaches a dead end.
 
     An event is drawn in proportion to its weight, and one of weight 0 serves only as a context.
     A level whose events weigh less than 1 in all is trusted that much less.
@@ -71,19 +73,19 @@ class SequenceModel:
         self._share_of_any = left[-1] / weights.sum()
 
     def _gather(self, values: Floats) -> Floats:
-        """For each level and place, the sum of `values` over the events that may come next."""
+        """Sum `values` over the events that may come next, for each level and place."""
         repeated = np.tile(values, len(self._entering))
         sums = np.bincount(self._entering.ravel(), repeated, self._groups)
         return cast(Floats, sums[self._leaving])
 
     def following(self, place: int) -> Floats:
-        """The chance of each event coming after `place`."""
+        """Return the chance of each event coming after `place`."""
         matches = self._entering == self._leaving[:, place, None]
         chances: Floats = self._shares[:, place] @ matches + self._share_of_any[place]
         return chances * self._weights
 
     def closest_following(self, place: int) -> Floats:
-        """The same, from only the finest level that knows the context."""
+        """Return chances like `following`, from only the finest level that knows the context."""
         for level in np.flatnonzero(self._shares[:, place])[:1]:
             weights = self._weights * (self._entering[level] == self._leaving[level, place])
             chances: Floats = weights / weights.sum()
@@ -91,7 +93,7 @@ class SequenceModel:
         return self.following(place)
 
     def expected(self, values: Floats) -> Floats:
-        """For every place at once, the mean of `values` over the event that comes next."""
+        """Return, for every place at once, the mean of `values` over the event that comes next."""
         weighted = values * self._weights
         by_level = np.einsum("lp,lp->p", self._shares, self._gather(weighted))
         return cast(Floats, by_level + self._share_of_any * weighted.sum())

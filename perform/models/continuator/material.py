@@ -1,4 +1,4 @@
-"""Recalled passages as one run of chords, and the continuator's sequence model of them."""
+"""Joins recalled passages into one run of chords, and builds the Markov model of them."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,10 @@ _PITCH_MARKS = np.array([pow(0x9E3779B97F4A7C15, pitch + 1, 2**56 - 5) for pitch
 
 
 class Material:
-    """Its last chords are the `history`, which is never played: it is where an answer starts."""
+    """The chords that one stretch of an answer is drawn from, and the Markov model of them.
+
+    The last chords are the `history`, which is never played: it is where an answer starts.
+    """
 
     def __init__(self, recalled: Sequence[Recalled], history: Rows, daring: float) -> None:
         passages = [*recalled, Recalled(history, 0.0)]
@@ -68,14 +71,15 @@ class Material:
         self.model = SequenceModel(views, self.opens, weights, levels)
 
     def chord(self, place: int) -> Rows:
+        """Return the rows of the chord at `place`."""
         return self.rows[self.heads[place] : self.heads[place] + self.sizes[place]]
 
     def within(self, tones: PitchClasses | None) -> Flags:
-        """Which chords have no note outside `tones`."""
+        """Mark the chords that have no note outside `tones`. With None, mark them all."""
         outside = sum(1 << tone for tone in range(12) if tones and tone not in tones)
         fits: Flags = self._pitch_classes & outside == 0
         return fits
 
     def is_splice(self, place: int, following: int) -> bool:
-        """Whether `following` has other notes than those that the player went on to."""
+        """Return whether `following` has other notes than those played after `place`."""
         return bool(self.opens[place + 1] or self.notes[place + 1] != self.notes[following])

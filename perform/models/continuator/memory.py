@@ -1,4 +1,4 @@
-"""All that the continuator has learned, and the searches that reach the whole of it."""
+"""Stores all that the continuator has learned, and searches the whole of it."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class PhraseBatch(NamedTuple):
 
 
 class Memory:
-    """Rows, cut into passages: whole phrases, or pieces of the longer ones."""
+    """A table of every learned note, cut into passages: whole phrases, or pieces of long ones."""
 
     def __init__(self) -> None:
         self.lessons: list[PhraseBatch] = []
@@ -37,17 +37,21 @@ class Memory:
 
     @property
     def rows(self) -> Rows:
+        """All the notes, the oldest first."""
         return self._room[: self.size]
 
     @property
     def last_lesson(self) -> Rows:
+        """The notes of the batch that was learned last."""
         return self.rows[self.lessons[-1].first_row :]
 
     @property
     def last_phrase(self) -> Rows:
+        """The notes of the phrase that was learned last."""
         return self.rows[self.lessons[-1].last_opening :]
 
     def learn(self, phrases: Sequence[Phrase], lasting: bool) -> None:
+        """Add phrases, none of them empty, as one batch."""
         rows = rows_of(phrases)
         start, self.size = self.size, self.size + len(rows)
         if self.size > len(self._room):
@@ -67,20 +71,23 @@ class Memory:
         self.lessons.append(PhraseBatch(phrases, start, start + int(heads[opens][-1]), lasting))
 
     def forget_last(self) -> None:
+        """Remove the last batch, even if it is lasting."""
         self.size = self.lessons.pop().first_row
         del self.steps[self.size :]
         kept = self.passages < self.size
         self.passages, self._lesson_of_passage = self.passages[kept], self._lesson_of_passage[kept]
 
     def passage(self, number: int) -> Rows:
+        """Return the rows of the passage with this index."""
         end = self.passages[number + 1] if number + 1 < len(self.passages) else self.size
         return self._room[self.passages[number] : end]
 
     def passage_at(self, row: int) -> int:
+        """Return the index of the passage that holds `row`."""
         return int(self.passages.searchsorted(row, side="right")) - 1
 
     def weights(self, half_life: float | None) -> Floats:
-        """Each passage's weight, which halves with every `half_life` lessons that follow it."""
+        """Return each passage's weight, which halves with every `half_life` later batches."""
         if half_life is None:
             return np.ones(len(self.passages))
         ages = np.arange(len(self.lessons))[::-1] * [not each.lasting for each in self.lessons]
@@ -88,7 +95,7 @@ class Memory:
         return faded[self._lesson_of_passage]
 
     def ends_of(self, pitches: Ints) -> Iterator[int]:
-        """The rows where this run of notes ends, in any transposition, the newest first."""
+        """Yield the rows where this run of notes ends, in any transposition, the newest first."""
         run, before = intervals(pitches), self.size
         while (found := self.steps.rfind(run, 1, before)) >= 0:
             before = found + len(run) - 1

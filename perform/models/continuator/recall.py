@@ -1,4 +1,4 @@
-"""Brings to mind the passages that one answer is made from, in the key of the moment.
+"""Selects the passages that one answer is made from, and moves them into the current key.
 
 The sampler's work grows with what it is given, so a large memory is not handed over whole.
 """
@@ -28,12 +28,14 @@ _STEERING, _STEERING_CHORDS, _MOST_STEER = 0.15, 1000, 3
 
 
 class Recalled(NamedTuple):
+    """A passage from memory, perhaps transposed, and its weight in sampling."""
+
     rows: Rows
     weight: float
 
 
 class MemoryRecall:
-    """A memory, as it bears on the last lesson: on its key, its pace, and whether it is drums."""
+    """A selector of passages that suit the last batch: its key, its pace, and if it is drums."""
 
     def __init__(
         self, memory: Memory, half_life: float | None, key: PitchClasses | None, most_notes: int
@@ -53,7 +55,7 @@ class MemoryRecall:
         self._pace = _pace(present)
 
     def passages(self, random: Random, gaps: Sequence[float]) -> Iterator[Recalled]:
-        """Every passage; or of a large memory the newest, and others drawn by weight.
+        """Yield every passage; or of a large memory the newest, and others drawn by weight.
 
         If the answer's `gaps` so far have run ahead of the player's pace, slower passages weigh
         more, and the other way about.
@@ -81,7 +83,7 @@ class MemoryRecall:
                 return
 
     def echoes(self, pitches: Ints, transposed: bool) -> list[Recalled]:
-        """Where the whole memory has the longest run like the end of `pitches`, and goes on."""
+        """Return passages that hold the longest match for the end of `pitches`, and go on."""
         memory = self._memory
         for length in (length for length in _ECHO_LENGTHS if length <= len(pitches)):
             echoes = []
@@ -101,7 +103,7 @@ class MemoryRecall:
         return []
 
     def snapped_to(self, tones: PitchClasses) -> Recalled:
-        """The end of the last phrase, bent to a key or chord, so that something always fits."""
+        """Return the end of the last phrase moved onto `tones`, so that something always fits."""
         rows = last_chords(self._memory.last_phrase, _SNAPPED_CHORDS).copy()
         rows["pitch"] = _playable(keys.snapped(rows["pitch"], tones))
         return Recalled(without_unisons(rows), _SNAPPED_WEIGHT)
@@ -120,12 +122,13 @@ class MemoryRecall:
 
 
 def _playable(pitches: Ints) -> Ints:
+    """Move any pitch outside MIDI's range into it, by octaves."""
     return np.where(
         pitches < 0, pitches % 12, np.where(pitches > 127, 116 + (pitches - 116) % 12, pitches)
     )
 
 
 def _pace(rows: Rows) -> float:
-    """The mean gap, in doublings."""
+    """Return the mean of the base-2 logs of the gaps between chords."""
     gaps = rows["gap"][rows["lowest"]]
     return float(np.log2(gaps).sum()) / len(gaps)

@@ -35,7 +35,7 @@ _LONE_GAP = 0.25
 
 
 def rows_of(phrases: Sequence[Phrase]) -> Rows:
-    """The rows of some phrases, none of them empty."""
+    """Return the table of some phrases, none of them empty."""
     counts = [len(phrase.notes) for phrase in phrases]
     fields = chain.from_iterable(chain.from_iterable(phrase.notes for phrase in phrases))
     table = np.fromiter(fields, float).reshape(-1, len(PlayedNote._fields))
@@ -68,19 +68,21 @@ def rows_of(phrases: Sequence[Phrase]) -> Rows:
 
 
 def without_unisons(rows: Rows) -> Rows:
-    """Two parts on one pitch would sound as one note, so they count as one."""
+    """Drop each note that doubles another pitch of its chord, since the two would sound as one."""
     distinct: Rows = rows[rows["lowest"] | (np.diff(rows["pitch"], prepend=-1) != 0)]
     return distinct
 
 
 def intervals(pitches: Ints) -> bytes:
-    """A byte for each step between notes, so that a search finds a run in any transposition."""
+    """Return a byte for each step between notes, so that a search finds a run in any key."""
     return np.diff(pitches).astype(np.uint8).tobytes()
 
 
 def is_drumming(rows: Rows) -> bool:
+    """Return whether the rows are drums, judging by the last one."""
     return bool(rows["channel"][-1] == DRUM_CHANNEL)
 
 
 def last_chords(rows: Rows, count: int) -> Rows:
+    """Return the rows of the last `count` chords, or of all if there are fewer."""
     return rows[np.flatnonzero(rows["lowest"])[-count:][0] :]

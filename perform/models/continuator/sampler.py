@@ -23,7 +23,10 @@ _SEARCH_STEPS_PER_EVENT = 4
 
 
 class PathSpan(NamedTuple):
-    """What a path must fill, from time 0 to `length`, in any whole unit: notes, or grid slots."""
+    """The time that a path must fill, from 0 to `length`, and what may be played when.
+
+    Time is in any whole unit: notes, or grid slots.
+    """
 
     length: int
     takes: Ints
@@ -36,6 +39,8 @@ class PathSpan(NamedTuple):
 
 
 class Sampler:
+    """A sampler of the paths through `model` that fill `span`."""
+
     def __init__(self, model: SequenceModel, span: PathSpan) -> None:
         self._model = model
         self._span = span
@@ -55,11 +60,14 @@ class Sampler:
                 certainty /= _TINY
 
     def can_follow(self, opening: Floats) -> bool:
-        """Whether any path fits, if its first event has the chances in `opening`."""
+        """Return whether any path fits, if its first event has the chances in `opening`."""
         return bool(opening @ self._prospects[0] > 0)
 
     def draw(self, opening: Floats, random: Random, veto: Veto | None = None) -> Path | None:
-        """An exact draw. A vetoed path is begun afresh, which keeps it so, a few times at most."""
+        """Draw a path with its exact probability, or return None after too many vetoes.
+
+        A vetoed path is begun afresh, which keeps the draw exact.
+        """
         for _ in range(_FRESH_STARTS):
             path: Path = []
             time, chances = 0, opening
@@ -74,7 +82,7 @@ class Sampler:
         return None
 
     def search(self, opening: Floats, random: Random, veto: Veto) -> Path | None:
-        """Step round vetoes, and back out of dead ends. The odds are then no longer exact."""
+        """Find a path by backtracking round vetoes, or return None. The odds are not exact."""
         path: Path = []
         forks = [(0, opening * self._prospects[0])]
         for _ in range(_SEARCH_STEPS_PER_EVENT * (len(self._prospects) + 8)):

@@ -32,7 +32,10 @@ class TimedChord(NamedTuple):
 
 
 class FreeTime:
-    """Time is counted in notes, and each chord keeps the timing that it was played with."""
+    """The timing of an answer that is counted in notes, where chords keep their played timing.
+
+    It has the same methods as `OnBeats`, with no grid, accents or changes of chord.
+    """
 
     on_beats = False
     stretch = 40
@@ -42,6 +45,7 @@ class FreeTime:
         self.length = notes
 
     def takes(self, material: Material) -> Ints:
+        """Return the time that each chord takes, which is its number of notes."""
         return material.sizes
 
     def accents(self, material: Material, takes: Ints) -> Ints:
@@ -51,6 +55,7 @@ class FreeTime:
         return 0
 
     def closing_range(self, takes: Ints) -> tuple[Ints, Ints]:
+        """Return the least and the most time left in which each chord may end the answer."""
         return takes, takes
 
     def is_on_grid(self, time: int) -> bool:
@@ -60,6 +65,7 @@ class FreeTime:
         return None
 
     def notes(self, steps: Sequence[TimedChord]) -> tuple[PlayedNote, ...]:
+        """Return the notes of the chords, in seconds from 0."""
         onsets = np.cumsum([0.0, *(step.rows["gap"][0] for step in steps)]).tolist()
         notes = []
         for step, onset, damped in zip(steps, onsets, _splices(steps, onsets), strict=False):
@@ -72,7 +78,10 @@ class FreeTime:
 
 
 class OnBeats:
-    """Time is counted in twelfths of a beat, and chords fall on sixteenths and triplets."""
+    """The timing of an answer on a grid of twelfths of a beat, called slots.
+
+    Chords fall on sixteenths and triplets.
+    """
 
     on_beats = True
     stretch = 12 * SLOTS_PER_BEAT
@@ -87,12 +96,13 @@ class OnBeats:
         self._changes = [ceil(beat * SLOTS_PER_BEAT) for beat, _ in self._chords]
 
     def _slots(self, rows: Rows, field: str) -> Floats:
-        """What was played to a tempo keeps its note values; anything else keeps its speed."""
+        """Convert seconds to slots. Playing to a tempo keeps its note values; other, its speed."""
         tempo = np.where(rows["tempo"] > 0, rows["tempo"], self._tempo)
         slots: Floats = rows[field] * tempo * (SLOTS_PER_BEAT / 60)
         return slots
 
     def takes(self, material: Material) -> Ints:
+        """Return the slots that each chord takes: the note value nearest to its played gap."""
         misfits = np.abs(np.log(self._slots(material.chords, "gap")[:, None] / _GAPS)) * _DOUBT
         gaps: Ints = _GAPS[misfits.argmin(axis=1)]
         # The breath after a phrase has no note value of its own, so it ends on a beat.
@@ -102,24 +112,31 @@ class OnBeats:
         return np.where(material.chords["closes"] & (to_a_beat >= _SIXTEENTH), to_a_beat, gaps)
 
     def accents(self, material: Material, takes: Ints) -> Ints:
-        """How strong a place in the beat each chord had."""
+        """Return how strong a place in the beat each chord had."""
         return _ACCENTS[_places_in_beat(material, takes)]
 
     def accent_at(self, time: int) -> int:
+        """Return how strong a slot is: 2 on the beat, 1 on the half beat, or else 0."""
         return int(_ACCENTS[time % SLOTS_PER_BEAT])
 
     def closing_range(self, takes: Ints) -> tuple[Ints, Ints]:
-        """A last chord is elastic: from half its time to a beat more."""
+        """Return the least and the most time left in which each chord may end the answer.
+
+        A last chord may take from half its time to a beat more.
+        """
         return np.minimum((takes + 1) // 2, self.length), takes + SLOTS_PER_BEAT
 
     def is_on_grid(self, time: int) -> bool:
+        """Return whether a chord may start in this slot."""
         return time % _SIXTEENTH == 0 or time % _TRIPLET == 0
 
     def chord_at(self, time: int) -> PitchClasses | None:
+        """Return the tones that replace the key in this slot, if any do."""
         index = bisect_right(self._changes, time)
         return self._chords[index - 1][1] if index else None
 
     def notes(self, steps: Sequence[TimedChord]) -> tuple[FigureNote, ...]:
+        """Return the notes of the chords, in beats from 0."""
         onsets = [step.time for step in steps]
         notes = []
         for step, damped in zip(steps, _splices(steps, onsets), strict=True):
@@ -133,7 +150,7 @@ class OnBeats:
 
 
 def _places_in_beat(material: Material, takes: Ints) -> Ints:
-    """Each chord's slot in its beat. A phrase's beats lie where most of its time is struck."""
+    """Return each chord's slot in its beat. A phrase's beats lie where most time is struck."""
     opens = material.opens | material.chords["opens"]
     phrase, times = opens.cumsum() - 1, takes.cumsum() - takes
     slots = (times - times[opens][phrase]) % SLOTS_PER_BEAT
@@ -144,7 +161,7 @@ def _places_in_beat(material: Material, takes: Ints) -> Ints:
 
 
 def _splices(steps: Sequence[TimedChord], onsets: Sequence[float]) -> list[float]:
-    """For each step, when the next splice comes. A note held over it could clash, so it stops."""
+    """Return when the next splice comes after each step. A note held over it could clash."""
     coming = [inf]
     for index in range(len(steps) - 1, 0, -1):
         coming.append(onsets[index] if steps[index].spliced else coming[-1])

@@ -1,4 +1,4 @@
-"""The melodies that the experts know, and what the experts say about a passage of another."""
+"""Counts a corpus of melodies, and computes the experts' features for a passage of any melody."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -26,7 +26,7 @@ _FEWEST_PIECES, _SHORTEST_PIECE = 8, 24
 
 
 class MelodyPassage(NamedTuple):
-    """The notes of `line` from `start` on. Those before are all of the melody that is recalled."""
+    """The notes of `line` from `start` on. Those before are the only context that is used."""
 
     line: MelodyArrays
     views: Viewpoints
@@ -34,14 +34,18 @@ class MelodyPassage(NamedTuple):
 
     @property
     def pitches(self) -> Ints:
+        """The pitches from `start` on."""
         return self.line.pitches[self.start :]
 
     def sightings(self) -> Ints:
+        """Return the passage's distinct pairs of context and next symbol, for counting."""
         symbols = (self.pitches - origins_of(self.views, self.start)) % CIRCLES
         return sightings(contexts_of(*self), symbols)
 
 
 class Corpus:
+    """The training melodies, with the counts and the key finder that are learned from them."""
+
     def __init__(
         self, lines: Sequence[MelodyArrays], keys: Sequence[int], progress: Progress | None = None
     ) -> None:
@@ -57,12 +61,12 @@ class Corpus:
         self.memory = LongTermMemory(self._sightings(progress), notes * len(PANEL) * len(ORDERS))
 
     def passages(self, line: MelodyArrays) -> Iterator[MelodyPassage]:
-        """A long melody is read a passage at a time, each with the one before it in mind."""
+        """Yield a melody a passage at a time, each with the one before it as context."""
         for start in range(0, line.size, PASSAGE):
             yield self.passage(line, start)
 
     def passage(self, line: MelodyArrays, start: int) -> MelodyPassage:
-        """The notes from `start` to the end of its passage."""
+        """Return the notes from `start` to the end of its passage."""
         opening = start - start % PASSAGE
         first = max(0, opening - PASSAGE)
         line = line.cut(slice(first, opening + PASSAGE))
@@ -71,7 +75,7 @@ class Corpus:
         )
 
     def evidence(self, passage: MelodyPassage, echoes: Singles, pitches: Ints) -> Evidence:
-        """What is said of each of `pitches` at each note of the passage."""
+        """Return the features of each of `pitches` at each note of the passage."""
         line, views, start = passage
         contexts, origins, few = contexts_of(line, views, 0), origins_of(views, 0), len(SHORT_TERM)
         opinions = (

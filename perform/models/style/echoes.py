@@ -1,4 +1,4 @@
-"""Experts that expect a melody to echo itself.
+"""The experts that predict that a melody will repeat, or echo, its own earlier notes.
 
 Each note is paired with earlier ones, so many notes back or so many bars back. A partner votes for
 its own pitch, or for its own interval, and the more alike the passages that led to the two notes,
@@ -48,7 +48,11 @@ _FADED = np.array(
 
 
 class EchoPairs(NamedTuple):
-    """By sign of likeness (or by what is voted for), note and partner."""
+    """Notes paired with earlier ones: how alike each pair is, and what the partner votes for.
+
+    Arrays are by sign of likeness (or by what is voted for), note and partner. `real` is by note
+    and partner, and is false where there is no partner.
+    """
 
     likeness: Singles
     votes: Ints
@@ -56,7 +60,7 @@ class EchoPairs(NamedTuple):
 
 
 def pairs_of(line: MelodyArrays, views: Viewpoints, start: int) -> tuple[EchoPairs, EchoPairs]:
-    """The partners of each note from `start` on: by notes, and by bars."""
+    """Pair each note from `start` on with earlier ones, in two ways: by notes, and by bars."""
     places = np.arange(max(0, start - _RECALL - 1), line.size)[:, None]
     by_notes = places - np.arange(1, min(_NOTES_BACK, line.size) + 1)
     apart = line.onsets[start:, None] - line.onsets[by_notes[start - line.size :]]
@@ -104,6 +108,7 @@ def _pairs(
 
 
 def echo_opinions(weights: Singles, pairings: Sequence[EchoPairs], pitches: Ints) -> Opinions:
+    """Return each echo expert's chances for `pitches`, from the partners' weighted votes."""
     tallies = []
     for each, (likeness, votes, real) in zip(weights, pairings, strict=True):
         rows = np.arange(2 * len(real)).reshape(2, -1, 1) * 128
@@ -116,7 +121,7 @@ def echo_opinions(weights: Singles, pairings: Sequence[EchoPairs], pitches: Ints
 
 
 def learn_echoes(lessons: Sequence[tuple[Sequence[EchoPairs], Ints]]) -> Singles:
-    """The weights under which the partners best foretell the pitches that came."""
+    """Learn the weights under which the partners best predict the pitches that came."""
     weights = UNLEARNED.copy()
     for way, each in enumerate(weights):
         _fit(each, [(pairings[way], pitches) for pairings, pitches in lessons])

@@ -1,4 +1,4 @@
-"""All that is said for and against each pitch that a note might have, as numbers near zero."""
+"""Computes the input of the network that combines the experts, scaled to lie near zero."""
 
 from typing import NamedTuple
 
@@ -35,6 +35,8 @@ PER_NOTE = OPINIONS + sum(_KINDS) + _MEASURES
 
 
 class Evidence(NamedTuple):
+    """The features of each candidate pitch at each note, and those of each note itself."""
+
     pitches: Singles
     """By note, pitch and column. The first columns are the logs of the experts' chances."""
     notes: Singles
@@ -44,7 +46,7 @@ class Evidence(NamedTuple):
 def evidence_of(
     line: MelodyArrays, views: Viewpoints, pitches: Ints, chances: Singles, guessing: Singles
 ) -> Evidence:
-    """For the last notes of the line: as many as the experts give `chances` for."""
+    """Return the features of the line's last notes: as many as `chances` covers."""
     asked = slice(line.size - chances.shape[1], None)
     now = {name: values[asked] for name, values in views.items()}
     opinions = chances.transpose(1, 2, 0)
@@ -79,7 +81,7 @@ def evidence_of(
 
 
 def _familiarity(line: MelodyArrays, asked: slice, pitches: Ints) -> tuple[Singles, Singles]:
-    """How much the melody has used the pitches around each pitch, and the tones above it."""
+    """Return how much the melody has used the pitches around each pitch, and the tones above it."""
     earlier = (np.arange(line.size)[asked, None] > np.arange(line.size)).astype(np.float32)
     uses = earlier @ np.eye(128, dtype=np.float32).take(line.pitches, axis=0)
     around = np.minimum(np.log1p(uses), 3) * 0.7 - 0.5

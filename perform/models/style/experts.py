@@ -22,12 +22,15 @@ _DOUBT = 1e-4  # shared among all pitches, so that none is impossible
 
 @dataclass(frozen=True)
 class PitchExperts:
+    """The trained product of experts, as a `Predictor`."""
+
     alphabet: Ints
     corpus: Corpus
     skill: Skill
     past_only: bool = False
 
     def predict(self, melodies: Sequence[Melody]) -> list[Floats]:
+        """Return an array for each melody: the chance of each pitch, by note and pitch."""
         none = np.zeros((0, len(self.alphabet)))
         return [
             np.vstack([none, *(self._chances(each, self.alphabet) for each in passages)])
@@ -35,7 +38,7 @@ class PitchExperts:
         ]
 
     def predict_last(self, line: MelodyArrays, pitches: Ints) -> Floats:
-        """For playing live: the chance of each of `pitches` at the last note, whatever it has."""
+        """Return the chance of each of `pitches` at the last note, whose own pitch is ignored."""
         chances: Floats = self._chances(self.corpus.passage(line, line.size - 1), pitches)[0]
         return chances
 
@@ -48,7 +51,10 @@ class PitchExperts:
 def learn_experts(
     melodies: Sequence[Melody], alphabet: Ints, *, past_only: bool = False
 ) -> PitchExperts:
-    """`alphabet` must hold every pitch that is learned. `past_only` hides all rhythm and marks."""
+    """Train the product of experts on melodies.
+
+    `alphabet` must hold every pitch that is learned. `past_only` hides all rhythm and marks.
+    """
     corpus = Corpus(_lines(melodies, past_only), [key_number(each.key) for each in melodies])
     return PitchExperts(alphabet, corpus, train(corpus, alphabet), past_only)
 

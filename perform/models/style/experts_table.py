@@ -1,4 +1,4 @@
-"""The experts that count: what each predicts, from which viewpoints, and in what contexts."""
+"""The table of counting experts: what each predicts, from which viewpoints, in what contexts."""
 
 from itertools import accumulate
 from typing import NamedTuple
@@ -14,7 +14,7 @@ SPAN = 48
 
 
 class Expert(NamedTuple):
-    """Predicts a note's distance from `origin`, by linked viewpoints with commas between them.
+    """A context model of a note's distance from `origin`. Commas link several viewpoints.
 
     Its shortest context is `given`. Longer ones add more and more notes of `history`, which may
     also be a thread.
@@ -85,7 +85,7 @@ _BY_LEVEL = _odd_numbers(len(PANEL), len(ORDERS), 1)
 
 
 def contexts_of(line: MelodyArrays, views: Viewpoints, start: int) -> Ints:
-    """By expert, order and note from `start` on, a number for the context."""
+    """Return a hash of each context, by expert, order and note from `start` on."""
     members = np.array([views[name] for name in _NAMES])[_MEMBERS] * _BY_MEMBER
     linked = np.add.reduceat(members, _LINK_STARTS)
     places = np.arange(start, line.size) - _AGES
@@ -101,7 +101,7 @@ def contexts_of(line: MelodyArrays, views: Viewpoints, start: int) -> Ints:
 
 
 def _outline(line: MelodyArrays, thread: Flags, last_pitches: Ints, start: int) -> Ints:
-    """By age and note: a thread's latest pitches, measured from the pitch before the note."""
+    """Return a thread's latest pitches by age and note, measured from the pitch before the note."""
     pitches = np.append(line.pitches[thread], 0)
     places = (thread.cumsum() - thread)[start:] - 1 - _AGES
     outline = pitches.take(places, mode="clip") - last_pitches[start:]
@@ -109,4 +109,5 @@ def _outline(line: MelodyArrays, thread: Flags, last_pitches: Ints, start: int) 
 
 
 def origins_of(views: Viewpoints, start: int) -> Ints:
+    """Return the pitch that each expert measures from, by expert and note from `start` on."""
     return np.array([views[expert.origin][start:] for expert in PANEL])

@@ -28,7 +28,7 @@ _PLAIN = 1e-4  # the weight of going to the next beat, which is always possible
 def draw_steps(
     rhythm: RhythmModel, walk: Walk, pulses: int, closes: bool, random: Random
 ) -> Iterator[RhythmStep]:
-    """Steps that fill so many `pulses`. If it `closes`, the last note is long and on a beat."""
+    """Draw rhythm steps that fill `pulses`. If it `closes`, the last note is long and on a beat."""
     while pulses > 0:
         to_beat = min(walk.beat - walk.in_bar % walk.beat, walk.bar - walk.in_bar)
         choices = {RhythmStep(to_beat, to_beat): _PLAIN}
@@ -45,7 +45,7 @@ def draw_steps(
 
 
 def _shortened(step: RhythmStep, bar: int) -> RhythmStep:
-    """A part in a score may rest or hold for pages; a soloist may not."""
+    """Cut whole bars from a long note or rest: a part in a score may have them, but not a solo."""
     length = min(step.length, bar + (step.length - 1) % bar + 1)
     return RhythmStep(length + (step.gap - step.length) % bar, length, step.fermata)
 
@@ -80,7 +80,7 @@ _VELOCITY, _ACCENT = 76, 4
 
 
 class Improviser:
-    """For one stretch of music."""
+    """The generator of one stretch of melody, from a style's models and a seed."""
 
     def __init__(
         self, experts: PitchExperts, rhythm: RhythmModel, register: Register, seed: int
@@ -91,7 +91,10 @@ class Improviser:
     def figure(
         self, beats: Exact, meter: Meter, in_bar: Exact, so_far: Sequence[FigureNote]
     ) -> Figure:
-        """`so_far` is one note at a time. Four bars or more come to a close."""
+        """Improvise `beats` of melody that follow `so_far`, which is one note at a time.
+
+        Four bars or more come to a close.
+        """
         # Pulses are counted from the barline before beat 0.
         start, end = floor(in_bar * PULSES), ceil((in_bar + beats) * PULSES)
         so_far = so_far[-_RECALLED:]
@@ -144,7 +147,7 @@ class Improviser:
 
 
 def _balance(before: Ints, pitches: Ints, uses: Floats) -> Floats:
-    """Favours the pitches that have lately had less than their share, which holds key and range."""
+    """Return weights that favour pitches short of their share of late, to hold key and range."""
     lately = _FADING ** np.arange(len(before))[::-1]
     had = lately @ (before[:, None] == pitches)
     due = uses / uses.sum()
@@ -153,7 +156,7 @@ def _balance(before: Ints, pitches: Ints, uses: Floats) -> Floats:
 
 
 def _freshness(before: Ints, pitches: Ints) -> Floats:
-    """Little for a pitch that would go round a loop yet again, or prolong a long repeat."""
+    """Return weights against a pitch that would go round a loop yet again, or prolong a repeat."""
     lags = np.arange(1, len(before) + 1)
     earlier = len(before) - lags[:, None] - lags
     same = (earlier >= 0) & (before[np.maximum(earlier, 0)] == before[::-1])

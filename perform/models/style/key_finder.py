@@ -17,12 +17,12 @@ _TRUST = 0.7  # notes repeat, so each tells less than it seems to
 
 
 def key_number(key: MusicalKey) -> int:
-    """The tonic's pitch class, plus 12 if the third is minor."""
+    """Return the key as a number: the tonic's pitch class, plus 12 if the third is minor."""
     return key.tonic.semitone % 12 + 12 * is_minor(key)
 
 
 class KeyFinder:
-    """Learns how often each key is used, and how each degree leads to the next."""
+    """A model of key, from how often each is used and how each degree leads to the next."""
 
     def __init__(self, lines: Sequence[MelodyArrays], keys: Sequence[int]) -> None:
         counts = np.zeros((2, _STRESSES, _OPENING + 1, 12))
@@ -39,7 +39,7 @@ class KeyFinder:
         self._usage = np.log(np.bincount(keys, minlength=_KEYS) + 0.5)
 
     def keys_before(self, line: MelodyArrays) -> Ints:
-        """For each note, the likeliest key given only the notes before it."""
+        """Return, for each note, the likeliest `key_number` given only the notes before it."""
         tones = line.pitches % 12
         fits = self._fits[_stress(line), previous(tones, _OPENING), tones]
         keys: Ints = np.vstack([self._usage, fits[:-1]]).cumsum(axis=0).argmax(axis=1)

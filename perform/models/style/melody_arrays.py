@@ -20,7 +20,7 @@ PITCHES = np.arange(128)
 
 
 class MelodyArrays(NamedTuple):
-    """The arrays run side by side, and times are in pulses. It knows no key."""
+    """A melody as parallel arrays, with times in pulses. It has no key."""
 
     meter: Meter
     pitches: Ints
@@ -31,6 +31,7 @@ class MelodyArrays(NamedTuple):
 
     @staticmethod
     def of(melody: Melody) -> "MelodyArrays":
+        """Convert a melody, rounding its times to pulses."""
         return MelodyArrays(
             melody.meter,
             np.array(melody.pitches, np.int64),
@@ -42,36 +43,39 @@ class MelodyArrays(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The number of notes."""
         return len(self.pitches)
 
     def cut(self, notes: slice) -> "MelodyArrays":
+        """Return a slice of the notes, which shares these arrays."""
         meter, *columns = self
         return MelodyArrays(meter, *(column[notes] for column in columns))
 
     def without_rhythm(self) -> "MelodyArrays":
-        """The pitches alone, one to a beat."""
+        """Return the pitches alone, one to a beat."""
         beats, nothing = np.arange(self.size) * PULSES, np.zeros_like(self.pitches)
         return MelodyArrays(Meter(1, 4), self.pitches, beats, nothing + PULSES, nothing, nothing)
 
 
 def in_pulses(beats: Iterable[Exact]) -> Ints:
-    """Each to the nearest pulse."""
+    """Convert times in beats to the nearest whole pulses."""
     halves = [2 * PULSES * each.numerator // each.denominator for each in beats]
     return (np.array(halves, np.int64) + 1) // 2
 
 
 def bar_of(meter: Meter) -> int:
+    """Return the length of a bar, in pulses."""
     return max(1, 4 * PULSES * meter.top // meter.bottom)
 
 
 def beat_of(meter: Meter) -> int:
-    """The beat that is felt, which in 6/8 is a dotted quarter."""
+    """Return the length in pulses of the beat that is felt, which in 6/8 is a dotted quarter."""
     compound = meter.top % 3 == 0 and meter.bottom >= 8
     return max(1, 4 * PULSES * (3 if compound else 1) // meter.bottom)
 
 
 def previous(values: Ints, first: int) -> Ints:
-    """Each note's value moved on to the next note, with `first` for the first."""
+    """Return the value of the note before each note, with `first` for the first."""
     moved = np.empty_like(values)
     moved[:1], moved[1:] = first, values[:-1]
     return moved

@@ -1,4 +1,8 @@
-"""What followed each context in a corpus, in one table for all the experts."""
+"""Predicts pitches from counts of what followed each context.
+
+Long-term counts are of a corpus, in one table for all the experts. Short-term counts are of the
+melody so far.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,7 +20,10 @@ _ZEROS = 256 * np.arange(len(CIRCLES))[:, None] + 128
 
 
 class Followers(NamedTuple):
-    """Side by side: a flat index by expert, order and note; a symbol seen there; its weight."""
+    """The symbols that followed some contexts, and their weights, as parallel arrays.
+
+    A place is a flat index by expert, order and note.
+    """
 
     places: Ints
     symbols: Ints
@@ -24,14 +31,17 @@ class Followers(NamedTuple):
 
 
 class Opinions(NamedTuple):
-    """By expert and note: the chance of each pitch, and the share that is mere guessing."""
+    """The chance of each pitch, and the share that is mere guessing, by expert and note."""
 
     chances: Floats
     guessing: Floats
 
 
 def blended(followers: Followers, escapes: Floats, origins: Ints, pitches: Ints) -> Opinions:
-    """For the first experts of the panel. `escapes` weighs each order's trust in the one below."""
+    """Interpolate the orders' counts into chances, for as many experts as `escapes` covers.
+
+    `escapes` weighs each order's trust in the one below.
+    """
     places, symbols, weights = followers
     experts, orders, notes = escapes.shape
     totals = np.bincount(places, weights, escapes.size).reshape(escapes.shape)
@@ -52,13 +62,16 @@ _AT_ONCE, _MOST_SHELF_BITS = 1 << 18, 24
 
 
 def sightings(contexts: Ints, symbols: Ints) -> Ints:
-    """Each distinct context with a symbol that followed it, packed into one number."""
+    """Return each distinct context with a symbol that followed it, packed into one number."""
     ordered: Ints = np.sort(_stems(contexts) | symbols[:, None], axis=None)
     return ordered[_run_starts(ordered)]
 
 
 class LongTermMemory:
-    """Counts a sighting once for each passage that has it: a tune's own repeats are no style."""
+    """A sorted table of how many passages of a corpus have each context and next symbol.
+
+    A passage counts only once, since a tune's own repeats say nothing of its style.
+    """
 
     def __init__(self, passages: Iterable[Ints], most: int) -> None:
         """Each passage is given as its `sightings`, and there are at `most` so many in all."""
@@ -74,7 +87,7 @@ class LongTermMemory:
 
     @contextmanager
     def without(self, passages: Iterable[Ints]) -> Iterator[None]:
-        """For a while, forget some of the passages that were learned."""
+        """Leave some learned passages out of the counts, for the length of a `with` block."""
         entries = self._sightings.searchsorted(np.concatenate([*passages]))
         np.subtract.at(self._counts, entries, np.float32(1))
         try:
@@ -83,7 +96,10 @@ class LongTermMemory:
             np.add.at(self._counts, entries, np.float32(1))
 
     def opinions(self, contexts: Ints, origins: Ints, pitches: Ints) -> Opinions:
-        """With absolute discounting, so a context with many ways on leans more on shorter ones."""
+        """Return each expert's chances for `pitches`, from the corpus.
+
+        Discounting is absolute, so a context with many ways on leans more on shorter ones.
+        """
         places, symbols, counts = self._following(_stems(contexts).ravel())
         kinds = np.bincount(places, minlength=contexts.size).reshape(contexts.shape)
         followers = Followers(places, symbols, counts - _DISCOUNT)
@@ -113,7 +129,7 @@ def _sorted_together(passages: Iterable[Ints], most: int) -> Ints:
 
 
 def _tallied(ordered: Ints) -> tuple[Ints, Singles]:
-    """Each number once, and its count. Unlike `np.unique` it works in place: the table is huge."""
+    """Return each number once, and its count. Unlike `np.unique` it works in place, for memory."""
     counts, read, kept = np.empty(len(ordered), np.float32), 0, 0
     while read < len(ordered):
         rest = ordered[read:]
@@ -126,7 +142,7 @@ def _tallied(ordered: Ints) -> tuple[Ints, Singles]:
 
 
 def _stems(contexts: Ints) -> Ints:
-    """Never negative, and with room for a symbol."""
+    """Clear each hash's sign, and its low bits to make room for a symbol."""
     return contexts & (2**63 - 1 - _SYMBOL)
 
 
@@ -142,7 +158,10 @@ _FADED = 0.75 ** np.arange(2 * PASSAGE)  # by how many times the context has com
 def short_term_opinions(
     contexts: Ints, origins: Ints, heard: Ints, start: int, pitches: Ints
 ) -> Opinions:
-    """For the notes from `start` on. The first three arguments cover the notes before it too."""
+    """Return the chances for `pitches` at each note from `start` on, from the melody so far.
+
+    The first three arguments cover the notes before `start` too.
+    """
     experts, orders, notes = contexts.shape
     asked = notes - start
     is_earlier = np.arange(start, notes)[:, None] > np.arange(notes)

@@ -17,7 +17,7 @@ _NEIGHBOURS = 2  # a phrase is too short to tell its key, so those around it hav
 
 
 def melodies_of_phrases(phrases: Sequence[Phrase]) -> list[Melody]:
-    """The top line of each phrase but for drums, as far back from the newest as there is room."""
+    """Return the top line of each phrase but for drums. Past a limit, the oldest are left out."""
     phrases, room = phrases[-_MOST_PHRASES:], _MOST_NOTES
     pitched = [[note for note in notes if note.channel != DRUM_CHANNEL] for notes, _ in phrases]
     melodies = []

@@ -1,4 +1,4 @@
-"""Multiplies the experts' opinions, with weights that are learned and that suit the moment.
+"""The small network that combines the experts' predictions, with weights that suit each note.
 
 A pitch's score is a weighted sum of its evidence, which is a product of the experts' chances, plus
 what one small hidden layer makes of that evidence.
@@ -18,6 +18,8 @@ _GATING = np.float32(0.1)  # so that the many weights of the gates learn more sl
 
 
 class Weights(NamedTuple):
+    """The parameters of the network: a gated linear part, and one hidden layer."""
+
     plain: Singles
     gates: Singles
     """How the moment changes the plain weights."""
@@ -28,7 +30,7 @@ class Weights(NamedTuple):
 
 
 def unlearned() -> Weights:
-    """Equal trust in each expert, and a liking for small intervals."""
+    """Return the starting weights: equal trust in each expert, and a liking for small intervals."""
     random = np.random.default_rng(0)
     plain = np.zeros(PER_PITCH)
     plain[:OPINIONS], plain[LEAP] = 3 / OPINIONS, -1.2
@@ -44,12 +46,12 @@ def unlearned() -> Weights:
 
 
 def product(weights: Weights, evidence: Evidence) -> Singles:
-    """A row for each note: the chance of each pitch."""
+    """Run the network, and return a row for each note: the chance of each pitch."""
     return _forward(weights, evidence)[0]
 
 
 def learn_weights(evidence: Evidence, answers: Ints, head_starts: Singles) -> Weights:
-    """`answers` says which of its pitches each note had.
+    """Train the network. `answers` says which of its candidate pitches each note had.
 
     `head_starts` are added to the scores, so that a sample of the pitches can stand for them all.
     """

@@ -1,4 +1,4 @@
-"""Lets the experts play in any key and scale: they think in a key that their corpus knows well."""
+"""Maps any key and scale onto a key that the corpus knows well, so the experts can play in it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class Home(NamedTuple):
 
 
 class Register(NamedTuple):
-    """The pitches that may be played, and for every pitch, the one that the experts think of."""
+    """The pitches that may be played, and for every pitch, the one that the experts are given."""
 
     home: Home
     pitches: Ints
@@ -38,7 +38,7 @@ class Register(NamedTuple):
 
 
 def homes_of(lines: Sequence[MelodyArrays], keys: Sequence[int]) -> list[Home]:
-    """For major and for minor: the commonest key of that mode, or else of the other."""
+    """Return the commonest major and minor keys. A rare mode gets the other mode's key."""
     notes: Counter[int] = Counter()
     degrees = np.zeros((2, 12))
     for line, key in zip(lines, keys, strict=True):
@@ -61,7 +61,7 @@ def homes_of(lines: Sequence[MelodyArrays], keys: Sequence[int]) -> list[Home]:
 
 
 def register_for(homes: Sequence[Home], key: MusicalKey, last_pitch: int | None) -> Register:
-    """The style's own register, or the nearest octave of it that holds `last_pitch`."""
+    """Return the style's own register, or the nearest octave of it that holds `last_pitch`."""
     home, tonic = homes[key_number(key) // 12], key.tonic.semitone % 12
     shift = (tonic - home.key + 6) % 12 - 6
     if last_pitch is not None:
@@ -78,7 +78,7 @@ def register_for(homes: Sequence[Home], key: MusicalKey, last_pitch: int | None)
 
 
 def _counterparts(home: Home, scale: tuple[int, ...]) -> Ints:
-    """For each semitone above the tonic: itself if the corpus uses it, else the same step there."""
+    """Map each semitone above the tonic to itself if the corpus uses it, else to the same step."""
     steps = _STEP_OF_SEMITONE.copy()
     if len(scale) == len(_MODES[0]):
         steps[list(scale)] = range(len(scale))

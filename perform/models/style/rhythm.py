@@ -1,4 +1,4 @@
-"""A style's rhythm: how long it is until the next note, from the place in the bar and the past."""
+"""Models a style's rhythm: the time to the next note, from the place in the bar and the past."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -31,7 +31,7 @@ class RhythmStep(NamedTuple):
 
 
 class Walk:
-    """Where some steps have led."""
+    """A position in a rhythm: the place in the bar and the phrase, and the steps so far."""
 
     def __init__(self, meter: Meter, in_bar: int) -> None:
         self.bar, self.beat = bar_of(meter), beat_of(meter)
@@ -41,6 +41,7 @@ class Walk:
         self._taken: dict[int, RhythmStep] = {}
 
     def take(self, step: RhythmStep) -> None:
+        """Advance by one step."""
         self._taken[self._time] = step
         self._time += step.gap
         self.in_bar = (self.in_bar + step.gap) % self.bar
@@ -49,7 +50,7 @@ class Walk:
             self._phrase_start = self._time
 
     def contexts(self) -> list[tuple[int, ...]]:
-        """The finest first."""
+        """Return the contexts from which to predict the next step, the finest first."""
         place = self.beat, self.bar, self.in_bar
         in_phrase = (self._time - self._phrase_start) % (4 * self.bar)
         return [
@@ -62,11 +63,14 @@ class Walk:
         ]
 
     def echo(self) -> RhythmStep | None:
+        """Return the step that began exactly four bars ago, or else two, if any did."""
         four_bars_ago = self._taken.get(self._time - 4 * self.bar)
         return four_bars_ago or self._taken.get(self._time - 2 * self.bar)
 
 
 class RhythmModel:
+    """A back-off model of the next rhythm step, counted from melodies."""
+
     def __init__(self, lines: Iterable[MelodyArrays]) -> None:
         self._following: dict[tuple[int, ...], dict[RhythmStep, int]] = defaultdict(dict)
         for line in lines:
@@ -81,7 +85,7 @@ class RhythmModel:
         self.has_fermatas = any(step.fermata for step in self._following[()])
 
     def next_steps(self, walk: Walk) -> dict[RhythmStep, float]:
-        """The chance of each known step. What they leave over is the chance of a new one."""
+        """Return the chance of each known step. What they leave over is the chance of a new one."""
         chances: dict[RhythmStep, float] = defaultdict(float)
         left = 1.0
         if echo := walk.echo():
@@ -95,10 +99,11 @@ class RhythmModel:
         return chances
 
     def knows(self, *context: int) -> bool:
+        """Return whether the corpus had this context, in the form that `Walk.contexts` gives."""
         return context in self._following
 
     def next_gaps(self, walk: Walk) -> Floats:
-        """The chance of each of `GAPS`."""
+        """Return the chance of each of `GAPS`."""
         steps = self.next_steps(walk)
         places = np.array([min(step.gap, len(GAPS)) - 1 for step in steps], np.int64)
         known = np.bincount(places, [*steps.values()], len(GAPS)) * (1 - _DOUBT)
@@ -106,7 +111,7 @@ class RhythmModel:
         return chances
 
     def bits(self, melody: Melody) -> Floats:
-        """For each note, the information in when it starts. The first note has none."""
+        """Return the information in when each note starts, in bits. The first note has none."""
         walked = _walked(MelodyArrays.of(melody))
         chances = [self.next_gaps(walk)[min(step.gap, len(GAPS)) - 1] for walk, step in walked]
         bits: Floats = np.log2(1 / np.array([1, *chances][:-1], float))
@@ -114,7 +119,10 @@ class RhythmModel:
 
 
 def steps_of(line: MelodyArrays) -> list[RhythmStep]:
-    """The last note's step leads to where in the bar the first began, as for another verse."""
+    """Return the rhythm step of each note.
+
+    The last note's step leads to where in the bar the first began, as for another verse.
+    """
     if not line.size:
         return []
     end = line.in_bar[-1] + line.lengths[-1]
@@ -125,7 +133,7 @@ def steps_of(line: MelodyArrays) -> list[RhythmStep]:
 
 
 def _walked(line: MelodyArrays) -> Iterator[tuple[Walk, RhythmStep]]:
-    """Each step, with the walk as it stood just before."""
+    """Yield each step, with the state as it was just before."""
     walk = Walk(line.meter, 0)
     for in_bar, step in zip(line.in_bar.tolist(), steps_of(line), strict=True):
         walk.in_bar = in_bar  # a bar may be short

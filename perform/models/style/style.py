@@ -21,13 +21,16 @@ MOST_NOTES, MOST_MELODIES = 500_000, 20_000
 
 
 def check_room(sizes: Sequence[int]) -> None:
-    """Refuse melodies, of so many notes each, that are too much for one style."""
+    """Raise an error if melodies, of so many notes each, are too much for one style."""
     check_size("a style", len(sizes), MOST_MELODIES, "melodies")
     check_size("a style", sum(sizes), MOST_NOTES, "notes of melody")
 
 
 class Style:
-    """It needs at least one line, and no line may be empty. With no `skill`, it learns one."""
+    """The models of pitch and rhythm that are learned from some melodies.
+
+    It needs at least one line, and no line may be empty. With no `skill`, it learns one.
+    """
 
     def __init__(
         self,
@@ -45,6 +48,7 @@ class Style:
 
     @staticmethod
     def of(melodies: Sequence[Melody], progress: Progress | None = None) -> "Style":
+        """Learn a style from melodies."""
         lines = [MelodyArrays.of(melody) for melody in melodies]
         return Style(lines, [key_number(melody.key) for melody in melodies], None, progress)
 
@@ -57,7 +61,7 @@ class Style:
         in_bar: Exact = 0,
         so_far: Sequence[FigureNote] = (),
     ) -> Figure:
-        """A line of exactly so many `beats`, all in `key`, that starts `in_bar` beats into a bar.
+        """Improvise exactly so many `beats`, all in `key`, starting `in_bar` beats into a bar.
 
         It carries on from `so_far`: the voice's earlier notes, on beats before 0.
         """

@@ -1,4 +1,4 @@
-"""How unexpected each note of a melody is in a style."""
+"""Measures how unexpected each note of a melody is in a style."""
 
 from fractions import Fraction
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from perform.models.style.style import Style
 
 
 class NoteSurprise(NamedTuple):
+    """A note, and how unexpected its pitch and its timing were."""
+
     beat: Fraction
     length: Fraction
     pitch: int
@@ -25,12 +27,15 @@ class NoteSurprise(NamedTuple):
 
 
 class MelodySurprise(NamedTuple):
+    """The surprise of each note of a melody, and the mean for its pitches."""
+
     title: str
     bits_per_note: float
     notes: list[NoteSurprise]
 
 
 def surprise_of(melody: Melody, style: Style) -> MelodySurprise:
+    """Measure each note of `melody` against the style's predictions."""
     [chances] = style.predictor.predict([melody])
     bits = -np.log2(chances[np.arange(len(melody)), melody.pitches])
     notes = map(

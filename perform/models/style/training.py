@@ -22,14 +22,14 @@ _DECOYS, _MOVED_EVERY, _FURTHEST_MOVE = 8, 8, 18
 
 
 class Skill(NamedTuple):
-    """All that is learned by gradient descent."""
+    """All the weights that are learned by gradient descent."""
 
     echoes: Singles
     weights: Weights
 
 
 class _Lesson(NamedTuple):
-    """Passages of a piece, the pitches to choose among, and what to forget meanwhile."""
+    """Passages to train on, the candidate pitches, and the piece to leave out of the counts."""
 
     passages: list[MelodyPassage]
     choices: Ints
@@ -38,7 +38,10 @@ class _Lesson(NamedTuple):
 
 
 def train(corpus: Corpus, alphabet: Ints | None, progress: Progress | None = None) -> Skill:
-    """With no `alphabet`, it gets ready for any pitch, and for melodies in any key or register."""
+    """Learn the weights of the echo experts, and of the network that combines all the experts.
+
+    With no `alphabet`, it gets ready for any pitch, and for melodies in any key or register.
+    """
     lessons = list(_lessons(corpus, alphabet))
     if not lessons:
         return Skill(UNLEARNED, unlearned())
@@ -90,7 +93,7 @@ def _lessons(corpus: Corpus, alphabet: Ints | None) -> Iterator[_Lesson]:
 
 
 def _with_decoys(pitches: Ints, random: np.random.Generator) -> tuple[Ints, Floats]:
-    """With a sample of the other pitches, and how many pitches each one stands for."""
+    """Add a sample of the other pitches, and return how many pitches each one stands for too."""
     stands_for = np.ones(len(PITCHES))
     if (others := np.setdiff1d(PITCHES, pitches)).size:
         nearness = 1 / (np.abs(others[:, None] - pitches).min(axis=1) + 4)

@@ -29,7 +29,7 @@ _NEIGHBOURS = np.arange(-5, 6)
 
 
 def viewpoints(line: MelodyArrays, keys: Ints) -> Viewpoints:
-    """`keys` has the key that is believed in at each note."""
+    """Return every viewpoint's value at each note. `keys` has the key guessed at each note."""
     rhythm = _rhythm(line)
     phrasing = _phrasing(line, rhythm["gap"])
     bars = bar_of(line.meter) * np.array([[*_SPANS.values()]]).T
@@ -69,7 +69,7 @@ def viewpoints(line: MelodyArrays, keys: Ints) -> Viewpoints:
 
 
 def threads(line: MelodyArrays) -> dict[str, Flags]:
-    """The notes that carry a tune, so that it is known again under other ornaments or words."""
+    """Mark the notes that carry a tune, in three ways, so it is known under other ornaments."""
     return {
         "beats": line.in_bar % beat_of(line.meter) == 0,
         "downbeats": line.in_bar == 0,
@@ -92,7 +92,7 @@ def _rhythm(line: MelodyArrays) -> Viewpoints:
 
 
 def _phrasing(line: MelodyArrays, gap: Ints) -> Viewpoints:
-    """A phrase ends at a fermata or a rest; before any fermata, also at a long note."""
+    """Find the phrases. One ends at a fermata or a rest; before any fermata, at a long note too."""
     paused = previous(line.fermatas, 1)
     held = (gap >= 2 * beat_of(line.meter)) & (gap > line.lengths) & (paused.cumsum() == 1)
     opens = (paused > 0) | (gap >= previous(line.lengths, 0) + BREATH) | held
@@ -106,7 +106,7 @@ def _phrasing(line: MelodyArrays, gap: Ints) -> Viewpoints:
 
 
 def _landmarks(line: MelodyArrays, phrase_start: Ints, bars_ago: Ints) -> Viewpoints:
-    """Earlier pitches that a note may be measured from."""
+    """Return earlier pitches that a note may be measured from."""
     before = np.arange(line.size) - 1
     notes = {
         "first": np.zeros_like(before),
@@ -126,5 +126,5 @@ def _landmarks(line: MelodyArrays, phrase_start: Ints, bars_ago: Ints) -> Viewpo
 
 
 def _latest(marked: Flags) -> Ints:
-    """For each note, the place of the last marked note up to it."""
+    """Return, for each note, the place of the last marked note up to it."""
     return np.maximum.accumulate(np.arange(len(marked)) * marked)

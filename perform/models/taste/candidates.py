@@ -1,4 +1,7 @@
-"""Who competes with whom: a tune with its neighbours, or the good tunes with the bad."""
+"""Makes the contests that a taste is learned from: tunes against their neighbours, or bad tunes.
+
+A neighbour is the same tune with one note moved.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,13 +21,15 @@ REACH, FARTHEST_REACH = 2, 6
 
 
 class ExampleTune(NamedTuple):
+    """A melody that is given as a good or a bad example, and its key."""
+
     title: str
     key: MusicalKey
     notes: tuple[PlayedNote, ...]
 
     @staticmethod
     def of(work: Work) -> "ExampleTune":
-        """The top line, drums aside. It needs no grid, which could lose a singer's quick notes."""
+        """Take a work's top line, drums aside, and unquantized so that no quick note is lost."""
         pitched = (i for i, note in enumerate(work.notes) if note.channel != DRUM_CHANNEL)
         return ExampleTune(work.title, work.key, melody_of(work.keeping(pitched)).played)
 
@@ -34,10 +39,12 @@ class ExampleTune(NamedTuple):
 
     @property
     def violations(self) -> tuple[int, ...]:
+        """How often the tune violates each constraint."""
         return violations(shape_of(self.pitches, self.key))
 
     @property
     def outside_its_key(self) -> int:
+        """The number of notes that are not in the key's scale."""
         scale = self.key.pitch_classes
         return sum(note.pitch % 12 not in scale for note in self.notes)
 
@@ -50,7 +57,7 @@ class Side(NamedTuple):
 
 
 class Contest(NamedTuple):
-    """Each winner should beat each loser."""
+    """Two sets of candidates, in which each winner should beat each loser."""
 
     winners: Side
     losers: Side
@@ -58,7 +65,10 @@ class Contest(NamedTuple):
 
 @dataclass(frozen=True)
 class Examples:
-    """With no `bad` tunes, each good one competes with itself, one note moved within `reach`."""
+    """The good and bad tunes that a taste is learned from.
+
+    With no `bad` tunes, each good one competes with itself, one note moved within `reach`.
+    """
 
     good: Sequence[ExampleTune]
     bad: Sequence[ExampleTune] = ()
@@ -67,7 +77,7 @@ class Examples:
     """Whether good and bad tunes are compared in proportion to their lengths."""
 
     def contests(self, progress: Progress | None = None) -> Iterator[Contest]:
-        """Made one at a time, so that a corpus's neighbours are never all in memory."""
+        """Yield contests one at a time, so that a corpus's neighbours are never all in memory."""
         if self.bad:
             yield Contest(self._side(self.good), self._side(self.bad))
             return

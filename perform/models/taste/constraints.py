@@ -1,4 +1,7 @@
-"""The constraints. To add one, give it a row in `CONSTRAINTS`, and a line in docs/taste.md."""
+"""The melodic constraints that a taste ranks.
+
+To add one, give it a row in `CONSTRAINTS`, and a line in docs/taste.md.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,6 +15,8 @@ PHRASE = 16
 
 
 class Constraint(NamedTuple):
+    """Something that a melody should avoid, and the function that counts its violations."""
+
     name: str
     forbids: str
     violations: Callable[[MelodyShape], int]
@@ -68,12 +73,12 @@ GENERAL = {
 
 
 def violations(tune: MelodyShape) -> tuple[int, ...]:
-    """How often each constraint is violated, in the order of the table."""
+    """Return how often each constraint is violated, in the order of the table."""
     return tuple([int(constraint.violations(tune)) for constraint in CONSTRAINTS])
 
 
 def in_a_phrase(counts: Sequence[int], notes: int) -> tuple[float, ...]:
-    """The violations of a melody of so many `notes`, had it the length of a `PHRASE`."""
+    """Scale the violations of a melody of so many `notes` to the length of a `PHRASE`."""
     return tuple(
         count * PHRASE / notes if constraint.counted else count
         for constraint, count in zip(CONSTRAINTS, counts, strict=True)

@@ -9,6 +9,8 @@ from perform.models.taste.pairs import Pairs
 
 
 class Demotion(NamedTuple):
+    """The result of demotion: the constraints in strata, and the pairs left unresolved."""
+
     strata: list[list[int]]
     """The constraints' indexes, the highest stratum first."""
     certain: int
@@ -18,7 +20,9 @@ class Demotion(NamedTuple):
 
 
 def demote(pairs: Pairs) -> Demotion:
-    """Rank next the constraints that favour no loser, and set aside the pairs that they decide.
+    """Rank the constraints in strata, by Recursive Constraint Demotion.
+
+    Rank next the constraints that favour no loser, and set aside the pairs that they decide.
 
     When all that are left favour some loser, the classic algorithm stops. This one goes on with
     the constraint that is most often right, for as long as one is right more often than wrong.

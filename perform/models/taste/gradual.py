@@ -25,6 +25,8 @@ class CurvePoint(NamedTuple):
 
 @dataclass(frozen=True)
 class Gradual:
+    """The Gradual Learning Algorithm, with its settings."""
+
     steps: int = 2000
     plasticity: float = 0.5
     noise: float = NOISE

@@ -1,4 +1,4 @@
-"""Learns a taste from examples, and gathers what there is to say about it."""
+"""Learns a taste from examples, and reports how well it fits them."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -22,7 +22,7 @@ _BETWEEN_STRATA = 10
 
 
 class Rank(NamedTuple):
-    """A row of the table. The last two count the pairs in which the constraint takes that side."""
+    """A row of the ranking. The last two count the pairs where the constraint takes that side."""
 
     rank: int
     constraint: str
@@ -34,7 +34,7 @@ class Rank(NamedTuple):
 
 
 class Unresolved(NamedTuple):
-    """A pair by its candidates' names, and the constraints that favour each."""
+    """A pair that demotion left undecided: its two names, and the constraints that favour each."""
 
     winner: str
     loser: str
@@ -43,7 +43,7 @@ class Unresolved(NamedTuple):
 
 
 class LearnedTaste(NamedTuple):
-    """A taste, and how it came out of the examples."""
+    """A learned taste, with the report of how it was learned and how well it fits."""
 
     taste: Taste
     ranking: list[Rank]
@@ -66,10 +66,11 @@ class LearnedTaste(NamedTuple):
 
     @property
     def consistent(self) -> bool:
+        """Whether some ranking picks the winner of every informative pair."""
         return not self.unresolved
 
     def summary(self) -> list[str]:
-        """A few sentences: what was compared, by which learner, and with what success."""
+        """Return a few sentences: what was compared, by which learner, and with what success."""
         good, bad, reach = self.examples.good, self.examples.bad, self.examples.reach
         moved = f"one note moved by up to {counted(reach, 'semitone')}"
         if bad:
@@ -102,7 +103,7 @@ class LearnedTaste(NamedTuple):
 def learn(
     examples: Examples, gradual: Gradual | None, seed: int, progress: Progress | None = None
 ) -> LearnedTaste:
-    """Learn by `gradual`, or with none by demotion, which in any case tests for consistency."""
+    """Learn a taste by `gradual`, or with none by demotion, which always tests for consistency."""
     rows = ((winners.rows, losers.rows) for winners, losers in examples.contests(progress))
     pairs = Pairs.of(rows, len(CONSTRAINTS))
     if not pairs.informative:
@@ -134,7 +135,7 @@ def learn(
 
 
 def _taste(values: tuple[float, ...], margin: float, pairs: Pairs, examples: Examples) -> Taste:
-    """The learner's values, with what the examples say where those leave the order open."""
+    """Make a taste of the learner's values, adding what the examples say where those are tied."""
     for_winner, for_loser = pairs.votes()
     usual = np.median([tune.violations for tune in examples.good], axis=0) > 0
     unwanted = (for_winner == 0) & (usual | (for_loser > 0))
@@ -157,7 +158,7 @@ def _table(taste: Taste, strata: Sequence[Sequence[int]], pairs: Pairs) -> list[
 
 
 def _descent(demotion: Demotion, pairs: Pairs) -> list[CurvePoint]:
-    """The ranking as each stratum is found, with all the rest still level below it."""
+    """Return the ranking as each stratum is found, with all the rest still level below it."""
     stratum = _numbered(demotion.strata)
     curve = []
     for found in range(len(demotion.strata) + 1):

@@ -1,4 +1,4 @@
-"""Learning on stage, from one phrase at a time marked good or bad."""
+"""Learns a taste during a performance, from one phrase at a time marked good or bad."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -40,13 +40,16 @@ class Marks:
     heard: tuple[_Faults, ...] = ()
 
     def hearing(self, pitches: Sequence[int], key: MusicalKey) -> "Marks":
-        """With a phrase that went by, to show what is usual. It may yet be marked."""
+        """Return a copy that also has an unmarked phrase, which shows what is usual.
+
+        The phrase may yet be marked.
+        """
         if len(pitches) < FEWEST_NOTES:
             return self
         return replace(self, heard=_with(self.heard, _faults(pitches, key)))
 
     def marking(self, pitches: Sequence[int], key: MusicalKey, *, good: bool) -> "Marks":
-        """With the taste moved by one mark. A phrase too short to judge gives back this very one.
+        """Return a copy with the taste moved by one mark, or `self` if the phrase is too short.
 
         Each constraint rises as far as it favours the better of the phrase and its rivals: those
         marked the other way and those just heard, or else a flawless phrase. Marks are too few to
@@ -86,13 +89,13 @@ def _without(phrases: tuple[_Faults, ...], *unwanted: _Faults) -> tuple[_Faults,
 
 
 def _lead(phrase: _Faults, rivals: Sequence[_Faults], constraint: int) -> float:
-    """How much better the phrase keeps a constraint than its rivals do, from -1 to 1."""
+    """Return how much better the phrase keeps a constraint than its rivals do, from -1 to 1."""
     leads = (rival[constraint] - phrase[constraint] for rival in rivals)
     return fmean(lead / (abs(lead) + _HALF_STRIDE_AT) for lead in leads)
 
 
 def _drawn_together(taste: Taste) -> list[float]:
-    """The same tiers by their values alone, on the usual scale, with no needlessly wide gap."""
+    """Return values that alone give the same tiers, on the usual scale, with no very wide gap."""
     values = [0.0] * len(taste.values)
     heads = {tier[0] for tier in taste.tiers if tier}
     for higher, lower in pairwise(chain(*taste.tiers)):

@@ -33,7 +33,7 @@ class Pairs:
 
     @staticmethod
     def of(contests: Iterable[tuple[Rows, Rows]], constraints: int) -> "Pairs":
-        """In each contest, every winner against every loser."""
+        """Count the pairs of every winner with every loser, in each contest."""
         tally: Counter[int] = Counter()
         for winners, losers in contests:
             for _, block in kinds_of(winners, losers):
@@ -50,15 +50,16 @@ class Pairs:
 
     @property
     def informative(self) -> int:
+        """The number of pairs that some constraint tells apart."""
         return int(self.counts.sum())
 
     def votes(self, among: Flags | slice = slice(None)) -> tuple[Ints, Ints]:
-        """In how many pairs each constraint favours the winner, and in how many the loser."""
+        """Count the pairs in which each constraint favours the winner, and the loser."""
         counts = self.counts[among]
         return counts @ self.for_winner[among], counts @ self.for_loser[among]
 
     def won(self, values: Sequence[float]) -> int:
-        """In how many pairs a constraint for the winner is ranked above all those for the loser."""
+        """Count the pairs in which a constraint for the winner ranks above all for the loser."""
 
         def highest(favouring: Flags) -> Floats:
             heights: Floats = np.where(favouring, values, -np.inf).max(axis=1)
@@ -68,7 +69,10 @@ class Pairs:
 
 
 def kinds_of(winners: Rows, losers: Rows) -> Iterator[tuple[int, Ints]]:
-    """Each pair's kind, for a few winners at a time: the first one's index, and a row for each."""
+    """Yield each pair's kind, a few winners at a time: the first one's index, and a row for each.
+
+    A kind has a bit for each constraint that favours the winner, and a higher one for the loser.
+    """
     winning, losing = np.array(winners, float), np.array(losers, float).T.copy()
     stride = max(1, _AT_ONCE // len(losers))
     for first in range(0, len(winners), stride):

@@ -1,4 +1,4 @@
-"""What the constraints look at in a melody, and the same for each of its neighbours."""
+"""Measures what the constraints look at, in a melody and in each of its neighbours."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -35,7 +35,7 @@ class MelodyShape(NamedTuple):
 
     @property
     def pitches(self) -> list[int]:
-        """For a constraint that the outline cannot serve, at the price of reading every note."""
+        """Every pitch, for a constraint that the other fields cannot serve. It is slower."""
         pitches = list(self.original)
         if self.moved:
             pitches[self.moved[0]] = self.moved[1]
@@ -43,7 +43,7 @@ class MelodyShape(NamedTuple):
 
 
 def shape_of(pitches: Sequence[int], key: MusicalKey) -> MelodyShape:
-    """The shape of one note or more."""
+    """Measure a melody of one note or more."""
     tonic, moves = key.tonic.semitone, _moves(pitches)
     intervals, degrees = [0] * (_OVER_AN_OCTAVE + 1), [0] * 12
     for move in moves:
@@ -69,7 +69,7 @@ def shape_of(pitches: Sequence[int], key: MusicalKey) -> MelodyShape:
 
 
 def neighbours(pitches: Sequence[int], key: MusicalKey, reach: int) -> Iterator[MelodyShape]:
-    """The shape after each way of moving one note by up to `reach` semitones.
+    """Yield the shape after each way of moving one note by up to `reach` semitones.
 
     Only what the note touches is counted again, so a neighbour's cost is the same in any melody.
     """

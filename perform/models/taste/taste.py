@@ -68,7 +68,7 @@ class Taste:
         return tuple(sorted(indexes, key=lambda each: (-self.values[each], -self.support[each])))
 
     def cost(self, pitches: Sequence[int], key: MusicalKey) -> tuple[float, ...]:
-        """What `min` should compare: the notes lacking to make a melody, then each tier's faults.
+        """Return a sort key, lowest for the best: the notes lacking, then each tier's violations.
 
         A tier's violations are added up, and in proportion to length, so that being short is no
         merit.
@@ -88,7 +88,7 @@ def _graver_first(tied: Sequence[int]) -> Iterable[tuple[int, ...]]:
 
 
 def _grouped(indexes: Iterable[int], heights: Sequence[float], margin: float) -> list[list[int]]:
-    """From the top down, each group takes all that are within `margin` of its first."""
+    """Group from the top down: each group takes all that are within `margin` of its first."""
     groups: list[list[int]] = []
     for index in sorted(indexes, key=lambda index: -heights[index]):
         if not groups or heights[groups[-1][0]] - heights[index] >= margin:

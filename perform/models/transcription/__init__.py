@@ -1,1 +1,1 @@
-"""Hears the notes of a melody in sound."""
+"""Transcribes the notes of a melody from audio."""

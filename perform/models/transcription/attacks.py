@@ -1,4 +1,4 @@
-"""How loud each frame is, and how surely a note is struck in it."""
+"""Measures how loud each frame is, and how surely a note starts in it (onset detection)."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -24,13 +24,13 @@ _TINY = 1e-9
 
 
 def levels(spectrum: FloatArray) -> FloatArray:
-    """In decibels below full scale."""
+    """Return each frame's level, in decibels relative to full scale."""
     decibels: FloatArray = 10 * np.log10((spectrum**2).sum(axis=1) + _TINY**2)
     return decibels
 
 
 def attacks(phasors: Phasors) -> FloatArray:
-    """0 between attacks, and 1 or more at one that is sure.
+    """Return each frame's onset strength: 0 between attacks, and 1 or more at a sure one.
 
     Three signs add up. A plucked or struck note is a burst: new partials, and with them more
     power, which a change of vowel lacks. A sung one swells out of a dip. A note that is bowed or
@@ -45,7 +45,7 @@ def attacks(phasors: Phasors) -> FloatArray:
 
 
 def _flux(spectrum: FloatArray) -> FloatArray:
-    """The mean gain of the bins. One that gains only what its neighbour had is vibrato."""
+    """Return the mean gain of the bins. One that gains only what its neighbour had is vibrato."""
     floor = _FLOOR * greatest(spectrum.max(axis=1), range(-10, 11))[:, None]
     before = greatest(greatest(spectrum, (-3, -2, -1)).T, (-1, 0, 1)).T
     gains = 20 * np.log10((shifted(spectrum, 2) + floor) / (before + floor))
@@ -58,7 +58,7 @@ def _rise(decibels: FloatArray) -> FloatArray:
 
 
 def _jolt(phasors: Phasors, spectrum: FloatArray) -> FloatArray:
-    """How far the strong partials stray from turning at a steady rate, against the usual."""
+    """Return how far the strong partials' phases stray from a steady rate, against the usual."""
     turned = phasors / spectrum
     strayed = np.abs(np.angle(shifted(turned, 2) * shifted(turned, -2) * turned.conj() ** 2))
     mean = np.average(strayed, axis=1, weights=spectrum**2)
@@ -72,7 +72,7 @@ def _unusual(values: FloatArray) -> FloatArray:
 
 
 def _usual(values: FloatArray) -> FloatArray:
-    """The local median, which noise and tremolo raise."""
+    """Return the local median, which noise and tremolo raise."""
     around = sliding_window_view(np.pad(values, _USUAL_FRAMES // 2, "reflect"), _USUAL_FRAMES)
     medians: FloatArray = np.median(around, axis=1)
     return medians

@@ -1,4 +1,4 @@
-"""How a recording is to be heard. Commands import this at once, so it imports nothing heavy."""
+"""The options for transcribing audio. Commands import this at once, so it imports nothing heavy."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -32,7 +32,10 @@ PRESETS = {
 
 @dataclass(frozen=True)
 class Hearing:
-    """The key holds for MIDI files and scores too; the rest is for audio alone."""
+    """The options for reading music: how audio is transcribed, and the key.
+
+    The key holds for MIDI files and scores too; the rest is for audio alone.
+    """
 
     preset: str = "other"
     shortest_note: float = 0.08
@@ -48,6 +51,7 @@ class Hearing:
         self.given_key()
 
     def given_key(self) -> MusicalKey | None:
+        """Return `key`, parsed if it is text. Raise an error if that is not a key."""
         return _key_named(self.key) if isinstance(self.key, str) else self.key
 
 

@@ -1,4 +1,4 @@
-"""Makes notes of tones: joins the pieces of each, and drops what is not the performer's."""
+"""Makes notes of steady pitches: joins their pieces, corrects the tuning, and finds the rhythm."""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -25,7 +25,7 @@ _CLEAR = 0.1  # noise has no tone that is so clear
 
 
 def joined(tones: Iterable[SteadyPitch]) -> list[SteadyPitch]:
-    """Each note as one tone."""
+    """Join the pieces of each note into one tone, and drop those that are background noise."""
     notes: list[SteadyPitch] = []
     for tone in tones:
         last = notes[-1] if notes else None
@@ -43,11 +43,12 @@ def joined(tones: Iterable[SteadyPitch]) -> list[SteadyPitch]:
 
 
 def loud_level(notes: Sequence[SteadyPitch]) -> float:
+    """Return the level of the loud notes: the 90th percentile, in decibels."""
     return float(np.quantile([note.level for note in notes], 0.9))
 
 
 def _foreground(notes: Sequence[SteadyPitch]) -> list[SteadyPitch]:
-    """Without what is faint, or is soft and far under the melody: mains hum, or a creak."""
+    """Drop what is faint, or is soft and far under the melody: mains hum, or a creak."""
     loud = loud_level(notes)
     lowest = min(note.pitch for note in notes if note.level > loud - _SOFT)
     hum = min(_HIGHEST_HUM, lowest - _FAR_UNDER)
@@ -75,7 +76,7 @@ _EITHER_WAY = 0.3  # semitones: so sharp a performance may as well be a flat one
 
 
 def in_tune(notes: Sequence[SteadyPitch], key: MusicalKey | None) -> Floats:
-    """The pitches, less the fraction of a semitone by which they are all sharp or flat.
+    """Return the pitches, less the fraction of a semitone by which they are all sharp or flat.
 
     Notes that agree on no tuning are left at concert pitch.
     """
@@ -92,7 +93,7 @@ def in_tune(notes: Sequence[SteadyPitch], key: MusicalKey | None) -> Floats:
 
 
 def into_scale(pitches: Floats, key: MusicalKey) -> Ints:
-    """The scale tone nearest to each pitch as it was sung, before any rounding."""
+    """Return the scale tone nearest to each pitch as it was sung, before any rounding."""
     tones = np.flatnonzero(members(key.pitch_classes)[np.arange(128) % 12])
     nearest: Ints = tones[np.searchsorted((tones[:-1] + tones[1:]) / 2, pitches)]
     return nearest
@@ -104,7 +105,7 @@ _BREATH, _HELD = 0.15, 0.7  # a note is legato if it stops within so many second
 
 
 class HeardRhythm(NamedTuple):
-    """The first note is within the first beat."""
+    """A tempo, and each note's start and length in beats. The first is within the first beat."""
 
     tempo: int
     beats: list[Fraction]
@@ -112,7 +113,10 @@ class HeardRhythm(NamedTuple):
 
 
 def rhythm_of(notes: Sequence[PlayedNote]) -> HeardRhythm:
-    """The notes are in order and do not overlap, and stay so."""
+    """Find a tempo for the notes, and quantize them.
+
+    They are in order and do not overlap, and stay so.
+    """
     starts = [note.start for note in notes]
     found = beats_of(starts, np.ones(len(notes), np.int64))
     beats = list(accumulate(found, lambda last, beat: beat if beat > last else last + _LEAST_STEP))

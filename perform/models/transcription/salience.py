@@ -1,4 +1,4 @@
-"""How well each pitch explains each frame: the spectrum's likeness to a comb of harmonics.
+"""Scores how well each pitch explains each frame, by matching the spectrum to a harmonic comb.
 
 The comb follows Camacho's SWIPE'. Its long teeth are at the first and the prime harmonics, so a
 pitch an octave too low meets little, and it has notches between the teeth, where a pitch an octave
@@ -37,7 +37,7 @@ _ECHO_FRAMES, _ECHO, _KEPT = (-6, -12), 0.8, 0.15
 
 
 def salience(spectra: Mapping[int, FloatArray]) -> FloatArray:
-    """A row for each frame and a column for each of `PITCHES`, whatever the loudness.
+    """Return a row for each frame and a column for each of `PITCHES`, whatever the loudness.
 
     A clear tone gives about 0.7, and noise about 0.1.
     """
@@ -60,7 +60,7 @@ def _shape(spectrum: FloatArray, window: int) -> FloatArray:
 
 @cache
 def _combs(window: int) -> FloatArray:
-    """A column for each pitch, scaled by how far this is the window for it."""
+    """Return a column for each pitch, scaled by how far this is the window for it."""
     octaves = np.log2(np.clip(_PERIODS * RATE / _HERTZ, WINDOWS[0], WINDOWS[-1]) / window)
     shares = np.maximum(0, 1 - np.abs(octaves))
     hertz = _HERTZ[shares > 0].astype(np.float32)

@@ -1,4 +1,4 @@
-"""Cuts sound into stretches and frames, and gives their spectra."""
+"""Cuts audio into chunks and frames, and computes their spectra."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -33,7 +33,7 @@ class AudioChunk(NamedTuple):
 
 
 def stretches(blocks: Iterable[FloatArray]) -> Iterator[AudioChunk]:
-    """The same stretches however the sound was divided into blocks. Their cores tile it."""
+    """Yield overlapping chunks whose cores tile the audio, the same whatever the blocks' sizes."""
     held, first, done = np.zeros(0, np.float32), 0, 0
     for block in blocks:
         held = np.concatenate([held, block])
@@ -46,19 +46,20 @@ def stretches(blocks: Iterable[FloatArray]) -> Iterator[AudioChunk]:
 
 
 def spectrogram(samples: FloatArray, window: int) -> Phasors:
-    """A row for each stride, from a window that is centred on its first frame."""
+    """Return the short-time Fourier transform: a row a stride, centred on its first frame."""
     taper = np.hanning(window).astype(np.float32)
     frames = sliding_window_view(np.pad(samples, window // 2), window)[:: HOP * STRIDES[window]]
     return np.fft.rfft(frames * (2 * taper / taper.sum())).astype(np.complex64, copy=False)
 
 
 def frequencies(window: int) -> FloatArray:
+    """Return the frequency of each bin of a spectrum, in hertz."""
     return np.fft.rfftfreq(window, 1 / RATE).astype(np.float32)
 
 
 @cache
 def ear_weights(window: int) -> FloatArray:
-    """Each bin's share of the ear's bands."""
+    """Return each bin's share of the ear's critical bands. The shares sum to 1."""
     hertz = frequencies(window)
     weights: FloatArray = (hertz > 25) / (hertz + _EVEN_BELOW)
     weights /= weights.sum()
@@ -66,12 +67,12 @@ def ear_weights(window: int) -> FloatArray:
 
 
 def shifted(rows: NDArray[_Number], frames: int) -> NDArray[_Number]:
-    """The rows of so many `frames` later, with the first and last standing in past the ends."""
+    """Return the rows of so many `frames` later, with the first and last repeated past the ends."""
     return rows.take(np.arange(len(rows)) + frames, axis=0, mode="clip")
 
 
 def greatest(rows: FloatArray, offsets: Iterable[int]) -> FloatArray:
-    """For each frame, the greatest values among the frames at these `offsets` from it."""
+    """Return, for each frame, the greatest values among the frames at these `offsets` from it."""
     first, *others = offsets
     found = shifted(rows, first)
     for offset in others:

@@ -1,4 +1,4 @@
-"""Divides a stretch of sound into tones of steady pitch, and rests."""
+"""Divides a chunk of audio into tones of steady pitch, and rests."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -29,7 +29,10 @@ _SETTLING, _LAST = 9, 7  # frames at the ends of a tone where an attack is not a
 
 
 class SteadyPitch(NamedTuple):
-    """Times are in frames, the pitch is a MIDI number with a fraction, and the level is a peak."""
+    """A span of audio with one pitch: a note, or a piece of one.
+
+    Times are in frames, the pitch is a MIDI number with a fraction, and the level is a peak.
+    """
 
     start: int
     end: int
@@ -41,11 +44,12 @@ class SteadyPitch(NamedTuple):
 
     @property
     def frames(self) -> int:
+        """The length, in frames."""
         return self.end - self.start
 
 
 def tones_in(stretch: AudioChunk, preset: Preset) -> Iterator[SteadyPitch]:
-    """The tones in its core. One that began before the core has no attack."""
+    """Yield the tones in the chunk's core. One that began before the core has no attack."""
     phasors = {size: spectrogram(stretch.samples, size) for size in WINDOWS}
     spectra = {size: np.abs(each) for size, each in phasors.items()}
     level, attack, fit = levels(spectra[WINDOW]), attacks(phasors[WINDOW]), salience(spectra)
@@ -68,7 +72,7 @@ def tones_in(stretch: AudioChunk, preset: Preset) -> Iterator[SteadyPitch]:
 
 
 def _gains(fit: FloatArray, level: FloatArray) -> FloatArray:
-    """What it is worth to hold each pitch through each frame, where a rest is worth 0."""
+    """Return what it is worth to hold each pitch through each frame, where a rest is worth 0."""
     best = fit.max(axis=1, keepdims=True).clip(1e-3)
     exactly = fit.clip(0) / best * (fit >= greatest(fit.T, (-1, 1)).T)  # the peaks alone
     nearly = exactly.copy()
@@ -83,7 +87,7 @@ def _gains(fit: FloatArray, level: FloatArray) -> FloatArray:
 
 
 def _best_path(gains: FloatArray, openings: FloatArray) -> list[tuple[int, int, int]]:
-    """The tones (start, end and column) whose gains, less their openings, are greatest."""
+    """Return the tones (start, end and column) whose gains, less their openings, are greatest."""
     held = np.full(gains.shape[1], -np.inf, np.float32)
     starts = np.zeros(gains.shape[1], int)
     best = 0.0
@@ -104,7 +108,7 @@ def _best_path(gains: FloatArray, openings: FloatArray) -> list[tuple[int, int, 
 
 
 def _repeats(attack: FloatArray, start: int, end: int) -> list[int]:
-    """Where a tone is struck again."""
+    """Return the frames at which a tone is struck again."""
     struck = [start]
     for frame in (start + np.flatnonzero(attack[start:end] >= 1)).tolist():
         if struck[-1] + _SETTLING <= frame <= end - _LAST:
@@ -113,7 +117,7 @@ def _repeats(attack: FloatArray, start: int, end: int) -> list[int]:
 
 
 def _pitch(fit: FloatArray, step: int) -> float:
-    """The middle of the pitches that the frames have within a semitone or so of a column."""
+    """Return the middle of the pitches that the frames have within a semitone or so of a column."""
     low, high = max(1, step - STEPS - 1), min(len(PITCHES) - 1, step + STEPS + 2)
     peaks = low + fit[:, low:high].argmax(axis=1)
     below, peak, above = (fit[np.arange(len(fit)), peaks + side] for side in (-1, 0, 1))

@@ -22,7 +22,7 @@ _VOICE = "melody"
 
 
 def transcribe(blocks: Iterable[FloatArray], hearing: Hearing, title: str) -> Work:
-    """Hear one melody in mono samples at `RATE`. Only its notes are held, never all its sound."""
+    """Transcribe one melody from mono samples at `RATE`, never holding all of them at once."""
     played, key = _played(_notes(blocks, hearing), hearing)
     tempo, beats, lengths = rhythm_of(played)
     notes = tuple(
