@@ -18,7 +18,7 @@ from perform.files.write.wav import write_wav
 from perform.live.speaker.device import PERIOD_FRAMES
 from perform.sound.audio import RATE, Instrument
 from perform.sound.fluid import Fluid
-from perform.sound.sources import loop
+from perform.sound.sources import noise_loop
 from perform.sound.synth import Synth, warm_up
 from perform.sound.timbre import voicing
 
@@ -98,7 +98,7 @@ def main() -> None:
     for piece, messages in pieces.items():
         for name, soundfont in synths.items():
             voicing.cache_clear()  # so that every run pays for its first notes
-            loop.cache_clear()
+            noise_loop.cache_clear()
             speed = file_speed(messages, seconds, soundfont)
             voicing.cache_clear()
             warm_up()

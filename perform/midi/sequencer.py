@@ -41,6 +41,7 @@ def _by_channel_and_pitch(status: int, rest: int) -> list[list[int]]:
     ]
 
 
+# Packed note-ons and note-offs, which lack only their time and the note-on's velocity.
 _ONS = _by_channel_and_pitch(NOTE_ON, _LAST_RANK)
 _OFFS = _by_channel_and_pitch(NOTE_OFF, RELEASE_VELOCITY)
 
@@ -80,12 +81,12 @@ class Sequencer:
     def messages(self, passages: Iterable[Passage]) -> Iterator[list[list[int]]]:
         """Yield batches in time order, each with a sorted list for every voice."""
         for passage in passages:
-            self._take(passage)
+            self._add_passage(passage)
             self.end = pulse_of(passage.end)
-            yield self._hand_over(pulse_of(passage.end // TICKS_PER_BEAT * TICKS_PER_BEAT))
-        yield self._hand_over(max([self.end, *(stroke[END] for stroke in self._held)]) + 2)
+            yield self._flush(pulse_of(passage.end // TICKS_PER_BEAT * TICKS_PER_BEAT))
+        yield self._flush(max([self.end, *(stroke[END] for stroke in self._held)]) + 2)
 
-    def _take(self, passage: Passage) -> None:
+    def _add_passage(self, passage: Passage) -> None:
         events, changes, _, _ = swung(passage)
         channels, waiting = self._channels, self._waiting
         notes = []
@@ -126,11 +127,11 @@ class Sequencer:
             self._waiting[voice].remove(latest)
         self._programs[voice] = self._add_change(voice, pulse, latest & 0xFFFFFF)
 
-    def _hand_over(self, before: int) -> list[list[int]]:
+    def _flush(self, before: int) -> list[list[int]]:
         """Remove and return the messages that no later passage can come before or change."""
         waiting, held = self._waiting, self._held
         if self._shares_channels:
-            self._part_voices(before)
+            self._separate_voices(before)
         self._held = []
         for stroke in held:
             _, off, channel, pitch, _, voice = stroke
@@ -146,7 +147,7 @@ class Sequencer:
             del messages[:count]
         return ready
 
-    def _part_voices(self, before: int) -> None:
+    def _separate_voices(self, before: int) -> None:
         """End a stroke one pulse sooner if an earlier track strikes its key just then.
 
         Readers merge tracks in order, so the note-off would otherwise follow the note-on.
@@ -173,11 +174,8 @@ def in_seconds(
         nonlocal since, elapsed, pace
         while changes and changes[-1][0] <= pulse:
             time, tempo = changes.pop()
-            since, elapsed, pace = (
-                time,
-                elapsed + (time - since) * pace,
-                60 / PULSES_PER_BEAT / tempo,
-            )
+            elapsed += (time - since) * pace
+            since, pace = time, 60 / PULSES_PER_BEAT / tempo
         return elapsed + (pulse - since) * pace
 
     timed = [(seconds(message >> TIME_SHIFT), message_bytes(message)) for message in merged]

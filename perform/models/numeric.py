@@ -10,9 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
-
-
+Singles: TypeAlias = NDArray[np.float32]
+Ints: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
 _Real = TypeVar("_Real", bound=np.floating[Any])
+
+_BETA_1, _BETA_2 = 0.9, 0.99  # how slowly the means of the gradient and its square forget
+_BATCH, _WARM_UP_STEPS = 64, 20
 
 
 def normalized(weights: Floats) -> Floats:
@@ -34,15 +38,6 @@ def entropy(chances: Floats) -> Floats:
     return bits
 
 
-Ints: TypeAlias = NDArray[np.int64]
-
-
-Singles: TypeAlias = NDArray[np.float32]
-
-_MOMENTUM, _STEADINESS = 0.9, 0.99
-_BATCH, _WARMING_STEPS = 64, 20
-
-
 class Adam:
     """The Adam optimizer (Kingma and Ba), with weight decay. It changes `weights` in place."""
 
@@ -54,21 +49,21 @@ class Adam:
         """Move the weights one step against `gradient`, whose array is overwritten."""
         self._steps += 1
         gradient += 1e-12  # keeps idle weights' averages from turning subnormal, which is slow
-        self._mean *= _MOMENTUM
+        self._mean *= _BETA_1
         self._mean += gradient
-        self._square *= _STEADINESS
+        self._square *= _BETA_2
         self._square += np.square(gradient, out=gradient)
         spread = np.sqrt(self._square, out=gradient)
         spread += 1e-5
         move = np.divide(self._mean, spread, out=gradient)
-        unbiased = ((1 - _STEADINESS**self._steps) / (1 - _STEADINESS)) ** 0.5
-        move *= rate * (1 - _MOMENTUM) * unbiased
+        unbiased = ((1 - _BETA_2**self._steps) / (1 - _BETA_2)) ** 0.5
+        move *= rate * (1 - _BETA_1) * unbiased
         self._weights *= 1 - rate * self._decay
         self._weights -= move
 
 
 def descend(
-    descents: Sequence[Adam],
+    optimizers: Sequence[Adam],
     gradients: Callable[[Ints], Sequence[Singles]],
     examples: int,
     *,
@@ -86,14 +81,11 @@ def descend(
         for batch in np.array_split(random.permutation(examples), -(-examples // _BATCH))
     ]
     for step, batch in enumerate(batches, 1):
-        pace = rate * min(step / _WARMING_STEPS, 1 - (step - 1) / len(batches))
-        for descent, gradient in zip(descents, gradients(batch), strict=True):
-            descent.step(gradient, pace)
+        step_rate = rate * min(step / _WARM_UP_STEPS, 1 - (step - 1) / len(batches))
+        for optimizer, gradient in zip(optimizers, gradients(batch), strict=True):
+            optimizer.step(gradient, step_rate)
 
 
 def dropout(random: np.random.Generator, shape: tuple[int, ...], dropped: float) -> Singles:
     """Return factors that zero a random share of some values, and scale up the rest to match."""
     return np.divide(random.random(shape, np.float32) >= dropped, 1 - dropped, dtype=np.float32)
-
-
-Flags: TypeAlias = NDArray[np.bool_]

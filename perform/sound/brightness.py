@@ -15,7 +15,7 @@ _RESONANCE = 1.1
 _LIFT_HERTZ, _LIFT = 1200.0, 2.0
 
 
-class Brightness:
+class BrightnessFilter:
     """One channel's tone filter. NumPy has no recursive filter, so this works on the spectrum."""
 
     def __init__(self) -> None:

@@ -116,18 +116,18 @@ def _check(soundfont: Path) -> None:
 @cache
 def _load_library() -> ctypes.CDLL:
     for name in (*_FILES, *_NAMES):
-        file = name if name in _FILES else ctypes.util.find_library(name)
+        if not (file := name if name in _FILES else ctypes.util.find_library(name)):
+            continue
         try:
-            library = ctypes.CDLL(file) if file else None
+            library = ctypes.CDLL(file)
         except OSError:
             continue
-        if library is not None:
-            for function, (result, arguments) in _SIGNATURES.items():
-                getattr(library, function).restype = result
-                getattr(library, function).argtypes = arguments
-            for level in _LOG_LEVELS:
-                library.fluid_set_log_function(level, None, None)
-            return library
+        for function, (result, arguments) in _SIGNATURES.items():
+            getattr(library, function).restype = result
+            getattr(library, function).argtypes = arguments
+        for level in _LOG_LEVELS:
+            library.fluid_set_log_function(level, None, None)
+        return library
     raise PerformError(
         "a soundfont needs FluidSynth: install it with `apt install fluidsynth`, "
         "`brew install fluid-synth` or `choco install fluidsynth`, or leave the soundfont out"

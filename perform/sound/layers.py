@@ -4,30 +4,26 @@ import math
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from perform.sound import envelopes
-from perform.sound.audio import RATE, TICK, Floats, Samples
+from perform.sound.audio import RATE, TICK, Floats, Indexes, Mask, Samples
 from perform.sound.oscillators import Oscillators
-from perform.sound.sources import LOOP, Noise, loop
+from perform.sound.sources import LOOP, Noise, noise_loop
 from perform.sound.timbre import NEVER, Timbre, voicing
 
-POLYPHONY = 160  # strands; beyond this the faintest are faded out
+POLYPHONY = 160  # layers; beyond this the faintest are faded out
 _SLOTS = 512  # with room for those that are fading
 _RESTRIKE_FADE = 0.02 * RATE
 _NOTE_LEVEL = 0.26
 _LONGEST_GATE = 2 * TICK  # slower attacks are left to the envelope
 _FREE = -1
 
-Slots = NDArray[np.intp]
-Mask = NDArray[np.bool_]
-
 
 class SoundingLayers:
     """The pool of layers that are sounding. All times are in frames since the synth began."""
 
     def __init__(self) -> None:
-        self._all = np.zeros(_SLOTS, envelopes.STRAND)
+        self._all = np.zeros(_SLOTS, envelopes.LAYER_ROW)
         self._channels = np.full(_SLOTS, _FREE)
         self._pitches = np.zeros(_SLOTS, np.intp)
         self._key_down = np.zeros(_SLOTS, np.bool_)
@@ -43,7 +39,7 @@ class SoundingLayers:
         mask: Mask = self._channels == channel
         return mask if pitch is None else mask & (self._pitches == pitch)
 
-    def strike(
+    def start_note(
         self, now: int, channel: int, pitch: int, velocity: int, timbre: Timbre, bend_range: int
     ) -> None:
         """Start a note, unless so many began within this block that there is no room."""
@@ -55,59 +51,59 @@ class SoundingLayers:
         for layer, source in voicing(timbre, pitch, bend_range):
             slot = self._free.pop()
             self._channels[slot], self._pitches[slot], self._key_down[slot] = channel, pitch, True
-            self._all[slot] = envelopes.begin(
+            self._all[slot] = envelopes.layer_row(
                 now, timbre, layer, level * (force / 0.7) ** layer.touch, hertz, ring
             )
             if isinstance(source, Noise):
-                self._noises[slot] = loop(source)
+                self._noises[slot] = noise_loop(source)
             else:
                 self._oscillators.load(slot, source)
 
-    def lift(self, strands: Mask) -> None:
-        """Let keys up. Their layers sound on until `damp`."""
-        self._key_down[strands] = False
+    def key_up(self, layers: Mask) -> None:
+        """Let keys up. Their layers sound on until `release`."""
+        self._key_down[layers] = False
 
-    def damp(self, now: int, strands: Mask) -> None:
-        """Begin the release of those `strands` whose keys are up."""
+    def release(self, now: int, layers: Mask) -> None:
+        """Begin the release of those `layers` whose keys are up."""
         released = self._all["released"]
-        released[strands & ~self._key_down & (released == NEVER)] = now
+        released[layers & ~self._key_down & (released == NEVER)] = now
 
-    def give_way(self, now: int, strands: Mask) -> None:
-        """Fade `strands` out about as fast as a new note on their key comes in."""
-        strands = strands & (self._all["faded"] == NEVER)
-        if strands.any():
-            frames = max(_RESTRIKE_FADE, self._all["attack"][strands].max() / 2)
-            self._all["faded"][strands], self._all["fade_rate"][strands] = now, 1 / frames
+    def fade_for_restrike(self, now: int, layers: Mask) -> None:
+        """Fade `layers` out about as fast as a new note on their key comes in."""
+        layers = layers & (self._all["faded"] == NEVER)
+        if layers.any():
+            frames = max(_RESTRIKE_FADE, self._all["attack"][layers].max() / 2)
+            self._all["faded"][layers], self._all["fade_rate"][layers] = now, 1 / frames
 
-    def silence(self, now: int, strands: Mask | Slots) -> None:
-        """Fade `strands` out as fast as can be done without a click."""
+    def silence(self, now: int, layers: Mask | Indexes) -> None:
+        """Fade `layers` out as fast as can be done without a click."""
         silenced = self._all["silenced"]
-        silenced[strands] = np.minimum(silenced[strands], now)
+        silenced[layers] = np.minimum(silenced[layers], now)
 
     def render(
         self, now: int, bends: Floats, wheels: Floats
-    ) -> tuple[Slots, Floats, Floats, Samples]:
+    ) -> tuple[Indexes, Floats, Floats, Samples]:
         """Play on for a block, given each channel's bend and modulation by ``[channel, tick]``.
 
-        Returns each strand's channel, its pan, its level at the edges of the ticks, and its
-        samples at full level by ``[strand, tick, frame]``.
+        Returns each layer's channel, its pan, its level at the edges of the ticks, and its
+        samples at full level by ``[layer, tick, frame]``.
         """
         ticks = bends.shape[1]
         if len(self) > POLYPHONY:
-            self._thin_out(now)
+            self._limit_polyphony(now)
         in_use = self._channels != _FREE
         noises = np.array(sorted(self._noises), np.intp)
         in_use[noises] = False
         waves = np.flatnonzero(in_use)
         slots = np.concatenate((waves, noises))
-        strands, channels = self._all[slots], self._channels[slots]
+        layers, channels = self._all[slots], self._channels[slots]
         edges = now + TICK * np.arange(ticks + 1.0)
-        onsets = strands["onset"].astype(np.intp) - now
+        onsets = layers["onset"].astype(np.intp) - now
 
         samples = np.empty((len(slots), ticks, TICK), np.float32)
         tuned = slice(len(waves))
         speeds = envelopes.speeds(
-            strands[tuned], edges[:-1], bends[channels[tuned]], wheels[channels[tuned]]
+            layers[tuned], edges[:-1], bends[channels[tuned]], wheels[channels[tuned]]
         )
         self._oscillators.run(waves, speeds, onsets[tuned], samples[tuned])
         rows = samples.reshape(len(slots), ticks * TICK)
@@ -115,16 +111,16 @@ class SoundingLayers:
             # Each key reads its own stretch of the loop, or a chord's noises would add up as one.
             _read_loop(self._noises[slot], now + 7919 * int(self._pitches[slot]), rows[row])
         for row in np.flatnonzero(onsets > -_LONGEST_GATE).tolist():
-            _open_gate(rows[row], int(onsets[row]), int(strands["attack"][row]))
+            _open_gate(rows[row], int(onsets[row]), int(layers["attack"][row]))
 
-        levels, over = envelopes.levels(strands, edges)
+        levels, over = envelopes.levels(layers, edges)
         for slot in slots[over].tolist():
             self._channels[slot] = _FREE
             self._noises.pop(slot, None)
             self._free.append(slot)
-        return channels, strands["pan"], levels, samples
+        return channels, layers["pan"], levels, samples
 
-    def _thin_out(self, now: int) -> None:
+    def _limit_polyphony(self, now: int) -> None:
         slots = np.flatnonzero((self._channels != _FREE) & (self._all["silenced"] == NEVER))
         # Judged a little ahead, so that what is dying goes before what is held.
         soon = np.array([now + 0.1 * RATE])
@@ -140,7 +136,7 @@ def _read_loop(noise: Samples, start: int, out: Samples) -> None:
 
 
 def _open_gate(samples: Samples, onset: int, attack: int) -> None:
-    """Start a strand on its exact frame, which its envelope, drawn tick by tick, cannot do."""
+    """Start a layer on its exact frame, which its envelope, drawn tick by tick, cannot do."""
     start = max(onset, 0)
     samples[:start] = 0
     rise = _rise(min(attack, _LONGEST_GATE))[start - onset :][: max(len(samples) - start, 0)]

@@ -1,10 +1,9 @@
-"""Sums strands into a stereo pair, through each channel's volume, pan and brightness."""
+"""Sums layers into a stereo pair, through each channel's volume, pan and brightness."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from perform.sound.audio import ALONG_TICK, Floats, Samples
-from perform.sound.brightness import Brightness
+from perform.sound.audio import ALONG_TICK, Floats, Indexes, Mask, Samples
+from perform.sound.brightness import BrightnessFilter
 from perform.sound.channels import BRIGHTNESS, GAIN, PAN
 
 _SIDES = np.array([-1, 1], np.float32)[:, None, None]
@@ -14,15 +13,10 @@ class Mixer:
     """A stereo mixer, with a filter for each channel whose brightness is away from the middle."""
 
     def __init__(self) -> None:
-        self._filters: dict[int, Brightness] = {}
+        self._filters: dict[int, BrightnessFilter] = {}
 
     def mix(
-        self,
-        curves: Floats,
-        channels: NDArray[np.intp],
-        pans: Floats,
-        levels: Floats,
-        samples: Samples,
+        self, curves: Floats, channels: Indexes, pans: Floats, levels: Floats, samples: Samples
     ) -> Samples:
         """Return ``[side, frame]``, from `ControllerCurves.curves` and `SoundingLayers.render`."""
         pan = curves[PAN, channels]
@@ -32,18 +26,19 @@ class Mixer:
         gains *= levels * curves[GAIN, channels]
 
         tones = curves[BRIGHTNESS]
+        is_filtered = tones.any(axis=1)
         self._filters = {
-            channel: self._filters.get(channel) or Brightness()
-            for channel in np.flatnonzero(tones.any(axis=1)).tolist()
+            channel: self._filters.get(channel) or BrightnessFilter()
+            for channel in np.flatnonzero(is_filtered).tolist()
         }
-        sound = _sum(gains, samples, ~tones.any(axis=1)[channels])
+        sound = _sum(gains, samples, ~is_filtered[channels])
         for channel, brightness in self._filters.items():
             sound += brightness.filter(_sum(gains, samples, channels == channel), tones[channel])
         return sound
 
 
-def _sum(gains: Samples, samples: Samples, chosen: NDArray[np.bool_]) -> Samples:
-    """Mix the `chosen` of ``[strand, tick, frame]`` by gains of ``[side, strand, edge]``.
+def _sum(gains: Samples, samples: Samples, chosen: Mask) -> Samples:
+    """Mix the `chosen` of ``[layer, tick, frame]`` by gains of ``[side, layer, edge]``.
 
     Gains run straight from one tick's edge to the next. The sums at the starting gains and at the
     slopes are one matrix product a tick, which costs far less than an envelope for every sample.

@@ -10,7 +10,7 @@ from perform.sound.audio import LATENCY, RATE, TICK, Cue, Instrument, Samples
 BLOCK = 24 * TICK
 LONGEST_TAIL_SECONDS = 8
 _SILENCE = 1e-4  # -80 dB
-_LET_GO = [
+_RELEASE_ALL = [
     bytes((midi.CONTROLLER | channel, controller, 0))
     for channel in range(16)
     for controller in (midi.PEDAL, midi.ALL_NOTES_OFF)
@@ -48,5 +48,5 @@ def _cues(messages: Iterable[tuple[float, bytes]], end: int) -> Iterator[Cue]:
         if frame > end + 1:  # one frame's grace for the rounding of a last note-off
             break
         yield min(frame, end), message
-    for message in _LET_GO:
+    for message in _RELEASE_ALL:
         yield end, message

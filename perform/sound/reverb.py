@@ -6,9 +6,10 @@ import numpy as np
 
 from perform.sound.audio import RATE, Samples
 
-# The echo is worked out a stretch at a time, and that wait is the room's pre-delay.
-_STRETCH = 1024
-_STRETCHES = 32
+# The echo is worked out a partition at a time, and that wait is the room's pre-delay.
+_PARTITION = 1024
+_PARTITIONS = 32
+# Lowest and highest hertz, seconds to fall 60 dB, and level.
 _BANDS = ((150, 1500, 0.85, 1.0), (1500, 4500, 0.6, 0.7), (4500, 10_000, 0.3, 0.4))
 
 
@@ -16,42 +17,47 @@ class Reverb:
     """A reverb for one stream. `wet` is its level beside the direct sound."""
 
     def __init__(self, wet: float) -> None:
-        stretches = (wet * _impulse()).reshape(2, _STRETCHES, _STRETCH)
-        self._echoes = np.fft.rfft(stretches, 2 * _STRETCH).astype(np.complex64)
+        partitions = (wet * _impulse()).reshape(2, _PARTITIONS, _PARTITION)
+        self._impulse_spectra = np.fft.rfft(partitions, 2 * _PARTITION).astype(np.complex64)
         # Spectra of what was heard, newest first, kept twice over so that a slice never wraps.
-        self._heard = np.zeros((2 * _STRETCHES, _STRETCH + 1), np.complex64)
+        self._input_spectra = np.zeros((2 * _PARTITIONS, _PARTITION + 1), np.complex64)
         self._newest = 0
-        self._dry = np.zeros(2 * _STRETCH, np.float32)
-        self._wet = np.zeros((2, _STRETCH), np.float32)
+        self._dry = np.zeros(2 * _PARTITION, np.float32)
+        self._wet = np.zeros((2, _PARTITION), np.float32)
         self._filled = 0
-        self._silent_stretches = _STRETCHES
+        self._silent_partitions = _PARTITIONS
 
-    def surround(self, sound: Samples) -> None:
+    def add_to(self, sound: Samples) -> None:
         """Add the reverberation to ``[side, frame]``, in place."""
         while sound.shape[1]:
-            part, sound = sound[:, : _STRETCH - self._filled], sound[:, _STRETCH - self._filled :]
+            part, sound = (
+                sound[:, : _PARTITION - self._filled],
+                sound[:, _PARTITION - self._filled :],
+            )
             span = slice(self._filled, self._filled + part.shape[1])
-            self._dry[_STRETCH:][span] = part[0] + part[1]
+            self._dry[_PARTITION:][span] = part[0] + part[1]
             part += self._wet[:, span]
-            self._filled = span.stop % _STRETCH
+            self._filled = span.stop % _PARTITION
             if not self._filled:
-                self._answer()
+                self._convolve()
 
-    def _answer(self) -> None:
-        self._silent_stretches = 0 if self._dry.any() else self._silent_stretches + 1
-        if self._silent_stretches > _STRETCHES:
+    def _convolve(self) -> None:
+        self._silent_partitions = 0 if self._dry.any() else self._silent_partitions + 1
+        if self._silent_partitions > _PARTITIONS:
             return
-        newest = self._newest = (self._newest - 1) % _STRETCHES
-        self._heard[newest::_STRETCHES] = np.fft.rfft(self._dry)
-        spectrum = (self._echoes * self._heard[newest : newest + _STRETCHES]).sum(axis=1)
-        self._wet[:] = np.fft.irfft(spectrum)[:, _STRETCH:]
-        self._dry[:_STRETCH] = self._dry[_STRETCH:]
+        newest = self._newest = (self._newest - 1) % _PARTITIONS
+        self._input_spectra[newest::_PARTITIONS] = np.fft.rfft(self._dry)
+        spectrum = (self._impulse_spectra * self._input_spectra[newest : newest + _PARTITIONS]).sum(
+            axis=1
+        )
+        self._wet[:] = np.fft.irfft(spectrum)[:, _PARTITION:]
+        self._dry[:_PARTITION] = self._dry[_PARTITION:]
 
 
 @cache
 def _impulse() -> Samples:
     """Return each side's impulse response, scaled to give the middle band a gain near 0.5."""
-    frames = _STRETCH * _STRETCHES
+    frames = _PARTITION * _PARTITIONS
     noise = np.fft.rfft(np.random.default_rng(0).standard_normal((2, frames)))
     hertz, seconds = np.fft.rfftfreq(frames, 1 / RATE), np.arange(frames) / RATE
     impulse = np.zeros((2, frames))

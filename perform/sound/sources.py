@@ -82,7 +82,7 @@ def cycle(wave: Wave, hertz: float, ceiling: float) -> Samples:
 
 
 @cache
-def loop(noise: Noise) -> Samples:
+def noise_loop(noise: Noise) -> Samples:
     """Return `LOOP` frames of `noise` at unit power, whose end joins its start."""
     random = np.random.default_rng([int(noise.low), int(noise.high), noise.modes])
     hertz = np.arange(1, LOOP // 2 + 2, dtype=np.float32) * (RATE / LOOP)

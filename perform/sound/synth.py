@@ -11,7 +11,7 @@ from perform.sound.layers import SoundingLayers
 from perform.sound.limiter import Limiter
 from perform.sound.mixer import Mixer
 from perform.sound.reverb import Reverb
-from perform.sound.sources import Noise, loop
+from perform.sound.sources import Noise, noise_loop
 from perform.sound.timbre import Timbre, voicing
 from perform.sound.timbres.drums import CHOKES, DRUMS
 from perform.sound.timbres.programs import PROGRAMS
@@ -23,25 +23,25 @@ class Synth:
     def __init__(self, room: float = 0.2) -> None:
         self._channels = [ChannelState() for _ in range(16)]
         self._coming_programs = [0] * 16
-        self._faders = ControllerCurves()
-        self._strands = SoundingLayers()
+        self._curves = ControllerCurves()
+        self._layers = SoundingLayers()
         self._mixer = Mixer()
-        self._room = Reverb(room)
+        self._reverb = Reverb(room)
         self._limiter = Limiter()
         self._now = 0
 
     def play(self, frames: int, cues: Sequence[Cue] = ()) -> Samples:
         """Return the next `frames`, a whole number of ticks, as ``[frame, side]`` within ±1."""
         for frame, message in cues:
-            self._take(frame, *midi.decode(message))
-        curves = self._faders.curves(frames // TICK)
-        if self._strands:
-            sounding = self._strands.render(self._now, curves[BEND, :, 1:], curves[WHEEL, :, 1:])
+            self._handle(frame, *midi.decode(message))
+        curves = self._curves.curves(frames // TICK)
+        if self._layers:
+            sounding = self._layers.render(self._now, curves[BEND, :, 1:], curves[WHEEL, :, 1:])
             sound = self._mixer.mix(curves, *sounding)
         else:
             sound = np.zeros((2, frames), np.float32)
         self._now += frames
-        self._room.surround(sound)
+        self._reverb.add_to(sound)
         return self._limiter.limit(sound)
 
     def expect(self, message: bytes) -> None:
@@ -57,48 +57,48 @@ class Synth:
     def close(self) -> None:
         """Do nothing: this instrument holds only memory."""
 
-    def _take(self, frame: int, kind: int, number: int, first: int, second: int) -> None:
-        now, channel, strands = self._now + frame, self._channels[number], self._strands
+    def _handle(self, frame: int, kind: int, number: int, first: int, second: int) -> None:
+        now, channel, layers = self._now + frame, self._channels[number], self._layers
         if kind == midi.NOTE_ON:
-            self._strike(now, number, first, second)
+            self._start_note(now, number, first, second)
         elif kind == midi.NOTE_OFF:
-            key = strands.on(number, first)
-            strands.lift(key)
+            key = layers.on(number, first)
+            layers.key_up(key)
             if not channel.pedal:
-                strands.damp(now, key)
+                layers.release(now, key)
         elif kind == midi.PROGRAM:
             channel.program = first
         elif kind == midi.BEND:
             channel.bend = (second << 7 | first) - 8192
-            self._follow(frame, number)
+            self._update_curves(frame, number)
         elif kind == midi.CONTROLLER:
             channel.control(first, second)
-            self._follow(frame, number)
+            self._update_curves(frame, number)
             if first == midi.ALL_SOUND_OFF:
-                strands.silence(now, strands.on(number))
+                layers.silence(now, layers.on(number))
             elif first >= midi.ALL_NOTES_OFF:  # the changes of mode mean this too
-                strands.lift(strands.on(number))
+                layers.key_up(layers.on(number))
             if not channel.pedal:
-                strands.damp(now, strands.on(number))
+                layers.release(now, layers.on(number))
 
-    def _strike(self, now: int, number: int, pitch: int, velocity: int) -> None:
-        channel, strands = self._channels[number], self._strands
+    def _start_note(self, now: int, number: int, pitch: int, velocity: int) -> None:
+        channel, layers = self._channels[number], self._layers
         timbre = _timbre(number, channel.program, pitch)
         if timbre is None:
             return
         if number == midi.DRUM_CHANNEL:
             for choked in CHOKES.get(pitch, ()):
-                strands.silence(now, strands.on(number, choked))
+                layers.silence(now, layers.on(number, choked))
         else:
-            strands.give_way(now, strands.on(number, pitch))
-        strands.strike(now, number, pitch, velocity, timbre, channel.bend_range)
+            layers.fade_for_restrike(now, layers.on(number, pitch))
+        layers.start_note(now, number, pitch, velocity, timbre, channel.bend_range)
 
-    def _follow(self, frame: int, number: int) -> None:
+    def _update_curves(self, frame: int, number: int) -> None:
         settings = self._channels[number].settings()
-        if self._strands.on(number).any():
-            self._faders.move(frame, number, settings)
+        if self._layers.on(number).any():
+            self._curves.move(frame, number, settings)
         else:
-            self._faders.jump(number, settings)
+            self._curves.jump(number, settings)
 
 
 def _timbre(channel: int, program: int, pitch: int) -> Timbre | None:
@@ -110,4 +110,4 @@ def warm_up() -> None:
     for timbre in (*PROGRAMS, *DRUMS.values()):
         for layer in timbre.layers:
             if isinstance(layer.source, Noise):
-                loop(layer.source)
+                noise_loop(layer.source)

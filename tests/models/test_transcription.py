@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from perform import Hearing, PerformError
 from perform.models.transcription.notes import rhythm_of
-from perform.models.transcription.spectra import HOP, stretches
+from perform.models.transcription.spectra import HOP, chunks
 from perform.models.transcription.transcriber import transcribe
 from perform.music.notes import PlayedNote
 from tests.playing import pitches
@@ -120,7 +120,7 @@ def test_a_note_across_two_stretches_is_one():
 @given(st.integers(1, 35 * RATE), st.integers(1, 9))
 def test_stretches_tile_the_sound_however_it_comes(count, blocks):
     samples = np.arange(count, dtype=np.float32)
-    found = list(stretches(np.array_split(samples, blocks)))
+    found = list(chunks(np.array_split(samples, blocks)))
     assert [frame for each in found for frame in each.core] == list(range(count // HOP + 1))
     assert all(each.samples[0] == each.first * HOP for each in found)
     assert max(len(each.samples) for each in found) < 12 * RATE

@@ -15,10 +15,10 @@ _AHEAD = (_PLACES - _PLACES[:, None]) % _STEPS
 _SYNCOPATION, _MIXED_DIVISION, _COLLISION = 1.2, 2.5, 5.0
 
 _SECONDS_A_BEAT = np.geomspace(0.33, 1.25, 46)
-_EASIEST_BEAT, _PULL_TO_IT = 0.66, 2.0
+_USUAL_BEAT, _TEMPO_PRIOR = 0.66, 2.0
 _DRIFT, _NEW_TEMPO = 0.025, 14.0  # the usual change from note to note; the cost of a leap
 _JITTER, _LOOSENESS = 0.022, 0.05  # of a gap: in seconds, and as a share of it
-_WILDEST = 8.0  # beyond this, a pause is held only lightly against the pulse
+_OUTLIER_COST = 8.0  # beyond this, a pause is held only lightly against the pulse
 
 
 def beats_of(seconds: Sequence[float], chord_sizes: Ints) -> list[Fraction]:
@@ -26,28 +26,28 @@ def beats_of(seconds: Sequence[float], chord_sizes: Ints) -> list[Fraction]:
 
     Viterbi's search, over the tempo and the place within the beat.
     """
-    tempos = np.log(_SECONDS_A_BEAT / _EASIEST_BEAT)
+    tempos = np.log(_SECONDS_A_BEAT / _USUAL_BEAT)
     drifting = np.minimum(((tempos - tempos[:, None]) / _DRIFT) ** 2 / 2, _NEW_TEMPO)[:, :, None]
-    habits = _MIXED_DIVISION * _mixed() + _PULL_TO_IT * tempos[:, None, None] ** 2
+    priors = _MIXED_DIVISION * _mixed() + _TEMPO_PRIOR * tempos[:, None, None] ** 2
     a_step = _SECONDS_A_BEAT[:, None, None] / _STEPS
     # A chord that is fuller than the rest is drawn to a strong place.
     weights = np.minimum(chord_sizes / chord_sizes.mean(), 2)
 
     costs = np.tile(3 * _WEAKNESS, (len(tempos), 1))
-    gaps, trail = np.diff(seconds), []
+    gaps, back_pointers = np.diff(seconds), []
     for gap, weight in zip(gaps, weights[1:], strict=True):
         drifted = costs[:, None] + drifting
         steps = _nearest(gap / a_step, _AHEAD)
         misfit = (gap - steps * a_step) ** 2 / (2 * (_JITTER**2 + (_LOOSENESS * gap) ** 2))
         held_over = (_PLACES[:, None] > 0) & (_PLACES[:, None] + steps > _STEPS)
-        moved = drifted.min(axis=0)[:, :, None] + np.minimum(misfit, _WILDEST + misfit / 8)
-        moved += habits + weight * _WEAKNESS + _COLLISION * (steps == 0) + _SYNCOPATION * held_over
+        moved = drifted.min(axis=0)[:, :, None] + np.minimum(misfit, _OUTLIER_COST + misfit / 8)
+        moved += priors + weight * _WEAKNESS + _COLLISION * (steps == 0) + _SYNCOPATION * held_over
         costs = moved.min(axis=1)
-        trail.append(np.array([drifted.argmin(axis=0), moved.argmin(axis=1)], np.uint8))
+        back_pointers.append(np.array([drifted.argmin(axis=0), moved.argmin(axis=1)], np.uint8))
 
     tempo, place = np.unravel_index(costs.argmin(), costs.shape)
     moves = []
-    for gap, (tempos_before, places_before) in zip(gaps[::-1], trail[::-1], strict=True):
+    for gap, (tempos_before, places_before) in zip(gaps[::-1], back_pointers[::-1], strict=True):
         before = places_before[tempo, place]
         moves.append(_nearest(gap / a_step[tempo], _AHEAD[before, place]).item())
         tempo, place = tempos_before[tempo, before], before

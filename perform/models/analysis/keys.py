@@ -26,7 +26,7 @@ _MOVED = (np.arange(12) + _SHIFTS[:, None]) % 12
 FROM_TONIC = (np.arange(12) - np.arange(12)[:, None]) % 12
 """By tonic and pitch class: the semitones up from the one to the other."""
 _WORTH_MOVING = 0.15  # the share of its notes that a passage must gain by being transposed
-_HABIT, _TONIC_PULL = 0.06, 0.01
+_SAME_SCALE_BONUS, _TONIC_PULL = 0.06, 0.01
 _TRUE_TO_SIGNATURE = 0.8  # many programs write C major into every file
 FOREIGN: Floats = np.array([0, 0.8, 0, 1, 0, 0, 0.6, 0, 0.4, 0, 1, 0])
 """How foreign each tone is to C major and A minor, whose raised sixth and seventh nearly belong."""
@@ -103,7 +103,7 @@ def scale_in_use(now: Floats, before: Floats) -> PitchClasses:
     """
     scales = members(frozenset(MAJOR))[FROM_TONIC]
     fits = scales @ now + _TONIC_PULL * np.array(_RATINGS["major"])[FROM_TONIC] @ now
-    fits[np.argmax(scales @ before)] += _HABIT
+    fits[np.argmax(scales @ before)] += _SAME_SCALE_BONUS
     return frozenset(np.flatnonzero(scales[np.argmax(fits)]).tolist())
 
 

@@ -13,14 +13,25 @@ from perform.models.analysis.chords import ChordFinder
 from perform.music.general_midi import CONTROLLER, NOTE_OFF, NOTE_ON
 from perform.music.notes import Phrase, PlayedNote
 
-_RECENT = 12
+# How long a silence ends a phrase. Times are in seconds.
+_RECENT = 12  # gaps between chords
 _LEAST_WAIT, _WAIT_PER_GAP, _LONGEST_WAIT = 0.2, 1.3, 2.5
 _WAIT_PER_REST = 1.25
 _OPENING_WAITS = (1.0, 0.7)  # after one chord, and after two: too few to show a pace
 _SLOWEST_GAP = 3.0
 
+_MEMORY_SECONDS = 2.0
+_BUSIEST = 10.0  # notes a second
+_LOWEST, _HIGHEST = 36, 96  # a five-octave keyboard
 
-class Pace:
+_SUSTAIN, _ALL_SOUND_OFF, _RESET_CONTROLLERS, _ALL_NOTES_OFF = 64, 120, 121, 123
+_PEDAL_DOWN = 64
+_PEDAL_PATIENCE = 0.5  # a player who lets notes ring is more likely to go on
+_PROMPT = 0.4  # but a quick phrase gets a prompt answer, pedal or not
+_SHORTEST_NOTE = 0.01  # drum pads release at the instant that they strike
+
+
+class _Pace:
     """The pace of the current phrase, which decides how long a silence ends it."""
 
     def __init__(self) -> None:
@@ -58,12 +69,7 @@ class Pace:
         return min(wait, _LONGEST_WAIT)
 
 
-_MEMORY_SECONDS = 2.0
-_BUSIEST = 10.0  # notes a second
-_LOWEST, _HIGHEST = 36, 96  # a five-octave keyboard
-
-
-class Measures(NamedTuple):
+class ActivityLevels(NamedTuple):
     """How fast, how loud and how high the player is playing, each from 0 to 1.
 
     In silence the density falls to 0, while loudness and register stay where they were.
@@ -74,7 +80,7 @@ class Measures(NamedTuple):
     register: float = 0.5
 
 
-class Activity:
+class _Activity:
     """Running means of the recent notes, in which older notes count for less."""
 
     def __init__(self) -> None:
@@ -90,25 +96,18 @@ class Activity:
         self._velocity += (velocity - self._velocity) / self._notes
         self._pitch += (pitch - self._pitch) / self._notes
 
-    def measures(self, now: float) -> Measures:
+    def measures(self, now: float) -> ActivityLevels:
         if not self._notes:
-            return Measures()
-        return Measures(
+            return ActivityLevels()
+        return ActivityLevels(
             min(1.0, self._recent_notes(now) / _MEMORY_SECONDS / _BUSIEST),
             self._velocity / 127,
             min(1.0, max(0.0, (self._pitch - _LOWEST) / (_HIGHEST - _LOWEST))),
         )
 
 
-_SUSTAIN, _ALL_SOUND_OFF, _RESET_CONTROLLERS, _ALL_NOTES_OFF = 64, 120, 121, 123
-_PEDAL_DOWN = 64
-_PEDAL_PATIENCE = 0.5  # a player who lets notes ring is more likely to go on
-_PROMPT = 0.4  # but a quick phrase gets a prompt answer, pedal or not
-_SHORTEST_NOTE = 0.01  # drum pads release at the instant that they strike
-
-
 @dataclass
-class _Stroke:
+class _LiveNote:
     """A note of the current phrase. Its channel is from 0, and its end is infinite at first."""
 
     start: float
@@ -129,19 +128,19 @@ class Listener:
     """
 
     def __init__(self) -> None:
-        self._strokes: list[_Stroke] = []
-        self._down: dict[tuple[int, int], _Stroke] = {}
-        self._ringing: dict[tuple[int, int], _Stroke] = {}
+        self._notes_so_far: list[_LiveNote] = []
+        self._down: dict[tuple[int, int], _LiveNote] = {}
+        self._ringing: dict[tuple[int, int], _LiveNote] = {}
         self._pedals: set[int] = set()
         self._released = -inf
         self._pedal_lifted = -inf
-        self._pace = Pace()
-        self._activity = Activity()
+        self._pace = _Pace()
+        self._activity = _Activity()
 
     @property
     def playing(self) -> bool:
         """True from a phrase's first note until the phrase is handed over."""
-        return bool(self._strokes)
+        return bool(self._notes_so_far)
 
     @property
     def held(self) -> frozenset[int]:
@@ -151,7 +150,7 @@ class Listener:
     @property
     def deadline(self) -> float | None:
         """When the phrase ends if nothing more is played. `None` while only a message can tell."""
-        if self._down or not self._strokes:
+        if self._down or not self._notes_so_far:
             return None
         wait = self._pace.wait
         patient = self._released + wait + max(0.0, wait - _PROMPT) * _PEDAL_PATIENCE
@@ -159,13 +158,13 @@ class Listener:
             return patient
         return max(self._released + wait, min(self._pedal_lifted, patient))
 
-    def measures(self, now: float) -> Measures:
+    def measures(self, now: float) -> ActivityLevels:
         """Return the density, loudness and register of the recent playing."""
         return self._activity.measures(now)
 
     def so_far(self, now: float) -> Phrase:
         """Return the phrase that is being played, with its sounding notes cut at `now`."""
-        return Phrase(tuple(stroke.until(now) for stroke in self._strokes))
+        return Phrase(tuple(note.until(now) for note in self._notes_so_far))
 
     def hear(self, time: float, message: Sequence[int]) -> Phrase | None:
         """Take one message. If a phrase had ended before it and was not polled, return that."""
@@ -188,10 +187,10 @@ class Listener:
 
     def end_phrase(self, now: float) -> Phrase | None:
         """End the phrase at once, as a footswitch does. Keys that are down stay `held`."""
-        if not self._strokes:
+        if not self._notes_so_far:
             return None
         phrase = self.so_far(now)
-        self._strokes = []
+        self._notes_so_far = []
         self._pace.end_phrase()
         return phrase
 
@@ -207,16 +206,16 @@ class Listener:
         self._activity.strike(time, pitch, velocity)
         if earlier := self._down.get(key) or self._ringing.pop(key, None):
             earlier.end = time
-        self._down[key] = _Stroke(time, pitch, velocity, channel)
-        self._strokes.append(self._down[key])
+        self._down[key] = _LiveNote(time, pitch, velocity, channel)
+        self._notes_so_far.append(self._down[key])
 
     def _release(self, time: float, key: tuple[int, int]) -> None:
-        if stroke := self._down.pop(key, None):
+        if note := self._down.pop(key, None):
             self._released = time
-            if stroke.channel in self._pedals:
-                self._ringing[key] = stroke
+            if note.channel in self._pedals:
+                self._ringing[key] = note
             else:
-                stroke.end = time
+                note.end = time
 
     def _control(self, time: float, channel: int, controller: int, value: int) -> None:
         if controller == _SUSTAIN and value >= _PEDAL_DOWN:

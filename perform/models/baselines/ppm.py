@@ -61,8 +61,8 @@ def _long_term(contexts: list[Ints], symbols: Ints, size: int, learned: int) -> 
     """Predict from the corpus and all since, with escape method C."""
 
     def counts_at(order: int) -> Floats:
-        lately = running_counts(contexts[order][learned:], symbols[learned:], size)
-        return learned_counts(contexts[order], symbols, size, learned) + lately
+        since = running_counts(contexts[order][learned:], symbols[learned:], size)
+        return learned_counts(contexts[order], symbols, size, learned) + since
 
     novel = [times_before(each, symbols) == 0 for each in contexts]
     first = _first_orders(contexts, novel)[learned:]

@@ -117,28 +117,30 @@ def _trained(states: Ints, width: int) -> Singles:
     decay = np.full(_HIDDEN + 1, max(_DECAY, 0.8 / count), np.float32)
     decay[-1] = 0
     steps = max(_FEWEST_STEPS, _EPOCHS * count // _BATCH)
-    descent = Adam(weights)
+    optimizer = Adam(weights)
     for step in range(steps):
-        heard = np.zeros((units * width, _BATCH), np.float32)
-        heard[cells[random.integers(count, size=_BATCH)].T, np.arange(_BATCH)] = 1
-        gradient = decay * weights - _divergence(weights, heard, width, random)
-        descent.step(gradient, _RATE * (1 - step / steps))
+        visible = np.zeros((units * width, _BATCH), np.float32)
+        visible[cells[random.integers(count, size=_BATCH)].T, np.arange(_BATCH)] = 1
+        gradient = decay * weights - _divergence(weights, visible, width, random)
+        optimizer.step(gradient, _RATE * (1 - step / steps))
     return weights.reshape(units, width, -1)
 
 
 def _divergence(
-    weights: Singles, heard: Singles, width: int, random: np.random.Generator
+    weights: Singles, visible: Singles, width: int, random: np.random.Generator
 ) -> Singles:
     """Return how much more the units fire together on the data than on its reconstruction."""
-    hidden = _hidden(weights, heard)
+    hidden = _hidden(weights, visible)
     fired = (random.random(hidden.shape, np.float32) < hidden).astype(np.float32)
     drive = (weights @ fired).reshape(-1, width, _BATCH)
     sums = np.exp(drive - drive.max(axis=1, keepdims=True))
     for state in range(1, width):  # several times quicker than cumsum along this axis
         sums[:, state] += sums[:, state - 1]
     passed = sums >= random.random((len(sums), 1, _BATCH), np.float32) * sums[:, -1:]
-    dreamt = np.diff(passed, axis=1, prepend=False).reshape(heard.shape).astype(np.float32)
-    slope: Singles = (heard @ hidden.T - dreamt @ _hidden(weights, dreamt).T) / _BATCH
+    reconstructed = np.diff(passed, axis=1, prepend=False).reshape(visible.shape).astype(np.float32)
+    slope: Singles = (
+        visible @ hidden.T - reconstructed @ _hidden(weights, reconstructed).T
+    ) / _BATCH
     return slope
 
 

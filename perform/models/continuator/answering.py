@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from perform.models.continuator.copying import CopyLimit, copy_veto
+from perform.models.continuator.copy_limit import CopyLimit, copy_veto
 from perform.models.continuator.material import Material
 from perform.models.continuator.recall import MemoryRecall
-from perform.models.continuator.rows import Rows, last_chords
+from perform.models.continuator.rows import NoteRows, last_chords
 from perform.models.continuator.sampler import Path, PathSpan, Sampler, Veto
 from perform.models.continuator.timing import FreeTime, OnBeats, TimedChord
 from perform.models.numeric import Flags, Ints
@@ -26,7 +26,7 @@ RELAXATION_ORDER: tuple[AnswerConstraint, ...] = get_args(AnswerConstraint)
 _HISTORY_CHORDS = 32
 
 
-class Answering:
+class AnswerBuilder:
     """The builder of one answer, which samples it a stretch at a time.
 
     Afterwards, `relaxed` has the constraints that were given up.
@@ -49,7 +49,7 @@ class Answering:
         self._random = random
         self.relaxed: set[AnswerConstraint] = set()
 
-    def steps(self, history: Rows, own_history: bool, ending: bool) -> list[TimedChord]:
+    def steps(self, history: NoteRows, own_history: bool, ending: bool) -> list[TimedChord]:
         """Return the chords that follow `history`: the player's notes, or else our own."""
         timing = self._timing
         steps: list[TimedChord] = []
@@ -92,7 +92,7 @@ class Answering:
 
     def _material(
         self,
-        history: Rows,
+        history: NoteRows,
         gaps: list[float],
         harmony: list[PitchClasses | None],
         answers_player: bool,
@@ -100,7 +100,7 @@ class Answering:
         recalled = [
             *self._recall.passages(self._random, gaps),
             # Following our own notes into other keys would wander off from the player.
-            *self._recall.echoes(history["pitch"], transposed=answers_player),
+            *self._recall.matches(history["pitch"], transposed=answers_player),
             *(self._recall.snapped_to(tones) for tones in dict.fromkeys(harmony) if tones),
         ]
         return Material(recalled, history, self._daring)
@@ -124,8 +124,8 @@ class Answering:
                 for time, tones in harmony.items()
             }
             least, most = np.ones_like(takes), takes
-            if whole_chords or (ending and self._timing.on_beats):
-                least, most = self._timing.closing_range(takes)
+            if whole_chords or (ending and timing.on_beats):
+                least, most = timing.closing_range(takes)
             if ending:
                 most = most * material.chords["closes"]
             return Sampler(material.model, PathSpan(length, takes, allowed, least, most))
@@ -143,13 +143,8 @@ class Answering:
         whole_chords: bool,
     ) -> Path:
         """Draw a path under the most important constraints that can be met."""
-        wanted = dict(
-            zip(
-                RELAXATION_ORDER[1:],
-                (carry_on, ending, self._timing.on_beats, whole_chords, True),
-                strict=True,
-            )
-        )
+        applies = carry_on, ending, self._timing.on_beats, whole_chords, True
+        wanted = dict(zip(RELAXATION_ORDER[1:], applies, strict=True))
         model = material.model
         # Counting down in binary keeps each constraint at the cost of all the lesser ones.
         for kept in product(

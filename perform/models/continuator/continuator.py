@@ -12,11 +12,11 @@ import numpy as np
 
 from perform.errors import PerformError
 from perform.models.analysis.keys import agreeing_with
-from perform.models.continuator.answering import RELAXATION_ORDER, AnswerConstraint, Answering
-from perform.models.continuator.copying import CopyLimit
+from perform.models.continuator.answering import RELAXATION_ORDER, AnswerBuilder, AnswerConstraint
+from perform.models.continuator.copy_limit import CopyLimit
 from perform.models.continuator.memory import Memory
 from perform.models.continuator.recall import MemoryRecall
-from perform.models.continuator.rows import Rows, intervals, last_chords
+from perform.models.continuator.rows import NoteRows, intervals, last_chords
 from perform.models.continuator.timing import FreeTime, OnBeats, TimedChord
 from perform.music.beat import Exact
 from perform.music.notes import FigureNote, Phrase, PitchClasses, PlayedNote
@@ -25,7 +25,7 @@ AnyNote = TypeVar("AnyNote", PlayedNote, FigureNote)
 
 _FEWEST_NOTES, _MOST_NOTES = 3, 96  # of an answer whose length follows the phrase
 _FEWEST_COPIED = 4
-_TRAIL_CHORDS = 32
+_ACCOMPANIED_CHORDS = 32
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Continuator:
     def __init__(self, manner: Manner | None = None) -> None:
         self.manner = manner or Manner()
         self._memory = Memory()
-        self._trail: Rows | None = None
+        self._accompanied: NoteRows | None = None  # the last chords that `accompany` played
 
     @property
     def notes_learned(self) -> int:
@@ -81,7 +81,7 @@ class Continuator:
     @property
     def phrases(self) -> list[Phrase]:
         """All the phrases in memory, the oldest first: what a style file keeps."""
-        return [phrase for lesson in self._memory.lessons for phrase in lesson.phrases]
+        return [phrase for batch in self._memory.batches for phrase in batch.phrases]
 
     def learn(self, *phrases: Phrase, lasting: bool = False) -> None:
         """Learn phrases as one batch. A `lasting` one, such as a style, never fades or goes."""
@@ -90,10 +90,10 @@ class Continuator:
 
     def forget_last(self) -> bool:
         """Forget the last batch unless it is lasting, and return whether one was forgotten."""
-        if not self._memory.lessons or self._memory.lessons[-1].lasting:
+        if not self._memory.batches or self._memory.batches[-1].lasting:
             return False
         self._memory.forget_last()
-        self._trail = None
+        self._accompanied = None
         return True
 
     @contextmanager
@@ -121,7 +121,7 @@ class Continuator:
             notes = round(len(self._memory.last_phrase) * self.manner.length)
             notes = min(max(notes, _FEWEST_NOTES), _MOST_NOTES)
         timing = FreeTime(notes)
-        steps, relaxed = self._work_out(self._recall(key), timing, key, seed)
+        steps, relaxed = self._build(self._recall(key), timing, key, seed)
         return Answer(timing.notes(steps), relaxed)
 
     def answer_on_beats(
@@ -140,7 +140,7 @@ class Continuator:
         if not self._memory.size:
             return Answer(())
         timing = OnBeats(beats, tempo, chords)
-        steps, relaxed = self._work_out(self._recall(key), timing, key, seed)
+        steps, relaxed = self._build(self._recall(key), timing, key, seed)
         return Answer(timing.notes(steps), relaxed)
 
     def accompany(
@@ -157,32 +157,30 @@ class Continuator:
 
         `so_far` is the unfinished phrase, which is drawn on but not kept.
         """
-        if so_far:
-            with self.hearing(so_far):
-                return self.accompany(seed, beats, tempo, held, key=key)
-        if not self._memory.size:
-            return Answer(())
-        recall = self._recall(key)
-        tones = frozenset(pitch % 12 for pitch in held)
-        chord = agreeing_with(tones, recall.scale) if tones else None
-        timing = OnBeats(beats, tempo, [(Fraction(0), chord)])
-        steps, relaxed = self._work_out(recall, timing, key, seed, self._trail, ending=False)
+        with self.hearing(so_far):
+            if not self._memory.size:
+                return Answer(())
+            recall = self._recall(key)
+            tones = frozenset(pitch % 12 for pitch in held)
+            chord = agreeing_with(tones, recall.scale) if tones else None
+            timing = OnBeats(beats, tempo, [(Fraction(0), chord)])
+            steps, relaxed = self._build(recall, timing, key, seed, self._accompanied, ending=False)
         if steps:
-            earlier = [] if self._trail is None else [self._trail]
-            self._trail = np.concatenate([*earlier, *(step.rows for step in steps)])
-            self._trail = last_chords(self._trail, _TRAIL_CHORDS)
+            earlier = [] if self._accompanied is None else [self._accompanied]
+            self._accompanied = np.concatenate([*earlier, *(step.rows for step in steps)])
+            self._accompanied = last_chords(self._accompanied, _ACCOMPANIED_CHORDS)
         return Answer(timing.notes(steps), relaxed)
 
     def _recall(self, key: PitchClasses | None) -> MemoryRecall:
         return MemoryRecall(self._memory, self.manner.half_life, key, self.manner.recall)
 
-    def _work_out(
+    def _build(
         self,
         recall: MemoryRecall,
         timing: FreeTime | OnBeats,
         key: PitchClasses | None,
         seed: int,
-        trail: Rows | None = None,
+        accompanied: NoteRows | None = None,
         ending: bool = True,
     ) -> tuple[list[TimedChord], tuple[AnswerConstraint, ...]]:
         phrase, limit = self._memory.last_phrase, self.manner.copy_limit
@@ -192,6 +190,8 @@ class Continuator:
             CopyLimit(intervals(phrase["pitch"]), of_phrase),
             CopyLimit(self._memory.steps, limit),
         ]
-        answering = Answering(recall, timing, originals, key, self.manner.daring, Random(seed))
-        steps = answering.steps(phrase if trail is None else trail, trail is not None, ending)
-        return steps, tuple(name for name in RELAXATION_ORDER if name in answering.relaxed)
+        builder = AnswerBuilder(recall, timing, originals, key, self.manner.daring, Random(seed))
+        steps = builder.steps(
+            phrase if accompanied is None else accompanied, accompanied is not None, ending
+        )
+        return steps, tuple(name for name in RELAXATION_ORDER if name in builder.relaxed)

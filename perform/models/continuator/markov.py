@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from perform.models.counts import number_contexts
-from perform.models.numeric import Flags, Floats, Ints
+from perform.models.numeric import Flags, Floats, Ints, normalized
 
 
 class Level(NamedTuple):
@@ -86,11 +86,11 @@ class SequenceModel:
 
     def closest_following(self, place: int) -> Floats:
         """Return chances like `following`, from only the finest level that knows the context."""
-        for level in np.flatnonzero(self._shares[:, place])[:1]:
-            weights = self._weights * (self._entering[level] == self._leaving[level, place])
-            chances: Floats = weights / weights.sum()
-            return chances
-        return self.following(place)
+        levels = np.flatnonzero(self._shares[:, place])
+        if not levels.size:
+            return self.following(place)
+        matches = self._entering[levels[0]] == self._leaving[levels[0], place]
+        return normalized(self._weights * matches)
 
     def expected(self, values: Floats) -> Floats:
         """Return, for every place at once, the mean of `values` over the event that comes next."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from perform.models.continuator.markov import Level, SequenceModel, Transition
-from perform.models.continuator.recall import Recalled
-from perform.models.continuator.rows import ROW, Rows
+from perform.models.continuator.recall import RecalledPassage
+from perform.models.continuator.rows import ROW, NoteRows
 from perform.models.numeric import Flags
 from perform.music.notes import PitchClasses
 
@@ -24,7 +24,8 @@ _BACK_OFF = (
 )
 _REGISTER_WIDTH = 5
 _FEW_CHORDS = 12  # with no more than this to go on, only daring gives anything new
-_PITCH_MARKS = np.array([pow(0x9E3779B97F4A7C15, pitch + 1, 2**56 - 5) for pitch in range(128)])
+# A hash for each pitch. Those of a chord are combined by exclusive or.
+_PITCH_HASHES = np.array([pow(0x9E3779B97F4A7C15, pitch + 1, 2**56 - 5) for pitch in range(128)])
 
 
 class Material:
@@ -33,8 +34,10 @@ class Material:
     The last chords are the `history`, which is never played: it is where an answer starts.
     """
 
-    def __init__(self, recalled: Sequence[Recalled], history: Rows, daring: float) -> None:
-        passages = [*recalled, Recalled(history, 0.0)]
+    def __init__(
+        self, recalled: Sequence[RecalledPassage], history: NoteRows, daring: float
+    ) -> None:
+        passages = [*recalled, RecalledPassage(history, 0.0)]
         counts = [len(passage.rows) for passage in passages]
         # Joining bytes is many times quicker than numpy's way with named fields.
         self.rows = np.frombuffer(b"".join([each.rows.tobytes() for each in passages]), ROW)
@@ -46,7 +49,7 @@ class Material:
 
         pitches = self.rows["pitch"]
         self._pitch_classes = np.bitwise_or.reduceat(1 << pitches % 12, self.heads)
-        self.notes = np.bitwise_xor.reduceat(_PITCH_MARKS[pitches], self.heads)
+        self.notes = np.bitwise_xor.reduceat(_PITCH_HASHES[pitches], self.heads)
         """A number for each chord's set of pitches."""
         passage = np.repeat(np.arange(len(passages)), counts)[self.heads]
         self.opens = np.diff(passage, prepend=-1) != 0
@@ -70,7 +73,7 @@ class Material:
         weights = np.array([each.weight for each in passages])[passage]
         self.model = SequenceModel(views, self.opens, weights, levels)
 
-    def chord(self, place: int) -> Rows:
+    def chord(self, place: int) -> NoteRows:
         """Return the rows of the chord at `place`."""
         return self.rows[self.heads[place] : self.heads[place] + self.sizes[place]]
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.continuator.rows import ROW, Rows, intervals, rows_of
+from perform.models.continuator.rows import ROW, NoteRows, intervals, rows_of
 from perform.models.numeric import Floats, Ints
 from perform.music.notes import Phrase
 
 PASSAGE_NOTES = 96
-_FAINTEST = 1e-9
+_LEAST_WEIGHT = 1e-9
 
 
 class PhraseBatch(NamedTuple):
@@ -26,61 +26,61 @@ class Memory:
     """A table of every learned note, cut into passages: whole phrases, or pieces of long ones."""
 
     def __init__(self) -> None:
-        self.lessons: list[PhraseBatch] = []
+        self.batches: list[PhraseBatch] = []
         self.size = 0
         self.passages: Ints = np.zeros(0, np.int64)
         """The first row of each passage."""
         self.steps = bytearray()
         """The interval that leads to each row from the one before."""
-        self._lesson_of_passage: Ints = np.zeros(0, np.int64)
-        self._room: Rows = np.zeros(0, ROW)
+        self._batch_of_passage: Ints = np.zeros(0, np.int64)
+        self._buffer: NoteRows = np.zeros(0, ROW)  # grown by doubling; the first `size` are in use
 
     @property
-    def rows(self) -> Rows:
+    def rows(self) -> NoteRows:
         """All the notes, the oldest first."""
-        return self._room[: self.size]
+        return self._buffer[: self.size]
 
     @property
-    def last_lesson(self) -> Rows:
+    def last_batch(self) -> NoteRows:
         """The notes of the batch that was learned last."""
-        return self.rows[self.lessons[-1].first_row :]
+        return self.rows[self.batches[-1].first_row :]
 
     @property
-    def last_phrase(self) -> Rows:
+    def last_phrase(self) -> NoteRows:
         """The notes of the phrase that was learned last."""
-        return self.rows[self.lessons[-1].last_opening :]
+        return self.rows[self.batches[-1].last_opening :]
 
     def learn(self, phrases: Sequence[Phrase], lasting: bool) -> None:
         """Add phrases, none of them empty, as one batch."""
         rows = rows_of(phrases)
         start, self.size = self.size, self.size + len(rows)
-        if self.size > len(self._room):
-            room = np.zeros(2 * self.size, ROW)
-            room[:start] = self._room[:start]
-            self._room = room
-        self._room[start : self.size] = rows
-        self.steps += intervals(np.append(self._room["pitch"][max(0, start - 1)], rows["pitch"]))
+        if self.size > len(self._buffer):
+            buffer = np.zeros(2 * self.size, ROW)
+            buffer[:start] = self._buffer[:start]
+            self._buffer = buffer
+        self._buffer[start : self.size] = rows
+        self.steps += intervals(np.append(self._buffer["pitch"][max(0, start - 1)], rows["pitch"]))
 
         heads = np.flatnonzero(rows["lowest"])
         opens = rows["opens"][heads]
         into_phrase = heads - np.maximum.accumulate(np.where(opens, heads, 0))
         cuts = heads[opens | (np.diff(into_phrase // PASSAGE_NOTES, prepend=0) != 0)]
         self.passages = np.append(self.passages, start + cuts)
-        lesson = np.full(len(cuts), len(self.lessons))
-        self._lesson_of_passage = np.append(self._lesson_of_passage, lesson)
-        self.lessons.append(PhraseBatch(phrases, start, start + int(heads[opens][-1]), lasting))
+        batch = np.full(len(cuts), len(self.batches))
+        self._batch_of_passage = np.append(self._batch_of_passage, batch)
+        self.batches.append(PhraseBatch(phrases, start, start + int(heads[opens][-1]), lasting))
 
     def forget_last(self) -> None:
         """Remove the last batch, even if it is lasting."""
-        self.size = self.lessons.pop().first_row
+        self.size = self.batches.pop().first_row
         del self.steps[self.size :]
         kept = self.passages < self.size
-        self.passages, self._lesson_of_passage = self.passages[kept], self._lesson_of_passage[kept]
+        self.passages, self._batch_of_passage = self.passages[kept], self._batch_of_passage[kept]
 
-    def passage(self, number: int) -> Rows:
+    def passage(self, number: int) -> NoteRows:
         """Return the rows of the passage with this index."""
         end = self.passages[number + 1] if number + 1 < len(self.passages) else self.size
-        return self._room[self.passages[number] : end]
+        return self._buffer[self.passages[number] : end]
 
     def passage_at(self, row: int) -> int:
         """Return the index of the passage that holds `row`."""
@@ -90,9 +90,9 @@ class Memory:
         """Return each passage's weight, which halves with every `half_life` later batches."""
         if half_life is None:
             return np.ones(len(self.passages))
-        ages = np.arange(len(self.lessons))[::-1] * [not each.lasting for each in self.lessons]
-        faded: Floats = np.maximum(0.5 ** (ages / half_life), _FAINTEST)
-        return faded[self._lesson_of_passage]
+        ages = np.arange(len(self.batches))[::-1] * [not each.lasting for each in self.batches]
+        faded: Floats = np.maximum(0.5 ** (ages / half_life), _LEAST_WEIGHT)
+        return faded[self._batch_of_passage]
 
     def ends_of(self, pitches: Ints) -> Iterator[int]:
         """Yield the rows where this run of notes ends, in any transposition, the newest first."""

@@ -13,24 +13,24 @@ import numpy as np
 
 from perform.models.analysis import keys
 from perform.models.continuator.memory import PASSAGE_NOTES, Memory
-from perform.models.continuator.rows import Rows, is_drumming, last_chords, without_unisons
+from perform.models.continuator.rows import NoteRows, is_drumming, last_chords, without_unisons
 from perform.models.numeric import Ints
 from perform.music.notes import PitchClasses
 
 _NEWEST, _PRESENT_NOTES = 3, 8192
-_ECHO_LENGTHS = (16, 10, 6, 4)  # in notes
-_SURE_ECHO = 6  # a shorter one may be chance, so it must also suit the key
+_MATCH_LENGTHS = (16, 10, 6, 4)  # in notes
+_SURE_MATCH = 6  # a shorter one may be chance, so it must also suit the key
 _SUITS_KEY = 0.75
-_MOST_ECHOES, _MOST_LOOKS = 4, 16
+_MOST_MATCHES, _MOST_LOOKS = 4, 16
 _SNAPPED_CHORDS, _SNAPPED_WEIGHT = 24, 0.05
 _LEAST_FOR_PACE = 0.1
 _STEERING, _STEERING_CHORDS, _MOST_STEER = 0.15, 1000, 3
 
 
-class Recalled(NamedTuple):
+class RecalledPassage(NamedTuple):
     """A passage from memory, perhaps transposed, and its weight in sampling."""
 
-    rows: Rows
+    rows: NoteRows
     weight: float
 
 
@@ -43,18 +43,18 @@ class MemoryRecall:
         self._memory = memory
         self._most_notes = most_notes
         self._weights = memory.weights(half_life)
-        present = memory.last_lesson[-_PRESENT_NOTES:]
-        lesson_start = memory.lessons[-1].first_row
-        earlier = memory.rows[:lesson_start][-PASSAGE_NOTES:]
+        present = memory.last_batch[-_PRESENT_NOTES:]
+        batch_start = memory.batches[-1].first_row
+        earlier = memory.rows[:batch_start][-PASSAGE_NOTES:]
         self.drumming = is_drumming(present)
         self.scale = key or keys.scale_in_use(
             keys.profile(present["pitch"]),
             keys.profile((earlier if len(earlier) else present)["pitch"]),
         )
-        self._keeps_from = len(memory.passages) if key else memory.passage_at(lesson_start)
+        self._keeps_from = len(memory.passages) if key else memory.passage_at(batch_start)
         self._pace = _pace(present)
 
-    def passages(self, random: Random, gaps: Sequence[float]) -> Iterator[Recalled]:
+    def passages(self, random: Random, gaps: Sequence[float]) -> Iterator[RecalledPassage]:
         """Yield every passage; or of a large memory the newest, and others drawn by weight.
 
         If the answer's `gaps` so far have run ahead of the player's pace, slower passages weigh
@@ -65,8 +65,8 @@ class MemoryRecall:
         numbers: Iterable[int] = range(len(memory.passages) - 1, -1, -1)
         if memory.size > self._most_notes:
             running = self._weights.cumsum()
-            lots = [random.random() * running[-1] for _ in range(self._most_notes // 8)]
-            numbers = dict.fromkeys([*islice(numbers, _NEWEST), *running.searchsorted(lots)])
+            draws = [random.random() * running[-1] for _ in range(self._most_notes // 8)]
+            numbers = dict.fromkeys([*islice(numbers, _NEWEST), *running.searchsorted(draws)])
         room = self._most_notes
         for number in numbers:
             rows, weight = memory.passage(number), float(self._weights[number])
@@ -78,15 +78,15 @@ class MemoryRecall:
             if number < self._keeps_from:
                 weight *= max(_LEAST_FOR_PACE, 2.0 ** -(slower**2))
                 rows = self._moved(rows, self._shift(rows))
-            yield Recalled(rows, weight)
+            yield RecalledPassage(rows, weight)
             if (room := room - len(rows)) <= 0:
                 return
 
-    def echoes(self, pitches: Ints, transposed: bool) -> list[Recalled]:
+    def matches(self, pitches: Ints, transposed: bool) -> list[RecalledPassage]:
         """Return passages that hold the longest match for the end of `pitches`, and go on."""
         memory = self._memory
-        for length in (length for length in _ECHO_LENGTHS if length <= len(pitches)):
-            echoes = []
+        for length in (length for length in _MATCH_LENGTHS if length <= len(pitches)):
+            matches = []
             for end in islice(memory.ends_of(pitches[-length:]), _MOST_LOOKS):
                 row, number = memory.rows[end], memory.passage_at(end)
                 rows, shift = memory.passage(number), int(pitches[-1] - row["pitch"])
@@ -96,25 +96,25 @@ class MemoryRecall:
                     continue
                 rows = self._moved(rows, shift)
                 in_key = keys.members(self.scale)[rows["pitch"] % 12].mean()
-                if length >= _SURE_ECHO or in_key >= _SUITS_KEY:
-                    echoes.append(Recalled(rows, float(self._weights[number])))
-            if echoes:
-                return echoes[:_MOST_ECHOES]
+                if length >= _SURE_MATCH or in_key >= _SUITS_KEY:
+                    matches.append(RecalledPassage(rows, float(self._weights[number])))
+            if matches:
+                return matches[:_MOST_MATCHES]
         return []
 
-    def snapped_to(self, tones: PitchClasses) -> Recalled:
+    def snapped_to(self, tones: PitchClasses) -> RecalledPassage:
         """Return the end of the last phrase moved onto `tones`, so that something always fits."""
         rows = last_chords(self._memory.last_phrase, _SNAPPED_CHORDS).copy()
         rows["pitch"] = _playable(keys.snapped(rows["pitch"], tones))
-        return Recalled(without_unisons(rows), _SNAPPED_WEIGHT)
+        return RecalledPassage(without_unisons(rows), _SNAPPED_WEIGHT)
 
-    def _shift(self, rows: Rows) -> int:
+    def _shift(self, rows: NoteRows) -> int:
         if self.drumming:
             return 0
         return keys.shift_into(self.scale, keys.profile(rows["pitch"]))
 
     @staticmethod
-    def _moved(rows: Rows, shift: int) -> Rows:
+    def _moved(rows: NoteRows, shift: int) -> NoteRows:
         if shift:
             rows = rows.copy()
             rows["pitch"] = _playable(rows["pitch"] + shift)
@@ -128,7 +128,7 @@ def _playable(pitches: Ints) -> Ints:
     )
 
 
-def _pace(rows: Rows) -> float:
+def _pace(rows: NoteRows) -> float:
     """Return the mean of the base-2 logs of the gaps between chords."""
     gaps = rows["gap"][rows["lowest"]]
     return float(np.log2(gaps).sum()) / len(gaps)

@@ -27,14 +27,14 @@ ROW = np.dtype(
     ],
     align=True,
 )
-Rows: TypeAlias = NDArray[np.void]
+NoteRows: TypeAlias = NDArray[np.void]
 
 _LONGEST_GAP = 4.0
 _BREATH = 2.0  # a phrase's last chord takes at least this many of the phrase's mean gaps
 _LONE_GAP = 0.25
 
 
-def rows_of(phrases: Sequence[Phrase]) -> Rows:
+def rows_of(phrases: Sequence[Phrase]) -> NoteRows:
     """Return the table of some phrases, none of them empty."""
     counts = [len(phrase.notes) for phrase in phrases]
     fields = chain.from_iterable(chain.from_iterable(phrase.notes for phrase in phrases))
@@ -67,9 +67,9 @@ def rows_of(phrases: Sequence[Phrase]) -> Rows:
     return without_unisons(rows)
 
 
-def without_unisons(rows: Rows) -> Rows:
+def without_unisons(rows: NoteRows) -> NoteRows:
     """Drop each note that doubles another pitch of its chord, since the two would sound as one."""
-    distinct: Rows = rows[rows["lowest"] | (np.diff(rows["pitch"], prepend=-1) != 0)]
+    distinct: NoteRows = rows[rows["lowest"] | (np.diff(rows["pitch"], prepend=-1) != 0)]
     return distinct
 
 
@@ -78,11 +78,11 @@ def intervals(pitches: Ints) -> bytes:
     return np.diff(pitches).astype(np.uint8).tobytes()
 
 
-def is_drumming(rows: Rows) -> bool:
+def is_drumming(rows: NoteRows) -> bool:
     """Return whether the rows are drums, judging by the last one."""
     return bool(rows["channel"][-1] == DRUM_CHANNEL)
 
 
-def last_chords(rows: Rows, count: int) -> Rows:
+def last_chords(rows: NoteRows, count: int) -> NoteRows:
     """Return the rows of the last `count` chords, or of all if there are fewer."""
     return rows[np.flatnonzero(rows["lowest"])[-count:][0] :]

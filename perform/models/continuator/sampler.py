@@ -18,7 +18,7 @@ Veto: TypeAlias = Callable[[Path], bool]
 """Whether the newest event spoils a path that was good without it."""
 
 _TINY = 1e-100
-_FRESH_STARTS = 24
+_MOST_RESTARTS = 24
 _SEARCH_STEPS_PER_EVENT = 4
 
 
@@ -44,7 +44,8 @@ class Sampler:
     def __init__(self, model: SequenceModel, span: PathSpan) -> None:
         self._model = model
         self._span = span
-        self._prospects: dict[int, Floats] = {}
+        # By time, for each event that might start then: the chance of completing the span.
+        self._completion: dict[int, Floats] = {}
         onward = np.zeros((span.length + 1, model.size))
         places = np.arange(model.size)
         certainty, reach = 1.0, int(span.takes.max())
@@ -52,8 +53,8 @@ class Sampler:
             left = span.length - time
             closes = (span.closes_from <= left) & (left <= span.closes_to)
             goes_on = onward[np.minimum(time + span.takes, span.length), places]
-            self._prospects[time] = np.where(closes, certainty, goes_on) * span.allowed[time]
-            onward[time] = model.expected(self._prospects[time])
+            self._completion[time] = np.where(closes, certainty, goes_on) * span.allowed[time]
+            onward[time] = model.expected(self._completion[time])
             # Only ratios matter, so chances that near the smallest float are all scaled up.
             if onward[time, 0] < _TINY and 0 < onward[time : time + reach].max() < _TINY:
                 onward[time : time + reach] /= _TINY
@@ -61,17 +62,17 @@ class Sampler:
 
     def can_follow(self, opening: Floats) -> bool:
         """Return whether any path fits, if its first event has the chances in `opening`."""
-        return bool(opening @ self._prospects[0] > 0)
+        return bool(opening @ self._completion[0] > 0)
 
     def draw(self, opening: Floats, random: Random, veto: Veto | None = None) -> Path | None:
         """Draw a path with its exact probability, or return None after too many vetoes.
 
         A vetoed path is begun afresh, which keeps the draw exact.
         """
-        for _ in range(_FRESH_STARTS):
+        for _ in range(_MOST_RESTARTS):
             path: Path = []
             time, chances = 0, opening
-            while (place := _pick(chances * self._prospects[time], random)) is not None:
+            while (place := _pick(chances * self._completion[time], random)) is not None:
                 path.append(place)
                 if veto and veto(path):
                     break
@@ -84,8 +85,8 @@ class Sampler:
     def search(self, opening: Floats, random: Random, veto: Veto) -> Path | None:
         """Find a path by backtracking round vetoes, or return None. The odds are not exact."""
         path: Path = []
-        forks = [(0, opening * self._prospects[0])]
-        for _ in range(_SEARCH_STEPS_PER_EVENT * (len(self._prospects) + 8)):
+        forks = [(0, opening * self._completion[0])]
+        for _ in range(_SEARCH_STEPS_PER_EVENT * (len(self._completion) + 8)):
             time, chances = forks[-1]
             place = _pick(chances, random)
             if place is None:
@@ -100,7 +101,7 @@ class Sampler:
             if self._closes(place, time):
                 return path
             time += int(self._span.takes[place])
-            forks.append((time, self._model.following(place) * self._prospects[time]))
+            forks.append((time, self._model.following(place) * self._completion[time]))
         return None
 
     def _closes(self, place: int, time: int) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.continuator.material import Material
-from perform.models.continuator.rows import Rows
+from perform.models.continuator.rows import NoteRows
 from perform.models.numeric import Floats, Ints
 from perform.music.beat import Exact
 from perform.music.general_midi import DRUM_CHANNEL
@@ -18,7 +18,9 @@ from perform.music.notes import FigureNote, PitchClasses, PlayedNote
 SLOTS_PER_BEAT = 12
 _SIXTEENTH, _TRIPLET = 3, 4
 _GAPS = np.array([*range(_SIXTEENTH, 4 * SLOTS_PER_BEAT + 1, _SIXTEENTH), _TRIPLET, 2 * _TRIPLET])
-_DOUBT = np.where(_GAPS % _SIXTEENTH, 3.0, 1.0)  # a gap must be very like a triplet to be one
+_TRIPLET_PENALTY = np.where(
+    _GAPS % _SIXTEENTH, 3.0, 1.0
+)  # a gap must be very like a triplet to be one
 _ACCENTS = np.array([2, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0])
 _LEGATO = 0.03
 
@@ -26,7 +28,7 @@ _LEGATO = 0.03
 class TimedChord(NamedTuple):
     """A chord of an answer, when it starts, and whether it breaks off from the chord before."""
 
-    rows: Rows
+    rows: NoteRows
     time: int
     spliced: bool
 
@@ -95,7 +97,7 @@ class OnBeats:
         self._chords = sorted(chords, key=lambda change: change[0])
         self._changes = [ceil(beat * SLOTS_PER_BEAT) for beat, _ in self._chords]
 
-    def _slots(self, rows: Rows, field: str) -> Floats:
+    def _slots(self, rows: NoteRows, field: str) -> Floats:
         """Convert seconds to slots. Playing to a tempo keeps its note values; other, its speed."""
         tempo = np.where(rows["tempo"] > 0, rows["tempo"], self._tempo)
         slots: Floats = rows[field] * tempo * (SLOTS_PER_BEAT / 60)
@@ -103,7 +105,9 @@ class OnBeats:
 
     def takes(self, material: Material) -> Ints:
         """Return the slots that each chord takes: the note value nearest to its played gap."""
-        misfits = np.abs(np.log(self._slots(material.chords, "gap")[:, None] / _GAPS)) * _DOUBT
+        misfits = (
+            np.abs(np.log(self._slots(material.chords, "gap")[:, None] / _GAPS)) * _TRIPLET_PENALTY
+        )
         gaps: Ints = _GAPS[misfits.argmin(axis=1)]
         # The breath after a phrase has no note value of its own, so it ends on a beat.
         places = _places_in_beat(material, gaps)

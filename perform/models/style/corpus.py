@@ -6,19 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.numeric import Ints, Singles
-from perform.models.style.echoes import echo_opinions, pairs_of
-from perform.models.style.evidence import Evidence, evidence_of
+from perform.models.style.context_counts import LongTermMemory, observations, short_term_predictions
+from perform.models.style.echoes import echo_predictions, pairs_of
 from perform.models.style.experts_table import (
-    CIRCLES,
+    EXPERTS,
+    MODULI,
     ORDERS,
-    PANEL,
     SHORT_TERM,
     contexts_of,
     origins_of,
 )
+from perform.models.style.features import Features, features_of
 from perform.models.style.key_finder import KeyFinder
 from perform.models.style.melody_arrays import PASSAGE, MelodyArrays
-from perform.models.style.memories import LongTermMemory, short_term_opinions, sightings
 from perform.models.style.viewpoints import Viewpoints, viewpoints
 from perform.progress import Progress
 
@@ -37,10 +37,10 @@ class MelodyPassage(NamedTuple):
         """The pitches from `start` on."""
         return self.line.pitches[self.start :]
 
-    def sightings(self) -> Ints:
+    def observations(self) -> Ints:
         """Return the passage's distinct pairs of context and next symbol, for counting."""
-        symbols = (self.pitches - origins_of(self.views, self.start)) % CIRCLES
-        return sightings(contexts_of(*self), symbols)
+        symbols = (self.pitches - origins_of(self.views, self.start)) % MODULI
+        return observations(contexts_of(*self), symbols)
 
 
 class Corpus:
@@ -58,7 +58,9 @@ class Corpus:
             for start in range(0, line.size, longest)
         ]
         """The melodies. Where they are few they are cut up, so that each part can test the rest."""
-        self.memory = LongTermMemory(self._sightings(progress), notes * len(PANEL) * len(ORDERS))
+        self.memory = LongTermMemory(
+            self._observations(progress), notes * len(EXPERTS) * len(ORDERS)
+        )
 
     def passages(self, line: MelodyArrays) -> Iterator[MelodyPassage]:
         """Yield a melody a passage at a time, each with the one before it as context."""
@@ -70,26 +72,25 @@ class Corpus:
         opening = start - start % PASSAGE
         first = max(0, opening - PASSAGE)
         line = line.cut(slice(first, opening + PASSAGE))
-        return MelodyPassage(
-            line, viewpoints(line, self.key_finder.keys_before(line)), start - first
-        )
+        views = viewpoints(line, self.key_finder.keys_before(line))
+        return MelodyPassage(line, views, start - first)
 
-    def evidence(self, passage: MelodyPassage, echoes: Singles, pitches: Ints) -> Evidence:
+    def features(self, passage: MelodyPassage, echoes: Singles, pitches: Ints) -> Features:
         """Return the features of each of `pitches` at each note of the passage."""
         line, views, start = passage
         contexts, origins, few = contexts_of(line, views, 0), origins_of(views, 0), len(SHORT_TERM)
-        opinions = (
-            self.memory.opinions(contexts[..., start:], origins[:, start:], pitches),
-            short_term_opinions(contexts[:few], origins[:few], line.pitches, start, pitches),
-            echo_opinions(echoes, pairs_of(*passage), pitches),
+        predictions = (
+            self.memory.predictions(contexts[..., start:], origins[:, start:], pitches),
+            short_term_predictions(contexts[:few], origins[:few], line.pitches, start, pitches),
+            echo_predictions(echoes, pairs_of(*passage), pitches),
         )
         chances, guessing = (
-            np.concatenate(each, dtype=np.float32) for each in zip(*opinions, strict=True)
+            np.concatenate(each, dtype=np.float32) for each in zip(*predictions, strict=True)
         )
-        return evidence_of(line, views, pitches, chances, guessing)
+        return features_of(line, views, pitches, chances, guessing)
 
-    def _sightings(self, progress: Progress | None) -> Iterator[Ints]:
+    def _observations(self, progress: Progress | None) -> Iterator[Ints]:
         for done, piece in enumerate(self.pieces):
             if progress:
                 progress(done, len(self.pieces), "counting")
-            yield from map(MelodyPassage.sightings, self.passages(piece))
+            yield from map(MelodyPassage.observations, self.passages(piece))

@@ -11,19 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.numeric import Adam, Flags, Ints, Singles, descend
+from perform.models.style.context_counts import ExpertPredictions
 from perform.models.style.melody_arrays import PASSAGE, MelodyArrays, bar_of, beat_of
-from perform.models.style.memories import Opinions
 from perform.models.style.viewpoints import Viewpoints
 
 ECHOES = 8
 """By notes or by bars; at the same pitch or transposed; led by the best partner or by many."""
 _NOTES_BACK, _HALF_BARS_BACK = 128, 32
-_FADINGS, _RECALL = (0.0, 0.6, 0.9), 24
+_DECAYS, _RECALL = (0.0, 0.6, 0.9), 24
 _BY_CHANCE = np.float32(0.6)  # a match counts for the rest of 1, and a mismatch this much against
 _GUESS, _MILD = 1 / 24, 0.3
 
 # Each sign of likeness, and what it counts for before learning: for the pitch and the interval.
-_LATELY = {"pitch": (0.5, 0), "interval": (0.1, 0.3), "steps": (0, 0.3), "gap": (0.1, 0.1)}
+_RECENT = {"pitch": (0.5, 0), "interval": (0.1, 0.3), "steps": (0, 0.3), "gap": (0.1, 0.1)}
 _NOW = {
     "beat position": (1.5, 1.5),
     "duration": (0.5, 0.5),
@@ -36,13 +36,13 @@ _NOW = {
     "distance": (-0.3, -0.3),
     "any partner": (-4, -4),
 }
-UNLEARNED = np.array([[*[*_LATELY.values()] * len(_FADINGS), *_NOW.values()]] * 2, np.float32)
+UNLEARNED = np.array([[*[*_RECENT.values()] * len(_DECAYS), *_NOW.values()]] * 2, np.float32)
 """The weights, by way of pairing, sign of likeness, and what is voted for."""
 
 _ROWS = np.arange(PASSAGE + _RECALL + 1)
 _AGES = _ROWS[:, None] - _ROWS - 1
 _FADED = np.array(
-    [np.where((_AGES >= 0) & (_AGES < _RECALL), each ** np.abs(_AGES), 0) for each in _FADINGS],
+    [np.where((_AGES >= 0) & (_AGES < _RECALL), each ** np.abs(_AGES), 0) for each in _DECAYS],
     np.float32,
 )
 
@@ -83,18 +83,13 @@ def _pairs(
     before[1:] = offsets[:-1] * real[:-1]
     slip, gap = np.abs(offsets - before), views["gap"]
     alike = np.array([offsets == 0, slip == 0, slip <= 1, gap[-rows:, None] == gap[partners]])
-    lately = _FADED[:, None, rows - asked : rows, :rows] @ ((alike - _BY_CHANCE) * real)
+    recency = _FADED[:, None, rows - asked : rows, :rows] @ ((alike - _BY_CHANCE) * real)
 
     partners = partners[-asked:]
     likeness = np.empty((len(UNLEARNED[0]), *partners.shape), np.float32)
-    likeness[: -len(_NOW)] = lately.reshape(-1, *partners.shape)
+    likeness[: -len(_NOW)] = recency.reshape(-1, *partners.shape)
     bars = (lags / bar_of(line.meter)).astype(np.float32)
     now = {
-        **{
-            name: views[name][start:, None] == views[name][partners]
-            for name in _NOW
-            if name in views
-        },
         "two bars apart": np.rint(bars / 2) == bars / 2,
         "four bars apart": np.rint(bars / 4) == bars / 4,
         "struck together": line.onsets[start:, None] - line.onsets[partners] == lags,
@@ -102,12 +97,15 @@ def _pairs(
         "any partner": 1,
     }
     for row, name in enumerate(_NOW, -len(_NOW)):
-        likeness[row] = now[name]
+        is_view = name in views
+        likeness[row] = views[name][start:, None] == views[name][partners] if is_view else now[name]
     votes = np.array([theirs[-asked:], (theirs + before)[-asked:].clip(0, 127)])
     return EchoPairs(likeness, votes, real[-asked:])
 
 
-def echo_opinions(weights: Singles, pairings: Sequence[EchoPairs], pitches: Ints) -> Opinions:
+def echo_predictions(
+    weights: Singles, pairings: Sequence[EchoPairs], pitches: Ints
+) -> ExpertPredictions:
     """Return each echo expert's chances for `pitches`, from the partners' weighted votes."""
     tallies = []
     for each, (likeness, votes, real) in zip(weights, pairings, strict=True):
@@ -117,24 +115,24 @@ def echo_opinions(weights: Singles, pairings: Sequence[EchoPairs], pitches: Ints
             tallies.append(np.bincount(cells, counted, rows.size * 128))
     tally = np.concatenate(tallies).reshape(ECHOES, -1, 128)
     guessing = 1 / (tally.sum(axis=2) + 1)
-    return Opinions((tally.take(pitches, axis=2) + _GUESS) * guessing[..., None], guessing)
+    return ExpertPredictions((tally.take(pitches, axis=2) + _GUESS) * guessing[..., None], guessing)
 
 
-def learn_echoes(lessons: Sequence[tuple[Sequence[EchoPairs], Ints]]) -> Singles:
+def learn_echoes(items: Sequence[tuple[Sequence[EchoPairs], Ints]]) -> Singles:
     """Learn the weights under which the partners best predict the pitches that came."""
     weights = UNLEARNED.copy()
     for way, each in enumerate(weights):
-        _fit(each, [(pairings[way], pitches) for pairings, pitches in lessons])
+        _fit(each, [(pairings[way], pitches) for pairings, pitches in items])
     return weights
 
 
-def _fit(weights: Singles, lessons: Sequence[tuple[EchoPairs, Ints]]) -> None:
-    notes = sum(len(pitches) for _, pitches in lessons)
-    width = max(pairs.real.shape[1] for pairs, _ in lessons)
+def _fit(weights: Singles, items: Sequence[tuple[EchoPairs, Ints]]) -> None:
+    notes = sum(len(pitches) for _, pitches in items)
+    width = max(pairs.real.shape[1] for pairs, _ in items)
     likeness = np.zeros((len(weights), notes, width), np.float32)
     right, real = np.zeros((2, notes, width), bool), np.zeros((notes, width), bool)
     end = 0
-    for pairs, pitches in lessons:
+    for pairs, pitches in items:
         end += len(pitches)
         block = ..., slice(end - len(pitches), end), slice(pairs.real.shape[1])
         likeness[block], real[block] = pairs.likeness, pairs.real

@@ -17,7 +17,7 @@ from perform.models.style.melody_arrays import MelodyArrays
 from perform.models.style.product import product
 from perform.models.style.training import Skill, train
 
-_DOUBT = 1e-4  # shared among all pitches, so that none is impossible
+_SMOOTHING = 1e-4  # shared among all pitches, so that none is impossible
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ class PitchExperts:
         return chances
 
     def _chances(self, passage: MelodyPassage, pitches: Ints) -> Floats:
-        evidence = self.corpus.evidence(passage, self.skill.echoes, pitches)
-        chances = product(self.skill.weights, evidence).astype(float)
-        return normalized(chances + _DOUBT / len(pitches))
+        features = self.corpus.features(passage, self.skill.echoes, pitches)
+        chances = product(self.skill.weights, features).astype(float)
+        return normalized(chances + _SMOOTHING / len(pitches))
 
 
 def learn_experts(

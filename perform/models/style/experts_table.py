@@ -10,7 +10,7 @@ from perform.models.style.melody_arrays import MelodyArrays
 from perform.models.style.viewpoints import UNDEFINED, Viewpoints, threads
 
 SPAN = 48
-"""An expert counts semitones round a circle of four octaves, or of one from the tonic."""
+"""An expert counts semitones modulo four octaves, or modulo one if it counts from the tonic."""
 
 
 class Expert(NamedTuple):
@@ -36,7 +36,7 @@ SHORT_TERM = (
     Expert("pitch", "four-bar position", "moves"),
 )
 """These are asked about the melody so far, as well as about the corpus."""
-PANEL = (
+EXPERTS = (
     *SHORT_TERM,
     Expert("nothing", "duration, phrase mark", "pitch"),
     Expert("pitch", "beat position", "interval"),
@@ -61,16 +61,17 @@ PANEL = (
     Expert("four bars ago", "change in four bars", "change in four bars"),
 )
 ORDERS = (0, 1, 2, 3, 5, 9)
-CIRCLES = np.array([[12 if expert.origin == "tonic" else SPAN] for expert in PANEL])
+MODULI = np.array([[12 if expert.origin == "tonic" else SPAN] for expert in EXPERTS])
 
+# The table, compiled into index arrays so that all the contexts are hashed at once.
 _THREADS = ("beats", "downbeats", "moves")
-_PASTS = sorted({expert.history for expert in PANEL} - {*_THREADS})
-_LINKS = [*_PASTS, *sorted({expert.given for expert in PANEL} - {*_PASTS})]
+_PASTS = sorted({expert.history for expert in EXPERTS} - {*_THREADS})
+_LINKS = [*_PASTS, *sorted({expert.given for expert in EXPERTS} - {*_PASTS})]
 _NAMES = sorted({name for link in _LINKS for name in link.split(", ")})
 _MEMBERS = np.array([_NAMES.index(name) for link in _LINKS for name in link.split(", ")])
 _LINK_STARTS = np.cumsum([0, *(len(link.split(", ")) for link in _LINKS[:-1])])
-_GIVEN = np.array([_LINKS.index(expert.given) for expert in PANEL])
-_HISTORY = np.array([[*_PASTS, *_THREADS].index(expert.history) for expert in PANEL])
+_GIVEN = np.array([_LINKS.index(expert.given) for expert in EXPERTS])
+_HISTORY = np.array([[*_PASTS, *_THREADS].index(expert.history) for expert in EXPERTS])
 _AGES = np.arange(ORDERS[-1])[:, None]
 
 
@@ -81,7 +82,7 @@ def _odd_numbers(*shape: int) -> Ints:
 # A context's number is a sum of its values, each times a number of its own: multiply-shift hashing.
 _BY_MEMBER = _odd_numbers(len(_MEMBERS), 1)
 _BY_AGE = _odd_numbers(ORDERS[-1], 1, 1)
-_BY_LEVEL = _odd_numbers(len(PANEL), len(ORDERS), 1)
+_BY_LEVEL = _odd_numbers(len(EXPERTS), len(ORDERS), 1)
 
 
 def contexts_of(line: MelodyArrays, views: Viewpoints, start: int) -> Ints:
@@ -110,4 +111,4 @@ def _outline(line: MelodyArrays, thread: Flags, last_pitches: Ints, start: int) 
 
 def origins_of(views: Viewpoints, start: int) -> Ints:
     """Return the pitch that each expert measures from, by expert and note from `start` on."""
-    return np.array([views[expert.origin][start:] for expert in PANEL])
+    return np.array([views[expert.origin][start:] for expert in EXPERTS])

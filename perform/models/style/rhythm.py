@@ -13,7 +13,7 @@ from perform.music.notes import Meter
 
 GAPS = np.arange(1, 8 * PULSES + 1)
 """The gaps that are predicted, in pulses. The last stands for any longer one too."""
-_ESCAPE, _DOUBT = 4, 1e-3
+_ESCAPE, _SMOOTHING = 4, 1e-3
 _MOST_STEPS = 1000  # after one context: each costs time at every note that is drawn
 _MOST_CONTEXTS = 300_000  # far more than music has, but random rhythms would fill the memory
 _ECHO = 0.2  # the chance of doing again what was done two or four bars ago
@@ -30,7 +30,7 @@ class RhythmStep(NamedTuple):
     fermata: bool = False
 
 
-class Walk:
+class RhythmState:
     """A position in a rhythm: the place in the bar and the phrase, and the steps so far."""
 
     def __init__(self, meter: Meter, in_bar: int) -> None:
@@ -74,8 +74,8 @@ class RhythmModel:
     def __init__(self, lines: Iterable[MelodyArrays]) -> None:
         self._following: dict[tuple[int, ...], dict[RhythmStep, int]] = defaultdict(dict)
         for line in lines:
-            for walk, step in _walked(line):
-                for context in walk.contexts():
+            for state, step in _states_and_steps(line):
+                for context in state.contexts():
                     if len(self._following) < _MOST_CONTEXTS or context in self._following:
                         counts = self._following[context]
                         counts[step] = counts.get(step, 0) + 1
@@ -84,13 +84,13 @@ class RhythmModel:
                 self._following[context] = dict(Counter(counts).most_common(_MOST_STEPS))
         self.has_fermatas = any(step.fermata for step in self._following[()])
 
-    def next_steps(self, walk: Walk) -> dict[RhythmStep, float]:
+    def next_steps(self, state: RhythmState) -> dict[RhythmStep, float]:
         """Return the chance of each known step. What they leave over is the chance of a new one."""
         chances: dict[RhythmStep, float] = defaultdict(float)
         left = 1.0
-        if echo := walk.echo():
+        if echo := state.echo():
             chances[echo], left = _ECHO, 1 - _ECHO
-        for context in walk.contexts():
+        for context in state.contexts():
             if counts := self._following.get(context):
                 share = left / (sum(counts.values()) + _ESCAPE * len(counts))
                 for step, count in counts.items():
@@ -99,26 +99,26 @@ class RhythmModel:
         return chances
 
     def knows(self, *context: int) -> bool:
-        """Return whether the corpus had this context, in the form that `Walk.contexts` gives."""
+        """Return whether the corpus had this context, as given by `RhythmState.contexts`."""
         return context in self._following
 
-    def next_gaps(self, walk: Walk) -> Floats:
+    def next_gaps(self, state: RhythmState) -> Floats:
         """Return the chance of each of `GAPS`."""
-        steps = self.next_steps(walk)
+        steps = self.next_steps(state)
         places = np.array([min(step.gap, len(GAPS)) - 1 for step in steps], np.int64)
-        known = np.bincount(places, [*steps.values()], len(GAPS)) * (1 - _DOUBT)
+        known = np.bincount(places, [*steps.values()], len(GAPS)) * (1 - _SMOOTHING)
         chances: Floats = known + (1 - known.sum()) * _PLAINNESS
         return chances
 
     def bits(self, melody: Melody) -> Floats:
         """Return the information in when each note starts, in bits. The first note has none."""
-        walked = _walked(MelodyArrays.of(melody))
-        chances = [self.next_gaps(walk)[min(step.gap, len(GAPS)) - 1] for walk, step in walked]
+        pairs = _states_and_steps(MelodyArrays.of(melody))
+        chances = [self.next_gaps(state)[min(step.gap, len(GAPS)) - 1] for state, step in pairs]
         bits: Floats = np.log2(1 / np.array([1, *chances][:-1], float))
         return bits
 
 
-def steps_of(line: MelodyArrays) -> list[RhythmStep]:
+def _steps_of(line: MelodyArrays) -> list[RhythmStep]:
     """Return the rhythm step of each note.
 
     The last note's step leads to where in the bar the first began, as for another verse.
@@ -132,10 +132,10 @@ def steps_of(line: MelodyArrays) -> list[RhythmStep]:
     return list(map(RhythmStep, gaps.tolist(), lengths.tolist(), (line.fermatas > 0).tolist()))
 
 
-def _walked(line: MelodyArrays) -> Iterator[tuple[Walk, RhythmStep]]:
+def _states_and_steps(line: MelodyArrays) -> Iterator[tuple[RhythmState, RhythmStep]]:
     """Yield each step, with the state as it was just before."""
-    walk = Walk(line.meter, 0)
-    for in_bar, step in zip(line.in_bar.tolist(), steps_of(line), strict=True):
-        walk.in_bar = in_bar  # a bar may be short
-        yield walk, step
-        walk.take(step)
+    state = RhythmState(line.meter, 0)
+    for in_bar, step in zip(line.in_bar.tolist(), _steps_of(line), strict=True):
+        state.in_bar = in_bar  # a bar may be short
+        yield state, step
+        state.take(step)

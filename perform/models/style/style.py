@@ -8,7 +8,7 @@ from perform.models.style.experts import PitchExperts
 from perform.models.style.improviser import Improviser
 from perform.models.style.key_finder import key_number
 from perform.models.style.melody_arrays import PITCHES, MelodyArrays
-from perform.models.style.register import homes_of, register_for
+from perform.models.style.register import home_keys_of, register_for
 from perform.models.style.rhythm import RhythmModel
 from perform.models.style.training import Skill, train
 from perform.music.beat import Exact
@@ -44,7 +44,7 @@ class Style:
         self.predictor = PitchExperts(PITCHES, corpus, skill or train(corpus, None, progress))
         """Predicts every MIDI pitch."""
         self.rhythm = RhythmModel(lines)
-        self._homes = homes_of(lines, keys)
+        self._homes = home_keys_of(lines, keys)
 
     @staticmethod
     def of(melodies: Sequence[Melody], progress: Progress | None = None) -> "Style":

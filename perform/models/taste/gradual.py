@@ -57,10 +57,12 @@ class Gradual:
             drawn = np.searchsorted(up_to, random.integers(up_to[-1], size=last - first), "right")
             noises = random.normal(0, self.noise / self.plasticity, (len(drawn), len(moves)))
             for_winner, for_loser = pairs.for_winner[drawn], pairs.for_loser[drawn]
-            voices = np.where(np.stack([for_winner, for_loser], axis=1), noises[:, None], -np.inf)
+            noisy_sides = np.where(
+                np.stack([for_winner, for_loser], axis=1), noises[:, None], -np.inf
+            )
             errors = 0
-            for voice, correction in zip(voices, 1.0 * for_winner - for_loser, strict=True):
-                winners_best, losers_best = (voice + moves).max(axis=1).tolist()
+            for sides, correction in zip(noisy_sides, 1.0 * for_winner - for_loser, strict=True):
+                winners_best, losers_best = (sides + moves).max(axis=1).tolist()
                 if losers_best >= winners_best:
                     moves += correction
                     errors += 1

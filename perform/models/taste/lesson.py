@@ -112,7 +112,7 @@ def learn(
             "constraints just as its loser does. Give tunes that differ in more ways"
         )
     demotion = demote(pairs)
-    curve = gradual.learn(pairs, seed, progress) if gradual else _descent(demotion, pairs)
+    curve = gradual.learn(pairs, seed, progress) if gradual else _demotion_curve(demotion, pairs)
     taste = _taste(curve[-1].values, gradual.margin if gradual else NOISE, pairs, examples)
     unresolved = int(pairs.counts[demotion.unresolved].sum())
     listed = _unresolved(examples, pairs.kinds[demotion.unresolved])
@@ -157,7 +157,7 @@ def _table(taste: Taste, strata: Sequence[Sequence[int]], pairs: Pairs) -> list[
     ]
 
 
-def _descent(demotion: Demotion, pairs: Pairs) -> list[CurvePoint]:
+def _demotion_curve(demotion: Demotion, pairs: Pairs) -> list[CurvePoint]:
     """Return the ranking as each stratum is found, with all the rest still level below it."""
     stratum = _numbered(demotion.strata)
     curve = []

@@ -18,12 +18,12 @@ from perform.models.taste.shape import shape_of
 from perform.models.taste.taste import NOISE, START, Taste
 from perform.music.key import MusicalKey
 
-_Faults: TypeAlias = tuple[float, ...]
+_Violations: TypeAlias = tuple[float, ...]
 
-_FLAWLESS: _Faults = (0.0,) * len(CONSTRAINTS)
+_NO_VIOLATIONS: _Violations = (0.0,) * len(CONSTRAINTS)
 _REMEMBERED = 16  # phrases of each kind
-_LONGEST_STRIDE = 12.0
-_HALF_STRIDE_AT = 3.0  # violations more or fewer than the rival has
+_LARGEST_STEP = 12.0
+_HALF_STEP_AT = 3.0  # violations more or fewer than the rival has
 _WIDEST_GAP = 10.0  # a wider one ranks no more firmly, and would only take more marks to undo
 
 
@@ -35,9 +35,9 @@ class Marks:
     """
 
     taste: Taste = field(default_factory=Taste)
-    good: tuple[_Faults, ...] = ()
-    bad: tuple[_Faults, ...] = ()
-    heard: tuple[_Faults, ...] = ()
+    good: tuple[_Violations, ...] = ()
+    bad: tuple[_Violations, ...] = ()
+    heard: tuple[_Violations, ...] = ()
 
     def hearing(self, pitches: Sequence[int], key: MusicalKey) -> "Marks":
         """Return a copy that also has an unmarked phrase, which shows what is usual.
@@ -46,7 +46,7 @@ class Marks:
         """
         if len(pitches) < FEWEST_NOTES:
             return self
-        return replace(self, heard=_with(self.heard, _faults(pitches, key)))
+        return replace(self, heard=_with(self.heard, _violations_of(pitches, key)))
 
     def marking(self, pitches: Sequence[int], key: MusicalKey, *, good: bool) -> "Marks":
         """Return a copy with the taste moved by one mark, or `self` if the phrase is too short.
@@ -57,17 +57,17 @@ class Marks:
         """
         if len(pitches) < FEWEST_NOTES:
             return self
-        phrase = _faults(pitches, key)
+        phrase = _violations_of(pitches, key)
         liked, disliked = _without(self.good, phrase), _without(self.bad, phrase)
         unmarked = _without(self.heard, phrase, *liked, *disliked)
         groups = [group for group in (disliked if good else liked, unmarked) if group]
-        groups = groups or [(_FLAWLESS,)]
-        stride = _LONGEST_STRIDE if good else -_LONGEST_STRIDE
+        groups = groups or [(_NO_VIOLATIONS,)]
+        step = _LARGEST_STEP if good else -_LARGEST_STEP
         rises = [
-            stride * fmean(_lead(phrase, group, index) for group in groups)
+            step * fmean(_lead(phrase, group, index) for group in groups)
             for index in range(len(phrase))
         ]
-        values = tuple(map(add, _drawn_together(self.taste), rises))
+        values = tuple(map(add, _compressed_values(self.taste), rises))
         return Marks(
             Taste(values, lifted=frozenset(each for each in GENERAL if rises[each] > 0)),
             _with(liked, phrase) if good else liked,
@@ -76,25 +76,25 @@ class Marks:
         )
 
 
-def _faults(pitches: Sequence[int], key: MusicalKey) -> _Faults:
+def _violations_of(pitches: Sequence[int], key: MusicalKey) -> _Violations:
     return in_a_phrase(violations(shape_of(pitches, key)), len(pitches))
 
 
-def _with(phrases: tuple[_Faults, ...], phrase: _Faults) -> tuple[_Faults, ...]:
+def _with(phrases: tuple[_Violations, ...], phrase: _Violations) -> tuple[_Violations, ...]:
     return (*phrases, phrase)[-_REMEMBERED:]
 
 
-def _without(phrases: tuple[_Faults, ...], *unwanted: _Faults) -> tuple[_Faults, ...]:
+def _without(phrases: tuple[_Violations, ...], *unwanted: _Violations) -> tuple[_Violations, ...]:
     return tuple(phrase for phrase in phrases if phrase not in unwanted)
 
 
-def _lead(phrase: _Faults, rivals: Sequence[_Faults], constraint: int) -> float:
+def _lead(phrase: _Violations, rivals: Sequence[_Violations], constraint: int) -> float:
     """Return how much better the phrase keeps a constraint than its rivals do, from -1 to 1."""
     leads = (rival[constraint] - phrase[constraint] for rival in rivals)
-    return fmean(lead / (abs(lead) + _HALF_STRIDE_AT) for lead in leads)
+    return fmean(lead / (abs(lead) + _HALF_STEP_AT) for lead in leads)
 
 
-def _drawn_together(taste: Taste) -> list[float]:
+def _compressed_values(taste: Taste) -> list[float]:
     """Return values that alone give the same tiers, on the usual scale, with no very wide gap."""
     values = [0.0] * len(taste.values)
     heads = {tier[0] for tier in taste.tiers if tier}

@@ -9,7 +9,7 @@ import numpy as np
 
 from perform.models.numeric import Flags, Floats, Ints
 
-Rows: TypeAlias = Sequence[Sequence[float]]
+ViolationRows: TypeAlias = Sequence[Sequence[float]]
 """For each candidate, its violations of each constraint."""
 
 _LOSERS_BITS = 31  # and so the most constraints that there can be
@@ -32,7 +32,7 @@ class Pairs:
     """With those that no constraint tells apart."""
 
     @staticmethod
-    def of(contests: Iterable[tuple[Rows, Rows]], constraints: int) -> "Pairs":
+    def of(contests: Iterable[tuple[ViolationRows, ViolationRows]], constraints: int) -> "Pairs":
         """Count the pairs of every winner with every loser, in each contest."""
         tally: Counter[int] = Counter()
         for winners, losers in contests:
@@ -68,7 +68,7 @@ class Pairs:
         return int(self.counts[highest(self.for_winner) > highest(self.for_loser)].sum())
 
 
-def kinds_of(winners: Rows, losers: Rows) -> Iterator[tuple[int, Ints]]:
+def kinds_of(winners: ViolationRows, losers: ViolationRows) -> Iterator[tuple[int, Ints]]:
     """Yield each pair's kind, a few winners at a time: the first one's index, and a row for each.
 
     A kind has a bit for each constraint that favours the winner, and a higher one for the loser.

@@ -76,9 +76,9 @@ class Taste:
         lacking, minded = max(0, FEWEST_NOTES - len(pitches)), self.tiers[:-1]
         if not (pitches and minded):
             return lacking, *(0.0 for _ in minded)
-        faults = in_a_phrase(violations(shape_of(pitches, key)), len(pitches))
+        counts = in_a_phrase(violations(shape_of(pitches, key)), len(pitches))
         # Rounded, or the order of adding would break a tie that the next tier should.
-        return lacking, *(round(sum(faults[index] for index in tier), 9) for tier in minded)
+        return lacking, *(round(sum(counts[index] for index in tier), 9) for tier in minded)
 
 
 def _graver_first(tied: Sequence[int]) -> Iterable[tuple[int, ...]]:

@@ -15,7 +15,7 @@ from perform.models.transcription.spectra import (
 WINDOW = WINDOWS[0]
 
 _SURE_BURST, _SURE_SWELL = 3, 20  # decibels
-_SURE_JOLT = 12  # times the usual
+_SURE_DEVIATION = 12  # times the usual
 _STEADY_PHASE = 0.05  # radians
 _FLOOR = 10 ** (-50 / 20)  # what is this far below the strongest partial counts as silence
 _USUAL_FRAMES, _RISE_FRAMES, _APART = 51, 8, 5
@@ -34,12 +34,16 @@ def attacks(phasors: Phasors) -> FloatArray:
 
     Three signs add up. A plucked or struck note is a burst: new partials, and with them more
     power, which a change of vowel lacks. A sung one swells out of a dip. A note that is bowed or
-    tongued again with no gap may show only a jolt in its phase.
+    tongued again with no gap may show only a jump in its phase.
     """
     spectrum: FloatArray = np.abs(phasors) + _TINY
     burst = np.sqrt(_unusual(_flux(spectrum)) * greatest(_rise(levels(spectrum)), (-2, 0, 2)))
     swell = _rise(20 / _LOUDNESS * np.log10(spectrum**_LOUDNESS @ ear_weights(WINDOW)))
-    strength = burst / _SURE_BURST + swell / _SURE_SWELL + _jolt(phasors, spectrum) / _SURE_JOLT
+    strength = (
+        burst / _SURE_BURST
+        + swell / _SURE_SWELL
+        + _phase_deviation(phasors, spectrum) / _SURE_DEVIATION
+    )
     peaks: FloatArray = strength * (strength >= greatest(strength, range(-_APART, _APART + 1)))
     return peaks
 
@@ -57,13 +61,13 @@ def _rise(decibels: FloatArray) -> FloatArray:
     return _unusual(greatest(decibels, range(_RISE_FRAMES + 1)) - decibels)
 
 
-def _jolt(phasors: Phasors, spectrum: FloatArray) -> FloatArray:
+def _phase_deviation(phasors: Phasors, spectrum: FloatArray) -> FloatArray:
     """Return how far the strong partials' phases stray from a steady rate, against the usual."""
     turned = phasors / spectrum
     strayed = np.abs(np.angle(shifted(turned, 2) * shifted(turned, -2) * turned.conj() ** 2))
     mean = np.average(strayed, axis=1, weights=spectrum**2)
-    jolt: FloatArray = np.maximum(0, mean / (_usual(mean) + _STEADY_PHASE) - 1)
-    return jolt
+    deviation: FloatArray = np.maximum(0, mean / (_usual(mean) + _STEADY_PHASE) - 1)
+    return deviation
 
 
 def _unusual(values: FloatArray) -> FloatArray:

@@ -10,23 +10,23 @@ from perform.wording import check_choice, check_range
 LONGEST_SHORTEST_NOTE = 5
 
 
-class Preset(NamedTuple):
+class InstrumentPreset(NamedTuple):
     """An instrument's range as MIDI numbers, and its General MIDI program."""
 
     lowest: int
     highest: int
     program: int | None
-    patience: int = 6
+    change_frames: int = 6
     """For how many frames the pitch must have moved before that is a new note, not a wobble."""
 
 
 PRESETS = {
-    "violin": Preset(55, 105, 40),
-    "voice": Preset(36, 89, 53, patience=8),
-    "guitar": Preset(38, 88, 24),
-    "flute": Preset(59, 101, 73),
-    "piano": Preset(21, 108, 0),
-    "other": Preset(28, 108, None),
+    "violin": InstrumentPreset(55, 105, 40),
+    "voice": InstrumentPreset(36, 89, 53, change_frames=8),
+    "guitar": InstrumentPreset(38, 88, 24),
+    "flute": InstrumentPreset(59, 101, 73),
+    "piano": InstrumentPreset(21, 108, 0),
+    "other": InstrumentPreset(28, 108, None),
 }
 
 

@@ -23,8 +23,16 @@ _SOFT, _FAINT = 10, 30  # decibels under the loud notes
 _HIGHEST_HUM, _FAR_UNDER = 48, 7
 _CLEAR = 0.1  # noise has no tone that is so clear
 
+# How closely notes keep to one tuning, from 0 to 1. Errors of a fifth of a semitone give 0.45.
+_SCATTERED, _AGREED = 0.35, 0.6
+_EITHER_WAY = 0.3  # semitones: so sharp a performance may as well be a flat one
 
-def joined(tones: Iterable[SteadyPitch]) -> list[SteadyPitch]:
+_LONE_NOTE_TEMPO = 100
+_LEAST_STEP = Fraction(1, 8)
+_BREATH, _HELD = 0.15, 0.7  # a note is legato if it stops within so many seconds, or such a share
+
+
+def join_tones(tones: Iterable[SteadyPitch]) -> list[SteadyPitch]:
     """Join the pieces of each note into one tone, and drop those that are background noise."""
     notes: list[SteadyPitch] = []
     for tone in tones:
@@ -70,11 +78,6 @@ def _goes_on(last: SteadyPitch, tone: SteadyPitch) -> bool:
     return abs(tone.pitch - last.pitch) < (_SCOOP if is_scoop else _SAME_PITCH)
 
 
-# How closely notes keep to one tuning, from 0 to 1. Errors of a fifth of a semitone give 0.45.
-_SCATTERED, _AGREED = 0.35, 0.6
-_EITHER_WAY = 0.3  # semitones: so sharp a performance may as well be a flat one
-
-
 def in_tune(notes: Sequence[SteadyPitch], key: MusicalKey | None) -> Floats:
     """Return the pitches, less the fraction of a semitone by which they are all sharp or flat.
 
@@ -97,11 +100,6 @@ def into_scale(pitches: Floats, key: MusicalKey) -> Ints:
     tones = np.flatnonzero(members(key.pitch_classes)[np.arange(128) % 12])
     nearest: Ints = tones[np.searchsorted((tones[:-1] + tones[1:]) / 2, pitches)]
     return nearest
-
-
-_LONE_NOTE_TEMPO = 100
-_LEAST_STEP = Fraction(1, 8)
-_BREATH, _HELD = 0.15, 0.7  # a note is legato if it stops within so many seconds, or such a share
 
 
 class HeardRhythm(NamedTuple):

@@ -1,7 +1,7 @@
 """Scores how well each pitch explains each frame, by matching the spectrum to a harmonic comb.
 
-The comb follows Camacho's SWIPE'. Its long teeth are at the first and the prime harmonics, so a
-pitch an octave too low meets little, and it has notches between the teeth, where a pitch an octave
+The comb follows Camacho's SWIPE'. Its tall peaks are at the first and the prime harmonics, so a
+pitch an octave too low meets little, and it has notches between the peaks, where a pitch an octave
 too high finds the odd partials.
 """
 
@@ -26,13 +26,13 @@ PITCHES = np.arange(20 * STEPS, 114 * STEPS + 1) / STEPS
 
 _HERTZ = 440 * 2 ** ((PITCHES - 69) / 12)
 _PRIMES = (1, 2, 3, 5, 7, 11, 13, 17, 19, 23)
-_TEETH = {
+_HARMONIC_WEIGHTS = {
     harmonic: harmonic**-0.4 * (1 if harmonic in _PRIMES else 0.3) for harmonic in range(1, 24)
 }
 _HIGHEST_PARTIAL = 0.475 * RATE
 _PERIODS = 8  # in the window that suits a pitch
 _MISTUNING = 0.015  # of a partial, as a share of its frequency
-_WIDEST_TOOTH = 0.17  # as a share of the gap between partials
+_WIDEST_PEAK = 0.17  # as a share of the gap between partials
 _ECHO_FRAMES, _ECHO, _KEPT = (-6, -12), 0.8, 0.15
 
 
@@ -66,13 +66,15 @@ def _combs(window: int) -> FloatArray:
     hertz = _HERTZ[shares > 0].astype(np.float32)
     harmonics = frequencies(window)[:, None] / hertz
     comb = np.zeros_like(harmonics)
-    for tooth, length in _TEETH.items():
-        width = np.minimum(_WIDEST_TOOTH, np.hypot(0.9 * RATE / window / hertz, _MISTUNING * tooth))
+    for harmonic, length in _HARMONIC_WEIGHTS.items():
+        width = np.minimum(
+            _WIDEST_PEAK, np.hypot(0.9 * RATE / window / hertz, _MISTUNING * harmonic)
+        )
         below, peak, above = (
-            np.exp(-0.5 * np.minimum(np.abs(harmonics - tooth - side) / width, 8) ** 2)
+            np.exp(-0.5 * np.minimum(np.abs(harmonics - harmonic - side) / width, 8) ** 2)
             for side in (-0.5, 0, 0.5)
         )
-        comb += length * (peak - (below + above) / 2) * (tooth * hertz < _HIGHEST_PARTIAL)
+        comb += length * (peak - (below + above) / 2) * (harmonic * hertz < _HIGHEST_PARTIAL)
     comb *= np.sqrt(ear_weights(window))[:, None]
     combs = np.zeros((len(comb), len(PITCHES)), np.float32)
     combs[:, shares > 0] = comb / np.linalg.norm(np.maximum(comb, 0), axis=0) * shares[shares > 0]

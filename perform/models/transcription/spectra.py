@@ -32,7 +32,7 @@ class AudioChunk(NamedTuple):
     core: range
 
 
-def stretches(blocks: Iterable[FloatArray]) -> Iterator[AudioChunk]:
+def chunks(blocks: Iterable[FloatArray]) -> Iterator[AudioChunk]:
     """Yield overlapping chunks whose cores tile the audio, the same whatever the blocks' sizes."""
     held, first, done = np.zeros(0, np.float32), 0, 0
     for block in blocks:

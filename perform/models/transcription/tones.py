@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.transcription.attacks import WINDOW, attacks, levels
-from perform.models.transcription.hearing import Preset
+from perform.models.transcription.hearing import InstrumentPreset
 from perform.models.transcription.salience import PITCHES, STEPS, salience
 from perform.models.transcription.spectra import (
     WINDOWS,
@@ -19,7 +19,7 @@ from perform.models.transcription.spectra import (
 
 # The salience that noise can reach. Rumble fits a low comb, whose window holds few periods.
 _BY_CHANCE = np.interp(PITCHES, (24, 45), (0.45, 0.2)).astype(np.float32)
-_DOUBT = 0.15  # so much more than that is a sure tone
+_SURE_MARGIN = 0.15  # so much more than that is a sure tone
 _OUT_OF_RANGE = 0.75  # a clear note outside the preset's range is still heard where it is
 _UNDER_LOUDEST = 35  # decibels, within a second
 _REACH = 2 * STEPS  # a frame's pitch counts for a tone's less and less, up to two semitones off
@@ -48,16 +48,16 @@ class SteadyPitch(NamedTuple):
         return self.end - self.start
 
 
-def tones_in(stretch: AudioChunk, preset: Preset) -> Iterator[SteadyPitch]:
+def tones_in(chunk: AudioChunk, preset: InstrumentPreset) -> Iterator[SteadyPitch]:
     """Yield the tones in the chunk's core. One that began before the core has no attack."""
-    phasors = {size: spectrogram(stretch.samples, size) for size in WINDOWS}
+    phasors = {size: spectrogram(chunk.samples, size) for size in WINDOWS}
     spectra = {size: np.abs(each) for size, each in phasors.items()}
     level, attack, fit = levels(spectra[WINDOW]), attacks(phasors[WINDOW]), salience(spectra)
     in_range = np.clip(PITCHES, preset.lowest - 0.5, preset.highest + 0.5) == PITCHES
     gains = _gains(np.where(in_range, fit, _OUT_OF_RANGE * fit), level)
     near_attack = greatest(attack, range(-5, 4))
-    first, core = stretch.first, stretch.core
-    openings = preset.patience * (1 - _DISCOUNT * np.minimum(attack, 1))
+    first, core = chunk.first, chunk.core
+    openings = preset.change_frames * (1 - _DISCOUNT * np.minimum(attack, 1))
     for start, end, step in _best_path(gains, openings):
         for struck, stopped in pairwise([start, *_repeats(attack, start, end), end]):
             if first + struck < core.stop and first + stopped > core.start:
@@ -80,7 +80,7 @@ def _gains(fit: FloatArray, level: FloatArray) -> FloatArray:
         share = 1 - steps / _REACH
         np.maximum(nearly[:, steps:], share * exactly[:, :-steps], out=nearly[:, steps:])
         np.maximum(nearly[:, :-steps], share * exactly[:, steps:], out=nearly[:, :-steps])
-    pitched = ((best - _BY_CHANCE[fit.argmax(axis=1), None]) / _DOUBT).clip(-1, 1)
+    pitched = ((best - _BY_CHANCE[fit.argmax(axis=1), None]) / _SURE_MARGIN).clip(-1, 1)
     pitched[level < greatest(level, range(-50, 51, 2)) - _UNDER_LOUDEST] = -1
     gains: FloatArray = pitched - _WRONG * (1 - nearly) * (0.3 + 0.7 * pitched.clip(0))
     return gains

@@ -8,8 +8,14 @@ import numpy as np
 from perform.errors import PerformError
 from perform.models.analysis.keys import key_of_playing
 from perform.models.transcription.hearing import PRESETS, Hearing
-from perform.models.transcription.notes import in_tune, into_scale, joined, loud_level, rhythm_of
-from perform.models.transcription.spectra import FRAMES_A_SECOND, HOP, RATE, FloatArray, stretches
+from perform.models.transcription.notes import (
+    in_tune,
+    into_scale,
+    join_tones,
+    loud_level,
+    rhythm_of,
+)
+from perform.models.transcription.spectra import FRAMES_A_SECOND, HOP, RATE, FloatArray, chunks
 from perform.models.transcription.tones import SteadyPitch, tones_in
 from perform.music.key import MusicalKey
 from perform.music.notes import Meter, Note, PlayedNote, Voice
@@ -37,15 +43,15 @@ def transcribe(blocks: Iterable[FloatArray], hearing: Hearing, title: str) -> Wo
 def _notes(blocks: Iterable[FloatArray], hearing: Hearing) -> list[SteadyPitch]:
     tones: list[SteadyPitch] = []
     peak = seconds = 0.0
-    for stretch in stretches(blocks):
-        seconds = stretch.first / FRAMES_A_SECOND + len(stretch.samples) / RATE
+    for chunk in chunks(blocks):
+        seconds = chunk.first / FRAMES_A_SECOND + len(chunk.samples) / RATE
         # The median is the level of no sound, which a cheap recorder may not put at 0.
-        samples = stretch.samples - np.median(stretch.samples[::7])
+        samples = chunk.samples - np.median(chunk.samples[::7])
         here = float(np.abs(samples[HOP:-HOP]).max(initial=0))  # the resampler rings at the ends
         if here > _SILENCE:
-            tones += tones_in(stretch._replace(samples=samples), PRESETS[hearing.preset])
+            tones += tones_in(chunk._replace(samples=samples), PRESETS[hearing.preset])
         peak = max(peak, here)
-    heard = joined(tones)
+    heard = join_tones(tones)
     shortest = round(hearing.shortest_note * FRAMES_A_SECOND, 6)
     if notes := [note for note in heard if note.frames >= shortest]:
         return notes

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from perform.models.style.rhythm import GAPS, RhythmStep, Walk
+from perform.models.style.rhythm import GAPS, RhythmState, RhythmStep
 from perform.models.style.style import Style
 from perform.music.key import SCALES
 from perform.music.notes import FigureNote, Meter
@@ -89,7 +89,7 @@ def test_one_note_is_enough_of_a_style(pitch):
 
 
 def test_the_next_gap_has_a_distribution_that_knows_the_bar():
-    walk, rhythm = Walk(Meter(), 0), folk_style().rhythm
+    walk, rhythm = RhythmState(Meter(), 0), folk_style().rhythm
     walk.take(RhythmStep(72, 72))
     chances = rhythm.next_gaps(walk)
     assert chances.sum() == pytest.approx(1)

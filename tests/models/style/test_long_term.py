@@ -1,6 +1,6 @@
 import numpy as np
 
-from perform.models.style import memories
+from perform.models.style import context_counts
 from perform.models.style.corpus import Corpus
 from perform.models.style.echoes import UNLEARNED
 from perform.models.style.melody_arrays import PITCHES, MelodyArrays
@@ -9,12 +9,12 @@ from tests.style_rig import tune
 LINES = [MelodyArrays.of(tune(seed)) for seed in range(4)]
 
 
-def evidence(corpus):
-    return corpus.evidence(corpus.passage(LINES[0], 0), UNLEARNED, PITCHES).pitches
+def features(corpus):
+    return corpus.features(corpus.passage(LINES[0], 0), UNLEARNED, PITCHES).pitches
 
 
 def test_counting_a_little_at_a_time_gives_the_same(monkeypatch):
-    whole = evidence(Corpus(LINES, [0] * 4))
-    monkeypatch.setattr(memories, "_AT_ONCE", 7)
-    monkeypatch.setattr(memories, "_MOST_SHELF_BITS", 10)
-    np.testing.assert_array_equal(evidence(Corpus(LINES, [0] * 4)), whole)
+    whole = features(Corpus(LINES, [0] * 4))
+    monkeypatch.setattr(context_counts, "_AT_ONCE", 7)
+    monkeypatch.setattr(context_counts, "_MOST_BUCKET_BITS", 10)
+    np.testing.assert_array_equal(features(Corpus(LINES, [0] * 4)), whole)

@@ -6,12 +6,12 @@ import numpy as np
 
 from perform.models.numeric import Ints, Singles
 from perform.models.style.echoes import ECHOES
-from perform.models.style.experts_table import PANEL, SHORT_TERM
+from perform.models.style.experts_table import EXPERTS, SHORT_TERM
 from perform.models.style.melody_arrays import PULSES, MelodyArrays, bar_of
 from perform.models.style.viewpoints import UNDEFINED, Viewpoints
 
-OPINIONS = len(PANEL) + len(SHORT_TERM) + ECHOES
-_FAINTEST = np.float32(1e-3)
+PREDICTIONS = len(EXPERTS) + len(SHORT_TERM) + ECHOES
+_FLOOR = np.float32(1e-3)
 _LANDMARKS = (
     *("first", "last but one", "last cadence", "phrase's first"),
     *("a bar ago", "two bars ago", "four bars ago"),
@@ -28,13 +28,13 @@ _SHAPES = np.column_stack(
 _AROUND, _ABOVE = np.arange(-2, 3), np.arange(12)
 _KINDS = 5, 5, 8, 12  # of stress, contour, half bar and degree
 _MEASURES = 11
-LEAP = 2 * OPINIONS
+LEAP = 2 * PREDICTIONS
 """The column that says how far a pitch is from the last."""
 PER_PITCH = LEAP + _SHAPES.shape[1] + len(_AROUND) + len(_ABOVE) + len(_LANDMARKS) + 2
-PER_NOTE = OPINIONS + sum(_KINDS) + _MEASURES
+PER_NOTE = PREDICTIONS + sum(_KINDS) + _MEASURES
 
 
-class Evidence(NamedTuple):
+class Features(NamedTuple):
     """The features of each candidate pitch at each note, and those of each note itself."""
 
     pitches: Singles
@@ -43,18 +43,18 @@ class Evidence(NamedTuple):
     """By note and column: how sure each expert is, and what sort of moment this is."""
 
 
-def evidence_of(
+def features_of(
     line: MelodyArrays, views: Viewpoints, pitches: Ints, chances: Singles, guessing: Singles
-) -> Evidence:
+) -> Features:
     """Return the features of the line's last notes: as many as `chances` covers."""
     asked = slice(line.size - chances.shape[1], None)
     now = {name: values[asked] for name, values in views.items()}
-    opinions = chances.transpose(1, 2, 0)
+    predictions = chances.transpose(1, 2, 0)
     beyond = np.array([pitches - now["highest"][:, None], now["lowest"][:, None] - pitches])
     landmarks = np.array([now[name] for name in _LANDMARKS]).T
     columns = [
-        np.log(opinions + _FAINTEST) / 2 + 2,
-        3 * opinions,
+        np.log(predictions + _FLOOR) / 2 + 2,
+        3 * predictions,
         _SHAPES.take(pitches - now["pitch"][:, None] + 127, axis=0),
         *_familiarity(line, asked, pitches),
         landmarks[:, None] == pitches[:, None],
@@ -77,7 +77,7 @@ def evidence_of(
         np.minimum(now["phrase position"], 32) / 16,
     ]
     notes = np.concatenate([np.log(guessing + 1e-4) / 3 + 1, *flags, moment], dtype=np.float32).T
-    return Evidence(np.concatenate(columns, axis=2, dtype=np.float32), notes)
+    return Features(np.concatenate(columns, axis=2, dtype=np.float32), notes)
 
 
 def _familiarity(line: MelodyArrays, asked: slice, pitches: Ints) -> tuple[Singles, Singles]:

@@ -11,12 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.numeric import Floats, Ints, Singles
-from perform.models.style.experts_table import CIRCLES, SPAN
+from perform.models.style.experts_table import MODULI, SPAN
 from perform.models.style.melody_arrays import PASSAGE
 
 # Each expert's symbol for each distance in semitones: looking it up is quicker than dividing.
-_ROUND_THE_CIRCLE = np.arange(-128, 128) % CIRCLES
-_ZEROS = 256 * np.arange(len(CIRCLES))[:, None] + 128
+_SYMBOL_OF_DISTANCE = np.arange(-128, 128) % MODULI
+_ZEROS = 256 * np.arange(len(MODULI))[:, None] + 128
+
+_SYMBOL_BITS = 6
+_SYMBOL = (1 << _SYMBOL_BITS) - 1
+_DISCOUNT, _ESCAPE = 0.6, 0.3
+_AT_ONCE, _MOST_BUCKET_BITS = 1 << 18, 24
+
+_FADED = 0.75 ** np.arange(2 * PASSAGE)  # by how many times the context has come since
 
 
 class Followers(NamedTuple):
@@ -30,14 +37,16 @@ class Followers(NamedTuple):
     weights: Floats
 
 
-class Opinions(NamedTuple):
+class ExpertPredictions(NamedTuple):
     """The chance of each pitch, and the share that is mere guessing, by expert and note."""
 
     chances: Floats
     guessing: Floats
 
 
-def blended(followers: Followers, escapes: Floats, origins: Ints, pitches: Ints) -> Opinions:
+def blended(
+    followers: Followers, escapes: Floats, origins: Ints, pitches: Ints
+) -> ExpertPredictions:
     """Interpolate the orders' counts into chances, for as many experts as `escapes` covers.
 
     `escapes` weighs each order's trust in the one below.
@@ -49,21 +58,15 @@ def blended(followers: Followers, escapes: Floats, origins: Ints, pitches: Ints)
     rows = np.arange(experts * notes).reshape(experts, notes) * SPAN
     cells = rows.repeat(orders, axis=0).take(places) + symbols
     known = np.bincount(cells, (left / escapes).take(places) * weights, rows.size * SPAN)
-    wanted = _ROUND_THE_CIRCLE.take(pitches + (_ZEROS[:experts] - origins)[..., None])
+    wanted = _SYMBOL_OF_DISTANCE.take(pitches + (_ZEROS[:experts] - origins)[..., None])
     guessing = left[:, 0]
-    chances = known.take(wanted + rows[..., None]) + (guessing / CIRCLES[:experts])[..., None]
-    return Opinions(chances, guessing)
+    chances = known.take(wanted + rows[..., None]) + (guessing / MODULI[:experts])[..., None]
+    return ExpertPredictions(chances, guessing)
 
 
-_SYMBOL_BITS = 6
-_SYMBOL = (1 << _SYMBOL_BITS) - 1
-_DISCOUNT, _ESCAPE = 0.6, 0.3
-_AT_ONCE, _MOST_SHELF_BITS = 1 << 18, 24
-
-
-def sightings(contexts: Ints, symbols: Ints) -> Ints:
+def observations(contexts: Ints, symbols: Ints) -> Ints:
     """Return each distinct context with a symbol that followed it, packed into one number."""
-    ordered: Ints = np.sort(_stems(contexts) | symbols[:, None], axis=None)
+    ordered: Ints = np.sort(_context_keys(contexts) | symbols[:, None], axis=None)
     return ordered[_run_starts(ordered)]
 
 
@@ -74,47 +77,45 @@ class LongTermMemory:
     """
 
     def __init__(self, passages: Iterable[Ints], most: int) -> None:
-        """Each passage is given as its `sightings`, and there are at `most` so many in all."""
-        self._sightings, self._counts = _tallied(_sorted_together(passages, most))
+        """Count passages, each given as its `observations`: at `most` so many in all."""
+        self._observations, self._counts = _tallied(_sorted_together(passages, most))
         # Contexts are spread evenly, so their top bits say where in the table to look.
-        bits = min(len(self._sightings).bit_length(), _MOST_SHELF_BITS)
+        bits = min(len(self._observations).bit_length(), _MOST_BUCKET_BITS)
         self._shift = 63 - bits
-        self._shelves = np.zeros((1 << bits) + 1, np.int32)
-        for start in range(0, len(self._sightings), _AT_ONCE):
-            shelves = self._sightings[start : start + _AT_ONCE] >> self._shift
-            self._shelves[shelves[0] + 1 : shelves[-1] + 2] += np.bincount(shelves - shelves[0])
-        self._shelves.cumsum(dtype=np.int32, out=self._shelves)
+        self._buckets = np.zeros((1 << bits) + 1, np.int32)
+        for start in range(0, len(self._observations), _AT_ONCE):
+            buckets = self._observations[start : start + _AT_ONCE] >> self._shift
+            self._buckets[buckets[0] + 1 : buckets[-1] + 2] += np.bincount(buckets - buckets[0])
+        self._buckets.cumsum(dtype=np.int32, out=self._buckets)
 
     @contextmanager
     def without(self, passages: Iterable[Ints]) -> Iterator[None]:
         """Leave some learned passages out of the counts, for the length of a `with` block."""
-        entries = self._sightings.searchsorted(np.concatenate([*passages]))
+        entries = self._observations.searchsorted(np.concatenate([*passages]))
         np.subtract.at(self._counts, entries, np.float32(1))
         try:
             yield
         finally:
             np.add.at(self._counts, entries, np.float32(1))
 
-    def opinions(self, contexts: Ints, origins: Ints, pitches: Ints) -> Opinions:
+    def predictions(self, contexts: Ints, origins: Ints, pitches: Ints) -> ExpertPredictions:
         """Return each expert's chances for `pitches`, from the corpus.
 
         Discounting is absolute, so a context with many ways on leans more on shorter ones.
         """
-        places, symbols, counts = self._following(_stems(contexts).ravel())
+        places, symbols, counts = self._following(_context_keys(contexts).ravel())
         kinds = np.bincount(places, minlength=contexts.size).reshape(contexts.shape)
         followers = Followers(places, symbols, counts - _DISCOUNT)
         return blended(followers, _DISCOUNT * kinds + _ESCAPE, origins, pitches)
 
-    def _following(self, stems: Ints) -> Followers:
-        shelves = stems >> self._shift
-        firsts = self._shelves.take(shelves)
-        sizes = self._shelves.take(shelves + 1) - firsts
-        asked = np.arange(len(stems)).repeat(sizes)
+    def _following(self, keys: Ints) -> Followers:
+        buckets = keys >> self._shift
+        firsts = self._buckets.take(buckets)
+        sizes = self._buckets.take(buckets + 1) - firsts
+        asked = np.arange(len(keys)).repeat(sizes)
         entries = np.arange(len(asked)) + (firsts - sizes.cumsum() + sizes).take(asked)
-        symbols, counts = (
-            self._sightings.take(entries) ^ stems.take(asked),
-            self._counts.take(entries),
-        )
+        symbols = self._observations.take(entries) ^ keys.take(asked)
+        counts = self._counts.take(entries)
         found = np.flatnonzero((symbols <= _SYMBOL) & (counts > 0))
         return Followers(asked.take(found), symbols.take(found), counts.take(found).astype(float))
 
@@ -141,7 +142,7 @@ def _tallied(ordered: Ints) -> tuple[Ints, Singles]:
     return ordered[:kept], counts[:kept]
 
 
-def _stems(contexts: Ints) -> Ints:
+def _context_keys(contexts: Ints) -> Ints:
     """Clear each hash's sign, and its low bits to make room for a symbol."""
     return contexts & (2**63 - 1 - _SYMBOL)
 
@@ -152,12 +153,9 @@ def _run_starts(ordered: Ints) -> Ints:
     return np.flatnonzero(starts)
 
 
-_FADED = 0.75 ** np.arange(2 * PASSAGE)  # by how many times the context has come since
-
-
-def short_term_opinions(
+def short_term_predictions(
     contexts: Ints, origins: Ints, heard: Ints, start: int, pitches: Ints
-) -> Opinions:
+) -> ExpertPredictions:
     """Return the chances for `pitches` at each note from `start` on, from the melody so far.
 
     The first three arguments cover the notes before `start` too.
@@ -168,6 +166,6 @@ def short_term_opinions(
     is_alike = (contexts[:, :, start:, None] == contexts[:, :, None]) & is_earlier
     places, earlier = np.divmod(np.flatnonzero(is_alike), notes)
     later_ones = np.bincount(places).cumsum().take(places) - np.arange(len(places)) - 1
-    symbols = ((heard - origins) % CIRCLES[:experts])[places // (orders * asked), earlier]
+    symbols = ((heard - origins) % MODULI[:experts])[places // (orders * asked), earlier]
     followers = Followers(places, symbols, _FADED.take(later_ones))
     return blended(followers, np.ones((experts, orders, asked)), origins[:, start:], pitches)
