@@ -15,7 +15,7 @@ ALONG_TICK = np.arange(TICK, dtype=np.float32) / TICK
 
 Samples = NDArray[np.float32]
 Floats = NDArray[np.float64]
-Indexes = NDArray[np.intp]
+IndexArray = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Cue = tuple[int, bytes]  # a MIDI message, and the frame of the block at which it acts
 

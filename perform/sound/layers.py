@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from perform.sound import envelopes
-from perform.sound.audio import RATE, TICK, Floats, Indexes, Mask, Samples
+from perform.sound.audio import RATE, TICK, Floats, IndexArray, Mask, Samples
 from perform.sound.oscillators import Oscillators
 from perform.sound.sources import LOOP, Noise, noise_loop
 from perform.sound.timbre import NEVER, Timbre, voicing
@@ -75,14 +75,14 @@ class SoundingLayers:
             frames = max(_RESTRIKE_FADE, self._all["attack"][layers].max() / 2)
             self._all["faded"][layers], self._all["fade_rate"][layers] = now, 1 / frames
 
-    def silence(self, now: int, layers: Mask | Indexes) -> None:
+    def silence(self, now: int, layers: Mask | IndexArray) -> None:
         """Fade `layers` out as fast as can be done without a click."""
         silenced = self._all["silenced"]
         silenced[layers] = np.minimum(silenced[layers], now)
 
     def render(
         self, now: int, bends: Floats, wheels: Floats
-    ) -> tuple[Indexes, Floats, Floats, Samples]:
+    ) -> tuple[IndexArray, Floats, Floats, Samples]:
         """Play on for a block, given each channel's bend and modulation by ``[channel, tick]``.
 
         Returns each layer's channel, its pan, its level at the edges of the ticks, and its

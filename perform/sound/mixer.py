@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perform.sound.audio import ALONG_TICK, Floats, Indexes, Mask, Samples
+from perform.sound.audio import ALONG_TICK, Floats, IndexArray, Mask, Samples
 from perform.sound.brightness import BrightnessFilter
 from perform.sound.channels import BRIGHTNESS, GAIN, PAN
 
@@ -16,7 +16,7 @@ class Mixer:
         self._filters: dict[int, BrightnessFilter] = {}
 
     def mix(
-        self, curves: Floats, channels: Indexes, pans: Floats, levels: Floats, samples: Samples
+        self, curves: Floats, channels: IndexArray, pans: Floats, levels: Floats, samples: Samples
     ) -> Samples:
         """Return ``[side, frame]``, from `ControllerCurves.curves` and `SoundingLayers.render`."""
         pan = curves[PAN, channels]

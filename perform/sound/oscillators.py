@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perform.sound.audio import TICK, Floats, Indexes, Samples
+from perform.sound.audio import TICK, Floats, IndexArray, Samples
 from perform.sound.sources import CYCLE, CYCLE_BITS, TURN
 
 _FRACTION_BITS = 32 - CYCLE_BITS
@@ -21,7 +21,7 @@ class Oscillators:
         """Give the oscillator in `slot` its wave."""
         self._cycles[:, slot] = cycle
 
-    def run(self, slots: Indexes, speeds: Floats, onsets: Indexes, out: Samples) -> None:
+    def run(self, slots: IndexArray, speeds: Floats, onsets: IndexArray, out: Samples) -> None:
         """Fill ``out[oscillator, tick, frame]``, given cycles a frame by ``[oscillator, tick]``.
 
         An oscillator whose onset is a frame of this block begins its cycle on that frame.

@@ -34,10 +34,7 @@ class TimedChord(NamedTuple):
 
 
 class FreeTime:
-    """The timing of an answer that is counted in notes, where chords keep their played timing.
-
-    It has the same methods as `OnBeats`, with no grid, accents or changes of chord.
-    """
+    """The timing of an answer that is counted in notes, where chords keep their played timing."""
 
     on_beats = False
     stretch = 40
@@ -51,9 +48,11 @@ class FreeTime:
         return material.sizes
 
     def accents(self, material: Material, takes: Ints) -> Ints:
+        """Return 0 for each chord: free time has no strong or weak places."""
         return np.zeros_like(takes)
 
     def accent_at(self, time: int) -> int:
+        """Return 0: free time has no strong or weak places."""
         return 0
 
     def closing_range(self, takes: Ints) -> tuple[Ints, Ints]:
@@ -61,9 +60,11 @@ class FreeTime:
         return takes, takes
 
     def is_on_grid(self, time: int) -> bool:
+        """Return True: a chord may start at any time."""
         return True
 
     def chord_at(self, time: int) -> PitchClasses | None:
+        """Return None: free time has no changes of chord."""
         return None
 
     def notes(self, steps: Sequence[TimedChord]) -> tuple[PlayedNote, ...]:

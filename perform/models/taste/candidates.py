@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from perform.models.analysis.melody import melody_of
-from perform.models.taste.constraints import in_a_phrase, violations
+from perform.models.taste.constraints import scaled_violations, violations
 from perform.models.taste.shape import neighbours, shape_of
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import MusicalKey
@@ -35,6 +35,7 @@ class ExampleTune(NamedTuple):
 
     @property
     def pitches(self) -> list[int]:
+        """The notes' MIDI pitches, in order."""
         return [note.pitch for note in self.notes]
 
     @property
@@ -89,7 +90,7 @@ class Examples:
     def _side(self, tunes: Sequence[ExampleTune]) -> Side:
         scaled = self.per_note and self.bad
         rows = [
-            in_a_phrase(tune.violations, len(tune.notes)) if scaled else tune.violations
+            scaled_violations(tune.pitches, tune.key) if scaled else tune.violations
             for tune in tunes
         ]
         return Side(rows, lambda index: tunes[index].title)

@@ -6,7 +6,8 @@ To add one, give it a row in `CONSTRAINTS`, and a line in docs/taste.md.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from perform.models.taste.shape import MelodyShape
+from perform.models.taste.shape import MelodyShape, shape_of
+from perform.music.key import MusicalKey
 
 FEWEST_NOTES = 3
 """Fewer have no shape to judge."""
@@ -77,8 +78,9 @@ def violations(tune: MelodyShape) -> tuple[int, ...]:
     return tuple([int(constraint.violations(tune)) for constraint in CONSTRAINTS])
 
 
-def in_a_phrase(counts: Sequence[int], notes: int) -> tuple[float, ...]:
-    """Scale the violations of a melody of so many `notes` to the length of a `PHRASE`."""
+def scaled_violations(pitches: Sequence[int], key: MusicalKey) -> tuple[float, ...]:
+    """Return a melody's violations, scaled to the length of a `PHRASE`."""
+    counts, notes = violations(shape_of(pitches, key)), len(pitches)
     return tuple(
         count * PHRASE / notes if constraint.counted else count
         for constraint, count in zip(CONSTRAINTS, counts, strict=True)

@@ -7,14 +7,7 @@ from operator import add
 from statistics import fmean
 from typing import TypeAlias
 
-from perform.models.taste.constraints import (
-    CONSTRAINTS,
-    FEWEST_NOTES,
-    GENERAL,
-    in_a_phrase,
-    violations,
-)
-from perform.models.taste.shape import shape_of
+from perform.models.taste.constraints import CONSTRAINTS, FEWEST_NOTES, GENERAL, scaled_violations
 from perform.models.taste.taste import NOISE, START, Taste
 from perform.music.key import MusicalKey
 
@@ -46,7 +39,7 @@ class Marks:
         """
         if len(pitches) < FEWEST_NOTES:
             return self
-        return replace(self, heard=_with(self.heard, _violations_of(pitches, key)))
+        return replace(self, heard=_with(self.heard, scaled_violations(pitches, key)))
 
     def marking(self, pitches: Sequence[int], key: MusicalKey, *, good: bool) -> "Marks":
         """Return a copy with the taste moved by one mark, or `self` if the phrase is too short.
@@ -57,7 +50,7 @@ class Marks:
         """
         if len(pitches) < FEWEST_NOTES:
             return self
-        phrase = _violations_of(pitches, key)
+        phrase = scaled_violations(pitches, key)
         liked, disliked = _without(self.good, phrase), _without(self.bad, phrase)
         unmarked = _without(self.heard, phrase, *liked, *disliked)
         groups = [group for group in (disliked if good else liked, unmarked) if group]
@@ -74,10 +67,6 @@ class Marks:
             disliked if good else _with(disliked, phrase),
             unmarked,
         )
-
-
-def _violations_of(pitches: Sequence[int], key: MusicalKey) -> _Violations:
-    return in_a_phrase(violations(shape_of(pitches, key)), len(pitches))
 
 
 def _with(phrases: tuple[_Violations, ...], phrase: _Violations) -> tuple[_Violations, ...]:

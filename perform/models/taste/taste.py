@@ -5,14 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from perform.models.taste.constraints import (
-    CONSTRAINTS,
-    FEWEST_NOTES,
-    GENERAL,
-    in_a_phrase,
-    violations,
-)
-from perform.models.taste.shape import shape_of
+from perform.models.taste.constraints import CONSTRAINTS, FEWEST_NOTES, GENERAL, scaled_violations
 from perform.music.key import MusicalKey
 
 START, NOISE = 100.0, 2.0
@@ -76,7 +69,7 @@ class Taste:
         lacking, minded = max(0, FEWEST_NOTES - len(pitches)), self.tiers[:-1]
         if not (pitches and minded):
             return lacking, *(0.0 for _ in minded)
-        counts = in_a_phrase(violations(shape_of(pitches, key)), len(pitches))
+        counts = scaled_violations(pitches, key)
         # Rounded, or the order of adding would break a tie that the next tier should.
         return lacking, *(round(sum(counts[index] for index in tier), 9) for tier in minded)
 

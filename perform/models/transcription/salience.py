@@ -66,15 +66,13 @@ def _combs(window: int) -> FloatArray:
     hertz = _HERTZ[shares > 0].astype(np.float32)
     harmonics = frequencies(window)[:, None] / hertz
     comb = np.zeros_like(harmonics)
-    for harmonic, length in _HARMONIC_WEIGHTS.items():
-        width = np.minimum(
-            _WIDEST_PEAK, np.hypot(0.9 * RATE / window / hertz, _MISTUNING * harmonic)
-        )
+    for number, weight in _HARMONIC_WEIGHTS.items():
+        width = np.minimum(_WIDEST_PEAK, np.hypot(0.9 * RATE / window / hertz, _MISTUNING * number))
         below, peak, above = (
-            np.exp(-0.5 * np.minimum(np.abs(harmonics - harmonic - side) / width, 8) ** 2)
+            np.exp(-0.5 * np.minimum(np.abs(harmonics - number - side) / width, 8) ** 2)
             for side in (-0.5, 0, 0.5)
         )
-        comb += length * (peak - (below + above) / 2) * (harmonic * hertz < _HIGHEST_PARTIAL)
+        comb += weight * (peak - (below + above) / 2) * (number * hertz < _HIGHEST_PARTIAL)
     comb *= np.sqrt(ear_weights(window))[:, None]
     combs = np.zeros((len(comb), len(PITCHES)), np.float32)
     combs[:, shares > 0] = comb / np.linalg.norm(np.maximum(comb, 0), axis=0) * shares[shares > 0]
