@@ -1,4 +1,4 @@
-"""What every source of sound here agrees on: the rate, the tick, and how it is played."""
+"""The sample rate, the array types and the `Instrument` protocol that all sound code shares."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -15,11 +15,13 @@ ALONG_TICK = np.arange(TICK, dtype=np.float32) / TICK
 
 Samples = NDArray[np.float32]
 Floats = NDArray[np.float64]
+IndexArray = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Cue = tuple[int, bytes]  # a MIDI message, and the frame of the block at which it acts
 
 
 class Instrument(Protocol):
-    """Turns MIDI messages into sound, a block at a time."""
+    """A synthesizer that turns MIDI messages into sound, a block at a time."""
 
     def play(self, frames: int, cues: Sequence[Cue] = ()) -> Samples:
         """Return the next `frames`, a whole number of ticks, as ``[frame, side]`` within ±1."""

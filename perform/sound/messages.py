@@ -1,4 +1,4 @@
-"""The MIDI messages and controllers that the sound answers to."""
+"""Decodes the MIDI messages that the synthesizers respond to, and names their controllers."""
 
 from perform.music.general_midi import BEND as BEND
 from perform.music.general_midi import CONTROLLER as CONTROLLER
@@ -11,7 +11,7 @@ MODULATION, VOLUME, PAN, EXPRESSION, PEDAL, BRIGHTNESS = 1, 7, 10, 11, 64, 74
 DATA_ENTRY, NRPN_FINE, NRPN, RPN_FINE, RPN = 6, 98, 99, 100, 101
 ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 120, 121, 123
 
-DRUM_CHANNEL = 9
+DRUM_CHANNEL = 9  # counted from 0, as in a status byte
 
 _LENGTHS = {NOTE_OFF: 3, NOTE_ON: 3, CONTROLLER: 3, PROGRAM: 2, PRESSURE: 2, BEND: 3}
 

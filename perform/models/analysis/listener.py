@@ -1,4 +1,7 @@
-"""The listener: timed MIDI messages in, phrases out. It reads no clock; time is passed in."""
+"""Cuts a player's timed MIDI messages into phrases, and measures how they are playing.
+
+It reads no clock: time is passed in, in seconds.
+"""
 
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -10,14 +13,27 @@ from perform.models.analysis.chords import ChordFinder
 from perform.music.general_midi import CONTROLLER, NOTE_OFF, NOTE_ON
 from perform.music.notes import Phrase, PlayedNote
 
-_RECENT = 12
+# How long a silence ends a phrase. Times are in seconds.
+_RECENT = 12  # gaps between chords
 _LEAST_WAIT, _WAIT_PER_GAP, _LONGEST_WAIT = 0.2, 1.3, 2.5
 _WAIT_PER_REST = 1.25
 _OPENING_WAITS = (1.0, 0.7)  # after one chord, and after two: too few to show a pace
 _SLOWEST_GAP = 3.0
 
+_MEMORY_SECONDS = 2.0
+_BUSIEST = 10.0  # notes a second
+_LOWEST, _HIGHEST = 36, 96  # a five-octave keyboard
 
-class Pace:
+_SUSTAIN, _ALL_SOUND_OFF, _RESET_CONTROLLERS, _ALL_NOTES_OFF = 64, 120, 121, 123
+_PEDAL_DOWN = 64
+_PEDAL_PATIENCE = 0.5  # a player who lets notes ring is more likely to go on
+_PROMPT = 0.4  # but a quick phrase gets a prompt answer, pedal or not
+_SHORTEST_NOTE = 0.01  # drum pads release at the instant that they strike
+
+
+class _Pace:
+    """The pace of the current phrase, which decides how long a silence ends it."""
+
     def __init__(self) -> None:
         self._chords = ChordFinder()
         self._latest: float | None = None
@@ -34,6 +50,7 @@ class Pace:
         self._latest = time
 
     def end_phrase(self) -> None:
+        """Forget the pace, so that the next phrase sets its own."""
         # A lone chord may have been the start of something very slow, so the next gap counts.
         if self._gaps:
             self._latest = None
@@ -52,20 +69,20 @@ class Pace:
         return min(wait, _LONGEST_WAIT)
 
 
-_MEMORY_SECONDS = 2.0
-_BUSIEST = 10.0  # notes a second
-_LOWEST, _HIGHEST = 36, 96  # a five-octave keyboard
+class ActivityLevels(NamedTuple):
+    """How fast, how loud and how high the player is playing, each from 0 to 1.
 
-
-class Measures(NamedTuple):
-    """In silence the density falls to 0, while loudness and register stay where they were."""
+    In silence the density falls to 0, while loudness and register stay where they were.
+    """
 
     density: float = 0.0
     loudness: float = 0.0
     register: float = 0.5
 
 
-class Activity:
+class _Activity:
+    """Running means of the recent notes, in which older notes count for less."""
+
     def __init__(self) -> None:
         self._latest = 0.0
         self._notes = self._velocity = self._pitch = 0.0
@@ -79,25 +96,20 @@ class Activity:
         self._velocity += (velocity - self._velocity) / self._notes
         self._pitch += (pitch - self._pitch) / self._notes
 
-    def measures(self, now: float) -> Measures:
+    def measures(self, now: float) -> ActivityLevels:
         if not self._notes:
-            return Measures()
-        return Measures(
+            return ActivityLevels()
+        return ActivityLevels(
             min(1.0, self._recent_notes(now) / _MEMORY_SECONDS / _BUSIEST),
             self._velocity / 127,
             min(1.0, max(0.0, (self._pitch - _LOWEST) / (_HIGHEST - _LOWEST))),
         )
 
 
-_SUSTAIN, _ALL_SOUND_OFF, _RESET_CONTROLLERS, _ALL_NOTES_OFF = 64, 120, 121, 123
-_PEDAL_DOWN = 64
-_PEDAL_PATIENCE = 0.5  # a player who lets notes ring is more likely to go on
-_PROMPT = 0.4  # but a quick phrase gets a prompt answer, pedal or not
-_SHORTEST_NOTE = 0.01  # drum pads release at the instant that they strike
-
-
 @dataclass
-class _Stroke:
+class _LiveNote:
+    """A note of the current phrase. Its channel is from 0, and its end is infinite at first."""
+
     start: float
     pitch: int
     velocity: int
@@ -110,22 +122,25 @@ class _Stroke:
 
 
 class Listener:
-    """Give it every message with `hear`, and call `poll` when `deadline` comes."""
+    """A detector of phrases in a stream of MIDI messages.
+
+    Give it every message with `hear`, and call `poll` when `deadline` comes.
+    """
 
     def __init__(self) -> None:
-        self._strokes: list[_Stroke] = []
-        self._down: dict[tuple[int, int], _Stroke] = {}
-        self._ringing: dict[tuple[int, int], _Stroke] = {}
+        self._notes_so_far: list[_LiveNote] = []
+        self._down: dict[tuple[int, int], _LiveNote] = {}
+        self._ringing: dict[tuple[int, int], _LiveNote] = {}
         self._pedals: set[int] = set()
         self._released = -inf
         self._pedal_lifted = -inf
-        self._pace = Pace()
-        self._activity = Activity()
+        self._pace = _Pace()
+        self._activity = _Activity()
 
     @property
     def playing(self) -> bool:
         """True from a phrase's first note until the phrase is handed over."""
-        return bool(self._strokes)
+        return bool(self._notes_so_far)
 
     @property
     def held(self) -> frozenset[int]:
@@ -135,7 +150,7 @@ class Listener:
     @property
     def deadline(self) -> float | None:
         """When the phrase ends if nothing more is played. `None` while only a message can tell."""
-        if self._down or not self._strokes:
+        if self._down or not self._notes_so_far:
             return None
         wait = self._pace.wait
         patient = self._released + wait + max(0.0, wait - _PROMPT) * _PEDAL_PATIENCE
@@ -143,12 +158,13 @@ class Listener:
             return patient
         return max(self._released + wait, min(self._pedal_lifted, patient))
 
-    def measures(self, now: float) -> Measures:
+    def measures(self, now: float) -> ActivityLevels:
+        """Return the density, loudness and register of the recent playing."""
         return self._activity.measures(now)
 
     def so_far(self, now: float) -> Phrase:
-        """The phrase that is being played, with its sounding notes cut at `now`."""
-        return Phrase(tuple(stroke.until(now) for stroke in self._strokes))
+        """Return the phrase that is being played, with its sounding notes cut at `now`."""
+        return Phrase(tuple(note.until(now) for note in self._notes_so_far))
 
     def hear(self, time: float, message: Sequence[int]) -> Phrase | None:
         """Take one message. If a phrase had ended before it and was not polled, return that."""
@@ -165,16 +181,16 @@ class Listener:
         return ended
 
     def poll(self, now: float) -> Phrase | None:
-        """The phrase, if it has ended by `now`."""
+        """Return the phrase if it has ended by `now`, and begin a new one."""
         deadline = self.deadline
         return self.end_phrase(deadline) if deadline is not None and now >= deadline else None
 
     def end_phrase(self, now: float) -> Phrase | None:
         """End the phrase at once, as a footswitch does. Keys that are down stay `held`."""
-        if not self._strokes:
+        if not self._notes_so_far:
             return None
         phrase = self.so_far(now)
-        self._strokes = []
+        self._notes_so_far = []
         self._pace.end_phrase()
         return phrase
 
@@ -190,16 +206,16 @@ class Listener:
         self._activity.strike(time, pitch, velocity)
         if earlier := self._down.get(key) or self._ringing.pop(key, None):
             earlier.end = time
-        self._down[key] = _Stroke(time, pitch, velocity, channel)
-        self._strokes.append(self._down[key])
+        self._down[key] = _LiveNote(time, pitch, velocity, channel)
+        self._notes_so_far.append(self._down[key])
 
     def _release(self, time: float, key: tuple[int, int]) -> None:
-        if stroke := self._down.pop(key, None):
+        if note := self._down.pop(key, None):
             self._released = time
-            if stroke.channel in self._pedals:
-                self._ringing[key] = stroke
+            if note.channel in self._pedals:
+                self._ringing[key] = note
             else:
-                stroke.end = time
+                note.end = time
 
     def _control(self, time: float, channel: int, controller: int, value: int) -> None:
         if controller == _SUSTAIN and value >= _PEDAL_DOWN:
@@ -219,7 +235,7 @@ class Listener:
 
 
 def phrases_in(messages: Iterable[tuple[float, Sequence[int]]]) -> list[Phrase]:
-    """The phrases of a whole recording, given as ``(seconds, message)`` in time order."""
+    """Return the phrases of a whole recording, given as ``(seconds, message)`` in time order."""
     listener = Listener()
     phrases = []
     time = 0.0

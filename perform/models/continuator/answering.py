@@ -1,4 +1,4 @@
-"""Works out one answer, a stretch at a time, giving up constraints only where it must."""
+"""Builds one answer of the continuator, giving up constraints only where it must."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from perform.models.continuator.copying import CopyLimit, copy_veto
+from perform.models.continuator.copy_limit import CopyLimit, copy_veto
 from perform.models.continuator.material import Material
 from perform.models.continuator.recall import MemoryRecall
-from perform.models.continuator.rows import Rows, last_chords
+from perform.models.continuator.rows import NoteRows, last_chords
 from perform.models.continuator.sampler import Path, PathSpan, Sampler, Veto
 from perform.models.continuator.timing import FreeTime, OnBeats, TimedChord
 from perform.models.numeric import Flags, Ints
@@ -26,7 +26,12 @@ RELAXATION_ORDER: tuple[AnswerConstraint, ...] = get_args(AnswerConstraint)
 _HISTORY_CHORDS = 32
 
 
-class Answering:
+class AnswerBuilder:
+    """The builder of one answer, which samples it a stretch at a time.
+
+    Afterwards, `relaxed` has the constraints that were given up.
+    """
+
     def __init__(
         self,
         recall: MemoryRecall,
@@ -44,8 +49,8 @@ class Answering:
         self._random = random
         self.relaxed: set[AnswerConstraint] = set()
 
-    def steps(self, history: Rows, own_history: bool, ending: bool) -> list[TimedChord]:
-        """Fill the time after `history`, which is the player's notes or else our own."""
+    def steps(self, history: NoteRows, own_history: bool, ending: bool) -> list[TimedChord]:
+        """Return the chords that follow `history`: the player's notes, or else our own."""
         timing = self._timing
         steps: list[TimedChord] = []
         played: list[int] = history["pitch"].tolist() if own_history else []
@@ -87,7 +92,7 @@ class Answering:
 
     def _material(
         self,
-        history: Rows,
+        history: NoteRows,
         gaps: list[float],
         harmony: list[PitchClasses | None],
         answers_player: bool,
@@ -95,7 +100,7 @@ class Answering:
         recalled = [
             *self._recall.passages(self._random, gaps),
             # Following our own notes into other keys would wander off from the player.
-            *self._recall.echoes(history["pitch"], transposed=answers_player),
+            *self._recall.matches(history["pitch"], transposed=answers_player),
             *(self._recall.snapped_to(tones) for tones in dict.fromkeys(harmony) if tones),
         ]
         return Material(recalled, history, self._daring)
@@ -103,6 +108,7 @@ class Answering:
     def _samplers(
         self, material: Material, takes: Ints, harmony: dict[int, PitchClasses | None], length: int
     ) -> Callable[[bool, bool, bool], Sampler]:
+        """Return a function that makes, once only, the sampler for a choice of constraints."""
         timing, within = self._timing, cache(material.within)
         accents = timing.accents(material, takes)
 
@@ -118,8 +124,8 @@ class Answering:
                 for time, tones in harmony.items()
             }
             least, most = np.ones_like(takes), takes
-            if whole_chords or (ending and self._timing.on_beats):
-                least, most = self._timing.closing_range(takes)
+            if whole_chords or (ending and timing.on_beats):
+                least, most = timing.closing_range(takes)
             if ending:
                 most = most * material.chords["closes"]
             return Sampler(material.model, PathSpan(length, takes, allowed, least, most))
@@ -136,13 +142,9 @@ class Answering:
         ending: bool,
         whole_chords: bool,
     ) -> Path:
-        wanted = dict(
-            zip(
-                RELAXATION_ORDER[1:],
-                (carry_on, ending, self._timing.on_beats, whole_chords, True),
-                strict=True,
-            )
-        )
+        """Draw a path under the most important constraints that can be met."""
+        applies = carry_on, ending, self._timing.on_beats, whole_chords, True
+        wanted = dict(zip(RELAXATION_ORDER[1:], applies, strict=True))
         model = material.model
         # Counting down in binary keeps each constraint at the cost of all the lesser ones.
         for kept in product(

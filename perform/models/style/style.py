@@ -8,7 +8,7 @@ from perform.models.style.experts import PitchExperts
 from perform.models.style.improviser import Improviser
 from perform.models.style.key_finder import key_number
 from perform.models.style.melody_arrays import PITCHES, MelodyArrays
-from perform.models.style.register import homes_of, register_for
+from perform.models.style.register import home_keys_of, register_for
 from perform.models.style.rhythm import RhythmModel
 from perform.models.style.training import Skill, train
 from perform.music.beat import Exact
@@ -21,13 +21,16 @@ MOST_NOTES, MOST_MELODIES = 500_000, 20_000
 
 
 def check_room(sizes: Sequence[int]) -> None:
-    """Refuse melodies, of so many notes each, that are too much for one style."""
+    """Raise an error if melodies, of so many notes each, are too much for one style."""
     check_size("a style", len(sizes), MOST_MELODIES, "melodies")
     check_size("a style", sum(sizes), MOST_NOTES, "notes of melody")
 
 
 class Style:
-    """It needs at least one line, and no line may be empty. With no `skill`, it learns one."""
+    """The models of pitch and rhythm that are learned from some melodies.
+
+    It needs at least one line, and no line may be empty. With no `skill`, it learns one.
+    """
 
     def __init__(
         self,
@@ -41,10 +44,11 @@ class Style:
         self.predictor = PitchExperts(PITCHES, corpus, skill or train(corpus, None, progress))
         """Predicts every MIDI pitch."""
         self.rhythm = RhythmModel(lines)
-        self._homes = homes_of(lines, keys)
+        self._homes = home_keys_of(lines, keys)
 
     @staticmethod
     def of(melodies: Sequence[Melody], progress: Progress | None = None) -> "Style":
+        """Learn a style from melodies."""
         lines = [MelodyArrays.of(melody) for melody in melodies]
         return Style(lines, [key_number(melody.key) for melody in melodies], None, progress)
 
@@ -57,7 +61,7 @@ class Style:
         in_bar: Exact = 0,
         so_far: Sequence[FigureNote] = (),
     ) -> Figure:
-        """A line of exactly so many `beats`, all in `key`, that starts `in_bar` beats into a bar.
+        """Improvise exactly so many `beats`, all in `key`, starting `in_bar` beats into a bar.
 
         It carries on from `so_far`: the voice's earlier notes, on beats before 0.
         """

@@ -1,11 +1,14 @@
-"""Who competes with whom: a tune with its neighbours, or the good tunes with the bad."""
+"""Makes the contests that a taste is learned from: tunes against their neighbours, or bad tunes.
+
+A neighbour is the same tune with one note moved.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from perform.models.analysis.melody import melody_of
-from perform.models.taste.constraints import in_a_phrase, violations
+from perform.models.taste.constraints import scaled_violations, violations
 from perform.models.taste.shape import neighbours, shape_of
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import MusicalKey
@@ -18,26 +21,31 @@ REACH, FARTHEST_REACH = 2, 6
 
 
 class ExampleTune(NamedTuple):
+    """A melody that is given as a good or a bad example, and its key."""
+
     title: str
     key: MusicalKey
     notes: tuple[PlayedNote, ...]
 
     @staticmethod
     def of(work: Work) -> "ExampleTune":
-        """The top line, drums aside. It needs no grid, which could lose a singer's quick notes."""
+        """Take a work's top line, drums aside, and unquantized so that no quick note is lost."""
         pitched = (i for i, note in enumerate(work.notes) if note.channel != DRUM_CHANNEL)
         return ExampleTune(work.title, work.key, melody_of(work.keeping(pitched)).played)
 
     @property
     def pitches(self) -> list[int]:
+        """The notes' MIDI pitches, in order."""
         return [note.pitch for note in self.notes]
 
     @property
     def violations(self) -> tuple[int, ...]:
+        """How often the tune violates each constraint."""
         return violations(shape_of(self.pitches, self.key))
 
     @property
     def outside_its_key(self) -> int:
+        """The number of notes that are not in the key's scale."""
         scale = self.key.pitch_classes
         return sum(note.pitch % 12 not in scale for note in self.notes)
 
@@ -50,7 +58,7 @@ class Side(NamedTuple):
 
 
 class Contest(NamedTuple):
-    """Each winner should beat each loser."""
+    """Two sets of candidates, in which each winner should beat each loser."""
 
     winners: Side
     losers: Side
@@ -58,7 +66,10 @@ class Contest(NamedTuple):
 
 @dataclass(frozen=True)
 class Examples:
-    """With no `bad` tunes, each good one competes with itself, one note moved within `reach`."""
+    """The good and bad tunes that a taste is learned from.
+
+    With no `bad` tunes, each good one competes with itself, one note moved within `reach`.
+    """
 
     good: Sequence[ExampleTune]
     bad: Sequence[ExampleTune] = ()
@@ -67,7 +78,7 @@ class Examples:
     """Whether good and bad tunes are compared in proportion to their lengths."""
 
     def contests(self, progress: Progress | None = None) -> Iterator[Contest]:
-        """Made one at a time, so that a corpus's neighbours are never all in memory."""
+        """Yield contests one at a time, so that a corpus's neighbours are never all in memory."""
         if self.bad:
             yield Contest(self._side(self.good), self._side(self.bad))
             return
@@ -79,7 +90,7 @@ class Examples:
     def _side(self, tunes: Sequence[ExampleTune]) -> Side:
         scaled = self.per_note and self.bad
         rows = [
-            in_a_phrase(tune.violations, len(tune.notes)) if scaled else tune.violations
+            scaled_violations(tune.pitches, tune.key) if scaled else tune.violations
             for tune in tunes
         ]
         return Side(rows, lambda index: tunes[index].title)

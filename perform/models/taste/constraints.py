@@ -1,9 +1,13 @@
-"""The constraints. To add one, give it a row in `CONSTRAINTS`, and a line in docs/taste.md."""
+"""The melodic constraints that a taste ranks.
+
+To add one, give it a row in `CONSTRAINTS`, and a line in docs/taste.md.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from perform.models.taste.shape import MelodyShape
+from perform.models.taste.shape import MelodyShape, shape_of
+from perform.music.key import MusicalKey
 
 FEWEST_NOTES = 3
 """Fewer have no shape to judge."""
@@ -12,6 +16,8 @@ PHRASE = 16
 
 
 class Constraint(NamedTuple):
+    """Something that a melody should avoid, and the function that counts its violations."""
+
     name: str
     forbids: str
     violations: Callable[[MelodyShape], int]
@@ -68,12 +74,13 @@ GENERAL = {
 
 
 def violations(tune: MelodyShape) -> tuple[int, ...]:
-    """How often each constraint is violated, in the order of the table."""
+    """Return how often each constraint is violated, in the order of the table."""
     return tuple([int(constraint.violations(tune)) for constraint in CONSTRAINTS])
 
 
-def in_a_phrase(counts: Sequence[int], notes: int) -> tuple[float, ...]:
-    """The violations of a melody of so many `notes`, had it the length of a `PHRASE`."""
+def scaled_violations(pitches: Sequence[int], key: MusicalKey) -> tuple[float, ...]:
+    """Return a melody's violations, scaled to the length of a `PHRASE`."""
+    counts, notes = violations(shape_of(pitches, key)), len(pitches)
     return tuple(
         count * PHRASE / notes if constraint.counted else count
         for constraint, count in zip(CONSTRAINTS, counts, strict=True)

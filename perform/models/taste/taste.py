@@ -5,14 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from perform.models.taste.constraints import (
-    CONSTRAINTS,
-    FEWEST_NOTES,
-    GENERAL,
-    in_a_phrase,
-    violations,
-)
-from perform.models.taste.shape import shape_of
+from perform.models.taste.constraints import CONSTRAINTS, FEWEST_NOTES, GENERAL, scaled_violations
 from perform.music.key import MusicalKey
 
 START, NOISE = 100.0, 2.0
@@ -68,7 +61,7 @@ class Taste:
         return tuple(sorted(indexes, key=lambda each: (-self.values[each], -self.support[each])))
 
     def cost(self, pitches: Sequence[int], key: MusicalKey) -> tuple[float, ...]:
-        """What `min` should compare: the notes lacking to make a melody, then each tier's faults.
+        """Return a sort key, lowest for the best: the notes lacking, then each tier's violations.
 
         A tier's violations are added up, and in proportion to length, so that being short is no
         merit.
@@ -76,9 +69,9 @@ class Taste:
         lacking, minded = max(0, FEWEST_NOTES - len(pitches)), self.tiers[:-1]
         if not (pitches and minded):
             return lacking, *(0.0 for _ in minded)
-        faults = in_a_phrase(violations(shape_of(pitches, key)), len(pitches))
+        counts = scaled_violations(pitches, key)
         # Rounded, or the order of adding would break a tie that the next tier should.
-        return lacking, *(round(sum(faults[index] for index in tier), 9) for tier in minded)
+        return lacking, *(round(sum(counts[index] for index in tier), 9) for tier in minded)
 
 
 def _graver_first(tied: Sequence[int]) -> Iterable[tuple[int, ...]]:
@@ -88,7 +81,7 @@ def _graver_first(tied: Sequence[int]) -> Iterable[tuple[int, ...]]:
 
 
 def _grouped(indexes: Iterable[int], heights: Sequence[float], margin: float) -> list[list[int]]:
-    """From the top down, each group takes all that are within `margin` of its first."""
+    """Group from the top down: each group takes all that are within `margin` of its first."""
     groups: list[list[int]] = []
     for index in sorted(indexes, key=lambda index: -heights[index]):
         if not groups or heights[groups[-1][0]] - heights[index] >= margin:

@@ -1,4 +1,4 @@
-"""How a recording is to be heard. Commands import this at once, so it imports nothing heavy."""
+"""The options for transcribing audio. Commands import this at once, so it imports nothing heavy."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,29 +10,32 @@ from perform.wording import check_choice, check_range
 LONGEST_SHORTEST_NOTE = 5
 
 
-class Preset(NamedTuple):
+class InstrumentPreset(NamedTuple):
     """An instrument's range as MIDI numbers, and its General MIDI program."""
 
     lowest: int
     highest: int
     program: int | None
-    patience: int = 6
+    change_frames: int = 6
     """For how many frames the pitch must have moved before that is a new note, not a wobble."""
 
 
 PRESETS = {
-    "violin": Preset(55, 105, 40),
-    "voice": Preset(36, 89, 53, patience=8),
-    "guitar": Preset(38, 88, 24),
-    "flute": Preset(59, 101, 73),
-    "piano": Preset(21, 108, 0),
-    "other": Preset(28, 108, None),
+    "violin": InstrumentPreset(55, 105, 40),
+    "voice": InstrumentPreset(36, 89, 53, change_frames=8),
+    "guitar": InstrumentPreset(38, 88, 24),
+    "flute": InstrumentPreset(59, 101, 73),
+    "piano": InstrumentPreset(21, 108, 0),
+    "other": InstrumentPreset(28, 108, None),
 }
 
 
 @dataclass(frozen=True)
 class Hearing:
-    """The key holds for MIDI files and scores too; the rest is for audio alone."""
+    """The options for reading music: how audio is transcribed, and the key.
+
+    The key holds for MIDI files and scores too; the rest is for audio alone.
+    """
 
     preset: str = "other"
     shortest_note: float = 0.08
@@ -48,6 +51,7 @@ class Hearing:
         self.given_key()
 
     def given_key(self) -> MusicalKey | None:
+        """Return `key`, parsed if it is text. Raise an error if that is not a key."""
         return _key_named(self.key) if isinstance(self.key, str) else self.key
 
 
