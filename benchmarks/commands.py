@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import perform
-from perform.runners.load import default_harmonizer
+from perform.runners.harmonizer import default_harmonizer
 
 TUNE = """voice tune instrument=flute
 Tune   -> loop ($a = Phrase  $a Vary $a)

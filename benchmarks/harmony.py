@@ -33,7 +33,7 @@ from perform.models.harmony.harmonizer import Harmonizer
 from perform.models.harmony.setting import in_four_parts
 from perform.models.harmony.training import surprises, train
 from perform.music.notes import Figure, FigureNote
-from perform.runners.load import CHORALES, default_harmonizer
+from perform.runners.harmonizer import CHORALES, default_harmonizer
 from tests.harmony_rig import chords, crossings, parallels, parts_of
 
 TRIADS, SEVENTHS = ("3-11A", "3-11B", "3-10"), ("4-27A", "4-27B", "4-26", "4-28", "4-20")

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import perform
-from perform.runners.load import default_harmonizer
+from perform.runners.harmonizer import default_harmonizer
 from tests.jack_rig import JackServer
 
 TEMPO = 160

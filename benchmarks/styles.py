@@ -21,7 +21,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import perform
-from perform.files.learned.style_melodies import write_style
+from perform.files.learned.style_melodies import read_style, write_style
 from perform.models.analysis.melody import Melody
 from perform.models.baselines.ppm import learn_ppm
 from perform.models.evaluation.folds import families, held_out_bits, pitch_bits
@@ -31,7 +31,6 @@ from perform.models.style.melody_arrays import PASSAGE, PITCHES, MelodyArrays
 from perform.models.style.style import Style
 from perform.music.key import C_MAJOR
 from perform.music.notes import Meter
-from perform.runners.load import read_style
 
 CORPORA = {
     "chorales": "corpus:bach/bwv253..438",

@@ -44,8 +44,8 @@ if TYPE_CHECKING:
     from perform.piece.piece import Piece as Piece
     from perform.piece.piece import load as load
     from perform.piece.piece import parse as parse
-    from perform.runners.load import load_style as load_style
-    from perform.runners.load import save_style as save_style
+    from perform.runners.continuator import load_style as load_style
+    from perform.runners.continuator import save_style as save_style
 
 _HOMES = {
     "api.check": ("check", "expand", "shipped_pieces"),
@@ -74,7 +74,7 @@ _HOMES = {
     "models.transcription.hearing": ("Hearing",),
     "music.notes": ("Note",),
     "piece.piece": ("Piece", "load", "parse"),
-    "runners.load": ("load_style", "save_style"),
+    "runners.continuator": ("load_style", "save_style"),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 

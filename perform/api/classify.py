@@ -10,6 +10,7 @@ import numpy as np
 
 from perform.api.render import render
 from perform.errors import PerformError
+from perform.files.learned.style_melodies import read_style
 from perform.files.paths import one_or_several, shipped, user_path
 from perform.files.read.melodies import melodies_of
 from perform.files.read.midi import read_midi
@@ -25,7 +26,6 @@ from perform.models.transcription.hearing import Hearing
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.piece.piece import Piece, load
 from perform.progress import Progress
-from perform.runners.load import read_style
 
 _MOST_SAMPLES, _SAMPLE_BARS, _ENOUGH_NOTES = 100, 64, 5_000
 _MOST_STEPS = 1_000_000

@@ -10,7 +10,8 @@ from perform.files.learned.style import try_adding
 from perform.files.learned.taste import read_taste
 from perform.files.paths import output_path, user_path
 from perform.files.read.music import Music, read
-from perform.files.write.formats import Destination, checked_format, write
+from perform.files.write.export import Destination, write
+from perform.files.write.formats import checked_format
 from perform.models.analysis.melody import phrases_of
 from perform.models.continuator.answering import AnswerConstraint
 from perform.models.continuator.continuator import Manner
@@ -23,8 +24,7 @@ from perform.music.notes import Heading, Note, Passage, Voice, events_of
 from perform.music.work import Work
 from perform.piece.piece import given_or_new
 from perform.progress import Progress
-from perform.runners.continuator import best_by_taste, in_beats
-from perform.runners.load import load_style, save_style
+from perform.runners.continuator import best_by_taste, in_beats, load_style, save_style
 
 MOST_NOTES, MOST_BARS = 100_000, 10_000
 _RULE = "continuator"

@@ -10,7 +10,8 @@ from perform.files.atomic import try_writing
 from perform.files.paths import user_path
 from perform.files.read.music import Music, read
 from perform.files.read.sources import KINDS
-from perform.files.write.formats import Destination, checked_format, write
+from perform.files.write.export import Destination, write
+from perform.files.write.formats import checked_format
 from perform.models.analysis.melody import melody_of
 from perform.models.harmony.choir import VOICES
 from perform.models.harmony.setting import in_four_parts
@@ -24,7 +25,7 @@ from perform.music.pitch import note_name
 from perform.music.work import ScoreBars, Work
 from perform.piece.piece import given_or_new
 from perform.progress import Progress
-from perform.runners.load import default_harmonizer
+from perform.runners.harmonizer import default_harmonizer
 from perform.wording import check_size
 
 MOST_NOTES, MOST_BEATS = 20_000, 40_000

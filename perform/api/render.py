@@ -15,8 +15,9 @@ from perform.derive.passages import cut_at, passages
 from perform.derive.size import size_of
 from perform.derive.timeline import Timeline
 from perform.errors import PerformError
-from perform.files.write.formats import Colour, Destination, PlantSource, write
-from perform.files.write.limits import Limits, limits_of, within
+from perform.files.write.export import Colour, Destination, PlantSource, write
+from perform.files.write.formats import Limits, checked_format
+from perform.files.write.limits import within
 from perform.language.source import GrammarError
 from perform.music.bars import BarGrid
 from perform.music.beat import exact, to_beats
@@ -52,7 +53,7 @@ class Rendering:
         self.remarks: list[str] = []
         self._derive = derive
         self._inputs = inputs
-        self._garden = garden
+        self._plants = garden
         self._is_recording = is_recording
 
     def passages(self) -> Iterator[Passage]:
@@ -82,10 +83,10 @@ class Rendering:
 
         A picture is coloured by voice or by rule, and shows the `plant` of a piece that branches.
         """
-        garden = self._garden if plant else list
         keep_old = self.remarks.append if self._is_recording else None
+        plants = self._plants if plant else list
         lost = write(
-            out, self.heading, self.passages(), self._inputs, soundfont, colour, garden, keep_old
+            out, self.heading, self.passages(), self._inputs, soundfont, colour, plants, keep_old
         )
         self.remarks += lost
 
@@ -114,7 +115,8 @@ def render(
     """
     loaded = load(piece)
     if loaded.take is None:
-        runner, limits = GrammarModels(progress), limits_of(out)
+        runner = GrammarModels(progress)
+        limits = checked_format(Path(out)).limits if isinstance(out, str | Path) else Limits()
         rendering = _derived(loaded, bars, seed, settings or {}, performer, runner, limits)
     elif settings or performer or seed not in (None, loaded.seed):
         raise PerformError(
@@ -176,7 +178,7 @@ def _derived(
     )
     paced = replace(without_ports(heading, piece.patch), tempo=exact(heading.tempo * pace))
 
-    def garden() -> "list[Plant]":
+    def plants() -> "list[Plant]":
         """Tracing is slow, so the opening is derived again for it. The seed makes it the same."""
         from perform.files.pictures.plants import has_branches, plants_of
 
@@ -195,7 +197,7 @@ def _derived(
         heard = recorded.with_answers(played) if recorded else played
         return within(limits, grammar, paced, heard, bars, is_endless)
 
-    return Rendering(paced, chosen, derive, files, garden)
+    return Rendering(paced, chosen, derive, files, plants)
 
 
 def _paced(passage: Passage, pace: Fraction) -> Passage:

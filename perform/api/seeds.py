@@ -14,7 +14,8 @@ from perform.files.learned.style import read_phrases
 from perform.files.patch.schema import Patch
 from perform.files.paths import user_path
 from perform.files.read.music import Music, read
-from perform.files.write.formats import Colour, checked_format
+from perform.files.write.export import Colour
+from perform.files.write.formats import checked_format
 from perform.jobs import map_jobs
 from perform.language.parse import parse
 from perform.language.source import Source
@@ -102,7 +103,7 @@ def render_seeds(
     if not 1 <= count <= MOST_SEEDS:
         raise PerformError(f"the number of seeds is from 1 to {MOST_SEEDS:,}, not {count}")
     loaded, out = load(piece), user_path(out)
-    suffix, library = checked_format(out), loaded.library
+    suffix, library = checked_format(out).extensions[0], loaded.library
     if loaded.take is not None:
         raise PerformError("a take is what was played, so it has no other seeds")
     check_styles(loaded)

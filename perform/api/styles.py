@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from perform.files.atomic import writable, writable_plot
-from perform.files.learned.style_melodies import write_style
+from perform.files.learned.style_melodies import read_style, write_style
 from perform.files.paths import user_path
 from perform.files.read.melodies import melodies_of
 from perform.files.read.music import Music, read
@@ -14,7 +14,6 @@ from perform.models.style.style import Style, check_room
 from perform.models.style.surprise import MelodySurprise, surprise_of
 from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
-from perform.runners.load import read_style
 
 MOST_PLOTTED = 8
 

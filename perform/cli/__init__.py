@@ -1,8 +1,12 @@
 """The command line: each command is a thin call of a public function."""
 
 import gc
+import io
+import signal
 import sys
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO
 
 import typer
 from typer.core import TyperGroup
@@ -21,14 +25,15 @@ from perform.cli import (
     styles,
     tastes,
 )
-from perform.cli.process import exiting_on_signals, print_only_text
 from perform.errors import PerformError
 from perform.wording import printable
+
+_ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        """A usage error quotes arguments, and Rich draws it past `print_only_text`."""
+        """A usage error quotes arguments, and Rich draws it past `_print_only_text`."""
         try:
             return super().invoke(ctx)
         except Exception as error:
@@ -72,10 +77,55 @@ def _play_by_default(context: typer.Context) -> None:
 
 def main() -> None:
     gc.set_threshold(200_000)  # notes are many, and hold no cycles
-    print_only_text()
+    _print_only_text()
     try:
-        with exiting_on_signals():
+        with _exiting_on_signals():
             app(prog_name="perform")
     except PerformError as error:
         print(error, file=sys.stderr)
         sys.exit(1)
+
+
+class _PrintableStream:
+    """A stream that writes control characters out as text."""
+
+    def __init__(self, stream: TextIO) -> None:
+        # Rich looks under this name for the stream to draw on, so help and bars keep their colours.
+        self.rich_proxied_file = stream
+
+    def write(self, text: str) -> int:
+        self.rich_proxied_file.write(printable(text) if isinstance(text, str) else text)
+        return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        self.write("".join(lines))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.rich_proxied_file, name)
+
+
+def _print_only_text() -> None:
+    """From now on no name or title can steer the terminal, in a warning or a traceback either."""
+    for name in ("stdout", "stderr"):
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+            setattr(sys, name, _PrintableStream(stream))
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """Raise `SystemExit`, so that unfinished files are removed. What `nohup` ignores stays so."""
+
+    def leave(number: int, _: object) -> None:
+        if not isinstance(sys.exception(), SystemExit):  # a second one must not stop the tidying
+            sys.exit(128 + number)
+
+    numbers = [getattr(signal, name) for name in _ENDING_SIGNALS if hasattr(signal, name)]
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)

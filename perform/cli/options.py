@@ -7,14 +7,18 @@ from typing import Annotated
 
 import typer
 
-from perform.cli import completing
+from perform.cli import completion
+from perform.files.paths import any_of
+from perform.files.write.formats import usual_extensions
+
+_EXTENSIONS = [each for each in usual_extensions() if each != ".mxl"]
 
 PieceArgument = Annotated[
     str,
     typer.Argument(
         metavar="PIECE",
         help="A grammar, a patch, a take, or a shipped name.",
-        autocompletion=completing.pieces,
+        autocompletion=completion.pieces,
     ),
 ]
 Music = Annotated[
@@ -41,7 +45,8 @@ Out = Annotated[
         "--out",
         "-o",
         metavar="FILE",
-        help="A .mid, .musicxml, .wav, .png, .svg or .jsonl file; - prints JSON lines.",
+        help=f"A {any_of(_EXTENSIONS)} file; - prints JSON lines.",
+        autocompletion=completion.export_names,
     ),
 ]
 Bars = Annotated[

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import perform
-from perform.cli import completing, options
-from perform.cli.consent import ask_consent
+from perform.cli import completion, options
 from perform.cli.options import print_json, tell
 from perform.cli.output import progress_bar
 from perform.errors import PerformError
@@ -26,13 +25,13 @@ OutPort = Annotated[
         "--out",
         metavar="PORT",
         help="A MIDI port or part of its name, virtual, or synth (the default).",
-        autocompletion=completing.outputs,
+        autocompletion=completion.outputs,
     ),
 ]
 InPort = Annotated[
     str | None,
     typer.Option(
-        "--in", metavar="PORT", help="The keyboard or controller.", autocompletion=completing.inputs
+        "--in", metavar="PORT", help="The keyboard or controller.", autocompletion=completion.inputs
     ),
 ]
 Headless = Annotated[
@@ -40,7 +39,11 @@ Headless = Annotated[
 ]
 Record = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Write what was heard to a file, such as a .mid."),
+    typer.Option(
+        metavar="FILE",
+        help="Write what was heard to a file, such as a .mid.",
+        autocompletion=completion.export_names,
+    ),
 ]
 Clock = Annotated[
     Literal["internal", "midi", "link"] | None,
@@ -79,7 +82,7 @@ def play(
         typer.Argument(
             metavar="[PIECE]...",
             help="A grammar, patch, take or set list; several make a set.",
-            autocompletion=completing.pieces,
+            autocompletion=completion.pieces,
         ),
     ] = None,
     out: OutPort = None,
@@ -141,6 +144,7 @@ def edit(
         raise PerformError(
             "the editor needs a terminal; perform play --headless follows saves from any other"
         )
+    from perform.cli.consent import ask_consent
     from perform.tui.launch import open_editor
 
     plan = perform.Plan(output=out, input=in_, seed=seed, clock=clock, soundfont=_name(soundfont))
@@ -235,6 +239,8 @@ def _has_terminal() -> bool:
 
 
 def _perform(plan: "Plan", headless: bool, record: Path | None) -> None:
+    from perform.cli.consent import ask_consent
+
     ask_consent(plan)
     if not headless and _has_terminal():
         from perform.tui.launch import open_screens

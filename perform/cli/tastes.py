@@ -11,7 +11,6 @@ import typer
 import perform
 from perform.cli import notes, options
 from perform.cli.output import progress_bar, table
-from perform.models.taste.constraints import CONSTRAINTS, NAMES
 
 if TYPE_CHECKING:
     from perform.models.taste.lesson import LearnedTaste
@@ -104,6 +103,8 @@ def learn_taste(
 
 
 def _report(lesson: "LearnedTaste") -> dict[str, object]:
+    from perform.models.taste.constraints import NAMES
+
     examples = lesson.examples
     return {
         "algorithm": "gla" if lesson.gradual else "rcd",
@@ -137,6 +138,8 @@ def _report(lesson: "LearnedTaste") -> dict[str, object]:
 
 
 def _print_table(lesson: "LearnedTaste") -> None:
+    from perform.models.taste.constraints import CONSTRAINTS
+
     forbids = {constraint.name: constraint.forbids for constraint in CONSTRAINTS}
     height = "value" if lesson.gradual else "stratum"
     heading = "rank", "constraint", height, "tier", "for winner", "for loser", "violated by"

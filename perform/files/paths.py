@@ -35,10 +35,19 @@ def check_local(name: str) -> None:
 def output_path(out: str | Path, *endings: str) -> Path:
     """Where to write, if the name ends in one of these ways. Ask before the work, not after."""
     if Path(out).suffix.lower() not in endings:
-        *others, last = endings
-        choices = f"{', '.join(others)} or {last}" if others else last
-        raise PerformError(f"cannot write {out}: end its name with {choices}")
+        raise wrong_extension(out, endings)
     return user_path(out)
+
+
+def wrong_extension(out: str | Path, endings: Iterable[str]) -> PerformError:
+    """Return the error for an output whose name has none of these `endings`."""
+    return PerformError(f"cannot write {out}: end its name with {any_of(endings)}")
+
+
+def any_of(choices: Iterable[str]) -> str:
+    """Return the choices in words, as in ``.png, .svg or .wav``."""
+    *others, last = choices
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 _PACKAGE = Path(__file__).resolve().parents[1]

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from perform.derive.chance import nth
 from perform.errors import PerformError
-from perform.files.learned.style import read_phrases
+from perform.files.learned.style import add_phrases, read_phrases
 from perform.files.learned.taste import taste_of
+from perform.files.paths import output_path, user_path
 from perform.models.analysis.keys import key_of_playing
-from perform.models.continuator.continuator import Answer, AnyNote, Continuator
+from perform.models.continuator.continuator import Answer, AnyNote, Continuator, Manner
 from perform.models.taste.taste import Taste
 from perform.music.beat import Exact
 from perform.music.key import MusicalKey, key_of
 from perform.music.notes import FigureNote, PlayedNote
 from perform.runners import continuator_jobs as jobs
-from perform.runners.load import save_style
 
 CANDIDATES = 8
 
@@ -111,3 +111,16 @@ class ContinuatorRunner:
         taste, heard = taste_of(ask.taste), self._continuator.phrases[-1:]
         key = key_of(*ask.key) if ask.key else key_of_playing(heard[0].notes if heard else ())
         return best_by_taste(answer, ask.seed, taste, key).notes
+
+
+def save_style(continuator: Continuator, out: str | Path, inputs: Iterable[Path] = ()) -> None:
+    """Add all that a continuator knows to a ``.style`` file, which may be a new one."""
+    add_phrases(output_path(out, ".style"), continuator.phrases, inputs)
+
+
+def load_style(style: str | Path | None = None, manner: Manner | None = None) -> Continuator:
+    """A continuator that has `style` as its long-term memory, or else knows nothing yet."""
+    continuator = Continuator(manner)
+    if style is not None:
+        continuator.learn(*read_phrases(user_path(style)), lasting=True)
+    return continuator

@@ -26,7 +26,7 @@ class GrammarModels:
 
     @cached_property
     def _harmonizer(self) -> "Harmonizer":
-        from perform.runners.load import default_harmonizer  # the models are slow to import
+        from perform.runners.harmonizer import default_harmonizer  # the models are slow to import
 
         return default_harmonizer(self._progress)
 
@@ -47,7 +47,7 @@ class GrammarModels:
 
 
 def _read_style(file: StyleFile) -> "Style":
-    from perform.runners.load import read_style
+    from perform.files.learned.style_melodies import read_style
 
     return read_style(file.path)
 

@@ -15,7 +15,8 @@ from perform.editor.drafts import LeftDraft, left_drafts
 from perform.editor.templates import FIRST_TEMPLATE, TEMPLATES
 from perform.errors import PerformError
 from perform.files.atomic import free_names
-from perform.files.paths import find_piece, user_path
+from perform.files.paths import any_of, find_piece, user_path
+from perform.files.write.formats import usual_extensions
 from perform.language.knobs import edition
 from perform.live.messages import Adopt, Do, Text
 from perform.piece.piece import parse
@@ -219,7 +220,7 @@ class FileActions:
         """The text as it stands in the editor, with the seed and the weights that are playing."""
         gig, manuscript, ask = self.gig, self.manuscript, self._app.push_screen_wait
         offered = next(free_names(Path(), Path(manuscript.name).stem, ".mid"))
-        about = "End the name with .mid, .musicxml, .wav or .png. An endless piece gives 64 bars."
+        about = f"End the name with {any_of(usual_extensions())}. An endless piece gives 64 bars."
         if not (name := await ask(Prompt("Export", about, str(offered)))):
             return
         out = user_path(name)

@@ -6,7 +6,7 @@ import pytest
 import perform
 from perform import PerformError
 from perform.derive.derivation import Derivation
-from perform.files.write import limits, wav
+from perform.files.write import formats, limits
 
 
 @pytest.fixture(autouse=True)
@@ -64,7 +64,11 @@ def test_a_piece_that_ends_is_judged_by_its_own_length(tmp_path, monkeypatch):
 
 
 def test_the_length_of_a_wav_follows_changes_of_tempo(tmp_path, monkeypatch):
-    monkeypatch.setattr(wav, "LONGEST_SECONDS", 3)
+    short = formats.WAV_LIMITS._replace(seconds=3)
+    monkeypatch.setattr(
+        formats, "FORMATS", [formats.checked_format("x.wav")._replace(limits=short)]
+    )
+    monkeypatch.setattr("perform.files.write.wav.WAV_LIMITS", short)
     for rules in ("S -> tempo(480) loop 1", "S -> loop grow(1) A\nA => tempo(480) 1"):
         perform.render(perform.parse(f"tempo 4\n{rules}"), tmp_path / "x.wav", bars=4)
     with pytest.raises(PerformError, match="a WAV file holds up to"):

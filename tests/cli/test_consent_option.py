@@ -10,7 +10,7 @@ import perform
 def test_consent_is_asked_for_before_the_performance(run, monkeypatch, command, option):
     calls = Mock()
     monkeypatch.setattr("perform.cli.play._has_terminal", lambda: True)
-    monkeypatch.setattr("perform.cli.play.ask_consent", calls.ask)
+    monkeypatch.setattr("perform.cli.consent.ask_consent", calls.ask)
     monkeypatch.setattr("perform.tui.launch.open_screens", calls.open)
     assert run(command, "laptop", *option).status == 0
     asked, opened = (call.args[0] for call in calls.mock_calls)

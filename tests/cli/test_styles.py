@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 
 import perform
-from perform.files.learned.style_melodies import write_style
+from perform.files.learned.style_melodies import read_style, write_style
 from perform.music.notes import Meter
-from perform.runners.load import read_style
 from tests.cli.tunes import write_tunes
 from tests.style_rig import folk_style, key, tune
 

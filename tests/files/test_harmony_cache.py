@@ -55,7 +55,7 @@ def test_an_archive_that_would_swell_is_not_unpacked(experts):
 
 
 def test_a_missing_model_is_trained_even_if_it_cannot_be_kept(experts, monkeypatch, tmp_path):
-    monkeypatch.setattr("perform.runners.load.CHORALES", "corpus:bach/bwv255")
+    monkeypatch.setattr("perform.runners.harmonizer.CHORALES", "corpus:bach/bwv255")
     harmony_cache.entry().unlink()
     doings = set()
     trained = harmonize.default_harmonizer(lambda done, total, doing: doings.add(doing)).experts

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from perform.errors import PerformError
 from perform.files.learned.style import phrases_in, phrases_section, read_models, write_models
+from perform.files.paths import user_path
 from perform.models.numeric import Singles
 from perform.models.style.echoes import UNLEARNED
 from perform.models.style.melody_arrays import MelodyArrays
+from perform.models.style.phrases import melodies_of_phrases
 from perform.models.style.product import Weights, unlearned
 from perform.models.style.style import Style, check_room
 from perform.models.style.training import Skill
@@ -49,11 +51,13 @@ def write_style(
     return write_models(path, {_SECTION: section, **phrases_section(phrases)}, inputs)
 
 
-def read_style_or_phrases(path: Path, progress: Progress | None = None) -> Style | list[Phrase]:
-    """The melody model, or the continuator's phrases if the file has only those."""
-    models = read_models(path)
+def read_style(name: str | Path, progress: Progress | None = None) -> Style:
+    """Open a ``.style``. If only the continuator wrote it, a model is learned from its phrases."""
+    models = read_models(path := user_path(name))
     if _SECTION not in models:
-        return phrases_in(models, path)
+        if not (melodies := melodies_of_phrases(phrases_in(models, path))):
+            raise PerformError(f"{name}: this style has no pitched notes, so it knows no melody")
+        return Style.of(melodies, progress)
     try:
         return _style(models[_SECTION], progress)
     except (ValueError, PerformError) as error:

@@ -8,12 +8,11 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from perform.errors import too_long
+from perform.files.write.formats import SCORE_LIMITS
 from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Ticks, to_beats
 from perform.music.key import MusicalKey
 from perform.music.notes import STRAIGHT, Change, Heading, Meter, Passage
-
-MOST_NOTES, MOST_BARS = 200_000, 10_000
 
 _STACCATO = Fraction(1, 2)
 _SIXTEENTH = TICKS_PER_BEAT // 4
@@ -71,8 +70,8 @@ def gather(heading: Heading, passages: Iterable[Passage]) -> ScoreContent:
             is_swung = swung[int(notes[0].start) if any_earlier else 0] = not is_swung
         changes += passage.changes
         end = max(end, passage.end)
-        if sum(map(len, voices)) > MOST_NOTES:
-            raise too_long("a score", f"{MOST_NOTES:,} notes")
+        if sum(map(len, voices)) > SCORE_LIMITS.notes:
+            raise too_long(SCORE_LIMITS.what, f"{SCORE_LIMITS.notes:,} notes")
     measures = _measures(heading, end)
     last = measures[-1].end  # a note that was cut short at the end may be written longer than that
     for tones in voices:
@@ -87,13 +86,13 @@ def _measures(heading: Heading, end: Ticks) -> list[Measure]:
     )
     measures = []
     bars = BarGrid.written(replace(heading, later=tuple(later)))
-    for _, start, stop, (_, meter, key) in islice(bars.until(end), MOST_BARS + 1):
+    for _, start, stop, (_, meter, key) in islice(bars.until(end), SCORE_LIMITS.bars + 1):
         if stop - start != meter.bar:
             beats = to_beats(stop - start)
             meter = Meter(beats.numerator, 4 * beats.denominator)
         measures.append(Measure(int(start), int(stop), meter, key))
-    if len(measures) > MOST_BARS:
-        raise too_long("a score", f"{MOST_BARS:,} bars")
+    if len(measures) > SCORE_LIMITS.bars:
+        raise too_long(SCORE_LIMITS.what, f"{SCORE_LIMITS.bars:,} bars")
     if measures[1:] and measures[0].meter.bar < measures[1].meter.bar:
         measures[0] = measures[0]._replace(is_pickup=True)
     return measures

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from perform.errors import too_long
 from perform.files.pictures.canvas import Floats
 from perform.files.pictures.page import COLOURS
+from perform.files.write.formats import PICTURE_LIMITS
 from perform.music.beat import TICKS_PER_BEAT, Ticks, float_beats
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.notes import Change, Heading, Passage, Voice
@@ -44,8 +45,6 @@ def curves_of(changes: Iterable[Change], voices: Sequence[Voice]) -> list[Curve]
     ]
     return sorted(curves, key=lambda curve: -len(curve.beats))[:_MOST_CURVES]
 
-
-MOST_NOTES = 1_000_000
 
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -89,8 +88,8 @@ def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> No
             rules += [note.origin.rule for note in notes]
         changes += passage.changes
         end = passage.end
-        if len(rows) > MOST_NOTES:
-            raise too_long("a picture", f"{MOST_NOTES:,} notes")
+        if len(rows) > PICTURE_LIMITS.notes:
+            raise too_long(PICTURE_LIMITS.what, f"{PICTURE_LIMITS.notes:,} notes")
     table = np.array(rows, dtype=float).reshape(-1, 5).T
     pitch, velocity, voice = table[2:].astype(np.int64)
     voices = [each.name for each in heading.voices]

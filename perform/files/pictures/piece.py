@@ -1,6 +1,6 @@
 """The picture of a piece: its title, a legend, a piano roll, and any plants that it grew."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from typing import BinaryIO
 
 import numpy as np
@@ -10,9 +10,9 @@ from perform.files.pictures import plant_column
 from perform.files.pictures.canvas import GREY, PageCanvas
 from perform.files.pictures.note_columns import NoteColumns, marks_of
 from perform.files.pictures.page import page
-from perform.files.pictures.plants import Plant
 from perform.files.pictures.ruling import mark_changes, rule_bars, rule_rows, tempo_mark
 from perform.files.pictures.systems import Systems, lay_out
+from perform.files.write.export import Colour, PlantSource
 from perform.music.notes import STRAIGHT, Heading, NoteEvent, Passage
 
 # In inches.
@@ -23,28 +23,29 @@ _MOST_SHAPES_IN_SVG = 30_000
 
 def write_picture(
     file: BinaryIO,
-    suffix: str,
     heading: Heading,
     passages: Iterable[Passage],
-    by_rule: bool,
-    grow: Callable[[], Sequence[Plant]],
+    extension: str,
+    colour: Colour,
+    plants: PlantSource,
 ) -> None:
+    by_rule = colour == "rule"
     marks = marks_of(heading, passages, by_rule)
     systems = lay_out(heading, marks)
     legend = _legend_places(marks.names, systems.width - 2.2)
     head = _HEAD + _LEGEND_LINE * (legend[-1][1] if legend else 0)
-    plants = grow()
-    left = _LEFT + (plant_column.WIDTH if plants else 0)
-    height = max(head + systems.height, plant_column.LEAST_HEIGHT if plants else 0)
+    grown = plants()
+    left = _LEFT + (plant_column.WIDTH if grown else 0)
+    height = max(head + systems.height, plant_column.LEAST_HEIGHT if grown else 0)
 
     def colour_of(note: NoteEvent) -> str:
         return marks.colour_of(note.origin.rule if by_rule else heading.voices[note.voice].name)
 
-    with page(file, suffix, left + systems.width + _RIGHT, height + _FOOT) as figure:
+    with page(file, extension, left + systems.width + _RIGHT, height + _FOOT) as figure:
         whole = PageCanvas(figure)
-        if plants:
-            bed = whole.at(0.15, 0.15)
-            plant_column.draw_garden(bed, plants, height, colour_of, systems.barlines)
+        if grown:
+            column = whole.at(0.15, 0.15)
+            plant_column.draw_plants(column, grown, height, colour_of, systems.barlines)
         canvas = whole.at(left, 0)
         _draw_title(canvas, heading, marks, systems)
         _draw_legend(canvas.at(0, _HEAD - 0.05), marks, legend, systems.width)

@@ -19,7 +19,7 @@ _TALLEST, _SEEDLING, _CAPTION, _MARGIN = 7.5, 2.3, 0.35, 0.2
 _LEAF = [Path.MOVETO, *[Path.CURVE3] * 4]
 
 
-def draw_garden(
+def draw_plants(
     canvas: PageCanvas,
     plants: Sequence[Plant],
     height: float,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +10,9 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from perform.files.pictures.page import COLOURS, INK, picture
 from perform.files.pictures.roll import draw_notes
-from perform.models.style.surprise import MelodySurprise
+
+if TYPE_CHECKING:
+    from perform.models.style.surprise import MelodySurprise
 
 _LONGEST_NAME = 24
 
@@ -83,7 +86,7 @@ _HEAT = LinearSegmentedColormap.from_list("surprise", [COLOURS[0], "#e3b23c", CO
 _HOTTEST = 6  # bits
 
 
-def draw_surprise(path: Path, melodies: Sequence[MelodySurprise], inputs: Iterable[Path]) -> None:
+def draw_surprise(path: Path, melodies: Sequence["MelodySurprise"], inputs: Iterable[Path]) -> None:
     width = min(max(9, max(len(melody.notes) for melody in melodies) / 12), 24)
     with picture(path, width, 3.8 * len(melodies), inputs) as figure:
         panels = figure.subfigures(len(melodies), squeeze=False)[:, 0]
@@ -91,7 +94,7 @@ def draw_surprise(path: Path, melodies: Sequence[MelodySurprise], inputs: Iterab
             _draw(melody, *panel.subplots(2, sharex=True, height_ratios=[3, 2]))
 
 
-def _draw(melody: MelodySurprise, roll: Axes, curve: Axes) -> None:
+def _draw(melody: "MelodySurprise", roll: Axes, curve: Axes) -> None:
     notes = [(float(note.beat), float(note.length), note.pitch) for note in melody.notes]
     colours = [_HEAT(note.bits / _HOTTEST) for note in melody.notes]
     draw_notes(roll, notes, colours)

@@ -9,11 +9,10 @@ import numpy as np
 from perform.errors import too_long
 from perform.files.pictures.canvas import Floats
 from perform.files.pictures.note_columns import Integers, NoteColumns
+from perform.files.write.formats import PICTURE_LIMITS
 from perform.music.bars import Bar, BarGrid
 from perform.music.beat import float_beats
 from perform.music.notes import Heading
-
-MOST_BARS = 20_000
 
 # In inches.
 GAP = 0.36  # above each system, for its bar numbers and tempos
@@ -106,9 +105,9 @@ class Systems:
 
 
 def lay_out(heading: Heading, marks: NoteColumns) -> Systems:
-    bars = list(islice(BarGrid.written(heading).until(marks.length), MOST_BARS + 1))
-    if len(bars) > MOST_BARS:
-        raise too_long("a picture", f"{MOST_BARS:,} bars")
+    bars = list(islice(BarGrid.written(heading).until(marks.length), PICTURE_LIMITS.bars + 1))
+    if len(bars) > PICTURE_LIMITS.bars:
+        raise too_long(PICTURE_LIMITS.what, f"{PICTURE_LIMITS.bars:,} bars")
     barlines = np.array([0, *(float_beats(bar.end) for bar in bars)])
     tones = marks.pitch[~marks.is_drum]
     drums = np.unique(marks.pitch[marks.is_drum])[::-1].tolist()

@@ -1,75 +1,72 @@
-"""Writes derived music in the format that a file's extension names."""
+"""The table of formats that music can be written in.
 
-import shutil
-from collections.abc import Callable, Iterable, Sequence
+The writer, the command line's help and completion, and the export dialog all read it. The command
+line imports it at start-up, so it names each writer and imports none.
+"""
+
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
-from typing import TYPE_CHECKING, BinaryIO, Literal, TypeAlias, cast, get_args
+from sys import maxsize
+from typing import NamedTuple
 
-from perform.errors import PerformError
-from perform.files.atomic import replacing
-from perform.files.paths import output_path, user_path
-from perform.files.write.jsonl import write_jsonl
-from perform.files.write.midi import write_midi
-from perform.midi.sequencer import in_seconds
-from perform.music.notes import Heading, Passage
-
-if TYPE_CHECKING:
-    from perform.files.pictures.plants import Plant
-
-Destination: TypeAlias = Path | str | BinaryIO
-"""A file, by its extension; or an open binary stream, which gets JSON lines."""
-
-Colour: TypeAlias = Literal["voice", "rule"]
-PlantSource: TypeAlias = Callable[[], Sequence["Plant"]]
-"""Gives a piece's plants. It is called only for a picture."""
-
-FORMATS = (".mid", ".musicxml", ".mxl", ".wav", ".png", ".svg", ".jsonl")
-_OTHER_SPELLINGS = {".midi": ".mid", ".xml": ".musicxml"}
+from perform.files.paths import wrong_extension
 
 
-def checked_format(out: Path) -> str:
-    suffix = out.suffix.lower()
-    return _OTHER_SPELLINGS.get(suffix) or output_path(out, *FORMATS).suffix.lower()
+class Limits(NamedTuple):
+    """The most that a format holds. `what` begins the error: "a score holds up to …".
 
-
-def write(
-    out: Destination,
-    heading: Heading,
-    passages: Iterable[Passage],
-    inputs: Iterable[Path] = (),
-    soundfont: Path | None = None,
-    colour: Colour = "voice",
-    garden: PlantSource = list,
-    keep_old: Callable[[str], object] | None = None,
-) -> list[str]:
-    """Write all of the passages, or, if making them fails, nothing.
-
-    Return remarks on what the format could not hold. The slow libraries are imported as needed.
+    `render` forecasts by these, to refuse a long piece early. The writer makes the exact check.
     """
-    if colour not in get_args(Colour):
-        raise PerformError(f"a picture is coloured by voice or by rule, not by {colour}")
-    if not isinstance(out, Path | str):
-        with SpooledTemporaryFile(max_size=50_000_000) as draft:
-            write_jsonl(cast(BinaryIO, draft), heading, passages)
-            draft.seek(0)
-            shutil.copyfileobj(draft, out)
-        return []
-    path = user_path(out)
-    kind = checked_format(path)
-    with replacing(path, inputs, keep_old) as file:
-        if kind in (".musicxml", ".mxl"):
-            from perform.files.notation.musicxml import write_musicxml, write_mxl
 
-            return (write_mxl if kind == ".mxl" else write_musicxml)(file, heading, passages)
-        if kind in (".png", ".svg"):
-            from perform.files.pictures.piece import write_picture
+    what: str = "a render"
+    notes: int = maxsize
+    bars: int = maxsize
+    seconds: int = maxsize
 
-            write_picture(file, kind, heading, passages, colour == "rule", garden)
-        elif kind == ".wav":
-            from perform.files.write.wav import write_wav
 
-            write_wav(file, *in_seconds(heading, passages), soundfont)
-        else:
-            (write_jsonl if kind == ".jsonl" else write_midi)(file, heading, passages)
-    return []
+class ExportFormat(NamedTuple):
+    """One format. Its first extension is the one that users are told, and any others work too.
+
+    `writer` names a function of a binary file, a `Heading` and the passages, which may return
+    remarks on what the format could not hold. It also gets, by keyword, the `options` that it asks
+    for: any of ``extension``, ``soundfont``, ``colour`` and ``plants``.
+    """
+
+    extensions: tuple[str, ...]
+    description: str
+    writer: str
+    limits: Limits = Limits()
+    options: tuple[str, ...] = ()
+
+
+SCORE_LIMITS = Limits("a score", notes=200_000, bars=10_000)
+PICTURE_LIMITS = Limits("a picture", notes=1_000_000, bars=20_000)
+# A WAV file counts its bytes in 32 bits, and the last notes need room to ring out.
+WAV_LIMITS = Limits("a WAV file", seconds=22_361)
+
+_PICTURE = "pictures.piece:write_picture", PICTURE_LIMITS, ("extension", "colour", "plants")
+
+# Each writer is MODULE:FUNCTION, with the module's name counted from perform.files.
+FORMATS = (
+    ExportFormat((".mid", ".midi"), "a Standard MIDI File", "write.midi:write_midi"),
+    ExportFormat(
+        (".musicxml", ".xml"), "a score", "notation.musicxml:write_musicxml", SCORE_LIMITS
+    ),
+    ExportFormat((".mxl",), "a compressed score", "notation.musicxml:write_mxl", SCORE_LIMITS),
+    ExportFormat((".wav",), "sound", "write.wav:write_sound", WAV_LIMITS, ("soundfont",)),
+    ExportFormat((".png",), "a piano roll", *_PICTURE),
+    ExportFormat((".svg",), "a piano roll that scales", *_PICTURE),
+    ExportFormat((".jsonl",), "a line of JSON for each note", "write.jsonl:write_jsonl"),
+)
+
+
+def usual_extensions() -> dict[str, str]:
+    """Return each format's description, by the extension that users are told."""
+    return {each.extensions[0]: each.description for each in FORMATS}
+
+
+def checked_format(out: str | Path) -> ExportFormat:
+    """Return the format that a file's extension names, or raise an error that lists them all."""
+    for each in FORMATS:
+        if Path(out).suffix.lower() in each.extensions:
+            return each
+    raise wrong_extension(out, usual_extensions())

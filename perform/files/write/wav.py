@@ -9,15 +9,20 @@ from typing import BinaryIO
 import numpy as np
 
 from perform.errors import PerformError
+from perform.files.write.formats import WAV_LIMITS
+from perform.midi.sequencer import in_seconds
+from perform.music.notes import Heading, Passage
 from perform.sound.audio import RATE, Instrument
 from perform.sound.fluid import Fluid
-from perform.sound.offline import LONGEST_TAIL_SECONDS, render
+from perform.sound.offline import render
 from perform.sound.synth import Synth
 
-_FRAME_BYTES = 4
-_HEADER_BYTES = 44
-# A WAV file counts its bytes in 32 bits.
-LONGEST_SECONDS = (2**32 - _HEADER_BYTES) // (_FRAME_BYTES * RATE) - LONGEST_TAIL_SECONDS
+
+def write_sound(
+    file: BinaryIO, heading: Heading, passages: Iterable[Passage], soundfont: Path | None
+) -> None:
+    """Write the sound of the passages as a WAV file."""
+    write_wav(file, *in_seconds(heading, passages), soundfont)
 
 
 def write_wav(
@@ -33,9 +38,9 @@ def write_wav(
     """
     if not seconds >= 0:
         raise PerformError(f"a WAV file cannot last {seconds} seconds")
-    if seconds > LONGEST_SECONDS:
+    if seconds > WAV_LIMITS.seconds:
         raise PerformError(
-            f"a WAV file holds at most {LONGEST_SECONDS / 3600:.1f} hours, and this piece lasts "
+            f"a WAV file holds at most {WAV_LIMITS.seconds / 3600:.1f} hours, and this piece lasts "
             f"{seconds / 3600:,.2f}: render fewer bars, or a .mid file"
         )
     instrument: Instrument = Synth() if soundfont is None else Fluid(soundfont)

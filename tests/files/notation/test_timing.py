@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import perform
 from perform.files.notation import musicxml, tones
-from perform.files.write.formats import write
+from perform.files.write.export import write
 from perform.music.beat import to_ticks
 from perform.music.key import C_MAJOR, SCALES, key_of
 from perform.music.notes import Heading, Meter, Section
@@ -185,6 +185,6 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(musicxml, "MOST_MEGABYTES", 0)
     with pytest.raises(perform.PerformError, match="up to 0 MB"):
         of_text("S -> 1")
-    monkeypatch.setattr(tones, "MOST_NOTES", 10)
+    monkeypatch.setattr(tones, "SCORE_LIMITS", tones.SCORE_LIMITS._replace(notes=10))
     with pytest.raises(perform.PerformError, match="up to 10 notes"):
         of_text("S -> loop 1")

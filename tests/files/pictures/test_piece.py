@@ -96,7 +96,9 @@ def test_limits(words, monkeypatch):
         words("S -> 1", colour="pitch")
     with pytest.raises(perform.PerformError, match=r"up to 20,000 bars.*--bars"):
         words("S -> 1*100000")
-    monkeypatch.setattr(note_columns, "MOST_NOTES", 10)
+    monkeypatch.setattr(
+        note_columns, "PICTURE_LIMITS", note_columns.PICTURE_LIMITS._replace(notes=10)
+    )
     with pytest.raises(perform.PerformError, match="up to 10 notes"):
         words("S -> loop 1")
 

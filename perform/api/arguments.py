@@ -1,1 +1,0 @@
-"""What many of the public functions do with their arguments, before any long work."""

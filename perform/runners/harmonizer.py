@@ -1,0 +1,20 @@
+"""Loads and saves the models that runners and public functions share."""
+
+from perform.files.learned import harmony as harmony_cache
+from perform.files.read.music import read
+from perform.models.harmony.choir import Chorale
+from perform.models.harmony.harmonizer import Harmonizer
+from perform.models.harmony.training import train
+from perform.progress import Progress
+
+CHORALES = "corpus:bach/bwv253..438"
+
+
+def default_harmonizer(progress: Progress | None = None) -> Harmonizer:
+    """The model of Bach's chorales. The first call trains it, and later ones find it cached."""
+    experts = harmony_cache.fetch()
+    if experts is None:
+        works = read(CHORALES, progress=progress).works
+        experts = train([Chorale.of(work) for work in works], progress)
+        harmony_cache.keep(experts)
+    return Harmonizer(experts)
