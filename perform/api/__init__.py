@@ -1,1 +1,1 @@
-"""The public functions."""
+"""The public functions, a file for each group. `perform/__init__.py` exports them."""

@@ -18,13 +18,14 @@ from perform.piece.outside_files import outside_files
 from perform.piece.piece import KnobSettings, Piece, PieceLike, load, pieces_of
 from perform.runners.grammar_models import GrammarModels, check_styles
 
-_TRIAL_STEPS = 300_000
+_TRIAL_STEPS = 300_000  # after so many, a trial stops at the next beat that it reaches
 
 
 class Finding(NamedTuple):
-    """`report` is the whole message, with the line and a caret. Line 0 is the file as a whole.
+    """One error, warning or note about a piece.
 
-    A note is no fault: it names an address that the piece uses, or a file outside its folder.
+    `report` is the whole message, with the line and a caret. Line 0 is the file as a whole. A note
+    is no fault: it names an address that the piece uses, or a file outside its folder.
     """
 
     severity: Literal["error", "warning", "note"]
@@ -42,7 +43,7 @@ def _finding(error: PerformError, file: str) -> Finding:
 
 
 def check(piece: PieceLike) -> list[Finding]:
-    """A piece's notes, warnings and first error: at load, or in a silent trial of its opening."""
+    """Return a piece's notes, warnings and first error, from loading it and trying its opening."""
     try:
         pieces: Sequence[PieceLike] = [piece] if isinstance(piece, Piece) else pieces_of(piece)
     except PerformError as error:
@@ -64,7 +65,9 @@ def _findings(piece: PieceLike) -> list[Finding]:
     ]
     try:
         check_styles(loaded)
-        _try_out(Derivation(loaded.grammar, loaded.grammar.seed or 0, library=loaded.library))
+        _derive_opening(
+            Derivation(loaded.grammar, loaded.grammar.seed or 0, library=loaded.library)
+        )
     except GrammarError as error:
         found.append(_finding(error, source.name))
     return found
@@ -80,7 +83,7 @@ def _notes(piece: Piece) -> list[Finding]:
     return [Finding("note", file, 0, 0, each, f"{file}: note: {each}") for each in said]
 
 
-def _try_out(derivation: Derivation, bars: int = BARS_OF_AN_ENDLESS_PIECE) -> None:
+def _derive_opening(derivation: Derivation, bars: int = BARS_OF_AN_ENDLESS_PIECE) -> None:
     """Derive a piece's opening: less of it if it is dense, but never stopping within a beat."""
     end, since = derivation.bars.barline(bars), 0
     while derivation.reached < end and since < _TRIAL_STEPS:
@@ -99,7 +102,7 @@ class Growth(NamedTuple):
 
 
 class Expansion(NamedTuple):
-    """The growths of an L-system, or else the lines of the tree of rules."""
+    """How a piece is derived: the growths of an L-system, or else its tree of rules, as lines."""
 
     seed: int
     growths: list[Growth]
@@ -132,22 +135,24 @@ def expand(
 
 
 def _growths(derivation: Derivation, seed: int, generations: int | None) -> list[Growth]:
-    grammar, plantings = derivation.grammar, explain.watch_growth(derivation)
+    grammar, started = derivation.grammar, explain.watch_growth(derivation)
     try:
-        _try_out(derivation)
+        _derive_opening(derivation)
     except GrammarError:
-        if not plantings:  # otherwise its first generations may show what runs away
+        if not started:  # otherwise its first generations may show what runs away
             raise
     growths = []
-    for planting in list(plantings.values()) or [explain.bare_planting(derivation, seed)]:
-        at = planting.item.node.at
-        times = planting.times if generations is None else generations
-        strings = list(explain.generations(derivation, planting, times))
+    for growth in list(started.values()) or [explain.bare_planting(derivation, seed)]:
+        at = growth.item.node.at
+        times = growth.times if generations is None else generations
+        strings = list(explain.generations(derivation, growth, times))
         growths.append(Growth(grammar.source.locate(at)[0], strings, times))
     return growths
 
 
 class Shipped(NamedTuple):
+    """A grammar or patch that comes with Perform. `about` is its opening comment."""
+
     name: str
     kind: Literal["grammar", "patch"]
     about: str
@@ -155,7 +160,10 @@ class Shipped(NamedTuple):
 
 
 def shipped_pieces() -> list[Shipped]:
-    """The grammars and patches that come with Perform. Each says what it is in its first line."""
+    """Return the grammars and patches that come with Perform.
+
+    Each says what it is in its first line.
+    """
     return [
         Shipped(
             name,

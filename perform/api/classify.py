@@ -33,7 +33,11 @@ _BATCH = 20  # melodies in a job, since each job must carry its model
 
 
 class Fit(NamedTuple):
-    """`probability` is the model's share among those given, if all were as likely beforehand."""
+    """How well one model explains one melody.
+
+    `probability` is the model's share among those given, if all were as likely beforehand.
+    `derived` says whether a grammar can produce the melody exactly.
+    """
 
     model: str
     bits_per_note: float
@@ -42,6 +46,8 @@ class Fit(NamedTuple):
 
 
 class ClassifiedMelody(NamedTuple):
+    """One melody, with its fit under each model and the name of the likeliest."""
+
     title: str
     notes: int
     likeliest: str
@@ -49,6 +55,8 @@ class ClassifiedMelody(NamedTuple):
 
 
 class Classification(NamedTuple):
+    """The result of `classify`: the models' names, and each melody's fit under them."""
+
     models: list[str]
     melodies: list[ClassifiedMelody]
     warnings: list[str]
@@ -75,24 +83,24 @@ def classify(
     columns = []
     for name, model in zip(names, models, strict=True):
         if isinstance(model, Style):
-            judge = MelodyScorer(model)
+            scorer = MelodyScorer(model)
         else:
-            judge = MelodyScorer(_style_of(name, model, progress), _parser(name, model, warnings))
-        judged = map_jobs(judge.bits, batches, doing=name, progress=progress, cluster=cluster)
-        columns.append([each for batch in judged for each in batch])
+            scorer = MelodyScorer(_style_of(name, model, progress), _parser(name, model, warnings))
+        scored = map_jobs(scorer.bits, batches, doing=name, progress=progress, cluster=cluster)
+        columns.append([each for batch in scored for each in batch])
         warnings += [
             f"{melody.title} takes too long to parse under {name}, so only its style counts"
             for melody, score in zip(melodies, columns[-1], strict=True)
             if score.gave_up
         ]
-    verdicts = [
-        _verdict(melody, names, row) for melody, *row in zip(melodies, *columns, strict=True)
+    classified = [
+        _classified(melody, names, row) for melody, *row in zip(melodies, *columns, strict=True)
     ]
-    return Classification(names, verdicts, warnings)
+    return Classification(names, classified, warnings)
 
 
 def is_model(name: str) -> bool:
-    """Whether a word on the command line stands for a style or a grammar, and not for music."""
+    """Return whether a word on the command line names a style or a grammar, and not music."""
     path = user_path(name)
     if path.suffix.lower() in (".style", ".grammar", ".toml"):
         return True
@@ -100,7 +108,7 @@ def is_model(name: str) -> bool:
 
 
 def _style_of(name: str, piece: Piece, progress: Progress | None) -> Style:
-    """Learned from the melodies that it plays, as they would be read from its MIDI files."""
+    """Learn a style from the melodies that a piece plays, as read back from MIDI files."""
     samples: dict[Melody, None] = {}
     for seed in range(1 if piece.take else _MOST_SAMPLES):
         if progress:
@@ -129,7 +137,7 @@ def _parser(name: str, piece: Piece, warnings: list[str]) -> Callable[[], Parser
     return parser
 
 
-def _verdict(melody: Melody, names: list[str], scores: Sequence[Score]) -> ClassifiedMelody:
+def _classified(melody: Melody, names: list[str], scores: Sequence[Score]) -> ClassifiedMelody:
     logs = -np.log(2) * np.array([score.bits for score in scores])
     shares = np.exp(log_softmax(logs)).tolist()
     fits = [

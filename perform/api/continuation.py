@@ -31,7 +31,10 @@ _RULE = "continuator"
 
 
 class Continuation(NamedTuple):
-    """The new notes, the constraints that were given up, and the files that were passed over."""
+    """The result of `continue_music`.
+
+    It has the new notes, the constraints that were given up, and the files that were passed over.
+    """
 
     notes: list[Note]
     seed: int
@@ -71,7 +74,7 @@ def continue_music(
         try_adding(output_path(style_out, ".style"))
 
     continuator = load_style(style, manner)
-    liking = read_taste(user_path(taste)) if taste else Taste()
+    chosen_taste = read_taste(user_path(taste)) if taste else Taste()
     reading = read(music, part=part, progress=progress, hearing=hearing)
     heard = [(work, phrases) for work in reading.works if (phrases := phrases_of(work))]
     if not heard:
@@ -83,7 +86,7 @@ def continue_music(
     seed = given_or_new(seed)
     if bars is None:
         played, relaxed = best_by_taste(
-            partial(continuator.answer, notes=notes), seed, liking, last.key
+            partial(continuator.answer, notes=notes), seed, chosen_taste, last.key
         )
         new = in_beats(played, last.tempo)
         end = to_ticks(max(note.beat + note.length for note in new))
@@ -92,7 +95,7 @@ def continue_music(
         on_beats = partial(
             continuator.answer_on_beats, beats=to_beats(end), tempo=float(last.tempo)
         )
-        new, relaxed = best_by_taste(on_beats, seed, liking, last.key)
+        new, relaxed = best_by_taste(on_beats, seed, chosen_taste, last.key)
 
     inputs = [*reading.files, *(user_path(each) for each in (style, taste) if each)]
     if style_out is not None:

@@ -25,7 +25,10 @@ MOST_CLASSES = 50
 
 
 class ClassifierScore(NamedTuple):
-    """`confusion` has a row for each true class. `p_value` is for its gap from the first model."""
+    """One classifier's results on the held-out melodies.
+
+    `confusion` has a row for each true class. `p_value` is for its gap from the first model.
+    """
 
     model: str
     accuracy: float
@@ -35,6 +38,8 @@ class ClassifierScore(NamedTuple):
 
 
 class CrossClassification(NamedTuple):
+    """The result of `cross_classify`. `grouped` says that near-duplicates shared folds."""
+
     classes: list[str]
     melodies: int
     folds: int
@@ -56,7 +61,7 @@ def cross_classify(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> CrossClassification:
-    """Tell each melody's class after learning the other folds. A class is one source, or named.
+    """Predict each melody's class after learning the other folds. A class is one source, or named.
 
     Only the `first` melodies of each class are used, and its melody i is in fold i % `folds`.
     """

@@ -21,6 +21,8 @@ LONGEST_CONTEXT = 16
 
 
 class MelodyScore(NamedTuple):
+    """How well one held-out melody was predicted. Fewer bits is better."""
+
     title: str
     fold: int
     notes: int
@@ -28,7 +30,11 @@ class MelodyScore(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """The other model. `difference` is the first's bits a note less its own, within `interval`."""
+    """A second model's score, and a paired test of it against the first.
+
+    `difference` is the first's bits a note less its own, and `interval` holds it with 95%
+    confidence.
+    """
 
     model: str
     bits_per_note: float
@@ -39,7 +45,7 @@ class Comparison(NamedTuple):
 
 
 class Evaluation(NamedTuple):
-    """`near_duplicates` counts the melodies that have one."""
+    """The result of `evaluate`. `near_duplicates` counts the melodies that have one."""
 
     model: str
     bits_per_note: float
@@ -70,7 +76,9 @@ def evaluate(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """The bits a note for the pitches of held-out melodies, with melody i in fold i % `folds`.
+    """Measure the bits a note that a model needs for the pitches of held-out melodies.
+
+    Melody i is in fold i % `folds`.
 
     `context` is for the ``rbm`` models, and `order`, `prior` and `smoothing` are for ``ngram``.
     """
@@ -84,7 +92,7 @@ def evaluate(
     if used < folds:
         warnings.append(f"there are only enough melodies for {used} folds")
 
-    bits, *rival = (
+    bits, *other = (
         over_folds(
             partial(held_out_bits, MODELS[name].learner(settings), melodies, fold_of),
             fold_of,
@@ -96,15 +104,15 @@ def evaluate(
         for name in names
     )
     comparison = None
-    if rival:
+    if other:
         # Near-duplicates rise and fall together, so each family is one observation.
-        gaps, sizes = (np.bincount(family, each).astype(float) for each in (bits - rival[0], notes))
+        gaps, sizes = (np.bincount(family, each).astype(float) for each in (bits - other[0], notes))
         comparison = Comparison(
             names[1],
-            float(rival[0].sum() / notes.sum()),
+            float(other[0].sum() / notes.sum()),
             float(gaps.sum() / notes.sum()),
             bootstrap_interval(gaps, sizes),
-            int((bits < rival[0]).sum()),
+            int((bits < other[0]).sum()),
             sign_flip_test(gaps),
         )
     return Evaluation(

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from perform.files.atomic import try_writing, write_keeping_old
-from perform.files.paths import output_path
+from perform.files.atomic import writable, write_keeping_old
 from perform.files.read.music import Music, read
 from perform.language.parse import parse
 from perform.models.induction.exact.learning import exact_grammar
@@ -17,7 +16,10 @@ from perform.progress import Progress
 
 
 class LearnedGrammar(NamedTuple):
-    """`warnings` name files that were passed over, and what an exact grammar does not keep."""
+    """The text of a learned grammar, and its size.
+
+    `warnings` name files that were passed over, and what an exact grammar does not keep.
+    """
 
     text: str
     works: int
@@ -37,13 +39,11 @@ def learn_grammar(
     progress: Progress | None = None,
     hearing: Hearing | None = None,
 ) -> LearnedGrammar:
-    """A grammar that plays new music in the style of `music`, or if `exact`, gives it back.
+    """Learn a grammar that plays new music in the style of `music`, or if `exact`, gives it back.
 
     It is written to `out`, if there is one.
     """
-    path = None if out is None else output_path(out, ".grammar")
-    if path:
-        try_writing(path)
+    path = None if out is None else writable(out, ".grammar")
     works, warnings, files = read(music, part=part, progress=progress, hearing=hearing)
     title = _title(works, files)
     if exact:

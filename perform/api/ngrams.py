@@ -21,7 +21,7 @@ Beat: TypeAlias = int | float | str | Fraction
 
 
 class Ngram(NamedTuple):
-    """`probability` is that of its last pitch after the others."""
+    """A run of pitches that occurs. `probability` is that of its last pitch after the others."""
 
     pitches: list[int]
     names: list[str]
@@ -30,15 +30,18 @@ class Ngram(NamedTuple):
 
 
 class Distribution(NamedTuple):
-    """Side by side with the alphabet. Counts never include the prior."""
+    """A count and a probability for each pitch of the alphabet. Counts never include the prior."""
 
     counts: list[int]
     probabilities: list[float]
 
 
 class NgramCounts(NamedTuple):
-    """`ngrams` are those that occur, commonest first. `bigrams` has what follows each of the
-    `alphabet`, and `sequences` what was counted in each work."""
+    """The result of `ngrams`.
+
+    `ngrams` are those that occur, commonest first. `bigrams` has what follows each of the
+    `alphabet`, and `sequences` what was counted in each work.
+    """
 
     order: int
     notes: int
@@ -78,13 +81,13 @@ def ngrams(
     earliest, latest = _beat(start, -np.inf), _beat(stop, np.inf)
     if earliest >= latest:
         raise PerformError(f"the region ends at beat {stop}, which is not after beat {start}")
-    turn = 12 if pitch_classes else 128
-    context = [_pitch(each) % turn for each in after or ()]
+    modulus = 12 if pitch_classes else 128
+    context = [_pitch(each) % modulus for each in after or ()]
     picture = writable_plot(plot)
 
     reading = read(music, part=part, progress=progress, hearing=hearing)
     lines = [
-        [note.pitch % turn for note in notes if earliest <= note.beat < latest]
+        [note.pitch % modulus for note in notes if earliest <= note.beat < latest]
         for work in reading.works
         for notes in [counted_notes(melody_of(work) if melody else work, chords)]
     ]

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from perform.errors import PerformError
-from perform.files.atomic import try_writing, writable_plot, write_keeping_old
-from perform.files.paths import output_path
+from perform.files.atomic import writable, writable_plot, write_keeping_old
 from perform.files.read.music import Music, read
 from perform.models.analysis.melody import Melody
 from perform.models.parsing.fitting import FittedWeight, Sample, fit_weights, reweighted
@@ -19,12 +18,17 @@ _MOST_NAMED = 10
 
 
 class Parsing(NamedTuple):
+    """The result of `parse_melody`: a report for each melody."""
+
     melodies: list[ParsedMelody]
     warnings: list[str]
 
 
 class Weighting(NamedTuple):
-    """`text` is the new grammar. The bits are for each note of the melodies that were parsed."""
+    """The result of `learn_weights`.
+
+    `text` is the new grammar. The bits are for each note of the melodies that were parsed.
+    """
 
     text: str
     melodies: int
@@ -52,9 +56,7 @@ def parse_melody(
     With `opening`, a melody need only be how the piece begins. `plot` draws the first one.
     """
     piece = load(grammar)
-    picture = writable_plot(plot)
-    if picture:
-        try_writing(picture, piece.files)
+    picture = writable_plot(plot, piece.files)
     parser = _parser(piece, settings or {})
     reading = read(music, part=part, progress=progress)
     melodies, reports, warnings = list(map(Melody.of, reading.works)), [], [*reading.warnings]
@@ -96,9 +98,7 @@ def learn_weights(
     if not 0 <= prior <= 1e6:
         raise PerformError(f"the prior is a number of uses from 0 to 1,000,000, not {prior}")
     piece, tell = load(grammar), progress or (lambda *_: None)
-    path = output_path(out, ".grammar") if out else None
-    if path:
-        try_writing(path, piece.files)
+    path = writable(out, ".grammar", inputs=piece.files) if out else None
     parser = _parser(piece, {}, for_fitting=True)
     reading = read(music, part=part, progress=progress)
     sample = Sample(parser, list(map(Melody.of, reading.works)), opening, tell)

@@ -32,9 +32,13 @@ if TYPE_CHECKING:
     from perform.files.pictures.plants import Plant
     from perform.files.read.music import Music
 
+_MOST_NOTES_ON_PLANTS = 30_000
+
 
 class Rendering:
-    """What one seed gave. `remarks` say what the user should know, such as that it was cut.
+    """The music that one seed of a piece gave, or that a take holds, ready to be written.
+
+    `remarks` say what the user should know, such as that it was cut.
 
     A recording cannot be made again, so writing one keeps the old file under a numbered name.
     """
@@ -57,7 +61,10 @@ class Rendering:
         self._is_recording = is_recording
 
     def passages(self) -> Iterator[Passage]:
-        """The music in the engine's own form. It is derived anew each time, and never kept."""
+        """Yield the music in the engine's own form.
+
+        It is derived anew each time, and never kept.
+        """
         self.remarks.clear()
         yield from self._derive(self.remarks.append)
 
@@ -89,9 +96,6 @@ class Rendering:
             out, self.heading, self.passages(), self._inputs, soundfont, colour, plants, keep_old
         )
         self.remarks += lost
-
-
-_MOST_NOTES_ON_PLANTS = 30_000
 
 
 def render(
@@ -141,7 +145,10 @@ def render(
 
 @contextmanager
 def naming_seed(seed: int) -> Iterator[None]:
-    """The seed is needed to meet a fault again, but the fault's place must come first."""
+    """Add the seed to a grammar's error, so that the user can meet the fault again.
+
+    It goes last, since the fault's place must come first.
+    """
     try:
         yield
     except GrammarError as error:
@@ -157,6 +164,7 @@ def _derived(
     runner: GrammarModels,
     limits: Limits,
 ) -> Rendering:
+    """Return the rendering of a grammar. Its notes are derived only when they are asked for."""
     grammar, chosen, (moves, own) = piece.grammar, piece.choose_seed(seed), piece.opening(settings)
     values = piece.values(settings)
     pace = Fraction(str(own.get("tempo", grammar.heading.tempo))) / grammar.heading.tempo

@@ -29,14 +29,16 @@ MOST_SEEDS = 100_000
 
 
 class SeedFile(NamedTuple):
+    """One file that `render_seeds` wrote, with the remarks of its render."""
+
     path: Path
     seed: int
     remarks: list[str]
 
 
 @dataclass(frozen=True)
-class _Order:
-    """A render that can travel: a worker may not share our disk, so files go as their bytes."""
+class _RenderJob:
+    """A render for a worker process. It may not share our disk, so files go as their bytes."""
 
     source: Source
     patch: Patch
@@ -107,15 +109,13 @@ def render_seeds(
     if loaded.take is not None:
         raise PerformError("a take is what was played, so it has no other seeds")
     check_styles(loaded)
-    GrammarModels(progress).prepare(
-        (), loaded.harmonizes
-    )  # or each worker would train a harmonizer
+    GrammarModels(progress).prepare((), loaded.harmonizes)  # or each worker would train one
     played = read(performer, progress=progress).files if performer else []
     soundfont = soundfont or loaded.patch.soundfont
     continuator_style = continuator_of(loaded).style if played else None
     if continuator_style:
         read_phrases(continuator_style)  # a fault is told under the file's own name
-    order = _Order(
+    job = _RenderJob(
         loaded.grammar.source,
         loaded.patch,
         Library(dict(library.motifs), {}, dict(library.tastes)),
@@ -131,7 +131,7 @@ def render_seeds(
     )
     first = loaded.choose_seed(seed)
     seeds, written = range(first, first + count), []
-    results = map_jobs(order, seeds, doing="rendering", progress=progress, cluster=cluster)
+    results = map_jobs(job, seeds, doing="rendering", progress=progress, cluster=cluster)
     for each, (data, remarks) in zip(seeds, results, strict=True):
         written.append(SeedFile(out.with_stem(f"{out.stem}-{each}"), each, remarks))
         with replacing(written[-1].path, (*loaded.files, *played)) as file:

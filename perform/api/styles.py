@@ -28,7 +28,7 @@ class LearnedStyle(NamedTuple):
 
 
 class Surprise(NamedTuple):
-    """The mean information in a note's pitch, over all `notes`, and each melody note by note."""
+    """The result of `surprise`: the mean bits of a pitch over all `notes`, and each melody's."""
 
     bits_per_note: float
     notes: int
@@ -68,7 +68,7 @@ def surprise(
     plot: str | Path | None = None,
     progress: Progress | None = None,
 ) -> Surprise:
-    """The information in each note of each melody, for a listener who knows the style."""
+    """Measure the information in each note of each melody, for a listener who knows the style."""
     picture = writable_plot(plot)
     model = read_style(style, progress)
     reading = read(music, part=part, progress=progress, hearing=hearing)

@@ -14,29 +14,29 @@ from perform.music.notes import Passage, named
 
 
 def recording_of(lines: bytes, bars: int | None = None) -> Rendering:
-    """What some lines of a take hold, or just their last bars, with the performer's own notes."""
-    playback = play_back(rows_of(lines.splitlines()), "the take", with_player=True)
-    return _last(playback, bars, ()) if bars else _recording(playback, ())
+    """Return the music in some lines of a take, or its last bars, with the performer's notes."""
+    take = play_back(rows_of(lines.splitlines()), "the take", with_player=True)
+    return _last(take, bars, ()) if bars else _recording(take, ())
 
 
 def keep(take: Path | None = None, bars: int = 8) -> Rendering:
-    """The last bars of a take, by default the latest, with the performer's own notes."""
-    take = take or latest_take()
-    return _last(play_back(read_rows(take), str(take), with_player=True), bars, (take,))
+    """Return the last bars of a take, by default the latest, with the performer's own notes."""
+    path = take or latest_take()
+    return _last(play_back(read_rows(path), str(path), with_player=True), bars, (path,))
 
 
-def _recording(playback: LoadedTake, inputs: tuple[Path, ...]) -> Rendering:
+def _recording(take: LoadedTake, inputs: tuple[Path, ...]) -> Rendering:
     def passages(remark: Callable[[str], object]) -> list[Passage]:
-        for warning in playback.warnings:
+        for warning in take.warnings:
             remark(warning)
-        return playback.passages
+        return take.passages
 
-    return Rendering(playback.heading, playback.seed, passages, inputs, is_recording=True)
+    return Rendering(take.heading, take.seed, passages, inputs, is_recording=True)
 
 
-def _last(playback: LoadedTake, bars: int, inputs: tuple[Path, ...]) -> Rendering:
+def _last(take: LoadedTake, bars: int, inputs: tuple[Path, ...]) -> Rendering:
     """So many whole bars, and the one that was under way. Silence at the end does not count."""
-    heading, _, passages, stopped, _ = playback
+    heading, _, passages, stopped, _ = take
     starts = [named(passage.events[-1]).start for passage in passages if passage.events]
     if not starts:
         raise PerformError("nothing has been played yet")
@@ -49,7 +49,7 @@ def _last(playback: LoadedTake, bars: int, inputs: tuple[Path, ...]) -> Renderin
     ]
     kept = [_moved_back(passage, start) for passage in passages]
     heading = heading.in_sections([first, *later])
-    return _recording(playback._replace(heading=heading, passages=kept), inputs)
+    return _recording(take._replace(heading=heading, passages=kept), inputs)
 
 
 def _moved_back(passage: Passage, by: Ticks) -> Passage:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from perform.errors import PerformError
 from perform.files.atomic import writable, writable_plot
-from perform.files.learned.taste import good_and_bad, write_taste
+from perform.files.learned.taste import write_taste
 from perform.files.paths import one_or_several
 from perform.files.read.music import Music, MusicRead, read
+from perform.files.read.sources import good_and_bad
 from perform.models.taste.candidates import FARTHEST_REACH, REACH, Examples, ExampleTune
 from perform.models.taste.constraints import FEWEST_NOTES
 from perform.models.taste.gradual import Gradual
@@ -63,18 +64,18 @@ def learn_taste(
     examples = Examples(tunes["good"], tunes.get("bad", ()), reach, per_note)
     if not (hearing and hearing.key):
         warnings += _doubts_about_keys(examples.good)
-    lesson = learn(examples, learners[algorithm.lower()], given_or_new(seed), progress)
-    if len(lesson.taste.tiers) == 1:
+    learned = learn(examples, learners[algorithm.lower()], given_or_new(seed), progress)
+    if len(learned.taste.tiers) == 1:
         warnings.append("these examples speak for no constraint, so the taste prefers nothing")
 
     inputs = [path for reading in readings.values() for path in reading.files]
     if taste_path:
-        warnings += write_taste(taste_path, lesson.taste, inputs)
+        warnings += write_taste(taste_path, learned.taste, inputs)
     if picture:
-        from perform.files.pictures.taste import draw_lesson  # slow to import
+        from perform.files.pictures.taste import draw_taste  # slow to import
 
-        draw_lesson(picture, lesson, inputs)
-    return lesson._replace(warnings=warnings)
+        draw_taste(picture, learned, inputs)
+    return learned._replace(warnings=warnings)
 
 
 def _doubts_about_keys(tunes: Sequence[ExampleTune]) -> list[str]:

@@ -1,4 +1,7 @@
-"""The command line: each command is a thin call of a public function."""
+"""The command line: each command is a thin call of a public function.
+
+`main` also sets up the process: what it prints is plain text, and a signal unwinds it.
+"""
 
 import gc
 import io
@@ -33,7 +36,10 @@ _ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        """A usage error quotes arguments, and Rich draws it past `_print_only_text`."""
+        """Run a command, and escape the control characters in any usage error.
+
+        A usage error quotes arguments, and Rich draws it past `_print_only_text`.
+        """
         try:
             return super().invoke(ctx)
         except Exception as error:
@@ -75,17 +81,6 @@ def _play_by_default(context: typer.Context) -> None:
         play.play()
 
 
-def main() -> None:
-    gc.set_threshold(200_000)  # notes are many, and hold no cycles
-    _print_only_text()
-    try:
-        with _exiting_on_signals():
-            app(prog_name="perform")
-    except PerformError as error:
-        print(error, file=sys.stderr)
-        sys.exit(1)
-
-
 class _PrintableStream:
     """A stream that writes control characters out as text."""
 
@@ -105,7 +100,7 @@ class _PrintableStream:
 
 
 def _print_only_text() -> None:
-    """From now on no name or title can steer the terminal, in a warning or a traceback either."""
+    """Escape all output from now on, so that no name or title can steer the terminal."""
     for name in ("stdout", "stderr"):
         if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -114,7 +109,10 @@ def _print_only_text() -> None:
 
 @contextmanager
 def _exiting_on_signals() -> Iterator[None]:
-    """Raise `SystemExit`, so that unfinished files are removed. What `nohup` ignores stays so."""
+    """Turn signals into `SystemExit`, so that unfinished files are removed.
+
+    What `nohup` ignores stays ignored.
+    """
 
     def leave(number: int, _: object) -> None:
         if not isinstance(sys.exception(), SystemExit):  # a second one must not stop the tidying
@@ -129,3 +127,15 @@ def _exiting_on_signals() -> Iterator[None]:
     finally:
         for number in fatal:
             signal.signal(number, signal.SIG_DFL)
+
+
+def main() -> None:
+    """Run the command in `sys.argv`. A `PerformError` is printed alone, and exits with 1."""
+    gc.set_threshold(200_000)  # notes are many, and hold no cycles
+    _print_only_text()
+    try:
+        with _exiting_on_signals():
+            app(prog_name="perform")
+    except PerformError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import perform
-from perform.cli import notes, options
+from perform.cli import options
 from perform.cli.evaluate import Folds, Grouped, p_value
-from perform.cli.output import progress_bar, table
+from perform.cli.output import print_report, progress_bar, table
 
 if TYPE_CHECKING:
     from perform.api.classify import Classification
@@ -30,10 +30,10 @@ def classify(
         typer.Option(metavar="MODEL...", help="Styles and grammars: files, or shipped names."),
     ],
     part: options.Part = None,
-    preset: notes.Preset = notes.PRESET,
-    key: notes.Key = None,
-    snap: notes.Snap = False,
-    min_note: notes.MinNote = notes.MIN_NOTE,
+    preset: options.Preset = options.PRESET,
+    key: options.Key = None,
+    snap: options.Snap = False,
+    min_note: options.MinNote = options.MIN_NOTE,
     cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
@@ -49,15 +49,11 @@ def classify(
             melodies,
             models,
             part=part,
-            hearing=notes.hearing_of(preset, key, snap, min_note),
+            hearing=options.hearing_of(preset, key, snap, min_note),
             cluster=cluster,
             progress=progress,
         )
-    options.warn(verdicts.warnings)
-    if as_json:
-        options.print_json(verdicts)
-    else:
-        _print_classification(verdicts)
+    print_report(verdicts, as_json, lambda: _print_classification(verdicts))
 
 
 def _print_classification(report: "Classification") -> None:
@@ -70,7 +66,7 @@ def _print_classification(report: "Classification") -> None:
         for verdict in report.melodies
     )
     print("bits a note for pitch and rhythm; * where a grammar derives the melody\n")
-    print(table(("melody", "likeliest", *report.models), rows, words=(0, 1)))
+    print(table(("melody", "likeliest", *report.models), rows, left=(0, 1)))
     if len(report.melodies) > 1:
         wins = Counter(verdict.likeliest for verdict in report.melodies)
         print("\n" + ", ".join(f"{model} {wins[model]:,}" for model in report.models))
@@ -97,10 +93,10 @@ def cross_classify(
     folds: Folds = 10,
     group_duplicates: Grouped = False,
     part: options.Part = None,
-    preset: notes.Preset = notes.PRESET,
-    key: notes.Key = None,
-    snap: notes.Snap = False,
-    min_note: notes.MinNote = notes.MIN_NOTE,
+    preset: options.Preset = options.PRESET,
+    key: options.Key = None,
+    snap: options.Snap = False,
+    min_note: options.MinNote = options.MIN_NOTE,
     plot: options.Plot = None,
     cluster: options.Cluster = None,
     as_json: options.Json = False,
@@ -114,16 +110,12 @@ def cross_classify(
             folds=folds,
             group_duplicates=group_duplicates,
             part=part,
-            hearing=notes.hearing_of(preset, key, snap, min_note),
+            hearing=options.hearing_of(preset, key, snap, min_note),
             plot=plot,
             cluster=cluster,
             progress=progress,
         )
-    options.warn(comparison.warnings)
-    if as_json:
-        options.print_json(comparison)
-    else:
-        _print_cross_classification(comparison)
+    print_report(comparison, as_json, lambda: _print_cross_classification(comparison))
 
 
 def _print_cross_classification(report: "CrossClassification") -> None:

@@ -1,4 +1,4 @@
-"""What the shell is offered when tab is pressed."""
+"""Shell completion: what is offered when tab is pressed."""
 
 from glob import escape, glob
 from pathlib import Path
@@ -10,7 +10,7 @@ from perform.files.write.formats import usual_extensions
 
 
 def pieces(incomplete: str) -> list[str]:
-    """Shipped names. Where a file may be meant, none, so that the shell offers its files."""
+    """Return the pieces that start so. Where a file may be meant, none: the shell offers files."""
     here = [path for path in Path().iterdir() if path.name.startswith(incomplete)]
     own = [path.name for path in here if path.suffix.lower() in (".grammar", ".toml", ".take")]
     names = [name for name in shipped() if name.startswith(incomplete)]
@@ -27,10 +27,12 @@ def export_names(incomplete: str) -> list[tuple[str, str]]:
 
 
 def outputs(incomplete: str) -> list[str]:
+    """Return the output ports whose names start so."""
     return _starting(incomplete, ["synth", "virtual", *_ports()[1]])
 
 
 def inputs(incomplete: str) -> list[str]:
+    """Return the input ports whose names start so."""
     return _starting(incomplete, _ports()[0])
 
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from perform.cli.options import tell
+from perform.cli.output import tell
 from perform.errors import PerformError
+from perform.files.paths import find_piece
 
 if TYPE_CHECKING:
     from perform.files.patch.consent import Connection
@@ -43,7 +44,6 @@ def _can_ask() -> bool:
 def _patches(name: str, folder: Path, may_be_a_set: bool = True) -> Iterator["Patch"]:
     """Read without the engine, which is slow to import. The conductor tells of any mistake."""
     from perform.files.patch.schema import read_patch, read_set_list
-    from perform.files.paths import find_piece
     from perform.language.source import Source
 
     with suppress(PerformError, OSError, ValueError):

@@ -1,16 +1,13 @@
 """The command that continues music."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import perform
-from perform.cli import notes as reading
 from perform.cli import options
-from perform.cli.options import tell
-from perform.cli.output import progress_bar
+from perform.cli.output import progress_bar, tell, warn
 
 commands = typer.Typer()
 
@@ -37,10 +34,10 @@ def continue_music(
     taste: options.Taste = None,
     seed: options.Seed = None,
     part: options.Part = None,
-    preset: reading.Preset = reading.PRESET,
-    key: reading.Key = None,
-    snap: reading.Snap = False,
-    min_note: reading.MinNote = reading.MIN_NOTE,
+    preset: options.Preset = options.PRESET,
+    key: options.Key = None,
+    snap: options.Snap = False,
+    min_note: options.MinNote = options.MIN_NOTE,
     daring: Annotated[
         float, typer.Option(min=0, max=1, metavar="X", help="How freely it recombines.")
     ] = 0.3,
@@ -54,19 +51,19 @@ def continue_music(
     with progress_bar() as progress:
         continuation = perform.continue_music(
             music,
-            sys.stdout.buffer if out == "-" else out,
+            options.destination(out),
             notes=notes,
             bars=bars,
             style=style,
             taste=taste,
             seed=seed,
             part=part,
-            hearing=reading.hearing_of(preset, key, snap, min_note),
+            hearing=options.hearing_of(preset, key, snap, min_note),
             manner=perform.Manner(daring),
             style_out=save_style,
             progress=progress,
         )
-    options.warn(continuation.warnings)
+    warn(continuation.warnings)
     if seed is None:
         tell(f"seed {continuation.seed}")
     if continuation.relaxed:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import perform
-from perform.cli import notes, options
+from perform.cli import options
 from perform.cli.ngrams import SMOOTHINGS
-from perform.cli.output import progress_bar
+from perform.cli.output import print_report, progress_bar
 
 if TYPE_CHECKING:
     from perform.api.evaluate import Evaluation
@@ -57,10 +57,10 @@ def evaluate(
         str | None, typer.Option(metavar="HOW", help=f"For ngram: {SMOOTHINGS}")
     ] = None,
     part: options.Part = None,
-    preset: notes.Preset = notes.PRESET,
-    key: notes.Key = None,
-    snap: notes.Snap = False,
-    min_note: notes.MinNote = notes.MIN_NOTE,
+    preset: options.Preset = options.PRESET,
+    key: options.Key = None,
+    snap: options.Snap = False,
+    min_note: options.MinNote = options.MIN_NOTE,
     cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
@@ -78,35 +78,32 @@ def evaluate(
             prior=prior,
             smoothing=smoothing,
             part=part,
-            hearing=notes.hearing_of(preset, key, snap, min_note),
+            hearing=options.hearing_of(preset, key, snap, min_note),
             cluster=cluster,
             progress=progress,
         )
-    options.warn(evaluation.warnings)
-    if as_json:
-        options.print_json(evaluation)
-    else:
-        _print_evaluation(evaluation)
+    print_report(evaluation, as_json, lambda: _print_evaluation(evaluation))
 
 
 def _print_evaluation(report: "Evaluation") -> None:
     print(f"{report.model}: {report.bits_per_note:.3f} bits a note")
-    if rival := report.against:
-        print(f"{rival.model}: {rival.bits_per_note:.3f} bits a note")
+    if other := report.against:
+        print(f"{other.model}: {other.bits_per_note:.3f} bits a note")
     print(f"{report.melodies:,} melodies, {report.notes:,} notes, {report.folds} folds")
     if report.near_duplicates:
         how = "share their folds" if report.grouped else "--group-duplicates keeps in one fold"
         print(f"{report.near_duplicates:,} melodies have near-duplicates, which {how}")
-    if rival:
-        low, high = rival.interval
-        better = report.model if rival.difference < 0 else rival.model
-        verdict = f"{better} is better" if rival.p_value < _SIGNIFICANT else "that could be luck"
-        print(f"{report.model} needs fewer bits for {rival.first_is_better_on:,} of the melodies")
+    if other:
+        low, high = other.interval
+        better = report.model if other.difference < 0 else other.model
+        verdict = f"{better} is better" if other.p_value < _SIGNIFICANT else "that could be luck"
+        print(f"{report.model} needs fewer bits for {other.first_is_better_on:,} of the melodies")
         print(
-            f"the difference is {rival.difference:+.3f} (95% interval {low:+.3f} to {high:+.3f}), "
-            f"p {p_value(rival.p_value)}: {verdict}"
+            f"the difference is {other.difference:+.3f} (95% interval {low:+.3f} to {high:+.3f}), "
+            f"p {p_value(other.p_value)}: {verdict}"
         )
 
 
 def p_value(chance: float) -> str:
+    """Return a p-value as it is written after "p": ``< 0.001`` or ``= 0.042``."""
     return "< 0.001" if chance < 0.001 else f"= {chance:.3f}"

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import perform
-from perform.cli import notes, options
-from perform.cli.output import progress_bar
+from perform.cli import options
+from perform.cli.output import print_json, progress_bar, warn
 
 learning = typer.Typer()
 
@@ -29,10 +29,10 @@ def learn_grammar(
         bool, typer.Option("--exact", help="Give back the music itself, note for note.")
     ] = False,
     part: options.Part = None,
-    key: notes.Key = None,
-    preset: notes.Preset = notes.PRESET,
-    snap: notes.Snap = False,
-    min_note: notes.MinNote = notes.MIN_NOTE,
+    key: options.Key = None,
+    preset: options.Preset = options.PRESET,
+    snap: options.Snap = False,
+    min_note: options.MinNote = options.MIN_NOTE,
     as_json: options.Json = False,
 ) -> None:
     """Write a grammar that plays new music in the style of MUSIC, or gives it back exactly."""
@@ -43,15 +43,15 @@ def learn_grammar(
             exact=exact,
             part=part,
             progress=progress,
-            hearing=notes.hearing_of(preset, key, snap, min_note),
+            hearing=options.hearing_of(preset, key, snap, min_note),
         )
-    options.warn(learned.warnings)
+    warn(learned.warnings)
     words_a_note = learned.words / learned.notes
     if as_json:
         report = learned._asdict() | {"exact": exact, "words_a_note": round(words_a_note, 4)}
         if out != "-":
             del report["text"]
-        options.print_json(report)
+        print_json(report)
     elif out == "-":
         print(learned.text, end="")
     else:

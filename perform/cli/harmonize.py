@@ -1,13 +1,12 @@
 """The command that harmonizes."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 import perform
-from perform.cli import notes, options
-from perform.cli.output import progress_bar
+from perform.cli import options
+from perform.cli.output import progress_bar, tell, warn
 
 commands = typer.Typer()
 
@@ -23,10 +22,10 @@ def harmonize(
     out: options.Out,
     seed: options.Seed = None,
     part: options.Part = None,
-    preset: notes.Preset = notes.PRESET,
-    key: notes.Key = None,
-    snap: notes.Snap = False,
-    min_note: notes.MinNote = notes.MIN_NOTE,
+    preset: options.Preset = options.PRESET,
+    key: options.Key = None,
+    snap: options.Snap = False,
+    min_note: options.MinNote = options.MIN_NOTE,
     work: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Which work, if MUSIC has several.")
     ] = None,
@@ -35,15 +34,15 @@ def harmonize(
     with progress_bar() as progress:
         harmonized = perform.harmonize(
             music,
-            sys.stdout.buffer if out == "-" else out,
+            options.destination(out),
             seed=seed,
             part=part,
-            hearing=notes.hearing_of(preset, key, snap, min_note),
+            hearing=options.hearing_of(preset, key, snap, min_note),
             work=work,
             progress=progress,
         )
-    options.warn(harmonized.warnings)
+    warn(harmonized.warnings)
     if key is None:
-        options.tell(f"key {harmonized.key}")
+        tell(f"key {harmonized.key}")
     if seed is None:
-        options.tell(f"seed {harmonized.seed}")
+        tell(f"seed {harmonized.seed}")

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import perform
-from perform.cli import notes, options
-from perform.cli.output import progress_bar, table
+from perform.cli import options
+from perform.cli.output import print_report, progress_bar, table
 from perform.wording import counted
 
 if TYPE_CHECKING:
@@ -37,10 +37,10 @@ def ngrams(
         str | None, typer.Option("--to", metavar="BEAT", help="Stop just before this beat.")
     ] = None,
     part: options.Part = None,
-    preset: notes.Preset = notes.PRESET,
-    key: notes.Key = None,
-    snap: notes.Snap = False,
-    min_note: notes.MinNote = notes.MIN_NOTE,
+    preset: options.Preset = options.PRESET,
+    key: options.Key = None,
+    snap: options.Snap = False,
+    min_note: options.MinNote = options.MIN_NOTE,
     melody: Annotated[bool, typer.Option("--melody", help="Count only the top line.")] = False,
     chords: Annotated[bool, typer.Option("--chords", help="Count chords' notes too.")] = False,
     after: Annotated[
@@ -62,18 +62,14 @@ def ngrams(
             start=start,
             stop=stop,
             part=part,
-            hearing=notes.hearing_of(preset, key, snap, min_note),
+            hearing=options.hearing_of(preset, key, snap, min_note),
             melody=melody,
             chords=chords,
             after=after.replace(",", " ").split(),
             plot=plot,
             progress=progress,
         )
-    options.warn(counts.warnings)
-    if as_json:
-        options.print_json(counts)
-    else:
-        _print_ngrams(counts, after, top)
+    print_report(counts, as_json, lambda: _print_ngrams(counts, after, top))
 
 
 def _print_ngrams(report: "NgramCounts", after: str, top: int) -> None:

@@ -1,15 +1,15 @@
-"""Arguments and options that several commands share, and how commands report."""
+"""Arguments and options that several commands share."""
 
-import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import typer
 
 from perform.cli import completion
 from perform.files.paths import any_of
 from perform.files.write.formats import usual_extensions
+from perform.models.transcription.hearing import LONGEST_SHORTEST_NOTE, PRESETS, Hearing
 
 _EXTENSIONS = [each for each in usual_extensions() if each != ".mxl"]
 
@@ -72,34 +72,62 @@ AllowNetwork = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 
 
+_PANEL = "Audio and key"
+Preset = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME",
+        help=f"What plays in the audio: {', '.join(PRESETS)}.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Key = Annotated[
+    str | None,
+    typer.Option(
+        "--key",
+        metavar="KEY",
+        help='The key, such as "C major"; else it is estimated.',
+        rich_help_panel=_PANEL,
+    ),
+]
+Snap = Annotated[
+    bool,
+    typer.Option(
+        "--snap", help="Move the notes of audio into the key's scale.", rich_help_panel=_PANEL
+    ),
+]
+MinNote = Annotated[
+    int,
+    typer.Option(
+        min=0,
+        max=1000 * LONGEST_SHORTEST_NOTE,
+        metavar="MS",
+        help="The shortest note to hear in audio.",
+        rich_help_panel=_PANEL,
+    ),
+]
+PRESET, MIN_NOTE = Hearing.preset, round(1000 * Hearing.shortest_note)
+
+
+def hearing_of(preset: str, key: str | None, snap: bool, min_note: int) -> Hearing:
+    """Return the `Hearing` that the four audio options stand for. `min_note` is in milliseconds."""
+    return Hearing(preset.lower(), min_note / 1000, snap, key)
+
+
+def destination(out: str) -> str | BinaryIO:
+    """Return where an `Out` option writes to: a file's name, or standard output for ``-``."""
+    return sys.stdout.buffer if out == "-" else out
+
+
 def examples(*commands: str) -> str:
-    """The end of a command's help. A blank line keeps each on a line of its own."""
+    """Return the end of a command's help. A blank line keeps each on a line of its own."""
     return "\n\n".join(["Examples:", *commands])
 
 
 def settings(assignments: list[str] | None) -> dict[str, str]:
+    """Return the values of ``--set NAME=VALUE`` options by name."""
     pairs = [assignment.partition("=") for assignment in assignments or ()]
     for name, equals, _ in pairs:
         if not equals:
             raise typer.BadParameter(f"write {name}=VALUE", param_hint="--set")
     return {name.strip(): value.strip() for name, _, value in pairs}
-
-
-def tell(message: str) -> None:
-    """Say something that is not a result."""
-    print(message, file=sys.stderr, flush=True)
-
-
-def warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        tell(f"warning: {warning}")
-
-
-def print_json(report: object) -> None:
-    print(json.dumps(_plain(report), indent=2, default=str))
-
-
-def _plain(value: object) -> object:
-    if hasattr(value, "_asdict"):
-        return {name: _plain(each) for name, each in value._asdict().items()}
-    return [_plain(each) for each in value] if isinstance(value, list | tuple) else value

@@ -1,9 +1,10 @@
-"""Tables as plain text, which a pipe or a narrow terminal leaves as they are."""
+"""What commands print: messages, reports, tables and a progress bar."""
 
+import json
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from perform.progress import Progress
 from perform.wording import printable
@@ -12,15 +13,49 @@ if TYPE_CHECKING:
     from rich.progress import Progress as Bar
 
 
+def tell(message: str) -> None:
+    """Print something that is not a result, on standard error."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def warn(warnings: list[str]) -> None:
+    """Print each warning on standard error."""
+    for warning in warnings:
+        tell(f"warning: {warning}")
+
+
+def print_report(report: Any, as_json: bool, print_text: Callable[[], None]) -> None:
+    """Print a result's warnings, and then the result: as JSON, or else through `print_text`."""
+    warn(report.warnings)
+    if as_json:
+        print_json(report)
+    else:
+        print_text()
+
+
+def print_json(report: object) -> None:
+    """Print a result as JSON, in which named tuples become objects."""
+    print(json.dumps(_plain(report), indent=2, default=str))
+
+
+def _plain(value: object) -> object:
+    if hasattr(value, "_asdict"):
+        return {name: _plain(each) for name, each in value._asdict().items()}
+    return [_plain(each) for each in value] if isinstance(value, list | tuple) else value
+
+
 def table(
-    heading: Sequence[object], rows: Iterable[Sequence[object]], words: Collection[int] = (0,)
+    heading: Sequence[object], rows: Iterable[Sequence[object]], left: Collection[int] = (0,)
 ) -> str:
-    """The columns numbered in `words` are set to the left, and the others to the right."""
+    """Return rows as plain text, which a pipe or a narrow terminal leaves as it is.
+
+    The columns numbered in `left` are set to the left, and the others to the right.
+    """
     cells = [[printable(str(cell)) for cell in row] for row in (heading, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(
         "  ".join(
-            cell.ljust(widths[at]) if at in words else cell.rjust(widths[at])
+            cell.ljust(widths[at]) if at in left else cell.rjust(widths[at])
             for at, cell in enumerate(row)
         ).rstrip()
         for row in cells
@@ -32,22 +67,22 @@ def progress_bar() -> Iterator[Progress]:
     """Give the callback that moves the bar. It shows only on a terminal, and only during work."""
     shown: list[Bar] = []
 
-    def put_away() -> None:
+    def stop() -> None:
         while shown:
             shown.pop().stop()
 
-    def move(done: float, total: int, doing: str) -> None:
+    def update(done: float, total: int, doing: str) -> None:
         if done >= total:
-            put_away()
+            stop()
         elif sys.stderr.isatty():
             shown[:] = shown or [_new_bar()]
             bar = shown[0]
             bar.update(bar.task_ids[0], completed=done, total=total, description=printable(doing))
 
     try:
-        yield move
+        yield update
     finally:
-        put_away()
+        stop()
 
 
 def _new_bar() -> "Bar":

@@ -7,7 +7,7 @@ import typer
 
 import perform
 from perform.cli import options
-from perform.cli.output import progress_bar
+from perform.cli.output import print_json, print_report, progress_bar, warn
 
 commands = typer.Typer()
 learning = typer.Typer()
@@ -47,11 +47,7 @@ def parse(
             plot=plot,
             progress=progress,
         )
-    options.warn(parsing.warnings)
-    if as_json:
-        options.print_json(parsing)
-    else:
-        print("\n\n".join(map(str, parsing.melodies)))
+    print_report(parsing, as_json, lambda: print("\n\n".join(map(str, parsing.melodies))))
 
 
 @learning.command(
@@ -77,9 +73,9 @@ def weights(
         fit = perform.learn_weights(
             grammar, music, out, part=part, opening=opening, prior=prior, progress=progress
         )
-    options.warn(fit.warnings)
+    warn(fit.warnings)
     if as_json:
-        options.print_json(fit)
+        print_json(fit)
         return
     print(
         f"melodies parsed: {fit.parsed:,} of {fit.melodies:,}; "

@@ -1,4 +1,4 @@
-"""The commands for the stage."""
+"""The commands that perform, and those for ports and takes."""
 
 import sys
 from pathlib import Path
@@ -8,9 +8,9 @@ import typer
 
 import perform
 from perform.cli import completion, options
-from perform.cli.options import print_json, tell
-from perform.cli.output import progress_bar
+from perform.cli.output import print_json, progress_bar, tell, warn
 from perform.errors import PerformError
+from perform.files.paths import check_local
 
 if TYPE_CHECKING:
     from perform.live.messages import Plan
@@ -205,7 +205,6 @@ def _take(name: str | None) -> Path | None:
 
 
 def _pieces_in(take: Path) -> list[str]:
-    from perform.files.paths import check_local
     from perform.files.take.state import read_state
     from perform.live.recording.journal import Summary
 
@@ -299,7 +298,7 @@ def keep(
     """Write the last eight bars that were played, after the fact, with your own notes."""
     chosen = take or _take("last")
     kept = perform.keep(chosen, bars)
-    kept.write(sys.stdout.buffer if out == "-" else out)
+    kept.write(options.destination(out))
     if not take:
         tell(f"from the latest take, {chosen}")
-    options.warn(kept.remarks)
+    warn(kept.remarks)

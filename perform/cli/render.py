@@ -1,14 +1,12 @@
 """The commands that work on grammars without playing them."""
 
-import sys
 from typing import Annotated, Any, Literal
 
 import typer
 
 import perform
 from perform.cli import options
-from perform.cli.options import print_json, tell
-from perform.cli.output import progress_bar
+from perform.cli.output import print_json, progress_bar, tell
 
 commands = typer.Typer()
 
@@ -62,10 +60,10 @@ def render(
             print(*(each.path for each in written), sep="\n")
             remarks = written[0].remarks
         else:
-            remarks = perform.render(
-                loaded, sys.stdout.buffer if out == "-" else out, **how
-            ).remarks
-    for remark in [f"seed {first}"] * (seed is None) + remarks:
+            remarks = perform.render(loaded, options.destination(out), **how).remarks
+    if seed is None:
+        tell(f"seed {first}")
+    for remark in remarks:
         tell(remark)
 
 
@@ -135,9 +133,8 @@ def expand(
         for generation, string in enumerate(growth.strings):
             print(f"{generation}: {string}")
         if len(growth.strings) <= growth.generations:
-            tell(
-                f"the generations after {len(growth.strings) - 1} are the same, or too long to show"
-            )
+            last = len(growth.strings) - 1
+            tell(f"the generations after {last} are the same, or too long to show")
 
 
 @commands.command("list", epilog=options.examples("perform list", "perform list --json"))

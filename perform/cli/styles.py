@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import perform
-from perform.cli import notes, options
-from perform.cli.output import progress_bar, table
+from perform.cli import options
+from perform.cli.output import print_json, print_report, progress_bar, table, warn
 from perform.music.pitch import note_name
 from perform.wording import counted
 
@@ -31,10 +31,10 @@ def learn_style(
     music: options.Music,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The .style to write.")],
     part: options.Part = None,
-    preset: notes.Preset = notes.PRESET,
-    key: notes.Key = None,
-    snap: notes.Snap = False,
-    min_note: notes.MinNote = notes.MIN_NOTE,
+    preset: options.Preset = options.PRESET,
+    key: options.Key = None,
+    snap: options.Snap = False,
+    min_note: options.MinNote = options.MIN_NOTE,
     as_json: options.Json = False,
 ) -> None:
     """Learn a style: for improvise(…) in grammars, surprise, classify, jam and continue."""
@@ -43,15 +43,12 @@ def learn_style(
             music,
             out,
             part=part,
-            hearing=notes.hearing_of(preset, key, snap, min_note),
+            hearing=options.hearing_of(preset, key, snap, min_note),
             progress=progress,
         )
-    options.warn(learned.warnings)
-    if as_json:
-        options.print_json(learned)
-    else:
-        melodies = counted(learned.melodies, "melody", "melodies")
-        print(f"{out}: {melodies}, {counted(learned.notes, 'note')}")
+    melodies = counted(learned.melodies, "melody", "melodies")
+    summary = f"{out}: {melodies}, {counted(learned.notes, 'note')}"
+    print_report(learned, as_json, lambda: print(summary))
 
 
 @commands.command(
@@ -64,10 +61,10 @@ def surprise(
     music: options.Music,
     style: Annotated[Path, typer.Option(metavar="FILE", help="The .style that is expected.")],
     part: options.Part = None,
-    preset: notes.Preset = notes.PRESET,
-    key: notes.Key = None,
-    snap: notes.Snap = False,
-    min_note: notes.MinNote = notes.MIN_NOTE,
+    preset: options.Preset = options.PRESET,
+    key: options.Key = None,
+    snap: options.Snap = False,
+    min_note: options.MinNote = options.MIN_NOTE,
     plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
@@ -77,13 +74,13 @@ def surprise(
             music,
             style,
             part=part,
-            hearing=notes.hearing_of(preset, key, snap, min_note),
+            hearing=options.hearing_of(preset, key, snap, min_note),
             plot=plot,
             progress=progress,
         )
-    options.warn(report.warnings)
+    warn(report.warnings)
     if as_json:
-        options.print_json(report)
+        print_json(report)
         return
     for melody in report.melodies:
         print(f"{melody.title}: {melody.bits_per_note:.3f} bits a note\n{_note_by_note(melody)}\n")

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import perform
-from perform.cli import notes, options
-from perform.cli.output import progress_bar, table
+from perform.cli import options
+from perform.cli.output import print_json, progress_bar, table, tell, warn
 
 if TYPE_CHECKING:
     from perform.models.taste.lesson import LearnedTaste
@@ -60,10 +60,10 @@ def learn_taste(
     start: Annotated[float, _gla("X", "Where every value starts.")] = 100.0,
     seed: Annotated[int | None, _gla("N", "The same seed gives the same ranking.")] = None,
     part: options.Part = None,
-    preset: notes.Preset = notes.PRESET,
-    key: notes.Key = None,
-    snap: notes.Snap = False,
-    min_note: notes.MinNote = notes.MIN_NOTE,
+    preset: options.Preset = options.PRESET,
+    key: options.Key = None,
+    snap: options.Snap = False,
+    min_note: options.MinNote = options.MIN_NOTE,
     plot: options.Plot = None,
     as_json: options.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")] = False,
@@ -72,7 +72,7 @@ def learn_taste(
     if as_json and as_csv:
         raise typer.BadParameter("give it or --json, not both", param_hint="--csv")
     with progress_bar() as progress:
-        lesson = perform.learn_taste(
+        learned = perform.learn_taste(
             music,
             out,
             bad=bad or (),
@@ -86,39 +86,39 @@ def learn_taste(
             seed=seed,
             plot=plot,
             part=part,
-            hearing=notes.hearing_of(preset, key, snap, min_note),
+            hearing=options.hearing_of(preset, key, snap, min_note),
             progress=progress,
         )
-    options.warn(lesson.warnings)
-    if seed is None and lesson.seed is not None:
-        options.tell(f"seed {lesson.seed}")
+    warn(learned.warnings)
+    if seed is None and learned.seed is not None:
+        tell(f"seed {learned.seed}")
     if as_json:
-        options.print_json(_report(lesson))
+        print_json(_report(learned))
     elif as_csv:
-        options.tell("\n".join(lesson.summary()))
+        tell("\n".join(learned.summary()))
         writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([lesson.ranking[0]._fields, *lesson.ranking])
+        writer.writerows([learned.ranking[0]._fields, *learned.ranking])
     else:
-        _print_table(lesson)
+        _print_table(learned)
 
 
-def _report(lesson: "LearnedTaste") -> dict[str, object]:
+def _report(learned: "LearnedTaste") -> dict[str, object]:
     from perform.models.taste.constraints import NAMES
 
-    examples = lesson.examples
+    examples = learned.examples
     return {
-        "algorithm": "gla" if lesson.gradual else "rcd",
-        "settings": asdict(lesson.gradual) if lesson.gradual else {},
-        "seed": lesson.seed,
-        "ranking": [rank._asdict() for rank in lesson.ranking],
-        "pairs": lesson.pairs,
-        "informative": lesson.informative,
-        "won": lesson.won,
-        "consistent": lesson.consistent,
-        "strata": lesson.strata,
-        "certain_strata": lesson.certain_strata,
-        "unresolved": lesson.unresolved,
-        "unresolved_pairs": [pair._asdict() for pair in lesson.unresolved_pairs],
+        "algorithm": "gla" if learned.gradual else "rcd",
+        "settings": asdict(learned.gradual) if learned.gradual else {},
+        "seed": learned.seed,
+        "ranking": [rank._asdict() for rank in learned.ranking],
+        "pairs": learned.pairs,
+        "informative": learned.informative,
+        "won": learned.won,
+        "consistent": learned.consistent,
+        "strata": learned.strata,
+        "certain_strata": learned.certain_strata,
+        "unresolved": learned.unresolved,
+        "unresolved_pairs": [pair._asdict() for pair in learned.unresolved_pairs],
         "reach": None if examples.bad else examples.reach,
         "tunes": [
             {
@@ -131,17 +131,17 @@ def _report(lesson: "LearnedTaste") -> dict[str, object]:
             for tunes in (examples.good, examples.bad)
             for tune in tunes
         ],
-        "curve": [{"step": step, "errors": errors} for step, errors, _ in lesson.curve],
-        "summary": lesson.summary(),
-        "warnings": lesson.warnings,
+        "curve": [{"step": step, "errors": errors} for step, errors, _ in learned.curve],
+        "summary": learned.summary(),
+        "warnings": learned.warnings,
     }
 
 
-def _print_table(lesson: "LearnedTaste") -> None:
+def _print_table(learned: "LearnedTaste") -> None:
     from perform.models.taste.constraints import CONSTRAINTS
 
     forbids = {constraint.name: constraint.forbids for constraint in CONSTRAINTS}
-    height = "value" if lesson.gradual else "stratum"
+    height = "value" if learned.gradual else "stratum"
     heading = "rank", "constraint", height, "tier", "for winner", "for loser", "violated by"
     rows = (
         (
@@ -153,14 +153,14 @@ def _print_table(lesson: "LearnedTaste") -> None:
             f"{losses:,}",
             forbids[name],
         )
-        for rank, name, value, stratum, tier, wins, losses in lesson.ranking
+        for rank, name, value, stratum, tier, wins, losses in learned.ranking
     )
-    print(table(heading, rows, words=(1, 6)), "", *lesson.summary(), sep="\n")
-    if lesson.gradual or lesson.consistent:
+    print(table(heading, rows, left=(1, 6)), "", *learned.summary(), sep="\n")
+    if learned.gradual or learned.consistent:
         return
-    print(f"From stratum {lesson.certain_strata + 1} down it is a best guess. Unresolved:")
-    for winner, loser, *sides in lesson.unresolved_pairs[:_PAIRS_SHOWN]:
+    print(f"From stratum {learned.certain_strata + 1} down it is a best guess. Unresolved:")
+    for winner, loser, *sides in learned.unresolved_pairs[:_PAIRS_SHOWN]:
         ours, theirs = (", ".join(names) or "nothing" for names in sides)
         print(f"  {winner} (favoured by {ours}) against {loser} ({theirs})")
-    if lesson.unresolved > _PAIRS_SHOWN:
-        print(f"  and {lesson.unresolved - _PAIRS_SHOWN:,} more: see --json")
+    if learned.unresolved > _PAIRS_SHOWN:
+        print(f"  and {learned.unresolved - _PAIRS_SHOWN:,} more: see --json")

@@ -1,1 +1,1 @@
-"""Readers and writers."""
+"""Readers and writers of every kind of file: music, patches, takes, models and pictures."""

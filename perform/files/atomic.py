@@ -66,7 +66,7 @@ def write_keeping_old(path: Path, data: bytes, inputs: Iterable[Path] = ()) -> l
 
 
 def free_names(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
-    """``stem.suffix``, ``stem-2.suffix`` and so on, less those that exist."""
+    """Yield ``stem.suffix``, ``stem-2.suffix`` and so on, less those that exist."""
     names = (folder / f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
     return (path for path in names if not os.path.lexists(path))
 
@@ -121,11 +121,23 @@ class _TrialOverError(Exception):
 
 
 def try_writing(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse now a file that could not be written later, when there would be something to lose."""
+    """Raise now if a file could not be written later, when there would be something to lose."""
     with suppress(_TrialOverError), replacing(path, inputs) as file:
         file.write(b"?")  # a full disk still has room for an empty file
         file.flush()
         raise _TrialOverError
+
+
+def writable(out: str | Path, *endings: str, inputs: Iterable[Path] = ()) -> Path:
+    """Return where to write, if its name has one of the `endings` and a file can be made there."""
+    path = output_path(out, *endings)
+    try_writing(path, inputs)
+    return path
+
+
+def writable_plot(plot: str | Path | None, inputs: Iterable[Path] = ()) -> Path | None:
+    """Return where to write the picture of a ``--plot``, if one was asked for."""
+    return None if plot is None else writable(plot, ".png", ".svg", inputs=inputs)
 
 
 class LineLog:
@@ -149,7 +161,7 @@ class LineLog:
         return log
 
     def goes_on_with(self, lines: bytes) -> bool:
-        """Whether to write these at `size` would leave no gap, and destroy nothing."""
+        """Return whether to write these at `size` would leave no gap, and destroy nothing."""
         if self._file.seek(0, os.SEEK_END) < self.size:
             return False
         self._file.seek(self.size)
@@ -158,10 +170,11 @@ class LineLog:
 
     @property
     def is_deleted(self) -> bool:
+        """Whether the file has been removed from its folder while open."""
         return self._counts_links and not os.fstat(self._file.fileno()).st_nlink
 
     def append(self, lines: bytes, sync: bool) -> None:
-        """If this raises `OSError`, the lines that fitted stay, and `size` counts them."""
+        """Add lines. If this raises `OSError`, those that fitted stay, and `size` counts them."""
         start, written = self.size, 0
         try:
             self._file.seek(start)
@@ -177,14 +190,3 @@ class LineLog:
     def close(self) -> None:
         with suppress(OSError):  # `append` has said so
             self._file.close()
-
-
-def writable(out: str | Path, *endings: str) -> Path:
-    """Where to write, if its name has one of the `endings` and a file can be made there."""
-    path = output_path(out, *endings)
-    try_writing(path)
-    return path
-
-
-def writable_plot(plot: str | Path | None) -> Path | None:
-    return None if plot is None else writable(plot, ".png", ".svg")

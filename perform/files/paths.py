@@ -8,15 +8,21 @@ from pathlib import Path
 from perform.errors import PerformError, did_you_mean
 
 _UNC = re.compile(r"[\\/]([\\/]|\?\?)")  # \\host\share with either slash, or \??\UNC\host
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries them inside the package; a checkout has them beside it.
+_HOME = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 
 
 def user_path(name: str | Path) -> Path:
-    """With ``~`` for a home folder. Unlike `Path.expanduser`, it leaves ``~draft.mid`` a name."""
+    """Return a path with ``~`` expanded.
+
+    Unlike `Path.expanduser`, it leaves ``~draft.mid`` alone.
+    """
     return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def current_folder() -> Path:
-    """Absolute, unless it has been deleted or its disk has been pulled out."""
+    """Return the working folder: absolute, unless it has been deleted or its disk pulled out."""
     try:
         return Path.cwd()
     except OSError:
@@ -24,7 +30,10 @@ def current_folder() -> Path:
 
 
 def check_local(name: str) -> None:
-    """For a name in a piece. Merely looking at a share makes Windows offer the user's login."""
+    """Refuse a name in a piece that is on a network share.
+
+    Merely looking at a share makes Windows offer the user's login.
+    """
     if _UNC.match(name):
         raise PerformError(
             f"{name} is on another computer, which a piece may not name: "
@@ -33,7 +42,10 @@ def check_local(name: str) -> None:
 
 
 def output_path(out: str | Path, *endings: str) -> Path:
-    """Where to write, if the name ends in one of these ways. Ask before the work, not after."""
+    """Return where to write, if the name has one of the `endings`.
+
+    Ask before the work, not after.
+    """
     if Path(out).suffix.lower() not in endings:
         raise wrong_extension(out, endings)
     return user_path(out)
@@ -50,22 +62,19 @@ def any_of(choices: Iterable[str]) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries them inside the package; a checkout has them beside it.
-_HOME = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
-
-
 def shipped() -> dict[str, Path]:
+    """Return the paths of the grammars and patches that come with Perform, by name."""
     paths = [*sorted(_HOME.glob("grammars/*.grammar")), *sorted(_HOME.glob("patches/*.toml"))]
     return {path.stem: path for path in paths}
 
 
 def is_shipped(path: Path) -> bool:
+    """Return whether a file is one of the pieces that come with Perform."""
     return path.resolve() in shipped().values()
 
 
 def find_piece(name: str | Path, folder: Path = Path()) -> Path:
-    """The user's own file wins over a shipped piece of the same name."""
+    """Return the file that a piece's name stands for. The user's own wins over a shipped one."""
     path = folder / user_path(name)
     for candidate in (path, Path(f"{path}.grammar")):
         try:
@@ -84,4 +93,5 @@ def find_piece(name: str | Path, folder: Path = Path()) -> Path:
 
 
 def one_or_several(names: str | Path | Iterable[str | Path]) -> list[str | Path]:
+    """Return a list, whether one name was given or many."""
     return [names] if isinstance(names, str | Path) else list(names)

@@ -8,7 +8,7 @@ from perform.language.source import Source
 
 
 def read_text(path: Path) -> str:
-    """The text as it was saved, with its line ends and any byte-order mark, for saving it back."""
+    """Return the text as it was saved, with its line ends and any byte-order mark."""
     try:
         with path.open("rb") as file:
             data = file.read(4 * LONGEST_TEXT + 4)

@@ -1,4 +1,8 @@
-"""Does the continuator's jobs, in a process of its own on stage and in place offline."""
+"""Runs the continuator, the model that answers a player in their own style.
+
+It loads and saves what the model knows, chooses among its answers, and does its jobs: in a process
+of its own on stage, and in place offline.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -20,13 +24,17 @@ from perform.music.key import MusicalKey, key_of
 from perform.music.notes import FigureNote, PlayedNote
 from perform.runners import continuator_jobs as jobs
 
-CANDIDATES = 8
+_CANDIDATES = 8  # answers for a taste to choose among
+_FREE_TIME_STEPS = 1008  # a beat: finer than a millisecond at common tempos
 
 
 def best_by_taste(
     answer: Callable[[int], Answer[AnyNote]], seed: int, taste: Taste, key: MusicalKey
 ) -> Answer[AnyNote]:
-    """The first candidate is the answer of `seed` itself, which a neutral taste keeps."""
+    """Return the answer that `taste` likes best, of several from seeds that follow from `seed`.
+
+    The first candidate is the answer of `seed` itself, which a neutral taste keeps.
+    """
     if len(taste.tiers) == 1:
         return answer(seed)
 
@@ -35,14 +43,13 @@ def best_by_taste(
         top: list[int] = [max(note.pitch for note in chord) for _, chord in chords]
         return len(candidate.relaxed), *taste.cost(top, key)
 
-    seeds = (seed, *(nth(seed, count) for count in range(CANDIDATES - 1)))
+    seeds = (seed, *(nth(seed, count) for count in range(_CANDIDATES - 1)))
     return min(map(answer, seeds), key=cost)
 
 
-_FREE_TIME_STEPS = 1008  # a beat: finer than a millisecond at common tempos
-
-
 def in_beats(notes: Iterable[PlayedNote], tempo: Exact | float) -> tuple[FigureNote, ...]:
+    """Convert notes from seconds to beats at `tempo`, keeping their free timing."""
+
     def beats(seconds: float, fewest_steps: int) -> Fraction:
         steps = round(seconds * tempo / 60 * _FREE_TIME_STEPS)
         return Fraction(max(steps, fewest_steps), _FREE_TIME_STEPS)
@@ -54,11 +61,14 @@ def in_beats(notes: Iterable[PlayedNote], tempo: Exact | float) -> tuple[FigureN
 
 
 class ContinuatorRunner:
+    """A continuator that is driven by the messages of `continuator_jobs`."""
+
     def __init__(self) -> None:
         self._continuator = Continuator()
         self._styles: set[str] = set()
 
     def work(self, job: jobs.ContinuatorJob) -> jobs.ContinuatorResult:
+        """Do one job, and return its result. A `PerformError` comes back as a failed `Knows`."""
         continuator, news = self._continuator, ""
         try:
             match job:
@@ -67,11 +77,8 @@ class ContinuatorRunner:
                 case jobs.Learn():
                     continuator.learn(job.phrase)
                 case jobs.Forget():
-                    news = (
-                        "forgot the last phrase"
-                        if continuator.forget_last()
-                        else "nothing to forget"
-                    )
+                    forgot = continuator.forget_last()
+                    news = "forgot the last phrase" if forgot else "nothing to forget"
                 case jobs.LoadStyle() if job.path not in self._styles:
                     continuator.learn(*read_phrases(Path(job.path)), lasting=True)
                     self._styles.add(job.path)
@@ -119,7 +126,7 @@ def save_style(continuator: Continuator, out: str | Path, inputs: Iterable[Path]
 
 
 def load_style(style: str | Path | None = None, manner: Manner | None = None) -> Continuator:
-    """A continuator that has `style` as its long-term memory, or else knows nothing yet."""
+    """Return a continuator that has `style` as its long-term memory, or else knows nothing yet."""
     continuator = Continuator(manner)
     if style is not None:
         continuator.learn(*read_phrases(user_path(style)), lasting=True)

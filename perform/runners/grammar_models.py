@@ -1,4 +1,4 @@
-"""Writes what a grammar requests: in a process of its own on stage, and in place offline."""
+"""Runs `improvise` and `harmonize` for a grammar: in a worker on stage, and in place offline."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -19,25 +19,29 @@ if TYPE_CHECKING:
 
 
 class GrammarModels:
-    """Each model is loaded when it is first needed. `progress` hears of any training."""
+    """The models that a grammar's operators can call on.
+
+    Each model is loaded when it is first needed. `progress` hears of any training.
+    """
 
     def __init__(self, progress: Progress | None = None) -> None:
         self._progress = progress
 
     @cached_property
     def _harmonizer(self) -> "Harmonizer":
-        from perform.runners.harmonizer import default_harmonizer  # the models are slow to import
+        from perform.runners.harmonizer import default_harmonizer  # slow to import
 
         return default_harmonizer(self._progress)
 
     def prepare(self, styles: Iterable[StyleFile], harmonizes: bool) -> None:
-        """Load now what will be needed in a hurry."""
+        """Load these models now, so that a later `fill` does not wait for them."""
         for style in styles:
             _ = _STYLES[style]
         if harmonizes:
             _ = self._harmonizer
 
     def fill(self, request: ModelRequest) -> Parts:
+        """Return the notes for a request: one improvised line, or the parts of a harmonization."""
         seed, beats, setting = request.seed, request.beats, request.setting
         where = (setting.key, setting.meter, setting.in_bar)
         if isinstance(request, Improvisation):
@@ -47,7 +51,7 @@ class GrammarModels:
 
 
 def _read_style(file: StyleFile) -> "Style":
-    from perform.files.learned.style_melodies import read_style
+    from perform.files.learned.style_melodies import read_style  # slow to import
 
     return read_style(file.path)
 
@@ -56,5 +60,5 @@ _STYLES = Memo(_read_style, most=16)
 
 
 def check_styles(piece: Piece) -> None:
-    """Read each style through, which loading a piece has no time for on stage."""
+    """Read each of a piece's styles in full, to raise any fault. Loading a piece does not."""
     read_named(piece.grammar, "improvise", lambda name: _STYLES[piece.library.styles[name]])

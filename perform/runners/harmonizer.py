@@ -1,4 +1,4 @@
-"""Loads and saves the models that runners and public functions share."""
+"""Loads the harmonizer, training it if need be. Import this late: it is slow to load."""
 
 from perform.files.learned import harmony as harmony_cache
 from perform.files.read.music import read
@@ -11,7 +11,10 @@ CHORALES = "corpus:bach/bwv253..438"
 
 
 def default_harmonizer(progress: Progress | None = None) -> Harmonizer:
-    """The model of Bach's chorales. The first call trains it, and later ones find it cached."""
+    """Return the model of Bach's chorales.
+
+    The first call trains it, and later ones find it cached.
+    """
     experts = harmony_cache.fetch()
     if experts is None:
         works = read(CHORALES, progress=progress).works

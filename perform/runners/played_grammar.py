@@ -14,7 +14,10 @@ _PART = Voice("keys", 1, PROGRAMS["piano"])
 
 
 def grammar_of_playing(phrases: Sequence[Phrase], meter: Meter, tempo: float) -> str:
-    """Each phrase is timed from a barline, and may keep to the `tempo` or go its own way."""
+    """Return the text of a grammar in the style of `phrases`.
+
+    Each phrase is timed from a barline, and may keep to the `tempo` or go its own way.
+    """
     key = key_of_playing([note for phrase in phrases for note in phrase.notes])
 
     def beats(seconds: float) -> Fraction:

@@ -27,15 +27,18 @@ from perform.runners.turn_taking import TurnTaking
 
 _STEP_SECONDS = 0.05
 _SECONDS_BETWEEN_WORKS = 3.0
-_AFTERWORD_SECONDS = 30.0  # for the last phrase to end, and its turn to be answered
+_TAIL_SECONDS = 30.0  # for the last phrase to end, and its turn to be answered
 _BARS_PAST_THE_END = 16  # in which the player may still cut an answer short
-MOST_HOURS = 12
+_MOST_HOURS = 12
 
 _IN_ORDER = attrgetter("start", "voice", "pitch", "length", "velocity")
 
 
-def messages_of(works: Sequence[Work], tempo: float) -> list[tuple[float, bytes]]:
-    """A recording keeps its own time, and a score is played at `tempo`. Works follow on."""
+def _messages_of(works: Sequence[Work], tempo: float) -> list[tuple[float, bytes]]:
+    """Return the MIDI messages of some works, each with its time in seconds.
+
+    A recording keeps its own time, and a score is played at `tempo`. Works follow on.
+    """
     messages: list[tuple[float, bytes]] = []
     for work in works:
         start = messages[-1][0] + _SECONDS_BETWEEN_WORKS if messages else 0.0
@@ -45,9 +48,12 @@ def messages_of(works: Sequence[Work], tempo: float) -> list[tuple[float, bytes]
 
 
 class RecordedPlayer:
-    """Plays the recording to a derivation, which leaves a timeline and the continuator's notes."""
+    """A recording that takes the place of a live player. It is a `TurnTakingHost`.
 
-    lead = 0.0
+    It plays the recording to a derivation, which leaves a timeline and the continuator's notes.
+    """
+
+    lead = 0.0  # there is no port to reach
 
     def __init__(
         self,
@@ -67,57 +73,56 @@ class RecordedPlayer:
         self.heading = piece.heading if settings.mode == "off" else with_guests(piece, voice)
         self.bars = BarGrid.played(self.heading)
         self.timeline = Timeline([*moves], open=True)
-        self._piece, self._host = piece, ContinuatorRunner()
-        self._seat = next(
-            (n for n, each in enumerate(self.heading.voices) if each.name == voice), 0
-        )
+        self._piece, self._continuator = piece, ContinuatorRunner()
+        names = [each.name for each in self.heading.voices]
+        self._answer_voice = names.index(voice) if voice in names else 0
         self._answers: list[NoteEvent] = []
         self._positions: dict[str, int] = {}
         self._time = self._beat = 0.0
-        self._partner = TurnTaking(self, self._work)
-        self._partner.configure(settings)
+        self._turns = TurnTaking(self, self._work)
+        self._turns.configure(settings)
         if isinstance(taste := piece.library.tastes.get(STAGE_TASTE), Taste):
-            self._partner.taste = taste
-        self._partner.daring = own.get("answer.daring", self._partner.daring)
-        self._partner.length = own.get("answer.length", self._partner.length)
+            self._turns.taste = taste
+        self._turns.daring = own.get("answer.daring", self._turns.daring)
+        self._turns.length = own.get("answer.length", self._turns.length)
         self._derivation = Derivation(
             piece.grammar,
             seed,
             self.timeline,
             library=piece.library,
-            models=self._partner,
+            models=self._turns,
             runner=runner,
         )
-        self._messages = messages_of(reading.works, self.tempo)
+        self._messages = _messages_of(reading.works, self.tempo)
 
     def perform(self, bars: int | None, is_endless: bool) -> Timeline:
-        """Only as much of the recording is played as the render can hold."""
+        """Play the recording, and return the timeline of phrases heard and knobs moved.
+
+        Only as much of the recording is played as the render can hold.
+        """
         last = self._messages[-1][0] if self._messages else 0.0
         if bars is None and is_endless:
             bars = BARS_OF_AN_ENDLESS_PIECE + _BARS_PAST_THE_END
         end = bars and self.bars.barline(bars)
         needed = min(last, float_beats(end) * 60 / self.tempo) if end else last
-        if needed > MOST_HOURS * 3600:
+        if needed > _MOST_HOURS * 3600:
             raise PerformError(
-                f"music that stands in for a player is followed for up to {MOST_HOURS} hours, "
+                f"music that stands in for a player is followed for up to {_MOST_HOURS} hours, "
                 f"and this lasts {last / 3600:,.1f}: take the opening with --bars"
             )
         messages = self._messages[::-1]
-        while self._time < last + _AFTERWORD_SECONDS and not (
-            end and self._derivation.frontier >= end
-        ):
+        while self._time < last + _TAIL_SECONDS and not (end and self._derivation.frontier >= end):
             upcoming = messages[-1][0] if messages else float("inf")
-            time = min(upcoming, self._time + _STEP_SECONDS, self._partner.deadline(self._time))
+            time = min(upcoming, self._time + _STEP_SECONDS, self._turns.deadline(self._time))
             self._move_to(max(time, self._time), end)
-            self._partner.poll(self._time)
+            self._turns.poll(self._time)
             while messages and messages[-1][0] <= self._time:
-                self._partner.hear(*messages.pop())
+                self._turns.hear(*messages.pop())
             self._turn_knobs()
-            piece_end = self._derivation.end
-            if piece_end is not None and self._beat > float_beats(
-                piece_end + self.bars.span(piece_end, _BARS_PAST_THE_END)
-            ):
-                break
+            if (ended := self._derivation.end) is not None:
+                latest = ended + self.bars.span(ended, _BARS_PAST_THE_END)
+                if self._beat > float_beats(latest):
+                    break
         self.timeline.open = False
         return self.timeline
 
@@ -126,44 +131,46 @@ class RecordedPlayer:
         until = nearest_tick(beat)
         changes = self._derivation.advance(min(until, end or until)).changes
         self._time, self._beat = time, beat
-        self.tempo = next(
-            (float(each.value) * self._pace for each in reversed(changes) if each.kind == "tempo"),
-            self.tempo,
-        )
+        if tempos := [each.value for each in changes if each.kind == "tempo"]:
+            self.tempo = float(tempos[-1]) * self._pace
 
     def _turn_knobs(self) -> None:
-        grammar, measures = self._piece.grammar, self._partner.listener.measures(self._time)
+        grammar, measures = self._piece.grammar, self._turns.listener.measures(self._time)
         for target, value in driven(grammar, self._piece.patch.controls, measures, self._positions):
             if not is_own_setting(grammar, target):
-                self.timeline.events.append(
-                    Move(self._derivation.frontier, target, value, edition(grammar, target))
-                )
+                move = Move(self._derivation.frontier, target, value, edition(grammar, target))
+                self.timeline.events.append(move)
 
     def _work(self, job: jobs.ContinuatorJob) -> None:
-        result = self._host.work(job)
+        result = self._continuator.work(job)
         if isinstance(result, jobs.Answered):
-            self._partner.receive(result)
+            self._turns.receive(result)
         elif result.failed:
             raise PerformError(result.news)
 
     def beat_at(self, time: float) -> float:
+        """Return the beat at `time`, in seconds, if the present tempo holds."""
         return self._beat + (time - self._time) * self.tempo / 60
 
     def heard(self, figure: Figure, began: Ticks) -> None:
+        """Put a phrase of the player's on the timeline, for the grammar to use."""
         self.timeline.events.append(Heard(self._derivation.frontier, figure, began))
 
     def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
-        self._answers += events_of(notes, ANSWER, self._seat, start)
+        """Keep the continuator's notes for `with_answers`."""
+        self._answers += events_of(notes, ANSWER, self._answer_voice, start)
 
     def hush(self) -> None:
+        """Cut the continuator's notes off at the present beat."""
         now = nearest_tick(self._beat)
         self._answers = next(cut_at([Passage(self._answers, (), now)], now)).notes
 
     def answer(self, question: Question, at: Ticks) -> Figure | None:
-        """For what the grammar asks after the recording is over."""
-        return self._partner.answer(question, at)
+        """Return the reply for an `answer` that the grammar reaches after the recording is over."""
+        return self._turns.answer(question, at)
 
     def with_answers(self, passages: Iterable[Passage]) -> Iterator[Passage]:
+        """Yield the passages with the continuator's notes merged in."""
         waiting = sorted(self._answers, reverse=True)
         for passage in passages:
             due = []

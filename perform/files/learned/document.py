@@ -12,8 +12,8 @@ _BRACKETS_A_MEGABYTE = 40_000  # a list takes many times more room in memory tha
 _VALUES_A_LIST = 5  # as in a note; any more count like lists
 
 
-class Format(NamedTuple):
-    """Files whose kind is ``perform-NOUN``."""
+class DocumentFormat(NamedTuple):
+    """A kind of JSON file, marked ``perform-NOUN``, with its version and its greatest size."""
 
     noun: str
     version: int
@@ -27,7 +27,10 @@ class Format(NamedTuple):
         inputs: Iterable[Path],
         in_place: bool = False,
     ) -> list[str]:
-        """Return the line to tell, if an old file had to move. `in_place` is for adding to it."""
+        """Write the fields under this kind and version.
+
+        Return the line to tell, if an old file had to move. `in_place` is for adding to it.
+        """
         document = {"kind": f"perform-{self.noun}", "version": self.version, **fields}
         separators = None if self.indent else (",", ":")
         text = json.dumps(document, indent=self.indent, separators=separators, allow_nan=False)
@@ -40,7 +43,7 @@ class Format(NamedTuple):
         return []
 
     def read(self, path: Path) -> dict[str, Any]:
-        """Whoever uses a field checks it."""
+        """Return a file's fields, if its kind and version are right. Whoever uses one checks it."""
         match document := self._parsed(path):
             case {"kind": kind, "version": found} if kind == f"perform-{self.noun}":
                 if found != self.version:
@@ -80,7 +83,7 @@ class Format(NamedTuple):
 def checked_number(
     value: Any, name: str, least: float, most: float, types: tuple[type, ...] = (int, float)
 ) -> Any:
-    """A field as it was read. Its `ValueError` is for the reader to say where in the file."""
+    """Return a field if it is a number in range. The caller adds the place to its `ValueError`."""
     if type(value) not in types or not least <= value <= most:
         raise ValueError(f"{name} is from {least:g} to {most:g}, not {value!r:.40}")
     return value

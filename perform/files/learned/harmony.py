@@ -17,11 +17,12 @@ _MOST_BYTES = 4 * WEIGHTS + 10_000
 
 
 def entry() -> Path:
+    """Return the path of the cached weights, whether or not they exist."""
     return user_cache_path("perform") / f"harmony-{_VERSION}.npz"
 
 
 def fetch() -> HarmonyExperts | None:
-    """What was kept, unless it is missing or damaged."""
+    """Return the cached weights, or `None` if they are missing or damaged."""
     # zipfile and numpy meet damage with a dozen kinds of error, and the remedy is the same for all.
     with suppress(Exception):
         if entry().is_file() and entry().stat().st_size <= _MOST_BYTES:
@@ -44,7 +45,7 @@ def _read() -> HarmonyExperts | None:
 
 
 def keep(experts: HarmonyExperts) -> None:
-    """A cache that cannot be written only means training again next time."""
+    """Save the weights. A cache that cannot be written only means training again next time."""
     with suppress(OSError, PerformError):
         entry().parent.mkdir(parents=True, exist_ok=True)
         with replacing(entry()) as file:

@@ -8,10 +8,10 @@ from typing import Any
 
 from perform.errors import PerformError
 from perform.files.atomic import try_writing
-from perform.files.learned.document import Format, checked_number
+from perform.files.learned.document import DocumentFormat, checked_number
 from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, Phrase, PlayedNote
 
-_FORMAT = Format("style", version=1, megabytes=128)
+_FORMAT = DocumentFormat("style", version=1, megabytes=128)
 _CONTINUATOR = "continuator"
 _LONGEST_SECONDS = 10**9
 _FIELDS = (
@@ -26,11 +26,12 @@ _FIELDS = (
 def write_models(
     path: Path, models: Mapping[str, object], inputs: Iterable[Path] = ()
 ) -> list[str]:
+    """Write a style file of these sections. Return the line to tell, if an old file had to move."""
     return _FORMAT.write(path, {"models": models}, inputs)
 
 
 def read_models(path: Path) -> dict[str, Any]:
-    """The sections of a style file by name. Whoever uses a section checks it."""
+    """Return the sections of a style file by name. Whoever uses a section checks it."""
     if isinstance(models := _FORMAT.read(path).get("models"), dict):
         return models
     raise PerformError(f"{path}: this is not a style file")
@@ -45,7 +46,7 @@ def add_phrases(path: Path, phrases: Iterable[Phrase], inputs: Iterable[Path] = 
 
 
 def try_adding(path: Path) -> None:
-    """Refuse now a style that could not be added to later."""
+    """Raise now if a style could not be added to later."""
     try_writing(path)
     _to_add_to(path)
 
@@ -65,15 +66,18 @@ def _as_stored(phrase: Phrase) -> Phrase:
 
 
 def phrases_section(phrases: Iterable[Phrase]) -> dict[str, object]:
+    """Return the section of a style file that holds the continuator's phrases."""
     section = [{"tempo": tempo, "notes": notes} for notes, tempo in map(_as_stored, phrases)]
     return {_CONTINUATOR: {"phrases": section}}
 
 
 def read_phrases(path: Path) -> list[Phrase]:
+    """Return the continuator's phrases from a style file."""
     return phrases_in(read_models(path), path)
 
 
 def phrases_in(models: Mapping[str, object], path: Path) -> list[Phrase]:
+    """Return the continuator's phrases from the sections of a style. `path` is for errors."""
     match models.get(_CONTINUATOR):
         case {"phrases": list(entries)}:
             phrases = []
@@ -87,7 +91,7 @@ def phrases_in(models: Mapping[str, object], path: Path) -> list[Phrase]:
 
 
 def read_phrase(entry: object) -> Phrase:
-    """Its `ValueError` is for the caller to say where in the file."""
+    """Return one stored phrase, checked. The caller adds the place to its `ValueError`."""
     match entry:
         case {"tempo": tempo, "notes": list(rows)}:
             if tempo is not None:

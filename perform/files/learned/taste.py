@@ -1,26 +1,25 @@
 """``.taste`` files: JSON with a kind, a format version, and each constraint's value by name."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TypeAlias
 
 from perform.errors import PerformError
-from perform.files.learned.document import Format, checked_number
-from perform.files.paths import user_path
+from perform.files.learned.document import DocumentFormat, checked_number
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.taste import NOISE, Taste
 
-_FORMAT = Format("taste", version=1, megabytes=1, indent=2)
+_FORMAT = DocumentFormat("taste", version=1, megabytes=1, indent=2)
 _FARTHEST, _NARROWEST, _WIDEST = 1e12, 1e-6, 1e6
 
 
 def write_taste(path: Path, taste: Taste, inputs: Iterable[Path] = ()) -> list[str]:
-    """One constraint a line, the highest first, so that it can be read and changed by hand."""
+    """Write a taste with one constraint a line, the highest first, so that it can be edited."""
     return _FORMAT.write(path, taste_fields(taste), inputs)
 
 
 def taste_fields(taste: Taste) -> dict[str, object]:
+    """Return a taste as plain values, as files and takes store it."""
     return {
         "ranking": {NAMES[index]: taste.values[index] for index in taste.order},
         "margin": taste.margin,
@@ -33,6 +32,7 @@ def taste_fields(taste: Taste) -> dict[str, object]:
 
 
 def read_taste(path: Path) -> Taste:
+    """Return the taste in a ``.taste`` file."""
     try:
         return taste_of(_FORMAT.read(path))
     except ValueError as error:
@@ -40,7 +40,10 @@ def read_taste(path: Path) -> Taste:
 
 
 def taste_of(document: Mapping[str, object]) -> Taste:
-    """Constraints that this Perform lacks are passed over, and those the file lacks are excused."""
+    """Return the taste that `taste_fields` stored, or raise `ValueError`.
+
+    Constraints that this Perform lacks are passed over, and those the file lacks are excused.
+    """
     try:
         ranking = _by_name(document.get("ranking"), "ranking", _FARTHEST)
         support = _by_name(document.get("support", {}), "support", 1)
@@ -79,45 +82,3 @@ def _listed(section: object, title: str) -> frozenset[int]:
     if not isinstance(section, list):
         raise ValueError(f"what is {title} should be a list of names")
     return frozenset(index for index, name in enumerate(NAMES) if name in section)
-
-
-FolderName: TypeAlias = str | Path
-
-_VERDICTS = ("good", "bad")
-
-
-def good_and_bad(
-    sources: Sequence[FolderName], bad: Sequence[FolderName] = ()
-) -> tuple[list[FolderName], list[FolderName]]:
-    """Sort music by the folders that it is or holds, in any letter case. The rest is good."""
-    found: dict[str, list[FolderName]] = {"good": [], "bad": [*bad]}
-    holders = []
-    for source in sources:
-        path = user_path(source)
-        try:
-            inside = sorted(filter(_verdict, path.iterdir())) if path.is_dir() else []
-            for folder in inside:
-                found[folder.name.casefold()].append(folder)
-            if inside:
-                holders.append(source)
-            else:
-                found[_verdict(path) or "good"].append(source)
-        except OSError as error:
-            raise PerformError(f"{source}: cannot read it: {error.strerror}") from None
-    if holders and not found["bad"]:
-        raise PerformError(
-            f"{holders[0]} has good/ but no bad/ folder: add one with tunes that you dislike, or "
-            f"name {found['good'][-1]} itself to learn from its tunes' neighbours"
-        )
-    if found["bad"] and not found["good"]:
-        raise PerformError(
-            f"{found['bad'][-1]} has no good/ folder beside it: add one with tunes that you like"
-            if holders
-            else "there are only bad tunes: name some good ones too, or a good/ folder"
-        )
-    return found["good"], found["bad"]
-
-
-def _verdict(path: Path) -> str | None:
-    name = path.name.casefold()
-    return name if name in _VERDICTS and path.is_dir() else None

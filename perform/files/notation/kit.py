@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
+from perform.files.notation.content import WrittenNote
 from perform.files.notation.rounding import Pulses
-from perform.files.notation.tones import WrittenNote
 from perform.music.general_midi import DRUMS
 
 _BY_HEAD = {
@@ -27,17 +27,19 @@ _FEET = {DRUMS["acoustic-bass-drum"], DRUMS["kick"], DRUMS["pedal-hat"]}
 
 
 def place_and_head(drum: int) -> tuple[str, str]:
+    """Return a drum's line or space on the staff, and the shape of its note head."""
     return _PLACES.get(drum, (_SPARE[drum % len(_SPARE)], "slash"))
 
 
 def hands_and_feet(strokes: list[WrittenNote]) -> list[list[WrittenNote]]:
+    """Split drum strokes into a layer for the hands and one for the feet, if each has any."""
     hands = [each for each in strokes if each.pitch not in _FEET]
     feet = [each for each in strokes if each.pitch in _FEET]
     return [layer for layer in (hands, feet) if layer]
 
 
 def filled(strokes: list[WrittenNote], pulses: Pulses) -> list[WrittenNote]:
-    """A drum has no length, so a stroke is written to last until the next, or out its pulse."""
+    """Lengthen each stroke to the next one, or to the end of its pulse, as a drum has no length."""
     onsets = sorted({each.start for each in strokes})
     following = dict(pairwise(onsets))
     ends = {

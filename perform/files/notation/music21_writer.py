@@ -32,6 +32,7 @@ _FORTE = 90  # the velocity that MusicXML calls 100 per cent
 
 
 def element(tag: str, *inside: Element | str | int, **attributes: str) -> Element:
+    """Return an XML element that holds these children, or this text."""
     made = Element(tag, attributes)
     for each in inside:
         if isinstance(each, Element):
@@ -42,15 +43,17 @@ def element(tag: str, *inside: Element | str | int, **attributes: str) -> Elemen
 
 
 def lines(elements: Iterable[Element]) -> str:
+    """Return XML elements as text, one to a line."""
     return "".join(f"{tostring(each, encoding='unicode')}\n" for each in elements)
 
 
 def drum_id(part: str, drum: int) -> str:
+    """Return the XML id of one drum of a part."""
     return f"{part}-I{drum + 1}"
 
 
 class Music21Writer:
-    """For one part, whose durations count in steps of so many ticks."""
+    """The writer of one part's XML fragments. Durations count in steps of `step` ticks."""
 
     def __init__(self, part: str, step: int, are_drums: bool) -> None:
         self._part, self._step, self._are_drums = part, step, are_drums
@@ -62,11 +65,12 @@ class Music21Writer:
         """By the symbol and its staff, counted from 0."""
 
     def backup(self, ticks: int) -> str:
+        """Return the XML that moves back in time, to begin another layer."""
         return f"<backup><duration>{ticks // self._step}</duration></backup>\n"
 
     def attributes(self, key: MusicalKey | None, meter: Meter | None, clefs: list[Clef]) -> str:
-        """Only the first bar has clefs."""
-        inside = [element("divisions", TICKS_PER_BEAT // self._step)] * bool(clefs)
+        """Return the XML for the signatures that change at a bar. Only the first bar has clefs."""
+        inside = [element("divisions", TICKS_PER_BEAT // self._step)] if clefs else []
         if key and not self._are_drums:
             sharps, is_minor = key.signature()
             mode = _MODES.get(key.scale, "minor" if is_minor else "major")
@@ -75,7 +79,8 @@ class Music21Writer:
         if meter:
             top, bottom = element("beats", meter.top), element("beat-type", meter.bottom)
             inside.append(element("time", top, bottom))
-        inside += [element("staves", len(clefs))] * (len(clefs) > 1)
+        if len(clefs) > 1:
+            inside.append(element("staves", len(clefs)))
         for number, (sign, line, octaves, _) in enumerate(clefs, 1):
             made = clef.clefFromString(sign if self._are_drums else f"{sign}{line}", octaves)
             inside.append(self._exporter.clefToXml(made))
@@ -83,6 +88,7 @@ class Music21Writer:
         return lines([element("attributes", *inside)]) if inside else ""
 
     def direction(self, direction: Direction, meter: Meter, delay: int) -> str:
+        """Return the XML for a mark that takes effect `delay` ticks after this place."""
         _, kind, text, number = direction
         if kind == "dynamic":
             made = self._exporter.dynamicToXml(dynamics.Dynamic(text))
@@ -137,8 +143,10 @@ class Music21Writer:
         made.stemDirection = symbol.stem or "unspecified"
         for beam in value.beams:
             made.beams.append(*(("partial", beam) if beam in ("left", "right") else (beam,)))
-        made.articulations += [articulations.Staccato()] * symbol.is_staccato
-        made.articulations += [articulations.Accent()] * symbol.is_accented
+        if symbol.is_staccato:
+            made.articulations.append(articulations.Staccato())
+        if symbol.is_accented:
+            made.articulations.append(articulations.Accent())
         return made
 
 

@@ -10,12 +10,12 @@ from xml.etree.ElementTree import Element
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from perform.errors import too_long
+from perform.files.notation.content import Measure, gather
 from perform.files.notation.music21_writer import Music21Writer, drum_id, element, lines
 from perform.files.notation.parts import Part, parts_of
 from perform.files.notation.spans import FINEST
 from perform.files.notation.staves import Clef
 from perform.files.notation.symbols import bars_of
-from perform.files.notation.tones import Measure, gather
 from perform.files.write.labels import drum_name, instrument_name
 from perform.music.notes import Heading, Passage
 
@@ -30,11 +30,11 @@ _LAST_BARLINE = element("barline", element("bar-style", "light-heavy"), location
 
 
 def write_musicxml(file: IO[bytes], heading: Heading, passages: Iterable[Passage]) -> list[str]:
-    """Return remarks on what notation could not hold."""
-    material = gather(heading, passages)
-    parts = parts_of(heading, material)
+    """Write a score as MusicXML, and return remarks on what notation could not hold."""
+    content = gather(heading, passages)
+    parts = parts_of(heading, content)
     size = 0
-    for text in _score(heading.title, parts, material.measures):
+    for text in _score(heading.title, parts, content.measures):
         size += file.write(text.encode())
         if size > MOST_MEGABYTES * 10**6:  # few notes may still need very many ties
             raise too_long("a score", f"{MOST_MEGABYTES} MB")
@@ -42,7 +42,10 @@ def write_musicxml(file: IO[bytes], heading: Heading, passages: Iterable[Passage
 
 
 def write_mxl(file: IO[bytes], heading: Heading, passages: Iterable[Passage]) -> list[str]:
-    """Its entries have no dates, so that the same music gives the same file."""
+    """Write a score as zipped MusicXML, and return remarks as `write_musicxml` does.
+
+    Its entries have no dates, so that the same music gives the same file.
+    """
     score = ZipInfo("score.musicxml")
     score.compress_type = ZIP_DEFLATED
     files = element("rootfiles", element("rootfile", **{"full-path": score.filename}))
@@ -93,37 +96,38 @@ def _listed(name: str, part: Part) -> Element:
 
 
 def _measures(name: str, part: Part, measures: Sequence[Measure]) -> Iterator[str]:
-    tones = (tone for staff in part.staves for layer in staff.layers for tone in layer)
-    step = gcd(FINEST, *(time for tone in tones for time in (tone.start, tone.end)))
-    scribe = Music21Writer(name, step, bool(part.drums))
+    notes = (note for staff in part.staves for layer in staff.layers for note in layer)
+    step = gcd(FINEST, *(time for note in notes for time in (note.start, note.end)))
+    writer = Music21Writer(name, step, bool(part.drums))
     waiting = deque(sorted(part.directions, key=attrgetter("time")))
     staves = zip(*(bars_of(staff, measures) for staff in part.staves), strict=True)
-    openings = _openings(scribe, [staff.clef for staff in part.staves], measures)
+    openings = _openings(writer, [staff.clef for staff in part.staves], measures)
     for measure, opening, bars in zip(measures, openings, staves, strict=True):
         yield opening
         layers = [(staff, symbols) for staff, bar in enumerate(bars) for symbols in bar]
         for index, (staff, symbols) in enumerate(layers):
-            text, time = [scribe.backup(measure.end - measure.start)] * bool(index), measure.start
+            text = [writer.backup(measure.end - measure.start)] if index else []
+            time = measure.start
             for symbol in symbols:
                 while waiting and waiting[0].time < time + symbol.length:
                     direction = waiting.popleft()
-                    text.append(scribe.direction(direction, measure.meter, direction.time - time))
-                text.append(scribe.symbols[symbol, staff])
+                    text.append(writer.direction(direction, measure.meter, direction.time - time))
+                text.append(writer.symbols[symbol, staff])
                 time += symbol.length
             yield "".join(text)
-        yield lines([_LAST_BARLINE] * (measure is measures[-1])) + "</measure>\n"
+        yield lines([_LAST_BARLINE] if measure is measures[-1] else []) + "</measure>\n"
 
 
 def _openings(
-    scribe: Music21Writer, clefs: list[Clef], measures: Sequence[Measure]
+    writer: Music21Writer, clefs: list[Clef], measures: Sequence[Measure]
 ) -> Iterator[str]:
     """Each bar's number, and the signatures that change there. A pickup is bar 0."""
     first = measures[0]
     meter = measures[first.is_pickup].meter
     numbered = 'number="0" implicit="yes"' if first.is_pickup else 'number="1"'
-    yield f"<measure {numbered}>\n{scribe.attributes(first.key, meter, clefs)}"
+    yield f"<measure {numbered}>\n{writer.attributes(first.key, meter, clefs)}"
     for number, (before, bar) in enumerate(pairwise(measures), 2 - first.is_pickup):
         new_key = bar.key if bar.key.signature() != before.key.signature() else None
         new_meter = bar.meter if bar.meter != meter else None
-        yield f'<measure number="{number}">\n{scribe.attributes(new_key, new_meter, [])}'
+        yield f'<measure number="{number}">\n{writer.attributes(new_key, new_meter, [])}'
         meter = bar.meter

@@ -36,7 +36,10 @@ class Slot(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def slots_of(meter: Meter, cuts: tuple[int, ...], rests: tuple[bool, ...]) -> tuple[Slot, ...]:
-    """`cuts` run from 0 to the barline, and `rests` tell the silent stretches between them."""
+    """Divide one bar of one layer into notes and rests that can be written.
+
+    `cuts` run from 0 to the barline, and `rests` tell the silent stretches between them.
+    """
     bar = bar_span(meter)
     tuplets = tuplets_in(bar, cuts)
     assert tuplets is not None, "rounding leaves only what can be written"
@@ -76,9 +79,9 @@ def _plainly(span: BarDivision, start: int, end: int, is_rest: bool) -> Iterator
     if len(touched) > 1 and end - start in _VALUES and _reads_well(span, start, end, is_rest):
         yield start, end
     elif len(touched) == 3 and not is_rest and (start == span.start) != (end == span.end):
-        seam = touched[2 if start == span.start else 1].start
-        yield from _plainly(span, start, seam, is_rest)
-        yield from _plainly(span, seam, end, is_rest)
+        split = touched[2 if start == span.start else 1].start
+        yield from _plainly(span, start, split, is_rest)
+        yield from _plainly(span, split, end, is_rest)
     else:
         for part in touched:
             yield from _plainly(part, max(start, part.start), min(end, part.end), is_rest)
@@ -99,15 +102,15 @@ def _reads_well(span: BarDivision, start: int, end: int, is_rest: bool) -> bool:
 def _beamed(
     bar: BarDivision, tuplets: list[Tuplet], slots: list[Slot], rests: Sequence[bool]
 ) -> Iterator[Slot]:
-    homes = [*(BarDivision(each.start, each.end) for each in tuplets), *_beam_spans(bar, slots)]
-    homes.sort(key=lambda each: -each.length)  # the widest that holds a note wins
+    groups = [*(BarDivision(each.start, each.end) for each in tuplets), *_beam_spans(bar, slots)]
+    groups.sort(key=lambda each: -each.length)  # the widest that holds a note wins
 
-    def home(slot: Slot) -> int | None:
+    def group_start(slot: Slot) -> int | None:
         if rests[slot.stretch] or slot.value.written >= TICKS_PER_BEAT:
             return None
-        return next(each.start for each in homes if each.start <= slot.start < each.end)
+        return next(each.start for each in groups if each.start <= slot.start < each.end)
 
-    for start, group in groupby(slots, home):
+    for start, group in groupby(slots, group_start):
         run = list(group)
         if start is None or len(run) == 1:
             yield from run

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
+from perform.files.notation.content import Measure, WrittenNote, by_bar
 from perform.files.notation.spans import BarDivision, bar_span
-from perform.files.notation.tones import Measure, WrittenNote, by_bar
 from perform.files.notation.tuplets import tuplets_in
 from perform.music.beat import TICKS_PER_BEAT
 
@@ -18,7 +18,7 @@ _PLAYED = 0.2  # a bar with this share of odd notes has the others only by luck
 
 
 class Pulses:
-    """All the pulses of a piece. Each is rounded on a grid of its own."""
+    """The pulses (counted beats) of a piece. Each is rounded on a grid of its own."""
 
     def __init__(self, measures: Sequence[Measure]) -> None:
         self._measures = measures
@@ -28,6 +28,7 @@ class Pulses:
         self._edges.append(measures[-1].end)
 
     def around(self, time: int) -> tuple[int, int]:
+        """Return the start and end of the pulse that holds `time`."""
         after = bisect_right(self._edges, time, hi=len(self._edges) - 1)
         return self._edges[after - 1], self._edges[after]
 
@@ -35,19 +36,22 @@ class Pulses:
         start, end = self.around(time)
         return _is_writable(end - start, (time - start,))
 
-    def tidied(self, tones: list[WrittenNote]) -> list[WrittenNote]:
-        """A voice with the bars that were played by hand as they were meant."""
+    def tidied(self, notes: list[WrittenNote]) -> list[WrittenNote]:
+        """Return a voice in which the bars that seem played by hand are rounded as a whole."""
         exact: list[WrittenNote] = []
         played: list[WrittenNote] = []
-        for bar in by_bar(tones, self._measures):
+        for bar in by_bar(notes, self._measures):
             odd = sum(not (self._holds(each.start) and self._holds(each.end)) for each in bar)
             (played if odd > _PLAYED * len(bar) else exact).extend(bar)
-        return sorted(exact + self.rounded(_meant(played), always=True)) if played else tones
+        return sorted(exact + self.rounded(_as_intended(played), always=True)) if played else notes
 
-    def rounded(self, tones: list[WrittenNote], always: bool = False) -> list[WrittenNote]:
-        """With a grid for each pulse that needs one. A note lasts one step of it at least."""
-        times, onsets = defaultdict(set), {each.start for each in tones}
-        for time in onsets.union(each.end for each in tones):
+    def rounded(self, notes: list[WrittenNote], always: bool = False) -> list[WrittenNote]:
+        """Round the notes in each pulse that needs it, or `always`.
+
+        A note lasts a step at least.
+        """
+        times, onsets = defaultdict(set), {each.start for each in notes}
+        for time in onsets.union(each.end for each in notes):
             times[self.around(time)].add(time)
         places: set[int] = set()
         moves: dict[int, int] = {}
@@ -60,10 +64,10 @@ class Pulses:
             places.update(range(start, end + 1, step))
             moves |= {start + cut: start + _nearest(cut, step) for cut in cuts}
         if not moves:
-            return tones
+            return notes
         allowed = sorted(places.union(self.around(time)[1] for time in moves.values()))
         moved = []
-        for each in tones:
+        for each in notes:
             start = min(moves.get(each.start, each.start), allowed[-2])
             shortest = allowed[bisect_right(allowed, start)]
             end = moves.get(each.end, each.end)
@@ -89,19 +93,19 @@ def _best_step(length: int, onsets: list[int]) -> int:
     return min((step for step in _GRIDS if length % step == 0), key=misfit, default=length)
 
 
-def _meant(tones: list[WrittenNote]) -> list[WrittenNote]:
+def _as_intended(notes: list[WrittenNote]) -> list[WrittenNote]:
     """Chords start together, and a note that ends near a later one's start ends there."""
-    onsets, chord_of = [tones[0].start], {}
-    for each in tones:
+    onsets, chord_of = [notes[0].start], {}
+    for each in notes:
         if each.start - onsets[-1] > _TOGETHER:
             onsets.append(each.start)
         chord_of[each.start] = onsets[-1]
-    meant = []
-    for each in tones:
+    intended = []
+    for each in notes:
         start = chord_of[each.start]
         after = bisect_left(onsets, each.end)
         near = [onset for onset in onsets[after - 1 : after + 1] if onset > start]
         end = min(near, key=lambda onset: abs(onset - each.end), default=each.end)
         is_near = abs(end - each.end) <= min(max(each.end - start, _BEAT // 4), _BEAT // 2)
-        meant.append(each._replace(start=start, end=end if is_near else each.end))
-    return meant
+        intended.append(each._replace(start=start, end=end if is_near else each.end))
+    return intended

@@ -11,7 +11,7 @@ FINEST = TICKS_PER_BEAT // 32
 
 
 class BarDivision(NamedTuple):
-    """Ticks from a barline. A pulse, or a part of one, has no `members`."""
+    """A bar or a part of one, in ticks from the barline. A pulse or less has no `members`."""
 
     start: int
     end: int
@@ -23,6 +23,7 @@ class BarDivision(NamedTuple):
 
     @property
     def parts(self) -> tuple["BarDivision", ...]:
+        """Its members, or else its halves or thirds."""
         if self.members:
             return self.members
         step = self.length // (2 if self.length // FINEST % 3 else 3)
@@ -32,12 +33,16 @@ class BarDivision(NamedTuple):
 
     @property
     def pulses(self) -> list["BarDivision"]:
+        """The counted beats within it, in order."""
         return [pulse for member in self.members for pulse in member.pulses] or [self]
 
 
 @lru_cache(maxsize=64)
 def bar_span(meter: Meter) -> BarDivision:
-    """A pulse is a quarter note, or else two or three of the meter's own notes: 7/8 is 2+2+3."""
+    """Return how a bar of this meter divides.
+
+    A pulse is a quarter note, or else two or three of the meter's own notes: 7/8 is 2+2+3.
+    """
     top, unit = meter.top, 4 * TICKS_PER_BEAT // meter.bottom
     if meter.bottom <= 4:
         sizes = [1] * top

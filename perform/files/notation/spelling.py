@@ -6,46 +6,49 @@ from collections.abc import Sequence
 from functools import lru_cache
 from statistics import fmean
 
-from perform.files.notation.tones import Measure, WrittenNote
+from perform.files.notation.content import Measure, WrittenNote
 from perform.music.key import MusicalKey
 
 _C_FLAT, _B_SHARP = -7, 12
-_LEANING = 3  # how far, in fifths, a step of a semitone pulls the note before it
+_SEMITONE_PULL = 3  # how far, in fifths, a step of a semitone pulls the note before it
 
 
 def letter_and_accidental(fifths: int) -> tuple[int, int]:
-    """The letter counts from C, and sharps are above 0."""
+    """Return a spelling's letter, counted from C, and its accidental, with sharps above 0."""
     return 4 * fifths % 7, (fifths + 1) // 7
 
 
 def tonic_of(key: MusicalKey) -> int:
-    """As its signature has it: D♯ major is written as E♭."""
+    """Return the spelling of a key's first note, as its signature has it: D♯ major is E♭."""
     return _nearest(key.tonic.semitone, key.signature()[0] + 2)
 
 
 def spelled(
     voices: Sequence[list[WrittenNote]], measures: Sequence[Measure]
 ) -> list[list[WrittenNote]]:
-    """A note outside the key is spelled to suit its chord, and the note that it leads to."""
+    """Return each voice's notes with their spellings filled in.
+
+    A note outside the key is spelled to suit its chord, and the note that it leads to.
+    """
     starts = [each.start for each in measures]
     chords = defaultdict(set)
-    for tones in voices:
-        for tone in tones:
-            chords[tone.start].add(tone.pitch % 12)
+    for notes in voices:
+        for note in notes:
+            chords[note.start].add(note.pitch % 12)
 
-    def spell(before: WrittenNote | None, tone: WrittenNote, following: WrittenNote) -> WrittenNote:
-        own, centre = _spellings(measures[bisect_right(starts, tone.start) - 1].key)
-        if (fifths := own.get(tone.pitch % 12)) is None:
-            step = following.pitch - tone.pitch
-            is_alone = following.start > tone.start and not (before and before.start == tone.start)
+    def spell(before: WrittenNote | None, note: WrittenNote, following: WrittenNote) -> WrittenNote:
+        own, centre = _spellings(measures[bisect_right(starts, note.start) - 1].key)
+        if (fifths := own.get(note.pitch % 12)) is None:
+            step = following.pitch - note.pitch
+            is_alone = following.start > note.start and not (before and before.start == note.start)
             if abs(step) == 1 and is_alone:
-                centre += _LEANING * step
-            if company := [own[each] for each in chords[tone.start] if each in own]:
-                centre += (fmean(company) - centre) * (0.75 if company[1:] else 0.4)
-            fifths = _nearest(tone.pitch, min(max(centre, _C_FLAT + 5.5), _B_SHARP - 5.5))
-        return tone._replace(fifths=fifths)
+                centre += _SEMITONE_PULL * step
+            if chord_notes := [own[each] for each in chords[note.start] if each in own]:
+                centre += (fmean(chord_notes) - centre) * (0.75 if chord_notes[1:] else 0.4)
+            fifths = _nearest(note.pitch, min(max(centre, _C_FLAT + 5.5), _B_SHARP - 5.5))
+        return note._replace(fifths=fifths)
 
-    return [list(map(spell, [None, *tones], tones, [*tones[1:], *tones[-1:]])) for tones in voices]
+    return [list(map(spell, [None, *notes], notes, [*notes[1:], *notes[-1:]])) for notes in voices]
 
 
 def _nearest(pitch: int, centre: float) -> int:

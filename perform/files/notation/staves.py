@@ -5,12 +5,14 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from perform.files.notation.tones import WrittenNote
+from perform.files.notation.content import WrittenNote
 from perform.music.general_midi import PROGRAMS
 from perform.music.pitch import MIDDLE_C
 
 
 class Clef(NamedTuple):
+    """A clef: its sign, the line that it is on, and the octaves by which it transposes."""
+
     sign: str
     line: int
     octaves: int
@@ -37,38 +39,39 @@ _CUSTOMARY = {
 _KEYBOARDS = {*_programs("piano", "clavinet"), *_programs("hammond", "accordion"), PROGRAMS["harp"]}
 
 # In semitones from the middle line.
-_ONE_LEDGER_LINE, _FOUR_LEDGER_LINES = 11, 20
+_ONE_LEDGER_LINE, _KEYBOARD_REACH, _FOUR_LEDGER_LINES = 11, 15, 20
 _A_HAND = 12
 
 
 def staves_of(
-    tones: list[WrittenNote], name: str, program: int | None
+    notes: list[WrittenNote], name: str, program: int | None
 ) -> list[tuple[Clef, list[WrittenNote]]]:
-    counts = Counter(tone.pitch for tone in tones)
+    """Return a clef and notes for one staff, or for two if the voice's range is wide."""
+    counts = Counter(note.pitch for note in notes)
 
     def beyond(clef: Clef, reach: int) -> float:
         """How far the notes lie outside a reach, on average."""
         outside = (max(0, abs(pitch - clef.middle) - reach) * n for pitch, n in counts.items())
-        return sum(outside) / max(1, len(tones))
+        return sum(outside) / max(1, len(notes))
 
-    handicaps = {TREBLE: 0.0, BASS: 0.0, HIGH: 4.0, LOW: 1.5}
+    penalties = {TREBLE: 0.0, BASS: 0.0, HIGH: 4.0, LOW: 1.5}
     if customary := TENOR if name.casefold() == "tenor" else _CUSTOMARY.get(program or 0):
-        handicaps[customary] = -3
-    clef = min(handicaps, key=lambda each: handicaps[each] + beyond(each, _ONE_LEDGER_LINE))
-    is_keyboard = (program or 0) in _KEYBOARDS
-    is_wide = beyond(clef, _FOUR_LEDGER_LINES - 5 * is_keyboard) > 0.05
-    upper, lower = _hands(tones) if is_wide else (tones, [])
-    return [(TREBLE, upper), (BASS, lower)] if upper and lower else [(clef, tones)]
+        penalties[customary] = -3
+    clef = min(penalties, key=lambda each: penalties[each] + beyond(each, _ONE_LEDGER_LINE))
+    reach = _KEYBOARD_REACH if (program or 0) in _KEYBOARDS else _FOUR_LEDGER_LINES
+    is_wide = beyond(clef, reach) > 0.05
+    upper, lower = _hands(notes) if is_wide else (notes, [])
+    return [(TREBLE, upper), (BASS, lower)] if upper and lower else [(clef, notes)]
 
 
-def _hands(tones: list[WrittenNote]) -> tuple[list[WrittenNote], list[WrittenNote]]:
+def _hands(notes: list[WrittenNote]) -> tuple[list[WrittenNote], list[WrittenNote]]:
     """They part at middle C, but a chord that one hand can hold stays whole."""
     upper: list[WrittenNote] = []
     lower: list[WrittenNote] = []
-    for _, group in groupby(tones, attrgetter("start", "end")):
+    for _, group in groupby(notes, attrgetter("start", "end")):
         chord = list(group)
         bottom, top = chord[0].pitch, chord[-1].pitch
-        for tone in chord:
-            height = (bottom + top) / 2 if top - bottom < _A_HAND else tone.pitch
-            (upper if height >= MIDDLE_C else lower).append(tone)
+        for note in chord:
+            height = (bottom + top) / 2 if top - bottom < _A_HAND else note.pitch
+            (upper if height >= MIDDLE_C else lower).append(note)
     return upper, lower

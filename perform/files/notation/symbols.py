@@ -5,16 +5,18 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
+from perform.files.notation.content import Measure, WrittenNote
 from perform.files.notation.parts import Staff
 from perform.files.notation.rhythm import NoteValue, slots_of
 from perform.files.notation.spelling import letter_and_accidental
 from perform.files.notation.staves import PERCUSSION
-from perform.files.notation.tones import Measure, WrittenNote
 
 _TIES = {(False, True): "start", (True, True): "continue", (True, False): "stop"}
 
 
 class Head(NamedTuple):
+    """One note head of a chord, with its tie and whether its accidental is printed."""
+
     pitch: int
     fifths: int
     tie: str | None
@@ -22,7 +24,7 @@ class Head(NamedTuple):
 
 
 class ScoreSymbol(NamedTuple):
-    """With no heads it is a rest, and with no value too, a whole bar's."""
+    """One chord or rest. With no heads it is a rest, and with no value too, a whole bar's."""
 
     heads: tuple[Head, ...]
     value: NoteValue | None
@@ -38,22 +40,22 @@ class _Chord(NamedTuple):
     layer: int
     end: int
     value: NoteValue
-    tones: list[WrittenNote]
+    notes: list[WrittenNote]
 
 
 def bars_of(staff: Staff, measures: Sequence[Measure]) -> Iterator[list[list[ScoreSymbol]]]:
-    """For each bar, the symbols of each layer that sounds in it."""
+    """Yield, for each bar, the symbols of each layer that sounds in it."""
     are_drums = staff.clef == PERCUSSION
     sounding = [_sounding(layer, (each[:2] for each in measures)) for layer in staff.layers]
     for measure, *layers in zip(measures, *sounding, strict=True):
-        symbols: dict[int, list[ScoreSymbol]] = {n: [] for n, tones in enumerate(layers) if tones}
+        symbols: dict[int, list[ScoreSymbol]] = {n: [] for n, notes in enumerate(layers) if notes}
         if measure.is_pickup and not symbols:  # a whole bar's rest would be read as too long
             symbols, layers = {0: []}, [[]]
         chords = sorted(each for n in symbols for each in _chords(layers[n], n, measure))
         accidentals = _Accidentals(measure.key.signature()[0])
-        for start, layer, end, value, tones in chords:
-            heads = tuple(accidentals.head(tone, start, end) for tone in tones)
-            struck = [tone for tone in tones if tone.start == start]
+        for start, layer, end, value, notes in chords:
+            heads = tuple(accidentals.head(note, start, end) for note in notes)
+            struck = [note for note in notes if note.start == start]
             symbols[layer].append(
                 ScoreSymbol(
                     heads,
@@ -61,8 +63,8 @@ def bars_of(staff: Staff, measures: Sequence[Measure]) -> Iterator[list[list[Sco
                     end - start,
                     layer,
                     ("up", "down")[layer % 2] if are_drums or len(symbols) > 1 else None,
-                    any(tone.is_staccato and tone.end == end for tone in struck),
-                    any(tone.is_accented for tone in struck),
+                    any(note.is_staccato and note.end == end for note in struck),
+                    any(note.is_accented for note in struck),
                 )
             )
         yield list(symbols.values()) or [[ScoreSymbol((), None, measure.end - measure.start)]]
@@ -74,17 +76,17 @@ def _sounding(
     """The notes that are heard in each of some spans in a row."""
     waiting, held = layer[::-1], list[WrittenNote]()
     for start, end in spans:
-        held = [tone for tone in held if tone.end > start]
+        held = [note for note in held if note.end > start]
         while waiting and waiting[-1].start < end:
             held.append(waiting.pop())
         yield held
 
 
-def _chords(tones: list[WrittenNote], layer: int, measure: Measure) -> Iterator[_Chord]:
+def _chords(notes: list[WrittenNote], layer: int, measure: Measure) -> Iterator[_Chord]:
     first, last = measure.start, measure.end
-    times = (time for tone in tones for time in (tone.start, tone.end) if first < time < last)
+    times = (time for note in notes for time in (note.start, note.end) if first < time < last)
     cuts = sorted({first, last, *times})
-    sounding = [sorted(held, key=attrgetter("pitch")) for held in _sounding(tones, pairwise(cuts))]
+    sounding = [sorted(held, key=attrgetter("pitch")) for held in _sounding(notes, pairwise(cuts))]
     within, rests = tuple(cut - first for cut in cuts), tuple(not held for held in sounding)
     for start, end, stretch, value in slots_of(measure.meter, within, rests):
         yield _Chord(first + start, layer, first + end, value, sounding[stretch])
@@ -97,12 +99,12 @@ class _Accidentals:
         self._signature = dict(map(letter_and_accidental, range(sharps - 1, sharps + 6)))
         self._in_force: dict[int, int | None] = {}
 
-    def head(self, tone: WrittenNote, start: int, end: int) -> Head:
-        letter, accidental = letter_and_accidental(tone.fifths)
-        line, is_held = tone.pitch - accidental, tone.start < start
+    def head(self, note: WrittenNote, start: int, end: int) -> Head:
+        letter, accidental = letter_and_accidental(note.fifths)
+        line, is_held = note.pitch - accidental, note.start < start
         differs = accidental != self._in_force.get(line, self._signature[letter])
         if differs:
             # One that is tied over the barline is not shown, so the next note has to say.
             self._in_force[line] = None if is_held else accidental
-        tie = _TIES.get((is_held, tone.end > end))
-        return Head(tone.pitch, tone.fifths, tie, differs and not is_held)
+        tie = _TIES.get((is_held, note.end > end))
+        return Head(note.pitch, note.fifths, tie, differs and not is_held)

@@ -10,7 +10,7 @@ _MOST_IN_A_TUPLET = 27
 
 
 class Tuplet(NamedTuple):
-    """`actual` notes in the time of `normal`."""
+    """A group of `actual` notes in the time of `normal`, such as a triplet's 3 in 2."""
 
     start: int
     end: int
@@ -24,7 +24,10 @@ class Tuplet(NamedTuple):
 
 
 def tuplets_in(span: BarDivision, cuts: Sequence[int]) -> list[Tuplet] | None:
-    """`None` if it would take a tuplet inside another, or notes that are too short."""
+    """Return the tuplets that are needed to write notes that start and end at `cuts`.
+
+    Return `None` if it would take a tuplet inside another, or notes that are too short.
+    """
     inside = [cut for cut in cuts if span.start < cut < span.end]
     are_plain = [cut % FINEST == 0 for cut in inside]
     if all(are_plain):

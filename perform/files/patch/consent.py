@@ -13,7 +13,10 @@ from perform.files.take.folder import takes_folder
 
 
 class Connection(NamedTuple):
-    """Link, or one end of OSC. As text it completes "it will …", and is the key of its answer."""
+    """A use of the network: Ableton Link, or one end of OSC.
+
+    As text it completes "it will …", and is the key of its answer.
+    """
 
     kind: Literal["link", "listen", "send"]
     address: tuple[str, int] | None = None
@@ -26,7 +29,10 @@ class Connection(NamedTuple):
 
     @property
     def is_loopback(self) -> bool:
-        """Judged by its text alone, since looking a name up would already tell its owner."""
+        """Whether it stays on this computer.
+
+        Judged by its text alone, since looking a name up would already tell its owner.
+        """
         try:
             return self.address is not None and IPv4Address(self.address[0]).is_loopback
         except ValueError:
@@ -39,31 +45,35 @@ LINK = Connection("link")
 def connections(
     clock: str | None, listen: tuple[str, int] | None, send: tuple[str, int] | None
 ) -> list[Connection]:
+    """Return the connections that a clock source and two OSC addresses would make."""
     osc = (Connection("listen", listen), Connection("send", send))
-    return [LINK] * (clock == "link") + [each for each in osc if each.address]
+    return ([LINK] if clock == "link" else []) + [each for each in osc if each.address]
 
 
 def connections_of(patch: Patch) -> list[Connection]:
+    """Return the connections that a patch would make."""
     return connections(patch.clock_source, patch.osc_in, patch.osc_out)
 
 
 def answers_file() -> Path:
+    """Return the path of the file that holds the user's answers."""
     return takes_folder() / "network-consent.json"
 
 
 def answer_for(patch: Path | None, connection: Connection) -> bool | None:
-    """`None` if the user has not said."""
+    """Return whether the user allows a patch this connection, or `None` if they have not said."""
     answer = _answers().get(str(patch.resolve()), {}).get(str(connection)) if patch else None
     return answer if isinstance(answer, bool) else None
 
 
 def with_consent(patch: Patch) -> Patch:
-    """The patch with what the user has allowed it, so that the stage need not read the disk."""
+    """Return the patch with `allowed` filled in, so that the stage need not read the disk."""
     wanted = (each for each in connections_of(patch) if not each.is_loopback)
     return replace(patch, allowed={str(each) for each in wanted if answer_for(patch.path, each)})
 
 
 def remember(patch: Path, asked: Iterable[Connection], is_allowed: bool) -> None:
+    """Save the user's answer about these connections of a patch."""
     answers = _answers()
     answers.setdefault(str(patch.resolve()), {}).update(dict.fromkeys(map(str, asked), is_allowed))
     make_private_folder(takes_folder())

@@ -12,6 +12,7 @@ from perform.language.source import Source
 
 
 def new_patch(entries: Mapping[str, Any]) -> str:
+    """Return the TOML text of a patch with these entries."""
     return tomlkit.dumps(entries)
 
 

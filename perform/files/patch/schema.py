@@ -1,4 +1,4 @@
-"""Reads patches and set lists: how a grammar is wired for one rig and one night."""
+"""Reads patches, which wire a grammar to ports and controllers, and set lists of pieces."""
 
 import re
 from dataclasses import dataclass, field
@@ -43,6 +43,8 @@ class Assignment(NamedTuple):
 
 @dataclass(frozen=True)
 class VoicePatch:
+    """Where one voice is sent, and with what sound. `drums` maps each drum to another note."""
+
     port: str | None = None
     channel: int | None = None
     program: int | None = None
@@ -53,6 +55,8 @@ class VoicePatch:
 
 @dataclass(frozen=True)
 class Scene:
+    """Knob values and muted voices that are recalled together, over `glide_bars`."""
+
     values: dict[str, float | str]
     mute: tuple[str, ...]
     glide_bars: float
@@ -60,6 +64,8 @@ class Scene:
 
 @dataclass(frozen=True)
 class ContinuatorPatch:
+    """The settings of a patch's ``[continuator]`` table. `None` leaves the default."""
+
     mode: Mode = "off"
     voice: str | None = None
     on_beat: bool | None = None
@@ -73,7 +79,7 @@ class ContinuatorPatch:
 
 @dataclass(frozen=True)
 class Patch:
-    """With no `table`, it is what a bare grammar plays by."""
+    """The contents of a patch file. With no `table`, it is what a bare grammar plays by."""
 
     table: Table | None = field(default=None, compare=False)
     grammar: str = ""
@@ -98,11 +104,12 @@ class Patch:
 
     @property
     def path(self) -> Path | None:
+        """The patch's file, or `None` for a bare grammar."""
         return Path(self.table.source.name) if self.table else None
 
 
 def read_address(text: str) -> tuple[str, int] | None:
-    """``PORT`` or ``HOST:PORT``. With no host it stays on this computer."""
+    """Parse ``PORT`` or ``HOST:PORT``, or return `None`. With no host it stays on this computer."""
     match = _ADDRESS.fullmatch(text)
     if not match or not 0 < int(match[2]) < 65536:
         return None
@@ -111,7 +118,7 @@ def read_address(text: str) -> tuple[str, int] | None:
 
 
 def read_set_list(source: Source) -> tuple[str, ...] | None:
-    """The pieces of a set list, or `None` if the text is a patch."""
+    """Return the pieces of a set list, or `None` if the text is a patch."""
     table = Table.of(source)
     if not table.has("pieces"):
         return None
@@ -124,6 +131,7 @@ def read_set_list(source: Source) -> tuple[str, ...] | None:
 
 
 def read_patch(source: Source) -> Patch:
+    """Parse and check the text of a patch. An error points at its place in the text."""
     top = Table.of(source)
     output, clock, player, osc = map(top.table, ("output", "clock", "input", "osc"))
     voices, scenes = top.table("voices"), top.table("scenes")

@@ -21,7 +21,10 @@ _TOO_DEEP = f"this is nested too deep: the most is {MOST_DEPTH} levels"
 
 
 class Table:
-    """The keys that are asked for are known, in any letter case; `finish` refuses others."""
+    """One table of a TOML file, whose getters check each value. An absent key gives `None`.
+
+    The keys that are asked for are known, in any letter case; `finish` refuses others.
+    """
 
     def __init__(self, source: Source, entries: dict[str, Any], at: int = 0) -> None:
         self.source = source
@@ -32,6 +35,7 @@ class Table:
 
     @classmethod
     def of(cls, source: Source) -> "Table":
+        """Parse a text, and return its top table."""
         if len(source.text) > MOST_CHARACTERS:
             raise source.error(0, f"this is too long: the most is {MOST_CHARACTERS:,} characters")
         text = re.sub("[\ufeff\xa0]", " ", source.text)
@@ -55,6 +59,7 @@ class Table:
         return cls(source, entries)
 
     def error(self, key: str, problem: str) -> GrammarError:
+        """Return an error that points at where `key` is written."""
         return self.source.error(self._find(key), problem)
 
     def _find(self, key: str) -> int:
@@ -77,10 +82,11 @@ class Table:
         return self._key(key) is not None
 
     def names(self) -> list[str]:
-        """The keys of a table whose keys the user names."""
+        """Return the keys of a table whose keys the user names."""
         return list(self._entries)
 
     def value(self, key: str, kinds: tuple[type, ...], wanted: str) -> Any:
+        """Return a value of one of these `kinds`. `wanted` describes them, for the error."""
         written = self._key(key)
         self._asked.add(written or key)
         if written is not None and type(self._entries[written]) not in kinds:
@@ -88,24 +94,26 @@ class Table:
         return None if written is None else self._entries[written]
 
     def table(self, key: str) -> "Table":
+        """Return an inner table, which is empty if the key is absent."""
         if key not in self._inner:
             entries = self.value(key, (dict,), f"a table: write [{key}] above its keys")
             self._inner[key] = Table(self.source, entries or {}, self._find(key) if entries else 0)
         return self._inner[key]
 
     def text(self, key: str) -> str | None:
+        """Return a string that is not blank."""
         text: str | None = self.value(key, (str,), "text in quotes")
         if text is not None and (not text.strip() or "\0" in text):
             raise self.error(key, f"{key} needs a name")
         return text
 
     def path(self, key: str) -> Path | None:
-        """A file, counted from the one that names it."""
+        """Return a file's path, counted from the file that names it."""
         text = self.text(key)
         return None if text is None else Path(self.source.name).parent / user_path(text)
 
     def texts(self, key: str) -> tuple[str, ...]:
-        """A list of texts, for which a single one may stand."""
+        """Return a list of texts, for which a single one may stand."""
         wanted = 'a name or a list of names, such as ["one", "two"]'
         written = self.value(key, (str, list), wanted) or []
         texts = [written] if isinstance(written, str) else written
@@ -114,6 +122,7 @@ class Table:
         return tuple(texts)
 
     def word(self, key: str, known: Sequence[str]) -> str | None:
+        """Return one of the `known` words, in lower case."""
         word = self.text(key)
         if word is not None and word.lower() not in known:
             hint = did_you_mean(word, known) or f": it is one of {', '.join(known)}"
@@ -121,9 +130,11 @@ class Table:
         return word and word.lower()
 
     def number(self, key: str, lowest: float, highest: float) -> float | None:
+        """Return an integer or a float within these bounds."""
         return self._within(key, (int, float), "a number", lowest, highest)  # type: ignore[no-any-return]
 
     def whole(self, key: str, lowest: float = -inf, highest: float = inf) -> int | None:
+        """Return an integer within these bounds."""
         return self._within(key, (int,), "a whole number", lowest, highest)  # type: ignore[no-any-return]
 
     def _within(self, key: str, kinds: tuple[type, ...], what: str, low: float, high: float) -> Any:
@@ -134,6 +145,7 @@ class Table:
         return number
 
     def pair(self, key: str) -> tuple[float, float] | None:
+        """Return two finite numbers."""
         wanted = "two numbers, such as [0.2, 0.8]"
         pair = self.value(key, (list,), wanted)
         if pair is None:
@@ -145,17 +157,18 @@ class Table:
         return pair[0], pair[1]
 
     def numbers(self) -> dict[str, float | str]:
-        """Every entry, by name. TOML reads an unquoted ``Vary.2`` as a table, which is undone."""
+        """Return every entry by name. TOML reads an unquoted ``Vary.2`` as a table: undo that."""
         numbers: dict[str, float | str] = {}
         for name in self.names():
             value = self.value(name, (int, float, str, dict), "a number")
-            inner = self.table(name).numbers() if isinstance(value, dict) else None
-            numbers |= (
-                {name: value} if inner is None else {f"{name}.{n}": v for n, v in inner.items()}
-            )
+            if isinstance(value, dict):
+                numbers |= {f"{name}.{n}": v for n, v in self.table(name).numbers().items()}
+            else:
+                numbers[name] = value
         return numbers
 
     def finish(self) -> None:
+        """Refuse any key, here or in an inner table, that nothing has asked for."""
         for key in self._entries:
             if key not in self._asked:
                 known = sorted(self._asked)

@@ -2,24 +2,21 @@
 
 from copy import copy
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Transform
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from perform.files.pictures.page import INK
 from perform.files.write.labels import printable
 
-Floats: TypeAlias = NDArray[np.float64]
-GREY = "#6b7280"
-
 
 class PageCanvas:
-    """Axes with ticks would take a tenth of a second for each system of a roll."""
+    """A page to draw on directly. Axes would take a tenth of a second for each system of a roll."""
 
     def __init__(self, figure: Figure) -> None:
         figure.set_layout_engine("none")
@@ -28,34 +25,37 @@ class PageCanvas:
         self._layers = count()
 
     def at(self, x: float, y: float) -> "PageCanvas":
-        """The same page, measured from another corner."""
+        """Return the same page, measured from another corner."""
         moved = copy(self)
         moved._inches = Affine2D().translate(x, y) + self._inches
         return moved
 
     def text(self, x: float, y: float, words: str, size: float = 7, **look: Any) -> None:
+        """Draw words of `size` points. Here and below, `look` is matplotlib's own properties."""
         look = {"color": INK, "va": "center_baseline", "size": size, **look}
         self._figure.text(x, y, printable(words), **self._on_top(), **look)
 
     def boxes(
         self, left: ArrayLike, top: ArrayLike, right: ArrayLike, bottom: ArrayLike, **look: Any
     ) -> None:
+        """Draw rectangles. Each side is a number, or an array with one for each box."""
         self.shapes([(left, top), (right, top), (right, bottom), (left, bottom)], **look)
 
     def shapes(self, corners: list[tuple[ArrayLike, ArrayLike]], **look: Any) -> None:
-        """Filled shapes. Each x and y is a number, or an array with one for each shape."""
+        """Draw filled shapes. Each x and y is a number, or an array with one for each shape."""
         codes = [Path.MOVETO, *[Path.LINETO] * (len(corners) - 1), Path.CLOSEPOLY]
         self.paths([*corners, corners[0]], codes, **{"linewidth": 0, **look})
 
     def lines(
         self, start: tuple[ArrayLike, ArrayLike], end: tuple[ArrayLike, ArrayLike], **look: Any
     ) -> None:
+        """Draw straight lines between points given as x and y, each a number or an array."""
         self.paths([start, end], [Path.MOVETO, Path.LINETO], facecolor="none", **look)
 
     def paths(
         self, points: list[tuple[ArrayLike, ArrayLike]], codes: list[np.uint8], **look: Any
     ) -> None:
-        """They are joined into one path, which is many times quicker than a path each."""
+        """Draw many paths as one, which is many times quicker than a path each."""
         columns = np.broadcast_arrays(*(each for point in points for each in point))
         vertices = np.stack(columns, axis=-1).reshape(-1, 2)
         if len(vertices):

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.ticker import MultipleLocator
 
-from perform.files.pictures.page import COLOURS, FAINT, INK, picture
+from perform.files.pictures.page import COLOURS, FAINT, GREY, INK, picture
 from perform.files.pictures.roll import draw_notes
 from perform.models.analysis.melody import Melody
 from perform.models.parsing.terms import GROUP
@@ -27,7 +27,10 @@ def draw_derivation(
     reached: int,
     inputs: Iterable[Path],
 ) -> None:
-    """The notes from `reached` on are those that no derivation got to, and are drawn in red."""
+    """Draw a melody's derivation, and write it to `path`.
+
+    The notes from `reached` on are those that no derivation got to, and are drawn in red.
+    """
     shown = [step for step in unrolled(steps) if step.notes and step.depth < _MOST_LEVELS]
     levels = max((step.depth for step in shown), default=0) + 1
     starts = [float(onset) for onset in melody.onsets]
@@ -39,7 +42,7 @@ def draw_derivation(
         figure.suptitle(title, x=0.01, ha="left", color=INK)
         rules = dict.fromkeys(step.rule for step in shown if step.rule[0].isupper())
         palette = dict(zip(rules, cycle(COLOURS[:-1]), strict=False))
-        colours = [COLOURS[-1] if note < reached else COLOURS[3] for note in range(len(melody))]
+        colours = [GREY if note < reached else COLOURS[3] for note in range(len(melody))]
         for step in shown:
             if step.rule in palette:
                 notes = slice(step.first_note, step.first_note + step.notes)
@@ -66,7 +69,7 @@ def _draw_tree(
         start = times[step.first_note]
         end = min(times[step.first_note + step.notes], next_start.get(step.depth, times[-1]))
         next_start[step.depth] = start
-        tint = [0.65 + 0.35 * part for part in to_rgb(palette.get(step.rule, COLOURS[-1]))]
+        tint = [0.65 + 0.35 * part for part in to_rgb(palette.get(step.rule, GREY))]
         boxes.append((step.depth, end - start, start, tint))
         room = (end - start) * inches / _LETTER
         name = step.text if step.name == GROUP else step.name

@@ -1,26 +1,33 @@
-"""A piece's notes as columns of numbers, in coloured groups, ready to be drawn."""
+"""A piece's notes as coloured columns of numbers, and its controllers as curves, for drawing."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perform.errors import too_long
-from perform.files.pictures.canvas import Floats
-from perform.files.pictures.page import COLOURS
+from perform.files.pictures.page import COLOURS, GREY
 from perform.files.write.formats import PICTURE_LIMITS
+from perform.models.numeric import Floats, Ints
 from perform.music.beat import TICKS_PER_BEAT, Ticks, float_beats
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.notes import Change, Heading, Passage, Voice
 
+_PALETTE = (
+    *COLOURS[:-1],
+    *("#1d3557", "#8ab833", "#8c1c3a", "#0f5c4d", "#f0b429", "#4f46e5", "#ff5d47"),
+)
 _MOST_CURVES = 3
 
 
 class Curve(NamedTuple):
-    """Levels are from 0 to 1, and each holds until the next."""
+    """The moves of one controller, or of pitch bend.
+
+    Levels are from 0 to 1, and each holds until the next.
+    """
 
     voice: str
     name: str
@@ -29,14 +36,13 @@ class Curve(NamedTuple):
     rest: float  # the level that it is filled from
 
 
-def curves_of(changes: Iterable[Change], voices: Sequence[Voice]) -> list[Curve]:
+def _curves_of(changes: Iterable[Change], voices: Sequence[Voice]) -> list[Curve]:
     """The busiest few. A controller that is only set once is no curve."""
     moves = defaultdict(list)
     for start, voice, kind, value, controller in changes:
         if kind in ("cc", "bend"):
-            name, level = (
-                (f"cc {controller}", value / 127) if kind == "cc" else (kind, (value + 1) / 2)
-            )
+            name = f"cc {controller}" if kind == "cc" else kind
+            level = value / 127 if kind == "cc" else (value + 1) / 2
             moves[voices[voice].name, name].append((float_beats(start), float(level)))
     curves = [
         Curve(voice, name, table[:, 0], table[:, 1], 0.5 if name == "bend" else 0)
@@ -46,25 +52,19 @@ def curves_of(changes: Iterable[Change], voices: Sequence[Voice]) -> list[Curve]
     return sorted(curves, key=lambda curve: -len(curve.beats))[:_MOST_CURVES]
 
 
-Integers: TypeAlias = NDArray[np.int64]
-
-_PALETTE = (
-    *COLOURS[:-1],
-    *("#1d3557", "#8ab833", "#8c1c3a", "#0f5c4d", "#f0b429", "#4f46e5", "#ff5d47"),
-)
-_OTHERS = COLOURS[-1]
-
-
 @dataclass(frozen=True)
 class NoteColumns:
-    """Times are in beats. A note's `group` is its place in `names` and `colours`."""
+    """A piece's notes, as an array for each field.
+
+    Times are in beats. A note's `group` is its place in `names` and `colours`.
+    """
 
     start: Floats
     end: Floats
-    pitch: Integers
-    velocity: Integers
-    voice: Integers
-    group: Integers
+    pitch: Ints
+    velocity: Ints
+    voice: Ints
+    group: Ints
     is_drum: NDArray[np.bool_]
     names: list[str]
     colours: list[str]
@@ -73,10 +73,12 @@ class NoteColumns:
     length: Ticks
 
     def colour_of(self, name: str) -> str:
-        return self.colours[self.names.index(name)] if name in self.names else _OTHERS
+        """Return the colour of a voice or rule, which is grey if it has none of its own."""
+        return self.colours[self.names.index(name)] if name in self.names else GREY
 
 
-def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> NoteColumns:
+def columns_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> NoteColumns:
+    """Collect the passages into columns, grouped by voice or by rule."""
     rows: list[tuple[Ticks, Ticks, int, int, int]] = []
     rules: list[str] = []
     changes: list[Change] = []
@@ -99,7 +101,7 @@ def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> No
     colours = list(_PALETTE[: len(names)])
     if others := len(set(labels)) - len(names):
         names.append(f"{others} more")
-        colours.append(_OTHERS)
+        colours.append(GREY)
     return NoteColumns(
         table[0] / TICKS_PER_BEAT,
         table[1] / TICKS_PER_BEAT,
@@ -111,7 +113,7 @@ def marks_of(heading: Heading, passages: Iterable[Passage], by_rule: bool) -> No
         names,
         colours,
         changes,
-        curves_of(changes, heading.voices),
+        _curves_of(changes, heading.voices),
         max([end, *(row[1] for row in rows)]),
     )
 

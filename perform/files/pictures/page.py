@@ -17,7 +17,7 @@ COLOURS = (
     *("#3b6fb6", "#e07b39", "#3f9b6d", "#c4475d", "#8460b5"),
     *("#2fa3b5", "#b89b1e", "#d36fb0", "#8a5a44", "#6b7280"),
 )
-INK, FAINT = "#20242e", "#e3e5ea"
+INK, GREY, FAINT = "#20242e", COLOURS[-1], "#e3e5ea"
 
 _ONE_AT_A_TIME = RLock()  # matplotlib's settings are global, and a cluster's workers have threads
 
@@ -48,6 +48,6 @@ def page(file: BinaryIO, suffix: str, width: float, height: float) -> Iterator[F
 def picture(
     path: Path, width: float, height: float, inputs: Iterable[Path] = ()
 ) -> Iterator[Figure]:
-    """A `page` that goes to a file, whole or not at all."""
+    """Give a `page` that goes to a file, whole or not at all."""
     with replacing(path, inputs) as file, page(file, path.suffix, width, height) as figure:
         yield figure

@@ -7,15 +7,16 @@ from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 from numpy.typing import NDArray
 
-from perform.files.pictures.canvas import GREY, Floats, PageCanvas
-from perform.files.pictures.page import FAINT
+from perform.files.pictures.canvas import PageCanvas
+from perform.files.pictures.page import FAINT, GREY
 from perform.files.pictures.plants import Plant
+from perform.models.numeric import Floats
 from perform.music.beat import float_beats
 from perform.music.notes import NoteEvent
 
 # In inches.
 WIDTH, LEAST_HEIGHT = 5.0, 5.0
-_TALLEST, _SEEDLING, _CAPTION, _MARGIN = 7.5, 2.3, 0.35, 0.2
+_TALLEST, _SMALL_HEIGHT, _CAPTION, _MARGIN = 7.5, 2.3, 0.35, 0.2
 _LEAF = [Path.MOVETO, *[Path.CURVE3] * 4]
 
 
@@ -26,21 +27,26 @@ def draw_plants(
     colour_of: Callable[[NoteEvent], str],
     barlines: Floats,
 ) -> None:
-    """The largest plant, and under it as many others as there is room for, in time order."""
+    """Draw the largest plant, and under it as many others as there is room for, in time order."""
     largest = max(plants, key=len)
     others = [plant for plant in plants if plant is not largest]
     tall = min(height, _TALLEST)
-    rows = int((height - tall) // _SEEDLING)
-    plots = [(largest, canvas, WIDTH, tall)] + [
-        (plant, canvas.at(n % 2 * WIDTH / 2, tall + n // 2 * _SEEDLING), WIDTH / 2, _SEEDLING)
+    rows = int((height - tall) // _SMALL_HEIGHT)
+    cells = [(largest, canvas, WIDTH, tall)] + [
+        (
+            plant,
+            canvas.at(n % 2 * WIDTH / 2, tall + n // 2 * _SMALL_HEIGHT),
+            WIDTH / 2,
+            _SMALL_HEIGHT,
+        )
         for n, plant in enumerate(others[: 2 * rows])
     ]
-    for plant, plot, width, depth in plots:
-        _draw_plant(plot, plant, width, depth - _CAPTION, colour_of)
-        starts = [float_beats(note[0]) for stem in plant for note in stem.notes]
+    for plant, cell, width, depth in cells:
+        _draw_plant(cell, plant, width, depth - _CAPTION, colour_of)
+        starts = [float_beats(note.start) for stem in plant for note in stem.notes]
         first, last = np.searchsorted(barlines, [min(starts), max(starts)], side="right")
         caption = f"bar {first}" if first == last else f"bars {first}–{last}"
-        plot.text(width / 2, depth - _CAPTION + 0.16, caption, 8, color=GREY, ha="center")
+        cell.text(width / 2, depth - _CAPTION + 0.16, caption, 8, color=GREY, ha="center")
 
 
 def _draw_plant(
@@ -68,10 +74,10 @@ def _draw_plant(
         linewidth=2,
     )
 
-    borne = np.ones(len(points))  # a stem is as thick as all that it bears
+    load = np.ones(len(points))  # a stem is as thick as all that it bears
     for index, stem in reversed(list(enumerate(plant))):
-        borne[stem.parent] += borne[index]
-    thickness = np.maximum(0.4, np.round(4 * 0.75 * height * np.sqrt(borne[:-1] / borne[-1])) / 4)
+        load[stem.parent] += load[index]
+    thickness = np.maximum(0.4, np.round(4 * 0.75 * height * np.sqrt(load[:-1] / load[-1])) / 4)
     colours = np.array([colour_of(stem.notes[0]) for stem in plant])
     for points_wide, colour in sorted(set(zip(thickness, colours, strict=True))):
         drawn = (thickness == points_wide) & (colours == colour)
@@ -85,7 +91,7 @@ def _draw_plant(
         along = tips[index] - bases[index]
         forward, count = size * along / (abs(along) or 1), len(stem.notes)
         for number, note in enumerate(stem.notes):
-            if borne[index] == 1:
+            if load[index] == 1:
                 foot, turn = tips[index], (number - (count - 1) / 2) * min(0.9, 6.28 / count)
             elif stem.order:
                 foot = bases[index] + along * (number + 0.5) / count

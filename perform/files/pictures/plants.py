@@ -1,4 +1,4 @@
-"""Reads, from the traces of a piece's notes, what each `grow` grew into."""
+"""Works out the shape of each plant, the drawing of an L-system, from the traces of its notes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,43 +14,53 @@ from perform.music.beat import TICKS_PER_BEAT
 from perform.music.memo import Memo
 from perform.music.notes import NoteEvent
 
+# A step of the cursor turns a new branch further than it bends a stem.
+_FORK, _BEND, _NARROWEST, _WIDEST = map(radians, (22, 9, 30, 62))
+_STRAIGHTENING = 0.06  # the share of its lean that each stem loses
+_SHORTENING = 0.85  # a beat is this much shorter on a branch than on what bears it
+
 
 @dataclass
-class Bud:
-    """A symbol that sounded, or a `grow` itself. Offsets are into the grammar's text."""
+class _Symbol:
+    """A symbol that sounded, or a `grow` itself.
+
+    Its children are by rule and place. Offsets are into the grammar's text.
+    """
 
     cause: Cause
     place: ChoiceKey
-    buds: dict[tuple[str, ChoiceKey], "Bud"] = field(default_factory=dict)  # by rule and place
+    children: dict[tuple[str, ChoiceKey], "_Symbol"] = field(default_factory=dict)
     notes: dict[int, list[NoteEvent]] = field(default_factory=dict)  # by offset
     chosen: set[int] = field(default_factory=set)  # the offsets of alternatives in brackets
 
-    def child(self, step: TraceStep) -> "Bud":
-        key = step.cause.name, step.place
-        return self.buds.get(key) or self.buds.setdefault(key, Bud(step.cause, step.place))
+    def child(self, step: TraceStep) -> "_Symbol":
+        if (key := (step.cause.name, step.place)) not in self.children:
+            self.children[key] = _Symbol(step.cause, step.place)
+        return self.children[key]
 
 
 def has_branches(grammar: s.Grammar) -> bool:
+    """Return whether any growth rule has a ``[ ]`` branch, without which there is no plant."""
     growths = [each for rule in grammar.rules.values() for each in rule.growths]
     return any(isinstance(node, s.Branch) for node in s.walk(*growths))
 
 
-def roots_of(grammar: s.Grammar, events: Iterable[NoteEvent]) -> list[Bud]:
+def _roots_of(grammar: s.Grammar, events: Iterable[NoteEvent]) -> list[_Symbol]:
     """A root for each time that a `grow` was played, in time order."""
-    roots: dict[ChoiceKey, Bud] = {}
+    roots: dict[ChoiceKey, _Symbol] = {}
     # For each step: the last growth above it, and the first plain rule since then.
-    known: dict[TraceStep | None, tuple[Bud | None, TraceStep | None]] = {None: (None, None)}
+    known: dict[TraceStep | None, tuple[_Symbol | None, TraceStep | None]] = {None: (None, None)}
 
-    def follow(step: TraceStep) -> tuple[Bud | None, TraceStep | None]:
-        bud, rule = known[step.parent]
+    def follow(step: TraceStep) -> tuple[_Symbol | None, TraceStep | None]:
+        grown, rule = known[step.parent]
         kind, name, site, _ = step.cause
         if (kind, name) == ("operator", "grow"):
-            return roots.setdefault(step.place ^ site.at, Bud(step.cause, step.place)), None
-        if bud and kind == "growth":
-            return bud.child(step), None
-        if bud and kind == "choice":
-            bud.chosen.add(site.at)
-        return bud, rule or (step if kind == "rule" else None)
+            return roots.setdefault(step.place ^ site.at, _Symbol(step.cause, step.place)), None
+        if grown and kind == "growth":
+            return grown.child(step), None
+        if grown and kind == "choice":
+            grown.chosen.add(site.at)
+        return grown, rule or (step if kind == "rule" else None)
 
     for event in events:
         if not isinstance(origin := event.origin, Trace):
@@ -63,18 +73,12 @@ def roots_of(grammar: s.Grammar, events: Iterable[NoteEvent]) -> list[Bud]:
             above = above.parent
         for step in reversed(unknown):
             known[step] = follow(step)
-        bud, rule = known[last]
-        if bud:
+        grown, rule = known[last]
+        if grown:
             is_its_own = rule is None or grammar.production_at(origin.site.at).grows
-            holder = bud.child(rule) if rule and not is_its_own else bud
+            holder = grown.child(rule) if rule and not is_its_own else grown
             holder.notes.setdefault(origin.site.at if is_its_own else -1, []).append(event)
     return list(roots.values())
-
-
-# A step of the cursor turns a new branch further than it bends a stem.
-_FORK, _BEND, _NARROWEST, _WIDEST = map(radians, (22, 9, 30, 62))
-_TO_THE_LIGHT = 0.06  # the share of its lean that each stem loses
-_THINNING = 0.85  # a beat is this much shorter on a branch than on what bears it
 
 
 class Stem(NamedTuple):
@@ -88,7 +92,7 @@ class Stem(NamedTuple):
 
 
 Plant: TypeAlias = list[Stem]
-_Move: TypeAlias = Bud | list[NoteEvent] | int | Literal["[", "]", "{", "}"]
+_Move: TypeAlias = _Symbol | list[NoteEvent] | int | Literal["[", "]", "{", "}"]
 
 
 class _Turtle(NamedTuple):
@@ -99,15 +103,15 @@ class _Turtle(NamedTuple):
 
 
 def plants_of(derivation: Derivation, events: Iterable[NoteEvent]) -> list[Plant]:
-    """Those that have a branch, from the notes of a derivation that was traced."""
-    roots = roots_of(derivation.grammar, events)
-    reader = _Reader(derivation)
+    """Return the plants that have a branch, from the notes of a derivation that was traced."""
+    roots = _roots_of(derivation.grammar, events)
+    reader = _MoveReader(derivation)
     plants = (_walk(root, reader) for root in roots)
     return [plant for plant in plants if any(stem.order for stem in plant)]
 
 
-class _Reader:
-    """Finds each part of a bud in the text that it grew by."""
+class _MoveReader:
+    """Turns a symbol into the turtle's moves, by finding its parts in the text that it grew by."""
 
     def __init__(self, derivation: Derivation) -> None:
         rules, layout = derivation.grammar.rules.values(), derivation.compiler.lsystem.layout
@@ -124,40 +128,40 @@ class _Reader:
             lambda cause: layout.layout(texts[cause]) if cause in texts else []
         )
 
-    def moves(self, bud: Bud) -> Iterator[_Move]:
-        """They use up the bud. Parts that the text does not place, such as a loop's, come last."""
-        yield from self._moves(bud, self._layouts[bud.cause.kind, bud.cause.site.at])
-        yield from bud.notes.values()
-        yield from bud.buds.values()
+    def moves(self, grown: _Symbol) -> Iterator[_Move]:
+        """Yield a symbol's moves, using it up. Parts that the text does not place come last."""
+        yield from self._moves(grown, self._layouts[grown.cause.kind, grown.cause.site.at])
+        yield from grown.notes.values()
+        yield from grown.children.values()
 
-    def _moves(self, bud: Bud, layout: FlatItem) -> Iterator[_Move]:
+    def _moves(self, grown: _Symbol, layout: FlatItem) -> Iterator[_Move]:
         for piece in layout:
             match piece:
                 case LaidSymbol(symbol):
-                    if child := bud.buds.pop(
-                        (symbol.rule.name, within(bud.place, symbol.salt)), None
-                    ):
+                    key = symbol.rule.name, within(grown.place, symbol.salt)
+                    if child := grown.children.pop(key, None):
                         yield child
                 case Fork(group, layouts):
                     for at, inner in zip(self._choices[group.at], layouts.values(), strict=True):
-                        if at in bud.chosen:
-                            yield from self._moves(bud, inner)
+                        if at in grown.chosen:
+                            yield from self._moves(grown, inner)
                 case s.CursorMove():
                     yield piece.steps
-                case s.Node() if piece.at in bud.notes:
-                    yield bud.notes.pop(piece.at)
+                case s.Node() if piece.at in grown.notes:
+                    yield grown.notes.pop(piece.at)
                 case "[" | "]" | "{" | "}":
                     yield piece
 
 
-def _walk(root: Bud, reader: _Reader) -> Plant:
+def _walk(root: _Symbol, reader: _MoveReader) -> Plant:
+    """Move a turtle through the symbols under `root`, and return the stems that it draws."""
     plant: Plant = []
     turtle, side = _Turtle(), 1
     saved: list[_Turtle] = []
     waiting: list[_Move] = [root]  # growth may be deeper than Python's stack
     while waiting:
         match move := waiting.pop():
-            case Bud():
+            case _Symbol():
                 waiting += reversed([*reader.moves(move)])
             case int() if turtle.fork is not None:
                 turtle = turtle._replace(fork=turtle.fork + move)
@@ -176,16 +180,14 @@ def _walk(root: Bud, reader: _Reader) -> Plant:
                 heading = turtle.heading if plant else 0
                 if turtle.fork is not None:
                     side = turtle.fork or -side  # branches that do not turn take turns
-                    heading += copysign(
-                        min(max(abs(turtle.fork) * _FORK, _NARROWEST), _WIDEST), side
-                    )
+                    angle = min(max(abs(turtle.fork) * _FORK, _NARROWEST), _WIDEST)
+                    heading += copysign(angle, side)
                 x, y = plant[turtle.stem][1:3] if turtle.stem >= 0 else (0, 0)
-                length = _beats(move) * _THINNING ** min(turtle.order, 8)
+                length = _beats(move) * _SHORTENING ** min(turtle.order, 8)
                 tip = x - length * sin(heading), y + length * cos(heading)
                 plant.append(Stem(turtle.stem, *tip, turtle.order, move))
-                turtle = _Turtle(
-                    len(plant) - 1, heading - _TO_THE_LIGHT * sin(heading), turtle.order
-                )
+                heading -= _STRAIGHTENING * sin(heading)
+                turtle = _Turtle(len(plant) - 1, heading, turtle.order)
     return plant
 
 

@@ -1,4 +1,4 @@
-"""Confusion matrices, side by side."""
+"""The plots of three reports: `cross-classify`, `ngrams` and `surprise`."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from perform.models.style.surprise import MelodySurprise
 
 _LONGEST_NAME = 24
+_MOST_LABELS = 32
+_HEAT = LinearSegmentedColormap.from_list("surprise", [COLOURS[0], "#e3b23c", COLOURS[3]])
+_HOTTEST = 6  # bits
 
 
 def draw_confusions(
@@ -23,7 +26,10 @@ def draw_confusions(
     matrices: Sequence[tuple[str, Sequence[Sequence[int]]]],
     inputs: Iterable[Path],
 ) -> None:
-    """Each has a title, and a row for each true class that is shaded by its own shares."""
+    """Draw confusion matrices side by side.
+
+    Each has a title, and a row for each true class that is shaded by its own shares.
+    """
     names = [name[-_LONGEST_NAME:] for name in _without_folders(classes)]
     side = 1.6 + 0.35 * len(classes)
     with picture(path, 1 + side * len(matrices), side + 1, inputs) as figure:
@@ -55,9 +61,6 @@ def _without_folders(names: Sequence[str]) -> list[str]:
     return list(map(shortened, names))
 
 
-_MOST_LABELS = 32
-
-
 def draw_ngrams(
     path: Path,
     title: str,
@@ -66,7 +69,10 @@ def draw_ngrams(
     bigrams: Sequence[Sequence[float]],
     inputs: Iterable[Path],
 ) -> None:
-    """Both share the upright axis, on which pitch rises."""
+    """Draw the probability of each pitch as bars, and of each pair as a matrix.
+
+    Both share the upright axis, on which pitch rises.
+    """
     places = range(0, len(names), 1 + (len(names) - 1) // _MOST_LABELS)
     labels = [names[place] for place in places]
     with picture(path, 9.5, 6.4, inputs) as figure:
@@ -77,24 +83,21 @@ def draw_ngrams(
         bars.set_yticks(places, labels)
         image = matrix.imshow(bigrams, "Blues", origin="lower", aspect="auto", vmin=0)
         matrix.set(title="Bigrams", xlabel="next note")
-        matrix.set_xticks(places, labels, rotation=90 * (len(names) > 12))
+        matrix.set_xticks(places, labels, rotation=90 if len(names) > 12 else 0)
         matrix.tick_params(labelleft=True)
         figure.colorbar(image, label="probability of the next note")
 
 
-_HEAT = LinearSegmentedColormap.from_list("surprise", [COLOURS[0], "#e3b23c", COLOURS[3]])
-_HOTTEST = 6  # bits
-
-
 def draw_surprise(path: Path, melodies: Sequence["MelodySurprise"], inputs: Iterable[Path]) -> None:
+    """Draw each melody as a piano roll, above the bits of surprise in each of its notes."""
     width = min(max(9, max(len(melody.notes) for melody in melodies) / 12), 24)
     with picture(path, width, 3.8 * len(melodies), inputs) as figure:
         panels = figure.subfigures(len(melodies), squeeze=False)[:, 0]
         for panel, melody in zip(panels, melodies, strict=True):
-            _draw(melody, *panel.subplots(2, sharex=True, height_ratios=[3, 2]))
+            _draw_melody(melody, *panel.subplots(2, sharex=True, height_ratios=[3, 2]))
 
 
-def _draw(melody: "MelodySurprise", roll: Axes, curve: Axes) -> None:
+def _draw_melody(melody: "MelodySurprise", roll: Axes, curve: Axes) -> None:
     notes = [(float(note.beat), float(note.length), note.pitch) for note in melody.notes]
     colours = [_HEAT(note.bits / _HOTTEST) for note in melody.notes]
     draw_notes(roll, notes, colours)

@@ -1,4 +1,4 @@
-"""Piano rolls."""
+"""A small piano roll on matplotlib's axes, for the plots of reports."""
 
 from collections.abc import Iterable, Sequence
 

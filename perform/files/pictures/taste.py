@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from perform.files.pictures.page import COLOURS, FAINT, INK, picture
 from perform.files.pictures.roll import draw_notes
+from perform.files.write.labels import shortened
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.lesson import LearnedTaste
 
@@ -17,22 +18,23 @@ _WINNER, _LOSER, _WRONG, _IDLE = COLOURS[0], COLOURS[1], COLOURS[3], "#b4b9c4"
 _NOTES_SHOWN, _LOSERS_SHOWN, _LONGEST_NAME = 300, 6, 26
 
 
-def draw_lesson(path: Path, lesson: LearnedTaste, inputs: Iterable[Path] = ()) -> None:
+def draw_taste(path: Path, learned: LearnedTaste, inputs: Iterable[Path] = ()) -> None:
+    """Draw the five panels that show how a taste was learned, and write them to `path`."""
     with picture(path, 11, 11.5, inputs) as figure:
         panels = figure.subplot_mosaic(
             "RR;BC;TT;SS", height_ratios=(2.1, 3.4, 2.9, 1.3), gridspec_kw={"hspace": 0.06}
         )
         for name, draw in zip("RBCTS", (_roll, _bars, _curve, _tableau, _summary), strict=True):
-            draw(panels[name], lesson)
+            draw(panels[name], learned)
 
 
-def _roll(axes: Axes, lesson: LearnedTaste) -> None:
+def _roll(axes: Axes, learned: LearnedTaste) -> None:
     """The first good tune, and after it the first bad one."""
     now = 0.0
-    for tunes, colour in ((lesson.examples.good, _WINNER), (lesson.examples.bad, _LOSER)):
+    for tunes, colour in ((learned.examples.good, _WINNER), (learned.examples.bad, _LOSER)):
         for title, key, notes in tunes[:1]:
             shown = [(now + each.start, each.length, each.pitch) for each in notes[:_NOTES_SHOWN]]
-            verdict = "" if not lesson.examples.bad else "good: " if colour == _WINNER else "bad: "
+            verdict = "" if not learned.examples.bad else "good: " if colour == _WINNER else "bad: "
             cut = f", the first {len(shown)} notes" if len(shown) < len(notes) else ""
             draw_notes(axes, shown, colour, f" {verdict}{_short(title)}, in {key}{cut}")
             now = 1.05 * (shown[-1][0] + shown[-1][1])
@@ -41,9 +43,9 @@ def _roll(axes: Axes, lesson: LearnedTaste) -> None:
     _title(axes, "Melody")
 
 
-def _bars(axes: Axes, lesson: LearnedTaste) -> None:
-    ranking = lesson.ranking
-    level = lesson.gradual.start if lesson.gradual else ranking[-1].value - 10
+def _bars(axes: Axes, learned: LearnedTaste) -> None:
+    ranking = learned.ranking
+    level = learned.gradual.start if learned.gradual else ranking[-1].value - 10
     bars = axes.barh(
         [rank.constraint for rank in ranking],
         [rank.value - level for rank in ranking],
@@ -55,19 +57,19 @@ def _bars(axes: Axes, lesson: LearnedTaste) -> None:
     )
     axes.bar_label(bars, [f"{rank.stratum or rank.value:g}" for rank in ranking], padding=3)
     axes.axvline(level, color=INK, linewidth=0.6)
-    axes.use_sticky_edges = not lesson.gradual
+    axes.use_sticky_edges = not learned.gradual
     axes.margins(x=0.15, y=0.02)
     axes.invert_yaxis()
-    if not lesson.gradual:
+    if not learned.gradual:
         axes.set_xticks([])
-    height = "ranking value" if lesson.gradual else "stratum"
+    height = "ranking value" if learned.gradual else "stratum"
     axes.set_xlabel(f"{height} (blue mostly favours winners, orange losers)")
     _title(axes, "Ranking")
 
 
-def _curve(axes: Axes, lesson: LearnedTaste) -> None:
-    steps, errors, _ = zip(*lesson.curve, strict=True)
-    if lesson.gradual:
+def _curve(axes: Axes, learned: LearnedTaste) -> None:
+    steps, errors, _ = zip(*learned.curve, strict=True)
+    if learned.gradual:
         so_far = np.cumsum(np.diff(steps, prepend=0) * errors) / steps
         axes.plot(steps, errors, color=_IDLE, linewidth=1, label="lately", clip_on=False)
         axes.plot(steps, so_far, color=_WRONG, linewidth=2, label="so far", clip_on=False)
@@ -79,15 +81,15 @@ def _curve(axes: Axes, lesson: LearnedTaste) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y", color=FAINT)
-    axes.set_xlabel("steps" if lesson.gradual else "strata found")
-    axes.set_ylabel("errors" if lesson.gradual else "pairs not won")
+    axes.set_xlabel("steps" if learned.gradual else "strata found")
+    axes.set_ylabel("errors" if learned.gradual else "pairs not won")
     _title(axes, "Learning curve")
 
 
-def _tableau(axes: Axes, lesson: LearnedTaste) -> None:
+def _tableau(axes: Axes, learned: LearnedTaste) -> None:
     """The first winner, against a loser for each constraint that decides one of its pairs."""
-    winners, losers = next(lesson.examples.contests())
-    order, winner = lesson.taste.order, winners.rows[0]
+    winners, losers = next(learned.examples.contests())
+    order, winner = learned.taste.order, winners.rows[0]
 
     def deciding(row: Sequence[float]) -> int:
         differing = (place for place, each in enumerate(order) if row[each] != winner[each])
@@ -120,12 +122,12 @@ def _tableau(axes: Axes, lesson: LearnedTaste) -> None:
     _title(axes, "Tableau")
 
 
-def _summary(axes: Axes, lesson: LearnedTaste) -> None:
-    lines = lesson.summary()
-    if gradual := lesson.gradual:
+def _summary(axes: Axes, learned: LearnedTaste) -> None:
+    lines = learned.summary()
+    if gradual := learned.gradual:
         lines.append(
             f"Plasticity {gradual.plasticity:g}, noise {gradual.noise:g}, "
-            f"start {gradual.start:g}, seed {lesson.seed}."
+            f"start {gradual.start:g}, seed {learned.seed}."
         )
     text = "\n".join(fill(_printable(line), 135, max_lines=2) for line in lines)
     axes.text(0, 0.95, text, va="top", linespacing=1.5, in_layout=False)
@@ -138,7 +140,7 @@ def _title(axes: Axes, title: str) -> None:
 
 
 def _short(name: str) -> str:
-    return _printable(name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…")
+    return _printable(shortened(name, _LONGEST_NAME))
 
 
 def _printable(text: str) -> str:

@@ -1,9 +1,8 @@
-"""Divides ABC text into tunes and voices, which music21 would misplace or mix with free text.
+"""Prepares ABC text for music21: divides it into tunes and voices, and respells each plainly.
 
-Respells one voice of ABC in the plain form that music21 reads rightly.
-
-Left alone, it drops or invents notes at some decorations, passes over hidden rests and bars of
-rest, loses accidentals in chords, ties and keys, and takes for ever over a mistyped length.
+Left alone, music21 misplaces voices or mixes them with free text, drops or invents notes at some
+decorations, passes over hidden rests and bars of rest, loses accidentals in chords, ties and keys,
+and takes for ever over a mistyped length.
 """
 
 import re
@@ -12,7 +11,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
-FIELD = re.compile(r"[A-Za-z+]:(?![|:])")
+_FIELD = re.compile(r"[A-Za-z+]:(?![|:])")
 _DECORATION = re.compile(r'"[^"]*"|![^!|\s]*!|\+[a-z]*[h-z][a-z]*\+|[H-Wh-w]')
 _HEAD = re.compile(r"(?P<sign>\^+|_+|=)?(?P<note>[A-Ga-g][,']*)(?P<tie>(?=[\d/]*-))?")
 _TOKEN = re.compile(
@@ -23,17 +22,79 @@ _ADDED_BEATS = re.compile(r"\(?(\d{1,3}(?:\+\d{1,3})+)\)?")
 _SIGN_IN_KEY = re.compile(r"(?<!\w)(\^+|_+|=)([A-Ga-g])")
 _PROPERTY = re.compile(r"\w+=\S+")
 _LENGTH = re.compile(r"(?P<rest>[XZ])(?P<bars>\d*)|[A-Ga-gz\]][,']*(?P<units>\d*)/?(?P<part>\d*)")
+_TUNE_START = re.compile(r"^X:", re.MULTILINE)
+_INLINE_FIELD = re.compile(r"\[([A-Za-z]:[^\]|]*)\]")
+_COMMENT = re.compile(r"(?<!\\)%.*")
+_VOICE_NAME = re.compile(r'\b(?:name|nm)="([^"]+)"')
 LARGEST_NUMBER = 256
 _MOST_ADDED_TO_A_VOICE, _MOST_ADDED_TO_A_TUNE = 1_000, 5_000  # bars
 
 
-def spelled(voices: Iterable[list[str]]) -> list[str]:
+class AbcTune(NamedTuple):
+    """One tune of an ABC file: its ``X:`` number, and its lines without comments."""
+
+    reference: str
+    lines: list[str]
+
+
+def tunes_in(text: str) -> list[AbcTune]:
+    """Return the tunes of a file, each with the file's default meter and note length put first."""
+    header, *tunes = _TUNE_START.split(text)
+    if not tunes:
+        return [AbcTune("", _lines(header))]
+    defaults = [line for line in _lines(header) if line.startswith(("L:", "M:"))]
+    return [AbcTune(lines[0], defaults + lines[1:]) for lines in map(_lines, tunes)]
+
+
+def _lines(text: str) -> list[str]:
+    """Lines without comments, with inline fields on their own, up to the gap after the music."""
+    lines: list[str] = []
+    has_music = False
+    for line in map(str.strip, text.split("\n")):
+        if not line and has_music:
+            break
+        line = _COMMENT.sub("", line).strip()
+        has_music |= bool(lines) and "|" in line and not _FIELD.match(line)
+        lines += [line] if _FIELD.match(line) else _INLINE_FIELD.split(line)
+    return lines
+
+
+def voices_of(tune: AbcTune) -> list[tuple[str | None, str]]:
+    """Return each voice's name, and its music as a tune of its own."""
+    lines = [line for line in map(str.strip, tune.lines) if line]
+    key = next((index for index, line in enumerate(lines) if line.startswith("K:")), None)
+    if key is None:
+        raise ValueError("it has no K: line")
+    header: list[str] = []
+    voices: dict[str, list[str]] = defaultdict(list)
+    names: dict[str, str] = {}
+    voice = ""
+    for index, line in enumerate(lines):
+        if line.startswith("V:"):
+            voice = "".join(line[2:].split()[:1])
+            voices.setdefault(voice, [])
+            if named := _VOICE_NAME.search(line):
+                names[voice] = named[1]
+        elif _FIELD.match(line) and line[0] not in "TKLMQ":
+            continue
+        elif index > key:
+            (voices[voice] if voices or not _FIELD.match(line) else header).append(line)
+        elif _FIELD.match(line):
+            header.append(line)
+            voice = next(iter(voices), "")
+    if not any(re.match(r"L:|M:\s*[\dC]", line) for line in header):
+        header.insert(0, "L:1/8")  # the standard's default
+    written = {voice: header + music for voice, music in voices.items() if music}
+    return list(zip(map(names.get, written), _respelled(written.values()), strict=True))
+
+
+def _respelled(voices: Iterable[list[str]]) -> list[str]:
     """The lines of each voice, header and all, as a tune of its own."""
     tunes, added_bars = [], 0
     for lines in voices:
-        speller = _Speller()
-        tunes.append("".join(f"{speller.line(line)}\n" for line in ["X:1", *lines]))
-        added_bars += speller.added_bars
+        respeller = _Respeller()
+        tunes.append("".join(f"{respeller.line(line)}\n" for line in ["X:1", *lines]))
+        added_bars += respeller.added_bars
         _check_added_bars(added_bars, _MOST_ADDED_TO_A_TUNE, "tune")
     return tunes
 
@@ -44,11 +105,11 @@ def _check_added_bars(bars: int, most: int, whole: str) -> None:
 
 
 def tied_heads(chord: str) -> list[bool]:
-    """Which notes have ties of their own in a chord such as ``[C-EG-]``."""
+    """Return which notes have ties of their own in a chord such as ``[C-EG-]``."""
     return [head["tie"] is not None for head in _HEAD.finditer(chord)]
 
 
-class _Speller:
+class _Respeller:
     """Writes out each accidental that a key, a bar or a tie carries, and each bar of rest."""
 
     def __init__(self) -> None:
@@ -59,7 +120,7 @@ class _Speller:
         self._bar, self._unit = Fraction(1), Fraction(0)
 
     def line(self, line: str) -> str:
-        if not FIELD.match(line):
+        if not _FIELD.match(line):
             return self._music(_DECORATION.sub("", line).replace("x", "z"))
         if line[0] == "K":
             return self._key(line)
@@ -128,65 +189,3 @@ class _Speller:
             return sign + note
 
         return _HEAD.sub(signed, text)
-
-
-_TUNE_START = re.compile(r"^X:", re.MULTILINE)
-_INLINE_FIELD = re.compile(r"\[([A-Za-z]:[^\]|]*)\]")
-_COMMENT = re.compile(r"(?<!\\)%.*")
-_VOICE_NAME = re.compile(r'\b(?:name|nm)="([^"]+)"')
-
-
-class AbcTune(NamedTuple):
-    reference: str
-    lines: list[str]
-
-
-def tunes_in(text: str) -> list[AbcTune]:
-    """The tunes of a file, each with the file's default meter and note length put first."""
-    header, *tunes = _TUNE_START.split(text)
-    if not tunes:
-        return [AbcTune("", _lines(header))]
-    defaults = [line for line in _lines(header) if line.startswith(("L:", "M:"))]
-    return [AbcTune(lines[0], defaults + lines[1:]) for lines in map(_lines, tunes)]
-
-
-def _lines(text: str) -> list[str]:
-    """Lines without comments, with inline fields on their own, up to the gap after the music."""
-    lines: list[str] = []
-    has_music = False
-    for line in map(str.strip, text.split("\n")):
-        if not line and has_music:
-            break
-        line = _COMMENT.sub("", line).strip()
-        has_music |= bool(lines) and "|" in line and not FIELD.match(line)
-        lines += [line] if FIELD.match(line) else _INLINE_FIELD.split(line)
-    return lines
-
-
-def voices_of(tune: AbcTune) -> list[tuple[str | None, str]]:
-    """Each voice's name, and its music as a tune of its own."""
-    lines = [line for line in map(str.strip, tune.lines) if line]
-    key = next((index for index, line in enumerate(lines) if line.startswith("K:")), None)
-    if key is None:
-        raise ValueError("it has no K: line")
-    header: list[str] = []
-    voices: dict[str, list[str]] = defaultdict(list)
-    names: dict[str, str] = {}
-    voice = ""
-    for index, line in enumerate(lines):
-        if line.startswith("V:"):
-            voice = "".join(line[2:].split()[:1])
-            voices.setdefault(voice, [])
-            if named := _VOICE_NAME.search(line):
-                names[voice] = named[1]
-        elif FIELD.match(line) and line[0] not in "TKLMQ":
-            continue
-        elif index > key:
-            (voices[voice] if voices or not FIELD.match(line) else header).append(line)
-        elif FIELD.match(line):
-            header.append(line)
-            voice = next(iter(voices), "")
-    if not any(re.match(r"L:|M:\s*[\dC]", line) for line in header):
-        header.insert(0, "L:1/8")  # the standard's default
-    written = {voice: header + music for voice, music in voices.items() if music}
-    return list(zip(map(names.get, written), spelled(written.values()), strict=True))

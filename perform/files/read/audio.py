@@ -32,7 +32,7 @@ _CUT_SHORT = "part of the recording is missing; the rest was heard"
 
 
 def read_audio(path: Path, hearing: Hearing, advance: Callable[[float], object]) -> Parsed:
-    """`advance` is told the share that is done."""
+    """Transcribe an audio file as one melody. `advance` is told the share that is done."""
     soundfile = _from_extra("soundfile")
     try:
         with quiet_stderr():  # the MP3 decoder writes its complaints there

@@ -10,7 +10,7 @@ MOST_NOTES = 1_000_000
 
 
 def melodies_of(reading: MusicRead, first: int | None = None) -> tuple[list[Melody], list[str]]:
-    """The melodies of the `first` works, and warnings of all that was passed over."""
+    """Return the melodies of the `first` works, and warnings of all that was passed over."""
     melodies, silent = [], []
     for work in reading.works[:first]:
         if (melody := Melody.of(work)) and work.parts[0].channel != DRUM_CHANNEL:

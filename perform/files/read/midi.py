@@ -1,9 +1,8 @@
 """Reads a MIDI file as a work: notes in exact beats and in seconds, and the raw messages.
 
-Takes a Standard MIDI File apart into tracks of events.
-
-General libraries refuse much that players accept: RMID wrappers, SMPTE time, unknown chunks and
-odd meta events. Here a meta event stays as bytes until someone asks what it means.
+It takes the bytes apart itself, since general libraries refuse much that players accept: RMID
+wrappers, SMPTE time, unknown chunks and odd meta events. Here a meta event stays as bytes until
+someone asks what it means.
 """
 
 import struct
@@ -17,18 +16,21 @@ from typing import NamedTuple
 from perform.errors import PerformError
 from perform.models.analysis.keys import key_of_playing
 from perform.music.beat import to_beats
-from perform.music.general_midi import DRUM_CHANNEL, NOTE_OFF, NOTE_ON, PROGRAM
+from perform.music.general_midi import BEND, DRUM_CHANNEL, NOTE_OFF, NOTE_ON, PROGRAM
 from perform.music.memo import Memo
 from perform.music.notes import Meter, Note, PlayedNote, Voice
 from perform.music.tempo_map import TempoMap, playable_tempo
 from perform.music.work import Work, distinct_names
 
-META, END_OF_TRACK = 0xFF, 0x2F
+_META, _END_OF_TRACK = 0xFF, 0x2F
+_TRACK_NAME, _TEMPO, _METER, _KEY = 0x03, 0x51, 0x58, 0x59
+_DEFAULT_MICROSECONDS = 500_000
+_DROP_FRAME = 29
 _SYSEX = (0xF0, 0xF7)
 _SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 
 
-class Track(NamedTuple):
+class _Track(NamedTuple):
     """Channel messages and meta events (a kind and its data), each at a count of pulses."""
 
     messages: list[tuple[int, bytes]]
@@ -36,18 +38,16 @@ class Track(NamedTuple):
     end: int
 
 
-class MidiChunks(NamedTuple):
-    format: int
-    division: int
-    """Pulses a beat; or, with the top bit set, an SMPTE frame rate and pulses a frame."""
-    tracks: list[Track]
-
-
 def is_midi(data: bytes) -> bool:
+    """Return whether a file's first 12 bytes are those of a MIDI file."""
     return data.startswith(b"MThd") or (data.startswith(b"RIFF") and data[8:12] == b"RMID")
 
 
-def read_chunks(data: bytes) -> MidiChunks:
+def _read_chunks(data: bytes) -> tuple[int, int, list[_Track]]:
+    """Return the file's format, division and tracks.
+
+    The division is pulses a beat; or, with the top bit set, an SMPTE frame rate and pulses a frame.
+    """
     start = data.find(b"MThd", 0, 4096)  # RMID and MacBinary put a header of their own first
     if start < 0:
         raise PerformError("this is not a MIDI file: it has no MThd header")
@@ -64,7 +64,7 @@ def read_chunks(data: bytes) -> MidiChunks:
     tracks = [_track(body, number) for number, body in enumerate(bodies, 1)]
     if len(tracks) < promised:
         raise PerformError(f"the MIDI file is cut short: it has {len(tracks)} of {promised} tracks")
-    return MidiChunks(midi_format, division, tracks)
+    return midi_format, division, tracks
 
 
 def _chunks(data: bytes, at: int) -> Iterator[tuple[bytes, bytes]]:
@@ -74,7 +74,7 @@ def _chunks(data: bytes, at: int) -> Iterator[tuple[bytes, bytes]]:
             return  # padding after the last chunk
         body = data[at + 8 : at + 8 + size]
         # Some programs give a whole track too great a size.
-        if name == b"MTrk" and len(body) < size and bytes([META, END_OF_TRACK]) not in body[-3:]:
+        if name == b"MTrk" and len(body) < size and bytes([_META, _END_OF_TRACK]) not in body[-3:]:
             raise PerformError(f"the MIDI file is cut short, by {size - len(body):,} bytes or more")
         yield name, body
         at += 8 + size
@@ -90,7 +90,7 @@ def _number(body: bytes, at: int) -> tuple[int, int]:
     raise ValueError("a number of more than four bytes")
 
 
-def _track(body: bytes, number: int) -> Track:
+def _track(body: bytes, number: int) -> _Track:
     messages, metas = [], []
     at = pulses = 0
     running = b""
@@ -100,9 +100,9 @@ def _track(body: bytes, number: int) -> Track:
             pulses += wait
             status = body[at]
             at += status >= 0x80
-            if status == META:
+            if status == _META:
                 kind = body[at]
-                if kind == END_OF_TRACK:
+                if kind == _END_OF_TRACK:
                     break
                 size, at = _number(body, at + 1)
                 metas.append((pulses, kind, body[at : at + size]))
@@ -114,7 +114,7 @@ def _track(body: bytes, number: int) -> Track:
                 running = bytes([status]) if status >= 0x80 else running
                 if not running:
                     raise ValueError("data with no status byte")
-                size = 1 if 0xC0 <= running[0] < 0xE0 else 2
+                size = 1 if PROGRAM <= running[0] < BEND else 2
                 if not body[at : at + size].isascii():
                     raise ValueError("a data byte over 127")
                 messages.append((pulses, running + body[at : at + size]))
@@ -124,15 +124,10 @@ def _track(body: bytes, number: int) -> Track:
     except (IndexError, ValueError) as error:
         problem = error if isinstance(error, ValueError) else "an event runs past its end"
         raise PerformError(f"track {number} is damaged at byte {at:,}: {problem}") from None
-    return Track(messages, metas, pulses)
+    return _Track(messages, metas, pulses)
 
 
-_TRACK_NAME, _TEMPO, _METER, _KEY = 0x03, 0x51, 0x58, 0x59
-_DEFAULT_MICROSECONDS = 500_000
-_DROP_FRAME = 29
-
-
-class _Stroke(NamedTuple):
+class _KeyPress(NamedTuple):
     start: int
     track: int
     channel: int
@@ -142,12 +137,13 @@ class _Stroke(NamedTuple):
 
 
 def read_midi(data: bytes, title: str) -> Work:
-    midi_format, division, tracks = read_chunks(data)
+    """Return the work in the bytes of a MIDI file, with a part for each channel of each track."""
+    midi_format, division, tracks = _read_chunks(data)
     if midi_format == 2:
-        tracks = _in_turn(tracks)
+        tracks = _concatenated(tracks)
     messages = sorted((each for track in tracks for each in track.messages), key=itemgetter(0))
-    strokes = sorted(each for pair in enumerate(tracks) for each in _strokes(*pair))
-    first = strokes[0].start if strokes else 0
+    presses = sorted(each for pair in enumerate(tracks) for each in _key_presses(*pair))
+    first = presses[0].start if presses else 0
 
     tempos = [
         (pulses, int.from_bytes(data[:3]))
@@ -167,10 +163,10 @@ def read_midi(data: bytes, title: str) -> Work:
             [(pulses, each / 1e6 / division) for pulses, each in tempos],
         )
 
-    parts = _parts(tracks, strokes, messages)
+    parts = _parts(tracks, presses, messages)
     beats, seconds = Memo[int, Fraction](lambda pulses: pulses / a_beat), Memo(clock.seconds)
     notes, played = [], []
-    for start, track, channel, pitch, end, velocity in strokes:
+    for start, track, channel, pitch, end, velocity in presses:
         voice = parts[track, channel].name
         notes.append(Note(beats[start], beats[end - start], pitch, velocity, voice, channel, ""))
         length = seconds[end] - seconds[start]
@@ -191,7 +187,7 @@ def read_midi(data: bytes, title: str) -> Work:
     )
 
 
-def _bars(tracks: list[Track], first: int, a_beat: Fraction) -> tuple[Meter, tuple[Fraction, ...]]:
+def _bars(tracks: list[_Track], first: int, a_beat: Fraction) -> tuple[Meter, tuple[Fraction, ...]]:
     """The meter, and the first barlines if a pickup is written as one short bar."""
     written = ((pulses, Meter(data[0], 2 ** data[1])) for pulses, data in _metas(tracks, _METER, 2))
     meters = [(pulses, meter) for pulses, meter in written if meter.top and meter.bottom <= 64]
@@ -202,13 +198,13 @@ def _bars(tracks: list[Track], first: int, a_beat: Fraction) -> tuple[Meter, tup
     return opening, ()
 
 
-def _in_turn(tracks: list[Track]) -> list[Track]:
+def _concatenated(tracks: list[_Track]) -> list[_Track]:
     """The tracks of format 2 are separate sequences, so each starts when the last has ended."""
     moved, start = [], 0
     for messages, metas, end in tracks:
         afresh = (start, _TEMPO, _DEFAULT_MICROSECONDS.to_bytes(3))
         moved.append(
-            Track(
+            _Track(
                 [(start + pulses, message) for pulses, message in messages],
                 [afresh, *((start + pulses, kind, data) for pulses, kind, data in metas)],
                 start + end,
@@ -218,7 +214,7 @@ def _in_turn(tracks: list[Track]) -> list[Track]:
     return moved
 
 
-def _metas(tracks: list[Track], wanted: int, size: int) -> list[tuple[int, bytes]]:
+def _metas(tracks: list[_Track], wanted: int, size: int) -> list[tuple[int, bytes]]:
     found = [
         (pulses, data)
         for track in tracks
@@ -228,15 +224,15 @@ def _metas(tracks: list[Track], wanted: int, size: int) -> list[tuple[int, bytes
     return sorted(found, key=itemgetter(0))
 
 
-def _opening(tracks: list[Track], kind: int, first_note: int) -> list[bytes]:
+def _opening(tracks: list[_Track], kind: int, first_note: int) -> list[bytes]:
     """The signatures up to the first note, the latest first."""
     return [data for pulses, data in reversed(_metas(tracks, kind, 2)) if pulses <= first_note]
 
 
-def _strokes(number: int, track: Track) -> list[_Stroke]:
-    """Each release ends the oldest stroke of its key; a stroke with none lasts out the track."""
+def _key_presses(number: int, track: _Track) -> list[_KeyPress]:
+    """Each release ends the oldest press of its key; a press with none lasts out the track."""
     down: dict[tuple[int, int], deque[tuple[int, int]]] = defaultdict(deque)
-    strokes = []
+    presses = []
     for pulses, message in track.messages:
         kind = message[0] & 0xF0
         if kind not in (NOTE_ON, NOTE_OFF):
@@ -246,19 +242,19 @@ def _strokes(number: int, track: Track) -> list[_Stroke]:
             down[key].append((pulses, message[2]))
         elif down[key]:
             start, velocity = down[key].popleft()
-            strokes.append(_Stroke(start, number, *key, pulses, velocity))
+            presses.append(_KeyPress(start, number, *key, pulses, velocity))
     for key, left in down.items():
-        strokes += [_Stroke(start, number, *key, track.end, velocity) for start, velocity in left]
-    return strokes
+        presses += [_KeyPress(start, number, *key, track.end, velocity) for start, velocity in left]
+    return presses
 
 
 def _parts(
-    tracks: list[Track], strokes: list[_Stroke], messages: list[tuple[int, bytes]]
+    tracks: list[_Track], presses: list[_KeyPress], messages: list[tuple[int, bytes]]
 ) -> dict[tuple[int, int], Voice]:
     """A part for each channel of each track: the highest first, and drums last."""
     pitches = defaultdict(list)
-    for stroke in strokes:
-        pitches[stroke.track, stroke.channel].append(stroke.pitch)
+    for press in presses:
+        pitches[press.track, press.channel].append(press.pitch)
     order = sorted(pitches, key=lambda part: (part[1] == DRUM_CHANNEL, -fmean(pitches[part])))
     programs = {
         message[0] - PROGRAM + 1: message[1]
@@ -272,6 +268,6 @@ def _parts(
     }
 
 
-def _name(track: Track) -> str:
+def _name(track: _Track) -> str:
     name = next((data for _, kind, data in track.metas if kind == _TRACK_NAME), b"")
     return "".join(filter(str.isprintable, name.decode(errors="replace"))).strip()

@@ -21,11 +21,16 @@ from perform.progress import Progress
 if TYPE_CHECKING:
     from perform.files.read.score_jobs import ScoreJob
 
+Music: TypeAlias = str | Path | Iterable[str | Path]
+"""Files (MIDI, MusicXML, ABC, kern, audio), folders and ``corpus:NAME``: one, or several."""
 _MEGABYTES = {"MIDI": 16, "MusicXML": 64, "ABC": 4, "kern": 4}
 
 
 class MusicRead(NamedTuple):
-    """`warnings` name each file, tune or work that was passed over, and say why."""
+    """The works that were read, and their files.
+
+    `warnings` name each file, tune or work that was passed over, and say why.
+    """
 
     works: list[Work]
     warnings: list[str]
@@ -37,6 +42,20 @@ class _Unparsed(NamedTuple):
 
     entry: Path
     jobs: list["ScoreJob"]
+
+
+def read(
+    music: Music,
+    *,
+    part: str | None = None,
+    progress: Progress | None = None,
+    hearing: Hearing | None = None,
+) -> MusicRead:
+    """Read each work at sounding pitch, with ties merged and repeats not expanded.
+
+    Audio is heard as one melody, in the way that `hearing` says. A key in it is every work's key.
+    """
+    return read_music(one_or_several(music), part, progress, hearing)
 
 
 def read_music(
@@ -157,21 +176,3 @@ def _contents(path: Path) -> tuple[bytes, str]:
         if path.stat().st_size > _MEGABYTES[kind] * 10**6:
             raise PerformError(f"it is too big: the most for {kind} is {_MEGABYTES[kind]} MB")
         return head + file.read(), kind
-
-
-Music: TypeAlias = str | Path | Iterable[str | Path]
-"""Files (MIDI, MusicXML, ABC, kern, audio), folders and ``corpus:NAME``: one, or several."""
-
-
-def read(
-    music: Music,
-    *,
-    part: str | None = None,
-    progress: Progress | None = None,
-    hearing: Hearing | None = None,
-) -> MusicRead:
-    """Read each work at sounding pitch, with ties merged and repeats not expanded.
-
-    Audio is heard as one melody, in the way that `hearing` says. A key in it is every work's key.
-    """
-    return read_music(one_or_several(music), part, progress, hearing)

@@ -21,6 +21,7 @@ _DEFAULT_VELOCITY, _DEFAULT_TEMPO = 80, 120
 
 
 def work_of(score: stream.Score, fallback_title: str) -> Work:
+    """Return the work in a music21 score, which is changed to sounding pitch in place."""
     score.toSoundingPitch(inPlace=True)
     staves = list(score.parts)
     names = distinct_names(

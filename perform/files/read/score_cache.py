@@ -37,12 +37,13 @@ def _reader() -> str:
 
 
 def entry_for(data: bytes, name: str) -> Path:
+    """Return the cache's path for a file with these bytes and this name."""
     digest = blake2b(ascii((_reader(), name)).encode() + data, digest_size=16).hexdigest()
     return user_cache_path("perform") / "scores" / f"{digest}.json"
 
 
 def fetch(entry: Path) -> Parsed | None:
-    """What was kept, unless it is missing or damaged."""
+    """Return what is cached at `entry`, or `None` if it is missing or damaged."""
     with suppress(OSError, ValueError, TypeError, LookupError, ZeroDivisionError):
         works, faults = json.loads(entry.read_bytes())
         return Parsed([_work(*fields) for fields in works], faults)
@@ -50,7 +51,7 @@ def fetch(entry: Path) -> Parsed | None:
 
 
 def keep(entry: Path, parsed: Parsed) -> None:
-    """A cache that cannot be written only makes the next reading slow."""
+    """Save a parsed score. A cache that cannot be written only makes the next reading slow."""
     text = json.dumps([[_fields(work) for work in parsed.works], parsed.faults], default=str)
     with suppress(OSError, PerformError):
         make_private_folder(entry.parent)

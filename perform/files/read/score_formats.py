@@ -21,7 +21,7 @@ _SCORE_NAME = re.compile(r"(?i)(?!META-INF/).*\.(xml|musicxml)")
 
 
 def parse_work(data: bytes, kind: str, title: str) -> Work:
-    """A score, or the first tune of an ABC text."""
+    """Parse a score, or the first tune of an ABC text."""
     try:
         # music21 remarks on engraving, which is nothing to us, and raises every kind of error.
         with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):

@@ -17,7 +17,7 @@ _BEFORE_A_TUNE = re.compile(r"^(?=X:)", re.MULTILINE)
 
 
 class ScoreJob(NamedTuple):
-    """One work. A whole file is read only when its turn comes, so that few are held at once."""
+    """One work to parse. A file is read only when its turn comes, so that few are held at once."""
 
     source: Path | bytes
     kind: str
@@ -27,6 +27,7 @@ class ScoreJob(NamedTuple):
 
 
 def jobs_for(path: Path, data: bytes, kind: str) -> list[ScoreJob]:
+    """Return the jobs that parse a file: one for each tune of an ABC file, or else just one."""
     if kind == "ABC":  # tunes are parsed apart, so that a bad one costs no others
         text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines())
         header, *tunes = _BEFORE_A_TUNE.split(text)
@@ -44,7 +45,7 @@ def jobs_for(path: Path, data: bytes, kind: str) -> list[ScoreJob]:
 
 
 def outcomes_of(jobs: Sequence[ScoreJob]) -> Generator[Work | str, None, None]:
-    """Each job's work, or what is wrong with it, in order."""
+    """Yield each job's work, or what is wrong with it, in order."""
     for outcome in map_jobs(_parse, jobs):
         if isinstance(outcome, Work):  # a worker sends a copy of the key, but equal keys are one
             outcome = replace(outcome, key=key_of(outcome.key.tonic, outcome.key.scale))

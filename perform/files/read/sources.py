@@ -1,6 +1,7 @@
 """Finds the files that MUSIC stands for: files, folders and ``corpus:NAME``."""
 
 import re
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,6 +21,7 @@ _RANGE = re.compile(r"(.*?)([0-9]{1,9})\.\.(?:[a-z]*)([0-9]{1,9})")
 
 
 def files_of(source: str | Path) -> list[Path]:
+    """Return the music files that a file, a folder or ``corpus:NAME`` stands for."""
     if isinstance(source, str) and source.startswith(CORPUS):
         return _in_corpus(source.removeprefix(CORPUS))
     path = user_path(source)
@@ -76,3 +78,40 @@ def _matches(wanted: str, stem: str, suffix: str) -> bool:
         numbered = re.search(f"/{re.escape(span[1])}([0-9]+)[^/]*$", stem)
         return numbered is not None and int(span[2]) <= int(numbered[1]) <= int(span[3])
     return fnmatchcase(f"{stem}/", f"*/{wanted}/*") or (stem + suffix).endswith(f"/{wanted}")
+
+
+def good_and_bad(
+    sources: Sequence[str | Path], bad: Sequence[str | Path] = ()
+) -> tuple[list[str | Path], list[str | Path]]:
+    """Sort music by the folders that it is or holds, in any letter case. The rest is good."""
+    found: dict[str, list[str | Path]] = {"good": [], "bad": [*bad]}
+    holders = []
+    for source in sources:
+        path = user_path(source)
+        try:
+            inside = sorted(filter(_good_or_bad, path.iterdir())) if path.is_dir() else []
+            for folder in inside:
+                found[folder.name.casefold()].append(folder)
+            if inside:
+                holders.append(source)
+            else:
+                found[_good_or_bad(path) or "good"].append(source)
+        except OSError as error:
+            raise PerformError(f"{source}: cannot read it: {error.strerror}") from None
+    if holders and not found["bad"]:
+        raise PerformError(
+            f"{holders[0]} has good/ but no bad/ folder: add one with tunes that you dislike, or "
+            f"name {found['good'][-1]} itself to learn from its tunes' neighbours"
+        )
+    if found["bad"] and not found["good"]:
+        raise PerformError(
+            f"{found['bad'][-1]} has no good/ folder beside it: add one with tunes that you like"
+            if holders
+            else "there are only bad tunes: name some good ones too, or a good/ folder"
+        )
+    return found["good"], found["bad"]
+
+
+def _good_or_bad(path: Path) -> str | None:
+    name = path.name.casefold()
+    return name if name in ("good", "bad") and path.is_dir() else None

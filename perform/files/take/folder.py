@@ -18,12 +18,13 @@ _DATED = re.compile(r"\d{4}-\d\d-\d\d-\d{6}-.*\.take")
 
 
 def takes_folder() -> Path:
+    """Return the folder of takes: ``PERFORM_TAKES``, or else one in the user's data folder."""
     chosen = os.environ.get("PERFORM_TAKES")
     return Path(chosen) if chosen else user_data_path("perform", appauthor=False) / "takes"
 
 
 def takes() -> list[Path]:
-    """The takes in the folder whose names start with a date, oldest first."""
+    """Return the takes in the folder whose names start with a date, oldest first."""
     return list(_sizes())
 
 
@@ -37,13 +38,14 @@ def _sizes() -> dict[Path, int]:
 
 
 def latest_take() -> Path:
+    """Return the take that was written to last, or raise if there is none."""
     if not (found := takes()):
         raise PerformError(f"there are no takes yet in {takes_folder()}")
     return found[-1]
 
 
 def find_take(path: Path) -> Path | None:
-    """The take that was begun at `path`, under whatever name it now has in that folder."""
+    """Return the take that was begun at `path`, under whatever name it now has in that folder."""
     for each in chain([path], path.parent.glob("*.take")):
         if read_header(each).get("name") == path.name:
             return each
@@ -70,6 +72,6 @@ def prune(most_bytes: int = MOST_BYTES, most_takes: int = MOST_TAKES) -> list[Pa
 
 
 def dated(title: str) -> str:
-    """A file's stem for something made now."""
+    """Return a file's stem for something made now."""
     words = "-".join(re.findall(r"[^\W_]+", title.lower()))[:40]
     return f"{datetime.now():%Y-%m-%d-%H%M%S}-{words or 'untitled'}"

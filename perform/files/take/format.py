@@ -16,30 +16,37 @@ from perform.music.key import key_of
 from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, Figure, Heading, Meter, Voice
 from perform.music.pitch import Spelling
 
+DAMAGE = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
+"""All that reading a damaged row may raise."""
+
 _LONGEST_NUMBER = 3000
 
 
 def beats(ticks: Ticks) -> str:
+    """Return ticks as a take writes them: a fraction of beats, such as ``7/2``."""
     return str(to_beats(ticks))
 
 
 def number(text: str) -> Exact:
+    """Parse a whole number or a fraction."""
     numerator, _, denominator = text[:_LONGEST_NUMBER].partition("/")
     return exact(Fraction(int(numerator), int(denominator))) if denominator else int(numerator)
 
 
 def ticks(text: str) -> Ticks:
+    """Parse a fraction of beats, and return it in ticks."""
     return to_ticks(number(text))
 
 
 def within(value: Any, lowest: Exact | float, highest: Exact | float, kind: Any = int) -> Any:
-    """The value, checked: a take from a stranger must not make a broken MIDI file."""
+    """Return the value if it is in range: a stranger's take must not make a broken MIDI file."""
     if not isinstance(value, kind) or not lowest <= value <= highest:
         raise ValueError(value)
     return value
 
 
 def heading_fields(heading: Heading) -> dict[str, object]:
+    """Return a heading as plain values for a row."""
     return {
         "title": heading.title,
         "voices": heading.voices,
@@ -52,6 +59,7 @@ def heading_fields(heading: Heading) -> dict[str, object]:
 
 
 def read_heading(fields: dict[str, Any]) -> Heading:
+    """Return the heading that `heading_fields` stored, checked."""
     letter, semitone = fields["tonic"]
     top, bottom = fields["meter"]
     return Heading(
@@ -75,6 +83,7 @@ def read_heading(fields: dict[str, Any]) -> Heading:
 
 
 def timeline_row(event: Happening) -> TakeRow:
+    """Return the row for one event of the timeline."""
     at = beats(event.at)
     match event:
         case Move():
@@ -95,7 +104,7 @@ def timeline_row(event: Happening) -> TakeRow:
 
 
 def read_steering(row: Any) -> Move | Hold | Redraw:
-    """A row of the timeline that says what a hand did."""
+    """Return the event in a ``move``, ``hold`` or ``redraw`` row: what the performer did."""
     match row:
         case ["move", at, name, value, edition, glide]:
             return Move(ticks(at), name, value and number(value), edition, ticks(glide))

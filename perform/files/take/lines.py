@@ -1,7 +1,7 @@
 """A take as lines of JSON: a header, then one row for each thing that happened.
 
 Rows are only ever appended, so a crash costs at most the last line. This needs none of the engine,
-so a client can use it. `take.py` has what the rows hold.
+so a client can use it. `format.py` has what the rows hold.
 """
 
 import json
@@ -25,21 +25,23 @@ _MOST_ROW_STARTS = 100
 
 
 def header(name: str) -> dict[str, object]:
+    """Return the first line's fields for a take that starts now under this file name."""
     started = datetime.now().astimezone().isoformat(timespec="seconds")
     return {"kind": KIND, "version": VERSION, "started": started, "name": name}
 
 
 def as_lines(rows: Iterable[object]) -> bytes:
+    """Return rows as compact JSON, one to a line."""
     return "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows).encode()
 
 
 def beat_text(beat: float) -> str:
-    """A beat that was measured rather than derived."""
+    """Return a beat that was measured rather than derived, as a fraction for a row."""
     return str(Fraction(round(beat * 10_080), 10_080))
 
 
 def read_header(path: Path) -> dict[str, Any]:
-    """The header's fields, or none if there is no reading them."""
+    """Return the header's fields, or none if there is no reading them."""
     try:
         with path.open("rb") as file:
             first = decoded(file.readline(_LONGEST_HEADER))
@@ -49,7 +51,7 @@ def read_header(path: Path) -> dict[str, Any]:
 
 
 def read_lines(path: Path) -> list[bytes]:
-    """All the lines of a take, whose header has been checked unless it is damaged."""
+    """Return all the lines of a take, whose header has been checked unless it is damaged."""
     try:
         if path.stat().st_size > LARGEST_TAKE:
             raise PerformError(f"{path}: a take has at most {LARGEST_TAKE // 10**6} MB")
@@ -67,23 +69,24 @@ def read_lines(path: Path) -> list[bytes]:
 
 
 def read_rows(path: Path) -> Iterator[tuple[int, TakeRow]]:
+    """Return the rows of a take's file, each with its line number."""
     return rows_of(read_lines(path))
 
 
 def rows_of(lines: list[bytes]) -> Iterator[tuple[int, TakeRow]]:
-    """The rows, each with its line number. A damaged line gives an empty row."""
+    """Yield the rows, each with its line number. A damaged line gives an empty row."""
     for number, line in enumerate(lines, 1):
         if isinstance(row := decoded(line), list):
             yield number, row
         elif line.strip() and not (number == 1 and isinstance(row, dict)):
-            whole = _glued_on(line)
+            whole = _row_after_damage(line)
             if whole or number < len(lines):  # a crash may have cut the last one short
                 yield number, []
             if whole:
                 yield number, whole
 
 
-def _glued_on(line: bytes) -> TakeRow | None:
+def _row_after_damage(line: bytes) -> TakeRow | None:
     """The whole row that follows a row that was cut short, if there is one."""
     for start in islice(_ROW_START.finditer(line, 1), _MOST_ROW_STARTS):
         if isinstance(row := decoded(line[start.start() :]), list):
@@ -92,6 +95,7 @@ def _glued_on(line: bytes) -> TakeRow | None:
 
 
 def decoded(line: bytes) -> object:
+    """Return the JSON value in a line, or `None` if it is damaged."""
     try:
         return json.loads(line)
     except (ValueError, RecursionError):

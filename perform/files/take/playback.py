@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple, get_args
 
 from perform.errors import PerformError
-from perform.files.take.format import number, read_heading, ticks, within
+from perform.files.take.format import DAMAGE, number, read_heading, ticks, within
 from perform.files.take.lines import TakeRow
 from perform.music.bars import BarGrid
 from perform.music.beat import Exact, Ticks
@@ -36,6 +36,8 @@ _MOST_LINES_NAMED = 5
 
 
 class LoadedTake(NamedTuple):
+    """The music of a take, with its runs laid end to end, and warnings of damaged rows."""
+
     heading: Heading
     seed: int
     passages: list[Passage]
@@ -46,15 +48,17 @@ class LoadedTake(NamedTuple):
 def play_back(
     rows: Iterable[tuple[int, TakeRow]], name: str, with_player: bool = False
 ) -> LoadedTake:
-    """`with_player` adds the notes that the performer played but that were not echoed.
+    """Return the music that a take's rows hold.
+
+    `with_player` adds the notes that the performer played but that were not echoed.
 
     A damaged row is left out, with a warning.
     """
     layout, damaged = _Layout(with_player), []
     for line, row in rows:
         try:
-            layout.take(row)
-        except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError):
+            layout.add(row)
+        except DAMAGE:
             damaged.append(line)
     warnings = [
         f"{name}:{line}: this line of the take is damaged, and is left out"
@@ -68,6 +72,8 @@ def play_back(
 
 
 class _Layout:
+    """The music of a take so far, as its rows are added in order."""
+
     def __init__(self, with_player: bool) -> None:
         self.first: Heading | None = None
         self._with_player = with_player
@@ -75,7 +81,7 @@ class _Layout:
         self._heading = Heading("Take", ())
         self._has_ended = False
         self._voices: list[Voice] = []
-        self._seats: dict[str, int] = {}
+        self._voice_indexes: dict[str, int] = {}
         self._programs: dict[int, int] = {}
         self._notes: dict[object, NoteEvent] = {}
         self._changes: list[Change] = []
@@ -93,7 +99,7 @@ class _Layout:
     def _time(self, beat: str) -> Ticks:
         """Where a beat of this run is laid. Within a pause, beats count from its start."""
         if self._shift is None:  # its text is damaged, or is still to come
-            self._take_text(beat, "0", self._seed, self._heading)
+            self._add_text(beat, "0", self._seed, self._heading)
         assert self._shift is not None
         time = ticks(beat)
         if self._in_pause:
@@ -102,19 +108,19 @@ class _Layout:
             time += self._inserted[bisect_right(self._pauses, time)]
         return max(self._begins, within(time + self._shift, -_LATEST, _LATEST, Exact))
 
-    def _seat(self, name: str) -> int:
+    def _voice_index(self, name: str) -> int:
         """A voice that no text names gets a free channel."""
-        if name not in self._seats:
+        if name not in self._voice_indexes:
             taken = {DRUM_CHANNEL, *(voice.channel for voice in self._voices)}
             free = next((each for each in range(1, 17) if each not in taken), 1)
             self._voices.append(Voice(str(name), DRUM_CHANNEL if name == "drums" else free))
-            self._seats[name] = len(self._voices) - 1
-        return self._seats[name]
+            self._voice_indexes[name] = len(self._voices) - 1
+        return self._voice_indexes[name]
 
     def _barline_from(self, time: Ticks) -> Ticks:
         return BarGrid((self._sections[-1],)).barline_from(time) if self._sections else time
 
-    def take(self, row: TakeRow) -> None:
+    def add(self, row: TakeRow) -> None:
         match row:
             case []:
                 raise ValueError
@@ -123,22 +129,22 @@ class _Layout:
             case ["text", beat, start, seed, _, _, fields]:
                 if self._has_ended:  # the row that began this run is damaged
                     self._begin_run()
-                self._take_text(beat, start, int(seed), read_heading(fields))
+                self._add_text(beat, start, int(seed), read_heading(fields))
             case ["opening", rows] if self._shift is None:
                 for each in rows:
                     if each[0] != "opening":
-                        self.take(each)
+                        self.add(each)
             case ["paused", beat, ["played" | "change" | "unechoed", *_] as inner]:
-                self._take_paused(beat, inner)
+                self._add_paused(beat, inner)
             case ["unechoed", *change] if self._with_player:
-                self.take(["change", *change])
+                self.add(["change", *change])
             case ["notes", notes]:
                 for key, *note in notes:
-                    self._take_note((self._run, key), *note)
+                    self._add_note((self._run, key), *note)
             case ["played", beat, length, pitch, velocity, voice, echoed] if (
                 echoed or self._with_player
             ):
-                self._take_note(object(), beat, length, pitch, velocity, voice, "")
+                self._add_note(object(), beat, length, pitch, velocity, voice, "")
             case ["cut", cuts]:
                 for key, beat in cuts:
                     if note := self._notes.get((self._run, key)):
@@ -146,20 +152,20 @@ class _Layout:
                         self._notes[self._run, key] = note._replace(length=held, legato=1)
             case ["change", beat, voice, kind, value, controller] if kind in get_args(ChangeKind):
                 amount = within(number(value), *_RANGES[kind], Exact)
-                time, seat = self._time(beat), 0 if kind == "tempo" else self._seat(voice)
-                self._changes.append(Change(time, seat, kind, amount, within(controller, 0, 127)))
+                time, index = self._time(beat), 0 if kind == "tempo" else self._voice_index(voice)
+                self._changes.append(Change(time, index, kind, amount, within(controller, 0, 127)))
                 if kind == "bend" or (kind == "cc" and controller in PEDALS):
-                    self._held[seat, kind, controller] = amount
+                    self._held[index, kind, controller] = amount
             case ["end", beat] if self._shift is not None:
                 self._end = self._stopped = self._time(beat)
                 self._has_ended = True
-                self._let_go()
+                self._release_controls()
 
-    def _let_go(self) -> None:
+    def _release_controls(self) -> None:
         """The port lifted the pedals and centred the wheels when the run stopped."""
-        for (seat, kind, controller), value in self._held.items():
+        for (index, kind, controller), value in self._held.items():
             if value:
-                self._changes.append(Change(self._end, seat, kind, 0, controller))
+                self._changes.append(Change(self._end, index, kind, 0, controller))
         self._held.clear()
 
     def _begin_run(self) -> None:
@@ -169,7 +175,7 @@ class _Layout:
         self._swings = [each for each in self._swings if each[0] < self._begins]
         self._run, self._has_ended, self._pauses, self._inserted = self._run + 1, False, [], [0]
 
-    def _take_paused(self, beat: str, row: TakeRow) -> None:
+    def _add_paused(self, beat: str, row: TakeRow) -> None:
         """Whole bars are put in for what is played in a pause, so the barlines stay in place.
 
         Each spell of playing opens with its tempo.
@@ -180,7 +186,7 @@ class _Layout:
             self._inserted.append(self._inserted[-1])
         notes, self._in_pause = len(self._notes), True
         try:
-            self.take(row)
+            self.add(row)
         finally:
             self._in_pause = False
         if len(self._notes) > notes:
@@ -188,7 +194,7 @@ class _Layout:
             bars = BarGrid.played(self._heading).barline_from(end)
             self._inserted[-1] = max(self._inserted[-1], self._inserted[-2] + bars)
 
-    def _take_text(self, beat: str, start: str, seed: int, heading: Heading) -> None:
+    def _add_text(self, beat: str, start: str, seed: int, heading: Heading) -> None:
         bars, self._heading = BarGrid.played(heading, ticks(start)), heading
         opens_run = self._shift is None
         if self._shift is None:
@@ -211,13 +217,13 @@ class _Layout:
             if voice[:2] not in known:
                 self._voices.append(voice if at == 0 else voice._replace(program=None))
                 known.append(voice[:2])
-            seat = self._seats[voice.name] = known.index(voice[:2])
+            index = self._voice_indexes[voice.name] = known.index(voice[:2])
             if voice.program is not None and voice.program != self._programs.get(voice.channel):
                 self._programs[voice.channel] = voice.program
-                if at or voice != self._voices[seat]:
-                    self._changes.append(Change(at, seat, "program", voice.program))
+                if at or voice != self._voices[index]:
+                    self._changes.append(Change(at, index, "program", voice.program))
 
-    def _take_note(
+    def _add_note(
         self,
         key: object,
         beat: str,
@@ -229,7 +235,7 @@ class _Layout:
         legato: str = "1",
     ) -> None:
         start, held = self._time(beat), within(ticks(length), 0, _LATEST, Exact)
-        sound = (self._seat(voice), within(pitch, 0, 127), held, within(velocity, 1, 127))
+        sound = (self._voice_index(voice), within(pitch, 0, 127), held, within(velocity, 1, 127))
         self._notes[key] = NoteEvent(start, *sound, NamedOrigin(str(rule)), number(legato) or 1)
         self._end, self._stopped = max(self._end, start + held), max(self._stopped, start)
 
@@ -238,16 +244,16 @@ class _Layout:
         events = sorted(self._notes.values())
         changes = sorted(self._changes, key=START)
         end = max([self._end, *(event.end for event in events)])
-        # Guests who never came, and voices that never sounded, get no track.
-        seats = sorted(
+        # Voices that never sounded get no track.
+        used = sorted(
             {event.voice for event in events}
             | {each.voice for each in changes if each.kind in ("cc", "bend")}
         ) or [0]
-        events = [event._replace(voice=seats.index(event.voice)) for event in events]
+        events = [event._replace(voice=used.index(event.voice)) for event in events]
         changes = [
-            each._replace(voice=0 if each.kind == "tempo" else seats.index(each.voice))
+            each._replace(voice=0 if each.kind == "tempo" else used.index(each.voice))
             for each in changes
-            if each.kind == "tempo" or each.voice in seats
+            if each.kind == "tempo" or each.voice in used
         ]
         swings = sorted(self._swings, key=START) or [(0, first.swing)]
         sections = [each for each in self._sections if each.start < end] or first.sections
@@ -256,12 +262,6 @@ class _Layout:
             notes, changed = (bisect_left(each, until, key=START) for each in (events, changes))
             passages.append(Passage(events[:notes], changes[:changed], min(until, end), swing))
             del events[:notes], changes[:changed]
-        return LoadedTake(
-            replace(first, voices=tuple(self._voices[seat] for seat in seats)).in_sections(
-                sections
-            ),
-            self._seed,
-            passages,
-            self._stopped,
-            warnings,
-        )
+        heading = replace(first, voices=tuple(self._voices[index] for index in used))
+        heading = heading.in_sections(sections)
+        return LoadedTake(heading, self._seed, passages, self._stopped, warnings)

@@ -13,7 +13,7 @@ from perform.errors import PerformError
 from perform.files.learned.style import read_phrase
 from perform.files.learned.taste import taste_fields, taste_of
 from perform.files.patch.schema import Mode
-from perform.files.take.format import number, within
+from perform.files.take.format import DAMAGE, number, within
 from perform.files.take.lines import TakeRow
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.marks import Marks
@@ -48,7 +48,10 @@ class PerformerState(NamedTuple):
 
 
 def state_row(state: PerformerState) -> TakeRow:
-    """Takes are shared, so the home folder, which names the user, is written as ``~``."""
+    """Return the row that stores a performer's state.
+
+    Takes are shared, so the home folder, which names the user, is written as ``~``.
+    """
     pieces = {
         _from_home(path): {
             "seed": seed,
@@ -72,6 +75,7 @@ def _from_home(path: str) -> str:
 
 
 def read_state(row: TakeRow) -> PerformerState:
+    """Return the state in a ``state`` row, checked."""
     with _checked("state"):
         fields = row[1]
         if (mode := fields["mode"]) not in (None, *get_args(Mode)):
@@ -100,10 +104,12 @@ def _read_piece(fields: dict[str, Any]) -> PieceState:
 
 
 def phrase_row(learned: LearnedPhrase) -> TakeRow:
+    """Return the row that stores a phrase that the continuator learned."""
     return ["phrase", learned.phrase.notes, learned.barline, learned.tempo]
 
 
 def read_phrase_row(row: Any) -> LearnedPhrase:
+    """Return the phrase in a ``phrase`` row, checked."""
     with _checked("phrase"):
         _, notes, barline, tempo = row
         phrase = read_phrase({"tempo": None, "notes": notes})
@@ -112,20 +118,19 @@ def read_phrase_row(row: Any) -> LearnedPhrase:
 
 
 def marks_row(file: str, marks: Marks, is_saved: bool) -> TakeRow:
-    """`file` is the taste's own, or "" for the stage's."""
-    return [
-        "marks",
-        _from_home(file),
-        is_saved,
-        taste_fields(marks.taste),
-        marks.good,
-        marks.bad,
-        marks.heard,
-    ]
+    """Return the row that stores a taste and the phrases marked good and bad.
+
+    `file` is the taste's own, or "" for the stage's.
+    """
+    taste = taste_fields(marks.taste)
+    return ["marks", _from_home(file), is_saved, taste, marks.good, marks.bad, marks.heard]
 
 
 def read_marks(row: TakeRow) -> Marks:
-    """Phrases that were scored by another list of constraints are left out."""
+    """Return the marks in a ``marks`` row.
+
+    Phrases that were scored by another list of constraints are left out.
+    """
     with _checked("marks"):
         groups = (
             tuple(
@@ -142,5 +147,5 @@ def read_marks(row: TakeRow) -> Marks:
 def _checked(kind: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError):
+    except DAMAGE:
         raise PerformError(f'a "{kind}" row of the take is damaged') from None

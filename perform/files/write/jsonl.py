@@ -18,6 +18,7 @@ def _beats(ticks: Ticks) -> str:
 
 
 def write_jsonl(file: BinaryIO, heading: Heading, passages: Iterable[Passage]) -> None:
+    """Write one line of JSON for each note."""
     voices = [
         f'"voice": {json.dumps(voice.name)}, "channel": {voice.channel}' for voice in heading.voices
     ]

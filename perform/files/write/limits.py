@@ -22,7 +22,10 @@ def within(
     bars: int | None,
     is_endless: Callable[[], bool],
 ) -> Iterator[Passage]:
-    """The same passages. An endless piece is taken to go on for `bars` as its opening does."""
+    """Yield the same passages, but raise as soon as they are bound to pass the `limits`.
+
+    An endless piece is taken to go on for `bars` as its opening does.
+    """
     notes, seconds, tempo = 0, 0.0, float(heading.tempo)
     since: Ticks = 0
     most_notes = min(limits.notes, MOST_NOTES)

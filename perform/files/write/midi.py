@@ -60,6 +60,7 @@ class _Track:
 
 
 def write_midi(file: BinaryIO, heading: Heading, passages: Iterable[Passage]) -> None:
+    """Write the passages as a Standard MIDI File."""
     sequencer = Sequencer(heading)
     voices = [_Track(voice.name) for voice in heading.voices]
     for by_voice in sequencer.messages(passages):

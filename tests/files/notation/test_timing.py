@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import perform
-from perform.files.notation import musicxml, tones
+from perform.files.notation import content, musicxml
 from perform.files.write.export import write
 from perform.music.beat import to_ticks
 from perform.music.key import C_MAJOR, SCALES, key_of
@@ -185,6 +185,6 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(musicxml, "MOST_MEGABYTES", 0)
     with pytest.raises(perform.PerformError, match="up to 0 MB"):
         of_text("S -> 1")
-    monkeypatch.setattr(tones, "SCORE_LIMITS", tones.SCORE_LIMITS._replace(notes=10))
+    monkeypatch.setattr(content, "SCORE_LIMITS", content.SCORE_LIMITS._replace(notes=10))
     with pytest.raises(perform.PerformError, match="up to 10 notes"):
         of_text("S -> loop 1")

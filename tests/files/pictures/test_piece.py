@@ -9,7 +9,7 @@ from matplotlib.image import imread
 
 import perform
 from perform.files.pictures import note_columns
-from perform.files.pictures.note_columns import marks_of
+from perform.files.pictures.note_columns import columns_of
 from perform.files.pictures.page import COLOURS
 from perform.files.pictures.plants import plants_of
 from perform.files.pictures.systems import lay_out
@@ -32,7 +32,7 @@ def words(tmp_path):
 
 def laid_out(text, by_rule=False, **options):
     rendering = perform.render(perform.parse(text), seed=1, **options)
-    found = marks_of(rendering.heading, rendering.passages(), by_rule)
+    found = columns_of(rendering.heading, rendering.passages(), by_rule)
     return found, lay_out(rendering.heading, found)
 
 

@@ -19,6 +19,8 @@ _SIXTEENTH = TICKS_PER_BEAT // 4
 
 
 class WrittenNote(NamedTuple):
+    """A note as a score shows it, with its start and end in ticks."""
+
     start: int
     end: int
     pitch: int
@@ -29,6 +31,8 @@ class WrittenNote(NamedTuple):
 
 
 class Measure(NamedTuple):
+    """One bar of a score, with its start and end in ticks."""
+
     start: int
     end: int
     meter: Meter
@@ -37,20 +41,27 @@ class Measure(NamedTuple):
 
 
 class ScoreContent(NamedTuple):
-    tones: list[list[WrittenNote]]  # by voice, in time order
+    """All that a score shows of a piece, before it is laid out in parts."""
+
+    notes: list[list[WrittenNote]]  # by voice, in time order
     changes: list[Change]
     swung: dict[int, bool]  # from each time on
     measures: list[Measure]
 
 
 def by_bar(
-    tones: Sequence[WrittenNote], measures: Sequence[Measure]
+    notes: Sequence[WrittenNote], measures: Sequence[Measure]
 ) -> Iterator[list[WrittenNote]]:
+    """Yield the notes that start in each bar, leaving out empty bars.
+
+    They must be in time order.
+    """
     starts = [each.start for each in measures]
-    return (list(bar) for _, bar in groupby(tones, lambda tone: bisect_right(starts, tone.start)))
+    return (list(bar) for _, bar in groupby(notes, lambda note: bisect_right(starts, note.start)))
 
 
 def gather(heading: Heading, passages: Iterable[Passage]) -> ScoreContent:
+    """Collect the passages into a score's content, or raise if they are too long for one."""
     voices: list[list[WrittenNote]] = [[] for _ in heading.voices]
     changes: list[Change] = []
     swung, is_swung = {}, False
@@ -74,8 +85,8 @@ def gather(heading: Heading, passages: Iterable[Passage]) -> ScoreContent:
             raise too_long(SCORE_LIMITS.what, f"{SCORE_LIMITS.notes:,} notes")
     measures = _measures(heading, end)
     last = measures[-1].end  # a note that was cut short at the end may be written longer than that
-    for tones in voices:
-        tones[:] = sorted(each if each.end <= last else each._replace(end=last) for each in tones)
+    for voice in voices:
+        voice[:] = sorted(each if each.end <= last else each._replace(end=last) for each in voice)
     return ScoreContent(voices, changes, swung, measures)
 
 

@@ -1,11 +1,12 @@
 """What lies under the notes of a piano roll: keys, drum lanes, bars, beats and their labels."""
 
+from itertools import pairwise
 from typing import SupportsFloat
 
 import numpy as np
 
-from perform.files.pictures.canvas import GREY, PageCanvas
-from perform.files.pictures.page import FAINT, INK
+from perform.files.pictures.canvas import PageCanvas
+from perform.files.pictures.page import FAINT, GREY, INK
 from perform.files.pictures.systems import Systems
 from perform.files.write.labels import drum_name
 from perform.music.beat import float_beats
@@ -16,8 +17,11 @@ _SHADE, _BARLINE = "#f3f4f7", "#aab0bc"
 _A_LETTER = 0.058  # inches, at the size of the labels
 
 
-def rule_rows(canvas: PageCanvas, systems: Systems) -> None:
-    """Black keys are shaded, and a line runs under each C."""
+def draw_rows(canvas: PageCanvas, systems: Systems) -> None:
+    """Draw the rows of pitches, drums and curves, with their labels.
+
+    Black keys are shaded, and a line runs under each C.
+    """
     tops = systems.top(np.arange(systems.count))[:, None]
     widths = (np.diff(systems.edges) * systems.beat)[:, None]
     pitches, row = np.array(systems.pitches, dtype=np.int64), systems.row
@@ -51,19 +55,17 @@ def rule_rows(canvas: PageCanvas, systems: Systems) -> None:
             canvas.text(-0.05, top + y, label, 6, ha="right", color=colour)
 
 
-def rule_bars(canvas: PageCanvas, systems: Systems) -> None:
-    """Beats, barlines and bar numbers are each left out where they would crowd."""
+def draw_bars(canvas: PageCanvas, systems: Systems) -> None:
+    """Draw the lines of time.
+
+    Beats, barlines and bar numbers are each left out where they would crowd.
+    """
     bar_width = systems.width / systems.bars_each
-    beats = [
-        beat
-        for bar, start, end in zip(
-            systems.bars, systems.barlines, systems.barlines[1:], strict=False
-        )
-        if (pulse := float_beats(bar.section.meter.bar) / _pulses(*bar.section.meter))
-        * systems.beat
-        > 0.09
-        for beat in np.arange(start, end, pulse)[1:]
-    ]
+    beats: list[float] = []
+    for bar, (start, end) in zip(systems.bars, pairwise(systems.barlines), strict=True):
+        pulse = float_beats(bar.section.meter.bar) / _pulses(*bar.section.meter)
+        if pulse * systems.beat > 0.09:
+            beats.extend(np.arange(start, end, pulse)[1:])
     drawn, numbered = (_every(inches / bar_width) for inches in (0.12, 0.55))
     within = np.arange(len(systems.bars)) % systems.bars_each
     starts = systems.barlines[:-1]
@@ -81,10 +83,10 @@ def rule_bars(canvas: PageCanvas, systems: Systems) -> None:
         canvas.text(left, above - 0.07, str(number + 1 - systems.has_pickup), 6.5, color=GREY)
 
 
-def mark_changes(canvas: PageCanvas, systems: Systems, changes: list[Change]) -> None:
-    """Changes of meter, key and tempo go above the bar numbers, as far as there is room."""
+def draw_changes(canvas: PageCanvas, systems: Systems, changes: list[Change]) -> None:
+    """Write changes of meter, key and tempo above the bar numbers, as far as there is room."""
     words: dict[float, dict[str, str]] = {}
-    for before, bar in zip(systems.bars, systems.bars[1:], strict=False):
+    for before, bar in pairwise(systems.bars):
         ends_pickup = systems.has_pickup and not before.start
         for kind in ("key",) if ends_pickup else ("key", "meter"):
             if (new := getattr(bar.section, kind)) != getattr(before.section, kind):
@@ -103,6 +105,7 @@ def mark_changes(canvas: PageCanvas, systems: Systems, changes: list[Change]) ->
 
 
 def tempo_mark(tempo: SupportsFloat) -> str:
+    """Return a tempo as it is printed, such as ``♩ = 120``."""
     return f"♩ = {round(float(tempo), 1):g}"
 
 
