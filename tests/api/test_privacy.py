@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import perform
-from perform.files.learned.document import Format
+from perform.files.learned.document import DocumentFormat
 from perform.files.read import score_cache
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
@@ -45,7 +45,7 @@ def test_a_file_of_loose_values_is_refused_before_it_is_parsed(tmp_path, value):
     tracemalloc.start()
     try:
         with pytest.raises(perform.PerformError, match="at most 1 MB"):
-            Format("style", 1, megabytes=1).read(path)
+            DocumentFormat("style", 1, megabytes=1).read(path)
         assert tracemalloc.get_traced_memory()[1] < 2 * path.stat().st_size
     finally:
         tracemalloc.stop()
