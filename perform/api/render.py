@@ -15,8 +15,9 @@ from perform.derive.passages import cut_at, passages
 from perform.derive.size import size_of
 from perform.derive.timeline import Timeline
 from perform.errors import PerformError
-from perform.files.write.formats import Colour, Destination, PlantSource, write
-from perform.files.write.limits import Limits, limits_of, within
+from perform.files.write.export import Colour, Destination, PlantSource, write
+from perform.files.write.formats import Limits, checked_format
+from perform.files.write.limits import within
 from perform.language.source import GrammarError
 from perform.music.bars import BarGrid
 from perform.music.beat import exact, to_beats
@@ -31,9 +32,13 @@ if TYPE_CHECKING:
     from perform.files.pictures.plants import Plant
     from perform.files.read.music import Music
 
+_MOST_NOTES_ON_PLANTS = 30_000
+
 
 class Rendering:
-    """What one seed gave. `remarks` say what the user should know, such as that it was cut.
+    """The music that one seed of a piece gave, or that a take holds, ready to be written.
+
+    `remarks` say what the user should know, such as that it was cut.
 
     A recording cannot be made again, so writing one keeps the old file under a numbered name.
     """
@@ -52,11 +57,14 @@ class Rendering:
         self.remarks: list[str] = []
         self._derive = derive
         self._inputs = inputs
-        self._garden = garden
+        self._plants = garden
         self._is_recording = is_recording
 
     def passages(self) -> Iterator[Passage]:
-        """The music in the engine's own form. It is derived anew each time, and never kept."""
+        """Yield the music in the engine's own form.
+
+        It is derived anew each time, and never kept.
+        """
         self.remarks.clear()
         yield from self._derive(self.remarks.append)
 
@@ -82,15 +90,12 @@ class Rendering:
 
         A picture is coloured by voice or by rule, and shows the `plant` of a piece that branches.
         """
-        garden = self._garden if plant else list
         keep_old = self.remarks.append if self._is_recording else None
+        plants = self._plants if plant else list
         lost = write(
-            out, self.heading, self.passages(), self._inputs, soundfont, colour, garden, keep_old
+            out, self.heading, self.passages(), self._inputs, soundfont, colour, plants, keep_old
         )
         self.remarks += lost
-
-
-_MOST_NOTES_ON_PLANTS = 30_000
 
 
 def render(
@@ -114,7 +119,8 @@ def render(
     """
     loaded = load(piece)
     if loaded.take is None:
-        runner, limits = GrammarModels(progress), limits_of(out)
+        runner = GrammarModels(progress)
+        limits = checked_format(Path(out)).limits if isinstance(out, str | Path) else Limits()
         rendering = _derived(loaded, bars, seed, settings or {}, performer, runner, limits)
     elif settings or performer or seed not in (None, loaded.seed):
         raise PerformError(
@@ -139,7 +145,10 @@ def render(
 
 @contextmanager
 def naming_seed(seed: int) -> Iterator[None]:
-    """The seed is needed to meet a fault again, but the fault's place must come first."""
+    """Add the seed to a grammar's error, so that the user can meet the fault again.
+
+    It goes last, since the fault's place must come first.
+    """
     try:
         yield
     except GrammarError as error:
@@ -155,6 +164,7 @@ def _derived(
     runner: GrammarModels,
     limits: Limits,
 ) -> Rendering:
+    """Return the rendering of a grammar. Its notes are derived only when they are asked for."""
     grammar, chosen, (moves, own) = piece.grammar, piece.choose_seed(seed), piece.opening(settings)
     values = piece.values(settings)
     pace = Fraction(str(own.get("tempo", grammar.heading.tempo))) / grammar.heading.tempo
@@ -176,7 +186,7 @@ def _derived(
     )
     paced = replace(without_ports(heading, piece.patch), tempo=exact(heading.tempo * pace))
 
-    def garden() -> "list[Plant]":
+    def plants() -> "list[Plant]":
         """Tracing is slow, so the opening is derived again for it. The seed makes it the same."""
         from perform.files.pictures.plants import has_branches, plants_of
 
@@ -195,7 +205,7 @@ def _derived(
         heard = recorded.with_answers(played) if recorded else played
         return within(limits, grammar, paced, heard, bars, is_endless)
 
-    return Rendering(paced, chosen, derive, files, garden)
+    return Rendering(paced, chosen, derive, files, plants)
 
 
 def _paced(passage: Passage, pace: Fraction) -> Passage:

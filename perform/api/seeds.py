@@ -14,7 +14,8 @@ from perform.files.learned.style import read_phrases
 from perform.files.patch.schema import Patch
 from perform.files.paths import user_path
 from perform.files.read.music import Music, read
-from perform.files.write.formats import Colour, checked_format
+from perform.files.write.export import Colour
+from perform.files.write.formats import checked_format
 from perform.jobs import map_jobs
 from perform.language.parse import parse
 from perform.language.source import Source
@@ -28,14 +29,16 @@ MOST_SEEDS = 100_000
 
 
 class SeedFile(NamedTuple):
+    """One file that `render_seeds` wrote, with the remarks of its render."""
+
     path: Path
     seed: int
     remarks: list[str]
 
 
 @dataclass(frozen=True)
-class _Order:
-    """A render that can travel: a worker may not share our disk, so files go as their bytes."""
+class _RenderJob:
+    """A render for a worker process. It may not share our disk, so files go as their bytes."""
 
     source: Source
     patch: Patch
@@ -102,19 +105,17 @@ def render_seeds(
     if not 1 <= count <= MOST_SEEDS:
         raise PerformError(f"the number of seeds is from 1 to {MOST_SEEDS:,}, not {count}")
     loaded, out = load(piece), user_path(out)
-    suffix, library = checked_format(out), loaded.library
+    suffix, library = checked_format(out).extensions[0], loaded.library
     if loaded.take is not None:
         raise PerformError("a take is what was played, so it has no other seeds")
     check_styles(loaded)
-    GrammarModels(progress).prepare(
-        (), loaded.harmonizes
-    )  # or each worker would train a harmonizer
+    GrammarModels(progress).prepare((), loaded.harmonizes)  # or each worker would train one
     played = read(performer, progress=progress).files if performer else []
     soundfont = soundfont or loaded.patch.soundfont
     continuator_style = continuator_of(loaded).style if played else None
     if continuator_style:
         read_phrases(continuator_style)  # a fault is told under the file's own name
-    order = _Order(
+    job = _RenderJob(
         loaded.grammar.source,
         loaded.patch,
         Library(dict(library.motifs), {}, dict(library.tastes)),
@@ -130,7 +131,7 @@ def render_seeds(
     )
     first = loaded.choose_seed(seed)
     seeds, written = range(first, first + count), []
-    results = map_jobs(order, seeds, doing="rendering", progress=progress, cluster=cluster)
+    results = map_jobs(job, seeds, doing="rendering", progress=progress, cluster=cluster)
     for each, (data, remarks) in zip(seeds, results, strict=True):
         written.append(SeedFile(out.with_stem(f"{out.stem}-{each}"), each, remarks))
         with replacing(written[-1].path, (*loaded.files, *played)) as file:

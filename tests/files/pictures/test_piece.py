@@ -9,7 +9,7 @@ from matplotlib.image import imread
 
 import perform
 from perform.files.pictures import note_columns
-from perform.files.pictures.note_columns import marks_of
+from perform.files.pictures.note_columns import columns_of
 from perform.files.pictures.page import COLOURS
 from perform.files.pictures.plants import plants_of
 from perform.files.pictures.systems import lay_out
@@ -32,7 +32,7 @@ def words(tmp_path):
 
 def laid_out(text, by_rule=False, **options):
     rendering = perform.render(perform.parse(text), seed=1, **options)
-    found = marks_of(rendering.heading, rendering.passages(), by_rule)
+    found = columns_of(rendering.heading, rendering.passages(), by_rule)
     return found, lay_out(rendering.heading, found)
 
 
@@ -96,7 +96,9 @@ def test_limits(words, monkeypatch):
         words("S -> 1", colour="pitch")
     with pytest.raises(perform.PerformError, match=r"up to 20,000 bars.*--bars"):
         words("S -> 1*100000")
-    monkeypatch.setattr(note_columns, "MOST_NOTES", 10)
+    monkeypatch.setattr(
+        note_columns, "PICTURE_LIMITS", note_columns.PICTURE_LIMITS._replace(notes=10)
+    )
     with pytest.raises(perform.PerformError, match="up to 10 notes"):
         words("S -> loop 1")
 
