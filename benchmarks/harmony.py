@@ -28,9 +28,9 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import perform
 from perform.files.learned import harmony as harmony_cache
 from perform.models.analysis.melody import melody_of
-from perform.models.harmony.choir import STEPS, VOICES, Chorale
+from perform.models.harmony.chorale import STEPS, VOICES, Chorale
+from perform.models.harmony.four_parts import in_four_parts
 from perform.models.harmony.harmonizer import Harmonizer
-from perform.models.harmony.setting import in_four_parts
 from perform.models.harmony.training import surprises, train
 from perform.music.notes import Figure, FigureNote
 from perform.runners.harmonizer import CHORALES, default_harmonizer

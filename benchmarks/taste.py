@@ -16,8 +16,8 @@ from statistics import fmean
 import perform
 from perform.models.taste.candidates import Examples, ExampleTune
 from perform.models.taste.constraints import CONSTRAINTS
-from perform.models.taste.gradual import Gradual
-from perform.models.taste.lesson import learn
+from perform.models.taste.gradual import GradualLearner
+from perform.models.taste.learner import learn
 from perform.models.taste.marks import Marks
 from perform.models.taste.pairs import Pairs
 from perform.models.taste.taste import Taste
@@ -80,9 +80,11 @@ def leaps_left(choices: Choices, taste: Taste | None) -> float:
 def choosing(seeds: int) -> None:
     teachers: dict[str, Callable[[int], Taste | None]] = {
         "the fewest possible": lambda _: None,
-        "GLA, 5 good and 5 bad": lambda seed: learn(sorted_tunes(seed, 5), Gradual(), seed).taste,
+        "GLA, 5 good and 5 bad": lambda seed: (
+            learn(sorted_tunes(seed, 5), GradualLearner(), seed).taste
+        ),
         "RCD, 5 good and 5 bad": lambda seed: learn(sorted_tunes(seed, 5), None, seed).taste,
-        "GLA, 1 good tune alone": lambda seed: learn(alone(seed), Gradual(), seed).taste,
+        "GLA, 1 good tune alone": lambda seed: learn(alone(seed), GradualLearner(), seed).taste,
         "one good mark": lambda seed: marked(seed, [True]),
         "one bad mark": lambda seed: marked(seed, [False]),
         "six marks": lambda seed: marked(seed, [True, False] * 3),
@@ -97,14 +99,14 @@ def choosing(seeds: int) -> None:
 
 def folk_tunes(tunes: list[ExampleTune]) -> None:
     print(f"Each of {len(tunes)} folk tunes against its neighbours")
-    for name, gradual in (("GLA", Gradual()), ("RCD", None)):
+    for name, gradual in (("GLA", GradualLearner()), ("RCD", None)):
         lessons = [learn(Examples([tune]), gradual, 1) for tune in tunes]
         inconsistent = sum(not lesson.consistent for lesson in lessons)
         won = fmean(lesson.won / lesson.informative for lesson in lessons)
         print(f"  {name}: {inconsistent} inconsistent; the winner is picked in {won:.1%} of pairs")
 
 
-def textbook(pairs: list[tuple[Sequence[float], Sequence[float]]], gradual: Gradual) -> None:
+def textbook(pairs: list[tuple[Sequence[float], Sequence[float]]], gradual: GradualLearner) -> None:
     chance, values = random.Random(1), [gradual.start] * len(CONSTRAINTS)
     for _ in range(gradual.steps):
         winner, loser = chance.choice(pairs)
@@ -128,7 +130,10 @@ def speed(tune: ExampleTune) -> None:
     winners, losers = next(Examples([tune]).contests())
     pairs = Pairs.of([(winners.rows, losers.rows)], len(CONSTRAINTS))
     plain = [(winners.rows[0], row) for row in losers.rows if row != winners.rows[0]]
-    ours, theirs = milliseconds(Gradual().learn, pairs, 1), milliseconds(textbook, plain, Gradual())
+    ours, theirs = (
+        milliseconds(GradualLearner().learn, pairs, 1),
+        milliseconds(textbook, plain, GradualLearner()),
+    )
     print(
         f"2,000 GLA steps {ours:.1f} ms; the textbook loop {theirs:.1f} ms: {theirs / ours:.1f} ×"
     )
@@ -138,10 +143,10 @@ def speed(tune: ExampleTune) -> None:
     print(f"judging {DRAWS} draws of 16 notes {judging:.2f} ms")
     print(f"a mark, as the mean of 100 {milliseconds(marked, 1, [True, False] * 50) / 100:.2f} ms")
     for notes in (1000, 10_000):
-        took = milliseconds(learn, alone(1, notes), Gradual(), 1, runs=1)
+        took = milliseconds(learn, alone(1, notes), GradualLearner(), 1, runs=1)
         print(f"the neighbours of {notes:,} notes {took:,.0f} ms")
     for each in (1000, 3200):
-        took = milliseconds(learn, sorted_tunes(1, each), Gradual(), 1, runs=1)
+        took = milliseconds(learn, sorted_tunes(1, each), GradualLearner(), 1, runs=1)
         print(f"{each:,} good tunes against {each:,} bad {took:,.0f} ms")
 
 

@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 
 import perform
 from perform.files.learned import harmony as harmony_cache
-from perform.models.harmony.choir import VOICES, Chorale
+from perform.models.harmony.chorale import VOICES, Chorale
 from perform.models.harmony.harmonizer import Harmonizer
 from perform.models.harmony.training import train
 

@@ -18,7 +18,7 @@ from perform.files.read.music import Music, read
 from perform.files.write.midi import write_midi
 from perform.jobs import map_jobs
 from perform.models.analysis.melody import Melody
-from perform.models.evaluation.judges import MelodyScorer, Score
+from perform.models.evaluation.scoring import MelodyBits, MelodyScorer
 from perform.models.numeric import log_softmax
 from perform.models.parsing.parser import Parser
 from perform.models.style.style import Style
@@ -137,7 +137,7 @@ def _parser(name: str, piece: Piece, warnings: list[str]) -> Callable[[], Parser
     return parser
 
 
-def _classified(melody: Melody, names: list[str], scores: Sequence[Score]) -> ClassifiedMelody:
+def _classified(melody: Melody, names: list[str], scores: Sequence[MelodyBits]) -> ClassifiedMelody:
     logs = -np.log(2) * np.array([score.bits for score in scores])
     shares = np.exp(log_softmax(logs)).tolist()
     fits = [

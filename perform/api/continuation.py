@@ -13,7 +13,7 @@ from perform.files.read.music import Music, read
 from perform.files.write.export import Destination, write
 from perform.files.write.formats import checked_format
 from perform.models.analysis.melody import phrases_of
-from perform.models.continuator.answering import AnswerConstraint
+from perform.models.continuator.answer_builder import AnswerConstraint
 from perform.models.continuator.continuator import Manner
 from perform.models.taste.taste import Taste
 from perform.models.transcription.hearing import Hearing

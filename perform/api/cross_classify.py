@@ -13,8 +13,8 @@ from perform.files.read.melodies import melodies_of
 from perform.files.read.music import Music, MusicRead, read
 from perform.files.read.sources import files_of
 from perform.models.analysis.melody import Melody
-from perform.models.evaluation.classifiers import CLASSIFIERS, held_out_verdicts
-from perform.models.evaluation.folds import check_folds, dealt, over_folds
+from perform.models.evaluation.classifiers import CLASSIFIERS, held_out_classes
+from perform.models.evaluation.folds import assign_folds, check_folds, over_folds
 from perform.models.evaluation.significance import mcnemar_test
 from perform.models.numeric import Ints
 from perform.models.transcription.hearing import Hearing
@@ -88,7 +88,7 @@ def cross_classify(
     fold_of = np.concatenate(folds_of)
     verdicts = [
         over_folds(
-            partial(held_out_verdicts, CLASSIFIERS[model], members, folds_of),
+            partial(held_out_classes, CLASSIFIERS[model], members, folds_of),
             fold_of,
             doing=model,
             cluster=cluster,
@@ -132,7 +132,7 @@ def _read_enough(
 
 def _folds(name: str, melodies: Sequence[Melody], folds: int, group_duplicates: bool) -> Ints:
     try:
-        return dealt(melodies, folds, group_duplicates)
+        return assign_folds(melodies, folds, group_duplicates)
     except PerformError as error:
         raise PerformError(f"{name}: {error}") from None
 

@@ -10,8 +10,14 @@ from perform.errors import PerformError
 from perform.files.read.melodies import melodies_of
 from perform.files.read.music import Music, read
 from perform.models.baselines.ngram import check_ngram
-from perform.models.evaluation.catalogue import MODELS
-from perform.models.evaluation.folds import check_folds, dealt, families, held_out_bits, over_folds
+from perform.models.evaluation.folds import (
+    assign_folds,
+    check_folds,
+    families,
+    held_out_bits,
+    over_folds,
+)
+from perform.models.evaluation.registry import MODELS
 from perform.models.evaluation.significance import bootstrap_interval, sign_flip_test
 from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
@@ -87,7 +93,7 @@ def evaluate(
     check_folds(folds)
     reading = read(music, part=part, progress=progress, hearing=hearing)
     melodies, warnings = melodies_of(reading)
-    fold_of, family = dealt(melodies, folds, group_duplicates), families(melodies)
+    fold_of, family = assign_folds(melodies, folds, group_duplicates), families(melodies)
     notes, used = np.array([len(each) for each in melodies]), int(fold_of.max()) + 1
     if used < folds:
         warnings.append(f"there are only enough melodies for {used} folds")

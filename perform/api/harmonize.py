@@ -13,9 +13,9 @@ from perform.files.read.sources import KINDS
 from perform.files.write.export import Destination, write
 from perform.files.write.formats import checked_format
 from perform.models.analysis.melody import melody_of
-from perform.models.harmony.choir import VOICES
-from perform.models.harmony.setting import in_four_parts
-from perform.models.harmony.tune import LOWEST_MELODY
+from perform.models.harmony.chorale import VOICES
+from perform.models.harmony.four_parts import in_four_parts
+from perform.models.harmony.soprano_grid import LOWEST_MELODY
 from perform.models.transcription.hearing import Hearing
 from perform.music.beat import to_ticks
 from perform.music.general_midi import DRUM_CHANNEL

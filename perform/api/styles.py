@@ -10,7 +10,7 @@ from perform.files.paths import user_path
 from perform.files.read.melodies import melodies_of
 from perform.files.read.music import Music, read
 from perform.models.analysis.melody import phrases_of
-from perform.models.style.style import Style, check_room
+from perform.models.style.style import Style, check_style_size
 from perform.models.style.surprise import MelodySurprise, surprise_of
 from perform.models.transcription.hearing import Hearing
 from perform.progress import Progress
@@ -48,7 +48,7 @@ def learn_style(
     path = writable(out, ".style")
     reading = read(music, part=part, progress=progress, hearing=hearing)
     melodies, warnings = melodies_of(reading)
-    check_room(sizes := [len(melody) for melody in melodies])
+    check_style_size(sizes := [len(melody) for melody in melodies])
     style = Style.of(melodies, progress)
     phrases = []
     for done, work in enumerate(reading.works):

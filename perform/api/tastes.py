@@ -11,8 +11,8 @@ from perform.files.read.music import Music, MusicRead, read
 from perform.files.read.sources import good_and_bad
 from perform.models.taste.candidates import FARTHEST_REACH, REACH, Examples, ExampleTune
 from perform.models.taste.constraints import FEWEST_NOTES
-from perform.models.taste.gradual import Gradual
-from perform.models.taste.lesson import LearnedTaste, learn
+from perform.models.taste.gradual import GradualLearner
+from perform.models.taste.learner import LearnedTaste, learn
 from perform.models.transcription.hearing import Hearing
 from perform.piece.piece import given_or_new
 from perform.progress import Progress
@@ -29,10 +29,10 @@ def learn_taste(
     algorithm: str = "gla",
     reach: int = REACH,
     per_note: bool = False,
-    steps: int = Gradual.steps,
-    plasticity: float = Gradual.plasticity,
-    noise: float = Gradual.noise,
-    start: float = Gradual.start,
+    steps: int = GradualLearner.steps,
+    plasticity: float = GradualLearner.plasticity,
+    noise: float = GradualLearner.noise,
+    start: float = GradualLearner.start,
     seed: int | None = None,
     plot: str | Path | None = None,
     part: str | None = None,
@@ -45,7 +45,7 @@ def learn_taste(
     tune should beat every bad one: in violations a note, with `per_note`. Otherwise each tune
     should beat its neighbours, which have one note moved by up to `reach` semitones.
     """
-    learners = {"gla": Gradual(steps, plasticity, noise, start), "rcd": None}
+    learners = {"gla": GradualLearner(steps, plasticity, noise, start), "rcd": None}
     check_choice("algorithm", algorithm.lower(), learners)
     check_range("a neighbour's reach", reach, 1, FARTHEST_REACH, "semitones")
     taste_path, picture = None if out is None else writable(out, ".taste"), writable_plot(plot)

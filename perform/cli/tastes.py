@@ -13,7 +13,7 @@ from perform.cli import options
 from perform.cli.output import print_json, progress_bar, table, tell, warn
 
 if TYPE_CHECKING:
-    from perform.models.taste.lesson import LearnedTaste
+    from perform.models.taste.learner import LearnedTaste
 
 learning = typer.Typer()
 

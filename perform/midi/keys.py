@@ -8,7 +8,7 @@ Time = TypeVar("Time", int, float)
 START, END, CHANNEL, PITCH, VELOCITY, VOICE = range(6)
 
 
-class Keys(Generic[Time]):
+class KeyTracker(Generic[Time]):
     """A filter that turns notes into strokes that never overlap on one key of one port or file.
 
     A stroke is the list ``[start, end, channel, pitch, velocity, voice]``, with channels from 0.

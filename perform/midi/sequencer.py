@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from perform.midi.changes import change_message
-from perform.midi.keys import CHANNEL, END, PITCH, START, VOICE, Keys
+from perform.midi.keys import CHANNEL, END, PITCH, START, VOICE, KeyTracker
 from perform.midi.swing import swung
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
 from perform.music.general_midi import (
@@ -68,7 +68,7 @@ class Sequencer:
         self.end = 0
         self._channels = [voice.channel - 1 for voice in heading.voices]
         self._shares_channels = max(Counter(self._channels).values()) > 1
-        self._keys = Keys[int]()
+        self._keys = KeyTracker[int]()
         self._held: list[list[int]] = []
         self._rank = 0
         self._waiting: list[list[int]] = [

@@ -86,6 +86,6 @@ def descend(
             optimizer.step(gradient, step_rate)
 
 
-def dropout(random: np.random.Generator, shape: tuple[int, ...], dropped: float) -> Singles:
+def dropout(random: "np.random.Generator", shape: tuple[int, ...], dropped: float) -> Singles:
     """Return factors that zero a random share of some values, and scale up the rest to match."""
     return np.divide(random.random(shape, np.float32) >= dropped, 1 - dropped, dtype=np.float32)

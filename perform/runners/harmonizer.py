@@ -2,7 +2,7 @@
 
 from perform.files.learned import harmony as harmony_cache
 from perform.files.read.music import read
-from perform.models.harmony.choir import Chorale
+from perform.models.harmony.chorale import Chorale
 from perform.models.harmony.harmonizer import Harmonizer
 from perform.models.harmony.training import train
 from perform.progress import Progress

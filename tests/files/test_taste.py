@@ -5,8 +5,8 @@ import pytest
 from perform.errors import PerformError
 from perform.files.learned.taste import read_taste, write_taste
 from perform.models.taste.candidates import Examples
-from perform.models.taste.gradual import Gradual
-from perform.models.taste.lesson import learn
+from perform.models.taste.gradual import GradualLearner
+from perform.models.taste.learner import learn
 from tests.models.taste.tunes import minded, tune
 
 
@@ -22,7 +22,7 @@ def read(tmp_path):
 
 def test_a_learned_taste_comes_back_the_same(tmp_path):
     examples = Examples([tune([64, 65, 62, 60])], [tune([64, 72, 62, 60])])
-    taste = learn(examples, Gradual(noise=0.3), 1).taste
+    taste = learn(examples, GradualLearner(noise=0.3), 1).taste
     assert taste.excused and taste.lifted
     write_taste(tmp_path / "x.taste", taste)
     assert read_taste(tmp_path / "x.taste") == taste

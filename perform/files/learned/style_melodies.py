@@ -14,12 +14,12 @@ from perform.errors import PerformError
 from perform.files.learned.style import phrases_in, phrases_section, read_models, write_models
 from perform.files.paths import user_path
 from perform.models.numeric import Singles
-from perform.models.style.echoes import UNLEARNED
+from perform.models.style.combiner import Weights, initial_weights
+from perform.models.style.echoes import INITIAL_ECHO_WEIGHTS
 from perform.models.style.melody_arrays import MelodyArrays
 from perform.models.style.phrases import melodies_of_phrases
-from perform.models.style.product import Weights, unlearned
-from perform.models.style.style import Style, check_room
-from perform.models.style.training import Skill
+from perform.models.style.style import Style, check_style_size
+from perform.models.style.training import TrainedWeights
 from perform.music.notes import Meter, Phrase
 from perform.progress import Progress
 
@@ -69,11 +69,11 @@ def _style(section: object, progress: Progress | None) -> Style:
         case {"edition": edition} if edition != _EDITION:
             raise ValueError("it is from another version of Perform, so learn the style again")
         case {"edition": _, "weights": dict(weights), "melodies": [_, *_] as melodies}:
-            check_room(list(map(_size, melodies)))
+            check_style_size(list(map(_size, melodies)))
             lines, keys = zip(*map(_melody, melodies), strict=True)
-            echoes = _weights(weights, "echoes", UNLEARNED)
-            others = (_weights(weights, *each) for each in unlearned()._asdict().items())
-            return Style(lines, keys, Skill(echoes, Weights(*others)), progress)
+            echoes = _weights(weights, "echoes", INITIAL_ECHO_WEIGHTS)
+            others = (_weights(weights, *each) for each in initial_weights()._asdict().items())
+            return Style(lines, keys, TrainedWeights(echoes, Weights(*others)), progress)
     raise ValueError("it needs an edition, weights and melodies")
 
 

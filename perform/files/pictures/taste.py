@@ -12,7 +12,7 @@ from perform.files.pictures.page import COLOURS, FAINT, INK, picture
 from perform.files.pictures.roll import draw_notes
 from perform.files.write.labels import shortened
 from perform.models.taste.constraints import NAMES
-from perform.models.taste.lesson import LearnedTaste
+from perform.models.taste.learner import LearnedTaste
 
 _WINNER, _LOSER, _WRONG, _IDLE = COLOURS[0], COLOURS[1], COLOURS[3], "#b4b9c4"
 _NOTES_SHOWN, _LOSERS_SHOWN, _LONGEST_NAME = 300, 6, 26

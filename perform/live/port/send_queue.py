@@ -13,7 +13,7 @@ from perform.live.port.mutes import Mutes
 from perform.live.port.protocol import Control, QueuedNote
 from perform.live.port.tally import Tally
 from perform.live.port.voice import PortVoice
-from perform.midi.keys import CHANNEL, PITCH, VELOCITY, Keys
+from perform.midi.keys import CHANNEL, PITCH, VELOCITY, KeyTracker
 
 TOO_LATE_SECONDS = 0.05
 
@@ -119,7 +119,7 @@ class SendQueue:
             [n.start, n.end, self.voices[n.voice].route.channel, n.pitch, min(n.velocity, 127), 0]
             for n in chord
         ]
-        for stroke in Keys[float]().press(shapes):
+        for stroke in KeyTracker[float]().press(shapes):
             self.outlet.strike(int(stroke[CHANNEL]), int(stroke[PITCH]), int(stroke[VELOCITY]), due)
         # Each note holds its key for itself, since any one of them may yet be muted or cut.
         for note in chord:

@@ -12,7 +12,11 @@ import numpy as np
 
 from perform.errors import PerformError
 from perform.models.analysis.keys import agreeing_with
-from perform.models.continuator.answering import RELAXATION_ORDER, AnswerBuilder, AnswerConstraint
+from perform.models.continuator.answer_builder import (
+    RELAXATION_ORDER,
+    AnswerBuilder,
+    AnswerConstraint,
+)
 from perform.models.continuator.copy_limit import CopyLimit
 from perform.models.continuator.memory import Memory
 from perform.models.continuator.recall import MemoryRecall

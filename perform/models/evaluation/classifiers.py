@@ -8,9 +8,9 @@ from typing import TypeAlias
 import numpy as np
 
 from perform.models.analysis.melody import Learner, Melody
-from perform.models.evaluation.catalogue import MODELS
 from perform.models.evaluation.folds import alphabet_of, pitch_bits, split_fold
 from perform.models.evaluation.markov import chain_bits
+from perform.models.evaluation.registry import MODELS
 from perform.models.numeric import Floats, Ints
 from perform.models.style.melody_arrays import PULSES, MelodyArrays, bar_of, previous
 
@@ -100,7 +100,7 @@ CLASSIFIERS: dict[str, Classifier] = {
 }
 
 
-def held_out_verdicts(
+def held_out_classes(
     classifier: Classifier, classes: Classes, folds_of: Sequence[Ints], fold: int
 ) -> Ints:
     """Return the class chosen for each melody of one fold, after learning the other folds."""

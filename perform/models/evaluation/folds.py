@@ -49,7 +49,7 @@ def check_folds(folds: int) -> None:
         raise PerformError(f"it takes at least 2 folds to hold one out, not {folds}")
 
 
-def dealt(melodies: Sequence[Melody], folds: int, grouped: bool) -> Ints:
+def assign_folds(melodies: Sequence[Melody], folds: int, grouped: bool) -> Ints:
     """Return the fold of each melody: i % `folds` for melody i, or if `grouped`, for family i."""
     numbers = families(melodies) if grouped else np.arange(len(melodies))
     if not numbers.any():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from perform.models.harmony.choir import HIGHEST, VOICES
+from perform.models.harmony.chorale import HIGHEST, VOICES
 from perform.models.harmony.features import CHOICES, INPUTS, TABLES, VIEW_STARTS, VIEWS, ModelInput
 from perform.models.numeric import Ints, Singles, dropout, log_softmax
 

@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.harmony.choir import BASS, HIGHEST, LOWEST, PLACES, REST, SOPRANO, STEPS, VOICES
+from perform.models.harmony.chorale import (
+    BASS,
+    HIGHEST,
+    LOWEST,
+    PLACES,
+    REST,
+    SOPRANO,
+    STEPS,
+    VOICES,
+)
 from perform.models.harmony.intervals import (
     CLASS,
     CLASSES,

@@ -6,11 +6,11 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from perform.models.harmony import rules
-from perform.models.harmony.choir import ALTO, BASS, REST, SOPRANO, VOICES
+from perform.models.harmony.chorale import ALTO, BASS, REST, SOPRANO, VOICES
 from perform.models.harmony.experts import HarmonyExperts
 from perform.models.harmony.features import CHOICES, MEMORY, features_of
 from perform.models.harmony.pulses import PulseFinder, top_line
-from perform.models.harmony.tune import ChordSlot, SopranoGrid
+from perform.models.harmony.soprano_grid import ChordSlot, SopranoGrid
 from perform.models.numeric import Ints
 from perform.music.beat import Exact, exact, to_beats
 from perform.music.key import MusicalKey

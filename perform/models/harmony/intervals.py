@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perform.models.harmony.choir import REST
+from perform.models.harmony.chorale import REST
 from perform.models.numeric import Ints
 
 _PITCH, _FROM = np.arange(128), np.arange(128)[:, None]

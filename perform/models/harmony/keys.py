@@ -6,7 +6,7 @@ A key is named by its `do`: the pitch class of a major key's tonic, or of a mino
 import numpy as np
 
 from perform.models.analysis.keys import FOREIGN, FROM_TONIC, is_minor
-from perform.models.harmony.choir import REST, STEPS
+from perform.models.harmony.chorale import REST, STEPS
 from perform.models.numeric import Floats, Ints
 from perform.music.key import SCALES, MusicalKey
 from perform.music.pitch import MAJOR

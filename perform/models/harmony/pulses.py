@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from perform.models.harmony.choir import place_in_bar
+from perform.models.harmony.chorale import place_in_bar
 from perform.music.beat import Exact, divided, exact
 from perform.music.notes import Figure, FigureNote, Meter
 from perform.music.work import ScoreBars

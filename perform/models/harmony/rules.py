@@ -8,10 +8,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from perform.models.harmony.choir import ALTO, BASS, STEPS
+from perform.models.harmony.chorale import ALTO, BASS, STEPS
 from perform.models.harmony.intervals import BIT, TONE_SETS, tone_set
 from perform.models.harmony.keys import accidental_costs, tonic_chord
-from perform.models.harmony.tune import ChordSlot, SopranoGrid
+from perform.models.harmony.soprano_grid import ChordSlot, SopranoGrid
 from perform.models.numeric import Flags, Floats, Ints
 from perform.music.key import MusicalKey
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.analysis.keys import is_minor
-from perform.models.harmony.choir import REST, STEPS, VOICES
+from perform.models.harmony.chorale import REST, STEPS, VOICES
 from perform.models.harmony.keys import keys_along, keys_so_far
 from perform.models.numeric import Flags, Ints
 from perform.music.key import MusicalKey

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from perform.models.harmony.choir import LOWEST, REST, SOPRANO, VOICES, Chorale
+from perform.models.harmony.chorale import LOWEST, REST, SOPRANO, VOICES, Chorale
 from perform.models.harmony.experts import HarmonyExperts
 from perform.models.harmony.features import CHOICES, ModelInput, features_of, pasts
 from perform.models.harmony.side_info import SideInfo, harmonizer_info, listener_info

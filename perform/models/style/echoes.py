@@ -36,7 +36,9 @@ _NOW = {
     "distance": (-0.3, -0.3),
     "any partner": (-4, -4),
 }
-UNLEARNED = np.array([[*[*_RECENT.values()] * len(_DECAYS), *_NOW.values()]] * 2, np.float32)
+INITIAL_ECHO_WEIGHTS = np.array(
+    [[*[*_RECENT.values()] * len(_DECAYS), *_NOW.values()]] * 2, np.float32
+)
 """The weights, by way of pairing, sign of likeness, and what is voted for."""
 
 _ROWS = np.arange(PASSAGE + _RECALL + 1)
@@ -86,7 +88,7 @@ def _pairs(
     recency = _FADED[:, None, rows - asked : rows, :rows] @ ((alike - _BY_CHANCE) * real)
 
     partners = partners[-asked:]
-    likeness = np.empty((len(UNLEARNED[0]), *partners.shape), np.float32)
+    likeness = np.empty((len(INITIAL_ECHO_WEIGHTS[0]), *partners.shape), np.float32)
     likeness[: -len(_NOW)] = recency.reshape(-1, *partners.shape)
     bars = (lags / bar_of(line.meter)).astype(np.float32)
     now = {
@@ -120,7 +122,7 @@ def echo_predictions(
 
 def learn_echoes(items: Sequence[tuple[Sequence[EchoPairs], Ints]]) -> Singles:
     """Learn the weights under which the partners best predict the pitches that came."""
-    weights = UNLEARNED.copy()
+    weights = INITIAL_ECHO_WEIGHTS.copy()
     for way, each in enumerate(weights):
         _fit(each, [(pairings[way], pitches) for pairings, pitches in items])
     return weights

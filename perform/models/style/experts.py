@@ -11,11 +11,11 @@ import numpy as np
 
 from perform.models.analysis.melody import Melody
 from perform.models.numeric import Floats, Ints, normalized
+from perform.models.style.combiner import product
 from perform.models.style.corpus import Corpus, MelodyPassage
 from perform.models.style.key_finder import key_number
 from perform.models.style.melody_arrays import MelodyArrays
-from perform.models.style.product import product
-from perform.models.style.training import Skill, train
+from perform.models.style.training import TrainedWeights, train
 
 _SMOOTHING = 1e-4  # shared among all pitches, so that none is impossible
 
@@ -26,7 +26,7 @@ class PitchExperts:
 
     alphabet: Ints
     corpus: Corpus
-    skill: Skill
+    skill: TrainedWeights
     past_only: bool = False
 
     def predict(self, melodies: Sequence[Melody]) -> list[Floats]:

@@ -10,7 +10,7 @@ from perform.models.style.key_finder import key_number
 from perform.models.style.melody_arrays import PITCHES, MelodyArrays
 from perform.models.style.register import home_keys_of, register_for
 from perform.models.style.rhythm import RhythmModel
-from perform.models.style.training import Skill, train
+from perform.models.style.training import TrainedWeights, train
 from perform.music.beat import Exact
 from perform.music.key import MusicalKey
 from perform.music.notes import Figure, FigureNote, Meter
@@ -20,7 +20,7 @@ from perform.wording import check_size
 MOST_NOTES, MOST_MELODIES = 500_000, 20_000
 
 
-def check_room(sizes: Sequence[int]) -> None:
+def check_style_size(sizes: Sequence[int]) -> None:
     """Raise an error if melodies, of so many notes each, are too much for one style."""
     check_size("a style", len(sizes), MOST_MELODIES, "melodies")
     check_size("a style", sum(sizes), MOST_NOTES, "notes of melody")
@@ -36,7 +36,7 @@ class Style:
         self,
         lines: Sequence[MelodyArrays],
         keys: Sequence[int],
-        skill: Skill | None = None,
+        skill: TrainedWeights | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.lines, self.keys = lines, keys

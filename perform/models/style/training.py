@@ -9,11 +9,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perform.models.numeric import Floats, Ints, Singles
+from perform.models.style.combiner import Weights, initial_weights, learn_weights
 from perform.models.style.corpus import Corpus, MelodyPassage
-from perform.models.style.echoes import UNLEARNED, learn_echoes, pairs_of
+from perform.models.style.echoes import INITIAL_ECHO_WEIGHTS, learn_echoes, pairs_of
 from perform.models.style.features import PER_NOTE, PER_PITCH, Features
 from perform.models.style.melody_arrays import PASSAGE, PITCHES, MelodyArrays
-from perform.models.style.product import Weights, learn_weights, unlearned
 from perform.progress import Progress
 
 # The weights are few, so a sample of a large corpus teaches them as well as the whole would.
@@ -21,7 +21,7 @@ _MOST_CHOICES, _MOST_ECHO_NOTES = 600_000, 2500
 _NEGATIVES, _MOVED_EVERY, _FURTHEST_MOVE = 8, 8, 18
 
 
-class Skill(NamedTuple):
+class TrainedWeights(NamedTuple):
     """All the weights that are learned by gradient descent."""
 
     echoes: Singles
@@ -37,14 +37,16 @@ class _TrainingItem(NamedTuple):
     piece: MelodyArrays
 
 
-def train(corpus: Corpus, alphabet: Ints | None, progress: Progress | None = None) -> Skill:
+def train(
+    corpus: Corpus, alphabet: Ints | None, progress: Progress | None = None
+) -> TrainedWeights:
     """Learn the weights of the echo experts, and of the network that combines all the experts.
 
     With no `alphabet`, it gets ready for any pitch, and for melodies in any key or register.
     """
     items = list(_training_items(corpus, alphabet))
     if not items:
-        return Skill(UNLEARNED, unlearned())
+        return TrainedWeights(INITIAL_ECHO_WEIGHTS, initial_weights())
     passages = [passage for item in items for passage in item.passages]
     ends = np.cumsum([len(passage.pitches) for passage in passages])
     some = passages[:: ceil(ends[-1] / _MOST_ECHO_NOTES)]
@@ -67,7 +69,7 @@ def train(corpus: Corpus, alphabet: Ints | None, progress: Progress | None = Non
                 score_offsets[rows] = np.log(stands_for)
                 answers[rows] = choices.searchsorted(passage.pitches)
     with threadpool_limits(1):  # the batches are too small to share out
-        return Skill(echoes, learn_weights(features, answers, score_offsets))
+        return TrainedWeights(echoes, learn_weights(features, answers, score_offsets))
 
 
 def _training_items(corpus: Corpus, alphabet: Ints | None) -> Iterator[_TrainingItem]:

@@ -24,7 +24,7 @@ class CurvePoint(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Gradual:
+class GradualLearner:
     """The Gradual Learning Algorithm, with its settings."""
 
     steps: int = 2000

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from perform.models.harmony.choir import BASS, HIGHEST, STEPS, Chorale
+from perform.models.harmony.chorale import BASS, HIGHEST, STEPS, Chorale
 from perform.models.harmony.experts import WEIGHTS, HarmonyExperts
 from perform.models.harmony.features import CHOICES, INPUTS, features_of, pasts
 from perform.models.harmony.side_info import listener_info

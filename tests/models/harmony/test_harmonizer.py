@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perform.models.analysis.melody import melody_of
-from perform.models.harmony.choir import HIGHEST, LOWEST
+from perform.models.harmony.chorale import HIGHEST, LOWEST
+from perform.models.harmony.four_parts import in_four_parts
 from perform.models.harmony.pulses import top_line
-from perform.models.harmony.setting import in_four_parts
 from perform.music.key import C_MAJOR, SCALES, key_of
 from perform.music.notes import Figure, FigureNote, Meter
 from perform.music.pitch import read_note

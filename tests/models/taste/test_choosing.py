@@ -9,8 +9,8 @@ import pytest
 import perform
 from perform.models.taste.candidates import Examples
 from perform.models.taste.constraints import NAMES
-from perform.models.taste.gradual import Gradual
-from perform.models.taste.lesson import learn
+from perform.models.taste.gradual import GradualLearner
+from perform.models.taste.learner import learn
 from perform.models.taste.marks import Marks
 from perform.models.taste.taste import Taste
 from perform.music.key import C_MAJOR
@@ -38,7 +38,7 @@ def leaps_left():
     return share
 
 
-@pytest.mark.parametrize("gradual", [Gradual(), None], ids=["gla", "rcd"])
+@pytest.mark.parametrize("gradual", [GradualLearner(), None], ids=["gla", "rcd"])
 def test_stepwise_against_leaping_cuts_the_leaps_to_a_quarter(gradual, leaps_left):
     for seed in range(16):
         chance, each = Random(seed), 1 + seed % 6

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from perform.errors import PerformError
 from perform.models.taste.candidates import Examples
 from perform.models.taste.demotion import demote
-from perform.models.taste.gradual import Gradual
-from perform.models.taste.lesson import learn
+from perform.models.taste.gradual import GradualLearner
+from perform.models.taste.learner import learn
 from perform.models.taste.pairs import Pairs
 from tests.models.taste.tunes import CASES, minded, tune
 
 TWINKLE = tune(CASES["melodies"][0]["midi"], "twinkle")
-LEARNERS = pytest.mark.parametrize("gradual", [Gradual(), None], ids=["gla", "rcd"])
+LEARNERS = pytest.mark.parametrize("gradual", [GradualLearner(), None], ids=["gla", "rcd"])
 
 
 def test_demotion_finds_the_published_strata():
@@ -28,7 +28,7 @@ def test_demotion_finds_the_published_strata():
 def test_gradual_learning_finds_the_published_gaps():
     case = CASES["gla_published"]
     contests = [([pair["winner"]] * pair["weight"], [pair["loser"]]) for pair in case["pairs"]]
-    gradual = Gradual(case["steps"], case["plasticity"], case["noise"], case["start"])
+    gradual = GradualLearner(case["steps"], case["plasticity"], case["noise"], case["start"])
     values = [gradual.learn(Pairs.of(contests, 3), seed)[-1].values for seed in range(5)]
     gesture, nm, tp = np.median(values, axis=0)
     gaps = {"gesture_minus_nm": gesture - nm, "tp_minus_gesture": tp - gesture}
@@ -39,7 +39,7 @@ def test_gradual_learning_finds_the_published_gaps():
 
 def test_without_noise_a_tie_is_the_only_error():
     pairs = Pairs.of([([[0, 1, 0]], [[2, 0, 0]])], 3)
-    assert Gradual(7, 0.25, 0, 10).learn(pairs, -1)[-1] == (7, 0, (10.25, 9.75, 10))
+    assert GradualLearner(7, 0.25, 0, 10).learn(pairs, -1)[-1] == (7, 0, (10.25, 9.75, 10))
 
 
 ROWS = st.lists(st.tuples(*[st.integers(0, 2)] * 4), min_size=1, max_size=4)
@@ -100,4 +100,4 @@ def test_lengths_can_be_allowed_for():
 )
 def test_settings_are_checked(setting):
     with pytest.raises(PerformError, match=next(iter(setting))):
-        Gradual(**setting)
+        GradualLearner(**setting)

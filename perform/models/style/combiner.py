@@ -29,7 +29,7 @@ class Weights(NamedTuple):
     unit_to_score: Singles
 
 
-def unlearned() -> Weights:
+def initial_weights() -> Weights:
     """Return the starting weights: equal trust in each expert, and a liking for small intervals."""
     random = np.random.default_rng(0)
     plain = np.zeros(PER_PITCH)
@@ -55,7 +55,7 @@ def learn_weights(features: Features, answers: Ints, score_offsets: Singles) -> 
 
     `score_offsets` are added to the scores, so that a sample of the pitches can stand for them all.
     """
-    weights, random = unlearned(), np.random.default_rng(0)
+    weights, random = initial_weights(), np.random.default_rng(0)
 
     def gradients(batch: Ints) -> Weights:
         pitches, notes = features.pitches[batch], features.notes[batch]

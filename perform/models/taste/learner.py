@@ -11,7 +11,7 @@ from perform.models.numeric import Ints
 from perform.models.taste.candidates import Examples
 from perform.models.taste.constraints import CONSTRAINTS, GENERAL, NAMES
 from perform.models.taste.demotion import Demotion, demote
-from perform.models.taste.gradual import CurvePoint, Gradual
+from perform.models.taste.gradual import CurvePoint, GradualLearner
 from perform.models.taste.pairs import Pairs, kinds_of
 from perform.models.taste.taste import NOISE, START, Taste
 from perform.progress import Progress
@@ -48,7 +48,7 @@ class LearnedTaste(NamedTuple):
     taste: Taste
     ranking: list[Rank]
     examples: Examples
-    gradual: Gradual | None
+    gradual: GradualLearner | None
     """With none, the learner was Recursive Constraint Demotion."""
     seed: int | None
     curve: list[CurvePoint]
@@ -101,7 +101,7 @@ class LearnedTaste(NamedTuple):
 
 
 def learn(
-    examples: Examples, gradual: Gradual | None, seed: int, progress: Progress | None = None
+    examples: Examples, gradual: GradualLearner | None, seed: int, progress: Progress | None = None
 ) -> LearnedTaste:
     """Learn a taste by `gradual`, or with none by demotion, which always tests for consistency."""
     rows = ((winners.rows, losers.rows) for winners, losers in examples.contests(progress))

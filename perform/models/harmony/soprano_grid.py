@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.harmony.choir import HIGHEST, LOWEST, SOPRANO, STEPS
+from perform.models.harmony.chorale import HIGHEST, LOWEST, SOPRANO, STEPS
 from perform.models.harmony.pulses import Half, Pulse, phrases
 from perform.models.harmony.side_info import SideInfo, harmonizer_info
 from perform.models.numeric import Ints
