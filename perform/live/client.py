@@ -1,4 +1,4 @@
-"""A client's handle on a performance, for the terminal and for programs."""
+"""`Performance`, through which the terminal and programs start and control a performance."""
 
 import sys
 import threading
@@ -24,12 +24,12 @@ _LONGEST_WAIT = 1.0  # on Windows, no signal ends a wait
 
 
 class _ConductorProcess(Child[Plan | Journal | Command, Report | Entry | AllSaved]):
-    """Its children share its standard error, which is passed on to ours."""
+    """The conductor as a child. Its standard error, which its children share, is passed on."""
 
     def __init__(self, wake: Callable[[], object]) -> None:
         super().__init__("perform.live.conductor", wake, reads_errors=True)
         self._last: LastReports | None = None
-        self._has_spoken = threading.Event()
+        self._got_last_reports = threading.Event()
         assert self.process.stderr
         read_items(self.process.stderr, split_lines, self._read_error)
 
@@ -37,13 +37,14 @@ class _ConductorProcess(Child[Plan | Journal | Command, Report | Entry | AllSave
         if line is None or line.startswith(MARK):
             if line and (last := LastReports.of_line(line)):
                 self._last = last
-            self._has_spoken.set()
+            self._got_last_reports.set()
         elif line.strip():
             with suppress(OSError, ValueError):  # the terminal may have gone
                 print(printable(line.decode(errors="replace").rstrip()), file=sys.stderr)
 
     def last_reports(self) -> LastReports | None:
-        self._has_spoken.wait(_LAST_REPORTS_SECONDS)
+        """Return what its port process wrote on losing it, waiting a moment for that."""
+        self._got_last_reports.wait(_LAST_REPORTS_SECONDS)
         return self._last
 
 
@@ -58,7 +59,7 @@ def _require_plain(value: Any) -> None:
 
 
 class Performance:
-    """Starts the conductor. Send it commands, receive its reports, and close it.
+    """A live performance in processes of its own. Send it commands, receive reports, and close it.
 
     A conductor that dies or hangs is replaced. The last report is always an `Ended`. `bell` is
     called, on another thread, whenever there is something to receive.
@@ -82,7 +83,7 @@ class Performance:
         self._wake_caller()
 
     def _watch(self) -> None:
-        """So that a hang is noticed even while the program is not receiving."""
+        """Poll on a thread, so that a hang is noticed even while the program is not receiving."""
         while not self._supervisor.has_ended:
             sleep(HEARTBEAT_SECONDS)
             if self._poll():
@@ -95,10 +96,11 @@ class Performance:
 
     @property
     def pid(self) -> int:
+        """The process id of the present conductor."""
         return self._conductor.process.pid
 
     def send(self, command: Command) -> None:
-        """This does not wait to be obeyed. A command that cannot be comes back as a `Remark`."""
+        """Send a command without waiting. One that cannot be obeyed comes back as a `Remark`."""
         if not isinstance(command, Command):
             raise TypeError(f"a {type(command).__name__} is not a command")
         _require_plain(command)
@@ -106,7 +108,7 @@ class Performance:
             self._supervisor.send(command)
 
     def receive(self, timeout: float | None = 0.0) -> list[Report]:
-        """What has been reported, waiting up to `timeout` seconds for the first."""
+        """Return the new reports, waiting up to `timeout` seconds (None: for ever) for any."""
         give_up = inf if timeout is None else perf_counter() + timeout
         while not self.has_ended:
             self._woken.clear()
@@ -120,7 +122,7 @@ class Performance:
         return []
 
     def restart(self) -> None:
-        """After it has ended, go on from where it was."""
+        """Go on from where the performance was, if it has ended."""
         if self.has_ended:
             self.has_ended = False
             with self._lock:

@@ -12,7 +12,10 @@ TOGGLES = ("mute", "solo", "hold")
 
 
 def read_command(line: str) -> Command:
-    """``mute bass``, ``mute bass off``, ``scene:quiet``, ``daring 0.5`` or ``set Vary.2=5``."""
+    """Parse one typed command, or raise `PerformError`.
+
+    Examples: ``mute bass``, ``mute bass off``, ``scene:quiet``, ``daring 0.5``, ``set Vary.2=5``.
+    """
     action, target = (*re.split(r"\s*:\s*|\s+", line.strip(), maxsplit=1), "")[:2]
     if action.lower() not in ACTIONS or "=" in target[:1]:
         if assignment := _ASSIGNMENT.fullmatch(line.strip()):
@@ -29,6 +32,7 @@ def read_command(line: str) -> Command:
 
 
 def command_help() -> str:
+    """Return the list of commands that ``help`` prints."""
     rows = {"NAME VALUE": "set a knob, a weight such as Vary.2, or the tempo"}
     rows |= {f"{name} {action.takes}": action.help for name, action in ACTIONS.items()}
     return "\n".join(f"{usage:18} {about}" for usage, about in rows.items())

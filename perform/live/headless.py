@@ -1,9 +1,10 @@
-"""Plays with no screen: remarks are told as they come, and commands can be typed."""
+"""Plays with no screen: prints remarks as they come, and reads typed commands."""
 
 import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, TextIO
 
@@ -29,37 +30,29 @@ def play(
     `record` is a file for what was heard, and `typing` a stream to read commands from.
     """
     plan = plan._replace(record=str(record)) if record else plan
+    takes, problem = [], None
     with Performance(plan) as performance, ending_on_signals(lambda: performance.send(Do("quit"))):
-        if typing and (lines := _own_reader(typing)):
-            threading.Thread(target=_obey, args=(lines, performance, tell), daemon=True).start()
-        takes, problem = _see_out(performance, tell, progress)
+        if typing and (lines := _unbuffered_reader(typing)):
+            send_typed = partial(_send_typed, lines, performance, tell)
+            threading.Thread(target=send_typed, daemon=True).start()
+        while not performance.has_ended:
+            for report in performance.receive(None):
+                if isinstance(report, Remark):
+                    with suppress(OSError):  # a terminal that has gone must not stop the music
+                        tell(printable(report.text))
+                elif isinstance(report, Working) and progress:
+                    progress(*report)
+                elif isinstance(report, Logging):
+                    takes.append(Path(report.path))
+                elif isinstance(report, Ended):
+                    problem = report.problem
     if problem:
         raise PerformError(problem)
     return takes
 
 
-def _see_out(
-    performance: Performance,
-    tell: Callable[[str], object],
-    progress: Progress | None,
-) -> tuple[list[Path], str | None]:
-    takes, problem = [], None
-    while not performance.has_ended:
-        for report in performance.receive(None):
-            if isinstance(report, Remark):
-                with suppress(OSError):  # a terminal that has gone must not stop the music
-                    tell(printable(report.text))
-            elif isinstance(report, Working) and progress:
-                progress(*report)
-            elif isinstance(report, Logging):
-                takes.append(Path(report.path))
-            elif isinstance(report, Ended):
-                problem = report.problem
-    return takes, problem
-
-
-def _own_reader(typing: TextIO) -> IO[bytes] | None:
-    """Unbuffered, since a reader left waiting inside `sys.stdin` would block our exit."""
+def _unbuffered_reader(typing: TextIO) -> IO[bytes] | None:
+    """Return a raw reader, since one left waiting inside `sys.stdin` would block our exit."""
     try:
         descriptor = typing.fileno()
         return os.fdopen(os.dup(descriptor), "rb", 0) if typing.isatty() else take_input(descriptor)
@@ -67,7 +60,7 @@ def _own_reader(typing: TextIO) -> IO[bytes] | None:
         return None
 
 
-def _obey(lines: IO[bytes], performance: Performance, tell: Callable[[str], object]) -> None:
+def _send_typed(lines: IO[bytes], performance: Performance, tell: Callable[[str], object]) -> None:
     with suppress(OSError, ValueError), lines:
         for raw in lines:
             line = raw.decode(errors="replace").strip()

@@ -1,12 +1,13 @@
-"""The one way in: commands that a client sends the conductor, and the reports that come back."""
+"""The commands that a client sends the conductor, and the reports that come back."""
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from perform.files.patch.schema import ClockSource, Mode
 from perform.live.port.protocol import BeatMap
-from perform.music.bars import BarGrid
 from perform.music.beat import Exact, nearest_tick
-from perform.music.notes import Meter
+
+if TYPE_CHECKING:
+    from perform.music.bars import BarGrid
 
 
 class Plan(NamedTuple):
@@ -41,21 +42,21 @@ class Plan(NamedTuple):
 
 
 class Set(NamedTuple):
-    """Set a knob, a weight (``Vary.2``), or one of `perform.piece.actions.OWN_SETTINGS`."""
+    """A command to set a knob, a weight (``Vary.2``), or one of `piece.actions.OWN_SETTINGS`."""
 
     name: str
     value: Exact | float | str
 
 
 class Sweep(NamedTuple):
-    """Set it to a point of its usual range, from 0 to 1, as a fader does."""
+    """A command to set a value to a point of its usual range, from 0 to 1, as a fader does."""
 
     name: str
     position: float
 
 
 class Do(NamedTuple):
-    """One of `perform.piece.actions.ACTIONS`. What can be on or off toggles, unless `on` says."""
+    """A command to do one of `piece.actions.ACTIONS`. A switch toggles, unless `on` says."""
 
     action: str
     target: str = ""
@@ -69,14 +70,14 @@ class Key(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """Something to tell the user. The music goes on."""
+    """A message for the user. The music goes on."""
 
     text: str
     is_problem: bool = False
 
 
 class Working(NamedTuple):
-    """How far a model has got with long work, such as learning harmony on first use."""
+    """The progress of a model's long job, such as learning harmony on first use."""
 
     done: float
     total: int
@@ -92,6 +93,8 @@ class Text(NamedTuple):
 
 
 class VoiceState(NamedTuple):
+    """Where one voice is sent, and whether it is heard."""
+
     name: str
     port: str
     channel: int
@@ -101,6 +104,8 @@ class VoiceState(NamedTuple):
 
 
 class PartnerState(NamedTuple):
+    """What the continuator is doing, and how many phrases and notes it has learned."""
+
     mode: Mode
     doing: Literal["listening", "answering", "waiting"]
     phrases: int
@@ -108,7 +113,7 @@ class PartnerState(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """How the performance stands. `beats.beat_at(time.perf_counter())` is the beat now.
+    """The state of the performance. `beats.beat_at(time.perf_counter())` is the beat now.
 
     `values` has every knob and own setting, and those weights that differ from the text.
     """
@@ -136,13 +141,17 @@ class Snapshot(NamedTuple):
     place_in_set: int
 
     @property
-    def bars(self) -> BarGrid:
+    def bars(self) -> "BarGrid":
         """The barlines of the text that is playing."""
+        # Late, since a client and a conductor import this module before they start their child.
+        from perform.music.bars import BarGrid
+        from perform.music.notes import Meter
+
         return BarGrid.steady(Meter(*self.meter), nearest_tick(self.first_barline))
 
 
 class Link(NamedTuple):
-    """One step of the way to a note. `weight` names the alternative, if it is a rule's."""
+    """One step in the derivation of a note. `weight` names the alternative, if it is a rule's."""
 
     label: str
     at: int
@@ -166,29 +175,34 @@ class Sounded(NamedTuple):
 
 
 class Sounds(NamedTuple):
+    """A batch of notes for a screen to show."""
+
     notes: tuple[Sounded, ...]
 
 
 class Audition(NamedTuple):
-    """Play these notes from the next beat, in place of the piece. It needs a `watched` plan."""
+    """A command to play notes from the next beat, in place of the piece, in a `watched` plan."""
 
     notes: tuple[Sounded, ...]
 
 
 class Adopt(NamedTuple):
-    """From the barline, play and watch this copy of the grammar. The place and the patch stay."""
+    """A command to play and watch this copy of the grammar, from the next barline.
+
+    The place in the music and the patch stay.
+    """
 
     path: str
 
 
 class Logging(NamedTuple):
-    """A take has been begun at this path."""
+    """A report that a take, the performance's log file, has been begun at this path."""
 
     path: str
 
 
 class Leaving(NamedTuple):
-    """The music is over. The remarks that follow say what was kept, and how to go on."""
+    """A report that the music is over. The next remarks say what was kept, and how to go on."""
 
 
 class Ended(NamedTuple):

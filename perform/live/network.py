@@ -1,4 +1,4 @@
-"""The connections that a performance may make: by its plan, its patch and the user's consent."""
+"""Decides which network connections a performance may make, by its plan, patch and consent."""
 
 from perform.files.patch.consent import Connection, connections, connections_of
 from perform.files.patch.schema import Patch
@@ -6,18 +6,19 @@ from perform.live.messages import Plan
 
 
 def needing_consent(plan: Plan, patch: Patch) -> list[Connection]:
-    """What the patch alone asks for beyond this computer."""
+    """Return the connections beyond this computer that only the patch asks for."""
     if plan.allow_network:
         return []
     return [each for each in _from_patch(plan, patch) if not each.is_loopback]
 
 
 def refused(plan: Plan, patch: Patch) -> list[Connection]:
+    """Return the connections that need the user's consent and do not have it."""
     return [each for each in needing_consent(plan, patch) if str(each) not in patch.allowed]
 
 
 def allowed(plan: Plan, patch: Patch) -> list[Connection]:
-    """What is in the plan is the user's own word, so it needs no more consent."""
+    """Return the connections that may be made. The plan's are the user's own, so all count."""
     barred = refused(plan, patch)
     own = connections(plan.clock, plan.osc_in, plan.osc_out)
     return own + [each for each in _from_patch(plan, patch) if each not in barred]

@@ -1,4 +1,4 @@
-"""The signals that ask a client or the conductor to leave."""
+"""Handles the signals that ask a client or the conductor to exit."""
 
 import signal
 import sys
@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-_ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+_EXIT_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 @contextmanager
 def ending_on_signals(end: Callable[[], object]) -> Iterator[None]:
+    """Call `end` on Ctrl-C and similar signals, within the block. Only the main thread can."""
     handlers: dict[int, Any] = {
-        getattr(signal, name): lambda *_: end() for name in _ENDINGS if hasattr(signal, name)
+        getattr(signal, name): lambda *_: end() for name in _EXIT_SIGNALS if hasattr(signal, name)
     }
     if sys.platform != "win32":
         handlers[signal.SIGTTIN] = signal.SIG_IGN  # or reading from the background freezes us

@@ -1,4 +1,4 @@
-"""What is asked of the continuator, and what comes back. On stage, these cross a pipe."""
+"""The jobs that the continuator takes, and its results. In live play, these cross a pipe."""
 
 from typing import Literal, NamedTuple
 
@@ -10,18 +10,21 @@ Way = Literal["free", "beats", "accompany"]
 
 
 class Learn(NamedTuple):
-    """Learn a phrase. `barline` is the time of the one before it, which only the take needs."""
+    """A job to learn a phrase. `barline` is the time of the one before it, for the take."""
 
     phrase: Phrase
     barline: float = 0.0
 
 
 class Forget(NamedTuple):
-    """Unlearn the last phrase."""
+    """A job to unlearn the last phrase."""
 
 
 class AskForAnswer(NamedTuple):
-    """For notes in beats from 0 at `tempo`. `so_far` is drawn on, but not kept."""
+    """A job to make an answer, in beats from 0 at `tempo`. Its `ticket` comes back with it.
+
+    `so_far` is the phrase that is still being played, which is drawn on but not kept.
+    """
 
     ticket: int
     way: Way
@@ -39,20 +42,26 @@ class AskForAnswer(NamedTuple):
 
 
 class LoadStyle(NamedTuple):
+    """A job to learn the phrases of a style file."""
+
     path: str
 
 
 class SaveStyle(NamedTuple):
+    """A job to add what has been learned to a style file."""
+
     path: str
 
 
 class Answered(NamedTuple):
+    """The notes that answer the `AskForAnswer` with the same `ticket`."""
+
     ticket: int
     notes: tuple[FigureNote, ...]
 
 
 class Knows(NamedTuple):
-    """How many notes it has learned, and something to tell the user, if there is."""
+    """The continuator's status: how many notes it has learned, and any message for the user."""
 
     notes: int
     news: str = ""

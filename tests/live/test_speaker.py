@@ -13,7 +13,7 @@ import pytest
 
 from perform.live.speaker import session as speaker_session
 from perform.live.speaker.process import LEAD_SECONDS, RECORD, read_records
-from perform.live.speaker.schedule import OUTPUT_SECONDS, Feed, Schedule
+from perform.live.speaker.schedule import OUTPUT_SECONDS, AudioFeed, Schedule
 from perform.live.speaker.session import BACK, LOST, NO_DEVICE, SpeakerSession
 from perform.sound.audio import LATENCY, RATE
 from perform.sound.synth import Synth
@@ -37,13 +37,13 @@ def onsets(sound):
 def perform(dues, seconds, frames, time_of):
     """Play claves on a simulated device, which asks for frame n at `time_of(n)`."""
     schedule, dues = Schedule(), list(dues)
-    feed = Feed(Synth(room=0), schedule)
+    feed = AudioFeed(Synth(room=0), schedule)
     blocks = []
     for frame in range(0, round(seconds * RATE), frames):
         now = time_of(frame)
         while dues and dues[0] - LEAD_SECONDS + 0.003 <= now:  # the pipe takes a while
             schedule.add(dues.pop(0), CLAVES)
-        blocks.append(feed.give(frames, now))
+        blocks.append(feed.render(frames, now))
     return np.concatenate(blocks)
 
 
@@ -94,7 +94,7 @@ def test_a_record_already_due_sounds_in_the_next_block(due):
     schedule = Schedule()
     schedule.add(500.0, ON)
     schedule.add(due, CLAVES)
-    assert Feed(Synth(), schedule).give(384, 100.0).any()
+    assert AudioFeed(Synth(), schedule).render(384, 100.0).any()
 
 
 @pytest.mark.parametrize(
@@ -124,14 +124,14 @@ def test_messages_due_together_keep_their_order():
 
 
 class FakeDevice:
-    def __init__(self, give):
+    def __init__(self, render):
         self.blocks, self._unplugged = [], threading.Event()
-        self._thread = threading.Thread(target=self._play, args=(give,), daemon=True)
+        self._thread = threading.Thread(target=self._play, args=(render,), daemon=True)
         self._thread.start()
 
-    def _play(self, give):
+    def _play(self, render):
         while not self._unplugged.wait(0.002):
-            self.blocks.append(give(384, time.perf_counter()))
+            self.blocks.append(render(384, time.perf_counter()))
 
     def close(self):
         self._unplugged.set()
@@ -142,10 +142,10 @@ def test_a_lost_device_is_reported_and_reopened_and_the_end_is_a_fade(monkeypatc
     monkeypatch.setattr(speaker_session.gc, "freeze", lambda: None)
     notices, devices, plugged_in = queue.Queue(), [], threading.Event()
 
-    def open_device(give):
+    def open_device(render):
         if devices and not plugged_in.is_set():
             return None
-        devices.append(FakeDevice(give))
+        devices.append(FakeDevice(render))
         return devices[-1]
 
     def records():
@@ -157,7 +157,7 @@ def test_a_lost_device_is_reported_and_reopened_and_the_end_is_a_fade(monkeypatc
         yield 0, ON
         wait_for(lambda: sum(block.any() for block in devices[1].blocks) > 40)
 
-    SpeakerSession(None, notices.put, open_device, patience=0.3).run(records())
+    SpeakerSession(None, notices.put, open_device, timeout=0.3).run(records())
     sound = np.concatenate(devices[1].blocks)
     hertz, power = ears.spectrum(sound)
     # The missed note is gone, and the missed program change is not: a clarinet has no octave.
@@ -175,7 +175,7 @@ def test_a_device_that_is_missing_at_the_start_is_waited_for(monkeypatch):
         wait_for(lambda: BACK in notices)
         yield 0, ON
 
-    SpeakerSession(None, notices.append, lambda give: next(attempts)(give), patience=0.2).run(
+    SpeakerSession(None, notices.append, lambda render: next(attempts)(render), timeout=0.2).run(
         records()
     )
     assert notices == [NO_DEVICE, BACK]

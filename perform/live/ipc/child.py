@@ -32,11 +32,11 @@ class Child(Pipe[Sent, Received]):
 
     @property
     def has_failed(self) -> bool:
-        """Once it is closed, whether it died or was killed, rather than left in good order."""
+        """Whether, once closed, it died or was killed, rather than exited cleanly."""
         return self.process.poll() != 0
 
     def receive(self, timeout: float | None = 0.0) -> list[Received]:
-        """As for a `Pipe`, but a child that hangs is killed, and so its pipe closes."""
+        """Receive as a `Pipe` does, but kill a child that hangs, so that its pipe closes."""
         give_up = inf if timeout is None else perf_counter() + timeout
         while True:
             if not self._ended and self._is_hung():
@@ -48,8 +48,8 @@ class Child(Pipe[Sent, Received]):
                 return messages
 
     def hurry(self) -> None:
-        """Allow less silence until its next word, unless it has said that it is busy."""
-        self._is_hung()  # so that a word which has come already is not taken for the next
+        """Allow less silence until its next frame, unless it has said that it is busy."""
+        self._is_hung()  # so that a frame which has come already is not taken for the next
         self._is_hurried = True
 
     def _is_hung(self) -> bool:

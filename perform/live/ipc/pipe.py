@@ -33,7 +33,7 @@ _MARKER = b"\xff\x00PF"  # no text has these bytes
 
 
 class PipeClosedError(Exception):
-    """The other process has gone, and everything it sent has been received."""
+    """The error for a pipe whose other process has gone, once all that it sent is received."""
 
 
 class Pipe(Generic[Sent, Received]):

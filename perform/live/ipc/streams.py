@@ -15,7 +15,7 @@ Item = TypeVar("Item")
 
 
 class Writer:
-    """Writes to a pipe without ever blocking. What a dead reader misses is dropped."""
+    """A writer to a pipe that never blocks. What a dead reader misses is dropped."""
 
     def __init__(self, pipe: IO[bytes]) -> None:
         self._waiting: SimpleQueue[bytes | None] = SimpleQueue()

@@ -20,14 +20,18 @@ MAX_SILENCE = 3.0
 class Peer(Protocol[Job, Result]):
     """What a parent uses of a `Child`, so that a test can put a fake in its place."""
 
-    def send(self, message: Job, /) -> None: ...
+    def send(self, message: Job, /) -> None:
+        """Send a message without blocking."""
 
-    def receive(self, timeout: float | None = 0.0, /) -> list[Result]: ...
+    def receive(self, timeout: float | None = 0.0, /) -> list[Result]:
+        """Return what has come, or raise `PipeClosedError`, as `Child.receive` does."""
 
-    def close(self, timeout: float | None = ..., /) -> None: ...
+    def close(self, timeout: float | None = ..., /) -> None:
+        """Close the pipe, and give the process `timeout` seconds to exit."""
 
     @property
-    def has_failed(self) -> bool: ...
+    def has_failed(self) -> bool:
+        """Whether, once closed, it died or was killed."""
 
 
 def close_and_drain(peer: Peer[Any, Result]) -> list[Result]:

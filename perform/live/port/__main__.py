@@ -1,4 +1,4 @@
-"""``python -m perform.live.port``, as `client.PortProcess` starts it."""
+"""Runs the port process: ``python -m perform.live.port``, as `client.PortProcess` starts it."""
 
 import os
 import sys

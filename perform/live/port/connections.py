@@ -1,4 +1,4 @@
-"""Keeping the wanted ports open as devices come and go."""
+"""Keeps the wanted ports open as devices come and go."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -12,21 +12,21 @@ from perform.live.port.backends.base import (
     Port,
     PortError,
     PortNames,
-    scan_patiently,
+    scan_until_stable,
 )
 from perform.live.port.backends.names import find_port
 from perform.live.port.midi_bytes import is_whole
 from perform.live.port.protocol import SYNTH, VIRTUAL, Notice, Wiring
 
-_Port = TypeVar("_Port", bound=Port)
+_PortT = TypeVar("_PortT", bound=Port)
 
 OpenSynth = Callable[[str | None, Callable[[str], None]], Output]
 """Takes a soundfont, and a way to tell the user something."""
 
-_LONGEST_PAUSE = 16  # surveys from one start of a synth that keeps stopping to the next
+_LONGEST_PAUSE = 16  # refreshes between two starts of a synth that keeps stopping
 
 
-class Connections(NamedTuple):
+class OpenPorts(NamedTuple):
     """The open ports by the names they were asked for, each with its full name."""
 
     outputs: dict[str, tuple[str, Output]]
@@ -34,8 +34,8 @@ class Connections(NamedTuple):
     problems: dict[str, str]
     ambiguous: tuple[str, ...] = ()
 
-    def changes_since(self, before: "Connections") -> list[str]:
-        """Tell the user which ports have gone or come."""
+    def changes_since(self, before: "OpenPorts") -> list[str]:
+        """Return a notice for each port that has gone or come."""
         old = {port: name for name, port in (*before.outputs.values(), *before.inputs.values())}
         new = {port: name for name, port in (*self.outputs.values(), *self.inputs.values())}
         gone = [name for name in old.values() if name not in new.values()]
@@ -45,63 +45,74 @@ class Connections(NamedTuple):
         return list(dict.fromkeys(notices))
 
 
-class Surveyed(NamedTuple):
-    connections: Connections
+class PortsRefreshed(NamedTuple):
+    """An event with the ports that are open for `wiring`, after a `refresh`."""
+
+    connections: OpenPorts
     wiring: Wiring
-    is_answer: bool  # to a new wiring, rather than a routine look
+    is_answer: bool  # to a new wiring, rather than a routine scan
 
 
-class Arrival(NamedTuple):
+class ReceivedMessage(NamedTuple):
+    """An event with a MIDI message from an input."""
+
     time: float
     port: str  # its full name
     message: bytes
 
 
 class LeadChanged(NamedTuple):
-    """Some outputs now want their messages earlier or later."""
+    """An event for when some outputs want their messages earlier or later than before."""
 
 
-News = Surveyed | Arrival | LeadChanged | Notice
+PortEvent = PortsRefreshed | ReceivedMessage | LeadChanged | Notice
 
 
 class PortConnections:
-    """Scans, opens and closes ports. That is slow, so each job is given to `errand` to run.
+    """The scanner, opener and closer of ports. That is slow, so `run_job` runs each job.
 
-    What it finds and hears is left in `news`, and `wake` is called. An output that drops out of
-    the connections stays open until it is handed to `retire`, so its notes can be released.
+    What it finds and receives is left in `events`, and `wake` is called. An output that drops out
+    of the open ports stays open until `close_output`, so that its notes can be released.
     """
 
     def __init__(
         self,
         open_backend: Callable[[], Backend],
         open_synth: OpenSynth,
-        errand: Callable[[Callable[[], None]], None] = lambda job: job(),
+        run_job: Callable[[Callable[[], None]], None] = lambda job: job(),
         wake: Callable[[], None] = lambda: None,
     ) -> None:
-        self.news: deque[News] = deque()
+        self.events: deque[PortEvent] = deque()
         self.is_busy = False
         self._open_backend, self._open_synth = open_backend, open_synth
-        self._errand, self._wake = errand, wake
+        self._run_job, self._wake = run_job, wake
         self._backend: Backend | None = None
         self._names: PortNames | None = None  # the backend's last list
         self._outputs: dict[str, Output] = {}
         self._inputs: dict[str, Port] = {}
-        self._connections = Connections({}, {}, {})
+        self._connections = OpenPorts({}, {}, {})
         self._soundfont: str | None = None
-        self._synth_age = 0  # surveys since it was last started
+        self._synth_age = 0  # refreshes since it was last started
         self._synth_pause = 0
 
-    def survey(self, wiring: Wiring, *, is_answer: bool) -> None:
-        self.is_busy = True
-        self._errand(partial(self._survey, wiring, is_answer))
+    def refresh(self, wiring: Wiring, *, is_answer: bool) -> None:
+        """Start to scan, and to open the ports that `wiring` wants.
 
-    def retire(self, output: Output) -> None:
-        self._errand(output.close)
+        A `PortsRefreshed` follows if anything has changed, and always if this `is_answer` to an
+        order.
+        """
+        self.is_busy = True
+        self._run_job(partial(self._refresh, wiring, is_answer))
+
+    def close_output(self, output: Output) -> None:
+        """Start to close an output that is no longer wanted."""
+        self._run_job(output.close)
 
     def close(self) -> None:
-        self._errand(self._close)
+        """Start to close every port, and the backend."""
+        self._run_job(self._close)
 
-    def _survey(self, wiring: Wiring, is_answer: bool) -> None:
+    def _refresh(self, wiring: Wiring, is_answer: bool) -> None:
         outputs = dict.fromkeys([*(r.port for r in wiring.routes.values()), *wiring.clock_outputs])
         inputs = dict.fromkeys(filter(None, [*wiring.inputs, clock_input(wiring)]))
         self._synth_age += 1
@@ -113,7 +124,7 @@ class PortConnections:
         names = self._scan() if inputs or outputs.keys() - {SYNTH} else PortNames(None, (), ())
         problems: dict[str, PortError] = {}
         old_inputs = list(self._inputs.values())
-        connections = Connections(
+        connections = OpenPorts(
             self._connect(outputs, "output", names, self._outputs, self._open_output, problems),
             self._connect(inputs, "input", names, self._inputs, self._open_input, problems),
             {asked: str(error) for asked, error in problems.items()},
@@ -124,7 +135,7 @@ class PortConnections:
                 port.close()
         if is_answer or connections != self._connections:
             self._connections = connections
-            self._post(Surveyed(connections, wiring, is_answer))
+            self._post(PortsRefreshed(connections, wiring, is_answer))
         self.is_busy = False
 
     def _scan(self) -> PortNames | PortError:
@@ -135,7 +146,7 @@ class PortConnections:
             if self._backend is None:
                 self._backend = self._open_backend()
                 self._backend.watch_lead(lambda: self._post(LeadChanged()))
-            self._names = scan_patiently(self._backend, self._names)
+            self._names = scan_until_stable(self._backend, self._names)
         except PortError as error:
             return self._names or error  # a failed scan is no reason to close what plays
         return self._names
@@ -145,10 +156,10 @@ class PortConnections:
         wanted: Iterable[str],
         direction: str,
         names: PortNames | PortError,
-        open_ports: dict[str, _Port],
-        open_port: Callable[[str], _Port],
+        open_ports: dict[str, _PortT],
+        open_port: Callable[[str], _PortT],
         problems: dict[str, PortError],
-    ) -> dict[str, tuple[str, _Port]]:
+    ) -> dict[str, tuple[str, _PortT]]:
         """Leave just the `wanted` ports in `open_ports`, and return them by those names."""
         is_output = direction == "output"
         before = self._connections.outputs if is_output else self._connections.inputs
@@ -187,12 +198,12 @@ class PortConnections:
         return self._backend.open_output(None if name == VIRTUAL else name)
 
     def _open_input(self, name: str) -> Port:
-        def hear(time: float, message: bytes) -> None:
+        def deliver(time: float, message: bytes) -> None:
             if is_whole(message):
-                self._post(Arrival(time, name, message))
+                self._post(ReceivedMessage(time, name, message))
 
         assert self._backend
-        return self._backend.open_input(None if name == VIRTUAL else name, hear)
+        return self._backend.open_input(None if name == VIRTUAL else name, deliver)
 
     def _close(self) -> None:
         for port in (*self._outputs.values(), *self._inputs.values()):
@@ -200,8 +211,8 @@ class PortConnections:
         if self._backend:
             self._backend.close()
 
-    def _post(self, item: News) -> None:
-        self.news.append(item)
+    def _post(self, event: PortEvent) -> None:
+        self.events.append(event)
         self._wake()
 
 

@@ -1,4 +1,4 @@
-"""What the port process has lately sent and heard, for the client if the conductor dies.
+"""Keeps what the port process last sent and received, for the client if the conductor dies.
 
 The conductor's last moments are known only here, so the port process writes them to its standard
 error, which the client reads.
@@ -12,7 +12,7 @@ from itertools import count
 from typing import NamedTuple
 
 from perform.live.port import protocol
-from perform.live.port.input import is_claimed
+from perform.live.port.midi_bytes import is_claimed
 
 MARK = b"\x1eperform-history "
 _MOST_QUEUED = 1_000
@@ -21,7 +21,7 @@ _MOST_HEARD = 10_000  # back to the start of the longest phrase
 
 
 class LastReports(NamedTuple):
-    """Reports with their numbers, from 0, and the notes that they name.
+    """The port's last reports with their numbers, from 0, and the notes that they name.
 
     Each note's voice is the first on its port and channel, so it is one that the take knows.
     """
@@ -46,7 +46,7 @@ class LastReports(NamedTuple):
 
 
 class _ProtocolUnpickler(pickle.Unpickler):
-    """Builds only the port's messages, since an error on standard error may quote any file."""
+    """An unpickler of only the port's messages, since standard error may quote any file."""
 
     def find_class(self, module: str, name: str) -> type:
         kind: type = vars(protocol)[name]
@@ -56,7 +56,7 @@ class _ProtocolUnpickler(pickle.Unpickler):
 
 
 class History:
-    """Give it every order and every report."""
+    """A bounded log of the port's recent traffic. Give it every order and every report."""
 
     def __init__(self) -> None:
         self.is_wired = False
@@ -71,6 +71,7 @@ class History:
         )
 
     def ordered(self, order: protocol.Order) -> None:
+        """Note an order: the notes that it queues, or the wiring that it sets."""
         if isinstance(order, protocol.Queue):
             if len(self._queued) > 2 * _MOST_QUEUED:  # muted and cancelled notes are never reported
                 self._queued = dict(list(self._queued.items())[-_MOST_QUEUED:])
@@ -79,12 +80,13 @@ class History:
             self._wiring = order
 
     def reported(self, report: protocol.PortReport) -> None:
+        """Number a report, and keep it if a take would need it."""
         number, queued = next(self._numbers), self._queued
         match report:
             case protocol.Played(struck):
                 notes = [queued.pop(key) for key in struck if key in queued]
                 self._played.append((number, report, notes))
-            case protocol.InputMessage(message=message) if is_claimed(message, self._wiring):
+            case protocol.InputMessage() if is_claimed(report.message, self._wiring.claimed):
                 pass  # a control, and none of the player's music
             case protocol.InputMessage() | protocol.BeatMap():
                 self._heard.append((number, report))
@@ -92,6 +94,7 @@ class History:
                 self.is_wired = True
 
     def last(self, now: float) -> LastReports:
+        """Return all that is kept, for the client."""
         routes = self._wiring.routes
         first = {route[:2]: voice for voice, route in reversed(routes.items())}
         voices = {voice: first[route[:2]] for voice, route in routes.items()}

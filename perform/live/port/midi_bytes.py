@@ -1,38 +1,39 @@
-"""The MIDI messages that the port process has to recognise."""
+"""Builds and recognises the bytes of the MIDI messages that the port process handles."""
 
-from perform.music.general_midi import BANK_SELECT
-from perform.music.general_midi import BEND as BEND
-from perform.music.general_midi import CONTROLLER as CONTROLLER
-from perform.music.general_midi import KEY_PRESSURE as KEY_PRESSURE
-from perform.music.general_midi import NOTE_OFF as NOTE_OFF
-from perform.music.general_midi import NOTE_ON as NOTE_ON
-from perform.music.general_midi import PRESSURE as PRESSURE
-from perform.music.general_midi import PROGRAM as PROGRAM
+from perform.live.port.protocol import Claim
+from perform.music import general_midi as midi
 
 SYSTEM, SONG_POSITION, PULSE, START, CONTINUE, STOP = 0xF0, 0xF2, 0xF8, 0xFA, 0xFB, 0xFC
+"""The status bytes of system messages. `PULSE` is what the standard calls Timing Clock."""
 
-MODULATION, SUSTAIN, SOSTENUTO, SOFT_PEDAL = 1, 64, 66, 67
+ECHOED_CONTROLLERS = (1, *midi.PEDALS)  # the modulation wheel and the pedals
 ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 120, 121, 123
 
 PULSES_PER_BEAT = 24
 PULSES_PER_SIXTEENTH = 6
 
 
+def note_off(channel: int, pitch: int) -> bytes:
+    """Return the message that releases a key."""
+    return bytes((midi.NOTE_OFF | channel, pitch, midi.RELEASE_VELOCITY))
+
+
 def subject(message: bytes) -> bytes:
     """Return what a channel message sets: a later one with the same subject overrides it."""
-    return message[:2] if message[0] < PROGRAM else message[:1]
+    return message[:2] if message[0] < midi.PROGRAM else message[:1]
 
 
 def selects_bank(status: int, data: tuple[int, ...] | bytes) -> bool:
-    return status == CONTROLLER and len(data) == 2 and data[0] in BANK_SELECT
+    """Tell whether a control is either half of a bank select."""
+    return status == midi.CONTROLLER and len(data) == 2 and data[0] in midi.BANK_SELECT
 
 
 def at_rest(message: bytes) -> bytes | None:
-    """For a pedal or the bend wheel, return the message that lets it go. Otherwise, None."""
+    """Return the message that lets a pedal or the bend wheel go, or None for any other message."""
     kind = message[0] & 0xF0
-    if kind == BEND:
+    if kind == midi.BEND:
         return bytes((message[0], 0, 64))
-    if kind == CONTROLLER and message[1] in (SUSTAIN, SOSTENUTO, SOFT_PEDAL):
+    if kind == midi.CONTROLLER and message[1] in midi.PEDALS:
         return bytes((message[0], message[1], 0))
     return None
 
@@ -45,4 +46,11 @@ def is_whole(message: bytes) -> bool:
     if status >= SYSTEM:
         lengths = {SONG_POSITION: 3, PULSE: 1, START: 1, CONTINUE: 1, STOP: 1}
         return len(message) == lengths.get(status)
-    return status >= NOTE_OFF and len(message) == (2 if PROGRAM <= status < BEND else 3)
+    length = 2 if midi.PROGRAM <= status < midi.BEND else 3
+    return status >= midi.NOTE_OFF and len(message) == length
+
+
+def is_claimed(message: bytes, claims: tuple[Claim, ...]) -> bool:
+    """Tell whether `message` works a control, and so is no part of the player's music."""
+    kind = {midi.NOTE_ON: "note", midi.CONTROLLER: "cc"}.get(message[0] & 0xF0)
+    return any((kind, message[1], channel) in claims for channel in (None, message[0] & 0x0F))

@@ -1,4 +1,4 @@
-"""Asking the system to wake us on time. All of it is optional, and a refusal is no error."""
+"""Asks the system to wake a process on time. All of it is optional, and a refusal is no error."""
 
 import contextlib
 import os
@@ -14,8 +14,11 @@ _QOS_CLASS_USER_INTERACTIVE = 0x21
 _MACOS_SHORT_WAIT, _MACOS_MOST_LATE = 0.002, 0.006
 
 
-def ask_for_punctuality() -> None:
-    """Call this before any thread starts, so that all inherit it: they share one interpreter."""
+def raise_priority() -> None:
+    """Ask for a high scheduling priority and fine timers.
+
+    Call this before any thread starts, so that all inherit it: they share one interpreter.
+    """
     if sys.platform == "linux":
         try:
             # The lowest realtime priority is above all ordinary work, and below all audio.
@@ -31,7 +34,7 @@ def ask_for_punctuality() -> None:
 
 
 def ask_for_fine_timers() -> None:
-    """Unless a program asks, its waits end on a 15.6 ms grid on Windows, and 5 ms late on macOS."""
+    """Ask for precise waits. Else they end on a 15.6 ms grid on Windows, and 5 ms late on macOS."""
     if sys.platform == "darwin":
         import ctypes
 
@@ -67,7 +70,7 @@ def demote(pid: int) -> None:
 
 
 def _ask_for_short_slices() -> None:
-    """From Linux 6.12, a task with a short time slice goes first when it wakes."""
+    """Ask for a short time slice. From Linux 6.12, such a task goes first when it wakes."""
     if sys.platform == "linux" and (call := _SCHED_SETATTR.get(os.uname().machine)):
         import ctypes
 

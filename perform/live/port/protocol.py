@@ -1,22 +1,25 @@
-"""What the conductor orders and what the port process reports.
+"""The messages of the port process: the conductor's orders, and the reports that come back.
 
 Times are seconds on `time.perf_counter()`, which all processes of a machine share. Beats are
 quarter notes. Channels count from 0. Orders are obeyed in the order they were sent.
+A port's "lead" is how many seconds before its due time it must be given a message.
 """
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-SYNTH = "synth"
-VIRTUAL = "virtual"
-TYPED = "typed"
+if TYPE_CHECKING:  # the port process must not load the reader of patches
+    from perform.files.patch.schema import ClockSource
+
+SYNTH = "synth"  # the port name of the built-in synth
+VIRTUAL = "virtual"  # of a port that we make for other programs to connect to
+TYPED = "typed"  # of the input that `Typed` messages come from
 START_SECONDS = 0.01  # from an order to start until the earliest port sends
 
-ClockSource = Literal["internal", "midi", "link"]
 TransportMove = Literal["start", "stop", "continue", "position"]
 
 
 class Route(NamedTuple):
-    """Where a voice sounds. A negative latency sends it that much early."""
+    """The port, channel and program of a voice. A negative latency sends it that much early."""
 
     port: str
     channel: int
@@ -41,22 +44,23 @@ class Claim(NamedTuple):
 
 
 class Wiring(NamedTuple):
-    """The whole rig. It may be sent again at any time, and is answered by `Wired`.
+    """An order that sets all routes, inputs and clocks. It is answered by `Wired`.
 
-    Ports that stay are not reopened, held notes finish, and queued notes follow their voice.
-    A program is sent when it is new. What is queued for a voice with no route is dropped.
+    It may be sent again at any time. Ports that stay are not reopened, held notes finish, and
+    queued notes follow their voice. A program is sent when it is new. What is queued for a voice
+    with no route is dropped.
     """
 
     routes: dict[str, Route]
     clock_outputs: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
-    clock_source: ClockSource = "internal"
+    clock_source: "ClockSource" = "internal"
     clock_input: str | None = None  # where MIDI clock comes from; by default the first input
     thru: str | None = None  # the voice that echoes the player's notes, pedals and wheels
     passed: tuple[Passed, ...] = ()
     claimed: tuple[Claim, ...] = ()
     soundfont: str | None = None
-    beats_per_bar: float = 4.0  # we join an outside clock at the same place in the bar
+    beats_per_bar: float = 4.0  # we join an external clock at the same place in the bar
 
 
 class QueuedNote(NamedTuple):
@@ -80,14 +84,14 @@ class Control(NamedTuple):
 
 
 class Tempo(NamedTuple):
-    """A written tempo, the first one too. It yields to an outside clock."""
+    """A written tempo, the first one too. It yields to an external clock."""
 
     beat: float
     bpm: float
 
 
 class Queue(NamedTuple):
-    """Things to send when their beats come. It may be sent while the transport stands.
+    """An order to send these when their beats come. It may be given while the beat is stopped.
 
     A note that comes too late is dropped; late controls and tempos apply at once. `epoch` is
     that of the latest `Moved`: a batch that was on its way during a jump is ignored.
@@ -100,9 +104,9 @@ class Queue(NamedTuple):
 
 
 class Cancel(NamedTuple):
-    """Forget the notes, controls, tempos and `End` queued from `beat` on. Held notes finish.
+    """An order to forget the notes, controls, tempos and `End` queued from `beat` on.
 
-    With `voices`, forget only their notes and controls. With `cut`, held notes stop at once.
+    With `voices`, forget only their notes and controls. Held notes finish, unless it says `cut`.
     """
 
     beat: float
@@ -111,10 +115,10 @@ class Cancel(NamedTuple):
 
 
 class Start(NamedTuple):
-    """Run from `beat`, keeping the queue: send the first `Queue` before this.
+    """An order to run from `beat`, keeping the queue: send the first `Queue` before this.
 
     The beat falls a moment later, so that early ports are on time. With Link it falls at its
-    place in the session's bar. With MIDI clock we stand there until the outside clock starts.
+    place in the session's bar. With MIDI clock we stand there until the external clock starts.
 
     `was` is the last map of a port process that we replace. If that was running, a MIDI clock
     has started already, and we come in on its next pulse, at the beat which the map gives it.
@@ -125,21 +129,21 @@ class Start(NamedTuple):
 
 
 class Pause(NamedTuple):
-    """Stand still and release what sounds, keeping the queue."""
+    """An order to stop the beat and release what sounds, keeping the queue."""
 
 
 class Resume(NamedTuple):
-    """Go on from where we stand. With an outside clock, at the same place in its bar."""
+    """An order to go on after a pause. With an external clock, at the same place in its bar."""
 
 
 class Stop(NamedTuple):
-    """Release what sounds, forget all that is queued, stand at `beat`, and report `Stopped`."""
+    """An order to release what sounds, empty the queue, stand at `beat`, and report `Stopped`."""
 
     beat: float = 0.0
 
 
 class SetTempo(NamedTuple):
-    """Perform at `bpm` now, and later written tempos in proportion; `None` is as written.
+    """An order to play at `bpm`, and later written tempos in proportion. `None` is as written.
 
     With Link it sets the session's tempo. With MIDI clock it does nothing.
     """
@@ -148,19 +152,19 @@ class SetTempo(NamedTuple):
 
 
 class Nudge(NamedTuple):
-    """Move the beat earlier by `seconds`, or later if they are negative."""
+    """An order to move the beat earlier by `seconds`, or later if they are negative."""
 
     seconds: float
 
 
 class End(NamedTuple):
-    """At `beat`, cut what sounds, stop as `Stop(beat)` does, and report `Finished`."""
+    """An order to cut what sounds at `beat`, stop as `Stop(beat)` does, and report `Finished`."""
 
     beat: float
 
 
 class Panic(NamedTuple):
-    """Silence every wired channel now and drop the queued notes and controls. Time runs on.
+    """An order to silence every channel in use and drop queued notes and controls. Time runs on.
 
     `keys` are the (voice, pitch) of notes that an earlier port process left sounding. Each gets a
     note-off first, since some instruments ignore All Notes Off. A missing port gets it on return.
@@ -170,24 +174,24 @@ class Panic(NamedTuple):
 
 
 class Mute(NamedTuple):
-    """From `beat` on, exactly these voices are silent, in what is held or queued too."""
+    """An order to silence exactly these voices from `beat` on, in what is held or queued too."""
 
     beat: float
     voices: tuple[str, ...]
 
 
 class Typed(NamedTuple):
-    """Take a message as if it had come from an input: the computer's keyboard, say."""
+    """A MIDI message to take as if it had come from an input: the computer's keyboard, say."""
 
     message: bytes
 
 
 class Quit(NamedTuple):
-    """Release everything, send the last reports and exit. Closing the pipe does the same."""
+    """An order to release everything, report and exit. Closing the pipe does the same."""
 
 
 class Wired(NamedTuple):
-    """How the rig stands: sent after each `Wiring`, and when a port or the lead changes.
+    """The state of the ports: reported after each `Wiring`, and when a port or the lead changes.
 
     `outputs` and `inputs` give the full name of each port found, by the name it was asked for.
     `problems` has a message for each that is missing or ambiguous, which is then waited for,
@@ -203,7 +207,10 @@ class Wired(NamedTuple):
 
 
 class BeatMap(NamedTuple):
-    """`beat` falls at `time`, which is still to come just after a start. Sent when it changes."""
+    """A steady tempo, in which `beat` falls at `time`. It is reported when it changes.
+
+    Just after a start, `time` is still to come.
+    """
 
     time: float
     beat: float
@@ -240,7 +247,7 @@ class InputMessage(NamedTuple):
 
 
 class Moved(NamedTuple):
-    """An outside clock moved the transport, which now is at `beat`.
+    """A report that an external clock has moved the transport to `beat`.
 
     If `epoch` is new, it jumped: the queue and any `End` are forgotten, so derive from `beat`
     at once, and put the new epoch in each `Queue`. Otherwise the queue stands.
@@ -252,17 +259,17 @@ class Moved(NamedTuple):
 
 
 class Notice(NamedTuple):
-    """Something to tell the user, such as a port that was unplugged or came back."""
+    """A message for the user, such as that a port was unplugged or came back."""
 
     text: str
 
 
 class Stopped(NamedTuple):
-    """A `Stop` has been obeyed, and all that was sent before it has been reported."""
+    """A report that a `Stop` has been obeyed, and that all sent before it has been reported."""
 
 
 class Finished(NamedTuple):
-    """The beat of `End` has come, on the latest port too."""
+    """A report that the beat of `End` has come, on the latest port too."""
 
     beat: float
 

@@ -1,4 +1,4 @@
-"""The journal: all that a performance has made, as lines of a take.
+"""The journal: all that a performance has made, in memory, as lines of a take (its log file).
 
 The conductor sends each entry to its client, and both add it to a journal of their own. Whichever
 of the two dies, the other has what is not yet on the disk. This needs none of the engine.
@@ -15,11 +15,12 @@ from perform.live.port.protocol import BeatMap
 
 MOST_BARS_KEPT = 64
 _MOST_ENTRIES_KEPT = 50_000
-WORK = (b'["state"', b'["phrase"', b'["forget"', b'["marks"', b'["inherited"')
+RESUMABLE = (b'["state"', b'["phrase"', b'["forget"', b'["marks"', b'["inherited"')
 """How the lines begin that a later performance can go on from."""
 _STEERING = (b'["move"', b'["hold"', b'["redraw"')
-_SILENT = (*WORK, *_STEERING, b'["heard"', b'["reply"', b'["won"', b'["marked"')
-_SUMMED = (*WORK, b'["run"', b'["end"', b'["text"', b'["change"')
+_SILENT = (*RESUMABLE, *_STEERING, b'["heard"', b'["reply"', b'["won"', b'["marked"')
+"""How the lines begin that make no sound, which a recording leaves out."""
+_SUMMARIZED = (*RESUMABLE, b'["run"', b'["end"', b'["text"', b'["change"')
 
 
 class TakePosition(NamedTuple):
@@ -31,7 +32,7 @@ class TakePosition(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
-    """Where the conductor was as it made an entry. Only a restart needs this, so no take has it."""
+    """The conductor's state as it made an entry. Only a restart needs this, so no take has it."""
 
     take: TakePosition = TakePosition()
     beats: BeatMap = BeatMap(0.0, 0.0, 120.0, False)
@@ -52,7 +53,10 @@ class Checkpoint(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """`texts` are the playing piece's files by their paths, if they have changed."""
+    """New lines for the journal, with the conductor's state after them.
+
+    `texts` are the playing piece's files by their paths, if they have changed.
+    """
 
     lines: str
     checkpoint: Checkpoint
@@ -60,11 +64,11 @@ class Entry(NamedTuple):
 
 
 class AllSaved(NamedTuple):
-    """The conductor has written all that is written on leaving."""
+    """A report that the conductor has written all the files that are written on leaving."""
 
 
 class Summary:
-    """What a reader who joins after some lines needs to know of them."""
+    """The state that some lines of a take add up to, for a reader who joins after them."""
 
     def __init__(self) -> None:
         self.state: TakeRow | None = None
@@ -77,13 +81,15 @@ class Summary:
 
     @classmethod
     def of_take(cls, path: Path) -> "Summary":
+        """Return the summary of a whole take file."""
         summary = cls()
         summary.add(read_lines(path))
         return summary
 
     def add(self, lines: Iterable[bytes]) -> None:
+        """Update the summary with the next lines."""
         for line in lines:
-            row: Any = decoded(line) if line.startswith(_SUMMED) else None
+            row: Any = decoded(line) if line.startswith(_SUMMARIZED) else None
             match row:
                 case ["run"]:
                     self._in_force.clear()
@@ -107,19 +113,22 @@ class Summary:
                     self.inherited = count
 
     def opening(self, beat: str) -> bytes:
-        """The text and the settings in force, for a reader who joins at `beat`."""
+        """Return a line with the text and settings in force, for a reader who joins at `beat`."""
         rows = [[row[0], beat, *row[2:]] for row in self._in_force.values()]
         return as_lines([["opening", rows]] if rows else [])
 
     def work(self) -> bytes:
-        """The lines that a later performance can go on from."""
+        """Return the lines that a later performance can go on from."""
         rows = [*filter(None, [self.state]), *self.marks.values()]
         rows += [["inherited", self.inherited]] if self.inherited else []
         return b"".join(line + b"\n" for line in self.phrases) + as_lines(rows)
 
 
 class Journal:
-    """It holds every line only if there is a recording to write."""
+    """The lines that are not yet on the disk, those of the last bars, and summaries of the rest.
+
+    It holds every line only if it `records`, which means that there is a recording to write.
+    """
 
     def __init__(self, records: bool) -> None:
         self.checkpoint = Checkpoint()
@@ -139,6 +148,7 @@ class Journal:
         self._beats_played = 0.0
 
     def add(self, entry: Entry) -> None:
+        """Add an entry's lines, and drop those that its checkpoint says are now on the disk."""
         before, lines = self.checkpoint, entry.lines.encode()
         self.checkpoint, self.texts = entry.checkpoint, entry.texts or self.texts
         if newly_stored := self.checkpoint.take.stored - before.take.stored:
@@ -162,12 +172,13 @@ class Journal:
         has_played, has_sent = b'["played"' in lines, b'["notes"' in lines
         self.has_notes |= has_played or has_sent
         self.needs_take |= has_played or (has_sent and not self.checkpoint.is_playback)
-        self._keep_at_hand(lines)
+        self._keep_recent(lines)
 
     def add_rows(self, rows: Iterable[TakeRow]) -> None:
+        """Add rows under the present checkpoint."""
         self.add(Entry(as_lines(rows).decode(), self.checkpoint))
 
-    def _keep_at_hand(self, lines: bytes) -> None:
+    def _keep_recent(self, lines: bytes) -> None:
         recent = self._recent
         since = self._beats_played - (MOST_BARS_KEPT + 2) * self.checkpoint.bar
         recent.append((self._beats_played, lines))
@@ -175,5 +186,5 @@ class Journal:
             self._before_recent.add(recent.popleft()[1].splitlines())
 
     def last_bars(self) -> bytes:
-        """Lines that play back alone, and that reach at least `MOST_BARS_KEPT` bars back."""
+        """Return lines that play back alone, and reach at least `MOST_BARS_KEPT` bars back."""
         return b"".join([self._before_recent.opening("0"), *(lines for _, lines in self._recent)])

@@ -33,23 +33,26 @@ from perform.wording import counted
 def save_all(
     plan: Plan, journal: Journal, report: Callable[[Report], object], disk_answers: bool = True
 ) -> str | None:
-    """Return what could not be done as the plan asked, if anything. One failure stops no other.
+    """Write the recording, take, phrases and marks, and return what failed, if anything.
 
-    Unless its `disk_answers`, the takes folder is left alone.
+    One failure stops no other step. Unless `disk_answers`, the takes folder is left alone.
     """
     report(Leaving())
-    leaving = _Leaving(plan, journal, report, disk_answers)
-    for step in (leaving.record, leaving.take, leaving.phrases, leaving.marks, leaving.go_on):
+    saver = _Saver(plan, journal, report, disk_answers)
+    saves = (saver.save_recording, saver.save_take, saver.save_phrases, saver.save_marks)
+    for step in (*saves, saver.tell_how_to_resume):
         try:
             step()
         except PerformError as error:
-            leaving.problems.append(str(error))
+            saver.problems.append(str(error))
         except Exception:
-            leaving.problems.append(f"a fault in Perform:\n{traceback.format_exc()}")
-    return "\n".join(leaving.problems) or None
+            saver.problems.append(f"a fault in Perform:\n{traceback.format_exc()}")
+    return "\n".join(saver.problems) or None
 
 
-class _Leaving:
+class _Saver:
+    """The steps of `save_all`. A file that its own folder will not take goes to another."""
+
     def __init__(
         self, plan: Plan, journal: Journal, report: Callable[[Report], object], disk_answers: bool
     ) -> None:
@@ -64,7 +67,7 @@ class _Leaving:
     def _tell(self, text: str) -> None:
         self._report(Remark(text))
 
-    def _anywhere(self, what: str, write_in: Callable[[Path], Path]) -> Path:
+    def _write_somewhere(self, what: str, write_in: Callable[[Path], Path]) -> Path:
         """Write in the first of the folders that will have it."""
         errors: list[Exception] = []
         for folder in self._folders:
@@ -83,9 +86,10 @@ class _Leaving:
             write(path := next(free_names(folder, name.stem, name.suffix)))
             return path
 
-        return self._anywhere(what, write_in)
+        return self._write_somewhere(what, write_in)
 
-    def record(self) -> None:
+    def save_recording(self) -> None:
+        """Write the file that the plan asks to `record`."""
         plan, lines = self._plan, self._journal.recording
         if plan.record is None or lines is None:
             return
@@ -101,11 +105,11 @@ class _Leaving:
         for remark in heard.remarks:
             self._tell(remark)
 
-    def take(self) -> None:
-        """Write the rows that the take's own place has not taken."""
+    def save_take(self) -> None:
+        """Write the rows that are not yet in the take's file."""
         journal, path = self._journal, self._journal.checkpoint.take.path
         if journal.needs_take and journal.unstored:
-            self._take = self._anywhere("the rest of the take", self._store)
+            self._take = self._write_somewhere("the rest of the take", self._store)
         elif path and takes_folder in self._folders:
             self._take = find_take(Path(path))
 
@@ -125,7 +129,8 @@ class _Leaving:
             self._tell(f"the {'rest of the take' if position.path else 'take'} is in {path}")
         return find_take(Path(path)) or Path(path)
 
-    def phrases(self) -> None:
+    def save_phrases(self) -> None:
+        """Add the player's phrases to the plan's style file, or else keep them beside the take."""
         latest, style = self._journal.latest, self._plan.save_style
         if style:
             try:
@@ -148,14 +153,16 @@ class _Leaving:
         else:
             self._tell("nothing has been learned, so no style is written")
 
-    def marks(self) -> None:
+    def save_marks(self) -> None:
+        """Write each taste that the marks have made and that is not yet saved."""
         for file, row in self._journal.latest.marks.items():
             if not row[2]:
                 ending = f"-{Path(file).stem}.taste" if file else ".taste"
                 write = partial(write_taste, taste=read_marks(row).taste)
                 self._tell(taste_written(self._beside_take(ending, "your marks", write)))
 
-    def go_on(self) -> None:
+    def tell_how_to_resume(self) -> None:
+        """Report the command line that goes on from here."""
         if self._journal.needs_take:
             words = ["perform", *self._command()]
             typed = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
@@ -164,7 +171,7 @@ class _Leaving:
             self._tell(f"to go on from {here}: {typed}")
 
     def _command(self) -> list[str]:
-        """Options say what they can, so that the moves are in view. The take has the rest."""
+        """Return that command's words. Options show what they can, and the take has the rest."""
         plan, state, checkpoint = self._plan, self._state, self._journal.checkpoint
         latest, (seed, moves) = self._journal.latest, state.pieces[state.current]
         has_more = latest.phrases or latest.marks or len(state.set_list) > 1 or _has_switches(state)
@@ -197,6 +204,7 @@ class _Leaving:
 
 
 def taste_written(path: Path) -> str:
+    """Return the remark that says where a taste was written, and how to use it."""
     return f"wrote the taste that your marks made to {path}; name it in best(…) or --taste"
 
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from perform.files.take.lines import TakeRow, beat_text
 from perform.live.messages import Sounded
-from perform.live.port.midi_bytes import MODULATION, SOFT_PEDAL, SOSTENUTO, SUSTAIN
+from perform.live.port.midi_bytes import ECHOED_CONTROLLERS
 from perform.live.port.protocol import BeatMap, InputMessage
 from perform.music.general_midi import BEND, CONTROLLER, NOTE_OFF, NOTE_ON
 from perform.music.notes import PLAYER
 
-_SHORTEST = 1 / 96
+_SHORTEST = 1 / 96  # beats
 _BEND_CENTRE = 0x2000
 
 
-class _Stroke(NamedTuple):
+class _KeyPress(NamedTuple):
     beat: float
     velocity: int
     thru: str | None
@@ -23,9 +23,10 @@ class _Stroke(NamedTuple):
 
 
 class PlayerRows:
-    """While the beat stands still, the player's own time is counted, from their first key.
+    """A converter of the player's MIDI messages to rows, each of which it gives to `add`.
 
-    `show` gets each note twice: with no length when it is struck, and again when it ends.
+    While the beat stands still, the player's own time is counted, from their first key. `show` gets
+    each note twice: with no length when it is struck, and again when it ends.
     """
 
     def __init__(
@@ -33,12 +34,13 @@ class PlayerRows:
     ) -> None:
         self.echoes: dict[tuple[int, int], str] = {}
         """The voice that echoes each key that is down, by its channel and pitch."""
-        self._down: dict[tuple[int, int], _Stroke] = {}
+        self._down: dict[tuple[int, int], _KeyPress] = {}
         self._add, self._show = add, show
         self._beats = BeatMap(0.0, 0.0, 120.0, True)
         self._pause: BeatMap | None = None
 
     def follow(self, beats: BeatMap) -> None:
+        """Take a new beat map. Notes that began in a pause end when the beat moves again."""
         if beats.running or beats.beat != self._beats.beat:
             for key in [key for key, each in self._down.items() if each.paused_at is not None]:
                 self._release(key, beats.beat, beats.time)
@@ -46,7 +48,7 @@ class PlayerRows:
         self._beats = beats
 
     def hear(self, heard: InputMessage, thru: str | None) -> None:
-        """`thru` is the voice that echoes it, if one does."""
+        """Take a message from the player. `thru` is the voice that echoes it, if one does."""
         status, number, value = (*heard.message, 0)[:3]
         kind, key = status & 0xF0, (status & 0x0F, number)
         if kind in (NOTE_OFF, NOTE_ON):
@@ -55,16 +57,16 @@ class PlayerRows:
             if kind == NOTE_ON and value:
                 self.echoes |= {key: thru} if thru else {}
                 paused_at = None if self._beats.running else self._paused(heard.time)
-                self._down[key] = _Stroke(heard.beat, value, thru, paused_at)
+                self._down[key] = _KeyPress(heard.beat, value, thru, paused_at)
                 self._show(Sounded(heard.beat, 0, number, value, PLAYER))
-        elif kind == CONTROLLER and number in (MODULATION, SUSTAIN, SOSTENUTO, SOFT_PEDAL):
+        elif kind == CONTROLLER and number in ECHOED_CONTROLLERS:
             self._change(heard, thru, "cc", str(value), number)
         elif kind == BEND:
             bend = Fraction((value << 7 | number) - _BEND_CENTRE, _BEND_CENTRE)
             self._change(heard, thru, "bend", str(bend), 0)
 
     def release_all(self, beat: float, time: float) -> None:
-        """The run is over."""
+        """End every note that is still down, since the run is over."""
         for key in list(self._down):
             self._release(key, beat, time)
         self._pause = None
@@ -85,13 +87,13 @@ class PlayerRows:
         (self._add_in_pause if self._pause else self._add)(row)
 
     def _release(self, key: tuple[int, int], beat: float, time: float) -> None:
-        if (stroke := self._down.pop(key, None)) is None:
+        if (press := self._down.pop(key, None)) is None:
             return
-        start, add = stroke.beat, self._add
-        if self._pause and stroke.paused_at is not None:
-            start, beat = self._pause.beat_at(stroke.paused_at), self._pause.beat_at(time)
+        start, add = press.beat, self._add
+        if self._pause and press.paused_at is not None:
+            start, beat = self._pause.beat_at(press.paused_at), self._pause.beat_at(time)
             add = self._add_in_pause
-        length, sound = max(_SHORTEST, beat - start), (key[1], stroke.velocity)
-        voice = (stroke.thru or PLAYER, stroke.thru is not None)
+        length, sound = max(_SHORTEST, beat - start), (key[1], press.velocity)
+        voice = (press.thru or PLAYER, press.thru is not None)
         add(["played", beat_text(start), beat_text(length), *sound, *voice])
-        self._show(Sounded(stroke.beat, length, *sound, PLAYER))
+        self._show(Sounded(press.beat, length, *sound, PLAYER))

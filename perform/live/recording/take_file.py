@@ -9,7 +9,7 @@ from perform.files.atomic import LineLog, free_names, make_private_folder
 from perform.files.take.folder import dated, find_take
 from perform.files.take.format import number
 from perform.files.take.lines import as_lines, beat_text, header
-from perform.live.recording.journal import WORK, Summary, TakePosition
+from perform.live.recording.journal import RESUMABLE, Summary, TakePosition
 
 LARGEST_PART = 50_000_000
 _SYNC_SECONDS = 5.0
@@ -18,7 +18,10 @@ _FIRST_BEAT = re.compile(rb'^\["(?:notes",\[\[\d+,|[a-z]+",)"(\d+(?:/\d+)?)"', r
 
 
 class TakeFile:
-    """A take that outgrows `LARGEST_PART` goes on in a new part, so old parts can be pruned."""
+    """A take's file, open for appending.
+
+    A take that outgrows `LARGEST_PART` goes on in a new part, so old parts can be pruned.
+    """
 
     def __init__(self, position: TakePosition) -> None:
         self.position = position
@@ -36,7 +39,7 @@ class TakeFile:
             raise PerformError(f"the take cannot be logged in {folder}: {error.strerror}") from None
 
     def _log_with_room(self, lines: bytes) -> LineLog | None:
-        """The file stays open, so that it can be renamed while it grows."""
+        """Return the file, unless a new part is due. It stays open, so that it can be renamed."""
         name, size, _ = self.position
         if self._log is None and name and (path := find_take(Path(name))):
             self._log = LineLog(path, size)  # an earlier conductor began it
@@ -47,8 +50,8 @@ class TakeFile:
 
     def _append(self, log: LineLog, lines: bytes) -> None:
         path, size, stored = self.position
-        has_work = any(start in lines for start in WORK)
-        if sync := has_work or monotonic() > self._synced_at + _SYNC_SECONDS:
+        is_resumable = any(start in lines for start in RESUMABLE)
+        if sync := is_resumable or monotonic() > self._synced_at + _SYNC_SECONDS:
             self._synced_at = monotonic()
         try:
             log.append(lines, sync)
@@ -67,6 +70,7 @@ class TakeFile:
         self.position = TakePosition(str(path), log.size, self.position.stored + len(lines))
 
     def close(self) -> None:
+        """Close the file. A later `write` opens it again."""
         if self._log:
             self._log.close()
         self._log = None

@@ -1,4 +1,4 @@
-"""``python -m perform.live.speaker``."""
+"""Runs the speaker process: ``python -m perform.live.speaker``."""
 
 from perform.live.speaker.process import main
 

@@ -15,13 +15,13 @@ PERIOD_FRAMES = RATE * _PERIOD_MILLISECONDS // 1000
 # Sound servers go before ALSA, whose card they hold. The null back end is no device.
 _BACK_ENDS = ("WASAPI", "DSOUND", "COREAUDIO", "PULSEAUDIO", "JACK", "ALSA", "SNDIO", "OSS")
 
-Give = Callable[[int, float], Samples]
+Render = Callable[[int, float], Samples]
 
 
 class Device:
-    """An output that is playing. It calls `give(frames, now)` from a thread of its own."""
+    """An audio output that is playing. It calls `render(frames, now)` on a thread of its own."""
 
-    def __init__(self, back_end: miniaudio.Backend, give: Give) -> None:
+    def __init__(self, back_end: miniaudio.Backend, render: Render) -> None:
         self._device = miniaudio.PlaybackDevice(
             miniaudio.SampleFormat.FLOAT32,
             nchannels=2,
@@ -31,7 +31,7 @@ class Device:
             backends=[back_end],
             app_name="perform-synth",
         )
-        stream = _stream(give)
+        stream = _stream(render)
         next(stream)
         self._device.start(stream)
 
@@ -40,20 +40,20 @@ class Device:
         self._device.close()
 
 
-def open_device(give: Give) -> Device | None:
+def open_device(render: Render) -> Device | None:
     """Start the default output of the first back end that has one."""
     enabled = miniaudio.get_enabled_backends()
     for name in _BACK_ENDS:
         if miniaudio.Backend[name] in enabled:
             try:
-                return Device(miniaudio.Backend[name], give)
+                return Device(miniaudio.Backend[name], render)
             except miniaudio.MiniaudioError:
                 pass
             gc.collect()  # a device that failed refers to itself, and may hold a connection
     return None
 
 
-def _stream(give: Give) -> Generator[bytes, int, None]:
+def _stream(render: Render) -> Generator[bytes, int, None]:
     frames = yield b""
     while True:
-        frames = yield give(frames, time.perf_counter()).tobytes()
+        frames = yield render(frames, time.perf_counter()).tobytes()

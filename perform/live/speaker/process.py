@@ -1,4 +1,4 @@
-"""The built-in synth's own process: timed MIDI records in, sound out.
+"""The entry point of the built-in synth's process, and the format of the records that it reads.
 
 Run as ``python -m perform.live.speaker [--soundfont FILE] [--heartbeat]``. It reads `RECORD`s
 from standard input until that ends. It prints `READY` once it can take notes; an empty line is a
@@ -12,6 +12,7 @@ import struct
 import sys
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 
 from perform.live.ipc.streams import take_input
 from perform.live.port.priority import ask_for_fine_timers
@@ -21,7 +22,7 @@ LEAD_SECONDS = 0.03
 # When it is due, by `time.perf_counter`; the length of the MIDI message; its bytes, padded.
 RECORD = struct.Struct("<dBBBB")
 READY = "ready"
-_LAST_WORD_SECONDS = 3
+_EXIT_SECONDS = 3
 
 
 def read_records(descriptor: int) -> Iterator[tuple[float, bytes]]:
@@ -39,17 +40,15 @@ def _input() -> Iterator[tuple[float, bytes]]:
     with take_input(sys.stdin.fileno()) as pipe:
         yield from read_records(pipe.fileno())
     # Closing a device whose driver has hung can block for ever, and must not leave an orphan.
-    deadline = threading.Timer(_LAST_WORD_SECONDS, os._exit, [0])
+    deadline = threading.Timer(_EXIT_SECONDS, os._exit, [0])
     deadline.daemon = True
     deadline.start()
 
 
 def say(line: str) -> None:
     """Print one line, unbuffered, and carry on if nobody is listening any more."""
-    try:
+    with suppress(OSError):
         os.write(sys.stdout.fileno(), " ".join(line.split()).encode(errors="replace") + b"\n")
-    except OSError:
-        return
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""When each message sounds: a map from the computer's clock to the device's, and a queue."""
+"""Places each MIDI message on its exact sample, and renders the sound that the device asks for."""
 
 import math
 import threading
@@ -11,6 +11,11 @@ import numpy as np
 from perform.sound import messages as midi
 from perform.sound.audio import RATE, TICK, Instrument, Samples
 
+# Sound is heard about this long after the device asks for it, so it is made this much early.
+# With one period, it must fit in `process.LEAD_SECONDS` and leave some over for the pipe.
+OUTPUT_SECONDS = 0.014
+_FADE_SECONDS = 0.08
+_DRAIN_SECONDS = 0.05  # of silence after the fade, to push it out of the device's buffers
 _WINDOW_SECONDS = 0.5
 _SMOOTHING_SECONDS = 2.0
 _JUMP_SECONDS = 0.003
@@ -19,7 +24,7 @@ _due = itemgetter(0)
 
 
 class DeviceClock:
-    """Learns at what time the device asks for each frame.
+    """An estimate of the time at which the device asks for each frame.
 
     A request can come late but never early, so the truth is the earliest of the recent ones. The
     map creeps towards that, to follow drift without jitter, and jumps only after a dropout.
@@ -49,12 +54,12 @@ class DeviceClock:
         self._frame = frame
 
     def time_of(self, frame: int) -> float:
-        """When the device asks for `frame`."""
+        """Return when the device asks for `frame`."""
         return self._origin + frame / RATE
 
 
 class Schedule:
-    """Messages waiting for their time. One thread may add while another takes."""
+    """The messages that wait for their time. One thread may add while another takes."""
 
     def __init__(self) -> None:
         self._waiting: list[tuple[float, bytes]] = []
@@ -96,15 +101,8 @@ def _undoes(message: bytes, queued: bytes) -> bool:
     return False
 
 
-# Sound is heard about this long after the device asks for it, so it is made this much early.
-# With one period, it must fit in `speaker.LEAD_SECONDS` and leave some over for the pipe.
-OUTPUT_SECONDS = 0.014
-_FADE_SECONDS = 0.08
-_DRAIN_SECONDS = 0.05  # of silence after the fade, to push it out of the device's buffers
-
-
-class Feed:
-    """The sound for one opening of a device."""
+class AudioFeed:
+    """The source of sound for one opening of a device: an instrument that plays a schedule."""
 
     def __init__(self, instrument: Instrument, schedule: Schedule) -> None:
         self._instrument = instrument
@@ -112,33 +110,33 @@ class Feed:
         self._clock = DeviceClock()
         self._spare = np.zeros((0, 2), np.float32)
         self._fade_from: int | None = None
-        self.frames_given = 0
+        self.frames_rendered = 0
         self.faded = threading.Event()
-        self.resting = threading.Event()  # clear while the device is waiting for its sound
-        self.resting.set()
+        self.idle = threading.Event()  # clear while the device is waiting for its sound
+        self.idle.set()
 
-    def give(self, frames: int, now: float) -> Samples:
+    def render(self, frames: int, now: float) -> Samples:
         """Return the next `frames`, which the device has asked for at the time `now`."""
-        self.resting.clear()
-        first = self.frames_given
+        self.idle.clear()
+        first = self.frames_rendered
         self._clock.observe(now, first)
         # An instrument plays whole ticks, whatever the device asks for.
         if (lacking := frames - len(self._spare)) > 0:
             more = self._play(first + len(self._spare), lacking + -lacking % TICK)
             self._spare = np.concatenate((self._spare, more))
         sound, self._spare = self._spare[:frames], self._spare[frames:]
-        self.frames_given += frames
+        self.frames_rendered += frames
         if self._fade_from is not None:
             seconds = (first - self._fade_from + np.arange(frames)) / RATE
             sound *= np.cos(np.clip(seconds / _FADE_SECONDS, 0, 1) * np.pi / 2)[:, None] ** 2
             if seconds[0] > _FADE_SECONDS + _DRAIN_SECONDS:
                 self.faded.set()
-        self.resting.set()
+        self.idle.set()
         return sound
 
     def fade_out(self) -> None:
         """Start to fade. `faded` is set once the device can be closed without a click."""
-        self._fade_from = self.frames_given
+        self._fade_from = self.frames_rendered
 
     def _play(self, first: int, frames: int) -> Samples:
         heard = self._clock.time_of(first) + OUTPUT_SECONDS

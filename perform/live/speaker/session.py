@@ -8,8 +8,8 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from perform.errors import PerformError
-from perform.live.speaker.device import Device, Give, open_device
-from perform.live.speaker.schedule import Feed, Schedule
+from perform.live.speaker.device import Device, Render, open_device
+from perform.live.speaker.schedule import AudioFeed, Schedule
 from perform.sound import messages as midi
 from perform.sound.audio import TICK, Instrument
 from perform.sound.fluid import Fluid
@@ -22,7 +22,7 @@ BACK = "The audio device is back."
 Records = Iterable[tuple[float, bytes]]
 _LONGEST_BLOCK_SECONDS = 0.01
 _HEARTBEATS = 4  # for each look at the device
-_HUSH = [bytes((midi.CONTROLLER | channel, midi.ALL_SOUND_OFF, 0)) for channel in range(16)]
+_SILENCE = [bytes((midi.CONTROLLER | channel, midi.ALL_SOUND_OFF, 0)) for channel in range(16)]
 
 
 class SpeakerSession:
@@ -32,11 +32,11 @@ class SpeakerSession:
         self,
         soundfont: Path | None,
         say: Callable[[str], None],
-        open_device: Callable[[Give], Device | None] = open_device,
-        patience: float = 1.0,
+        open_device: Callable[[Render], Device | None] = open_device,
+        timeout: float = 1.0,
     ) -> None:
-        """A device that asks for nothing during `patience` seconds is taken to be lost."""
-        self._say, self._open_device, self._patience = say, open_device, patience
+        """Open a device. One that asks for nothing during `timeout` seconds counts as lost."""
+        self._say, self._open_device, self._timeout = say, open_device, timeout
         self._schedule = Schedule()
         self._coming: SimpleQueue[bytes | None] = SimpleQueue()
         self._ended = threading.Event()
@@ -48,29 +48,29 @@ class SpeakerSession:
 
     def run(self, records: Records, heartbeat: Callable[[], None] = lambda: None) -> None:
         """Play `records` until they end, and fade out. `heartbeat` stops if a driver hangs."""
-        threading.Thread(target=self._listen, args=(records,), daemon=True).start()
+        threading.Thread(target=self._read_records, args=(records,), daemon=True).start()
         threading.Thread(target=self._prepare, daemon=True).start()
-        given = 0
-        while self._goes_on(heartbeat):
+        rendered = 0
+        while self._wait_for_more(heartbeat):
             if self._device is None:
-                self._try_again()
-                given = 0
-            elif self._feed.frames_given == given:
+                self._reopen()
+                rendered = 0
+            elif self._feed.frames_rendered == rendered:
                 self._say(LOST)
                 self._device.close()
                 self._device = None
             else:
-                given = self._feed.frames_given
+                rendered = self._feed.frames_rendered
         if self._device is not None:
             self._feed.fade_out()
-            self._feed.faded.wait(self._patience)
+            self._feed.faded.wait(self._timeout)
             self._device.close()
 
-    def _goes_on(self, heartbeat: Callable[[], None]) -> bool:
-        """Wait for `patience` seconds, and tell whether the records have yet to end."""
+    def _wait_for_more(self, heartbeat: Callable[[], None]) -> bool:
+        """Wait for `timeout` seconds, and tell whether the records have yet to end."""
         for _ in range(_HEARTBEATS):
             heartbeat()
-            if self._ended.wait(self._patience / _HEARTBEATS):
+            if self._ended.wait(self._timeout / _HEARTBEATS):
                 return False
         heartbeat()
         return True
@@ -85,10 +85,10 @@ class SpeakerSession:
         return Synth()
 
     def _open(self) -> Device | None:
-        self._feed = Feed(self._instrument, self._schedule)
-        return self._open_device(self._feed.give)
+        self._feed = AudioFeed(self._instrument, self._schedule)
+        return self._open_device(self._feed.render)
 
-    def _listen(self, records: Records) -> None:
+    def _read_records(self, records: Records) -> None:
         try:
             for due, message in records:
                 self._schedule.add(due, message)
@@ -100,14 +100,14 @@ class SpeakerSession:
     def _prepare(self) -> None:
         for message in iter(self._coming.get, None):
             # Working beside the device's thread would take the interpreter from it.
-            self._feed.resting.wait(_LONGEST_BLOCK_SECONDS)
+            self._feed.idle.wait(_LONGEST_BLOCK_SECONDS)
             self._instrument.expect(message)
 
-    def _try_again(self) -> None:
+    def _reopen(self) -> None:
         # The notes that were missed are gone, but programs and controllers must still be right.
         missed = [message for _, message in self._schedule.take(time.perf_counter())]
         kept = [message for message in missed if midi.decode(message)[0] != midi.NOTE_ON]
-        self._instrument.play(32 * TICK, [(0, message) for message in _HUSH + kept])
+        self._instrument.play(32 * TICK, [(0, message) for message in _SILENCE + kept])
         self._device = self._open()
         if self._device is not None:
             self._say(BACK)

@@ -1,4 +1,4 @@
-"""The continuator's own process, so that learning and answering never make a note late."""
+"""Runs the continuator in a process of its own, so that it never makes a note late."""
 
 from functools import partial
 

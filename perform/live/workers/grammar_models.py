@@ -1,4 +1,4 @@
-"""The models' own process, so that improvising and harmonizing never make a note late."""
+"""Runs `improvise` and `harmonize` in a process of their own, so that no note waits for them."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""What the conductor asks of the runner's process, and what comes back."""
+"""The jobs that the conductor gives the models' process, their results, and how each is done."""
 
 from typing import NamedTuple
 
@@ -12,12 +12,14 @@ from perform.runners.grammar_models import GrammarModels
 
 
 class Prepare(NamedTuple):
+    """A job to load the models that a piece will need, before it asks for them."""
+
     styles: tuple[StyleFile, ...]
     harmonizes: bool
 
 
 class WriteGrammar(NamedTuple):
-    """For a grammar of what has just been played."""
+    """A job to write a grammar of what has just been played."""
 
     phrases: tuple[Phrase, ...]
     meter: Meter
@@ -25,6 +27,8 @@ class WriteGrammar(NamedTuple):
 
 
 class Done(NamedTuple):
+    """The result of a job: its notes, or a grammar's text, or the problem that stopped it."""
+
     parts: Parts = ()
     text: str = ""
     problem: str | None = None
@@ -35,14 +39,14 @@ ModelResult = Done | Working
 
 
 def work(runner: GrammarModels, job: ModelJob) -> Done:
+    """Do one job. An error comes back as the result's `problem`."""
     try:
         if isinstance(job, Prepare):
             runner.prepare(*job)
             return Done()
         if isinstance(job, WriteGrammar):
-            from perform.runners.played_grammar import (
-                grammar_of_playing,  # the conductor has no use for numpy
-            )
+            # Late, since the conductor imports this module and has no use for numpy.
+            from perform.runners.played_grammar import grammar_of_playing
 
             return Done(text=grammar_of_playing(*job))
         return Done(runner.fill(job))

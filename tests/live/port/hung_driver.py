@@ -8,7 +8,7 @@ from perform.live.port import process
 from perform.live.port.backends import jack as jack_ports
 
 has_sent = threading.Event()
-scan, send = jack_ports.JackBackend.scan, jack_ports._Output.send
+scan, send = jack_ports.JackBackend.scan, jack_ports._JackOutput.send
 
 
 def hanging_scan(backend):
@@ -22,7 +22,7 @@ def noted_send(output, messages):
     send(output, messages)
 
 
-jack_ports.JackBackend.scan, jack_ports._Output.send = hanging_scan, noted_send
+jack_ports.JackBackend.scan, jack_ports._JackOutput.send = hanging_scan, noted_send
 process._HUNG_SECONDS = 1.5
 process.serve(sys.stderr.buffer)
 os._exit(0)

@@ -6,7 +6,7 @@ from time import perf_counter, sleep
 
 from perform.live.port import protocol
 from perform.live.port.client import PortProcess
-from perform.live.port.clocks.link_session import join_link
+from perform.live.port.clocks.link import join_link
 
 
 def next_report(port, is_wanted):

@@ -10,7 +10,7 @@ import pytest
 import perform
 from perform.errors import PerformError
 from perform.live.port import protocol
-from perform.live.port.clocks.link_session import join_link
+from perform.live.port.clocks.link import join_link
 from perform.live.port.protocol import Moved, Tempo, Wiring
 from tests.live.port.playing import ROUTES, Playing, note, off, on, queue
 

@@ -106,13 +106,13 @@ def test_namesakes_and_the_nameless_can_be_chosen(backend_on):
 
 def test_a_port_plays_on_when_windows_renumbers_it(backend_on):
     computer = Computer(WINDOWS, "Keystation", "Minilogue")
-    switchboard = PortConnections(lambda: backend_on(computer), Mock())
+    ports = PortConnections(lambda: backend_on(computer), Mock())
     wiring = Wiring({"lead": Route("minilogue", 0)})
-    switchboard.survey(wiring, is_answer=True)
-    assert switchboard.news.pop().connections.outputs
+    ports.refresh(wiring, is_answer=True)
+    assert ports.events.pop().connections.outputs
     computer.devices.remove("Keystation")
-    switchboard.survey(wiring, is_answer=False)
-    assert not switchboard.news
+    ports.refresh(wiring, is_answer=False)
+    assert not ports.events
 
 
 def test_a_port_that_another_program_holds_is_explained(backend_on):
@@ -134,7 +134,7 @@ def test_windows_is_asked_for_fine_timers_even_when_hidden(monkeypatch):
     windll = Mock(**{"kernel32.GetCurrentProcess.return_value": -1})
     monkeypatch.setattr(ctypes, "windll", windll, raising=False)
     monkeypatch.setattr(sys, "platform", "win32")
-    priority.ask_for_punctuality()
+    priority.raise_priority()
     windll.winmm.timeBeginPeriod.assert_called_once_with(1)
     _, kind, state, size = windll.kernel32.SetProcessInformation.call_args.args
     assert (kind, struct.unpack("<III", state), size) == (4, (1, 5, 0), 12)
@@ -144,23 +144,23 @@ def test_windows_is_asked_for_fine_timers_even_when_hidden(monkeypatch):
 @pytest.mark.parametrize("port", ["loopMIDI Port", "virtual"])
 def test_only_windows_is_told_about_its_midi_service(backend_on, system, port, monkeypatch):
     monkeypatch.setattr(Client, "open_virtual_port", Mock(), raising=False)
-    switchboard = PortConnections(lambda: backend_on(Computer(system, "Keystation")), Mock())
-    switchboard.survey(Wiring({"lead": Route(port, 0)}), is_answer=True)
-    problem = switchboard.news.pop().connections.problems.get(port, "")
+    ports = PortConnections(lambda: backend_on(Computer(system, "Keystation")), Mock())
+    ports.refresh(Wiring({"lead": Route(port, 0)}), is_answer=True)
+    problem = ports.events.pop().connections.problems.get(port, "")
     assert ("restart the Windows MIDI Service" in problem) == (system == WINDOWS)
     assert ("loopback port" in problem) == (system == WINDOWS and port == "virtual")
 
 
 def test_a_port_that_comes_in_mid_scan_hides_no_other(backend_on, monkeypatch):
     backend = backend_on(Computer(CORE_MIDI, "A", "B"))
-    switchboard = PortConnections(lambda: backend, Mock())
+    ports = PortConnections(lambda: backend, Mock())
     wiring = Wiring({"lead": Route("B", 0)})
-    switchboard.survey(wiring, is_answer=True)
-    switchboard.news.clear()
+    ports.refresh(wiring, is_answer=True)
+    ports.events.clear()
     torn, whole = backend.scan()._replace(outputs=("A", "A #2")), backend.scan()
     monkeypatch.setattr(backend, "scan", Mock(side_effect=[torn, whole, whole]))
-    switchboard.survey(wiring, is_answer=False)
-    assert not switchboard.news
+    ports.refresh(wiring, is_answer=False)
+    assert not ports.events
 
 
 def test_ports_are_listed_on_one_thread_whoever_asks(backend_on, monkeypatch):
@@ -180,7 +180,7 @@ def test_macos_is_asked_for_the_interactive_class(monkeypatch):
     library = Mock()
     monkeypatch.setattr(ctypes, "CDLL", lambda _: library)
     monkeypatch.setattr(sys, "platform", "darwin")
-    priority.ask_for_punctuality()
+    priority.raise_priority()
     library.pthread_set_qos_class_self_np.assert_called_once_with(0x21, 0)
 
 

@@ -1,4 +1,4 @@
-"""What the port process needs from a MIDI system."""
+"""The interfaces that the port process needs from a MIDI system."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from perform.errors import PerformError
 
-Hear = Callable[[float, bytes], None]
+Deliver = Callable[[float, bytes], None]
 """Takes the time and bytes of an incoming message, on any thread."""
 
 NO_JACK = "no JACK server is running"
@@ -14,15 +14,15 @@ _SCANS_AT_MOST = 4
 
 
 class PortError(PerformError):
-    """A port cannot be found or opened."""
+    """The error for a port that cannot be found or opened."""
 
 
 class AmbiguousPortError(PortError):
-    """A name fits several ports, so waiting will not help."""
+    """The error for a name that fits several ports, so that waiting will not help."""
 
 
 class PortNames(NamedTuple):
-    """The ports we can hear and those we can play to, and whose they are, if anyone's."""
+    """The names of the MIDI inputs and outputs, and of their MIDI system, if there is one."""
 
     system: str | None
     inputs: tuple[str, ...]
@@ -43,7 +43,8 @@ class Output(Port, Protocol):
     """An open output, which wants each message `lead` seconds before it is due."""
 
     @property
-    def lead(self) -> float: ...
+    def lead(self) -> float:
+        """How many seconds early it must be given a message."""
 
     def send(self, messages: list[tuple[float, bytes]]) -> None:
         """Deliver each message at its time. They come sorted, but may precede an earlier call's."""
@@ -55,9 +56,11 @@ class Backend(Protocol):
     def scan(self) -> PortNames:
         """List the ports. This can fail merely because one goes meanwhile."""
 
-    def open_output(self, name: str | None) -> Output: ...
+    def open_output(self, name: str | None) -> Output:
+        """Open the output with this full name."""
 
-    def open_input(self, name: str | None, hear: Hear) -> Port: ...
+    def open_input(self, name: str | None, deliver: Deliver) -> Port:
+        """Open the input with this full name, and `deliver` each of its messages."""
 
     def watch_lead(self, changed: Callable[[], None]) -> None:
         """Call `changed`, on any thread, whenever its outputs come to want another lead."""
@@ -65,10 +68,11 @@ class Backend(Protocol):
     def is_alive(self) -> bool:
         """Tell whether its server still runs."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Disconnect from the MIDI system."""
 
 
-def scan_patiently(backend: Backend, known: PortNames | None = None) -> PortNames:
+def scan_until_stable(backend: Backend, known: PortNames | None = None) -> PortNames:
     """Scan until a list is the `known` one, or comes twice.
 
     Ports are read one by one, so one that comes or goes meanwhile fails a scan or hides another.

@@ -1,4 +1,4 @@
-"""Ports through JACK-Client, which puts each message on its exact frame."""
+"""Opens ports through JACK-Client, which puts each message on its exact frame."""
 
 import contextlib
 from collections import deque
@@ -12,15 +12,20 @@ from typing import Any
 import jack
 
 from perform.live.port.backends import names
-from perform.live.port.backends.base import NO_JACK, Hear, PortError, PortNames
+from perform.live.port.backends.base import NO_JACK, Deliver, PortError, PortNames
 
 _DRIFT = 200e-6  # the most that a sound card's crystal runs slow against ours
 _SLIP_SECONDS = 0.0003
-_SLIP_CYCLES = 12
+_SLIP_CYCLES = 12  # so many callbacks in a row, each `_SLIP_SECONDS` late, mean an xrun
+_MARGIN_SECONDS = 0.01  # how late our own loop may wake, with no note the worse for it
+_TIMEOUT_SECONDS = 1.0
 
 
 class FrameClock:
-    """A callback is never early and often late, so the earliest ones tell the truth."""
+    """A map from JACK's count of frames to our time.
+
+    A callback is never early and often late, so the earliest ones tell the truth.
+    """
 
     def __init__(self, rate: int) -> None:
         self._rate = rate
@@ -45,12 +50,8 @@ class FrameClock:
         return began
 
 
-_MARGIN_SECONDS = 0.01  # how late our own loop may wake, with no note the worse for it
-_PATIENCE_SECONDS = 1.0
-
-
 class JackBackend:
-    """One JACK client for all our ports. Its calls free the interpreter while they wait."""
+    """A `Backend` with one JACK client for all ports. Its calls release the GIL to wait."""
 
     def __init__(self) -> None:
         try:
@@ -61,13 +62,14 @@ class JackBackend:
         self.period: float = self._client.blocksize / self.rate
         self._lead_changed: Callable[[], None] = lambda: None
         self._clock = FrameClock(self.rate)
-        self._ports: tuple[_Output | _Input, ...] = ()
+        self._ports: tuple[_JackOutput | _JackInput, ...] = ()
         self._cycles = 0
         self._alive = True
         self._client.set_process_callback(self._process)
         self._client.set_shutdown_callback(self._shut_down)
 
     def scan(self) -> PortNames:
+        """List the MIDI ports, but for our own cables."""
         try:
             sources = self._client.get_ports(is_midi=True, is_output=True)
             sinks = self._client.get_ports(is_midi=True, is_input=True)
@@ -79,29 +81,34 @@ class JackBackend:
             names.without_cables(port.name for port in sinks if port),
         )
 
-    def open_output(self, name: str | None) -> "_Output":
+    def open_output(self, name: str | None) -> "_JackOutput":
+        """Register an output, and connect it to `name` unless it is virtual."""
         port = self._register(self._client.midi_outports, name, names.VIRTUAL_OUTPUT)
-        output = _Output(self, port, name)
+        output = _JackOutput(self, port, name)
         self._attach(output, port, name)
         return output
 
-    def open_input(self, name: str | None, hear: Hear) -> "_Input":
+    def open_input(self, name: str | None, deliver: Deliver) -> "_JackInput":
+        """Register an input, and connect `name` to it unless it is virtual."""
         port = self._register(self._client.midi_inports, name, names.VIRTUAL_INPUT)
-        listener = _Input(self, port, name, hear)
+        listener = _JackInput(self, port, name, deliver)
         self._attach(listener, name, port)
         return listener
 
     def watch_lead(self, changed: Callable[[], None]) -> None:
+        """Call `changed`, on JACK's thread, whenever the server's period changes."""
         self._lead_changed = changed
 
     def is_alive(self) -> bool:
+        """Tell whether it is still open, and the server still runs."""
         return self._alive
 
     def close(self) -> None:
+        """Close the client, and with it all our ports."""
         self._alive = False
         self._client.close()
 
-    def detach(self, ours: "_Port") -> None:
+    def detach(self, ours: "_JackPort") -> None:
         """Unregister a port, once no cycle is using it and its last messages have been read."""
         self._wait_for_cycles()
         self._ports = tuple(port for port in self._ports if port is not ours)
@@ -112,7 +119,8 @@ class JackBackend:
                 ours.port.unregister()
 
     def wait_until(self, is_done: Callable[[], bool]) -> None:
-        give_up = perf_counter() + _PATIENCE_SECONDS
+        """Wait until `is_done()`, but no longer than a second or than the server runs."""
+        give_up = perf_counter() + _TIMEOUT_SECONDS
         while self._alive and not is_done() and perf_counter() < give_up:
             sleep(self.period / 2)
 
@@ -127,7 +135,7 @@ class JackBackend:
         except jack.JackError as error:
             raise PortError(f'"{name or virtual_name}" cannot be opened ({error})') from error
 
-    def _attach(self, ours: "_Output | _Input", source: object, sink: object) -> None:
+    def _attach(self, ours: "_JackOutput | _JackInput", source: object, sink: object) -> None:
         self._ports += (ours,)
         if ours.name is not None:
             try:
@@ -151,7 +159,7 @@ class JackBackend:
         self._alive = False
 
 
-class _Port:
+class _JackPort:
     def __init__(self, backend: JackBackend, port: Any, name: str | None) -> None:
         self.port, self.name = port, name
         self._backend = backend
@@ -164,30 +172,30 @@ class _Port:
         self._backend.detach(self)
 
 
-class _Output(_Port):
+class _JackOutput(_JackPort):
     def __init__(self, backend: JackBackend, port: Any, name: str | None) -> None:
         super().__init__(backend, port, name)
-        self._handed: deque[tuple[float, bytes]] = deque()  # from our loop to JACK's thread
+        self._incoming: deque[tuple[float, bytes]] = deque()  # from our loop to JACK's thread
         self._waiting: list[tuple[float, int, bytes]] = []
-        self._arrivals = count()
+        self._sequence = count()
 
     @property
     def lead(self) -> float:
         return self._backend.period + _MARGIN_SECONDS
 
     def send(self, messages: list[tuple[float, bytes]]) -> None:
-        self._handed.extend(messages)
+        self._incoming.extend(messages)
 
     def close(self) -> None:
-        self._backend.wait_until(lambda: not (self._handed or self._waiting))
+        self._backend.wait_until(lambda: not (self._incoming or self._waiting))
         super().close()
 
     def process(self, began: float, frames: int) -> None:
         port, waiting, rate = self.port, self._waiting, self._backend.rate
         port.clear_buffer()
-        while self._handed:
-            due, message = self._handed.popleft()
-            heappush(waiting, (due, next(self._arrivals), message))
+        while self._incoming:
+            due, message = self._incoming.popleft()
+            heappush(waiting, (due, next(self._sequence), message))
         # More than a message a frame could overrun the cycle; the rest go in the next.
         for _ in range(min(len(waiting), frames)):
             due, _, message = waiting[0]
@@ -201,11 +209,11 @@ class _Output(_Port):
             heappop(waiting)
 
 
-class _Input(_Port):
-    def __init__(self, backend: JackBackend, port: Any, name: str | None, hear: Hear) -> None:
+class _JackInput(_JackPort):
+    def __init__(self, backend: JackBackend, port: Any, name: str | None, deliver: Deliver) -> None:
         super().__init__(backend, port, name)
-        self._hear = hear
+        self._deliver = deliver
 
     def process(self, began: float, frames: int) -> None:
         for offset, data in self.port.incoming_midi_events():
-            self._hear(began + offset / self._backend.rate, bytes(data))
+            self._deliver(began + offset / self._backend.rate, bytes(data))

@@ -1,4 +1,7 @@
-"""Finding a port by its name, or a part of it."""
+"""Finds a port by its name or a part of it, and names our own ports.
+
+A "cable" is the port that we must make as our end of a connection to somebody else's.
+"""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Ports through RtMidi, which sends each message the moment it is given it."""
+"""Opens ports through RtMidi, which sends each message the moment it is given it."""
 
 import contextlib
 import ctypes
@@ -14,9 +14,9 @@ from time import perf_counter, sleep
 from typing import Any, NamedTuple
 
 from perform.live.port.backends import names
-from perform.live.port.backends.base import NO_JACK, Hear, PortError, PortNames
+from perform.live.port.backends.base import NO_JACK, Deliver, PortError, PortNames
 from perform.live.port.backends.names import CLIENT
-from perform.live.port.midi_bytes import NOTE_OFF
+from perform.music.general_midi import NOTE_OFF
 
 _NAME = f"{CLIENT}-scan"
 WINDOWS_API = 4
@@ -24,6 +24,27 @@ _ALSA_CLIENTS = Path("/proc/asound/seq/clients")
 _NO_START_SERVER = 1
 _IS_SINK, _IS_SOURCE = 1, 2
 _Shutdown = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+
+# A timed wait overshoots by up to about this, so it ends early and a busy loop does the rest.
+_SPIN_SECONDS = {"win32": 0.0025, "darwin": 0.0012}.get(sys.platform, 0.0005)
+# A JACK period's buffer holds a few thousand messages, and RtMidi loses those beyond.
+_BURST, _BURST_PAUSE_SECONDS = 1000, 0.025
+_JACK_CYCLE_SECONDS = 0.05  # a period of 2,048 frames, with room to spare
+_QUIET_SECONDS = 0.05
+# Clients that must never be deleted, since part of them would be freed twice: those of a JACK
+# server that has gone, and a Windows input that has failed to close (RtMidi issue 376).
+_NEVER_DELETED: list[object] = []
+
+
+class MidiSystem(NamedTuple):
+    """A MIDI system that RtMidi can use."""
+
+    name: str
+    api: int  # RtMidi's own number for it
+
+
+CORE_MIDI, ALSA = MidiSystem("CoreMIDI", 1), MidiSystem("ALSA", 2)
+JACK, WINDOWS = MidiSystem("JACK", 3), MidiSystem(names.WINDOWS_MIDI, WINDOWS_API)
 
 
 def port_names(client: Any) -> list[str]:
@@ -35,23 +56,23 @@ def port_names(client: Any) -> list[str]:
     if int(client.get_current_api()) == WINDOWS_API:
         # Each has its place in the list added, which changes as other devices come and go.
         names = [name.removesuffix(f" {place}") for place, name in enumerate(names)]
-    namesakes: Counter[str] = Counter()
+    seen: Counter[str] = Counter()
     for place, name in enumerate(names):
-        namesakes[name] += 1
-        if namesakes[name] > 1:
-            names[place] = f"{name} #{namesakes[name]}"
+        seen[name] += 1
+        if seen[name] > 1:
+            names[place] = f"{name} #{seen[name]}"
     return names
 
 
 class PortScanner:
-    """Two RtMidi clients that never open a port."""
+    """A lister of ports, made of two RtMidi clients that never open one."""
 
     def __init__(self, library: Any, api: object) -> None:
         self._clients = library.MidiIn(api, _NAME), library.MidiOut(api, _NAME)
         self.is_alive = True
 
     def scan(self) -> tuple[list[str], list[str]]:
-        """Return the ports we can hear, and those we can play to."""
+        """Return the names of the inputs and of the outputs."""
         return port_names(self._clients[0]), port_names(self._clients[1])
 
     def is_connected(self, cable: str) -> bool:
@@ -59,15 +80,17 @@ class PortScanner:
         return True
 
     def close(self) -> None:
+        """Delete both clients."""
         self.is_alive = False
         for client in self._clients:
             client.delete()
 
 
 class AlsaScanner(PortScanner):
-    """Also reads the kernel's list of the sequencer's connections."""
+    """A scanner that also reads the kernel's list of the ALSA sequencer's connections."""
 
     def is_connected(self, cable: str) -> bool:
+        """Tell whether the kernel lists a connection for `cable`. If in doubt, it does."""
         try:
             clients = _ALSA_CLIENTS.read_text(errors="replace")
         except OSError:  # a container may hide it
@@ -88,7 +111,7 @@ def load_libjack() -> ctypes.CDLL:
 
 
 class JackScanner:
-    """Asks JACK itself.
+    """A lister of ports that asks libjack itself.
 
     RtMidi's own clients would be woken in every JACK cycle, and never learn that the server has
     gone: they would go on listing its ports, and hang on sending to them.
@@ -109,15 +132,18 @@ class JackScanner:
         jack.jack_on_shutdown(self._client, self._on_shutdown, None)
 
     def scan(self) -> tuple[list[str], list[str]]:
+        """Return the names of the inputs and of the outputs."""
         return self._ports(_IS_SOURCE), self._ports(_IS_SINK)
 
     def is_connected(self, cable: str) -> bool:
+        """Tell whether our port `cable` is still connected to another."""
         jack = self._jack
         names = [name for name in self._ports(0) if name.endswith(f":{cable}")]
         ports = [jack.jack_port_by_name(self._client, name.encode()) for name in names]
         return any(port and jack.jack_port_connected(ctypes.c_void_p(port)) for port in ports)
 
     def close(self) -> None:
+        """Close the JACK client."""
         self.is_alive = False
         self._jack.jack_client_close(self._client)
 
@@ -132,29 +158,10 @@ class JackScanner:
         return names
 
 
-class System(NamedTuple):
-    name: str
-    api: int  # RtMidi's own number for it
-
-
-CORE_MIDI, ALSA = System("CoreMIDI", 1), System("ALSA", 2)
-JACK, WINDOWS = System("JACK", 3), System(names.WINDOWS_MIDI, WINDOWS_API)
-
-# A timed wait overshoots by up to about this, so it ends early and the rest is spun.
-SPIN_SECONDS = {"win32": 0.0025, "darwin": 0.0012}.get(sys.platform, 0.0005)
-# A JACK period's buffer holds a few thousand messages, and RtMidi loses those beyond.
-_BURST, _BREATH_SECONDS = 1000, 0.025
-_JACK_CYCLE_SECONDS = 0.05  # a period of 2,048 frames, with room to spare
-_QUIET_SECONDS = 0.05
-# Clients that must never be deleted, since part of them would be freed twice: those of a JACK
-# server that has gone, and a Windows input that has failed to close (RtMidi issue 376).
-_ORPHANS: list[object] = []
-
-
 class RtMidiBackend:
-    """python-rtmidi, or supriya-midi on a Python for which it has no wheels."""
+    """A `Backend` on python-rtmidi, or on supriya-midi for a Python that it has no wheels for."""
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: MidiSystem) -> None:
         self._system = system
         libjack = load_libjack() if system == JACK else None
         self._library = _import_library()
@@ -165,32 +172,35 @@ class RtMidiBackend:
         self._api = apis[system.api]
         with _failing_as(f"{system.name} cannot be opened"):
             native = AlsaScanner if system == ALSA else PortScanner
-            self._scanner = JackScanner(libjack) if libjack else native(self._library, self._api)
+            self.scanner = JackScanner(libjack) if libjack else native(self._library, self._api)
 
     def scan(self) -> PortNames:
+        """List the ports, but for our own cables."""
         with _failing_as(f"{self._system.name} cannot list its ports"):
-            sources, sinks = self._scanner.scan()
+            sources, sinks = self.scanner.scan()
         return PortNames(
             self._system.name, names.without_cables(sources), names.without_cables(sinks)
         )
 
-    def open_output(self, name: str | None) -> "_Output":
-        return _Output(*self._open(self._library.MidiOut, name, names.VIRTUAL_OUTPUT), self)
+    def open_output(self, name: str | None) -> "_RtMidiOutput":
+        """Open an output, with an RtMidi client of its own."""
+        return _RtMidiOutput(*self._open(self._library.MidiOut, name, names.VIRTUAL_OUTPUT), self)
 
-    def open_input(self, name: str | None, hear: Hear) -> "_Input":
-        return _Input(*self._open(self._library.MidiIn, name, names.VIRTUAL_INPUT), self, hear)
+    def open_input(self, name: str | None, deliver: Deliver) -> "_RtMidiInput":
+        """Open an input, with an RtMidi client of its own."""
+        client, cable = self._open(self._library.MidiIn, name, names.VIRTUAL_INPUT)
+        return _RtMidiInput(client, cable, self, deliver)
 
     def watch_lead(self, changed: Callable[[], None]) -> None:
-        """The lead is fixed."""
-
-    def is_connected(self, cable: str) -> bool:
-        return self._scanner.is_connected(cable)
+        """Do nothing, since the lead is fixed."""
 
     def is_alive(self) -> bool:
-        return self._scanner.is_alive
+        """Tell whether it is still open and, on JACK, the server still runs."""
+        return self.scanner.is_alive
 
     def close(self) -> None:
-        self._scanner.close()
+        """Close the scanner. Each port is closed by itself."""
+        self.scanner.close()
 
     def settle(self) -> None:
         """Wait until what was just done has taken effect, which on JACK is a cycle later."""
@@ -222,7 +232,7 @@ class RtMidiBackend:
         return client, cable
 
 
-class _Port:
+class _RtMidiPort:
     def __init__(self, client: Any, cable: str | None, backend: RtMidiBackend) -> None:
         self._client, self._cable, self._backend = client, cable, backend
         self._failed = False
@@ -231,54 +241,53 @@ class _Port:
         if self._failed or not self._backend.is_alive():
             return False
         # A port that went and came back between two scans has lost its connection.
-        return self._cable is None or self._backend.is_connected(self._cable)
+        return self._cable is None or self._backend.scanner.is_connected(self._cable)
 
     def close(self) -> None:
         if not self._backend.is_alive():
-            _ORPHANS.append(self._client)
+            _NEVER_DELETED.append(self._client)
             return
         self._backend.settle()
         try:
             self._client.close_port()
         except Exception:  # unplugged, in whichever way this driver says so
-            _ORPHANS.append(self._client)
+            _NEVER_DELETED.append(self._client)
         else:
             self._client.delete()
 
 
-class _Output(_Port):
-    lead = SPIN_SECONDS
-
-    def __init__(self, client: Any, cable: str | None, backend: RtMidiBackend) -> None:
-        super().__init__(client, cable, backend)
-        self._burst, self._burst_began = 0, 0.0
+class _RtMidiOutput(_RtMidiPort):
+    lead = _SPIN_SECONDS
+    _burst, _burst_began = 0, 0.0  # how many messages have gone with no pause, and since when
 
     def send(self, messages: list[tuple[float, bytes]]) -> None:
         if self._failed or not self._backend.is_alive():
             return
         send_message = self._client.send_message
         latest = perf_counter() + self.lead
-        if latest > self._burst_began + _BREATH_SECONDS:
+        if latest > self._burst_began + _BURST_PAUSE_SECONDS:
             self._burst, self._burst_began = 0, latest
         try:
             for due, message in messages:
-                if message[0] & 0xF0 != NOTE_OFF:  # nobody hears a release come a trifle early
+                if message[0] & 0xF0 != NOTE_OFF:  # nobody hears a release come slightly early
                     due = min(due, latest)
                     while perf_counter() < due:
                         pass
                 send_message(message)
                 self._burst += 1
                 if self._burst == _BURST:
-                    sleep(_BREATH_SECONDS)
+                    sleep(_BURST_PAUSE_SECONDS)
                     self._burst, self._burst_began = 0, perf_counter()
         except Exception:  # unplugged, in whichever way this driver says so; a scan will see to it
             self._failed = True
 
 
-class _Input(_Port):
-    def __init__(self, client: Any, cable: str | None, backend: RtMidiBackend, hear: Hear) -> None:
+class _RtMidiInput(_RtMidiPort):
+    def __init__(
+        self, client: Any, cable: str | None, backend: RtMidiBackend, deliver: Deliver
+    ) -> None:
         super().__init__(client, cable, backend)
-        self._hear = hear
+        self._deliver = deliver
         self._closing = False
         self._cancelled = threading.Lock()
         client.ignore_types(sysex=True, timing=False, active_sense=True)
@@ -287,7 +296,7 @@ class _Input(_Port):
     def close(self) -> None:
         # Closing holds the interpreter while it waits for RtMidi's thread, so no callback may be
         # waiting for it; and cancelling frees what such a callback is about to use. So on a busy
-        # line the callback cancels itself, and only on a quiet one do we.
+        # port the callback cancels itself, and only on a quiet one do we.
         self._closing = True
         sleep(_QUIET_SECONDS)
         self._cancel()
@@ -301,7 +310,7 @@ class _Input(_Port):
         if self._closing:
             self._cancel()
         else:  # python-rtmidi pairs the bytes with a time, and supriya-midi passes them alone
-            self._hear(perf_counter(), bytes(event[0] if isinstance(event, tuple) else event))
+            self._deliver(perf_counter(), bytes(event[0] if isinstance(event, tuple) else event))
 
 
 def _import_library() -> Any:
@@ -316,7 +325,7 @@ def _import_library() -> Any:
 
 @contextlib.contextmanager
 def _failing_as(what: str) -> Iterator[None]:
-    """The two libraries share no base for their errors, so any error is the port's."""
+    """Turn any error into a `PortError`, since the two libraries share no base for theirs."""
     try:
         yield
     except PortError:

@@ -1,4 +1,4 @@
-"""The built-in synth as an output: starting its process, and feeding it."""
+"""The built-in synth as an output: starts the speaker process, and writes messages to it."""
 
 import threading
 from collections.abc import Callable
@@ -10,13 +10,13 @@ from perform.live.port.priority import demote
 from perform.live.speaker import process as speaker
 
 LONGEST_START_SECONDS = 30.0  # a large soundfont on a slow disk
-_PATIENCE_SECONDS = 0.7
+_TIMEOUT_SECONDS = 0.7
 _FADE_SECONDS = 3.0
 _MARGIN_SECONDS = 0.002  # for the pipe
 
 
 class SynthOutput:
-    """Making one waits until the synth can take notes. Sending never waits."""
+    """An `Output` to the speaker process. Making one waits until the synth can take notes."""
 
     lead = speaker.LEAD_SECONDS + _MARGIN_SECONDS
 
@@ -40,13 +40,16 @@ class SynthOutput:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def send(self, messages: list[tuple[float, bytes]]) -> None:
+        """Write the messages with their due times, without waiting."""
         pack = speaker.RECORD.pack
         self._writer.write(b"".join(pack(due, len(m), *m.ljust(3, b"\0")) for due, m in messages))
 
     def is_alive(self) -> bool:
+        """Tell whether the process still runs and answers."""
         return self._playing
 
     def close(self) -> None:
+        """Let the sound fade, and end the process."""
         self._playing = False
         self._writer.close()
         wait_or_kill(self._process, _FADE_SECONDS)
@@ -54,7 +57,7 @@ class SynthOutput:
     def _watch(self) -> None:
         """Kill a synth that hangs, so that it is restarted like one that has died."""
         # Two waits, so that a sleep of the whole computer is not held against it.
-        while self._heard.wait(_PATIENCE_SECONDS) or self._heard.wait(_PATIENCE_SECONDS):
+        while self._heard.wait(_TIMEOUT_SECONDS) or self._heard.wait(_TIMEOUT_SECONDS):
             self._heard.clear()
         if self._playing:
             self._playing = False

@@ -1,4 +1,4 @@
-"""Choosing the MIDI system, and listing its ports."""
+"""Chooses the MIDI system, and lists its ports."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from perform.live.port.backends.base import Backend, PortError, PortNames, scan_patiently
+from perform.live.port.backends.base import Backend, PortError, PortNames, scan_until_stable
 from perform.live.port.backends.rtmidi import ALSA, CORE_MIDI, JACK, WINDOWS, RtMidiBackend
 from perform.sound.quiet import quiet_stderr
 
@@ -27,7 +27,7 @@ def list_ports() -> PortNames:
 
 @cache
 def _listing_thread(_process: int) -> "Executor":
-    """The one thread that lists ports. A fork has none, and so makes its own.
+    """Return the one thread that lists ports. A fork has none, and so makes its own.
 
     CoreMIDI tells of new ports only to the thread that first used it.
     """
@@ -44,7 +44,7 @@ def _list_ports() -> PortNames:
         except PortError:
             return PortNames(None, (), ())
         try:
-            return scan_patiently(backend)
+            return scan_until_stable(backend)
         finally:
             backend.close()
 
