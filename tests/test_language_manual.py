@@ -14,7 +14,7 @@ from perform.derive.players import learned
 from perform.derive.timeline import Heard, Move, Timeline
 from perform.language.arithmetic import MOST_BITS
 from perform.language.knobs import edition
-from perform.language.operators import ITEMS, OPERATORS
+from perform.language.operators import FARTHEST, ITEMS, OPERATORS
 from perform.language.parse import LONGEST_TEXT, TALLEST_TREE, parse
 from perform.language.scanner import DEEPEST_NESTING
 from perform.music.beat import to_beats, to_ticks
@@ -164,7 +164,7 @@ def test_the_limits_are_those_of_the_code():
         "stacked operators that handle each note, such as `thin`": limits.MOST_STAGES,
         "lines playing at once from one place": limits.MOST_LINES,
         "bits in a numerator or denominator": MOST_BITS,
-        "steps, semitones or octaves in one move": limits.FARTHEST,
+        "steps, semitones or octaves in one move": FARTHEST,
         "notes that `tie` joins into one": limits.LONGEST_TIE,
         "notes that `arpeggio` makes of one chord": limits.LONGEST_ARPEGGIO,
         "beats of an `answer` that can hold notes": learned.LONGEST_ANSWER,

@@ -1,9 +1,14 @@
 """The budgets that catch runaways. They count steps, never seconds, so every machine agrees."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from perform.derive.trace import Site
-from perform.language.arithmetic import MOST_BITS, NumberTooLargeError, bounded
+from perform.language.arithmetic import MOST_BITS, bounded, describe
 from perform.language.source import GrammarError, Source
 from perform.music.beat import Exact
+
+Result = TypeVar("Result")
 
 STEPS_A_BEAT = 100_000
 STEPS_OF_ALL_LINES = 500_000  # in one beat, offline
@@ -15,7 +20,6 @@ LONGEST_TIE = 4_096  # notes
 LONGEST_ARPEGGIO = 100_000  # notes
 LONGEST_HARMONIZED = 2_000  # beats, and notes
 MOST_DRAWS = 1_000  # of `best`
-FARTHEST = 1_000_000
 
 BURST = 400
 """The steps that a line takes before it gives way. A step is at most one call deep."""
@@ -40,14 +44,12 @@ class Fault(Exception):  # noqa: N818
 
 def in_bounds(site: Site, time: Exact) -> Exact:
     """A time or a factor, unless it has been halved or doubled without end."""
+    return computed(site, bounded, time)
+
+
+def computed(site: Site, function: Callable[..., Result], *arguments: object) -> Result:
+    """Return what a function gives, or raise a `Fault` at `site` if its arithmetic fails."""
     try:
-        return bounded(time)
-    except NumberTooLargeError as error:
-        raise Fault(site, str(error)) from None
-
-
-def distance(site: Site, amount: Exact) -> int:
-    """A whole number of steps, semitones or octaves, small enough to pack into a pitch."""
-    if not -FARTHEST <= amount <= FARTHEST:
-        raise Fault(site, f"a pitch cannot move by more than {FARTHEST:,}")
-    return amount // 1
+        return function(*arguments)
+    except ArithmeticError as error:
+        raise Fault(site, describe(error)) from None

@@ -30,7 +30,7 @@ def passages(
             raise PerformError(f"the number of bars is from 1 to {MOST_BARS:,}, not {bars}")
         yield from _until(derivation, grid.barline(bars))
         return
-    items, ends = size()
+    items, ends, seems_endless = size()
     stop = grid.barline(BARS_OF_AN_ENDLESS_PIECE)
     advice = f"so it stops at {BARS_OF_AN_ENDLESS_PIECE} bars; --bars sets another length"
     if items == inf:
@@ -42,14 +42,13 @@ def passages(
     elif ends:
         yield from _until(derivation, FOREVER)
     else:
-        found = []
-        for passage in _until(derivation, FOREVER):
+        found, end, most = [], FOREVER, _STEPS_TO_FIND_AN_END + 20 * items
+        if seems_endless:
+            end, most = grid.barline(MOST_BARS) // 1, most // 10
+        for passage in _until(derivation, end):
             found.append(passage)
-            if (
-                derivation.steps > _STEPS_TO_FIND_AN_END + 20 * items
-                and stop < passage.end
-                and derivation.end is None
-            ):
+            gives_up = derivation.steps > most or passage.end >= end
+            if gives_up and stop < passage.end and derivation.end is None:
                 passed = grid.bar_at(passage.end).number
                 remark(f"the piece had not ended after {passed:,} bars, {advice}")
                 found = list(cut_at(found, stop))

@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 from perform.language import syntax as s
 from perform.language.arithmetic import known_value
-from perform.language.flow import may_recur
+from perform.language.flow import has_unknown_extent, may_recur
+from perform.language.operators import Extent
 from perform.music.beat import Exact
 
 Known: TypeAlias = Mapping[str, Exact | None]
@@ -24,13 +25,21 @@ class Size(NamedTuple):
 
     items: float
     ends: bool
+    seems_endless: bool = False  # it is endless unless an operator of unknown extent ends it
 
 
 def size_of(grammar: s.Grammar, values: Mapping[str, Exact]) -> Size:
-    """`values` are the knobs and weights that differ from the text."""
+    """Estimate a piece's size. `values` are the knobs and weights that differ from the text."""
+    size = _estimate(grammar, values, Extent.UNKNOWN)
+    if size.items < inf and any(map(has_unknown_extent, grammar.built_ins)):
+        return size._replace(seems_endless=_estimate(grammar, values, Extent.SAME).items == inf)
+    return size
+
+
+def _estimate(grammar: s.Grammar, values: Known, assumed: Extent) -> Size:
     # Arguments that count up for ever would be followed for ever, so first try without them.
     for follows_arguments in (False, True):
-        size = _Survey(grammar, values, follows_arguments).size()
+        size = _Survey(grammar, values, follows_arguments, assumed).size()
         if size.items == inf or not any(rule.arity for rule in grammar.rules.values()):
             break
     return size
@@ -39,7 +48,10 @@ def size_of(grammar: s.Grammar, values: Mapping[str, Exact]) -> Size:
 class _Survey:
     """Every use starts out as endless, and shrinks as ways to end it are found."""
 
-    def __init__(self, grammar: s.Grammar, values: Known, follows_arguments: bool) -> None:
+    def __init__(
+        self, grammar: s.Grammar, values: Known, follows_arguments: bool, assumed: Extent
+    ) -> None:
+        self._assumed = assumed  # for operators whose extent is unknown
         self._grammar = grammar
         self._values = {name: knob.value for name, knob in grammar.knobs.items()} | dict(values)
         self._follows_arguments = follows_arguments
@@ -141,12 +153,9 @@ class _Survey:
         return 1
 
     def _applied(self, node: s.Apply, known: Known, growth: int) -> float:
-        built_in = [each for each in node.operators if isinstance(each, s.Operator)]
-        counts = [
-            known_value(each.arguments[-1], known) if each.arguments else 1 for each in built_in
-        ]
-        for operator, count in zip(built_in, counts, strict=True):
-            growth += max(0, (count or 0) // 1) if operator.name == "grow" else 0
+        for each in node.operators:
+            if isinstance(each, s.Operator) and each.row.extent is Extent.GROWN:
+                growth += max(0, (_last_argument(each, known) or 0) // 1)
         size, is_rule = self._item(node.item, known, growth), isinstance(node.item, s.Operand)
         for each in reversed(node.operators):
             if not isinstance(each, s.Operator):
@@ -154,20 +163,27 @@ class _Survey:
                 times = self._item(each, known, growth)
                 size = 0 if not times or not size else _capped(times * size)
                 continue
-            count = counts.pop()
-            if each.name == "loop":
-                size, self._in_doubt = inf, True
-            elif each.name in ("repeat", "euclid"):
-                size = _capped(size * float(min(count, _HUGE) // 1)) if count and count >= 1 else 0
-            elif each.name == "truncate":
-                size = 0 if is_rule else min(size, float(min(max(count or 0, 0), _HUGE)))
-            elif each.name in ("augment", "diminish", "fit"):
-                size = _stretched(size, count)
-            elif each.name == "grow" and (is_rule or (count is None and size == inf)):
-                size = 0  # what is endless as it stands may end once it has grown
-            elif each.name == "rhythm" and each.arguments == (_HEARD,) and size == inf:
-                size = 0  # until a phrase is heard, it is only a rest
+            n = _last_argument(each, known)
+            match self._assumed if has_unknown_extent(each) else each.row.extent:
+                case Extent.UNKNOWN:
+                    size, self._in_doubt = 0, True  # only deriving it will tell
+                case Extent.ENDLESS:
+                    size, self._in_doubt = inf, True
+                case Extent.REPEATED:
+                    size = _capped(size * float(min(n, _HUGE) // 1)) if n and n >= 1 else 0
+                case Extent.CUT:
+                    size = 0 if is_rule else min(size, float(min(max(n or 0, 0), _HUGE)))
+                case Extent.STRETCHED | Extent.FITTED:
+                    size = _stretched(size, n)
+                case Extent.GROWN if is_rule or (n is None and size == inf):
+                    size = 0  # what is endless as it stands may end once it has grown
+                case Extent.RETIMED if _HEARD in each.arguments and size == inf:
+                    size = 0  # until a phrase is heard, it is only a rest
         return size
+
+
+def _last_argument(operator: s.Operator, known: Known) -> Exact | None:
+    return known_value(operator.arguments[-1], known) if operator.arguments else 1
 
 
 def _stretched(size: float, factor: Exact | None) -> float:

@@ -21,7 +21,9 @@ STATEMENTS = {
     "voice": "voice bass channel=2 instrument=cello: a named part",
     "knob": "knob size = 4 in 1..16: a number to turn while it plays",
 }
-_BUILT_IN = {name: f"{each.usage}: {each.help}" for name, each in (OPERATORS | ITEMS).items()}
+_ROWS = OPERATORS | ITEMS
+_BUILT_IN = {name: f"{row.usage}: {row.help}" for name, row in _ROWS.items()}
+_TAKES_A_KEY = "|".join(name for name, row in _ROWS.items() if row.arguments[:1] == ("key",))
 _IN_RULES = {
     **_BUILT_IN,
     "$heard": "$heard: the player's last phrase",
@@ -80,7 +82,7 @@ class Vocabulary:
             }
         if re.search(r"instrument\s*=\s*$", line[:start]):
             return {name: f"{name}: a General MIDI instrument" for name in INSTRUMENTS}
-        if re.search(r"\bkey[ (]+\S+\s+$", line[:start]):
+        if re.search(rf"\b(?:key|{_TAKES_A_KEY})[ (]+\S+\s+$", line[:start]):
             return {name: f"{name}: semitones {SCALES[name]}" for name in SCALES}
         if line.startswith("voice "):
             return {"instrument": STATEMENTS["voice"], "channel": STATEMENTS["voice"]}
@@ -112,10 +114,8 @@ class Vocabulary:
 
 def opening(word: str, line: str) -> str:
     """What has to follow a word that is completed at the end of `line`: a bracket, or nothing."""
-    built_in, is_statement = (OPERATORS | ITEMS).get(word), word.startswith(line)
-    return (
-        "(" if built_in and len(built_in.arguments) > built_in.optional and not is_statement else ""
-    )
+    row, is_statement = _ROWS.get(word), word.startswith(line)
+    return "(" if row and len(row.arguments) > row.optional and not is_statement else ""
 
 
 def _is_prose(line: str, column: int) -> bool:

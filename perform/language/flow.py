@@ -6,11 +6,12 @@ from typing import TypeGuard, TypeVar
 
 from perform.errors import did_you_mean
 from perform.language import syntax as s
+from perform.language.operators import Extent
 
 Fact = TypeVar("Fact")
 
-_MAY_SKIP_ITS_ITEM = ("repeat", "euclid", "truncate", "augment", "diminish")
-_MAY_ADD_TIME = ("loop", "fit", "lasts", "reverse", "rhythm")
+_SKIP_UNLESS_POSITIVE = (Extent.STRETCHED, Extent.CUT, Extent.REPEATED)
+_ADD_NO_TIME = (Extent.SAME, Extent.GROWN, *_SKIP_UNLESS_POSITIVE)
 
 
 def uses(*nodes: s.Node) -> Iterator[str]:
@@ -35,13 +36,10 @@ def reachable(names: Iterable[str], onward: Callable[[str], Iterable[str]]) -> s
     return found
 
 
-def leading_to(rules: Mapping[str, s.Rule], kind: type[s.Node]) -> set[str]:
-    """The rules that hold a kind of node, or use a rule that does."""
-    holders = (
-        name
-        for name, rule in rules.items()
-        if any(isinstance(node, kind) for node in s.walk(*rule.productions))
-    )
+def operator_rules_with(rules: Mapping[str, s.Rule], test: Callable[[s.Node], bool]) -> set[str]:
+    """Return the operator rules that hold a node that passes `test`, or use a rule that does."""
+    rules = {name: rule for name, rule in rules.items() if rule.is_operator}
+    holders = (name for name, rule in rules.items() if any(map(test, s.walk(*rule.productions))))
     return reachable(holders, users_of(rules).__getitem__)
 
 
@@ -83,6 +81,7 @@ class Flow:
         self._needs: dict[str, frozenset[str]] = dict.fromkeys(self._rules, frozenset())
         self._instant = {name: not rule.growths for name, rule in self._rules.items()}
         self._spins = dict(self._instant)
+        self._unknown = operator_rules_with(self._rules, has_unknown_extent)
 
     def _settle(self, facts: dict[str, Fact], fact_of: Callable[[s.Rule], Fact]) -> None:
         """Work a fact out for every rule, and again for its users whenever it changes."""
@@ -169,7 +168,7 @@ class Flow:
             case s.Use():
                 return self._instant[node.name]
             case s.Operator():
-                return node.name not in _MAY_ADD_TIME
+                return node.row.extent in _ADD_NO_TIME
             case s.Stretch() | s.Braces() | s.Alternative():
                 return self._is_instant(node.item)
             case s.Sequence() | s.Together() | s.Choice() | s.Apply():
@@ -196,10 +195,22 @@ class Flow:
                 return use
             if isinstance(node, s.Sequence) and not self._is_instant(child):
                 break
-            skips = isinstance(child, s.Operator) and child.name in _MAY_SKIP_ITS_ITEM
-            if skips and not all(map(is_positive, s.children(child))):
+            if isinstance(node, s.Apply) and child is not node.item and self._may_skip(child):
                 break
         return None
+
+    def _may_skip(self, operator: s.Node) -> bool:
+        """Tell whether an operator, or a rule or group of them, may leave its item unplayed."""
+        if isinstance(operator, s.Operator) and operator.row.extent in _SKIP_UNLESS_POSITIVE:
+            return not all(map(is_positive, operator.arguments))
+        return any(map(has_unknown_extent, s.walk(operator))) or bool(
+            self._unknown & {*uses(operator)}
+        )
+
+
+def has_unknown_extent(node: s.Node) -> bool:
+    """Tell whether a node is an operator whose row does not say what it does to its item."""
+    return isinstance(node, s.Operator) and node.row.extent is Extent.UNKNOWN
 
 
 def is_positive(argument: s.Node) -> TypeGuard[s.Number]:

@@ -6,18 +6,10 @@ from typing import NamedTuple
 
 from perform.language import syntax as s
 from perform.language.flow import reachable
-from perform.music.beat import Exact
+from perform.language.operators import BuiltIn, Extent
 from perform.music.notes import Voice
 
 _BARE_NOTES = (s.Degree, s.FixedPitch, s.ChordSymbol, s.ComputedDegree, s.Drum)
-_FOR_A_PHRASE = {"voice": "voice(…)", "harmonize": "harmonize", "best": "best(…)"}
-_USEFUL_RANGES: dict[str, tuple[Exact, Exact]] = {
-    "velocity": (1, 127),
-    "crescendo": (1, 127),
-    "thin": (0, 1),
-    "cc": (0, 127),
-    "bend": (-1, 1),
-}
 
 
 class LintWarning(NamedTuple):
@@ -34,7 +26,7 @@ def doubts(grammar: s.Grammar) -> list[LintWarning]:
 
 def _unused(grammar: s.Grammar, nodes: list[s.Node]) -> Iterator[LintWarning]:
     reached = reachable([grammar.start], lambda name: grammar.rules[name].uses)
-    grows = any(isinstance(node, s.Operator) and node.name == "grow" for node in nodes)
+    grows = any(isinstance(node, s.Operator) and node.row.extent is Extent.GROWN for node in nodes)
     for rule in grammar.rules.values():
         if rule.name not in reached:
             yield LintWarning(
@@ -67,9 +59,15 @@ def _shared_programs(grammar: s.Grammar) -> Iterator[LintWarning]:
             )
 
 
-def _operators(node: s.Node) -> list[str]:
+def _operators(node: s.Node) -> list[BuiltIn]:
     stack = node.operators if isinstance(node, s.Apply) else ()
-    return [each.name for each in stack if isinstance(each, s.Operator)]
+    return [each.row for each in stack if isinstance(each, s.Operator)]
+
+
+def _never_ends(stack: list[BuiltIn]) -> bool:
+    """Tell whether a stack of operators has a loop, with nothing outside it that may cut it."""
+    deciding = (Extent.ENDLESS, Extent.CUT, Extent.UNKNOWN)
+    return next((row.extent for row in stack if row.extent in deciding), None) is Extent.ENDLESS
 
 
 def _is_bare_note(node: s.Node) -> bool:
@@ -80,20 +78,21 @@ def _about(node: s.Node) -> Iterator[LintWarning]:
     match node:
         case s.Sequence():
             for item, after in pairwise(node.items):
-                names = _operators(item)
+                rows = _operators(item)
                 on_note = isinstance(item, s.Apply) and _is_bare_note(item.item)
-                if "loop" in names and "truncate" not in names[: names.index("loop")]:
+                if _never_ends(rows):
                     yield LintWarning(
                         after.at, "this never plays, as the loop before it never ends"
                     )
                 elif on_note and _is_bare_note(after):
-                    for name in _FOR_A_PHRASE.keys() & names:
-                        said = f"{_FOR_A_PHRASE[name]} takes only the first note"
-                        yield LintWarning(item.at, f"{said}: put them all in ( )")
+                    for row in {row for row in rows if row.takes_phrase}:
+                        word = f"{row.name}(…)" if row.arguments else row.name
+                        said = f"{word} takes only the first note: put them all in ( )"
+                        yield LintWarning(item.at, said)
         case s.Stretch(factor=s.Number(value=factor)) if factor <= 0:
             yield LintWarning(node.at, f"a stretch of {factor} gives nothing")
-        case s.Operator(name=name) | s.ChangeItem(kind=name) if name in _USEFUL_RANGES:
-            low, high = _USEFUL_RANGES[name]
+        case s.Operator(row=row) | s.ChangeItem(row=row) if row.useful:
+            low, high = row.useful
             for argument in node.arguments:
                 if isinstance(argument, s.Number) and not low <= argument.value <= high:
-                    yield LintWarning(argument.at, f"{name} is kept within {low} to {high}")
+                    yield LintWarning(argument.at, f"{row.name} is kept within {low} to {high}")

@@ -8,7 +8,6 @@ from perform.language import syntax as s
 from perform.language.operators import ITEMS, OPERATORS
 from perform.language.source import Source
 from perform.music.general_midi import DRUMS
-from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO
 from perform.wording import counted
 
 
@@ -46,7 +45,8 @@ class NameCheck:
                     hint = did_you_mean(name, self._voices) or f": add the line voice {name}"
                     raise self._error(node.at, f"unknown voice {name}{hint}")
                 case s.Operator() | s.ChangeItem():
-                    if mistake := _impossible_arguments(node):
+                    known = [n.value if isinstance(n, s.Number) else None for n in node.arguments]
+                    if mistake := node.row.check(*known):
                         raise self._error(node.at, mistake)
 
     def _check_use(self, use: s.Use | s.Pattern, count: int | None) -> None:
@@ -63,19 +63,3 @@ class NameCheck:
             hint = f"write {use.name}({usage})" if usage else "a group after it needs a space"
             takes = counted(rule.arity, "argument")
             raise self._error(use.at, f"{use.name} takes {takes}, not {count}: {hint}")
-
-
-def _impossible_arguments(node: s.Operator | s.ChangeItem) -> str | None:
-    values = [each.value if isinstance(each, s.Number) else None for each in node.arguments]
-    match node.name if isinstance(node, s.Operator) else node.kind, values:
-        case "range", [low, high] if low is not None and high is not None and high - low < 11:
-            return (
-                "a range goes from low to high and holds at least twelve pitches, as c4 to b4 does"
-            )
-        case "cc", [number, _] if number is not None and not 0 <= number <= 127:
-            return "a controller's number is from 0 to 127"
-        case "tempo", [tempo] if tempo is not None and not SLOWEST_TEMPO <= tempo <= FASTEST_TEMPO:
-            return f"a tempo is from {SLOWEST_TEMPO} to {FASTEST_TEMPO:,}"
-        case "diminish", [0]:
-            return "division by zero"
-    return None

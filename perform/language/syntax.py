@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
+from perform.language.operators import ITEMS, OPERATORS, BuiltIn
 from perform.language.source import Source
 from perform.music.beat import Exact
 from perform.music.chord import Chord
@@ -119,6 +120,11 @@ class ChangeItem(Node):
     kind: ChangeKind
     arguments: tuple[Expression, ...]
 
+    @property
+    def row(self) -> BuiltIn:
+        """Its row in the table of items."""
+        return ITEMS[self.kind]
+
 
 @dataclass(slots=True)
 class LearnedItem(Node):
@@ -139,6 +145,11 @@ class Operator(Node):
     name: str
     arguments: tuple[Argument, ...]
 
+    @property
+    def row(self) -> BuiltIn:
+        """Its row in the table of operators."""
+        return OPERATORS[self.name]
+
 
 @dataclass(slots=True)
 class Apply(Node):
@@ -157,6 +168,11 @@ class Operand(Node):
 class Stretch(Node):
     item: Node
     factor: Expression
+
+    @property
+    def operator(self) -> Operator:
+        """The operator that it is short for."""
+        return Operator(self.at, "augment", (self.factor,))
 
 
 @dataclass(slots=True)
@@ -303,12 +319,11 @@ class Grammar:
         every = (each for rule in self.rules.values() for each in rule.productions)
         return sorted(every, key=lambda each: each.at)
 
-    def uses_of(self, word: str) -> list[Operator | LearnedItem]:
-        """Where a built-in operator or learned item is written."""
-        nodes = walk(*self._productions) if word in self.source.text else ()
-        return [
-            each for each in nodes if isinstance(each, Operator | LearnedItem) and each.name == word
-        ]
+    @cached_property
+    def built_ins(self) -> list[Operator | LearnedItem]:
+        """Every use of a built-in operator or a learned item, in the order of the text."""
+        nodes = walk(*self._productions)
+        return [each for each in nodes if isinstance(each, Operator | LearnedItem)]
 
     def production_at(self, at: int) -> Production:
         """The statement that an offset lies in."""

@@ -26,18 +26,26 @@ def beside(grammar_path: Path | None, name: str) -> Path:
     return (grammar_path.parent if grammar_path else Path()) / user_path(name)
 
 
-def read_library(grammar: s.Grammar, path: Path | None) -> Library:
-    def shelf(word: str, read: Callable[[Path], Read]) -> dict[str, Read]:
-        return read_named(grammar, word, lambda name: read(beside(path, name)))
+def words_needing(grammar: s.Grammar, model: str) -> list[str]:
+    """Return the names of the operators in a grammar that need a kind of model."""
+    operators = (use for use in grammar.built_ins if isinstance(use, s.Operator))
+    return list(dict.fromkeys(use.name for use in operators if use.row.model == model))
 
-    return Library(shelf("motif", _figure), shelf("improvise", _style), shelf("best", read_taste))
+
+def read_library(grammar: s.Grammar, path: Path | None) -> Library:
+    def read_all(read: Callable[[Path], Read], *words: str) -> dict[str, Read]:
+        named = (read_named(grammar, word, lambda name: read(beside(path, name))) for word in words)
+        return {name: content for each in named for name, content in each.items()}
+
+    motifs, styles = read_all(_figure, "motif"), read_all(_style, "improvise")
+    return Library(motifs, styles, read_all(read_taste, *words_needing(grammar, "taste")))
 
 
 def read_named(grammar: s.Grammar, word: str, read: Callable[[str], Read]) -> dict[str, Read]:
     """Read each file that a built-in word names, once. A fault is told at the name."""
     found: dict[str, Read] = {}
-    for use in grammar.uses_of(word):
-        for name in use.arguments:
+    for use in grammar.built_ins:
+        for name in use.arguments if use.name == word else ():
             if isinstance(name, s.FileName) and name.path not in found:
                 try:
                     found[name.path] = read(name.path)

@@ -24,7 +24,13 @@ from perform.language.source import Source
 from perform.music.beat import Exact
 from perform.music.notes import Heading, Passage, Voice
 from perform.piece.actions import is_own_setting
-from perform.piece.library import beside, read_library, with_drums_of, with_stage_taste
+from perform.piece.library import (
+    beside,
+    read_library,
+    with_drums_of,
+    with_stage_taste,
+    words_needing,
+)
 from perform.piece.patch_check import check_value, mismatches
 
 
@@ -103,12 +109,12 @@ class Piece:
 
     @cached_property
     def harmonizes(self) -> bool:
-        return bool(self.grammar.uses_of("harmonize"))
+        return bool(words_needing(self.grammar, "harmony"))
 
     @cached_property
     def needs_thought(self) -> bool:
         """Whether a model has a say in it, so that the stage must derive it further ahead."""
-        return bool(self.harmonizes or self.library.styles or self.grammar.uses_of("best"))
+        return bool(self.harmonizes or self.library.styles or words_needing(self.grammar, "taste"))
 
     @property
     def seed(self) -> int | None:

@@ -1,12 +1,9 @@
 """The manual's sentences that the shared cases and the reference evaluator leave out."""
 
-import inspect
 from fractions import Fraction
 
 import pytest
 
-from perform.derive.operators import MAKERS
-from perform.language.operators import OPERATORS
 from tests.composing import BEAT, derivation, derive, notes, pitches, score
 
 
@@ -19,13 +16,6 @@ def each(table):
 
 def numbers(text):
     return [int(word) for word in text.split()]
-
-
-@pytest.mark.parametrize("name", sorted(OPERATORS.keys() | MAKERS.keys()))
-def test_the_table_and_the_makers_agree(name):
-    _, *taken = inspect.signature(MAKERS[name]).parameters.values()
-    assert len(taken) == len(OPERATORS[name].arguments)
-    assert sum(each.default is not each.empty for each in taken) == OPERATORS[name].optional
 
 
 @each("""

@@ -10,7 +10,7 @@ from perform.derive.compiler.assembly import Assembly, Compiled
 from perform.derive.compiler.literals import Literal
 from perform.derive.compiler.places import Spot
 from perform.derive.compiler.values import ExpressionCompiler, given, readings
-from perform.derive.limits import distance
+from perform.derive.limits import computed
 from perform.derive.operators import MAKERS, OperatorUse
 from perform.derive.players import structure
 from perform.derive.players.choices import Option, Statement, chooser
@@ -26,8 +26,8 @@ from perform.derive.timeline import Controls
 from perform.derive.trace import Cause
 from perform.language import syntax as s
 from perform.language.arithmetic import bounded
-from perform.language.flow import growing_by_context, is_positive, leading_to
-from perform.language.operators import OPERATORS
+from perform.language.flow import growing_by_context, is_positive, operator_rules_with
+from perform.language.operators import Extent, distance
 from perform.language.parse import DRUM_VOICE
 from perform.music.beat import Exact, to_ticks
 from perform.music.key import MusicalKey
@@ -55,9 +55,7 @@ class Items:
         self._keys = {grammar.heading.key}
         self._voices = {voice.name: index for index, voice in enumerate(grammar.heading.voices)}
         self._meet_context = growing_by_context(grammar.rules)
-        self._sets_voice = leading_to(
-            {name: rule for name, rule in grammar.rules.items() if rule.is_operator}, s.VoiceName
-        )
+        self._sets_voice = operator_rules_with(grammar.rules, lambda n: isinstance(n, s.VoiceName))
         self.lsystem = LSystem(
             grammar, LSystemLayout(self._symbols, self._groups), assembly.tracing
         )
@@ -132,7 +130,7 @@ class Items:
     def _degree(self, node: s.ComputedDegree, spot: Spot, beats: Exact) -> CompiledItem:
         site, length = spot.site(node), bounded(to_ticks(beats))
         return self._computed(
-            node, spot, lambda n: literals.degree(distance(site, n) - 1, site, length)
+            node, spot, lambda n: literals.degree(computed(site, distance, n) - 1, site, length)
         )
 
     def _computed(self, node: s.Node, spot: Spot, make: Callable[..., Literal]) -> CompiledItem:
@@ -197,10 +195,8 @@ class Items:
         inner = self._item(node.item, spot)
         if isinstance(inner, Literal) and isinstance(node.factor, s.Number):
             return inner.stretched(node.factor.value)
-        stretch = s.Operator(node.at, "augment", (node.factor,))
-        return self._built_in(
-            stretch, spot, self._assembly.as_part(inner, node.item), shown=False
-        )._replace(node=node)
+        item = self._assembly.as_part(inner, node.item)
+        return self._built_in(node.operator, spot, item, shown=False)._replace(node=node)
 
     def use(self, node: s.Use, spot: Spot, item: CompiledItem | None) -> CompiledItem:
         values = [self._values.compile(argument, spot) for argument in node.arguments]
@@ -270,15 +266,17 @@ class Items:
     def _built_in(
         self, node: s.Operator, spot: Spot, item: CompiledItem, shown: bool
     ) -> CompiledItem:
-        site, name = spot.site(node), node.name
-        salt = spot.salt(name) if name in ("thin", "loop", "harmonize", "best") else 0
-        loop = f"{spot.rule}.loop.{salt % 10**6}"
-        body = self._assembly.traced(Cause("pass", loop, site), item) if name == "loop" else item
+        row, site, salt = node.row, spot.site(node), spot.salt(node.name)
+        loop = f"{spot.rule}.loop.{salt % 10**6}"  # what a hold or a redraw calls it
+        if row.extent is Extent.ENDLESS:
+            item = self._assembly.traced(Cause("pass", loop, site), item)
+        passes = Passes(item, site, loop, self._controls)
         use = OperatorUse(
+            row,
             item,
             site,
             salt,
-            Passes(body, site, loop, self._controls),
+            passes,
             self.lsystem.grow,
             self._keys,
             self._voices,
@@ -286,17 +284,11 @@ class Items:
         )
 
         def make(*arguments: Any) -> Player:
-            play = MAKERS[name](use, *arguments)
-            return (
-                structure.traced(Cause("operator", name, site), play, arguments)
-                if shown and self._assembly.tracing
-                else play
-            )
+            play = MAKERS[row.name](use, *computed(site, row.read, *arguments))
+            if shown and self._assembly.tracing:
+                return structure.traced(Cause("operator", row.name, site), play, arguments)
+            return play
 
-        calls = _CALLS_TO_DRAW if OPERATORS[name].draws_whole or name == "grow" else 1
-        return self._assembly.around(
-            self._given(node.arguments, spot, make),
-            calls + bool(node.arguments) + self._assembly.tracing,
-            node,
-            body,
-        )
+        calls = _CALLS_TO_DRAW if row.draws_whole or row.extent is Extent.GROWN else 1
+        calls += bool(node.arguments) + self._assembly.tracing
+        return self._assembly.around(self._given(node.arguments, spot, make), calls, node, item)

@@ -46,7 +46,7 @@ def harmonize(use: OperatorUse) -> Player:
             return play_motif(line, context, motif, 0)
         unit, mark = motif.shape.unit, top[0][3]
         if max(len(top), beats := divided(motif.extent, unit)) > LONGEST_HARMONIZED:
-            raise Fault(site, f"harmonize takes at most {LONGEST_HARMONIZED:,} notes or beats")
+            raise Fault(site, f"{use.row.name} takes at most {LONGEST_HARMONIZED:,} notes or beats")
         melody = tuple(
             FigureNote(divided(at, unit), divided(length, unit), midi[pitch], velocity)
             for at, length, pitch, each, _ in top
@@ -102,7 +102,7 @@ def harmonize(use: OperatorUse) -> Player:
 def best(use: OperatorUse, draws: Exact, taste: str = STAGE_TASTE) -> Player:
     count = max(1, draws // 1)
     if count > MOST_DRAWS:
-        raise Fault(use.site, f"best takes at most {MOST_DRAWS:,} draws")
+        raise Fault(use.site, f"{use.row.name} takes at most {MOST_DRAWS:,} draws")
     controls = use.learned.controls
 
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:

@@ -1,7 +1,7 @@
 """The operators that change pitches."""
 
 from perform.derive.chance import ChoiceKey
-from perform.derive.limits import Fault, distance
+from perform.derive.limits import Fault
 from perform.derive.operators.chords import Follow
 from perform.derive.operators.ranges import Fold, Range, merge_folds
 from perform.derive.operators.registry import (
@@ -25,37 +25,36 @@ def _moved(use: OperatorUse, shift: Pitch, sign: int = 1) -> Player:
 
 
 @operator
-def transpose(use: OperatorUse, steps: Exact) -> Player:
-    return _moved(use, distance(use.site, steps))
+def transpose(use: OperatorUse, steps: int) -> Player:
+    return _moved(use, steps)
 
 
 @operator
-def shift(use: OperatorUse, semitones: Exact) -> Player:
-    return _moved(use, distance(use.site, semitones) * SEMITONE)
+def shift(use: OperatorUse, semitones: int) -> Player:
+    return _moved(use, semitones * SEMITONE)
 
 
 @operator
-def octave(use: OperatorUse, octaves: Exact) -> Player:
-    return _moved(use, distance(use.site, octaves) * OCTAVE)
+def octave(use: OperatorUse, octaves: int) -> Player:
+    return _moved(use, octaves * OCTAVE)
 
 
 @operator
-def invert(use: OperatorUse, degree: Exact | None = None) -> Player:
-    if degree is None:
+def invert(use: OperatorUse, axis: Pitch | None = None) -> Player:
+    if axis is None:
         return streaming(use, lambda line, context, place: Mirror(line))
-    return _moved(use, 2 * (distance(use.site, degree) - 1), sign=-1)
+    return _moved(use, axis, sign=-1)
 
 
 @operator
 def revoice(use: OperatorUse, times: Exact) -> Player:
     if not -1000 <= times <= 1000:
-        raise Fault(use.site, "revoice turns a chord at most 1,000 times")
+        raise Fault(use.site, f"{use.row.name} turns a chord at most 1,000 times")
     return streaming(use, lambda line, context, place: Revoice(line, times // 1))
 
 
 @operator
-def replace(use: OperatorUse, old: Exact, new: Exact) -> Player:
-    step, move = old // 1 - 1, distance(use.site, new // 1 - old // 1)
+def replace(use: OperatorUse, step: int, move: int) -> Player:
     tables = tabled(
         lambda key, pitch: pitch + move * ((parts(pitch)[0] - step) % len(key.scale) == 0)
     )
@@ -63,9 +62,8 @@ def replace(use: OperatorUse, old: Exact, new: Exact) -> Player:
 
 
 @operator
-def range_(use: OperatorUse, low: Exact, high: Exact) -> Player:
-    lowest = max(0, min(116, low // 1))
-    limits = Range(lowest, max(lowest + 11, min(127, high // 1)), use.keys)
+def range_(use: OperatorUse, lowest: int, highest: int) -> Player:
+    limits = Range(lowest, highest, use.keys)
     return inheriting(use, lambda context: staged(merge_folds(context), use.site, Fold(limits)))
 
 
@@ -92,5 +90,5 @@ def over(use: OperatorUse, name: str) -> Player:
 
 
 @operator
-def snap(use: OperatorUse, name: str, rank: Exact = 0) -> Player:
-    return _following(use, name, distance(use.site, rank))
+def snap(use: OperatorUse, name: str, rank: int) -> Player:
+    return _following(use, name, rank)

@@ -15,6 +15,7 @@ from perform.derive.runtime.line import Line, Locals, Player
 from perform.derive.runtime.motif import Motif, Shape
 from perform.derive.runtime.tone import ToneDefaults
 from perform.derive.trace import Site
+from perform.language.operators import BuiltIn
 from perform.music.key import MusicalKey
 from perform.music.memo import Memo
 
@@ -27,6 +28,7 @@ MAKERS: dict[str, Callable[..., Player]] = {}
 class OperatorUse(NamedTuple):
     """One use of an operator, and what it may need of the grammar around it."""
 
+    row: BuiltIn
     item: CompiledItem
     site: Site
     salt: int

@@ -108,12 +108,18 @@ class Thin(Stage):
         self._start = start
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
-        return [tone for tone in tones if tone[3].is_change or self._lot(tone) >= self._chance]
+        chance, place, start = self._chance, self._place, self._start
+        return [t for t in tones if t[3].is_change or random_for(t, place, start) >= chance]
 
-    def _lot(self, tone: Tone) -> float:
-        start, _, pitch, mark, _ = tone
-        sound = mark.key.midi[pitch] if mark.pitched else mark.traits.number
-        return uniform(nth(nth(self._place, (start - self._start) // 1), sound))
+
+def random_for(tone: Tone, place: ChoiceKey, began: Ticks) -> float:
+    """Return a note's own random number from 0 up to 1, in an item that began at `began`.
+
+    It is keyed by the note's time and pitch, so it is the same however lines take turns.
+    """
+    start, _, pitch, mark, _ = tone
+    sound = mark.key.midi[pitch] if mark.pitched else mark.traits.number
+    return uniform(nth(nth(place, (start - began) // 1), sound))
 
 
 class Gathering(Stage):

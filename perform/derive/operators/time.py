@@ -16,7 +16,7 @@ from perform.wording import counted
 
 
 @operator
-def augment(use: OperatorUse, factor: Exact = 2) -> Player:
+def augment(use: OperatorUse, factor: Exact) -> Player:
     def stretch(shape: Shape) -> Shape:
         return SHAPES[in_bounds(use.site, scaled(shape.unit, factor)), shape.key, shape.legato]
 
@@ -24,10 +24,8 @@ def augment(use: OperatorUse, factor: Exact = 2) -> Player:
 
 
 @operator
-def diminish(use: OperatorUse, factor: Exact = 2) -> Player:
-    if not factor:
-        raise Fault(use.site, "division by zero")
-    return augment(use, divided(1, factor))
+def diminish(use: OperatorUse, factor: Exact) -> Player:
+    return augment(use, factor)
 
 
 @operator
@@ -113,8 +111,8 @@ def rotate(use: OperatorUse, beats: Exact) -> Player:
 
 
 @operator
-def repeat(use: OperatorUse, times: Exact) -> Player:
-    return use.passes.repeating(times // 1, times // 1)
+def repeat(use: OperatorUse, times: int, sounding: int) -> Player:
+    return use.passes.repeating(times, sounding)
 
 
 @operator
@@ -123,8 +121,8 @@ def loop(use: OperatorUse) -> Player:
 
 
 @operator
-def euclid(use: OperatorUse, sounding: Exact, slots: Exact) -> Player:
-    return use.passes.repeating(slots // 1, sounding // 1)
+def euclid(use: OperatorUse, slots: int, sounding: int) -> Player:
+    return use.passes.repeating(slots, sounding)
 
 
 @operator

@@ -22,6 +22,7 @@ from perform.derive.runtime.line import GROWTH, NO_LOCALS, OPERAND, PARAMETERS, 
 from perform.derive.runtime.motif import Motif
 from perform.derive.trace import Site
 from perform.language import syntax as s
+from perform.language.operators import Extent
 from perform.music.beat import Exact
 from perform.music.memo import Memo
 
@@ -64,7 +65,7 @@ class LSystemLayout:
     ) -> Iterator[LaidSymbol | Fork | Bracket | Terminal]:
         while isinstance(node, s.Apply):
             for operator in node.operators:
-                if isinstance(operator, s.Operator) and operator.name == "grow":
+                if isinstance(operator, s.Operator) and operator.row.extent is Extent.GROWN:
                     yield from (operator, "…")  # it has a string of its own
                     return
                 yield from self._pieces(operator, False)

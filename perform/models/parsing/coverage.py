@@ -5,24 +5,11 @@ from collections.abc import Iterator, Mapping
 from perform.errors import PerformError
 from perform.language import syntax as s
 from perform.language.flow import reachable, uses
-from perform.models.parsing.effects import UNHEARD
+from perform.language.operators import ITEMS, BuiltIn, ParsedAs
 from perform.music.notes import Figure
 
 _MOST_NAMED = 10
 _ONE_LINE = "a melody has one note at a time"
-_HANDLED = UNHEARD | {
-    *("transpose", "shift", "octave", "invert", "replace", "range", "key", "legato", "tie"),
-    *("augment", "diminish", "fit", "truncate", "skip", "reverse", "rotate"),
-    *("repeat", "loop", "euclid", "motif"),
-}
-_REASONS = {
-    "over": ": it reads chords",
-    "snap": ": it reads chords",
-    "grow": ": only -> rules are parsed",
-    "thin": ": write a note that may be left out as (1 | r)",
-    "rhythm": ": write the rhythm into the notes",
-    "answer": ": it depends on a player",
-}
 
 
 class UnparsableError(PerformError):
@@ -60,18 +47,23 @@ def _obstacles(
                 yield node.at, f"a chord: {_ONE_LINE}"
             case s.Drum():
                 yield node.at, "a drum: it has no pitch"
-            case s.Operator() | s.LearnedItem() if node.name not in _HANDLED:
-                yield node.at, node.name + _REASONS.get(node.name, "")
+            case s.Operator() if node.row.parsed is ParsedAs.REFUSED:
+                yield node.at, _refusal(node.row)
             case s.Recall() if node.name not in bound:
                 yield node.at, f"{node.text}: it depends on a player"
-            case s.LearnedItem(arguments=(s.FileName(path=path),)) if not _is_line(
-                figures.get(path)
-            ):
-                yield node.at, f"this motif: {_ONE_LINE}, and no drums"
+            case s.LearnedItem(arguments=(s.FileName(path=path),)):
+                if not _is_line(figures.get(path)):
+                    yield node.at, f"this motif: {_ONE_LINE}, and no drums"
+            case s.LearnedItem():
+                yield node.at, _refusal(ITEMS[node.name])
             case s.Alternative(weight=expression) | s.Production(guard=s.Node() as expression):
                 for each in s.walk(expression):
                     if isinstance(each, s.Formula) and each.function == "random":
                         yield each.at, "random in a weight or a guard: write it as a choice"
+
+
+def _refusal(row: BuiltIn) -> str:
+    return f"{row.name}: {row.refusal}" if row.refusal else row.name
 
 
 def _is_line(figure: Figure | None) -> bool:

@@ -8,33 +8,27 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, reduce
 from heapq import heappop, heappush
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from perform.language import syntax as s
+from perform.language.operators import ParsedAs
 from perform.models.parsing.forest import CERTAIN, Forest, Ways, best_way
 from perform.models.parsing.numbers import LiveAlternative, Numbers, Parameters
-from perform.models.parsing.operators import BoundOperator
+from perform.models.parsing.operators import PITCH_BY_PITCH, BoundOperator, bound
 from perform.models.parsing.terms import Label
-from perform.music.beat import Exact, divided, to_ticks
-from perform.music.pitch import OCTAVE, SEMITONE
 
 Stack: TypeAlias = tuple[BoundOperator, ...]
 """Outermost first."""
 
-UNHEARD = frozenset(
-    {"same", "voice", "velocity", "accent", "crescendo", "lasts", "revoice", "arpeggio"}
-)
-"""The operators that change no pitch or time of a single line."""
-
 MOST_STACKS = 4000
 _LEAST_LIKELY = 80.0  # minus the log of a chance
-_IDLE = (BoundOperator("move", (1, 0)), BoundOperator("stretch", (1,)))
-_REPITCHING = ("move", "invert", "replace", "range", "key")
-_PASSES = {
-    "move": {"invert", "reverse", "repeat"},
-    "stretch": {"invert", "reverse", "repeat", "move", "replace", "range", "key", "legato"},
+_IDLE = (BoundOperator(ParsedAs.MOVE, (1, 0)), BoundOperator(ParsedAs.STRETCH, (1,)))
+_REPITCHING = (*PITCH_BY_PITCH, ParsedAs.INVERT, ParsedAs.KEY)
+_COMMUTES_WITH = {
+    ParsedAs.MOVE: {ParsedAs.INVERT, ParsedAs.REVERSE, ParsedAs.REPEAT},
+    ParsedAs.STRETCH: {*_REPITCHING, ParsedAs.REVERSE, ParsedAs.REPEAT, ParsedAs.LEGATO},
 }
 
 
@@ -45,46 +39,15 @@ class Effect(NamedTuple):
     """The alternatives of its likeliest way."""
 
 
-def built_in(name: str, arguments: tuple[Any, ...]) -> BoundOperator:
-    """One of the language's operators, as the engine reads its arguments."""
-    whole = [each // 1 for each in arguments] if name != "key" else []
-    match name:
-        case "transpose" | "shift" | "octave":
-            unit = {"transpose": 1, "shift": SEMITONE, "octave": OCTAVE}[name]
-            return BoundOperator("move", (1, whole[0] * unit))
-        case "invert" if whole:
-            return BoundOperator("move", (-1, 2 * (whole[0] - 1)))
-        case "replace":
-            return BoundOperator(name, (whole[0] - 1, whole[1] - whole[0]))
-        case "range":
-            lowest = max(0, min(116, whole[0]))
-            return BoundOperator(name, (lowest, max(lowest + 11, min(127, whole[1]))))
-        case "augment" | "diminish":
-            factor: Exact = arguments[0] if arguments else 2
-            factor = factor if name == "augment" else divided(1, factor)
-            return BoundOperator("stretch", (factor,)) if factor > 0 else BoundOperator("drop")
-        case "fit" | "truncate" if arguments[0] <= 0:
-            return BoundOperator("drop")
-        case "fit" | "truncate" | "rotate":
-            return BoundOperator(name, (to_ticks(arguments[0]),))
-        case "skip":
-            return BoundOperator(name, (to_ticks(max(0, arguments[0])),))
-        case "legato" if arguments[0] <= 0:
-            return BoundOperator("mute")
-        case "repeat" | "euclid":
-            return BoundOperator("repeat", (whole[-1], whole[0]))
-    return BoundOperator(name, arguments)
-
-
 def stacked(stack: Stack, inner: BoundOperator) -> Stack:
     """The stack with one more operator inside it, in a form that equal stacks mostly share."""
-    if inner.name in ("invert", "reverse") and stack[-1:] == (inner,):
+    if inner.kind in (ParsedAs.INVERT, ParsedAs.REVERSE) and stack[-1:] == (inner,):
         return stack[:-1]
     place = len(stack)
-    if inner.name in _PASSES:
-        while place and stack[place - 1].name in _PASSES[inner.name]:
+    if inner.kind in _COMMUTES_WITH:
+        while place and stack[place - 1].kind in _COMMUTES_WITH[inner.kind]:
             place -= 1
-        if place and stack[place - 1].name == inner.name:
+        if place and stack[place - 1].kind == inner.kind:
             place -= 1
             inner, stack = stack[place].after(inner), stack[:place] + stack[place + 1 :]
     return stack if inner in _IDLE else (*stack[:place], inner, *stack[place:])
@@ -92,7 +55,7 @@ def stacked(stack: Stack, inner: BoundOperator) -> Stack:
 
 def timing(stack: Stack) -> Stack:
     """The stack without the operators that only change pitches."""
-    timed = (each for each in stack if each.name not in _REPITCHING)
+    timed = (each for each in stack if each.kind not in _REPITCHING)
     return reduce(stacked, timed, ())
 
 
@@ -123,7 +86,7 @@ class Effects:
 
     def _find_steps(self, node: s.Node, given: Parameters) -> Iterator[_Step]:
         numbers = self._numbers
-        if isinstance(node, s.Operator) and node.name in UNHEARD:
+        if isinstance(node, s.Operator) and node.row.parsed is ParsedAs.IGNORED:
             yield CERTAIN, None, ()
             return
         with suppress(ArithmeticError):  # the piece would stop here, so nothing is derived
@@ -134,7 +97,7 @@ class Effects:
             outcomes = numbers.outcomes(node.arguments, given)
             for values, chance in outcomes.items():
                 if isinstance(node, s.Operator):
-                    yield numbers.odds.chance(chance), built_in(node.name, values), ()
+                    yield numbers.odds.chance(chance), bound(node.row, values), ()
                 elif len(outcomes) == 1:
                     yield from self._entering(numbers.of_rule(node.name, values))
                 else:

@@ -3,6 +3,7 @@
 from collections import deque
 from math import inf
 
+from perform.language.operators import ParsedAs
 from perform.models.parsing import terms as t
 from perform.models.parsing.cycles import components
 from perform.models.parsing.operators import NOTE_BY_NOTE
@@ -10,8 +11,10 @@ from perform.music.beat import Ticks
 from perform.music.pitch import parts
 
 _MOST_USES_WITH_ARGUMENTS = 1000
-_BRINGS = {"key": "key", "legato": "overhang", "rotate": "overhang"}
-_HEEDLESS_OF_ORDER = {*NOTE_BY_NOTE, "reverse", "fit", "mute"} - {"legato"}
+_BRINGS = {ParsedAs.KEY: "key", ParsedAs.LEGATO: "overhang", ParsedAs.ROTATE: "overhang"}
+_HEEDLESS_OF_ORDER = {*NOTE_BY_NOTE, ParsedAs.REVERSE, ParsedAs.FIT, ParsedAs.MUTE} - {
+    ParsedAs.LEGATO
+}
 _NOT_YET = -1  # a length, while a recursion is being worked out
 
 
@@ -65,8 +68,8 @@ def _update(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: bo
         changed = False
         for term in members:
             holds = term.holds.union(*(each.holds for each in graph[term]))
-            if isinstance(term, t.OperatorTerm) and term.operator.name in _BRINGS:
-                holds |= {_BRINGS[term.operator.name]}
+            if isinstance(term, t.OperatorTerm) and term.operator.kind in _BRINGS:
+                holds |= {_BRINGS[term.operator.kind]}
             if _heeds_order(term):
                 holds |= {"order"}
             length = None if term.length is None else _length(term, graph[term])
@@ -83,9 +86,9 @@ def _shift(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: boo
     inside = (each for term in members for each in graph[term] if each not in family)
     below = most = max((each.shift for each in inside), default=0)
     for term in members:
-        if isinstance(term, t.OperatorTerm) and term.operator.name == "move":
+        if isinstance(term, t.OperatorTerm) and term.operator.kind is ParsedAs.MOVE:
             most += abs(parts(term.operator.arguments[1])[2])
-        elif isinstance(term, t.OperatorTerm) and term.operator.name == "invert":
+        elif isinstance(term, t.OperatorTerm) and term.operator.kind is ParsedAs.INVERT:
             most *= 3  # twice the pivot's, less the note's own
         elif isinstance(term, t.BindTerm):
             most += below if recurs else min(term.item.shift, term.rest.shift)
@@ -94,7 +97,7 @@ def _shift(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: boo
 
 def _heeds_order(term: t.Term) -> bool:
     if isinstance(term, t.OperatorTerm):
-        return term.operator.name not in _HEEDLESS_OF_ORDER
+        return term.operator.kind not in _HEEDLESS_OF_ORDER
     return not isinstance(term, t.NotesTerm | t.SequenceTerm | t.ChoiceTerm)
 
 
@@ -114,7 +117,7 @@ def _length(term: t.Term, inside: list[t.Term]) -> Ticks | None:
         return term.motif.length
     if isinstance(term, t.BindTerm):
         return term.rest.length
-    if isinstance(term, t.OperatorTerm) and term.operator.name == "fit":
+    if isinstance(term, t.OperatorTerm) and term.operator.kind is ParsedAs.FIT:
         return term.operator.length_of(0)
     lengths = [each.length for each in inside if each.length is not None]
     if len(lengths) < len(inside) or isinstance(term, t.LoopTerm | t.RecallTerm):
@@ -125,7 +128,7 @@ def _length(term: t.Term, inside: list[t.Term]) -> Ticks | None:
     if _NOT_YET in lengths:
         return _NOT_YET
     if isinstance(term, t.OperatorTerm):
-        overhangs = term.operator.name == "reverse" and (
+        overhangs = term.operator.kind is ParsedAs.REVERSE and (
             "overhang" in term.item.holds or term.item.recalls
         )
         return None if overhangs else term.operator.length_of(lengths[0])

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from perform.language.operators import ParsedAs
 from perform.models.parsing import terms as t
 from perform.models.parsing.forest import CERTAIN, Floats
 from perform.models.parsing.odds import Odds
@@ -46,9 +47,9 @@ class NetworkNode(NamedTuple):
             case t.SequenceTerm():
                 halves = (term.rest, term.first) if view.mirrored else (term.first, term.rest)
                 yield from ((NetworkNode(half, view), CERTAIN) for half in halves)
-            case t.OperatorTerm() if term.operator.name == "reverse":
+            case t.OperatorTerm() if term.operator.kind is ParsedAs.REVERSE:
                 yield NetworkNode(term.item, view._replace(mirrored=not view.mirrored)), CERTAIN
-            case t.OperatorTerm() if term.operator.name in NOTE_BY_NOTE:
+            case t.OperatorTerm() if term.operator.kind in NOTE_BY_NOTE:
                 yield NetworkNode(term.item, view.under(term.operator)), CERTAIN
             case _ if not (isinstance(term, t.NotesTerm) and _opens_with_a_note(self.motif)):
                 raise UnsuitedError

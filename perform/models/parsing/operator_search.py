@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from math import inf
 
+from perform.language.operators import ParsedAs
 from perform.models.parsing import terms as t
 from perform.models.parsing.chart import ChartState, Goal
 from perform.models.parsing.odds import Odds
@@ -35,21 +36,21 @@ class OperatorSearch(Search):
         self.is_complete = True
 
     def _under(self, goal: Goal, term: t.OperatorTerm) -> None:
-        name, view, item = term.operator.name, goal.view, term.item
+        kind, view, item = term.operator.kind, goal.view, term.item
         is_heard = view.mode is PlayMode.HEARD
-        if name in NOTE_BY_NOTE:
+        if kind in NOTE_BY_NOTE:
             self._through(goal, term, view.under(term.operator))
-        elif name == "truncate" and self._can_cut(view):
+        elif kind is ParsedAs.TRUNCATE and self._can_cut(view):
             self._truncated(goal, term)
         elif _goes_unnoticed(term, view):
             self._through(goal, term, view)
-        elif name == "reverse" and "order" not in item.holds:
+        elif kind is ParsedAs.REVERSE and "order" not in item.holds:
             self._mirrored(goal, item)
         elif not is_heard or _is_drawn(item, goal.state):
             self._apart(goal, term)
-        elif name == "invert" and "key" not in item.holds:
+        elif kind is ParsedAs.INVERT and "key" not in item.holds:
             self._inverted(goal, term)
-        elif name in ("reverse", "fit") and "overhang" not in item.holds:
+        elif kind in (ParsedAs.REVERSE, ParsedAs.FIT) and "overhang" not in item.holds:
             self._each_length(goal, term, lambda length: self._whole(goal, term, length))
         else:
             self._apart(goal, term)
@@ -75,13 +76,13 @@ class OperatorSearch(Search):
 
         def drawn(end: ChartState, node: int) -> None:
             assert end.notes is not None
-            cursor = state.cursor if term.operator.name == "truncate" else end.cursor
+            cursor = state.cursor if term.operator.kind is ParsedAs.TRUNCATE else end.cursor
             start = ChartState(state.time, cursor, end.bindings)
             motif = end.notes if is_cut else term.operator.applied(end.notes)
             if after := self._played(motif, view, start, 0):
                 self.chart.answer(goal, after, node)
 
-        is_cut = term.operator.name == "truncate"  # which may be all that ends its item
+        is_cut = term.operator.kind is ParsedAs.TRUNCATE  # which may be all that ends its item
         mode = PlayMode.TIMED if view.mode is PlayMode.TIMED else PlayMode.APART
         apart = Transform(mode, view.key, keeps_notes=True, mirrored=view.mirrored)
         item = term if is_cut else term.item
@@ -143,7 +144,7 @@ class OperatorSearch(Search):
         if term.item.length is not None:
             attempt(term.item.length)
             return
-        scale = goal.view.scale if term.operator.name == "reverse" else 1
+        scale = goal.view.scale if term.operator.kind is ParsedAs.REVERSE else 1
         longest = self._longest if "recursion" in term.item.holds else inf
         tried: set[Ticks] = set()
 
@@ -167,7 +168,7 @@ class OperatorSearch(Search):
         if not length:
             self._no_time(goal, term)
             return
-        turns = term.operator.name == "reverse"
+        turns = term.operator.kind is ParsedAs.REVERSE
         start, finish = (after, state.time) if turns else (state.time, after)
         inner = view._replace(
             scale=divided(span, length),
@@ -195,10 +196,12 @@ class OperatorSearch(Search):
 
 def _goes_unnoticed(term: t.OperatorTerm, view: Transform) -> bool:
     """Whether an operator changes nothing that the view looks at."""
-    if term.operator.name == "reverse":
+    if term.operator.kind is ParsedAs.REVERSE:
         overhangs = "overhang" in term.item.holds
         return view.mode is PlayMode.SILENT or (view.mode is PlayMode.TIMED and not overhangs)
-    return term.operator.name == "invert" and (view.any_pitch or view.mode is not PlayMode.HEARD)
+    return term.operator.kind is ParsedAs.INVERT and (
+        view.any_pitch or view.mode is not PlayMode.HEARD
+    )
 
 
 def _is_drawn(term: t.Term, state: ChartState) -> bool:

@@ -6,12 +6,16 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from perform.music.beat import Exact, Ticks, divided, scaled
+from perform.language.operators import BuiltIn, ParsedAs
+from perform.music.beat import Exact, Ticks, divided, scaled, to_ticks
 from perform.music.key import MusicalKey
-from perform.music.pitch import OCTAVE, Pitch, octaves_into, parts
+from perform.music.pitch import OCTAVE, SEMITONE, Pitch, octaves_into, parts
 
-NOTE_BY_NOTE = ("move", "replace", "range", "stretch", "key", "legato")
-"""The operators that treat each note alike."""
+PITCH_BY_PITCH = (ParsedAs.MOVE, ParsedAs.REPLACE, ParsedAs.RANGE)
+NOTE_BY_NOTE = (*PITCH_BY_PITCH, ParsedAs.STRETCH, ParsedAs.KEY, ParsedAs.LEGATO)
+"""The kinds of operator that treat each note alike."""
+
+_UNITS = {ParsedAs.TRANSPOSE: 1, ParsedAs.SHIFT: SEMITONE, ParsedAs.OCTAVE: OCTAVE}
 
 
 class RunNote(NamedTuple):
@@ -65,11 +69,10 @@ def joined(*motifs: NoteRun) -> NoteRun:
 class BoundOperator(NamedTuple):
     """An operator with its numbers worked out, and its times in ticks.
 
-    ``move`` is ``sign * pitch + shift``, which is any transposition or fixed mirror. ``stretch``
-    is any augmentation, ``mute`` leaves only a rest, and ``drop`` leaves nothing.
+    Every transposition, and every mirror about a given degree, has become a `ParsedAs.MOVE`.
     """
 
-    name: str
+    kind: ParsedAs
     arguments: tuple[Any, ...] = ()
 
     @property
@@ -79,68 +82,85 @@ class BoundOperator(NamedTuple):
 
     def after(self, inner: "BoundOperator") -> "BoundOperator":
         """Two moves, or two stretches, as one."""
-        if self.name == "stretch":
-            return BoundOperator(self.name, (scaled(self.amount, inner.amount),))
+        if self.kind is ParsedAs.STRETCH:
+            return BoundOperator(self.kind, (scaled(self.amount, inner.amount),))
         (sign, shift), (inner_sign, inner_shift) = self.arguments, inner.arguments
-        return BoundOperator(self.name, (sign * inner_sign, shift + sign * inner_shift))
+        return BoundOperator(self.kind, (sign * inner_sign, shift + sign * inner_shift))
 
     def repitched(self, pitch: Pitch, key: MusicalKey) -> Pitch:
         numbers: tuple[int, ...] = self.arguments
-        if self.name == "move":
+        if self.kind is ParsedAs.MOVE:
             sign, shift = numbers
             return sign * pitch + shift
-        if self.name == "replace":
+        if self.kind is ParsedAs.REPLACE:
             step, move = numbers
             return pitch + move * ((parts(pitch)[0] - step) % len(key.scale) == 0)
         return pitch + OCTAVE * octaves_into(key.semitones[pitch], *numbers)
 
     def length_of(self, length: Ticks) -> Ticks:
         """How long an item of this length lasts under it."""
-        match self.name:
-            case "stretch":
+        match self.kind:
+            case ParsedAs.STRETCH:
                 return scaled(length, self.amount)
-            case "fit":
+            case ParsedAs.FIT:
                 return self.amount
-            case "truncate":
+            case ParsedAs.TRUNCATE:
                 return min(length, self.amount)
-            case "skip":
+            case ParsedAs.SKIP:
                 return max(0, length - self.amount)
         return length
 
     def applied(self, motif: NoteRun) -> NoteRun:
         length = self.length_of(motif.length)
-        if self.name == "reverse":
+        if self.kind is ParsedAs.REVERSE:
             length = max([length, *(tone.start + tone.length for tone in motif.tones)])
         return NoteRun(tuple(sorted(self._tones(motif, length), key=itemgetter(0))), length)
 
     def _tones(self, motif: NoteRun, length: Ticks) -> Iterable[RunNote]:
         tones = motif.tones
-        match self.name:
-            case "move" | "replace" | "range":
+        match self.kind:
+            case ParsedAs.MOVE | ParsedAs.REPLACE | ParsedAs.RANGE:
                 return (t._replace(pitch=self.repitched(t.pitch, t.key)) for t in tones)
-            case "invert":
+            case ParsedAs.INVERT:
                 return (t._replace(pitch=2 * tones[0].pitch - t.pitch) for t in tones)
-            case "key":
+            case ParsedAs.KEY:
                 return (t._replace(keeps_key=True) for t in tones)
-            case "stretch" | "fit":
+            case ParsedAs.STRETCH | ParsedAs.FIT:
                 factor = divided(length, motif.length) if motif.length else 1
                 return (RunNote(scaled(t[0], factor), scaled(t[1], factor), *t[2:]) for t in tones)
-            case "legato":
+            case ParsedAs.LEGATO:
                 return (t._replace(length=scaled(t.length, self.amount)) for t in tones)
-            case "reverse":
+            case ParsedAs.REVERSE:
                 return (t._replace(start=length - t.start - t.length) for t in tones)
-            case "rotate":
+            case ParsedAs.ROTATE:
                 return (t._replace(start=(t.start - self.amount) % length) for t in tones)
-            case "truncate":
+            case ParsedAs.TRUNCATE:
                 end = self.amount
                 return (t._replace(length=min(t.length, end - t[0])) for t in tones if t[0] < end)
-            case "skip":
+            case ParsedAs.SKIP:
                 start = self.amount
                 return (t._replace(start=t.start - start) for t in tones if t.start >= start)
-            case "tie":
+            case ParsedAs.TIE:
                 return _tied(tones)
-        assert self.name == "mute"
+        assert self.kind is ParsedAs.MUTE
         return ()
+
+
+def bound(row: BuiltIn, arguments: tuple[Any, ...]) -> BoundOperator:
+    """Return an operator with these arguments, which are read by its row just as in the engine."""
+    kind, values = row.parsed, row.read(*arguments)
+    match kind:
+        case _ if kind in _UNITS:
+            return BoundOperator(ParsedAs.MOVE, (1, values[0] * _UNITS[kind]))
+        case ParsedAs.INVERT if values:
+            return BoundOperator(ParsedAs.MOVE, (-1, *values))
+        case ParsedAs.STRETCH | ParsedAs.FIT | ParsedAs.TRUNCATE if values[0] <= 0:
+            return BoundOperator(ParsedAs.DROP)
+        case ParsedAs.LEGATO if values[0] <= 0:
+            return BoundOperator(ParsedAs.MUTE)
+        case ParsedAs.FIT | ParsedAs.TRUNCATE | ParsedAs.SKIP | ParsedAs.ROTATE:
+            return BoundOperator(kind, (to_ticks(values[0]),))
+    return BoundOperator(kind, values)
 
 
 def _tied(tones: Iterable[RunNote]) -> list[RunNote]:

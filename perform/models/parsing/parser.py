@@ -9,6 +9,7 @@ import numpy as np
 
 from perform.derive.size import size_of
 from perform.language import syntax as s
+from perform.language.operators import ParsedAs
 from perform.language.source import GrammarError
 from perform.models.analysis.melody import Melody
 from perform.models.parsing import terms as t
@@ -79,7 +80,7 @@ class Parser:
         settle(self._translation.start)
         self._for_fitting = for_fitting
         self._tabulator = Tabulator(self._translation.start, grammar.heading.key, self.odds)
-        self.is_endless = size_of(grammar, settings or {})[0] == inf
+        self.is_endless = size_of(grammar, settings or {}).items == inf
 
     def log_probability(self, melody: Melody, lengths: bool = True) -> float:
         """Of the melody as `find` matches it. Without `lengths`, they never count."""
@@ -191,7 +192,8 @@ class Parser:
 
     @cached_property
     def _shifts(self) -> bool:
-        return any(isinstance(node, s.Operator) and node.name == "shift" for node in self._nodes())
+        kinds = (node.row.parsed for node in self._nodes() if isinstance(node, s.Operator))
+        return any(kind in (ParsedAs.SHIFT, ParsedAs.MOVE) for kind in kinds)
 
     def _nodes(self) -> list[s.Node]:
         return list(s.walk(*(each for rule in self.grammar.rules.values() for each in rule.plays)))

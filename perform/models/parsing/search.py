@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from math import inf
 
+from perform.language.operators import ParsedAs
 from perform.models.parsing import terms as t
 from perform.models.parsing.chart import AnswerCallback, Chart, ChartState, Goal, Undrawn
 from perform.models.parsing.forest import CERTAIN
@@ -236,7 +237,7 @@ class Search(ABC):
         if in_place:
             # All of it is drawn, even where `truncate` lets only some be heard.
             stop = view.stop if view.cut == inf else inf
-            moved = view.under(BoundOperator("move", (1, state.cursor)))
+            moved = view.under(BoundOperator(ParsedAs.MOVE, (1, state.cursor)))
             inner = moved._replace(key=bound.key, keeps_notes=True, stop=stop)
         else:
             inner = Transform(PlayMode.APART, bound.key, keeps_notes=True)

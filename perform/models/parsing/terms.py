@@ -6,6 +6,7 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
+from perform.language.operators import ParsedAs
 from perform.models.parsing.forest import CERTAIN
 from perform.models.parsing.operators import BoundOperator, NoteRun, RunNote
 from perform.music.beat import Ticks
@@ -47,7 +48,7 @@ class NotesTerm(Term):
 
     @cached_property
     def mirrored(self) -> NoteRun:
-        return BoundOperator("reverse").applied(self.motif)
+        return BoundOperator(ParsedAs.REVERSE).applied(self.motif)
 
 
 @dataclass(eq=False)

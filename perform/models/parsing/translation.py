@@ -8,11 +8,12 @@ from perform.derive.compiler import literals
 from perform.derive.runtime.tone import AS_WRITTEN
 from perform.derive.trace import Site
 from perform.language import syntax as s
+from perform.language.operators import ParsedAs
 from perform.models.parsing import terms as t
-from perform.models.parsing.effects import UNHEARD, Effects, Stack, built_in, timing
+from perform.models.parsing.effects import Effects, Stack, timing
 from perform.models.parsing.forest import CERTAIN
 from perform.models.parsing.numbers import LiveAlternative, Numbers, Parameters
-from perform.models.parsing.operators import BoundOperator, NoteRun, RunNote, joined
+from perform.models.parsing.operators import BoundOperator, NoteRun, RunNote, bound, joined
 from perform.music.beat import TICKS_PER_BEAT, Exact, to_ticks
 from perform.music.notes import Figure
 
@@ -65,8 +66,8 @@ class Translation:
             case s.ComputedDegree():
                 return self._given(node, given, _degree)
             case s.Stretch():
-                stretch = s.Operator(node.at, "augment", (node.factor,))
-                return self._built_in(stretch, given, self._term(node.item, given), shown=False)
+                item = self._term(node.item, given)
+                return self._built_in(node.operator, given, item, shown=False)
             case s.Apply():
                 item = self._term(node.item, given)
                 for operator in reversed(node.operators):
@@ -106,7 +107,8 @@ class Translation:
 
     def _operated(self, node: s.Node, given: Parameters, item: t.Term) -> t.Term:
         if isinstance(node, s.Operator):
-            return item if node.name in UNHEARD else self._built_in(node, given, item, shown=True)
+            is_ignored = node.row.parsed is ParsedAs.IGNORED
+            return item if is_ignored else self._built_in(node, given, item, shown=True)
 
         def under(stack: Stack) -> t.Term:
             return reduce(lambda inner, each: self._under(each, inner, node.at), stack[::-1], item)
@@ -114,7 +116,7 @@ class Translation:
         def options() -> list[t.TermOption]:
             effects = self.effects.of(node, given)
             are_many = len(effects) > _FEW_EFFECTS and not any(
-                operator.name == "tie" for effect in effects for operator in effect.stack
+                operator.kind is ParsedAs.TIE for effect in effects for operator in effect.stack
             )
             return [
                 t.TermOption(
@@ -127,8 +129,8 @@ class Translation:
 
     def _built_in(self, node: s.Operator, given: Parameters, item: t.Term, shown: bool) -> t.Term:
         def make(*values: Exact) -> t.Term:
-            operator = built_in(node.name, values)
-            if isinstance(item, t.NotesTerm) and operator.name == "stretch":
+            operator = bound(node.row, values)
+            if isinstance(item, t.NotesTerm) and operator.kind is ParsedAs.STRETCH:
                 return t.NotesTerm(operator.applied(item.motif))
             term = self._new_under(operator, item, node.at)
             if shown and isinstance(term, t.OperatorTerm):
@@ -139,11 +141,11 @@ class Translation:
         return self._given(node, given, make)
 
     def _new_under(self, operator: BoundOperator, item: t.Term, at: int) -> t.Term:
-        if operator.name == "drop":
+        if operator.kind is ParsedAs.DROP:
             return t.NotesTerm(NoteRun())
-        if operator.name == "loop":
+        if operator.kind is ParsedAs.LOOP:
             return t.LoopTerm(item)
-        if operator.name != "repeat":
+        if operator.kind is not ParsedAs.REPEAT:
             return t.OperatorTerm(operator, item, at)
         times, sounding = operator.arguments
         if sounding >= times or times <= 0:
@@ -151,7 +153,7 @@ class Translation:
         if times > MOST_SLOTS:
             problem = f"the parser cannot handle more than {MOST_SLOTS:,} slots of euclid"
             raise self._grammar.source.error(at, problem)
-        rest = t.OperatorTerm(BoundOperator("mute"), item, at)
+        rest = t.OperatorTerm(BoundOperator(ParsedAs.MUTE), item, at)
         return _row([item if n * sounding % times < sounding else rest for n in range(times)])
 
     def _figure(self, figure: Figure) -> NoteRun:

@@ -4,6 +4,7 @@ from enum import IntEnum, auto
 from math import inf
 from typing import NamedTuple
 
+from perform.language.operators import ParsedAs
 from perform.models.parsing.operators import BoundOperator
 from perform.music.beat import Exact, Ticks, scaled
 from perform.music.key import MusicalKey
@@ -55,24 +56,24 @@ class Transform(NamedTuple):
 
     def under(self, operator: BoundOperator) -> "Transform":
         """Inside an operator that treats each note alike."""
-        match operator.name:
-            case "key":
+        match operator.kind:
+            case ParsedAs.KEY:
                 return self._replace(key=operator.arguments[0])
-            case "stretch" if self.mode is not PlayMode.SILENT:
+            case ParsedAs.STRETCH if self.mode is not PlayMode.SILENT:
                 return self._replace(scale=scaled(self.scale, operator.amount))
             case _ if self.mode is not PlayMode.HEARD:
                 return self
-            case "legato":
+            case ParsedAs.LEGATO:
                 return self._replace(legato=scaled(self.legato, operator.amount))
             case _ if self.any_pitch:
                 return self
         stages = self.stages
         outer = stages[0] if stages else None
-        if isinstance(outer, BoundOperator) and outer.name == operator.name == "move":
+        if isinstance(outer, BoundOperator) and outer.kind is operator.kind is ParsedAs.MOVE:
             operator, stages = outer.after(operator), stages[1:]
-        elif outer == operator and operator.name == "range":
+        elif outer == operator and operator.kind is ParsedAs.RANGE:
             return self
-        is_idle = operator == ("move", (1, 0))
+        is_idle = operator == (ParsedAs.MOVE, (1, 0))
         return self._replace(stages=stages if is_idle else (operator, *stages))
 
     def sounds(self, pitch: Pitch, key: MusicalKey, note: int) -> int | None:
@@ -110,8 +111,8 @@ def _sources(stage: BoundOperator | Pivot, pitch: Pitch) -> list[Pitch]:
     if isinstance(stage, Pivot):
         return [2 * stage.pitch - pitch]
     first, second = stage.arguments
-    if stage.name == "move":
+    if stage.kind is ParsedAs.MOVE:
         return [first * (pitch - second)]
-    if stage.name == "replace":
+    if stage.kind is ParsedAs.REPLACE:
         return [pitch, pitch - second]
     return [pitch + octaves * OCTAVE for octaves in range(-10, 11)]
