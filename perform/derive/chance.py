@@ -13,39 +13,39 @@ ChoiceKey: TypeAlias = int
 Prize = TypeVar("Prize")
 
 PLACE_MASK = (1 << 60) - 1
-STIR = 0x9E3779B97F4A7C1
+STIR = 0x9E3779B97F4A7C1  # the golden ratio in 60 bits, as in Fibonacci hashing
 _LOT_MASK = (1 << 30) - 1
 _PER_LOT = 2.0**-30
 
 
 def salt_of(*names: object) -> int:
-    """A number that stands for a seed, or for a use of a name within its rule."""
+    """Return a number that stands for a seed, or for a use of a name within its rule."""
     return int.from_bytes(blake2b(repr(names).encode(), digest_size=8).digest()) & PLACE_MASK
 
 
 def within(place: ChoiceKey, salt: int) -> ChoiceKey:
-    """The place of a rule's use, from its parent's."""
+    """Return the place of a rule's use, from its parent's."""
     return (place ^ salt) * STIR & PLACE_MASK
 
 
 def nth(place: ChoiceKey, count: int) -> ChoiceKey:
-    """One of a series of places, such as the passes of a loop."""
+    """Return one of a series of places, such as the passes of a loop."""
     spread = place + (count + 1) * STIR
     return spread * spread >> 30 & PLACE_MASK
 
 
 def uniform(place: ChoiceKey) -> float:
-    """A number from 0 up to 1."""
+    """Return a number from 0 up to 1."""
     return (place * place >> 45 & _LOT_MASK) * _PER_LOT
 
 
 def lane_of(alternative: int) -> int:
-    """The odd multiplier that turns a choice's lot into one alternative's own uniform number."""
+    """Return the odd multiplier that gives one alternative a uniform number of its own."""
     return salt_of("lane", alternative) & _LOT_MASK | 1
 
 
 def race(place: ChoiceKey, entrants: Iterable[tuple[int, float, Prize]]) -> Prize | None:
-    """The entrant (lane, weight, prize) with the least -ln(u) / weight.
+    """Choose by weight: return the prize of the (lane, weight, prize) with least -ln(u) / weight.
 
     Each one's u stays as it is when weights move, so a raised weight only ever gains choices.
     """

@@ -1,4 +1,4 @@
-"""One derivation serves rendering and the stage: lazy, resumable and in time order."""
+"""The way in. One derivation serves rendering and the stage: lazy, resumable and in time order."""
 
 from bisect import bisect_left
 from operator import itemgetter
@@ -14,7 +14,7 @@ from perform.derive.runtime.context import Context
 from perform.derive.runtime.line import NO_LOCALS, Line
 from perform.derive.runtime.motif import SHAPES
 from perform.derive.runtime.scope import DerivedOutput, Join, Scope
-from perform.derive.runtime.tone import MANNERS, Traits
+from perform.derive.runtime.tone import DEFAULTS, Traits
 from perform.derive.timeline import Controls, Timeline
 from perform.derive.trace import Site
 from perform.language.parse import DRUM_VOICE
@@ -68,8 +68,8 @@ class Derivation:
         self._length = Join(start)
         names = [voice.name for voice in heading.voices]
         drums = names.index(DRUM_VOICE) if DRUM_VOICE in names else 0
-        manner = MANNERS[Traits(key=heading.key, drum_voice=drums), names[0]]
-        context = Context(SHAPES[TICKS_PER_BEAT, heading.key, 1], manner, 1, 0, None, {}, None)
+        defaults = DEFAULTS[Traits(key=heading.key, drum_voice=drums), names[0]]
+        context = Context(SHAPES[TICKS_PER_BEAT, heading.key, 1], defaults, 1, 0, None, {}, None)
         piece = self.compiler.axiom(grammar.start)
         line = Line(self._scope, Site(grammar.start, piece.node.at), self._length, 0, FOREVER)
         line.begin(piece.play, context, NO_LOCALS, salt_of("seed", seed))
@@ -109,7 +109,7 @@ class Derivation:
         forgiving derivation hands over what its other lines have made meanwhile.
         """
         for name in self._controls.catch_up() & self.compiler.rules.keys():
-            self.compiler.rules[name].tune(self._controls)
+            self.compiler.rules[name].refresh(self._controls)
         self.frontier = self._scope.horizon = until = max(until, self.frontier)
         try:
             self.steps += scheduler.run(self._scope, steps)
@@ -129,11 +129,11 @@ class Derivation:
         return Passage(notes, changed, self.reached, self.grammar.heading.swing)
 
     def _settled(self) -> Ticks:
-        """The last whole beat that every line has reached: swing reorders notes within a beat."""
+        """Return the last whole beat that all lines have reached, as swing works by the beat."""
         return max(self.reached, self._scope.queue[0][0] // TICKS_PER_BEAT * TICKS_PER_BEAT)
 
     def take_faults(self) -> list[GrammarError]:
-        """What a forgiving derivation has met since it was last asked."""
+        """Return and forget the faults that a forgiving derivation has met."""
         faults = {str(fault): fault for fault in self._output.faults}
         self._output.faults.clear()
         return [fault.located(self.grammar.source) for fault in faults.values()]

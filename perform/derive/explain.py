@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from perform.derive.chance import ChoiceKey, salt_of
 from perform.derive.derivation import Derivation
 from perform.derive.limits import BURST, Fault
-from perform.derive.players.lsystem import Shown, String, root_of
+from perform.derive.players.lsystem import ShownText, String, root_of
 from perform.derive.players.operands import CompiledItem
-from perform.derive.players.rules import Sprout
+from perform.derive.players.rules import GrownSymbol
 from perform.derive.runtime.line import NO_LOCALS, Line, Locals
 from perform.derive.runtime.scope import DerivedOutput, Join, Scope
 from perform.derive.trace import Site, Trace, TraceStep
@@ -24,7 +24,7 @@ from perform.music.pitch import note_name
 MOST_SHOWN = 100_000
 
 
-class Planting(NamedTuple):
+class GrowCall(NamedTuple):
     """A `grow` as the derivation met it."""
 
     line: Line
@@ -34,41 +34,41 @@ class Planting(NamedTuple):
     place: ChoiceKey
 
 
-def watch_growth(derivation: Derivation) -> dict[int, Planting]:
-    """A table, by offset in the text, of the tallest growth that each `grow` has had so far."""
-    plantings: dict[int, Planting] = {}
+def watch_growth(derivation: Derivation) -> dict[int, GrowCall]:
+    """Return a table, by offset, that the derivation fills with each `grow` at its deepest."""
+    calls: dict[int, GrowCall] = {}
     lsystem = derivation.compiler.lsystem
     lsystem.layout.shows = True
 
     def note(*met: Any) -> None:
-        planting = Planting(*met)
-        at = planting.item.node.at
-        plantings[at] = max(plantings.get(at, planting), planting, key=lambda each: each.times)
+        call = GrowCall(*met)
+        at = call.item.node.at
+        calls[at] = max(calls.get(at, call), call, key=lambda each: each.times)
 
     lsystem.watcher = note
-    return plantings
+    return calls
 
 
-def bare_planting(derivation: Derivation, seed: int) -> Planting:
-    """For growth rules with no `grow`: the first rule is the axiom."""
+def bare_planting(derivation: Derivation, seed: int) -> GrowCall:
+    """Return a growth of the first rule, for a grammar with growth rules and no `grow`."""
     name = derivation.grammar.start
     first = next(iter(derivation.grammar.rules.values()))
     axiom = derivation.compiler.axiom(name if first.arity else first.name)
     line = Line(
         Scope(DerivedOutput(derivation.bars, False)), Site(name, axiom.node.at), Join(0), 0, 0
     )
-    return Planting(line, axiom, 4, NO_LOCALS, salt_of("seed", seed))
+    return GrowCall(line, axiom, 4, NO_LOCALS, salt_of("seed", seed))
 
 
-def generations(derivation: Derivation, planting: Planting, times: int) -> Iterator[str]:
-    """The axiom and the strings that follow it, until they are too long to be of use."""
-    line, item, _, local, place = planting
+def generations(derivation: Derivation, call: GrowCall, times: int) -> Iterator[str]:
+    """Return the axiom and the strings that follow it, until they are too long to be of use."""
+    line, item, _, local, place = call
     names = derivation.grammar.production_at(item.node.at).parameters
     root = root_of(local, place)
     shown = 0
     try:
         for string in derivation.compiler.lsystem.strings(line, root, item.node, times, names):
-            line.fuel = BURST
+            line.steps_left = BURST
             if string is not None:
                 yield _written(string)
                 shown += len(string) + 100
@@ -84,9 +84,9 @@ def _written(string: String) -> str:
 
 
 def _word(each: object) -> str:
-    if isinstance(each, Sprout):
+    if isinstance(each, GrownSymbol):
         return _call(each.rule.name, map(str, each.arguments))
-    if not isinstance(each, Shown):
+    if not isinstance(each, ShownText):
         return ""
     text, known = each.text, dict(zip(each.names, each.values, strict=False))
     match text:
@@ -110,10 +110,10 @@ def _call(name: str, arguments: Iterable[str]) -> str:
 def _number(node: s.Node, known: dict[str, Exact]) -> str:
     if (value := known_value(node, known)) is not None:
         return str(+value)
+    if isinstance(node, s.Word):
+        return node.text
     if not isinstance(node, s.Formula):
-        return (
-            node.text if isinstance(node, s.Word) else node.name if isinstance(node, s.Name) else ""
-        )
+        return node.name if isinstance(node, s.Name) else ""
     operands = [_number(operand, known) for operand in node.operands]
     if node.function.isalpha() and node.function not in ("and", "or"):
         return _call(node.function, operands)
@@ -121,16 +121,17 @@ def _number(node: s.Node, known: dict[str, Exact]) -> str:
 
 
 @dataclass
-class Twig:
+class TreeNode:
     """A rule's alternative, an operator or a binding, with what came of it in time order."""
 
     label: str
     beat: Ticks
-    twigs: dict[int, "Twig"] = field(default_factory=dict)
+    children: dict[int, "TreeNode"] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
 def label(step: TraceStep) -> str:
+    """Return a step of a trace as the tree shows it."""
     kind, name, _, number = step.cause
     if kind in ("rule", "growth"):
         return _call(f"{name}.{number}", map(str, step.arguments)) + (
@@ -142,38 +143,38 @@ def label(step: TraceStep) -> str:
 
 
 def _argument(kind: str, value: object) -> str:
-    """As it would be written."""
+    """Write an argument as the grammar would."""
     text = str(value[0] if isinstance(value, tuple) else value)
     return f"${text}" if kind.startswith("$") else f'"{text}"' if kind == '"file"' else text
 
 
 def tree(events: Iterable[NoteEvent], deepest: int | None) -> list[str]:
-    """The lines of a picture of the ways that led to these traced events."""
-    root = Twig("", 0)
+    """Return the lines of a picture of the ways that led to these traced events."""
+    root = TreeNode("", 0)
     kept: list[Trace] = []  # steps are told apart by identity, so they must outlive the loop
     for note in events:
         if not isinstance(origin := note.origin, Trace):
             continue  # deep in a very long draw
         kept.append(origin)
-        twig = root
+        node = root
         for step in list(origin.steps())[:deepest]:
-            twig = twig.twigs.setdefault(id(step), Twig(label(step), note.start))
+            node = node.children.setdefault(id(step), TreeNode(label(step), note.start))
         beats = to_beats(note.length)
         stretch = (
             "" if beats == 1 else f"/{beats.denominator}" if beats.numerator == 1 else f"*{beats}"
         )
-        twig.notes.append(note_name(note.pitch) + stretch)
+        node.notes.append(note_name(note.pitch) + stretch)
     lines = []
-    waiting = [(twig, "", "") for twig in reversed(root.twigs.values())]
+    waiting = [(node, "", "") for node in reversed(root.children.values())]
     while waiting:
-        twig, first, rest = waiting.pop()
-        words = [twig.label]
-        while len(twig.twigs) == 1 and not twig.notes and words[-1][0].islower():
-            (twig,) = twig.twigs.values()
-            words.append(twig.label)
-        notes = f"  at {to_beats(twig.beat)}: {' '.join(twig.notes)}" if twig.notes else ""
+        node, first, rest = waiting.pop()
+        words = [node.label]
+        while len(node.children) == 1 and not node.notes and words[-1][0].islower():
+            (node,) = node.children.values()
+            words.append(node.label)
+        notes = f"  at {to_beats(node.beat)}: {' '.join(node.notes)}" if node.notes else ""
         lines.append(first + " ".join(words) + notes)
-        for index, child in enumerate(reversed(twig.twigs.values())):
+        for index, child in enumerate(reversed(node.children.values())):
             waiting.append(
                 (child, rest + ("├─ " if index else "└─ "), rest + ("│  " if index else "   "))
             )

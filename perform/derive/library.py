@@ -1,4 +1,4 @@
-"""What the files that a grammar names hold."""
+"""The contents of the files that a grammar names: motifs, styles and tastes."""
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
@@ -12,19 +12,21 @@ STAGE_TASTE = ""
 
 
 class TasteScorer(Protocol):
+    """A learned taste, which ranks melodies."""
+
     def cost(self, pitches: Sequence[int], key: MusicalKey) -> tuple[float, ...]:
-        """Lower is better."""
+        """Return a melody's cost. Lower is better."""
 
 
 class StyleFile(NamedTuple):
-    """A style is read only where it is used. The `stamp` tells one save of it from another."""
+    """A style's file, which is read only where it is used. `stamp` tells its saves apart."""
 
     path: str
     stamp: int
 
 
 class Library(NamedTuple):
-    """Each is under the name that the grammar gives it."""
+    """The motifs, styles and tastes of a grammar, each under the name that the grammar gives it."""
 
     motifs: Mapping[str, Figure] = MappingProxyType({})
     styles: Mapping[str, StyleFile] = MappingProxyType({})

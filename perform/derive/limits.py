@@ -31,7 +31,7 @@ FOREVER = 1 << 2 * MOST_BITS
 
 
 class Fault(Exception):  # noqa: N818
-    """Something that shows only while running. It stops one line, not the piece."""
+    """An error that shows only while running. On stage it stops one line, not the piece."""
 
     def __init__(self, site: Site, problem: str, was_costly: bool = False) -> None:
         super().__init__(f"{problem} (in rule {site.rule})")
@@ -39,11 +39,12 @@ class Fault(Exception):  # noqa: N818
         self.was_costly = was_costly
 
     def located(self, source: Source) -> GrammarError:
+        """Return it as an error that shows its line of the text."""
         return source.error(self.site.at, str(self))
 
 
 def in_bounds(site: Site, time: Exact) -> Exact:
-    """A time or a factor, unless it has been halved or doubled without end."""
+    """Return a time or a factor, unless it has been halved or doubled without end."""
     return computed(site, bounded, time)
 
 

@@ -23,7 +23,10 @@ def passages(
     size: Callable[[], Size],
     remark: Callable[[str], object],
 ) -> Iterator[Passage]:
-    """Without `bars`, a piece that ends is never cut, and `remark` is told if one is."""
+    """Yield a piece's passages in order, up to its end or for so many `bars`.
+
+    Without `bars`, a piece that ends is never cut, and `remark` is told if one is.
+    """
     grid = derivation.bars
     if bars is not None:
         if not 1 <= bars <= MOST_BARS:
@@ -74,7 +77,7 @@ def _until(derivation: Derivation, end: Ticks) -> Iterator[Passage]:
 
 
 def cut_at(passages: Iterable[Passage], end: Ticks) -> Iterator[Passage]:
-    """What starts before `end`, with the notes that cross it cut there."""
+    """Yield what starts before `end`, with the notes that cross it cut there."""
     for passage in passages:
         events = [
             note if note.end <= end else note._replace(length=end - note.start, legato=1)

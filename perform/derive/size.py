@@ -12,7 +12,7 @@ from perform.language.operators import Extent
 from perform.music.beat import Exact
 
 Known: TypeAlias = Mapping[str, Exact | None]
-SurveyKey: TypeAlias = tuple[str, tuple[Exact | None, ...], int]
+UseKey: TypeAlias = tuple[str, tuple[Exact | None, ...], int]
 """A rule, its arguments where they can be known, and the generations that it has still to grow."""
 
 _MOST_WORK = 100_000
@@ -21,7 +21,10 @@ _HEARD = s.Recall(0, f"${s.HEARD}", s.HEARD)
 
 
 class Size(NamedTuple):
-    """`items` is infinite if the piece surely never ends; `ends` says that it surely does."""
+    """An estimate of how many notes and rests a piece has.
+
+    `items` is infinite if the piece surely never ends; `ends` says that it surely does.
+    """
 
     items: float
     ends: bool
@@ -39,14 +42,17 @@ def size_of(grammar: s.Grammar, values: Mapping[str, Exact]) -> Size:
 def _estimate(grammar: s.Grammar, values: Known, assumed: Extent) -> Size:
     # Arguments that count up for ever would be followed for ever, so first try without them.
     for follows_arguments in (False, True):
-        size = _Survey(grammar, values, follows_arguments, assumed).size()
+        size = _SizeEstimator(grammar, values, follows_arguments, assumed).size()
         if size.items == inf or not any(rule.arity for rule in grammar.rules.values()):
             break
     return size
 
 
-class _Survey:
-    """Every use starts out as endless, and shrinks as ways to end it are found."""
+class _SizeEstimator:
+    """One attempt to size every use of a rule.
+
+    Every use starts out as endless, and shrinks as ways to end it are found.
+    """
 
     def __init__(
         self, grammar: s.Grammar, values: Known, follows_arguments: bool, assumed: Extent
@@ -56,11 +62,11 @@ class _Survey:
         self._values = {name: knob.value for name, knob in grammar.knobs.items()} | dict(values)
         self._follows_arguments = follows_arguments
         self._recurs = may_recur(grammar.rules)
-        self._start: SurveyKey = (grammar.start, (), 0)
-        self._state: SurveyKey = self._start
-        self._sizes: dict[SurveyKey, float] = {self._start: inf}
-        self._users: dict[SurveyKey, set[SurveyKey]] = defaultdict(set)
-        self._waiting: dict[SurveyKey, None] = {self._start: None}
+        self._start: UseKey = (grammar.start, (), 0)
+        self._state: UseKey = self._start
+        self._sizes: dict[UseKey, float] = {self._start: inf}
+        self._users: dict[UseKey, set[UseKey]] = defaultdict(set)
+        self._waiting: dict[UseKey, None] = {self._start: None}
         self._work = 0
         self._in_doubt = False
 
@@ -74,7 +80,7 @@ class _Survey:
                 self._sizes[state] = size
                 self._waiting.update(dict.fromkeys(self._users[state]))
         endless = {state[0] for state, size in self._sizes.items() if size == inf}
-        if any(_piles_up(self._grammar.rules[name]) for name in endless):
+        if any(_is_runaway(self._grammar.rules[name]) for name in endless):
             return Size(0, False)
         return Size(self._sizes[self._start], not endless and not self._in_doubt)
 
@@ -104,7 +110,7 @@ class _Survey:
         return 1 if rule.is_operator else 0
 
     def _one_of(self, weighed: list[tuple[Exact | None, float]], typical: bool = False) -> float:
-        """The least of the sizes; for growth, which compounds, their mean."""
+        """Return the least of the sizes; for growth, which compounds, their mean."""
         self._in_doubt |= (
             any(weight is None for weight, _ in weighed) and self._state[0] in self._recurs
         )
@@ -122,8 +128,8 @@ class _Survey:
                     known_value(each, known) if self._follows_arguments else None
                     for each in node.arguments
                 ]
-                grows = bool(self._grammar.rules[node.name].growths)
-                state = (node.name, tuple(arguments), growth * grows)
+                grows = self._grammar.rules[node.name].growths
+                state = (node.name, tuple(arguments), growth if grows else 0)
                 if state not in self._sizes:
                     self._sizes[state], self._waiting[state] = inf, None
                     self._work += 20
@@ -187,7 +193,10 @@ def _last_argument(operator: s.Operator, known: Known) -> Exact | None:
 
 
 def _stretched(size: float, factor: Exact | None) -> float:
-    """A factor that is not known may be 0, which ends even an endless item."""
+    """Return the size under a stretch.
+
+    An unknown factor may be 0, which ends even an endless item.
+    """
     return 0 if (size == inf if factor is None else factor <= 0) else size
 
 
@@ -195,8 +204,8 @@ def _capped(size: float) -> float:
     return size if size == inf else min(size, _HUGE)
 
 
-def _piles_up(rule: s.Rule) -> bool:
-    """Whether an endless rule has more to do after using itself, which makes it a runaway."""
+def _is_runaway(rule: s.Rule) -> bool:
+    """Tell whether an endless rule has more to do after using itself, which makes it a runaway."""
     return any(
         isinstance(item, s.Use) and item.name == rule.name
         for node in s.walk(*rule.plays)

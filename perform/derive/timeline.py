@@ -26,10 +26,10 @@ _MOST_REMEMBERED = 2_048
 
 
 class Move(NamedTuple):
-    """A knob or a weight (``Vary.2``) goes to a value, at once or over `glide` ticks.
+    """An event: a knob or a weight (``Vary.2``) goes to a value, at once or over `glide` ticks.
 
-    It holds only while the knob's or the rule's text is of the `edition` that it was made on.
-    With no value, it is back to what the text gives.
+    It holds only while the knob's or the rule's text is of the `edition` that it was made on. With
+    no value, it is back to what the text gives.
     """
 
     at: Ticks
@@ -40,7 +40,10 @@ class Move(NamedTuple):
 
 
 class Hold(NamedTuple):
-    """Every use of a rule or pass of a loop, in one voice, draws as at `place`. `None` lets go."""
+    """An event: every use of a rule or pass of a loop, in one voice, draws as at `place`.
+
+    `None` lets go.
+    """
 
     at: Ticks
     target: str
@@ -49,14 +52,14 @@ class Hold(NamedTuple):
 
 
 class Redraw(NamedTuple):
-    """The uses of a rule, or the passes of a loop, draw otherwise than they would have."""
+    """An event: the uses of a rule, or the passes of a loop, draw otherwise from now on."""
 
     at: Ticks
     target: str
 
 
 class Heard(NamedTuple):
-    """The performer ended a phrase, which is counted from the barline at `began`."""
+    """An event: the performer ended a phrase, which is counted from the barline at `began`."""
 
     at: Ticks
     figure: Figure
@@ -64,7 +67,7 @@ class Heard(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """What a learned symbol gave, so that deriving again never asks a model twice."""
+    """An event: what a model gave, so that deriving again never asks it twice."""
 
     at: Ticks
     ticket: int
@@ -72,7 +75,7 @@ class Reply(NamedTuple):
 
 
 class Won(NamedTuple):
-    """Which draw a `best` kept."""
+    """An event: which draw a `best` kept."""
 
     at: Ticks
     ticket: int
@@ -80,7 +83,7 @@ class Won(NamedTuple):
 
 
 class Marked(NamedTuple):
-    """A taste, by its name in the grammar, as the performer's latest mark has left it."""
+    """An event: a taste, by its name in the grammar, as the performer's latest mark left it."""
 
     at: Ticks
     name: str
@@ -101,7 +104,10 @@ class Timeline:
     _remembered: dict[int, Parts] = field(default_factory=dict)
 
     def remember(self, now: Ticks, ticket: int, parts: Parts) -> None:
-        """So that deriving again need not ask. What is forgotten would come out the same."""
+        """Keep a model's notes, so that deriving again need not ask.
+
+        What is forgotten would come out the same.
+        """
         if self.open:
             self.written += (
                 Reply(now, nth(ticket, n), Figure(each, 0)) for n, each in enumerate(parts)
@@ -111,6 +117,7 @@ class Timeline:
                 del self._remembered[next(iter(self._remembered))]
 
     def recall(self, ticket: int) -> Parts | None:
+        """Return the notes that `remember` has kept for a request, if it still has them."""
         if (parts := self._remembered.pop(ticket, None)) is not None:
             self._remembered[ticket] = parts  # as the newest
         return parts
@@ -125,18 +132,21 @@ class Dial:
 
     @property
     def at_rest(self) -> bool:
+        """Whether it has had one value from the start."""
         return not any(move.at or move.glide or move.value is None for move, _ in self._moves)
 
     @property
     def is_moved(self) -> bool:
+        """Whether its latest move overrides the text."""
         return bool(self._moves) and self._moves[-1][0].value is not None
 
     def turn(self, move: Move, written: Exact | None) -> None:
+        """Add a move. `written` is the text's value, which a first glide starts from."""
         self._moves.append((move, self.read(move.at, written) if move.glide else None))
         self.stamps.append(move.at)
 
     def read(self, now: Ticks, written: Exact | None) -> Exact | None:
-        """Its value at `now`; `written` is what the text gives, where that is known."""
+        """Return its value at `now`; `written` is what the text gives, where that is known."""
         index = bisect_right(self.stamps, now)
         if not index:
             return written
@@ -203,40 +213,43 @@ class Controls:
         return move.edition == self._editions[move.name]
 
     def era(self, now: Ticks) -> int | None:
-        """A number that holds for as long as no knob or weight changes; `None` during a glide."""
+        """Return a number that holds until a knob or weight changes; `None` during a glide."""
         moves = bisect_right(self._stamps, now)
         return moves if now >= self._calm_from[moves] else None
 
     def heard_by(self, now: Ticks) -> int:
-        """How many phrases have been heard, which is also where the last is in `heard`."""
+        """Return how many phrases have been heard, which is also where the last is in `heard`."""
         return bisect_right(self.heard, now, lo=1, key=lambda heard: heard.at) - 1
 
     def log_reply(self, now: Ticks, ticket: int, figure: Figure) -> None:
+        """Keep the continuator's reply, and add it to the timeline."""
         self.replies[ticket] = figure
         self.timeline.events.append(Reply(now, ticket, figure))
 
     def log_winner(self, now: Ticks, ticket: int, draw: int) -> None:
+        """Add the draw that a `best` kept to an open timeline, if that is news."""
         if self.timeline.open and self.winners.get(ticket) != draw:
             self.winners[ticket] = draw
             self.timeline.events.append(Won(now, ticket, draw))
 
     def taste(self, name: str, now: Ticks) -> TasteScorer | None:
-        """A taste as marks have left it by `now`, if there have been any."""
+        """Return a taste as marks have left it by `now`, if there have been any."""
         marks = self._marks.get(name, ())
         index = bisect_right(marks, now, key=lambda marked: marked.at)
         return marks[index - 1].taste if index else None
 
     def never_moves(self, name: str) -> bool:
-        """Whether a knob keeps, for good, the value that it has at the start."""
+        """Tell whether a knob keeps, for good, the value that it has at the start."""
         return not self.timeline.open and self.dials[name].at_rest
 
     def knob(self, knob: s.Knob, now: Ticks) -> Exact:
+        """Return a knob's value at `now`."""
         value = self.dials[knob.name].read(now, knob.value)
         assert value is not None
         return value // 1 if knob.whole else value
 
     def steer(self, target: str, voice: str, now: Ticks, place: ChoiceKey) -> ChoiceKey:
-        """The place to draw at instead of `place`, given holds and redraws."""
+        """Return the place to draw at instead of `place`, given holds and redraws."""
         holds = self._holds.get((target, voice), ())
         index = bisect_right(holds, now, key=lambda hold: hold.at)
         if index and (held := holds[index - 1].place) is not None:

@@ -52,14 +52,14 @@ class TraceStep:
         self.depth: int = parent.depth + 1 if parent else 1
 
     def path(self) -> list["TraceStep"]:
-        """The steps from the piece down to this one."""
+        """Return the steps from the piece down to this one."""
         steps = [self]
         while (parent := steps[-1].parent) is not None:
             steps.append(parent)
         return steps[::-1]
 
     def _shortened(self) -> "TraceStep":
-        """The same way without its middle, so that endless recursion keeps flat memory."""
+        """Return the same way without its middle, so that endless recursion keeps flat memory."""
         path = self.path()
         last = path[_KEPT_AT_EACH_END]
         for step in path[-_KEPT_AT_EACH_END:]:
@@ -82,6 +82,7 @@ class Trace:
 
     @property
     def rule(self) -> str:
+        """The name of the rule that the note is written in."""
         return self.site.rule
 
     # Unisons are sorted by their sites, and one of them may not have been traced.
@@ -95,7 +96,7 @@ class Trace:
         return other < self.site
 
     def steps(self) -> Iterator[TraceStep]:
-        """The rules, alternatives and operators behind the note, outermost first."""
+        """Return the rules, alternatives and operators behind the note, outermost first."""
         yield from self.ways[0].path()
         for way in self.ways[1:]:
             path = way.path()

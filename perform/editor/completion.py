@@ -47,7 +47,7 @@ _BOUND = re.compile(r"(\$\w+)\s*=[^#\n]{0,60}")
 
 
 def kinds_of_word(line: str) -> Iterator[tuple[int, int, str]]:
-    """The start, end and kind of each thing on a line that deserves a colour."""
+    """Yield the start, end and kind of each thing on a line that deserves a colour."""
     for token in _TOKEN.finditer(line):
         kind = token.lastgroup or ""
         if kind == "rule" and line.startswith("key "):
@@ -75,7 +75,7 @@ class Vocabulary:
                 self._own.setdefault(found[1], " ".join(found[0].split()))
 
     def _words(self, line: str, start: int) -> dict[str, str]:
-        """Those that may stand at this place, each with its help."""
+        """Return the words that may stand at this place, each with its help."""
         if start == 0:
             return STATEMENTS | {
                 name: said for name, said in self._own.items() if name[0].isupper()
@@ -89,7 +89,7 @@ class Vocabulary:
         return self._own | _IN_RULES
 
     def help_at(self, line: str, column: int) -> str:
-        """For the word at the cursor, or else the operator whose brackets it is in."""
+        """Return the help for the word at the cursor, or the operator whose brackets it is in."""
         if _is_prose(line, column):
             return ""
         for word in _WORD.finditer(line):
@@ -102,7 +102,7 @@ class Vocabulary:
         return (self._own | _BUILT_IN).get(call[1], "") if call else statement
 
     def completions(self, line: str, column: int) -> tuple[str, dict[str, str]]:
-        """The word that ends at the cursor, and the longer ones that it may become."""
+        """Return the word that ends at the cursor, and the longer ones that it may become."""
         word = next((each for each in _WORD.finditer(line) if each.end() == column), None)
         if word is None or _is_prose(line, column) or line[: word.start()][-1:].isdigit():
             return "", {}
@@ -113,7 +113,9 @@ class Vocabulary:
 
 
 def opening(word: str, line: str) -> str:
-    """What has to follow a word that is completed at the end of `line`: a bracket, or nothing."""
+    """Return what has to follow a word that is completed at the end of `line`: a bracket, or
+    nothing.
+    """
     row, is_statement = _ROWS.get(word), word.startswith(line)
     return "(" if row and len(row.arguments) > row.optional and not is_statement else ""
 

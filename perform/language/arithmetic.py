@@ -10,12 +10,14 @@ MOST_BITS = 4096
 
 
 class NumberTooLargeError(ArithmeticError):
+    """A number whose numerator or denominator has more than `MOST_BITS` bits."""
+
     def __init__(self) -> None:
         super().__init__(f"a number or a length has outgrown {MOST_BITS:,} bits")
 
 
 def bounded(number: Exact) -> Exact:
-    """The number, unless it has been halved or doubled without end."""
+    """Return the number, or raise if it has been halved or doubled until it is too large."""
     if type(number) is int and number.bit_length() <= MOST_BITS:
         return number
     if (abs(number.numerator) | number.denominator) >> MOST_BITS:
@@ -24,6 +26,7 @@ def bounded(number: Exact) -> Exact:
 
 
 def describe(error: ArithmeticError) -> str:
+    """Put an arithmetic error into words for the user."""
     return "division by zero" if isinstance(error, ZeroDivisionError) else str(error)
 
 
@@ -49,7 +52,7 @@ FUNCTIONS: dict[str, Callable[..., Exact]] = {
 
 
 def known_value(node: Node, known: Mapping[str, Exact | None]) -> Exact | None:
-    """An expression's value without playing, or `None` if it rests on chance or on an unknown."""
+    """Return an expression's value without playing; `None` if it rests on chance or unknowns."""
     if isinstance(node, Number):
         return node.value
     if isinstance(node, Name):

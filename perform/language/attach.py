@@ -25,7 +25,7 @@ def attach_items(source: Source, rules: dict[str, s.Rule]) -> None:
 
 
 def _terms(node: s.Node) -> Iterator[s.Node]:
-    """What stands in a group, looking through sequences and choices."""
+    """Return what stands in a group, looking through sequences and choices."""
     if isinstance(node, s.Sequence):
         for item in node.items:
             yield from _terms(item)
@@ -37,7 +37,7 @@ def _terms(node: s.Node) -> Iterator[s.Node]:
 
 
 def _operator_rules(rules: dict[str, s.Rule]) -> set[str]:
-    """Those that lead to a built-in operator and to nothing else."""
+    """Return the rules that lead to a built-in operator and to nothing else."""
     users = defaultdict(list)
     with_operators: list[str] = []
     with_music: list[str] = []
@@ -56,7 +56,10 @@ def _operator_rules(rules: dict[str, s.Rule]) -> set[str]:
 
 
 def _stacked(node: s.Node) -> Iterator[s.Node]:
-    """A group of operators as a stack, in which each alternative of a choice is a stack too."""
+    """Flatten a group of operators into a stack.
+
+    Each alternative of a choice becomes a stack too.
+    """
     if isinstance(node, s.Sequence):
         for item in node.items:
             yield from _stacked(item)
@@ -97,7 +100,7 @@ class _Attacher:
         return node
 
     def _together(self, node: s.Together) -> s.Node:
-        """Bindings that open the first side are lifted out, to hold on every side."""
+        """Lift out the bindings that open the first side, so that they hold on every side."""
         first, *others = node.sides
         assert isinstance(first, s.Sequence)
         items = self._sequence(first)

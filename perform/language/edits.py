@@ -13,14 +13,14 @@ Splice: TypeAlias = tuple[int, int, str]
 
 
 def written(number: Exact) -> str:
-    """A number as a grammar would have it: a decimal where that is exact and short."""
+    """Write a number as a grammar would: as a decimal where that is exact and short."""
     if 10**6 % number.denominator:
         return str(number)
     return f"{Decimal(number.numerator) / number.denominator:f}"
 
 
 def with_values(grammar: s.Grammar, values: Mapping[str, Exact]) -> str:
-    """The grammar's text, with new values for knobs and weights (``Vary.2``)."""
+    """Return the grammar's text, with new values for knobs and weights (``Vary.2``)."""
     changes = []
     for name, value in values.items():
         setting, number = find_setting(grammar, name), written(value)
@@ -35,12 +35,14 @@ def with_values(grammar: s.Grammar, values: Mapping[str, Exact]) -> str:
 
 
 def new_weight(alternative: s.Alternative, number: str) -> Splice:
+    """Return the splice that gives an alternative a weight, adding the ``@`` if it has none."""
     if alternative.weight_span:
         return *alternative.weight_span, number
     return alternative.end, alternative.end, f" @{number}"
 
 
 def spliced(text: str, changes: Iterable[Splice]) -> str:
+    """Return the text with the splices made. They may come in any order, but not overlap."""
     pieces, done = [], 0
     for start, end, words in sorted(changes):
         pieces += [text[done:start], words]

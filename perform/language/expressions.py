@@ -24,6 +24,7 @@ _OPERAND_COUNTS = {"min": (2, 99), "max": (2, 99), "abs": (1, 1), "floor": (1, 1
 
 
 def read_number(scanner: Scanner, wanted: str = "a number") -> Exact:
+    """Read a number without a sign. `wanted` is what an error says was expected."""
     match = scanner.need(NUMBER, wanted)
     if len(match[0]) > _LONGEST_NUMBER:
         raise scanner.error(f"a number has at most {_LONGEST_NUMBER} digits", match.start())
@@ -31,6 +32,7 @@ def read_number(scanner: Scanner, wanted: str = "a number") -> Exact:
 
 
 def formula(scanner: Scanner, at: int, function: str, *operands: Expression) -> Expression:
+    """Make the node for a function of some operands: a plain number if all are constant."""
     values = [operand.value for operand in operands if isinstance(operand, Number)]
     try:
         if function in ("/", "%") and operands[1] == Number(at, 0):
@@ -71,7 +73,7 @@ def read_expression(scanner: Scanner, weakest: int = 0) -> Expression:
 
 
 def read_operand(scanner: Scanner) -> Expression:
-    """A number, a name, a function's value, or an expression in brackets."""
+    """Read a number, a name, a function's value, or an expression in brackets."""
     at = scanner.at
     if scanner.skip("("):
         inner = read_expression(scanner)
@@ -96,7 +98,7 @@ def read_operand(scanner: Scanner) -> Expression:
 
 
 def read_operands(scanner: Scanner, name: str) -> tuple[Expression, ...]:
-    """The bracketed list that touches a name, if there is one."""
+    """Read the bracketed list that touches a name, if there is one."""
     if not (scanner.touching and scanner.skip("(")) or scanner.skip(")"):
         return ()
     operands = [read_expression(scanner)]
@@ -106,6 +108,7 @@ def read_operands(scanner: Scanner, name: str) -> tuple[Expression, ...]:
 
 
 def another_argument(scanner: Scanner, name: str) -> bool:
+    """Read the comma or ``)`` after an argument, and tell whether it was a comma."""
     if scanner.skip(")"):
         return False
     if not scanner.skip(","):

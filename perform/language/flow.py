@@ -15,10 +15,12 @@ _ADD_NO_TIME = (Extent.SAME, Extent.GROWN, *_SKIP_UNLESS_POSITIVE)
 
 
 def uses(*nodes: s.Node) -> Iterator[str]:
+    """Yield the name of each rule that is used inside the nodes."""
     return (node.name for node in s.walk(*nodes) if isinstance(node, s.Use))
 
 
 def users_of(rules: Mapping[str, s.Rule]) -> dict[str, set[str]]:
+    """Map each rule's name to the names of the rules that use it."""
     users = defaultdict(set)
     for rule in rules.values():
         for name in rule.uses:
@@ -27,7 +29,7 @@ def users_of(rules: Mapping[str, s.Rule]) -> dict[str, set[str]]:
 
 
 def reachable(names: Iterable[str], onward: Callable[[str], Iterable[str]]) -> set[str]:
-    """The names, and all that `onward` leads to from them."""
+    """Return the names, and all that `onward` leads to from them."""
     found, waiting = set(), list(names)
     while waiting:
         if (name := waiting.pop()) not in found:
@@ -44,7 +46,7 @@ def operator_rules_with(rules: Mapping[str, s.Rule], test: Callable[[s.Node], bo
 
 
 def growing_by_context(rules: Mapping[str, s.Rule]) -> set[str]:
-    """The rules that ask for neighbours, or grow into one that does."""
+    """Return the rules that ask for neighbours, or grow into one that does."""
     grown_from = defaultdict(set)
     for rule in rules.values():
         for name in uses(*rule.growths):
@@ -54,7 +56,7 @@ def growing_by_context(rules: Mapping[str, s.Rule]) -> set[str]:
 
 
 def may_recur(rules: Mapping[str, s.Rule]) -> set[str]:
-    """The rules that are in a cycle, or lead to one."""
+    """Return the rules that are in a cycle, or lead to one."""
     users, left = users_of(rules), {name: len(rule.uses) for name, rule in rules.items()}
     ending = [name for name, count in left.items() if not count]
     for name in ending:
@@ -66,6 +68,8 @@ def may_recur(rules: Mapping[str, s.Rule]) -> set[str]:
 
 
 class Flow:
+    """The checks of a grammar that have to follow one rule into another."""
+
     def __init__(self, grammar: s.Grammar) -> None:
         self._grammar = grammar
         self._rules = grammar.rules
@@ -93,6 +97,7 @@ class Flow:
                 waiting.update(dict.fromkeys(self._users[name]))
 
     def check_bindings(self) -> None:
+        """Raise a `GrammarError` if a ``$name`` can be reached where it is not bound."""
         for recall in self._recalled:
             if recall.name not in self._bound:
                 hint = did_you_mean(recall.text, [f"${name}" for name in self._bound])
@@ -141,6 +146,7 @@ class Flow:
                 bound |= {child.name}
 
     def check_time_passes(self) -> None:
+        """Raise a `GrammarError` if a rule always uses itself before any time has passed."""
         self._settle(self._instant, self._rule_is_instant)
         self._settle(self._spins, lambda rule: self._spin_of(rule) is not None)
         name = next((name for name, spins in self._spins.items() if spins), None)
@@ -159,7 +165,7 @@ class Flow:
         return not rule.growths and all(map(self._is_instant, rule.alternatives))
 
     def _is_instant(self, node: s.Node) -> bool:
-        """Whether it surely has no length."""
+        """Tell whether it surely has no length."""
         match node:
             case s.Branch() | s.Bind() | s.CursorMove() | s.ChangeItem() | s.Operand():
                 return True
@@ -181,7 +187,7 @@ class Flow:
         return self._spin(s.Choice(rule.at, tuple(rule.alternatives)))
 
     def _spin(self, node: s.Node) -> s.Use | None:
-        """A use of a spinning rule that is surely reached before any time passes."""
+        """Return a use of a spinning rule that is surely reached before any time passes."""
         match node:
             case s.Use():
                 return node if self._spins[node.name] else None
@@ -214,4 +220,5 @@ def has_unknown_extent(node: s.Node) -> bool:
 
 
 def is_positive(argument: s.Node) -> TypeGuard[s.Number]:
+    """Tell whether an argument is a constant above 0."""
     return isinstance(argument, s.Number) and argument.value > 0

@@ -42,6 +42,7 @@ _HIGHEST_DEGREE = 999
 
 
 def read_alternatives(scanner: Scanner) -> tuple[s.Alternative, ...]:
+    """Read alternatives separated by ``|``, each with its weight."""
     alternatives = []
     scanner.skip("|")  # a list may be written with a bar before each line
     while True:
@@ -231,6 +232,7 @@ def _read_argument(scanner: Scanner, kind: str) -> s.Argument:
 
 
 def read_key(scanner: Scanner) -> MusicalKey:
+    """Read a key: a tonic, then a scale's name or semitones. It is major if neither is given."""
     written = scanner.need(_TONIC, "a tonic and a scale, such as F# minor")
     tonic = read_note(written[1])
     assert tonic is not None

@@ -1,4 +1,4 @@
-"""What a performer can turn: knobs by their names, and weights by names such as ``Vary.2``."""
+"""Looks up and checks what a performer can set: knobs by name, and weights such as ``Vary.2``."""
 
 from fractions import Fraction
 from zlib import crc32
@@ -12,6 +12,7 @@ HEAVIEST = 10**9
 
 
 def weight_names(grammar: s.Grammar) -> list[str]:
+    """List the names of all weights, such as ``Vary.2``, in the order of the rules."""
     return [
         f"{rule.name}.{number}"
         for rule in grammar.rules.values()
@@ -20,6 +21,7 @@ def weight_names(grammar: s.Grammar) -> list[str]:
 
 
 def find_setting(grammar: s.Grammar, name: str) -> s.Knob | s.Alternative:
+    """Return the knob or the alternative with this name, or raise a `PerformError`."""
     if name in grammar.knobs:
         return grammar.knobs[name]
     rule_name, _, number = name.partition(".")
@@ -34,7 +36,10 @@ def find_setting(grammar: s.Grammar, name: str) -> s.Knob | s.Alternative:
 
 
 def checked_value(grammar: s.Grammar, name: str, value: Exact | float | str) -> Exact:
-    """The exact value that a knob or a weight takes. A float counts as the decimal it prints as."""
+    """Return the exact value that a knob or a weight takes.
+
+    A float counts as the decimal it prints as.
+    """
     setting = find_setting(grammar, name)
     try:
         # Going through float first refuses an exponent that would take Fraction minutes.
@@ -52,6 +57,6 @@ def checked_value(grammar: s.Grammar, name: str, value: Exact | float | str) -> 
 
 
 def edition(grammar: s.Grammar, name: str) -> int | None:
-    """A number that changes when the statement behind a knob or a weight is edited."""
+    """Return a number that changes when the statement behind a knob or a weight is edited."""
     statement = grammar.knobs.get(name) or grammar.rules.get(name.partition(".")[0])
     return crc32(statement.wording.encode()) if statement else None

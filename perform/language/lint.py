@@ -1,4 +1,4 @@
-"""Warnings: what loads, but is rarely meant."""
+"""Finds what loads without error, but is rarely meant."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -13,12 +13,14 @@ _BARE_NOTES = (s.Degree, s.FixedPitch, s.ChordSymbol, s.ComputedDegree, s.Drum)
 
 
 class LintWarning(NamedTuple):
+    """A warning, and the offset in the text that it is about."""
+
     at: int
     message: str
 
 
 def doubts(grammar: s.Grammar) -> list[LintWarning]:
-    """Every warning, in the order of the text."""
+    """Return every warning, in the order of the text."""
     nodes = [node for rule in grammar.rules.values() for node in s.walk(*rule.productions)]
     found = [*_unused(grammar, nodes), *_shared_programs(grammar)]
     return sorted([*found, *(doubt for node in nodes for doubt in _about(node))])

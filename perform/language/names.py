@@ -12,6 +12,8 @@ from perform.wording import counted
 
 
 class NameCheck:
+    """The check of the names and constant arguments in each statement."""
+
     def __init__(
         self,
         source: Source,
@@ -25,6 +27,7 @@ class NameCheck:
         self._voices = voices
 
     def check(self, production: s.Production) -> None:
+        """Raise a `GrammarError` at the first unknown name or impossible argument."""
         self._check_use(production.head, len(production.head.parameters))
         for neighbour in filter(None, (production.left, production.right)):
             self._check_use(neighbour, len(neighbour.parameters) or None)

@@ -1,4 +1,4 @@
-"""Text to a checked grammar."""
+"""Turns text into a checked grammar, by running each pass of this package in order."""
 
 from collections.abc import Iterable
 from pathlib import PurePath
@@ -57,7 +57,10 @@ def parse(text: str, name: str = "<grammar>") -> s.Grammar:
 
 
 def _check_height(source: Source, productions: Iterable[s.Node]) -> None:
-    """One bracket can hold a choice, a binding and more, and later passes recur through each."""
+    """Refuse a tree so tall that a later pass would run out of stack.
+
+    One bracket can hold a choice, a binding and more, and later passes recur through each.
+    """
     level = list(productions)
     for _ in range(TALLEST_TREE):
         if not (level := [child for node in level for child in s.children(node)]):
@@ -87,7 +90,7 @@ def _start(source: Source, rules: dict[str, s.Rule]) -> str:
 
 
 def _voices(source: Source, draft: UncheckedGrammar) -> tuple[Voice, ...]:
-    """The declared voices, or a default one, and then the drums if anything goes to them."""
+    """Return the declared voices, or a default one, and then the drums if anything goes to them."""
     drafts = dict(draft.voices) or {DEFAULT_VOICE: UncheckedVoice(0)}
     if any(
         isinstance(node, s.Drum) or (isinstance(node, s.VoiceName) and node.text == DRUM_VOICE)

@@ -29,7 +29,7 @@ def _blank_comment(match: re.Match[str]) -> str:
 
 
 def statements(source: Source) -> Iterator["Scanner"]:
-    """A scanner for each statement. Offsets hold, as one character only ever replaces one."""
+    """Yield a scanner for each statement. Offsets hold, as one character only ever replaces one."""
     plain = _STRING_OR_COMMENT.sub(_blank_comment, source.text.translate(_PLAIN_FORMS))
     starts = [0, *(match.start() for match in _STATEMENT_START.finditer(plain))]
     for start, end in zip(starts, [*starts[1:], len(plain)], strict=True):
@@ -39,7 +39,10 @@ def statements(source: Source) -> Iterator["Scanner"]:
 
 
 class Scanner:
-    """`at` is always on the next thing to read, past any white space."""
+    """A position in one statement, with the means to read on from it.
+
+    `at` is always on the next thing to read, past any white space.
+    """
 
     def __init__(self, source: Source, plain: str, start: int, end: int) -> None:
         self.source = source
@@ -56,6 +59,7 @@ class Scanner:
 
     @property
     def done(self) -> bool:
+        """Whether the statement has been read to its end."""
         return not self.next
 
     @property
@@ -64,27 +68,32 @@ class Scanner:
         return self.at == self.taken_to
 
     def peek(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Match a pattern here, without moving on."""
         return pattern.match(self._plain, self.at, self._end)
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Match a pattern here, and move past it if it matches."""
         match = pattern.match(self._plain, self.at, self._end)
         if match:
             self._move(match.end())
         return match
 
     def skip(self, character: str) -> bool:
+        """Move past a character if it is next, and tell whether it was."""
         found = self.next == character
         if found:
             self._move(self.at + 1)
         return found
 
     def need(self, pattern: re.Pattern[str], wanted: str) -> re.Match[str]:
+        """Take a pattern, or raise an error that says what was `wanted`."""
         match = self.take(pattern)
         if match is None:
             raise self.expected(wanted)
         return match
 
     def expected(self, wanted: str) -> GrammarError:
+        """Make the error "expected …, not …" for what comes next."""
         found = self.peek(_NEXT_WORD)
         if found is None:
             return self.error(f"expected {wanted}", self.taken_to)
@@ -92,9 +101,11 @@ class Scanner:
         return self.error(f"expected {wanted}, not {shown}")
 
     def error(self, message: str, at: int | None = None) -> GrammarError:
+        """Make an error at an offset, by default the current one."""
         return self.source.error(self.at if at is None else at, message)
 
     def text_from(self, start: int) -> str:
+        """Return what has been read since an offset, with comments blanked out."""
         return self._plain[start : self.taken_to]
 
     def descend(self) -> None:
@@ -106,4 +117,5 @@ class Scanner:
             )
 
     def ascend(self, levels: int = 1) -> None:
+        """Leave levels of nesting that `descend` has counted."""
         self._depth -= levels

@@ -24,12 +24,12 @@ class Source:
         return [0, *(end.end() for end in _LINE_END.finditer(self.text))]
 
     def locate(self, at: int) -> tuple[int, int]:
-        """The line and column of an offset, both from 1."""
+        """Return the line and column of an offset, both from 1."""
         line = bisect_right(self._line_starts, at)
         return line, at - self._line_starts[line - 1] + 1
 
     def report(self, at: int, message: str) -> str:
-        """``FILE:LINE:COLUMN: message``, then the line with a caret under the place."""
+        """Return ``FILE:LINE:COLUMN: message``, then the line with a caret under the place."""
         line, column = self.locate(at)
         start = at - min(column - 1, _SHOWN_AROUND_CARET)
         shown = _LINE_END.split(self.text[start : at + _SHOWN_AROUND_CARET], maxsplit=1)[0]
@@ -38,6 +38,7 @@ class Source:
         return "".join(char if char.isprintable() or char == "\n" else " " for char in report)
 
     def error(self, at: int, message: str) -> "GrammarError":
+        """Make an error that points at an offset, for the caller to raise."""
         return GrammarError(self, at, message)
 
 

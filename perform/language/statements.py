@@ -24,6 +24,8 @@ _METER_UNITS = (1, 2, 4, 8, 16, 32, 64)
 
 
 class UncheckedVoice(NamedTuple):
+    """A ``voice`` statement as it was read. `None` is an option left out."""
+
     at: int
     channel: int | None = None
     program: int | None = None
@@ -31,6 +33,8 @@ class UncheckedVoice(NamedTuple):
 
 @dataclass
 class UncheckedGrammar:
+    """All the statements of a file as they were read, before names are checked."""
+
     settings: dict[str, Any] = field(default_factory=dict)
     voices: dict[str, UncheckedVoice] = field(default_factory=dict)
     knobs: dict[str, s.Knob] = field(default_factory=dict)
@@ -38,6 +42,7 @@ class UncheckedGrammar:
 
 
 def read_statements(source: Source) -> UncheckedGrammar:
+    """Read every statement, or raise a `GrammarError` at the first mistake of syntax."""
     draft = UncheckedGrammar()
     for scanner in statements(source):
         if scanner.peek(_RULE_HEAD):
@@ -119,7 +124,7 @@ def _read_swing(scanner: Scanner) -> Exact:
 
 
 def _read_pickup(scanner: Scanner) -> tuple[int, Exact]:
-    """With its place, as it can be checked only once the meter is known."""
+    """Read a pickup with its offset, as it can be checked only once the meter is known."""
     return scanner.at, _read_fraction(scanner)
 
 

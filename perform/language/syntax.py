@@ -17,11 +17,15 @@ from perform.music.pitch import Pitch, Spelling
 
 @dataclass(slots=True)
 class Node:
+    """Any part of the syntax tree. `at` is its offset in the text."""
+
     at: int = field(compare=False)
 
 
 @dataclass(slots=True)
 class Number(Node):
+    """A constant, as written or as worked out from constants."""
+
     value: Exact
 
 
@@ -52,55 +56,69 @@ class Word(Node):
 
 @dataclass(slots=True)
 class Degree(Word):
+    """A note given as a step of the scale, such as ``5`` or ``3b'``."""
+
     pitch: Pitch
 
 
 @dataclass(slots=True)
 class FixedPitch(Word):
+    """A note given by letter and octave, such as ``c#4``."""
+
     note: Spelling
 
 
 @dataclass(slots=True)
 class ChordSymbol(Word):
+    """A chord in quotes, such as ``"Dm7"`` or ``"V7"``."""
+
     chord: Chord
 
 
 @dataclass(slots=True)
 class Drum(Word):
+    """A drum's name, such as ``kick``. `note` is its MIDI number."""
+
     note: int
 
 
 @dataclass(slots=True)
 class Rest(Word):
-    """``r`` lasts a beat, and ``nothing`` none."""
+    """A silence: ``r`` lasts a beat, and ``nothing`` none."""
 
     beats: int
 
 
 @dataclass(slots=True)
 class CursorMove(Word):
+    """A ``+`` or ``-``, which moves all later notes of the line by a scale step."""
+
     steps: int
 
 
 @dataclass(slots=True)
 class Recall(Word):
-    """``$name``, as an item or as an operator's argument."""
+    """A use of a binding, ``$name``, as an item or as an operator's argument."""
 
     name: str
 
 
 @dataclass(slots=True)
 class VoiceName(Word):
-    pass
+    """A voice's name, as an argument."""
 
 
 @dataclass(slots=True)
 class KeyName(Word):
+    """A key, such as ``D minor``, as an argument."""
+
     key: MusicalKey
 
 
 @dataclass(slots=True)
 class FileName(Word):
+    """A path in quotes, as an argument."""
+
     path: str
 
 
@@ -112,11 +130,15 @@ HEARD = "heard"
 
 @dataclass(slots=True)
 class ComputedDegree(Node):
+    """A note whose step of the scale is an expression: ``degree(n)``."""
+
     degree: Expression
 
 
 @dataclass(slots=True)
 class ChangeItem(Node):
+    """A change of a controller, the pitch bend or the tempo. It takes no time."""
+
     kind: ChangeKind
     arguments: tuple[Expression, ...]
 
@@ -128,7 +150,7 @@ class ChangeItem(Node):
 
 @dataclass(slots=True)
 class LearnedItem(Node):
-    """Music from outside the grammar."""
+    """Music from outside the grammar: `answer`, `motif` or `improvise`."""
 
     name: str
     arguments: tuple[Argument, ...]
@@ -136,12 +158,16 @@ class LearnedItem(Node):
 
 @dataclass(slots=True)
 class Use(Node):
+    """A use of a rule, with its arguments."""
+
     name: str
     arguments: tuple[Expression, ...]
 
 
 @dataclass(slots=True)
 class Operator(Node):
+    """A use of a built-in operator, with its arguments. An `Apply` gives it its item."""
+
     name: str
     arguments: tuple[Argument, ...]
 
@@ -166,6 +192,8 @@ class Operand(Node):
 
 @dataclass(slots=True)
 class Stretch(Node):
+    """An item with its length scaled: ``item*2`` or ``item/3``."""
+
     item: Node
     factor: Expression
 
@@ -177,7 +205,7 @@ class Stretch(Node):
 
 @dataclass(slots=True)
 class Bind(Node):
-    """``$name = item``. It holds for the rest of the `Sequence` that it stands in."""
+    """A binding, ``$name = item``. It holds for the rest of the `Sequence` that it stands in."""
 
     name: str
     item: Node
@@ -185,27 +213,38 @@ class Bind(Node):
 
 @dataclass(slots=True)
 class Sequence(Node):
+    """Items that play one after another."""
+
     items: tuple[Node, ...]
 
 
 @dataclass(slots=True)
 class Together(Node):
+    """Items joined by ``&``, which start together. The longest gives the length."""
+
     sides: tuple[Node, ...]
 
 
 @dataclass(slots=True)
 class Branch(Node):
+    """An item in ``[ ]``, which plays beside what follows and takes no time itself."""
+
     item: Node
 
 
 @dataclass(slots=True)
 class Braces(Node):
+    """An item in ``{ }``, after which the cursor is put back."""
+
     item: Node
 
 
 @dataclass(slots=True)
 class Alternative(Node):
-    """`end` is where its item ends; `weight_span` holds what follows the ``@``, if any."""
+    """One of the things that a rule or a group chooses among, with its weight.
+
+    `end` is where its item ends; `weight_span` holds what follows the ``@``, if any.
+    """
 
     item: Node
     weight: Expression
@@ -215,6 +254,8 @@ class Alternative(Node):
 
 @dataclass(slots=True)
 class Choice(Node):
+    """Alternatives in brackets, of which one is chosen at random."""
+
     alternatives: tuple[Alternative, ...]
 
 
@@ -240,6 +281,7 @@ class Production(Node):
 
     @property
     def has_context(self) -> bool:
+        """Whether it asks for a left or a right neighbour."""
         return self.left is not None or self.right is not None
 
     @property
@@ -259,36 +301,44 @@ class Rule:
 
     @property
     def at(self) -> int:
+        """The offset of its name in its first statement."""
         return self.productions[0].head.at
 
     @property
     def arity(self) -> int:
+        """How many arguments it takes."""
         return len(self.productions[0].head.parameters)
 
     @property
     def wording(self) -> str:
+        """Its text without comments and layout, which tells whether it has been edited."""
         return "\n".join(production.wording for production in self.productions)
 
     @cached_property
     def uses(self) -> frozenset[str]:
+        """The names of the rules that it uses directly."""
         return frozenset(node.name for node in walk(*self.productions) if isinstance(node, Use))
 
     @cached_property
     def plays(self) -> list[Production]:
+        """Its ``->`` statements."""
         return [production for production in self.productions if not production.grows]
 
     @cached_property
     def growths(self) -> list[Production]:
+        """Its ``=>`` statements."""
         return [production for production in self.productions if production.grows]
 
     @cached_property
     def alternatives(self) -> list[Alternative]:
-        """In the order that numbers them: ``Tree.2`` is the second."""
+        """All its alternatives, in the order that numbers them: ``Tree.2`` is the second."""
         return [each for production in self.productions for each in production.alternatives]
 
 
 @dataclass(slots=True)
 class Knob(Node):
+    """A named number that a performer can change. If it is `whole`, it moves in steps of 1."""
+
     name: str
     value: Exact
     value_span: tuple[int, int] = field(compare=False)
@@ -298,6 +348,7 @@ class Knob(Node):
 
     @property
     def wording(self) -> str:
+        """Its value and range as text, which tells whether it has been edited."""
         return f"{self.value} in {self.lowest}..{self.highest}"
 
 
@@ -326,12 +377,12 @@ class Grammar:
         return [each for each in nodes if isinstance(each, Operator | LearnedItem)]
 
     def production_at(self, at: int) -> Production:
-        """The statement that an offset lies in."""
+        """Return the statement that an offset lies in."""
         return self._productions[bisect_right(self._productions, at, key=lambda each: each.at) - 1]
 
 
 def children(node: Node) -> tuple[Node, ...]:
-    """The nodes directly inside one, in the order of the text."""
+    """Return the nodes directly inside one, in the order of the text."""
     match node:
         case Word() | Number() | Name():
             return ()
@@ -356,8 +407,15 @@ def children(node: Node) -> tuple[Node, ...]:
     return ()
 
 
+def random_calls(*nodes: Node) -> list[Formula]:
+    """Return each use of ``random`` in the nodes."""
+    return [
+        each for each in walk(*nodes) if isinstance(each, Formula) and each.function == "random"
+    ]
+
+
 def walk(*nodes: Node) -> Iterator[Node]:
-    """The nodes and all that is inside them, in the order of the text."""
+    """Return the nodes and all that is inside them, in the order of the text."""
     waiting = list(reversed(nodes))
     while waiting:
         node = waiting.pop()

@@ -12,7 +12,10 @@ from perform.music.beat import Exact, exact
 
 
 class Action(NamedTuple):
-    """`takes` names what follows it; in brackets, that may be left out."""
+    """One command of a performer.
+
+    `takes` names what follows it; in brackets, that may be left out.
+    """
 
     takes: str
     help: str
@@ -63,6 +66,8 @@ PASS = "pass"
 
 
 class SettingRange(NamedTuple):
+    """The values that a knob, a weight or one of Perform's own settings may take."""
+
     lowest: Exact | float
     highest: Exact | float
     usual: tuple[Exact | float, Exact | float]  # what a controller sweeps, unless a patch says
@@ -77,10 +82,12 @@ OWN_SETTINGS = {
 
 
 def is_own_setting(grammar: Grammar, name: str) -> bool:
+    """Tell whether a name is one of Perform's own settings, and no knob hides it."""
     return name in OWN_SETTINGS and name not in grammar.knobs
 
 
 def span_of(grammar: Grammar, name: str) -> SettingRange:
+    """Return the range of a setting, or raise a `PerformError` if there is no such setting."""
     if is_own_setting(grammar, name):
         return OWN_SETTINGS[name]
     setting = find_setting(grammar, name)
@@ -110,7 +117,7 @@ def read_control(grammar: Grammar, control: str) -> tuple[str, str]:
 def swept(
     grammar: Grammar, name: str, position: Fraction, span: tuple[float, float] | None = None
 ) -> Exact:
-    """The value at a point of a sweep. A knob with steps gets an equal share for each."""
+    """Return the value at a point of a sweep. A knob with steps gets an equal share for each."""
     first, last = (Fraction(str(end)) for end in span or span_of(grammar, name).usual)
     if name in grammar.knobs and grammar.knobs[name].whole:
         low, high = sorted((first, last))
@@ -125,7 +132,7 @@ def driven(
     measures: Sequence[float],
     positions: dict[str, int],
 ) -> Iterator[tuple[str, Exact]]:
-    """New values for what the player's density, loudness and register drive.
+    """Yield new values for the settings that the player's density, loudness and register drive.
 
     They move in coarse steps, which `positions` remembers, so that the timeline stays short.
     """

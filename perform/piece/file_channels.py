@@ -1,4 +1,4 @@
-"""Channels for a file, which has no ports to keep voices apart."""
+"""Assigns channels for a MIDI file, which has no ports to keep voices apart."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from perform.music.notes import Heading
 
 
 def without_ports(heading: Heading, patch: Patch) -> Heading:
-    """Voices whose channel an earlier port has too get a free one, while there is one."""
+    """Move each voice that shares its channel with another port to a free one, if any is left."""
     taken = {DRUM_CHANNEL, *(voice.channel for voice in heading.voices)}
     free = (channel for channel in range(1, 17) if channel not in taken)
     given: dict[tuple[str | None, int], int] = {}

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from perform.files.patch.schema import ContinuatorPatch
 from perform.music.general_midi import DRUM_CHANNEL, PROGRAMS
-from perform.music.notes import Heading, Voice
-from perform.piece.patch_check import ANSWER, PLAYER
+from perform.music.notes import PLAYER, Heading, Voice
+from perform.piece.patch_check import ANSWER
 from perform.piece.piece import Piece
 
 JAM = f"""title "Jam"
@@ -18,7 +18,10 @@ _INSTRUMENTS = {ANSWER: PROGRAMS["electric-piano"], PLAYER: PROGRAMS["piano"]}
 
 
 def continuator_of(piece: Piece) -> ContinuatorPatch:
-    """A patch says for itself. A bare grammar is answered, unless it does its own answering."""
+    """Return the continuator's settings for a piece.
+
+    A patch gives its own. A bare grammar is answered, unless it does its own answering.
+    """
     if piece.patch.continuator:
         return piece.patch.continuator
     if piece.patch.table or piece.listens:
@@ -28,7 +31,7 @@ def continuator_of(piece: Piece) -> ContinuatorPatch:
 
 
 def with_guests(piece: Piece, *guests: str) -> Heading:
-    """The piece's heading, with a voice on a free channel for each guest that has none."""
+    """Return the piece's heading, with a voice on a free channel for each guest that has none."""
     voices = list(piece.heading.voices)
     for name in guests:
         if all(voice.name != name for voice in voices):

@@ -20,6 +20,7 @@ Read = TypeVar("Read")
 
 
 def beside(grammar_path: Path | None, name: str) -> Path:
+    """Return the path of a file that a grammar names, which is relative to the grammar's folder."""
     if name.startswith(CORPUS):
         return files_of(name)[0]
     check_local(name)
@@ -33,6 +34,8 @@ def words_needing(grammar: s.Grammar, model: str) -> list[str]:
 
 
 def read_library(grammar: s.Grammar, path: Path | None) -> Library:
+    """Read the motifs and tastes that a grammar names, and find its style files."""
+
     def read_all(read: Callable[[Path], Read], *words: str) -> dict[str, Read]:
         named = (read_named(grammar, word, lambda name: read(beside(path, name))) for word in words)
         return {name: content for each in named for name, content in each.items()}
@@ -55,7 +58,7 @@ def read_named(grammar: s.Grammar, word: str, read: Callable[[str], Read]) -> di
 
 
 def with_drums_of(library: Library, grammar: s.Grammar) -> s.Grammar:
-    """The grammar, with a voice for drums if only its motifs have any."""
+    """Return the grammar, with a voice for drums if only its motifs have any."""
     voices = grammar.heading.voices
     has_drums = any(note.is_drum for figure in library.motifs.values() for note in figure.notes)
     if not has_drums or any(voice.name == DRUM_VOICE for voice in voices):
@@ -65,13 +68,14 @@ def with_drums_of(library: Library, grammar: s.Grammar) -> s.Grammar:
 
 
 def with_stage_taste(library: Library, path: Path | None) -> Library:
+    """Return the library with this file as the taste of a `best` that names none."""
     if path is None:
         return library
     return library._replace(tastes={**library.tastes, STAGE_TASTE: read_taste(path)})
 
 
 def _figure(path: Path) -> Figure:
-    """Its first work, all parts, to the beat on which its last note ends."""
+    """Read a file's first work, all parts, to the beat on which its last note ends."""
     from perform.files.read.music import read_music  # the readers are slow to import
 
     notes = tuple(

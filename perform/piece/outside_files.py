@@ -10,7 +10,9 @@ from perform.piece.piece import Piece
 
 
 def outside_files(piece: Piece) -> list[Path]:
-    """Links are followed. A folder that is outside stands for all that is in it.
+    """List the files outside its own folder that a piece reads.
+
+    Links are followed. A folder that is outside stands for all that is in it.
 
     The piece's folder is its patch's, if it has one. What comes with Perform is left out.
     """
@@ -18,7 +20,7 @@ def outside_files(piece: Piece) -> list[Path]:
     home = (patch.path or piece.path or Path("untitled")).parent.resolve()
     style = patch.continuator.style if patch.continuator else None
     read = [*filter(None, (patch.path, piece.path, patch.soundfont, patch.taste, style))]
-    for name in (name for shelf in piece.library for name in shelf):
+    for name in (name for files in piece.library for name in files):
         if name and not name.startswith(CORPUS):
             path = beside(piece.path, name)
             is_own_folder = path.is_dir() and path.resolve().is_relative_to(home)

@@ -15,16 +15,18 @@ from perform.music.notes import PLAYER as PLAYER
 from perform.piece.actions import ACTIONS, PASS, is_own_setting, read_control, span_of
 
 ANSWER = "answer"
-"""The voices of the player's echo and of the continuator, unless a patch gives them others."""
+"""The continuator's voice, unless a patch gives it another."""
 
 
 def need(name: str, known: Collection[str], kind: str) -> None:
+    """Raise a `PerformError`, with a hint, unless the name is among the `known` of its kind."""
     if name not in known:
         hint = did_you_mean(name, known) or f": there is {', '.join(known) or 'none'}"
         raise PerformError(f"unknown {kind} {name}{hint}" if name else f"say which {kind}{hint}")
 
 
 def voice_names(grammar: Grammar) -> list[str]:
+    """List the voices that a patch may name: the grammar's, the player's and the answer's."""
     return [*dict.fromkeys([*(voice.name for voice in grammar.heading.voices), PLAYER, ANSWER])]
 
 
@@ -69,6 +71,7 @@ def check_control(grammar: Grammar, patch: Patch, control: str) -> str:
 
 
 def check_value(grammar: Grammar, name: str, value: Exact | float | str) -> Exact | float:
+    """Return the number for a knob, a weight or one of Perform's own settings, or raise."""
     if not is_own_setting(grammar, name):
         return checked_value(grammar, name, value)
     lowest, highest, _ = span_of(grammar, name)
@@ -91,7 +94,7 @@ def _check_assignment(
 
 
 def mismatches(patch: Patch, grammar: Grammar) -> list[GrammarError]:
-    """All that the patch names and the grammar lacks."""
+    """Return an error for each thing that the patch names and the grammar lacks."""
     found: list[GrammarError] = []
     top, voices = patch.table, voice_names(grammar)
     if top is None:

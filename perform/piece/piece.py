@@ -35,7 +35,7 @@ from perform.piece.patch_check import check_value, mismatches
 
 
 def given_or_new(seed: int | None) -> int:
-    """A new seed is short enough to note down."""
+    """Return the seed, or a new random one that is short enough to note down."""
     return randbelow(1_000_000) if seed is None else seed
 
 
@@ -62,21 +62,23 @@ class Piece:
 
     @property
     def files(self) -> tuple[Path, ...]:
-        """All that it was read from."""
-        named = (beside(self.path, name) for shelf in self.library for name in shelf if name)
+        """All the files that it was read from."""
+        named = (beside(self.path, name) for files in self.library for name in files if name)
         return (*filter(None, (self.path, self.patch.path, self.patch.taste)), *named)
 
     def is_like(self, other: "Piece") -> bool:
+        """Tell whether another piece has the same text, patch, library and take."""
         mine = (self.grammar.source, self.patch, self.library, self.take)
         return mine == (other.grammar.source, other.patch, other.library, other.take)
 
     @cached_property
     def heading(self) -> Heading:
-        """The grammar's, with the channels and instruments that the patch gives."""
+        """The grammar's heading, with the channels and instruments that the patch gives."""
         heading = self.grammar.heading
         return replace(heading, voices=tuple(map(self.patched, heading.voices)))
 
     def patched(self, voice: Voice) -> Voice:
+        """Return a voice with the channel and instrument that the patch gives it."""
         patch = self.patch.voices.get(voice.name, VoicePatch())
         program = voice.program if patch.program is None else patch.program
         return Voice(
@@ -84,7 +86,7 @@ class Piece:
         )
 
     def remapped(self, passage: Passage) -> Passage:
-        """The passage with the drums where the patch puts them."""
+        """Return the passage with the drums where the patch puts them."""
         maps = [
             self.patch.voices.get(voice.name, VoicePatch()).drums for voice in self.heading.voices
         ]
@@ -109,6 +111,7 @@ class Piece:
 
     @cached_property
     def harmonizes(self) -> bool:
+        """Whether it needs the harmony model."""
         return bool(words_needing(self.grammar, "harmony"))
 
     @cached_property
@@ -118,14 +121,18 @@ class Piece:
 
     @property
     def seed(self) -> int | None:
+        """The patch's seed, or else the grammar's; `None` if neither has one."""
         return self.grammar.seed if self.patch.seed is None else self.patch.seed
 
     def choose_seed(self, given: int | None) -> int:
-        """The seed that was given, or else the piece's own, or else a new one."""
+        """Return the seed that was given, or else the piece's own, or else a new one."""
         return given_or_new(self.seed if given is None else given)
 
     def opening(self, settings: KnobSettings) -> tuple[list[Move], dict[str, float]]:
-        """The patch's values, and over them those given: moves, and Perform's own settings."""
+        """Return the values to start with: moves of knobs and weights, and Perform's own settings.
+
+        Those in `settings` override the patch's.
+        """
         grammar, moves, own = self.grammar, [], {}
         for name, value in {**self.patch.values, **settings}.items():
             if is_own_setting(grammar, name):
@@ -137,7 +144,7 @@ class Piece:
         return moves, own
 
     def values(self, settings: KnobSettings) -> dict[str, Exact]:
-        """The knobs and weights that do not open as the text has them."""
+        """Return the knobs and weights that do not open as the text has them."""
         return {
             name: value for _, name, value, *_ in self.opening(settings)[0] if value is not None
         }
@@ -162,7 +169,7 @@ def load(piece: PieceLike) -> Piece:
 
 
 def read_piece(piece: PieceLike) -> Piece:
-    """Like `load`, but a patch may name what its grammar lacks, as it may between two saves."""
+    """Read a piece as `load` does, but let its patch name what its grammar lacks for now."""
     if isinstance(piece, Piece):
         return piece
     path = find_piece(piece)
@@ -189,12 +196,13 @@ def read_piece(piece: PieceLike) -> Piece:
 
 
 def with_patch(piece: Piece, patch: Patch) -> Piece:
+    """Return the piece with a patch, and with the taste file that the patch names."""
     library = with_stage_taste(piece.library, patch.taste)
     return replace(piece, patch=with_consent(patch), library=library)
 
 
 def pieces_of(name: str | Path) -> list[Path]:
-    """The pieces of a set list, or else the one piece."""
+    """Return the pieces of a set list, or else the one piece."""
     path = find_piece(name)
     if path.suffix.lower() != ".toml":
         return [path]
@@ -203,7 +211,7 @@ def pieces_of(name: str | Path) -> list[Path]:
 
 
 def _named_in(source: Source, name: str) -> Path:
-    """A file beside the one that names it, or else a shipped piece."""
+    """Return a file beside the one that names it, or else a shipped piece."""
     try:
         return find_piece(name, Path(source.name).parent)
     except PerformError as error:

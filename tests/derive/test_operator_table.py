@@ -17,7 +17,7 @@ from perform.editor import completion
 from perform.language.operators import ITEMS, OPERATORS, BuiltIn, Extent, ParsedAs, distance
 from perform.models.parsing.parser import Parser
 from perform.music.general_midi import DRUMS
-from tests.composing import derivation, derive, notes, pitches, score
+from tests.composing import derivation, derive, notes, pitches, refusal, score
 from tests.learning import Copyist
 from tests.models.parsing.oracle import melody
 
@@ -181,6 +181,11 @@ class TestABareRow:
     def test_may_be_stacked_deep(self, add):
         add(BuiltIn("whole", (), "change nothing"), lambda use: whole_item(use, lambda *both: both))
         assert pitches(f"Piece -> {'whole ' * 1000} 1") == [60]
+
+    def test_cannot_move_a_note_into_the_past(self, add):
+        row = BuiltIn("early", (), "play a beat early")
+        add(row, lambda use: each_note(use, lambda note: [note.but(start=note.start - 1)]))
+        assert "early cannot move a note" in refusal("Piece -> early (r 1)").message
 
     def test_is_known_to_the_editor(self):
         words = runpy.run_path(inspect.getfile(completion))["Vocabulary"]()

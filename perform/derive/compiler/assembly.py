@@ -19,16 +19,20 @@ _TALLEST = 48
 
 
 class Assembly:
+    """The joiner of compiled items. With `tracing`, their notes record where they came from."""
+
     def __init__(self, tracing: bool) -> None:
         self.tracing = tracing
-        self.sound: structure.Sounder = structure.play_traced if tracing else play_motif
+        self.sound: structure.MotifPlayer = structure.play_traced if tracing else play_motif
 
     def as_part(self, compiled: Compiled, node: s.Node) -> CompiledItem:
+        """Give a literal a player. Any other item is returned as it is."""
         if isinstance(compiled, CompiledItem):
             return compiled
         return CompiledItem(structure.literal(compiled.motif(), self.sound), 1, node)
 
     def around(self, play: Player, calls: int, node: s.Node, *inside: CompiledItem) -> CompiledItem:
+        """Make the item for a player that goes `calls` deep before it plays the items `inside`."""
         heights = [part.height for part in inside]
         height = calls + max(heights) + (sum(heights) - max(heights)) // PARTS_A_STEP
         if height > _TALLEST:
@@ -41,11 +45,13 @@ class Assembly:
     def traced(
         self, cause: Cause, part: CompiledItem, arguments: tuple[object, ...] | slice = ()
     ) -> CompiledItem:
+        """Make an item add a step to the trace, if there is one."""
         if not self.tracing:
             return part
         return self.around(structure.traced(cause, part.play, arguments), 1, part.node, part)
 
     def in_a_row(self, items: list[Compiled], node: s.Node) -> Compiled:
+        """Join items in sequence, merging neighbours that are literal."""
         merged: list[Compiled] = []
         for is_literal, group in groupby(items, lambda item: isinstance(item, Literal)):
             run = list(group)

@@ -8,7 +8,7 @@ from perform.derive.chance import ChoiceKey, lane_of
 from perform.derive.compiler import literals
 from perform.derive.compiler.assembly import Assembly, Compiled
 from perform.derive.compiler.literals import Literal
-from perform.derive.compiler.places import Spot
+from perform.derive.compiler.places import RulePosition
 from perform.derive.compiler.values import ExpressionCompiler, given, readings
 from perform.derive.limits import computed
 from perform.derive.operators import MAKERS, OperatorUse
@@ -36,7 +36,9 @@ from perform.music.memo import Memo
 _CALLS_TO_DRAW = 5
 
 
-class Items:
+class ItemCompiler:
+    """The compiler of items: the right-hand sides of rules, and all that is in them."""
+
     def __init__(
         self,
         grammar: s.Grammar,
@@ -67,26 +69,27 @@ class Items:
             for name, rule in grammar.rules.items()
         }
 
-    def part(self, node: s.Node, spot: Spot) -> CompiledItem:
-        return self._assembly.as_part(self._item(node, spot), node)
+    def part(self, node: s.Node, where: RulePosition) -> CompiledItem:
+        """Compile an item to a player."""
+        return self._assembly.as_part(self._item(node, where), node)
 
-    def _item(self, node: s.Node, spot: Spot) -> Compiled:
-        site = spot.site(node)
+    def _item(self, node: s.Node, where: RulePosition) -> Compiled:
+        site = where.site(node)
         if literal := literals.word(node, site):
             return literal
         match node:
             case s.Sequence():
-                return self._sequence(node, spot)
+                return self._sequence(node, where)
             case s.Use():
-                return self.use(node, spot, None)
+                return self.use(node, where, None)
             case s.Stretch():
-                return self._stretch(node, spot)
+                return self._stretch(node, where)
             case s.Apply():
-                return self._apply(node, spot, None)
+                return self._apply(node, where, None)
             case s.Choice():
-                return self._group(node, spot, lambda item: self.part(item, spot))
+                return self._group(node, where, lambda item: self.part(item, where))
             case s.Together():
-                sides = [self._item(side, spot) for side in node.sides]
+                sides = [self._item(side, where) for side in node.sides]
                 written = [side for side in sides if isinstance(side, Literal)]
                 if len(written) == len(sides):
                     return literals.all_at_once(written)
@@ -95,7 +98,7 @@ class Items:
                     structure.together(site, [part.play for part in parts]), 2, node, *parts
                 )
             case s.Branch() | s.Braces():
-                inner, aside = self._item(node.item, spot), isinstance(node, s.Branch)
+                inner, aside = self._item(node.item, where), isinstance(node, s.Branch)
                 if isinstance(inner, Literal):
                     return inner._replace(length=0) if aside else inner
                 play = structure.branch(site, inner.play) if aside else structure.braces(inner.play)
@@ -106,18 +109,18 @@ class Items:
                 recall = CompiledItem(self._learned.recall(node.name, site), 1, node)
                 return self._assembly.traced(Cause("recall", node.text, site), recall)
             case s.LearnedItem():
-                make = partial(self._learned.item, node.name, site, spot.salt(node.name))
-                play = self._given(node.arguments, spot, make)
+                make = partial(self._learned.item, node.name, site, where.salt(node.name))
+                play = self._given(node.arguments, where, make)
                 return self._assembly.traced(
                     Cause("recall", node.name, site), CompiledItem(play, 2, node)
                 )
             case s.Operand():
                 return CompiledItem(self._operand, 1, node, has_operand=True)
             case s.ComputedDegree():
-                return self._degree(node, spot, 1)
+                return self._degree(node, where, 1)
             case s.ChangeItem(kind=kind):
                 return self._computed(
-                    node, spot, lambda *numbers: literals.change(kind, site, *numbers)
+                    node, where, lambda *numbers: literals.change(kind, site, *numbers)
                 )
         assert isinstance(node, s.ChordSymbol)
         motifs = Memo[MusicalKey, Motif](lambda key: literals.chord(node.chord, key, site).motif())
@@ -127,26 +130,28 @@ class Items:
 
         return CompiledItem(play_numeral, 1, node)
 
-    def _degree(self, node: s.ComputedDegree, spot: Spot, beats: Exact) -> CompiledItem:
-        site, length = spot.site(node), bounded(to_ticks(beats))
+    def _degree(self, node: s.ComputedDegree, where: RulePosition, beats: Exact) -> CompiledItem:
+        site, length = where.site(node), bounded(to_ticks(beats))
         return self._computed(
-            node, spot, lambda n: literals.degree(computed(site, distance, n) - 1, site, length)
+            node, where, lambda n: literals.degree(computed(site, distance, n) - 1, site, length)
         )
 
-    def _computed(self, node: s.Node, spot: Spot, make: Callable[..., Literal]) -> CompiledItem:
+    def _computed(
+        self, node: s.Node, where: RulePosition, make: Callable[..., Literal]
+    ) -> CompiledItem:
         play = self._given(
             s.children(node),
-            spot,
+            where,
             lambda *numbers: structure.literal(make(*numbers).motif(), self._assembly.sound),
         )
         return CompiledItem(play, 2, node)
 
     def _given(
-        self, arguments: tuple[s.Node, ...], spot: Spot, make: Callable[..., Player]
+        self, arguments: tuple[s.Node, ...], where: RulePosition, make: Callable[..., Player]
     ) -> Player:
-        return given([self._argument(argument, spot) for argument in arguments], make)
+        return given([self._argument(argument, where) for argument in arguments], make)
 
-    def _argument(self, node: s.Node, spot: Spot) -> Any:
+    def _argument(self, node: s.Node, where: RulePosition) -> Any:
         match node:
             case s.Recall():
                 return node.name
@@ -156,54 +161,46 @@ class Items:
                 self._keys.add(node.key)
                 return node.key
             case s.VoiceName(text=name):
-                return (
-                    name,
-                    self._voices[name],
-                    name == DRUM_VOICE or name in self._grammar.channel_given,
-                )
-        return self._values.compile(node, spot)
+                takes_drums = name == DRUM_VOICE or name in self._grammar.channel_given
+                return name, self._voices[name], takes_drums
+        return self._values.compile(node, where)
 
-    def _sequence(self, node: s.Sequence, spot: Spot) -> Compiled:
+    def _sequence(self, node: s.Sequence, where: RulePosition) -> Compiled:
         runs: list[list[Compiled]] = [[]]
         bindings: list[tuple[s.Bind, CompiledItem]] = []
         for item in node.items:
             if isinstance(item, s.Bind):
-                drawn = self.part(item.item, spot.under(f"${item.name}"))
-                bindings.append(
-                    (
-                        item,
-                        self._assembly.traced(
-                            Cause("binding", f"${item.name}", spot.site(item)), drawn
-                        ),
-                    )
-                )
+                drawn = self.part(item.item, where.under(f"${item.name}"))
+                cause = Cause("binding", f"${item.name}", where.site(item))
+                bindings.append((item, self._assembly.traced(cause, drawn)))
                 runs.append([])
             else:
-                runs[-1].append(self._item(item, spot))
+                runs[-1].append(self._item(item, where))
         rest = self._assembly.in_a_row(runs.pop(), node)
         for bind, drawn in reversed(bindings):
             after = self._assembly.as_part(rest, node)
-            play = structure.binding(spot.site(bind), bind.name, drawn.play, after.play)
+            play = structure.binding(where.site(bind), bind.name, drawn.play, after.play)
             rest = self._assembly.in_a_row(
                 [*runs.pop(), self._assembly.around(play, _CALLS_TO_DRAW, node, drawn, after)], node
             )
         return rest
 
-    def _stretch(self, node: s.Stretch, spot: Spot) -> Compiled:
+    def _stretch(self, node: s.Stretch, where: RulePosition) -> Compiled:
         if isinstance(node.item, s.ComputedDegree) and is_positive(node.factor):
-            return self._degree(node.item, spot, node.factor.value)._replace(node=node)
-        inner = self._item(node.item, spot)
+            return self._degree(node.item, where, node.factor.value)._replace(node=node)
+        inner = self._item(node.item, where)
         if isinstance(inner, Literal) and isinstance(node.factor, s.Number):
             return inner.stretched(node.factor.value)
         item = self._assembly.as_part(inner, node.item)
-        return self._built_in(node.operator, spot, item, shown=False)._replace(node=node)
+        return self._built_in(node.operator, where, item, shown=False)._replace(node=node)
 
-    def use(self, node: s.Use, spot: Spot, item: CompiledItem | None) -> CompiledItem:
-        values = [self._values.compile(argument, spot) for argument in node.arguments]
+    def use(self, node: s.Use, where: RulePosition, item: CompiledItem | None) -> CompiledItem:
+        """Compile a use of a rule. `item` is what an operator rule is given."""
+        values = [self._values.compile(argument, where) for argument in node.arguments]
         symbol = RuleCall(
             self.rules[node.name],
-            spot.site(node),
-            spot.salt(node.name),
+            where.site(node),
+            where.salt(node.name),
             readings(values) if values else None,
         )
         self._symbols[node.at] = symbol
@@ -215,17 +212,17 @@ class Items:
     def _group(
         self,
         node: s.Choice,
-        spot: Spot,
+        where: RulePosition,
         compile_item: Callable[[s.Node], CompiledItem],
         otherwise: CompiledItem | None = None,
     ) -> CompiledItem:
-        salt, options = spot.salt("|"), []
+        salt, options = where.salt("|"), []
         for number, each in enumerate(node.alternatives, 1):
             part = self._assembly.traced(
-                Cause("choice", spot.rule, spot.site(each), number), compile_item(each.item)
+                Cause("choice", where.rule, where.site(each), number), compile_item(each.item)
             )
-            options.append(Option(part, self._values.compile(each.weight, spot), lane_of(number)))
-        statement = Statement(options, self._values.era_for(node.alternatives, spot))
+            options.append(Option(part, self._values.compile(each.weight, where), lane_of(number)))
+        statement = Statement(options, self._values.era_for(node.alternatives, where))
         group = self._groups[node.at] = Group(node.at, statement, salt)
         none = otherwise.play if otherwise else structure.nothing
         play = chooser([group.statement], salt, none)
@@ -235,39 +232,44 @@ class Items:
             play, 1 + bool(self._meet_context), node, *(option.part for option in options)
         )
 
-    def _apply(self, node: s.Apply, spot: Spot, operand: CompiledItem | None) -> CompiledItem:
-        """`operand` fills the hole of a group of operators; all its alternatives share the one."""
-        spots = [spot]
+    def _apply(
+        self, node: s.Apply, where: RulePosition, operand: CompiledItem | None
+    ) -> CompiledItem:
+        """Compile a stack of operators.
+
+        `operand` fills the hole of a group of operators; all its alternatives share the one.
+        """
+        positions = [where]
         for operator in node.operators:
-            spots.append(self._inside(operator, spots[-1]))
-        part = operand or self.part(node.item, spots[-1])
-        for operator, outside in reversed(list(zip(node.operators, spots, strict=False))):
+            positions.append(self._inside(operator, positions[-1]))
+        part = operand or self.part(node.item, positions[-1])
+        for operator, outside in reversed(list(zip(node.operators, positions, strict=False))):
             part = self._operator(operator, outside, part)._replace(
                 node=s.Apply(operator.at, (operator,), part.node)
             )
         return part
 
-    def _inside(self, operator: s.Node, spot: Spot) -> Spot:
+    def _inside(self, operator: s.Node, where: RulePosition) -> RulePosition:
         for node in s.walk(operator):
             if isinstance(node, s.VoiceName):
-                spot = spot.in_voice(node.text)
+                where = where.in_voice(node.text)
             elif isinstance(node, s.Use) and node.name in self._sets_voice:
-                spot = spot.under(node.name)
-        return spot
+                where = where.under(node.name)
+        return where
 
-    def _operator(self, node: s.Node, spot: Spot, item: CompiledItem) -> CompiledItem:
+    def _operator(self, node: s.Node, where: RulePosition, item: CompiledItem) -> CompiledItem:
         if isinstance(node, s.Use):
-            return self.use(node, spot, item)
+            return self.use(node, where, item)
         if isinstance(node, s.Operator):
-            return self._built_in(node, spot, item, shown=True)
+            return self._built_in(node, where, item, shown=True)
         assert isinstance(node, s.Choice)
-        return self._group(node, spot, lambda stack: self._apply(stack, spot, item), item)  # type: ignore[arg-type]
+        return self._group(node, where, lambda stack: self._apply(stack, where, item), item)  # type: ignore[arg-type]
 
     def _built_in(
-        self, node: s.Operator, spot: Spot, item: CompiledItem, shown: bool
+        self, node: s.Operator, where: RulePosition, item: CompiledItem, shown: bool
     ) -> CompiledItem:
-        row, site, salt = node.row, spot.site(node), spot.salt(node.name)
-        loop = f"{spot.rule}.loop.{salt % 10**6}"  # what a hold or a redraw calls it
+        row, site, salt = node.row, where.site(node), where.salt(node.name)
+        loop = f"{where.rule}.loop.{salt % 10**6}"  # what a hold or a redraw calls it
         if row.extent is Extent.ENDLESS:
             item = self._assembly.traced(Cause("pass", loop, site), item)
         passes = Passes(item, site, loop, self._controls)
@@ -291,4 +293,4 @@ class Items:
 
         calls = _CALLS_TO_DRAW if row.draws_whole or row.extent is Extent.GROWN else 1
         calls += bool(node.arguments) + self._assembly.tracing
-        return self._assembly.around(self._given(node.arguments, spot, make), calls, node, item)
+        return self._assembly.around(self._given(node.arguments, where, make), calls, node, item)

@@ -18,14 +18,18 @@ DEGREE, _FIXED = MARKS[Traits()], MARKS[Traits("fixed")]
 
 
 class Literal(NamedTuple):
+    """Tones that are known at compile time, and their length in ticks."""
+
     tones: list[Tone]
     length: Ticks
 
     def motif(self) -> Motif:
+        """Return it as a motif, ready to play."""
         has_changes = any(tone[3].is_change for tone in self.tones)
         return Motif(self.tones, self.length, SHAPES[TICKS_PER_BEAT, AS_WRITTEN, 1], has_changes)
 
     def stretched(self, factor: Exact) -> "Literal":
+        """Return it with all times scaled. A factor of 0 or less leaves nothing."""
         if factor <= 0:
             return Literal([], 0)
         tones = stretched(self.tones, factor, factor)
@@ -34,6 +38,7 @@ class Literal(NamedTuple):
 
 
 def one_after_another(literals: Iterable[Literal]) -> Literal:
+    """Join literals in sequence."""
     tones: list[Tone] = []
     time: Ticks = 0
     for literal in literals:
@@ -43,15 +48,18 @@ def one_after_another(literals: Iterable[Literal]) -> Literal:
 
 
 def all_at_once(literals: list[Literal]) -> Literal:
+    """Join literals that start together. The longest gives the length."""
     tones = [tone for literal in literals for tone in literal.tones]
     return Literal(tones, max(literal.length for literal in literals))
 
 
 def degree(pitch: Pitch, site: Site, length: Ticks = TICKS_PER_BEAT) -> Literal:
+    """Make one note on a step of the scale."""
     return Literal([(0, length, pitch, DEGREE, site)], length)
 
 
 def chord(written: Chord, key: MusicalKey, site: Site) -> Literal:
+    """Make one beat of a chord, as it is spelled in a key."""
     mark = _FIXED if written.fixed else DEGREE
     tones: list[Tone] = [
         (0, TICKS_PER_BEAT, pitch, mark.but(number=role), site)
@@ -61,6 +69,7 @@ def chord(written: Chord, key: MusicalKey, site: Site) -> Literal:
 
 
 def change(kind: ChangeKind, site: Site, *arguments: Exact) -> Literal:
+    """Make a controller, bend or tempo change, with its values kept within range."""
     if kind == "cc":
         number, value = (max(0, min(127, argument // 1)) for argument in arguments)
         traits = Traits(kind, number, value)
@@ -71,7 +80,7 @@ def change(kind: ChangeKind, site: Site, *arguments: Exact) -> Literal:
 
 
 def word(node: s.Node, site: Site) -> Literal | None:
-    """A word that sounds the same wherever it stands, up to the transform."""
+    """Make the literal for a word that sounds the same wherever it stands; `None` for any other."""
     match node:
         case s.Degree():
             return degree(node.pitch, site)
@@ -90,7 +99,10 @@ def word(node: s.Node, site: Site) -> Literal | None:
 
 
 def fixed_motif(figure: Figure, key: MusicalKey, site: Site) -> Motif:
-    """Pitches are fixed. Dynamics are accents, so that a `velocity` outside can still lift them."""
+    """Turn MIDI notes into a motif.
+
+    Pitches are fixed. Dynamics are accents, so that a `velocity` outside can still lift them.
+    """
     flat = key.signature()[0] < 0
     tones: list[Tone] = []
     for beat, length, pitch, velocity, is_drum in figure.notes:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from perform.derive.chance import ChoiceKey, nth, within
-from perform.derive.compiler.places import Spot
+from perform.derive.compiler.places import RulePosition
 from perform.derive.limits import Fault
 from perform.derive.runtime.context import Context
 from perform.derive.runtime.line import PARAMETERS, Line, Locals, Player
@@ -21,10 +21,12 @@ Value: TypeAlias = Exact | Evaluator
 
 
 def reading(value: Value) -> Evaluator:
+    """Return the function that reads a value, even a constant one."""
     return value if callable(value) else lambda line, local, place: value
 
 
 def readings(values: list[Value]) -> Callable[[Line, Locals, ChoiceKey], tuple[Exact, ...]]:
+    """Return one function that reads several values. One and two are special cases for speed."""
     reads = [reading(value) for value in values]
     if len(reads) == 1:
         only = reads[0]
@@ -36,7 +38,7 @@ def readings(values: list[Value]) -> Callable[[Line, Locals, ChoiceKey], tuple[E
 
 
 def given(values: list[Any], make: Callable[..., Player]) -> Player:
-    """The player that `make` gives for these arguments, made once for each set of values."""
+    """Return the player that `make` gives for these arguments, made once for each set of values."""
     if not any(map(callable, values)):
         try:
             return make(*values)
@@ -52,24 +54,24 @@ def given(values: list[Any], make: Callable[..., Player]) -> Player:
 
 
 class ExpressionCompiler:
+    """The compiler of a grammar's expressions."""
+
     def __init__(self, knobs: dict[str, s.Knob], controls: Controls) -> None:
         self._knobs = knobs
         self._controls = controls
 
-    def era_for(self, alternatives: Iterable[s.Alternative], spot: Spot) -> Era | None:
-        """The way to tell when weights may have changed, unless they differ from use to use."""
-        varies = any(
-            (isinstance(node, s.Name) and node.name in spot.parameters)
-            or (isinstance(node, s.Formula) and node.function == "random")
-            for node in s.walk(*(each.weight for each in alternatives))
-        )
+    def era_for(self, alternatives: Iterable[s.Alternative], where: RulePosition) -> Era | None:
+        """Return the way to tell when weights may have changed; `None` if they differ by use."""
+        weights = [each.weight for each in alternatives]
+        varies = s.random_calls(*weights) or any(_local_index(n, where) for n in s.walk(*weights))
         return None if varies else self._controls.era
 
-    def compile(self, node: s.Node, spot: Spot) -> Value:
+    def compile(self, node: s.Node, where: RulePosition) -> Value:
+        """Return an expression's number if it can never change, or else the way to read it."""
         match node:
             case s.Number():
                 return node.value
-            case s.Name() if index := _local_index(node, spot):
+            case s.Name() if index := _local_index(node, where):
                 return lambda line, local, place: local[index]
             case s.Name():
                 knob, controls = self._knobs[node.name], self._controls
@@ -77,9 +79,9 @@ class ExpressionCompiler:
                     return controls.knob(knob, 0)
                 return lambda line, local, place: controls.knob(knob, line.now)
         assert isinstance(node, s.Formula)
-        operands = [self.compile(operand, spot) for operand in node.operands]
+        operands = [self.compile(operand, where) for operand in node.operands]
         if node.function in FUNCTIONS:
-            return _calculation(node, spot, operands)
+            return _calculation(node, where, operands)
         first, second = map(reading, operands)
         if node.function == "and":
             return lambda line, local, place: bool(
@@ -89,7 +91,7 @@ class ExpressionCompiler:
             return lambda line, local, place: bool(
                 first(line, local, place) or second(line, local, place)
             )
-        salt = spot.salt("random")
+        salt = where.salt("random")
 
         def random(line: Line, local: Locals, place: ChoiceKey) -> Exact:
             low, high = sorted((first(line, local, place) // 1, second(line, local, place) // 1))
@@ -98,15 +100,15 @@ class ExpressionCompiler:
         return random
 
 
-def _local_index(node: s.Node, spot: Spot) -> int:
-    """Where a parameter is among the locals; 0 for any other expression."""
-    if isinstance(node, s.Name) and node.name in spot.parameters:
-        return PARAMETERS + spot.parameters.index(node.name)
+def _local_index(node: s.Node, where: RulePosition) -> int:
+    """Return where a parameter is among the locals; 0 for any other expression."""
+    if isinstance(node, s.Name) and node.name in where.parameters:
+        return PARAMETERS + where.parameters.index(node.name)
     return 0
 
 
-def _calculation(node: s.Formula, spot: Spot, operands: list[Value]) -> Value:
-    function, site = FUNCTIONS[node.function], spot.site(node)
+def _calculation(node: s.Formula, where: RulePosition, operands: list[Value]) -> Value:
+    function, site = FUNCTIONS[node.function], where.site(node)
     if not any(map(callable, operands)):
         try:
             return function(*operands)
@@ -116,7 +118,7 @@ def _calculation(node: s.Formula, spot: Spot, operands: list[Value]) -> Value:
     first, second = reading(operands[0]), reading(operands[-1])
     pair, last = len(operands) == 2, operands[-1]
     # Most formulas are like n - 1 and n > 0, and their operands need no call.
-    index, last_is_number = _local_index(node.operands[0], spot), not callable(last)
+    index, last_is_number = _local_index(node.operands[0], where), not callable(last)
 
     def calculate(line: Line, local: Locals, place: ChoiceKey) -> Exact:
         try:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from perform.derive.operators.stages import Gathering
+from perform.derive.operators.stages import OnsetStage
 from perform.derive.runtime.context import Binding
 from perform.derive.runtime.line import Line
 from perform.derive.runtime.motif import SHAPES, Motif
@@ -35,6 +35,7 @@ class Harmony:
 
     @property
     def pitch_classes(self) -> PitchClasses:
+        """Its notes without their octaves, from 0 for C to 11."""
         return frozenset(member.semitone % 12 for member in self._members)
 
     def _meet(self, note: tuple[Pitch, MusicalKey, int | None]) -> Pitch:
@@ -86,7 +87,7 @@ Changes: TypeAlias = tuple[list[Ticks], list[Harmony | None], Ticks]
 def chords_ahead(
     chords: Binding, key: MusicalKey, start: Ticks, length: Ticks
 ) -> Iterator[tuple[Ticks, PitchClasses | None]]:
-    """The tones of each chord within a stretch of time, from when they hold in it."""
+    """Return the tones of each chord within a stretch of time, from when they hold in it."""
     times, harmonies, period = _changes_of(chords.motif, key)
     offset: Ticks = 0
     while offset < length:
@@ -127,8 +128,8 @@ def _member(tone: Tone, key: MusicalKey, now: Ticks) -> _Member:
     return _Member(key.semitones[pitch], pitch, mark.traits.number, start - now, key)
 
 
-class Follow(Gathering):
-    """Moves each tone by the harmony that it meets."""
+class FollowChords(OnsetStage):
+    """The stage of `over` and `snap`, which moves each tone by the harmony that it meets."""
 
     def __init__(self, line: Line, chords: Binding, key: MusicalKey, rank: int | None) -> None:
         super().__init__(line)
@@ -137,16 +138,18 @@ class Follow(Gathering):
         self._rank = rank
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Treat the tones at once, unless it is not yet known when they will sound."""
         # Under `rhythm`, where a note will sound is known only when its turn comes.
-        return self.treat(line, tones) if line.scope.lands is None else self.keep(line, tones)
+        return self.treat(line, tones) if line.scope.next_onset is None else self.keep(line, tones)
 
     def treat(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Move each note by the chord that holds at its start."""
         times, harmonies, period = self._changes
-        lands, rank = line.scope.lands, self._rank
+        next_onset, rank = line.scope.next_onset, self._rank
         moved = []
         for start, length, pitch, mark, origin in tones:
             if mark.traits.kind == "degree" or (rank is not None and mark.pitched):
-                beat = ((start if lands is None else lands) - self._bound_at) % period
+                beat = ((start if next_onset is None else next_onset) - self._bound_at) % period
                 if harmony := harmonies[bisect_right(times, beat) - 1]:
                     pitch = harmony.meets[pitch, mark.key, rank]
             moved.append((start, length, pitch, mark, origin))

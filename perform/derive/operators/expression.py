@@ -13,11 +13,13 @@ from perform.music.memo import Memo
 
 @operator
 def same(use: OperatorUse) -> Player:
+    """Play the item as it is."""
     return use.item.play
 
 
 @operator
 def thin(use: OperatorUse, chance: Exact) -> Player:
+    """Drop each note with a probability."""
     odds = float(max(0, min(1, chance)))
     return streaming(
         use, lambda line, context, place: Thin(odds, within(place, use.salt), line.time)
@@ -26,16 +28,22 @@ def thin(use: OperatorUse, chance: Exact) -> Player:
 
 @operator
 def velocity(use: OperatorUse, value: Exact) -> Player:
-    return restyling(use, manner=lambda manner: manner.but(velocity=value // 1))
+    """Set the velocity of the notes that have none of their own."""
+    return restyling(use, defaults=lambda defaults: defaults.but(velocity=value // 1))
 
 
 @operator
 def accent(use: OperatorUse, more: Exact) -> Player:
-    return restyling(use, manner=lambda manner: manner.but(accent=manner.traits.accent + more // 1))
+    """Add to the velocity."""
+    return restyling(
+        use, defaults=lambda defaults: defaults.but(accent=defaults.traits.accent + more // 1)
+    )
 
 
 @operator
 def crescendo(use: OperatorUse, first: Exact, last: Exact) -> Player:
+    """Ramp the velocity over the item's length, for the notes that have none of their own."""
+
     def vary(motif: Motif, line: Line) -> Motif:
         whole = motif.length or 1
         tones = []
@@ -54,17 +62,19 @@ def crescendo(use: OperatorUse, first: Exact, last: Exact) -> Player:
 
 @operator
 def legato(use: OperatorUse, factor: Exact) -> Player:
+    """Scale how long notes sound, and leave their starts. A factor of 0 or less leaves rests."""
     if factor <= 0:
         return thin(use, 1)
     return restyling(
         use,
         lambda shape: SHAPES[shape.unit, shape.key, in_bounds(use.site, shape.legato * factor)],
-        lambda manner: manner.but(legato=in_bounds(use.site, manner.traits.legato * factor)),
+        lambda defaults: defaults.but(legato=in_bounds(use.site, defaults.traits.legato * factor)),
     )
 
 
 @operator
 def voice(use: OperatorUse, part: tuple[str, int, bool]) -> Player:
+    """Give the notes to a voice, and the drums too if that voice takes them."""
     name, index, takes_drums = part
     drums = {"drum_voice": index} if takes_drums else {}
-    return restyling(use, manner=lambda manner: manner.but(name, voice=index, **drums))
+    return restyling(use, defaults=lambda defaults: defaults.but(name, voice=index, **drums))

@@ -7,7 +7,7 @@ from perform.derive.compiler.literals import fixed_motif
 from perform.derive.library import STAGE_TASTE
 from perform.derive.limits import LONGEST_HARMONIZED, MOST_DRAWS, Fault
 from perform.derive.operators.registry import OperatorUse, operator
-from perform.derive.operators.stages import Gathering
+from perform.derive.operators.stages import OnsetStage
 from perform.derive.players.structure import branch
 from perform.derive.requests import Harmonization
 from perform.derive.runtime.context import Context
@@ -31,15 +31,17 @@ def _top_line(motif: Motif) -> list[Tone]:
 
 @operator
 def harmonize(use: OperatorUse) -> Player:
-    """The parts are a branch, which joins in when it can, so the melody need not wait for them.
+    """Add three parts under the item's top line.
+
+    The parts are a branch, which joins in when it can, so the melody need not wait for them.
 
     It waits only under an operator that has to see each chord whole.
     """
     requests, site = use.learned.requests, use.site
 
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
-        cue = (context, local, place)
-        return draw_whole(line, site, use.item.play, *cue, sound, *cue)
+        args = (context, local, place)
+        return draw_whole(line, site, use.item.play, *args, sound, *args)
 
     def sound(line: Line, motif: Motif, context: Context, local: Locals, place: ChoiceKey) -> bool:
         if not (top := _top_line(motif)):
@@ -55,7 +57,7 @@ def harmonize(use: OperatorUse) -> Player:
         setting = requests.setting(line, context, mark.key)
         request = Harmonization(within(place, use.salt), beats, setting, melody)
         asked = (context, request, line.time, mark.traits.voice)
-        if context.stage and any(isinstance(each, Gathering) for each in context.stage.onward()):
+        if context.stage and any(isinstance(each, OnsetStage) for each in context.stage.onward()):
             return line.pause(accompany, *asked, motif)
         under = branch(site, lambda line, *_: line.pause(accompany, *asked, None))
         if under(line, context, local, place):
@@ -100,6 +102,7 @@ def harmonize(use: OperatorUse) -> Player:
 
 @operator
 def best(use: OperatorUse, draws: Exact, taste: str = STAGE_TASTE) -> Player:
+    """Draw the item so many times, and play the draw that a taste gives the lowest cost."""
     count = max(1, draws // 1)
     if count > MOST_DRAWS:
         raise Fault(use.site, f"{use.row.name} takes at most {MOST_DRAWS:,} draws")
@@ -117,8 +120,8 @@ def best(use: OperatorUse, draws: Exact, taste: str = STAGE_TASTE) -> Player:
         def draw(line: Line) -> bool:
             if (number := next(entrants, None)) is not None:
                 line.cursor, line.improvised = before
-                cue = (context, local, nth(ticket, number))
-                return draw_whole(line, use.site, use.item.play, *cue, weigh, number)
+                args = (context, local, nth(ticket, number))
+                return draw_whole(line, use.site, use.item.play, *args, weigh, number)
             assert leader
             _, number, motif, line.cursor, line.improvised = leader
             controls.log_winner(line.now, ticket, number)

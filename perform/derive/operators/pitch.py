@@ -2,7 +2,7 @@
 
 from perform.derive.chance import ChoiceKey
 from perform.derive.limits import Fault
-from perform.derive.operators.chords import Follow
+from perform.derive.operators.chords import FollowChords
 from perform.derive.operators.ranges import Fold, Range, merge_folds
 from perform.derive.operators.registry import (
     OperatorUse,
@@ -26,21 +26,25 @@ def _moved(use: OperatorUse, shift: Pitch, sign: int = 1) -> Player:
 
 @operator
 def transpose(use: OperatorUse, steps: int) -> Player:
+    """Move the item by scale steps."""
     return _moved(use, steps)
 
 
 @operator
 def shift(use: OperatorUse, semitones: int) -> Player:
+    """Move the item by semitones."""
     return _moved(use, semitones * SEMITONE)
 
 
 @operator
 def octave(use: OperatorUse, octaves: int) -> Player:
+    """Move the item by octaves."""
     return _moved(use, octaves * OCTAVE)
 
 
 @operator
 def invert(use: OperatorUse, axis: Pitch | None = None) -> Player:
+    """Turn each pitch into ``axis - pitch``. With no axis, the first note stays as it is."""
     if axis is None:
         return streaming(use, lambda line, context, place: Mirror(line))
     return _moved(use, axis, sign=-1)
@@ -48,6 +52,7 @@ def invert(use: OperatorUse, axis: Pitch | None = None) -> Player:
 
 @operator
 def revoice(use: OperatorUse, times: Exact) -> Player:
+    """Invert each chord so many times."""
     if not -1000 <= times <= 1000:
         raise Fault(use.site, f"{use.row.name} turns a chord at most 1,000 times")
     return streaming(use, lambda line, context, place: Revoice(line, times // 1))
@@ -55,6 +60,7 @@ def revoice(use: OperatorUse, times: Exact) -> Player:
 
 @operator
 def replace(use: OperatorUse, step: int, move: int) -> Player:
+    """Move each note on one step of the scale, in any octave, by `move` steps."""
     tables = tabled(
         lambda key, pitch: pitch + move * ((parts(pitch)[0] - step) % len(key.scale) == 0)
     )
@@ -63,32 +69,36 @@ def replace(use: OperatorUse, step: int, move: int) -> Player:
 
 @operator
 def range_(use: OperatorUse, lowest: int, highest: int) -> Player:
+    """Move each note by octaves until it lies between two MIDI numbers."""
     limits = Range(lowest, highest, use.keys)
     return inheriting(use, lambda context: staged(merge_folds(context), use.site, Fold(limits)))
 
 
 @operator
 def key(use: OperatorUse, new: MusicalKey) -> Player:
+    """Read the item's degrees in another key."""
     return restyling(
         use,
         lambda shape: SHAPES[shape.unit, new, shape.legato],
-        lambda manner: manner.but(key=new, keeps_key=True),
+        lambda defaults: defaults.but(key=new, keeps_key=True),
     )
 
 
 def _following(use: OperatorUse, name: str, rank: int | None) -> Player:
     def follow(line: Line, context: Context, place: ChoiceKey) -> Stage:
         chords = use.learned.binding(line, context, name, use.site)
-        return Follow(line, chords, context.shape.key, rank)
+        return FollowChords(line, chords, context.shape.key, rank)
 
     return streaming(use, follow)
 
 
 @operator
 def over(use: OperatorUse, name: str) -> Player:
+    """Count the item's degrees from the root of the binding's chord at that time."""
     return _following(use, name, None)
 
 
 @operator
 def snap(use: OperatorUse, name: str, rank: int) -> Player:
+    """Move each note to the nearest tone of the binding's chord, or to the `rank`th above."""
     return _following(use, name, rank)

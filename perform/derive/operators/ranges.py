@@ -13,6 +13,8 @@ _WORTH_MERGING = 48
 
 
 class Range:
+    """The limits of one `range`, with the tables that fold pitches into it."""
+
     def __init__(self, lowest: int, highest: int, keys: Collection[MusicalKey]) -> None:
         self._lowest = lowest
         self._highest = highest
@@ -24,7 +26,7 @@ class Range:
         return pitch + octaves * VOICING_OCTAVE
 
     def through(self, stages: list[Stage]) -> Memo[MusicalKey, Memo[Pitch, Pitch]]:
-        """One table for a run of stages that starts with this range.
+        """Return one table for a run of stages that starts with this range.
 
         Few pitches come out of a range, so what the later stages do to each can be worked out
         beforehand, and those stages forgotten.
@@ -36,7 +38,7 @@ class Range:
         return tabled(lambda key, pitch: results[key][_plain(key, self._fold(key, pitch))])
 
     def _pitches(self, key: MusicalKey) -> list[Pitch]:
-        """Every spelling of every pitch in the range, in the form that `_plain` gives."""
+        """Return every spelling of every pitch in the range, in the form that `_plain` gives."""
         spellings = []
         for step in range(len(key.scale)):
             for semitone in range(self._lowest, self._highest + 1):

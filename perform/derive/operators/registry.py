@@ -1,4 +1,4 @@
-"""The table of operators, and the few patterns that they are made on."""
+"""The registry of operators' functions, and the four patterns that most are made on."""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, TypeVar
@@ -30,22 +30,26 @@ class OperatorUse(NamedTuple):
 
     row: BuiltIn
     item: CompiledItem
-    site: Site
-    salt: int
+    site: Site  # where to report a `Fault`
+    salt: int  # `within(place, use.salt)` is the key to this use's own random choices
     passes: Passes
     grow: Grower
-    keys: Collection[MusicalKey]
+    keys: Collection[MusicalKey]  # all that the grammar names
     voices: Mapping[str, int]
     learned: Learned
 
 
 def operator(make: Maker) -> Maker:
+    """Register a function as the operator of the same name, less any ``_`` at its end."""
     MAKERS[make.__name__.removesuffix("_")] = make
     return make
 
 
 def inheriting(use: OperatorUse, change: Callable[[Context], Context]) -> Player:
-    """For an operator that only changes the context. A loop brings the same one again and again."""
+    """Make the player of an operator that only changes the context.
+
+    It keeps its last result, as a loop brings the same context again and again.
+    """
     item = use.item.play
     outer = inner = None
 
@@ -61,17 +65,17 @@ def inheriting(use: OperatorUse, change: Callable[[Context], Context]) -> Player
 def restyling(
     use: OperatorUse,
     shape: Callable[[Shape], Shape] = lambda same: same,
-    manner: Callable[[ToneDefaults], ToneDefaults] = lambda same: same,
+    defaults: Callable[[ToneDefaults], ToneDefaults] = lambda same: same,
 ) -> Player:
-    """For an operator that changes the shape or the manner: each is worked out only once."""
-    shapes, manners = Memo(shape, most=64), Memo(manner, most=64)
+    """Make the player of an operator that changes the shape or the defaults, each only once."""
+    shapes, new_defaults = Memo(shape, most=64), Memo(defaults, most=64)
     return inheriting(
-        use, lambda context: context.restyled(shapes[context.shape], manners[context.manner])
+        use, lambda context: context.restyled(shapes[context.shape], new_defaults[context.defaults])
     )
 
 
 def streaming(use: OperatorUse, make: Callable[[Line, Context, ChoiceKey], Stage]) -> Player:
-    """For an operator that is a stage, made anew each time that it is played."""
+    """Make the player of an operator that is a stage, made anew each time that it is played."""
 
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         inner = staged(context, use.site, make(line, context, place))
@@ -81,7 +85,7 @@ def streaming(use: OperatorUse, make: Callable[[Line, Context, ChoiceKey], Stage
 
 
 def varying(use: OperatorUse, vary: Callable[[Motif, Line], Motif]) -> Player:
-    """For an operator that needs its item drawn whole."""
+    """Make the player of an operator that needs its item drawn whole."""
 
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         return draw_whole(line, use.site, use.item.play, context, local, place, sound, context)

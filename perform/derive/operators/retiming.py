@@ -22,7 +22,7 @@ from perform.music.pitch import Pitch
 
 
 class Reader:
-    """Draws an item, which may be endless, no further than it is asked.
+    """A reader of an item, which may be endless, that draws no further than it is asked.
 
     What is `made` of the item's tones is sent on in batches, each time that more must be drawn.
     """
@@ -39,9 +39,9 @@ class Reader:
         self.site = site
         self.context = context
         self.scope = line.scope.inner(line.now)
-        self.drawer = Line(self.scope, site, Join(line.time), line.cursor, FOREVER)
-        self.drawer.floor, self.drawer.improvised = line.floor, line.improvised
-        self.drawer.begin(item, context.afresh(), local, place)
+        self.inner_line = Line(self.scope, site, Join(line.time), line.cursor, FOREVER)
+        self.inner_line.floor, self.inner_line.improvised = line.floor, line.improvised
+        self.inner_line.begin(item, context.isolated(), local, place)
         self.drawn_to: Ticks = line.time  # all that starts earlier has been drawn
         self.end: Ticks = FOREVER  # of the item's length, once that is known
         self.onsets: dict[Ticks, list[Tone]] = {}
@@ -49,13 +49,13 @@ class Reader:
         self._starts: list[Ticks] = []
 
     def next_time(self) -> Ticks | None:
-        """The earliest time at which there can be another tone."""
+        """Return the earliest time at which there can be another tone."""
         if self._starts and self._starts[0] < self.drawn_to:
             return self._starts[0]
         return self.drawn_to if self.scope.queue else None
 
     def take(self, time: Ticks) -> list[Tone]:
-        """The tones that start at `time`, which is what `next_time` gave, and has been drawn."""
+        """Remove and return the tones at `time`, which `next_time` gave and has been drawn."""
         starts = self._starts
         return self.onsets.pop(heappop(starts)) if starts and starts[0] == time else []
 
@@ -63,8 +63,8 @@ class Reader:
         """Give way if the line must, and draw every tone that starts by `time` into `onsets`."""
         self.send(line)
         line.culprit = self.site
-        line.fuel -= 4
-        if line.fuel <= 0 or line.time >= line.horizon:
+        line.steps_left -= 4
+        if line.steps_left <= 0 or line.time >= line.horizon:
             yield
         if time < self.drawn_to:
             return
@@ -79,10 +79,11 @@ class Reader:
                 heappush(self._starts, tone[0])
         scope.tones.clear()
         self.drawn_to = scope.queue[0][0] if scope.queue else FOREVER
-        if not self.drawer.join.lines:
-            self.end = self.drawer.join.time
+        if not self.inner_line.join.lines:
+            self.end = self.inner_line.join.time
 
     def send(self, line: Line) -> None:
+        """Emit the tones that have been `made` so far."""
         if tones := self.made:
             self.made = []
             if (legato := self.context.shape.legato) != 1:
@@ -91,8 +92,9 @@ class Reader:
 
 
 def tied(line: Line, reader: Reader) -> Iterator[None]:
+    """Play an item with its touching notes joined. Yields whenever the line must wait."""
     yield from _tie(line, reader, past_end=False)
-    line.time, line.cursor = reader.end, reader.drawer.cursor
+    line.time, line.cursor = reader.end, reader.inner_line.cursor
     if reader.next_time() is not None:
         # The item is over, but its branches are not.
         def play_on(branch: Line, *_: object) -> bool:
@@ -103,12 +105,12 @@ def tied(line: Line, reader: Reader) -> Iterator[None]:
 
 
 def _tie(line: Line, reader: Reader, past_end: bool) -> Iterator[None]:
-    onsets, heard = reader.onsets, min(1, reader.context.manner.traits.legato)
+    onsets, heard = reader.onsets, min(1, reader.context.defaults.traits.legato)
     while (time := reader.next_time()) is not None and (past_end or time < reader.end):
         if time > line.time:
             line.time = time
-        line.fuel -= 1
-        if time >= reader.drawn_to or line.fuel <= 0:
+        line.steps_left -= 1
+        if time >= reader.drawn_to or line.steps_left <= 0:
             yield from reader.draw(line, time)
         joined = []
         for start, length, pitch, mark, origin in reader.take(time):
@@ -141,7 +143,7 @@ _SOUNDS = Memo(_sound)
 
 
 def _slots(rhythm: Motif, unit: Ticks, start: Ticks) -> Iterator[tuple[Ticks, Ticks, Exact]]:
-    """The start, length and legato of each note of a rhythm, round and round."""
+    """Return the start, length and legato of each note of a rhythm, round and round."""
     if unit not in rhythm.readings:
         tones, length, _ = rhythm.fit(SHAPES[unit, rhythm.shape.key, 1])
         notes = [tone for tone in tones if not tone[3].is_change]
@@ -156,16 +158,17 @@ def _slots(rhythm: Motif, unit: Ticks, start: Ticks) -> Iterator[tuple[Ticks, Ti
 
 
 def in_rhythm(line: Line, reader: Reader, rhythm: Motif) -> Iterator[None]:
+    """Play an item's notes in a rhythm. Yields whenever the line must wait."""
     end = line.time
     changes: list[Tone] = []  # they go with the next note
     for start, length, legato in _slots(rhythm, reader.context.shape.unit, line.time):
         # The next note is drawn by the time the last one ends, since the item may end there.
         line.time = end if end < start else start
-        reader.scope.lands = start
+        reader.scope.next_onset = start
         notes: list[Tone] = []
         while not notes and (time := reader.next_time()) is not None:
-            line.fuel -= 1
-            if time >= reader.drawn_to or line.fuel <= 0:
+            line.steps_left -= 1
+            if time >= reader.drawn_to or line.steps_left <= 0:
                 yield from reader.draw(line, time)
             for tone in reader.take(time):
                 if tone[3].is_change:
@@ -176,7 +179,7 @@ def in_rhythm(line: Line, reader: Reader, rhythm: Motif) -> Iterator[None]:
             reader.made += [with_length(tone, start if notes else end, 0) for tone in changes]
             changes.clear()
         if not notes:
-            line.time, line.cursor = end, reader.drawer.cursor
+            line.time, line.cursor = end, reader.inner_line.cursor
             reader.send(line)
             return
         reader.made += notes

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from perform.derive.chance import ChoiceKey, within
+from perform.derive.limits import Fault
 from perform.derive.operators.registry import OperatorUse, streaming, varying
 from perform.derive.operators.stages import before_legato, random_for
 from perform.derive.runtime.context import Context, Stage
@@ -42,13 +43,18 @@ def each_note(use: OperatorUse, change: Callable[[ItemNote], Iterable[ItemNote]]
     The item may be endless, and keeps its length. No note may move to an earlier time.
     """
 
-    def stage(line: Line, context: Context, place: ChoiceKey) -> Stage:
-        def edit(notes: list[ItemNote]) -> Iterable[ItemNote]:
-            return (new for note in notes for new in change(note))
+    class EachNote(Stage):
+        def __init__(self, line: Line, context: Context, place: ChoiceKey) -> None:
+            self._convert = _Converter(context.shape.unit, line.time, within(place, use.salt))
 
-        return _Edit(edit, context.shape.unit, line.time, within(place, use.salt))
+        def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+            pairs = [(old, new) for old in self._convert.notes(tones) for new in change(old)]
+            if any(new.start < old.start for old, new in pairs):
+                raise Fault(use.site, f"{use.row.name} cannot move a note to an earlier time")
+            line.steps_left -= len(pairs)
+            return self._convert.tones((new for _, new in pairs), tones)
 
-    play = streaming(use, stage)
+    play = streaming(use, EachNote)
     return lambda line, context, local, place: play(line, before_legato(context), local, place)
 
 
@@ -63,46 +69,37 @@ def whole_item(
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         def vary(motif: Motif, line: Line) -> Motif:
             unit = motif.shape.unit
-            beats = divided(motif.length, unit)
-
-            def edit(notes: list[ItemNote]) -> Iterable[ItemNote]:
-                nonlocal beats
-                edited, beats = change(notes, beats)
-                return edited
-
-            tones = _Edit(edit, unit, 0, within(place, use.salt)).apply(line, motif.tones)
-            return motif.varied(tones, scaled(unit, max(0, beats)))
+            convert = _Converter(unit, 0, within(place, use.salt))
+            notes, beats = change(convert.notes(motif.tones), divided(motif.length, unit))
+            return motif.varied(convert.tones(notes, motif.tones), scaled(unit, max(0, beats)))
 
         return varying(use, vary)(line, context, local, place)
 
     return play
 
 
-class _Edit(Stage):
-    """Turns tones into `ItemNote`s, edits them, and turns back those that can sound."""
+class _Converter(NamedTuple):
+    """Converts between tones and the notes of an item that `began` with `unit` ticks a beat."""
 
-    def __init__(
-        self,
-        edit: Callable[[list[ItemNote]], Iterable[ItemNote]],
-        unit: Ticks,
-        began: Ticks,
-        place: ChoiceKey,
-    ) -> None:
-        self._edit, self._unit, self._began, self._place = edit, unit, began, place
+    unit: Ticks
+    began: Ticks
+    place: ChoiceKey
 
-    def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
-        unit, began = self._unit, self._began
-        notes = [
+    def notes(self, tones: list[Tone]) -> list[ItemNote]:
+        unit, began, place = self
+        return [
             ItemNote(divided(t[0] - began, unit), divided(t[1], unit), *t[2:], random)
             for t in tones
             if not t[3].is_change
-            for random in [random_for(t, self._place, began)]
+            for random in [random_for(t, place, began)]
         ]
-        edited = [tone for tone in tones if tone[3].is_change]
-        edited += [
-            (began + scaled(unit, start), scaled(unit, length), pitch, mark, origin)
-            for start, length, pitch, mark, origin, _ in self._edit(notes)
+
+    def tones(self, notes: Iterable[ItemNote], old: list[Tone]) -> list[Tone]:
+        """Return the notes that can sound, with the changes that were among the `old` tones."""
+        tones = [tone for tone in old if tone[3].is_change]
+        tones += [
+            (self.began + scaled(self.unit, start), scaled(self.unit, length), pitch, mark, origin)
+            for start, length, pitch, mark, origin, _ in notes
             if start >= 0 and length > 0
         ]
-        line.fuel -= len(edited)
-        return sorted(edited, key=START)
+        return sorted(tones, key=START)

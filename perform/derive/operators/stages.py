@@ -23,6 +23,7 @@ _STEPS_TO_KEEP = 8
 
 
 def staged(context: Context, site: Site, stage: Stage) -> Context:
+    """Return the context with one more stage, or raise a `Fault` if there are too many."""
     inner = context.through(stage)
     if stage.depth > MOST_STAGES and len(list(stage.onward())) > MOST_STAGES:
         raise Fault(site, f"more than {MOST_STAGES:,} operators like this one are stacked")
@@ -30,11 +31,11 @@ def staged(context: Context, site: Site, stage: Stage) -> Context:
 
 
 def before_legato(context: Context) -> Context:
-    """For a stage that reads lengths: a legato outside it has to wait until it has."""
+    """Put off a legato until after the next stage, for a stage that reads lengths."""
     shape = context.shape
     if shape.legato == 1:
         return context
-    plain = context.restyled(SHAPES[shape.unit, shape.key, 1], context.manner)
+    plain = context.restyled(SHAPES[shape.unit, shape.key, 1], context.defaults)
     return plain.through(_Legato(shape.legato))
 
 
@@ -47,7 +48,7 @@ class _Legato(Stage):
 
 
 class Repitch(Stage):
-    """Changes each pitch by a table for its key."""
+    """A stage that changes each pitch by a table for its key."""
 
     tables: Memo[MusicalKey, Memo[Pitch, Pitch]]
 
@@ -55,6 +56,7 @@ class Repitch(Stage):
         self.tables = tables
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Look each pitch up."""
         tables = self.tables
         return [
             (start, length, tables[mark.key][pitch], mark, origin)
@@ -63,16 +65,18 @@ class Repitch(Stage):
 
 
 def tabled(change: Callable[[MusicalKey, Pitch], Pitch]) -> Memo[MusicalKey, Memo[Pitch, Pitch]]:
+    """Turn a function of key and pitch into tables that fill themselves in."""
     return Memo(lambda key: Memo(lambda pitch: change(key, pitch)))
 
 
 class Cut(Stage):
-    """Drops the tones that start from `end` on, and cuts the others there."""
+    """A stage that ends the music at `end`."""
 
     def __init__(self, end: Ticks) -> None:
         self._end = end
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Drop the tones that start from the end on, and cut the others there."""
         end = self._end
         return [
             tone if tone[0] + tone[1] <= end else with_length(tone, tone[0], end - tone[0])
@@ -82,17 +86,18 @@ class Cut(Stage):
 
 
 class Skip(Stage):
-    """Drops the tones that start before `start`."""
+    """A stage that begins the music at `start`."""
 
     def __init__(self, start: Ticks) -> None:
         self._start = start
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Drop the tones that start too early."""
         return [tone for tone in tones if tone[0] >= self._start]
 
 
 def with_length(tone: Tone, start: Ticks, length: Ticks, legato: Exact = 1) -> Tone:
-    """The tone at a new time. A legato that it had is no part of the new length."""
+    """Return the tone at a new time. A legato that it had is no part of the new length."""
     _, _, pitch, mark, origin = tone
     if mark.traits.legato != legato:
         mark = mark.but(legato=legato)
@@ -100,7 +105,7 @@ def with_length(tone: Tone, start: Ticks, length: Ticks, legato: Exact = 1) -> T
 
 
 class Thin(Stage):
-    """A note's fate is keyed by its time and pitch, so it is the same however lines take turns."""
+    """A stage that drops notes at random."""
 
     def __init__(self, chance: float, place: ChoiceKey, start: Ticks) -> None:
         self._chance = chance
@@ -108,6 +113,7 @@ class Thin(Stage):
         self._start = start
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Keep the changes, and each note whose own random number is high enough."""
         chance, place, start = self._chance, self._place, self._start
         return [t for t in tones if t[3].is_change or random_for(t, place, start) >= chance]
 
@@ -122,7 +128,7 @@ def random_for(tone: Tone, place: ChoiceKey, began: Ticks) -> float:
     return uniform(nth(nth(place, (start - began) // 1), sound))
 
 
-class Gathering(Stage):
+class OnsetStage(Stage):
     """A stage that must see all the tones that start together.
 
     While its item is a single line they come together anyway. Once it has forked, they are kept
@@ -139,13 +145,17 @@ class Gathering(Stage):
         raise NotImplementedError
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Treat the tones now if no more can start with them, and otherwise keep them."""
         alone = line is self._owner and line.forks == self._forks
         if alone and tones[-1][0] < line.time:
             return self.treat(line, tones)
         return self.keep(line, tones)
 
     def keep(self, line: Line, tones: list[Tone]) -> list[Tone]:
-        """Changes go on at once, so that they stay in the order that they were written in."""
+        """Hold notes back until every line has passed their start.
+
+        Changes go on at once, so that they stay in the order that they were written in.
+        """
         line.forks += 1
         changes = []
         for tone in tones:
@@ -154,11 +164,11 @@ class Gathering(Stage):
                 changes.append(tone)
                 continue
             if start not in self._kept:
-                line.fuel -= _STEPS_TO_KEEP
+                line.steps_left -= _STEPS_TO_KEEP
                 self._kept[start] = []
-                errand = Line(line.scope, line.culprit, Join(start), 0, FOREVER)
-                errand.stack.append((self._release, (start,)))
-                line.scope.enqueue(errand, rank=_LAST_RANK - self.depth)  # innermost first
+                releaser = Line(line.scope, line.culprit, Join(start), 0, FOREVER)
+                releaser.stack.append((self._release, (start,)))
+                line.scope.enqueue(releaser, rank=_LAST_RANK - self.depth)  # innermost first
             self._kept[start].append(tone)
         return changes
 
@@ -167,17 +177,19 @@ class Gathering(Stage):
             if tones := self.treat(line, self._kept.pop(start)):
                 pass_through(line, self.next, moved_on(self, tones))
         except Fault as fault:
-            line.scope.output.object_to(fault)
+            line.scope.output.report_fault(fault)
         return False
 
 
-class Mirror(Gathering):
-    """`invert` about the first note. Once that has come, contexts fold the mirror in."""
+class Mirror(OnsetStage):
+    """The stage of `invert` about the first note. Once that has come, contexts fold it in."""
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Gather tones only until the axis is known."""
         return super().apply(line, tones) if self.axis is None else self.treat(line, tones)
 
     def treat(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Mirror the tones. The lowest of the first notes sets the axis."""
         if self.axis is None:
             first = next(filter(None, map(_pitched, _onsets(tones))), None)
             if first is None:
@@ -190,14 +202,15 @@ class Mirror(Gathering):
         ]
 
 
-class ChordStage(Gathering):
-    """Acts on each chord, and leaves single notes, drums and changes as they are."""
+class ChordStage(OnsetStage):
+    """A stage that acts on each chord, and leaves single notes, drums and changes as they are."""
 
     def chord(self, line: Line, tones: list[Tone]) -> list[Tone]:
-        """`tones` are from the bottom up."""
+        """Return what becomes of one chord. `tones` are from the bottom up."""
         raise NotImplementedError
 
     def treat(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Hand each group of two or more pitched notes to `chord`."""
         treated: list[Tone] = []
         for onset in _onsets(tones):
             chord = _pitched(onset)
@@ -211,12 +224,15 @@ class ChordStage(Gathering):
 
 
 class Revoice(ChordStage):
+    """The stage of `revoice`."""
+
     def __init__(self, line: Line, times: int) -> None:
         super().__init__(line)
         self._times = times
 
     def chord(self, line: Line, tones: list[Tone]) -> list[Tone]:
-        line.fuel -= abs(self._times)
+        """Lift the lowest note by an octave so many times; if negative, lower the highest."""
+        line.steps_left -= abs(self._times)
         end, octave = (0, VOICING_OCTAVE) if self._times > 0 else (-1, -VOICING_OCTAVE)
         for _ in range(abs(self._times)):
             start, length, pitch, mark, origin = tones[end]
@@ -226,17 +242,20 @@ class Revoice(ChordStage):
 
 
 class Arpeggio(ChordStage):
+    """The stage of `arpeggio`. `each` is the length of a note."""
+
     def __init__(self, line: Line, site: Site, each: Ticks) -> None:
         super().__init__(line)
         self._site = site
         self._each = each
 
     def chord(self, line: Line, tones: list[Tone]) -> list[Tone]:
+        """Play the chord's notes upward, round and round, for as long as it lasts."""
         start, each, length = tones[0][0], self._each, max([tone[1] for tone in tones])
         count = -(-length // each)
         if count > LONGEST_ARPEGGIO:
             raise Fault(self._site, f"an arpeggio has at most {LONGEST_ARPEGGIO:,} notes")
-        line.fuel -= 2 * count
+        line.steps_left -= 2 * count
         return [
             with_length(tones[n % len(tones)], start + n * each, min(each, length - n * each))
             for n in range(count)

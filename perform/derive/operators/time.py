@@ -17,6 +17,8 @@ from perform.wording import counted
 
 @operator
 def augment(use: OperatorUse, factor: Exact) -> Player:
+    """Multiply all times by a factor. One of 0 or less leaves nothing."""
+
     def stretch(shape: Shape) -> Shape:
         return SHAPES[in_bounds(use.site, scaled(shape.unit, factor)), shape.key, shape.legato]
 
@@ -25,11 +27,14 @@ def augment(use: OperatorUse, factor: Exact) -> Player:
 
 @operator
 def diminish(use: OperatorUse, factor: Exact) -> Player:
+    """Multiply all times by a factor, which the row has already inverted."""
     return augment(use, factor)
 
 
 @operator
 def fit(use: OperatorUse, beats: Exact) -> Player:
+    """Stretch the item to a length."""
+
     def vary(motif: Motif, line: Line) -> Motif:
         length = in_bounds(use.site, motif.shape.unit * beats)
         factor = in_bounds(use.site, divided(length, motif.length)) if motif.length else 1
@@ -40,13 +45,15 @@ def fit(use: OperatorUse, beats: Exact) -> Player:
 
 @operator
 def lasts(use: OperatorUse, beats: Exact) -> Player:
+    """Report a fault unless the item has this length. On stage it is then cut or padded to it."""
+
     def vary(motif: Motif, line: Line) -> Motif:
         length = exact(motif.shape.unit * max(0, beats))
         if motif.length == length:
             return motif
         found = counted(divided(motif.length, motif.shape.unit), "beat")
         problem = f"this should last {counted(beats, 'beat')}, but lasts {found}"
-        line.scope.output.object_to(Fault(use.site, problem))
+        line.scope.output.report_fault(Fault(use.site, problem))
         tones = Cut(length).apply(line, motif.tones) if motif.length > length else motif.tones
         return motif.varied(tones, length)
 
@@ -55,6 +62,8 @@ def lasts(use: OperatorUse, beats: Exact) -> Player:
 
 @operator
 def truncate(use: OperatorUse, beats: Exact) -> Player:
+    """End the item after so many beats, and put the cursor back."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         end = line.time + context.ticks(beats)
         inner = staged(before_legato(context), use.site, Cut(end))
@@ -69,6 +78,8 @@ def truncate(use: OperatorUse, beats: Exact) -> Player:
 
 @operator
 def skip(use: OperatorUse, beats: Exact) -> Player:
+    """Start the item so many beats in the past, and drop what falls there."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         start = line.time
         line.floor, line.time = max(line.floor, start), start - context.ticks(beats)
@@ -85,6 +96,8 @@ def skip(use: OperatorUse, beats: Exact) -> Player:
 
 @operator
 def reverse(use: OperatorUse) -> Player:
+    """Play the item backwards, from the end of its last sound."""
+
     def vary(motif: Motif, line: Line) -> Motif:
         extent = motif.extent
         tones = [
@@ -98,6 +111,8 @@ def reverse(use: OperatorUse) -> Player:
 
 @operator
 def rotate(use: OperatorUse, beats: Exact) -> Player:
+    """Move the notes of the first beats to the end."""
+
     def vary(motif: Motif, line: Line) -> Motif:
         whole = motif.length
         turn = exact(motif.shape.unit * beats % whole) if whole else 0
@@ -112,21 +127,26 @@ def rotate(use: OperatorUse, beats: Exact) -> Player:
 
 @operator
 def repeat(use: OperatorUse, times: int, sounding: int) -> Player:
+    """Play the item so many times."""
     return use.passes.repeating(times, sounding)
 
 
 @operator
 def loop(use: OperatorUse) -> Player:
+    """Play the item for ever."""
     return use.passes.looping()
 
 
 @operator
 def euclid(use: OperatorUse, slots: int, sounding: int) -> Player:
+    """Play the item in so many slots, of which only some sound."""
     return use.passes.repeating(slots, sounding)
 
 
 @operator
 def grow(use: OperatorUse, generations: Exact) -> Player:
+    """Play the item as an L-system's axiom, so many generations on."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         return use.grow(line, use.item, max(0, generations // 1), context, local, place)
 
@@ -135,6 +155,8 @@ def grow(use: OperatorUse, generations: Exact) -> Player:
 
 @operator
 def rhythm(use: OperatorUse, name: str) -> Player:
+    """Give the item's notes the starts and lengths of a binding's."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         motif = use.learned.binding(line, context, name, use.site).motif
         if all(tone[3].is_change for tone in motif.tones):
@@ -147,6 +169,7 @@ def rhythm(use: OperatorUse, name: str) -> Player:
 
 @operator
 def arpeggio(use: OperatorUse, beats: Exact) -> Player:
+    """Turn each chord into rising notes of so many beats each."""
     spread = streaming(
         use, lambda line, context, place: Arpeggio(line, use.site, context.ticks(beats))
     )
@@ -159,6 +182,8 @@ def arpeggio(use: OperatorUse, beats: Exact) -> Player:
 
 @operator
 def tie(use: OperatorUse) -> Player:
+    """Join touching notes of one pitch."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         reader = Reader(line, use.site, use.item.play, context, local, place)
         return proceed(line, tied(line, reader))

@@ -20,7 +20,7 @@ _ERAS_KEPT = 64  # lines run a little ahead of one another
 
 @dataclass(frozen=True, eq=False)
 class Option:
-    """An alternative. Only a rule's own have a `dial`, which a performer can turn."""
+    """A compiled alternative. Only a rule's own have a `dial`, which a performer can turn."""
 
     part: CompiledItem
     weight: Value
@@ -30,23 +30,27 @@ class Option:
 
     @cached_property
     def _written(self) -> float | None:
-        return None if callable(self.weight) else _pull(self.weight)
+        return None if callable(self.weight) else float_weight(self.weight)
 
-    def steady_pull(self) -> float | None:
-        """Its weight, if that is the same wherever and whenever it is read."""
+    def steady_weight(self) -> float | None:
+        """Return its weight, if that is the same wherever and whenever it is read."""
         if self.dial is None or not self.dial.stamps:
             return self._written
-        return _pull(self.dial.read(0, None) or 0) if self.dial.at_rest else None
+        return float_weight(self.dial.read(0, None) or 0) if self.dial.at_rest else None
 
-    def pull(self, line: Line, local: Locals, place: ChoiceKey) -> float:
+    def race_weight(self, line: Line, local: Locals, place: ChoiceKey) -> float:
+        """Return its weight here and now, as a float that is safe to divide by, or else 0."""
         moved = self.dial is not None and self.dial.stamps
         if not moved and self._written is not None:
             return self._written
         weight = self.weight(line, local, place) if callable(self.weight) else self.weight
-        return _pull((self.dial.read(line.now, weight) or 0) if self.dial and moved else weight)
+        return float_weight(
+            (self.dial.read(line.now, weight) or 0) if self.dial and moved else weight
+        )
 
 
-def _pull(weight: Exact) -> float:
+def float_weight(weight: Exact) -> float:
+    """Return a weight as a float that is safe to divide by, or 0 if it is not above 0."""
     return max(_LIGHTEST, float(min(weight, _HEAVIEST))) if weight > 0 else 0.0
 
 
@@ -74,32 +78,38 @@ class Statement:
         self.guard = guard
         self.neighbours = neighbours
         self.steady: list[Entrant] | None = None  # unless a parameter or a move can change them
-        self.tune()
+        self.refresh()
 
-    def tune(self) -> None:
+    def refresh(self) -> None:
         """Take in a change to the dials."""
-        pulls = [option.steady_pull() for option in self.options]
-        self.steady = None if None in pulls else self._entered(pulls)
+        weights = [option.steady_weight() for option in self.options]
+        self.steady = None if None in weights else self._entered(weights)
 
     def weigh(self, line: Line, local: Locals, place: ChoiceKey) -> list[Entrant]:
+        """Return the options whose weight is above 0 here and now."""
         era = self._era(line.now) if self._era else None
         if era in self._by_era:
             return self._by_era[era]
-        entrants = self._entered([option.pull(line, local, place) for option in self.options])
+        entrants = self._entered(
+            [option.race_weight(line, local, place) for option in self.options]
+        )
         if era is not None:
             if len(self._by_era) >= _ERAS_KEPT:
                 del self._by_era[next(iter(self._by_era))]
             self._by_era[era] = entrants
         return entrants
 
-    def _entered(self, pulls: Sequence[float | None]) -> list[Entrant]:
-        weighed = zip(self.options, pulls, strict=True)
-        return [(option.lane, pull, option) for option, pull in weighed if pull]
+    def _entered(self, weights: Sequence[float | None]) -> list[Entrant]:
+        weighed = zip(self.options, weights, strict=True)
+        return [
+            (option.lane, race_weight, option) for option, race_weight in weighed if race_weight
+        ]
 
 
 def eligible(
     statements: Iterable[Statement], line: Line, local: Locals, place: ChoiceKey
 ) -> list[Entrant]:
+    """Return the options whose guard holds and whose weight is above 0."""
     entrants: list[Entrant] = []
     for statement in statements:
         if (guard := statement.guard) is None or guard(line, local, place):
@@ -108,7 +118,7 @@ def eligible(
 
 
 def steady_entrants(statements: Iterable[Statement]) -> list[Entrant] | None:
-    """The entrants of every race, if no guard, parameter or move can change them."""
+    """Return the entrants of every race, if no guard, parameter or move can change them."""
     entrants: list[Entrant] = []
     for statement in statements:
         if statement.steady is None or statement.guard is not None:
@@ -118,7 +128,7 @@ def steady_entrants(statements: Iterable[Statement]) -> list[Entrant] | None:
 
 
 def chooser(statements: Sequence[Statement], salt: int, otherwise: Player) -> Player:
-    """The quickest player for these alternatives, as their weights stand."""
+    """Return the quickest player for these alternatives, as their weights stand."""
 
     def weigh_and_play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         entrants = eligible(statements, line, local, place)
@@ -127,7 +137,7 @@ def chooser(statements: Sequence[Statement], salt: int, otherwise: Player) -> Pl
 
     if (entrants := steady_entrants(statements)) is None:
         return weigh_and_play
-    field = [(lane, pull, option.part.play) for lane, pull, option in entrants]
+    field = [(lane, race_weight, option.part.play) for lane, race_weight, option in entrants]
     if len(field) < 2:
         return field[0][2] if field else otherwise
 

@@ -7,7 +7,7 @@ from perform.derive.chance import ChoiceKey, nth, salt_of, within
 from perform.derive.compiler.literals import fixed_motif
 from perform.derive.library import Library, StyleFile
 from perform.derive.operators.chords import chords_ahead
-from perform.derive.players.structure import Sounder, nothing
+from perform.derive.players.structure import MotifPlayer, nothing
 from perform.derive.requests import Improvisation, ModelRequests
 from perform.derive.runtime.context import Binding, Context
 from perform.derive.runtime.line import Line, Locals, Player
@@ -21,16 +21,20 @@ from perform.music.notes import Figure, FigureNote, PitchClasses
 
 _BEATS_AT_A_TIME = 16
 _NOTES_REMEMBERED = 48
+LONGEST_ANSWER = 256  # beats
+_MOST_CHORDS = 256
 
 
 def improviser(
     requests: ModelRequests,
-    sound: Sounder,
+    sound: MotifPlayer,
     site: Site,
     salt: int,
     style: StyleFile,
     beats: Exact,
 ) -> Player:
+    """Make the player for `improvise`, which asks the model for a few bars at a time."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         # In a turn of its own, so that the asking is not charged to a line that has many sides.
         return line.pause(go_on, context, within(place, salt), 0, beats)
@@ -61,12 +65,8 @@ def _moved_back(notes: tuple[FigureNote, ...], beats: Exact) -> tuple[FigureNote
     return tuple(note._replace(beat=note.beat - beats) for note in notes)
 
 
-LONGEST_ANSWER = 256
-_MOST_CHORDS = 256
-
-
 class Question(NamedTuple):
-    """A wish for so many beats in a key, and on chords given as a beat and its pitch classes."""
+    """A request for so many beats in a key, on chords given as a beat and its pitch classes."""
 
     beats: Exact
     key: MusicalKey
@@ -74,20 +74,22 @@ class Question(NamedTuple):
 
 
 class Models(Protocol):
-    """How the continuator reaches a derivation."""
+    """The continuator, as a derivation sees it."""
 
     def answer(self, question: Question, at: Ticks) -> Figure | None:
-        """A reply that is to sound `at`, or `None` to be asked again while other lines go on."""
+        """Return a reply to sound `at`, or `None` to be asked again while other lines go on."""
 
 
 class Learned:
+    """The maker of players for bindings and for music from outside the grammar."""
+
     def __init__(
         self,
         controls: Controls,
         library: Library,
         models: Models | None,
         requests: ModelRequests,
-        sound: Sounder,
+        sound: MotifPlayer,
     ) -> None:
         self.controls = controls
         self.library = library
@@ -102,11 +104,13 @@ class Learned:
         return Binding(fixed_motif(heard.figure, key, site), heard.began)
 
     def binding(self, line: Line, context: Context, name: str, site: Site) -> Binding:
-        """What ``$name`` stands for. Only ``$heard`` can be unbound."""
+        """Return what ``$name`` stands for. Only ``$heard`` can be unbound."""
         bound = context.bindings.get(name)
         return bound or self._heard[self.controls.heard_by(line.now), context.shape.key, site]
 
     def recall(self, name: str, site: Site) -> Player:
+        """Make the player for ``$name``."""
+
         def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
             motif = self.binding(line, context, name, site).motif
             return self.sound(line, context, motif, line.cursor)
@@ -114,6 +118,7 @@ class Learned:
         return play
 
     def item(self, word: str, site: Site, salt: int, *arguments: Any) -> Player:
+        """Make the player for `improvise`, `answer` or `motif`."""
         if word == "improvise":
             file, beats = arguments
             style = self.library.styles[file]

@@ -1,4 +1,4 @@
-"""`grow`. Symbols grow only as they are played, unless context needs the whole string first."""
+"""L-systems, for `grow`. Symbols grow only as they are played, unless they ask for neighbours."""
 
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
@@ -12,8 +12,8 @@ from perform.derive.players.rules import (
     CompiledRule,
     ContextMatches,
     Group,
+    GrownSymbol,
     RuleCall,
-    Sprout,
 )
 from perform.derive.players.structure import nothing
 from perform.derive.runtime.context import Context
@@ -35,11 +35,15 @@ class Bracket(Enum):
 
 
 class LaidSymbol(NamedTuple):
+    """A use of a rule in a flat item. It is `tight` if an operator or a stretch holds it."""
+
     symbol: RuleCall
     tight: bool
 
 
 class Fork(NamedTuple):
+    """A choice in a flat item, with each of its alternatives laid out flat."""
+
     group: Group
     layouts: dict[Option, "FlatItem"]
 
@@ -51,12 +55,15 @@ FlatItem: TypeAlias = list[LaidSymbol | Fork | Bracket | Terminal]
 
 
 class LSystemLayout:
+    """The flattener of items into rows of symbols, which is how neighbours are found."""
+
     def __init__(self, symbols: Mapping[int, RuleCall], groups: Mapping[int, Group]) -> None:
         self._symbols = symbols
         self._groups = groups
         self.shows = False  # whether layouts keep their text
 
     def layout(self, node: s.Node, tight: bool = False) -> FlatItem:
+        """Return an item as a flat row of symbols, choices and brackets."""
         pieces = self._pieces(node, tight)
         return [piece for piece in pieces if self.shows or not isinstance(piece, str | s.Node)]
 
@@ -78,10 +85,8 @@ class LSystemLayout:
                 pairs = zip(group.statement.options, node.alternatives, strict=True)
                 yield Fork(group, {option: self.layout(each.item, tight) for option, each in pairs})
             case s.Sequence():
-                yield from ["("] * tight
-                for item in node.items:
-                    yield from self._pieces(item, False)
-                yield from [")"] * tight
+                inside = (piece for item in node.items for piece in self._pieces(item, False))
+                yield from ("(", *inside, ")") if tight else inside
             case s.Together():
                 for index, side in enumerate(node.sides):
                     yield from ("&" if index else "(", Bracket.OPEN)
@@ -102,7 +107,7 @@ class LSystemLayout:
                 yield node
 
 
-class Shown(NamedTuple):
+class ShownText(NamedTuple):
     """Text in a grown string, with the parameters that it was written under."""
 
     text: Terminal
@@ -110,21 +115,23 @@ class Shown(NamedTuple):
     values: tuple[Exact, ...]
 
 
-String: TypeAlias = list[Sprout | Bracket | Shown]
+String: TypeAlias = list[GrownSymbol | Bracket | ShownText]
 GrowthObserver: TypeAlias = Callable[[Line, CompiledItem, int, Locals, ChoiceKey], object]
 
 _NO_RULE = CompiledRule("", False, nothing)
-_NOBODY = Sprout(_NO_RULE, (), 0)
+_NO_NEIGHBOUR = GrownSymbol(_NO_RULE, (), 0)
 _NO_CHOICES: Mapping[int, Option | None] = {}
-_STEPS_A_GENERATION, _STEPS_TO_SOW = 12, 3
+_STEPS_A_GENERATION, _STEPS_A_SYMBOL = 12, 3
 
 
-def root_of(local: Locals, place: ChoiceKey) -> Sprout:
-    """What an axiom grows from."""
-    return Sprout(_NO_RULE, local[PARAMETERS:], place)
+def root_of(local: Locals, place: ChoiceKey) -> GrownSymbol:
+    """Return the root that an axiom grows from."""
+    return GrownSymbol(_NO_RULE, local[PARAMETERS:], place)
 
 
 class LSystem:
+    """The growth of items by a grammar's ``=>`` rules."""
+
     def __init__(self, grammar: s.Grammar, layout: LSystemLayout, is_traced: bool) -> None:
         self._grammar = grammar
         self.layout = layout
@@ -132,7 +139,7 @@ class LSystem:
             lambda asked: layout.layout(asked[0].part.node, asked[1]), most=100_000
         )
         self._is_traced = is_traced
-        self._heirs = Memo(self._heir, most=100_000)
+        self._renamings = Memo(self._renaming, most=100_000)
         self.watcher: GrowthObserver | None = None
 
     def grow(
@@ -144,154 +151,168 @@ class LSystem:
         local: Locals,
         place: ChoiceKey,
     ) -> bool:
+        """Play an item grown so many `times`. Returns whether the line must wait."""
         if item.has_operand:
             local = reaching_operand(local, generations=times)
         outer = local[GROWTH]
-        times += outer.left_to_grow if isinstance(outer, Sprout) else outer
+        times += outer.left_to_grow if isinstance(outer, GrownSymbol) else outer
         if self.watcher:
             self.watcher(line, item, times, local, place)
         if not item.meets_context:
             return item.play(line, context, (times, *local[OPERAND:]), place)
         root = root_of(local, place)
 
-        def cultivate(drawer: Line, *_: object) -> bool:
-            strings = self.strings(drawer, root, item.node, times)
-            return proceed(drawer, (None for string in strings if string is None))
+        def grow_string(inner_line: Line, *_: object) -> bool:
+            strings = self.strings(inner_line, root, item.node, times)
+            return proceed(inner_line, (None for string in strings if string is None))
 
         def play(line: Line, _: Motif) -> bool:
             return item.play(line, context, (root, *local[OPERAND:]), place)
 
         site = Site(self._grammar.production_at(item.node.at).head.name, item.node.at)
-        return draw_whole(line, site, cultivate, context, local, place, play)
+        return draw_whole(line, site, grow_string, context, local, place, play)
 
     def strings(
-        self, line: Line, root: Sprout, axiom: s.Node, times: int, names: tuple[str, ...] = ()
+        self, line: Line, root: GrownSymbol, axiom: s.Node, times: int, names: tuple[str, ...] = ()
     ) -> Iterator[String | None]:
-        """Each generation's string from the axiom on, and `None` when the line must give way."""
+        """Yield each generation's string from the axiom on; `None` when the line must give way."""
         string: String = []
         root.left_to_grow, root.children, root.chosen = times, {}, _NO_CHOICES
-        _sow(line, self.layout.layout(axiom), root, names, string)
+        _append_growth(line, self.layout.layout(axiom), root, names, string)
         yield string
-        heirs = self._heirs
+        renamings = self._renamings
         for left_to_grow in reversed(range(times)):
-            line.fuel -= _STEPS_A_GENERATION
+            line.steps_left -= _STEPS_A_GENERATION
             old, string, settled = string, [], True
             lefts, rights = _neighbours(old)
             # A symbol that is renamed in place is still its old self to its right neighbour.
             were = [left.rule for left in lefts]
             for each, was, left, right in zip(old, were, lefts, rights, strict=True):
-                line.fuel -= 1
-                if line.fuel <= 0:
+                line.steps_left -= 1
+                if line.steps_left <= 0:
                     yield None
-                if not isinstance(each, Sprout) or not (rule := each.rule).grows:
+                if not isinstance(each, GrownSymbol) or not (rule := each.rule).grows:
                     string.append(each)
                     continue
-                contest = rule.among[was, right.rule]
-                if (steady := contest[2]) and len(steady) == 1:
+                matches = rule.among[was, right.rule]
+                if (steady := matches[2]) and len(steady) == 1:
                     option: Option | None = steady[0][2]
-                elif not (option := _choose(line, each, contest, left, right)):
+                elif not (option := _choose(line, each, matches, left, right)):
                     string.append(each)
-                    if rule.grows_by_luck:
-                        each.place, each.born, settled = nth(each.place, 0), -1, False
+                    if rule.grows_by_chance:
+                        each.place, each.first_place, settled = nth(each.place, 0), -1, False
                     continue
                 assert option
                 settled = False
-                if (heir := heirs[option]) and not each.arguments:
-                    each.rule, _, salt, _ = heir
+                if (renaming := renamings[option]) and not each.arguments:
+                    each.rule, _, salt, _ = renaming
                     each.place = (each.place ^ salt) * STIR & PLACE_MASK
                     each.salts.append(salt)
-                    line.fuel -= _STEPS_TO_SOW  # as on stage, where the trace needs a sprout
+                    line.steps_left -= (
+                        _STEPS_A_SYMBOL  # as on stage, where the trace needs a new symbol
+                    )
                     string.append(each)
                 else:
                     each.grown, each.left_to_grow = option, left_to_grow
                     each.children, each.chosen = {}, _NO_CHOICES
-                    _sow(line, self._layouts[option, each.tight], each, option.parameters, string)
+                    _append_growth(
+                        line, self._layouts[option, each.tight], each, option.parameters, string
+                    )
             if settled:
                 return
             yield string
 
-    def _heir(self, option: Option) -> RuleCall | None:
-        """The one plain symbol that an alternative is, if it is no more than that.
+    def _renaming(self, option: Option) -> RuleCall | None:
+        """Return the one plain symbol that an alternative is, if it is no more than that.
 
-        Most growth by context only renames symbols, which then takes no new sprout.
+        Most growth by context only renames symbols, which then takes no new object.
         """
         node = option.part.node
         if self._is_traced or self.layout.shows or not isinstance(node, s.Use) or node.arguments:
             return None
-        (seed,) = self._layouts[option, False]
-        assert isinstance(seed, LaidSymbol)
-        return seed.symbol
+        (only,) = self._layouts[option, False]
+        assert isinstance(only, LaidSymbol)
+        return only.symbol
 
 
-def _sow(
-    line: Line, layout: FlatItem, parent: Sprout, names: tuple[str, ...], string: String
+def _append_growth(
+    line: Line, layout: FlatItem, parent: GrownSymbol, names: tuple[str, ...], string: String
 ) -> None:
     local, place = NO_LOCALS + parent.arguments, parent.place
-    line.fuel -= _STEPS_TO_SOW * len(layout)
+    line.steps_left -= _STEPS_A_SYMBOL * len(layout)
     for piece in layout:
         if isinstance(piece, LaidSymbol):
             (rule, site, salt, arguments), tight = piece
             given = arguments(line, local, place) if arguments else ()
-            sprout = parent.children[site.at] = Sprout(rule, given, within(place, salt), tight)
-            string.append(sprout)
+            grown_symbol = parent.children[site.at] = GrownSymbol(
+                rule, given, within(place, salt), tight
+            )
+            string.append(grown_symbol)
         elif isinstance(piece, Fork):
             at, statement, salt = piece.group
             option = race(place ^ salt, eligible([statement], line, local, place))
             parent.chosen = {**parent.chosen, at: option}
             if option:
-                _sow(line, piece.layouts[option], parent, names, string)
+                _append_growth(line, piece.layouts[option], parent, names, string)
         elif isinstance(piece, Bracket):
             string.append(piece)
         else:
-            string.append(Shown(piece, names, parent.arguments))
+            string.append(ShownText(piece, names, parent.arguments))
 
 
-def _neighbours(string: String) -> tuple[list[Sprout], list[Sprout]]:
-    """The symbols to the left and to the right of each."""
-    if set(map(type, string)) == {Sprout}:
-        row = cast(list[Sprout], string)
-        return [_NOBODY, *row[:-1]], [*row[1:], _NOBODY]
+def _neighbours(string: String) -> tuple[list[GrownSymbol], list[GrownSymbol]]:
+    """Return the symbols to the left and to the right of each."""
+    if set(map(type, string)) == {GrownSymbol}:
+        row = cast(list[GrownSymbol], string)
+        return [_NO_NEIGHBOUR, *row[:-1]], [*row[1:], _NO_NEIGHBOUR]
     rights = _met_last(string[::-1], Bracket.CLOSE, inherited=False)
     return _met_last(string, Bracket.OPEN, inherited=True), rights[::-1]
 
 
-def _met_last(string: String, enters: Bracket, inherited: bool) -> list[Sprout]:
-    """The symbol met last before each, skipping finished branches.
+def _met_last(string: String, enters: Bracket, inherited: bool) -> list[GrownSymbol]:
+    """Return the symbol met last before each, skipping finished branches.
 
-    Looking left, a branch `inherited` its stem's; looking right, it ends with its bracket.
+    Looking left, a branch has `inherited` the symbol before it. Looking right, it ends at its
+    bracket.
     """
-    found: list[Sprout] = []
-    outside: list[Sprout] = []
-    latest = _NOBODY
+    found: list[GrownSymbol] = []
+    outside: list[GrownSymbol] = []
+    latest = _NO_NEIGHBOUR
     for each in string:
         found.append(latest)
-        if isinstance(each, Sprout):
+        if isinstance(each, GrownSymbol):
             latest = each
         elif each is enters:
             outside.append(latest)
-            latest = latest if inherited else _NOBODY
+            latest = latest if inherited else _NO_NEIGHBOUR
         elif isinstance(each, Bracket):
             latest = outside.pop()
     return found
 
 
 def _choose(
-    line: Line, sprout: Sprout, contest: ContextMatches, left: Sprout, right: Sprout
+    line: Line,
+    grown_symbol: GrownSymbol,
+    matches: ContextMatches,
+    left: GrownSymbol,
+    right: GrownSymbol,
 ) -> Option | None:
-    """What a symbol grows into. It keeps the arguments that it takes from its neighbours."""
-    with_context, without, steady = contest
+    """Return what a symbol grows into. It keeps the arguments that it takes from its neighbours."""
+    with_context, without, steady = matches
     if steady is not None:
-        return race(sprout.place ^ GROWTH_SALT, steady)
+        return race(grown_symbol.place ^ GROWTH_SALT, steady)
     for statements in (with_context, without):
         entrants = []
         for statement in statements:
-            sees = sprout.arguments
+            sees = grown_symbol.arguments
             for pattern, neighbour in zip(statement.neighbours, (left, right), strict=True):
                 sees += neighbour.arguments[: len(pattern.parameters)] if pattern else ()
-            line.fuel -= 2
-            for lane, pull, option in eligible([statement], line, NO_LOCALS + sees, sprout.place):
-                entrants.append((lane, pull, (option, sees)))
-        if winner := race(sprout.place ^ GROWTH_SALT, entrants):
-            option, sprout.arguments = winner
+            line.steps_left -= 2
+            for lane, race_weight, option in eligible(
+                [statement], line, NO_LOCALS + sees, grown_symbol.place
+            ):
+                entrants.append((lane, race_weight, (option, sees)))
+        if winner := race(grown_symbol.place ^ GROWTH_SALT, entrants):
+            option, grown_symbol.arguments = winner
             return option
     return None

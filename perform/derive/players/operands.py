@@ -10,8 +10,10 @@ from perform.language import syntax as s
 
 
 class CompiledItem(NamedTuple):
-    """A compiled item. `height` is the steps that it costs, and at least as many calls deep as it
-    goes before a rule's use.
+    """An item's player, with what the compiler has to know of it.
+
+    `height` is the steps that it costs, and at least as many calls deep as it goes before a rule's
+    use.
     """
 
     play: Player
@@ -39,6 +41,7 @@ class BoundOperand(NamedTuple):
 
 
 def reaching_operand(local: Locals, passes: int = 0, generations: int = 0) -> Locals:
+    """Return the locals with a pass of a repeat, or more growth, handed on to the operand."""
     operand: BoundOperand = local[OPERAND]
     operand = operand._replace(
         passes=nth(operand.passes, passes) if passes else operand.passes,
@@ -48,11 +51,13 @@ def reaching_operand(local: Locals, passes: int = 0, generations: int = 0) -> Lo
 
 
 def operand_player(grow: Grower) -> Player:
+    """Make the player that plays the item which an operator rule was given."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
-        if line.fuel <= 0:
+        if line.steps_left <= 0:
             return line.pause(play, context, local, place)
         item, local, place, passes, generations = local[OPERAND]
-        line.fuel -= item.height + 1
+        line.steps_left -= item.height + 1
         if passes:
             place = nth(place, passes)
             local = reaching_operand(local, passes) if item.has_operand else local

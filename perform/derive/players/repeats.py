@@ -13,7 +13,10 @@ from perform.music.beat import Ticks
 
 
 class Passes(NamedTuple):
-    """`name` is what a hold or a redraw calls the loop."""
+    """An item that is to be played again and again.
+
+    `name` is what a hold or a redraw calls the loop.
+    """
 
     item: CompiledItem
     site: Site
@@ -21,7 +24,10 @@ class Passes(NamedTuple):
     controls: Controls
 
     def repeating(self, times: int, sounding: int) -> Player:
-        """The `sounding` passes are spread evenly, and the others are rests."""
+        """Make a player of so many passes.
+
+        The `sounding` passes are spread evenly, and the others are rests.
+        """
         item, height, _, has_operand, _ = self.item
         site = self.site
 
@@ -31,9 +37,9 @@ class Passes(NamedTuple):
             silenced = context.silenced() if sounding < times else context
             while done < times:
                 line.culprit = site
-                if line.fuel <= 0 or line.time >= line.horizon:
+                if line.steps_left <= 0 or line.time >= line.horizon:
                     return line.pause(play, context, local, place, done)
-                line.fuel -= height
+                line.steps_left -= height
                 inner = context if done * sounding % times < sounding else silenced
                 done += 1
                 seen = reaching_operand(local, done) if has_operand else local
@@ -44,6 +50,7 @@ class Passes(NamedTuple):
         return play
 
     def looping(self) -> Player:
+        """Make a player of endless passes. One that takes no time rests until the next barline."""
         item, height, _, has_operand, _ = self.item
         site, name, controls = self.site, self.name, self.controls
 
@@ -60,13 +67,13 @@ class Passes(NamedTuple):
                     line.culprit, was = site, (line.cut, line.cursor)
                     if line.time == began:
                         line.time = line.scope.output.bars.bar_at(began).end
-                    if line.fuel <= 0 or line.time >= line.horizon:
+                    if line.steps_left <= 0 or line.time >= line.horizon:
                         return line.pause(next_pass, was, play, context, local, place, done)
-                    line.fuel -= height
+                    line.steps_left -= height
                     began, done = line.time, done + 1
                     here = nth(place, done)
                     if name in controls.steered:
-                        here = controls.steer(name, context.manner.part, line.now, here)
+                        here = controls.steer(name, context.defaults.part, line.now, here)
                     seen = reaching_operand(local, here) if has_operand else local
                     if item(line, context, seen, here):
                         return line.pause(next_pass, was, play, context, local, place, done, began)

@@ -27,7 +27,10 @@ class ContextMatches(NamedTuple):
 
 
 class CompiledRule:
-    """`play` and `grow` are looked up at each use, so they can be remade when a weight moves."""
+    """A rule's statements, and the players that choose among them.
+
+    `play` and `grow` are looked up at each use, so they can be remade when a weight moves.
+    """
 
     def __init__(self, name: str, grows: bool, otherwise: Player) -> None:
         self.name = name
@@ -39,11 +42,11 @@ class CompiledRule:
         self.grow: Player = nothing
         self.steps = 1
         self.may_recur = False
-        self.grows_by_luck = False  # so a symbol that stays may yet be replaced later
-        self.among = Memo(self._contest)
+        self.grows_by_chance = False  # so a symbol that stays may yet be replaced later
+        self.among = Memo(self._matches)
         """The growth rules that apply between a left and a right neighbour."""
 
-    def _contest(self, neighbours: tuple["CompiledRule", "CompiledRule"]) -> ContextMatches:
+    def _matches(self, neighbours: tuple["CompiledRule", "CompiledRule"]) -> ContextMatches:
         def fits(statement: Statement) -> bool:
             wanted = zip(statement.neighbours, neighbours, strict=True)
             return all(pattern is None or pattern.name == rule.name for pattern, rule in wanted)
@@ -58,14 +61,15 @@ class CompiledRule:
             steady = None
         return ContextMatches(with_context, without, steady)
 
-    def tune(self, controls: Controls) -> None:
+    def refresh(self, controls: Controls) -> None:
+        """Remake its players, after a weight has moved or a hold or redraw has come."""
         for statement in (*self.plays, *self.growths):
-            statement.tune()
+            statement.refresh()
         self.among.clear()
         choose = self.play = chooser(self.plays, RULE_SALT, self.otherwise)
 
         def steered(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
-            place = controls.steer(self.name, context.manner.part, line.now, place)
+            place = controls.steer(self.name, context.defaults.part, line.now, place)
             return choose(line, context, local, place)
 
         if self.name in controls.steered:
@@ -73,12 +77,12 @@ class CompiledRule:
         self.grow = chooser(self.growths, GROWTH_SALT, self._stay)
 
     def _stay(self, line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
-        """No growth rule is eligible in this generation."""
-        if not (self.grows_by_luck and local[GROWTH]):
+        """Go on when no growth rule is eligible in this generation."""
+        if not (self.grows_by_chance and local[GROWTH]):
             return self.play(line, context, (0, *local[OPERAND:]), place)
-        line.fuel -= self.steps
+        line.steps_left -= self.steps
         again = (context, (local[GROWTH] - 1, *local[OPERAND:]), nth(place, 0))
-        return line.pause(self.grow, *again) if line.fuel <= 0 else self.grow(line, *again)
+        return line.pause(self.grow, *again) if line.steps_left <= 0 else self.grow(line, *again)
 
 
 class RuleCall(NamedTuple):
@@ -90,16 +94,16 @@ class RuleCall(NamedTuple):
     arguments: Callable[[Line, Locals, ChoiceKey], tuple[Exact, ...]] | None
 
 
-class Sprout:
+class GrownSymbol:
     """A symbol of a string that is grown whole, as context needs, and what it has grown into."""
 
     __slots__ = (
-        "arguments", "born", "children", "chosen", "grown", "left_to_grow", "place", "rule",
+        "arguments", "children", "chosen", "first_place", "grown", "left_to_grow", "place", "rule",
         "salts", "tight",
     )  # fmt: skip
 
-    # These are set when it grows, since half of all sprouts never do.
-    children: dict[int, "Sprout"]  # by offset in the text
+    # These are set when it grows, since half of all symbols never do.
+    children: dict[int, "GrownSymbol"]  # by offset in the text
     chosen: Mapping[int, Option | None]  # what its groups chose, likewise
     left_to_grow: int  # generations, for a `grow` inside what it grew into
 
@@ -112,17 +116,17 @@ class Sprout:
     ) -> None:
         self.rule = rule
         self.arguments = arguments  # with its neighbours' too, once it has grown by them
-        self.place = self.born = place
+        self.place = self.first_place = place
         self.salts: list[int] = []  # of the symbols that it has been renamed to
         self.tight = tight  # held by an operator or a stretch, so its growth is shown in brackets
         self.grown: Option | None = None
 
 
 def group_player(group: "Group", choose: Player, otherwise: Player) -> Player:
-    """For a choice among symbols: in a string that was grown whole, it has been made already."""
+    """Make the player for a choice among symbols, which a string grown whole has made already."""
 
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
-        if not isinstance(local[GROWTH], Sprout):
+        if not isinstance(local[GROWTH], GrownSymbol):
             return choose(line, context, local, place)
         option = local[GROWTH].chosen[group.at]
         return (option.part.play if option else otherwise)(line, context, local, place)
@@ -139,27 +143,35 @@ class Group(NamedTuple):
 
 
 def use_player(symbol: RuleCall, item: CompiledItem | None) -> Player:
-    """`item` is what an operator rule is given."""
+    """Make the player for a use of a rule. `item` is what an operator rule is given."""
     rule, site, salt, arguments = symbol
     at, grows = site.at, rule.grows
     blame = Site(rule.name, at)
 
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
-        if line.fuel <= 0:
+        if line.steps_left <= 0:
             return line.pause(play, context, local, place)
-        line.fuel -= rule.steps
+        line.steps_left -= rule.steps
         if rule.may_recur:
             line.culprit = blame
         here = (place ^ salt) * STIR & PLACE_MASK  # `within`, without the cost of a call
         operand = item and BoundOperand(item, local, place)
         growth = grows and local[GROWTH]
-        if growth and isinstance(growth, Sprout):
-            sprout = growth.children[at]
-            if sprout.salts:
-                here = sprout.place if here == sprout.born else reduce(within, sprout.salts, here)
-            if sprout.grown is None:
-                return sprout.rule.play(line, context, (0, operand, *sprout.arguments), here)
-            return sprout.grown.part.play(line, context, (sprout, operand, *sprout.arguments), here)
+        if growth and isinstance(growth, GrownSymbol):
+            grown_symbol = growth.children[at]
+            if grown_symbol.salts:
+                here = (
+                    grown_symbol.place
+                    if here == grown_symbol.first_place
+                    else reduce(within, grown_symbol.salts, here)
+                )
+            if grown_symbol.grown is None:
+                return grown_symbol.rule.play(
+                    line, context, (0, operand, *grown_symbol.arguments), here
+                )
+            return grown_symbol.grown.part.play(
+                line, context, (grown_symbol, operand, *grown_symbol.arguments), here
+            )
         inner: Locals = (growth - 1 if growth else 0, operand)
         if arguments is not None:
             inner += arguments(line, local, place)

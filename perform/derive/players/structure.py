@@ -17,14 +17,17 @@ _MOST_TRACED_IN_A_DRAW = 20_000  # or a runaway's ways would take a gigabyte
 
 
 def nothing(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
+    """Play no notes, and take no time."""
     return False
 
 
-Sounder: TypeAlias = Callable[[Line, Context, Motif, int], bool]
+MotifPlayer: TypeAlias = Callable[[Line, Context, Motif, int], bool]
 """Plays a motif at a cursor: `play_motif`, or `play_traced`."""
 
 
-def literal(motif: Motif, sound: Sounder) -> Player:
+def literal(motif: Motif, sound: MotifPlayer) -> Player:
+    """Make the player for notes that are written out."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         return sound(line, context, motif, line.cursor)
 
@@ -32,6 +35,8 @@ def literal(motif: Motif, sound: Sounder) -> Player:
 
 
 def cursor_move(steps: int) -> Player:
+    """Make the player for ``+`` or ``-``."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         line.cursor += steps
         return False
@@ -40,7 +45,10 @@ def cursor_move(steps: int) -> Player:
 
 
 def sequence(items: Sequence[Player]) -> Player:
-    """This is where a line stops at the horizon, so that no choice is made before its time."""
+    """Make the player for items in a row.
+
+    This is where a line stops at the horizon, so that no choice is made before its time.
+    """
     last = items[-1]
     final = len(items) - 1
 
@@ -56,18 +64,20 @@ def sequence(items: Sequence[Player]) -> Player:
 
 
 def checkpoint(item: Player, steps: int) -> Player:
-    """Lets a deeply nested item give way, as a rule's use does."""
+    """Wrap a deeply nested item so that it can give way, as a rule's use does."""
 
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
-        if line.fuel <= 0:
+        if line.steps_left <= 0:
             return line.pause(play, context, local, place)
-        line.fuel -= steps
+        line.steps_left -= steps
         return item(line, context, local, place)
 
     return play
 
 
 def together(site: Site, sides: Sequence[Player]) -> Player:
+    """Make the player for ``&``, which forks a line for each side and waits for them all."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         if line.is_crowded(site):
             return line.pause(play, context, local, place)
@@ -85,9 +95,11 @@ def together(site: Site, sides: Sequence[Player]) -> Player:
 
 
 def branch(site: Site, item: Player) -> Player:
+    """Make the player for ``[ ]``, which forks a line and does not wait for it."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
-        if line.spared and site in line.spared:
-            line.spared.remove(site)  # still playing from before the line started again
+        if line.kept_branches and site in line.kept_branches:
+            line.kept_branches.remove(site)  # still playing from before the line started again
             return False
         if line.is_crowded(site):
             return line.pause(play, context, local, place)
@@ -102,6 +114,8 @@ def branch(site: Site, item: Player) -> Player:
 
 
 def braces(item: Player) -> Player:
+    """Make the player for ``{ }``, which puts the cursor back afterwards."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         cursor = line.cursor
         if item(line, context, local, place):
@@ -112,10 +126,12 @@ def braces(item: Player) -> Player:
 
 
 def binding(site: Site, name: str, item: Player, rest: Player) -> Player:
+    """Make the player that draws `item` whole, binds it to a name, and then plays `rest`."""
+
     def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
         cursor, line.cursor = line.cursor, 0
-        cue = (context, local, place)
-        return draw_whole(line, site, item, *cue, go_on, *cue, cursor, is_bound=True)
+        args = (context, local, place)
+        return draw_whole(line, site, item, *args, go_on, *args, cursor, is_bound=True)
 
     def go_on(
         line: Line, motif: Motif, context: Context, local: Locals, place: ChoiceKey, cursor: int
@@ -127,7 +143,10 @@ def binding(site: Site, name: str, item: Player, rest: Player) -> Player:
 
 
 def traced(cause: Cause, item: Player, arguments: tuple[object, ...] | slice = ()) -> Player:
-    """Adds a step to the way. A slice for `arguments` takes them from the rule's parameters."""
+    """Wrap a player so that it adds a step to the trace.
+
+    A slice for `arguments` takes them from the rule's parameters.
+    """
 
     may_pass = cause.kind != "pass"  # a hold needs to know the pass, however long ago it began
 
@@ -137,7 +156,7 @@ def traced(cause: Cause, item: Player, arguments: tuple[object, ...] | slice = (
             return item(line, context, local, place)
         inner = context.copy()
         given = local[arguments] if isinstance(arguments, slice) else arguments
-        inner.step = TraceStep(context.step, cause, given, place, context.manner.part)
+        inner.step = TraceStep(context.step, cause, given, place, context.defaults.part)
         return item(line, inner, local, place)
 
     return play

@@ -33,6 +33,7 @@ class Stage:
     """Set if all that it does is to look each pitch up."""
 
     def apply(self, line: "Line", tones: list[Tone]) -> list[Tone]:
+        """Return what becomes of a batch of tones, which must not be altered in place."""
         raise NotImplementedError
 
     def onward(self) -> Iterator["Stage"]:
@@ -52,19 +53,24 @@ SILENCE = _Silence()
 
 
 class Binding(NamedTuple):
+    """What a ``$name`` stands for, and the time at which it was bound."""
+
     motif: Motif
     bound_at: Ticks
 
 
 class Context:
-    """Treated as immutable: each method returns a changed copy."""
+    """All that the operators and bindings around an item have put in force.
 
-    __slots__ = ("bindings", "manner", "shape", "shift", "sign", "stage", "step")
+    Treated as immutable: each method returns a changed copy.
+    """
+
+    __slots__ = ("bindings", "defaults", "shape", "shift", "sign", "stage", "step")
 
     def __init__(
         self,
         shape: Shape,
-        manner: ToneDefaults,
+        defaults: ToneDefaults,
         sign: int,
         shift: Pitch,
         stage: Stage | None,
@@ -72,7 +78,7 @@ class Context:
         step: TraceStep | None,
     ) -> None:
         self.shape = shape
-        self.manner = manner
+        self.defaults = defaults
         self.sign = sign
         self.shift = shift
         self.stage = stage
@@ -80,44 +86,49 @@ class Context:
         self.step = step
 
     def copy(self) -> "Context":
+        """Return a shallow copy, for the caller to change."""
         return Context(
-            self.shape, self.manner, self.sign, self.shift, self.stage, self.bindings, self.step
+            self.shape, self.defaults, self.sign, self.shift, self.stage, self.bindings, self.step
         )
 
     def ticks(self, beats: Exact) -> Ticks:
-        """How long so many beats last here."""
+        """Return how long so many beats last here."""
         return scaled(self.shape.unit, beats)
 
     def moved(self, shift: Pitch, sign: int = 1) -> "Context":
-        """Under ``sign * pitch + shift``, which acts before all that is already in force."""
+        """Return the context under ``sign * pitch + shift``, which acts before the rest."""
         inner = self.copy()
         inner.shift += self.sign * shift
         inner.sign *= sign
         return inner
 
-    def restyled(self, shape: Shape, manner: ToneDefaults) -> "Context":
-        return Context(shape, manner, self.sign, self.shift, self.stage, self.bindings, self.step)
+    def restyled(self, shape: Shape, defaults: ToneDefaults) -> "Context":
+        """Return the context with another shape and other defaults."""
+        return Context(shape, defaults, self.sign, self.shift, self.stage, self.bindings, self.step)
 
     def silenced(self) -> "Context":
-        return Context(self.shape, self.manner, 1, 0, SILENCE, self.bindings, self.step)
+        """Return a context in which an item takes its time but makes no sound."""
+        return Context(self.shape, self.defaults, 1, 0, SILENCE, self.bindings, self.step)
 
     def with_binding(self, name: str, binding: Binding) -> "Context":
+        """Return the context with one more binding."""
         inner = self.copy()
         inner.bindings = {**self.bindings, name: binding}
         return inner
 
     def through(self, stage: Stage) -> "Context":
+        """Return a context whose tones pass through a new stage first."""
         self.fold_mirrors()
         stage.sign, stage.shift, stage.next = self.sign, self.shift, self.stage
         stage.depth = self.stage.depth + 1 if self.stage else 1
-        return Context(self.shape, self.manner, 1, 0, stage, self.bindings, self.step)
+        return Context(self.shape, self.defaults, 1, 0, stage, self.bindings, self.step)
 
-    def afresh(self) -> "Context":
-        """For an item that is drawn apart: the same beat and key, and no operator's effect."""
+    def isolated(self) -> "Context":
+        """Return the context of an item drawn apart: the same beat and key, and nothing else."""
         shape = self.shape
         if shape.legato != 1:
             shape = SHAPES[shape.unit, shape.key, 1]
-        return Context(shape, self.manner.afresh(), 1, 0, None, self.bindings, self.step)
+        return Context(shape, self.defaults.isolated(), 1, 0, None, self.bindings, self.step)
 
     def fold_mirrors(self) -> None:
         """Absorb, in place, mirrors that have found their axis. What it means does not change."""

@@ -24,24 +24,30 @@ def draw_whole(
 ) -> bool:
     """Draw all of an item, with the knobs as they are now. ``then(line, motif, *arguments)``."""
     scope = line.scope.inner(line.now, is_bound)
-    inner = context.afresh()
-    drawer = line.fork(scope, site, Join(line.time), item, inner, local, place)
+    inner = context.isolated()
+    inner_line = line.fork(scope, site, Join(line.time), item, inner, local, place)
     if scope.queue:
         line.inner = scope
-        return line.pause(_finish, drawer, inner.shape, then, arguments)
-    return _finish(line, drawer, inner.shape, then, arguments)
+        return line.pause(_finish, inner_line, inner.shape, then, arguments)
+    return _finish(line, inner_line, inner.shape, then, arguments)
 
 
 def _finish(
-    line: Line, drawer: Line, shape: Shape, then: Callable[..., bool], arguments: tuple[Any, ...]
+    line: Line,
+    inner_line: Line,
+    shape: Shape,
+    then: Callable[..., bool],
+    arguments: tuple[Any, ...],
 ) -> bool:
-    scope, now = drawer.scope, line.time
+    scope, now = inner_line.scope, line.time
     tones = [
         (start - now, length, pitch, mark, origin)
         for start, length, pitch, mark, origin in scope.tones
     ]
-    line.cursor, line.improvised = drawer.cursor, drawer.improvised
-    return then(line, Motif(tones, drawer.join.time - now, shape, scope.has_changes), *arguments)
+    line.cursor, line.improvised = inner_line.cursor, inner_line.improvised
+    return then(
+        line, Motif(tones, inner_line.join.time - now, shape, scope.has_changes), *arguments
+    )
 
 
 def proceed(line: Line, work: Iterator[None]) -> bool:

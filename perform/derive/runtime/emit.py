@@ -16,6 +16,7 @@ _AT_A_TIME = 251  # a prime, so that a motif between ticks stops between them, a
 
 
 def play_motif(line: Line, context: Context, motif: Motif, cursor: int) -> bool:
+    """Play a motif at the line's time, `cursor` steps up. Returns whether the line must wait."""
     fitted = motif.fitted.get(context.shape) or motif.fit(context.shape)
     tones, length, has_changes = fitted
     if len(tones) > _AT_A_TIME:
@@ -30,10 +31,10 @@ def play_motif(line: Line, context: Context, motif: Motif, cursor: int) -> bool:
 def _play_in_parts(
     line: Line, context: Context, fitted: Fitted, cursor: int, start: Ticks, first: int
 ) -> bool:
-    """A long motif, a part at a time, so that it holds nothing up."""
+    """Play a long motif a part at a time, so that it holds nothing up."""
     tones, length, has_changes = fitted
     while first < len(tones):
-        if line.fuel <= 0 or line.time >= line.horizon:
+        if line.steps_left <= 0 or line.time >= line.horizon:
             return line.pause(_play_in_parts, context, fitted, cursor, start, first)
         last = tones[min(first + _AT_A_TIME, len(tones)) - 1]
         stop = bisect_right(tones, last[0], first, key=START)
@@ -47,7 +48,7 @@ def emit(
     line: Line, context: Context, tones: list[Tone], has_changes: bool, start: Ticks, cursor: int
 ) -> None:
     """Send tones that are counted from `start`. The line's time has already moved past them."""
-    line.fuel -= len(tones)
+    line.steps_left -= len(tones)
     if (stage := context.stage) is not None:
         if stage is SILENCE:
             return
@@ -58,36 +59,37 @@ def emit(
     if has_changes:
         scope.has_changes = True
     elif context.stage is None and not scope.depth:
-        _write(scope.output.events, tones, context.manner.sounds, start, sign, shift)
+        _write(scope.output.events, tones, context.defaults.sounds, start, sign, shift)
         return
-    dress = context.manner.dress
+    resolved = context.defaults.resolved
     stage = context.stage
     if stage and stage.tables is not None and not (stage.next or scope.depth or has_changes):
         # One `range` round a whole voice is so common that its tones skip the general way.
-        line.fuel -= 1
-        events, sounds, tables = scope.output.events, context.manner.sounds, stage.tables
+        line.steps_left -= 1
+        events, sounds, tables = scope.output.events, context.defaults.sounds, stage.tables
         for onset, length, pitch, mark, origin in tones:
             midi, voice, velocity, legato = sounds[mark]
-            pitch = stage.sign * tables[dress[mark].key][sign * pitch + shift] + stage.shift
+            pitch = stage.sign * tables[resolved[mark].key][sign * pitch + shift] + stage.shift
             events.append((start + onset, voice, midi[pitch], length, velocity, origin, legato))
         return
     placed = [
-        (start + onset, length, sign * pitch + shift, dress[mark], origin)
+        (start + onset, length, sign * pitch + shift, resolved[mark], origin)
         for onset, length, pitch, mark, origin in tones
     ]
     pass_through(line, stage, placed)
 
 
 def pass_through(line: Line, stage: Stage | None, tones: list[Tone]) -> None:
+    """Send tones through a stage and those after it, then to the output or the draw."""
     scope = line.scope
     while stage is not None:
-        line.fuel -= 1
+        line.steps_left -= 1
         if not (tones := stage.apply(line, tones)):
             return
         tones = moved_on(stage, tones)
         stage = stage.next
     if scope.depth:
-        line.fuel -= len(tones)  # they will be copied again
+        line.steps_left -= len(tones)  # they will be copied again
         scope.tones += tones
         return
     if scope.has_changes:
@@ -97,7 +99,7 @@ def pass_through(line: Line, stage: Stage | None, tones: list[Tone]) -> None:
 
 
 def moved_on(stage: Stage, tones: list[Tone]) -> list[Tone]:
-    """Tones that leave a stage, under the transform that lies between it and the next."""
+    """Return tones that leave a stage, under the transform that lies between it and the next."""
     sign, shift = stage.sign, stage.shift
     if sign == 1 and not shift:
         return tones

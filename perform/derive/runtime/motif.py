@@ -25,6 +25,8 @@ SHAPES = Memo(Shape)
 
 
 class Fitted(NamedTuple):
+    """A motif's tones and length in one shape. `has_changes` says if any tone is not a note."""
+
     tones: list[Tone]
     length: Ticks
     has_changes: bool
@@ -45,13 +47,15 @@ class Motif:
 
     @property
     def extent(self) -> Ticks:
+        """Its length in ticks, or the end of its last tone if that is later."""
         return max(self.length, *[tone[0] + tone[1] for tone in self.tones], 0)
 
     def varied(self, tones: list[Tone], length: Ticks) -> "Motif":
+        """Return a motif of other tones, in the same shape."""
         return Motif(tones, length, self.shape, self.fitted[self.shape].has_changes)
 
     def fit(self, shape: Shape) -> Fitted:
-        """The motif as it is played in `shape`."""
+        """Return the motif as it is played in `shape`."""
         if fitted := self.fitted.get(shape):
             return fitted
         if len(self.fitted) > _MOST_SHAPES:
@@ -66,6 +70,7 @@ class Motif:
 
 
 def stretched(tones: Iterable[Tone], of_starts: Exact, of_lengths: Exact) -> list[Tone]:
+    """Return the tones with their starts and their lengths scaled by two factors."""
     a, b = of_starts.numerator, of_starts.denominator
     c, d = of_lengths.numerator, of_lengths.denominator
     return [
@@ -75,7 +80,7 @@ def stretched(tones: Iterable[Tone], of_starts: Exact, of_lengths: Exact) -> lis
 
 
 def _in_key(tone: Tone, key: MusicalKey) -> Tone:
-    """A new key does not move a fixed pitch, but it is what the pitch will be transposed in."""
+    """Respell a fixed pitch: a new key does not move it, but is what it will be transposed in."""
     start, length, pitch, mark, origin = tone
     if mark.traits.kind != "fixed" or mark.traits.keeps_key:
         return tone

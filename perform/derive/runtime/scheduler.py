@@ -27,12 +27,14 @@ _NEVER_WHOLE = (
 class Budget:
     """What one line has spent since it last moved on by a beat, and whom it is waiting for."""
 
-    __slots__ = ("drawn", "nest", "steps", "until")
+    __slots__ = ("drawn", "steps", "until", "waiting_for")
 
     def __init__(self) -> None:
         self.until: Ticks = 0
         self.steps = self.drawn = 0
-        self.nest: list[Line] = []  # the line that it waits for, the one that that waits for, …
+        self.waiting_for: list[
+            Line
+        ] = []  # the line that it waits for, the one that that waits for, …
 
 
 def run(piece: Scope, steps: int | None) -> int:
@@ -66,7 +68,7 @@ def run(piece: Scope, steps: int | None) -> int:
             stalled.append(line)
             continue
         if not output.forgiving and _is_busy(line):
-            piece.hurry(line, line.budget.until - TICKS_PER_BEAT)
+            piece.enqueue_first(line, line.budget.until - TICKS_PER_BEAT)
             continue
         piece.settle(line)
         if output.forgiving and steps is not None:
@@ -78,13 +80,13 @@ def run(piece: Scope, steps: int | None) -> int:
 
 
 def _is_busy(line: Line) -> bool:
-    """Whether it has only given way, and could go straight on."""
-    gave_way = line.fuel <= 0 or line.inner is not None
+    """Tell whether it has only given way, and could go straight on."""
+    gave_way = line.steps_left <= 0 or line.inner is not None
     return gave_way and line.time < line.horizon and bool(line.stack) and line.awaits is None
 
 
 def _turn(line: Line) -> int:
-    """A line that reads an item goes to and fro between the two, for a burst's worth of steps."""
+    """Run a line's turn. One that reads an item goes to and fro, for a burst's worth of steps."""
     spent, scope = _burst(line), line.scope
     while line.inner is not None and spent < BURST and line.time < scope.horizon:
         if scope.output.stalled:
@@ -94,16 +96,16 @@ def _turn(line: Line) -> int:
 
 
 def _burst(line: Line) -> int:
-    """One burst of a line of the piece, or of the innermost line that it is waiting for."""
+    """Run one burst of a line of the piece, or of the innermost line that it is waiting for."""
     if line.budget is None:
         line.budget = Budget()
     budget: Budget = line.budget
-    nest = budget.nest
-    running = nest[-1] if nest else line
+    waiting_for = budget.waiting_for
+    running = waiting_for[-1] if waiting_for else line
     while (inner := running.inner) is not None:
         if inner.is_due:
             running = heappop(inner.queue)[3]
-            nest.append(running)
+            waiting_for.append(running)
         else:
             running.inner = None
     spent = 1
@@ -119,12 +121,12 @@ def _burst(line: Line) -> int:
         line.recover(fault)
         running = line
     if running is not line and running.inner is None:
-        running.scope.settle(nest.pop())
+        running.scope.settle(waiting_for.pop())
     return spent
 
 
 def _charge_piece(line: Line, began: Ticks, spent: int) -> None:
-    """For a runaway that is spread over many lines. On stage, fair shares hold it back."""
+    """Catch a runaway that is spread over many lines. On stage, fair shares hold it back."""
     output = line.scope.output
     if began >= output.beat_ends:
         output.beat_ends, output.beat_steps = began + TICKS_PER_BEAT, 0

@@ -18,7 +18,7 @@ _arrivals = count()
 
 
 class DerivedOutput:
-    """Where one derivation's notes, changes and troubles collect."""
+    """The notes, changes and faults that one derivation has collected."""
 
     def __init__(self, bars: BarGrid, forgiving: bool) -> None:
         self.bars = bars
@@ -36,10 +36,11 @@ class DerivedOutput:
         self.is_waiting = False  # so is some line, as the latest run left them
 
     def is_long_past(self, time: Ticks) -> bool:
+        """Tell whether a time is only being passed over, so that it needs no trace."""
         return self.untraced[0] < time < self.untraced[1]
 
-    def object_to(self, fault: Fault) -> None:
-        """Offline this is the end. On stage it is noted, and the caller makes the best of it."""
+    def report_fault(self, fault: Fault) -> None:
+        """Raise a fault offline. On stage, note it, and let the caller make the best of it."""
         if not self.forgiving:
             raise fault
         self.faults.append(fault.with_traceback(None))
@@ -49,8 +50,8 @@ class Scope:
     """Lines that share a clock: the piece's own, or those of an item that is drawn apart."""
 
     __slots__ = (
-        "crowds", "depth", "has_changes", "horizon", "is_bound", "lands", "now", "output", "queue",
-        "tones", "waiting",
+        "depth", "has_changes", "horizon", "is_bound", "next_onset", "now", "output", "playing",
+        "queue", "tones", "waiting",
     )  # fmt: skip
 
     def __init__(self, output: DerivedOutput, depth: int = 0, now: Ticks | None = None) -> None:
@@ -59,27 +60,29 @@ class Scope:
         self.now = now  # when knobs are read, if not at each line's own time
         self.horizon: Ticks = FOREVER
         self.queue: list[tuple[Ticks, int, int, Line]] = []
-        self.crowds: dict[Site, set[Line]] = {}  # the lines that are playing, by where they forked
+        self.playing: dict[Site, set[Line]] = {}  # the lines that are playing, by where they forked
         self.waiting: dict[Site, int] = {}  # and how many only wait for the sides of an `&`
         self.tones: list[Tone] = []  # the piece's own scope has none: they go to the output
         self.has_changes = False
         self.is_bound = False  # what it draws may be played at any later time
-        self.lands: Ticks | None = None  # under `rhythm`, where the next note will sound
+        self.next_onset: Ticks | None = None  # under `rhythm`, where the next note will sound
 
     def inner(self, now: Ticks, is_bound: bool = False) -> "Scope":
+        """Make a scope for an item that is drawn apart, which reads the knobs as at `now`."""
         scope = Scope(self.output, self.depth + 1, now)
         scope.is_bound = is_bound or self.is_bound
         return scope
 
     @property
     def is_due(self) -> bool:
+        """Whether a line in the queue is still short of the horizon."""
         return bool(self.queue) and self.queue[0][0] < self.horizon
 
     def enqueue(self, line: "Line", rank: int = 0) -> None:
-        """At one instant, lower ranks go first."""
+        """Queue a line at its own time. At one instant, lower ranks go first."""
         heappush(self.queue, (line.time, rank, next(_arrivals), line))
 
-    def hurry(self, line: "Line", time: Ticks) -> None:
+    def enqueue_first(self, line: "Line", time: Ticks) -> None:
         """Queue a line ahead of all that are at `time` or later."""
         heappush(self.queue, (min(time, line.time), -1, -next(_arrivals), line))
 
@@ -90,8 +93,8 @@ class Scope:
         if line.stack and sides is None:
             self.enqueue(line)
             return
-        if crowd := self.crowds.get(line.site):
-            crowd.discard(line)
+        if others := self.playing.get(line.site):
+            others.discard(line)
         if sides is not None:
             if line.stack:
                 sides.waiter = line
@@ -101,13 +104,13 @@ class Scope:
             line.join.absorb(sides)
         self._leave(line, line.join)
 
-    def excuse(self, line: "Line") -> None:
-        """Let a line that has failed play on as a stray, which its ``&`` does not wait for."""
+    def detach(self, line: "Line") -> None:
+        """Let a line that has failed play on, without its ``&`` waiting for it."""
         join = line.join
         if join.waiter is not None:
             line.join = Join(line.time)
             line.join.lines.add(line)
-            join.strays += (line.join,)
+            join.detached += (line.join,)
             self._leave(line, join)
 
     def _leave(self, line: "Line", join: "Join") -> None:
@@ -117,25 +120,26 @@ class Scope:
             return
         waiter.time = min(join.time, waiter.cut)
         self.waiting[waiter.site] -= 1
-        self.crowds.setdefault(waiter.site, set()).add(waiter)
+        self.playing.setdefault(waiter.site, set()).add(waiter)
         self.enqueue(waiter)
-        for strays in join.strays:
-            for stray in strays.lines:
-                stray.stops = join.time
+        for detached in join.detached:
+            for each in detached.lines:
+                each.stops = join.time
 
 
 class Join:
-    """Lines that are still playing, the latest end of those that are not, and who waits."""
+    """A meeting point: the lines still playing, the latest end of the others, and who waits."""
 
-    __slots__ = ("lines", "strays", "time", "waiter")
+    __slots__ = ("detached", "lines", "time", "waiter")
 
     def __init__(self, time: Ticks) -> None:
         self.time = time
         self.lines: set[Line] = set()
         self.waiter: Line | None = None
-        self.strays: tuple[Join, ...] = ()  # lines that failed, and try again until this ends
+        self.detached: tuple[Join, ...] = ()  # lines that failed, and try again until this ends
 
     def absorb(self, other: "Join") -> None:
+        """Take over the lines of another join."""
         self.time = max(self.time, other.time)
         self.lines |= other.lines
         for line in other.lines:

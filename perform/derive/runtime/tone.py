@@ -1,4 +1,4 @@
-"""What a tone carries beside its time and pitch, and how that meets what is in force around it.
+"""The tone, which is the engine's note, and the settings that it carries and inherits.
 
 Equal marks are one object, so the work of combining two is done once and then looked up.
 """
@@ -21,7 +21,10 @@ AS_WRITTEN = MusicalKey(C_MAJOR.tonic, C_MAJOR.scale)
 
 
 class Traits(NamedTuple):
-    """`None` is a setting left open, for whatever is in force where the tone is played."""
+    """All that a tone has beside its time and pitch.
+
+    `None` is a setting left open, for whatever is in force where the tone is played.
+    """
 
     kind: Literal["degree", "fixed", "drum"] | ChangeKind = "degree"
     number: int = 0  # a chord tone's role, a drum's note or a controller's number
@@ -40,6 +43,8 @@ Sound: TypeAlias = tuple[Mapping[Pitch, int], int, int, Exact]
 
 
 class Mark:
+    """The one shared object for a set of `Traits`, with quick flags. Get it from `MARKS`."""
+
     __slots__ = ("is_change", "key", "pitched", "traits")
 
     def __init__(self, traits: Traits) -> None:
@@ -49,17 +54,25 @@ class Mark:
         self.is_change = not self.pitched and traits.kind != "drum"
 
     def but(self, **traits: Any) -> "Mark":
+        """Return the mark with some traits changed."""
         return MARKS[self.traits._replace(**traits)]
 
 
 MARKS = Memo(Mark, most=8192)
 
 Tone: TypeAlias = tuple[Ticks, Ticks, Pitch, Mark, Site | Trace]
-"""A note or a change on its way to the output: start, length, pitch, mark and origin."""
+"""A note or a change on its way to the output. It is a bare tuple, for speed. By index:
+
+0. start, in ticks: from 0 in a motif, and on its scope's clock once it is emitted;
+1. length, in ticks, which is 0 for a change;
+2. pitch: a scale step, an octave and semitones packed in one integer, unused by drums and changes;
+3. mark: all else about it, such as its kind, key, voice and velocity;
+4. origin: where it is written in the text, or a trace of how it was reached.
+"""
 
 
 def height(tone: Tone) -> tuple[int, Pitch, Ticks, int]:
-    """Sorts pitched tones from the bottom up, and equal ones the same way every time."""
+    """Return a sort key for pitched tones: from the bottom up, and equal ones always alike."""
     _, length, pitch, mark, _ = tone
     return mark.key.semitones[pitch], pitch, length, mark.traits.voice or 0
 
@@ -86,20 +99,21 @@ class ToneDefaults:
 
     def __init__(self, settings: tuple[Traits, str]) -> None:
         self.traits, self.part = settings
-        self.dress = Memo(self._dress)
-        self.sounds = Memo[Mark, Sound](lambda mark: _sound(self.dress[mark]))
-        self._afresh: ToneDefaults | None = None
+        self.resolved = Memo(self._resolve)
+        self.sounds = Memo[Mark, Sound](lambda mark: _sound(self.resolved[mark]))
+        self._isolated: ToneDefaults | None = None
 
     def but(self, part: str | None = None, **traits: Any) -> "ToneDefaults":
-        return MANNERS[self.traits._replace(**traits), part or self.part]
+        """Return the defaults with some traits changed."""
+        return DEFAULTS[self.traits._replace(**traits), part or self.part]
 
-    def afresh(self) -> "ToneDefaults":
-        """The manner inside an item that is drawn apart: all is open, and the key is only lent."""
-        if self._afresh is None:
-            self._afresh = MANNERS[Traits(key=self.traits.key), self.part]
-        return self._afresh
+    def isolated(self) -> "ToneDefaults":
+        """Return the defaults inside an item that is drawn apart: all are open, even the key."""
+        if self._isolated is None:
+            self._isolated = DEFAULTS[Traits(key=self.traits.key), self.part]
+        return self._isolated
 
-    def _dress(self, mark: Mark) -> Mark:
+    def _resolve(self, mark: Mark) -> Mark:
         inner, outer = mark.traits, self.traits
         return mark.but(
             key=inner.key if inner.keeps_key else outer.key,
@@ -112,4 +126,4 @@ class ToneDefaults:
         )
 
 
-MANNERS = Memo(ToneDefaults, most=1024)
+DEFAULTS = Memo(ToneDefaults, most=1024)

@@ -9,7 +9,7 @@ A melody that does not parse as it stands is tried without its notes' lengths, i
 key, and from its first bar. To compare grammars, pass ``lengths=False``, so that all are judged
 on pitches and starts alike. A parse that takes too many steps raises `BudgetError`.
 
-`translation` turns the grammar into `terms`. `search` and `operating` derive them against the
+`translation` turns the grammar into `terms`. `search` and `operator_search` derive them against the
 `target` in a `chart`, whose `forest` is summed for probabilities, `tree` and `fitting`. The most
 ambiguous grammars are spelled out as a `network` instead, and parsed in a `table` of spans.
 """

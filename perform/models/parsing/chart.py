@@ -18,7 +18,7 @@ _STEPS_A_GOAL, _STEPS_AN_ANSWER = 16, 3  # in proportion to their memory
 
 
 class Undrawn(NamedTuple):
-    """A binding is drawn only when it is first played, where the melody shows what it holds."""
+    """A binding that is not yet drawn. That waits until it is played, and the melody shows it."""
 
     item: Term
     key: MusicalKey
@@ -41,7 +41,7 @@ AnswerCallback: TypeAlias = Callable[[ChartState, int], None]
 
 
 class Goal:
-    """To derive a term from a state. The `last` term of a piece must finish the melody.
+    """A task: to derive a term from a state. The `last` term of a piece must finish the melody.
 
     `depth` is how unlikely the recursion is that has led here since the last note, as a log.
     """
@@ -62,28 +62,32 @@ class Goal:
 
 
 class Chart:
+    """The goals of one parse, their answers, and the work still to do."""
+
     def __init__(self, expand: Callable[[Goal], None], end: Ticks) -> None:
         self._expand = expand
         self._end = end
         self.goals: dict[tuple[Term, Transform, ChartState, bool], Goal] = {}
         self._agenda: deque[Goal | tuple[Goal, ChartState, int]] = deque()
         self._deepest = 0.0
-        self._put_off: dict[Goal, None] = {}
+        self._deferred: dict[Goal, None] = {}
         """The goals that lie too deep as yet."""
         self.ways: Ways = [[]]
         self.meanings: dict[int, tuple[Goal, ChartState]] = {}
         self.edges = 0
         self.notes_copied = 0
-        self.in_hand: Goal | None = None
+        self.current: Goal | None = None
 
     @property
     def steps(self) -> int:
+        """The work done so far, weighted by the memory that it takes."""
         kept = _STEPS_A_GOAL * len(self.goals) + _STEPS_AN_ANSWER * len(self.ways)
         return self.edges + kept + self.notes_copied // 2
 
     @property
     def is_finished(self) -> bool:
-        return not (self._agenda or self._put_off)
+        """Whether no goal is left, at any depth."""
+        return not (self._agenda or self._deferred)
 
     def ask(
         self,
@@ -94,6 +98,7 @@ class Chart:
         depth: float,
         listener: AnswerCallback,
     ) -> None:
+        """Set a goal, unless it is set already, and have `listener` told of all its answers."""
         if state.bindings and term.recalls is not None and not term.recalls:
             # Without the bindings that it never plays, far more askers share one goal.
             bindings, plain = state.bindings, ChartState(state.time, state.cursor)
@@ -106,11 +111,11 @@ class Chart:
         key = (term, view, state, last)
         if (goal := self.goals.get(key)) is None:
             goal = self.goals[key] = Goal(term, view, state, last, depth)
-            self._put_off[goal] = None
+            self._deferred[goal] = None
         if depth < goal.depth:
             goal.depth = depth
-        if depth <= self._deepest and goal in self._put_off:
-            del self._put_off[goal]
+        if depth <= self._deepest and goal in self._deferred:
+            del self._deferred[goal]
             self._agenda.append(goal)
         goal.listeners.append(listener)
         for end, node in goal.told:
@@ -139,17 +144,17 @@ class Chart:
     def work(self, deepest: float, most_steps: int) -> bool:
         """Follow up all that lies no deeper than this. False if the steps ran out first."""
         self._deepest, agenda = deepest, self._agenda
-        for goal in [goal for goal in self._put_off if goal.depth <= deepest]:
-            del self._put_off[goal]
+        for goal in [goal for goal in self._deferred if goal.depth <= deepest]:
+            del self._deferred[goal]
             agenda.append(goal)
         while agenda and self.steps < most_steps:
             task = agenda.popleft()
             if isinstance(task, Goal):
-                self.in_hand = task
+                self.current = task
                 self._expand(task)
                 continue
             goal, end, node = task
-            self.in_hand = goal
+            self.current = goal
             goal.told.append((end, node))
             for listener in goal.listeners[:]:
                 listener(end, node)

@@ -17,7 +17,10 @@ class UnparsableError(PerformError):
 
 
 def check_coverage(grammar: s.Grammar, figures: Mapping[str, Figure]) -> None:
-    """Only the rules that the piece leads to count. Each kind of obstacle is named once."""
+    """Raise `UnparsableError` if the grammar holds anything that the parser cannot handle.
+
+    Only the rules that the piece leads to count. Each kind of obstacle is named once.
+    """
     rules = grammar.rules
     used = reachable([grammar.start], lambda name: uses(*rules[name].plays))
     played = [each for name in used for each in rules[name].plays]
@@ -57,9 +60,8 @@ def _obstacles(
             case s.LearnedItem():
                 yield node.at, _refusal(ITEMS[node.name])
             case s.Alternative(weight=expression) | s.Production(guard=s.Node() as expression):
-                for each in s.walk(expression):
-                    if isinstance(each, s.Formula) and each.function == "random":
-                        yield each.at, "random in a weight or a guard: write it as a choice"
+                for each in s.random_calls(expression):
+                    yield each.at, "random in a weight or a guard: write it as a choice"
 
 
 def _refusal(row: BuiltIn) -> str:

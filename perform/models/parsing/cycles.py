@@ -10,7 +10,7 @@ Vertex = TypeVar("Vertex", bound=Hashable)
 def components(
     roots: Iterable[Vertex], onward: Callable[[Vertex], Iterable[Vertex]]
 ) -> Iterator[list[Vertex]]:
-    """Each set of vertices that all lead to one another, after every set that it leads to."""
+    """Yield each set of vertices that all lead to one another, after those that it leads to."""
     low: dict[Vertex, int] = {}
     unplaced: list[Vertex] = []
     for root in roots:

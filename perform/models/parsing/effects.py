@@ -33,6 +33,8 @@ _COMMUTES_WITH = {
 
 
 class Effect(NamedTuple):
+    """One stack of operators that a rule may come to. `factor` gives its probability."""
+
     factor: int
     stack: Stack
     chosen: tuple[Label, ...]
@@ -40,7 +42,7 @@ class Effect(NamedTuple):
 
 
 def stacked(stack: Stack, inner: BoundOperator) -> Stack:
-    """The stack with one more operator inside it, in a form that equal stacks mostly share."""
+    """Add an operator inside a stack, in a form that equal stacks mostly share."""
     if inner.kind in (ParsedAs.INVERT, ParsedAs.REVERSE) and stack[-1:] == (inner,):
         return stack[:-1]
     place = len(stack)
@@ -54,7 +56,7 @@ def stacked(stack: Stack, inner: BoundOperator) -> Stack:
 
 
 def timing(stack: Stack) -> Stack:
-    """The stack without the operators that only change pitches."""
+    """Return the stack without the operators that only change pitches."""
     timed = (each for each in stack if each.kind not in _REPITCHING)
     return reduce(stacked, timed, ())
 
@@ -64,6 +66,8 @@ _Step: TypeAlias = tuple[int, BoundOperator | None, _Pending]
 
 
 class Effects:
+    """The effects of a grammar's operator rules and groups, each found once."""
+
     def __init__(self, numbers: Numbers) -> None:
         self._numbers = numbers
         self._written: list[tuple[s.Node, Parameters]] = []
@@ -74,6 +78,7 @@ class Effects:
         self.are_complete = True
 
     def of(self, operator: s.Node, given: Parameters) -> list[Effect]:
+        """Return the stacks that a rule or group of operators may come to."""
         return self._found(self._number(operator, given))
 
     def _number(self, operator: s.Node, given: Parameters) -> int:

@@ -11,10 +11,8 @@ from perform.music.beat import Ticks
 from perform.music.pitch import parts
 
 _MOST_USES_WITH_ARGUMENTS = 1000
-_BRINGS = {ParsedAs.KEY: "key", ParsedAs.LEGATO: "overhang", ParsedAs.ROTATE: "overhang"}
-_HEEDLESS_OF_ORDER = {*NOTE_BY_NOTE, ParsedAs.REVERSE, ParsedAs.FIT, ParsedAs.MUTE} - {
-    ParsedAs.LEGATO
-}
+_ADDS_FACT = {ParsedAs.KEY: "key", ParsedAs.LEGATO: "overhang", ParsedAs.ROTATE: "overhang"}
+_ORDER_FREE = {*NOTE_BY_NOTE, ParsedAs.REVERSE, ParsedAs.FIT, ParsedAs.MUTE} - {ParsedAs.LEGATO}
 _NOT_YET = -1  # a length, while a recursion is being worked out
 
 
@@ -68,9 +66,9 @@ def _update(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: bo
         changed = False
         for term in members:
             holds = term.holds.union(*(each.holds for each in graph[term]))
-            if isinstance(term, t.OperatorTerm) and term.operator.kind in _BRINGS:
-                holds |= {_BRINGS[term.operator.kind]}
-            if _heeds_order(term):
+            if isinstance(term, t.OperatorTerm) and term.operator.kind in _ADDS_FACT:
+                holds |= {_ADDS_FACT[term.operator.kind]}
+            if _depends_on_order(term):
                 holds |= {"order"}
             length = None if term.length is None else _length(term, graph[term])
             if term.length not in (_NOT_YET, length):
@@ -81,7 +79,7 @@ def _update(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: bo
 
 
 def _shift(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: bool) -> float:
-    """The most of any member. A recursion that can add to it has no bound."""
+    """Return the most of any member. A recursion that can add to it has no bound."""
     family = set(members)
     inside = (each for term in members for each in graph[term] if each not in family)
     below = most = max((each.shift for each in inside), default=0)
@@ -95,9 +93,9 @@ def _shift(members: list[t.Term], graph: dict[t.Term, list[t.Term]], recurs: boo
     return inf if recurs and most > below else most
 
 
-def _heeds_order(term: t.Term) -> bool:
+def _depends_on_order(term: t.Term) -> bool:
     if isinstance(term, t.OperatorTerm):
-        return term.operator.kind not in _HEEDLESS_OF_ORDER
+        return term.operator.kind not in _ORDER_FREE
     return not isinstance(term, t.NotesTerm | t.SequenceTerm | t.ChoiceTerm)
 
 

@@ -23,9 +23,14 @@ from perform.progress import Progress
 MOST_ROUNDS = 300
 _SETTLED = 1e-7  # the gain in log probability, for each melody
 _MOST_RESCALINGS = 200
+_PLACES = 6  # decimals of a fitted weight
+MOST_EDGES = 10_000_000
+_MOST_OVERRUNS = 3  # melodies that may run out of steps, beyond the number that have parsed
 
 
 class Weight(NamedTuple):
+    """The fitted weight of one alternative."""
+
     alternative: s.Alternative
     value: float | None
     """`None` if it is to stay as it is written."""
@@ -36,7 +41,10 @@ class Weight(NamedTuple):
 
 
 class WeightFit(NamedTuple):
-    """The log probabilities are of all the melodies, before and after."""
+    """The result of fitting.
+
+    The log probabilities are of all the melodies, before and after.
+    """
 
     weights: list[Weight]
     before: float
@@ -47,7 +55,10 @@ class WeightFit(NamedTuple):
 def fit_weights(
     odds: Odds, forests: Sequence[Forest], counts: Sequence[int], prior: float, progress: Progress
 ) -> WeightFit:
-    """Each forest counts so many times. `prior` is the uses that every alternative starts with."""
+    """Fit the weights by expectation maximization.
+
+    Each forest counts so many times. `prior` is the uses that every alternative starts with.
+    """
     forest, times = Forest.side_by_side(forests), np.array(counts, float)
     table, logs = _Table(odds), np.array(odds.logs)
     history: list[float] = []
@@ -129,11 +140,11 @@ class _Table:
         ]
 
 
-_PLACES = 6
-
-
 class FittedWeight(NamedTuple):
-    """`name` is as in ``Vary.2``, or the rule's name for a choice in brackets."""
+    """One row of the report on a fit.
+
+    `name` is as in ``Vary.2``, or the rule's name for a choice in brackets.
+    """
 
     name: str
     line: int
@@ -146,7 +157,10 @@ class FittedWeight(NamedTuple):
 
 
 def reweighted(grammar: s.Grammar, weights: Iterable[Weight]) -> tuple[str, list[FittedWeight]]:
-    """`weights` are in the order of the text."""
+    """Return the grammar's text with the new weights, and a report on each.
+
+    `weights` are in the order of the text.
+    """
     text, changes, fitted = grammar.source.text, [], []
     names = {
         id(each): f"{rule.name}.{number}"
@@ -166,18 +180,16 @@ def reweighted(grammar: s.Grammar, weights: Iterable[Weight]) -> tuple[str, list
 
 
 def _rounded(weight: float) -> str:
-    """To three figures. Only a weight that nothing at all supports becomes 0."""
+    """Write a weight to three figures. Only one that nothing at all supports becomes 0."""
     if weight < 1e-100:
         return "0"
     return written(max(round(Fraction(f"{weight:.3g}"), _PLACES), Fraction(1, 10**_PLACES)))
 
 
-MOST_EDGES = 10_000_000
-_MOST_OVERRUNS = 3
-
-
 class Sample:
-    """Equal melodies share a forest, and `counts` says how many there were.
+    """The parsed melodies that weights are fitted to.
+
+    Equal melodies share a forest, and `counts` says how many there were.
 
     The parser must be one `for_fitting`.
     """

@@ -19,7 +19,7 @@ Ways: TypeAlias = list[list[int]]
 CERTAIN = 0
 """The node, and the factor, whose probability is 1."""
 
-_MOST_SWEEPS, _SWEEPS_TO_A_LEAP, _MOST_NODES_IN_A_LEAP = 2000, 12, 400
+_MOST_SWEEPS, _SWEEPS_TO_NEWTON, _MOST_NEWTON_NODES = 2000, 12, 400
 _SETTLED = 1e-13
 
 
@@ -35,7 +35,10 @@ class _Layer(NamedTuple):
 
 
 class Forest:
-    """Each edge is a column: its layer, its head, its two tails and its factor."""
+    """A packed graph of derivations, in which they share their common parts.
+
+    Each edge is a column: its layer, its head, its two tails and its factor.
+    """
 
     def __init__(self, edges: Indexes, roots: Indexes, size: int) -> None:
         self._edges = edges[:, np.lexsort((edges[1], edges[0]))]
@@ -44,7 +47,7 @@ class Forest:
 
     @staticmethod
     def of(ways: Ways, roots: Sequence[int]) -> "Forest":
-        """The part of a chart that its roots rest on. The nodes keep their numbers."""
+        """Return the part of a chart that its roots rest on. The nodes keep their numbers."""
 
         def tails(node: int) -> list[int]:
             return ways[node][0::3] + ways[node][1::3]
@@ -68,13 +71,14 @@ class Forest:
         return len(self._edges[0])
 
     def compacted(self) -> "Forest":
-        """With its nodes numbered afresh, leaving no gaps."""
+        """Return the forest with its nodes renumbered, leaving no gaps."""
         edges, kept = self._edges.copy(), np.union1d(self._edges[1], [CERTAIN])
         edges[1:4] = np.searchsorted(kept, edges[1:4])
         return Forest(edges, np.searchsorted(kept, self.roots), len(kept))
 
     @staticmethod
     def side_by_side(forests: Sequence["Forest"]) -> "Forest":
+        """Join forests into one, so that a single pass sums them all."""
         edges, roots, size = [], [], 0
         for forest in forests:
             edges.append(forest._edges.copy())
@@ -96,7 +100,7 @@ class Forest:
         ]
 
     def inside(self, factors: Floats, add: np.ufunc = np.logaddexp) -> Floats:
-        """Each node's probability: of all its derivations or, with `np.maximum`, of its best."""
+        """Return each node's log probability: in all or, with `np.maximum`, at its best."""
         values, weights = np.full(self._size, -np.inf), factors[self._edges[4]]
         values[CERTAIN] = 0
         for layer in self._layers:
@@ -110,12 +114,12 @@ class Forest:
                 after = values[heads] = add(entering, add.reduceat(scores, starts))
                 if (after <= before + _SETTLED * (1 - np.maximum(after, -1e4))).all():
                     break
-                if add is np.logaddexp and not sweep % _SWEEPS_TO_A_LEAP:
-                    values[heads] = _leap(layer, scores, before, after)
+                if add is np.logaddexp and not sweep % _SWEEPS_TO_NEWTON:
+                    values[heads] = _newton_step(layer, scores, before, after)
         return values
 
     def uses(self, factors: Floats, values: Floats, of_roots: Floats) -> Floats:
-        """How often each factor is expected to be used, if the roots are used so often."""
+        """Return how often each factor is expected to be used, if the roots are used so often."""
         _, head, left, right, factor = self._edges
         shares = np.exp(factors[factor] + values[left] + values[right] - values[head])
         flow = np.zeros(self._size)
@@ -131,7 +135,7 @@ class Forest:
 
 
 def _places(layer: _Layer) -> tuple[Indexes, Indexes, Indexes]:
-    """Each edge's head and tails by their place among the heads; one past them if elsewhere."""
+    """Return each edge's head and tails by index among the heads; one past them if elsewhere."""
     count = len(layer.heads)
 
     def among_heads(nodes: Indexes) -> Indexes:
@@ -142,10 +146,10 @@ def _places(layer: _Layer) -> tuple[Indexes, Indexes, Indexes]:
     return head, among_heads(layer.left), among_heads(layer.right)
 
 
-def _leap(layer: _Layer, scores: Floats, before: Floats, after: Floats) -> Floats:
-    """A step of Newton's method, which ends a cycle that sweeps would only creep round."""
+def _newton_step(layer: _Layer, scores: Floats, before: Floats, after: Floats) -> Floats:
+    """Take a step of Newton's method, which ends a cycle that sweeps would only creep round."""
     count = len(before)
-    if count > _MOST_NODES_IN_A_LEAP or not (after - 30 < before).all():
+    if count > _MOST_NEWTON_NODES or not (after - 30 < before).all():
         return after
     head, *tails = _places(layer)
     slopes = np.zeros((count, count + 1))
@@ -158,7 +162,7 @@ def _leap(layer: _Layer, scores: Floats, before: Floats, after: Floats) -> Float
 
 
 def _rounds(layer: _Layer, shares: Floats, arriving: Floats) -> Iterator[Floats]:
-    """What flows through the edges of a cycle on each time round."""
+    """Return what flows through the edges of a cycle on each time round."""
     head, left, right = _places(layer)
     count, negligible = len(arriving), 1e-10 * arriving.max()
     for _ in range(_MOST_SWEEPS):
@@ -171,6 +175,6 @@ def _rounds(layer: _Layer, shares: Floats, arriving: Floats) -> Iterator[Floats]
 
 
 def best_way(ways: list[int], best: Sequence[float], factors: Sequence[float]) -> tuple[int, ...]:
-    """Of one node's ways, the one that its likeliest derivation takes."""
+    """Return the one of a node's ways that its likeliest derivation takes."""
     each = zip(ways[0::3], ways[1::3], ways[2::3], strict=True)
     return max(each, key=lambda way: best[way[0]] + best[way[1]] + factors[way[2]])

@@ -14,6 +14,8 @@ _TRIPLET = [0, Fraction(1, 3), Fraction(2, 3)]
 
 
 class Matching(NamedTuple):
+    """One way to lay a melody against a grammar: what is changed, and what is overlooked."""
+
     semitones: int = 0
     """How far the melody is moved up."""
     delay: Fraction = Fraction(0)
@@ -37,7 +39,7 @@ class Matching(NamedTuple):
         return [words for words, is_needed in needed.items() if is_needed]
 
     def times_of(self, melody: Melody) -> tuple[Sequence[Fraction], Sequence[Fraction]]:
-        """The notes' starts and lengths."""
+        """Return the notes' starts and lengths."""
         onsets, lengths = melody.onsets, melody.lengths
         if self.swing is not None:
             onsets, lengths = zip(*_as_written(melody, self.swing), strict=True)
@@ -45,7 +47,10 @@ class Matching(NamedTuple):
 
 
 def other_ways(melody: Melody, heading: Heading, plain: Matching) -> Iterator[Matching]:
-    """From the least changed on. Lengths are left out: a way that fails so fails with them too."""
+    """Yield the other matchings worth trying, from the least changed on.
+
+    Lengths are left out: a way that fails so fails with them too.
+    """
     if not melody.pitches:
         return
     own, home = melody.key, heading.key

@@ -30,16 +30,19 @@ class UnsuitedError(Exception):
 
 
 class NetworkNode(NamedTuple):
+    """A term under one transform: a place in the network."""
+
     term: t.Term
     view: Transform
 
     @property
     def motif(self) -> NoteRun:
+        """Its notes, in the order played. Only for a `NotesTerm`."""
         assert isinstance(self.term, t.NotesTerm)
         return self.term.mirrored if self.view.mirrored else self.term.motif
 
     def below(self) -> Iterator[tuple["NetworkNode", int]]:
-        """The places that it leads to, in the order played, and the factor of each."""
+        """Return the places that it leads to, in the order played, and the factor of each."""
         term, view = self
         match term:
             case t.ChoiceTerm():
@@ -100,7 +103,7 @@ def _opens_with_a_note(motif: NoteRun) -> bool:
 
 
 def _within(start: NetworkNode, odds: Odds, depth: float) -> tuple[list[NetworkNode], bool]:
-    """The places down to a depth, and whether there are no others."""
+    """Return the places down to a depth, and whether there are no others."""
     found: dict[NetworkNode, None] = {}
     order = count(1)
     waiting = [(0.0, 0, start)]

@@ -6,6 +6,7 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
+from perform.derive.players.choices import float_weight
 from perform.language import syntax as s
 from perform.language.arithmetic import FUNCTIONS
 from perform.models.parsing.odds import Odds
@@ -15,10 +16,11 @@ from perform.music.beat import Exact
 Parameters: TypeAlias = tuple[tuple[str, Exact], ...]
 
 MOST_OUTCOMES = 10_000
-_LIGHTEST, _HEAVIEST = 1e-200, 10**200
 
 
 class LiveAlternative(NamedTuple):
+    """An alternative whose guard holds and whose weight is above 0."""
+
     factor: int
     item: s.Node
     parameters: Parameters
@@ -26,7 +28,10 @@ class LiveAlternative(NamedTuple):
 
 
 class Numbers:
-    """`settings` are for knobs and weights. Faulty arithmetic raises `ArithmeticError`."""
+    """The evaluator of a grammar's expressions.
+
+    `settings` are for knobs and weights. Faulty arithmetic raises `ArithmeticError`.
+    """
 
     def __init__(self, grammar: s.Grammar, settings: Mapping[str, Exact]) -> None:
         self.grammar = grammar
@@ -34,7 +39,7 @@ class Numbers:
         self._settings = {name: knob.value for name, knob in grammar.knobs.items()} | {**settings}
 
     def outcomes(self, nodes: Sequence[s.Node], given: Parameters) -> dict[tuple[Any, ...], float]:
-        """Each set of values that some arguments may have, with its probability."""
+        """Return each set of values that some arguments may have, with its probability."""
         each = [self._values(node, given) for node in nodes]
         if prod(map(len, each)) > MOST_OUTCOMES:
             raise self._too_many(nodes[0])
@@ -44,6 +49,7 @@ class Numbers:
         }
 
     def of_rule(self, name: str, arguments: tuple[Exact, ...]) -> list[LiveAlternative]:
+        """Return the alternatives that compete at a use of a rule with these arguments."""
         rule, eligible = self.grammar.rules[name], []
         numbers = {each.at: number for number, each in enumerate(rule.alternatives, 1)}
         call = f"({', '.join(map(str, arguments))})" if arguments else ""
@@ -57,6 +63,7 @@ class Numbers:
         return self._entrants(eligible)
 
     def of_group(self, group: s.Choice, given: Parameters) -> list[LiveAlternative]:
+        """Return the alternatives that compete in a choice in brackets."""
         return self._entrants((each, given, GROUP, None) for each in group.alternatives)
 
     def _entrants(
@@ -67,7 +74,7 @@ class Numbers:
             weight = self._value(each.weight, given) if setting is None else setting
             if weight > 0:
                 entered.append((each, given, name))
-                weights.append(max(_LIGHTEST, float(min(weight, _HEAVIEST))))
+                weights.append(float_weight(weight))
         factors = self.odds.draw([each for each, _, _ in entered], weights)
         text = self.grammar.source.text
         return [

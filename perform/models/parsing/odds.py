@@ -9,7 +9,7 @@ import numpy as np
 from perform.language import syntax as s
 from perform.models.parsing.forest import Floats, Forest
 
-_TOLL = 1e-9  # on every choice, so that no likeliest derivation goes round a cycle
+_PENALTY = 1e-9  # on every choice, so that no likeliest derivation goes round a cycle
 
 
 class Draw(NamedTuple):
@@ -28,6 +28,8 @@ class SummedFactors(NamedTuple):
 
 
 class Odds:
+    """The table of log probabilities, by factor. Factor 0 is certainty."""
+
     def __init__(self) -> None:
         self.logs = [0.0]
         self.best = [0.0]
@@ -36,10 +38,11 @@ class Odds:
         self.mixtures: list[SummedFactors] = []
 
     def chance(self, probability: float) -> int:
-        """A factor that no weight bears on."""
+        """Add a probability that no weight bears on, and return its factor."""
         return self._added([log(probability)], [log(probability)])[0]
 
     def draw(self, alternatives: Sequence[s.Alternative], weights: Sequence[float]) -> range:
+        """Add the probabilities of alternatives that compete, and return their factors."""
         total = sum(weights)
         logs = [log(weight) - log(total) for weight in weights]
         factors = self._added(logs, logs)
@@ -47,6 +50,7 @@ class Odds:
         return factors
 
     def mixture(self, forest: Forest, best: Floats) -> range:
+        """Add the summed probability of each root of a forest, and return their factors."""
         logs = forest.inside(np.array(self.logs))
         factors = self._added(logs[forest.roots].tolist(), best[forest.roots].tolist())
         self.mixtures.append(SummedFactors(forest, factors))
@@ -54,5 +58,5 @@ class Odds:
 
     def _added(self, logs: list[float], best: list[float]) -> range:
         self.logs += logs
-        self.best += [each - _TOLL for each in best]
+        self.best += [each - _PENALTY for each in best]
         return range(len(self.logs) - len(logs), len(self.logs))

@@ -24,7 +24,10 @@ _WIDEST_SHIFT, _USUAL_SHIFT = 127, 24  # in semitones; each is one more guess at
 
 
 class OperatorSearch(Search):
-    """`furthest` is how many semitones from its step a note may lie, before any `shift`."""
+    """The whole search, operators included.
+
+    `furthest` is how many semitones from its step a note may lie, before any `shift`.
+    """
 
     def __init__(
         self, target: Target, odds: Odds, bars: BarGrid, furthest: int, shifts: bool
@@ -100,8 +103,8 @@ class OperatorSearch(Search):
             cut=min(cut, view.cut),
             legato=1,
             legato_after_cut=view.legato_after_cut * view.legato,
-            stop=cut if view.hushes else min(cut, view.stop),
-            hushes=False,
+            stop=cut if view.silent_tail else min(cut, view.stop),
+            silent_tail=False,
         )
 
         def finish(end: ChartState, node: int) -> None:
@@ -110,7 +113,10 @@ class OperatorSearch(Search):
         self.chart.ask(term.item, inner, state, False, goal.depth, finish)
 
     def _inverted(self, goal: Goal, term: t.OperatorTerm) -> None:
-        """The first note stays as it is, so the melody shows what it is, up to its spelling."""
+        """Derive a term under `invert`, once for each guess at its first note.
+
+        The first note stays as it is, so the melody shows what it is, up to its spelling.
+        """
         view, time, target = goal.view, goal.state.time, self.target
         following = target.next_note(time)
         note, until = following - view.backwards, target.heard_until(view)
@@ -130,7 +136,7 @@ class OperatorSearch(Search):
             self.chart.ask(term.item, inner, goal.state, goal.last, goal.depth, finish)
 
     def _shift_of(self, item: t.Term) -> int:
-        """How far `shift` is taken to have moved an item's first note."""
+        """Return how far `shift` is taken to have moved an item's first note."""
         if not self._shifts:
             return 0
         if item.shift <= _WIDEST_SHIFT:
@@ -174,7 +180,7 @@ class OperatorSearch(Search):
             scale=divided(span, length),
             backwards=view.backwards != turns,
             stop=max(2 * self._longest, start + 1, finish + 1),
-            hushes=False,
+            silent_tail=False,
         )
 
         def arrive(end: ChartState, node: int) -> None:
@@ -195,7 +201,7 @@ class OperatorSearch(Search):
 
 
 def _goes_unnoticed(term: t.OperatorTerm, view: Transform) -> bool:
-    """Whether an operator changes nothing that the view looks at."""
+    """Tell whether an operator changes nothing that the view looks at."""
     if term.operator.kind is ParsedAs.REVERSE:
         overhangs = "overhang" in term.item.holds
         return view.mode is PlayMode.SILENT or (view.mode is PlayMode.TIMED and not overhangs)
@@ -205,7 +211,7 @@ def _goes_unnoticed(term: t.OperatorTerm, view: Transform) -> bool:
 
 
 def _is_drawn(term: t.Term, state: ChartState) -> bool:
-    """Whether no choice is left in it."""
+    """Tell whether no choice is left in it."""
     while isinstance(term, t.OperatorTerm):
         term = term.item
     if isinstance(term, t.RecallTerm):

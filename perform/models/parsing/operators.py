@@ -19,6 +19,8 @@ _UNITS = {ParsedAs.TRANSPOSE: 1, ParsedAs.SHIFT: SEMITONE, ParsedAs.OCTAVE: OCTA
 
 
 class RunNote(NamedTuple):
+    """A note of a run. A `fixed` one was written by letter, and no key moves it."""
+
     start: Ticks
     length: Ticks
     pitch: Pitch
@@ -27,7 +29,7 @@ class RunNote(NamedTuple):
     keeps_key: bool = False
 
     def read_in(self, key: MusicalKey) -> tuple[Pitch, MusicalKey]:
-        """Its pitch and key when it is played where `key` is in force."""
+        """Return its pitch and key when it is played where `key` is in force."""
         if self.keeps_key:
             return self.pitch, self.key
         return key.respell(self.pitch, self.key) if self.fixed else self.pitch, key
@@ -35,7 +37,7 @@ class RunNote(NamedTuple):
 
 @dataclass(frozen=True)
 class NoteRun:
-    """Tones in order of start."""
+    """A finished run of notes in order of start, and its length in ticks."""
 
     tones: tuple[RunNote, ...] = ()
     length: Ticks = 0
@@ -48,6 +50,7 @@ class NoteRun:
         return self._hash
 
     def played(self, key: MusicalKey, cursor: int) -> "NoteRun":
+        """Return the run as it sounds in a key, and at a cursor."""
         tones = []
         for tone in self.tones:
             pitch, its_key = tone.read_in(key)
@@ -56,6 +59,7 @@ class NoteRun:
 
 
 def joined(*motifs: NoteRun) -> NoteRun:
+    """Return the runs one after another, as one."""
     tones: list[RunNote] = []
     time: Ticks = 0
     for motif in motifs:
@@ -77,17 +81,19 @@ class BoundOperator(NamedTuple):
 
     @property
     def amount(self) -> Exact:
+        """Its first argument: a factor, or a time in ticks."""
         first: Exact = self.arguments[0]
         return first
 
     def after(self, inner: "BoundOperator") -> "BoundOperator":
-        """Two moves, or two stretches, as one."""
+        """Combine two moves, or two stretches, into one."""
         if self.kind is ParsedAs.STRETCH:
             return BoundOperator(self.kind, (scaled(self.amount, inner.amount),))
         (sign, shift), (inner_sign, inner_shift) = self.arguments, inner.arguments
         return BoundOperator(self.kind, (sign * inner_sign, shift + sign * inner_shift))
 
     def repitched(self, pitch: Pitch, key: MusicalKey) -> Pitch:
+        """Return what a pitch becomes. Only for the kinds in `PITCH_BY_PITCH`."""
         numbers: tuple[int, ...] = self.arguments
         if self.kind is ParsedAs.MOVE:
             sign, shift = numbers
@@ -98,7 +104,7 @@ class BoundOperator(NamedTuple):
         return pitch + OCTAVE * octaves_into(key.semitones[pitch], *numbers)
 
     def length_of(self, length: Ticks) -> Ticks:
-        """How long an item of this length lasts under it."""
+        """Return how long an item of this length lasts under it."""
         match self.kind:
             case ParsedAs.STRETCH:
                 return scaled(length, self.amount)
@@ -111,6 +117,7 @@ class BoundOperator(NamedTuple):
         return length
 
     def applied(self, motif: NoteRun) -> NoteRun:
+        """Return what it makes of a finished run."""
         length = self.length_of(motif.length)
         if self.kind is ParsedAs.REVERSE:
             length = max([length, *(tone.start + tone.length for tone in motif.tones)])

@@ -42,6 +42,8 @@ class BudgetError(GrammarError):
 
 @dataclass(frozen=True)
 class Parse:
+    """The result of parsing one melody in one way."""
+
     matching: Matching
     log_probability: float
     """Natural, and minus infinity if no derivation was found."""
@@ -54,11 +56,14 @@ class Parse:
 
     @property
     def is_derived(self) -> bool:
+        """Whether any derivation was found."""
         return self.forest is not None
 
 
 class Parser:
-    """`settings` are for knobs and weights, and `figures` the files that ``motif`` names.
+    """The parser of melodies under one grammar.
+
+    `settings` are for knobs and weights, and `figures` the files that ``motif`` names.
 
     Only `for_fitting` is a parse's forest sure to hold every derivation, and not just the best.
     """
@@ -83,7 +88,10 @@ class Parser:
         self.is_endless = size_of(grammar, settings or {}).items == inf
 
     def log_probability(self, melody: Melody, lengths: bool = True) -> float:
-        """Of the melody as `find` matches it. Without `lengths`, they never count."""
+        """Return the melody's log probability, as `find` matches it.
+
+        Without `lengths`, the notes' lengths never count.
+        """
         return self.find(melody, lengths=lengths).log_probability
 
     def find(self, melody: Melody, opening: bool = False, lengths: bool = True) -> Parse:
@@ -103,7 +111,8 @@ class Parser:
                 strict = self.parse(melody, matching._replace(lengths=True)) if lengths else attempt
                 return strict if strict.is_derived else attempt
             # Another key or place is the better guess only if it gets well ahead.
-            if attempt.reached > furthest.reached + 3 * bool(matching.semitones or matching.delay):
+            margin = 3 if matching.semitones or matching.delay else 0
+            if attempt.reached > furthest.reached + margin:
                 furthest = attempt
         return furthest
 
@@ -119,7 +128,9 @@ class Parser:
         )
         chart, root = search.chart, len(search.chart.ways)
         chart.ways.append([])
-        view = Transform(PlayMode.HEARD, heading.key, stop=target.end, hushes=not matching.opening)
+        view = Transform(
+            PlayMode.HEARD, heading.key, stop=target.end, silent_tail=not matching.opening
+        )
 
         def finish(end: ChartState, node: int) -> None:
             chart.ways[root] += (node, CERTAIN, CERTAIN)
@@ -164,13 +175,13 @@ class Parser:
                 depth *= 2
 
     def derivation(self, parse: Parse) -> tuple[float, list[ParseStep]]:
-        """The likeliest one's log probability, and its steps."""
+        """Return the log probability of the likeliest derivation, and its steps."""
         if parse.forest is None:
             return -inf, []
         return likeliest(parse.search, parse.forest, self.odds, self.grammar.source)
 
     def _out_of_steps(self, search: OperatorSearch, melody: Melody) -> BudgetError:
-        goal = search.chart.in_hand
+        goal = search.chart.current
         assert goal is not None
         terms = (each.term for each in reversed(search.chart.goals.values()))
         at = next(term.at for term in terms if isinstance(term, t.ChoiceTerm | t.OperatorTerm))

@@ -13,7 +13,10 @@ _DEEPEST_INDENT, _LONGEST_TEXT, _MOST_PITCHES = 20, 40, 8
 
 
 class ParsedMelody(NamedTuple):
-    """Logs are natural. What a melody with no derivation lacks is `None`."""
+    """The report on one melody.
+
+    Logs are natural. What a melody with no derivation lacks is `None`.
+    """
 
     title: str
     summary: str
@@ -62,6 +65,7 @@ class ParsedMelody(NamedTuple):
 
 
 def report(parser: Parser, melody: Melody, parse: Parse) -> ParsedMelody:
+    """Make the report on a parse, with its summary and its likeliest derivation."""
     matching, total = parse.matching, parse.log_probability
     best, steps = parser.derivation(parse)
     bits = abs(total) / log(2) / max(1, len(melody))
@@ -98,7 +102,7 @@ def report(parser: Parser, melody: Melody, parse: Parse) -> ParsedMelody:
 
 
 def obstacle(melody: Melody, parse: Parse) -> str:
-    """How far a melody with no derivation got."""
+    """Say how far a melody with no derivation got."""
     note, semitones = parse.reached, parse.matching.semitones
     verdict = "no derivation" if parse.is_exact else "no derivation was found"
     if not melody.pitches:
@@ -112,7 +116,7 @@ def obstacle(melody: Melody, parse: Parse) -> str:
 
 
 def _chance(log_probability: float) -> str:
-    """Even one too small for a float."""
+    """Write a probability, even one too small for a float."""
     if log_probability > -600:
         return f"{exp(log_probability):.4g}"
     exponent, rest = divmod(log_probability / log(10), 1)

@@ -18,7 +18,7 @@ from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, scaled
 
 
 class Search(ABC):
-    """Derives all but operators, which `OperatorSearch` adds."""
+    """The search that derives every term but operators, which `OperatorSearch` adds."""
 
     def __init__(self, target: Target, odds: Odds, bars: BarGrid) -> None:
         self.target = target
@@ -29,7 +29,7 @@ class Search(ABC):
     def _expand(self, goal: Goal) -> None:
         term, view, state = goal.term, goal.view, goal.state
         if state.time >= view.stop:
-            if view.hushes:
+            if view.silent_tail:
                 self._silently(goal, state.time)
             else:
                 self.chart.answer(
@@ -111,7 +111,7 @@ class Search(ABC):
         return ChartState(time, state.cursor, state.bindings, notes)
 
     def _silently(self, goal: Goal, until: Ticks) -> None:
-        """Where the melody has no note, it does not matter how the rests are divided."""
+        """Derive a term as silence, in which it does not matter how the rests are divided."""
         view = Transform(PlayMode.SILENT, goal.view.key, goal.view.keeps_notes)
 
         def finish(end: ChartState, node: int) -> None:
@@ -171,7 +171,7 @@ class Search(ABC):
     def _fitting(
         self, term: t.ChoiceTerm, view: Transform, state: ChartState
     ) -> Iterable[t.TermOption]:
-        """Less the options whose first note is plainly wrong."""
+        """Return the options, without those whose first note is plainly wrong."""
         target = self.target
         is_turned = view.backwards or view.mirrored
         if view.mode is not PlayMode.HEARD or is_turned or state.time >= target.heard_until(view):
@@ -218,7 +218,7 @@ class Search(ABC):
             go_on(played, CERTAIN)
 
     def _moves_on(self, view: Transform, start: Ticks, end: Ticks) -> bool:
-        """Whether this is a step of a kind that can only be taken so many times."""
+        """Tell whether this is a step of a kind that can only be taken so many times."""
         if view.mode is PlayMode.HEARD:
             return self.target.next_note(start) != self.target.next_note(end)
         return view.stop != inf and start // TICKS_PER_BEAT != end // TICKS_PER_BEAT

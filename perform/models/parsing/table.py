@@ -30,6 +30,8 @@ _MOST_CELLS, _MOST_SUMS = 10_000_000, 400_000_000
 
 
 class Tabulated(NamedTuple):
+    """The result of a parse by table."""
+
     log_probability: float
     is_exact: bool
     node: int
@@ -37,6 +39,8 @@ class Tabulated(NamedTuple):
 
 
 class Tabulator:
+    """The parser by table, for grammars that are plain and branch."""
+
     def __init__(self, start: t.Term, key: MusicalKey, odds: Odds) -> None:
         self._is_suited = "order" not in start.holds and "branching" in start.holds
         self._top, self._odds = NetworkNode(start, Transform(PlayMode.HEARD, key)), odds
@@ -49,7 +53,10 @@ class Tabulator:
             return None
 
     def parse(self, target: Target, chart: Chart) -> Tabulated | None:
-        """`None` if there is no derivation, or if this is a job for the chart."""
+        """Parse a melody by table.
+
+        `None` if there is no derivation, or if this is a job for the chart.
+        """
         if not self._is_suited or target.is_opening or target.onsets[:1] != [0]:
             return None
         value = -inf
@@ -94,7 +101,7 @@ class _Table:
                     self.unmatched.difference_update(range(first, first + width))
 
     def fill(self, routes: Floats, total: Callable[[Floats], Floats]) -> float:
-        """The whole melody's value. `total` combines rival values along the first axis."""
+        """Return the whole melody's value. `total` combines rival values along the first axis."""
         if self.unmatched:
             return -inf
         for width in range(1, self._size + 1):
@@ -115,7 +122,7 @@ class _Table:
     def _direct(
         self, width: int, first: int, spans: int, total: Callable[[Floats], Floats]
     ) -> tuple[list[int], Floats]:
-        """The rows and motifs that may cover some spans, and their values on each."""
+        """Return the rows and motifs that may cover some spans, and their values on each."""
         matches = self._matches[width]
         values = np.full((len(matches), self._size), -inf)
         for of_motif, starts in zip(values, matches.values(), strict=True):
@@ -127,7 +134,7 @@ class _Table:
         return [*range(len(rows)), *matches], np.vstack([rows, values])
 
     def tell_likeliest(self, chart: Chart) -> int:
-        """Records the likeliest derivation in a chart, and gives its node there."""
+        """Record the likeliest derivation in a chart, and return its node there."""
         network, greatest = self._network, partial(np.max, axis=0)
         self.fill(network.bests, greatest)
         chosen, waiting = [], [(0, 0, self._size)]

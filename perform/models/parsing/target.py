@@ -11,6 +11,8 @@ from perform.music.beat import Ticks, scaled, to_ticks
 
 
 class Target:
+    """A melody under one matching, with its times in ticks."""
+
     def __init__(self, melody: Melody, matching: Matching) -> None:
         onsets, lengths = matching.times_of(melody)
         self.pitches = [pitch + matching.semitones for pitch in melody.pitches]
@@ -24,17 +26,20 @@ class Target:
         """The most notes, from the first, that a derivation has matched."""
 
     def next_note(self, time: Ticks | float) -> int:
+        """Return the index of the first note that starts at `time` or later."""
         return bisect_left(self.onsets, time)
 
     def heard_until(self, view: Transform) -> Ticks | float:
+        """Return the time from which notes need no longer match the melody."""
         return min(view.cut, self._known_until)
 
     def splits_a_note(self, time: Ticks) -> bool:
+        """Tell whether a note of the melody is still sounding at `time`."""
         note = self.next_note(time) - 1
         return note >= 0 and bool(self._lengths and self.onsets[note] + self._lengths[note] > time)
 
     def match(self, motif: NoteRun, view: Transform, time: Ticks, cursor: int) -> Ticks | None:
-        """The time after a motif, if its notes are all that the melody has meanwhile."""
+        """Return the time after a motif, if its notes are all that the melody has meanwhile."""
         scale, onsets, until = view.scale, self.onsets, self.heard_until(view)
         span = motif.length if scale == 1 else scaled(motif.length, scale)
         start, end = (time - span, time) if view.backwards else (time, time + span)

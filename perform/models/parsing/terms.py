@@ -26,7 +26,10 @@ class Label(NamedTuple):
 
 @dataclass(eq=False, kw_only=True)
 class Term:
-    """The facts stand as they are here, claiming nothing, until `facts.settle` knows better."""
+    """An item of the grammar with its numbers worked out, and the facts known of it.
+
+    The facts stand as they are here, claiming nothing, until `facts.settle` knows better.
+    """
 
     label: Label | None = None
     length: Ticks | None = None
@@ -44,21 +47,28 @@ class Term:
 
 @dataclass(eq=False)
 class NotesTerm(Term):
+    """Notes and rests that are written out, with no choice among them."""
+
     motif: NoteRun
 
     @cached_property
     def mirrored(self) -> NoteRun:
+        """The same notes played backwards."""
         return BoundOperator(ParsedAs.REVERSE).applied(self.motif)
 
 
 @dataclass(eq=False)
 class SequenceTerm(Term):
+    """One term followed by another."""
+
     first: Term
     rest: Term
 
 
 @dataclass(eq=False)
 class OperatorTerm(Term):
+    """A term under an operator."""
+
     operator: BoundOperator
     item: Term
     at: int
@@ -66,21 +76,29 @@ class OperatorTerm(Term):
 
 @dataclass(eq=False)
 class LoopTerm(Term):
+    """A term that is repeated for ever."""
+
     item: Term
 
 
 @dataclass(eq=False)
 class CursorTerm(Term):
+    """A move of the cursor."""
+
     steps: int
 
 
 @dataclass(eq=False)
 class BracesTerm(Term):
+    """A term after which the cursor is put back."""
+
     item: Term
 
 
 @dataclass(eq=False)
 class BindTerm(Term):
+    """A binding of `item` to a name, which holds while `rest` plays."""
+
     name: str
     item: Term
     rest: Term
@@ -88,11 +106,13 @@ class BindTerm(Term):
 
 @dataclass(eq=False)
 class RecallTerm(Term):
+    """A use of a binding."""
+
     name: str
 
 
 class TermOption(NamedTuple):
-    """`factor` is its place in the table of odds."""
+    """One option of a choice. `factor` is its place in the table of odds."""
 
     factor: int
     term: Term
@@ -103,7 +123,10 @@ class TermOption(NamedTuple):
 
 @dataclass(eq=False)
 class ChoiceTerm(Term):
-    """Its options are found when first asked for, since parameters can make rules without end."""
+    """A choice among terms.
+
+    Its options are found when first asked for, since parameters can make rules without end.
+    """
 
     find_options: Callable[[], list[TermOption]] = field(repr=False)
     at: int
@@ -111,6 +134,7 @@ class ChoiceTerm(Term):
 
     @cached_property
     def options(self) -> list[TermOption]:
+        """The options, which are found on first use."""
         return self.find_options()
 
     @cached_property
@@ -126,6 +150,7 @@ class ChoiceTerm(Term):
 
 
 def inside(term: Term) -> list[Term]:
+    """Return the terms directly inside one."""
     match term:
         case SequenceTerm():
             return [term.first, term.rest]

@@ -5,6 +5,7 @@ from functools import cache, reduce
 from itertools import groupby
 
 from perform.derive.compiler import literals
+from perform.derive.runtime.motif import Motif
 from perform.derive.runtime.tone import AS_WRITTEN
 from perform.derive.trace import Site
 from perform.language import syntax as s
@@ -14,7 +15,7 @@ from perform.models.parsing.effects import Effects, Stack, timing
 from perform.models.parsing.forest import CERTAIN
 from perform.models.parsing.numbers import LiveAlternative, Numbers, Parameters
 from perform.models.parsing.operators import BoundOperator, NoteRun, RunNote, bound, joined
-from perform.music.beat import TICKS_PER_BEAT, Exact, to_ticks
+from perform.music.beat import Exact
 from perform.music.notes import Figure
 
 MOST_SLOTS = 10_000
@@ -23,6 +24,8 @@ _FEW_EFFECTS = 30
 
 
 class Translation:
+    """A grammar as terms, from `start` on. Each rule is translated when it is first reached."""
+
     def __init__(self, numbers: Numbers, figures: Mapping[str, Figure]) -> None:
         self._numbers = numbers
         self._grammar = numbers.grammar
@@ -52,10 +55,9 @@ class Translation:
         return t.ChoiceTerm(options, at, has_arguments)
 
     def _term(self, node: s.Node, given: Parameters) -> t.Term:
-        if literal := literals.word(node, Site("", node.at)):
-            fixed = isinstance(node, s.FixedPitch)
-            tones = (RunNote(*tone[:3], AS_WRITTEN, fixed) for tone in literal.tones)
-            return t.NotesTerm(NoteRun(tuple(tones), literal.length))
+        site = Site("", node.at)
+        if literal := literals.word(node, site):
+            return _notes(literal)
         match node:
             case s.Sequence():
                 return self._sequence(node.items, given)
@@ -64,7 +66,7 @@ class Translation:
             case s.Use():
                 return self._given(node, given, lambda *values: self._rule(node.name, values))
             case s.ComputedDegree():
-                return self._given(node, given, _degree)
+                return self._given(node, given, lambda n: _notes(literals.degree(n // 1 - 1, site)))
             case s.Stretch():
                 item = self._term(node.item, given)
                 return self._built_in(node.operator, given, item, shown=False)
@@ -80,7 +82,9 @@ class Translation:
             case s.Recall():
                 return t.RecallTerm(node.name, label=t.Label(node.text, "", node.at))
             case s.LearnedItem(arguments=(s.FileName(path=path),)):
-                return t.NotesTerm(self._figure(self._figures[path]))
+                return _notes(
+                    literals.fixed_motif(self._figures[path], self._grammar.heading.key, site)
+                )
         assert isinstance(node, s.ChangeItem)
         return t.NotesTerm(NoteRun())
 
@@ -94,7 +98,7 @@ class Translation:
         return _row(after[::-1])
 
     def _given(self, node: s.Node, given: Parameters, make: Callable[..., t.Term]) -> t.Term:
-        """The term for a node's arguments, or a choice of terms if they are random."""
+        """Return the term for a node's arguments, or a choice of terms if they are random."""
         try:
             outcomes = self._numbers.outcomes(s.children(node), given)
             made = [(chance, make(*values)) for values, chance in outcomes.items()]
@@ -156,25 +160,17 @@ class Translation:
         rest = t.OperatorTerm(BoundOperator(ParsedAs.MUTE), item, at)
         return _row([item if n * sounding % times < sounding else rest for n in range(times)])
 
-    def _figure(self, figure: Figure) -> NoteRun:
-        flat = self._grammar.heading.key.signature()[0] < 0
-        tones = (
-            RunNote(
-                to_ticks(beat), to_ticks(length), AS_WRITTEN.spell(pitch, flat), AS_WRITTEN, True
-            )
-            for beat, length, pitch, _, _ in sorted(figure.notes)
-        )
-        return NoteRun(tuple(tones), to_ticks(figure.beats))
 
-
-def _degree(number: Exact) -> t.Term:
-    return t.NotesTerm(
-        NoteRun((RunNote(0, TICKS_PER_BEAT, number // 1 - 1, AS_WRITTEN),), TICKS_PER_BEAT)
+def _notes(written: literals.Literal | Motif) -> t.Term:
+    """Return the term for tones that the engine has spelled."""
+    tones = (
+        RunNote(*tone[:3], AS_WRITTEN, tone[3].traits.kind == "fixed") for tone in written.tones
     )
+    return t.NotesTerm(NoteRun(tuple(tones), written.length))
 
 
 def _row(items: list[t.Term]) -> t.Term:
-    """Notes that stand side by side become one term."""
+    """Return the term for items in a row. Notes that stand side by side become one term."""
     merged: list[t.Term] = []
     for are_notes, group in groupby(items, lambda item: isinstance(item, t.NotesTerm)):
         run = list(group)
@@ -194,6 +190,7 @@ def _repeated(item: t.Term, times: int) -> t.Term:
         return _chained([item] * max(0, times))
     doublings = []
     while times:
-        doublings += [item] * (times % 2)
+        if times % 2:
+            doublings.append(item)
         item, times = t.SequenceTerm(item, item), times // 2
     return _chained(doublings)

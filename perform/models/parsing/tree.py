@@ -33,13 +33,17 @@ class ParseStep(NamedTuple):
 
     @property
     def rule(self) -> str:
+        """The name without the alternative's number or the arguments."""
         return re.split(r"[.( ]", self.name)[0]
 
 
 def likeliest(
     search: Search, forest: Forest, odds: Odds, source: Source
 ) -> tuple[float, list[ParseStep]]:
-    """Its log probability, and its steps in a flat list: a tree can be very deep."""
+    """Return the likeliest derivation's log probability, and its steps.
+
+    They are in a flat list, as a tree can be very deep.
+    """
     chart, next_note = search.chart, search.target.next_note
     best = forest.inside(np.array(odds.best), np.maximum).tolist()
     steps: list[ParseStep] = []
@@ -76,7 +80,7 @@ def likeliest(
 
 
 def unrolled(steps: list[ParseStep]) -> list[ParseStep]:
-    """For showing a deep tree: a rule that ends by using itself goes on at its own depth."""
+    """Flatten a deep tree for showing: a rule that ends by using itself keeps its depth."""
     if all(step.depth < _DEEP for step in steps):
         return steps
     shown: list[ParseStep] = []
@@ -101,6 +105,6 @@ def _labels(term: t.Term, factor: int) -> tuple[t.Label, ...]:
 
 
 def _plain(text: str) -> str:
-    """On one line, without comments."""
+    """Put text on one line, without comments."""
     words = " ".join(re.sub(r"(^|\s)#.*", "", text, flags=re.MULTILINE).split())
     return "".join(filter(str.isprintable, words))

@@ -12,6 +12,8 @@ from perform.music.pitch import OCTAVE, SEMITONE, Pitch, parts
 
 
 class PlayMode(IntEnum):
+    """What the search wants of a term."""
+
     HEARD = auto()
     """Its notes must be the melody's."""
     SILENT = auto()
@@ -23,16 +25,19 @@ class PlayMode(IntEnum):
 
 
 class Pivot(NamedTuple):
-    """`invert`, on the guess that its first note is `pitch`, and is this `note` of the melody."""
+    """A guess for `invert`: that its first note is `pitch`, and is this `note` of the melody."""
 
     note: int
     pitch: Pitch
 
     def repitched(self, pitch: Pitch, key: MusicalKey) -> Pitch:
+        """Return a pitch mirrored about the pivot."""
         return 2 * self.pitch - pitch
 
 
 class Transform(NamedTuple):
+    """All that the operators around a term do to it, and what is wanted of it."""
+
     mode: PlayMode
     key: MusicalKey
     keeps_notes: bool = False
@@ -49,13 +54,13 @@ class Transform(NamedTuple):
     """Where `truncate` cuts the notes."""
     legato_after_cut: Exact = 1
     stop: Ticks | float = inf
-    """From here on nothing matters or, if it `hushes`, nothing may sound."""
-    hushes: bool = False
+    """From here on nothing matters or, if it `silent_tail`, nothing may sound."""
+    silent_tail: bool = False
     any_pitch: bool = False
     """Only the rhythm has to be the melody's."""
 
     def under(self, operator: BoundOperator) -> "Transform":
-        """Inside an operator that treats each note alike."""
+        """Return the transform inside an operator that treats each note alike."""
         match operator.kind:
             case ParsedAs.KEY:
                 return self._replace(key=operator.arguments[0])
@@ -77,7 +82,7 @@ class Transform(NamedTuple):
         return self._replace(stages=stages if is_idle else (operator, *stages))
 
     def sounds(self, pitch: Pitch, key: MusicalKey, note: int) -> int | None:
-        """A pitch's MIDI number as this note of the melody, unless that belies a pivot."""
+        """Return a pitch's MIDI number as this note of the melody, unless that belies a pivot."""
         for stage in self.stages:
             if type(stage) is Pivot and stage.note == note and _plain(pitch, key) != stage.pitch:
                 return None
@@ -85,7 +90,7 @@ class Transform(NamedTuple):
         return key.midi[pitch]
 
     def spellings(self, midi: int, note: int, furthest: int) -> list[Pitch]:
-        """The pitches that would sound so, of those within `furthest` semitones of their step."""
+        """Return the pitches that would sound so, within `furthest` semitones of their step."""
         key, found = self.key, set()
         for offset in range(-furthest, furthest + 1):
             pitch = offset * SEMITONE
@@ -107,7 +112,7 @@ def _plain(pitch: Pitch, key: MusicalKey) -> Pitch:
 
 
 def _sources(stage: BoundOperator | Pivot, pitch: Pitch) -> list[Pitch]:
-    """All that a stage may have made a pitch from, and perhaps more."""
+    """Return all that a stage may have made a pitch from, and perhaps more."""
     if isinstance(stage, Pivot):
         return [2 * stage.pitch - pitch]
     first, second = stage.arguments
