@@ -37,7 +37,7 @@ class Stage:
         raise NotImplementedError
 
     def onward(self) -> Iterator["Stage"]:
-        """This stage, and those that its tones go on to."""
+        """Yield this stage, and those that its tones go on to."""
         stage: Stage | None = self
         while stage is not None:
             yield stage

@@ -13,7 +13,7 @@ _MOST_SHAPES = 64
 
 
 class Shape:
-    """What a motif must be refitted for: the ticks in a beat here, the key and the legato."""
+    """The settings that a motif is fitted to: the ticks in a beat, the key and the legato."""
 
     __slots__ = ("key", "legato", "unit")
 

@@ -121,7 +121,7 @@ class _Table:
         logs[self._factors] = np.log(self._weights) - np.log(self._by_draw(self._weights))
 
     def results(self, uses: Floats) -> list[Weight]:
-        """Rivals that were all fitted add up to 1."""
+        """Return each alternative's weight. Rivals that were all fitted add up to 1."""
         values = np.zeros(len(self._alternatives))
         values[self._owner] = self._weights
         ring = defaultdict(list)
