@@ -6,18 +6,21 @@ from typing import TypeGuard, TypeVar
 
 from perform.errors import did_you_mean
 from perform.language import syntax as s
+from perform.language.operators import Extent
 
 Fact = TypeVar("Fact")
 
-_MAY_SKIP_ITS_ITEM = ("repeat", "euclid", "truncate", "augment", "diminish")
-_MAY_ADD_TIME = ("loop", "fit", "lasts", "reverse", "rhythm")
+_SKIP_UNLESS_POSITIVE = (Extent.STRETCHED, Extent.CUT, Extent.REPEATED)
+_ADD_NO_TIME = (Extent.SAME, Extent.GROWN, *_SKIP_UNLESS_POSITIVE)
 
 
 def uses(*nodes: s.Node) -> Iterator[str]:
+    """Yield the name of each rule that is used inside the nodes."""
     return (node.name for node in s.walk(*nodes) if isinstance(node, s.Use))
 
 
 def users_of(rules: Mapping[str, s.Rule]) -> dict[str, set[str]]:
+    """Map each rule's name to the names of the rules that use it."""
     users = defaultdict(set)
     for rule in rules.values():
         for name in rule.uses:
@@ -26,7 +29,7 @@ def users_of(rules: Mapping[str, s.Rule]) -> dict[str, set[str]]:
 
 
 def reachable(names: Iterable[str], onward: Callable[[str], Iterable[str]]) -> set[str]:
-    """The names, and all that `onward` leads to from them."""
+    """Return the names, and all that `onward` leads to from them."""
     found, waiting = set(), list(names)
     while waiting:
         if (name := waiting.pop()) not in found:
@@ -35,18 +38,15 @@ def reachable(names: Iterable[str], onward: Callable[[str], Iterable[str]]) -> s
     return found
 
 
-def leading_to(rules: Mapping[str, s.Rule], kind: type[s.Node]) -> set[str]:
-    """The rules that hold a kind of node, or use a rule that does."""
-    holders = (
-        name
-        for name, rule in rules.items()
-        if any(isinstance(node, kind) for node in s.walk(*rule.productions))
-    )
+def operator_rules_with(rules: Mapping[str, s.Rule], test: Callable[[s.Node], bool]) -> set[str]:
+    """Return the operator rules that hold a node that passes `test`, or use a rule that does."""
+    rules = {name: rule for name, rule in rules.items() if rule.is_operator}
+    holders = (name for name, rule in rules.items() if any(map(test, s.walk(*rule.productions))))
     return reachable(holders, users_of(rules).__getitem__)
 
 
 def growing_by_context(rules: Mapping[str, s.Rule]) -> set[str]:
-    """The rules that ask for neighbours, or grow into one that does."""
+    """Return the rules that ask for neighbours, or grow into one that does."""
     grown_from = defaultdict(set)
     for rule in rules.values():
         for name in uses(*rule.growths):
@@ -56,7 +56,7 @@ def growing_by_context(rules: Mapping[str, s.Rule]) -> set[str]:
 
 
 def may_recur(rules: Mapping[str, s.Rule]) -> set[str]:
-    """The rules that are in a cycle, or lead to one."""
+    """Return the rules that are in a cycle, or lead to one."""
     users, left = users_of(rules), {name: len(rule.uses) for name, rule in rules.items()}
     ending = [name for name, count in left.items() if not count]
     for name in ending:
@@ -68,6 +68,8 @@ def may_recur(rules: Mapping[str, s.Rule]) -> set[str]:
 
 
 class Flow:
+    """The checks of a grammar that have to follow one rule into another."""
+
     def __init__(self, grammar: s.Grammar) -> None:
         self._grammar = grammar
         self._rules = grammar.rules
@@ -83,6 +85,7 @@ class Flow:
         self._needs: dict[str, frozenset[str]] = dict.fromkeys(self._rules, frozenset())
         self._instant = {name: not rule.growths for name, rule in self._rules.items()}
         self._spins = dict(self._instant)
+        self._unknown = operator_rules_with(self._rules, has_unknown_extent)
 
     def _settle(self, facts: dict[str, Fact], fact_of: Callable[[s.Rule], Fact]) -> None:
         """Work a fact out for every rule, and again for its users whenever it changes."""
@@ -94,6 +97,7 @@ class Flow:
                 waiting.update(dict.fromkeys(self._users[name]))
 
     def check_bindings(self) -> None:
+        """Raise a `GrammarError` if a ``$name`` can be reached where it is not bound."""
         for recall in self._recalled:
             if recall.name not in self._bound:
                 hint = did_you_mean(recall.text, [f"${name}" for name in self._bound])
@@ -142,6 +146,7 @@ class Flow:
                 bound |= {child.name}
 
     def check_time_passes(self) -> None:
+        """Raise a `GrammarError` if a rule always uses itself before any time has passed."""
         self._settle(self._instant, self._rule_is_instant)
         self._settle(self._spins, lambda rule: self._spin_of(rule) is not None)
         name = next((name for name, spins in self._spins.items() if spins), None)
@@ -160,7 +165,7 @@ class Flow:
         return not rule.growths and all(map(self._is_instant, rule.alternatives))
 
     def _is_instant(self, node: s.Node) -> bool:
-        """Whether it surely has no length."""
+        """Tell whether it surely has no length."""
         match node:
             case s.Branch() | s.Bind() | s.CursorMove() | s.ChangeItem() | s.Operand():
                 return True
@@ -169,7 +174,7 @@ class Flow:
             case s.Use():
                 return self._instant[node.name]
             case s.Operator():
-                return node.name not in _MAY_ADD_TIME
+                return node.row.extent in _ADD_NO_TIME
             case s.Stretch() | s.Braces() | s.Alternative():
                 return self._is_instant(node.item)
             case s.Sequence() | s.Together() | s.Choice() | s.Apply():
@@ -182,7 +187,7 @@ class Flow:
         return self._spin(s.Choice(rule.at, tuple(rule.alternatives)))
 
     def _spin(self, node: s.Node) -> s.Use | None:
-        """A use of a spinning rule that is surely reached before any time passes."""
+        """Return a use of a spinning rule that is surely reached before any time passes."""
         match node:
             case s.Use():
                 return node if self._spins[node.name] else None
@@ -196,11 +201,24 @@ class Flow:
                 return use
             if isinstance(node, s.Sequence) and not self._is_instant(child):
                 break
-            skips = isinstance(child, s.Operator) and child.name in _MAY_SKIP_ITS_ITEM
-            if skips and not all(map(is_positive, s.children(child))):
+            if isinstance(node, s.Apply) and child is not node.item and self._may_skip(child):
                 break
         return None
 
+    def _may_skip(self, operator: s.Node) -> bool:
+        """Tell whether an operator, or a rule or group of them, may leave its item unplayed."""
+        if isinstance(operator, s.Operator) and operator.row.extent in _SKIP_UNLESS_POSITIVE:
+            return not all(map(is_positive, operator.arguments))
+        return any(map(has_unknown_extent, s.walk(operator))) or bool(
+            self._unknown & {*uses(operator)}
+        )
+
+
+def has_unknown_extent(node: s.Node) -> bool:
+    """Tell whether a node is an operator whose row does not say what it does to its item."""
+    return isinstance(node, s.Operator) and node.row.extent is Extent.UNKNOWN
+
 
 def is_positive(argument: s.Node) -> TypeGuard[s.Number]:
+    """Tell whether an argument is a constant above 0."""
     return isinstance(argument, s.Number) and argument.value > 0
