@@ -12,7 +12,7 @@ from perform.errors import PerformError
 from perform.files.patch.consent import connections_of
 from perform.files.paths import shipped
 from perform.files.text import read_text
-from perform.language.lint import doubts
+from perform.language.lint import lint_warnings
 from perform.language.source import GrammarError
 from perform.piece.outside_files import outside_files
 from perform.piece.piece import KnobSettings, Piece, PieceLike, load, pieces_of
@@ -61,7 +61,7 @@ def _findings(piece: PieceLike) -> list[Finding]:
         Finding(
             "warning", source.name, *source.locate(at), said, source.report(at, f"warning: {said}")
         )
-        for at, said in doubts(loaded.grammar)
+        for at, said in lint_warnings(loaded.grammar)
     ]
     try:
         check_styles(loaded)
@@ -142,7 +142,7 @@ def _growths(derivation: Derivation, seed: int, generations: int | None) -> list
         if not started:  # otherwise its first generations may show what runs away
             raise
     growths = []
-    for growth in list(started.values()) or [explain.bare_planting(derivation, seed)]:
+    for growth in list(started.values()) or [explain.implicit_grow_call(derivation, seed)]:
         at = growth.item.node.at
         times = growth.times if generations is None else generations
         strings = list(explain.generations(derivation, growth, times))

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from perform.derive.chance import given_or_new
 from perform.errors import PerformError
 from perform.files.learned.style import try_adding
 from perform.files.learned.taste import read_taste
@@ -22,7 +23,6 @@ from perform.music.beat import to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.notes import Heading, Note, Passage, Voice, events_of
 from perform.music.work import Work
-from perform.piece.piece import given_or_new
 from perform.progress import Progress
 from perform.runners.continuator import best_by_taste, in_beats, load_style, save_style
 

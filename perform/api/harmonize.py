@@ -5,6 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
+from perform.derive.chance import given_or_new
 from perform.errors import PerformError
 from perform.files.atomic import try_writing
 from perform.files.paths import user_path
@@ -23,7 +24,6 @@ from perform.music.key import MusicalKey
 from perform.music.notes import Change, Heading, Note, Passage, Voice, events_of
 from perform.music.pitch import note_name
 from perform.music.work import ScoreBars, Work
-from perform.piece.piece import given_or_new
 from perform.progress import Progress
 from perform.runners.harmonizer import default_harmonizer
 from perform.wording import check_size

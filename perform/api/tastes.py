@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from perform.derive.chance import given_or_new
 from perform.errors import PerformError
 from perform.files.atomic import writable, writable_plot
 from perform.files.learned.taste import write_taste
@@ -14,7 +15,6 @@ from perform.models.taste.constraints import FEWEST_NOTES
 from perform.models.taste.gradual import GradualLearner
 from perform.models.taste.learner import LearnedTaste, learn
 from perform.models.transcription.hearing import Hearing
-from perform.piece.piece import given_or_new
 from perform.progress import Progress
 from perform.wording import check_choice, check_range
 

@@ -7,6 +7,7 @@ Changing any formula here changes the music that every stored seed gives.
 from collections.abc import Iterable
 from hashlib import blake2b
 from math import log2
+from secrets import randbelow
 from typing import TypeAlias, TypeVar
 
 ChoiceKey: TypeAlias = int
@@ -56,3 +57,8 @@ def race(place: ChoiceKey, entrants: Iterable[tuple[int, float, Prize]]) -> Priz
         if score > best:
             best, winner = score, prize
     return winner
+
+
+def given_or_new(seed: int | None) -> int:
+    """Return the seed, or a new random one that is short enough to note down."""
+    return randbelow(1_000_000) if seed is None else seed

@@ -49,7 +49,7 @@ def watch_growth(derivation: Derivation) -> dict[int, GrowCall]:
     return calls
 
 
-def bare_planting(derivation: Derivation, seed: int) -> GrowCall:
+def implicit_grow_call(derivation: Derivation, seed: int) -> GrowCall:
     """Return a growth of the first rule, for a grammar with growth rules and no `grow`."""
     name = derivation.grammar.start
     first = next(iter(derivation.grammar.rules.values()))

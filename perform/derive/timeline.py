@@ -90,14 +90,14 @@ class Marked(NamedTuple):
     taste: TasteScorer
 
 
-Happening: TypeAlias = Move | Hold | Redraw | Heard | Reply | Won | Marked
+TimelineEvent: TypeAlias = Move | Hold | Redraw | Heard | Reply | Won | Marked
 
 
 @dataclass
 class Timeline:
     """Events in the order that they came. One that is not `open` will get no more."""
 
-    events: list[Happening] = field(default_factory=list)
+    events: list[TimelineEvent] = field(default_factory=list)
     open: bool = False
     written: list[Reply] = field(default_factory=list)
     """What models have written, until the take has it. There is too much to keep for good."""

@@ -19,7 +19,7 @@ class LintWarning(NamedTuple):
     message: str
 
 
-def doubts(grammar: s.Grammar) -> list[LintWarning]:
+def lint_warnings(grammar: s.Grammar) -> list[LintWarning]:
     """Return every warning, in the order of the text."""
     nodes = [node for rule in grammar.rules.values() for node in s.walk(*rule.productions)]
     found = [*_unused(grammar, nodes), *_shared_programs(grammar)]

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from secrets import randbelow
 from typing import TypeAlias
 
+from perform.derive.chance import given_or_new
 from perform.derive.library import Library
 from perform.derive.timeline import Move
 from perform.errors import PerformError
@@ -32,12 +32,6 @@ from perform.piece.library import (
     words_needing,
 )
 from perform.piece.patch_check import check_value, mismatches
-
-
-def given_or_new(seed: int | None) -> int:
-    """Return the seed, or a new random one that is short enough to note down."""
-    return randbelow(1_000_000) if seed is None else seed
-
 
 KnobSettings: TypeAlias = Mapping[str, Exact | float | str]
 """Values for knobs and weights, as in ``{"daring": 0.5, "Vary.2": 5}``."""

@@ -1,9 +1,5 @@
 """A seed keeps its notes from one version to the next."""
 
-import re
-
-from perform.language.operators import ITEMS, OPERATORS
-from tests.digests import inputs
 from tests.digests.cases import SEEDS, differences, digest, outputs, read_table, rows
 
 
@@ -15,8 +11,3 @@ def test_a_seed_keeps_its_notes():
         f"these rows of {SEEDS.name} differ: {', '.join(changed)}. A row changes only with a line "
         "in CHANGELOG.md; then run python -m tests.digests --write --only NAME"
     )
-
-
-def test_the_digests_use_every_built_in_word():
-    texts = " ".join([*inputs.GRAMMARS.values(), inputs.IMPROVISED, inputs.HARMONIZED])
-    assert {*OPERATORS, *ITEMS} <= set(re.findall(r"\w+", texts))

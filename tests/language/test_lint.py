@@ -1,6 +1,6 @@
 import pytest
 
-from perform.language.lint import doubts
+from perform.language.lint import lint_warnings
 from perform.language.parse import parse
 
 # Each text has ‸ where the caret should be.
@@ -19,11 +19,11 @@ DOUBTFUL = {
 
 @pytest.mark.parametrize(("marked", "said"), DOUBTFUL.items())
 def test_what_is_rarely_meant_gets_a_warning(marked, said):
-    ((at, message),) = doubts(parse(marked.replace("‸", "")))
+    ((at, message),) = lint_warnings(parse(marked.replace("‸", "")))
     assert said in message
     assert at == marked.index("‸")
 
 
 def test_what_is_well_meant_gets_none():
     text = "voice a\nknob k = 1\nS -> $x = A voice(a) (1 2) truncate(k) loop $x 3\nA -> 1"
-    assert doubts(parse(text)) == []
+    assert lint_warnings(parse(text)) == []

@@ -34,14 +34,14 @@ class Bracket(Enum):
     CLOSE = 2
 
 
-class LaidSymbol(NamedTuple):
+class FlatSymbol(NamedTuple):
     """A use of a rule in a flat item. It is `tight` if an operator or a stretch holds it."""
 
     symbol: RuleCall
     tight: bool
 
 
-class Fork(NamedTuple):
+class FlatChoice(NamedTuple):
     """A choice in a flat item, with each of its alternatives laid out flat."""
 
     group: Group
@@ -51,7 +51,7 @@ class Fork(NamedTuple):
 Terminal: TypeAlias = str | s.Node
 """To be shown only: words as they are, or a node whose numbers depend on the parameters."""
 
-FlatItem: TypeAlias = list[LaidSymbol | Fork | Bracket | Terminal]
+FlatItem: TypeAlias = list[FlatSymbol | FlatChoice | Bracket | Terminal]
 
 
 class LSystemLayout:
@@ -69,7 +69,7 @@ class LSystemLayout:
 
     def _pieces(
         self, node: s.Node, tight: bool
-    ) -> Iterator[LaidSymbol | Fork | Bracket | Terminal]:
+    ) -> Iterator[FlatSymbol | FlatChoice | Bracket | Terminal]:
         while isinstance(node, s.Apply):
             for operator in node.operators:
                 if isinstance(operator, s.Operator) and operator.row.extent is Extent.GROWN:
@@ -79,11 +79,13 @@ class LSystemLayout:
             node, tight = node.item, True
         match node:
             case s.Use():
-                yield LaidSymbol(self._symbols[node.at], tight)
+                yield FlatSymbol(self._symbols[node.at], tight)
             case s.Choice():
                 group = self._groups[node.at]
                 pairs = zip(group.statement.options, node.alternatives, strict=True)
-                yield Fork(group, {option: self.layout(each.item, tight) for option, each in pairs})
+                yield FlatChoice(
+                    group, {option: self.layout(each.item, tight) for option, each in pairs}
+                )
             case s.Sequence():
                 inside = (piece for item in node.items for piece in self._pieces(item, False))
                 yield from ("(", *inside, ")") if tight else inside
@@ -231,7 +233,7 @@ class LSystem:
         if self._is_traced or self.layout.shows or not isinstance(node, s.Use) or node.arguments:
             return None
         (only,) = self._layouts[option, False]
-        assert isinstance(only, LaidSymbol)
+        assert isinstance(only, FlatSymbol)
         return only.symbol
 
 
@@ -241,14 +243,14 @@ def _append_growth(
     local, place = NO_LOCALS + parent.arguments, parent.place
     line.steps_left -= _STEPS_A_SYMBOL * len(layout)
     for piece in layout:
-        if isinstance(piece, LaidSymbol):
+        if isinstance(piece, FlatSymbol):
             (rule, site, salt, arguments), tight = piece
             given = arguments(line, local, place) if arguments else ()
             grown_symbol = parent.children[site.at] = GrownSymbol(
                 rule, given, within(place, salt), tight
             )
             string.append(grown_symbol)
-        elif isinstance(piece, Fork):
+        elif isinstance(piece, FlatChoice):
             at, statement, salt = piece.group
             option = race(place ^ salt, eligible([statement], line, local, place))
             parent.chosen = {**parent.chosen, at: option}

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from perform.derive.chance import ChoiceKey, within
 from perform.derive.derivation import Derivation
-from perform.derive.players.lsystem import FlatItem, Fork, LaidSymbol
+from perform.derive.players.lsystem import FlatChoice, FlatItem, FlatSymbol
 from perform.derive.trace import Cause, Trace, TraceStep
 from perform.language import syntax as s
+from perform.language.operators import OPERATORS, Extent
 from perform.music.beat import TICKS_PER_BEAT
 from perform.music.memo import Memo
 from perform.music.notes import NoteEvent
@@ -54,7 +55,7 @@ def _roots_of(grammar: s.Grammar, events: Iterable[NoteEvent]) -> list[_Symbol]:
     def follow(step: TraceStep) -> tuple[_Symbol | None, TraceStep | None]:
         grown, rule = known[step.parent]
         kind, name, site, _ = step.cause
-        if (kind, name) == ("operator", "grow"):
+        if kind == "operator" and OPERATORS[name].extent is Extent.GROWN:
             return roots.setdefault(step.place ^ site.at, _Symbol(step.cause, step.place)), None
         if grown and kind == "growth":
             return grown.child(step), None
@@ -137,11 +138,11 @@ class _MoveReader:
     def _moves(self, grown: _Symbol, layout: FlatItem) -> Iterator[_Move]:
         for piece in layout:
             match piece:
-                case LaidSymbol(symbol):
+                case FlatSymbol(symbol):
                     key = symbol.rule.name, within(grown.place, symbol.salt)
                     if child := grown.children.pop(key, None):
                         yield child
-                case Fork(group, layouts):
+                case FlatChoice(group, layouts):
                     for at, inner in zip(self._choices[group.at], layouts.values(), strict=True):
                         if at in grown.chosen:
                             yield from self._moves(grown, inner)

@@ -7,7 +7,7 @@ to play it back, so a take gives the same notes whatever a later engine would de
 from fractions import Fraction
 from typing import Any
 
-from perform.derive.timeline import Happening, Heard, Hold, Marked, Move, Redraw, Won
+from perform.derive.timeline import Heard, Hold, Marked, Move, Redraw, TimelineEvent, Won
 from perform.files.learned.taste import taste_fields
 from perform.files.take.lines import TakeRow
 from perform.models.taste.taste import Taste
@@ -82,7 +82,7 @@ def read_heading(fields: dict[str, Any]) -> Heading:
     )
 
 
-def timeline_row(event: Happening) -> TakeRow:
+def timeline_row(event: TimelineEvent) -> TakeRow:
     """Return the row for one event of the timeline."""
     at = beats(event.at)
     match event:

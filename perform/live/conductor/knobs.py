@@ -5,7 +5,16 @@ from collections.abc import Iterable, Iterator
 
 from perform.derive.chance import nth
 from perform.derive.library import TasteScorer
-from perform.derive.timeline import Controls, Happening, Heard, Hold, Marked, Move, Redraw, Timeline
+from perform.derive.timeline import (
+    Controls,
+    Heard,
+    Hold,
+    Marked,
+    Move,
+    Redraw,
+    Timeline,
+    TimelineEvent,
+)
 from perform.derive.trace import Trace, TraceStep
 from perform.errors import PerformError
 from perform.language.arithmetic import known_value
@@ -26,7 +35,7 @@ class Knobs:
     def __init__(self, grammar: Grammar, moves: Iterable[Move]) -> None:
         self.timeline = Timeline([*moves], open=True)
         self.holds: dict[tuple[str, str], Hold] = {}
-        self._waiting: dict[object, Happening] = {}
+        self._waiting: dict[object, TimelineEvent] = {}
         self._last_heard: Heard | None = None
         self._tastes: dict[str, Marked] = {}
         self._recent: deque[Trace] = deque(maxlen=_RECENT_NOTES)
@@ -68,10 +77,10 @@ class Knobs:
             )
         )
 
-    def rewind(self, now: Ticks, earlier: Iterable[Happening], at: Ticks) -> None:
+    def rewind(self, now: Ticks, earlier: Iterable[TimelineEvent], at: Ticks) -> None:
         """Open a new timeline: the `earlier` events, and from `at`, all as it stands at `now`."""
         self.stamp(now)
-        carried: list[Happening] = [
+        carried: list[TimelineEvent] = [
             *self.standing(now),
             *self.holds.values(),
             *self._tastes.values(),

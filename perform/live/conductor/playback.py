@@ -7,7 +7,7 @@ from math import ceil, inf
 
 from perform.derive.passages import cut_at
 from perform.derive.players.learned import Models
-from perform.derive.timeline import Happening, Move
+from perform.derive.timeline import Move, TimelineEvent
 from perform.errors import PerformError
 from perform.files.patch.schema import Assignment, Trigger
 from perform.files.take.lines import beat_text
@@ -75,7 +75,7 @@ class Playback:
         self.set_tempo(None)
         self._begin_run(0)
 
-    def jump(self, beat: float, earlier: Sequence[Happening]) -> None:
+    def jump(self, beat: float, earlier: Sequence[TimelineEvent]) -> None:
         """The port has forgotten its queue, and stands at `beat`. `earlier` events lead there."""
         self.desk.rewind(self.stand.frontier, earlier, nearest_tick(beat) if earlier else 0)
         self._begin_run(nearest_tick(beat))

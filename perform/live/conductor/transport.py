@@ -5,7 +5,7 @@ from functools import partial
 from math import ceil, inf
 from typing import TYPE_CHECKING
 
-from perform.derive.timeline import Happening, Move
+from perform.derive.timeline import Move, TimelineEvent
 from perform.errors import PerformError
 from perform.files.take.format import read_steering
 from perform.files.take.lines import rows_of
@@ -159,7 +159,7 @@ class TransportControl:
             if self.is_cued:
                 self.play()
 
-    def jump(self, beat: float, earlier: Sequence[Happening] = ()) -> None:
+    def jump(self, beat: float, earlier: Sequence[TimelineEvent] = ()) -> None:
         self.end_run()
         self._music.jump(beat, earlier)
 

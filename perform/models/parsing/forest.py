@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from perform.models.numeric import Floats
 from perform.models.parsing.cycles import components
 
-Floats: TypeAlias = NDArray[np.float64]
 Indexes: TypeAlias = NDArray[np.intp]
 Ways: TypeAlias = list[list[int]]
 """For each node, three numbers for each way to derive it: two nodes, and a factor of the odds."""
