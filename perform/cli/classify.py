@@ -7,7 +7,7 @@ import typer
 
 import perform
 from perform.cli import options
-from perform.cli.evaluate import Folds, Grouped, p_value
+from perform.cli.evaluate import FoldsOption, GroupedOption, p_value
 from perform.cli.output import print_report, progress_bar, table
 
 if TYPE_CHECKING:
@@ -24,18 +24,18 @@ commands = typer.Typer()
     )
 )
 def classify(
-    music: options.Music,
+    music: options.MusicArgument,
     against: Annotated[
         list[str],
         typer.Option(metavar="MODEL...", help="Styles and grammars: files, or shipped names."),
     ],
-    part: options.Part = None,
-    preset: options.Preset = options.PRESET,
-    key: options.Key = None,
-    snap: options.Snap = False,
-    min_note: options.MinNote = options.MIN_NOTE,
-    cluster: options.Cluster = None,
-    as_json: options.Json = False,
+    part: options.PartOption = None,
+    preset: options.PresetOption = options.PRESET,
+    key: options.KeyOption = None,
+    snap: options.SnapOption = False,
+    min_note: options.MinNoteOption = options.MIN_NOTE,
+    cluster: options.ClusterOption = None,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Find the style or grammar under which each melody is likeliest."""
     from perform.api.classify import is_model
@@ -90,16 +90,16 @@ def cross_classify(
     first: Annotated[
         int | None, typer.Option(min=2, metavar="N", help="Only so many melodies of each class.")
     ] = None,
-    folds: Folds = 10,
-    group_duplicates: Grouped = False,
-    part: options.Part = None,
-    preset: options.Preset = options.PRESET,
-    key: options.Key = None,
-    snap: options.Snap = False,
-    min_note: options.MinNote = options.MIN_NOTE,
-    plot: options.Plot = None,
-    cluster: options.Cluster = None,
-    as_json: options.Json = False,
+    folds: FoldsOption = 10,
+    group_duplicates: GroupedOption = False,
+    part: options.PartOption = None,
+    preset: options.PresetOption = options.PRESET,
+    key: options.KeyOption = None,
+    snap: options.SnapOption = False,
+    min_note: options.MinNoteOption = options.MIN_NOTE,
+    plot: options.PlotOption = None,
+    cluster: options.ClusterOption = None,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Compare how well models tell classes of melodies apart, by cross-validation."""
     with progress_bar() as progress:

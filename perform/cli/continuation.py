@@ -20,8 +20,8 @@ commands = typer.Typer()
     ),
 )
 def continue_music(
-    music: options.Music,
-    out: options.Out,
+    music: options.MusicArgument,
+    out: options.OutOption,
     notes: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="So many notes, in the player's timing.")
     ] = None,
@@ -31,13 +31,13 @@ def continue_music(
     style: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A .style to draw on as well.")
     ] = None,
-    taste: options.Taste = None,
-    seed: options.Seed = None,
-    part: options.Part = None,
-    preset: options.Preset = options.PRESET,
-    key: options.Key = None,
-    snap: options.Snap = False,
-    min_note: options.MinNote = options.MIN_NOTE,
+    taste: options.TasteOption = None,
+    seed: options.SeedOption = None,
+    part: options.PartOption = None,
+    preset: options.PresetOption = options.PRESET,
+    key: options.KeyOption = None,
+    snap: options.SnapOption = False,
+    min_note: options.MinNoteOption = options.MIN_NOTE,
     daring: Annotated[
         float, typer.Option(min=0, max=1, metavar="X", help="How freely it recombines.")
     ] = 0.3,

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _SIGNIFICANT = 0.05
-Folds = Annotated[int, typer.Option(min=2, metavar="K", help="Melody i is in fold i % K.")]
-Grouped = Annotated[
+FoldsOption = Annotated[int, typer.Option(min=2, metavar="K", help="Melody i is in fold i % K.")]
+GroupedOption = Annotated[
     bool, typer.Option("--group-duplicates", help="Keep near-duplicates in one fold.")
 ]
 
@@ -28,7 +28,7 @@ Grouped = Annotated[
     )
 )
 def evaluate(
-    music: options.Music,
+    music: options.MusicArgument,
     model: Annotated[
         str,
         typer.Option(
@@ -36,11 +36,11 @@ def evaluate(
             help="experts, experts-past, grammar, ngram, ppm, rbm, rbm-duration or rbm-mixture.",
         ),
     ] = "experts",
-    folds: Folds = 10,
+    folds: FoldsOption = 10,
     against: Annotated[
         str | None, typer.Option(metavar="NAME", help="Compare with this model, by a paired test.")
     ] = None,
-    group_duplicates: Grouped = False,
+    group_duplicates: GroupedOption = False,
     past_only: Annotated[
         bool, typer.Option("--past-only", help="Hide rhythm and phrase marks from the model.")
     ] = False,
@@ -56,13 +56,13 @@ def evaluate(
     smoothing: Annotated[
         str | None, typer.Option(metavar="HOW", help=f"For ngram: {SMOOTHINGS}")
     ] = None,
-    part: options.Part = None,
-    preset: options.Preset = options.PRESET,
-    key: options.Key = None,
-    snap: options.Snap = False,
-    min_note: options.MinNote = options.MIN_NOTE,
-    cluster: options.Cluster = None,
-    as_json: options.Json = False,
+    part: options.PartOption = None,
+    preset: options.PresetOption = options.PRESET,
+    key: options.KeyOption = None,
+    snap: options.SnapOption = False,
+    min_note: options.MinNoteOption = options.MIN_NOTE,
+    cluster: options.ClusterOption = None,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Measure how well a model predicts the pitches of held-out melodies, in bits a note."""
     with progress_bar() as progress:

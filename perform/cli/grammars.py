@@ -20,7 +20,7 @@ learning = typer.Typer()
     ),
 )
 def learn_grammar(
-    music: options.Music,
+    music: options.MusicArgument,
     out: Annotated[
         str,
         typer.Option("--out", "-o", metavar="FILE", help="The .grammar to write; - prints it."),
@@ -28,12 +28,12 @@ def learn_grammar(
     exact: Annotated[
         bool, typer.Option("--exact", help="Give back the music itself, note for note.")
     ] = False,
-    part: options.Part = None,
-    key: options.Key = None,
-    preset: options.Preset = options.PRESET,
-    snap: options.Snap = False,
-    min_note: options.MinNote = options.MIN_NOTE,
-    as_json: options.Json = False,
+    part: options.PartOption = None,
+    key: options.KeyOption = None,
+    preset: options.PresetOption = options.PRESET,
+    snap: options.SnapOption = False,
+    min_note: options.MinNoteOption = options.MIN_NOTE,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Write a grammar that plays new music in the style of MUSIC, or gives it back exactly."""
     with progress_bar() as progress:

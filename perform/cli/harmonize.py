@@ -18,14 +18,14 @@ commands = typer.Typer()
     )
 )
 def harmonize(
-    music: options.Music,
-    out: options.Out,
-    seed: options.Seed = None,
-    part: options.Part = None,
-    preset: options.Preset = options.PRESET,
-    key: options.Key = None,
-    snap: options.Snap = False,
-    min_note: options.MinNote = options.MIN_NOTE,
+    music: options.MusicArgument,
+    out: options.OutOption,
+    seed: options.SeedOption = None,
+    part: options.PartOption = None,
+    preset: options.PresetOption = options.PRESET,
+    key: options.KeyOption = None,
+    snap: options.SnapOption = False,
+    min_note: options.MinNoteOption = options.MIN_NOTE,
     work: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Which work, if MUSIC has several.")
     ] = None,

@@ -25,7 +25,7 @@ SMOOTHINGS = "none, backoff or interpolation."
     )
 )
 def ngrams(
-    music: options.Music,
+    music: options.MusicArgument,
     order: Annotated[int, typer.Option(metavar="N", help="Notes in each: 2 is bigrams.")] = 2,
     prior: Annotated[float, typer.Option(metavar="K", help="Add this to every count.")] = 0,
     smoothing: Annotated[str, typer.Option(metavar="HOW", help=SMOOTHINGS)] = "none",
@@ -36,11 +36,11 @@ def ngrams(
     stop: Annotated[
         str | None, typer.Option("--to", metavar="BEAT", help="Stop just before this beat.")
     ] = None,
-    part: options.Part = None,
-    preset: options.Preset = options.PRESET,
-    key: options.Key = None,
-    snap: options.Snap = False,
-    min_note: options.MinNote = options.MIN_NOTE,
+    part: options.PartOption = None,
+    preset: options.PresetOption = options.PRESET,
+    key: options.KeyOption = None,
+    snap: options.SnapOption = False,
+    min_note: options.MinNoteOption = options.MIN_NOTE,
     melody: Annotated[bool, typer.Option("--melody", help="Count only the top line.")] = False,
     chords: Annotated[bool, typer.Option("--chords", help="Count chords' notes too.")] = False,
     after: Annotated[
@@ -48,8 +48,8 @@ def ngrams(
         typer.Option(metavar="NOTES", help="Show what follows these notes.", show_default=False),
     ] = "",
     top: Annotated[int, typer.Option(min=0, metavar="N", help="List so many; 0 is all.")] = 20,
-    plot: options.Plot = None,
-    as_json: options.Json = False,
+    plot: options.PlotOption = None,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Count runs of pitches: of all parts in time order, less chords, unless told otherwise."""
     with progress_bar() as progress:

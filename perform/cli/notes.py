@@ -18,12 +18,12 @@ commands = typer.Typer()
     )
 )
 def notes(
-    music: options.Music,
-    part: options.Part = None,
-    preset: options.Preset = options.PRESET,
-    key: options.Key = None,
-    snap: options.Snap = False,
-    min_note: options.MinNote = options.MIN_NOTE,
+    music: options.MusicArgument,
+    part: options.PartOption = None,
+    preset: options.PresetOption = options.PRESET,
+    key: options.KeyOption = None,
+    snap: options.SnapOption = False,
+    min_note: options.MinNoteOption = options.MIN_NOTE,
 ) -> None:
     """Print what was read, or heard in audio, as JSON lines."""
     hearing = options.hearing_of(preset, key, snap, min_note)

@@ -21,25 +21,25 @@ PieceArgument = Annotated[
         autocompletion=completion.pieces,
     ),
 ]
-Music = Annotated[
+MusicArgument = Annotated[
     list[str],
     typer.Argument(
         metavar="MUSIC...",
         help="MIDI, MusicXML, ABC, kern or audio files, folders, or corpus:NAME.",
     ),
 ]
-Part = Annotated[
+PartOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Read one part: its name, or its number from the top."),
 ]
-Plot = Annotated[
+PlotOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw it too, as a .png or an .svg.")
 ]
-Cluster = Annotated[
+ClusterOption = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Do the work on the Dask cluster at this address."),
 ]
-Out = Annotated[
+OutOption = Annotated[
     str,
     typer.Option(
         "--out",
@@ -49,31 +49,33 @@ Out = Annotated[
         autocompletion=completion.export_names,
     ),
 ]
-Bars = Annotated[
+BarsOption = Annotated[
     int | None, typer.Option(min=1, max=1_000_000, metavar="N", help="Stop after so many bars.")
 ]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same music.")]
-Set = Annotated[
+SeedOption = Annotated[
+    int | None, typer.Option(metavar="N", help="The same seed gives the same music.")
+]
+SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=V", help="Set a knob or a weight, as in Vary.2=5."),
 ]
-Soundfont = Annotated[
+SoundfontOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Sound through FluidSynth with this SoundFont.")
 ]
-Taste = Annotated[
+TasteOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A .taste that picks among the answers.")
 ]
-AllowNetwork = Annotated[
+AllowNetworkOption = Annotated[
     bool,
     typer.Option(
         "--allow-network", help="Let a patch use Link, and OSC beyond this computer, unasked."
     ),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 
 
 _PANEL = "Audio and key"
-Preset = Annotated[
+PresetOption = Annotated[
     str,
     typer.Option(
         metavar="NAME",
@@ -81,7 +83,7 @@ Preset = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
-Key = Annotated[
+KeyOption = Annotated[
     str | None,
     typer.Option(
         "--key",
@@ -90,13 +92,13 @@ Key = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
-Snap = Annotated[
+SnapOption = Annotated[
     bool,
     typer.Option(
         "--snap", help="Move the notes of audio into the key's scale.", rich_help_panel=_PANEL
     ),
 ]
-MinNote = Annotated[
+MinNoteOption = Annotated[
     int,
     typer.Option(
         min=0,
@@ -115,7 +117,7 @@ def hearing_of(preset: str, key: str | None, snap: bool, min_note: int) -> Heari
 
 
 def destination(out: str) -> str | BinaryIO:
-    """Return where an `Out` option writes to: a file's name, or standard output for ``-``."""
+    """Return where an `OutOption` writes to: a file's name, or standard output for ``-``."""
     return sys.stdout.buffer if out == "-" else out
 
 

@@ -12,10 +12,10 @@ from perform.cli.output import print_json, print_report, progress_bar, warn
 commands = typer.Typer()
 learning = typer.Typer()
 
-Grammar = Annotated[
+GrammarArgument = Annotated[
     str, typer.Argument(metavar="GRAMMAR", help="A grammar, a patch, or a shipped name.")
 ]
-Opening = Annotated[
+OpeningOption = Annotated[
     bool, typer.Option("--opening", help="A melody need only be how the piece begins.")
 ]
 
@@ -28,13 +28,13 @@ Opening = Annotated[
     )
 )
 def parse(
-    grammar: Grammar,
-    music: options.Music,
-    part: options.Part = None,
-    settings: options.Set = None,
-    opening: Opening = False,
-    plot: options.Plot = None,
-    as_json: options.Json = False,
+    grammar: GrammarArgument,
+    music: options.MusicArgument,
+    part: options.PartOption = None,
+    settings: options.SetOption = None,
+    opening: OpeningOption = False,
+    plot: options.PlotOption = None,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Give a melody's probability under a grammar, and its likeliest derivation."""
     with progress_bar() as progress:
@@ -58,15 +58,15 @@ def parse(
     ),
 )
 def weights(
-    grammar: Grammar,
-    music: options.Music,
+    grammar: GrammarArgument,
+    music: options.MusicArgument,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The new .grammar.")],
-    part: options.Part = None,
-    opening: Opening = False,
+    part: options.PartOption = None,
+    opening: OpeningOption = False,
     prior: Annotated[
         float, typer.Option(metavar="USES", help="The uses that each alternative starts with.")
     ] = 0.1,
-    as_json: options.Json = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Fit a grammar's weights to melodies. Nothing else in the file changes."""
     with progress_bar() as progress:

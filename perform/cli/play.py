@@ -19,7 +19,7 @@ DEFAULT_PIECE = "canon"
 
 commands = typer.Typer()
 
-OutPort = Annotated[
+OutPortOption = Annotated[
     str | None,
     typer.Option(
         "--out",
@@ -28,16 +28,16 @@ OutPort = Annotated[
         autocompletion=completion.outputs,
     ),
 ]
-InPort = Annotated[
+InPortOption = Annotated[
     str | None,
     typer.Option(
         "--in", metavar="PORT", help="The keyboard or controller.", autocompletion=completion.inputs
     ),
 ]
-Headless = Annotated[
+HeadlessOption = Annotated[
     bool, typer.Option("--headless", help="Play with no screen; type help for commands.")
 ]
-Record = Annotated[
+RecordOption = Annotated[
     Path | None,
     typer.Option(
         metavar="FILE",
@@ -45,28 +45,32 @@ Record = Annotated[
         autocompletion=completion.export_names,
     ),
 ]
-Clock = Annotated[
+ClockOption = Annotated[
     Literal["internal", "midi", "link"] | None,
     typer.Option(case_sensitive=False, help="Whose beat to follow."),
 ]
-Mode = Annotated[
+ModeOption = Annotated[
     Literal["answer", "trade", "accompany", "off"] | None,
     typer.Option(case_sensitive=False, help="What the continuator does."),
 ]
-Style = Annotated[
+StyleOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A .style for the continuator to draw on.")
 ]
-SaveStyle = Annotated[
+SaveStyleOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="On leaving, save what was learned as a .style.")
 ]
-Resume = Annotated[
+ResumeOption = Annotated[
     str | None,
     typer.Option(
         metavar="TAKE", help="Go on with the moves, phrases and marks of a take, or of last."
     ),
 ]
-OscIn = Annotated[str | None, typer.Option(metavar="[HOST:]PORT", help="Take commands by OSC.")]
-OscOut = Annotated[str | None, typer.Option(metavar="[HOST:]PORT", help="Send each note by OSC.")]
+OscInOption = Annotated[
+    str | None, typer.Option(metavar="[HOST:]PORT", help="Take commands by OSC.")
+]
+OscOutOption = Annotated[
+    str | None, typer.Option(metavar="[HOST:]PORT", help="Send each note by OSC.")
+]
 
 
 @commands.command(
@@ -85,23 +89,23 @@ def play(
             autocompletion=completion.pieces,
         ),
     ] = None,
-    out: OutPort = None,
-    in_: InPort = None,
-    headless: Headless = False,
-    bars: options.Bars = None,
-    seed: options.Seed = None,
-    set_: options.Set = None,
-    clock: Clock = None,
-    record: Record = None,
-    soundfont: options.Soundfont = None,
-    mode: Mode = None,
-    style: Style = None,
-    taste: options.Taste = None,
-    save_style: SaveStyle = None,
-    resume: Resume = None,
-    osc_in: OscIn = None,
-    osc_out: OscOut = None,
-    allow_network: options.AllowNetwork = False,
+    out: OutPortOption = None,
+    in_: InPortOption = None,
+    headless: HeadlessOption = False,
+    bars: options.BarsOption = None,
+    seed: options.SeedOption = None,
+    set_: options.SetOption = None,
+    clock: ClockOption = None,
+    record: RecordOption = None,
+    soundfont: options.SoundfontOption = None,
+    mode: ModeOption = None,
+    style: StyleOption = None,
+    taste: options.TasteOption = None,
+    save_style: SaveStyleOption = None,
+    resume: ResumeOption = None,
+    osc_in: OscInOption = None,
+    osc_out: OscOutOption = None,
+    allow_network: options.AllowNetworkOption = False,
 ) -> None:
     """Perform a piece. Its file is watched, so save in any editor and hear it from the barline."""
     take = _take(resume)
@@ -131,13 +135,13 @@ def edit(
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="A grammar; a new one starts from a template.")
     ],
-    out: OutPort = None,
-    in_: InPort = None,
-    seed: options.Seed = None,
-    clock: Clock = None,
-    record: Record = None,
-    soundfont: options.Soundfont = None,
-    allow_network: options.AllowNetwork = False,
+    out: OutPortOption = None,
+    in_: InPortOption = None,
+    seed: options.SeedOption = None,
+    clock: ClockOption = None,
+    record: RecordOption = None,
+    soundfont: options.SoundfontOption = None,
+    allow_network: options.AllowNetworkOption = False,
 ) -> None:
     """Edit a grammar while it plays."""
     if not _has_terminal():
@@ -159,20 +163,20 @@ def edit(
     )
 )
 def jam(
-    in_: InPort = None,
-    out: OutPort = None,
-    headless: Headless = False,
-    style: Style = None,
-    taste: options.Taste = None,
-    mode: Mode = None,
-    bars: options.Bars = None,
-    seed: options.Seed = None,
-    set_: options.Set = None,
-    clock: Clock = None,
-    record: Record = None,
-    soundfont: options.Soundfont = None,
-    save_style: SaveStyle = None,
-    resume: Resume = None,
+    in_: InPortOption = None,
+    out: OutPortOption = None,
+    headless: HeadlessOption = False,
+    style: StyleOption = None,
+    taste: options.TasteOption = None,
+    mode: ModeOption = None,
+    bars: options.BarsOption = None,
+    seed: options.SeedOption = None,
+    set_: options.SetOption = None,
+    clock: ClockOption = None,
+    record: RecordOption = None,
+    soundfont: options.SoundfontOption = None,
+    save_style: SaveStyleOption = None,
+    resume: ResumeOption = None,
 ) -> None:
     """Play a phrase, and hear it answered in your own style."""
     plan = perform.Plan(
@@ -260,7 +264,7 @@ def soundcheck(piece: options.PieceArgument, out: OutPort = None, in_: InPort = 
 
 
 @commands.command(epilog=options.examples("perform ports --json"))
-def ports(json: options.Json = False) -> None:
+def ports(json: options.JsonOption = False) -> None:
     """List the MIDI ports."""
     system, inputs, outputs = perform.list_ports()
     if json:
@@ -278,7 +282,7 @@ def ports(json: options.Json = False) -> None:
 
 
 @commands.command(epilog=options.examples("perform takes"))
-def takes(json: options.Json = False) -> None:
+def takes(json: options.JsonOption = False) -> None:
     """List the takes that have been logged, oldest first."""
     paths = [str(path) for path in perform.takes()]
     if json:
@@ -291,7 +295,7 @@ def takes(json: options.Json = False) -> None:
 
 @commands.command(epilog=options.examples("perform keep -o idea.mid --bars 16"))
 def keep(
-    out: options.Out,
+    out: options.OutOption,
     take: Annotated[Path | None, typer.Argument(help="A take; by default the latest.")] = None,
     bars: Annotated[int, typer.Option(min=1, metavar="N", help="How many bars to keep.")] = 8,
 ) -> None:

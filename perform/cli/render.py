@@ -20,10 +20,10 @@ commands = typer.Typer()
 )
 def render(
     piece: options.PieceArgument,
-    out: options.Out,
-    bars: options.Bars = None,
-    seed: options.Seed = None,
-    set_: options.Set = None,
+    out: options.OutOption,
+    bars: options.BarsOption = None,
+    seed: options.SeedOption = None,
+    set_: options.SetOption = None,
     count: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Write N seeds in a row, as NAME-SEED.mid."),
@@ -32,7 +32,7 @@ def render(
         list[str] | None,
         typer.Option("--in", metavar="MUSIC", help="A recording that stands in for the performer."),
     ] = None,
-    soundfont: options.Soundfont = None,
+    soundfont: options.SoundfontOption = None,
     colour: Annotated[
         Literal["voice", "rule"],
         typer.Option("--colour", "--color", help="What a picture's colours tell apart."),
@@ -40,7 +40,7 @@ def render(
     plant: Annotated[
         bool, typer.Option(help="Draw a branching L-system beside its music, in a picture.")
     ] = True,
-    cluster: options.Cluster = None,
+    cluster: options.ClusterOption = None,
 ) -> None:
     """Write a piece to a file: exactly what the same seed would have played."""
     from perform.api.render import naming_seed
@@ -72,7 +72,7 @@ def render(
 )
 def check(
     pieces: Annotated[list[str], typer.Argument(metavar="PIECE...", help="Grammars or patches.")],
-    json: options.Json = False,
+    json: options.JsonOption = False,
 ) -> None:
     """Show errors, warnings, and all that a piece reaches outside its folder, without playing."""
     everything = []
@@ -104,12 +104,12 @@ def expand(
     bars: Annotated[
         int | None, typer.Option(min=1, max=1000, metavar="N", help="The bars of the tree (8).")
     ] = None,
-    seed: options.Seed = None,
-    set_: options.Set = None,
+    seed: options.SeedOption = None,
+    set_: options.SetOption = None,
     tree: Annotated[
         bool, typer.Option("--tree", help="Show the tree, even of an L-system.")
     ] = False,
-    json: options.Json = False,
+    json: options.JsonOption = False,
 ) -> None:
     """Show the derivation: an L-system's string at each generation, or the tree of rules."""
     shown = perform.expand(
@@ -138,7 +138,7 @@ def expand(
 
 
 @commands.command("list", epilog=options.examples("perform list", "perform list --json"))
-def list_pieces(json: options.Json = False) -> None:
+def list_pieces(json: options.JsonOption = False) -> None:
     """List the shipped grammars and patches."""
     pieces = perform.shipped_pieces()
     if json:

@@ -28,14 +28,14 @@ _LONGEST_BAR = 20
     ),
 )
 def learn_style(
-    music: options.Music,
+    music: options.MusicArgument,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The .style to write.")],
-    part: options.Part = None,
-    preset: options.Preset = options.PRESET,
-    key: options.Key = None,
-    snap: options.Snap = False,
-    min_note: options.MinNote = options.MIN_NOTE,
-    as_json: options.Json = False,
+    part: options.PartOption = None,
+    preset: options.PresetOption = options.PRESET,
+    key: options.KeyOption = None,
+    snap: options.SnapOption = False,
+    min_note: options.MinNoteOption = options.MIN_NOTE,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Learn a style: for improvise(…) in grammars, surprise, classify, jam and continue."""
     with progress_bar() as progress:
@@ -58,15 +58,15 @@ def learn_style(
     )
 )
 def surprise(
-    music: options.Music,
+    music: options.MusicArgument,
     style: Annotated[Path, typer.Option(metavar="FILE", help="The .style that is expected.")],
-    part: options.Part = None,
-    preset: options.Preset = options.PRESET,
-    key: options.Key = None,
-    snap: options.Snap = False,
-    min_note: options.MinNote = options.MIN_NOTE,
-    plot: options.Plot = None,
-    as_json: options.Json = False,
+    part: options.PartOption = None,
+    preset: options.PresetOption = options.PRESET,
+    key: options.KeyOption = None,
+    snap: options.SnapOption = False,
+    min_note: options.MinNoteOption = options.MIN_NOTE,
+    plot: options.PlotOption = None,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Show how unexpected each note of a melody is in a style, in bits."""
     with progress_bar() as progress:
