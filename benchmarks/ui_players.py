@@ -87,7 +87,7 @@ def thread(piece: str, port_name: str) -> None:
 
     from perform import Plan
     from perform.tui.app import PerformApp
-    from perform.tui.state import PerformanceState
+    from perform.tui.state.performance import PerformanceState
 
     out = rtmidi.MidiOut(rtmidi.API_UNIX_JACK)
     out.open_port(next(n for n, name in enumerate(out.get_ports()) if port_name in name))
@@ -104,10 +104,10 @@ def thread(piece: str, port_name: str) -> None:
             for voice in VOICES:
                 out.send_message([0x80 + voice, pitch(voice, step - 1), 0])
 
-    gig = PerformanceState(Plan((piece,), output="virtual"))
-    gig.wait_until_ready()
+    state = PerformanceState(Plan((piece,), output="virtual"))
+    state.wait_until_ready()
     threading.Thread(target=schedule, daemon=True).start()
-    PerformApp(gig).run()
+    PerformApp(state).run()
 
 
 if __name__ == "__main__":

@@ -257,7 +257,9 @@ def _perform(plan: "Plan", headless: bool, record: Path | None) -> None:
 
 
 @commands.command(epilog=options.examples("perform soundcheck rig.toml"))
-def soundcheck(piece: options.PieceArgument, out: OutPort = None, in_: InPort = None) -> None:
+def soundcheck(
+    piece: options.PieceArgument, out: OutPortOption = None, in_: InPortOption = None
+) -> None:
     """Play each voice of a patch in turn, and report the ports that are missing."""
     perform.play(perform.Plan((piece,), output=out, input=in_, soundcheck=True), tell=print)
     print("every port is there")

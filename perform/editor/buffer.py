@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from threading import Lock
 
-from perform.editor.drafts import Draft, Unsaved, left_drafts
+from perform.editor.drafts import Draft, Unsaved, abandoned_drafts
 from perform.errors import PerformError
 from perform.files.atomic import free_names, replacing
 from perform.files.paths import is_shipped, user_path
@@ -19,14 +19,14 @@ class ChangedOnDiskError(PerformError):
     """Saving would overwrite what somebody else has written."""
 
 
-def plain(written: str) -> str:
+def normalized(written: str) -> str:
     """As an editor holds it: no byte-order mark, and one kind of line end."""
     return re.sub("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]", "\n", written.removeprefix(_BOM))
 
 
-def like(text: str, model: str) -> str:
+def with_line_ends_of(text: str, model: str) -> str:
     """The plain `text` with the byte-order mark and the line ends that `model` has."""
-    old, new = plain(model).split("\n"), text.split("\n")
+    old, new = normalized(model).split("\n"), text.split("\n")
     kept = model.removeprefix(_BOM).splitlines(keepends=True)
     ends = [whole[len(line) :] for whole, line in zip(kept, old, strict=False)]
     counts = Counter(filter(None, ends))
@@ -54,7 +54,7 @@ class EditBuffer:
 
     def __init__(self, path: Path | None = None, text: str = "", recovers: bool = True) -> None:
         self.path = path
-        self._rest_on(read_text(path) if path else text)
+        self._set_saved(read_text(path) if path else text)
         self.text = self.saved
         self._draft: Draft | None = None
         self._drafted: str | None = None
@@ -66,21 +66,21 @@ class EditBuffer:
 
     def other_drafts(self) -> list[Draft]:
         """Those of the same file that editors have left, the latest first."""
-        return [each.draft for each in left_drafts() if each.draft.is_of(self.path)]
+        return [each.draft for each in abandoned_drafts() if each.draft.is_of(self.path)]
 
     def recover(self, draft: Draft) -> bool:
         """Make a left draft the first that it has. False if another editor was quicker."""
         if not (draft.claim() and (unsaved := draft.read())):
             draft.release()
             return False
-        self._draft, self._drafted = draft, plain(unsaved.text)
+        self._draft, self._drafted = draft, normalized(unsaved.text)
         if self._drafted != self.saved:
-            self._rest_on(unsaved.written)
+            self._set_saved(unsaved.written)
             self.text = self._drafted
         return True
 
-    def _rest_on(self, written: str) -> None:
-        self._written, self.saved = written, plain(written)
+    def _set_saved(self, written: str) -> None:
+        self._written, self.saved = written, normalized(written)
 
     @property
     def name(self) -> str:
@@ -110,7 +110,7 @@ class EditBuffer:
 
     def reload(self) -> None:
         if self.path:
-            self._rest_on(read_text(self.path))
+            self._set_saved(read_text(self.path))
         self.discard()
 
     def discard(self) -> None:
@@ -127,10 +127,10 @@ class EditBuffer:
             raise ChangedOnDiskError(f"{path} has changed on disk since it was opened.")
         if not overwrite and not self.is_of(path) and path.exists():
             raise ChangedOnDiskError(f"{path} exists already.")
-        written = like(self.text, self._written)
+        written = with_line_ends_of(self.text, self._written)
         with replacing(path) as file:
             file.write(written.encode(errors="replace"))
-        self._rest_on(written)
+        self._set_saved(written)
         self.keep_draft()
         self.path = path
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from perform.api.check import Finding
-from perform.editor.preview import Excerpt, Review
+from perform.editor.preview import CheckedText, Excerpt
 from perform.errors import PerformError
 from perform.live.ipc.child import Child
 from perform.live.ipc.pipe import BUSY_SECONDS, PipeClosedError
@@ -51,15 +51,15 @@ class Checker:
         self._worker.kill()
 
 
-_review = lru_cache(maxsize=1)(Review)  # a move of the cursor asks about the same text again
+_checked = lru_cache(maxsize=1)(CheckedText)  # a move of the cursor asks about the same text again
 
 
 def _check(request: CheckRequest) -> CheckResult:
     text, name, row, seed = request
-    review = _review(text, Path(name) if name else None)
-    faults = [each for each in review.findings if each.severity != "note"]
+    checked = _checked(text, Path(name) if name else None)
+    faults = [each for each in checked.findings if each.severity != "note"]
     try:
-        return CheckResult(faults, None if row is None else review.excerpt(row, seed))
+        return CheckResult(faults, None if row is None else checked.excerpt(row, seed))
     except PerformError as error:
         return CheckResult(faults, None, str(error))
 

@@ -88,13 +88,13 @@ class Draft:
             self.file.with_suffix(".lock").unlink()
 
 
-class LeftDraft(NamedTuple):
+class AbandonedDraft(NamedTuple):
     time: float
     draft: Draft
     unsaved: Unsaved
 
 
-def left_drafts() -> list[LeftDraft]:
+def abandoned_drafts() -> list[AbandonedDraft]:
     """Those whose editors have gone, the latest first."""
     left = []
     with suppress(OSError):
@@ -102,6 +102,6 @@ def left_drafts() -> list[LeftDraft]:
             with suppress(OSError):  # its editor has just saved
                 time = draft.file.stat().st_mtime
                 if draft.claim() and (unsaved := draft.read()):
-                    left.append(LeftDraft(time, draft, unsaved))
+                    left.append(AbandonedDraft(time, draft, unsaved))
             draft.release()
     return sorted(left, key=lambda each: -each.time)

@@ -76,10 +76,10 @@ class Faders:
         self.knobs = [self._knob(name) for name in grammar.knobs]
         self.own = {name: self._knob(name) for name in OWN_SETTINGS if name not in grammar.knobs}
         self._weights: dict[str, s.Expression] = {}
-        self._rivals: dict[str, list[str]] = {}
+        self._competitors: dict[str, list[str]] = {}
         rules = grammar.rules.values()
         self.banks = [bank for rule in rules for bank in self._banks(rule)]
-        self.banks.sort(key=lambda bank: not self._has_rivals(bank.faders[0].name))
+        self.banks.sort(key=lambda bank: not self._has_competitors(bank.faders[0].name))
         nodes = (node for rule in rules for node in s.walk(*rule.productions))
         pools = [node.alternatives for node in nodes if isinstance(node, s.Choice)]
         pools += [tuple(rule.alternatives) for rule in rules if len(rule.alternatives) > 1]
@@ -112,12 +112,12 @@ class Faders:
                 pool.append(Fader(name, label, 0, highest, step, at=each.at, formula=formula))
         for (grows, guard), pool in pools.items():
             always = pools.get((grows, ""), []) if guard else []
-            rivals = [each.name for each in (*pool, *always)]
-            self._rivals |= dict.fromkeys((each.name for each in pool), rivals)
-            yield Bank(rule.name, (guard or rule.name) + " =>" * grows, pool)
+            competitors = [each.name for each in (*pool, *always)]
+            self._competitors |= dict.fromkeys((each.name for each in pool), competitors)
+            yield Bank(rule.name, (guard or rule.name) + (" =>" if grows else ""), pool)
 
-    def _has_rivals(self, weight: str) -> bool:
-        return len(self._rivals[weight]) > 1
+    def _has_competitors(self, weight: str) -> bool:
+        return len(self._competitors[weight]) > 1
 
     def _words(self, start: int, end: int) -> str:
         lines = self.text[start:end].splitlines()
@@ -133,8 +133,8 @@ class Faders:
         return self.grammar.knobs[name].value if name in self.grammar.knobs else None
 
     def shares(self, name: str, values: FaderValues) -> dict[str, float]:
-        """How often a weight and each of its rivals is drawn, or nothing if that is not known."""
-        weights = {each: self.value(each, values) for each in self._rivals[name]}
+        """How often a weight and each of its competitors is drawn, or nothing if that is not known."""
+        weights = {each: self.value(each, values) for each in self._competitors[name]}
         known = {each: max(0.0, float(w)) for each, w in weights.items() if w is not None}
         if len(known) < len(weights):
             return {}
@@ -158,7 +158,7 @@ class Faders:
         plain = [name for name in weights if isinstance(self._weights[name], s.Number)]
         return (plain or weights)[-1]
 
-    def liveliest(self) -> str | None:
+    def most_drawn_weight(self) -> str | None:
         """The last weight of the choice that comes round most often: raising it is soon heard."""
         steps = {
             id(step): step
@@ -169,9 +169,9 @@ class Faders:
             for step in origin.steps()
         }
         draws = Counter(
-            self._last_plain(self._rivals[weight])
+            self._last_plain(self._competitors[weight])
             for step in steps.values()
             if step.cause.kind == "rule"
-            and self._has_rivals(weight := f"{step.cause.name}.{step.cause.number}")
+            and self._has_competitors(weight := f"{step.cause.name}.{step.cause.number}")
         )
         return draws.most_common(1)[0][0] if draws else None

@@ -74,7 +74,7 @@ def traced_opening(
 
 
 def _runner_for(piece: Piece) -> GrammarModels | None:
-    """A preview does not wait for the harmonizer's training, which the stage will see to."""
+    """A preview does not wait for the harmonizer's training, which the conductor starts."""
     if piece.harmonizes:
         from perform.files.learned import harmony as harmony_cache  # numpy is slow to import
 
@@ -96,8 +96,10 @@ def audition(piece: Piece, name: str, seed: int) -> Excerpt:
             piece, name, seed, "as first used", events, tree(events, None), events[0].start
         )
     call = f"{name}({', '.join([_SAMPLE_ARGUMENT] * rule.arity)})" if rule.arity else name
-    call = f"grow({_SAMPLE_ARGUMENT}) " * bool(rule.growths) + call
-    call += f" {_SAMPLE_TUNE}" * rule.is_operator
+    if rule.growths:
+        call = f"grow({_SAMPLE_ARGUMENT}) {call}"
+    if rule.is_operator:
+        call += f" {_SAMPLE_TUNE}"
     try:
         return _opening(_starting_with(piece, call), name, seed, f"as {call}")
     except GrammarError as error:
@@ -166,7 +168,7 @@ def _excerpt(
     return Excerpt(name, seed, how, notes, lines, piece.heading.meter, voices)
 
 
-class Review:
+class CheckedText:
     """Its mistakes and warnings, and each of its rules by itself."""
 
     def __init__(self, text: str, path: Path | None) -> None:

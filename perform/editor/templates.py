@@ -74,7 +74,7 @@ N -> 1/2 @5 | r/2
 FIRST_TEMPLATE = next(iter(TEMPLATES.values()))
 
 
-def found_or_begun(name: str) -> Path:
+def find_or_create(name: str) -> Path:
     """A piece of that name, or else a new file with the first template in it."""
     try:
         return find_piece(name)

@@ -4,12 +4,12 @@ import asyncio
 import os
 import traceback
 from collections import deque
-from collections.abc import Coroutine
+from collections.abc import Awaitable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from time import monotonic
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual import work
 from textual.app import App
@@ -22,25 +22,26 @@ from perform.live.messages import Do, Ended, Remark, Text
 from perform.tui import palette, pickers
 from perform.tui.file_actions import FileActions
 from perform.tui.screens.base import SECOND_KEYS, MainScreen, key
-from perform.tui.screens.dialogs import Ask, ConfirmQuit, as_typed
+from perform.tui.screens.dialogs import Ask, ConfirmQuit, Pick, as_typed
 from perform.tui.screens.edit import EditScreen
 from perform.tui.screens.help import Help, Page
 from perform.tui.screens.perform import PerformScreen
-from perform.tui.state import PerformanceState
+from perform.tui.state.edited_file import EditedFile
+from perform.tui.state.performance import PerformanceState
 from perform.tui.theme import STAGE
 from perform.tui.widgets.live_roll import ShowSource
 
 FRAMES_A_SECOND = 15
-_FILING_SECONDS = 0.5
+_FILE_POLL_SECONDS = 0.5
 _TOGETHER_SECONDS = 3.0
 
 
-class Rang(Message):
+class Reported(Message):
     """The conductor has reported something."""
 
 
 class PerformApp(App[None]):
-    """The `gig` is ready, and whoever made it closes it."""
+    """The `state` is ready, and whoever made it closes it."""
 
     TITLE = "Perform"
     ALLOW_SELECT = False  # a drag is for sliders; the editor has a selection of its own
@@ -57,38 +58,40 @@ class PerformApp(App[None]):
     ]
 
     def __init__(
-        self, gig: PerformanceState, edits: bool = False, broken: Path | None = None
+        self, state: PerformanceState, edits: bool = False, broken: Path | None = None
     ) -> None:
         super().__init__()
-        self.gig, self._edits = gig, edits
-        self.filing = FileActions(self, gig, self.complain, broken)
+        self.state, self._edits = state, edits
+        state.broken_file = broken
+        self.file = EditedFile(state, self.show_error)
+        self.file_actions = FileActions(self.push_screen_wait, state, self.file)
         self._warnings: deque[tuple[float, str]] = deque(maxlen=4)
         self.register_theme(STAGE)
         self.theme = STAGE.name
         self.animation_level = "none"
         self.fault = ""
-        self._has_rung = self._must_leave = self._has_new_warning = False
+        self._is_wake_posted = self._must_leave = self._has_new_warning = False
 
     @cached_property
     def perform_screen(self) -> PerformScreen:
-        is_jam = not (self.gig.plan.pieces or self.gig.snapshot.inputs or self._edits)
-        screen = PerformScreen(self.gig, has_piano=is_jam)
+        is_jam = not (self.state.plan.pieces or self.state.snapshot.inputs or self._edits)
+        screen = PerformScreen(self.state, has_piano=is_jam)
         self.install_screen(screen, "perform")
         return screen
 
     @cached_property
     def edit_screen(self) -> EditScreen:
-        screen = EditScreen(self.filing)
+        screen = EditScreen(self.state, self.file)
         self.install_screen(screen, "edit")
-        self.filing.on_text = screen.show_manuscript
+        self.file.on_text = screen.show_buffer
         return screen
 
     async def on_mount(self) -> None:
         await self.push_screen(self.edit_screen if self._edits else self.perform_screen)
-        self.gig.bell = self._ring
+        self.state.on_report = self._wake
         self.set_interval(1 / FRAMES_A_SECOND, self.frame)
-        self._look_at_files()
-        self.filing.tell_of_drafts()
+        self._poll_file()
+        self.file.announce_drafts()
         self.frame()
 
     def get_key_display(self, binding: Binding) -> str:
@@ -97,18 +100,18 @@ class PerformApp(App[None]):
             binding = binding.with_key(SECOND_KEYS.get(binding.key, binding.key))
         return super().get_key_display(binding)
 
-    def _ring(self) -> None:
-        if not self._has_rung:
-            self._has_rung = True
+    def _wake(self) -> None:
+        if not self._is_wake_posted:
+            self._is_wake_posted = True
             with suppress(RuntimeError):  # the loop has just closed
-                self.post_message(Rang())
+                self.post_message(Reported())
 
-    def on_rang(self) -> None:
+    def on_reported(self) -> None:
         """A new state is most often the answer to a key, so it does not wait for the next frame."""
-        self._has_rung = False
-        before = self.gig.snapshot
+        self._is_wake_posted = False
+        before = self.state.snapshot
         self._listen()
-        if self.gig.snapshot is not before and self.gig.is_awaiting_answer:
+        if self.state.snapshot is not before and self.state.is_awaiting_answer:
             self._draw()
 
     def frame(self) -> None:
@@ -124,48 +127,50 @@ class PerformApp(App[None]):
             self.screen.draw()
 
     def _listen(self) -> None:
-        for report in self.gig.listen():
+        for report in self.state.listen():
             match report:
                 case Text():
                     self._read(report)
                 case Remark(text, True):
                     self._warn(text)
                 case Ended(problem):
-                    self._carry_on(problem)
+                    self._handle_end(problem)
 
     @work(exclusive=True, group="reading")
     async def _read(self, text: Text) -> None:
         try:
-            self.filing.follow(text)
+            self.file.follow(text)
         except PerformError as error:
-            self.complain(error)
-        if text.text != self.gig.faders.text:
-            self.gig.faders = await asyncio.to_thread(Faders, text.text)
+            self.show_error(error)
+        if text.text != self.state.faders.text:
+            self.state.faders = await asyncio.to_thread(Faders, text.text)
 
     @work(group="ending")
-    async def _carry_on(self, problem: str | None) -> None:
+    async def _handle_end(self, problem: str | None) -> None:
         """With no problem, a controller or OSC has said quit."""
         if problem:
-            self.gig.say(problem, is_problem=True)
+            self.state.say(problem, is_problem=True)
             question = Ask("The music has stopped", problem, "Restart", "Later", "Quit")
             answer = await self.push_screen_wait(question)
             if answer == "Restart":
-                self.gig.restart()
+                self.state.restart()
             if answer != "Quit":
                 return
         await self.action_quit()
 
-    @work(group="filing")
-    async def _look_at_files(self) -> None:
+    @work(group="polling")
+    async def _poll_file(self) -> None:
         told = ""
         while True:
-            await asyncio.sleep(_FILING_SECONDS)
+            await asyncio.sleep(_FILE_POLL_SECONDS)
             try:
-                await self.filing.look()
+                await self.file.poll()
             except PerformError as error:
                 if str(error) != told:
                     told = str(error)
-                    self.complain(PerformError(f"unsaved text would not survive a crash: {error}"))
+                    self.show_error(
+                        PerformError(f"unsaved text would not survive a crash: {error}")
+                    )
 
     def _warn(self, text: str) -> None:
         self._warnings.append((monotonic(), text))
@@ -179,8 +184,8 @@ class PerformApp(App[None]):
         self.clear_notifications()
         self.notify(as_typed("\n".join(latest)).plain, severity="warning", timeout=8, markup=False)
 
-    def complain(self, error: Exception | str) -> None:
-        self.gig.say(str(error), is_problem=True)
+    def show_error(self, error: Exception | str) -> None:
+        self.state.say(str(error), is_problem=True)
         self._warn(str(error))
 
     def _fatal_error(self) -> None:
@@ -192,30 +197,37 @@ class PerformApp(App[None]):
         """Safe in a signal handler."""
         self._must_leave = True
 
-    def _ask(self, flow: Coroutine[Any, Any, object]) -> None:
+    def _run_dialogs(self, flow: Awaitable[object]) -> None:
         """Run something that may open dialogs. A mistake of the user's is told, and no more."""
 
         async def run() -> None:
             try:
                 await flow
             except (PerformError, OSError) as error:
-                self.complain(error)
+                self.show_error(error)
 
         self.run_worker(run(), group="asking")
 
     def action_do(self, action: str, target: str = "") -> None:
-        self.gig.send(Do(action, target))
+        self.state.send(Do(action, target))
         if action == "panic":
-            self.gig.silence()
+            self.state.silence()
 
     def action_choose(self, action: str) -> None:
-        self._ask(pickers.choose(self, self.gig, action))
+        self._run_dialogs(pickers.choose(self.push_screen_wait, self.state, action))
 
     def action_type_value(self, name: str) -> None:
-        self._ask(pickers.type_value(self, self.gig, name))
+        self._run_dialogs(pickers.type_value(self.push_screen_wait, self.state, name))
 
     def action_type_command(self) -> None:
-        self._ask(pickers.type_command(self, self.gig))
+        async def run_typed() -> None:
+            match await pickers.type_command(self.push_screen_wait):
+                case Do("quit"):
+                    await self.action_quit()
+                case command if command is not None:
+                    self.state.send(command)
+
+        self._run_dialogs(run_typed())
 
     async def _show(self, screen: MainScreen) -> None:
         if isinstance(self.screen, MainScreen) and self.screen is not screen:
@@ -233,58 +245,64 @@ class PerformApp(App[None]):
         await self._show(self.perform_screen if is_editing else self.edit_screen)
 
     async def on_show_source(self, message: ShowSource) -> None:
-        text = self.gig.texts.get(message.edition)
-        if text and (self.filing.is_playing or self.filing.manuscript.is_of(text.path)):
+        text = self.state.texts.get(message.edition)
+        if text and (self.file.is_playing or self.file.buffer.is_of(text.path)):
             await self.action_edit()
             self.call_after_refresh(self.edit_screen.go_to, text, message.at)
         else:
-            self.gig.say("that is not from the file in the editor", is_problem=True)
+            self.state.say("that is not from the file in the editor", is_problem=True)
 
     def action_command_palette(self) -> None:
+        async def run_chosen(screen: MainScreen) -> None:
+            bindings = [*screen.BINDINGS, *self.BINDINGS]
+            if action := await palette.choose_action(self.push_screen_wait, bindings):
+                self.call_later(self.run_action, action, screen)
+
         if isinstance(self.screen, MainScreen):
-            self._ask(palette.ask(self, self.screen))
+            self._run_dialogs(run_chosen(self.screen))
 
     def action_change_theme(self) -> None:
-        self._ask(palette.choose_theme(self))
+        async def change() -> None:
+            names = sorted(name for name, theme in self.available_themes.items() if not theme.ansi)
+            if name := await self.push_screen_wait(Pick("Theme", {name: name for name in names})):
+                self.theme = name
+
+        self._run_dialogs(change())
 
     def action_help(self) -> None:
         self.push_screen(Help(isinstance(self.screen, EditScreen)))
 
     def action_messages(self) -> None:
-        said = "\n\n".join(each.text for each in reversed(self.gig.remarks))
+        said = "\n\n".join(each.text for each in reversed(self.state.remarks))
         self.push_screen(Page("Messages, the latest first", said))
 
     def action_save(self) -> None:
-        self._ask(self.filing.save())
+        self._run_dialogs(self.file_actions.save())
 
     def action_save_as(self) -> None:
-        self._ask(self.filing.save_as())
+        self._run_dialogs(self.file_actions.save_as())
 
     def action_save_values(self) -> None:
-        self._ask(self.filing.save_values())
+        self._run_dialogs(self.file_actions.save_values())
 
     def action_export(self) -> None:
-        self._ask(self.filing.export())
+        self._run_dialogs(self.file_actions.export())
 
     def action_open(self) -> None:
-        self._ask(self.filing.open())
+        self._run_dialogs(self.file_actions.open())
 
     def action_new(self) -> None:
-        async def begin() -> None:
-            if await self.filing.new():
-                await self.action_edit()
-
-        self._ask(begin())
+        self._run_dialogs(self._edit_after(self.file_actions.new()))
 
     def action_recover(self) -> None:
-        async def recover() -> None:
-            if await self.filing.recover():
-                await self.action_edit()
+        self._run_dialogs(self._edit_after(self.file_actions.recover()))
 
-        self._ask(recover())
+    async def _edit_after(self, has_opened: Awaitable[bool]) -> None:
+        if await has_opened:
+            await self.action_edit()
 
     async def action_quit_if_silent(self) -> None:
-        snapshot = self.gig.snapshot
+        snapshot = self.state.snapshot
         if snapshot.beats.running or snapshot.pending:
             self.push_screen(ConfirmQuit())
         else:
@@ -292,7 +310,7 @@ class PerformApp(App[None]):
 
     async def action_quit(self) -> None:
         async def leave() -> None:
-            if await self.filing.may_leave():
+            if await self.file_actions.may_leave():
                 self.exit()
 
-        self._ask(leave())
+        self._run_dialogs(leave())

@@ -13,47 +13,47 @@ from typing import Any
 from perform.errors import PerformError
 from perform.live.messages import Do, Plan
 from perform.live.signals import ending_on_signals
-from perform.tui.state import PerformanceState
+from perform.tui.state.performance import PerformanceState
 
 
 def open_editor(
-    name: str, plan: Plan, record: Path | None = None, tell: Callable[[str], object] = print
+    name: str, plan: Plan, record: Path | None = None, report: Callable[[str], object] = print
 ) -> None:
     """Start in the editor. A grammar with a mistake opens too, and is silent until it is mended."""
-    from perform.editor.templates import found_or_begun
+    from perform.editor.templates import find_or_create
     from perform.language.source import GrammarError
     from perform.piece.piece import load, pieces_of
 
-    path = found_or_begun(name)
+    path = find_or_create(name)
     try:
         load(pieces_of(path)[0])
     except GrammarError as error:
         if Path(error.file).suffix.lower() == ".toml":
             raise
-        open_screens(plan, record, tell, edits=True, broken=Path(error.file))
+        open_screens(plan, record, report, edits=True, broken=Path(error.file))
     else:
-        open_screens(plan._replace(pieces=(str(path),)), record, tell, edits=True)
+        open_screens(plan._replace(pieces=(str(path),)), record, report, edits=True)
 
 
 def open_screens(
     plan: Plan,
     record: Path | None = None,
-    tell: Callable[[str], object] = print,
+    report: Callable[[str], object] = print,
     edits: bool = False,
     broken: Path | None = None,
 ) -> None:
     """Perform with the screens open. `broken` is a file to edit that cannot be played yet."""
-    last_words: list[str] = []
-    with _terminal_to_ourselves() as noise:
-        gig = PerformanceState(plan._replace(record=str(record)) if record else plan)
+    exit_messages: list[str] = []
+    with _captured_stderr() as captured:
+        state = PerformanceState(plan._replace(record=str(record)) if record else plan)
         try:
-            has_failed = _show(gig, edits, broken, last_words.append)
+            has_failed = _show(state, edits, broken, exit_messages.append)
         finally:
-            problem = gig.close()
-            last_words += gig.parting_remarks
+            problem = state.close()
+            exit_messages += state.exit_remarks
     with suppress(OSError):  # the terminal may have gone
-        for said in (*noise, *last_words):
-            tell(said)
+        for said in (*captured, *exit_messages):
+            report(said)
     if problem:
         raise PerformError(problem)
     if has_failed:
@@ -61,20 +61,22 @@ def open_screens(
 
 
 def _show(
-    gig: PerformanceState, edits: bool, broken: Path | None, tell: Callable[[str], object]
+    state: PerformanceState, edits: bool, broken: Path | None, report: Callable[[str], object]
 ) -> bool:
     """Returns whether the screens have failed."""
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a key may wait for up to two of its frames
-    from perform.tui.app import PerformApp  # slow, so the conductor is on its way already
+    from perform.tui.app import PerformApp  # slow, so the conductor is on its direction already
 
-    gig.wait_until_ready()
-    app = PerformApp(gig, edits, broken)
-    sys.setswitchinterval(0.001)  # texts are parsed on another thread, which must give way to keys
+    state.wait_until_ready()
+    app = PerformApp(state, edits, broken)
+    sys.setswitchinterval(
+        0.001
+    )  # texts are parsed on another thread, which must give direction to keys
     gc.freeze()
     gc.set_threshold(20_000)
 
     def end() -> None:
-        gig.send(Do("panic"))
+        state.send(Do("panic"))
         app.leave_soon()
 
     try:
@@ -82,14 +84,14 @@ def _show(
             app.run()
     finally:
         if app.fault:
-            tell(app.fault)
-        manuscript = app.filing.manuscript
+            report(app.fault)
+        buffer = app.file.buffer
         try:
-            manuscript.keep_draft()
-            if manuscript.is_unsaved:
-                tell(f"the unsaved text of {manuscript.name} is kept for when it is next opened")
+            buffer.keep_draft()
+            if buffer.is_unsaved:
+                report(f"the unsaved text of {buffer.name} is kept for when it is next opened")
         except PerformError as error:
-            tell(f"{error}\nso here is the unsaved text of {manuscript.name}:\n{manuscript.text}")
+            report(f"{error}\nso here is the unsaved text of {buffer.name}:\n{buffer.text}")
     return bool(app.return_code)
 
 
@@ -104,9 +106,9 @@ class _Terminal(io.FileIO):
 
 
 @contextmanager
-def _terminal_to_ourselves() -> Iterator[list[str]]:
+def _captured_stderr() -> Iterator[list[str]]:
     """Hold back what libraries and child processes write to standard error, until the end."""
-    noise: list[str] = []
+    captured: list[str] = []
     error_stream, descriptor = sys.__stderr__, os.dup(2)
     with (
         tempfile.TemporaryFile("a+b") as held,
@@ -119,11 +121,11 @@ def _terminal_to_ourselves() -> Iterator[list[str]]:
             terminal = io.BufferedWriter(_Terminal(1, "w", closefd=False))
             sys.__stderr__ = io.TextIOWrapper(terminal, "utf-8", "replace")  # type: ignore[misc]
         try:
-            yield noise
+            yield captured
         finally:
             to_held.flush()
             sys.__stderr__ = error_stream  # type: ignore[misc]
             os.dup2(descriptor, 2)
             os.close(descriptor)
             held.seek(0)
-            noise += filter(None, [held.read().decode(errors="replace").rstrip()])
+            captured += filter(None, [held.read().decode(errors="replace").rstrip()])

@@ -1,15 +1,14 @@
 """The command palette: every action of the performance, and every key's."""
 
-from typing import Any
+from collections.abc import Iterable
 
-from textual.app import App
-from textual.screen import Screen
+from textual.binding import BindingType
 
 from perform.piece.actions import ACTIONS
-from perform.tui.screens.dialogs import Pick
+from perform.tui.screens.dialogs import AskUser, Pick
 from perform.tui.screens.help import described
 
-_OWN_FLOWS = ("open", "quit", "save")  # these ask about unsaved text, so the screens do them
+_APP_ACTIONS = ("open", "quit", "save")  # these ask about unsaved text, so the screens do them
 _LEFT_OUT = ("back", "app.command_palette", "app.quit_if_silent")
 _TITLES = {
     "out": "Output port",
@@ -32,11 +31,11 @@ _OTHERS = (
 )
 
 
-def entries(app: App[None], screen: Screen[Any]) -> dict[str, tuple[str, str]]:
+def entries(bindings: Iterable[BindingType]) -> dict[str, tuple[str, str]]:
     """What each title does, in words and as an action."""
     found = {title: (about, f"app.{action}") for title, about, action in _OTHERS}
     for name, (takes, about, _) in ACTIONS.items():
-        if name in _OWN_FLOWS:
+        if name in _APP_ACTIONS:
             continue
         title = _TITLES.get(name, name.replace("-", " ").capitalize())
         if takes:
@@ -44,21 +43,18 @@ def entries(app: App[None], screen: Screen[Any]) -> dict[str, tuple[str, str]]:
         if takes[:1] in ("", "[") and name not in ("in", "learn"):
             found[title] = about, f"app.do({name!r})"
     offered = {action for _, action in found.values()}
-    for binding in described([*screen.BINDINGS, *app.BINDINGS]):
+    for binding in described(bindings):
         if binding.action not in offered and binding.action not in _LEFT_OUT:
             found.setdefault(binding.description, (binding.tooltip, binding.action))
     return found
 
 
-async def ask(app: App[None], screen: Screen[Any]) -> None:
-    """Textual's own palette is not used: page up with nothing found, for one, ends the app."""
-    found = entries(app, screen)
+async def choose_action(ask: AskUser, bindings: Iterable[BindingType]) -> str | None:
+    """Show the palette, and return the Textual action that the user picks.
+
+    Textual's own palette is not used: page up with nothing found, for one, ends the app.
+    """
+    found = entries(bindings)
     labels = {title: f"{title:19}{about}" for title, (about, _) in sorted(found.items())}
-    if title := await app.push_screen_wait(Pick("Commands", labels)):
-        app.call_later(app.run_action, found[title][1], screen)
-
-
-async def choose_theme(app: App[None]) -> None:
-    names = (name for name, theme in app.available_themes.items() if not theme.ansi)
-    if name := await app.push_screen_wait(Pick("Theme", {name: name for name in sorted(names)})):
-        app.theme = name
+    title = await ask(Pick("Commands", labels))
+    return found[title][1] if title else None

@@ -5,22 +5,20 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
-from textual.app import App
-
 import perform
 from perform.files.patch.schema import Mode
 from perform.live.commands_text import read_command
-from perform.live.messages import Do, Set
+from perform.live.messages import Command, Do, Set
 from perform.live.port.backends.systems import NO_SYSTEM
 from perform.piece.actions import ACTIONS
-from perform.tui.screens.dialogs import Dialog, Pick, Prompt
-from perform.tui.state import PerformanceState
+from perform.tui.screens.dialogs import AskUser, Dialog, Pick, Prompt
+from perform.tui.state.performance import PerformanceState
 
 _scanner = ThreadPoolExecutor(1)  # a scan silences standard error, so two must not overlap
 
 
-def _names(gig: PerformanceState, kind: str) -> list[str] | None:
-    snapshot, faders = gig.snapshot, gig.faders
+def _names(state: PerformanceState, kind: str) -> list[str] | None:
+    snapshot, faders = state.snapshot, state.faders
     if kind == "CONTROL":
         weights = (fader.name for bank in faders.banks for fader in bank.faders)
         plain = (
@@ -32,7 +30,7 @@ def _names(gig: PerformanceState, kind: str) -> list[str] | None:
             f"{name}:{target}"
             for name, each in ACTIONS.items()
             if each.takes in ("VOICE", "SCENE", "MODE")
-            for target in _names(gig, each.takes) or ()
+            for target in _names(state, each.takes) or ()
         )
         return [*faders.grammar.knobs, *faders.own, *plain, *aimed, *weights]
     return {
@@ -43,7 +41,7 @@ def _names(gig: PerformanceState, kind: str) -> list[str] | None:
     }.get(kind)
 
 
-async def _port_picker(gig: PerformanceState, action: str) -> Pick:
+async def _port_picker(state: PerformanceState, action: str) -> Pick:
     system, inputs, outputs = await asyncio.get_running_loop().run_in_executor(
         _scanner, perform.list_ports
     )
@@ -51,38 +49,35 @@ async def _port_picker(gig: PerformanceState, action: str) -> Pick:
     if system and action == "out" and sys.platform != "win32":
         own["virtual"] = "virtual: make a port named perform, for a DAW"
     ports = own | {name: name for name in (outputs if action == "out" else inputs)}
-    now = gig.snapshot.output if action == "out" else ", ".join(gig.snapshot.inputs) or "none"
+    now = state.snapshot.output if action == "out" else ", ".join(state.snapshot.inputs) or "none"
     about = f"Now: {now}" + ("" if system else f"\n{NO_SYSTEM}")
     return Pick("Output port" if action == "out" else "Input port", ports, about, is_open=True)
 
 
-async def choose(app: App[None], gig: PerformanceState, action: str) -> None:
+async def choose(ask: AskUser, state: PerformanceState, action: str) -> None:
     takes, about, _ = ACTIONS[action]
     kind, title = takes.strip("[]"), action.replace("-", " ").capitalize()
     dialog: Dialog
     if kind == "PORT":
-        dialog = await _port_picker(gig, action)
-    elif (names := _names(gig, kind)) is None:
+        dialog = await _port_picker(state, action)
+    elif (names := _names(state, kind)) is None:
         dialog = Prompt(title, f"{action} {takes}: {about}")
     else:
         choices = {name: name for name in names}
         dialog = Pick(title, choices, about if names else "There are none here.", kind == "CONTROL")
-    if (target := await app.push_screen_wait(dialog)) is not None:
-        gig.send(Do(action, target))
+    if (target := await ask(dialog)) is not None:
+        state.send(Do(action, target))
 
 
-async def type_value(app: App[None], gig: PerformanceState, name: str) -> None:
-    value = gig.faders.value(name, gig.values)
+async def type_value(ask: AskUser, state: PerformanceState, name: str) -> None:
+    value = state.faders.value(name, state.values)
     shown = "" if value is None else f"{float(value):g}"
-    if typed := await app.push_screen_wait(Prompt(name, "A number such as 3, 0.5 or 1/3.", shown)):
-        gig.send(Set(name, typed))
+    if typed := await ask(Prompt(name, "A number such as 3, 0.5 or 1/3.", shown)):
+        state.send(Set(name, typed))
 
 
-async def type_command(app: App[None], gig: PerformanceState) -> None:
+async def type_command(ask: AskUser) -> Command | None:
+    """Ask for a line of headless play, and return its command."""
     about = "As in headless play: mute bass, daring 0.5, nudge -10, keep 16 …"
-    if typed := await app.push_screen_wait(Prompt("Command", about)):
-        command = read_command(typed)
-        if isinstance(command, Do) and command.action == "quit":
-            await app.run_action("quit")
-        else:
-            gig.send(command)
+    typed = await ask(Prompt("Command", about))
+    return read_command(typed) if typed else None

@@ -72,7 +72,7 @@ def test_a_new_row_is_in_the_error_and_the_help(csv_format):
 def test_a_new_row_is_in_the_export_dialog(csv_format, monkeypatch):
     monkeypatch.setattr(file_actions, "Prompt", prompt := MagicMock())
     actions = MagicMock()
-    actions._app.push_screen_wait = AsyncMock(return_value=None)
+    actions._ask = AsyncMock(return_value=None)
     asyncio.run(file_actions.FileActions.export(actions))
     assert ".jsonl or .csv. " in prompt.call_args.args[1]
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from perform.live.messages import Ended
 from perform.tui.app import PerformApp
-from perform.tui.state import PerformanceState
+from perform.tui.state.performance import PerformanceState
 from tests.live.conductor.stage import Stage
 
 TUNE = """\
@@ -48,9 +48,9 @@ class Rehearsed:
 
 def app_on(stage, **options):
     plan = stage.conductor.music.plan
-    gig = PerformanceState(plan, start=lambda *_: Rehearsed(stage), clock=lambda: stage.now)
-    gig.wait_until_ready()
-    return PerformApp(gig, **options)
+    state = PerformanceState(plan, start=lambda *_: Rehearsed(stage), clock=lambda: stage.now)
+    state.wait_until_ready()
+    return PerformApp(state, **options)
 
 
 class User:
@@ -88,7 +88,7 @@ class User:
             await asyncio.sleep(0.01)
 
     async def settles(self):
-        await self.until(lambda: all(worker.group == "filing" for worker in self.app.workers))
+        await self.until(lambda: all(worker.group == "polling" for worker in self.app.workers))
 
     async def sees(self, *words):
         """Wait for a line with all of these."""
@@ -104,7 +104,7 @@ async def performing(folder, grammar=TUNE, patch=None, size=(100, 40), edits=Fal
         user = User(pilot, stage)
         await user.settles()
         yield user
-    app.filing.manuscript.close()  # as the end of its process would
+    app.file.buffer.close()  # as the end of its process would
     stage.finish()
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from perform.editor.buffer import EditBuffer
-from perform.editor.drafts import left_drafts
+from perform.editor.drafts import abandoned_drafts
 from tests.tui.screens import TUNE, performing, piloted
 
 EDITOR = """
@@ -17,19 +17,19 @@ import sys
 from pathlib import Path
 from perform.editor.buffer import EditBuffer
 
-manuscript = EditBuffer(Path(sys.argv[1]) if sys.argv[1] else None, "S -> 1")
-print(manuscript.text, flush=True)
-manuscript.text = sys.argv[2]
-manuscript.keep_draft()
+buffer = EditBuffer(Path(sys.argv[1]) if sys.argv[1] else None, "S -> 1")
+print(buffer.text, flush=True)
+buffer.text = sys.argv[2]
+buffer.keep_draft()
 print(flush=True)
 input()
 """
 
 
 def left_with(path, text):
-    manuscript = EditBuffer(path, recovers=False)
-    manuscript.text = text
-    manuscript.close()
+    buffer = EditBuffer(path, recovers=False)
+    buffer.text = text
+    buffer.close()
 
 
 @pytest.mark.parametrize("name", ["a.grammar", ""], ids=["file", "untitled"])
@@ -42,7 +42,7 @@ def test_two_editors_keep_their_own_texts_and_each_comes_back_after_its_crash(na
             command, pipe = [sys.executable, "-c", EDITOR, name, text], subprocess.PIPE
             editors.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True))
             assert [editors[-1].stdout.readline() for _ in range(2)] == ["S -> 1\n", "\n"]
-        assert left_drafts() == []
+        assert abandoned_drafts() == []
     finally:
         for editor in editors:
             editor.kill()
@@ -94,4 +94,4 @@ async def test_the_palette_gives_back_every_text_and_loses_none(tmp_path):
             await user.type(f"{words}\n")
             await user.settles()
             assert user.app.edit_screen.editor.text == f"{words}\n{TUNE}"
-    assert len(left_drafts()) == 4
+    assert len(abandoned_drafts()) == 4

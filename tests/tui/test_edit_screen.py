@@ -49,7 +49,7 @@ async def test_mistakes_are_marked_as_they_are_typed_and_undone(tmp_path):
         assert [marked.plain[s.start : s.end] for s in marked.spans if s.style.reverse] == ["Aa"]
         await user.press("ctrl+z", "ctrl+z")
         await user.sees("no mistakes")
-        assert not user.app.filing.manuscript.is_unsaved
+        assert not user.app.file.buffer.is_unsaved
 
 
 @piloted
@@ -63,7 +63,7 @@ async def test_operators_and_rules_are_completed_and_explained(tmp_path):
         await user.type(") St")
         await user.sees("tab Step -> 1 2 @3")
         await user.press("tab")
-        assert user.app.filing.manuscript.text.endswith("X -> truncate(2) Step")
+        assert user.app.file.buffer.text.endswith("X -> truncate(2) Step")
 
 
 @piloted
@@ -138,7 +138,7 @@ async def test_unsaved_text_comes_back_after_a_crash(tmp_path, takes_folder):
         await user.sees("A -> 1 777")
         await user.sees("is back in the editor")
         await user.press("ctrl+z")
-        assert user.app.filing.manuscript.text == ONE
+        assert user.app.file.buffer.text == ONE
 
 
 @piloted
@@ -164,7 +164,7 @@ async def test_a_name_that_cannot_be_written_is_told_and_the_text_stays(tmp_path
         await user.sees("Save as ─")
         user.app.screen.query_one("Input").value = name
         await user.press("enter")
-        await user.until(lambda: user.app.gig.remarks[-1].is_problem)
+        await user.until(lambda: user.app.state.remarks[-1].is_problem)
         await user.sees("piece.grammar ● unsaved")
 
 

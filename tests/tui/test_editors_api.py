@@ -10,7 +10,7 @@ from perform.editor.buffer import ChangedOnDiskError, EditBuffer
 from perform.editor.completion import Vocabulary, kinds_of_word
 from perform.editor.faders import Faders
 from perform.editor.preview import audition, rule_on_line
-from perform.editor.templates import TEMPLATES, found_or_begun
+from perform.editor.templates import TEMPLATES, find_or_create
 
 RULES = """\
 Piece -> $m = (1 2)  Echo Up(2) Flip (3 5)
@@ -52,7 +52,9 @@ def test_a_comment_belongs_to_the_rule_below_it():
 def test_a_shipped_grammar_has_a_lively_rule_that_can_be_auditioned(name):
     piece = perform.load(name)
     faders = Faders(piece.grammar.source.text)
-    assert audition(piece, (faders.liveliest() or piece.grammar.start).partition(".")[0], 1).notes
+    assert audition(
+        piece, (faders.most_drawn_weight() or piece.grammar.start).partition(".")[0], 1
+    ).notes
 
 
 def test_odds_are_among_the_alternatives_that_a_guard_lets_through():
@@ -74,15 +76,15 @@ def test_a_template_plays_with_no_warning(text):
 
 
 def test_a_missing_file_is_begun_from_a_template():
-    assert found_or_begun("mine") == Path("mine.grammar")
+    assert find_or_create("mine") == Path("mine.grammar")
     assert perform.render("mine", bars=1).notes
 
 
 def test_mixed_line_ends_are_kept_line_by_line():
     Path("a.grammar").write_bytes(b"a\r\nb\nc\r\n\x0cd")
-    manuscript = EditBuffer(Path("a.grammar"))
-    manuscript.text = "new\n" + manuscript.text
-    manuscript.save()
+    buffer = EditBuffer(Path("a.grammar"))
+    buffer.text = "new\n" + buffer.text
+    buffer.save()
     assert Path("a.grammar").read_bytes() == b"new\r\na\r\nb\nc\r\n\x0cd"
 
 

@@ -93,7 +93,7 @@ async def test_saving_a_shipped_piece_makes_a_copy_and_keeps_its_patch(tmp_path)
             == copy.replace("5 3 8 5 3 @2", "5 3 8 5 3")
         )
         await user.wait(4)
-        assert user.app.gig.text.path == "my-canon.grammar"
+        assert user.app.state.text.path == "my-canon.grammar"
         assert user.stage.snapshot.scenes
 
 
@@ -161,7 +161,7 @@ async def test_the_computers_keyboard_is_answered_by_the_continuator(tmp_path):
         await user.sees("listening")
         await user.press("p")
         await user.wait(4)
-        notes = user.app.gig.notes
+        notes = user.app.state.notes
         assert [n.pitch for n in notes if n.voice == "player" and n.length] == [72, 76, 79, 81]
         assert any(note.voice == "answer" for note in notes)
         await user.pilot.click(offset=user.place_of(" ›"))
@@ -191,7 +191,7 @@ async def test_ports_are_picked_and_a_controller_is_learned(tmp_path, monkeypatc
 @piloted
 async def test_every_action_is_in_the_palette_and_asks_for_what_it_takes(tmp_path):
     async with performing(tmp_path) as user:
-        entries = palette.entries(user.app, user.app.screen)
+        entries = palette.entries([*user.app.screen.BINDINGS, *user.app.BINDINGS])
         reached = " ".join(action for _, action in entries.values())
         assert [
             name for name in ACTIONS if f"'{name}'" not in reached and f"app.{name}" not in reached
@@ -261,8 +261,8 @@ async def test_one_key_makes_a_grammar_of_what_was_played(tmp_path, monkeypatch)
         await user.press("M")
         await user.wait(12)
         await user.sees("Just played")
-        assert user.app.filing.manuscript.name == "played.grammar"
-        made = [note.pitch for note in user.app.gig.notes if note.voice == "keys"]
+        assert user.app.file.buffer.name == "played.grammar"
+        made = [note.pitch for note in user.app.state.notes if note.voice == "keys"]
         assert len(made) > 8
         assert {pitch % 12 for pitch in made} <= {1, 2, 4, 6, 7, 9, 11}
 

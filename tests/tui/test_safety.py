@@ -47,7 +47,7 @@ async def test_second_keys_work_in_the_editor_and_are_in_the_help(tmp_path):
         await user.press("escape", "shift+f1")
         for keys in ("f6 or ^b", "^p or ^l", "f1 or shift+f1", "^q or f12"):
             await user.sees(keys)
-        assert user.app.filing.manuscript.text == TUNE
+        assert user.app.file.buffer.text == TUNE
 
 
 @piloted

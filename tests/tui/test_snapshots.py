@@ -25,8 +25,8 @@ def test_how_it_looks(snap_compare, size, keys, words):
         user = User(pilot, stage)
         await user.settles()
         await user.wait(7.3)
-        app.gig.remarks.clear()  # they name the take, by its folder and date
-        app.gig.remarked_at = float("-inf")
+        app.state.remarks.clear()  # they name the take, by its folder and date
+        app.state.remarked_at = float("-inf")
         await user.press(*keys)
         await user.sees(words)
         await user.settles()

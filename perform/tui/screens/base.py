@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
 
-from perform.tui.state import PerformanceState
+from perform.tui.state.performance import PerformanceState
 
 WIDE, TALL = 120, 34
 SECOND_KEYS = {"ctrl+q": "f12", "ctrl+p": "ctrl+l", "f1": "shift+f1", "f6": "ctrl+b"}
@@ -30,9 +30,9 @@ class MainScreen(Screen[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
     FOOTER: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, gig: PerformanceState) -> None:
+    def __init__(self, state: PerformanceState) -> None:
         super().__init__()
-        self.gig = gig
+        self.state = state
         self._footer_width = 0
 
     def draw(self) -> None:

@@ -1,7 +1,7 @@
 """Questions for the user. Their words are never read as markup, and escape gives `None`."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Awaitable, Callable, Mapping
+from typing import ClassVar, TypeAlias
 
 from textual import events
 from textual.app import ComposeResult
@@ -52,6 +52,10 @@ class Dialog(ModalScreen[str | None]):
     def action_quit(self) -> None:
         self.dismiss()
         self.app.call_later(self.app.action_quit)
+
+
+AskUser: TypeAlias = Callable[[Dialog], Awaitable[str | None]]
+"""Shows a dialog, and waits for its answer."""
 
 
 class Ask(Dialog):
@@ -153,21 +157,21 @@ class Pick(Dialog):
         self._narrow(event.value.strip())
 
     def _narrow(self, typed: str) -> None:
-        sought = typed.casefold()
+        search_text = typed.casefold()
         found = [
             each
             for each in self._choices.items()
-            if all(word in each[1].casefold() for word in sought.split())
+            if all(word in each[1].casefold() for word in search_text.split())
         ]
-        found.sort(key=lambda each: not each[1].casefold().startswith(sought))
+        found.sort(key=lambda each: not each[1].casefold().startswith(search_text))
         if typed and self._is_open and typed not in self._choices:
             found.append((typed, f"“{typed}”"))
         self._list.set_options(Option(as_typed(label), id=choice) for choice, label in found)
         self._list.highlighted = 0 if found else None
 
-    def action_move(self, way: int) -> None:
+    def action_move(self, direction: int) -> None:
         if self._list.highlighted is not None:
-            self._list.highlighted += way  # which keeps itself in range
+            self._list.highlighted += direction  # which keeps itself in range
 
     def on_input_submitted(self) -> None:
         if option := self._list.highlighted_option:

@@ -14,11 +14,12 @@ from textual.widgets import Footer
 from perform.editor.checker import Checker, CheckRequest
 from perform.editor.completion import Vocabulary
 from perform.live.messages import Audition, Text
-from perform.tui.file_actions import FileActions
 from perform.tui.screens.base import MainScreen, key
+from perform.tui.state.edited_file import EditedFile
+from perform.tui.state.performance import PerformanceState
 from perform.tui.widgets.canvas import Run, drawable
-from perform.tui.widgets.editor import Editor, Original
-from perform.tui.widgets.margins import Headline, Verdict
+from perform.tui.widgets.editor import Editor, PlayedText
+from perform.tui.widgets.editor_lines import FindingLine, Headline
 from perform.tui.widgets.preview import Preview, notes_of
 from perform.tui.widgets.transport import StatusLine
 
@@ -43,19 +44,19 @@ class EditScreen(MainScreen):
         *("ctrl+o", "ctrl+n", "f3", "f4"),
     )
 
-    def __init__(self, filing: FileActions) -> None:
-        super().__init__(filing.gig)
-        self.filing, self.editor, self.preview = filing, Editor(filing.keep), Preview()
-        self.seed = self._playing_seed = self.gig.snapshot.seed
-        self._proofreader, self._proof = Checker(), CheckRequest("", None, row=-1)
-        self._queue = ThreadPoolExecutor(1)  # one reading at a time, however fast the typing
-        self._headline, self._verdict = Headline(self.gig), Verdict(self.editor)
-        self._status = StatusLine(self.gig)
-        self._playing = Original("")
+    def __init__(self, state: PerformanceState, file: EditedFile) -> None:
+        super().__init__(state)
+        self.file, self.editor, self.preview = file, Editor(file.set_text), Preview()
+        self.seed = self._playing_seed = self.state.snapshot.seed
+        self._checker, self._request = Checker(), CheckRequest("", None, row=-1)
+        self._check_thread = ThreadPoolExecutor(1)  # one reading at a time, however fast the typing
+        self._headline, self._verdict = Headline(self.state), FindingLine(self.editor)
+        self._status = StatusLine(self.state)
+        self._playing = PlayedText("")
         self._marked_for: object = None
         self._wants_to_hear = False
         self._title = Content()
-        self.show_manuscript(is_new=True)
+        self.show_buffer(is_new=True)
 
     def compose(self) -> ComposeResult:
         yield self._headline
@@ -67,18 +68,18 @@ class EditScreen(MainScreen):
         yield Footer()
 
     def on_mount(self) -> None:
-        self._read()
+        self._check()
 
     def on_unmount(self) -> None:
-        self._queue.shutdown(wait=False, cancel_futures=True)
-        self._proofreader.close()
+        self._check_thread.shutdown(wait=False, cancel_futures=True)
+        self._checker.close()
 
-    def show_manuscript(self, is_new: bool) -> None:
+    def show_buffer(self, is_new: bool) -> None:
         """Text that came from elsewhere than the keys is an edit too, so it can be undone."""
-        editor, manuscript = self.editor, self.filing.manuscript
-        text, cursor = manuscript.text, editor.cursor_location
+        editor, buffer = self.editor, self.file.buffer
+        text, cursor = buffer.text, editor.cursor_location
         if is_new:
-            editor.load_text(manuscript.saved)
+            editor.load_text(buffer.saved)
         if editor.text != text:
             editor.replace(text, (0, 0), editor.document.end)
             editor.history.checkpoint()
@@ -86,75 +87,77 @@ class EditScreen(MainScreen):
         editor.dismiss_completions()
 
     def go_to(self, text: Text, at: int) -> None:
-        original, editor = Original(text.text), self.editor
+        original, editor = PlayedText(text.text), self.editor
         row, column = original.place(at)
         moved = original.row_among(row, editor.document.lines)
         editor.move_cursor((row if moved is None else moved, column), center=True)
 
     def on_text_area_changed(self) -> None:
-        self._read()
+        self._check()
         self.draw()
 
     def on_text_area_selection_changed(self) -> None:
-        self._read()
+        self._check()
 
     def on_resize(self) -> None:
-        self._read()
+        self._check()
 
     @work(exclusive=True)
-    async def _read(self) -> None:
+    async def _check(self) -> None:
         """Check the text and draw the rule under the cursor, off the path of the keys."""
         await asyncio.sleep(0 if self._wants_to_hear else _PAUSE_SECONDS)
-        editor, manuscript = self.editor, self.filing.manuscript
-        proof = CheckRequest(manuscript.text, str(manuscript.path) if manuscript.path else None)
+        editor, buffer = self.editor, self.file.buffer
+        request = CheckRequest(buffer.text, str(buffer.path) if buffer.path else None)
         if self._wants_to_hear or self.preview.display:
-            proof = proof._replace(row=editor.cursor_location[0], seed=self.seed)
-        if proof != self._proof:
+            request = request._replace(row=editor.cursor_location[0], seed=self.seed)
+        if request != self._request:
             run = asyncio.get_running_loop().run_in_executor
-            if proof.text != editor.vocabulary.text:
-                editor.vocabulary = await run(self._queue, Vocabulary, proof.text)
-            marked = await run(self._queue, self._proofreader.read, proof)
-            self._proof = proof
-            editor.mark_findings(marked.findings)
-            if proof.row is not None:
-                self.preview.show(marked.excerpt, marked.problem)
+            if request.text != editor.vocabulary.text:
+                editor.vocabulary = await run(self._check_thread, Vocabulary, request.text)
+            result = await run(self._check_thread, self._checker.read, request)
+            self._request = request
+            editor.mark_findings(result.findings)
+            if request.row is not None:
+                self.preview.show(result.excerpt, result.problem)
         if self._wants_to_hear and (excerpt := self.preview.roll.excerpt) and excerpt.notes:
-            self.gig.send(Audition(notes_of(excerpt)))
+            self.state.send(Audition(notes_of(excerpt)))
         self._wants_to_hear = False
 
     def draw(self) -> None:
-        manuscript, editor = self.filing.manuscript, self.editor
-        state = " ● unsaved" * manuscript.is_unsaved + " ! changed on disk" * self.filing.is_stale
-        if not (self.filing.is_playing or self.gig.snapshot.pending):
-            state += " (not playing: save to hear it)"
-        elif manuscript.path and not manuscript.is_own:
-            state += " (saving makes your own copy)"
-        title = Content(drawable(manuscript.name) + state)
+        buffer, editor = self.file.buffer, self.editor
+        status = " ● unsaved" if buffer.is_unsaved else ""
+        if self.file.is_stale:
+            status += " ! changed on disk"
+        if not (self.file.is_playing or self.state.snapshot.pending):
+            status += " (not playing: save to hear it)"
+        elif buffer.path and not buffer.is_own:
+            status += " (saving makes your own copy)"
+        title = Content(drawable(buffer.name) + status)
         if title != self._title:
             editor.border_title = self._title = title
-        if self.gig.snapshot.seed != self._playing_seed:
-            self.seed = self._playing_seed = self.gig.snapshot.seed
-            self._read()
+        if self.state.snapshot.seed != self._playing_seed:
+            self.seed = self._playing_seed = self.state.snapshot.seed
+            self._check()
         self._mark_what_sounds()
         self._status.hint = self._help()
         for canvas in (self._headline, self._verdict, self._status):
             canvas.draw()
 
     def _mark_what_sounds(self) -> None:
-        gig, editor = self.gig, self.editor
-        is_playing = self.filing.is_playing
-        places = {at for at in gig.sounding() if isinstance(at, int)} if is_playing else set()
-        if (key := (places, self.filing.manuscript.text)) == self._marked_for:
+        state, editor = self.state, self.editor
+        is_playing = self.file.is_playing
+        places = {at for at in state.sounding() if isinstance(at, int)} if is_playing else set()
+        if (key := (places, self.file.buffer.text)) == self._marked_for:
             return
         self._marked_for = key
-        if self._playing.text != gig.faders.text:
-            self._playing = Original(gig.faders.text)
+        if self._playing.text != state.faders.text:
+            self._playing = PlayedText(state.faders.text)
         playing, lines = self._playing, editor.document.lines
         editor.mark_sounding(
             {
                 (moved, start, end)
-                for at in places & gig.faders.choices.keys()
-                for row, start, end in playing.marks(at, gig.faders.choices[at])
+                for at in places & state.faders.choices.keys()
+                for row, start, end in playing.marks(at, state.faders.choices[at])
                 if (moved := playing.row_among(row, lines)) is not None
             }
         )
@@ -171,10 +174,10 @@ class EditScreen(MainScreen):
     def action_audition(self) -> None:
         self.add_class("-auditioning")
         self._wants_to_hear = True
-        self._read()
+        self._check()
 
-    def action_seed(self, way: int) -> None:
-        self.seed = max(0, self.seed + way)
+    def action_seed(self, direction: int) -> None:
+        self.seed = max(0, self.seed + direction)
         self.action_audition()
 
     def action_next_finding(self) -> None:
@@ -186,8 +189,8 @@ class EditScreen(MainScreen):
     async def action_back(self) -> None:
         if self.editor.dismiss_completions():
             return
-        if "audition" in self.gig.snapshot.pending:
-            self.gig.send(Audition(()))
+        if "audition" in self.state.snapshot.pending:
+            self.state.send(Audition(()))
         elif self.has_class("-auditioning", "-narrow"):
             self.remove_class("-auditioning")
         else:

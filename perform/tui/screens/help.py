@@ -19,7 +19,7 @@ _ABOUT = (
     "A piece is a grammar. Each rule draws one of its alternatives, by weight, every time it is "
     "used. Move a weight and the music changes as it plays; a light shows what is sounding."
 )
-_ON_THE_DESK = {
+_PERFORM_KEYS = {
     "↑ ↓": "choose a row, or a note in the roll",
     "← →": "move a slider; with shift, finely",
     "enter": "type a value, press a button, or go to a note's source",
@@ -27,7 +27,7 @@ _ON_THE_DESK = {
     "1 … 9": "mute a voice; in Voices, m mutes and s solos",
     "mouse": "drag a slider; click a note, M, S, a port or the tempo",
 }
-_IN_THE_TEXT = {
+_EDIT_KEYS = {
     "tab": "complete the word; shift+tab offers the next",
     "^z ^y": "undo and redo",
 }
@@ -81,8 +81,8 @@ class Help(Page):
     def paragraphs(self) -> ComposeResult:
         yield from super().paragraphs()
         screens = [
-            ("Perform", _ON_THE_DESK | self._keys(PerformScreen.BINDINGS)),
-            ("Edit", _IN_THE_TEXT | self._keys(EditScreen.BINDINGS)),
+            ("Perform", _PERFORM_KEYS | self._keys(PerformScreen.BINDINGS)),
+            ("Edit", _EDIT_KEYS | self._keys(EditScreen.BINDINGS)),
         ]
         words = {each.usage.split(" or ")[-1]: each.help for each in (OPERATORS | ITEMS).values()}
         for title, rows in [

@@ -11,19 +11,25 @@ from textual.widgets import Footer, Input
 
 from perform.live.messages import Do
 from perform.tui.screens.base import MainScreen, key
-from perform.tui.state import PerformanceState
+from perform.tui.state.performance import PerformanceState
 from perform.tui.widgets.canvas import Canvas
-from perform.tui.widgets.live_roll import Chain, LiveRoll, ShowSource
-from perform.tui.widgets.panels import Continuator, Knobs, Rules, Scenes, Voices
+from perform.tui.widgets.live_roll import ChainPanel, LiveRoll, ShowSource
+from perform.tui.widgets.panels import (
+    ContinuatorPanel,
+    KnobsPanel,
+    RulesPanel,
+    ScenesPanel,
+    VoicesPanel,
+)
 from perform.tui.widgets.piano import KEYS, Piano
-from perform.tui.widgets.rack import Rack
-from perform.tui.widgets.rows import Row, Slider
-from perform.tui.widgets.transport import Messages, StatusLine, Transport
+from perform.tui.widgets.row_panel import Row, RowPanel
+from perform.tui.widgets.rows import Slider
+from perform.tui.widgets.transport import MessagesPanel, StatusLine, TransportBar
 
 
 class PerformScreen(MainScreen):
-    AUTO_FOCUS = "Rules"
-    ALLOW_IN_MAXIMIZED_VIEW = "Transport, Footer"
+    AUTO_FOCUS = "RulesPanel"
+    ALLOW_IN_MAXIMIZED_VIEW = "TransportBar, Footer"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("space", "app.do('play-pause')", "Play/pause", "play or pause"),
         key("full_stop", "app.do('stop')", "Stop", "stop, and go back to the start"),
@@ -64,31 +70,31 @@ class PerformScreen(MainScreen):
         *("k", "ctrl+s", "o", "i", "l", "n", "z"),
     )
 
-    def __init__(self, gig: PerformanceState, has_piano: bool) -> None:
-        super().__init__(gig)
-        self.rules, self.roll, self.piano = Rules(gig), LiveRoll(gig), Piano(gig)
-        self._transport, self._status = Transport(gig), StatusLine(gig)
+    def __init__(self, state: PerformanceState, has_piano: bool) -> None:
+        super().__init__(state)
+        self.rules, self.roll, self.piano = RulesPanel(state), LiveRoll(state), Piano(state)
+        self._transport, self._status = TransportBar(state), StatusLine(state)
         self._search = Input(placeholder="find a rule or an alternative", compact=True)
         self._canvases: list[Canvas] = []
         self.set_class(has_piano, "-piano")
 
     def compose(self) -> ComposeResult:
-        gig = self.gig
+        state = self.state
         yield self._transport
-        with Container(id="desk"):
+        with Container(id="panels"):
             with Vertical(id="grammar"):
                 yield self._search
                 yield self.rules
             with VerticalScroll(id="side", can_focus=False):
                 with Vertical():
-                    yield Knobs(gig)
-                    yield Voices(gig)
+                    yield KnobsPanel(state)
+                    yield VoicesPanel(state)
                 with Vertical():
-                    yield Scenes(gig)
-                    yield Continuator(gig)
-                    yield Messages(gig)
+                    yield ScenesPanel(state)
+                    yield ContinuatorPanel(state)
+                    yield MessagesPanel(state)
             yield self.roll
-            yield Chain(gig, self.roll)
+            yield ChainPanel(state, self.roll)
         yield self.piano
         yield self._status
         yield Footer()
@@ -97,26 +103,28 @@ class PerformScreen(MainScreen):
         self._canvases = list(self.query(Canvas))
         self.draw()
         if not self.rules.row:
-            self.query_one(Continuator).focus()
+            self.query_one(ContinuatorPanel).focus()
         self._show_continuator()
-        self._begin_where_it_tells()
+        self._select_most_drawn_weight()
 
     def _show_continuator(self) -> None:
         """The piano takes room, and it is for playing to the continuator."""
-        shown = self.query_one(Continuator if self.has_class("-piano") else Knobs)
+        shown = self.query_one(ContinuatorPanel if self.has_class("-piano") else KnobsPanel)
         self.call_after_refresh(shown.scroll_visible, animate=False)
 
     @work
-    async def _begin_where_it_tells(self) -> None:
-        faders, cursor = self.gig.faders, self.rules.cursor
-        weight = await asyncio.to_thread(faders.liveliest)
-        is_untouched = self.rules.cursor == cursor and not (self.rules.sought or self.gig.has_moved)
-        if weight and is_untouched and faders is self.gig.faders:
+    async def _select_most_drawn_weight(self) -> None:
+        faders, cursor = self.state.faders, self.rules.cursor
+        weight = await asyncio.to_thread(faders.most_drawn_weight)
+        is_untouched = self.rules.cursor == cursor and not (
+            self.rules.search_text or self.state.has_moved
+        )
+        if weight and is_untouched and faders is self.state.faders:
             self.rules.begin_at(weight)
 
     @property
     def _row(self) -> Row | None:
-        return self.focused.row if isinstance(self.focused, Rack) else None
+        return self.focused.row if isinstance(self.focused, RowPanel) else None
 
     def draw(self) -> None:
         if self.focused is self._search:
@@ -133,7 +141,7 @@ class PerformScreen(MainScreen):
             if event.key in ("down", "up"):
                 self.rules.focus()
         elif self.has_class("-piano") and (self.piano.takes(event.key) or event.key == "q"):
-            event.stop()  # q lies beside the keys, and a slip must not end the night
+            event.stop()  # q lies beside the keys, and a slip must not end the performance
 
     def shows(self, name: str) -> bool:
         return not (self.has_class("-piano") and name in {*KEYS, "z"})
@@ -151,15 +159,15 @@ class PerformScreen(MainScreen):
         self.set_focus(self._search)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self.rules.seek(event.value)
+        self.rules.search(event.value)
 
     def on_input_submitted(self) -> None:
         self.set_focus(self.rules)
 
     def action_back(self) -> None:
         """Leave the one thing that was entered last."""
-        if self.gig.snapshot.learning:
-            self.gig.send(Do("learn"))
+        if self.state.snapshot.learning:
+            self.state.send(Do("learn"))
         elif self.roll.selected:
             self.set_focus(self.roll)
             self.roll.select(None)
@@ -178,27 +186,27 @@ class PerformScreen(MainScreen):
 
     def action_on_rule(self, action: str) -> None:
         if self.rules.row:
-            self.gig.send(Do(action, self.rules.row.rule))
+            self.state.send(Do(action, self.rules.row.rule))
 
     def action_source(self) -> None:
         if self.roll.selected:
             self.roll.action_source()
         elif self.rules.row and self.rules.row.at is not None:
-            self.post_message(ShowSource(self.gig.text.edition, self.rules.row.at))
+            self.post_message(ShowSource(self.state.text.edition, self.rules.row.at))
 
     def action_learn(self) -> None:
-        if self.gig.snapshot.learning:
-            self.gig.send(Do("learn"))
+        if self.state.snapshot.learning:
+            self.state.send(Do("learn"))
         elif self._row and self._row.control:
-            self.gig.send(Do("learn", self._row.control))
+            self.state.send(Do("learn", self._row.control))
         else:
             self.call_later(self.run_action, "app.choose('learn')")
 
-    def action_tempo(self, way: int) -> None:
-        faders = self.gig.faders
+    def action_tempo(self, direction: int) -> None:
+        faders = self.state.faders
         fader = next(each for each in (*faders.knobs, *faders.own.values()) if each.name == "tempo")
-        Slider(self.rules, fader).step(way, fine=False)
+        Slider(self.rules, fader).step(direction, fine=False)
 
     def action_mute(self, place: int) -> None:
-        for voice in self.gig.snapshot.voices[place : place + 1]:
-            self.gig.send(Do("mute", voice.name))
+        for voice in self.state.snapshot.voices[place : place + 1]:
+            self.state.send(Do("mute", voice.name))

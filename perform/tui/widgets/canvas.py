@@ -10,11 +10,13 @@ from textual.geometry import Region
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-Run: TypeAlias = tuple[str, str]
-"""Some text, and its inks. Each is a class of the stylesheet, or ``@action`` for a click."""
+from perform.tui.state.performance import PerformanceState
 
-VOICE_INKS = 8
-_INKS = (
+Run: TypeAlias = tuple[str, str]
+"""Some text, and its style_names. Each is a class of the stylesheet, or ``@action`` for a click."""
+
+VOICE_STYLES = 8
+_STYLES = (
     "plain",
     "strong",
     "muted",
@@ -52,18 +54,18 @@ def width_of(runs: Iterable[Run]) -> int:
 
 
 def spread(left: list[Run], right: list[Run], width: int) -> list[Run]:
-    """One line with runs at both of its ends. It is the left that gives way."""
+    """One line with runs at both of its ends. It is the left that gives direction."""
     room, runs = width - width_of(right) - bool(right), []
-    for text, ink in left:
+    for text, style_name in left:
         text = drawable(text)
         text = fitted(text, room) if cell_len(text) > room else text
-        runs.append((text, ink))
+        runs.append((text, style_name))
         room -= cell_len(text)
     return [*runs, (" " * (room + bool(right)), ""), *right]
 
 
-def voice_ink(place: int) -> str:
-    return f"voice-{place % VOICE_INKS}"
+def voice_style(place: int) -> str:
+    return f"voice-{place % VOICE_STYLES}"
 
 
 def voice_mark(place: int) -> str:
@@ -75,15 +77,15 @@ class Canvas(ScrollView, inherit_bindings=False):
     """Give it `line`, and call `draw` whenever anything may have changed."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {
-        f"ink--{ink}" for ink in (*_INKS, *map(voice_ink, range(VOICE_INKS)))
+        f"style--{style_name}" for style_name in (*_STYLES, *map(voice_style, range(VOICE_STYLES)))
     }
     ALLOW_SELECT = False
     can_focus = False
 
-    def __init__(self, id: str | None = None, title: str = "") -> None:
+    def __init__(self, title: str = "") -> None:
         self._shown: dict[int, list[Run]] = {}
-        self._inks: dict[str, Style] = {}
-        super().__init__(id=id)
+        self._style_cache: dict[str, Style] = {}
+        super().__init__()
         self.auto_links = False
         self.border_title = title
 
@@ -101,28 +103,40 @@ class Canvas(ScrollView, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         width = self.scrollable_content_region.width
         runs = self._shown[y] = self.line(self.scroll_offset.y + y, width)
-        strip = Strip([Segment(drawable(text), self._style(inks)) for text, inks in runs])
+        strip = Strip(
+            [Segment(drawable(text), self._style(style_names)) for text, style_names in runs]
+        )
         return strip.adjust_cell_length(width, self._style(""))
 
     def notify_style_update(self) -> None:
-        self._inks.clear()
+        self._style_cache.clear()
         super().notify_style_update()
 
-    def _style(self, inks: str) -> Style:
-        if inks not in self._inks:
-            style = self.get_component_rich_style("ink--plain")
-            for ink in inks.split():
-                if ink.startswith("@"):
-                    style += Style.from_meta({"@click": ink[1:]})
-                elif ink == "reverse":
+    def _style(self, style_names: str) -> Style:
+        if style_names not in self._style_cache:
+            style = self.get_component_rich_style("style--plain")
+            for style_name in style_names.split():
+                if style_name.startswith("@"):
+                    style += Style.from_meta({"@click": style_name[1:]})
+                elif style_name == "reverse":
                     style += Style(reverse=True)
                 else:
-                    whole = self.get_component_rich_style(f"ink--{ink}")
-                    is_ground = ink in ("cursor", "shade")
+                    whole = self.get_component_rich_style(f"style--{style_name}")
+                    is_ground = style_name in ("cursor", "shade")
                     style += (
                         whole.background_style
                         if is_ground
                         else Style(color=whole.color, bold=whole.bold)
                     )
-            self._inks[inks] = style
-        return self._inks[inks]
+            self._style_cache[style_names] = style
+        return self._style_cache[style_names]
+
+
+class StateCanvas(Canvas):
+    """A canvas that shows the performance's state, with `TITLE` on its border."""
+
+    TITLE = ""
+
+    def __init__(self, state: PerformanceState) -> None:
+        super().__init__(self.TITLE)
+        self.state = state

@@ -10,7 +10,7 @@ from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult
 
 from perform.api.check import Finding
-from perform.editor.buffer import plain
+from perform.editor.buffer import normalized
 from perform.editor.completion import Vocabulary, kinds_of_word, opening
 from perform.language.source import Source
 from perform.tui.widgets.canvas import drawable
@@ -19,24 +19,24 @@ _KINDS = ("comment", "string", "sign", "weight", "binding", "note", "rule", "ope
 _MARKS = ("sounding", "error", "warning")
 _INDENT = "    "
 
-Mark: TypeAlias = tuple[int, int, int]
+ColumnSpan: TypeAlias = tuple[int, int, int]
 """A row, and the columns where the mark starts and ends."""
 
 
-class Original:
+class PlayedText:
     """A text that has played. Its places are found again by their lines, after any editing."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._source = Source(text)
-        self.lines = plain(text).split("\n")
+        self.lines = normalized(text).split("\n")
 
     def place(self, at: int) -> tuple[int, int]:
         line, column = self._source.locate(at)
         row = min(line, len(self.lines)) - 1
         return row, max(0, column - 1 - (row == 0 and self.text.startswith("\ufeff")))
 
-    def marks(self, start: int, end: int) -> Iterator[Mark]:
+    def marks(self, start: int, end: int) -> Iterator[ColumnSpan]:
         (first, left), (last, right) = self.place(start), self.place(end)
         for row in range(first, last + 1):
             line = self.lines[row]
@@ -59,71 +59,73 @@ class Editor(TextArea):
         Binding("shift+tab", "next_completion", show=False),
     ]
 
-    def __init__(self, keep: Callable[[str], object]) -> None:
-        """`keep` gets the text after each edit: at once, since a message could trail a save."""
-        self._keep = keep
+    def __init__(self, report_text: Callable[[str], object]) -> None:
+        """`report_text` gets the text after each edit: at once, since a message could trail a save."""
+        self._report_text = report_text
         self.vocabulary = Vocabulary()
         self.findings: list[Finding] = []
         self.completions: dict[str, str] = {}
         self.begun = ""
         self._completed_at = (0, 0)
-        self._sounding: set[Mark] = set()
-        self._inks: dict[str, Style] = {}
+        self._sounding: set[ColumnSpan] = set()
+        self._style_cache: dict[str, Style] = {}
         # TextArea's highlight of the cursor's line would paint over the colours of its words.
         super().__init__(soft_wrap=False, show_line_numbers=True, highlight_cursor_line=False)
         self.cursor_blink = False
 
     def edit(self, edit: Edit) -> EditResult:
         result = super().edit(edit)
-        self._keep(self.text)
+        self._report_text(self.text)
         return result
 
     def undo(self) -> None:
         super().undo()
-        self._keep(self.text)
+        self._report_text(self.text)
 
     def redo(self) -> None:
         super().redo()
-        self._keep(self.text)
+        self._report_text(self.text)
 
     def get_line(self, line_index: int) -> Text:
         typed = self.document.get_line(line_index)
         line = Text("\t".join(map(drawable, typed.split("\t"))), end="", no_wrap=True)
         for start, end, kind in kinds_of_word(typed):
-            line.stylize(self._ink(kind), start, end)
+            line.stylize(self._word_style(kind), start, end)
         for row, start, end in self._sounding:
             if row == line_index:
-                line.stylize(self._ink("sounding"), start, end)
+                line.stylize(self._word_style("sounding"), start, end)
         for finding in self.findings:
             if finding.line - 1 == line_index:
                 # A mistake past the end of the line marks its last character.
                 start = max(0, min(finding.column - 1, len(typed.rstrip()) - 1))
                 end = typed.find(" ", start + 1)
-                line.stylize(self._ink(finding.severity), start, end if end > 0 else len(typed))
+                line.stylize(
+                    self._word_style(finding.severity), start, end if end > 0 else len(typed)
+                )
         return line
 
-    def _ink(self, kind: str) -> Style:
-        if kind not in self._inks:
+    def _word_style(self, kind: str) -> Style:
+        if kind not in self._style_cache:
             whole = self.get_component_rich_style(f"word--{kind}")
-            self._inks[kind] = (
+            self._style_cache[kind] = (
                 whole if kind in _MARKS else whole.without_color + Style(color=whole.color)
             )
-        return self._inks[kind]
+        return self._style_cache[kind]
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.scroll_cursor_visible)
 
     def notify_style_update(self) -> None:
-        self._inks.clear()
+        self._style_cache.clear()
         super().notify_style_update()
 
     def _repaint(self, rows: set[int]) -> None:
-        super().notify_style_update()  # the one public way to empty TextArea's cache of lines
+        super().notify_style_update()  # the one public direction to empty TextArea's cache of lines
         for row in rows:
             if 0 <= row - self.scroll_offset.y < self.size.height:
                 self.refresh_lines(row)
 
-    def mark_sounding(self, marks: set[Mark]) -> None:
+    def mark_sounding(self, marks: set[ColumnSpan]) -> None:
         changed, self._sounding = marks ^ self._sounding, marks
         if changed:
             self._repaint({row for row, _, _ in changed})

@@ -1,4 +1,4 @@
-"""The roll that scrolls with the music, and the way that led to one of its notes."""
+"""The roll that scrolls with the music, and the direction that led to one of its notes."""
 
 from collections.abc import Hashable, Iterator
 from math import floor
@@ -11,11 +11,11 @@ from textual.message import Message
 from perform.live.messages import Link, Sounded
 from perform.music.beat import float_beats
 from perform.music.pitch import note_name
-from perform.tui.state import PerformanceState
+from perform.tui.state.performance import PerformanceState
 from perform.tui.widgets.canvas import Run, spread
-from perform.tui.widgets.rack import Rack
 from perform.tui.widgets.roll import GUTTER, Roll, View
-from perform.tui.widgets.rows import Caption, Row
+from perform.tui.widgets.row_panel import Row, RowPanel
+from perform.tui.widgets.rows import Caption
 
 _MOST_COLUMNS_A_SECOND = 9
 _BARS_IN_VIEW = 3
@@ -33,17 +33,17 @@ class LiveRoll(Roll):
     """It stands still while a note is selected."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "walk(-1)", show=False),
-        Binding("right", "walk(1)", show=False),
-        Binding("up", "climb(1)", show=False),
-        Binding("down", "climb(-1)", show=False),
+        Binding("left", "select_in_time(-1)", show=False),
+        Binding("right", "select_in_time(1)", show=False),
+        Binding("up", "select_in_pitch(1)", show=False),
+        Binding("down", "select_in_pitch(-1)", show=False),
         Binding("enter", "source", show=False),
     ]
     can_focus = True
 
-    def __init__(self, gig: PerformanceState) -> None:
+    def __init__(self, state: PerformanceState) -> None:
         super().__init__("Piano roll")
-        self.gig = gig
+        self.state = state
         self.selected: Sounded | None = None
         self._notes: list[Sounded] = []
         self._edge = 0.0
@@ -57,35 +57,35 @@ class LiveRoll(Roll):
         return "click a note or press ← to see what made it   z zoom"
 
     def draw(self) -> None:
-        gig, width = self.gig, self.size.width - GUTTER
-        snapshot, beat = gig.snapshot, gig.beat
+        state, width = self.state, self.size.width - GUTTER
+        snapshot, beat = state.snapshot, state.beat
         fastest = _MOST_COLUMNS_A_SECOND * 60 / snapshot.beats.tempo
         bars = snapshot.bars
         widest = max(2, width / float_beats(bars.bar_at_beat(beat).length) / _BARS_IN_VIEW)
         scale = next((n for n in (6, 4, 2, 1, 0.5, 0.25) if n <= min(fastest, widest)), 0.125)
         if self.selected is None:
-            self._edge = gig.notes[-1].beat if gig.is_rewound and gig.notes else beat
+            self._edge = state.notes[-1].beat if state.is_rewound and state.notes else beat
         else:
             behind = (width * 7 // 8 - 1) / scale
             self._edge = min(max(self._edge, self.selected.beat), self.selected.beat + behind)
         first = max(0, floor(self._edge * scale) - width * 7 // 8)
-        now = None if gig.is_rewound else floor(beat * scale) - first
+        now = None if state.is_rewound else floor(beat * scale) - first
         voices = tuple(voice.name for voice in snapshot.voices)
-        latest = gig.notes[-1] if gig.notes else None
-        state = (first, now, scale, self.size, self.selected, voices, latest)
-        if state == self._painted:
+        latest = state.notes[-1] if state.notes else None
+        view_key = (first, now, scale, self.size, self.selected, voices, latest)
+        if view_key == self._painted:
             return
-        self._painted = state
+        self._painted = view_key
         if self.selected is None:
-            self._notes = list(gig.notes)
+            self._notes = list(state.notes)
         start = first / scale
         shown = [
             note for note in self._notes if note.beat + note.length >= start or not note.length
         ]
-        view = View(first, scale, *self._compass(shown), bars, now)
+        view = View(first, scale, *self._pitch_range(shown), bars, now)
         self.paint(shown, view, voices, self.selected)
 
-    def _compass(self, notes: list[Sounded]) -> tuple[int, int]:
+    def _pitch_range(self, notes: list[Sounded]) -> tuple[int, int]:
         """It widens at once and narrows only by a lot, so that notes seldom change their rows."""
         if notes:
             low, high = min(note.pitch for note in notes), max(note.pitch for note in notes)
@@ -100,17 +100,17 @@ class LiveRoll(Roll):
         self.border_subtitle = "standing still: esc" if note else ""
         self.draw()
 
-    def action_walk(self, way: int) -> None:
+    def action_select_in_time(self, direction: int) -> None:
         notes = sorted(self._notes, key=lambda note: (note.beat, note.pitch))
         if notes:
-            place = notes.index(self.selected) + way if self.selected in notes else len(notes)
+            place = notes.index(self.selected) + direction if self.selected in notes else len(notes)
             self.select(notes[max(0, min(place, len(notes) - 1))])
 
-    def action_climb(self, way: int) -> None:
+    def action_select_in_pitch(self, direction: int) -> None:
         if (here := self.selected) is None:
-            self.action_walk(-1)
+            self.action_select_in_time(-1)
             return
-        beyond = (note for note in self._notes if (note.pitch - here.pitch) * way > 0)
+        beyond = (note for note in self._notes if (note.pitch - here.pitch) * direction > 0)
 
         def distance(note: Sounded) -> tuple[float, int]:
             gap = max(0, note.beat - here.beat, here.beat - note.beat - note.length + 1e-6)
@@ -130,8 +130,8 @@ class LiveRoll(Roll):
 class LinkRow(Row):
     hint = "enter or click: go to its source   esc scroll on"
 
-    def __init__(self, rack: Rack, edition: int, link: Link, source: str) -> None:
-        super().__init__(rack)
+    def __init__(self, panel: RowPanel, edition: int, link: Link, source: str) -> None:
+        super().__init__(panel)
         self._edition, self._link, self._source = edition, link, source
 
     def runs(self, width: int) -> list[Run]:
@@ -141,25 +141,25 @@ class LinkRow(Row):
         return spread(left, [(f"line {line}", "muted")], width)
 
     def press(self) -> None:
-        self.rack.post_message(ShowSource(self._edition, self._link.at))
+        self.panel.post_message(ShowSource(self._edition, self._link.at))
 
 
-class Chain(Rack):
+class ChainPanel(RowPanel):
     """The rules and operators behind the selected note, or else behind the top voice's latest."""
 
     TITLE = "What made this note"
 
-    def __init__(self, gig: PerformanceState, roll: LiveRoll) -> None:
-        super().__init__(gig)
+    def __init__(self, state: PerformanceState, roll: LiveRoll) -> None:
+        super().__init__(state)
         self._roll = roll
         self._note: Sounded | None = None
 
     def layout_key(self) -> Hashable:
         if self._roll.selected:
             self._note = self._roll.selected
-        elif self.gig.notes and self.size and not self.has_focus:
-            order = {voice.name: place for place, voice in enumerate(self.gig.snapshot.voices)}
-            recent = [self.gig.notes[-n] for n in range(1, min(len(self.gig.notes), 24) + 1)]
+        elif self.state.notes and self.size and not self.has_focus:
+            order = {voice.name: place for place, voice in enumerate(self.state.snapshot.voices)}
+            recent = [self.state.notes[-n] for n in range(1, min(len(self.state.notes), 24) + 1)]
             self._note = min(recent, key=lambda note: (order.get(note.voice, 99), -note.beat))
         return self._note
 
@@ -168,12 +168,12 @@ class Chain(Rack):
         if note is None:
             yield Caption(self, lambda: [("select a note in the roll", "muted")])
             return
-        bar, beat = self.gig.bar_and_beat(note.beat)
+        bar, beat = self.state.bar_and_beat(note.beat)
         name = note_name(note.pitch)
         yield Caption(
             self, lambda: [(f"{name} {note.voice}", "strong"), (f"  at {bar}.{beat}", "muted")]
         )
-        text = self.gig.texts.get(note.edition)
+        text = self.state.texts.get(note.edition)
         if note.at is None or text is None:
             yield Caption(self, lambda: [("it is from no rule of this text", "muted")])
             return

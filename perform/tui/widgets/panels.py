@@ -9,10 +9,10 @@ from textual.binding import Binding, BindingType
 from perform.files.patch.schema import Mode
 from perform.live.messages import Do
 from perform.piece.actions import ACTIONS
-from perform.tui.state import grammar_file
+from perform.tui.state.performance import grammar_file
 from perform.tui.widgets.canvas import Run
-from perform.tui.widgets.rack import Rack
-from perform.tui.widgets.rows import Button, Caption, Row, RuleHeading, Slider, Switch, VoiceRow
+from perform.tui.widgets.row_panel import Row, RowPanel
+from perform.tui.widgets.rows import Button, Caption, RuleHeading, Slider, Switch, VoiceRow
 
 _NO_GRAMMAR = (
     "No grammar is playing.",
@@ -21,38 +21,38 @@ _NO_GRAMMAR = (
 )
 
 
-class Rules(Rack):
+class RulesPanel(RowPanel):
     TITLE = "Rules"
-    sought = ""
+    search_text = ""
 
     def layout_key(self) -> Hashable:
-        return self.gig.faders, self.sought, self.gig.text.path
+        return self.state.faders, self.search_text, self.state.text.path
 
     def build(self) -> Iterator[Row]:
-        if grammar_file(self.gig.text) is None:
+        if grammar_file(self.state.text) is None:
             yield from (Caption(self, partial(list, [(said, "muted")])) for said in _NO_GRAMMAR)
             return
-        sought, is_empty = self.sought.casefold().strip(), True
-        for bank in self.gig.faders.banks:
+        search_text, is_empty = self.search_text.casefold().strip(), True
+        for bank in self.state.faders.banks:
             found = [
                 fader
                 for fader in bank.faders
-                if sought in f"{bank.heading} {fader.name} {fader.label}".casefold()
+                if search_text in f"{bank.heading} {fader.name} {fader.label}".casefold()
             ]
             if found:
                 is_empty = False
                 yield RuleHeading(self, bank)
                 yield from (Slider(self, fader, bank.rule) for fader in found)
         if is_empty:
-            yield Caption(self, lambda: [(f"nothing matches {self.sought}", "muted")])
+            yield Caption(self, lambda: [(f"nothing matches {self.search_text}", "muted")])
 
-    def seek(self, sought: str) -> None:
+    def search(self, search_text: str) -> None:
         """Show only what matches, with the cursor on the rule of that name if there is one."""
-        self.sought = sought
+        self.search_text = search_text
         self.draw()
-        if sought:
+        if search_text:
             names = (row.rule.casefold() for row in self.rows)
-            wanted = sought.casefold().strip()
+            wanted = search_text.casefold().strip()
             self.put_cursor(next((y for y, name in enumerate(names) if name.startswith(wanted)), 0))
             self.draw()
 
@@ -60,17 +60,17 @@ class Rules(Rack):
         self.put_cursor(next((y for y, row in enumerate(self.rows) if row.control == weight), 0))
 
 
-class Knobs(Rack):
+class KnobsPanel(RowPanel):
     TITLE = "Knobs"
 
     def build(self) -> Iterator[Row]:
-        faders = self.gig.faders
+        faders = self.state.faders
         yield from (Slider(self, knob) for knob in faders.knobs)
         if "tempo" in faders.own:
             yield Slider(self, faders.own["tempo"])
 
 
-class Voices(Rack):
+class VoicesPanel(RowPanel):
     TITLE = "Voices"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("m", "mix('mute')", show=False),
@@ -78,24 +78,24 @@ class Voices(Rack):
     ]
 
     def layout_key(self) -> Hashable:
-        return self.gig.snapshot.voices
+        return self.state.snapshot.voices
 
     def build(self) -> Iterator[Row]:
-        return (VoiceRow(self, *each) for each in enumerate(self.gig.snapshot.voices))
+        return (VoiceRow(self, *each) for each in enumerate(self.state.snapshot.voices))
 
     def action_mix(self, action: str) -> None:
         if isinstance(self.row, VoiceRow):
-            self.gig.send(Do(action, self.row.voice.name))
+            self.state.send(Do(action, self.row.voice.name))
 
 
-class Scenes(Rack):
+class ScenesPanel(RowPanel):
     TITLE = "Scenes"
 
     def layout_key(self) -> Hashable:
-        return self.gig.snapshot.scenes, self.gig.snapshot.scene
+        return self.state.snapshot.scenes, self.state.snapshot.scene
 
     def build(self) -> Iterator[Row]:
-        snapshot = self.gig.snapshot
+        snapshot = self.state.snapshot
         self.set_class(not snapshot.scenes, "-empty")
         self.can_focus = bool(snapshot.scenes)
         for scene in snapshot.scenes:
@@ -105,28 +105,31 @@ class Scenes(Rack):
             yield Caption(self, lambda: [("none: a patch gives scenes", "muted")])
 
 
-class Continuator(Rack):
+class ContinuatorPanel(RowPanel):
     TITLE = "Continuator"
 
     def build(self) -> Iterator[Row]:
-        gig = self.gig
-        yield Caption(self, self._state)
+        state = self.state
+        yield Caption(self, self._status)
         yield Switch(
             self,
             "mode",
             get_args(Mode),
-            lambda: gig.snapshot.partner.mode,
+            lambda: state.snapshot.partner.mode,
             lambda to: Do("mode", to),
         )
-        yield from (Slider(self, each) for name, each in gig.faders.own.items() if name != "tempo")
+        yield from (
+            Slider(self, each) for name, each in state.faders.own.items() if name != "tempo"
+        )
         yield Button(self, "answer now", "answer", ACTIONS["answer"].help)
         yield Button(self, "forget the last phrase", "forget", ACTIONS["forget"].help)
 
-    def _state(self) -> list[Run]:
-        doing, notes = self.gig.snapshot.partner.doing, self.gig.snapshot.partner.notes
+    def _status(self) -> list[Run]:
+        doing, notes = self.state.snapshot.partner.doing, self.state.snapshot.partner.notes
         sign = {"listening": "◐", "answering": "●", "waiting": "○"}[doing]
-        invites = doing == "waiting" and self.gig.snapshot.partner.mode != "off"
-        known = f"knows {notes} note{'s' * (notes > 1)}" if notes else "p to play to it" * invites
+        invites = doing == "waiting" and self.state.snapshot.partner.mode != "off"
+        invitation = "p to play to it" if invites else ""
+        known = f"knows {notes} note{'s' if notes > 1 else ''}" if notes else invitation
         return [
             (f"{sign} {doing}", "plain" if doing == "waiting" else "lit"),
             (f"  {known}", "muted"),

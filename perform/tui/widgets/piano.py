@@ -6,8 +6,8 @@ from textual.timer import Timer
 from perform.live.messages import Key
 from perform.music.general_midi import NOTE_OFF, NOTE_ON
 from perform.music.pitch import note_name
-from perform.tui.state import PerformanceState
-from perform.tui.widgets.canvas import Canvas, Run, spread
+from perform.tui.state.performance import PerformanceState
+from perform.tui.widgets.canvas import Run, StateCanvas, spread
 
 KEYS = "awsedftgyhujkol"
 _BLACK = "wetyuo"
@@ -16,19 +16,20 @@ _VELOCITY = 88
 _KEY_WIDTH = 4
 
 # A terminal tells of no release, so a note ends with the next one, or after a while.
-_RING_SECONDS = 0.4
+_HOLD_SECONDS = 0.4
 _CHORD_SECONDS = 0.03
 _REPEAT_SECONDS = 0.1
 
 
-class Piano(Canvas):
-    def __init__(self, gig: PerformanceState) -> None:
-        super().__init__(title="Piano")
-        self.gig = gig
+class Piano(StateCanvas):
+    TITLE = "Piano"
+
+    def __init__(self, state: PerformanceState) -> None:
+        super().__init__(state)
         self.lowest = 60
         self._down: set[int] = set()
         self._struck_at = 0.0
-        self._damper: Timer | None = None
+        self._release_timer: Timer | None = None
 
     def takes(self, key: str) -> bool:
         """Act on a key if it is one of the piano's."""
@@ -42,20 +43,20 @@ class Piano(Canvas):
         return True
 
     def _strike(self, pitch: int) -> None:
-        now = self.gig.clock()
+        now = self.state.clock()
         since, self._struck_at = now - self._struck_at, now
         if not (pitch in self._down and since < _REPEAT_SECONDS):
             if since > _CHORD_SECONDS:
                 self.release()
             self._down.add(pitch)
-            self.gig.send(Key(bytes((NOTE_ON, pitch, _VELOCITY))))
-        if self._damper:
-            self._damper.stop()
-        self._damper = self.set_timer(_RING_SECONDS, self.release)
+            self.state.send(Key(bytes((NOTE_ON, pitch, _VELOCITY))))
+        if self._release_timer:
+            self._release_timer.stop()
+        self._release_timer = self.set_timer(_HOLD_SECONDS, self.release)
 
     def release(self) -> None:
         while self._down:
-            self.gig.send(Key(bytes((NOTE_OFF, self._down.pop(), 0))))
+            self.state.send(Key(bytes((NOTE_OFF, self._down.pop(), 0))))
 
     def _places(self, black: bool) -> list[tuple[int, str]]:
         """The column of each key of one colour."""

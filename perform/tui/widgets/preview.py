@@ -16,7 +16,7 @@ from perform.music.notes import Meter
 from perform.tui.widgets.canvas import Canvas, Run, drawable, spread
 from perform.tui.widgets.roll import GUTTER, Roll, View
 
-_TWIGS = "│├└─ "
+_TREE_CHARS = "│├└─ "
 
 
 def notes_of(excerpt: Excerpt) -> tuple[Sounded, ...]:
@@ -40,7 +40,7 @@ class StillRoll(Roll):
         self.paint(notes, view, excerpt.voices if excerpt else ())
 
 
-class Derivation(Canvas):
+class DerivationView(Canvas):
     """The tree of rules, or why there is none."""
 
     lines: tuple[str, ...] = ()
@@ -54,19 +54,19 @@ class Derivation(Canvas):
             ]
         if y >= len(self.lines):
             return []
-        words = self.lines[y].lstrip(_TWIGS)
+        words = self.lines[y].lstrip(_TREE_CHARS)
         name, at, notes = words.partition("  at ")
-        twigs = self.lines[y][: -len(words)]
+        indent = self.lines[y][: -len(words)]
         if self.deepest > width // 3:  # a deep tree would leave no room for its leaves
-            twigs = twigs[::3][-(width // 2) :]
-        ink = "accent" if name[:1].isupper() else "plain"
-        return spread([(twigs, "faint"), (name, ink), (at + notes, "muted")], [], width)
+            indent = indent[::3][-(width // 2) :]
+        style_name = "accent" if name[:1].isupper() else "plain"
+        return spread([(indent, "faint"), (name, style_name), (at + notes, "muted")], [], width)
 
 
 class Preview(Container):
     def __init__(self) -> None:
         super().__init__()
-        self.roll, self.derivation = StillRoll("Audition"), Derivation(title="Derivation")
+        self.roll, self.derivation = StillRoll("Audition"), DerivationView(title="Derivation")
 
     def compose(self) -> ComposeResult:
         yield self.roll
@@ -83,7 +83,7 @@ class Preview(Container):
         derivation = self.derivation
         derivation.lines = tuple(excerpt.tree) if excerpt else ()
         derivation.problem = problem or ("" if derivation.lines else "It gives no notes this time.")
-        indents = (len(line) - len(line.lstrip(_TWIGS)) for line in derivation.lines)
+        indents = (len(line) - len(line.lstrip(_TREE_CHARS)) for line in derivation.lines)
         derivation.deepest = max(indents, default=0)
         derivation.virtual_size = Size(0, len(derivation.lines))
         # A rule as it is first used may lie far down the piece's tree.

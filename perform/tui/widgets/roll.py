@@ -9,7 +9,7 @@ from perform.live.messages import Sounded
 from perform.music.bars import BarGrid
 from perform.music.beat import float_beats, nearest_tick
 from perform.music.pitch import note_name
-from perform.tui.widgets.canvas import Canvas, Run, voice_ink, voice_mark
+from perform.tui.widgets.canvas import Canvas, Run, voice_mark, voice_style
 
 GUTTER = 4
 
@@ -36,7 +36,7 @@ class View(NamedTuple):
 
 class Roll(Canvas):
     def __init__(self, title: str = "") -> None:
-        super().__init__(title=title)
+        super().__init__(title)
         self._lines: list[list[Run]] = []
         self._notes_at: dict[tuple[int, int], Sounded] = {}
 
@@ -70,12 +70,12 @@ class Roll(Canvas):
                 continue
             place = places.get(note.voice, len(voices))
             for x in range(max(0, start), min(width, max(end, start + 1))):
-                cells[y][x] = ("═", "strong") if note == selected else ("━", voice_ink(place))
+                cells[y][x] = ("═", "strong") if note == selected else ("━", voice_style(place))
                 self._notes_at[x + GUTTER, y + 1] = note
             if start >= 0:
                 heads.append((note == selected, -place, start, y, note))
         for is_selected, place, x, y, note in sorted(heads, key=lambda head: head[:2]):
-            mark = voice_mark(-place), f"{voice_ink(-place)} reverse"
+            mark = voice_mark(-place), f"{voice_style(-place)} reverse"
             cells[y][x] = ("◆", "strong reverse") if is_selected else mark
             self._notes_at[x + GUTTER, y + 1] = note
         names = self._pitch_names(view, height)
@@ -113,4 +113,4 @@ class Roll(Canvas):
 def _merged(cells: list[Run]) -> list[Run]:
     """Few long runs are drawn several times as fast as many short ones."""
     runs = groupby(cells, key=lambda cell: cell[1])
-    return [("".join([text for text, _ in run]), ink) for ink, run in runs]
+    return [("".join([text for text, _ in run]), style_name) for style_name, run in runs]

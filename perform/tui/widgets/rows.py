@@ -1,58 +1,21 @@
-"""The rows of a rack: headings, sliders, voices and buttons."""
+"""The rows of a panel: headings, sliders, voices and buttons."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from perform.editor.faders import Bank, Fader
 from perform.live.messages import Command, Do, VoiceState
 from perform.music.beat import Exact
-from perform.tui.widgets.canvas import Run, fitted, spread, voice_ink, voice_mark
-
-if TYPE_CHECKING:
-    from perform.tui.widgets.rack import Rack
+from perform.tui.widgets.canvas import Run, fitted, spread, voice_mark, voice_style
+from perform.tui.widgets.row_panel import Row, RowPanel
 
 _VALUE_WIDTH, _SHARE_WIDTH = 5, 5
-
-
-class Row:
-    """`control` is its name for MIDI learn, and is how the cursor finds it again."""
-
-    control = hint = rule = ""
-    at: int | None = None
-    is_selectable = True
-
-    def __init__(self, rack: "Rack") -> None:
-        self.rack, self.gig = rack, rack.gig
-
-    def runs(self, width: int) -> list[Run]:
-        raise NotImplementedError
-
-    def step(self, way: int, fine: bool) -> None:
-        """The left or the right arrow was pressed."""
-
-    def press(self) -> None:
-        """Enter was pressed."""
-
-    def point(self, x: int, width: int, is_drag: bool) -> None:
-        if not is_drag:
-            self.press()
-
-    def light(self, place: int | str | None, ink: str = "lit") -> Run:
-        return ("● ", ink) if place in self.rack.sounding else ("· ", "faint")
-
-    def wiring(self, control: str) -> str:
-        """The controller that works a control, or a question mark while one is awaited."""
-        snapshot = self.gig.snapshot
-        if snapshot.learning == control:
-            return "cc?"
-        return next((name for name, each in snapshot.controls.items() if each == control), "")
 
 
 class Caption(Row):
     is_selectable = False
 
-    def __init__(self, rack: "Rack", runs: Callable[[], list[Run]]) -> None:
-        super().__init__(rack)
+    def __init__(self, panel: RowPanel, runs: Callable[[], list[Run]]) -> None:
+        super().__init__(panel)
         self._runs = runs
 
     def runs(self, width: int) -> list[Run]:
@@ -62,12 +25,12 @@ class Caption(Row):
 class RuleHeading(Row):
     is_selectable = False
 
-    def __init__(self, rack: "Rack", bank: Bank) -> None:
-        super().__init__(rack)
+    def __init__(self, panel: RowPanel, bank: Bank) -> None:
+        super().__init__(panel)
         self.rule, self._heading = bank.rule, bank.heading
 
     def runs(self, width: int) -> list[Run]:
-        held = [(" held ", "warning reverse")] if self.rule in self.gig.snapshot.held else []
+        held = [(" held ", "warning reverse")] if self.rule in self.state.snapshot.held else []
         return spread([(self._heading, "accent")], held, width)
 
 
@@ -83,8 +46,8 @@ def _short(value: Exact | float | None) -> str:
 class Slider(Row):
     """A knob or, with a `rule`, a weight: that has a light and a percentage too."""
 
-    def __init__(self, rack: "Rack", fader: Fader, rule: str = "") -> None:
-        super().__init__(rack)
+    def __init__(self, panel: RowPanel, fader: Fader, rule: str = "") -> None:
+        super().__init__(panel)
         self.fader, self.control, self.at, self.rule = fader, fader.name, fader.at, rule
         self.hint = (
             f"← → make {fader.name} rarer or likelier   ↑ ↓ choose   tab next panel"
@@ -94,72 +57,74 @@ class Slider(Row):
 
     @property
     def value(self) -> Exact | float | None:
-        return self.gig.faders.value(self.control, self.gig.values)
+        return self.state.faders.value(self.control, self.state.values)
 
     def _track(self, width: int) -> tuple[int, int]:
         """Where the track starts, and its length."""
-        room = width - _VALUE_WIDTH - _SHARE_WIDTH * bool(self.rule)
-        length = max(3, min(31, room // 3) if self.rule else room - max(9, room * 2 // 5))
-        length = max(3, length - len(self.wiring(self.control)) * (not self.rule))
+        room = width - _VALUE_WIDTH - (_SHARE_WIDTH if self.rule else 0)
+        label_width = max(9, room * 2 // 5) + len(self.controller_of(self.control))
+        length = max(3, min(31, room // 3) if self.rule else room - label_width)
         return room - length, length
 
     def runs(self, width: int) -> list[Run]:
         start, length = self._track(width)
-        value, is_lit = self.value, self.at in self.rack.sounding
+        value, is_lit = self.value, self.at in self.panel.sounding
         filled = round(self.fader.position_of(value or 0) * (length - 1))
-        is_lit &= self.at in self.gig.faders.choices  # a rule with no choice gets only its dot
+        is_lit &= self.at in self.state.faders.choices  # a rule with no choice gets only its dot
         label = [(self.fader.label, "lit" if is_lit else "plain" if value != 0 else "muted")]
-        if self.fader.formula and self.control not in self.gig.values:
+        if self.fader.formula and self.control not in self.state.values:
             label.append((f"  {self.fader.formula}", "muted"))
-        wired = [(self.wiring(self.control) + " ", "warning")]
-        ink = "lit" if is_lit else "accent"
+        controller = [(self.controller_of(self.control) + " ", "warning")]
+        style_name = "lit" if is_lit else "accent"
         runs = [
-            *spread([self.light(self.at), *label] if self.rule else label, wired, start),
-            ("━" * filled + "●", ink) if value is not None else ("─", "faint"),
+            *spread([self.light(self.at), *label] if self.rule else label, controller, start),
+            ("━" * filled + "●", style_name) if value is not None else ("─", "faint"),
             ("─" * (length - 1 - filled), "faint"),
             (_short(value).rjust(_VALUE_WIDTH), "plain"),
         ]
         if self.rule:
-            share = self.rack.share(self.control)
+            share = self.panel.share(self.control)
             runs.append(
                 ((f"{share:.0%}" if share is not None else "?").rjust(_SHARE_WIDTH), "strong")
             )
         return runs
 
-    def step(self, way: int, fine: bool) -> None:
+    def step(self, direction: int, fine: bool) -> None:
         value = self.value
-        self.gig.set(self.control, self.fader.stepped(1 if value is None else value, way, fine))
+        self.state.set(
+            self.control, self.fader.stepped(1 if value is None else value, direction, fine)
+        )
 
     def press(self) -> None:
-        self.rack.call_later(self.rack.run_action, f"app.type_value({self.control!r})")
+        self.panel.call_later(self.panel.run_action, f"app.type_value({self.control!r})")
 
     def point(self, x: int, width: int, is_drag: bool) -> None:
         start, length = self._track(width)
         if is_drag or start <= x < start + length:
-            self.gig.set(self.control, self.fader.value_at((x - start) / (length - 1)))
-            self.rack.capture_mouse()
+            self.state.set(self.control, self.fader.value_at((x - start) / (length - 1)))
+            self.panel.capture_mouse()
 
 
 class VoiceRow(Row):
     hint = "m or enter mute   s solo   l MIDI learn   tab next panel"
 
-    def __init__(self, rack: "Rack", place: int, voice: VoiceState) -> None:
-        super().__init__(rack)
+    def __init__(self, panel: RowPanel, place: int, voice: VoiceState) -> None:
+        super().__init__(panel)
         self.place, self.voice, self.control = place, voice, f"mute:{voice.name}"
 
     def runs(self, width: int) -> list[Run]:
-        voice, ink = self.voice, voice_ink(self.place)
-        state = "solo" if voice.is_soloed else "muted" if voice.is_muted else ""
+        voice, style_name = self.voice, voice_style(self.place)
+        mix = "solo" if voice.is_soloed else "muted" if voice.is_muted else ""
         note = (
-            (state, "warning")
-            if state
-            else (self.wiring(self.control) or f"ch {voice.channel}", "muted")
+            (mix, "warning")
+            if mix
+            else (self.controller_of(self.control) or f"ch {voice.channel}", "muted")
         )
         return spread(
             [
-                self.light(voice.name, ink),
-                (voice_mark(self.place), f"{ink} reverse"),
-                (f" {voice.name}", "muted" if voice.is_muted else ink),
+                self.light(voice.name, style_name),
+                (voice_mark(self.place), f"{style_name} reverse"),
+                (f" {voice.name}", "muted" if voice.is_muted else style_name),
             ],
             [
                 note if voice.is_connected else ("no port", "error"),
@@ -171,16 +136,18 @@ class VoiceRow(Row):
         )
 
     def press(self) -> None:
-        self.gig.send(Do("mute", self.voice.name))
+        self.state.send(Do("mute", self.voice.name))
 
     def point(self, x: int, width: int, is_drag: bool) -> None:
         if x >= width - 6:
-            self.gig.send(Do("solo" if x >= width - 3 else "mute", self.voice.name))
+            self.state.send(Do("solo" if x >= width - 3 else "mute", self.voice.name))
 
 
 class Button(Row):
-    def __init__(self, rack: "Rack", label: str, control: str, hint: str, mark: str = "›") -> None:
-        super().__init__(rack)
+    def __init__(
+        self, panel: RowPanel, label: str, control: str, hint: str, mark: str = "›"
+    ) -> None:
+        super().__init__(panel)
         self.label, self.control, self.mark = label, control, mark
         self.hint = f"enter: {hint}   l MIDI learn"
 
@@ -189,11 +156,11 @@ class Button(Row):
             (f"{self.mark} ", "accent"),
             (self.label, "strong" if self.mark == "◉" else "plain"),
         ]
-        return spread(left, [(self.wiring(self.control), "warning")], width)
+        return spread(left, [(self.controller_of(self.control), "warning")], width)
 
     def press(self) -> None:
         action, _, target = self.control.partition(":")
-        self.gig.send(Do(action, target))
+        self.state.send(Do(action, target))
 
 
 class Switch(Row):
@@ -201,13 +168,13 @@ class Switch(Row):
 
     def __init__(
         self,
-        rack: "Rack",
+        panel: RowPanel,
         name: str,
         positions: Sequence[str],
         position: Callable[[], str],
         command: Callable[[str], Command],
     ) -> None:
-        super().__init__(rack)
+        super().__init__(panel)
         self.name, self._positions = name, positions
         self._position, self._command = position, command
         self.hint = f"← → {', '.join(positions)}   tab next panel"
@@ -216,9 +183,9 @@ class Switch(Row):
         shown = [("‹ ", "accent"), (self._position().center(9), "strong"), (" ›", "accent")]
         return spread([(fitted(self.name, 8), "plain")], shown, width)
 
-    def step(self, way: int, fine: bool) -> None:
-        place = (self._positions.index(self._position()) + way) % len(self._positions)
-        self.gig.send(self._command(self._positions[place]))
+    def step(self, direction: int, fine: bool) -> None:
+        place = (self._positions.index(self._position()) + direction) % len(self._positions)
+        self.state.send(self._command(self._positions[place]))
 
     def press(self) -> None:
         self.step(1, False)

@@ -6,29 +6,29 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Digits
 
-from perform.tui.state import PerformanceState
-from perform.tui.widgets.canvas import Canvas, Run, spread
+from perform.tui.state.performance import PerformanceState
+from perform.tui.widgets.canvas import Run, StateCanvas, spread
 
 _PENDING = {"text": "new text", "seed": "new seed", "next piece": "next piece", "end": "the end"}
 _REMARK_SECONDS = 5
 
 
-def motion(gig: PerformanceState) -> Run:
-    beats, click = gig.snapshot.beats, "@app.do('play-pause')"
-    if gig.is_down:
+def play_status(state: PerformanceState) -> Run:
+    beats, click = state.snapshot.beats, "@app.do('play-pause')"
+    if state.is_down:
         return "✗ down: play restarts it", f"error {click}"
-    if beats.running and "audition" in gig.snapshot.pending:
+    if beats.running and "audition" in state.snapshot.pending:
         return "♪ auditioning", f"warning {click}"
     if beats.running:
         return "► playing", f"lit {click}"
-    if gig.snapshot.clock == "midi":
+    if state.snapshot.clock == "midi":
         return "■ waiting for the clock", f"warning {click}"
     return "‖ paused" if beats.beat else "■ stopped", f"warning {click}"
 
 
-def news(gig: PerformanceState) -> list[Run]:
+def alerts(state: PerformanceState) -> list[Run]:
     """What is pending, or amiss, the most pressing first."""
-    snapshot = gig.snapshot
+    snapshot = state.snapshot
     if snapshot.learning:
         return [(f" move a controller for {snapshot.learning} ", "warning reverse")]
     if pending := [_PENDING.get(each, each) for each in snapshot.pending if each != "audition"]:
@@ -38,23 +38,21 @@ def news(gig: PerformanceState) -> list[Run]:
     return [(" held ", "warning reverse @app.do('hold')")] if snapshot.held else []
 
 
-class Readout(Canvas):
-    def __init__(self, gig: PerformanceState) -> None:
-        super().__init__()
-        self.gig = gig
-
+class TransportDetails(StateCanvas):
     def line(self, y: int, width: int) -> list[Run]:
-        snapshot = self.gig.snapshot
+        snapshot = self.state.snapshot
         top, bottom = snapshot.meter
         if y == 0:
             count = len(snapshot.set_list)
             place = f"  {snapshot.place_in_set + 1} of {count}" if count > 1 else ""
-            if self.gig.unplayable:
+            if self.state.broken_file:
                 place = "  silent until it is mended"
-                return [(self.gig.unplayable.name, "strong"), (place, "muted")]
-            return spread([(snapshot.title, "strong"), (place, "muted")], [motion(self.gig)], width)
+                return [(self.state.broken_file.name, "strong"), (place, "muted")]
+            return spread(
+                [(snapshot.title, "strong"), (place, "muted")], [play_status(self.state)], width
+            )
         if y == 1:
-            beat = self.gig.bar_and_beat(self.gig.beat)[1]
+            beat = self.state.bar_and_beat(self.state.beat)[1]
             fields = [
                 *_field("tempo", f"{round(snapshot.beats.tempo, 1):g}", "type_value('tempo')"),
                 (f"{top}/{bottom}  {snapshot.key}  ", "plain"),
@@ -68,57 +66,54 @@ class Readout(Canvas):
             ("clock ", "muted"),
             (snapshot.clock, "plain"),
         ]
-        return spread(ports, news(self.gig), width)
+        return spread(ports, alerts(self.state), width)
 
 
 def _field(name: str, value: str, action: str) -> list[Run]:
     return [(f"{name} ", f"muted @app.{action}"), (value, f"plain @app.{action}"), ("  ", "")]
 
 
-class Transport(Horizontal):
-    def __init__(self, gig: PerformanceState) -> None:
+class TransportBar(Horizontal):
+    def __init__(self, state: PerformanceState) -> None:
         super().__init__()
-        self.gig, self._digits = gig, Digits("1.1")
+        self.state, self._digits = state, Digits("1.1")
 
     def compose(self) -> ComposeResult:
         yield self._digits
-        yield Readout(self.gig)
+        yield TransportDetails(self.state)
 
     def draw(self) -> None:
-        bar, beat = self.gig.bar_and_beat(self.gig.beat)
+        bar, beat = self.state.bar_and_beat(self.state.beat)
         if (shown := f"{bar}.{beat}") != self._digits.value:
             self._digits.update(shown)
 
 
-class StatusLine(Canvas):
+class StatusLine(StateCanvas):
     """The latest remark for a few seconds, and otherwise a hint for what has the cursor."""
 
     hint: tuple[Run, ...] = ()
 
-    def __init__(self, gig: PerformanceState) -> None:
-        super().__init__()
-        self.gig = gig
-
     def line(self, y: int, width: int) -> list[Run]:
-        gig = self.gig
-        if gig.clock() - gig.remarked_at < _REMARK_SECONDS:
-            text, is_problem = gig.remarks[-1]
+        state = self.state
+        if state.clock() - state.remarked_at < _REMARK_SECONDS:
+            text, is_problem = state.remarks[-1]
             said = (f"! {text}", "warning") if is_problem else (text, "plain")
             return spread([(said[0].partition("\n")[0], said[1])], [], width)
         return spread([*self.hint], [], width)
 
 
-class Messages(Canvas):
+class MessagesPanel(StateCanvas):
     """The remarks so far, with the latest at the foot."""
 
-    def __init__(self, gig: PerformanceState) -> None:
-        super().__init__(title="Messages")
-        self.gig = gig
+    TITLE = "Messages"
+
+    def __init__(self, state: PerformanceState) -> None:
+        super().__init__(state)
         self._lines: list[Run] = []
         self._wrapped_for: object = None
 
     def line(self, y: int, width: int) -> list[Run]:
-        height, remarks = self.size.height, self.gig.remarks
+        height, remarks = self.size.height, self.state.remarks
         if (key := (self.size, id(remarks[-1]) if remarks else 0)) != self._wrapped_for:
             self._wrapped_for = key
             self._lines = [

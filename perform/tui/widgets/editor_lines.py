@@ -1,27 +1,22 @@
 """The lines above and below the editor."""
 
-from perform.tui.state import PerformanceState
-from perform.tui.widgets.canvas import Canvas, Run, spread
+from perform.tui.widgets.canvas import Canvas, Run, StateCanvas, spread
 from perform.tui.widgets.editor import Editor
-from perform.tui.widgets.transport import motion, news
+from perform.tui.widgets.transport import alerts, play_status
 
 
-class Headline(Canvas):
+class Headline(StateCanvas):
     """The transport, in one line."""
 
-    def __init__(self, gig: PerformanceState) -> None:
-        super().__init__()
-        self.gig = gig
-
     def line(self, y: int, width: int) -> list[Run]:
-        gig, snapshot = self.gig, self.gig.snapshot
-        bar, beat = gig.bar_and_beat(gig.beat)
+        state, snapshot = self.state, self.state.snapshot
+        bar, beat = state.bar_and_beat(state.beat)
         about = f"  tempo {round(snapshot.beats.tempo)}  {snapshot.key}  seed {snapshot.seed}"
         left = [(f"{bar}.{beat}".ljust(6), "accent"), (snapshot.title, "strong"), (about, "muted")]
-        return spread(left, [*news(gig), (" ", ""), motion(gig)], width)
+        return spread(left, [*alerts(state), (" ", ""), play_status(state)], width)
 
 
-class Verdict(Canvas):
+class FindingLine(Canvas):
     """The mistake on the cursor's line, or else the worst one."""
 
     def __init__(self, editor: Editor) -> None:

@@ -9,14 +9,47 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 
 from perform.editor.faders import FaderValues
-from perform.tui.state import PerformanceState
-from perform.tui.widgets.canvas import Canvas, Run
-from perform.tui.widgets.rows import Row
+from perform.tui.state.performance import PerformanceState
+from perform.tui.widgets.canvas import Run, StateCanvas
 
 _CURSOR_WIDTH = 1
 
 
-class Rack(Canvas):
+class Row:
+    """`control` is its name for MIDI learn, and is how the cursor finds it again."""
+
+    control = hint = rule = ""
+    at: int | None = None
+    is_selectable = True
+
+    def __init__(self, panel: "RowPanel") -> None:
+        self.panel, self.state = panel, panel.state
+
+    def runs(self, width: int) -> list[Run]:
+        raise NotImplementedError
+
+    def step(self, direction: int, fine: bool) -> None:
+        """The left or the right arrow was pressed."""
+
+    def press(self) -> None:
+        """Enter was pressed."""
+
+    def point(self, x: int, width: int, is_drag: bool) -> None:
+        if not is_drag:
+            self.press()
+
+    def light(self, place: int | str | None, style_name: str = "lit") -> Run:
+        return ("● ", style_name) if place in self.panel.sounding else ("· ", "faint")
+
+    def controller_of(self, control: str) -> str:
+        """The controller that works a control, or a question mark while one is awaited."""
+        snapshot = self.state.snapshot
+        if snapshot.learning == control:
+            return "cc?"
+        return next((name for name, each in snapshot.controls.items() if each == control), "")
+
+
+class RowPanel(StateCanvas):
     """Give it `build`, and a `layout_key` that changes whenever its rows must be built again."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -33,11 +66,9 @@ class Rack(Canvas):
         Binding("enter", "press", show=False),
     ]
     can_focus = True
-    TITLE = ""
 
-    def __init__(self, gig: PerformanceState) -> None:
-        super().__init__(title=self.TITLE)
-        self.gig = gig
+    def __init__(self, state: PerformanceState) -> None:
+        super().__init__(state)
         self.rows: list[Row] = []
         self.cursor = 0
         self.sounding: frozenset[int | str] = frozenset()
@@ -46,7 +77,7 @@ class Rack(Canvas):
         self._shares: dict[str, float | None] = {}
 
     def layout_key(self) -> Hashable:
-        return self.gig.faders
+        return self.state.faders
 
     def build(self) -> Iterable[Row]:
         raise NotImplementedError
@@ -68,17 +99,17 @@ class Rack(Canvas):
             controls = [row.control for row in self.rows]
             is_there = was and was.control and was.control in controls
             self.put_cursor(controls.index(was.control) if was and is_there else self.cursor)
-        if (values := self.gig.values) != self._values:
+        if (values := self.state.values) != self._values:
             self._values = values
             self._shares.clear()
-        self.sounding = self.gig.sounding()
+        self.sounding = self.state.sounding()
         super().draw()
 
     def share(self, weight: str) -> float | None:
         if weight not in self._shares:
             self._shares[weight] = None
             if self._built_for == self.layout_key():
-                self._shares |= self.gig.faders.shares(weight, self._values)
+                self._shares |= self.state.faders.shares(weight, self._values)
         return self._shares[weight]
 
     def line(self, y: int, width: int) -> list[Run]:
@@ -86,14 +117,14 @@ class Rack(Canvas):
             return []
         runs = [*self.rows[y].runs(width - 2 * _CURSOR_WIDTH), (" ", "")]
         if y == self.cursor and self.has_focus and self.row:
-            return [(text, f"{ink} cursor") for text, ink in [("▸", "strong"), *runs]]
+            return [(text, f"{style_name} cursor") for text, style_name in [("▸", "strong"), *runs]]
         return [(" ", ""), *runs]
 
-    def put_cursor(self, wanted: int, way: int = 1) -> None:
-        """On the nearest row that takes it, looking first in the direction of `way`."""
+    def put_cursor(self, wanted: int, direction: int = 1) -> None:
+        """On the nearest row that takes it, looking first in the direction of `direction`."""
         wanted = max(0, min(wanted, len(self.rows) - 1))
         after, before = range(wanted, len(self.rows)), range(wanted, -1, -1)
-        for places in (after, before)[::way] if self.rows else ():
+        for places in (after, before)[::direction] if self.rows else ():
             if (found := next((y for y in places if self.rows[y].is_selectable), None)) is not None:
                 self.cursor = found
                 break
@@ -106,25 +137,25 @@ class Rack(Canvas):
     def on_resize(self) -> None:
         self.reveal_cursor()
 
-    def action_move(self, way: int) -> None:
-        self.put_cursor(self.cursor + way, way)
-        self._answer()
+    def action_move(self, direction: int) -> None:
+        self.put_cursor(self.cursor + direction, direction)
+        self._after_input()
 
     def action_page(self, pages: int) -> None:
         self.put_cursor(self.cursor + pages * self.size.height, 1 if pages > 0 else -1)
-        self._answer()
+        self._after_input()
 
-    def action_step(self, way: int, fine: bool = False) -> None:
+    def action_step(self, direction: int, fine: bool = False) -> None:
         if self.row:
-            self.row.step(way, fine)
-        self._answer()
+            self.row.step(direction, fine)
+        self._after_input()
 
     def action_press(self) -> None:
         if self.row:
             self.row.press()
 
-    def _answer(self) -> None:
-        self.gig.remarked_at = -inf  # the row's hint is now of more use
+    def _after_input(self) -> None:
+        self.state.remarked_at = -inf  # the row's hint is now of more use
         self.draw()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
@@ -145,4 +176,4 @@ class Rack(Canvas):
         x = event.get_content_offset_capture(self).x - _CURSOR_WIDTH
         if self.row:
             self.row.point(x, self.scrollable_content_region.width - 2 * _CURSOR_WIDTH, is_drag)
-        self._answer()
+        self._after_input()

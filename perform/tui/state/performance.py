@@ -36,7 +36,9 @@ _TEXTS_KEPT = 20
 _SHORTEST_LIGHT = 0.12  # seconds
 _ANSWER_SECONDS = 0.2
 _OPENING_SECONDS = 3.0
-_PATIENCE = 2.0  # seconds that a fader stays where it was put, if the conductor says otherwise
+_CONFIRM_SECONDS = (
+    2.0  # seconds that a fader stays where it was put, if the conductor says otherwise
+)
 
 
 def grammar_file(text: Text) -> Path | None:
@@ -62,24 +64,24 @@ class PerformanceState:
         clock: Callable[[], float] = perf_counter,
     ) -> None:
         self.plan, self.clock = plan._replace(watched=True), clock
-        self.bell: Callable[[], object] = lambda: None
+        self.on_report: Callable[[], object] = lambda: None
         self.text = Text("Silence -> r", None, 0)
         self.texts: dict[int, Text] = {}
         self.notes: deque[Sounded] = deque(maxlen=_NOTES_KEPT)
         self.remarks: deque[Remark] = deque(maxlen=200)
         self.remarked_at = self._sent_at = self._ready_at = -inf
-        self.unplayable: Path | None = None
+        self.broken_file: Path | None = None
         """A file that was opened with a mistake in it, for as long as nothing else plays."""
-        self.parting_remarks: list[str] = []
+        self.exit_remarks: list[str] = []
         """What the conductor said as it left, for the terminal."""
         self.has_begun = self.has_moved = self.is_rewound = self._is_leaving = False
         self._work_shown = ""
         self._problem: str | None = None
         self._held: list[Sounded] = []
         self._unread: list[Report] = []
-        self._wishes: dict[str, tuple[Exact, float]] = {}
+        self._unconfirmed: dict[str, tuple[Exact, float]] = {}
         self._lit_until: dict[int | str, float] = {}  # by an offset into the text, or a voice
-        self._performance = start(self.plan, lambda: self.bell())
+        self._performance = start(self.plan, lambda: self.on_report())
 
     def wait_until_ready(self) -> None:
         """A piece or a port that cannot be had raises its error here, before any screen opens."""
@@ -95,7 +97,7 @@ class PerformanceState:
 
     def restart(self) -> None:
         """Start a new conductor where the last one stopped."""
-        self._problem, self.parting_remarks = None, []
+        self._problem, self.exit_remarks = None, []
         self._performance.restart()
 
     def send(self, command: Command) -> None:
@@ -121,7 +123,7 @@ class PerformanceState:
 
     def set(self, name: str, value: Exact) -> None:
         """The fader moves at once, without waiting for the conductor to say that it has."""
-        self._wishes[name] = value, self.clock() + _PATIENCE
+        self._unconfirmed[name] = value, self.clock() + _CONFIRM_SECONDS
         self.has_moved = True
         self.send(Set(name, value))
 
@@ -132,9 +134,9 @@ class PerformanceState:
     def listen(self) -> list[Report]:
         """Take in what has been reported, and return it."""
         reports, self._unread = self._unread + self._take(self._performance.receive()), []
-        self._wishes = {
+        self._unconfirmed = {
             name: (value, until)
-            for name, (value, until) in self._wishes.items()
+            for name, (value, until) in self._unconfirmed.items()
             if until > self.clock() and self.snapshot.values.get(name) != value
         }
         return reports
@@ -157,7 +159,8 @@ class PerformanceState:
                 case Text():
                     self._read(report)
                 case Remark(text, is_problem):
-                    self.parting_remarks += [text] if self._is_leaving else []
+                    if self._is_leaving:
+                        self.exit_remarks.append(text)
                     self.has_begun |= not is_problem  # it is announced once its ports are there
                     self.say(text, is_problem)
                     if self._sent_at == -inf and self.clock() < self._ready_at + _OPENING_SECONDS:
@@ -181,9 +184,9 @@ class PerformanceState:
         self.say(text)
 
     def _read(self, text: Text) -> None:
-        self.unplayable = None
+        self.broken_file = None
         if text.text != self.text.text:
-            self._wishes.clear()
+            self._unconfirmed.clear()
             self._lit_until = {k: end for k, end in self._lit_until.items() if isinstance(k, str)}
         self.text = self.texts[text.edition] = text
         if len(self.texts) > _TEXTS_KEPT:
@@ -202,7 +205,8 @@ class PerformanceState:
             if not self._held:
                 self._lit_until[note.voice] = note.beat + note.length
             return
-        self._held += [] if note.length else [note]
+        if not note.length:
+            self._held.append(note)
         self.notes.append(note)
         tempo = self.snapshot.beats.tempo if hasattr(self, "snapshot") else 120
         end = note.beat + max(note.length, _SHORTEST_LIGHT * tempo / 60) if note.length else inf
@@ -228,7 +232,9 @@ class PerformanceState:
 
     @property
     def values(self) -> dict[str, Exact | float]:
-        return self.snapshot.values | {name: value for name, (value, _) in self._wishes.items()}
+        return self.snapshot.values | {
+            name: value for name, (value, _) in self._unconfirmed.items()
+        }
 
     def sounding(self) -> frozenset[int | str]:
         """The voices that sound now, and the offsets of the alternatives that led there."""
