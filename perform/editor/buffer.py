@@ -16,16 +16,16 @@ _BOM = "\ufeff"
 
 
 class ChangedOnDiskError(PerformError):
-    """Saving would overwrite what somebody else has written."""
+    """The error for a save that would overwrite what somebody else has written."""
 
 
 def normalized(written: str) -> str:
-    """As an editor holds it: no byte-order mark, and one kind of line end."""
+    """Return a text as the editor holds it: no byte-order mark, and one kind of line end."""
     return re.sub("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]", "\n", written.removeprefix(_BOM))
 
 
 def with_line_ends_of(text: str, model: str) -> str:
-    """The plain `text` with the byte-order mark and the line ends that `model` has."""
+    """Return a normalized `text` with the byte-order mark and the line ends of `model`."""
     old, new = normalized(model).split("\n"), text.split("\n")
     kept = model.removeprefix(_BOM).splitlines(keepends=True)
     ends = [whole[len(line) :] for whole, line in zip(kept, old, strict=False)]
@@ -42,14 +42,16 @@ def with_line_ends_of(text: str, model: str) -> str:
 
 
 def grammar_path(name: str | Path) -> Path:
+    """Return the path for a name that the user typed, with ``.grammar`` if it has no suffix."""
     path = user_path(name)
     return path if path.suffix else Path(f"{path}.grammar")
 
 
 class EditBuffer:
-    """With no `path` it is new, and starts as `text`.
+    """The text being edited, with its file and its draft.
 
-    It takes up the latest draft that an editor has left of its file, unless it `recovers` none.
+    With no `path` it is new, and starts as `text`. If it `recovers`, it opens with the latest
+    abandoned draft of its file.
     """
 
     def __init__(self, path: Path | None = None, text: str = "", recovers: bool = True) -> None:
@@ -65,11 +67,11 @@ class EditBuffer:
             self.keep_draft()  # which removes one whose text has been saved since
 
     def other_drafts(self) -> list[Draft]:
-        """Those of the same file that editors have left, the latest first."""
+        """Return the abandoned drafts of the same file, the latest first."""
         return [each.draft for each in abandoned_drafts() if each.draft.is_of(self.path)]
 
     def recover(self, draft: Draft) -> bool:
-        """Make a left draft the first that it has. False if another editor was quicker."""
+        """Take over an abandoned draft and its text. Return False if another editor has."""
         if not (draft.claim() and (unsaved := draft.read())):
             draft.release()
             return False
@@ -92,28 +94,36 @@ class EditBuffer:
 
     @property
     def is_own(self) -> bool:
+        """Whether it has a file of the user's, not one that comes with Perform."""
         return self.path is not None and not is_shipped(self.path)
 
     def is_of(self, path: Path | str | None) -> bool:
+        """Return whether `path` is its file."""
         return bool(path and self.path and Path(path).resolve() == self.path.resolve())
 
     def name_for_a_copy(self) -> Path:
+        """Return an unused file name in the current folder."""
         stem = f"my-{self.path.stem}" if self.path else "untitled"
         return next(free_names(Path(), stem, ".grammar"))
 
     def has_changed_on_disk(self) -> bool:
-        """A file that has gone has not: saving puts it back, and overwrites nothing."""
+        """Return whether the file differs from what was last read or written.
+
+        A file that has gone has not: saving puts it back, and overwrites nothing.
+        """
         try:
             return bool(self.path and self.path.exists() and read_text(self.path) != self._written)
         except (PerformError, OSError):
             return True
 
     def reload(self) -> None:
+        """Read the file again, and drop unsaved text."""
         if self.path:
             self._set_saved(read_text(self.path))
         self.discard()
 
     def discard(self) -> None:
+        """Go back to the saved text, and remove the draft."""
         self.text = self.saved
         self.keep_draft()
 
@@ -150,7 +160,7 @@ class EditBuffer:
             self._drafted = text
 
     def close(self) -> None:
-        """Leave any unsaved text for another editor to take up."""
+        """Leave any unsaved text as a draft that another editor can recover."""
         self.keep_draft()
         if self._draft:
             self._draft.release()

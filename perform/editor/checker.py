@@ -16,7 +16,7 @@ from perform.live.ipc.worker import Worker, serve
 
 
 class CheckRequest(NamedTuple):
-    """With a `row`, counted from 0, the rule on it is wanted too."""
+    """A text to check. With a `row`, counted from 0, the rule on it is previewed too."""
 
     text: str
     path: str | None
@@ -25,7 +25,7 @@ class CheckRequest(NamedTuple):
 
 
 class CheckResult(NamedTuple):
-    """`problem` says why there is no excerpt."""
+    """A text's errors and warnings, and a preview. `problem` says why there is no `excerpt`."""
 
     findings: list[Finding]
     excerpt: Excerpt | None = None
@@ -55,6 +55,7 @@ _checked = lru_cache(maxsize=1)(CheckedText)  # a move of the cursor asks about 
 
 
 def _check(request: CheckRequest) -> CheckResult:
+    """Answer one request, in the checking process."""
     text, name, row, seed = request
     checked = _checked(text, Path(name) if name else None)
     faults = [each for each in checked.findings if each.severity != "note"]

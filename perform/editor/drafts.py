@@ -13,7 +13,7 @@ from perform.files.take.folder import takes_folder
 
 
 class Unsaved(NamedTuple):
-    """A draft's `text`, and what its file held when the editor last read or wrote it."""
+    """A draft's content: its `text`, and what its file held when last read or `written`."""
 
     file: str
     text: str
@@ -22,15 +22,20 @@ class Unsaved(NamedTuple):
 
 
 def _key(path: Path | None) -> str:
+    """Return the prefix of the names of a file's drafts."""
     return sha256(bytes(path.resolve()) if path else b"").hexdigest()[:16]
 
 
 def _folder() -> Path:
+    """Return the folder of all drafts."""
     return takes_folder() / "drafts"
 
 
 class Draft:
-    """The system drops a lock when its process ends, however that happens."""
+    """A file of unsaved text, locked by the editor that owns it.
+
+    The system drops a lock when its process ends, however that happens.
+    """
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -38,13 +43,14 @@ class Draft:
 
     @classmethod
     def new(cls, path: Path | None) -> "Draft":
+        """Name a new draft of the file at `path`. Nothing is written yet."""
         return cls(_folder() / f"{_key(path)}-{uuid4().hex}.json")
 
     def is_of(self, path: Path | None) -> bool:
         return self.file.name.startswith(_key(path))
 
     def claim(self) -> bool:
-        """Lock it, unless a running editor has. Where nothing can be locked, none has."""
+        """Lock it, or return False if a running editor has. Where locks fail, none has."""
         with suppress(OSError):
             self._lock = self._lock or self.file.with_suffix(".lock").open("ab", 0)
             try:
@@ -62,11 +68,13 @@ class Draft:
         return True
 
     def release(self) -> None:
+        """Unlock it."""
         if self._lock:
             self._lock.close()
             self._lock = None
 
     def read(self) -> Unsaved | None:
+        """Return its content, or None if it is missing or damaged."""
         with suppress(OSError, ValueError, TypeError):
             unsaved = Unsaved(**json.loads(self.file.read_bytes()))
             if all(isinstance(each, str) for each in (*unsaved[:3], unsaved.path or "")):
@@ -89,13 +97,15 @@ class Draft:
 
 
 class AbandonedDraft(NamedTuple):
+    """A draft that no running editor holds, with its modification time and content."""
+
     time: float
     draft: Draft
     unsaved: Unsaved
 
 
 def abandoned_drafts() -> list[AbandonedDraft]:
-    """Those whose editors have gone, the latest first."""
+    """Return the drafts that no running editor holds, the latest first."""
     left = []
     with suppress(OSError):
         for draft in map(Draft, _folder().glob("*.json")):

@@ -1,4 +1,4 @@
-"""A grammar laid out as a desk: a fader for each knob and weight, and the odds they give."""
+"""The faders of a grammar: a slider for each knob and weight, and the probabilities they give."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -28,7 +28,10 @@ _BLANK = Library(Memo(lambda _: Figure((), 1)), Memo(lambda name: StyleFile(name
 
 
 class Fader(NamedTuple):
-    """`at` is where its alternative starts in the text, if it is a weight."""
+    """The range and the step of one knob or weight.
+
+    `at` is where its alternative starts in the text, if it is a weight.
+    """
 
     name: str
     label: str
@@ -40,19 +43,20 @@ class Fader(NamedTuple):
     formula: str = ""  # a weight's, if it is more than a number
 
     def stepped(self, value: Exact | float, way: int, fine: bool = False) -> Exact:
-        """The next notch up or down. A value that is past an end goes no further."""
+        """Return the next multiple of the step, up or down. Past an end it goes no further."""
         step = Fraction(self.step, _FINE if fine and not self.is_whole else 1)
         now = Fraction(value).limit_denominator(100_000)
         notch = floor(now / step) + 1 if way > 0 else ceil(now / step) - 1
         return exact(min(max(notch * step, min(self.lowest, now)), max(self.highest, now)))
 
     def value_at(self, position: float) -> Exact:
-        """The value at a point from 0 to 1, rounded to one that reads well."""
+        """Return the value at a position from 0 to 1, rounded to one that reads well."""
         step = Fraction(self.step, 1 if self.is_whole else 2)
         value = round((self.lowest + (self.highest - self.lowest) * position) / step) * step
         return exact(min(max(value, self.lowest), self.highest))
 
     def position_of(self, value: Exact | float) -> float:
+        """Return a value's position in the range, from 0 to 1."""
         span = self.highest - self.lowest
         return min(1.0, max(0.0, float((value - self.lowest) / span))) if span else 1.0
 
@@ -66,8 +70,10 @@ class Bank(NamedTuple):
 
 
 class Faders:
-    """`banks` has the rules that choose first. `choices` has the end of each rival alternative,
-    in a rule or in a group, by its start.
+    """All the faders of one grammar's text.
+
+    `banks` has the rules that choose first. `choices` maps the start of each competing alternative,
+    in a rule or in a group, to its end.
     """
 
     def __init__(self, text: str) -> None:
@@ -124,7 +130,7 @@ class Faders:
         return " ".join(word for line in lines for word in f" {line}".split(" #")[0].split())
 
     def value(self, name: str, values: FaderValues) -> Exact | float | None:
-        """`None` for a weight that rests on a parameter or on chance."""
+        """Return a knob's or a weight's value: None if it depends on a parameter or on chance."""
         if name in values:
             return values[name]
         if name in self._weights:
@@ -133,7 +139,7 @@ class Faders:
         return self.grammar.knobs[name].value if name in self.grammar.knobs else None
 
     def shares(self, name: str, values: FaderValues) -> dict[str, float]:
-        """How often a weight and each of its competitors is drawn, or nothing if that is not known."""
+        """Return the probabilities of a weight and its competitors, or nothing if not known."""
         weights = {each: self.value(each, values) for each in self._competitors[name]}
         known = {each: max(0.0, float(w)) for each, w in weights.items() if w is not None}
         if len(known) < len(weights):
@@ -142,10 +148,11 @@ class Faders:
         return {each: weight / total for each, weight in known.items()}
 
     def text_with(self, values: FaderValues) -> str:
-        """The text, with the knobs and weights that have been moved written into it."""
+        """Return the text, with the knobs and weights that have been moved written into it."""
         return with_values(self.grammar, self.moved(values))
 
     def moved(self, values: FaderValues) -> dict[str, Exact]:
+        """Return the weights among `values`, and the knobs that differ from the text."""
         knobs = self.grammar.knobs
         return {
             name: exact(Fraction(value).limit_denominator(1000))
@@ -154,12 +161,15 @@ class Faders:
         }
 
     def _last_plain(self, weights: list[str]) -> str:
-        """Moving a weight that rests on a knob would part it from the knob."""
+        """Return the last weight that is a plain number, or else the last of all.
+
+        Moving a weight that rests on a knob would part it from the knob.
+        """
         plain = [name for name in weights if isinstance(self._weights[name], s.Number)]
         return (plain or weights)[-1]
 
     def most_drawn_weight(self) -> str | None:
-        """The last weight of the choice that comes round most often: raising it is soon heard."""
+        """Return the last weight of the choice that is made most often: a move is soon heard."""
         steps = {
             id(step): step
             for event in traced_opening(

@@ -1,4 +1,4 @@
-"""One rule of a grammar, to hear and to see by itself."""
+"""Derives a short excerpt of one rule of a grammar, for the editor to show and play."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +25,8 @@ _SAMPLE_ARGUMENT, _SAMPLE_TUNE = "3", "(1 2 3 5)"
 
 
 class PreviewNote(NamedTuple):
+    """A note of an excerpt, timed in beats from the excerpt's start."""
+
     beat: float
     length: float
     pitch: int
@@ -33,7 +35,10 @@ class PreviewNote(NamedTuple):
 
 
 class Excerpt(NamedTuple):
-    """`how` says in a few words how the rule was come by; `tree` shows its derivation."""
+    """A few bars of one rule.
+
+    `how` says in a few words how the rule was come by; `tree` shows its derivation.
+    """
 
     rule: str
     seed: int
@@ -45,7 +50,7 @@ class Excerpt(NamedTuple):
 
 
 def rule_on_line(grammar: s.Grammar, row: int) -> str:
-    """The rule on a line, counted from 0. A comment above a rule counts as that rule's."""
+    """Return the rule on a line, counted from 0. A comment above a rule counts as that rule's."""
     lines = grammar.source.text.split("\n")
     while row + 1 < len(lines) and (not lines[row].strip() or lines[row].startswith("#")):
         row += 1
@@ -61,7 +66,7 @@ def traced_opening(
     runner: GrammarModels | None = None,
     steps: int = _MOST_STEPS,
 ) -> tuple[list[NoteEvent], list[GrammarError]]:
-    """The notes of the first bars, or as many as the steps allow, and the faults on the way."""
+    """Return the traced notes of the first bars, as far as `steps` allow, and any faults."""
     grammar = piece.grammar
     derivation = Derivation(
         grammar, seed, library=piece.library, runner=runner, trace=True, forgiving=True
@@ -74,7 +79,7 @@ def traced_opening(
 
 
 def _runner_for(piece: Piece) -> GrammarModels | None:
-    """A preview does not wait for the harmonizer's training, which the conductor starts."""
+    """Return the runner of models, or None if it would have to train the harmonizer first."""
     if piece.harmonizes:
         from perform.files.learned import harmony as harmony_cache  # numpy is slow to import
 
@@ -84,7 +89,7 @@ def _runner_for(piece: Piece) -> GrammarModels | None:
 
 
 def audition(piece: Piece, name: str, seed: int) -> Excerpt:
-    """A rule alone if it can stand alone; else as the piece first uses it; else on a sample."""
+    """Derive a rule alone if it can be; else as the piece first uses it; else on sample input."""
     rule = piece.grammar.rules[name]
     if name == piece.grammar.start:
         return _opening(piece, name, seed, "the opening", depth=0)
@@ -107,6 +112,7 @@ def audition(piece: Piece, name: str, seed: int) -> Excerpt:
 
 
 def _starting_with(piece: Piece, call: str) -> Piece:
+    """Return the piece with a new start rule that is only `call`."""
     first = "Audition"
     while first in piece.grammar.rules:
         first += "s"
@@ -114,7 +120,7 @@ def _starting_with(piece: Piece, call: str) -> Piece:
 
 
 def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Excerpt:
-    """`depth` is 1 to leave a first rule of our own making out of the tree."""
+    """Return an excerpt of the first bars. `depth` is 1 to hide a start rule that we added."""
     events, faults = traced_opening(piece, seed, MOST_BARS, _runner_for(piece))
     if faults and not events:
         raise PerformError(faults[0].message)
@@ -124,7 +130,10 @@ def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Ex
 
 
 def _first_use(piece: Piece, name: str, seed: int) -> list[NoteEvent]:
-    """One use is one way down from the piece, since a bound draw may be played many times."""
+    """Return the notes of the first use of a rule in the piece.
+
+    One use is one way down from the piece, since a bound draw may be played many times.
+    """
     uses: dict[tuple[int, ...], list[NoteEvent]] = {}
     for event in traced_opening(piece, seed, _BARS_SEARCHED, _runner_for(piece))[0]:
         assert isinstance(event.origin, Trace)
@@ -142,6 +151,7 @@ def _first_use(piece: Piece, name: str, seed: int) -> list[NoteEvent]:
 
 
 def _excerpt_end(piece: Piece, start: Ticks) -> Ticks:
+    """Return the latest end of an excerpt that begins at `start`."""
     return start + BarGrid.played(piece.heading).span(start, MOST_BARS)
 
 
@@ -154,6 +164,7 @@ def _excerpt(
     lines: list[str],
     start: Ticks,
 ) -> Excerpt:
+    """Build an excerpt from notes, timed from `start` and cut at `MOST_BARS`."""
     voices, end = [voice.name for voice in piece.heading.voices], _excerpt_end(piece, start)
     notes = [
         PreviewNote(
@@ -169,7 +180,7 @@ def _excerpt(
 
 
 class CheckedText:
-    """Its mistakes and warnings, and each of its rules by itself."""
+    """A parsed text with its errors and warnings, which can preview each of its rules."""
 
     def __init__(self, text: str, path: Path | None) -> None:
         self.text, self.path = text, path
@@ -183,7 +194,7 @@ class CheckedText:
             self.findings = [Finding("error", *where, error.message, str(error))]
 
     def excerpt(self, row: int, seed: int) -> Excerpt:
-        """The rule on a line, counted from 0."""
+        """Return a preview of the rule on a line, counted from 0."""
         if self._piece is None:
             raise PerformError(f"Mend line {self.findings[0].line} to see and hear this rule.")
         rule = rule_on_line(self._piece.grammar, row)

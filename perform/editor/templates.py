@@ -75,7 +75,7 @@ FIRST_TEMPLATE = next(iter(TEMPLATES.values()))
 
 
 def find_or_create(name: str) -> Path:
-    """A piece of that name, or else a new file with the first template in it."""
+    """Return the piece of that name, or else write a new file with the first template in it."""
     try:
         return find_piece(name)
     except PerformError:

@@ -1,4 +1,4 @@
-"""The app: it hears the conductor, draws the screen in view, and runs what keys ask for."""
+"""The Textual app: it reads the conductor's reports, draws the screen, and runs key actions."""
 
 import asyncio
 import os
@@ -37,11 +37,14 @@ _TOGETHER_SECONDS = 3.0
 
 
 class Reported(Message):
-    """The conductor has reported something."""
+    """The message that wakes the app when the conductor has reported something."""
 
 
 class PerformApp(App[None]):
-    """The `state` is ready, and whoever made it closes it."""
+    """The app that holds the Perform screen and the Edit screen.
+
+    The `state` is ready, and whoever made it closes it.
+    """
 
     TITLE = "Perform"
     ALLOW_SELECT = False  # a drag is for sliders; the editor has a selection of its own
@@ -74,6 +77,7 @@ class PerformApp(App[None]):
 
     @cached_property
     def perform_screen(self) -> PerformScreen:
+        """The Perform screen, made on first use. With nothing to play, its piano is open."""
         is_jam = not (self.state.plan.pieces or self.state.snapshot.inputs or self._edits)
         screen = PerformScreen(self.state, has_piano=is_jam)
         self.install_screen(screen, "perform")
@@ -81,6 +85,7 @@ class PerformApp(App[None]):
 
     @cached_property
     def edit_screen(self) -> EditScreen:
+        """The Edit screen, made on first use."""
         screen = EditScreen(self.state, self.file)
         self.install_screen(screen, "edit")
         self.file.on_text = screen.show_buffer
@@ -95,19 +100,26 @@ class PerformApp(App[None]):
         self.frame()
 
     def get_key_display(self, binding: Binding) -> str:
-        """VS Code keeps some keys for itself, so there the footer shows those that work."""
+        """Return a key's name for the footer.
+
+        VS Code keeps some keys for itself, so there the footer shows those that work.
+        """
         if os.environ.get("TERM_PROGRAM") == "vscode":
             binding = binding.with_key(SECOND_KEYS.get(binding.key, binding.key))
         return super().get_key_display(binding)
 
     def _wake(self) -> None:
+        """Post one `Reported` for any number of reports. It is called on another thread."""
         if not self._is_wake_posted:
             self._is_wake_posted = True
             with suppress(RuntimeError):  # the loop has just closed
                 self.post_message(Reported())
 
     def on_reported(self) -> None:
-        """A new state is most often the answer to a key, so it does not wait for the next frame."""
+        """Read the reports, and draw at once if a command has just been sent.
+
+        A new state is most often the answer to a key, so it does not wait for the next frame.
+        """
         self._is_wake_posted = False
         before = self.state.snapshot
         self._listen()
@@ -115,6 +127,7 @@ class PerformApp(App[None]):
             self._draw()
 
     def frame(self) -> None:
+        """Read the reports and draw. It runs `FRAMES_A_SECOND` times a second."""
         if self._must_leave:
             self.exit()
         self._listen()
@@ -147,7 +160,7 @@ class PerformApp(App[None]):
 
     @work(group="ending")
     async def _handle_end(self, problem: str | None) -> None:
-        """With no problem, a controller or OSC has said quit."""
+        """Offer a restart after a problem. With none, a controller or OSC has said quit."""
         if problem:
             self.state.say(problem, is_problem=True)
             question = Ask("The music has stopped", problem, "Restart", "Later", "Quit")
@@ -177,7 +190,7 @@ class PerformApp(App[None]):
         self._has_new_warning = True
 
     def _show_warnings(self) -> None:
-        """A pile would hide the screen, so there is one notice, of those that came together."""
+        """Show the latest warnings as one notice, since a pile would hide the screen."""
         self._has_new_warning = False
         since = self._warnings[-1][0] - _TOGETHER_SECONDS
         latest = dict.fromkeys(said for at, said in self._warnings if at > since)
@@ -185,16 +198,17 @@ class PerformApp(App[None]):
         self.notify(as_typed("\n".join(latest)).plain, severity="warning", timeout=8, markup=False)
 
     def show_error(self, error: Exception | str) -> None:
+        """Show a problem as a notice, and add it to the messages."""
         self.state.say(str(error), is_problem=True)
         self._warn(str(error))
 
     def _fatal_error(self) -> None:
-        """In place of Textual's report, which runs to pages of local variables."""
+        """Keep the traceback, in place of Textual's pages of local variables."""
         self.fault = self.fault or traceback.format_exc()
         self.panic()
 
     def leave_soon(self) -> None:
-        """Safe in a signal handler."""
+        """Exit at the next frame. It is safe in a signal handler."""
         self._must_leave = True
 
     def _run_dialogs(self, flow: Awaitable[object]) -> None:
@@ -209,11 +223,13 @@ class PerformApp(App[None]):
         self.run_worker(run(), group="asking")
 
     def action_do(self, action: str, target: str = "") -> None:
+        """Send one of `ACTIONS` to the conductor."""
         self.state.send(Do(action, target))
         if action == "panic":
             self.state.silence()
 
     def action_choose(self, action: str) -> None:
+        """Ask for the target of one of `ACTIONS`, and then send it."""
         self._run_dialogs(pickers.choose(self.push_screen_wait, self.state, action))
 
     def action_type_value(self, name: str) -> None:
@@ -302,6 +318,7 @@ class PerformApp(App[None]):
             await self.action_edit()
 
     async def action_quit_if_silent(self) -> None:
+        """Quit, but ask first while music plays."""
         snapshot = self.state.snapshot
         if snapshot.beats.running or snapshot.pending:
             self.push_screen(ConfirmQuit())

@@ -1,4 +1,4 @@
-"""Opening, saving and exporting. Nothing here drops unsaved text without asking."""
+"""The commands that open, save and export. None drops unsaved text without asking."""
 
 import asyncio
 from datetime import datetime
@@ -22,7 +22,7 @@ from perform.tui.state.performance import PerformanceState
 
 
 def _label(found: AbandonedDraft) -> str:
-    """Its file, its time and the first line that was changed."""
+    """Return a draft's line in the list: its file, its time and the first changed line."""
     old = set(normalized(found.unsaved.written).split("\n"))
     changed = next((line for line in found.unsaved.text.split("\n") if line not in old), "")
     return f"{found.unsaved.file}  {datetime.fromtimestamp(found.time):%d %b %H:%M}  {changed}"
@@ -35,7 +35,7 @@ class FileActions:
         self._ask, self.state, self.file = ask, state, file
 
     async def recover(self) -> bool:
-        """Take up any draft that an editor has found. The text in hand is left as one in turn."""
+        """Open a draft that the user picks, if any. The current text is left as a draft."""
         found = {str(each.draft.file): each for each in abandoned_drafts()}
         labels = {name: _label(each) for name, each in found.items()}
         about = (
@@ -55,6 +55,7 @@ class FileActions:
         return True
 
     async def may_leave(self) -> bool:
+        """Return whether the buffer may be closed, asking first if it has unsaved text."""
         buffer = self.file.buffer
         if not buffer.is_unsaved:
             return True
@@ -66,12 +67,14 @@ class FileActions:
         return answer == "Discard" or (answer == "Save" and await self.save())
 
     async def save(self) -> bool:
+        """Save the buffer, or a copy of a shipped piece. Return whether it was saved."""
         buffer = self.file.buffer
         if buffer.path is None:
             return await self.save_as()
         return await self._save(buffer, buffer.path if buffer.is_own else buffer.name_for_a_copy())
 
     async def save_as(self) -> bool:
+        """Ask for a name, and save the buffer under it. Return whether it was saved."""
         buffer = self.file.buffer
         offered = buffer.path if buffer.is_own else buffer.name_for_a_copy()
         name = await self._ask(Prompt("Save as", value=str(offered)))
@@ -111,6 +114,7 @@ class FileActions:
         await self.save()
 
     async def open(self) -> None:
+        """Ask for a piece, and play it."""
         nearby = sorted(path for kind in ("grammar", "toml") for path in Path().glob(f"*.{kind}"))
         choices = {str(path): str(path) for path in nearby if path.name != "pyproject.toml"}
         choices |= {each.path: f"{each.name:17}{each.about}" for each in shipped_pieces()}
@@ -125,6 +129,7 @@ class FileActions:
         self.state.send(Do("open", str(path)))
 
     async def new(self) -> bool:
+        """Ask for a template and a name, and play the new piece. Return whether one was made."""
         template = await self._ask(Pick("New from a template", {name: name for name in TEMPLATES}))
         if not (template and await self.may_leave()):
             return False
@@ -138,7 +143,7 @@ class FileActions:
         return True
 
     async def export(self) -> None:
-        """The text as it stands in the editor, with the seed and the weights that are playing."""
+        """Render the editor's text to a file, with the seed and the weights that are playing."""
         state, buffer = self.state, self.file.buffer
         offered = next(free_names(Path(), Path(buffer.name).stem, ".mid"))
         about = f"End the name with {any_of(usual_extensions())}. An endless piece gives 64 bars."

@@ -19,7 +19,7 @@ from perform.tui.state.performance import PerformanceState
 def open_editor(
     name: str, plan: Plan, record: Path | None = None, report: Callable[[str], object] = print
 ) -> None:
-    """Start in the editor. A grammar with a mistake opens too, and is silent until it is mended."""
+    """Start in the editor. A grammar with a mistake opens too, and is silent until it is fixed."""
     from perform.editor.templates import find_or_create
     from perform.language.source import GrammarError
     from perform.piece.piece import load, pieces_of
@@ -63,7 +63,7 @@ def open_screens(
 def _show(
     state: PerformanceState, edits: bool, broken: Path | None, report: Callable[[str], object]
 ) -> bool:
-    """Returns whether the screens have failed."""
+    """Run the app until it exits, and return whether it has failed."""
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a key may wait for up to two of its frames
     from perform.tui.app import PerformApp  # slow, so the conductor is on its direction already
 
@@ -96,7 +96,10 @@ def _show(
 
 
 class _Terminal(io.FileIO):
-    """Textual waits for ever on its writer if that dies, as it would when a window is closed."""
+    """Standard output that ignores write errors.
+
+    Textual waits for ever on its writer if that dies, as it would when a window is closed.
+    """
 
     def write(self, data: Any) -> int:
         try:

@@ -32,7 +32,7 @@ _OTHERS = (
 
 
 def entries(bindings: Iterable[BindingType]) -> dict[str, tuple[str, str]]:
-    """What each title does, in words and as an action."""
+    """Return the palette's commands by title: each one's description and Textual action."""
     found = {title: (about, f"app.{action}") for title, about, action in _OTHERS}
     for name, (takes, about, _) in ACTIONS.items():
         if name in _APP_ACTIONS:

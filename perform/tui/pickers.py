@@ -1,4 +1,4 @@
-"""Asks for what an action takes: a voice, a port, a number. So every action can be reached."""
+"""The dialogs that ask for an action's target: a voice, a port, a number."""
 
 import asyncio
 import sys
@@ -18,6 +18,7 @@ _scanner = ThreadPoolExecutor(1)  # a scan silences standard error, so two must 
 
 
 def _names(state: PerformanceState, kind: str) -> list[str] | None:
+    """Return the choices for a kind of target, or None if it has to be typed."""
     snapshot, faders = state.snapshot, state.faders
     if kind == "CONTROL":
         weights = (fader.name for bank in faders.banks for fader in bank.faders)
@@ -42,6 +43,7 @@ def _names(state: PerformanceState, kind: str) -> list[str] | None:
 
 
 async def _port_picker(state: PerformanceState, action: str) -> Pick:
+    """Scan the MIDI ports, and return the dialog for the action ``in`` or ``out``."""
     system, inputs, outputs = await asyncio.get_running_loop().run_in_executor(
         _scanner, perform.list_ports
     )
@@ -55,6 +57,7 @@ async def _port_picker(state: PerformanceState, action: str) -> Pick:
 
 
 async def choose(ask: AskUser, state: PerformanceState, action: str) -> None:
+    """Ask for the target of one of `ACTIONS`, and send the action to the conductor."""
     takes, about, _ = ACTIONS[action]
     kind, title = takes.strip("[]"), action.replace("-", " ").capitalize()
     dialog: Dialog
@@ -70,6 +73,7 @@ async def choose(ask: AskUser, state: PerformanceState, action: str) -> None:
 
 
 async def type_value(ask: AskUser, state: PerformanceState, name: str) -> None:
+    """Ask for the value of a knob or a weight, and set it."""
     value = state.faders.value(name, state.values)
     shown = "" if value is None else f"{float(value):g}"
     if typed := await ask(Prompt(name, "A number such as 3, 0.5 or 1/3.", shown)):

@@ -1,4 +1,4 @@
-"""What the two main screens share."""
+"""The base class of the two main screens, and helpers for key bindings."""
 
 from dataclasses import replace
 from typing import ClassVar
@@ -15,16 +15,17 @@ _PALETTE_WIDTH = 13
 
 
 def with_second(key: str) -> str:
+    """Return a key for a binding, with its entry in `SECOND_KEYS` if it has one."""
     return f"{key},{SECOND_KEYS[key]}" if key in SECOND_KEYS else key
 
 
 def key(keys: str, action: str, name: str, about: str, priority: bool = False) -> Binding:
-    """`name` is for the footer, and `about` for the help and the palette."""
+    """Make a binding. `name` is for the footer, and `about` for the help and the palette."""
     return Binding(with_second(keys), action, name, tooltip=about, priority=priority)
 
 
 class MainScreen(Screen[None]):
-    """`draw` is called for every frame. `FOOTER` has the keys to show, the most needed first."""
+    """A screen that is drawn every frame. `FOOTER` has the keys to show, the most needed first."""
 
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
@@ -36,15 +37,16 @@ class MainScreen(Screen[None]):
         self._footer_width = 0
 
     def draw(self) -> None:
+        """Bring the widgets up to date with the state."""
         raise NotImplementedError
 
     def shows(self, name: str) -> bool:
-        """False for a key that is, for now, taken for something else."""
+        """Return whether the footer may show a key: not while it is used for something else."""
         return True
 
     @property
     def active_bindings(self) -> dict[str, ActiveBinding]:
-        """The footer shows as many keys as fit whole."""
+        """The bindings, of which the footer shows as many as fit whole."""
         active, room = super().active_bindings, self.app.size.width - _PALETTE_WIDTH
         shown = {}
         for key in (key for key in self.FOOTER if key in active and self.shows(key)):

@@ -1,4 +1,4 @@
-"""Questions for the user. Their words are never read as markup, and escape gives `None`."""
+"""Dialogs that ask the user. Their words are never read as markup, and escape gives `None`."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from typing import ClassVar, TypeAlias
@@ -18,10 +18,13 @@ from perform.tui.widgets.canvas import drawable
 
 
 def as_typed(text: str) -> Content:
+    """Return text to show literally, with no markup and no control characters."""
     return Content("\n".join(map(drawable, text.split("\n"))))
 
 
 class Dialog(ModalScreen[str | None]):
+    """A modal box with a title, whose result is a string, or None if it is cancelled."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Cancel"),
         Binding(with_second("ctrl+q"), "quit", "Quit"),
@@ -40,13 +43,17 @@ class Dialog(ModalScreen[str | None]):
         yield Footer(show_command_palette=False)
 
     def body(self) -> ComposeResult:
+        """Yield the widgets below the description."""
         raise NotImplementedError
 
     def on_mount(self) -> None:
         self.app.clear_notifications()  # they would lie over the question
 
     def dismiss(self, result: str | None = None) -> AwaitComplete:
-        """A key that repeats can answer twice, which Textual takes for a fault."""
+        """Close the dialog, unless it is closed already.
+
+        A key that repeats can answer twice, which Textual takes for a fault.
+        """
         return super().dismiss(result) if self.app.screen is self else AwaitComplete()
 
     def action_quit(self) -> None:
@@ -59,7 +66,7 @@ AskUser: TypeAlias = Callable[[Dialog], Awaitable[str | None]]
 
 
 class Ask(Dialog):
-    """Gives the answer that was chosen. Its first letter chooses it too."""
+    """A dialog with a button for each answer. An answer's first letter chooses it too."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "app.focus_previous", show=False),
@@ -87,7 +94,10 @@ class Ask(Dialog):
 
 
 class ConfirmQuit(Dialog):
-    """No plain key says yes, since the hand that slipped onto q is still playing."""
+    """The dialog that confirms a quit while music plays.
+
+    No plain key says yes, since the hand that slipped onto q is still playing.
+    """
 
     AUTO_FOCUS = ""
 
@@ -115,6 +125,8 @@ class ConfirmQuit(Dialog):
 
 
 class Prompt(Dialog):
+    """A dialog that asks for a line of text."""
+
     def __init__(self, title: str, about: str = "", value: str = "") -> None:
         super().__init__(title, about)
         self._value = value
@@ -127,7 +139,10 @@ class Prompt(Dialog):
 
 
 class Pick(Dialog):
-    """Gives the key of a choice. Typing narrows them or, if it `is_open`, gives another."""
+    """A dialog that lists labelled choices, and gives the key of one.
+
+    Typing filters the list. If it `is_open`, the typed text is a choice too.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False),

@@ -27,6 +27,8 @@ _PAUSE_SECONDS = 0.2  # in typing, before the text is read
 
 
 class EditScreen(MainScreen):
+    """The screen for editing a grammar while it plays."""
+
     AUTO_FOCUS = "Editor"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("ctrl+s", "app.save", "Save", "save, and hear it from the next barline"),
@@ -75,7 +77,10 @@ class EditScreen(MainScreen):
         self._checker.close()
 
     def show_buffer(self, is_new: bool) -> None:
-        """Text that came from elsewhere than the keys is an edit too, so it can be undone."""
+        """Put the buffer's text in the editor.
+
+        Text that came from elsewhere than the keys is an edit too, so it can be undone.
+        """
         editor, buffer = self.editor, self.file.buffer
         text, cursor = buffer.text, editor.cursor_location
         if is_new:
@@ -87,6 +92,7 @@ class EditScreen(MainScreen):
         editor.dismiss_completions()
 
     def go_to(self, text: Text, at: int) -> None:
+        """Move the cursor to an offset into a text that has played, even after edits."""
         original, editor = PlayedText(text.text), self.editor
         row, column = original.place(at)
         moved = original.row_among(row, editor.document.lines)
@@ -163,6 +169,7 @@ class EditScreen(MainScreen):
         )
 
     def _help(self) -> tuple[Run, ...]:
+        """Return the status line's hint: the completions, or help for the word at the cursor."""
         editor = self.editor
         if editor.completions:
             (_, said), *others = editor.completions.items()
@@ -187,6 +194,7 @@ class EditScreen(MainScreen):
             self.editor.move_cursor(next(after, places[0]), center=True)
 
     async def action_back(self) -> None:
+        """Close the completions, the audition or the preview; or else leave the editor."""
         if self.editor.dismiss_completions():
             return
         if "audition" in self.state.snapshot.pending:

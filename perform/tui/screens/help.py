@@ -42,11 +42,12 @@ _NOTATION = {
 
 
 def described(bindings: Iterable[BindingType]) -> list[Binding]:
+    """Return the bindings that have a description for the help."""
     return [each for each in bindings if isinstance(each, Binding) and each.tooltip]
 
 
 class Page(Dialog):
-    """Something long to read."""
+    """A dialog with a long text to scroll through."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Close"),
@@ -62,10 +63,13 @@ class Page(Dialog):
             yield from self.paragraphs()
 
     def paragraphs(self) -> ComposeResult:
+        """Yield the widgets that scroll."""
         yield Static(as_typed(self._text))
 
 
 class Help(Page):
+    """The page of keys and notation. The keys of the screen in use come first."""
+
     def __init__(self, is_editing: bool) -> None:
         super().__init__("Help", _ABOUT)
         self._is_editing = is_editing

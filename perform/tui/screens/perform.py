@@ -1,4 +1,4 @@
-"""The Perform screen: the instrument."""
+"""The Perform screen, where a piece is played and steered."""
 
 import asyncio
 from typing import ClassVar
@@ -28,6 +28,8 @@ from perform.tui.widgets.transport import MessagesPanel, StatusLine, TransportBa
 
 
 class PerformScreen(MainScreen):
+    """The screen with the transport, the panels of controls and the piano roll."""
+
     AUTO_FOCUS = "RulesPanel"
     ALLOW_IN_MAXIMIZED_VIEW = "TransportBar, Footer"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -108,12 +110,13 @@ class PerformScreen(MainScreen):
         self._select_most_drawn_weight()
 
     def _show_continuator(self) -> None:
-        """The piano takes room, and it is for playing to the continuator."""
+        """Scroll to the continuator if the piano, which plays to it, is open; else to the knobs."""
         shown = self.query_one(ContinuatorPanel if self.has_class("-piano") else KnobsPanel)
         self.call_after_refresh(shown.scroll_visible, animate=False)
 
     @work
     async def _select_most_drawn_weight(self) -> None:
+        """Put the cursor on a weight that is soon heard, unless the user has acted meanwhile."""
         faders, cursor = self.state.faders, self.rules.cursor
         weight = await asyncio.to_thread(faders.most_drawn_weight)
         is_untouched = self.rules.cursor == cursor and not (
@@ -185,16 +188,19 @@ class PerformScreen(MainScreen):
             self.maximize(self.focused, container=False)
 
     def action_on_rule(self, action: str) -> None:
+        """Send an action with the rule under the cursor as its target."""
         if self.rules.row:
             self.state.send(Do(action, self.rules.row.rule))
 
     def action_source(self) -> None:
+        """Open the editor at the source of the selected note or row."""
         if self.roll.selected:
             self.roll.action_source()
         elif self.rules.row and self.rules.row.at is not None:
             self.post_message(ShowSource(self.state.text.edition, self.rules.row.at))
 
     def action_learn(self) -> None:
+        """Start MIDI learn for the row under the cursor, or cancel it."""
         if self.state.snapshot.learning:
             self.state.send(Do("learn"))
         elif self._row and self._row.control:

@@ -1,4 +1,4 @@
-"""What the screens know of the performance. It needs no Textual, so the music starts first."""
+"""The screens' copy of the performance's state, kept up from the conductor's reports."""
 
 from collections import deque
 from collections.abc import Callable
@@ -42,17 +42,21 @@ _CONFIRM_SECONDS = (
 
 
 def grammar_file(text: Text) -> Path | None:
-    """There is none for a take, or when the continuator plays alone."""
+    """Return a text's grammar file: None for a take, or when the continuator plays alone."""
     path = Path(text.path) if text.path else None
     return path if path and path.suffix.lower() != ".take" else None
 
 
 def _is_alternative(link: Link) -> bool:
+    """Return whether a step of a note's derivation is an alternative of a rule or a group."""
     return link.weight is not None or link.label.startswith("choice ")
 
 
 class PerformanceState:
-    """Starts the performance. `snapshot` and `faders` are there once `wait_until_ready` returns."""
+    """A running performance, as the screens see and command it.
+
+    Making one starts the conductor. `snapshot` and `faders` exist once `wait_until_ready` returns.
+    """
 
     snapshot: Snapshot
     faders: "Faders"
@@ -84,7 +88,10 @@ class PerformanceState:
         self._performance = start(self.plan, lambda: self.on_report())
 
     def wait_until_ready(self) -> None:
-        """A piece or a port that cannot be had raises its error here, before any screen opens."""
+        """Block until the performance has begun.
+
+        A piece or a port that cannot be had raises its error here, before any screen opens.
+        """
         from perform.editor.faders import Faders
 
         while not (self.has_begun and hasattr(self, "snapshot")):
@@ -101,6 +108,7 @@ class PerformanceState:
         self._performance.restart()
 
     def send(self, command: Command) -> None:
+        """Send a command. If the conductor has ended, play restarts it."""
         self._sent_at = self.clock()
         match command:
             case Do("play" | "play-pause") if self.is_down:
@@ -110,10 +118,12 @@ class PerformanceState:
 
     @property
     def is_down(self) -> bool:
+        """Whether the conductor has ended."""
         return self._performance.has_ended
 
     @property
     def is_awaiting_answer(self) -> bool:
+        """Whether a command was sent a moment ago."""
         return self.clock() - self._sent_at < _ANSWER_SECONDS
 
     def silence(self) -> None:
@@ -122,12 +132,13 @@ class PerformanceState:
         self.say("panic: every note is released")
 
     def set(self, name: str, value: Exact) -> None:
-        """The fader moves at once, without waiting for the conductor to say that it has."""
+        """Set a knob or a weight. Its fader moves at once, before the conductor confirms it."""
         self._unconfirmed[name] = value, self.clock() + _CONFIRM_SECONDS
         self.has_moved = True
         self.send(Set(name, value))
 
     def say(self, text: str, is_problem: bool = False) -> None:
+        """Add a remark to the messages, and show it in the status line."""
         self.remarks.append(Remark(text, is_problem))
         self.remarked_at = self.clock()
 
@@ -142,7 +153,7 @@ class PerformanceState:
         return reports
 
     def close(self) -> str | None:
-        """Return the problem that it ended with, if there was one."""
+        """End the performance, and return the problem that it ended with, if any."""
         self._take(self._performance.close())
         return self._problem
 
@@ -177,7 +188,7 @@ class PerformanceState:
         return reports
 
     def _show_work(self, text: str) -> None:
-        """Each word of progress takes the place of the last."""
+        """Show a remark of progress in place of the last one."""
         if self.remarks and self.remarks[-1].text == self._work_shown:
             self.remarks.pop()
         self._work_shown = text
@@ -193,6 +204,7 @@ class PerformanceState:
             del self.texts[next(iter(self.texts))]
 
     def _hear(self, note: Sounded) -> None:
+        """Record a note, and light its voice and its alternatives until it ends."""
         if self.is_rewound and not self._held:
             self.is_rewound = False
             self.notes.clear()
@@ -221,10 +233,11 @@ class PerformanceState:
 
     @property
     def beat(self) -> float:
+        """The position of the music now, in beats."""
         return self.snapshot.beats.beat_at(self.clock())
 
     def bar_and_beat(self, beat: float) -> tuple[int, int]:
-        """The bar and the beat within it, both from 1, with beats as the meter counts them."""
+        """Return the bar and the beat in it, both from 1, as the meter counts beats."""
         time = nearest_tick(max(beat, self.snapshot.first_barline) + 1e-6)
         bar = self.snapshot.bars.bar_at(time)
         meter = bar.section.meter
@@ -232,12 +245,13 @@ class PerformanceState:
 
     @property
     def values(self) -> dict[str, Exact | float]:
+        """The knobs and weights by name, with the moves that are not yet confirmed."""
         return self.snapshot.values | {
             name: value for name, (value, _) in self._unconfirmed.items()
         }
 
     def sounding(self) -> frozenset[int | str]:
-        """The voices that sound now, and the offsets of the alternatives that led there."""
+        """Return the voices that sound now, and the offsets of the alternatives that led there."""
         if not self.snapshot.beats.running or self.is_rewound:
             return frozenset()
         beat, is_read = self.beat, self.faders.text == self.text.text

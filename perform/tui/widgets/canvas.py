@@ -31,14 +31,14 @@ _STYLES = (
 
 
 def drawable(text: str) -> str:
-    """Control characters must not reach the terminal. Each takes one cell, so columns hold."""
+    """Replace control characters, which must not reach the terminal, by one cell each."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 
 def fitted(text: str, width: int) -> str:
-    """Padded, or cut with an ellipsis, to so many cells."""
+    """Pad a text, or cut it with an ellipsis, to `width` cells."""
     text = drawable(text[: 2 * width + 2])
     if width < 1:
         return ""
@@ -50,11 +50,12 @@ def fitted(text: str, width: int) -> str:
 
 
 def width_of(runs: Iterable[Run]) -> int:
+    """Return the width of some runs, in cells."""
     return sum(cell_len(text) for text, _ in runs)
 
 
 def spread(left: list[Run], right: list[Run], width: int) -> list[Run]:
-    """One line with runs at both of its ends. It is the left that gives direction."""
+    """Return one line with runs at both ends. If they do not fit, the left ones are cut."""
     room, runs = width - width_of(right) - bool(right), []
     for text, style_name in left:
         text = drawable(text)
@@ -65,16 +66,20 @@ def spread(left: list[Run], right: list[Run], width: int) -> list[Run]:
 
 
 def voice_style(place: int) -> str:
+    """Return the name of the style that colours the voice at an index."""
     return f"voice-{place % VOICE_STYLES}"
 
 
 def voice_mark(place: int) -> str:
-    """The sign that tells a voice without its colour."""
+    """Return the character that tells a voice apart without its colour."""
     return "123456789ABCDEFGHIJ"[place : place + 1] or "+"
 
 
 class Canvas(ScrollView, inherit_bindings=False):
-    """Give it `line`, and call `draw` whenever anything may have changed."""
+    """A widget that is drawn from runs of text, a line at a time.
+
+    Give it `line`, and call `draw` whenever anything may have changed.
+    """
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {
         f"style--{style_name}" for style_name in (*_STYLES, *map(voice_style, range(VOICE_STYLES)))
@@ -90,10 +95,11 @@ class Canvas(ScrollView, inherit_bindings=False):
         self.border_title = title
 
     def line(self, y: int, width: int) -> list[Run]:
-        """The line that is `y` from the top of all that can be scrolled."""
+        """Return the line that is `y` from the top of all that can be scrolled."""
         raise NotImplementedError
 
     def draw(self) -> None:
+        """Repaint the lines in view that have changed."""
         width, height = self.scrollable_content_region.size
         top = self.scroll_offset.y
         for y in range(height):

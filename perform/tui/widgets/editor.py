@@ -1,4 +1,4 @@
-"""The text of a grammar, with colours, mistakes, completion and what is sounding."""
+"""The text area for a grammar, with colours, mistakes, completion and what is sounding."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, TypeAlias
@@ -32,11 +32,13 @@ class PlayedText:
         self.lines = normalized(text).split("\n")
 
     def place(self, at: int) -> tuple[int, int]:
+        """Return the row and the column, both from 0, of an offset."""
         line, column = self._source.locate(at)
         row = min(line, len(self.lines)) - 1
         return row, max(0, column - 1 - (row == 0 and self.text.startswith("\ufeff")))
 
     def marks(self, start: int, end: int) -> Iterator[ColumnSpan]:
+        """Yield the part of each row that lies between two offsets."""
         (first, left), (last, right) = self.place(start), self.place(end)
         for row in range(first, last + 1):
             line = self.lines[row]
@@ -44,7 +46,7 @@ class PlayedText:
             yield row, left if row == first else indent, right if row == last else len(line)
 
     def row_among(self, row: int, lines: Sequence[str]) -> int | None:
-        """Where a line has got to, unless it has been changed."""
+        """Return the nearest row of `lines` that equals one of ours, or None."""
         wanted = self.lines[row]
         if row < len(lines) and lines[row] == wanted:
             return row
@@ -53,6 +55,8 @@ class PlayedText:
 
 
 class Editor(TextArea):
+    """A text area that highlights and completes the grammar language."""
+
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"word--{kind}" for kind in (*_KINDS, *_MARKS)}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "complete", show=False),
@@ -60,7 +64,7 @@ class Editor(TextArea):
     ]
 
     def __init__(self, report_text: Callable[[str], object]) -> None:
-        """`report_text` gets the text after each edit: at once, since a message could trail a save."""
+        """`report_text` gets the text after each edit, since a message could trail a save."""
         self._report_text = report_text
         self.vocabulary = Vocabulary()
         self.findings: list[Finding] = []
@@ -126,11 +130,13 @@ class Editor(TextArea):
                 self.refresh_lines(row)
 
     def mark_sounding(self, marks: set[ColumnSpan]) -> None:
+        """Highlight these spans as sounding, in place of the last ones."""
         changed, self._sounding = marks ^ self._sounding, marks
         if changed:
             self._repaint({row for row, _, _ in changed})
 
     def mark_findings(self, findings: list[Finding]) -> None:
+        """Mark these errors and warnings, in place of the last ones."""
         rows = {finding.line - 1 for finding in (*self.findings, *findings)}
         self.findings = findings
         self._repaint(rows)
@@ -147,6 +153,7 @@ class Editor(TextArea):
         self.suggestion = word[len(self.begun) :] + bracket
 
     def dismiss_completions(self) -> bool:
+        """Hide the completions, and return whether any were shown."""
         were_shown, self.completions = bool(self.completions), {}
         self._suggest()
         return were_shown

@@ -6,7 +6,7 @@ from perform.tui.widgets.transport import alerts, play_status
 
 
 class Headline(StateCanvas):
-    """The transport, in one line."""
+    """The line above the editor: position, title, tempo and whether it plays."""
 
     def line(self, y: int, width: int) -> list[Run]:
         state, snapshot = self.state, self.state.snapshot
@@ -17,7 +17,7 @@ class Headline(StateCanvas):
 
 
 class FindingLine(Canvas):
-    """The mistake on the cursor's line, or else the worst one."""
+    """The line below the editor: the worst mistake, on the cursor's line if one is there."""
 
     def __init__(self, editor: Editor) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The roll that scrolls with the music, and the direction that led to one of its notes."""
+"""The piano roll that scrolls with the music, and the panel that explains one of its notes."""
 
 from collections.abc import Hashable, Iterator
 from math import floor
@@ -22,7 +22,7 @@ _BARS_IN_VIEW = 3
 
 
 class ShowSource(Message):
-    """Asks for the editor, at an offset into the text of that edition."""
+    """A request to open the editor at an offset into the text of an edition."""
 
     def __init__(self, edition: int, at: int) -> None:
         super().__init__()
@@ -30,7 +30,7 @@ class ShowSource(Message):
 
 
 class LiveRoll(Roll):
-    """It stands still while a note is selected."""
+    """The piano roll of what has been played. It stands still while a note is selected."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "select_in_time(-1)", show=False),
@@ -52,6 +52,7 @@ class LiveRoll(Roll):
 
     @property
     def hint(self) -> str:
+        """The keys to show in the status line while it has the focus."""
         if self.selected:
             return "arrows choose a note   enter its source   tab its chain   esc scroll on"
         return "click a note or press ← to see what made it   z zoom"
@@ -86,7 +87,10 @@ class LiveRoll(Roll):
         self.paint(shown, view, voices, self.selected)
 
     def _pitch_range(self, notes: list[Sounded]) -> tuple[int, int]:
-        """It widens at once and narrows only by a lot, so that notes seldom change their rows."""
+        """Return the lowest and the highest pitch to show.
+
+        It widens at once and narrows only by a lot, so that notes seldom change their rows.
+        """
         if notes:
             low, high = min(note.pitch for note in notes), max(note.pitch for note in notes)
             lowest, highest = self._range
@@ -95,6 +99,7 @@ class LiveRoll(Roll):
         return self._range
 
     def select(self, note: Sounded | None) -> None:
+        """Select a note and stop scrolling or, with None, scroll on."""
         self.selected = note
         self.screen.set_class(note is not None, "-inspecting")
         self.border_subtitle = "standing still: esc" if note else ""
@@ -128,6 +133,8 @@ class LiveRoll(Roll):
 
 
 class LinkRow(Row):
+    """A row for one rule or operator behind a note, which leads to its source."""
+
     hint = "enter or click: go to its source   esc scroll on"
 
     def __init__(self, panel: RowPanel, edition: int, link: Link, source: str) -> None:

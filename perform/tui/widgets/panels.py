@@ -1,4 +1,4 @@
-"""The racks of the Perform screen."""
+"""The panels of controls on the Perform screen."""
 
 from collections.abc import Hashable, Iterator
 from functools import partial
@@ -22,6 +22,8 @@ _NO_GRAMMAR = (
 
 
 class RulesPanel(RowPanel):
+    """The panel with a slider for the weight of each alternative, rule by rule."""
+
     TITLE = "Rules"
     search_text = ""
 
@@ -57,10 +59,13 @@ class RulesPanel(RowPanel):
             self.draw()
 
     def begin_at(self, weight: str) -> None:
+        """Put the cursor on a weight's slider."""
         self.put_cursor(next((y for y, row in enumerate(self.rows) if row.control == weight), 0))
 
 
 class KnobsPanel(RowPanel):
+    """The panel with a slider for each of the grammar's knobs, and for the tempo."""
+
     TITLE = "Knobs"
 
     def build(self) -> Iterator[Row]:
@@ -71,6 +76,8 @@ class KnobsPanel(RowPanel):
 
 
 class VoicesPanel(RowPanel):
+    """The panel that mutes and solos voices."""
+
     TITLE = "Voices"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("m", "mix('mute')", show=False),
@@ -89,6 +96,8 @@ class VoicesPanel(RowPanel):
 
 
 class ScenesPanel(RowPanel):
+    """The panel with a button for each scene of the patch."""
+
     TITLE = "Scenes"
 
     def layout_key(self) -> Hashable:
@@ -106,6 +115,8 @@ class ScenesPanel(RowPanel):
 
 
 class ContinuatorPanel(RowPanel):
+    """The panel with the continuator's status, mode and settings."""
+
     TITLE = "Continuator"
 
     def build(self) -> Iterator[Row]:

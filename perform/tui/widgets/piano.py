@@ -22,6 +22,8 @@ _REPEAT_SECONDS = 0.1
 
 
 class Piano(StateCanvas):
+    """A piano on the screen, played with letter keys or the mouse, that sends MIDI notes."""
+
     TITLE = "Piano"
 
     def __init__(self, state: PerformanceState) -> None:
@@ -32,7 +34,7 @@ class Piano(StateCanvas):
         self._release_timer: Timer | None = None
 
     def takes(self, key: str) -> bool:
-        """Act on a key if it is one of the piano's."""
+        """Act on a key if it is one of the piano's, and return whether it is."""
         if key in _OCTAVE_KEYS:
             self.lowest = max(12, min(108, self.lowest + _OCTAVE_KEYS[key]))
         elif len(key) == 1 and key in KEYS:
@@ -55,11 +57,12 @@ class Piano(StateCanvas):
         self._release_timer = self.set_timer(_HOLD_SECONDS, self.release)
 
     def release(self) -> None:
+        """End every note that is down."""
         while self._down:
             self.state.send(Key(bytes((NOTE_OFF, self._down.pop(), 0))))
 
     def _places(self, black: bool) -> list[tuple[int, str]]:
-        """The column of each key of one colour."""
+        """Return the column and the letter of each key of one colour."""
         whites = [key for key in KEYS if key not in _BLACK]
         if not black:
             return [(n * _KEY_WIDTH, key) for n, key in enumerate(whites)]

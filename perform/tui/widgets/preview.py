@@ -1,4 +1,4 @@
-"""One rule by itself: its piano roll and its derivation."""
+"""The editor's preview of one rule: its piano roll and its derivation."""
 
 import textwrap
 
@@ -20,10 +20,13 @@ _TREE_CHARS = "│├└─ "
 
 
 def notes_of(excerpt: Excerpt) -> tuple[Sounded, ...]:
+    """Return an excerpt's notes in the form that the roll and the conductor take."""
     return tuple(Sounded(*note) for note in excerpt.notes)
 
 
 class StillRoll(Roll):
+    """A piano roll that fits a whole excerpt in view."""
+
     excerpt: Excerpt | None = None
 
     def on_resize(self) -> None:
@@ -41,7 +44,7 @@ class StillRoll(Roll):
 
 
 class DerivationView(Canvas):
-    """The tree of rules, or why there is none."""
+    """The tree of rules behind an excerpt, or why there is none."""
 
     lines: tuple[str, ...] = ()
     deepest = 0
@@ -64,6 +67,8 @@ class DerivationView(Canvas):
 
 
 class Preview(Container):
+    """The pane with an excerpt's piano roll and derivation."""
+
     def __init__(self) -> None:
         super().__init__()
         self.roll, self.derivation = StillRoll("Audition"), DerivationView(title="Derivation")
@@ -73,6 +78,7 @@ class Preview(Container):
         yield self.derivation
 
     def show(self, excerpt: Excerpt | None, problem: str = "") -> None:
+        """Show an excerpt, or the `problem` that says why there is none."""
         if excerpt and excerpt == self.roll.excerpt:
             return
         self.roll.show(excerpt)

@@ -1,4 +1,4 @@
-"""Piano rolls. A note begins with its voice's number, so colour is never all that tells."""
+"""Draws piano rolls. A note begins with its voice's number, so colour is never the only cue."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -15,7 +15,10 @@ GUTTER = 4
 
 
 class View(NamedTuple):
-    """Column 0 is `first` columns after beat 0. `now` is the playhead's column, if it shows."""
+    """The part of time and pitch that a roll shows.
+
+    Column 0 is `first` columns after beat 0. `now` is the playhead's column, if it shows.
+    """
 
     first: int
     columns_a_beat: float
@@ -25,9 +28,11 @@ class View(NamedTuple):
     now: int | None = None
 
     def column(self, beat: float) -> int:
+        """Return the column of a beat, which may be out of view."""
         return floor(beat * self.columns_a_beat + 1e-6) - self.first
 
     def row(self, pitch: int, height: int) -> int:
+        """Return the row of a pitch. Pitches share rows if there are too few."""
         pitches = self.highest - self.lowest + 1
         if pitches <= height:
             return (height - pitches) // 2 + self.highest - pitch
@@ -35,6 +40,8 @@ class View(NamedTuple):
 
 
 class Roll(Canvas):
+    """A piano roll: notes as bars, with time across and pitch upwards."""
+
     def __init__(self, title: str = "") -> None:
         super().__init__(title)
         self._lines: list[list[Run]] = []
@@ -44,6 +51,7 @@ class Roll(Canvas):
         return self._lines[y] if y < len(self._lines) else []
 
     def note_near(self, x: int, y: int) -> Sounded | None:
+        """Return the note that is drawn at or beside a cell, if any."""
         cells = (cell for cell in self._notes_at if abs(cell[0] - x) <= 2 and abs(cell[1] - y) <= 1)
         nearest = min(cells, key=lambda at: abs(at[0] - x) + 2 * abs(at[1] - y), default=None)
         return self._notes_at[nearest] if nearest else None
@@ -55,7 +63,7 @@ class Roll(Canvas):
         voices: Sequence[str],
         selected: Sounded | None = None,
     ) -> None:
-        """The top line numbers the bars. A note with no length lasts to the playhead."""
+        """Draw notes below a line of bar numbers. One with no length lasts to the playhead."""
         width, height = self.size.width - GUTTER, self.size.height - 1
         if width < 1 or height < 1:
             return
@@ -94,7 +102,7 @@ class Roll(Canvas):
         return {view.row(pitch, height): note_name(pitch) for pitch in named}
 
     def _bars(self, view: View, width: int) -> tuple[list[Run], list[Run]]:
-        """The ruler, and a row with nothing on it but barlines and the playhead."""
+        """Return the ruler, and a row with nothing on it but barlines and the playhead."""
         ruler, blank = [(" ", "muted")] * width, [(" ", "faint")] * width
         bars = view.bars
         first = bars.bar_at(bars.barline_from(nearest_tick(view.first / view.columns_a_beat)))
@@ -111,6 +119,9 @@ class Roll(Canvas):
 
 
 def _merged(cells: list[Run]) -> list[Run]:
-    """Few long runs are drawn several times as fast as many short ones."""
+    """Join neighbouring cells of one style.
+
+    Few long runs are drawn several times as fast as many short ones.
+    """
     runs = groupby(cells, key=lambda cell: cell[1])
     return [("".join([text for text, _ in run]), style_name) for style_name, run in runs]

@@ -16,7 +16,10 @@ _CURSOR_WIDTH = 1
 
 
 class Row:
-    """`control` is its name for MIDI learn, and is how the cursor finds it again."""
+    """One line of a `RowPanel`.
+
+    `control` is its name for MIDI learn, and is how the cursor finds it again.
+    """
 
     control = hint = rule = ""
     at: int | None = None
@@ -26,23 +29,26 @@ class Row:
         self.panel, self.state = panel, panel.state
 
     def runs(self, width: int) -> list[Run]:
+        """Return the row's text, `width` cells wide."""
         raise NotImplementedError
 
     def step(self, direction: int, fine: bool) -> None:
-        """The left or the right arrow was pressed."""
+        """Handle the left (-1) or the right (1) arrow."""
 
     def press(self) -> None:
-        """Enter was pressed."""
+        """Handle the enter key."""
 
     def point(self, x: int, width: int, is_drag: bool) -> None:
+        """Handle a click or a drag at column `x`."""
         if not is_drag:
             self.press()
 
     def light(self, place: int | str | None, style_name: str = "lit") -> Run:
+        """Return a dot that is lit while a voice, or the alternative at an offset, sounds."""
         return ("● ", style_name) if place in self.panel.sounding else ("· ", "faint")
 
     def controller_of(self, control: str) -> str:
-        """The controller that works a control, or a question mark while one is awaited."""
+        """Return the MIDI controller of a control, or ``cc?`` while one is being learned."""
         snapshot = self.state.snapshot
         if snapshot.learning == control:
             return "cc?"
@@ -50,7 +56,7 @@ class Row:
 
 
 class RowPanel(StateCanvas):
-    """Give it `build`, and a `layout_key` that changes whenever its rows must be built again."""
+    """A scrolling list of rows with a cursor. A subclass gives `build` and `layout_key`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False),
@@ -77,13 +83,16 @@ class RowPanel(StateCanvas):
         self._shares: dict[str, float | None] = {}
 
     def layout_key(self) -> Hashable:
+        """Return a value that changes whenever the rows must be built again."""
         return self.state.faders
 
     def build(self) -> Iterable[Row]:
+        """Make the rows."""
         raise NotImplementedError
 
     @property
     def row(self) -> Row | None:
+        """The row under the cursor, if it can be selected."""
         row = self.rows[self.cursor] if self.cursor < len(self.rows) else None
         return row if row and row.is_selectable else None
 
@@ -106,6 +115,7 @@ class RowPanel(StateCanvas):
         super().draw()
 
     def share(self, weight: str) -> float | None:
+        """Return the probability of a weight's alternative, or None if it is not known."""
         if weight not in self._shares:
             self._shares[weight] = None
             if self._built_for == self.layout_key():
@@ -121,7 +131,7 @@ class RowPanel(StateCanvas):
         return [(" ", ""), *runs]
 
     def put_cursor(self, wanted: int, direction: int = 1) -> None:
-        """On the nearest row that takes it, looking first in the direction of `direction`."""
+        """Put the cursor on the nearest selectable row, looking first in `direction`."""
         wanted = max(0, min(wanted, len(self.rows) - 1))
         after, before = range(wanted, len(self.rows)), range(wanted, -1, -1)
         for places in (after, before)[::direction] if self.rows else ():

@@ -12,6 +12,8 @@ _VALUE_WIDTH, _SHARE_WIDTH = 5, 5
 
 
 class Caption(Row):
+    """A row of text that cannot be selected."""
+
     is_selectable = False
 
     def __init__(self, panel: RowPanel, runs: Callable[[], list[Run]]) -> None:
@@ -23,6 +25,8 @@ class Caption(Row):
 
 
 class RuleHeading(Row):
+    """The row above a rule's sliders, which shows whether the rule is held."""
+
     is_selectable = False
 
     def __init__(self, panel: RowPanel, bank: Bank) -> None:
@@ -35,6 +39,7 @@ class RuleHeading(Row):
 
 
 def _short(value: Exact | float | None) -> str:
+    """Format a value for a slider's narrow column."""
     if value is None:
         return "?"
     number = float(value)
@@ -44,7 +49,7 @@ def _short(value: Exact | float | None) -> str:
 
 
 class Slider(Row):
-    """A knob or, with a `rule`, a weight: that has a light and a percentage too."""
+    """A row that sets a knob or, with a `rule`, a weight: that has a light and a percentage too."""
 
     def __init__(self, panel: RowPanel, fader: Fader, rule: str = "") -> None:
         super().__init__(panel)
@@ -60,7 +65,7 @@ class Slider(Row):
         return self.state.faders.value(self.control, self.state.values)
 
     def _track(self, width: int) -> tuple[int, int]:
-        """Where the track starts, and its length."""
+        """Return the column where the track starts, and its length."""
         room = width - _VALUE_WIDTH - (_SHARE_WIDTH if self.rule else 0)
         label_width = max(9, room * 2 // 5) + len(self.controller_of(self.control))
         length = max(3, min(31, room // 3) if self.rule else room - label_width)
@@ -106,6 +111,8 @@ class Slider(Row):
 
 
 class VoiceRow(Row):
+    """A row with a voice's light, channel, and mute and solo buttons."""
+
     hint = "m or enter mute   s solo   l MIDI learn   tab next panel"
 
     def __init__(self, panel: RowPanel, place: int, voice: VoiceState) -> None:
@@ -144,6 +151,8 @@ class VoiceRow(Row):
 
 
 class Button(Row):
+    """A row that sends its `control`, written ``action`` or ``action:target``, when pressed."""
+
     def __init__(
         self, panel: RowPanel, label: str, control: str, hint: str, mark: str = "›"
     ) -> None:
@@ -164,7 +173,7 @@ class Button(Row):
 
 
 class Switch(Row):
-    """One of a few positions, which the arrows turn through."""
+    """A row with a few positions, which the arrows cycle through."""
 
     def __init__(
         self,

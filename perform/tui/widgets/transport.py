@@ -1,4 +1,4 @@
-"""Where the music stands: the bar and beat, the state of things, and the latest remarks."""
+"""The widgets that show the position in the music, the status, and the latest remarks."""
 
 import textwrap
 
@@ -14,6 +14,7 @@ _REMARK_SECONDS = 5
 
 
 def play_status(state: PerformanceState) -> Run:
+    """Return the label that says whether the music plays. A click on it plays or pauses."""
     beats, click = state.snapshot.beats, "@app.do('play-pause')"
     if state.is_down:
         return "✗ down: play restarts it", f"error {click}"
@@ -27,7 +28,7 @@ def play_status(state: PerformanceState) -> Run:
 
 
 def alerts(state: PerformanceState) -> list[Run]:
-    """What is pending, or amiss, the most pressing first."""
+    """Return a label for the most urgent thing that is pending or wrong, if any."""
     snapshot = state.snapshot
     if snapshot.learning:
         return [(f" move a controller for {snapshot.learning} ", "warning reverse")]
@@ -39,6 +40,8 @@ def alerts(state: PerformanceState) -> list[Run]:
 
 
 class TransportDetails(StateCanvas):
+    """Three lines with the title, tempo, meter, key, seed, ports and clock."""
+
     def line(self, y: int, width: int) -> list[Run]:
         snapshot = self.state.snapshot
         top, bottom = snapshot.meter
@@ -70,10 +73,13 @@ class TransportDetails(StateCanvas):
 
 
 def _field(name: str, value: str, action: str) -> list[Run]:
+    """Return a labelled value that runs an action of the app when clicked."""
     return [(f"{name} ", f"muted @app.{action}"), (value, f"plain @app.{action}"), ("  ", "")]
 
 
 class TransportBar(Horizontal):
+    """The top of the Perform screen: the bar and beat in large digits, and the details."""
+
     def __init__(self, state: PerformanceState) -> None:
         super().__init__()
         self.state, self._digits = state, Digits("1.1")
@@ -89,7 +95,7 @@ class TransportBar(Horizontal):
 
 
 class StatusLine(StateCanvas):
-    """The latest remark for a few seconds, and otherwise a hint for what has the cursor."""
+    """A line with the latest remark for a few seconds, and otherwise a hint."""
 
     hint: tuple[Run, ...] = ()
 
@@ -103,7 +109,7 @@ class StatusLine(StateCanvas):
 
 
 class MessagesPanel(StateCanvas):
-    """The remarks so far, with the latest at the foot."""
+    """The panel of remarks so far, with the latest at the bottom."""
 
     TITLE = "Messages"
 
