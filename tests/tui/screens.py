@@ -2,8 +2,13 @@
 
 import asyncio
 import functools
+import re
 import time
 from contextlib import asynccontextmanager
+
+from textual import events
+from textual._wait import wait_for_idle
+from textual.keys import _character_to_key, key_to_character
 
 from perform.live.messages import Ended
 from perform.tui.app import PerformApp
@@ -60,10 +65,24 @@ class User:
         self.pilot, self.app, self.stage = pilot, pilot.app, stage
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """As `Pilot.press`, less its second idle wait for each key, which is for animations."""
+        for key in keys:
+            self._send(key)
+            await wait_for_idle(0)
+        await self.pilot._wait_for_screen()
 
     async def type(self, text):
-        await self.press(*("enter" if char == "\n" else char for char in text))
+        """Letters go to one widget, in order, so only the last of a word is waited for."""
+        for word in re.findall(r"(?s)[^\W_]+|.", text):
+            for letter in word[:-1]:
+                self._send(letter)
+            await self.press("enter" if word == "\n" else word[-1])
+
+    def _send(self, key):
+        name, char = (
+            (_character_to_key(key), key) if len(key) == 1 else (key, key_to_character(key))
+        )
+        self.app.post_message(events.Key(name, char))
 
     async def wait(self, seconds):
         self.stage.wait(seconds)
@@ -102,7 +121,8 @@ async def performing(folder, grammar=TUNE, patch=None, size=(100, 40), edits=Fal
     app = app_on(stage, edits=edits)
     async with app.run_test(size=size, notifications=True) as pilot:
         user = User(pilot, stage)
-        await user.settles()
+        # The editor's first check starts a process, which few tests need to wait for.
+        await (pilot.pause() if edits else user.settles())
         yield user
     app.file.buffer.close()  # as the end of its process would
     stage.finish()

@@ -55,6 +55,7 @@ async def test_mistakes_are_marked_as_they_are_typed_and_undone(tmp_path):
 @piloted
 async def test_operators_and_rules_are_completed_and_explained(tmp_path):
     async with performing(tmp_path, edits=True) as user:
+        await user.settles()  # until the rules' names are known
         await append(user, "X -> tr")
         await user.sees("transpose(n): move by n scale steps", "truncate")
         await user.press("shift+tab", "tab")
