@@ -11,6 +11,7 @@ from perform.derive.trace import Trace
 from perform.errors import PerformError
 from perform.language import syntax as s
 from perform.language.source import GrammarError
+from perform.live.messages import Sounded
 from perform.music.bars import BarGrid
 from perform.music.beat import Ticks, float_beats
 from perform.music.notes import Meter, NoteEvent
@@ -24,16 +25,6 @@ _MOST_NOTES = 2_000
 _SAMPLE_ARGUMENT, _SAMPLE_TUNE = "3", "(1 2 3 5)"
 
 
-class PreviewNote(NamedTuple):
-    """A note of an excerpt, timed in beats from the excerpt's start."""
-
-    beat: float
-    length: float
-    pitch: int
-    velocity: int
-    voice: str
-
-
 class Excerpt(NamedTuple):
     """A few bars of one rule.
 
@@ -43,7 +34,7 @@ class Excerpt(NamedTuple):
     rule: str
     seed: int
     how: str
-    notes: list[PreviewNote]
+    notes: list[Sounded]
     tree: list[str]
     meter: Meter
     voices: list[str]
@@ -167,7 +158,7 @@ def _excerpt(
     """Build an excerpt from notes, timed from `start` and cut at `MOST_BARS`."""
     voices, end = [voice.name for voice in piece.heading.voices], _excerpt_end(piece, start)
     notes = [
-        PreviewNote(
+        Sounded(
             float_beats(note.start - start),
             float_beats(min(note.end, end) - note.start),
             note.pitch,
@@ -183,7 +174,6 @@ class CheckedText:
     """A parsed text with its errors and warnings, which can preview each of its rules."""
 
     def __init__(self, text: str, path: Path | None) -> None:
-        self.text, self.path = text, path
         self._piece: Piece | None = None
         self._latest: Excerpt | None = None
         try:

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Awaitable
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from time import monotonic
 from typing import ClassVar
 
@@ -15,6 +14,7 @@ from textual import work
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.message import Message
+from textual.theme import Theme
 
 from perform.editor.faders import Faders
 from perform.errors import PerformError
@@ -28,12 +28,26 @@ from perform.tui.screens.help import Help, Page
 from perform.tui.screens.perform import PerformScreen
 from perform.tui.state.edited_file import EditedFile
 from perform.tui.state.performance import PerformanceState
-from perform.tui.theme import STAGE
 from perform.tui.widgets.live_roll import ShowSource
 
 FRAMES_A_SECOND = 15
 _FILE_POLL_SECONDS = 0.5
 _TOGETHER_SECONDS = 3.0
+_THEME = Theme(
+    name="stage",
+    primary="#8ab4ff",
+    secondary="#c9a2ff",
+    accent="#ffb86b",
+    success="#7ee2a8",
+    warning="#f5d76e",
+    error="#ff7b8a",
+    foreground="#d7dcec",
+    background="#12141d",
+    surface="#1a1d2a",
+    panel="#262b3d",
+    dark=True,
+    variables={"footer-background": "#1a1d2a", "block-cursor-foreground": "#12141d"},
+)
 
 
 class Reported(Message):
@@ -60,17 +74,14 @@ class PerformApp(App[None]):
         key("ctrl+q", "app.quit", "Quit", "release every note and leave"),
     ]
 
-    def __init__(
-        self, state: PerformanceState, edits: bool = False, broken: Path | None = None
-    ) -> None:
+    def __init__(self, state: PerformanceState, edits: bool = False) -> None:
         super().__init__()
         self.state, self._edits = state, edits
-        state.broken_file = broken
         self.file = EditedFile(state, self.show_error)
         self.file_actions = FileActions(self.push_screen_wait, state, self.file)
         self._warnings: deque[tuple[float, str]] = deque(maxlen=4)
-        self.register_theme(STAGE)
-        self.theme = STAGE.name
+        self.register_theme(_THEME)
+        self.theme = _THEME.name
         self.animation_level = "none"
         self.fault = ""
         self._is_wake_posted = self._must_leave = self._has_new_warning = False

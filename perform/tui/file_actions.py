@@ -32,56 +32,54 @@ class FileActions:
     """The commands on files that may have to ask the user something."""
 
     def __init__(self, ask: AskUser, state: PerformanceState, file: EditedFile) -> None:
-        self._ask, self.state, self.file = ask, state, file
+        self._ask, self._state, self._file = ask, state, file
 
     async def recover(self) -> bool:
         """Open a draft that the user picks, if any. The current text is left as a draft."""
-        found = {str(each.draft.file): each for each in abandoned_drafts()}
-        labels = {name: _label(each) for name, each in found.items()}
-        about = (
-            "Unsaved text that editors have left." if found else "No unsaved text has been left."
-        )
+        left = {str(each.draft.file): each for each in abandoned_drafts()}
+        labels = {name: _label(each) for name, each in left.items()}
+        about = "Unsaved text that editors have left." if left else "No unsaved text has been left."
         if not (name := await self._ask(Pick("Recover", labels, about))):
             return False
-        _, draft, unsaved = found[name]
+        _, draft, unsaved = left[name]
         path = Path(unsaved.path) if unsaved.path else None
-        if draft.is_of(self.file.buffer.path):
-            path = self.file.buffer.path
-        self.file.buffer.keep_draft()  # if that fails, it stays in hand
+        if draft.is_of(self._file.buffer.path):
+            path = self._file.buffer.path
+        self._file.buffer.keep_draft()  # if that fails, the buffer stays open
         buffer = EditBuffer(path if path and path.is_file() else None, recovers=False)
         if not buffer.recover(draft):
             raise PerformError("another editor has just taken up that text")
-        self.file.switch_to(buffer)
+        self._file.switch_to(buffer)
         return True
 
     async def may_leave(self) -> bool:
         """Return whether the buffer may be closed, asking first if it has unsaved text."""
-        buffer = self.file.buffer
+        buffer = self._file.buffer
         if not buffer.is_unsaved:
             return True
         about = f"{buffer.name} has changes that are not saved."
         answer = await self._ask(Ask("Unsaved text", about, "Save", "Discard", "Cancel"))
         if answer == "Discard":
             buffer.discard()
-            self.file.on_text(False)
+            self._file.on_text(False)
         return answer == "Discard" or (answer == "Save" and await self.save())
 
     async def save(self) -> bool:
         """Save the buffer, or a copy of a shipped piece. Return whether it was saved."""
-        buffer = self.file.buffer
+        buffer = self._file.buffer
         if buffer.path is None:
             return await self.save_as()
         return await self._save(buffer, buffer.path if buffer.is_own else buffer.name_for_a_copy())
 
     async def save_as(self) -> bool:
         """Ask for a name, and save the buffer under it. Return whether it was saved."""
-        buffer = self.file.buffer
+        buffer = self._file.buffer
         offered = buffer.path if buffer.is_own else buffer.name_for_a_copy()
         name = await self._ask(Prompt("Save as", value=str(offered)))
         return await self._save(buffer, grammar_path(name)) if name else False
 
     async def _save(self, buffer: EditBuffer, path: Path) -> bool:
-        was_playing, is_same = self.file.is_playing, buffer.is_of(path)
+        was_playing, is_same = self._file.is_playing, buffer.is_of(path)
         try:
             buffer.save(path)
         except ChangedOnDiskError as error:
@@ -89,28 +87,27 @@ class FileActions:
             question = Ask("Overwrite?", str(error), "Cancel", "Overwrite", "Save as", *theirs)
             answer = await self._ask(question)
             if answer == "Load theirs":
-                self.file.reload()
-                self.state.say("loaded the file; ctrl+z in the editor brings your text back")
+                self._file.reload()
+                self._state.say("loaded the file; ctrl+z in the editor brings your text back")
             if answer != "Overwrite":
                 return answer == "Save as" and await self.save_as()
             buffer.save(path, overwrite=True)
-        self.file.is_stale = False
-        self.state.say(
-            f"saved {path}" if is_same else f"saved as {path}, which is now your own file"
-        )
-        self.file.play_saved(buffer, path, was_playing, is_same)
+        self._file.is_stale = False
+        said = f"saved {path}" if is_same else f"saved as {path}, which is now your own file"
+        self._state.say(said)
+        self._file.play_saved(buffer, path, was_playing, is_same)
         return True
 
     async def save_values(self) -> None:
         """Write the weights and knobs into the file or, for a shipped piece, into a copy."""
-        state, buffer = self.state, self.file.buffer
-        if self.file.is_playing and buffer.is_unsaved:
+        state, buffer = self._state, self._file.buffer
+        if self._file.is_playing and buffer.is_unsaved:
             raise PerformError("the editor has unsaved text: save that first, and then the weights")
-        if buffer.is_own or not self.file.is_playing:
+        if buffer.is_own or not self._file.is_playing:
             state.send(Do("save"))
             return
         buffer.text = normalized(state.faders.text_with(state.values))
-        self.file.on_text(False)
+        self._file.on_text(False)
         await self.save()
 
     async def open(self) -> None:
@@ -125,8 +122,8 @@ class FileActions:
         if not await self.may_leave():
             return
         if path.suffix.lower() not in (".toml", ".take"):
-            self.file.switch_to(EditBuffer(path))
-        self.state.send(Do("open", str(path)))
+            self._file.switch_to(EditBuffer(path))
+        self._state.send(Do("open", str(path)))
 
     async def new(self) -> bool:
         """Ask for a template and a name, and play the new piece. Return whether one was made."""
@@ -138,13 +135,13 @@ class FileActions:
         if not name:
             return False
         buffer.save(grammar_path(name))
-        self.file.switch_to(buffer)
-        self.state.send(Do("open", str(buffer.path)))
+        self._file.switch_to(buffer)
+        self._state.send(Do("open", str(buffer.path)))
         return True
 
     async def export(self) -> None:
         """Render the editor's text to a file, with the seed and the weights that are playing."""
-        state, buffer = self.state, self.file.buffer
+        state, buffer = self._state, self._file.buffer
         offered = next(free_names(Path(), Path(buffer.name).stem, ".mid"))
         about = f"End the name with {any_of(usual_extensions())}. An endless piece gives 64 bars."
         if not (name := await self._ask(Prompt("Export", about, str(offered)))):
@@ -156,11 +153,11 @@ class FileActions:
         text, path, seed = buffer.text, buffer.path, state.snapshot.seed
         playing, moved = (
             state.faders.grammar,
-            state.faders.moved(state.values) if self.file.is_playing else {},
+            state.faders.moved(state.values) if self._file.is_playing else {},
         )
 
         def write() -> Rendering:
-            """As on a save, a move gives direction to an edit of its own statement."""
+            """As on a save, a move gives way to an edit of its own statement."""
             piece = parse(text, path)
             settings = {
                 name: value

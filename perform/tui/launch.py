@@ -65,13 +65,12 @@ def _show(
 ) -> bool:
     """Run the app until it exits, and return whether it has failed."""
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a key may wait for up to two of its frames
-    from perform.tui.app import PerformApp  # slow, so the conductor is on its direction already
+    from perform.tui.app import PerformApp  # slow, so the conductor is on its way already
 
     state.wait_until_ready()
-    app = PerformApp(state, edits, broken)
-    sys.setswitchinterval(
-        0.001
-    )  # texts are parsed on another thread, which must give direction to keys
+    state.broken_file = broken
+    app = PerformApp(state, edits)
+    sys.setswitchinterval(0.001)  # texts are parsed on another thread, which must give way to keys
     gc.freeze()
     gc.set_threshold(20_000)
 

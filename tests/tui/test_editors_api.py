@@ -1,4 +1,4 @@
-"""What the screens ask of `perform.api`."""
+"""What the screens ask of `perform.editor`."""
 
 from fractions import Fraction
 from pathlib import Path
@@ -49,7 +49,7 @@ def test_a_comment_belongs_to_the_rule_below_it():
 
 
 @pytest.mark.parametrize("name", [p.name for p in perform.shipped_pieces() if p.kind == "grammar"])
-def test_a_shipped_grammar_has_a_lively_rule_that_can_be_auditioned(name):
+def test_a_shipped_grammar_has_a_most_drawn_rule_that_can_be_auditioned(name):
     piece = perform.load(name)
     faders = Faders(piece.grammar.source.text)
     assert audition(

@@ -18,10 +18,9 @@ from perform.tui.screens.base import MainScreen, key
 from perform.tui.state.edited_file import EditedFile
 from perform.tui.state.performance import PerformanceState
 from perform.tui.widgets.canvas import Run, drawable
-from perform.tui.widgets.editor import Editor, PlayedText
-from perform.tui.widgets.editor_lines import FindingLine, Headline
-from perform.tui.widgets.preview import Preview, notes_of
-from perform.tui.widgets.transport import StatusLine
+from perform.tui.widgets.editor import Editor, FindingLine, PlayedText
+from perform.tui.widgets.preview import Preview
+from perform.tui.widgets.transport import Headline, StatusLine
 
 _PAUSE_SECONDS = 0.2  # in typing, before the text is read
 
@@ -52,7 +51,7 @@ class EditScreen(MainScreen):
         self.seed = self._playing_seed = self.state.snapshot.seed
         self._checker, self._request = Checker(), CheckRequest("", None, row=-1)
         self._check_thread = ThreadPoolExecutor(1)  # one reading at a time, however fast the typing
-        self._headline, self._verdict = Headline(self.state), FindingLine(self.editor)
+        self._headline, self._finding_line = Headline(self.state), FindingLine(self.editor)
         self._status = StatusLine(self.state)
         self._playing = PlayedText("")
         self._marked_for: object = None
@@ -65,7 +64,7 @@ class EditScreen(MainScreen):
         with Container(id="page"):
             yield self.editor
             yield self.preview
-        yield self._verdict
+        yield self._finding_line
         yield self._status
         yield Footer()
 
@@ -126,7 +125,7 @@ class EditScreen(MainScreen):
             if request.row is not None:
                 self.preview.show(result.excerpt, result.problem)
         if self._wants_to_hear and (excerpt := self.preview.roll.excerpt) and excerpt.notes:
-            self.state.send(Audition(notes_of(excerpt)))
+            self.state.send(Audition(tuple(excerpt.notes)))
         self._wants_to_hear = False
 
     def draw(self) -> None:
@@ -146,7 +145,7 @@ class EditScreen(MainScreen):
             self._check()
         self._mark_what_sounds()
         self._status.hint = self._help()
-        for canvas in (self._headline, self._verdict, self._status):
+        for canvas in (self._headline, self._finding_line, self._status):
             canvas.draw()
 
     def _mark_what_sounds(self) -> None:

@@ -13,7 +13,7 @@ from textual.strip import Strip
 from perform.tui.state.performance import PerformanceState
 
 Run: TypeAlias = tuple[str, str]
-"""Some text, and its style_names. Each is a class of the stylesheet, or ``@action`` for a click."""
+"""Some text, and its styles. Each is a class of the stylesheet, or ``@action`` for a click."""
 
 VOICE_STYLES = 8
 _STYLES = (
@@ -57,10 +57,10 @@ def width_of(runs: Iterable[Run]) -> int:
 def spread(left: list[Run], right: list[Run], width: int) -> list[Run]:
     """Return one line with runs at both ends. If they do not fit, the left ones are cut."""
     room, runs = width - width_of(right) - bool(right), []
-    for text, style_name in left:
+    for text, style in left:
         text = drawable(text)
         text = fitted(text, room) if cell_len(text) > room else text
-        runs.append((text, style_name))
+        runs.append((text, style))
         room -= cell_len(text)
     return [*runs, (" " * (room + bool(right)), ""), *right]
 
@@ -78,11 +78,11 @@ def voice_mark(place: int) -> str:
 class Canvas(ScrollView, inherit_bindings=False):
     """A widget that is drawn from runs of text, a line at a time.
 
-    Give it `line`, and call `draw` whenever anything may have changed.
+    A subclass gives `line`. Call `draw` whenever anything may have changed.
     """
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {
-        f"style--{style_name}" for style_name in (*_STYLES, *map(voice_style, range(VOICE_STYLES)))
+        f"style--{style}" for style in (*_STYLES, *map(voice_style, range(VOICE_STYLES)))
     }
     ALLOW_SELECT = False
     can_focus = False
@@ -109,33 +109,31 @@ class Canvas(ScrollView, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         width = self.scrollable_content_region.width
         runs = self._shown[y] = self.line(self.scroll_offset.y + y, width)
-        strip = Strip(
-            [Segment(drawable(text), self._style(style_names)) for text, style_names in runs]
-        )
+        strip = Strip([Segment(drawable(text), self._style(styles)) for text, styles in runs])
         return strip.adjust_cell_length(width, self._style(""))
 
     def notify_style_update(self) -> None:
         self._style_cache.clear()
         super().notify_style_update()
 
-    def _style(self, style_names: str) -> Style:
-        if style_names not in self._style_cache:
+    def _style(self, names: str) -> Style:
+        if names not in self._style_cache:
             style = self.get_component_rich_style("style--plain")
-            for style_name in style_names.split():
-                if style_name.startswith("@"):
-                    style += Style.from_meta({"@click": style_name[1:]})
-                elif style_name == "reverse":
+            for name in names.split():
+                if name.startswith("@"):
+                    style += Style.from_meta({"@click": name[1:]})
+                elif name == "reverse":
                     style += Style(reverse=True)
                 else:
-                    whole = self.get_component_rich_style(f"style--{style_name}")
-                    is_ground = style_name in ("cursor", "shade")
+                    whole = self.get_component_rich_style(f"style--{name}")
+                    is_ground = name in ("cursor", "shade")
                     style += (
                         whole.background_style
                         if is_ground
                         else Style(color=whole.color, bold=whole.bold)
                     )
-            self._style_cache[style_names] = style
-        return self._style_cache[style_names]
+            self._style_cache[names] = style
+        return self._style_cache[names]
 
 
 class StateCanvas(Canvas):

@@ -13,7 +13,7 @@ from perform.api.check import Finding
 from perform.editor.buffer import normalized
 from perform.editor.completion import Vocabulary, kinds_of_word, opening
 from perform.language.source import Source
-from perform.tui.widgets.canvas import drawable
+from perform.tui.widgets.canvas import Canvas, Run, drawable, spread
 
 _KINDS = ("comment", "string", "sign", "weight", "binding", "note", "rule", "operator", "statement")
 _MARKS = ("sounding", "error", "warning")
@@ -124,7 +124,7 @@ class Editor(TextArea):
         super().notify_style_update()
 
     def _repaint(self, rows: set[int]) -> None:
-        super().notify_style_update()  # the one public direction to empty TextArea's cache of lines
+        super().notify_style_update()  # the one public way to empty TextArea's cache of lines
         for row in rows:
             if 0 <= row - self.scroll_offset.y < self.size.height:
                 self.refresh_lines(row)
@@ -175,3 +175,23 @@ class Editor(TextArea):
             first = next(iter(self.completions))
             self.completions[first] = self.completions.pop(first)
             self._suggest()
+
+
+class FindingLine(Canvas):
+    """The line below the editor: the worst mistake, on the cursor's line if one is there."""
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+
+    def line(self, y: int, width: int) -> list[Run]:
+        findings, (row, column) = self._editor.findings, self._editor.cursor_location
+        place = [(f"{row + 1}:{column + 1}", "muted")]
+        if not findings:
+            return spread([("✓ no mistakes", "lit")], place, width)
+        finding = min(findings, key=lambda each: (each.severity != "error", each.line != row + 1))
+        sign = "✗" if finding.severity == "error" else "! warning,"
+        said = f"{sign} line {finding.line}: {finding.message}"
+        more = [(f"{len(findings)} in all: f8  ", "muted")] if len(findings) > 1 else []
+        right = [*more, *place] if len(said) < width - 8 else []
+        return spread([(said, f"{finding.severity} @screen.next_finding")], right, width)

@@ -9,7 +9,6 @@ from textual.content import Content
 from textual.geometry import Size
 
 from perform.editor.preview import Excerpt
-from perform.live.messages import Sounded
 from perform.music.bars import BarGrid
 from perform.music.beat import float_beats
 from perform.music.notes import Meter
@@ -17,11 +16,6 @@ from perform.tui.widgets.canvas import Canvas, Run, drawable, spread
 from perform.tui.widgets.roll import GUTTER, Roll, View
 
 _TREE_CHARS = "│├└─ "
-
-
-def notes_of(excerpt: Excerpt) -> tuple[Sounded, ...]:
-    """Return an excerpt's notes in the form that the roll and the conductor take."""
-    return tuple(Sounded(*note) for note in excerpt.notes)
 
 
 class StillRoll(Roll):
@@ -34,7 +28,7 @@ class StillRoll(Roll):
 
     def show(self, excerpt: Excerpt | None) -> None:
         self.excerpt = excerpt
-        notes = notes_of(excerpt) if excerpt else ()
+        notes = excerpt.notes if excerpt else []
         bars = BarGrid.steady(excerpt.meter if excerpt else Meter())
         end = max([float_beats(bars.barline(1)), *(note.beat + note.length for note in notes)])
         scale = max(1, self.size.width - GUTTER - 1) / end
@@ -62,8 +56,8 @@ class DerivationView(Canvas):
         indent = self.lines[y][: -len(words)]
         if self.deepest > width // 3:  # a deep tree would leave no room for its leaves
             indent = indent[::3][-(width // 2) :]
-        style_name = "accent" if name[:1].isupper() else "plain"
-        return spread([(indent, "faint"), (name, style_name), (at + notes, "muted")], [], width)
+        style = "accent" if name[:1].isupper() else "plain"
+        return spread([(indent, "faint"), (name, style), (at + notes, "muted")], [], width)
 
 
 class Preview(Container):

@@ -124,4 +124,4 @@ def _merged(cells: list[Run]) -> list[Run]:
     Few long runs are drawn several times as fast as many short ones.
     """
     runs = groupby(cells, key=lambda cell: cell[1])
-    return [("".join([text for text, _ in run]), style_name) for style_name, run in runs]
+    return [("".join([text for text, _ in run]), style) for style, run in runs]

@@ -43,9 +43,9 @@ class Row:
         if not is_drag:
             self.press()
 
-    def light(self, place: int | str | None, style_name: str = "lit") -> Run:
+    def light(self, place: int | str | None, style: str = "lit") -> Run:
         """Return a dot that is lit while a voice, or the alternative at an offset, sounds."""
-        return ("● ", style_name) if place in self.panel.sounding else ("· ", "faint")
+        return ("● ", style) if place in self.panel.sounding else ("· ", "faint")
 
     def controller_of(self, control: str) -> str:
         """Return the MIDI controller of a control, or ``cc?`` while one is being learned."""
@@ -127,7 +127,7 @@ class RowPanel(StateCanvas):
             return []
         runs = [*self.rows[y].runs(width - 2 * _CURSOR_WIDTH), (" ", "")]
         if y == self.cursor and self.has_focus and self.row:
-            return [(text, f"{style_name} cursor") for text, style_name in [("▸", "strong"), *runs]]
+            return [(text, f"{style} cursor") for text, style in [("▸", "strong"), *runs]]
         return [(" ", ""), *runs]
 
     def put_cursor(self, wanted: int, direction: int = 1) -> None:

@@ -80,10 +80,10 @@ class Slider(Row):
         if self.fader.formula and self.control not in self.state.values:
             label.append((f"  {self.fader.formula}", "muted"))
         controller = [(self.controller_of(self.control) + " ", "warning")]
-        style_name = "lit" if is_lit else "accent"
+        style = "lit" if is_lit else "accent"
         runs = [
             *spread([self.light(self.at), *label] if self.rule else label, controller, start),
-            ("━" * filled + "●", style_name) if value is not None else ("─", "faint"),
+            ("━" * filled + "●", style) if value is not None else ("─", "faint"),
             ("─" * (length - 1 - filled), "faint"),
             (_short(value).rjust(_VALUE_WIDTH), "plain"),
         ]
@@ -120,7 +120,7 @@ class VoiceRow(Row):
         self.place, self.voice, self.control = place, voice, f"mute:{voice.name}"
 
     def runs(self, width: int) -> list[Run]:
-        voice, style_name = self.voice, voice_style(self.place)
+        voice, style = self.voice, voice_style(self.place)
         mix = "solo" if voice.is_soloed else "muted" if voice.is_muted else ""
         note = (
             (mix, "warning")
@@ -129,9 +129,9 @@ class VoiceRow(Row):
         )
         return spread(
             [
-                self.light(voice.name, style_name),
-                (voice_mark(self.place), f"{style_name} reverse"),
-                (f" {voice.name}", "muted" if voice.is_muted else style_name),
+                self.light(voice.name, style),
+                (voice_mark(self.place), f"{style} reverse"),
+                (f" {voice.name}", "muted" if voice.is_muted else style),
             ],
             [
                 note if voice.is_connected else ("no port", "error"),

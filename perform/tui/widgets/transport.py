@@ -13,7 +13,7 @@ _PENDING = {"text": "new text", "seed": "new seed", "next piece": "next piece", 
 _REMARK_SECONDS = 5
 
 
-def play_status(state: PerformanceState) -> Run:
+def _play_status(state: PerformanceState) -> Run:
     """Return the label that says whether the music plays. A click on it plays or pauses."""
     beats, click = state.snapshot.beats, "@app.do('play-pause')"
     if state.is_down:
@@ -27,7 +27,7 @@ def play_status(state: PerformanceState) -> Run:
     return "‖ paused" if beats.beat else "■ stopped", f"warning {click}"
 
 
-def alerts(state: PerformanceState) -> list[Run]:
+def _alerts(state: PerformanceState) -> list[Run]:
     """Return a label for the most urgent thing that is pending or wrong, if any."""
     snapshot = state.snapshot
     if snapshot.learning:
@@ -52,7 +52,7 @@ class TransportDetails(StateCanvas):
                 place = "  silent until it is mended"
                 return [(self.state.broken_file.name, "strong"), (place, "muted")]
             return spread(
-                [(snapshot.title, "strong"), (place, "muted")], [play_status(self.state)], width
+                [(snapshot.title, "strong"), (place, "muted")], [_play_status(self.state)], width
             )
         if y == 1:
             beat = self.state.bar_and_beat(self.state.beat)[1]
@@ -69,7 +69,7 @@ class TransportDetails(StateCanvas):
             ("clock ", "muted"),
             (snapshot.clock, "plain"),
         ]
-        return spread(ports, alerts(self.state), width)
+        return spread(ports, _alerts(self.state), width)
 
 
 def _field(name: str, value: str, action: str) -> list[Run]:
@@ -132,3 +132,14 @@ class MessagesPanel(StateCanvas):
                 )
             ][-height:]
         return self._lines[y : y + 1]
+
+
+class Headline(StateCanvas):
+    """The line above the editor: position, title, tempo and whether it plays."""
+
+    def line(self, y: int, width: int) -> list[Run]:
+        state, snapshot = self.state, self.state.snapshot
+        bar, beat = state.bar_and_beat(state.beat)
+        about = f"  tempo {round(snapshot.beats.tempo)}  {snapshot.key}  seed {snapshot.seed}"
+        left = [(f"{bar}.{beat}".ljust(6), "accent"), (snapshot.title, "strong"), (about, "muted")]
+        return spread(left, [*_alerts(state), (" ", ""), _play_status(state)], width)
