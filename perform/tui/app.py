@@ -222,16 +222,13 @@ class PerformApp(App[None]):
         """Exit at the next frame. It is safe in a signal handler."""
         self._must_leave = True
 
-    def _run_dialogs(self, flow: Awaitable[object]) -> None:
-        """Run something that may open dialogs. A mistake of the user's is told, and no more."""
-
-        async def run() -> None:
-            try:
-                await flow
-            except (PerformError, OSError) as error:
-                self.show_error(error)
-
-        self.run_worker(run(), group="asking")
+    @work(group="asking")
+    async def _run_dialogs(self, flow: Awaitable[object]) -> None:
+        """Run something that may open dialogs. A mistake of the user's is shown, and no more."""
+        try:
+            await flow
+        except (PerformError, OSError) as error:
+            self.show_error(error)
 
     def action_do(self, action: str, target: str = "") -> None:
         """Send one of `ACTIONS` to the conductor."""

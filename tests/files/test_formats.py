@@ -66,7 +66,7 @@ def test_a_new_row_is_in_the_error_and_the_help(csv_format):
     with pytest.raises(perform.PerformError, match=r"\.svg, \.jsonl or \.csv$"):
         perform.render("canon", "out.pdf")
     options = runpy.run_path(str(ROOT / "perform/cli/options.py"))  # help is made at start-up
-    assert ".jsonl or .csv file" in get_args(options["Out"])[1].help
+    assert ".jsonl or .csv file" in get_args(options["OutOption"])[1].help
 
 
 def test_a_new_row_is_in_the_export_dialog(csv_format, monkeypatch):

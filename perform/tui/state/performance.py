@@ -36,9 +36,7 @@ _TEXTS_KEPT = 20
 _SHORTEST_LIGHT = 0.12  # seconds
 _ANSWER_SECONDS = 0.2
 _OPENING_SECONDS = 3.0
-_CONFIRM_SECONDS = (
-    2.0  # seconds that a fader stays where it was put, if the conductor says otherwise
-)
+_CONFIRM_SECONDS = 2.0  # how long a fader stays where it was put, unconfirmed by the conductor
 
 
 def grammar_file(text: Text) -> Path | None:
@@ -224,11 +222,8 @@ class PerformanceState:
         end = note.beat + max(note.length, _SHORTEST_LIGHT * tempo / 60) if note.length else inf
         source = self.texts.get(note.edition)
         chain = note.chain if source and source.text == self.text.text else ()
-        places: list[int | str] = [
-            note.voice,
-            *(link.at for link in chain if _is_alternative(link)),
-        ]
-        for place in places:
+        offsets: list[int | str] = [link.at for link in chain if _is_alternative(link)]
+        for place in (note.voice, *offsets):
             self._lit_until[place] = max(end, self._lit_until.get(place, end))
 
     @property

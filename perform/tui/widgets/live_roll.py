@@ -176,10 +176,8 @@ class ChainPanel(RowPanel):
             yield Caption(self, lambda: [("select a note in the roll", "muted")])
             return
         bar, beat = self.state.bar_and_beat(note.beat)
-        name = note_name(note.pitch)
-        yield Caption(
-            self, lambda: [(f"{name} {note.voice}", "strong"), (f"  at {bar}.{beat}", "muted")]
-        )
+        name = f"{note_name(note.pitch)} {note.voice}"
+        yield Caption(self, lambda: [(name, "strong"), (f"  at {bar}.{beat}", "muted")])
         text = self.state.texts.get(note.edition)
         if note.at is None or text is None:
             yield Caption(self, lambda: [("it is from no rule of this text", "muted")])

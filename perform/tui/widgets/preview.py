@@ -46,9 +46,8 @@ class DerivationView(Canvas):
 
     def line(self, y: int, width: int) -> list[Run]:
         if self.problem:
-            return [
-                (said, "muted") for said in textwrap.wrap(self.problem, max(8, width))[y : y + 1]
-            ]
+            wrapped = textwrap.wrap(self.problem, max(8, width))
+            return [(said, "muted") for said in wrapped[y : y + 1]]
         if y >= len(self.lines):
             return []
         words = self.lines[y].lstrip(_TREE_CHARS)

@@ -89,9 +89,8 @@ class Slider(Row):
         ]
         if self.rule:
             share = self.panel.share(self.control)
-            runs.append(
-                ((f"{share:.0%}" if share is not None else "?").rjust(_SHARE_WIDTH), "strong")
-            )
+            percent = "?" if share is None else f"{share:.0%}"
+            runs.append((percent.rjust(_SHARE_WIDTH), "strong"))
         return runs
 
     def step(self, direction: int, fine: bool) -> None:
