@@ -1,4 +1,4 @@
-"""One rule by itself: its piano roll and its derivation."""
+"""The editor's preview of one rule: its piano roll and its derivation."""
 
 import textwrap
 
@@ -9,21 +9,18 @@ from textual.content import Content
 from textual.geometry import Size
 
 from perform.editor.preview import Excerpt
-from perform.live.messages import Sounded
 from perform.music.bars import BarGrid
 from perform.music.beat import float_beats
 from perform.music.notes import Meter
 from perform.tui.widgets.canvas import Canvas, Run, drawable, spread
 from perform.tui.widgets.roll import GUTTER, Roll, View
 
-_TWIGS = "│├└─ "
-
-
-def notes_of(excerpt: Excerpt) -> tuple[Sounded, ...]:
-    return tuple(Sounded(*note) for note in excerpt.notes)
+_TREE_CHARS = "│├└─ "
 
 
 class StillRoll(Roll):
+    """A piano roll that fits a whole excerpt in view."""
+
     excerpt: Excerpt | None = None
 
     def on_resize(self) -> None:
@@ -31,7 +28,7 @@ class StillRoll(Roll):
 
     def show(self, excerpt: Excerpt | None) -> None:
         self.excerpt = excerpt
-        notes = notes_of(excerpt) if excerpt else ()
+        notes = excerpt.notes if excerpt else []
         bars = BarGrid.steady(excerpt.meter if excerpt else Meter())
         end = max([float_beats(bars.barline(1)), *(note.beat + note.length for note in notes)])
         scale = max(1, self.size.width - GUTTER - 1) / end
@@ -40,8 +37,8 @@ class StillRoll(Roll):
         self.paint(notes, view, excerpt.voices if excerpt else ())
 
 
-class Derivation(Canvas):
-    """The tree of rules, or why there is none."""
+class DerivationView(Canvas):
+    """The tree of rules behind an excerpt, or why there is none."""
 
     lines: tuple[str, ...] = ()
     deepest = 0
@@ -49,30 +46,32 @@ class Derivation(Canvas):
 
     def line(self, y: int, width: int) -> list[Run]:
         if self.problem:
-            return [
-                (said, "muted") for said in textwrap.wrap(self.problem, max(8, width))[y : y + 1]
-            ]
+            wrapped = textwrap.wrap(self.problem, max(8, width))
+            return [(said, "muted") for said in wrapped[y : y + 1]]
         if y >= len(self.lines):
             return []
-        words = self.lines[y].lstrip(_TWIGS)
+        words = self.lines[y].lstrip(_TREE_CHARS)
         name, at, notes = words.partition("  at ")
-        twigs = self.lines[y][: -len(words)]
+        indent = self.lines[y][: -len(words)]
         if self.deepest > width // 3:  # a deep tree would leave no room for its leaves
-            twigs = twigs[::3][-(width // 2) :]
-        ink = "accent" if name[:1].isupper() else "plain"
-        return spread([(twigs, "faint"), (name, ink), (at + notes, "muted")], [], width)
+            indent = indent[::3][-(width // 2) :]
+        style = "accent" if name[:1].isupper() else "plain"
+        return spread([(indent, "faint"), (name, style), (at + notes, "muted")], [], width)
 
 
 class Preview(Container):
+    """The pane with an excerpt's piano roll and derivation."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.roll, self.derivation = StillRoll("Audition"), Derivation(title="Derivation")
+        self.roll, self.derivation = StillRoll("Audition"), DerivationView(title="Derivation")
 
     def compose(self) -> ComposeResult:
         yield self.roll
         yield self.derivation
 
     def show(self, excerpt: Excerpt | None, problem: str = "") -> None:
+        """Show an excerpt, or the `problem` that says why there is none."""
         if excerpt and excerpt == self.roll.excerpt:
             return
         self.roll.show(excerpt)
@@ -83,7 +82,7 @@ class Preview(Container):
         derivation = self.derivation
         derivation.lines = tuple(excerpt.tree) if excerpt else ()
         derivation.problem = problem or ("" if derivation.lines else "It gives no notes this time.")
-        indents = (len(line) - len(line.lstrip(_TWIGS)) for line in derivation.lines)
+        indents = (len(line) - len(line.lstrip(_TREE_CHARS)) for line in derivation.lines)
         derivation.deepest = max(indents, default=0)
         derivation.virtual_size = Size(0, len(derivation.lines))
         # A rule as it is first used may lie far down the piece's tree.
