@@ -76,11 +76,11 @@ def with_stage_taste(library: Library, path: Path | None) -> Library:
 
 def _figure(path: Path) -> Figure:
     """Read a file's first work, all parts, to the beat on which its last note ends."""
-    from perform.files.read.music import read_music  # the readers are slow to import
+    from perform.files.read.music import read  # the readers are slow to import
 
     notes = tuple(
         FigureNote(note.beat, note.length, note.pitch, note.velocity, note.channel == DRUM_CHANNEL)
-        for note in read_music([path]).works[0].notes
+        for note in read(path).works[0].notes
         if note.length
     )
     return Figure(notes, ceil(max((note.beat + note.length for note in notes), default=0)))

@@ -54,21 +54,10 @@ def read(
     """Read each work at sounding pitch, with ties merged and repeats not expanded.
 
     Audio is heard as one melody, in the way that `hearing` says. A key in it is every work's key.
-    """
-    return read_music(one_or_several(music), part, progress, hearing)
-
-
-def read_music(
-    sources: Iterable[str | Path],
-    part: str | None = None,
-    progress: Progress | None = None,
-    hearing: Hearing | None = None,
-) -> MusicRead:
-    """Read every work, or only its `part`.
-
     A fault in a file that was named is an error. One in a folder, or in one tune of several, is
     a warning, as long as something can be read.
     """
+    sources = one_or_several(music)
     named = {path: path == user_path(each) for each in sources for path in files_of(each)}
     reading = MusicRead([], [], list(named))
     hearing = hearing or Hearing()

@@ -13,8 +13,9 @@ from perform.language import syntax as s
 from perform.language.arithmetic import known_value
 from perform.language.edits import new_weight, spliced, written
 from perform.models.analysis.melody import Melody
+from perform.models.numeric import Floats
 from perform.models.parsing.cycles import components
-from perform.models.parsing.forest import Floats, Forest
+from perform.models.parsing.forest import Forest
 from perform.models.parsing.odds import Odds
 from perform.models.parsing.parser import BudgetError, Parser
 from perform.models.parsing.reports import obstacle

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from perform.language.operators import ParsedAs
+from perform.models.numeric import Floats
 from perform.models.parsing import terms as t
 from perform.models.parsing.forest import CERTAIN, Floats
 from perform.models.parsing.odds import Odds

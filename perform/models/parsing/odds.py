@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.language import syntax as s
-from perform.models.parsing.forest import Floats, Forest
+from perform.models.numeric import Floats
+from perform.models.parsing.forest import Forest
 
 _PENALTY = 1e-9  # on every choice, so that no likeliest derivation goes round a cycle
 

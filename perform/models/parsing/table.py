@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perform.models.numeric import Floats
 from perform.models.parsing import terms as t
 from perform.models.parsing.chart import Chart, ChartState, Goal
 from perform.models.parsing.forest import CERTAIN, Floats
