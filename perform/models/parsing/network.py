@@ -15,7 +15,7 @@ import numpy as np
 from perform.language.operators import ParsedAs
 from perform.models.numeric import Floats
 from perform.models.parsing import terms as t
-from perform.models.parsing.forest import CERTAIN, Floats
+from perform.models.parsing.forest import CERTAIN
 from perform.models.parsing.odds import Odds
 from perform.models.parsing.operators import NOTE_BY_NOTE, NoteRun
 from perform.models.parsing.view import Transform

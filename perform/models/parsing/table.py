@@ -16,7 +16,7 @@ import numpy as np
 from perform.models.numeric import Floats
 from perform.models.parsing import terms as t
 from perform.models.parsing.chart import Chart, ChartState, Goal
-from perform.models.parsing.forest import CERTAIN, Floats
+from perform.models.parsing.forest import CERTAIN
 from perform.models.parsing.network import Network, NetworkNode, UnsuitedError
 from perform.models.parsing.odds import Odds
 from perform.models.parsing.target import Target
