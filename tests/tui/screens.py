@@ -47,7 +47,7 @@ class Rehearsed:
 
 
 def app_on(stage, **options):
-    plan = stage.conductor.music.plan
+    plan = stage.conductor.playback.plan
     gig = PerformanceState(plan, start=lambda *_: Rehearsed(stage), clock=lambda: stage.now)
     gig.wait_until_ready()
     return PerformApp(gig, **options)

@@ -1,3 +1,5 @@
+"""Runs the conductor's process, as the client starts it."""
+
 import os
 
 from perform.live.conductor.process import serve

@@ -1,16 +1,17 @@
 """Plays a few notes for an editor, while the piece keeps time in silence."""
 
 from math import ceil, floor
-from typing import TYPE_CHECKING
+from typing import Literal, TypeAlias
 
-from perform.live.conductor.wiring import stand_in_for
+from perform.live.conductor.clock import ConductorClock
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.wiring import audition_voice
 from perform.live.messages import Sounded
 from perform.live.port import protocol
 from perform.music.beat import Exact, nearest_tick, to_beats
 from perform.music.notes import FigureNote, Passage, events_of
 
-if TYPE_CHECKING:
-    from perform.live.conductor.conductor import Conductor
+_TransportState: TypeAlias = Literal["running", "paused", "stopped"]
 
 
 def _exact(beats: float) -> Exact:
@@ -18,25 +19,26 @@ def _exact(beats: float) -> Exact:
 
 
 class Auditions:
-    """A transport that stood still runs for the audition, and then stands still again."""
+    """The notes that an editor wants to hear. The piece is muted for as long as they last."""
 
-    def __init__(self, conductor: "Conductor") -> None:
-        self._conductor, self._music = conductor, conductor.music
+    def __init__(self, clock: ConductorClock, playback: Playback) -> None:
+        self._clock, self._playback = clock, playback
         self.until: float | None = None
-        self._was = "running"
+        """The beat at which the audition ends, or None if there is none."""
+        self._was: _TransportState = "running"
 
-    def play(self, notes: tuple[Sounded, ...], now: float) -> None:
-        music = self._music
-        names = [voice.name for voice in music.rig.heading.voices]
+    def play(self, notes: tuple[Sounded, ...]) -> None:
+        """Queue the notes from the next beat, in place of any audition that is under way."""
+        playback, names = self._playback, self._playback.voices
         if self.until is None:
-            stood = "paused" if music.has_started else "stopped"
-            self._was = "running" if music.beats.running else stood
-        elif music.beats.running or self._was == "running":
-            music.order(protocol.Cancel(-1e9, tuple(map(stand_in_for, names)), cut=True))
-        start = ceil(music.beats.beat_at(now + music.wired.lead + 0.01))
+            stood: _TransportState = "paused" if playback.has_started else "stopped"
+            self._was = "running" if playback.is_running else stood
+        elif playback.is_running or self._was == "running":
+            playback.order(protocol.Cancel(-1e9, tuple(map(audition_voice, names)), cut=True))
+        start = ceil(playback.beats.beat_at(self._clock.now + playback.lead + 0.01))
         self.until = start + max((note.beat + note.length for note in notes), default=0)
-        music.mixer.is_hushed = True
-        music.remix(music.beats.beat_at(now))
+        playback.mutes.mute_all(True)
+        playback.send_mutes(playback.beat)
         for voice in dict.fromkeys(note.voice for note in notes):
             figure = [
                 FigureNote(_exact(note.beat), _exact(note.length), note.pitch, note.velocity)
@@ -44,29 +46,33 @@ class Auditions:
                 if note.voice == voice
             ]
             # A voice that only the unsaved text has is heard in the first one.
-            seat = voice if voice in names else names[0]
+            heard_in = voice if voice in names else names[0]
             events = events_of(figure, "audition", start=nearest_tick(start))
-            passage = Passage(events, (), nearest_tick(start), music.piece.heading.swing)
-            music.sender.queue(passage, [seat], sent_as=stand_in_for(seat))
-        if not music.beats.running:
-            self._conductor.running.play()
+            passage = Passage(events, (), nearest_tick(start), playback.heading.swing)
+            playback.sender.queue(passage, [heard_in], sent_as=audition_voice(heard_in))
 
-    def look(self, now: float) -> None:
-        music = self._music
-        if self.until is None or not music.beats.running:
-            return
-        beat, last = music.beats.beat_at(now), ceil(self.until)
+    def end_if_over(self) -> _TransportState | None:
+        """End an audition that has been played, and return how the transport was before it.
+
+        A paused one is paused again here. Stopping a stopped one again is left to the caller.
+        """
+        playback = self._playback
+        if self.until is None or not playback.is_running:
+            return None
+        beat = playback.beat
+        # A running piece is unmuted within the last beat, so that it comes back on the next.
+        is_over = beat > ceil(self.until) - 1 if self._was == "running" else beat >= self.until
+        if not is_over:
+            return None
+        self.forget()
         if self._was == "running":
-            if beat > last - 1:  # so that the piece comes back on the beat
-                self.forget()
-                music.remix(beat)
-        elif beat >= self.until:
-            self.forget()
-            if self._was == "paused":
-                music.order(protocol.Pause())
-                music.remix(floor(beat))
-            else:
-                self._conductor.running.stop()
+            playback.send_mutes(beat)
+        elif self._was == "paused":
+            playback.order(protocol.Pause())
+            playback.send_mutes(floor(beat))
+        return self._was
 
     def forget(self) -> None:
-        self.until, self._music.mixer.is_hushed = None, False
+        """Drop the audition and its mute, without telling the port."""
+        self.until = None
+        self._playback.mutes.mute_all(False)

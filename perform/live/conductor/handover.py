@@ -1,4 +1,4 @@
-"""The music stand: the text that is playing, and the one that is catching up to take its place."""
+"""Hands over from the text that is playing to a saved one, at a barline, once it has caught up."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,8 @@ from perform.piece.piece import Piece
 
 
 class Replay:
+    """A recorded take, played through the same methods as a `Derivation`."""
+
     is_waiting = False
 
     def __init__(self, passages: Sequence[Passage]) -> None:
@@ -30,16 +32,19 @@ class Replay:
 
     @property
     def end(self) -> Ticks | None:
+        """The take's length, or None until it has been played to there."""
         return self._length if self.reached >= self._length else None
 
     @property
     def next_time(self) -> Ticks:
+        """The tick before which `advance` has nothing to give."""
         return self.reached
 
     def pass_over(self, until: Ticks, is_catching_up: bool = False) -> None:
-        """A take has no tracing to save."""
+        """Do nothing: a take has no tracing to save."""
 
     def advance(self, until: Ticks, steps: int | None = None) -> Passage:
+        """Return the notes and changes that start before `until`, and were not yet given."""
         events, changes = (
             each[bisect_left(each, self.reached, key=START) : bisect_left(each, until, key=START)]
             for each in (self._events, self._changes)
@@ -48,6 +53,7 @@ class Replay:
         return Passage(events, changes, until)  # type: ignore[arg-type]
 
     def take_faults(self) -> list[GrammarError]:
+        """Return no faults: a take has no grammar to fail."""
         return []
 
 
@@ -61,7 +67,7 @@ SettingKey: TypeAlias = tuple[str, ChangeKind, int]
 
 
 class Version:
-    """One text, derived from `start` against the timeline."""
+    """One text with one seed, derived from `start` against the timeline."""
 
     def __init__(
         self,
@@ -97,13 +103,15 @@ class Version:
 
     @property
     def tempo(self) -> Exact:
+        """The written tempo, as far as it has been derived."""
         return self.settings["", "tempo", 0][1]
 
     def barline_from(self, time: Ticks) -> Ticks:
-        """The first barline that is not before `time`."""
+        """Return the first barline that is not before `time`."""
         return self.bars.barline_from(max(time, self.start))
 
     def advance(self, until: Ticks) -> Passage:
+        """Derive toward `until` for a few milliseconds, and note the settings that change."""
         passage = self.derivation.advance(until, STEPS_AT_A_TIME)
         for start, voice, kind, value, controller in passage.changes:
             setting = ("" if kind == "tempo" else self.voices[voice], kind, controller)
@@ -119,7 +127,7 @@ class Version:
         return self.derivation.reached >= time
 
     def entrance(self, at: Ticks, before: "Version | None") -> Passage:
-        """The tempo and controllers as they would stand by now, where they differ from `before`."""
+        """Return the tempo and controllers as they now stand, where they differ from `before`."""
         old = {setting: value for setting, (_, value) in before.settings.items()} if before else {}
         new: dict[SettingKey, Exact] = {
             each: 0 for each in old if each[1] == "bend" or each[2] in PEDALS
@@ -134,13 +142,16 @@ class Version:
 
 
 class Handover:
-    """`enters_at` is where the first reading's notes begin; it derives silently up to there."""
+    """The version that is playing, and the one that is catching up to take its place.
 
-    def __init__(self, reading: Version, enters_at: Ticks) -> None:
-        self.current = reading
+    `enters_at` is where the first version's notes begin; it derives silently up to there.
+    """
+
+    def __init__(self, version: Version, enters_at: Ticks) -> None:
+        self.current = version
         self.next: Version | None = None
         self.is_awaiting = False
-        """Whether another reading is on its way, even if it is not yet built."""
+        """Whether another version is on its way, even if it is not yet built."""
         self._enters_at: Ticks | None = enters_at
         self._turns = cycle((False, False, False, True))  # at the models, if both texts wait
         self.frontier = enters_at
@@ -148,8 +159,9 @@ class Handover:
 
     @property
     def is_behind(self) -> bool:
-        readings = (self.current, self.next or self.current)
-        return any(reading.derivation.reached < self.frontier for reading in readings)
+        """Whether either version has yet to reach the frontier."""
+        versions = (self.current, self.next or self.current)
+        return any(version.derivation.reached < self.frontier for version in versions)
 
     @property
     def is_deriving(self) -> bool:
@@ -158,19 +170,37 @@ class Handover:
 
     @property
     def next_time(self) -> Ticks:
-        """Nothing needs deriving before this."""
+        """The tick before which nothing needs deriving."""
         if self.is_awaiting or self._enters_at is not None or self.end is not None:
             return self.frontier
         return self.current.derivation.next_time
 
     @property
     def end(self) -> Ticks | None:
+        """The tick at which the playing text ends, or None if that is not yet known."""
         return None if self._enters_at is not None else self.current.derivation.end
 
-    def advance(self, until: Ticks, soonest: Ticks) -> Iterator[tuple[Version, Passage, bool]]:
-        """What starts before `until`, with its reading and whether that enters with it.
+    @property
+    def next_barline(self) -> Ticks:
+        """The first barline after all that has been derived."""
+        return self.current.barline_from(self.frontier + 1)
 
-        The next reading never gets ahead of the current one, so both meet every move alike. It
+    def expect(self) -> None:
+        """Note that another version is being built, and drop any that was waiting."""
+        self.next, self.is_awaiting = None, True
+
+    def stop_expecting(self) -> None:
+        """Note that the version could not be built."""
+        self.is_awaiting = False
+
+    def offer(self, version: Version) -> None:
+        """Have `version` catch up, and take over at the first barline that it reaches in time."""
+        self.next = version
+
+    def advance(self, until: Ticks, soonest: Ticks) -> Iterator[tuple[Version, Passage, bool]]:
+        """Yield what starts before `until`, with its version and whether that enters with it.
+
+        The next version never gets ahead of the current one, so both meet every move alike. It
         takes over no sooner than `soonest`, since the ports could not have its notes in time.
         """
         before, self.frontier = self.frontier, max(until, self.frontier)
@@ -193,7 +223,7 @@ class Handover:
 
     @property
     def next_is_over(self) -> bool:
-        """Whether the next reading has ended before its turn, and so has to start afresh."""
+        """Whether the next version has ended before its turn, and so has to start afresh."""
         if self.next is None or (end := self.next.derivation.end) is None:
             return False
         return self.next.start < end <= self.next.derivation.reached

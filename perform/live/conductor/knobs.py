@@ -1,4 +1,4 @@
-"""The desk: knobs, weights, holds and redraws, as events for the timeline."""
+"""Turns moves of knobs and weights, holds and redraws into events on the derivation's timeline."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,10 @@ _SAVED_TO = 0.001  # a value is rounded when it is written into the file
 
 
 class Knobs:
-    """What is done here is stamped and logged by `stamp`, just before more is derived."""
+    """The knobs, weights and holds of the open piece.
+
+    What is done here is stamped and logged by `stamp`, just before more is derived.
+    """
 
     def __init__(self, grammar: Grammar, moves: Iterable[Move]) -> None:
         self.timeline = Timeline([*moves], open=True)
@@ -33,9 +36,9 @@ class Knobs:
         self._follow(grammar)
 
     def read(self, grammar: Grammar, now: Ticks) -> list[str]:
-        """Go by a new text. Moves on what it has changed end here, even if the old text returns.
+        """Go by a new text, and return the names whose values have jumped by that.
 
-        Returns the names whose values have jumped by that.
+        Moves on what it has changed end here, even if the old text returns.
         """
         editions = {name: edition(self.grammar, name) for name in self._moved_names()}
         ended = {
@@ -83,30 +86,34 @@ class Knobs:
         self._follow(self.grammar)
 
     def standing(self, now: Ticks) -> list[Move]:
-        """The moves that would set a new timeline as this one stands."""
+        """Return the moves that would set a new timeline as this one stands."""
         moved = self.moved(now).items()
         return [Move(0, name, value, edition(self.grammar, name)) for name, value in moved]
 
     def stamp(self, frontier: Ticks) -> None:
+        """Put all that is waiting on the timeline, at `frontier`."""
         self.timeline.events += [event._replace(at=frontier) for event in self._waiting.values()]
         self._waiting.clear()
 
     def move(self, name: str, value: Exact | float | str, glide: Ticks = 0) -> None:
+        """Check a value for a knob or a weight, and go to it over `glide` ticks."""
         exact = checked_value(self.grammar, name, value)
-        # A fader sends far more often than anything is derived, so only its last word is kept.
+        # A fader sends far more often than anything is derived, so only its last value is kept.
         self._waiting[name, bool(glide)] = Move(0, name, exact, edition(self.grammar, name), glide)
         if not glide:
             self._waiting.pop((name, True), None)
 
     def heard(self, figure: Figure, began: Ticks) -> None:
+        """Give the grammar the player's last phrase, which began at tick `began`."""
         self._last_heard = self._waiting[object()] = Heard(0, figure, began)
 
-    def retaste(self, name: str, taste: TasteScorer) -> None:
+    def set_taste(self, name: str, taste: TasteScorer) -> None:
+        """Have `taste` choose wherever the grammar uses the taste of that name."""
         if self._tastes.get(name) != (marked := Marked(0, name, taste)):
             self._tastes[name] = self._waiting[object()] = marked
 
     def value(self, name: str, now: Ticks) -> Exact | None:
-        """A knob's or a weight's value; `None` for a weight that rests on a parameter."""
+        """Return a knob's or a weight's value, or `None` for a weight that rests on a parameter."""
         if isinstance(waiting := self._waiting.get((name, False)), Move):
             return waiting.value
         self._controls.catch_up()
@@ -117,7 +124,7 @@ class Knobs:
         return self._controls.dials[name].read(now, known_value(setting.weight, knobs))
 
     def moved(self, now: Ticks) -> dict[str, Exact]:
-        """The knobs and weights that have been moved since their text was written."""
+        """Return the knobs and weights that have been moved since their text was written."""
         names = self._moved_names()
         return {name: value for name in names if (value := self.value(name, now)) is not None}
 
@@ -130,10 +137,14 @@ class Knobs:
         ]
 
     def sounded(self, origin: Trace) -> None:
+        """Remember how a note that was sent was derived, for `hold` and `redraw`."""
         self._recent.append(origin)
 
     def hold(self, rule: str, on: bool | None) -> bool:
-        """Hold the latest draw of a rule, or of what repeats in each voice. True if held."""
+        """Hold or let go the latest draw of a rule, and return whether it is now held.
+
+        With no rule, it is what repeats in each voice. With `on` as None, it toggles.
+        """
         held = [key for key in self.holds if rule in ("", key[0])]
         if on is False or (on is None and held):
             for key in held:
@@ -145,10 +156,12 @@ class Knobs:
         return True
 
     def hold_again(self, holds: Iterable[Hold]) -> None:
+        """Restore the holds of an earlier performance."""
         for hold in holds:
             self._waiting[hold[1:3]] = self.holds[hold[1:3]] = hold
 
     def redraw(self, rule: str) -> None:
+        """Draw a rule anew, even if it is held. With no rule, it is whatever repeats."""
         for key, hold in self.holds.items():
             if rule in ("", key[0]) and hold.place is not None:
                 self._waiting[key] = self.holds[key] = hold._replace(place=nth(hold.place, 0))
@@ -157,7 +170,7 @@ class Knobs:
             self._waiting[object()] = Redraw(0, target)
 
     def _latest(self, rule: str) -> list[TraceStep]:
-        """For each voice, the step of `rule`, or of the repeat, that most lately led to a note."""
+        """Return each voice's step of `rule`, or of the repeat, that last led to a note."""
         latest: dict[tuple[str, str], TraceStep] = {}
         for origin in reversed(self._recent):
             steps = (each for each in origin.steps() if each.cause[:2] == ("rule", rule))
@@ -170,7 +183,7 @@ class Knobs:
         return list(latest.values())
 
     def _repeats(self, path: list[TraceStep]) -> Iterator[TraceStep]:
-        """The pass of the outermost loop, or the uses of the outermost rule that uses itself."""
+        """Yield the outermost loop's pass, or the uses of the outermost rule that uses itself."""
         for step in path:
             kind, name = step.cause[:2]
             if kind == "pass":

@@ -1,4 +1,4 @@
-"""The music as it runs: derives it a moment ahead of the port, and moves the transport."""
+"""Playback: derives the music a moment ahead, queues it, and gives the port process its orders."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -6,185 +6,347 @@ from fractions import Fraction
 from math import ceil, inf
 
 from perform.derive.passages import cut_at
-from perform.derive.players.learned import Models
-from perform.derive.timeline import Happening, Move
+from perform.derive.players.learned import Models, Question
+from perform.derive.timeline import Happening
 from perform.errors import PerformError
 from perform.files.patch.schema import Assignment, Trigger
 from perform.files.take.lines import beat_text
+from perform.files.take.state import PieceState
+from perform.language.syntax import Grammar
+from perform.live.conductor.clock import ConductorClock
 from perform.live.conductor.handover import Handover, Version
 from perform.live.conductor.knobs import Knobs
 from perform.live.conductor.lookahead import AHEAD_SECONDS, Lookahead
-from perform.live.conductor.mixer import MuteSolo
 from perform.live.conductor.model_client import ModelClient
+from perform.live.conductor.mute_solo import MuteSolo
 from perform.live.conductor.sender import Sender
 from perform.live.conductor.services import Services
+from perform.live.conductor.set_list import Opening
 from perform.live.conductor.take_log import TakeLog
-from perform.live.conductor.wiring import PARTNER, rig_for
+from perform.live.conductor.wiring import PARTNER, wiring_for
 from perform.live.messages import Plan, Text
 from perform.live.port import protocol
 from perform.music.bars import BarGrid
-from perform.music.beat import TICKS_PER_BEAT, Ticks, float_beats, nearest_tick
-from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, STRAIGHT
+from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, float_beats, nearest_tick
+from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, STRAIGHT, Figure, Heading
 from perform.piece.file_channels import without_ports
 from perform.piece.piece import Piece
 
 TICK_SECONDS = 0.025
 
 _LEAST_MARGIN = 0.05  # between deriving a note and the time that its port needs it
-_TEMPO_CHANGE = 0.003
-_NUDGE_STEP = 0.015
+_TEMPO_CHANGE = 0.003  # a smaller one, as a fraction of the tempo, is not logged
+_NUDGE_STEP, _LONGEST_NUDGE_MS = 0.015, 500
 _BUSY_SECONDS = 0.001  # between slices of catching up, so that other threads get a turn
 _LONGEST_SLEEP = 0.13
 
 
 class Playback:
-    """A run is the music from where the transport was put; a rewind or a jump opens another."""
+    """The piece as it plays, and the line to the port process.
 
-    def __init__(self, plan: Plan, around: Services, log: TakeLog, models: Models) -> None:
-        self.plan = plan
-        self.port = around.start_port()
-        self.model_client = ModelClient(around)
+    A run is the music from where the transport was put; a rewind or a jump opens another.
+    """
+
+    def __init__(
+        self, plan: Plan, clock: ConductorClock, services: Services, log: TakeLog, opening: Opening
+    ) -> None:
+        self.plan, self._clock, self._services, self._log = plan, clock, services, log
+        self.port = services.start_port()
+        self.model_client = ModelClient(services)
         self.sender = Sender(self.order, log)
         self.beats = protocol.BeatMap(0.0, 0.0, 120.0, False)
         self.wired = protocol.Wired({}, {}, {}, 0.0)
-        self.ends_at: Ticks | None = None
         self.controls: dict[Trigger, Assignment] = {}
-        self._around, self._log, self._models = around, log, models
-        self._wiring: protocol.Wiring | None = None
-        self.pace = 1.0
-        """The performed tempo as a multiple of the written one."""
         self.is_playing = False
         """Whether the port has been told to run, even if it has not yet said that it does."""
-        self.stops_at = 0.0
-        self.joins: protocol.BeatMap | None = None
+        self._pace = 1.0
+        """The performed tempo as a multiple of the written one."""
+        self._joins: protocol.BeatMap | None = None
         """The beat that a dead conductor was keeping, until this one has joined it."""
-        self._nudge_left, self._nudged_at = 0.0, -inf
-        self.is_rejoining = self._has_played = False
-        self._mutes: list[protocol.Mute] = []
+        self._partner: Models | None = None
+        self._sent_wiring: protocol.Wiring | None = None
+        self._sent_mutes: list[protocol.Mute] = []
+        self._stops_at, self._nudge_left, self._nudged_at = 0.0, 0.0, -inf
+        self._is_rejoining = self._has_played = False
         self._faults: deque[tuple[int, str]] = deque(maxlen=100)
-
-    def order(self, order: protocol.Order) -> None:
-        self.port.send(order)
-
-    def open(self, piece: Piece, seed: int, moves: list[Move]) -> None:
-        """Begin another piece, with a clean desk. The transport stands at 0."""
-        self.desk, self.mixer = Knobs(piece.grammar, moves), MuteSolo()
-        self._foresight = Lookahead()
-        self.latest = piece, seed
+        # Each piece has these afresh.
+        piece, seed, moves, _ = opening
+        self.model_client.prepare(piece)
+        self.knobs, self.mutes, self._lookahead = (
+            Knobs(piece.grammar, moves),
+            MuteSolo(),
+            Lookahead(),
+        )
+        self.latest_piece, self.latest_seed = piece, seed
         """What the next run will play: the last good save, even if it has not taken over."""
         self.set_tempo(None)
+        # Each run has these afresh.
+        self.handover = Handover(self.new_version(piece, seed, 0), 0)
+        self.wiring = wiring_for(piece, plan, self.controls)
+        self.reached, self._logged_tempo = 0.0, inf
+        self.has_started = self._end_is_ordered = False
+        self._ends_at: Ticks | None = None
         self._begin_run(0)
 
-    def jump(self, beat: float, earlier: Sequence[Happening]) -> None:
-        """The port has forgotten its queue, and stands at `beat`. `earlier` events lead there."""
-        self.desk.rewind(self.stand.frontier, earlier, nearest_tick(beat) if earlier else 0)
-        self._begin_run(nearest_tick(beat))
-
-    def finish_run(self) -> None:
-        self.sender.pass_to(self.reached)
-        self._log.add(["end", beat_text(self.reached)])
-        self._log.add_timeline(self.stand.current)
-
-    def _begin_run(self, at: Ticks) -> None:
-        self.stand = Handover(self.reading(*self.latest, 0), at)
-        self.sender.rewind()
-        self._log.begin_run()
-        self.beats = self.beats._replace(beat=float_beats(at), running=False)
-        self.reached = self.beats.beat
-        self._logged_tempo = inf
-        self.has_started = self._end_is_ordered = False
-        self.ends_at = self.plan.bars and BarGrid.played(self.piece.heading).barline(self.plan.bars)
-        self.rewire()
-        self.remix(self.beats.beat)
-
-    def reading(self, piece: Piece, seed: int, start: Ticks) -> Version:
-        """This compiles, so a running performance leaves it to an errand."""
-        return Version(piece, seed, self.desk.timeline, start, self._models, self.model_client)
+    @property
+    def version(self) -> Version:
+        """The text and the seed that are playing."""
+        return self.handover.current
 
     @property
     def piece(self) -> Piece:
-        return self.stand.current.piece
+        """The piece that is playing."""
+        return self.handover.current.piece
 
-    def rewire(self, before: protocol.Wiring | None = None) -> None:
-        """Voices that only `before` has keep their routes, for notes that are still queued."""
-        self.rig = rig_for(self.piece, self.plan, self.controls)
-        wiring = self.rig.wiring
-        if before:
-            wiring = wiring._replace(routes=before.routes | wiring.routes)
-        if wiring != self._wiring:
-            self._wiring = wiring
-            self.order(wiring)
+    @property
+    def grammar(self) -> Grammar:
+        """The grammar that is playing."""
+        return self.piece.grammar
+
+    @property
+    def heading(self) -> Heading:
+        """The title, key, meter and voices of the piece that is playing."""
+        return self.piece.heading
+
+    @property
+    def bars(self) -> BarGrid:
+        """The barlines of the text that is playing."""
+        return self.version.bars
+
+    @property
+    def frontier(self) -> Ticks:
+        """The first tick that is not yet derived, from which a move can take effect."""
+        return self.handover.frontier
+
+    @property
+    def is_awaiting(self) -> bool:
+        """Whether another text or seed is on its way."""
+        return self.handover.is_awaiting
+
+    @property
+    def beat(self) -> float:
+        """The beat that is sounding now."""
+        return self.beats.beat_at(self._clock.now)
+
+    @property
+    def tempo(self) -> float:
+        """The beats a minute, as the port last reported them."""
+        return self.beats.tempo
+
+    @property
+    def is_running(self) -> bool:
+        """Whether the port has said that the beat is moving."""
+        return self.beats.running
+
+    @property
+    def lead(self) -> float:
+        """The seconds by which the ports need a note ahead of its time."""
+        return self.wired.lead
+
+    @property
+    def voices(self) -> list[str]:
+        """The names of all voices that can sound, the player's and the answer's included."""
+        return [voice.name for voice in self.wiring.heading.voices]
+
+    @property
+    def routes(self) -> dict[str, protocol.Route]:
+        """The port and the channel of each voice."""
+        return self.wiring.order.routes
+
+    def moved_values(self) -> dict[str, Exact]:
+        """Return the knobs and weights that differ from the text, with their values."""
+        return self.knobs.moved(self.frontier)
+
+    def piece_state(self) -> PieceState:
+        """Return the seed and the moves that would open the piece as it now stands."""
+        return PieceState(self.latest_seed, self.knobs.standing(self.frontier))
+
+    def order(self, order: protocol.Order) -> None:
+        """Send an order to the port process."""
+        self.port.send(order)
+
+    def take_answers_from(self, partner: Models) -> None:
+        """Have `partner` answer the grammar's questions to the continuator."""
+        self._partner = partner
+
+    def answer(self, question: Question, at: Ticks) -> Figure | None:
+        """Return the continuator's notes for a derivation, or None if it has none."""
+        return self._partner.answer(question, at) if self._partner else None
+
+    def collect_models(self) -> None:
+        """Take in what the models' process has finished, and derive on if there was anything."""
+        if self.model_client.collect(self._clock.now):
+            self._clock.hurry()
+
+    def open(self, opening: Opening) -> None:
+        """Begin another piece, with its own knobs and no mutes. The transport stands at 0."""
+        piece, seed, moves, _ = opening
+        self.model_client.prepare(piece)
+        self.knobs, self.mutes, self._lookahead = (
+            Knobs(piece.grammar, moves),
+            MuteSolo(),
+            Lookahead(),
+        )
+        self.set_latest(piece, seed)
+        self.set_tempo(None)
+        self._derive_afresh(0)
+
+    def set_latest(self, piece: Piece, seed: int) -> None:
+        """Choose the text and the seed that the next run will play."""
+        self.latest_piece, self.latest_seed = piece, seed
+
+    def jump(self, beat: float, earlier: Sequence[Happening]) -> None:
+        """Begin a run at `beat`, where the port now stands. `earlier` events lead there."""
+        self.knobs.rewind(self.frontier, earlier, nearest_tick(beat) if earlier else 0)
+        self._derive_afresh(nearest_tick(beat))
+
+    def finish_run(self) -> None:
+        """Log the end of the run in the take."""
+        self.sender.pass_to(self.reached)
+        self._log.add(["end", beat_text(self.reached)])
+        self._log.add_timeline(self.version)
+
+    def _derive_afresh(self, at: Ticks) -> None:
+        self.handover = Handover(self.new_version(self.latest_piece, self.latest_seed, 0), at)
+        self._begin_run(at)
+
+    def _begin_run(self, at: Ticks) -> None:
+        self.sender.rewind()
+        self._log.begin_run()
+        self.beats = self.beats._replace(beat=float_beats(at), running=False)
+        self.reached, self._logged_tempo = self.beats.beat, inf
+        self.has_started = self._end_is_ordered = False
+        self._ends_at = self.plan.bars and BarGrid.played(self.heading).barline(self.plan.bars)
+        self.rewire()
+        self.send_mutes(self.beats.beat)
+
+    def new_version(self, piece: Piece, seed: int, start: Ticks) -> Version:
+        """Compile a text. That is slow, so a running performance does it in a background job."""
+        return Version(piece, seed, self.knobs.timeline, start, self, self.model_client)
+
+    def rewire(self, keeps_routes: bool = False) -> None:
+        """Work out the wiring again, and send it to the port if it has changed.
+
+        With `keeps_routes`, voices that have gone keep theirs, for notes that are still queued.
+        """
+        kept = self.routes if keeps_routes else {}
+        self.wiring = wiring_for(self.piece, self.plan, self.controls)
+        order = self.wiring.order._replace(routes=kept | self.routes)
+        if order != self._sent_wiring:
+            self._sent_wiring = order
+            self.order(order)
+
+    def set_controls(self, controls: dict[Trigger, Assignment], keeps_routes: bool) -> None:
+        """Say what each MIDI controller does, so that the port keeps it from the synth."""
+        self.controls = controls
+        self.rewire(keeps_routes)
+
+    def set_plan(self, plan: Plan) -> None:
+        """Go by the ports of this plan, and close any others."""
+        self.plan = plan
+        self.rewire()
+
+    def note_wired(self, wired: protocol.Wired) -> list[str]:
+        """Take in which ports are open, and return the problems that are new."""
+        known, self.wired = self.wired.problems, wired
+        return [problem for port, problem in wired.problems.items() if port not in known]
+
+    def fatal_port_problem(self) -> str | None:
+        """Return why the performance cannot start on these ports, or None if it can.
+
+        A port of a patch may yet be plugged in. One named in the plan is needed now.
+        """
+        needed = (self.plan.output, self.plan.input, "link", "midi", *self.wired.ambiguous)
+        problems = reversed(self.wired.problems.items())
+        return next((problem for port, problem in problems if port in needed), None)
 
     def try_out(self, plan: Plan) -> None:
         """Open another plan's ports beside those that are in use, to see whether they are there."""
-        wiring = self.rig.wiring
-        routes = wiring.routes | {"(trial)": protocol.Route(plan.output or self.rig.output, 0)}
+        wiring = self.wiring.order
+        routes = wiring.routes | {"(trial)": protocol.Route(plan.output or self.wiring.output, 0)}
         inputs = tuple(dict.fromkeys(filter(None, (*wiring.inputs, plan.input))))
-        self._wiring = wiring._replace(routes=routes, inputs=inputs)
-        self.order(self._wiring)
+        self._sent_wiring = wiring._replace(routes=routes, inputs=inputs)
+        self.order(self._sent_wiring)
 
     def silent(self) -> set[str]:
-        silent = self.mixer.silent(voice.name for voice in self.rig.heading.voices)
-        return silent | {PARTNER} if self.rig.answers_in in silent else silent
+        """Return the voices that mutes, solos or an audition keep from sounding."""
+        silent = self.mutes.silent(self.voices)
+        return silent | {PARTNER} if self.wiring.answers_in in silent else silent
 
-    def remix(self, beat: float) -> None:
-        """Mutes and solos take effect on the next beat."""
-        mute = protocol.Mute(
-            ceil(beat) if self.beats.running else beat, tuple(sorted(self.silent()))
-        )
-        self._mutes = [*(each for each in self._mutes[-2:] if each.beat < mute.beat), mute]
+    def send_mutes(self, beat: float) -> None:
+        """Send the mutes and solos to the port, to take effect on the first beat from `beat`."""
+        mute = protocol.Mute(ceil(beat) if self.is_running else beat, tuple(sorted(self.silent())))
+        self._sent_mutes = [
+            *(each for each in self._sent_mutes[-2:] if each.beat < mute.beat),
+            mute,
+        ]
         self.order(mute)
 
     def is_silent(self, voice: str, beat: float) -> bool:
-        return next(
-            (voice in each.voices for each in reversed(self._mutes) if each.beat <= beat), False
-        )
+        """Return whether the port was told to mute `voice` at `beat`."""
+        past = (mute for mute in reversed(self._sent_mutes) if mute.beat <= beat)
+        return next((voice in mute.voices for mute in past), False)
 
     @property
     def is_ready(self) -> bool:
         """Whether it could start now, with no model's notes missing from its opening."""
-        if self.has_started or self.joins:
+        if self.has_started or self._joins:
             return True
         if self.piece.needs_thought:
-            return not (self.model_client.is_preparing or self.stand.is_behind)
+            return not (self.model_client.is_preparing or self.handover.is_behind)
         return self._has_played or not self.model_client.is_preparing  # so no piece waits later
 
     def play(self) -> None:
-        self.order(
-            protocol.Resume() if self.has_started else protocol.Start(self.beats.beat, self.joins)
-        )
-        self.joins = None
+        """Tell the port to resume after a pause, or to start if this run has not yet."""
+        start = protocol.Start(self.beats.beat, self._joins)
+        self.order(protocol.Resume() if self.has_started else start)
+        self._joins = None
         self.has_started = self._has_played = self.is_playing = True
 
     def pause(self) -> None:
-        self.is_playing, self.joins = False, None
+        """Tell the port to stand still and release the notes. It keeps its queue."""
+        self.is_playing, self._joins = False, None
         self.order(protocol.Pause())
 
-    def stop(self, beat: float) -> None:
-        self.is_playing, self.joins, self.stops_at = False, None, beat
+    def stop(self, beat: float, joins: protocol.BeatMap | None = None) -> None:
+        """Tell the port to drop its queue and stand at `beat`.
+
+        The next start falls in with `joins`, the beat that a dead conductor was keeping.
+        """
+        self.is_playing, self._joins, self._stops_at = False, joins, beat
         self.order(protocol.Stop(beat))
 
     def set_tempo(self, bpm: float | None) -> None:
-        if bpm and self.rig.wiring.clock_source == "midi":
+        """Play at `bpm` beats a minute, or with None, as the text says."""
+        if bpm and self.wiring.order.clock_source == "midi":
             raise PerformError("the tempo comes from the MIDI clock")
-        self.pace = 1.0 if bpm is None else bpm / float(self.stand.current.tempo)
+        self._pace = 1.0 if bpm is None else bpm / float(self.version.tempo)
         if bpm and not self.has_started:
             self._send_written_tempo()
         self.order(protocol.SetTempo(bpm))
 
     def _send_written_tempo(self) -> None:
-        """The port sets a performed tempo against the written one, so it needs that first."""
-        tempo = protocol.Tempo(0, float(self.stand.current.tempo))
+        """Send the text's tempo, which the port needs first to set a performed one against."""
+        tempo = protocol.Tempo(0, float(self.version.tempo))
         self.order(protocol.Queue(tempos=(tempo,), epoch=self.sender.epoch))
 
     @property
     def is_paced(self) -> bool:
         """Whether the performer has taken the tempo from the text."""
-        return self.pace != 1
+        return self._pace != 1
 
-    def nudge(self, seconds: float) -> None:
-        """The beat goes back at once, but forward in small steps, so as to pass over no note."""
-        self._nudge_left += seconds
+    def changed_tempo(self) -> float | None:
+        """Return the performer's tempo for the start of the piece, or None if it is the text's."""
+        return round(self._pace * float(self.heading.tempo), 3) if self.is_paced else None
+
+    def nudge(self, milliseconds: int) -> None:
+        """Move the beat earlier, or if negative, later.
+
+        The beat goes back at once, but forward in small steps, so as to pass over no note.
+        """
+        if abs(milliseconds) > _LONGEST_NUDGE_MS:
+            raise PerformError(f"a nudge is at most {_LONGEST_NUDGE_MS} ms")
+        self._nudge_left += milliseconds / 1000
         if self._nudge_left < 0:
             self.order(protocol.Nudge(self._nudge_left))
             self._nudge_left = 0.0
@@ -195,21 +357,23 @@ class Playback:
             self._nudge_left -= step
             self.order(protocol.Nudge(step))
 
-    def end_at_barline(self, now: float) -> None:
-        soonest = nearest_tick(self.beats.beat_at(now + self.wired.lead)) + 1
-        barline = self.stand.current.barline_from(soonest)
-        self.ends_at = min(barline, self.ends_at or barline)
-        self._order_end(float_beats(self.ends_at))
+    def end_at_barline(self) -> None:
+        """Tell the port to end at the first barline for which it is not too late."""
+        soonest = nearest_tick(self.beats.beat_at(self._clock.now + self.lead)) + 1
+        barline = self.version.barline_from(soonest)
+        self._ends_at = min(barline, self._ends_at or barline)
+        self._order_end(float_beats(self._ends_at))
 
     def _order_end(self, beat: float) -> None:
         self._end_is_ordered = True
         self.order(protocol.End(beat))
 
-    def follow(self, beats: protocol.BeatMap, now: float) -> None:
-        if self.is_rejoining:
+    def follow(self, beats: protocol.BeatMap) -> None:
+        """Take in the port's report of where the beat is, and whether it moves."""
+        if self._is_rejoining:
             return  # a new port process stands at 0, but the music has gone on
-        if self.beats.running:
-            self.reach(self.beats.beat_at(min(now, beats.time)))
+        if self.is_running:
+            self.reach(self.beats.beat_at(min(self._clock.now, beats.time)))
         if beats.running != self.beats.running:
             self.is_playing = beats.running
         self.beats = beats
@@ -218,112 +382,115 @@ class Playback:
     def reach(self, beat: float) -> None:
         """Note how far the run has got, for the take."""
         self.reached = max(self.reached, beat)
-        if self.ends_at is not None:
-            self.reached = min(self.reached, float_beats(self.ends_at))
+        if self._ends_at is not None:
+            self.reached = min(self.reached, float_beats(self._ends_at))
 
     def restart_port(self) -> None:
-        """The port process has died. Once the new one is wired, `rejoin`."""
+        """Replace a port process that has died. Once the new one is wired, call `rejoin`."""
         self.port.close()
-        self.is_rejoining = True
-        self.port, self._wiring, self.sender.epoch = self._around.start_port(), None, 0
+        self._is_rejoining = True
+        self.port, self._sent_wiring = self._services.start_port(), None
+        self.sender.enter_epoch(0)
         self.rewire()
 
-    def rejoin(self, now: float, is_stopping: bool) -> None:
+    def rejoin(self, is_stopping: bool) -> None:
         """Give a new port process what the dead one had, and go on from where the music is."""
-        self._end_is_ordered = self.is_rejoining = False
-        beat = self.beats.beat_at(now + self.wired.lead + protocol.START_SECONDS)
-        reading, was = self.stand.current, self.beats
-        self.reach(self.beats.beat_at(now))
+        self._end_is_ordered = self._is_rejoining = False
+        beat = self.beats.beat_at(self._clock.now + self.lead + protocol.START_SECONDS)
+        version, was = self.version, self.beats
+        self.reach(self.beat)
         self.beats = self.beats._replace(beat=beat, running=False)
-        self.order(protocol.Stop(self.stops_at if is_stopping else beat))
+        self.order(protocol.Stop(self._stops_at if is_stopping else beat))
         self._send_written_tempo()
         if self.is_paced:
-            self.order(protocol.SetTempo(self.pace * float(reading.tempo)))
-        self.remix(0)
+            self.order(protocol.SetTempo(self._pace * float(version.tempo)))
+        self.send_mutes(0)
         if not is_stopping:
-            self.order(
-                protocol.Queue(tuple(n for n in self.sender.unreported() if n.start >= beat))
-            )
-            self.sender.queue(reading.entrance(nearest_tick(beat), None), reading.voices)
+            coming = tuple(note for note in self.sender.unreported() if note.start >= beat)
+            self.order(protocol.Queue(coming))
+            self.sender.queue(version.entrance(nearest_tick(beat), None), version.voices)
         if self.is_playing:
             self.order(protocol.Start(beat, was))
 
-    def tick(self, now: float) -> bool:
-        """Derive and queue what is coming. Returns whether a text has just taken over."""
-        beat, stand, took_over = self.beats.beat_at(now), self.stand, False
-        self.desk.stamp(stand.frontier)
-        until = nearest_tick(beat + self._beats_ahead(now))
-        soonest = nearest_tick(self.beats.beat_at(now + self.wired.lead + _BUSY_SECONDS))
-        for reading, passage, enters in stand.advance(min(until, self.ends_at or until), soonest):
+    def tick(self) -> bool:
+        """Derive and queue what is coming, and return whether a text has just taken over."""
+        now, beat, handover, took_over = self._clock.now, self.beat, self.handover, False
+        self.knobs.stamp(handover.frontier)
+        until = nearest_tick(beat + self._beats_ahead())
+        soonest = nearest_tick(self.beats.beat_at(now + self.lead + _BUSY_SECONDS))
+        for version, passage, enters in handover.advance(
+            min(until, self._ends_at or until), soonest
+        ):
             if enters:
                 took_over = True
-                self._enter(reading, passage.end)
-            if self.ends_at is not None:
-                passage = next(cut_at([passage], self.ends_at))
-            self.sender.queue(reading.piece.remapped(passage), reading.voices, reading.edition)
-        for reading in filter(None, (stand.current, stand.next)):
-            for fault in reading.derivation.take_faults():
-                self._tell_once(reading.edition, str(fault))
-        self._foresight.note(stand.is_deriving and not self.model_client.is_preparing, now)
+                self._enter(version, passage.end)
+            if self._ends_at is not None:
+                passage = next(cut_at([passage], self._ends_at))
+            self.sender.queue(version.piece.remapped(passage), version.voices, version.edition)
+        for version in filter(None, (handover.current, handover.next)):
+            for fault in version.derivation.take_faults():
+                self._tell_once(version.edition, str(fault))
+        self._lookahead.note(handover.is_deriving and not self.model_client.is_preparing, now)
         self._end_if_over()
         self._nudge_on(now)
-        if self.beats.running:
+        if self.is_running:
             self.reach(beat)
             self.sender.pass_to(beat)
             self._log_tempo()
         return took_over
 
-    def seconds_to_next_tick(self, now: float) -> float:
-        """Waking costs more than deriving does, so it sleeps until there is something to derive."""
-        if self.stand.is_behind and not self.model_client.is_preparing:
+    def seconds_to_next_tick(self) -> float:
+        """Return how long it can sleep. Waking costs more than deriving does, so it is long."""
+        if self.handover.is_behind and not self.model_client.is_preparing:
             return _BUSY_SECONDS
-        if self.plan.watched or self._nudge_left or not self.beats.running:
+        if self.plan.watched or self._nudge_left or not self.is_running:
             return TICK_SECONDS
-        beat, soon = self.beats.beat_at(now), self.stand.frontier + 8 * TICKS_PER_BEAT
-        due = float_beats(min(self.stand.next_time, self.ends_at or soon, soon))
-        tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self.pace)
-        wait = (due - beat - self._beats_ahead(now)) * 60 / tempo + _BUSY_SECONDS
+        beat, soon = self.beat, self.frontier + 8 * TICKS_PER_BEAT
+        due = float_beats(min(self.handover.next_time, self._ends_at or soon, soon))
+        tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self._pace)
+        wait = (due - beat - self._beats_ahead()) * 60 / tempo + _BUSY_SECONDS
         return min(_LONGEST_SLEEP, max(TICK_SECONDS, wait))
 
-    def _beats_ahead(self, now: float) -> float:
-        heading, beat = self.piece.heading, self.beats.beat_at(now)
+    def _beats_ahead(self) -> float:
+        """Return the lookahead in beats."""
+        heading, beat = self.heading, self.beat
         coming = self.sender.fastest_tempo(beat) if self.has_started else float(heading.tempo)
-        tempo = max(self.beats.tempo * self.has_started, coming * self.pace)
-        seconds = max(AHEAD_SECONDS, self.wired.lead + _LEAST_MARGIN)
-        if any(each.piece.needs_thought for each in (self.stand.current, self.stand.next) if each):
-            seconds += self._foresight.thinking(now)
+        tempo = max(self.tempo if self.has_started else 0.0, coming * self._pace)
+        seconds = max(AHEAD_SECONDS, self.lead + _LEAST_MARGIN)
+        if any(each.piece.needs_thought for each in (self.version, self.handover.next) if each):
+            seconds += self._lookahead.extra_seconds(self._clock.now)
         return seconds * tempo / 60 + max(0.0, float(STRAIGHT - heading.swing))
 
-    def _enter(self, reading: Version, at: Ticks) -> None:
-        grammar, before = reading.piece.grammar, self.desk.grammar
-        reset = self.desk.read(grammar, at)
+    def _enter(self, version: Version, at: Ticks) -> None:
+        grammar, before = version.piece.grammar, self.knobs.grammar
+        reset = self.knobs.read(grammar, at)
         if grammar.source != before.source:
-            bars = reading.bars.bar_at(at).number
+            bars = version.bars.bar_at(at).number
             also = f", and its values replace your moves of {', '.join(reset)}" if reset else ""
-            self._around.tell(f"the new text plays from bar {bars + 1}{also}")
+            self._services.tell(f"the new text plays from bar {bars + 1}{also}")
         if grammar.heading.tempo != before.heading.tempo and self.is_paced:
             self.set_tempo(None)  # like any move, it gives way to an edit of its line
-        self.rewire(self.rig.wiring)
-        if self.mixer.soloed:
-            self.remix(float_beats(at))  # there may be a new voice to keep quiet
-        self._log.add_text(reading, without_ports(self.rig.heading, reading.piece.patch), at)
+        self.rewire(keeps_routes=True)
+        if self.mutes.soloed:
+            self.send_mutes(float_beats(at))  # there may be a new voice to keep quiet
+        self._log.add_text(version, without_ports(self.wiring.heading, version.piece.patch), at)
         if self.plan.watched:
-            path = reading.piece.path
-            self._around.report(
-                Text(
-                    reading.piece.grammar.source.text, str(path) if path else None, reading.edition
-                )
-            )
+            path = str(version.piece.path) if version.piece.path else None
+            self._services.report(Text(grammar.source.text, path, version.edition))
 
     def _end_if_over(self) -> None:
-        stand = self.stand
-        if self._end_is_ordered or stand.current.derivation.reached < stand.frontier:
+        handover = self.handover
+        if self._end_is_ordered or handover.current.derivation.reached < handover.frontier:
             return
-        if stand.end is not None and stand.end <= stand.frontier and not stand.is_awaiting:
-            end = max(float_beats(stand.end), self.sender.last_end)  # swing may have moved it
-            self._order_end(end if self.ends_at is None else min(end, float_beats(self.ends_at)))
-        elif self.ends_at is not None and self.ends_at <= stand.frontier:
-            self._order_end(float_beats(self.ends_at))
+        if (
+            handover.end is not None
+            and handover.end <= handover.frontier
+            and not handover.is_awaiting
+        ):
+            end = max(float_beats(handover.end), self.sender.last_end)  # swing may have moved it
+            self._order_end(end if self._ends_at is None else min(end, float_beats(self._ends_at)))
+        elif self._ends_at is not None and self._ends_at <= handover.frontier:
+            self._order_end(float_beats(self._ends_at))
 
     def _log_tempo(self) -> None:
         _, beat, tempo, _ = self.beats
@@ -333,7 +500,7 @@ class Playback:
             self._log.add(["change", beat_text(beat), "", "tempo", str(exact), 0])
 
     def _tell_once(self, edition: int, problem: str) -> None:
-        """A line that fails in every bar is mentioned once for each text."""
+        """Report a fault once for each text, though its line may fail in every bar."""
         if (edition, problem) not in self._faults:
             self._faults.append((edition, problem))
-            self._around.warn(problem)
+            self._services.warn(problem)

@@ -1,4 +1,4 @@
-"""The player's side of the stage: their notes for the take, and the continuator's worker."""
+"""The player's input: logs their notes in the take, and runs the continuator that answers them."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -8,16 +8,19 @@ from pathlib import Path
 
 from perform.errors import PerformError
 from perform.files.patch.schema import ContinuatorPatch, Mode
+from perform.files.take.folder import dated
 from perform.files.take.state import phrase_row
+from perform.live.conductor.clock import ConductorClock
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.services import Services
 from perform.live.conductor.take_log import TakeLog
 from perform.live.conductor.wiring import PARTNER
 from perform.live.ipc.pipe import PipeClosedError
 from perform.live.ipc.worker import Worker
-from perform.live.messages import Sounded, Sounds
+from perform.live.messages import PartnerState, Sounded, Sounds
 from perform.live.port import protocol
 from perform.live.recording.player_rows import PlayerRows
+from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
 from perform.music.beat import Ticks
 from perform.music.notes import (
@@ -36,81 +39,132 @@ from perform.runners.turn_taking import TurnTaking
 
 
 class PlayerInput:
-    """The `Band` that the partner sits in, on stage."""
+    """The player's notes and the continuator's worker. It is the `Band` of its `partner`."""
 
-    music: Playback
-
-    def __init__(self, around: Services, log: TakeLog) -> None:
-        self.partner = TurnTaking(self, self.ask)
-        self.player = PlayerRows(log.add, self._show)
-        self.notes_learned = 0
+    def __init__(
+        self, clock: ConductorClock, services: Services, log: TakeLog, playback: Playback
+    ) -> None:
+        self._clock, self._services, self._log, self._playback = clock, services, log, playback
+        self.partner = TurnTaking(self, self._ask)
+        playback.take_answers_from(self.partner)
+        self._rows = PlayerRows(log.add, self._show)
+        self._notes_learned = 0
         self.styles = dict.fromkeys(log.journal.checkpoint.styles)
         self.phrased_until = -inf
-        self._around, self._log = around, log
-        self._worker = Worker(around.start_continuator, self._first_jobs)
+        self._worker = Worker(services.start_continuator, self._first_jobs)
         self._settings: ContinuatorPatch | None = None
-        self._given: dict[str, float] = {}
+        self._given_daring, self._given_length = self.daring(), self.length()
         self._lessons: list[jobs.Learn] = []
         self._unanswered: deque[jobs.ContinuatorJob] = deque()  # each job has one result, in order
 
     @property
     def heading(self) -> Heading:
-        return self.music.piece.heading
+        """The heading of the piece that is playing."""
+        return self._playback.heading
 
     @property
     def seed(self) -> int:
-        return self.music.stand.current.seed
+        """The seed that is playing."""
+        return self._playback.version.seed
 
     @property
     def bars(self) -> BarGrid:
-        return self.music.stand.current.bars
+        """The barlines of the text that is playing."""
+        return self._playback.bars
 
     @property
     def tempo(self) -> float:
-        return self.music.beats.tempo
+        """The beats a minute."""
+        return self._playback.tempo
 
     @property
     def lead(self) -> float:
-        return self.music.wired.lead + 0.005
+        """The seconds that a note needs to reach its port, with a small margin."""
+        return self._playback.lead + 0.005
 
     def beat_at(self, time: float) -> float:
-        """The map is carried back too, since a phrase may have begun before it was drawn."""
-        since, beat, tempo, running = self.music.beats
+        """Return the beat at `time`, even before the map's own: a phrase may have begun then."""
+        since, beat, tempo, running = self._playback.beats
         return beat + (time - since) * tempo / 60 if running else beat
 
     def heard(self, figure: Figure, began: Ticks) -> None:
-        self.music.desk.heard(figure, began)
+        """Give the player's last phrase to the grammar, as `$heard`."""
+        self._playback.knobs.heard(figure, began)
 
     def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
-        if self.music.beats.running:
+        """Queue the continuator's notes from `start`, unless the transport stands still."""
+        if self._playback.is_running:
             swing = self.heading.swing if swings else STRAIGHT
             passage = Passage(events_of(notes, ANSWER, start=start), (), start, swing)
-            self.music.sender.queue(passage, [self.music.rig.answers_in], sent_as=PARTNER)
+            self._playback.sender.queue(
+                passage, [self._playback.wiring.answers_in], sent_as=PARTNER
+            )
 
     def hush(self) -> None:
-        self.music.order(protocol.Cancel(-1e9, (PARTNER,), cut=True))
-        self.music.sender.drop_coming(PARTNER)
+        """Cancel the continuator's notes, sounding and to come."""
+        self._playback.order(protocol.Cancel(-1e9, (PARTNER,), cut=True))
+        self._playback.sender.drop_coming(PARTNER)
 
     def follow_piece(self) -> None:
         """Take up what the patch says of the continuator, if that is new."""
-        plan, settings = self.music.plan, continuator_of(self.music.piece)
+        plan, settings = self._playback.plan, continuator_of(self._playback.piece)
         style = Path(plan.style) if plan.style else settings.style
         settings = replace(settings, mode=plan.mode or settings.mode, style=style)
         if settings != self._settings:
             self._settings = settings
             self.partner.configure(settings)
-            self._given = self._values()
-        if self.music.rig.wiring.inputs:
+            self._given_daring, self._given_length = self.daring(), self.length()
+        if self._playback.wiring.order.inputs:
             self._worker.start()  # so that it is ready for the first phrase
 
-    def changed(self) -> tuple[dict[str, float], Mode | None]:
-        """The settings and the mode that are not the patch's."""
-        mode = self.partner.settings.mode
-        moved = dict(sorted(self._values().items() - self._given.items()))
-        return moved, None if mode == continuator_of(self.music.piece).mode else mode
+    def daring(self) -> float:
+        """Return how far an answer may stray from what was played, from 0 to 1."""
+        return self.partner.daring
 
-    def _values(self) -> dict[str, float]:
-        return {"answer.daring": self.partner.daring, "answer.length": self.partner.length}
+    def set_daring(self, daring: float) -> None:
+        """Set the daring of the answers to come."""
+        self.partner.daring = daring
+
+    def changed_daring(self) -> float | None:
+        """Return the daring, or None if it is the patch's."""
+        return None if self.daring() == self._given_daring else self.daring()
+
+    def length(self) -> float:
+        """Return the length of an answer, as a multiple of the player's phrase."""
+        return self.partner.length
+
+    def set_length(self, length: float) -> None:
+        """Set the length of the answers to come."""
+        self.partner.length = length
+
+    def changed_length(self) -> float | None:
+        """Return the length, or None if it is the patch's."""
+        return None if self.length() == self._given_length else self.length()
+
+    def changed_mode(self) -> Mode | None:
+        """Return the continuator's mode, or None if it is the patch's."""
+        mode = self.partner.settings.mode
+        return None if mode == continuator_of(self._playback.piece).mode else mode
+
+    def set_taste(self, taste: Taste) -> None:
+        """Have `taste` choose among the continuator's answers."""
+        self.partner.taste = taste
+
+    def measures(self, now: float) -> Sequence[float]:
+        """Return the player's density, loudness and register, each from 0 to 1."""
+        return self.partner.listener.measures(now)
+
+    def state(self) -> PartnerState:
+        """Describe the continuator for a screen."""
+        partner = self.partner
+        doing = partner.state(self._clock.now)
+        return PartnerState(partner.settings.mode, doing, partner.phrases, self._notes_learned)
+
+    def save_style(self, name: str) -> None:
+        """Have the worker write what it has learned, by default to the plan's file or a new one."""
+        self._ask(
+            jobs.SaveStyle(name or self._playback.plan.save_style or f"{dated('style')}.style")
+        )
 
     def _first_jobs(self) -> deque[jobs.ContinuatorJob]:
         """Return the jobs that teach a new worker all that the last one knew."""
@@ -118,7 +172,7 @@ class PlayerInput:
         self._unanswered = deque([*map(jobs.LoadStyle, self.styles), *self._lessons, *saves])
         return self._unanswered
 
-    def ask(self, job: jobs.ContinuatorJob) -> None:
+    def _ask(self, job: jobs.ContinuatorJob) -> None:
         self._worker.send(job)
         self._unanswered.append(job)
         match job:
@@ -140,10 +194,15 @@ class PlayerInput:
             self._lessons.append(lesson)
         self.partner.recall(phrases)
 
-    def run(self, now: float) -> None:
-        self.partner.poll(now)
+    def deadline(self) -> float:
+        """Return the time at which `run` next has something to do."""
+        return self.partner.deadline(self._clock.now)
+
+    def run(self) -> None:
+        """Let the partner take its turn, take in the worker's results, and restart it if dead."""
+        self.partner.poll(self._clock.now)
         try:
-            results = self._worker.poll(now)
+            results = self._worker.poll(self._clock.now)
         except PipeClosedError:
             self._worker.start()
             self.partner.ask_again()
@@ -161,34 +220,45 @@ class PlayerInput:
             self._tell_news(result)
 
     def _tell_news(self, result: jobs.Knows) -> None:
-        self.notes_learned = result.notes
+        self._notes_learned = result.notes
         if result.news:
-            (self._around.warn if result.failed else self._around.tell)(result.news)
+            (self._services.warn if result.failed else self._services.tell)(result.news)
+
+    def follow(self, beats: protocol.BeatMap) -> None:
+        """Place the player's notes from now on by this map of the beat."""
+        self._rows.follow(beats)
 
     def hear(self, heard: protocol.InputMessage) -> None:
-        self.player.hear(heard, self.music.rig.wiring.thru)
+        """Log a message from the player's keyboard, and pass it to the continuator."""
+        self._rows.hear(heard, self._playback.wiring.order.thru)
         self.partner.hear(heard.time, heard.message)
 
     def _show(self, note: Sounded) -> None:
-        if self.music.plan.watched:
-            self._around.report(Sounds((note,)))
+        if self._playback.plan.watched:
+            self._services.report(Sounds((note,)))
 
-    def lose_input(self, now: float) -> list[tuple[str, int]]:
-        """The port process has died with the player's keys. Return those that it was echoing."""
-        echoed = [(voice, pitch) for (_, pitch), voice in self.player.echoes.items()]
-        self.player.echoes.clear()
-        self.player.release_all(self.beat_at(now), now)
+    def lose_input(self) -> list[tuple[str, int]]:
+        """Release the keys that were down when the port process died. Return those it echoed."""
+        now = self._clock.now
+        echoed = [(voice, pitch) for (_, pitch), voice in self._rows.echoes.items()]
+        self._rows.echoes.clear()
+        self._rows.release_all(self.beat_at(now), now)
         self.partner.listener.release_all(now)
         if self.partner.listener.playing:  # the next port process could not vouch for its start
             self.partner.end_phrase(now)
         return echoed
 
-    def end_run(self, beat: float, now: float) -> None:
+    def end_run(self) -> None:
+        """Stop answering, and end the player's held notes in the take."""
         self.partner.give_way()
-        self.player.release_all(beat, now)
+        self._rows.release_all(self._playback.reached, self._clock.now)
+
+    def finish(self) -> None:
+        """Learn the phrase that the player is in the middle of, before leaving."""
+        self.partner.finish(self._clock.now)
 
     def close(self) -> None:
-        """Wait for a style that is being saved."""
+        """Stop the worker, after waiting for a style that is being saved."""
         for result in self._worker.close():
             if isinstance(result, jobs.Knows):
                 self._tell_news(result)

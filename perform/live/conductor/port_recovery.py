@@ -1,8 +1,8 @@
 """Replaces a port process that has died or hung, and silences what it left sounding."""
 
-from collections.abc import Callable
-
+from perform.live.conductor.clock import ConductorClock
 from perform.live.conductor.playback import Playback
+from perform.live.conductor.played_notes import PlayedNotes
 from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.services import Services
 from perform.live.ipc.pipe import PipeClosedError
@@ -15,76 +15,89 @@ _WIRING_SECONDS = 10.0
 
 
 class PortRecovery:
-    """`played` takes the notes that a dead port process must have sent, but had not reported."""
+    """The restarter of the port process.
+
+    `played` takes the notes that a dead port process must have sent, but had not reported.
+    """
 
     def __init__(
         self,
-        music: Playback,
-        duet: PlayerInput,
-        around: Services,
-        played: Callable[[protocol.Played], object],
+        clock: ConductorClock,
+        services: Services,
+        playback: Playback,
+        player_input: PlayerInput,
+        played: PlayedNotes,
     ) -> None:
-        self._music, self._duet, self._around, self._played = music, duet, around, played
+        self._clock, self._services, self._playback = clock, services, playback
+        self._player_input, self._played = player_input, played
         self._restarts = RestartLimit()
         self._reported: tuple[float, float] | None = None
         self._keys: list[tuple[str, int]] = []
         self._is_down = False
 
-    def note_report(self, now: float) -> None:
-        """It has just said which notes it has sent."""
-        self._reported = now, self._music.beats.beat_at(now)
+    def note_report(self) -> None:
+        """Record when the port process last said which notes it has sent."""
+        self._reported = self._clock.now, self._playback.beat
 
-    def replace(self, now: float) -> bool:
-        """Call this for as long as it is dead. Returns whether another has been started."""
+    def replace(self) -> bool:
+        """Start another port process if the restart limit allows, and return whether it did.
+
+        Call this for as long as it is dead.
+        """
         if not self._is_down:
-            self._around.warn("the port process has stopped, and is being started again")
-            self._count_losses(now)
-        if not self._restarts.take(now):
+            self._services.warn("the port process has stopped, and is being started again")
+            self._count_losses()
+        if not self._restarts.take(self._clock.now):
             return False
-        self._music.restart_port()
+        self._playback.restart_port()
         return True
 
-    def _count_losses(self, now: float) -> None:
-        """It reports a note at once, unless it has reported within `BATCH_SECONDS` before."""
-        music, self._is_down = self._music, True
+    def _count_losses(self) -> None:
+        """Work out which notes it sent without saying so, and which keys it left down.
+
+        It reports a note at once, unless it has reported within `BATCH_SECONDS` before.
+        """
+        playback, self._is_down = self._playback, True
         if self._reported:
             time, beat = self._reported
-            last = music.beats.beat_at(min(now, time + BATCH_SECONDS) + music.wired.lead)
-            notes = music.sender.unreported()
+            last = playback.beats.beat_at(
+                min(self._clock.now, time + BATCH_SECONDS) + playback.lead
+            )
+            notes = playback.sender.unreported()
             sent = (note.id for note in notes if self._was_sent(note, beat, last + 1e-9))
-            self._played(protocol.Played(tuple(sent), ()))
-            self._keys += music.sender.keys_down(beat - _BEATS_OF_DOUBT)
-        self._keys += self._duet.lose_input(now)
+            self._played.handle(protocol.Played(tuple(sent), ()))
+            self._keys += playback.sender.keys_down(beat - _BEATS_OF_DOUBT)
+        self._keys += self._player_input.lose_input()
         self._reported = None
 
     def _was_sent(self, note: protocol.QueuedNote, reported: float, last: float) -> bool:
-        music = self._music
-        route = music.rig.wiring.routes.get(note.voice)
+        playback = self._playback
+        route = playback.routes.get(note.voice)
         return (
             reported - _BEATS_OF_DOUBT <= note.start <= last
-            and not music.is_silent(note.voice, note.start)
+            and not playback.is_silent(note.voice, note.start)
             and route is not None
-            and route.port in music.wired.outputs
+            and route.port in playback.wired.outputs
         )
 
     def silence(self) -> None:
-        """The new one is wired."""
-        self._music.order(protocol.Panic(tuple(dict.fromkeys(self._keys))))
+        """Release the keys that the dead process left down. Call it once the new one is wired."""
+        self._playback.order(protocol.Panic(tuple(dict.fromkeys(self._keys))))
         self._keys, self._is_down = [], False
 
-    def silence_on_leaving(self, now: float) -> None:
-        """If the one that has been closed did not release its notes, start another to do that."""
-        music = self._music
-        if not (self._is_down or music.port.has_failed):
+    def silence_on_leaving(self) -> None:
+        """Start another port process to release the notes, if the one that was closed did not."""
+        playback = self._playback
+        if not (self._is_down or playback.port.has_failed):
             return
         if not self._is_down:
-            self._count_losses(now)
-        music.restart_port()
+            self._count_losses()
+        playback.restart_port()
         try:
-            while reports := music.port.receive(_WIRING_SECONDS):
+            while reports := playback.port.receive(_WIRING_SECONDS):
                 if any(isinstance(report, protocol.Wired) for report in reports):
                     self.silence()
                     break
         except PipeClosedError:
-            self._around.warn("no port process could be started, so notes may still be sounding")
-        music.port.close()
+            self._services.warn("no port process could be started, so notes may still be sounding")
+        playback.port.close()

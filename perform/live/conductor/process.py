@@ -1,4 +1,4 @@
-"""The conductor's loop, on the real clock."""
+"""The conductor's process: its start, and its loop on the real clock."""
 
 import gc
 import sys
@@ -26,7 +26,10 @@ _MOST_SILENCE = 3.0  # after a shorter stall it goes on by itself, in phase
 
 
 def serve() -> None:
-    """A fault that gets this far is a crash: the port process lets go, and the client restarts."""
+    """Run one performance for the parent process.
+
+    A fault that gets this far is a crash: the port process lets go, and the client restarts.
+    """
     woken, ending = threading.Event(), threading.Event()
     ask_for_fine_timers()
     sys.setswitchinterval(0.001)  # a save is read on another thread, which must give way quickly
@@ -63,7 +66,7 @@ def _conduct(
             for command in commands:
                 conductor.obey(command, perf_counter())
             conductor.run(perf_counter())
-            if perf_counter() > next_sweep + _SWEEP_SECONDS * conductor.music.stand.is_behind:
+            if perf_counter() > next_sweep + (_SWEEP_SECONDS if conductor.is_behind else 0):
                 gc.collect()
                 next_sweep = perf_counter() + _SWEEP_SECONDS
             client.keep_alive(_MOST_SILENCE)
@@ -78,14 +81,14 @@ def _conduct(
 def _start(
     client: Pipe[Any, Any], woken: threading.Event, ports: list[PortProcess]
 ) -> tuple["Conductor", list[messages.Command]]:
-    """The conductor, and the commands that came with its plan."""
+    """Build the conductor, and return it with the commands that came with its plan."""
     from perform.live.conductor.conductor import Conductor
     from perform.live.conductor.services import BackgroundJobs, Services
 
     received = client.receive(None)
     earlier = received.pop(0) if isinstance(received[0], Journal) else None
     plan, *commands = received or client.receive(None)
-    around = Services(
+    services = Services(
         report=client.send,
         start_port=lambda: ports.pop() if ports else PortProcess(woken.set),
         start_continuator=lambda: Child("perform.live.workers.continuator", woken.set),
@@ -95,4 +98,4 @@ def _start(
         wake=woken.set,
         folder=current_folder(),
     )
-    return Conductor(plan, around, perf_counter(), earlier), commands
+    return Conductor(plan, services, perf_counter(), earlier), commands

@@ -30,6 +30,7 @@ class Queued(NamedTuple):
     edition: int
 
     def shown(self) -> Sounded:
+        """Describe the note for a screen, with the chain of rules that led to it."""
         _, start, end, _, pitch, velocity = self.note
         sounded = Sounded(start, end - start, pitch, velocity, self.voice, self.edition)
         if not isinstance(origin := self.event.origin, Trace):
@@ -43,11 +44,12 @@ class Queued(NamedTuple):
 
 
 class Sender:
+    """The record of all that has been queued at the port, until it is sent or cancelled."""
+
     def __init__(self, send: Callable[[protocol.Order], object], log: TakeLog) -> None:
         self.epoch = 0
         self.last_end = 0.0
-        self.is_followed = False
-        """Whether somebody wants each note at its moment, from `due`."""
+        self._is_followed = False
         self._send, self._log = send, log
         self._ids = count()
         self._queued: dict[int, Queued] = {}
@@ -57,10 +59,22 @@ class Sender:
         self._dropped: dict[str | None, int] = {}  # earlier ids, of one voice or all, are cancelled
         self._ends: dict[tuple[str, int], float] = {}  # of the notes struck, by voice and pitch
 
+    def enter_epoch(self, epoch: int) -> bool:
+        """Stamp later orders with the port's `epoch`, and return whether it is a new one."""
+        before, self.epoch = self.epoch, epoch
+        return epoch != before
+
+    def set_followed(self, is_followed: bool) -> None:
+        """Say whether somebody wants each note at its moment, from `due`."""
+        self._is_followed = is_followed
+
     def queue(
         self, passage: Passage, voices: Sequence[str], edition: int = 0, sent_as: str | None = None
     ) -> None:
-        """`sent_as` is the name that the port knows the voices by, if not their own."""
+        """Queue a passage's notes, controllers and tempos at the port.
+
+        `sent_as` is the name that the port knows the voices by, if not their own.
+        """
         if not (passage.events or passage.changes):
             return
         sounding = swung(passage)
@@ -73,7 +87,7 @@ class Sender:
             notes.append(note)
             self._queued[note.id] = Queued(note, event, voice, edition)
             self.last_end = max(self.last_end, off)
-            if self.is_followed:
+            if self._is_followed:
                 heappush(self._coming, (on, note.id, note))
         for written, change in zip(passage.changes, sounding.changes, strict=True):
             beat, voice = float_beats(change.start), voices[change.voice]
@@ -82,20 +96,14 @@ class Sender:
                 continue
             status, *data = change_message(change)
             controls.append(protocol.Control(beat, voice, status, tuple(data)))
-            row = [
-                "change",
-                beats(written.start),
-                voice,
-                change.kind,
-                str(change.value),
-                change.controller,
-            ]
+            setting = change.kind, str(change.value), change.controller
+            row = ["change", beats(written.start), voice, *setting]
             heappush(self._changes, (beat, next(self._ids), row))
         self._tempos += tempos
         self._send(protocol.Queue(tuple(notes), tuple(controls), tuple(tempos), self.epoch))
 
     def fastest_tempo(self, beat: float) -> float:
-        """The fastest written tempo that is queued and still to come."""
+        """Return the fastest written tempo that is queued and still to come."""
         self._tempos = [tempo for tempo in self._tempos if tempo.beat >= beat]
         return max((tempo.bpm for tempo in self._tempos), default=0.0)
 
@@ -107,7 +115,7 @@ class Sender:
             self._ends[key] = max(note.end, self._ends.get(key, note.end))
         rows = [
             [note.id, beats(start), beats(length), pitch, velocity, voice, origin.rule]
-            + [str(legato)] * (legato != 1)
+            + ([] if legato == 1 else [str(legato)])
             for note, (start, _, pitch, length, velocity, origin, legato), voice, _ in struck
         ]
         if rows:
@@ -127,7 +135,7 @@ class Sender:
             del queued[oldest]
 
     def unreported(self) -> list[protocol.QueuedNote]:
-        """The notes that were queued, and have been neither cancelled nor reported."""
+        """Return the notes that were queued, and have been neither cancelled nor reported."""
         dropped = self._dropped
         return [
             note
@@ -136,25 +144,28 @@ class Sender:
         ]
 
     def keys_down(self, beat: float) -> list[tuple[str, int]]:
-        """The voice and pitch of each note that was struck, and had not ended by `beat`."""
+        """Return the voice and pitch of each note that was struck, and had not ended by `beat`."""
         return [key for key, end in self._ends.items() if end >= beat]
 
     def next_due(self) -> float:
+        """Return the beat of the next note for `due`, or infinity."""
         return self._coming[0][0] if self._coming else inf
 
     def due(self, beat: float) -> list[protocol.QueuedNote]:
+        """Return, once each, the notes that start by `beat`, if they are being followed."""
         notes = []
         while self._coming and self._coming[0][0] <= beat:
             notes.append(heappop(self._coming)[2])
         return notes
 
     def drop_coming(self, voice: str | None = None) -> None:
-        """The port has been told to forget what is queued, for one voice or for all."""
+        """Forget what is queued, for one voice or for all, as the port has been told to."""
         self._dropped[voice] = next(self._ids)
         self._coming = sorted(each for each in self._coming if voice not in (None, each[2].voice))
         if voice is None:
             self._changes = []
 
     def rewind(self) -> None:
+        """Forget every note, for another run."""
         self.drop_coming()
         self._queued, self._ends, self._tempos, self.last_end = {}, {}, [], 0.0

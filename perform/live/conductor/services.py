@@ -1,12 +1,14 @@
-"""All that the conductor needs from outside, so that tests can run it on a fake clock."""
+"""What the conductor needs from outside (processes, background jobs), and its error guard."""
 
+import traceback
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from perform.errors import PerformError
+from perform.live.conductor.clock import ConductorClock
 from perform.live.ipc.worker import Peer
 from perform.live.messages import Remark, Report
 from perform.live.port import protocol
@@ -15,11 +17,14 @@ from perform.live.workers import model_jobs
 from perform.runners import continuator_jobs as jobs
 
 Outcome = TypeVar("Outcome")
+Arguments = ParamSpec("Arguments")
 Finish = Callable[[Any], object]
+
+_QUIET_SECONDS, _MOST_ERRORS = 2, 10
 
 
 class BackgroundJobs:
-    """Runs jobs in order on a thread. With no `wake` to call, each is done on the spot."""
+    """A thread that runs jobs in order. With no `wake` to call, each is done on the spot."""
 
     def __init__(self, wake: Callable[[], object] | None = None) -> None:
         self._wake = wake
@@ -33,7 +38,7 @@ class BackgroundJobs:
         failed: Callable[[PerformError], object] | None = None,
         urgent: bool = True,
     ) -> None:
-        """`then` or `failed` is called by `finish`, for which only an `urgent` job wakes."""
+        """Start a job. `finish` calls `then` or `failed`, and only an `urgent` job wakes it."""
         future: Future[Outcome] = self._thread.submit(job) if self._thread else _on_the_spot(job)
         self._under_way.append((future, then, failed))
         if urgent and (wake := self._wake):
@@ -70,7 +75,10 @@ def _on_the_spot(job: Callable[[], Outcome]) -> Future[Outcome]:
 
 
 class Services(NamedTuple):
-    """Files are read and written by errands, apart, so that a slow save never holds up the take."""
+    """The conductor's links to the outside, which tests replace to run it on a fake clock.
+
+    Files are read and written on separate threads, so that a slow save never holds up the take.
+    """
 
     report: Callable[[Report | Entry | AllSaved], object]
     start_port: Callable[[], Peer[protocol.Order, protocol.PortReport]]
@@ -83,7 +91,41 @@ class Services(NamedTuple):
     """What relative paths start from. It may go while the music plays."""
 
     def tell(self, text: str) -> None:
+        """Show the user a remark."""
         self.report(Remark(text))
 
     def warn(self, problem: object) -> None:
+        """Show the user a problem."""
         self.report(Remark(str(problem), is_problem=True))
+
+
+class ErrorGuard:
+    """A caller that reports errors instead of raising them, since the music must not stop.
+
+    Within `_QUIET_SECONDS` it reports no error twice, and no more than `_MOST_ERRORS`.
+    """
+
+    def __init__(self, clock: ConductorClock, services: Services) -> None:
+        self._clock, self._services = clock, services
+        self._told: dict[str, float] = {}
+
+    def __call__(
+        self, work: Callable[Arguments, object], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> None:
+        try:
+            work(*args, **kwargs)
+        except PerformError as error:
+            self._tell(str(error))
+        except Exception:
+            self._tell(f"a fault in Perform:\n{traceback.format_exc()}")
+
+    def _tell(self, problem: str) -> None:
+        now = self._clock.now
+        self._told = {text: at for text, at in self._told.items() if at > now - _QUIET_SECONDS}
+        if problem not in self._told and len(self._told) < _MOST_ERRORS:
+            self._services.warn(problem)
+            self._told[problem] = now
+
+    def forget(self) -> None:
+        """Report the next error even if it has just been reported."""
+        self._told.clear()

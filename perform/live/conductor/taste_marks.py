@@ -3,7 +3,6 @@
 from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from perform.derive.library import STAGE_TASTE
 from perform.derive.trace import Trace, TraceStep
@@ -14,7 +13,12 @@ from perform.files.paths import output_path
 from perform.files.take.folder import dated
 from perform.files.take.lines import TakeRow
 from perform.files.take.state import marks_row, read_marks
+from perform.live.conductor.clock import ConductorClock
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.sender import Queued
+from perform.live.conductor.services import Services
+from perform.live.conductor.take_log import TakeLog
 from perform.live.conductor.wiring import PARTNER
 from perform.live.recording.leaving import taste_written
 from perform.models.taste.constraints import FEWEST_NOTES, NAMES
@@ -29,12 +33,11 @@ from perform.music.pitch import note_name
 from perform.piece.library import beside
 from perform.piece.piece import Piece
 
-if TYPE_CHECKING:
-    from perform.live.conductor.conductor import Conductor
-
 _PHRASES_KEPT, _NOTES_KEPT = 12, 128
-_SECONDS_TO_REACT = 1.2  # a phrase younger than this had not begun when the hand set out
+_SECONDS_TO_REACT = 1.2  # a phrase younger than this had not begun when the performer reacted
 _BARS_OF_A_PLAIN_PHRASE = 2
+_BARS_REMEMBERED = 8
+_CONSTRAINTS_TOLD = 3
 
 
 @dataclass
@@ -51,17 +54,22 @@ class RecentPhrase:
 
 
 class RecentPhrases:
-    """A phrase is what a `best` kept, or an answer. Failing those, it is the first voice's bars."""
+    """The last few phrases that were heard, which a mark may be meant for.
+
+    A phrase is what a `best` kept, or an answer. Failing those, it is the first voice's bars.
+    """
 
     def __init__(self) -> None:
         self._chosen: deque[RecentPhrase] = deque(maxlen=_PHRASES_KEPT)
         self._plain: deque[RecentPhrase] = deque(maxlen=_PHRASES_KEPT)
 
     def forget(self) -> None:
+        """Drop every phrase."""
         self._chosen.clear()
         self._plain.clear()
 
     def sounded(self, struck: Queued, piece: Piece, now: float) -> None:
+        """Add a note that was sent to its phrase, if it belongs to one."""
         note, origin, heading = struck.note, struck.event.origin, piece.heading
         is_traced = piece.needs_thought or piece.listens  # the way back takes time to follow
         pitched = [voice.name for voice in heading.voices if voice.channel != DRUM_CHANNEL]
@@ -76,9 +84,8 @@ class RecentPhrases:
         elif is_traced and isinstance(origin, Trace) and (chosen := _chosen(origin, heading, now)):
             phrase = _found(self._chosen, chosen)
         elif struck.voice == pitched[0]:
-            bars = (
-                BarGrid.played(heading).bar_at(struck.event.start).number // _BARS_OF_A_PLAIN_PHRASE
-            )
+            bar = BarGrid.played(heading).bar_at(struck.event.start)
+            bars = bar.number // _BARS_OF_A_PLAIN_PHRASE
             phrase = _found(self._plain, RecentPhrase(bars, STAGE_TASTE, heading.key, now))
         else:
             return
@@ -89,7 +96,7 @@ class RecentPhrases:
         phrase.last_start, phrase.last_end = note.start, note.end
 
     def just_heard(self, now: float, since_beat: float) -> list[RecentPhrase]:
-        """The phrase that a mark made `now` is meant for, and then those before it."""
+        """Return the phrase that a mark made `now` is meant for, and then those before it."""
         for phrases in (self._chosen, self._plain):
             heard = [each for each in reversed(phrases) if len(each.pitches) >= FEWEST_NOTES]
             settled = [each for each in heard if each.began <= now - _SECONDS_TO_REACT] or heard
@@ -104,9 +111,8 @@ def _begun(phrases: deque[RecentPhrase], phrase: RecentPhrase) -> RecentPhrase:
 
 
 def _found(phrases: deque[RecentPhrase], like: RecentPhrase) -> RecentPhrase:
-    return next((each for each in phrases if each.source == like.source), None) or _begun(
-        phrases, like
-    )
+    known = next((each for each in phrases if each.source == like.source), None)
+    return known or _begun(phrases, like)
 
 
 def _chosen(origin: Trace, heading: Heading, now: float) -> RecentPhrase | None:
@@ -127,39 +133,53 @@ def _chooses(step: TraceStep) -> bool:
     return step.cause[:2] in (("operator", "best"), ("recall", "answer"))
 
 
-_BARS_REMEMBERED = 8
-_CONSTRAINTS_TOLD = 3
-
-
 class TasteMarks:
-    """Tastes are kept by their files, or by `None` for the stage's own, from piece to piece."""
+    """The performer's marks, and the taste that each set of them has made.
 
-    def __init__(self, conductor: "Conductor") -> None:
-        self.lately = RecentPhrases()
-        self._conductor = conductor
-        given = conductor.music.plan.taste
+    Tastes are kept by their files, or by `None` for the stage's own, from piece to piece.
+    """
+
+    def __init__(
+        self,
+        clock: ConductorClock,
+        services: Services,
+        log: TakeLog,
+        playback: Playback,
+        player_input: PlayerInput,
+    ) -> None:
+        self._clock, self._services, self._take_log = clock, services, log
+        self._playback, self._player_input = playback, player_input
+        self._recent_phrases = RecentPhrases()
+        given = playback.plan.taste
         self._marks: dict[Path | None, Marks] = (
             {None: Marks(read_taste(Path(given)))} if given else {}
         )
         self._marked_last: Path | None = None
 
+    def sounded(self, struck: Queued) -> None:
+        """Remember a note that was sent, since a mark may be meant for its phrase."""
+        self._recent_phrases.sounded(struck, self._playback.piece, self._clock.now)
+
+    def forget_phrases(self) -> None:
+        """Forget what was heard, at the end of a run. The marks are kept."""
+        self._recent_phrases.forget()
+
     def _file(self, name: str) -> Path | None:
-        conductor = self._conductor
-        return conductor.around.folder / beside(conductor.music.piece.path, name) if name else None
+        return self._services.folder / beside(self._playback.piece.path, name) if name else None
 
     def _marks_of(self, name: str) -> Marks:
-        written = self._conductor.music.piece.library.tastes.get(name)
+        written = self._playback.piece.library.tastes.get(name)
         return self._marks.get(self._file(name)) or Marks(
             written if isinstance(written, Taste) else Taste()
         )
 
     def follow_piece(self) -> None:
         """Let what has been learned so far choose for the piece, and for the continuator."""
-        music = self._conductor.music
-        for name in {STAGE_TASTE, *music.piece.library.tastes}:
+        playback = self._playback
+        for name in {STAGE_TASTE, *playback.piece.library.tastes}:
             if marks := self._marks.get(self._file(name)):
-                music.desk.retaste(name, marks.taste)
-        self._conductor.duet.partner.taste = self._marks_of(STAGE_TASTE).taste
+                playback.knobs.set_taste(name, marks.taste)
+        self._player_input.set_taste(self._marks_of(STAGE_TASTE).taste)
 
     def recall(self, file: Path | None, row: TakeRow) -> None:
         """Take up the marks of an earlier performance, which the journal has already."""
@@ -167,13 +187,14 @@ class TasteMarks:
         self.follow_piece()
 
     def _log(self, file: Path | None, is_saved: bool) -> None:
-        self._conductor.log.add(marks_row(str(file or ""), self._marks[file], is_saved))
+        self._take_log.add(marks_row(str(file or ""), self._marks[file], is_saved))
 
-    def mark(self, good: bool, now: float) -> None:
-        music = self._conductor.music
-        back = music.stand.current.bars.span(nearest_tick(music.reached), -_BARS_REMEMBERED)
-        since = music.reached + float_beats(back)
-        if not (heard := self.lately.just_heard(now, since)):
+    def mark(self, good: bool) -> None:
+        """Mark the phrase just heard as good or bad, and say what the taste now prefers."""
+        playback = self._playback
+        back = playback.bars.span(nearest_tick(playback.reached), -_BARS_REMEMBERED)
+        since = playback.reached + float_beats(back)
+        if not (heard := self._recent_phrases.just_heard(self._clock.now, since)):
             raise PerformError("no phrase has been heard yet, so there is nothing to mark")
         phrase, *earlier = heard
         marks, file = self._marks_of(phrase.taste), self._file(phrase.taste)
@@ -185,7 +206,7 @@ class TasteMarks:
         self.follow_piece()
         opening = " ".join(map(note_name, phrase.pitches[:3]))
         minded = [NAMES[index] for tier in marks.taste.tiers[:-1] for index in tier]
-        self._conductor.around.tell(
+        self._services.tell(
             f"marked {len(phrase.pitches)} notes as {'good' if good else 'bad'} ({opening}…); "
             f"for this performance, {phrase.taste or 'the taste'} ranks highest: "
             + (", ".join(minded[:_CONSTRAINTS_TOLD]) or "nothing")
@@ -195,7 +216,7 @@ class TasteMarks:
         """Write the taste that was marked last."""
         if not self._marks:
             raise PerformError("nothing has been marked good or bad, so no taste is written")
-        around, file = self._conductor.around, self._marked_last
+        services, file = self._services, self._marked_last
         out, taste = output_path(name, ".taste") if name else None, self._marks[file].taste
 
         def write() -> list[str]:
@@ -205,6 +226,6 @@ class TasteMarks:
         def written(remarks: list[str]) -> None:
             self._log(file, is_saved=self._marks[file].taste == taste)
             for remark in remarks:
-                around.tell(remark)
+                services.tell(remark)
 
-        around.writing.run(write, written, around.warn)
+        services.writing.run(write, written, services.warn)

@@ -1,138 +1,239 @@
-"""Starting, stopping and ending, and going from one piece of the set to another."""
+"""Play, pause and resume, stop and end, and going from one piece of the set to another."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from math import ceil, inf
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from perform.derive.timeline import Happening, Move
-from perform.errors import PerformError
+from perform.derive.timeline import Happening
 from perform.files.take.format import read_steering
 from perform.files.take.lines import rows_of
-from perform.files.take.state import PieceState
-from perform.language.knobs import checked_value, edition
+from perform.live.conductor.audition import Auditions
+from perform.live.conductor.clock import ConductorClock
+from perform.live.conductor.live_edits import LiveEdits
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.player_input import PlayerInput
+from perform.live.conductor.services import ErrorGuard, Services
+from perform.live.conductor.set_list import Opening, SetList
+from perform.live.conductor.settings import LiveSettings
+from perform.live.conductor.taste_marks import TasteMarks
+from perform.live.messages import Sounded
 from perform.live.port import protocol
 from perform.live.recording.journal import Checkpoint
 from perform.music.beat import nearest_tick
-from perform.piece.piece import KnobSettings, Piece
+from perform.piece.piece import Piece
 
-if TYPE_CHECKING:
-    from perform.live.conductor.conductor import Conductor
-
-_RINGING_SECONDS = 1.0
-_CATCHING_UP_SECONDS = 0.1
+_PATCHING_SECONDS = 0.5  # for somebody to connect to a port that we have only just made
+_RINGING_SECONDS = 1.0  # for the built-in synth's last notes to fade
+_CATCHING_UP_SECONDS = 0.1  # to derive silently up to where a dead conductor was
 
 
-def _holds(move: Move, piece: Piece) -> bool:
-    """Whether the text that a move was made on is still there, and allows its value."""
-    try:
-        checked_value(piece.grammar, move.name, str(move.value))
-    except PerformError:
-        return False
-    return move.edition == edition(piece.grammar, move.name)
+class PieceFollower(Protocol):
+    """A part whose settings depend on the piece or its patch."""
+
+    def follow_piece(self) -> None:
+        """Take up what is new, when a piece has opened or a save has taken over."""
 
 
+@dataclass
 class TransportControl:
-    def __init__(self, conductor: "Conductor", left: dict[str, PieceState]) -> None:
-        self.play_at = inf
-        self.is_ending = False
-        self.is_cued = False
-        """Whether it is to play as soon as its models are ready."""
-        self._conductor = conductor
-        self._music, self._programme = conductor.music, conductor.programme
-        self._once_stopped: Callable[[], object] | None = None
-        self._left = left
-        self._patch_values: dict[str, float | str] = {}
+    """The transport's buttons. The port process keeps the beat, and this tells it what to do.
+
+    A pause keeps the queue and the derivation, so `play` goes on from the same place. A stop
+    drops both: it waits for the port's `Stopped`, and then begins another run.
+    """
+
+    _clock: ConductorClock
+    _services: Services
+    _playback: Playback
+    _player_input: PlayerInput
+    _set_list: SetList
+    _edits: LiveEdits
+    _settings: LiveSettings
+    _guard: ErrorGuard
+    _auditions: Auditions
+    _taste_marks: TasteMarks
+    _followers: Sequence[PieceFollower]
+    play_at: float = inf
+    """The time at which it is to play by itself."""
+    is_cued: bool = False
+    """Whether it is to play as soon as its models are ready."""
+    is_ending: bool = False
+    _wants_tick: bool = False
+    _once_stopped: Callable[[], object] | None = None
 
     @property
     def is_stopping(self) -> bool:
+        """Whether the port has been told to stop, and has not yet said that it has."""
         return self._once_stopped is not None
 
     @property
     def plays(self) -> bool:
         """Whether it is playing, or is about to be."""
-        return self._music.is_playing or self.is_cued or self.play_at < inf
+        return self._playback.is_playing or self.is_cued or self.play_at < inf
 
-    def pieces(self) -> dict[str, PieceState]:
-        """The seed and the moves of each piece that has been played, this one included."""
-        music = self._music
-        standing = music.desk.standing(music.stand.frontier)
-        moves = [move for move in standing if move not in self._patch_moves]
-        return self._left | {self._programme.current: PieceState(music.latest[1], moves)}
+    @property
+    def is_running(self) -> bool:
+        """Whether the beat is moving, or is set to start at `play_at`."""
+        return self._playback.is_running or self.play_at < inf
 
-    def open(
-        self, place: int, piece: Piece, settings: KnobSettings, seed: int | None = None
-    ) -> None:
-        """A piece that was left comes back with its seed and its moves, but for those given."""
-        moves, own = piece.opening(settings)
-        self._patch_moves = piece.opening({})[0]
-        self._programme.opened(place, piece)
-        if left := self._left.pop(self._programme.current, None):
-            seed = left.seed if seed is None else seed
-            moves += (
-                move for move in left.moves if _holds(move, piece) and move.name not in settings
-            )
-        seed = piece.choose_seed(self._music.plan.seed if seed is None else seed)
-        self._music.model_client.prepare(piece)
-        self._music.open(piece, seed, moves)
-        self._conductor.commands.scene, self._patch_values = None, piece.patch.values
-        self.follow_piece()
-        for name, value in own.items():
-            self._conductor.guarded(partial(self._conductor.commands.set, name, value))
-
-    def follow_piece(self) -> None:
-        """Take up whatever is new in the patch."""
-        conductor, before = self._conductor, self._patch_values
-        values = self._patch_values = self._music.piece.patch.values
-        conductor.duet.follow_piece()
-        conductor.remote.follow_piece()
-        conductor.palate.follow_piece()
-        for name in values:
-            if values[name] != before.get(name):
-                conductor.commands.set(name, values[name])
-
-    def announce(self) -> None:
-        music = self._music
-        if not music.plan.soundcheck:
-            self._conductor.around.tell(
-                f"{music.piece.heading.title}, seed {music.stand.current.seed}"
-            )
-        for warning in music.piece.warnings:
-            self._conductor.around.warn(warning)
+    def begin(self) -> None:
+        """Announce the first piece, and have it play."""
+        self._announce()
+        is_virtual = protocol.VIRTUAL in self._playback.wired.outputs
+        self.play_at = self._clock.now + (_PATCHING_SECONDS if is_virtual else 0.0)
 
     def play(self) -> None:
-        if self.is_stopping:
-            self.is_cued = True
-        else:
-            self.is_cued = True
-            self._conductor.tick()
+        """Start, or resume after a pause. The tick that follows derives, and tells the port."""
+        self.is_cued, self._wants_tick = True, not self.is_stopping
+
+    def play_if_due(self) -> None:
+        """Play, if `play_at` has come."""
+        if self._clock.now >= self.play_at:
+            self.play_at = inf
+            self.play()
+
+    def take_tick_request(self) -> bool:
+        """Return True once after each `play` that needs a tick at once."""
+        wanted, self._wants_tick = self._wants_tick, False
+        return wanted
 
     def start_if_ready(self) -> None:
-        if self.is_cued and self._music.is_ready and not self.is_stopping:
+        """Start the port, if `play` was asked for and the opening is derived. Ends each tick."""
+        playback = self._playback
+        if playback.is_awaiting and not playback.has_started:
+            # Nothing is sounding, so a save need not wait for a barline.
+            self.stop(self.plays, playback.beats.beat)
+        if self.is_cued and playback.is_ready and not self.is_stopping:
             self.is_cued = False
-            self._music.play()
+            playback.play()
 
     def pause(self) -> None:
+        """Stand still and release the notes, and drop any start that was waiting."""
         self.is_cued, self.play_at = False, inf
-        self._music.pause()
+        self._playback.pause()
 
     def stop(self, then_play: bool = False, beat: float = 0.0) -> None:
-        """Go back to `beat`, or on to the piece that is cued."""
+        """Stop, and go back to `beat`, or on to the piece that is cued."""
 
         def rewind() -> None:
-            if self._programme.cued:
-                self._take_cue(*self._programme.cued)
+            if self._set_list.cued:
+                self._change_piece(*self._set_list.cued)
             else:
-                self.jump(beat)
+                self._jump(beat)
 
         self.is_cued, self.play_at = then_play, inf
-        self._music.reach(self._music.beats.beat_at(self._conductor.now))
+        self._playback.reach(self._playback.beat)
         # What the port has sent must all be in the take before another run is opened.
         if not self.is_stopping:
-            self._music.stop(beat)
+            self._playback.stop(beat)
         self._once_stopped = rewind
 
-    def go_on(self, last: Checkpoint, steering: bytes) -> None:
+    def stopped(self) -> None:
+        """Do what was waiting for the port's `Stopped`."""
+        then, self._once_stopped = self._once_stopped, None
+        if then:
+            then()
+            if self.is_cued:
+                self.play()
+
+    def moved(self, beat: float, epoch: int) -> None:
+        """Follow an outside clock to `beat`, if a new `epoch` says that the queue was dropped."""
+        if self._playback.sender.enter_epoch(epoch):
+            self._jump(beat)
+
+    def _jump(self, beat: float, earlier: Sequence[Happening] = ()) -> None:
+        self.end_run()
+        self._playback.jump(beat, earlier)
+
+    def end_run(self) -> None:
+        """Close the run in every part, before a jump, another piece, or leaving."""
+        self.is_ending = False
+        self._auditions.forget()
+        self._taste_marks.forget_phrases()
+        self._player_input.end_run()
+        self._playback.finish_run()
+        self._clock.hurry()
+
+    def end(self) -> None:
+        """End the piece at the next barline, or at once if it stands still."""
+        self.is_ending = True
+        if self._playback.is_running:
+            self._playback.end_at_barline()
+        else:
+            self.finished()
+
+    def finished(self) -> None:
+        """Go on from a piece that is over: to the next, back to its start, or out."""
+        set_list, plan = self._set_list, self._playback.plan
+        if set_list.cued:
+            self.stop(then_play=True)
+        elif set_list.place + 1 < len(set_list.paths) and not plan.soundcheck:
+            # After `end`, the next piece waits for `play`; after the music's own end, it follows.
+            plays = not self.is_ending
+            self.stop()
+            self.go_to(set_list.place + 1, plays)
+        elif plan.watched:
+            self.stop()
+        else:
+            rings = protocol.SYNTH in self._playback.wired.outputs
+            self._clock.quit(after=_RINGING_SECONDS if rings else 0.0)
+
+    def go_to(self, place: int, plays: bool = True) -> None:
+        """Load a piece of the set, and change to it at the next barline."""
+
+        def change() -> None:
+            if self._playback.is_running:
+                self._playback.end_at_barline()
+            else:
+                self.stop(then_play=plays)
+
+        self._set_list.cue(place, change)
+
+    def _change_piece(self, place: int, piece: Piece) -> None:
+        self.end_run()
+        self._set_list.leave(self._playback.piece_state())
+        self._guard(self._open, place, piece)
+        self._announce()
+
+    def _open(self, place: int, piece: Piece) -> None:
+        opening = self._set_list.open(place, piece, {})
+        self._edits.reset()
+        self._playback.open(opening)
+        self._settings.reset()
+        self.apply_patch(opening)
+
+    def apply_patch(self, opening: Opening) -> None:
+        """Set every part up for the piece that has just opened."""
+        self.follow_piece()
+        for name, value in opening.own_settings.items():
+            self._guard(self._settings.set, name, value)
+
+    def follow_piece(self) -> None:
+        """Have each follower, in order, take up what is new in the piece and its patch."""
+        for follower in self._followers:
+            follower.follow_piece()
+
+    def _announce(self) -> None:
+        playback = self._playback
+        if not playback.plan.soundcheck:
+            self._services.tell(f"{playback.heading.title}, seed {playback.version.seed}")
+        for warning in playback.piece.warnings:
+            self._services.warn(warning)
+
+    def audition(self, notes: tuple[Sounded, ...]) -> None:
+        """Play an editor's notes. If the transport stands still, it runs just for them."""
+        self._auditions.play(notes)
+        if not self._playback.is_running:
+            self.play()
+
+    def end_audition_if_over(self) -> None:
+        """Put the transport back as it was, once an audition has been played."""
+        if self._auditions.end_if_over() == "stopped":
+            self.stop()
+
+    def recover(self, last: Checkpoint, steering: bytes) -> None:
         """Come in on a beat, where the conductor that has died would have been by then.
 
         `steering` has its moves. Made from beat 0 instead, they could lead somewhere else.
@@ -140,69 +241,14 @@ class TransportControl:
         start = nearest_tick(last.first_barline)
         events = (read_steering(row) for _, row in rows_of(steering.splitlines()))
         earlier = [event._replace(at=max(0, event.at - start)) for event in events]
-        music, at = self._music, self._conductor.now
+        playback, at = self._playback, self._clock.now
         beats = last.beats._replace(beat=last.beats.beat - last.first_barline)
-        entry, delay = max(0, beats.beat), music.wired.lead + protocol.START_SECONDS
+        entry, delay = max(0, beats.beat), playback.lead + protocol.START_SECONDS
         if beats.running:
             entry = max(0, ceil(beats.beat_at(at + delay + _CATCHING_UP_SECONDS)))
             at = beats.time + (entry - beats.beat) * 60 / beats.tempo - delay
-        music.order(protocol.Panic())  # in case its port process has gone too
-        music.stop(entry)
-        self._once_stopped = partial(self.jump, entry, earlier)
+        playback.order(protocol.Panic())  # in case its port process has gone too
+        playback.stop(entry, joins=beats if last.plays and beats.running else None)
+        self._once_stopped = partial(self._jump, entry, earlier)
         if last.plays:
-            self.play_at, music.joins = at, beats if beats.running else None
-
-    def stopped(self) -> None:
-        then, self._once_stopped = self._once_stopped, None
-        if then:
-            then()
-            if self.is_cued:
-                self.play()
-
-    def jump(self, beat: float, earlier: Sequence[Happening] = ()) -> None:
-        self.end_run()
-        self._music.jump(beat, earlier)
-
-    def end_run(self) -> None:
-        self.is_ending = False
-        self._conductor.auditions.forget()
-        self._conductor.palate.lately.forget()
-        self._conductor.duet.end_run(self._music.reached, self._conductor.now)
-        self._music.finish_run()
-        self._conductor.hurry()
-
-    def end(self) -> None:
-        self.is_ending = True
-        if self._music.beats.running:
-            self._music.end_at_barline(self._conductor.now)
-        else:
-            self.finished()
-
-    def go_to(self, place: int, plays: bool = True) -> None:
-        def change() -> None:
-            if self._music.beats.running:
-                self._music.end_at_barline(self._conductor.now)
-            else:
-                self.stop(then_play=plays)
-
-        self._programme.cue(place, change)
-
-    def _take_cue(self, place: int, piece: Piece) -> None:
-        self.end_run()
-        self._left = self.pieces()
-        self._conductor.guarded(lambda: self.open(place, piece, {}))
-        self.announce()
-
-    def finished(self) -> None:
-        programme, music = self._programme, self._music
-        if programme.cued:
-            self.stop(then_play=True)
-        elif programme.place + 1 < len(programme.set_list) and not music.plan.soundcheck:
-            # After `end`, the next piece waits for `play`; after the music's own end, it follows.
-            plays = not self.is_ending
-            self.stop()
-            self.go_to(programme.place + 1, plays)
-        elif music.plan.watched:
-            self.stop()
-        else:
-            self._conductor.quit(after=_RINGING_SECONDS * (protocol.SYNTH in music.wired.outputs))
+            self.play_at = at

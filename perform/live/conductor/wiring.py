@@ -1,4 +1,4 @@
-"""Works out the wiring from a piece, its patch and the plan."""
+"""Works out the wiring (ports, channels, clock) from a piece, its patch and the plan."""
 
 from typing import NamedTuple
 
@@ -17,24 +17,29 @@ from perform.piece.patch_check import ANSWER, PLAYER
 from perform.piece.piece import Piece
 
 PARTNER = "(answer)"
-"""The continuator's own name at the port, so that hushing it spares a voice that it shares."""
+"""The continuator's own name at the port, so that cancelling it spares a voice that it shares."""
 
 
-def stand_in_for(voice: str) -> str:
-    """The name at the port for a voice's auditions, which sound while the voice is silent."""
+def audition_voice(voice: str) -> str:
+    """Return the port's name for a voice's auditions, which sound while the voice is silent."""
     return f"(audition) {voice}"
 
 
-class WiringBuilder(NamedTuple):
-    """`heading` has every voice that can sound, and `answers_in` names the continuator's."""
+class PieceWiring(NamedTuple):
+    """The wiring of a piece: the `order` that sets the port process up, and what it rests on.
+
+    `heading` has every voice that can sound, `output` is the port of those with none of their own,
+    and `answers_in` names the continuator's.
+    """
 
     heading: Heading
-    wiring: protocol.Wiring
+    order: protocol.Wiring
     output: str
     answers_in: str
 
 
-def rig_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> WiringBuilder:
+def wiring_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> PieceWiring:
+    """Return the wiring for a piece. What the plan gives wins over the patch."""
     patch = piece.patch
     output = plan.output or patch.output or protocol.SYNTH
     inputs = patch.inputs if plan.input is None else (plan.input,) if plan.input else ()
@@ -44,26 +49,24 @@ def rig_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> Wi
     for name, channel, program in heading.voices:
         own = patch.voices.get(name, VoicePatch())
         port = own.port or output
-        if (
-            name not in piece.grammar.declared_at
-            and name in (ANSWER, PLAYER)
-            and port != protocol.SYNTH
-        ):
+        is_guest = name in (ANSWER, PLAYER) and name not in piece.grammar.declared_at
+        if is_guest and port != protocol.SYNTH:
             program = own.program  # a guest leaves the sounds of somebody's synth alone
         routes[name] = protocol.Route(port, channel - 1, program, own.latency_ms)
     if plan.watched:
-        routes |= {stand_in_for(name): each._replace(program=None) for name, each in routes.items()}
+        routes |= {
+            audition_voice(name): each._replace(program=None) for name, each in routes.items()
+        }
     if answers_in in routes:
         routes[PARTNER] = routes[answers_in]._replace(program=None)
     echoes = PLAYER in routes and routes[PLAYER].port == protocol.SYNTH
+    clock_source = plan.clock or patch.clock_source
     soundfont = plan.soundfont or patch.soundfont
-    wiring = protocol.Wiring(
+    order = protocol.Wiring(
         routes,
         clock_outputs=patch.clock_outputs,
         inputs=inputs,
-        clock_source="internal"
-        if LINK in refused(plan, patch)
-        else plan.clock or patch.clock_source,
+        clock_source="internal" if LINK in refused(plan, patch) else clock_source,
         clock_input=patch.clock_input,
         thru=patch.thru or (PLAYER if echoes else None),
         passed=tuple(_passed(piece, controls)),
@@ -74,7 +77,7 @@ def rig_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) -> Wi
         soundfont=str(soundfont) if soundfont else None,
         beats_per_bar=float_beats(BarGrid.played(heading).bar(0).length),
     )
-    return WiringBuilder(heading, wiring, output, answers_in)
+    return PieceWiring(heading, order, output, answers_in)
 
 
 def _passed(piece: Piece, controls: dict[Trigger, Assignment]) -> list[protocol.Passed]:

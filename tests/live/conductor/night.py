@@ -30,8 +30,8 @@ class ConductorProcess:
         if isinstance(message, Journal):
             self._journal = message
         elif isinstance(message, Plan):
-            around = night.surroundings(lambda each: self._reports.append(_through_a_pipe(each)))
-            night.conductor = Conductor(message, around, night.now, self._journal)
+            services = night.services(lambda each: self._reports.append(_through_a_pipe(each)))
+            night.conductor = Conductor(message, services, night.now, self._journal)
         elif not (self.is_dead or night.is_frozen):
             night.conductor.obey(message, night.now)
 
@@ -49,7 +49,7 @@ class ConductorProcess:
         """Only a real process has a silence to time."""
 
     def last_reports(self):
-        return self.night.conductor.music.port.last_reports()
+        return self.night.conductor.playback.port.last_reports()
 
     def close(self):
         """It holds nothing."""
@@ -77,7 +77,7 @@ class Night(Stage):
             self.client.conductor.leave()
             self.is_closed = True
         else:
-            {"port": self.conductor.music.port, "worker": self.worker}[process].die()
+            {"port": self.conductor.playback.port, "worker": self.worker}[process].die()
         return self if self.is_closed else self.wait(0)
 
     def finish(self):

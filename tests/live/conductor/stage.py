@@ -134,15 +134,15 @@ class Stage:
         self.is_frozen = self.is_closed = False
         self.begin(Plan(**{"output": "Synth", "seed": 1, **plan}))
         self.wait(0)
-        while self.conductor.running.is_cued:
+        while self.conductor.transport.is_cued:
             self.wait(0.001)
-        self.zero = self.conductor.music.beats.time
+        self.zero = self.conductor.playback.beats.time
         """The time of beat 0."""
 
     def begin(self, plan):
-        self.conductor = Conductor(plan, self.surroundings(self.reports.append), 0.0)
+        self.conductor = Conductor(plan, self.services(self.reports.append), 0.0)
 
-    def surroundings(self, report):
+    def services(self, report):
         return Services(
             report,
             lambda: PortProcess(self),
@@ -196,7 +196,7 @@ class Stage:
 
     def save(self, text, path=None):
         (path or self.grammar).write_bytes(text.encode())
-        self.conductor.programme.reload(self.conductor.music)
+        self.conductor.edits.reload()
         return self.wait(0)
 
     def send(self, *message):

@@ -143,7 +143,7 @@ def test_damaged_answers_are_asked_for_again(tmp_path, ask, damage):
 
 def test_a_patch_that_midi_learn_wrote_keeps_the_users_link(tmp_path, network, ask):
     stage = Stage(tmp_path, TUNE, input="Keys")
-    stage.conductor.music.plan = stage.conductor.music.plan._replace(clock="link")
+    stage.conductor.playback.plan = stage.conductor.playback.plan._replace(clock="link")
     stage.do("learn tempo").send(0xB0, 21, 64).finish()
     network.reset_mock()
     assert ask(stage.patch, "") == ""

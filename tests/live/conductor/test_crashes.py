@@ -77,13 +77,13 @@ def test_nothing_is_lost_whatever_dies_and_whatever_cannot_be_written(
 
     def press(pitches, releases=True):
         for pitch in pitches:
-            played.extend([pitch] if not night.conductor.music.port.has_failed else [])
+            played.extend([pitch] if not night.conductor.playback.port.has_failed else [])
             night.send(0x90, pitch, 1 + len(played)).wait(0.06)
             if releases:
                 night.send(0x80, pitch, 0).wait(0.03)
 
     def one_at_a_time():
-        while night.conductor.music.port.has_failed:
+        while night.conductor.playback.port.has_failed:
             night.wait(0.1)
 
     for pause, (act, what) in acts:
@@ -96,7 +96,7 @@ def test_nothing_is_lost_whatever_dies_and_whatever_cannot_be_written(
         elif act == "room":
             disk.fill(folder, what)
         elif what == "port" and act == "hang":
-            night.conductor.music.port.hang()
+            night.conductor.playback.port.hang()
         elif what != "conductor" or deaths < 6:  # after so many, it waits to be asked
             one_at_a_time()
             if act == "hang":
@@ -110,7 +110,7 @@ def test_nothing_is_lost_whatever_dies_and_whatever_cannot_be_written(
     night.is_frozen = ending == "frozen conductor"
     press([107])
     if ending == "frozen port":
-        night.conductor.music.port.hang()
+        night.conductor.playback.port.hang()
     night.kill("client") if ending == "client" else None
     night.finish()
 
@@ -225,7 +225,7 @@ def test_a_conductor_that_keeps_dying_waits_to_be_asked_and_has_lost_nothing(tmp
 def test_the_port_process_is_replaced_however_often_it_dies(tmp_path):
     night = Night(tmp_path, STEADY, ECHO).to_beat(0.5)
     for death in range(12):
-        night.send(0x90, 100, 90).conductor.music.port.hang(death % 2 * 1.5)
+        night.send(0x90, 100, 90).conductor.playback.port.hang(death % 2 * 1.5)
         left = night.sounding()
         struck = len(night.wait(1.6).pitches())
         assert {key[2] for key in left & night.sounding()} <= {64, 60, 67}  # the pedal, or anew
@@ -237,7 +237,7 @@ def test_the_port_process_is_replaced_however_often_it_dies(tmp_path):
 @pytest.mark.parametrize(("command", "beat"), [("pause", 2), ("stop", 0)])
 def test_a_frozen_port_process_does_not_swallow_a_pause_or_a_stop(tmp_path, command, beat):
     night = Night(tmp_path, "S -> loop (1 2 3 4 5 6 7)", watched=True).to_beat(2.2)
-    night.conductor.music.port.hang()
+    night.conductor.playback.port.hang()
     beats = night.do(command).wait(3).snapshot.beats
     assert (beats.running, beats.beat >= beat, night.sounding()) == (False, True, set())
     assert night.do("play").wait(0.7).pitches()[3] == (60 if command == "stop" else 71)

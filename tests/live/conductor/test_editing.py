@@ -130,9 +130,9 @@ def test_weights_are_saved_into_an_edit_that_waits_but_never_over_a_broken_one(t
 
 def test_a_save_an_hour_in_with_3000_moves_is_heard_by_the_barline_after_next(tmp_path):
     stage = Stage(tmp_path, STEPS)
-    music, hour = stage.conductor.music, 7200
-    stamp = edition(music.piece.grammar, "N.1")
-    music.desk.timeline.events += [
+    playback, hour = stage.conductor.playback, 7200
+    stamp = edition(playback.grammar, "N.1")
+    playback.knobs.timeline.events += [
         Move(to_ticks(1 + Fraction(n * hour, 3001)), f"N.{n % 3 + 1}", n % 7 + 1, stamp)
         for n in range(3000)
     ]
@@ -150,7 +150,7 @@ def test_a_save_an_hour_in_with_3000_moves_is_heard_by_the_barline_after_next(tm
 
 
 def rederived(stage, text, beats):
-    timeline = Timeline(stage.conductor.music.desk.timeline.events)
+    timeline = Timeline(stage.conductor.playback.knobs.timeline.events)
     events = Derivation(parse(text), 1, timeline).advance(to_ticks(beats)).events
     return [(to_beats(start), pitch, voice + 1) for start, voice, pitch, *_ in events]
 

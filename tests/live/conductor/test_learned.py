@@ -170,9 +170,9 @@ def test_models_that_need_longer_are_given_longer(tmp_path):
 def test_a_piece_that_was_left_keeps_its_seed_and_moves(tmp_path):
     (tmp_path / "b.grammar").write_text("Piece -> loop 2")
     stage = Stage(tmp_path, "knob k = 0 in 0..7\nPiece -> loop transpose(k) 1", seed=None)
-    seed = stage.conductor.music.latest[1]
+    seed = stage.conductor.playback.latest_seed
     stage.do("k 4", "open b.grammar").wait(3).do("previous").wait(3)
-    assert (stage.pitches()[-1], stage.conductor.music.latest[1]) == (67, seed)
+    assert (stage.pitches()[-1], stage.conductor.playback.latest_seed) == (67, seed)
 
 
 def test_a_new_seed_late_in_a_piece_draws_every_binding(tmp_path):

@@ -19,7 +19,7 @@ from perform.errors import PerformError
 from perform.files.atomic import LineLog
 from perform.files.learned.taste import read_taste
 from perform.files.take import folder as take_folder
-from perform.live.conductor import conductor, take_log
+from perform.live.conductor import take_log
 from perform.live.conductor.services import BackgroundJobs
 from perform.live.messages import Leaving
 from tests.full_disk import fill_up
@@ -265,7 +265,7 @@ def test_a_disk_that_hangs_makes_no_note_late_and_does_not_stop_us_leaving(
         append(log, lines, sync)
 
     monkeypatch.setattr(LineLog, "append", hang)
-    monkeypatch.setattr(conductor, "_DISK_SECONDS", 0.01)
+    monkeypatch.setattr(take_log, "_DISK_SECONDS", 0.01)
     monkeypatch.setattr(stage, "BackgroundJobs", lambda: BackgroundJobs(lambda: None))
     night = Night(tmp_path, PIECE, record="night.mid").to_beat(15.99, tempo=100).finish()
     thaw.set()
@@ -276,7 +276,7 @@ def test_a_disk_that_hangs_makes_no_note_late_and_does_not_stop_us_leaving(
 
 def test_a_slow_leaving_can_be_left_to_the_background(tmp_path):
     night = Night(tmp_path, PIECE).wait(1)
-    night.conductor.around.report(Leaving())
+    night.conductor.services.report(Leaving())
     night.is_frozen = True
     night.wait(1).do("quit", "quit").wait(11)
     assert (night.client.has_ended, "still writing" in night.remarks[-1]) == (False, True)

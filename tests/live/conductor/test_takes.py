@@ -84,7 +84,7 @@ def test_a_takes_timeline_gives_the_notes_that_were_sent(tmp_path, acts):
         stage.wait(pause)
         stage.do(act) if isinstance(act, str) else stage.save(TEXTS[act])
         if not stage.conductor.is_over:
-            mutes.append((-((stage.zero - stage.now) * 2 // 1), stage.conductor.music.silent()))
+            mutes.append((-((stage.zero - stage.now) * 2 // 1), stage.conductor.playback.silent()))
     stage.wait(2.013).finish()  # which checks that every note-on has its note-off
 
     def is_muted(beat, voice):

@@ -1,135 +1,123 @@
-"""Carries out the performer's commands, wherever they come from."""
+"""Carries out the performer's commands, wherever they come from: a handler for each action."""
 
 from collections import deque
 from collections.abc import Callable
 from fractions import Fraction
-from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from perform.errors import PerformError
 from perform.files.atomic import free_names, write_keeping_old
 from perform.files.patch.schema import Mode
 from perform.files.paths import find_piece
-from perform.files.take.folder import dated
+from perform.live.conductor.clock import ConductorClock
+from perform.live.conductor.controls.midi_learn import MidiLearn
+from perform.live.conductor.controls.port_trial import PortTrial
+from perform.live.conductor.live_edits import LiveEdits
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.player_input import PlayerInput
+from perform.live.conductor.services import Services
+from perform.live.conductor.set_list import SetList
+from perform.live.conductor.settings import LiveSettings
+from perform.live.conductor.state.journal_writer import JournalWriter
+from perform.live.conductor.taste_marks import TasteMarks
+from perform.live.conductor.transport import TransportControl
 from perform.live.messages import Adopt, Audition, Command, Do, Key, Set, Sweep
 from perform.live.port import protocol
 from perform.live.workers import model_jobs
-from perform.music.beat import Exact, Ticks
-from perform.piece.actions import is_own_setting, swept
-from perform.piece.patch_check import check_action, check_value
-from perform.runners import continuator_jobs as jobs
+from perform.piece.actions import swept
+from perform.piece.patch_check import check_action
 
-if TYPE_CHECKING:
-    from perform.live.conductor.conductor import Conductor
-
-BARS_KEPT = 8
+_BARS_KEPT = 8
 _TAPS_COUNTED = 5
-_SLOWEST_TAP, _FASTEST_TAP = 2.5, 0.12
-_LONGEST_NUDGE_MS = 500
+_SLOWEST_TAP, _FASTEST_TAP = 2.5, 0.12  # seconds between taps
 
 
 class Commands:
-    def __init__(self, conductor: "Conductor") -> None:
-        self._conductor = conductor
-        self._music, self._programme = conductor.music, conductor.programme
-        self._around, self._duet = conductor.around, conductor.duet
-        self._taps: deque[float] = deque(maxlen=_TAPS_COUNTED)
-        self.scene: str | None = None
-        self.learning: str | None = None
+    """The dispatcher of commands from the keyboard, the screens, controllers and OSC alike."""
 
-    def obey(self, command: Command, now: float) -> None:
-        """Raises a `PerformError` for a command that cannot be carried out."""
-        piece = self._music.piece
-        self._conductor.journal_writer.note_change()
+    def __init__(
+        self,
+        clock: ConductorClock,
+        services: Services,
+        playback: Playback,
+        player_input: PlayerInput,
+        set_list: SetList,
+        edits: LiveEdits,
+        settings: LiveSettings,
+        taste_marks: TasteMarks,
+        midi_learn: MidiLearn,
+        trial: PortTrial,
+        transport: TransportControl,
+        journal_writer: JournalWriter,
+    ) -> None:
+        self._services, self._playback, self._set_list = services, playback, set_list
+        self._edits, self._settings, self._transport = edits, settings, transport
+        self._partner = partner = player_input.partner
+        self._journal_writer = journal_writer
+        self._taps: deque[float] = deque(maxlen=_TAPS_COUNTED)
+        self.handlers: dict[str, Callable[[Do], object]] = {
+            "play": lambda _: transport.play(),
+            "pause": lambda _: transport.pause(),
+            "play-pause": lambda _: transport.pause() if transport.is_running else transport.play(),
+            "stop": lambda _: transport.stop(),
+            "rewind": lambda _: transport.stop(then_play=transport.is_running),
+            "end": lambda _: transport.end(),
+            "panic": lambda _: self._panic(),
+            "tap": lambda _: self._tap(clock.now),
+            "nudge": lambda do: playback.nudge(int(do.target)),
+            "mute": lambda do: self._mix(playback.mutes.mute, do),
+            "solo": lambda do: self._mix(playback.mutes.solo, do),
+            "scene": lambda do: settings.go_to_scene(do.target),
+            "hold": self._hold,
+            "redraw": lambda do: playback.knobs.redraw(do.target),
+            "seed": lambda do: edits.reseed(int(do.target) if do.target else None),
+            "undo": lambda _: edits.undo(),
+            "redo": lambda _: edits.undo(redo=True),
+            "save": lambda _: edits.save_values(),
+            "keep": lambda do: journal_writer.keep(int(do.target or _BARS_KEPT)),
+            "next": lambda _: transport.go_to(set_list.bound_for + 1),
+            "previous": lambda _: transport.go_to(set_list.bound_for - 1),
+            "learn": lambda do: midi_learn.begin(do.target),
+            "answer": lambda _: partner.end_phrase(clock.now),
+            "forget": lambda _: partner.forget(),
+            "mode": lambda do: partner.set_mode(cast(Mode, do.target)),
+            "save-style": lambda do: player_input.save_style(do.target),
+            "make-grammar": lambda _: self._make_grammar(clock.now),
+            "good": lambda _: taste_marks.mark(good=True),
+            "bad": lambda _: taste_marks.mark(good=False),
+            "save-taste": lambda do: taste_marks.save(do.target),
+            "open": self._open,
+            "out": lambda do: trial.begin(playback.plan._replace(output=do.target), do.target),
+            "in": lambda do: trial.begin(playback.plan._replace(input=do.target), do.target),
+            "quit": lambda _: clock.quit(),
+        }
+        """A function for each row of `perform.piece.actions.ACTIONS`. Its target is checked."""
+
+    def obey(self, command: Command) -> None:
+        """Carry out a command, or raise a `PerformError` if it cannot be."""
+        piece = self._playback.piece
+        self._journal_writer.note_change()
         match command:
             case Set(name, value):
-                self.set(name, value)
+                self._settings.set(name, value)
             case Sweep(name, position):
-                self.set(
-                    name, swept(piece.grammar, name, Fraction(position).limit_denominator(1000))
-                )
+                fraction = Fraction(position).limit_denominator(1000)
+                self._settings.set(name, swept(piece.grammar, name, fraction))
             case Key(message):
-                self._music.order(protocol.Typed(message))
+                self._playback.order(protocol.Typed(message))
             case Audition(notes):
-                self._conductor.auditions.play(notes, now)
+                self._transport.audition(notes)
             case Adopt(path):
-                self._programme.adopt_grammar(self._music, Path(path))
-            case Do(action, target, on):
+                self._edits.adopt_grammar(Path(path))
+            case Do(action, target):
                 check_action(piece.grammar, piece.patch, action, target)
-                self._actions(target, on, now)[action]()
-
-    def value(self, name: str) -> Exact | float | None:
-        music, partner = self._music, self._duet.partner
-        if not is_own_setting(music.piece.grammar, name):
-            return music.desk.value(name, music.stand.frontier)
-        return {"tempo": music.beats.tempo, "answer.daring": partner.daring}.get(
-            name, partner.length
-        )
-
-    def set(self, name: str, value: Exact | float | str, glide: Ticks = 0) -> None:
-        music = self._music
-        if not is_own_setting(music.piece.grammar, name):
-            music.desk.move(name, value, glide)
-            return
-        number = float(check_value(music.piece.grammar, name, value))
-        if name == "tempo":
-            music.set_tempo(number)
-        else:
-            setattr(self._duet.partner, name.removeprefix("answer."), number)
-
-    def _actions(self, target: str, on: bool | None, now: float) -> dict[str, Callable[[], object]]:
-        conductor, music, programme = self._conductor, self._music, self._programme
-        partner, running = self._duet.partner, conductor.running
-        is_running = music.beats.running or running.play_at < inf
-        return {
-            "play": running.play,
-            "pause": running.pause,
-            "play-pause": running.pause if is_running else running.play,
-            "stop": running.stop,
-            "rewind": lambda: running.stop(then_play=is_running),
-            "end": running.end,
-            "panic": self._panic,
-            "tap": lambda: self._tap(now),
-            "nudge": lambda: self._nudge(int(target)),
-            "mute": lambda: self._mix(music.mixer.mute, target, on, now),
-            "solo": lambda: self._mix(music.mixer.solo, target, on, now),
-            "scene": lambda: self._go_to_scene(target, now),
-            "hold": lambda: self._around.tell("held" if music.desk.hold(target, on) else "let go"),
-            "redraw": lambda: music.desk.redraw(target),
-            "seed": lambda: self._reseed(int(target) if target else music.latest[1] + 1),
-            "undo": lambda: programme.undo(music),
-            "redo": lambda: programme.undo(music, redo=True),
-            "save": lambda: programme.save_values(music),
-            "keep": lambda: conductor.keep(int(target or BARS_KEPT)),
-            "next": lambda: running.go_to(programme.bound_for + 1),
-            "previous": lambda: running.go_to(programme.bound_for - 1),
-            "open": lambda: self._open(target),
-            "learn": lambda: self._learn(target),
-            "answer": lambda: partner.end_phrase(now),
-            "forget": partner.forget,
-            "mode": lambda: partner.set_mode(cast(Mode, target)),
-            "save-style": lambda: self._save_style(target),
-            "make-grammar": lambda: self._make_grammar(now),
-            "good": lambda: conductor.palate.mark(True, now),
-            "bad": lambda: conductor.palate.mark(False, now),
-            "save-taste": lambda: conductor.palate.save(target),
-            "out": lambda: conductor.change_port(music.plan._replace(output=target), target),
-            "in": lambda: conductor.change_port(music.plan._replace(input=target), target),
-            "quit": conductor.quit,
-        }
-
-    def _open(self, name: str) -> None:
-        self._around.reading.run(
-            lambda: find_piece(name),
-            lambda path: self._conductor.running.go_to(self._programme.insert(path)),
-            self._around.warn,
-        )
+                self.handlers[action](command)
 
     def _panic(self) -> None:
-        self._duet.partner.give_way()
-        self._music.order(protocol.Panic())
-        self._music.sender.drop_coming()
+        self._partner.give_way()
+        self._playback.order(protocol.Panic())
+        self._playback.sender.drop_coming()
 
     def _tap(self, now: float) -> None:
         taps = self._taps
@@ -139,48 +127,24 @@ class Commands:
             taps.clear()
         taps.append(now)
         if len(taps) > 1:
-            self._music.set_tempo(60 * (len(taps) - 1) / (now - taps[0]))
+            self._playback.set_tempo(60 * (len(taps) - 1) / (now - taps[0]))
 
-    def _nudge(self, milliseconds: int) -> None:
-        if abs(milliseconds) > _LONGEST_NUDGE_MS:
-            raise PerformError(f"a nudge is at most {_LONGEST_NUDGE_MS} ms")
-        self._music.nudge(milliseconds / 1000)
+    def _mix(self, change: Callable[[str, bool | None], None], do: Do) -> None:
+        change(do.target, do.on)
+        self._playback.send_mutes(self._playback.beat)
 
-    def _mix(
-        self, change: Callable[[str, bool | None], None], voice: str, on: bool | None, now: float
-    ) -> None:
-        change(voice, on)
-        self._music.remix(self._music.beats.beat_at(now))
+    def _hold(self, do: Do) -> None:
+        self._services.tell("held" if self._playback.knobs.hold(do.target, do.on) else "let go")
 
-    def _go_to_scene(self, name: str, now: float) -> None:
-        music = self._music
-        scene, self.scene = music.piece.patch.scenes[name], name
-        music.mixer.scene(scene.mute)
-        music.remix(music.beats.beat_at(now))
-        bars = music.stand.current.bars
-        glide = round(bars.span(music.stand.frontier, Fraction(str(scene.glide_bars))))
-        for setting, value in scene.values.items():
-            try:
-                self.set(setting, value, glide)
-            except PerformError as error:  # a save has removed it, but the rest still hold
-                self._around.warn(error)
+    def _open(self, do: Do) -> None:
+        self._services.reading.run(lambda: find_piece(do.target), self._go_to, self._services.warn)
 
-    def _reseed(self, seed: int) -> None:
-        self._programme.propose(self._music, self._music.latest[0], seed)
-        self._around.tell(f"seed {seed}")
-
-    def _learn(self, control: str) -> None:
-        self.learning = control or None
-        if control and not self._music.rig.wiring.inputs:
-            self.learning = None
-            raise PerformError("MIDI learn needs an input port")
-        self._around.tell(
-            f"move or press what is to be {control}" if control else "learn cancelled"
-        )
+    def _go_to(self, path: Path) -> None:
+        self._transport.go_to(self._set_list.insert(path))
 
     def _make_grammar(self, now: float) -> None:
-        music, around = self._music, self._around
-        if not (phrases := self._duet.partner.just_played(now)):
+        playback, services = self._playback, self._services
+        if not (phrases := self._partner.just_played(now)):
             raise PerformError("nothing has been played yet, so there is no grammar to make")
 
         def write(done: model_jobs.Done) -> Path:
@@ -191,15 +155,10 @@ class Commands:
             return path
 
         def play(path: Path) -> None:
-            around.tell(f"made {path} of what you played")
-            self._conductor.running.go_to(self._programme.insert(path))
+            services.tell(f"made {path} of what you played")
+            self._go_to(path)
 
-        music.model_client.order(
-            model_jobs.WriteGrammar(phrases, music.piece.heading.meter, music.beats.tempo),
-            lambda done: around.writing.run(lambda: write(done), play, around.warn),
-        )
-
-    def _save_style(self, name: str) -> None:
-        self._duet.ask(
-            jobs.SaveStyle(name or self._music.plan.save_style or f"{dated('style')}.style")
+        playback.model_client.order(
+            model_jobs.WriteGrammar(phrases, playback.heading.meter, playback.tempo),
+            lambda done: services.writing.run(lambda: write(done), play, services.warn),
         )

@@ -1,22 +1,25 @@
-"""Turns the performer's knobs, faders and pads into commands."""
+"""Turns MIDI controllers (knobs, faders and pads) into commands."""
 
 from collections.abc import Callable
 from fractions import Fraction
 
 from perform.files.patch.schema import Assignment, Trigger
-from perform.language.syntax import Grammar
+from perform.live.conductor.controls.midi_learn import MidiLearn
+from perform.live.conductor.controls.soft_takeover import SoftTakeover
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.player_input import PlayerInput
+from perform.live.conductor.settings import LiveSettings
 from perform.live.messages import Command, Do, Set
-from perform.music.beat import Exact
+from perform.live.port import protocol
 from perform.music.general_midi import CONTROLLER, NOTE_OFF, NOTE_ON, PROGRAM
-from perform.piece.actions import PASS, read_control, span_of, swept
+from perform.piece.actions import PASS, driven, read_control, span_of, swept
 
 _PRESSED = 64
-_NEAR = 2.5 / 127
 _KINDS = {NOTE_OFF: "note", NOTE_ON: "note", CONTROLLER: "cc", PROGRAM: "program"}
 
 
-def trigger_of(message: bytes) -> tuple[Trigger, int] | None:
-    """What a message is from, on its own channel, and its value."""
+def _trigger_of(message: bytes) -> tuple[Trigger, int] | None:
+    """Return what a message is from, on its own channel, and its value."""
     status, kind = message[0] & 0xF0, _KINDS.get(message[0] & 0xF0)
     if kind is None:
         return None
@@ -25,31 +28,56 @@ def trigger_of(message: bytes) -> tuple[Trigger, int] | None:
 
 
 class Controllers:
-    """A fader takes over softly: it does nothing until it meets or crosses the present value."""
+    """The MIDI controllers that the patch, or MIDI learn, has given something to do."""
 
     def __init__(
         self,
-        assignments: dict[Trigger, Assignment],
-        value_of: Callable[[str], Exact | float | None],
+        playback: Playback,
+        player_input: PlayerInput,
+        settings: LiveSettings,
+        midi_learn: MidiLearn,
     ) -> None:
-        self.assignments = assignments
-        self._value_of = value_of
+        self._playback, self._player_input = playback, player_input
+        self._settings, self._midi_learn = settings, midi_learn
+        self._soft_takeover = SoftTakeover(settings.value)
+        self._from_patch: dict[Trigger, Assignment] = {}
         self._positions: dict[Trigger, int] = {}
-        self._left_at: dict[Trigger, Exact | float | None] = {}
+        self._measured: dict[str, int] = {}
 
-    def find(self, trigger: Trigger) -> Trigger | None:
-        """The assigned trigger that this one counts as."""
-        either = (trigger, trigger._replace(channel=None))
-        return next((each for each in either if each in self.assignments), None)
+    def follow_piece(self) -> None:
+        """Take the patch's controls, if they have changed."""
+        controls = self._playback.piece.patch.controls
+        if controls != self._from_patch:
+            self._from_patch, self._measured = controls, {}
+            self._playback.set_controls(controls, keeps_routes=True)
 
-    def assign(self, trigger: Trigger, assignment: Assignment, position: int) -> None:
-        self.assignments[trigger] = assignment
-        self._positions[trigger] = position
-        self._left_at.pop(trigger, None)
+    def follow_player(self, now: float) -> None:
+        """Set whatever the player's density, loudness and register drive."""
+        playback, measures = self._playback, self._player_input.measures(now)
+        for target, value in driven(playback.grammar, playback.controls, measures, self._measured):
+            self._settings.set(target, value)
 
-    def command(self, grammar: Grammar, trigger: Trigger, value: int) -> Command | None:
-        """What an assigned trigger asks for. Tell `obeyed` once it is done."""
-        assignment = self.assignments[trigger]
+    def handle(self, heard: protocol.InputMessage, obey: Callable[[Command], object]) -> bool:
+        """Give `obey` the command that a message stands for. Return False if it is no control's."""
+        if (moved := _trigger_of(heard.message)) is None:
+            return False
+        source, value = moved
+        any_channel = source._replace(channel=None)
+        trigger = next((t for t in (source, any_channel) if t in self._playback.controls), None)
+        if self._midi_learn.accepts(source, value):
+            # A pad is known by its channel, so that the key of the same number stays a key.
+            trigger = source if source.kind == "note" else trigger or any_channel
+            self._positions[trigger] = value
+            self._soft_takeover.release(trigger)
+            self._midi_learn.assign(trigger)
+        elif trigger and (command := self._command(trigger, value)):
+            obey(command)
+            if isinstance(command, Set):
+                self._soft_takeover.note_set(trigger, command.name)
+        return trigger is not None
+
+    def _command(self, trigger: Trigger, value: int) -> Command | None:
+        grammar, assignment = self._playback.grammar, self._playback.controls[trigger]
         before, self._positions[trigger] = self._positions.get(trigger), value
         action, target = read_control(grammar, assignment.target)
         if action != "set":
@@ -58,22 +86,8 @@ class Controllers:
             return Do(action, target) if acts and action != PASS else None
         if trigger.kind == "note" and not value:
             return None
-        is_soft = trigger.kind == "cc" and not assignment.jumps
-        if is_soft and not self._has_caught(grammar, trigger, target, before, value):
-            return None
+        if trigger.kind == "cc" and not assignment.jumps:
+            span = assignment.span or span_of(grammar, target).usual
+            if not self._soft_takeover.has_caught(trigger, target, span, before, value):
+                return None
         return Set(target, swept(grammar, target, Fraction(value, 127), assignment.span))
-
-    def obeyed(self, trigger: Trigger, command: Command) -> None:
-        if isinstance(command, Set):
-            self._left_at[trigger] = self._value_of(command.name)
-
-    def _has_caught(
-        self, grammar: Grammar, trigger: Trigger, name: str, before: int | None, value: int
-    ) -> bool:
-        current = self._value_of(name)
-        first, last = self.assignments[trigger].span or span_of(grammar, name).usual
-        if current is None or first == last or self._left_at.get(trigger) == current:
-            return True
-        goal = min(1.0, max(0.0, (float(current) - first) / (last - first)))
-        low, high = sorted((value, value if before is None else before))
-        return low / 127 - _NEAR <= goal <= high / 127 + _NEAR

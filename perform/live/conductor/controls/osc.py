@@ -20,7 +20,10 @@ _MOST_WAITING = 4096
 
 
 def read_message(address: str, arguments: list[object]) -> Command | None:
-    """The path's parts after ``/perform`` and the arguments are read alike, as one list."""
+    """Return the command in an OSC message, or None for the release of a button.
+
+    The path's parts after ``/perform`` and the arguments are read alike, as one list.
+    """
     root, *words = address.strip("/").split("/")
     if any(isinstance(each, float) and not isfinite(each) for each in arguments):
         raise PerformError(f"OSC {address}: that is no number")
@@ -43,11 +46,11 @@ def read_message(address: str, arguments: list[object]) -> Command | None:
 
 
 def _action(action: str, rest: list[object]) -> Do | None:
-    """A last number that the action has no use for is a button's: 1 for down, and 0 for up."""
+    """Read an action. A last number that it has no use for is a button's: 1 down, and 0 up."""
     takes, button = ACTIONS[action].takes, None
     is_press = rest in ([0], [1]) and isinstance(rest[0], float)  # as a control surface sends it
     is_argument = len(rest) == 1 and (
-        takes == "MS" or (takes in ("[N]", "[BARS]") and not is_press)
+        takes in ("MS", "N", "BARS") or (takes in ("[N]", "[BARS]") and not is_press)
     )
     if rest and isinstance(rest[-1], int | float) and not is_argument:
         button = bool(rest.pop())
@@ -58,6 +61,8 @@ def _action(action: str, rest: list[object]) -> Do | None:
 
 
 class OscIn:
+    """A UDP socket that a thread listens on. Messages pile up in `waiting`."""
+
     def __init__(self, address: tuple[str, int], wake: Callable[[], object]) -> None:
         self.address = address
         self.waiting: deque[tuple[str, list[object]]] = deque(maxlen=_MOST_WAITING)
@@ -83,10 +88,13 @@ class OscIn:
                     wake()
 
     def close(self) -> None:
+        """Have the thread close the socket, within a quarter of a second."""
         self._is_open = False
 
 
 class OscOut:
+    """A UDP socket that sends notes as OSC, and never waits."""
+
     def __init__(self, address: tuple[str, int]) -> None:
         self.address = address
         try:
@@ -97,9 +105,11 @@ class OscOut:
         self._socket.setblocking(False)
 
     def note(self, voice: str, pitch: int, velocity: int, seconds: float, beat: float) -> None:
+        """Send one note as ``/perform/note``."""
         message = build_msg("/perform/note", [voice, pitch, velocity, seconds, beat])
         with suppress(OSError):  # nobody may be listening
             self._socket.sendto(message.dgram, self._resolved)
 
     def close(self) -> None:
+        """Close the socket."""
         self._socket.close()

@@ -1,54 +1,46 @@
-"""All that works the performance from outside: MIDI controllers and OSC."""
+"""Remote control by OSC: opens what the patch asks for and the user allows, and says so."""
 
 from collections.abc import Callable
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from perform.files.patch.schema import Assignment, Trigger
-from perform.live.conductor.controls.controllers import Controllers, trigger_of
-from perform.live.conductor.controls.midi_learn import write_learned
+from perform.live.conductor.clock import ConductorClock
+from perform.live.conductor.playback import Playback
+from perform.live.conductor.services import Services
+from perform.live.messages import Command
 from perform.live.network import allowed, refused
-from perform.live.port import protocol
-from perform.piece.actions import driven, read_control
 from perform.piece.outside_files import outside_files
 from perform.piece.piece import Piece
 
-if TYPE_CHECKING:
-    from perform.live.conductor.conductor import Conductor
+if TYPE_CHECKING:  # the library is slow to import, so it waits until a patch asks for OSC
     from perform.live.conductor.controls.osc import OscIn, OscOut
 
-_MODE_MESSAGES = 120
+_MOST_AT_A_TIME = 64  # a flood must not stop the music
+_LATE_SECONDS = 0.05  # a note that is later than this is not sent
 
 
 class Remote:
-    def __init__(self, conductor: "Conductor") -> None:
-        self._conductor, self._music = conductor, conductor.music
-        self._controllers = Controllers(self._music.controls, conductor.commands.value)
-        self._from_patch: dict[Trigger, Assignment] = {}
-        self._measured: dict[str, int] = {}
+    """The OSC sockets of the open piece: commands come in, and notes go out as they sound."""
+
+    def __init__(self, clock: ConductorClock, services: Services, playback: Playback) -> None:
+        self._clock, self._services, self._playback = clock, services, playback
         self._announced: object = None
         self._osc_in: OscIn | None = None
         self._osc_out: OscOut | None = None
 
     def follow_piece(self) -> None:
-        music = self._music
-        patch, plan = music.piece.patch, music.plan
-        if patch.controls != self._from_patch:
-            self._from_patch, self._measured = patch.controls, {}
-            music.controls.clear()
-            music.controls.update(patch.controls)
-            music.rewire(music.rig.wiring)
-        around, piece = self._conductor.around, music.piece
-        around.reading.run(
-            partial(outside_files, piece), partial(self._announce, piece), around.warn
-        )
-        addresses = dict(allowed(plan, patch))
+        """Open and close sockets as the patch says, and tell the user what the piece reaches."""
+        services, piece = self._services, self._playback.piece
+        announce = partial(self._announce, piece)
+        services.reading.run(partial(outside_files, piece), announce, services.warn)
+        addresses = dict(allowed(self._playback.plan, piece.patch))
         self._connect_osc(addresses.get("listen"), addresses.get("send"))
 
     def _announce(self, piece: Piece, files: list[Path]) -> None:
         """Say what a piece reaches, when that is news. As a warning, a screen shows it whole."""
-        plan, patch = self._conductor.music.plan, piece.patch
+        plan, patch = self._playback.plan, piece.patch
         doing = [*map(str, allowed(plan, patch))]
         if files:
             doing.append(f"read from outside its folder: {', '.join(map(str, files))}")
@@ -56,7 +48,7 @@ class Remote:
         if (path, doing, barred) == self._announced:
             return
         self._announced = path, doing, barred
-        name, warn = path.name if path else "Perform", self._conductor.around.warn
+        name, warn = path.name if path else "Perform", self._services.warn
         if doing:
             warn(f"{name} will {', and '.join(doing)}")
         if barred:
@@ -75,88 +67,44 @@ class Remote:
         if listen or send:
             from perform.live.conductor.controls import osc
 
-            self._osc_in = self._osc_in or (
-                listen and osc.OscIn(listen, self._conductor.around.wake)
-            )
+            self._osc_in = self._osc_in or (listen and osc.OscIn(listen, self._services.wake))
             self._osc_out = self._osc_out or (send and osc.OscOut(send))
-        self._music.sender.is_followed = bool(send)
+        self._playback.sender.set_followed(bool(send))
 
-    def takes(self, heard: protocol.InputMessage, now: float) -> bool:
-        """Act on a message if it is a control's, and say whether it was."""
-        if (moved := trigger_of(heard.message)) is None:
-            return False
-        source, value = moved
-        if self._conductor.commands.learning and self._learn(source, value):
-            return True
-        trigger = self._controllers.find(source)
-        if trigger is None:
-            return False
-        if command := self._controllers.command(self._music.piece.grammar, trigger, value):
-            self._conductor.commands.obey(command, now)
-            self._controllers.obeyed(trigger, command)
-        return True
+    @property
+    def messages_due(self) -> int:
+        """How many times to call `read_next` now."""
+        return min(len(self._osc_in.waiting), _MOST_AT_A_TIME) if self._osc_in else 0
 
-    def _learn(self, source: Trigger, value: int) -> bool:
-        conductor, target = self._conductor, self._conductor.commands.learning or ""
-        action, _ = read_control(self._music.piece.grammar, target)
-        if source.kind != "cc" and (not value or action in ("set", "pass")):
-            return False  # the player may go on playing while they reach for a knob
-        if source.kind == "cc" and source.number >= _MODE_MESSAGES:
-            return False
-        # A pad is known by its channel, so that the key of the same number stays a key.
-        trigger = (
-            source
-            if source.kind == "note"
-            else self._controllers.find(source) or source._replace(channel=None)
-        )
-        conductor.commands.learning = None
-        if (old := self._music.controls.get(trigger)) and old.target != target:
-            conductor.around.tell(f"{trigger} is no longer {old.target}")
-        self._controllers.assign(trigger, Assignment(target), value)
-        self._music.rewire()
-        write_learned(self._music, conductor.programme, conductor.around, trigger, target)
-        return True
-
-    def measure(self, now: float) -> None:
-        measures = self._conductor.duet.partner.listener.measures(now)
-        for target, value in driven(
-            self._music.piece.grammar, self._music.controls, measures, self._measured
-        ):
-            self._conductor.commands.set(target, value)
-
-    def run(self, now: float, guarded: Callable[[Callable[[], object]], None]) -> None:
-        if self._osc_in:
-            for _ in range(min(len(self._osc_in.waiting), 64)):  # a flood must not stop the music
-                guarded(lambda: self._obey_osc(now))
-        if out := self._osc_out:
-            guarded(lambda: self._send_notes(out, now))
-
-    def _obey_osc(self, now: float) -> None:
+    def read_next(self, obey: Callable[[Command], object]) -> None:
+        """Read the oldest message that is waiting, and give its command to `obey`."""
         from perform.live.conductor.controls.osc import read_message
 
-        assert self._osc_in
-        if command := read_message(*self._osc_in.waiting.popleft()):
-            self._conductor.commands.obey(command, now)
+        if self._osc_in and (command := read_message(*self._osc_in.waiting.popleft())):
+            obey(command)
 
-    def _send_notes(self, out: "OscOut", now: float) -> None:
-        music = self._music
-        if not music.beats.running or now < music.beats.time:
+    def send_notes(self) -> None:
+        """Send the notes that are starting now, unless they are muted."""
+        playback, out = self._playback, self._osc_out
+        if not (out and playback.is_running) or self._clock.now < playback.beats.time:
             return
-        beat, seconds_a_beat = music.beats.beat_at(now), 60 / music.beats.tempo
-        for _, start, end, voice, pitch, velocity in music.sender.due(beat + 1e-9):
-            if not music.is_silent(voice, start) and (beat - start) * seconds_a_beat < 0.05:
-                name = voice if voice in music.stand.current.voices else music.rig.answers_in
+        beat, seconds_a_beat = playback.beat, 60 / playback.tempo
+        for _, start, end, voice, pitch, velocity in playback.sender.due(beat + 1e-9):
+            if (
+                not playback.is_silent(voice, start)
+                and (beat - start) * seconds_a_beat < _LATE_SECONDS
+            ):
+                name = voice if voice in playback.version.voices else playback.wiring.answers_in
                 out.note(name, pitch, velocity, (end - start) * seconds_a_beat, start)
 
-    def deadline(self, now: float) -> float:
-        time, beat, tempo, running = self._music.beats
-        if self._osc_in and self._osc_in.waiting:
-            return now
-        return (
-            time + max(0, self._music.sender.next_due() - beat) * 60 / tempo
-            if running
-            else float("inf")
-        )
+    def deadline(self) -> float:
+        """Return the time at which a message is next to be read or sent."""
+        if self.messages_due:
+            return self._clock.now
+        time, beat, tempo, running = self._playback.beats
+        beats_left = max(0, self._playback.sender.next_due() - beat)
+        return time + beats_left * 60 / tempo if running else inf
 
     def close(self) -> None:
+        """Close both sockets."""
         self._connect_osc(None, None)
