@@ -117,7 +117,9 @@ def test_an_answer_is_remembered_for_that_patch_and_that_address(tmp_path, netwo
     assert ask(write_patch(tmp_path, SEND, "copy.toml"), "\n")
     stage = Stage(tmp_path, TUNE, SEND).wait(0.5)
     assert network.OscOut.call_count == 1
-    stage.save(patch.read_text().replace("9000", "9001"), patch).wait(3).finish()
+    stage.save(patch.read_text().replace("9000", "9001"), patch).wait(3)
+    assert stage.conductor.deadline() > stage.now  # no note is still due at the closed socket
+    stage.finish()
     assert network.OscOut.call_count == 1
     assert "far.invalid:9001" in ask(patch, "\n")
 

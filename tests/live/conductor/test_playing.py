@@ -62,9 +62,14 @@ def test_tempo_changes_however_sudden_lose_no_note(tmp_path):
 
 def test_lines_in_different_tuplets_meet_exactly_after_a_thousand_bars(tmp_path):
     text = "tempo 9600\nS -> loop c3/2 & loop c4/3 & loop c5/5 & loop c6/7"
-    stage = Stage(tmp_path, text, bars=1000).wait(30).finish()
+    stage = Stage(tmp_path, text, bars=1000)
+    while stage.now < 30 and not stage.conductor.is_over:
+        # `wait` would wake the conductor for each of the 68,000 notes, and it needs only its ticks.
+        stage.port.advance_to(stage.conductor.deadline())
+        stage.wait(0)
+    struck = stage.finish().struck()
     for pitch, parts in ((48, 2), (60, 3), (72, 5), (84, 7)):
-        starts = [note.start - stage.zero for note in stage.struck() if note.pitch == pitch]
+        starts = [note.start - stage.zero for note in struck if note.pitch == pitch]
         assert len(starts) == 4000 * parts
         assert starts[::parts] == pytest.approx([beat / 160 for beat in range(4000)], abs=1e-9)
 

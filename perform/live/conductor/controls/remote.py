@@ -103,7 +103,7 @@ class Remote:
             return self._clock.now
         time, beat, tempo, running = self._playback.beats
         beats_left = max(0, self._playback.sender.next_due() - beat)
-        return time + beats_left * 60 / tempo if running else inf
+        return time + beats_left * 60 / tempo if running and self._osc_out else inf
 
     def close(self) -> None:
         """Close both sockets."""
