@@ -52,7 +52,7 @@ class Rehearsed:
 
 
 def app_on(stage, **options):
-    plan = stage.conductor.music.plan
+    plan = stage.conductor.playback.plan
     state = PerformanceState(plan, start=lambda *_: Rehearsed(stage), clock=lambda: stage.now)
     state.wait_until_ready()
     return PerformApp(state, **options)
