@@ -62,7 +62,7 @@ def live_load(messages: Messages, seconds: float, instrument: Instrument) -> tup
     with closing(instrument):
         for block in range(round(seconds * RATE / PERIOD_FRAMES)):
             for _, message in cues[block]:
-                instrument.expect(message)  # the speaker does this between blocks
+                instrument.prepare(message)  # the speaker does this between blocks
             asked = time.thread_time()
             instrument.play(PERIOD_FRAMES, cues[block])
             slowest = max(slowest, time.thread_time() - asked)

@@ -54,7 +54,7 @@ def marked(seed: int, verdicts: Sequence[bool]) -> Taste:
     chance, marks = random.Random(seed), Marks()
     for good in verdicts:
         tune = walk(chance, STEPWISE if good else LEAPING)
-        marks = marks.marking(tune.pitches, tune.key, good=good)
+        marks = marks.with_mark(tune.pitches, tune.key, good=good)
     return marks.taste
 
 

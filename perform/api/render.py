@@ -49,7 +49,7 @@ class Rendering:
         seed: int,
         derive: Callable[[Callable[[str], object]], Iterable[Passage]],
         inputs: tuple[Path, ...],
-        garden: PlantSource = list,
+        plants: PlantSource = list,
         is_recording: bool = False,
     ) -> None:
         self.heading = heading
@@ -57,7 +57,7 @@ class Rendering:
         self.remarks: list[str] = []
         self._derive = derive
         self._inputs = inputs
-        self._plants = garden
+        self._plants = plants
         self._is_recording = is_recording
 
     def passages(self) -> Iterator[Passage]:

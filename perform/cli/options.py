@@ -11,8 +11,6 @@ from perform.files.paths import any_of
 from perform.files.write.formats import usual_extensions
 from perform.models.transcription.hearing import LONGEST_SHORTEST_NOTE, PRESETS, Hearing
 
-_EXTENSIONS = [each for each in usual_extensions() if each != ".mxl"]
-
 PieceArgument = Annotated[
     str,
     typer.Argument(
@@ -45,7 +43,7 @@ OutOption = Annotated[
         "--out",
         "-o",
         metavar="FILE",
-        help=f"A {any_of(_EXTENSIONS)} file; - prints JSON lines.",
+        help=f"A {any_of(usual_extensions())} file; - prints JSON lines.",
         autocompletion=completion.export_names,
     ),
 ]

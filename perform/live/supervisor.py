@@ -131,7 +131,7 @@ class Supervisor:
         self.conductor.close()
         reports: list[Report] = []
         if self._journal.latest.state and not self._is_saved:
-            from perform.live.recording.leaving import save_all  # it brings the engine
+            from perform.live.recording.save_on_exit import save_all  # it brings the engine
 
             failure = save_all(self._plan, self._journal, reports.append)
             problem = "\n".join(filter(None, (problem, failure))) or None

@@ -11,7 +11,11 @@ RELEASE_VELOCITY = 64
 BANK_SELECT = (0, 32)
 """The two controllers that choose a bank, which takes effect at the next program change."""
 
-PEDALS = (64, 66, 67)
+MODULATION, VOLUME, PAN, EXPRESSION, PEDAL, BRIGHTNESS = 1, 7, 10, 11, 64, 74
+DATA_ENTRY, NRPN_FINE, NRPN, RPN_FINE, RPN = 6, 98, 99, 100, 101
+ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 120, 121, 123
+
+PEDALS = (PEDAL, 66, 67)
 """The controllers of the sustain, sostenuto and soft pedals."""
 
 DRUM_CHANNEL = 10

@@ -11,7 +11,7 @@ from perform.language.knobs import checked_value
 from perform.language.source import GrammarError
 from perform.language.syntax import Grammar
 from perform.music.beat import Exact
-from perform.music.notes import PLAYER as PLAYER
+from perform.music.notes import PLAYER
 from perform.piece.actions import ACTIONS, PASS, is_own_setting, read_control, span_of
 
 ANSWER = "answer"

@@ -109,7 +109,7 @@ class Piece:
         return bool(words_needing(self.grammar, "harmony"))
 
     @cached_property
-    def needs_thought(self) -> bool:
+    def needs_model(self) -> bool:
         """Whether a model has a say in it, so that the stage must derive it further ahead."""
         return bool(self.harmonizes or self.library.styles or words_needing(self.grammar, "taste"))
 

@@ -68,7 +68,7 @@ class ContinuatorRunner:
         self._styles: set[str] = set()
 
     def work(self, job: jobs.ContinuatorJob) -> jobs.ContinuatorResult:
-        """Do one job, and return its result. A `PerformError` comes back as a failed `Knows`."""
+        """Do one job, and return its result. A `PerformError` comes back as a failed `ContinuatorStatus`."""
         continuator, news = self._continuator, ""
         try:
             match job:
@@ -88,8 +88,8 @@ class ContinuatorRunner:
                     save_style(continuator, job.path)
                     news = f"added what has been learned to {job.path}"
         except PerformError as error:
-            return jobs.Knows(continuator.notes_learned, str(error), failed=True)
-        return jobs.Knows(continuator.notes_learned, news)
+            return jobs.ContinuatorStatus(continuator.notes_learned, str(error), failed=True)
+        return jobs.ContinuatorStatus(continuator.notes_learned, news)
 
     def _answer(self, ask: jobs.AskForAnswer) -> tuple[FigureNote, ...]:
         continuator = self._continuator
@@ -101,7 +101,7 @@ class ContinuatorRunner:
             free = self._chosen(lambda seed: continuator.answer(seed, key=key), ask)
             return in_beats(free, ask.tempo)
         time = (ask.beats, ask.tempo)
-        with continuator.hearing(ask.so_far):
+        with continuator.with_unfinished(ask.so_far):
             if ask.way == "accompany":
                 return continuator.accompany(ask.seed, *time, ask.held, key=key).notes
             return self._chosen(

@@ -6,7 +6,7 @@ from perform.music.beat import Exact
 from perform.music.notes import FigureNote, Phrase, PitchClasses
 from perform.music.pitch import Spelling
 
-Way = Literal["free", "beats", "accompany"]
+AnswerKind = Literal["free", "beats", "accompany"]
 
 
 class Learn(NamedTuple):
@@ -27,7 +27,7 @@ class AskForAnswer(NamedTuple):
     """
 
     ticket: int
-    way: Way
+    way: AnswerKind
     seed: int
     tempo: float
     daring: float
@@ -60,7 +60,7 @@ class Answered(NamedTuple):
     notes: tuple[FigureNote, ...]
 
 
-class Knows(NamedTuple):
+class ContinuatorStatus(NamedTuple):
     """The continuator's status: how many notes it has learned, and any message for the user."""
 
     notes: int
@@ -69,4 +69,4 @@ class Knows(NamedTuple):
 
 
 ContinuatorJob = Learn | Forget | AskForAnswer | LoadStyle | SaveStyle
-ContinuatorResult = Answered | Knows
+ContinuatorResult = Answered | ContinuatorStatus

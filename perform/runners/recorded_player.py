@@ -135,7 +135,7 @@ class RecordedPlayer:
             self.tempo = float(tempos[-1]) * self._pace
 
     def _turn_knobs(self) -> None:
-        grammar, measures = self._piece.grammar, self._turns.listener.measures(self._time)
+        grammar, measures = self._piece.grammar, self._turns.listener.levels(self._time)
         for target, value in driven(grammar, self._piece.patch.controls, measures, self._positions):
             if not is_own_setting(grammar, target):
                 move = Move(self._derivation.frontier, target, value, edition(grammar, target))
@@ -160,7 +160,7 @@ class RecordedPlayer:
         """Keep the continuator's notes for `with_answers`."""
         self._answers += events_of(notes, ANSWER, self._answer_voice, start)
 
-    def hush(self) -> None:
+    def stop_answer(self) -> None:
         """Cut the continuator's notes off at the present beat."""
         now = nearest_tick(self._beat)
         self._answers = next(cut_at([Passage(self._answers, (), now)], now)).notes

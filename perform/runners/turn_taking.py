@@ -73,7 +73,7 @@ class TurnTakingHost(Protocol):
     def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
         """Play the continuator's notes from `start`, with the piece's swing if `swings`."""
 
-    def hush(self) -> None:
+    def stop_answer(self) -> None:
         """Stop the continuator's notes, sounding and to come."""
 
 
@@ -131,7 +131,7 @@ class TurnTaking:
         self._next_entry, self._our_turn = None, -inf
         if self._answering_until > -inf:
             self._answering_until = -inf
-            self._host.hush()
+            self._host.stop_answer()
 
     def hear(self, time: float, message: bytes) -> None:
         """Take in one MIDI message from the player. A new note may stop an answer or plan one."""
@@ -297,7 +297,7 @@ class TurnTaking:
         beats = min(_LONGEST_ANSWER, max(2, round(seconds * self._host.tempo / 60 * self.length)))
         self._play_at(to_ticks(ceil(self._soonest(self._now))), "beats", beats=beats)
 
-    def _play_at(self, start: Ticks | None, way: jobs.Way, **details: object) -> None:
+    def _play_at(self, start: Ticks | None, way: jobs.AnswerKind, **details: object) -> None:
         """Ask for an answer, and play it when it comes.
 
         With no `start`, it sounds as soon as it comes.
@@ -318,7 +318,7 @@ class TurnTaking:
     def _request(
         self,
         then: Callable[[tuple[FigureNote, ...]], None],
-        way: jobs.Way,
+        way: jobs.AnswerKind,
         key: MusicalKey | None,
         **details: object,
     ) -> None:

@@ -26,7 +26,7 @@ class Instrument(Protocol):
     def play(self, frames: int, cues: Sequence[Cue] = ()) -> Samples:
         """Return the next `frames`, a whole number of ticks, as ``[frame, side]`` within ±1."""
 
-    def expect(self, message: bytes) -> None:
+    def prepare(self, message: bytes) -> None:
         """Do ahead of time, on any one thread, what would make `message` slow to play."""
 
     def close(self) -> None:

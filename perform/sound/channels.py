@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from perform.sound import messages as midi
+from perform.music import general_midi as midi
 from perform.sound.audio import RATE, TICK, Floats
 
 GAIN, PAN, BEND, WHEEL, BRIGHTNESS = range(5)

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from perform.errors import PerformError
-from perform.sound import messages as midi
+from perform.music import general_midi as midi
 from perform.sound.audio import RATE, Cue, Samples
 from perform.sound.limiter import Limiter
+from perform.sound.messages import decode
 from perform.sound.quiet import quiet_stderr
 
 _GAIN = 0.8  # near the built-in synth's loudness; the limiter takes care of peaks
@@ -73,10 +74,10 @@ class Fluid:
                     self._synth, frame - done, left, done, 1, right, done, 1
                 )
                 done = frame
-            self._send(*midi.decode(message))
+            self._send(*decode(message))
         return self._limiter.limit(sound)
 
-    def expect(self, message: bytes) -> None:
+    def prepare(self, message: bytes) -> None:
         """Do nothing: all the samples are loaded already."""
 
     def close(self) -> None:

@@ -1,15 +1,6 @@
-"""Decodes the MIDI messages that the synthesizers respond to, and names their controllers."""
+"""Decodes the MIDI messages that the synthesizers respond to."""
 
-from perform.music.general_midi import BEND as BEND
-from perform.music.general_midi import CONTROLLER as CONTROLLER
-from perform.music.general_midi import NOTE_OFF as NOTE_OFF
-from perform.music.general_midi import NOTE_ON as NOTE_ON
-from perform.music.general_midi import PRESSURE as PRESSURE
-from perform.music.general_midi import PROGRAM as PROGRAM
-
-MODULATION, VOLUME, PAN, EXPRESSION, PEDAL, BRIGHTNESS = 1, 7, 10, 11, 64, 74
-DATA_ENTRY, NRPN_FINE, NRPN, RPN_FINE, RPN = 6, 98, 99, 100, 101
-ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 120, 121, 123
+from perform.music.general_midi import BEND, CONTROLLER, NOTE_OFF, NOTE_ON, PRESSURE, PROGRAM
 
 DRUM_CHANNEL = 9  # counted from 0, as in a status byte
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from perform.sound import messages as midi
+from perform.music import general_midi as midi
 from perform.sound.audio import LATENCY, RATE, TICK, Cue, Instrument, Samples
 
 BLOCK = 24 * TICK

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perform.sound import messages as midi
+from perform.music import general_midi as midi
 from perform.sound.audio import TICK, Cue, Samples
 from perform.sound.channels import BEND, WHEEL, ChannelState, ControllerCurves
 from perform.sound.layers import SoundingLayers
 from perform.sound.limiter import Limiter
+from perform.sound.messages import DRUM_CHANNEL, decode
 from perform.sound.mixer import Mixer
 from perform.sound.reverb import Reverb
 from perform.sound.sources import Noise, noise_loop
@@ -33,7 +34,7 @@ class Synth:
     def play(self, frames: int, cues: Sequence[Cue] = ()) -> Samples:
         """Return the next `frames`, a whole number of ticks, as ``[frame, side]`` within ±1."""
         for frame, message in cues:
-            self._handle(frame, *midi.decode(message))
+            self._handle(frame, *decode(message))
         curves = self._curves.curves(frames // TICK)
         if self._layers:
             sounding = self._layers.render(self._now, curves[BEND, :, 1:], curves[WHEEL, :, 1:])
@@ -44,9 +45,9 @@ class Synth:
         self._reverb.add_to(sound)
         return self._limiter.limit(sound)
 
-    def expect(self, message: bytes) -> None:
+    def prepare(self, message: bytes) -> None:
         """Make the waves of a coming note, so that a new chord does not hold up its block."""
-        kind, number, first, _ = midi.decode(message)
+        kind, number, first, _ = decode(message)
         if kind == midi.PROGRAM:
             self._coming_programs[number] = first
         elif kind == midi.NOTE_ON and (
@@ -86,7 +87,7 @@ class Synth:
         timbre = _timbre(number, channel.program, pitch)
         if timbre is None:
             return
-        if number == midi.DRUM_CHANNEL:
+        if number == DRUM_CHANNEL:
             for choked in CHOKES.get(pitch, ()):
                 layers.silence(now, layers.on(number, choked))
         else:
@@ -102,7 +103,7 @@ class Synth:
 
 
 def _timbre(channel: int, program: int, pitch: int) -> Timbre | None:
-    return DRUMS.get(pitch) if channel == midi.DRUM_CHANNEL else PROGRAMS[program]
+    return DRUMS.get(pitch) if channel == DRUM_CHANNEL else PROGRAMS[program]
 
 
 def warm_up() -> None:

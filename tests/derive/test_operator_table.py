@@ -76,7 +76,7 @@ def results(text):
 
     checked = [finding.message for finding in perform.check(piece)]
     size = size_of(piece.grammar, {})
-    return outcome(derived), size, checked, outcome(parsed), piece.harmonizes, piece.needs_thought
+    return outcome(derived), size, checked, outcome(parsed), piece.harmonizes, piece.needs_model
 
 
 @pytest.mark.parametrize("row", OPERATORS.values(), ids=OPERATORS)

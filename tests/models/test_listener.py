@@ -116,6 +116,6 @@ def test_unplugging_lets_go_of_keys_and_pedal():
 def test_measures_follow_the_playing():
     busy = listening_to(run(60, 0.08, 0.05))
     calm = listening_to([(0, on(40, 20)), (1, on(43, 20))])
-    for high, low in zip(busy.measures(4.8), calm.measures(1), strict=True):
+    for high, low in zip(busy.levels(4.8), calm.levels(1), strict=True):
         assert 1 >= high > low + 0.3 >= 0.3
-    assert busy.measures(20).density < 0.01
+    assert busy.levels(20).density < 0.01

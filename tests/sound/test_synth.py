@@ -125,7 +125,7 @@ def test_an_expected_note_has_no_waves_left_to_make():
     synth = Synth()
     voicing.cache_clear()
     for message in messages:
-        synth.expect(message)
+        synth.prepare(message)
     assert voicing.cache_info().misses == 2
     assert synth.play(4 * TICK, [(0, message) for message in messages]).any()
     assert voicing.cache_info().misses == 2

@@ -39,7 +39,7 @@ def write_style(
     path: Path, style: Style, phrases: Iterable[Phrase], inputs: Iterable[Path] = ()
 ) -> list[str]:
     """Save a melody model, and `phrases` for the continuator."""
-    echoes, weights = style.predictor.skill
+    echoes, weights = style.predictor.trained
     melodies = [
         {"key": key, "meter": line.meter}
         | {name: getattr(line, name).tolist() for name in _COLUMNS}

@@ -292,7 +292,7 @@ class Playback:
         """Whether it could start now, with no model's notes missing from its opening."""
         if self.has_started or self._joins:
             return True
-        if self.piece.needs_thought:
+        if self.piece.needs_model:
             return not (self.model_client.is_preparing or self.handover.is_behind)
         return self._has_played or not self.model_client.is_preparing  # so no piece waits later
 
@@ -457,7 +457,7 @@ class Playback:
         coming = self.sender.fastest_tempo(beat) if self.has_started else float(heading.tempo)
         tempo = max(self.tempo if self.has_started else 0.0, coming * self._pace)
         seconds = max(AHEAD_SECONDS, self.lead + _LEAST_MARGIN)
-        if any(each.piece.needs_thought for each in (self.version, self.handover.next) if each):
+        if any(each.piece.needs_model for each in (self.version, self.handover.next) if each):
             seconds += self._lookahead.extra_seconds(self._clock.now)
         return seconds * tempo / 60 + max(0.0, float(STRAIGHT - heading.swing))
 

@@ -100,7 +100,7 @@ class PlayerInput:
                 passage, [self._playback.wiring.answers_in], sent_as=PARTNER
             )
 
-    def hush(self) -> None:
+    def stop_answer(self) -> None:
         """Cancel the continuator's notes, sounding and to come."""
         self._playback.order(protocol.Cancel(-1e9, (PARTNER,), cut=True))
         self._playback.sender.drop_coming(PARTNER)
@@ -150,9 +150,9 @@ class PlayerInput:
         """Have `taste` choose among the continuator's answers."""
         self.partner.taste = taste
 
-    def measures(self, now: float) -> Sequence[float]:
+    def levels(self, now: float) -> Sequence[float]:
         """Return the player's density, loudness and register, each from 0 to 1."""
-        return self.partner.listener.measures(now)
+        return self.partner.listener.levels(now)
 
     def state(self) -> PartnerState:
         """Describe the continuator for a screen."""
@@ -219,7 +219,7 @@ class PlayerInput:
         else:
             self._tell_news(result)
 
-    def _tell_news(self, result: jobs.Knows) -> None:
+    def _tell_news(self, result: jobs.ContinuatorStatus) -> None:
         self._notes_learned = result.notes
         if result.news:
             (self._services.warn if result.failed else self._services.tell)(result.news)
@@ -260,5 +260,5 @@ class PlayerInput:
     def close(self) -> None:
         """Stop the worker, after waiting for a style that is being saved."""
         for result in self._worker.close():
-            if isinstance(result, jobs.Knows):
+            if isinstance(result, jobs.ContinuatorStatus):
                 self._tell_news(result)

@@ -8,7 +8,7 @@ from perform.live.conductor.services import Services
 from perform.live.ipc.pipe import PipeClosedError
 from perform.live.ipc.worker import RestartLimit
 from perform.live.port import protocol
-from perform.live.port.tally import BATCH_SECONDS
+from perform.live.port.protocol import BATCH_SECONDS
 
 _BEATS_OF_DOUBT = 0.5  # a voice's latency puts its notes that far from their beats
 _WIRING_SECONDS = 10.0

@@ -13,7 +13,7 @@ from perform.live import messages
 from perform.live.ipc.child import Child, connect_to_parent
 from perform.live.ipc.pipe import Pipe, PipeClosedError
 from perform.live.port.client import PortProcess
-from perform.live.port.priority import ask_for_fine_timers
+from perform.live.priority import ask_for_fine_timers
 from perform.live.recording.journal import Journal
 from perform.live.signals import ending_on_signals
 

@@ -19,7 +19,7 @@ from perform.live.recording.journal import (
     Summary,
     TakePosition,
 )
-from perform.live.recording.leaving import save_all
+from perform.live.recording.save_on_exit import save_all
 from perform.live.recording.take_file import TakeFile
 from perform.music.beat import Ticks
 from perform.music.notes import Heading

@@ -13,6 +13,7 @@ from perform.files.paths import output_path
 from perform.files.take.folder import dated
 from perform.files.take.lines import TakeRow
 from perform.files.take.state import marks_row, read_marks
+from perform.language.operators import OPERATORS
 from perform.live.conductor.clock import ConductorClock
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.player_input import PlayerInput
@@ -20,7 +21,7 @@ from perform.live.conductor.sender import Queued
 from perform.live.conductor.services import Services
 from perform.live.conductor.take_log import TakeLog
 from perform.live.conductor.wiring import PARTNER
-from perform.live.recording.leaving import taste_written
+from perform.live.recording.save_on_exit import taste_written
 from perform.models.taste.constraints import FEWEST_NOTES, NAMES
 from perform.models.taste.marks import Marks
 from perform.models.taste.taste import Taste
@@ -71,7 +72,7 @@ class RecentPhrases:
     def sounded(self, struck: Queued, piece: Piece, now: float) -> None:
         """Add a note that was sent to its phrase, if it belongs to one."""
         note, origin, heading = struck.note, struck.event.origin, piece.heading
-        is_traced = piece.needs_thought or piece.listens  # the way back takes time to follow
+        is_traced = piece.needs_model or piece.listens  # the way back takes time to follow
         pitched = [voice.name for voice in heading.voices if voice.channel != DRUM_CHANNEL]
         if note.voice == PARTNER:
             last = next((each for each in reversed(self._chosen) if each.source is PARTNER), None)
@@ -130,7 +131,10 @@ def _chosen(origin: Trace, heading: Heading, now: float) -> RecentPhrase | None:
 
 
 def _chooses(step: TraceStep) -> bool:
-    return step.cause[:2] in (("operator", "best"), ("recall", "answer"))
+    kind, name = step.cause[:2]
+    if kind == "operator":
+        return name in OPERATORS and OPERATORS[name].model == "taste"
+    return (kind, name) == ("recall", "answer")
 
 
 class TasteMarks:
@@ -199,8 +203,8 @@ class TasteMarks:
         phrase, *earlier = heard
         marks, file = self._marks_of(phrase.taste), self._file(phrase.taste)
         for each in reversed(earlier):
-            marks = marks.hearing(each.pitches, each.key)
-        marks = self._marks[file] = marks.marking(phrase.pitches, phrase.key, good=good)
+            marks = marks.with_heard(each.pitches, each.key)
+        marks = self._marks[file] = marks.with_mark(phrase.pitches, phrase.key, good=good)
         self._log(file, is_saved=False)
         self._marked_last = file
         self.follow_piece()

@@ -10,10 +10,10 @@ from perform.live.network import refused
 from perform.live.port import protocol
 from perform.music.bars import BarGrid
 from perform.music.beat import float_beats
-from perform.music.notes import Heading
+from perform.music.notes import PLAYER, Heading
 from perform.piece.actions import PASS, read_control
 from perform.piece.guests import continuator_of, with_guests
-from perform.piece.patch_check import ANSWER, PLAYER
+from perform.piece.patch_check import ANSWER
 from perform.piece.piece import Piece
 
 PARTNER = "(answer)"

@@ -6,8 +6,15 @@ from operator import itemgetter
 
 from perform.live.port.backends.base import Output
 from perform.live.port.feedback import FeedbackDetector
-from perform.live.port.midi_bytes import ALL_NOTES_OFF, ALL_SOUND_OFF, at_rest, note_off, subject
-from perform.music.general_midi import BEND, CONTROLLER, NOTE_ON, PEDALS
+from perform.live.port.midi_bytes import at_rest, note_off, subject
+from perform.music.general_midi import (
+    ALL_NOTES_OFF,
+    ALL_SOUND_OFF,
+    BEND,
+    CONTROLLER,
+    NOTE_ON,
+    PEDALS,
+)
 
 _UNNOTICED_SECONDS = 5.0  # longer than a port can be gone before a scan sees it
 

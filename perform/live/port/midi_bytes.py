@@ -6,8 +6,7 @@ from perform.music import general_midi as midi
 SYSTEM, SONG_POSITION, PULSE, START, CONTINUE, STOP = 0xF0, 0xF2, 0xF8, 0xFA, 0xFB, 0xFC
 """The status bytes of system messages. `PULSE` is what the standard calls Timing Clock."""
 
-ECHOED_CONTROLLERS = (1, *midi.PEDALS)  # the modulation wheel and the pedals
-ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 120, 121, 123
+ECHOED_CONTROLLERS = (midi.MODULATION, *midi.PEDALS)
 
 PULSES_PER_BEAT = 24
 PULSES_PER_SIXTEENTH = 6

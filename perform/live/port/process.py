@@ -20,7 +20,7 @@ from perform.live.port.backends.systems import open_backend
 from perform.live.port.connections import PortConnections
 from perform.live.port.core import Core
 from perform.live.port.history import History
-from perform.live.port.priority import raise_priority, wait_step
+from perform.live.priority import raise_priority, wait_step
 
 _SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK", "SIGUSR1", "SIGUSR2", "SIGALRM")
 _CLOSING_SECONDS = 4.0

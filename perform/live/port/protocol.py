@@ -14,6 +14,7 @@ SYNTH = "synth"  # the port name of the built-in synth
 VIRTUAL = "virtual"  # of a port that we make for other programs to connect to
 TYPED = "typed"  # of the input that `Typed` messages come from
 START_SECONDS = 0.01  # from an order to start until the earliest port sends
+BATCH_SECONDS = 0.05  # the least time between two routine `Played` reports
 
 TransportMove = Literal["start", "stop", "continue", "position"]
 

@@ -10,8 +10,7 @@ from perform.live.port.beat_timeline import BeatTimeline
 from perform.live.port.held_notes import HeldNotes
 from perform.live.port.midi_bytes import selects_bank
 from perform.live.port.mutes import Mutes
-from perform.live.port.protocol import Control, Played, QueuedNote
-from perform.live.port.tally import BATCH_SECONDS
+from perform.live.port.protocol import BATCH_SECONDS, Control, Played, QueuedNote
 from perform.live.port.voice import PortVoice
 from perform.midi.keys import CHANNEL, PITCH, VELOCITY, KeyTracker
 

@@ -4,9 +4,8 @@ from collections.abc import Hashable
 
 from perform.live.port import midi_bytes
 from perform.live.port.held_notes import HeldNotes
-from perform.live.port.midi_bytes import ALL_SOUND_OFF, RESET_CONTROLLERS
 from perform.live.port.protocol import Route
-from perform.music.general_midi import CONTROLLER, PROGRAM
+from perform.music.general_midi import ALL_SOUND_OFF, CONTROLLER, PROGRAM, RESET_CONTROLLERS
 
 _RPN, _NRPN = (101, 100), (99, 98)  # the controllers that choose a parameter, high half first
 _DATA_ENTRY, _DATA_STEPS = (6, 38), (96, 97)

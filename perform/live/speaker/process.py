@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from perform.live.ipc.streams import take_input
-from perform.live.port.priority import ask_for_fine_timers
+from perform.live.priority import ask_for_fine_timers
 
 # How long before it is due a record should be written, to be placed on its exact sample.
 LEAD_SECONDS = 0.03

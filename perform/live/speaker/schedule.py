@@ -8,8 +8,9 @@ from operator import itemgetter
 
 import numpy as np
 
-from perform.sound import messages as midi
+from perform.music import general_midi as midi
 from perform.sound.audio import RATE, TICK, Instrument, Samples
+from perform.sound.messages import decode
 
 # Sound is heard about this long after the device asks for it, so it is made this much early.
 # With one period, it must fit in `process.LEAD_SECONDS` and leave some over for the pipe.
@@ -88,8 +89,8 @@ class Schedule:
 
 
 def _undoes(message: bytes, queued: bytes) -> bool:
-    kind, channel, number, _ = midi.decode(message)
-    queued_kind, queued_channel, queued_number, _ = midi.decode(queued)
+    kind, channel, number, _ = decode(message)
+    queued_kind, queued_channel, queued_number, _ = decode(queued)
     if channel != queued_channel:
         return False
     if queued_kind == midi.NOTE_ON:

@@ -10,9 +10,10 @@ from queue import SimpleQueue
 from perform.errors import PerformError
 from perform.live.speaker.device import Device, Render, open_device
 from perform.live.speaker.schedule import AudioFeed, Schedule
-from perform.sound import messages as midi
+from perform.music import general_midi as midi
 from perform.sound.audio import TICK, Instrument
 from perform.sound.fluid import Fluid
+from perform.sound.messages import decode
 from perform.sound.synth import Synth, warm_up
 
 NO_DEVICE = "No audio device was found, so the built-in synth is silent until there is one."
@@ -101,12 +102,12 @@ class SpeakerSession:
         for message in iter(self._coming.get, None):
             # Working beside the device's thread would take the interpreter from it.
             self._feed.idle.wait(_LONGEST_BLOCK_SECONDS)
-            self._instrument.expect(message)
+            self._instrument.prepare(message)
 
     def _reopen(self) -> None:
         # The notes that were missed are gone, but programs and controllers must still be right.
         missed = [message for _, message in self._schedule.take(time.perf_counter())]
-        kept = [message for message in missed if midi.decode(message)[0] != midi.NOTE_ON]
+        kept = [message for message in missed if decode(message)[0] != midi.NOTE_ON]
         self._instrument.play(32 * TICK, [(0, message) for message in _SILENCE + kept])
         self._device = self._open()
         if self._device is not None:

@@ -12,7 +12,7 @@ def _work(runner: ContinuatorRunner, job: jobs.ContinuatorJob) -> jobs.Continuat
     try:
         return runner.work(job)
     except Exception as error:  # one bad phrase must not cost all that was learned
-        return jobs.Knows(0, f"the continuator failed: {error!r}", failed=True)
+        return jobs.ContinuatorStatus(0, f"the continuator failed: {error!r}", failed=True)
 
 
 def _long_job_silence(job: jobs.ContinuatorJob) -> float | None:

@@ -96,7 +96,7 @@ class _Activity:
         self._velocity += (velocity - self._velocity) / self._notes
         self._pitch += (pitch - self._pitch) / self._notes
 
-    def measures(self, now: float) -> ActivityLevels:
+    def levels(self, now: float) -> ActivityLevels:
         if not self._notes:
             return ActivityLevels()
         return ActivityLevels(
@@ -158,9 +158,9 @@ class Listener:
             return patient
         return max(self._released + wait, min(self._pedal_lifted, patient))
 
-    def measures(self, now: float) -> ActivityLevels:
+    def levels(self, now: float) -> ActivityLevels:
         """Return the density, loudness and register of the recent playing."""
-        return self._activity.measures(now)
+        return self._activity.levels(now)
 
     def so_far(self, now: float) -> Phrase:
         """Return the phrase that is being played, with its sounding notes cut at `now`."""

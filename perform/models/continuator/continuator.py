@@ -101,7 +101,7 @@ class Continuator:
         return True
 
     @contextmanager
-    def hearing(self, so_far: Phrase | None) -> Iterator[None]:
+    def with_unfinished(self, so_far: Phrase | None) -> Iterator[None]:
         """Learn an unfinished phrase for the length of a `with` block only."""
         if not (so_far and so_far.notes):
             yield
@@ -161,7 +161,7 @@ class Continuator:
 
         `so_far` is the unfinished phrase, which is drawn on but not kept.
         """
-        with self.hearing(so_far):
+        with self.with_unfinished(so_far):
             if not self._memory.size:
                 return Answer(())
             recall = self._recall(key)

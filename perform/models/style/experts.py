@@ -26,7 +26,7 @@ class PitchExperts:
 
     alphabet: Ints
     corpus: Corpus
-    skill: TrainedWeights
+    trained: TrainedWeights
     past_only: bool = False
 
     def predict(self, melodies: Sequence[Melody]) -> list[Floats]:
@@ -43,8 +43,8 @@ class PitchExperts:
         return chances
 
     def _chances(self, passage: MelodyPassage, pitches: Ints) -> Floats:
-        features = self.corpus.features(passage, self.skill.echoes, pitches)
-        chances = product(self.skill.weights, features).astype(float)
+        features = self.corpus.features(passage, self.trained.echoes, pitches)
+        chances = product(self.trained.weights, features).astype(float)
         return normalized(chances + _SMOOTHING / len(pitches))
 
 

@@ -29,19 +29,19 @@ def check_style_size(sizes: Sequence[int]) -> None:
 class Style:
     """The models of pitch and rhythm that are learned from some melodies.
 
-    It needs at least one line, and no line may be empty. With no `skill`, it learns one.
+    It needs at least one line, and no line may be empty. With no `trained`, it learns one.
     """
 
     def __init__(
         self,
         lines: Sequence[MelodyArrays],
         keys: Sequence[int],
-        skill: TrainedWeights | None = None,
+        trained: TrainedWeights | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.lines, self.keys = lines, keys
         corpus = Corpus(lines, keys, progress)
-        self.predictor = PitchExperts(PITCHES, corpus, skill or train(corpus, None, progress))
+        self.predictor = PitchExperts(PITCHES, corpus, trained or train(corpus, None, progress))
         """Predicts every MIDI pitch."""
         self.rhythm = RhythmModel(lines)
         self._homes = home_keys_of(lines, keys)

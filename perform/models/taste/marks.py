@@ -32,7 +32,7 @@ class Marks:
     bad: tuple[_Violations, ...] = ()
     heard: tuple[_Violations, ...] = ()
 
-    def hearing(self, pitches: Sequence[int], key: MusicalKey) -> "Marks":
+    def with_heard(self, pitches: Sequence[int], key: MusicalKey) -> "Marks":
         """Return a copy that also has an unmarked phrase, which shows what is usual.
 
         The phrase may yet be marked.
@@ -41,7 +41,7 @@ class Marks:
             return self
         return replace(self, heard=_with(self.heard, scaled_violations(pitches, key)))
 
-    def marking(self, pitches: Sequence[int], key: MusicalKey, *, good: bool) -> "Marks":
+    def with_mark(self, pitches: Sequence[int], key: MusicalKey, *, good: bool) -> "Marks":
         """Return a copy with the taste moved by one mark, or `self` if the phrase is too short.
 
         Each constraint rises as far as it favours the better of the phrase and its rivals: those

@@ -13,7 +13,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from perform.live.port import priority, process
+from perform.live import priority
+from perform.live.port import process
 from perform.live.port.backends import rtmidi as rtmidi_ports
 from perform.live.port.backends import systems
 from perform.live.port.backends.base import PortError

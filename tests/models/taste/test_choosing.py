@@ -50,7 +50,7 @@ def test_stepwise_against_leaping_cuts_the_leaps_to_a_quarter(gradual, leaps_lef
 def test_the_first_mark_is_enough(good, leaps_left):
     for seed in range(4):
         phrase = walk(Random(seed), STEPWISE if good else LEAPING)
-        assert leaps_left(Marks().marking(phrase, C_MAJOR, good=good).taste) <= 0.25
+        assert leaps_left(Marks().with_mark(phrase, C_MAJOR, good=good).taste) <= 0.25
 
 
 def test_the_neutral_taste_prefers_nothing():
@@ -82,8 +82,8 @@ def test_a_leap_is_graver_than_a_skip_unless_the_examples_dispute_it():
 
 def test_a_mark_blames_what_sets_the_phrase_apart_from_those_heard():
     usual, odd = [60, 67, 60, 67, 62, 69, 62, 60], [60, 68, 61, 68, 61, 69, 62, 60]
-    marks = Marks().hearing(usual, C_MAJOR).hearing(odd, C_MAJOR)
-    assert minded(marks.marking(odd, C_MAJOR, good=False).taste)[0] == {"NON-SCALE"}
+    marks = Marks().with_heard(usual, C_MAJOR).with_heard(odd, C_MAJOR)
+    assert minded(marks.with_mark(odd, C_MAJOR, good=False).taste)[0] == {"NON-SCALE"}
 
 
 def test_a_few_marks_overturn_a_loaded_ranking():
@@ -91,16 +91,18 @@ def test_a_few_marks_overturn_a_loaded_ranking():
     marks = Marks(ranking(REPEAT=900, LEAP=-500, NONSTEP=-400))
     assert best(marks.taste, repeating, leaping) == leaping
     for _ in range(2):
-        marks = marks.marking(repeating, C_MAJOR, good=True).marking(leaping, C_MAJOR, good=False)
+        marks = marks.with_mark(repeating, C_MAJOR, good=True).with_mark(
+            leaping, C_MAJOR, good=False
+        )
     assert best(marks.taste, leaping, repeating) == repeating
 
 
 def test_marks_can_be_changed_and_memory_is_bounded():
     chance, marks = Random(1), Marks()
-    assert marks.marking([60, 62], C_MAJOR, good=True) is marks
+    assert marks.with_mark([60, 62], C_MAJOR, good=True) is marks
     for _ in range(40):
         phrase = walk(chance, LEAPING)
-        marks = marks.marking(phrase, C_MAJOR, good=True).marking(phrase, C_MAJOR, good=False)
+        marks = marks.with_mark(phrase, C_MAJOR, good=True).with_mark(phrase, C_MAJOR, good=False)
     assert (len(marks.good), len(marks.bad)) == (0, 16)
 
 

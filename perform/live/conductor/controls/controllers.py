@@ -53,7 +53,7 @@ class Controllers:
 
     def follow_player(self, now: float) -> None:
         """Set whatever the player's density, loudness and register drive."""
-        playback, measures = self._playback, self._player_input.measures(now)
+        playback, measures = self._playback, self._player_input.levels(now)
         for target, value in driven(playback.grammar, playback.controls, measures, self._measured):
             self._settings.set(target, value)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from perform.live.ipc.child import start_detached, wait_or_kill
 from perform.live.ipc.streams import Writer, read_items, split_lines
 from perform.live.port.backends.base import PortError
-from perform.live.port.priority import demote
+from perform.live.priority import demote
 from perform.live.speaker import process as speaker
 
 LONGEST_START_SECONDS = 30.0  # a large soundfont on a slow disk
