@@ -1,6 +1,6 @@
 """Moves the notes that notation cannot hold to the nearest places that it can."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,6 +9,7 @@ from perform.files.notation.content import Measure, WrittenNote, by_bar
 from perform.files.notation.spans import BarDivision, bar_span
 from perform.files.notation.tuplets import tuplets_in
 from perform.music.beat import TICKS_PER_BEAT
+from perform.music.lengths import meant_lengths
 
 _BEAT = TICKS_PER_BEAT
 # Each grid's step, and how much nearer to a pulse's notes it must come, in all, than sixteenths.
@@ -94,18 +95,12 @@ def _best_step(length: int, onsets: list[int]) -> int:
 
 
 def _as_intended(notes: list[WrittenNote]) -> list[WrittenNote]:
-    """Chords start together, and a note that ends near a later one's start ends there."""
-    onsets, chord_of = [notes[0].start], {}
-    for each in notes:
-        if each.start - onsets[-1] > _TOGETHER:
-            onsets.append(each.start)
-        chord_of[each.start] = onsets[-1]
-    intended = []
-    for each in notes:
-        start = chord_of[each.start]
-        after = bisect_left(onsets, each.end)
-        near = [onset for onset in onsets[after - 1 : after + 1] if onset > start]
-        end = min(near, key=lambda onset: abs(onset - each.end), default=each.end)
-        is_near = abs(end - each.end) <= min(max(each.end - start, _BEAT // 4), _BEAT // 2)
-        intended.append(each._replace(start=start, end=end if is_near else each.end))
-    return intended
+    """Return the notes with each chord starting together, and with the lengths that were meant."""
+    starts = [notes[0].start]
+    for each in notes[1:]:
+        starts.append(each.start if each.start - starts[-1] > _TOGETHER else starts[-1])
+    times = [(start, each.end - start) for each, start in zip(notes, starts, strict=True)]
+    return [
+        each._replace(start=start, end=start + int(length))
+        for each, start, length in zip(notes, starts, meant_lengths(times), strict=True)
+    ]

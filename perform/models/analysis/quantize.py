@@ -1,25 +1,23 @@
 """Quantizes a whole recording: puts it on a grid of beats, whether or not it kept to a click."""
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import compress
-from math import floor
 
 import numpy as np
 
 from perform.models.analysis.beats import beats_of
 from perform.models.analysis.grid import openings_in_hindsight, places_on_grid
-from perform.music.beat import to_beats
+from perform.music.beat import nearest_tick, to_beats, to_ticks
+from perform.music.lengths import meant_lengths
 from perform.music.tempo_map import playable_tempo
 from perform.music.work import Work
 
 _SEQUENCED = 0.75  # the share of onsets that lie exactly on a grid when a machine placed them
 _ROUNDING = 0.002  # beats: a file cannot hold every tuplet exactly
 _WITH_THE_CLICK = 0.3  # how closely onsets gather round a division of the beat, from 0 to 1
-_HELD_ON = 0.55  # a note that fills this much of the time to the next was meant to reach it
 
 
 def work_on_grid(work: Work) -> Work:
@@ -50,11 +48,12 @@ def work_on_grid(work: Work) -> Work:
         np.array([*beats, beats[-1] + 60 * tempo], float),
     )
     of_part = defaultdict(list)
-    for note, onset in zip(work.notes, onsets, strict=True):
-        of_part[note.voice].append(onset)
+    for note, onset, end in zip(work.notes, onsets, ends.tolist(), strict=True):
+        of_part[note.voice].append((to_ticks(onset), nearest_tick(max(0, end - onset))))
+    lengths = {part: iter(meant_lengths(times)) for part, times in of_part.items()}
     notes = tuple(
-        note._replace(beat=onset, length=_meant_end(onset, end, of_part[note.voice]) - onset)
-        for note, onset, end in zip(work.notes, onsets, ends.tolist(), strict=True)
+        note._replace(beat=onset, length=to_beats(next(lengths[note.voice])))
+        for note, onset in zip(work.notes, onsets, strict=True)
     )
     return replace(work, notes=notes, tempo=tempo)
 
@@ -90,17 +89,3 @@ def _from_a_barline(beats: list[Fraction], bar: Fraction) -> list[Fraction]:
             weights[-beat % bar] += min(float(following - beat), 2)
     pickup = max(weights, key=lambda move: (move.denominator == 1, weights[move]))
     return [beat + pickup for beat in beats]
-
-
-def _meant_end(onset: Fraction, end: float, onsets: Sequence[Fraction]) -> Fraction:
-    """Return a later onset of the part if the note ends near one, or else the nearest half beat."""
-    after = bisect_left(onsets, max(end, onset + _ROUNDING))
-    reached, coming = onsets[after - 1], onsets[after] if after < len(onsets) else None
-    if coming is not None:
-        if end - reached >= _HELD_ON * (coming - reached) and coming - end < 1:
-            return coming
-        if reached == onset and coming - onset <= 1:
-            return coming
-    if reached > onset and end - reached < 1 / 2:
-        return reached
-    return Fraction(max(round(2 * end), floor(2 * onset) + 1), 2)

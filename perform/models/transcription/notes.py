@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,9 @@ from perform.models.analysis.beats import beats_of
 from perform.models.analysis.keys import members
 from perform.models.numeric import Floats, Ints
 from perform.models.transcription.tones import SteadyPitch
+from perform.music.beat import nearest_tick, to_beats, to_ticks
 from perform.music.key import MusicalKey
+from perform.music.lengths import meant_lengths
 from perform.music.notes import PlayedNote
 
 _UNBROKEN, _LINGERING = 3, 30  # frames between two pieces of a note, and before its tail
@@ -29,7 +31,6 @@ _EITHER_WAY = 0.3  # semitones: so sharp a performance may as well be a flat one
 
 _LONE_NOTE_TEMPO = 100
 _LEAST_STEP = Fraction(1, 8)
-_BREATH, _HELD = 0.15, 0.7  # a note is legato if it stops within so many seconds, or such a share
 
 
 def join_tones(tones: Iterable[SteadyPitch]) -> list[SteadyPitch]:
@@ -120,9 +121,11 @@ def rhythm_of(notes: Sequence[PlayedNote]) -> HeardRhythm:
     beats = list(accumulate(found, lambda last, beat: beat if beat > last else last + _LEAST_STEP))
     gaps, steps = np.diff(starts), np.diff(np.array(beats, float))
     tempo = round(60 * np.median(steps / gaps)) if len(gaps) else _LONE_NOTE_TEMPO
-    lengths = [Fraction(max(1, round(4 * note.length * tempo / 60)), 4) for note in notes]
-    for index, gap in enumerate(gaps):
-        room = beats[index + 1] - beats[index]
-        is_legato = notes[index].length >= min(gap - _BREATH, _HELD * gap)
-        lengths[index] = room if is_legato else min(lengths[index], room)
-    return HeardRhythm(tempo, beats, lengths)
+    ticks = [to_ticks(beat) for beat in beats]
+    sounded = [
+        min(after - before, round(note.length / gap * (after - before)))
+        for note, gap, (before, after) in zip(notes, gaps, pairwise(ticks), strict=False)
+    ]
+    sounded.append(nearest_tick(notes[-1].length * tempo / 60))
+    times = list(zip(ticks, sounded, strict=True))
+    return HeardRhythm(tempo, beats, [to_beats(length) for length in meant_lengths(times)])

@@ -1,24 +1,22 @@
 """Splits a work into lines: sequences of notes, chords and rests that never overlap."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from math import ceil, lcm
-from statistics import median_low, mode
+from math import lcm
+from statistics import median_low
 from typing import NamedTuple
 
 from perform.derive.limits import MOST_LINES
 from perform.errors import PerformError
 from perform.models.induction.text import DRUM_WORDS
-from perform.music.beat import Exact, exact
+from perform.music.beat import TICKS_PER_BEAT, Exact, divided, exact, to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.lengths import meant_lengths
 from perform.music.notes import Note
 from perform.music.work import Work
 
-_FINEST_WRITTEN = 16  # a length that divides the beat more finely was shortened, not written
-_SHORTEST_LEGATO, _LONGEST_LEGATO = Fraction(1, 2), Fraction(9, 8)
 _NOTES_A_DYNAMIC, _DRUM_LEVELS = 5, 4
 
 
@@ -93,38 +91,11 @@ def _events(notes: Sequence[Note], is_drum: bool) -> Iterator[tuple[Fraction, Li
 
 
 def _written_lengths(notes: Sequence[Note]) -> list[Fraction]:
-    """Return each note's length as it was written.
-
-    Sequencers shorten notes. What was written is the time to a later note, where one is near.
-    """
-    onsets = sorted({note.beat for note in notes})
-    grid = lcm(*{onset.denominator for onset in onsets})
-
-    def is_plain(length: Fraction) -> bool:
-        odd = length.denominator // (length.denominator & -length.denominator)
-        return grid % length.denominator == 0 or (
-            odd <= 3 and length.denominator <= _FINEST_WRITTEN
-        )
-
-    def reached(note: Note) -> Fraction | None:
-        if is_plain(note.length):
-            return note.length
-        after = bisect_left(onsets, note.beat + note.length)
-        near = [onset - note.beat for onset in onsets[max(0, after - 1) : after + 1]]
-        fits = [g for g in near if _SHORTEST_LEGATO * g <= note.length <= _LONGEST_LEGATO * g]
-        return min(fits, key=lambda gap: abs(gap - note.length), default=None)
-
-    found = [reached(note) for note in notes]
-    shortened = [note.length / each for note, each in zip(notes, found, strict=True) if each]
-    usual_legato = mode([share for share in shortened if share != 1] or [Fraction(1)])
-    step = lcm(grid, 4)
-
-    def written(length: Fraction, to_a_note: Fraction | None) -> Fraction:
-        if to_a_note != length and is_plain(length / usual_legato):
-            return length / usual_legato
-        return to_a_note or Fraction(ceil(length * step), step)
-
-    return [written(note.length, each) for note, each in zip(notes, found, strict=True)]
+    """Return each note's length before a sequencer shortened it, on the grid of the onsets."""
+    division = lcm(*{note.beat.denominator for note in notes})
+    grid = divided(TICKS_PER_BEAT, division if division > 2 else 4)
+    times = [(to_ticks(note.beat), to_ticks(note.length)) for note in notes]
+    return [to_beats(length) for length in meant_lengths(times, grid)]
 
 
 def _layers(events: Iterator[tuple[Fraction, LineEvent]]) -> list[list[LineEvent]]:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from itertools import groupby, pairwise
+from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
@@ -12,13 +12,12 @@ from perform.models.induction.style.cells import DRUM_VOICE, Cell, CellNote, is_
 from perform.models.induction.text import ScaleDegree, degree_of
 from perform.music.beat import TICKS_PER_BEAT, Ticks, divided, next_multiple, to_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.lengths import meant_lengths
 from perform.music.memo import Memo
 from perform.music.notes import Meter, Voice
 from perform.music.work import ScoreBars, Work
 
-_LATE_RELEASE = TICKS_PER_BEAT // 4
-
-_WRITTEN, _ROUND = TICKS_PER_BEAT // 48, TICKS_PER_BEAT // 4
+_LATE_RELEASE = _SIXTEENTH = TICKS_PER_BEAT // 4
 _SHORTEST_BAR = 3 * TICKS_PER_BEAT // 2
 _LONGEST_NOTE, _LONGEST_CELL, _LONGEST_SILENCE = 8, 4, 2  # in bars
 _ACCENT = 24  # drums are told apart by this much velocity
@@ -126,37 +125,31 @@ def _with_meant_lengths(notes: list[CellNote], is_played: bool) -> list[CellNote
 
     A drum lasts until its next stroke or the next beat. Lengths in a score are as meant.
     """
-    kept = []
-    coming: dict[tuple[int, int], Ticks] = {}
-    for (start, voice), group in groupby(reversed(notes), lambda note: note[:2]):
-        chord = list(group)
-        longest = max(note.length for note in chord)
-        tracks = [(voice, note.step if voice == DRUM_VOICE else 0) for note in chord]
-        for track, note in zip(tracks, chord, strict=True):
-            if voice == DRUM_VOICE:
-                end = next_multiple(start, TICKS_PER_BEAT)
-                end = min(end, coming.get(track, end))
-            elif is_played:
-                length = longest if 4 * note.length >= 3 * longest else note.length
-                end = _meant_end(start, start + length, coming.get(track, start))
-            else:
-                end = note.end
-            kept.append(note._replace(length=end - start))
-        coming |= dict.fromkeys(tracks, start)
-    return kept[::-1]
+    tracks = defaultdict(list)
+    for note in notes:
+        tracks[note.voice, note.step if note.voice == DRUM_VOICE else 0].append(note)
+    meant: list[CellNote] = []
+    for (voice, _), track in tracks.items():
+        if voice == DRUM_VOICE:
+            ends = [next_multiple(note.start, TICKS_PER_BEAT) for note in track]
+            ends[:-1] = map(min, ends[:-1], (note.start for note in track[1:]))
+            lengths = [end - note.start for note, end in zip(track, ends, strict=True)]
+        elif is_played:
+            lengths = meant_lengths(_with_even_chords(track), _SIXTEENTH)
+        else:
+            lengths = [note.length for note in track]
+        meant += (note._replace(length=each) for note, each in zip(track, lengths, strict=True))
+    return sorted(meant)
 
 
-def _meant_end(start: Ticks, end: Ticks, following: Ticks) -> Ticks:
-    """Return a note's end without the overlap of legato, or the small gap a sequencer leaves."""
-    gap = following - start
-    if 0 < end - following <= min(_LATE_RELEASE, gap):
-        return following
-    if not end % _WRITTEN:
-        return end
-    rounded = next_multiple(end - _WRITTEN if end - start > _WRITTEN else end, _ROUND)
-    if end <= following and (rounded > following or 5 * (following - end) <= gap):
-        return following
-    return rounded
+def _with_even_chords(notes: Sequence[CellNote]) -> list[tuple[Ticks, Ticks]]:
+    """Return starts and lengths, with each note that nearly lasts out its chord held to the end."""
+    longest = dict(sorted((note.start, note.length) for note in notes))
+    return [
+        (note.start, whole if 4 * note.length >= 3 * whole else note.length)
+        for note in notes
+        for whole in [longest[note.start]]
+    ]
 
 
 def _bars(notes: Sequence[CellNote], bar: Ticks) -> dict[int, list[CellNote]]:
