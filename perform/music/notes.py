@@ -10,7 +10,7 @@ from functools import partial
 from operator import itemgetter
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-from perform.music.beat import Exact, Ticks, to_ticks
+from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, to_ticks
 from perform.music.key import C_MAJOR, MusicalKey
 
 SLOWEST_TEMPO, FASTEST_TEMPO = 4, 10_000
@@ -44,6 +44,20 @@ class Meter(NamedTuple):
     def bar(self) -> Ticks:
         """The length of a full bar. For where barlines fall, ask a `BarGrid`."""
         return to_ticks(Fraction(4 * self.top, self.bottom))
+
+    @property
+    def is_compound(self) -> bool:
+        """Whether the meter's notes are counted in threes, so that the pulse is a dotted note.
+
+        So it is in 6/8, 9/8, 12/8, 6/4, 9/4 and 6/16, but not in 3/4 or 3/2. Textbooks call 3/8 and
+        3/16 simple, but they mostly go one to a bar, like half of 6/8, so they count as compound.
+        """
+        return self.top % 3 == 0 and (self.top > 3 or self.bottom >= 8)
+
+    @property
+    def pulse(self) -> Ticks:
+        """The length that a foot taps: one of the meter's notes, or three if it is compound."""
+        return divided(4 * TICKS_PER_BEAT * (3 if self.is_compound else 1), self.bottom)
 
     def __str__(self) -> str:
         return f"{self.top}/{self.bottom}"

@@ -154,9 +154,7 @@ class ScoreBars(NamedTuple):
         for line, following in zip(written[1:], [*written[2:], None], strict=False):
             if following != lines[-1] + length:
                 lines.append(exact(line))
-        top, bottom = work.meter
-        is_compound = top % 3 == 0 and bottom >= 8
-        return ScoreBars(lines, length, exact(Fraction(12 if is_compound else 4, bottom)))
+        return ScoreBars(lines, length, exact(to_beats(work.meter.pulse)))
 
     @property
     def pickup(self) -> Exact:

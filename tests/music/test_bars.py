@@ -1,6 +1,7 @@
 from fractions import Fraction
 from itertools import accumulate, pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -53,3 +54,20 @@ def test_a_pickup_is_a_written_bar():
     heading = Heading("", (), meter=Meter(3, 4), pickup=1)
     assert [BarGrid.written(heading).barline(n) for n in range(3)] == [0, to_ticks(1), to_ticks(4)]
     assert BarGrid.played(heading).barline(1) == to_ticks(3)
+
+
+@pytest.mark.parametrize(
+    ("meters", "is_compound", "pulse"),
+    [
+        ("3/8 6/8 9/8 12/8", True, "3/2"),
+        ("6/4 9/4", True, "3"),
+        ("3/16 6/16", True, "3/4"),
+        ("3/4 4/4 5/4", False, "1"),
+        ("2/2 3/2", False, "2"),
+        ("4/8 7/8", False, "1/2"),
+    ],
+)
+def test_the_pulse_is_dotted_in_compound_meters(meters, is_compound, pulse):
+    for text in meters.split():
+        meter = Meter(*map(int, text.split("/")))
+        assert (meter.is_compound, meter.pulse) == (is_compound, to_ticks(Fraction(pulse)))

@@ -21,7 +21,7 @@ from perform.files.notation.spelling import letter_and_accidental
 from perform.files.notation.staves import Clef
 from perform.files.notation.symbols import Head, ScoreSymbol
 from perform.files.write.labels import printable
-from perform.music.beat import TICKS_PER_BEAT, to_beats
+from perform.music.beat import TICKS_PER_BEAT, float_beats, to_beats
 from perform.music.key import SCALES, MusicalKey
 from perform.music.memo import Memo
 from perform.music.notes import Meter
@@ -97,8 +97,8 @@ class Music21Writer:
         elif kind == "words":
             made = self._exporter.textExpressionToXml(expressions.TextExpression(text))
         else:
-            is_dotted = meter.bottom == 8 and meter.top % 3 == 0 and number % 1.5 == 0
-            beat = 1.5 if is_dotted else 1
+            pulse = float_beats(meter.pulse)
+            beat = pulse if meter.is_compound and number % pulse == 0 else 1
             mark = tempo.MetronomeMark(number=number / beat, referent=beat)
             mark.numberImplicit = kind == "drift"
             made = self._exporter.tempoIndicationToXml(mark)

@@ -104,6 +104,7 @@ def _measures(name: str, part: Part, measures: Sequence[Measure]) -> Iterator[st
     openings = _openings(writer, [staff.clef for staff in part.staves], measures)
     for measure, opening, bars in zip(measures, openings, staves, strict=True):
         yield opening
+        meter = (measures[1] if measure.is_pickup else measure).meter
         layers = [(staff, symbols) for staff, bar in enumerate(bars) for symbols in bar]
         for index, (staff, symbols) in enumerate(layers):
             text = [writer.backup(measure.end - measure.start)] if index else []
@@ -111,7 +112,7 @@ def _measures(name: str, part: Part, measures: Sequence[Measure]) -> Iterator[st
             for symbol in symbols:
                 while waiting and waiting[0].time < time + symbol.length:
                     direction = waiting.popleft()
-                    text.append(writer.direction(direction, measure.meter, direction.time - time))
+                    text.append(writer.direction(direction, meter, direction.time - time))
                 text.append(writer.symbols[symbol, staff])
                 time += symbol.length
             yield "".join(text)

@@ -46,8 +46,10 @@ def bar_span(meter: Meter) -> BarDivision:
     top, unit = meter.top, 4 * TICKS_PER_BEAT // meter.bottom
     if meter.bottom <= 4:
         sizes = [1] * top
+    elif meter.is_compound:
+        sizes = [3] * (top // 3)
     else:
-        sizes = [2] * (top // 2 - 1) + [min(top, 2 + top % 2)] if top % 3 else [3] * (top // 3)
+        sizes = [2] * (top // 2 - 1) + [min(top, 2 + top % 2)]
     beats, start = [], 0
     for size in sizes:
         end = start + size * unit

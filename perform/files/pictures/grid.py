@@ -63,7 +63,7 @@ def draw_bars(canvas: PageCanvas, systems: Systems) -> None:
     bar_width = systems.width / systems.bars_each
     beats: list[float] = []
     for bar, (start, end) in zip(systems.bars, pairwise(systems.barlines), strict=True):
-        pulse = float_beats(bar.section.meter.bar) / _pulses(*bar.section.meter)
+        pulse = float_beats(bar.section.meter.pulse)
         if pulse * systems.beat > 0.09:
             beats.extend(np.arange(start, end, pulse)[1:])
     drawn, numbered = (_every(inches / bar_width) for inches in (0.12, 0.55))
@@ -107,10 +107,6 @@ def draw_changes(canvas: PageCanvas, systems: Systems, changes: list[Change]) ->
 def tempo_mark(tempo: SupportsFloat) -> str:
     """Return a tempo as it is printed, such as ``♩ = 120``."""
     return f"♩ = {round(float(tempo), 1):g}"
-
-
-def _pulses(top: int, bottom: int) -> int:
-    return top // 3 if bottom > 4 and top % 3 == 0 and top > 3 else top
 
 
 def _every(at_least: float) -> int:

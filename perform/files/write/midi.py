@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from perform.errors import PerformError
 from perform.midi.sequencer import PULSES_PER_BEAT, TIME_SHIFT, Sequencer, message_bytes, pulse_of
+from perform.music.beat import TICKS_PER_BEAT
 from perform.music.memo import Memo
 from perform.music.notes import Heading, Passage
 
@@ -71,8 +72,9 @@ def write_midi(file: BinaryIO, heading: Heading, passages: Iterable[Passage]) ->
         (time, _TEMPO, round(60_000_000 / tempo).to_bytes(3))
         for time, tempo in sequencer.tempos.items()
     ]
-    for start, (top, bottom), key in heading.sections:
-        click = 96 // bottom * (3 if bottom > 4 and top % 3 == 0 else 1)
+    for start, meter, key in heading.sections:
+        top, bottom = meter
+        click = min(255, 24 * meter.pulse // TICKS_PER_BEAT)  # in MIDI clocks
         marks.append((pulse_of(start), _METER, bytes((top, bottom.bit_length() - 1, click, 8))))
         marks.append((pulse_of(start), _KEY, struct.pack("b?", *key.signature())))
     for mark in sorted(marks):

@@ -12,7 +12,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from perform.models.harmony.choir import place_in_bar
-from perform.music.beat import Exact, divided, exact
+from perform.music.beat import Exact, divided, exact, to_beats
 from perform.music.notes import Figure, FigureNote, Meter
 from perform.music.work import ScoreBars
 
@@ -75,8 +75,8 @@ class PulseFinder:
         self._onsets = [note.beat for note in line]
         gaps = [later - onset for onset, later in pairwise(self._onsets)]
         usual = median_low(gaps) if gaps else 0
-        self._is_compound = meter.bottom >= 8 and meter.top % 3 == 0
-        pulse = Fraction(12, meter.bottom) if self._is_compound else min(1, bars.length)
+        self._is_compound = meter.is_compound
+        pulse = to_beats(meter.pulse) if self._is_compound else min(1, bars.length)
         for group in (2, 2, 3):
             if usual >= group * pulse and bars.length % (group * pulse) == 0:
                 pulse, self._is_compound = group * pulse, group == 3

@@ -37,9 +37,7 @@ def tree_of(melody: Melody) -> Tree:
     onsets = [to_ticks(onset) for onset in melody.onsets]
     places = [to_ticks(place) for place in melody.in_bar]
     gaps = tuple(after - before for before, after in pairwise(onsets))
-    top, bottom = melody.meter
-    bar = melody.meter.bar
-    beat = 4 * TICKS_PER_BEAT // bottom * (3 if top % 3 == 0 and top > 3 else 1)
+    bar, beat = melody.meter.bar, melody.meter.pulse
     pulses = (bar, bar // 2 if bar % (2 * beat) == 0 else bar, beat, TICKS_PER_BEAT // 2)
     weights = [next((4 - n for n, p in enumerate(pulses) if not at % p), 0) for at in places]
     strengths = list(map(max, weights, _breaks(melody, onsets, places)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from perform.models.analysis.melody import Melody
 from perform.models.numeric import Ints
-from perform.music.beat import Exact
+from perform.music.beat import TICKS_PER_BEAT, Exact
 from perform.music.notes import Meter
 
 PULSES = 48
@@ -70,8 +70,7 @@ def bar_of(meter: Meter) -> int:
 
 def beat_of(meter: Meter) -> int:
     """Return the length in pulses of the beat that is felt, which in 6/8 is a dotted quarter."""
-    compound = meter.top % 3 == 0 and meter.bottom >= 8
-    return max(1, 4 * PULSES * (3 if compound else 1) // meter.bottom)
+    return max(1, PULSES * meter.pulse // TICKS_PER_BEAT)
 
 
 def previous(values: Ints, first: int) -> Ints:

@@ -91,6 +91,20 @@ def test_note_values_show_the_meter(text, values):
     assert " ".join(value(note) for note in notes if note.findtext("type")) == values
 
 
+@pytest.mark.parametrize(
+    ("heading", "mark"),
+    [
+        ("meter 3/4", ["quarter", "120"]),
+        ("meter 6/4", ["half", "dot", "40"]),
+        ("meter 6/8\npickup 1/2", ["quarter", "dot", "80"]),
+        ("meter 4/4\npickup 3/4", ["quarter", "120"]),
+    ],
+)
+def test_a_compound_meters_tempo_is_counted_in_dotted_notes(heading, mark):
+    metronome = of_text(f"{heading}\nS -> 1*8").find(".//metronome")
+    assert [each.text or "dot" for each in metronome] == mark
+
+
 def test_beams_follow_the_pulse():
     beams = texts(of_text("meter 6/8\nS -> (1 2 3)/2 4*3/4 5/4 r/2"), "beam")
     assert beams == ["begin", "continue", "end", "begin", "end", "backward hook"]
