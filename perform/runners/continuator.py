@@ -16,7 +16,7 @@ from perform.errors import PerformError
 from perform.files.learned.style import add_phrases, read_phrases
 from perform.files.learned.taste import taste_of
 from perform.files.paths import output_path, user_path
-from perform.models.analysis.keys import key_of_playing
+from perform.models.analysis.keys import key_of_notes
 from perform.models.continuator.continuator import Answer, AnyNote, Continuator, Manner
 from perform.models.taste.taste import Taste
 from perform.music.beat import Exact
@@ -116,7 +116,7 @@ class ContinuatorRunner:
         if ask.taste is None:
             return answer(ask.seed).notes
         taste, heard = taste_of(ask.taste), self._continuator.phrases[-1:]
-        key = key_of(*ask.key) if ask.key else key_of_playing(heard[0].notes if heard else ())
+        key = key_of(*ask.key) if ask.key else key_of_notes(heard[0].notes if heard else ())
         return best_by_taste(answer, ask.seed, taste, key).notes
 
 

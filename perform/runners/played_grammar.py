@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from perform.models.analysis.keys import key_of_playing
+from perform.models.analysis.keys import key_of_notes
 from perform.models.induction.style import style_grammar
 from perform.music.beat import exact
 from perform.music.general_midi import PROGRAMS
@@ -18,7 +18,7 @@ def grammar_of_playing(phrases: Sequence[Phrase], meter: Meter, tempo: float) ->
 
     Each phrase is timed from a barline, and may keep to the `tempo` or go its own way.
     """
-    key = key_of_playing([note for phrase in phrases for note in phrase.notes])
+    key = key_of_notes([note for phrase in phrases for note in phrase.notes])
 
     def beats(seconds: float) -> Fraction:
         return Fraction(seconds * tempo / 60)

@@ -254,6 +254,12 @@ def test_both_staves_of_a_piano_part_are_read():
     assert pitches(work)[:8] == [60, 64, 67, 72, 76, 67, 72, 76]
 
 
+def test_a_score_of_a_bare_tune_with_no_signature_is_put_in_its_key(tmp_path):
+    notes = "f# f# g a a g f# e d d e f# f# e d".split()
+    (tmp_path / "tune.krn").write_text("\n".join(["**kern", *(f"4{n}" for n in notes), "*-"]))
+    assert str(perform.read(tmp_path / "tune.krn").works[0].key) == "D major"
+
+
 def test_a_bare_tune_is_put_in_its_key_whatever_signature_its_file_has(tmp_path):
     tune = "Piece -> key(Db major) (3 3 4 5 5 4 3 2 1 1 2 3 2*3/2 1/2 1*2)"
     perform.render(perform.parse(tune), tmp_path / "tune.mid")

@@ -14,7 +14,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from perform.errors import PerformError
-from perform.models.analysis.keys import key_of_playing
+from perform.models.analysis.keys import key_of_notes
 from perform.music.beat import to_beats
 from perform.music.general_midi import BEND, DRUM_CHANNEL, NOTE_OFF, NOTE_ON, PROGRAM
 from perform.music.memo import Memo
@@ -179,7 +179,7 @@ def read_midi(data: bytes, title: str) -> Work:
         tuple(parts.values()),
         tuple(notes),
         tuple(played),
-        key_of_playing(played, signatures[0] if signatures else None),
+        key_of_notes(played, signatures[0] if signatures else None),
         meter,
         playable_tempo(6e7 / opening),
         barlines,

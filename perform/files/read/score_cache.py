@@ -20,7 +20,7 @@ from perform.music.notes import Meter, Note, PlayedNote, Voice
 from perform.music.pitch import Spelling
 from perform.music.work import Work
 
-_EDITION = 4  # raise it whenever the same file would be read differently
+_EDITION = 5  # raise it whenever the same file would be read differently
 _FRACTIONS = Memo[str, Fraction](Fraction)
 
 

@@ -34,6 +34,22 @@ FOREIGN: Floats = np.array([0, 0.8, 0, 1, 0, 0, 0.6, 0, 0.4, 0, 1, 0])
 _AGAINST_FOREIGN, _ENDS_ON_TONIC, _OPENS_IN_CHORD, _AS_GUESSED = 6, 0.15, 0.1, 0.05
 _CONSONANCES = (0, 3, 4, 5, 7, 8, 9)
 
+_KEYS = [
+    key_of(tonic, SCALES[mode])
+    for mode, names in _TONICS.items()
+    for name in names
+    if (tonic := read_note(name))
+]
+# These have a row for each of `_KEYS` and, but for the first, a column for each pitch class.
+_SHARPS = np.array([key.signature()[0] for key in _KEYS])
+_DEGREES = np.vstack([FROM_TONIC, FROM_TONIC])
+_IN_SCALE = np.array([[tone in key.pitch_classes for tone in range(12)] for key in _KEYS])
+_IN_CHORD = np.vstack([np.isin(FROM_TONIC, (0, third, 7)) for third in (4, 3)])
+_FOREIGN_TO_KEY = np.vstack([FOREIGN[FROM_TONIC], FOREIGN[(FROM_TONIC - 3) % 12]])
+_STANDARD_RATINGS = np.vstack(
+    [((each - np.mean(each)) / np.std(each))[FROM_TONIC] for each in _RATINGS.values()]
+)
+
 
 def profile(pitches: ArrayLike, lengths: ArrayLike | None = None) -> Floats:
     """Return each pitch class's share of the notes, or of their length."""
@@ -53,47 +69,35 @@ def members(tones: PitchClasses) -> Flags:
 
 
 def key_of_notes(notes: Sequence[PlayedNote], sharps: int | None = None) -> MusicalKey:
-    """Return the major or minor key whose ratings correlate best with the notes.
+    """Return the major or minor key of some notes, which may be chords or a bare tune.
 
-    A signature of so many `sharps` narrows the choice to two, unless the notes belie it.
+    A signature of so many `sharps` narrows the choice to two, unless the notes belie it. For a
+    tune, an empty signature is only a hint.
     """
     pitched = [note for note in notes if note.channel != DRUM_CHANNEL]
     shares = profile([note.pitch for note in pitched], [note.length for note in pitched])
-    fits = {}
-    for mode, ratings in _RATINGS.items():
-        standard = (np.array(ratings) - np.mean(ratings)) / np.std(ratings)
-        for key, fit in zip(_keys(mode), standard[FROM_TONIC] @ shares, strict=True):
-            signed = sharps is not None and (key.signature()[0] - sharps) % 12 == 0
-            fits[key] = signed and members(key.pitch_classes) @ shares >= _TRUE_TO_SIGNATURE, fit
-    return max(fits, key=fits.__getitem__)
+    guess = _best_rated(shares, sharps)
+    is_tune = 3 * sum(chord_openings(note.start for note in pitched)) > 2 * len(pitched)
+    return _KEYS[_best_for_tune(pitched, shares, guess) if is_tune and not sharps else guess]
 
 
-def _keys(mode: str) -> list[MusicalKey]:
-    return [key_of(tonic, SCALES[mode]) for name in _TONICS[mode] if (tonic := read_note(name))]
+def _best_rated(shares: Floats, sharps: int | None) -> int:
+    """Return the index of the key whose ratings correlate best, the signature's keys first."""
+    fits = _STANDARD_RATINGS @ shares
+    if sharps is not None:
+        is_within = (_IN_SCALE @ shares).round(9) >= _TRUE_TO_SIGNATURE
+        signed = is_within & ((_SHARPS - sharps) % 12 == 0)
+        fits[~signed & signed.any()] = -np.inf
+    return int(fits.argmax())
 
 
-def key_of_playing(notes: Sequence[PlayedNote], sharps: int | None = None) -> MusicalKey:
-    """Return the key of a recording, which may be a bare tune with a meaningless signature.
-
-    A tune has too few tones for `key_of_notes`, which often takes a third for its tonic.
-    """
-    guess, tune = key_of_notes(notes, sharps), [n for n in notes if n.channel != DRUM_CHANNEL]
-    if sharps or 3 * sum(chord_openings(note.start for note in tune)) <= 2 * len(tune):
-        return guess
-    shares = profile([note.pitch for note in tune], [note.length for note in tune])
-
-    def fit(key: MusicalKey) -> float:
-        tonic, third = key.tonic.semitone % 12, key.scale[2]
-        chord = [tonic, (tonic + third) % 12, (tonic + 7) % 12]
-        return float(
-            shares[chord].sum()
-            - _AGAINST_FOREIGN * FOREIGN[FROM_TONIC[chord[third == 3]]] @ shares
-            + _ENDS_ON_TONIC * (tune[-1].pitch % 12 == tonic)
-            + _OPENS_IN_CHORD * (tune[0].pitch % 12 in chord)
-            + _AS_GUESSED * (key is guess)
-        )
-
-    return max([*_keys("major"), *_keys("minor")], key=fit)
+def _best_for_tune(tune: Sequence[PlayedNote], shares: Floats, guess: int) -> int:
+    """Return the index of a tune's key. Its few tones often make the ratings choose the third."""
+    fits = (_IN_CHORD - _AGAINST_FOREIGN * _FOREIGN_TO_KEY) @ shares
+    fits += _ENDS_ON_TONIC * (_DEGREES[:, tune[-1].pitch % 12] == 0)
+    fits += _OPENS_IN_CHORD * _IN_CHORD[:, tune[0].pitch % 12]
+    fits[guess] += _AS_GUESSED
+    return int(fits.argmax())
 
 
 def scale_in_use(now: Floats, before: Floats) -> PitchClasses:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from perform.errors import PerformError
-from perform.models.analysis.keys import key_of_playing
+from perform.models.analysis.keys import key_of_notes
 from perform.models.transcription.hearing import PRESETS, Hearing
 from perform.models.transcription.notes import (
     in_tune,
@@ -81,7 +81,7 @@ def _played(
         )
         for note, pitch in zip(notes, pitches.tolist(), strict=True)
     )
-    key = key or key_of_playing(played)
+    key = key or key_of_notes(played)
     if hearing.snap:
         snapped = zip(played, into_scale(pitches, key).tolist(), strict=True)
         played = tuple(note._replace(pitch=pitch) for note, pitch in snapped)
