@@ -1,7 +1,8 @@
 """Compares what Perform writes with both tables, and prints the rows that differ.
 
 seeds.txt holds everywhere and for good. machine.txt rests on floating point, on libraries or on
-wording, so it holds on one machine: write it before a refactoring, and compare after.
+wording, so it holds on one machine and is not committed: write it before a refactoring, and
+compare after.
 """
 
 import sys

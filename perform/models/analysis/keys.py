@@ -47,7 +47,7 @@ _IN_SCALE = np.array([[tone in key.pitch_classes for tone in range(12)] for key 
 _IN_CHORD = np.vstack([np.isin(FROM_TONIC, (0, third, 7)) for third in (4, 3)])
 _FOREIGN_TO_KEY = np.vstack([FOREIGN[FROM_TONIC], FOREIGN[(FROM_TONIC - 3) % 12]])
 _STANDARD_RATINGS = np.vstack(
-    [((each - np.mean(each)) / np.std(each))[FROM_TONIC] for each in _RATINGS.values()]
+    [((each - each.mean()) / each.std())[FROM_TONIC] for each in map(np.array, _RATINGS.values())]
 )
 
 
