@@ -16,7 +16,7 @@ import numpy as np
 from perform.models.following import chords
 
 BEAT = 480
-HIDDEN, EPOCHS, BATCH, DROPOUT, DECAY = 32, 12, 256, 0.1, 0.1
+HIDDEN, EPOCHS, BATCH, DROPOUT, DECAY = 32, 9, 256, 0.15, 0.2
 SCALE = 256  # weights are stored as whole numbers
 # Each song is also heard slower, faster, in other registers and with no pedal.
 VARIANTS = ((1, 0, True), (0.75, 4, True), (1.3, -3, True), (1, 0, False))

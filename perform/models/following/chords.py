@@ -152,7 +152,9 @@ class RecentKeys:
         bass, since = self._bass
         if since == time:
             self._bass = (min(bass, key), time)
-        elif key <= bass + 2 + 4 * (time - since) or key <= min(self.sounding) < 55:
+        elif key <= bass + 2 + 4 * (time - since) or (
+            time - since > 1 and key <= min(self.sounding) < 55
+        ):
             self._earlier_bass, self._bass = self._bass, (key, time)
 
     def features(self) -> list[float]:
