@@ -34,8 +34,8 @@ _BASS_GAP = 0.4  # seconds; bass notes that come quicker are a figure, not a cho
 _SHARPS = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B")
 _FLATS = ("C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 # Where notes spell several chords and the lowest is the root of none, the first here is taken.
-_INVERTIBLE = ("", "m", "7", "m7", "maj7", "dim", "m7b5", "dim7", "aug", "sus4", "7sus4")
-_INVERTIBLE += ("mmaj7", "aug7", "7b9", "7#9", "9", "m9", "maj9")
+_INVERTIBLE: tuple[str, ...] = ("", "m", "7", "m7", "maj7", "dim", "m7b5", "dim7", "aug", "sus4")
+_INVERTIBLE += ("7sus4", "mmaj7", "aug7", "7b9", "7#9", "9", "m9", "maj9")
 _ROOTED = ("6", "m6", "sus2", "add9", "madd9", "7b5", "69")
 _FIFTHLESS = ("7", "m7", "maj7", "mmaj7", "9", "m9", "maj9", "7b9", "7#9")
 
