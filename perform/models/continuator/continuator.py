@@ -2,68 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from fractions import Fraction
-from math import inf
 from random import Random
-from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from perform.errors import PerformError
-from perform.models.analysis.keys import agreeing_with
-from perform.models.continuator.answer_builder import (
-    RELAXATION_ORDER,
-    AnswerBuilder,
-    AnswerConstraint,
-)
+from perform.models.analysis.keys import agreeing_with, snapped
+from perform.models.continuator.answer import Answer as Answer
+from perform.models.continuator.answer import Manner as Manner
+from perform.models.continuator.beat_answer import BeatAnswerBuilder
 from perform.models.continuator.copy_limit import CopyLimit
+from perform.models.continuator.free_answer import FreeAnswerBuilder
 from perform.models.continuator.memory import Memory
 from perform.models.continuator.recall import MemoryRecall
-from perform.models.continuator.rows import NoteRows, intervals, last_chords
-from perform.models.continuator.timing import FreeTime, OnBeats, TimedChord
+from perform.models.continuator.rows import intervals, playable
 from perform.music.beat import Exact
-from perform.music.notes import FigureNote, Phrase, PitchClasses, PlayedNote
-
-AnyNote = TypeVar("AnyNote", PlayedNote, FigureNote)
+from perform.music.harmony import HarmonySpan, Placement
+from perform.music.notes import FigureNote, Meter, Phrase, PitchClasses, PlayedNote
 
 _FEWEST_NOTES, _MOST_NOTES = 3, 96  # of an answer whose length follows the phrase
 _FEWEST_COPIED = 4
-_ACCOMPANIED_CHORDS = 32
-
-
-@dataclass(frozen=True)
-class Manner:
-    """The continuator's controls. Change one with `dataclasses.replace`."""
-
-    daring: float = 0.3
-    """From 0, which keeps to long contexts, to 1, which takes any likeness as a way on."""
-    length: float = 1.0
-    """An answer's notes for each note of the phrase, unless a number is asked for."""
-    copy_limit: int = 24
-    half_life: float | None = None
-    """The number of later phrases that halves a phrase's weight. With `None`, nothing fades."""
-    recall: int = 2048
-    """The most notes of the memory that one stretch of an answer is drawn from."""
-
-    def __post_init__(self) -> None:
-        for name, value, least, most in (
-            ("daring", self.daring, 0, 1),
-            ("length", self.length, 0, 16),
-            ("copy limit", self.copy_limit, 2, 1000),
-            ("half life", 1 if self.half_life is None else self.half_life, 0.1, inf),
-            ("recall", self.recall, 16, inf),
-        ):
-            if not least <= value <= most:
-                bounds = f"at least {least}" if most == inf else f"from {least} to {most}"
-                raise PerformError(f"the continuator's {name} must be {bounds}, not {value}")
-
-
-class Answer(NamedTuple, Generic[AnyNote]):
-    """The notes of an answer, in order from time 0, and the constraints given up to find them."""
-
-    notes: tuple[AnyNote, ...]
-    relaxed: tuple[AnswerConstraint, ...] = ()
+_COMMON_TIME = Meter()
 
 
 class Continuator:
@@ -75,7 +33,6 @@ class Continuator:
     def __init__(self, manner: Manner | None = None) -> None:
         self.manner = manner or Manner()
         self._memory = Memory()
-        self._accompanied: NoteRows | None = None  # the last chords that `accompany` played
 
     @property
     def notes_learned(self) -> int:
@@ -87,30 +44,45 @@ class Continuator:
         """All the phrases in memory, the oldest first: what a style file keeps."""
         return [phrase for batch in self._memory.batches for phrase in batch.phrases]
 
-    def learn(self, *phrases: Phrase, lasting: bool = False) -> None:
-        """Learn phrases as one batch. A `lasting` one, such as a style, never fades or goes."""
+    def learn(self, *phrases: Phrase, lasting: bool = False, placement: Placement | None = None) -> None:
+        """Learn phrases as one batch. A `lasting` one, such as a style, never fades or goes.
+
+        `placement` says where the notes lay in the band's music, if there was a band.
+        """
         if heard := [phrase for phrase in phrases if phrase.notes]:
-            self._memory.learn(heard, lasting)
+            self._memory.learn(heard, lasting, placement)
 
     def forget_last(self) -> bool:
         """Forget the last batch unless it is lasting, and return whether one was forgotten."""
         if not self._memory.batches or self._memory.batches[-1].lasting:
             return False
-        self._memory.forget_last()
-        self._accompanied = None
+        self._memory.forget_from(-1)
+        return True
+
+    def forget_all(self) -> bool:
+        """Forget every batch that is not lasting, and return whether there was one."""
+        batches = self._memory.batches
+        if all(batch.lasting for batch in batches):
+            return False
+        lasting = [batch.phrases for batch in batches if batch.lasting]
+        # What was loaded before the first phrase need not be learned again.
+        kept = next(index for index, batch in enumerate(batches) if not batch.lasting)
+        self._memory.forget_from(kept)
+        for phrases in lasting[kept:]:
+            self.learn(*phrases, lasting=True)
         return True
 
     @contextmanager
-    def hearing(self, so_far: Phrase | None) -> Iterator[None]:
+    def hearing(self, so_far: Phrase | None, placement: Placement | None = None) -> Iterator[None]:
         """Learn an unfinished phrase for the length of a `with` block only."""
         if not (so_far and so_far.notes):
             yield
             return
-        self.learn(so_far)
+        self.learn(so_far, placement=placement)
         try:
             yield
         finally:
-            self._memory.forget_last()
+            self._memory.forget_from(-1)
 
     def answer(
         self, seed: int, notes: int | None = None, *, key: PitchClasses | None = None
@@ -124,9 +96,16 @@ class Continuator:
         if notes is None:
             notes = round(len(self._memory.last_phrase) * self.manner.length)
             notes = min(max(notes, _FEWEST_NOTES), _MOST_NOTES)
-        timing = FreeTime(notes)
-        steps, relaxed = self._build(self._recall(key), timing, key, seed)
-        return Answer(timing.notes(steps), relaxed)
+        phrase, limit = self._memory.last_phrase, self.manner.copy_limit
+        # The limit alone would let a short phrase come straight back.
+        of_phrase = min(limit, max(_FEWEST_COPIED, len(phrase) * 2 // 3))
+        originals = [
+            CopyLimit(intervals(phrase["pitch"]), of_phrase),
+            CopyLimit(self._memory.steps, limit),
+        ]
+        recall = self._recall(key, on_beats=False)
+        builder = FreeAnswerBuilder(recall, originals, key, self.manner.daring, Random(seed))
+        return builder.answer(phrase, notes)
 
     def answer_on_beats(
         self,
@@ -134,18 +113,20 @@ class Continuator:
         beats: Exact,
         tempo: float,
         *,
-        key: PitchClasses | None = None,
-        chords: Sequence[tuple[Exact, PitchClasses | None]] = (),
+        harmony: Sequence[HarmonySpan] = (),
+        meter: Meter = _COMMON_TIME,
+        into_bar: Exact = 0,
     ) -> Answer[FigureNote]:
-        """Answer with notes on a grid that fill `beats`.
+        """Answer with notes on a grid within `beats`, which begin `into_bar` beats into a bar.
 
-        Each of `chords` is a beat, and the tones that replace `key` from there.
+        The beats of `harmony` are counted from the answer's start.
         """
         if not self._memory.size:
             return Answer(())
-        timing = OnBeats(beats, tempo, chords)
-        steps, relaxed = self._build(self._recall(key), timing, key, seed)
-        return Answer(timing.notes(steps), relaxed)
+        harmony = sorted(harmony, key=lambda span: span.beat)
+        key = next((span.key.pitch_classes for span in harmony if span.key), None)
+        builder = self._beat_builder(self._recall(key, on_beats=True), seed)
+        return builder.answer(beats, tempo, harmony, meter, into_bar, lands=True)
 
     def accompany(
         self,
@@ -157,45 +138,30 @@ class Continuator:
         key: PitchClasses | None = None,
         so_far: Phrase | None = None,
     ) -> Answer[FigureNote]:
-        """Return the next `beats` of a line that runs from call to call, and agrees with `held`.
+        """Return `beats` of a line on tones that agree with `held`.
 
         `so_far` is the unfinished phrase, which is drawn on but not kept.
         """
         with self.hearing(so_far):
             if not self._memory.size:
                 return Answer(())
-            recall = self._recall(key)
-            tones = frozenset(pitch % 12 for pitch in held)
-            chord = agreeing_with(tones, recall.scale) if tones else None
-            timing = OnBeats(beats, tempo, [(Fraction(0), chord)])
-            steps, relaxed = self._build(recall, timing, key, seed, self._accompanied, ending=False)
-        if steps:
-            earlier = [] if self._accompanied is None else [self._accompanied]
-            self._accompanied = np.concatenate([*earlier, *(step.rows for step in steps)])
-            self._accompanied = last_chords(self._accompanied, _ACCOMPANIED_CHORDS)
-        return Answer(timing.notes(steps), relaxed)
+            recall = self._recall(key, on_beats=True)
+            builder = self._beat_builder(recall, seed)
+            line = builder.answer(beats, tempo, (), _COMMON_TIME, 0, lands=False)
+        if recall.drumming:
+            return line
+        tones = agreeing_with(frozenset(pitch % 12 for pitch in held), recall.scale)
+        pitches = playable(snapped(np.array([note.pitch for note in line.notes]), tones)).tolist()
+        notes = {
+            (note.beat, pitch): note._replace(pitch=pitch)
+            for note, pitch in zip(line.notes, pitches, strict=True)
+        }
+        return Answer(tuple(notes.values()))
 
-    def _recall(self, key: PitchClasses | None) -> MemoryRecall:
-        return MemoryRecall(self._memory, self.manner.half_life, key, self.manner.recall)
+    def _recall(self, key: PitchClasses | None, on_beats: bool) -> MemoryRecall:
+        return MemoryRecall(self._memory, self.manner.half_life, key, self.manner.recall, on_beats)
 
-    def _build(
-        self,
-        recall: MemoryRecall,
-        timing: FreeTime | OnBeats,
-        key: PitchClasses | None,
-        seed: int,
-        accompanied: NoteRows | None = None,
-        ending: bool = True,
-    ) -> tuple[list[TimedChord], tuple[AnswerConstraint, ...]]:
-        phrase, limit = self._memory.last_phrase, self.manner.copy_limit
-        # The limit alone would let a short phrase come straight back.
-        of_phrase = min(limit, max(_FEWEST_COPIED, len(phrase) * 2 // 3))
-        originals = [
-            CopyLimit(intervals(phrase["pitch"]), of_phrase),
-            CopyLimit(self._memory.steps, limit),
-        ]
-        builder = AnswerBuilder(recall, timing, originals, key, self.manner.daring, Random(seed))
-        steps = builder.steps(
-            phrase if accompanied is None else accompanied, accompanied is not None, ending
-        )
-        return steps, tuple(name for name in RELAXATION_ORDER if name in builder.relaxed)
+    def _beat_builder(self, recall: MemoryRecall, seed: int) -> BeatAnswerBuilder:
+        originals = [CopyLimit(self._memory.steps, self.manner.copy_limit)]
+        call = self._memory.last_phrase
+        return BeatAnswerBuilder(recall, call, originals, self.manner, Random(seed))

@@ -1,11 +1,10 @@
 """The limit on how many notes in a row may be copied, in any transposition."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from perform.models.continuator.material import Material
-from perform.models.continuator.sampler import Path, Veto
+from perform.models.continuator.sampler import Path, PathStep, Veto
 
 
 class CopyLimit(NamedTuple):
@@ -15,21 +14,21 @@ class CopyLimit(NamedTuple):
     most_notes: int
 
 
-def copy_veto(material: Material, before: list[int], originals: Sequence[CopyLimit]) -> Veto:
+def copy_veto(
+    pitches_of: Callable[[PathStep], list[int]], before: list[int], originals: Sequence[CopyLimit]
+) -> Veto:
     """Return a test of whether a path's newest chord makes too long a copy of an original.
 
     `before` has the pitches that were played before the path.
     """
-    pitches = material.rows["pitch"].tolist()
-    heads = [*material.heads.tolist(), len(pitches)]
     reach = max(original.most_notes for original in originals) + 1
 
     def copies(path: Path) -> bool:
         played = before[-reach:]
-        for place in path[-reach:]:
-            played += pitches[heads[place] : heads[place + 1]]
+        for step in path[-reach:]:
+            played += pitches_of(step)
         steps = bytes([(later - earlier) % 256 for earlier, later in pairwise(played)])
-        newest = heads[path[-1] + 1] - heads[path[-1]]
+        newest = len(pitches_of(path[-1]))
         return any(
             steps[end - most : end] in source
             for source, most in originals

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from perform.models.continuator.sampler import PathStep
 from perform.models.counts import number_contexts
 from perform.models.numeric import Flags, Floats, Ints, normalized
 
@@ -97,3 +98,23 @@ class SequenceModel:
         weighted = values * self._weights
         by_level = np.einsum("lp,lp->p", self._shares, self._gather(weighted))
         return cast(Floats, by_level + self._share_of_any * weighted.sum())
+
+
+class TimedSequenceModel:
+    """A `SequenceModel` as the sampler's `PathModel`, given the time that each event `takes`."""
+
+    def __init__(self, model: SequenceModel, takes: Ints) -> None:
+        self.width, self.reach = model.size, int(takes.max())
+        self._model, self._takes, self._places = model, takes, np.arange(model.size)
+
+    def summary(self, time: int, values: Floats) -> Floats:
+        """Return, for every place, the mean of `values` over the event that comes next."""
+        return self._model.expected(values)
+
+    def expected(self, time: int, summaries: Floats) -> Floats:
+        """Return each event's summary from the time when it ends."""
+        return summaries[self._takes, self._places]
+
+    def following(self, step: PathStep) -> tuple[int, Floats]:
+        """Return when the event after `step` starts, and the chance of each event then."""
+        return step.time + int(self._takes[step.event]), self._model.following(step.event)

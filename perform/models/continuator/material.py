@@ -6,7 +6,7 @@ import numpy as np
 
 from perform.models.continuator.markov import Level, SequenceModel, Transition
 from perform.models.continuator.recall import RecalledPassage
-from perform.models.continuator.rows import ROW, NoteRows
+from perform.models.continuator.rows import NoteRows, joined
 from perform.models.numeric import Flags
 from perform.music.notes import PitchClasses
 
@@ -39,8 +39,7 @@ class Material:
     ) -> None:
         passages = [*recalled, RecalledPassage(history, 0.0)]
         counts = [len(passage.rows) for passage in passages]
-        # Joining bytes is many times quicker than numpy's way with named fields.
-        self.rows = np.frombuffer(b"".join([each.rows.tobytes() for each in passages]), ROW)
+        self.rows = joined([each.rows for each in passages])
         self.heads = np.flatnonzero(self.rows["lowest"])
         self.sizes = np.diff(self.heads, append=len(self.rows))
         self.chords = self.rows[self.heads]

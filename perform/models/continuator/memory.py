@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perform.models.continuator.rows import ROW, NoteRows, intervals, rows_of
-from perform.models.numeric import Floats, Ints
+from perform.models.continuator.rows import ROW, NoteRows, intervals, rows_of, textures
+from perform.models.numeric import Flags, Floats, Ints
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.harmony import Placement
 from perform.music.notes import Phrase
 
 PASSAGE_NOTES = 96
@@ -30,6 +32,8 @@ class Memory:
         self.size = 0
         self.passages: Ints = np.zeros(0, np.int64)
         """The first row of each passage."""
+        self.textures: Floats = np.zeros((0, 2))
+        """The texture of each passage."""
         self.steps = bytearray()
         """The interval that leads to each row from the one before."""
         self._batch_of_passage: Ints = np.zeros(0, np.int64)
@@ -50,9 +54,16 @@ class Memory:
         """The notes of the phrase that was learned last."""
         return self.rows[self.batches[-1].last_opening :]
 
-    def learn(self, phrases: Sequence[Phrase], lasting: bool) -> None:
+    @property
+    def are_drums(self) -> Flags:
+        """For each passage, whether it is drums, judging by its last note."""
+        last_rows = np.append(self.passages[1:], self.size) - 1
+        flags: Flags = self.rows["channel"][last_rows] == DRUM_CHANNEL
+        return flags
+
+    def learn(self, phrases: Sequence[Phrase], lasting: bool, placement: Placement | None) -> None:
         """Add phrases, none of them empty, as one batch."""
-        rows = rows_of(phrases)
+        rows = rows_of(phrases, placement)
         start, self.size = self.size, self.size + len(rows)
         if self.size > len(self._buffer):
             buffer = np.zeros(2 * self.size, ROW)
@@ -66,16 +77,19 @@ class Memory:
         into_phrase = heads - np.maximum.accumulate(np.where(opens, heads, 0))
         cuts = heads[opens | (np.diff(into_phrase // PASSAGE_NOTES, prepend=0) != 0)]
         self.passages = np.append(self.passages, start + cuts)
+        self.textures = np.vstack([self.textures, textures(rows, cuts)])
         batch = np.full(len(cuts), len(self.batches))
         self._batch_of_passage = np.append(self._batch_of_passage, batch)
         self.batches.append(PhraseBatch(phrases, start, start + int(heads[opens][-1]), lasting))
 
-    def forget_last(self) -> None:
-        """Remove the last batch, even if it is lasting."""
-        self.size = self.batches.pop().first_row
+    def forget_from(self, batch: int) -> None:
+        """Remove the batch with this index and all later ones, even if they are lasting."""
+        self.size = self.batches[batch].first_row
+        del self.batches[batch:]
         del self.steps[self.size :]
         kept = self.passages < self.size
         self.passages, self._batch_of_passage = self.passages[kept], self._batch_of_passage[kept]
+        self.textures = self.textures[kept]
 
     def passage(self, number: int) -> NoteRows:
         """Return the rows of the passage with this index."""

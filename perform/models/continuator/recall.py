@@ -13,7 +13,7 @@ import numpy as np
 
 from perform.models.analysis import keys
 from perform.models.continuator.memory import PASSAGE_NOTES, Memory
-from perform.models.continuator.rows import NoteRows, is_drumming, last_chords, without_unisons
+from perform.models.continuator.rows import NoteRows, is_drumming, last_chords, playable, textures, without_unisons
 from perform.models.numeric import Ints
 from perform.music.notes import PitchClasses
 
@@ -23,7 +23,7 @@ _SURE_MATCH = 6  # a shorter one may be chance, so it must also suit the key
 _SUITS_KEY = 0.75
 _MOST_MATCHES, _MOST_LOOKS = 4, 16
 _SNAPPED_CHORDS, _SNAPPED_WEIGHT = 24, 0.05
-_LEAST_FOR_PACE = 0.1
+_LEAST_FOR_PACE, _LEAST_FOR_TEXTURE = 0.1, 0.001
 _STEERING, _STEERING_CHORDS, _MOST_STEER = 0.15, 1000, 3
 
 
@@ -35,13 +35,13 @@ class RecalledPassage(NamedTuple):
 
 
 class MemoryRecall:
-    """A selector of passages that suit the last batch: its key, its pace, and if it is drums."""
+    """A selector of passages that suit the last batch in key, pace and texture, or as drums."""
 
     def __init__(
-        self, memory: Memory, half_life: float | None, key: PitchClasses | None, most_notes: int
+        self, memory: Memory, half_life: float | None, key: PitchClasses | None, most_notes: int, on_beats: bool = False
     ) -> None:
         self._memory = memory
-        self._most_notes = most_notes
+        self._most_notes, self._on_beats = most_notes, on_beats
         self._weights = memory.weights(half_life)
         present = memory.last_batch[-_PRESENT_NOTES:]
         batch_start = memory.batches[-1].first_row
@@ -53,24 +53,28 @@ class MemoryRecall:
         )
         self._keeps_from = len(memory.passages) if key else memory.passage_at(batch_start)
         self._pace = _pace(present)
+        first = memory.passage_at(batch_start)
+        apart = memory.textures[:first] - textures(present, np.zeros(1, np.int64))
+        if not self.drumming:
+            self._weights[:first] *= np.maximum(_LEAST_FOR_TEXTURE, 2.0 ** -(apart**2).sum(axis=1))
+        self._weights *= memory.are_drums == self.drumming
 
-    def passages(self, random: Random, gaps: Sequence[float]) -> Iterator[RecalledPassage]:
+    def passages(self, random: Random, gaps: Sequence[float], most_notes: int | None = None) -> Iterator[RecalledPassage]:
         """Yield every passage; or of a large memory the newest, and others drawn by weight.
 
         If the answer's `gaps` so far have run ahead of the player's pace, slower passages weigh
         more, and the other way about.
         """
-        memory = self._memory
+        memory, room = self._memory, min(self._most_notes, most_notes or self._most_notes)
         drag = sum(log2(gap) - self._pace for gap in gaps[-_STEERING_CHORDS:]) * _STEERING
         numbers: Iterable[int] = range(len(memory.passages) - 1, -1, -1)
-        if memory.size > self._most_notes:
+        if memory.size > room:
             running = self._weights.cumsum()
-            draws = [random.random() * running[-1] for _ in range(self._most_notes // 8)]
+            draws = [random.random() * running[-1] for _ in range(room // 8)]
             numbers = dict.fromkeys([*islice(numbers, _NEWEST), *running.searchsorted(draws)])
-        room = self._most_notes
         for number in numbers:
             rows, weight = memory.passage(number), float(self._weights[number])
-            if is_drumming(rows) != self.drumming:
+            if not weight:
                 continue
             slower = _pace(rows) - self._pace
             weight *= 2.0 ** min(max(-drag * slower, -_MOST_STEER), _MOST_STEER)
@@ -105,11 +109,12 @@ class MemoryRecall:
     def snapped_to(self, tones: PitchClasses) -> RecalledPassage:
         """Return the end of the last phrase moved onto `tones`, so that something always fits."""
         rows = last_chords(self._memory.last_phrase, _SNAPPED_CHORDS).copy()
-        rows["pitch"] = _playable(keys.snapped(rows["pitch"], tones))
+        rows["pitch"] = playable(keys.snapped(rows["pitch"], tones))
         return RecalledPassage(without_unisons(rows), _SNAPPED_WEIGHT)
 
     def _shift(self, rows: NoteRows) -> int:
-        if self.drumming:
+        # Where the key that it was played in is known, its variants move it better.
+        if self.drumming or (self._on_beats and rows["scale"][0]):
             return 0
         return keys.shift_into(self.scale, keys.profile(rows["pitch"]))
 
@@ -117,15 +122,9 @@ class MemoryRecall:
     def _moved(rows: NoteRows, shift: int) -> NoteRows:
         if shift:
             rows = rows.copy()
-            rows["pitch"] = _playable(rows["pitch"] + shift)
+            rows["pitch"] = playable(rows["pitch"] + shift)
+            rows["scale"] = rows["chord"] = 0  # what was under it no longer is
         return rows
-
-
-def _playable(pitches: Ints) -> Ints:
-    """Move any pitch outside MIDI's range into it, by octaves."""
-    return np.where(
-        pitches < 0, pitches % 12, np.where(pitches > 127, 116 + (pitches - 116) % 12, pitches)
-    )
 
 
 def _pace(rows: NoteRows) -> float:

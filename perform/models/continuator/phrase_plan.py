@@ -1,0 +1,146 @@
+"""The plan of one phrase on the beat: its motif, contour, breath and cadence, as weights."""
+
+from random import Random
+
+import numpy as np
+
+from perform.models.continuator.answer import Manner
+from perform.models.continuator.beat_grid import GridMaterial, SlotMeter
+from perform.models.continuator.chord_fit import CLASS_OF_PITCH, ChordFit
+from perform.models.continuator.rows import is_drumming
+from perform.models.continuator.sampler import PathSpan
+from perform.models.continuator.variants import Variants
+from perform.models.numeric import Floats, Ints
+
+_JUMP, _JUMP_IN_MOTIF, _JUMP_AFTER_LONG = 0.2, 0.15, 2.0
+_MOTIF_CHORDS = 4
+_MOTIF_OPENS, _MOTIF_RETURNS = 60.0, 6.0
+_ARCH, _REGISTER = 1.5, 1.3  # in standard deviations of the call's pitches
+_LEAST_SPREAD = 2.5
+_SAME_PLACE_IN_BAR, _SAME_PLACE_AND_CHORD = 1.1, 1.6
+_SAME_DRUM_PLACE = 4.0
+_PER_CHORD = 0.9
+_BREATH = 2.0  # the power of a chord's time that is its weight where the breath is due
+_LOWER_VOICES = 1.0
+_UNCLOSED = 1e-9
+
+
+class PhrasePlan:
+    """The plan of a phrase from slot `start` to `end`, where slot 0 is a barline.
+
+    One that `lands` ends early, on a strong beat. Any other runs to the end.
+    """
+
+    def __init__(
+        self,
+        material: GridMaterial,
+        meter: SlotMeter,
+        start: int,
+        end: int,
+        lands: bool,
+        random: Random,
+    ) -> None:
+        self._material, self._meter, self.end, self.lands = material, meter, end, lands
+        self._drumming = is_drumming(material.rows)
+        bar, pulse = meter
+        call = np.flatnonzero(material.in_call)
+        slots = material.slots[call]
+        self._motif = int(call[min(slots.searchsorted(0), len(call) - 1)])
+        """The first chord of the call, after any pickup."""
+        # Come in as the player did, unless that would leave much of the phrase empty.
+        late = int(material.slots[self._motif] - start) % bar
+        if late > min(2 * pulse, (end - start) // 6):
+            late %= pulse
+        self.entry = start + late if 4 * late <= end - start else start + -start % pulse
+        self.breath: int | None = None
+        """A slot near the middle in which no note should start."""
+        if lands and end - start >= 8 * pulse:
+            self.breath = (start + end) // 2 // pulse * pulse - 1
+        peak = random.uniform(0.3, 0.7)
+        through = (np.arange(end) - start) / (end - start)
+        self.arch: Floats = np.interp(through, [0, peak, 0.9], [-0.35, 0.65, -0.5]) * lands
+        """By slot, how far the line should be above or below its middle, within a range of 1."""
+
+    def jumps(self, manner: Manner) -> Floats:
+        """Return each chord's chance of being followed by a jump. The motif is kept whole."""
+        material = self._material
+        odds = np.where(material.takes > self._meter.pulse, _JUMP_AFTER_LONG, 1.0)
+        odds[self._motif : self._motif + _MOTIF_CHORDS - 1] = _JUMP_IN_MOTIF
+        odds *= _JUMP * 4 ** (manner.daring - 0.3 + manner.develop - 0.5) / material.sizes.mean()
+        return odds / (1 + odds)
+
+    def span(self, chords_by_place: dict[int, Ints], variants: Variants, fit: ChordFit) -> PathSpan:
+        """Return the weight of each event at each time, for going on and for ending."""
+        pulse, by_pitch = self._meter.pulse, self._pitch_weights(fit)
+        weights: dict[int, Floats] = {}
+        closing: dict[int, Floats] = {}
+        for place, chords in chords_by_place.items():
+            times = np.arange(self.entry + (place - self.entry) % pulse, self.end, pulse)
+            table = self._timing_weights(times, chords, fit)[:, :, None]
+            if not self._drumming:
+                table = table * self._variant_weights(times, chords, variants, fit, by_pitch)
+            for time, row in zip(times.tolist(), table, strict=True):
+                weights[time] = row.ravel()
+                if (last := self._closing(time, chords, variants, fit)) is not None:
+                    closing[time] = last.ravel()
+        return PathSpan(weights, closing)
+
+    def _pitch_weights(self, fit: ChordFit) -> Floats:
+        """Return by slot the weight of each pitch as a short note, and then as a long one."""
+        tops = self._material.top[self._material.in_call]
+        spread = max(float(tops.std()), _LEAST_SPREAD)
+        aims = tops.mean() + _ARCH * min(spread, 5) * self.arch
+        away = np.minimum(((np.arange(128) - aims[:, None]) / (_REGISTER * spread)) ** 2 / 2, 12)
+        weights: Floats = np.exp(-fit.costs)[:, :, CLASS_OF_PITCH] * np.exp(-away)[:, None]
+        return weights.reshape(self.end, -1)
+
+    def _variant_weights(
+        self, times: Ints, chords: Ints, variants: Variants, fit: ChordFit, by_pitch: Floats
+    ) -> Floats:
+        """Return by time, chord and variant how well the pitches suit the harmony and contour."""
+        material, top = self._material, variants.top[chords]
+        is_long = material.takes[chords, None] >= self._meter.pulse
+        weights: Floats = by_pitch[times].take(top + 128 * is_long, axis=1)
+        if len(material.rows) > len(material.heads):
+            costs = fit.foreign[times] + 0.5 * fit.dissonant[times]
+            classes = np.bitwise_or.reduceat(1 << variants.pitches % 12, material.heads)[chords]
+            lower = (classes & ~(1 << top % 12))[:, :, None] >> np.arange(12) & 1
+            weights *= np.exp(-_LOWER_VOICES * np.tensordot(costs, lower, (1, 2)))
+        # The harmony is to pick the variant and not the rhythm, so a good variant weighs about 1.
+        usual = (weights**2 @ variants.weights) / (weights @ variants.weights)
+        weights /= np.maximum(usual, 0.02)[:, :, None]
+        return weights
+
+    def _timing_weights(self, times: Ints, chords: Ints, fit: ChordFit) -> Floats:
+        """Return by time and chord the weight of playing it then, in any variant."""
+        material, bar = self._material, self._meter.bar
+        now, slots, takes = times[:, None], material.slots[chords], material.takes[chords]
+        in_bar = (now - slots) % bar == 0
+        if self._drumming:
+            return np.where(in_bar, 1, 1 / _SAME_DRUM_PLACE)
+        under = material.chords["chord"][chords]
+        parallel = (now == slots) & (under > 0) & (under == fit.chords[now])
+        weights = _PER_CHORD * np.where(in_bar, _SAME_PLACE_IN_BAR, 1.0)
+        weights[parallel] *= _SAME_PLACE_AND_CHORD
+        is_motif = chords == self._motif
+        weights[(now == self.entry) & is_motif] *= _MOTIF_OPENS
+        if self.breath is not None:
+            weights[(now > self.breath) & (now <= self.breath + bar) & is_motif] *= _MOTIF_RETURNS
+            breathes = (now <= self.breath) & (self.breath < now + takes)
+            weights *= np.where(breathes, np.minimum(takes / self._meter.pulse, 2.5) ** _BREATH, 1)
+        return weights
+
+    def _closing(self, time: int, chords: Ints, variants: Variants, fit: ChordFit) -> Floats | None:
+        """Return by chord and variant the weight of ending the phrase at `time`, if any may."""
+        (bar, pulse), left = self._meter, self.end - time
+        takes, top = self._material.takes[chords, None], variants.top[chords]
+        room = min(max((self.end - self.entry) / 7, pulse), max(bar, 2 * pulse))
+        is_cadence = self.lands and time % pulse == 0 and left <= 2 * room
+        if not is_cadence and left > takes.max():
+            return None
+        weights: Floats = (takes >= left) * np.full(top.shape, _UNCLOSED if self.lands else 1.0)
+        if is_cadence:
+            accent = 1 if time % bar == 0 else 0.6 if 2 * time % bar == 0 else 0.01
+            in_time = accent * np.exp(-(np.log2(left / room) ** 2))
+            weights += in_time * fit.landing[time].take(top % 12) * np.minimum(takes / pulse, 2)
+        return weights
