@@ -13,8 +13,7 @@ from perform.files.read.music import Music, read
 from perform.files.write.export import Destination, write
 from perform.files.write.formats import checked_format
 from perform.models.analysis.melody import phrases_of
-from perform.models.continuator.answer_builder import AnswerConstraint
-from perform.models.continuator.continuator import Manner
+from perform.models.continuator.answer import AnswerConstraint, Manner
 from perform.models.taste.taste import Taste
 from perform.models.transcription.hearing import Hearing
 from perform.music.bars import BarGrid
@@ -93,7 +92,10 @@ def continue_music(
     else:
         end = BarGrid.played(heading).barline(bars)
         on_beats = partial(
-            continuator.answer_on_beats, beats=to_beats(end), tempo=float(last.tempo)
+            continuator.answer_on_beats,
+            beats=to_beats(end),
+            tempo=float(last.tempo),
+            meter=last.meter,
         )
         new, relaxed = best_by_taste(on_beats, seed, chosen_taste, last.key)
 

@@ -17,9 +17,11 @@ from perform.files.learned.style import add_phrases, read_phrases
 from perform.files.learned.taste import taste_of
 from perform.files.paths import output_path, user_path
 from perform.models.analysis.keys import key_of_playing
-from perform.models.continuator.continuator import Answer, AnyNote, Continuator, Manner
+from perform.models.continuator.answer import Answer, AnyNote, Manner
+from perform.models.continuator.continuator import Continuator
 from perform.models.taste.taste import Taste
 from perform.music.beat import Exact
+from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.key import MusicalKey, key_of
 from perform.music.notes import FigureNote, PlayedNote
 from perform.runners import continuator_jobs as jobs
@@ -55,8 +57,8 @@ def in_beats(notes: Iterable[PlayedNote], tempo: Exact | float) -> tuple[FigureN
         return Fraction(max(steps, fewest_steps), _FREE_TIME_STEPS)
 
     return tuple(
-        FigureNote(beats(note.start, 0), beats(note.length, 1), note.pitch, note.velocity)
-        for note in notes
+        FigureNote(beats(start, 0), beats(length, 1), pitch, velocity, channel == DRUM_CHANNEL)
+        for start, length, pitch, velocity, channel in notes
     )
 
 
@@ -75,7 +77,13 @@ class ContinuatorRunner:
                 case jobs.AskForAnswer():
                     return jobs.Answered(job.ticket, self._answer(job))
                 case jobs.Learn():
-                    continuator.learn(job.phrase)
+                    continuator.learn(job.phrase, placement=job.placement)
+                case jobs.Forget(quietly=True):
+                    continuator.forget_last()
+                case jobs.ForgetAll():
+                    news = (
+                        "forgot every phrase" if continuator.forget_all() else "nothing to forget"
+                    )
                 case jobs.Forget():
                     forgot = continuator.forget_last()
                     news = "forgot the last phrase" if forgot else "nothing to forget"
@@ -94,18 +102,24 @@ class ContinuatorRunner:
     def _answer(self, ask: jobs.AskForAnswer) -> tuple[FigureNote, ...]:
         continuator = self._continuator
         continuator.manner = replace(
-            continuator.manner, daring=ask.daring, length=ask.length, half_life=ask.half_life
+            continuator.manner,
+            daring=ask.daring,
+            length=ask.length,
+            half_life=ask.half_life or Manner().half_life,
+            develop=ask.develop,
         )
         key = key_of(*ask.key).pitch_classes if ask.key else None
         if ask.way == "free":
             free = self._chosen(lambda seed: continuator.answer(seed, key=key), ask)
             return in_beats(free, ask.tempo)
         time = (ask.beats, ask.tempo)
-        with continuator.hearing(ask.so_far):
+        with continuator.hearing(ask.so_far, ask.placement):
             if ask.way == "accompany":
                 return continuator.accompany(ask.seed, *time, ask.held, key=key).notes
             return self._chosen(
-                lambda seed: continuator.answer_on_beats(seed, *time, key=key, chords=ask.chords),
+                lambda seed: continuator.answer_on_beats(
+                    seed, *time, harmony=ask.harmony, meter=ask.meter, into_bar=ask.into_bar
+                ),
                 ask,
             )
 

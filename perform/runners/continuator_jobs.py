@@ -3,7 +3,8 @@
 from typing import Literal, NamedTuple
 
 from perform.music.beat import Exact
-from perform.music.notes import FigureNote, Phrase, PitchClasses
+from perform.music.harmony import HarmonySpan, Placement
+from perform.music.notes import FigureNote, Meter, Phrase
 from perform.music.pitch import Spelling
 
 Way = Literal["free", "beats", "accompany"]
@@ -14,10 +15,17 @@ class Learn(NamedTuple):
 
     phrase: Phrase
     barline: float = 0.0
+    placement: Placement | None = None
 
 
 class Forget(NamedTuple):
-    """Unlearn the last phrase."""
+    """Unlearn the last phrase. It is done `quietly` when a longer one is about to replace it."""
+
+    quietly: bool = False
+
+
+class ForgetAll(NamedTuple):
+    """Unlearn every phrase, but no style that was loaded."""
 
 
 class AskForAnswer(NamedTuple):
@@ -29,12 +37,16 @@ class AskForAnswer(NamedTuple):
     tempo: float
     daring: float
     length: float
-    half_life: float | None
+    half_life: float | None  # none for the default
+    develop: float = 0.5
     beats: Exact = 0
     key: tuple[Spelling, tuple[int, ...]] | None = None  # its tonic and scale
-    chords: tuple[tuple[Exact, PitchClasses | None], ...] = ()
+    harmony: tuple[HarmonySpan, ...] = ()  # in beats from the start of the answer
+    meter: Meter = Meter()
+    into_bar: Exact = 0
     held: frozenset[int] = frozenset()
     so_far: Phrase | None = None
+    placement: Placement | None = None  # of `so_far`
     taste: dict[str, object] | None = None  # as in its file; none if it prefers nothing
 
 
@@ -59,5 +71,5 @@ class Knows(NamedTuple):
     failed: bool = False
 
 
-ContinuatorJob = Learn | Forget | AskForAnswer | LoadStyle | SaveStyle
+ContinuatorJob = Learn | Forget | ForgetAll | AskForAnswer | LoadStyle | SaveStyle
 ContinuatorResult = Answered | Knows

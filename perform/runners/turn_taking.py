@@ -8,10 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from math import ceil, inf
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from perform.derive.chance import salt_of
-from perform.derive.players.learned import Question
 from perform.files.learned.taste import taste_fields
 from perform.files.patch.schema import ContinuatorPatch, Mode
 from perform.models.analysis.grid import on_grid
@@ -29,13 +28,21 @@ from perform.music.beat import (
     to_ticks,
 )
 from perform.music.general_midi import NOTE_ON
+from perform.music.harmony import HarmonySpan, Placement, counted_from, with_likely_root
 from perform.music.key import MusicalKey
-from perform.music.notes import Figure, FigureNote, Heading, LearnedPhrase, Phrase
+from perform.music.notes import Figure, FigureNote, Heading, LearnedPhrase, Phrase, PlayedNote
 from perform.runners import continuator_jobs as jobs
+from perform.runners.trade_form import TradedTurn, TradeForm
 
-_DEFAULT_DARING, _DEFAULT_LENGTH = 0.3, 1.0
+if TYPE_CHECKING:  # its module cannot be the first of `derive` to be imported
+    from perform.derive.players.learned import Question
+
+_DEFAULT_DARING, _DEFAULT_LENGTH, _DEFAULT_DEVELOP = 0.3, 1.0, 0.5
 _ANSWER_SECONDS = 0.06  # allowed for the model to make an answer
-_GRACE_SECONDS = 0.15  # a turn's last note may come this late without taking our turn away
+_CARRY_ON_SECONDS = 1.0  # a player who is back this soon after we came in had not finished
+_MOST_JOINED = 256  # notes
+_MOST_PLACED = 2048  # notes whose beats are remembered
+_MOST_RESTS = 2  # turns that the player may sit out and still be answered
 _MOST_PREPARED = 8
 _RECENT_PHRASES = 8
 _LONGEST_ANSWER = 64  # beats
@@ -67,6 +74,12 @@ class TurnTakingHost(Protocol):
     def beat_at(self, time: float) -> float:
         """Return the beat at `time`."""
 
+    def harmony(self, start: Ticks, end: Ticks) -> Sequence[HarmonySpan]:
+        """Return the band's harmony in order, in the piece's beats, from the span that has `start`.
+
+        It is asked about the recent past, and up to a turn ahead.
+        """
+
     def heard(self, figure: Figure, began: Ticks) -> None:
         """Accept a finished phrase of the player's, counted from the barline `began`."""
 
@@ -81,6 +94,12 @@ def _timed_from(zero: float, phrase: Phrase) -> Phrase:
     return Phrase(tuple(note._replace(start=note.start - zero) for note in phrase.notes))
 
 
+def _unswung(beat: float, swing: float) -> float:
+    """Return where a beat that was played with `swing` would be written."""
+    whole, part = divmod(beat, 1)
+    return whole + (part / swing / 2 if part <= swing else 1 - (1 - part) / (1 - swing) / 2)
+
+
 class TurnTaking:
     """The turns of a player and the continuator.
 
@@ -91,6 +110,7 @@ class TurnTaking:
         self.listener = Listener()
         self.settings = ContinuatorPatch()
         self.daring, self.length = _DEFAULT_DARING, _DEFAULT_LENGTH
+        self.develop, self.patience = _DEFAULT_DEVELOP, 1.0
         self.taste = Taste()
         self.phrases = 0
         self._host, self._ask = host, ask
@@ -102,11 +122,19 @@ class TurnTaking:
         self._generation = 0  # what was asked for in an earlier one is no longer wanted
         self._answering_until = -inf
         self._next_entry: float | None = None  # in `trade` and `accompany`, a beat
-        self._our_turn = -inf
+        self._beats: dict[float, float] = {}  # of recent notes by their time, while the band played
+        self._first_half: Phrase | None = (
+            None  # the last phrase, if the next may be its second half
+        )
+        self._carry_on_by = -inf
+        self._our_turn: int | None = None  # in `trade`, the next that we play
+        self._turn_notes: list[PlayedNote] = []  # of the phrases that have ended since our last
+        self._call: tuple[Phrase, Placement | None] | None = None
+        self._rests = 0
 
     def configure(self, settings: ContinuatorPatch) -> None:
         """Apply a patch's settings, and have the model load any style that they name."""
-        if settings.mode != self.settings.mode:
+        if (settings.mode, settings.bars) != (self.settings.mode, self.settings.bars):
             self.give_way()
         self.settings = settings
         self.daring = _DEFAULT_DARING if settings.daring is None else settings.daring
@@ -125,10 +153,29 @@ class TurnTaking:
             return "answering"
         return "listening" if self.listener.playing else "waiting"
 
+    def whose_turn(self, now: float) -> TradedTurn | None:
+        """Return whose turn it is in `trade`. Until the player comes in, any turn may be theirs."""
+        if self.settings.mode != "trade":
+            return None
+        beat, form = self._host.beat_at(now), self._form
+        turn = form.turn_at(beat)
+        is_ours = self._our_turn is not None and (self._our_turn - turn) % 2 == 0
+        left = float_beats(form.start(turn + 1)) - beat
+        return TradedTurn("continuator" if is_ours else "player", left)
+
+    @property
+    def _form(self) -> TradeForm:
+        return TradeForm(self._host.bars, self.settings.bars)
+
     def give_way(self) -> None:
-        """Stop answering, and drop what was planned."""
+        """Stop answering, and drop what was planned. The next turn that the player takes is theirs."""
+        self._next_entry = self._our_turn = self._call = self._first_half = None
+        self._beats.clear()
+        self._turn_notes.clear()
+        self._stop_answer()
+
+    def _stop_answer(self) -> None:
         self._generation += 1
-        self._next_entry, self._our_turn = None, -inf
         if self._answering_until > -inf:
             self._answering_until = -inf
             self._host.hush()
@@ -140,33 +187,73 @@ class TurnTaking:
         if message[0] & 0xF0 != NOTE_ON or not message[2]:
             return
         beat, mode = self._host.beat_at(time), self.settings.mode
-        is_late = self._host.beat_at(time - _GRACE_SECONDS) < self._our_turn
+        if band_plays := self._host.beat_at(time + 1) > beat:
+            self._beats[time] = beat
+            if len(self._beats) > _MOST_PLACED:
+                del self._beats[next(iter(self._beats))]
         if mode == "answer":
-            self.give_way()
+            self._stop_answer()
         elif mode == "accompany" and self._next_entry is None:
             self._next_entry = ceil(self._soonest(time))
-        elif mode == "trade" and self._next_entry is None and not is_late:
-            self.give_way()
-            bars = self._host.bars
-            pickup = min(1, float_beats(bars.bar_at_beat(beat).length) / 4)
-            turn = bars.bar_at_beat(beat + pickup).number  # a pickup counts as the next bar
-            self._next_entry = float_beats(bars.barline(turn + self.settings.bars))
+        elif mode == "trade" and band_plays:
+            self._hear_in_trade(beat)
+
+    def _hear_in_trade(self, beat: float) -> None:
+        """Fix the turns by the player's first note. Give way to one in the midst of our turn."""
+        form = self._form
+        if self._our_turn is None:
+            self._plan_turn(max(0, form.turn_led_into(beat)) + 1)
+        elif form.turn_spilled_from(beat) == form.turn_led_into(beat) == self._our_turn - 2:
+            self._stop_answer()
+
+    def _plan_turn(self, turn: int) -> None:
+        self._our_turn, self._next_entry = turn, float_beats(self._form.start(turn))
+
+    def _take_turn(self, turn: int, so_far: Phrase) -> None:
+        """Answer all that the player played in the turn before, or else their last call again."""
+        form, beats = self._form, self._beats
+        self._plan_turn(turn + 2)
+        notes = tuple(
+            note
+            for note in (*self._turn_notes, *so_far.notes)
+            if note.start in beats and form.turn_led_into(beats[note.start]) >= turn - 1
+        )
+        self._turn_notes.clear()
+        self._rests = 0 if notes else self._rests + 1
+        if notes:
+            self._call = Phrase(notes), self._placement(Phrase(notes), form.start(turn - 1))
+        start, end = form.start(turn), form.start(turn + 1)
+        is_missed = self._host.beat_at(self._now) > float_beats(start) + 1
+        if self._call and self._rests <= _MOST_RESTS and not is_missed:
+            call, placement = self._call
+            self._play_on_beats(start, end, so_far=call, placement=placement)
 
     def end_phrase(self, now: float) -> None:
         """End the player's phrase now, as a footswitch does. With none under way, answer again."""
         self._now = now
         phrase = self.listener.end_phrase(now)
         if phrase is None and self.phrases and self.settings.mode == "answer":
-            self.give_way()
+            self._stop_answer()
             self._answer(Phrase(()))
         self._end(phrase)
+        self._first_half = None
 
     def forget(self) -> None:
         """Unlearn the last phrase, and stop any answer."""
-        self.give_way()
-        self._ask(jobs.Forget())
         if self._recent:
             self._recent.pop()
+        self._unlearn(jobs.Forget())
+
+    def forget_all(self) -> None:
+        """Unlearn every phrase, and stop any answer. A style that was loaded stays."""
+        self._recent.clear()
+        self._unlearn(jobs.ForgetAll())
+
+    def _unlearn(self, job: jobs.Forget | jobs.ForgetAll) -> None:
+        self._stop_answer()
+        self._call = self._first_half = None
+        self._turn_notes.clear()
+        self._ask(job)
         self._prepare_again()
 
     def just_played(self, now: float) -> tuple[Phrase, ...]:
@@ -217,10 +304,8 @@ class TurnTaking:
             return
         entry, so_far = self._next_entry, self.listener.so_far(now)
         start = nearest_tick(entry)
-        if self.settings.mode == "trade":
-            self._next_entry, self._our_turn = None, entry
-            beats = exact(to_beats(self._host.bars.span(start, self.settings.bars)))
-            self._play_at(start, "beats", beats=beats, so_far=so_far)
+        if self._our_turn is not None:
+            self._take_turn(self._our_turn, so_far)
         elif self.listener.playing:
             self._next_entry = max(entry + 1, ceil(self._host.beat_at(now)))
             self._play_at(start, "accompany", beats=1, held=self.listener.held, so_far=so_far)
@@ -232,7 +317,7 @@ class TurnTaking:
         if then := self._awaited.pop(answered.ticket, None):
             then(answered.notes)
 
-    def answer(self, question: Question, at: Ticks) -> Figure | None:
+    def answer(self, question: "Question", at: Ticks) -> Figure | None:
         """Return the reply for an `answer` in the grammar, or `None` if it is not ready yet.
 
         One is kept prepared for each that is met.
@@ -249,7 +334,7 @@ class TurnTaking:
             self._prepare(question)
         return ready
 
-    def _prepare(self, question: Question) -> None:
+    def _prepare(self, question: "Question") -> None:
         self._prepared[question], phrases = None, self.phrases
 
         def keep(notes: tuple[FigureNote, ...]) -> None:
@@ -258,7 +343,12 @@ class TurnTaking:
 
         if phrases:
             beats, key, chords = question
-            self._request(keep, "beats", key, beats=beats, chords=chords)
+            spans = (
+                HarmonySpan(beat, key, with_likely_root(tones) if tones else None)
+                for beat, tones in chords or [(0, None)]
+            )
+            meter = self._host.heading.meter
+            self._request(keep, "beats", key, beats=beats, harmony=tuple(spans), meter=meter)
 
     def _prepare_again(self) -> None:
         for question in self._prepared:
@@ -273,11 +363,21 @@ class TurnTaking:
         """Learn a phrase that has ended, answer it if that is the mode, and tell the host."""
         if phrase is None:
             return
-        self.phrases += 1
+        if self._our_turn is not None:
+            self._turn_notes += phrase.notes
+        if self._first_half and phrase.notes[0].start < self._carry_on_by:
+            phrase = Phrase(self._first_half.notes + phrase.notes)
+            self._recent.pop()
+            self._ask(jobs.Forget(quietly=True))
+        else:
+            self.phrases += 1
+        self._first_half = None
         self._recent.append(_timed_from(barline := self._barline(phrase), phrase))
-        self._ask(jobs.Learn(phrase, barline))
+        self._ask(jobs.Learn(phrase, barline, self._placement(phrase)))
         if self.settings.mode == "answer":
             self._answer(phrase)
+            if len(phrase.notes) < _MOST_JOINED:
+                self._first_half, self._carry_on_by = phrase, self._now + _CARRY_ON_SECONDS
         self._prepare_again()
         host = self._host
         beat = host.beat_at(phrase.notes[0].start)
@@ -288,6 +388,24 @@ class TurnTaking:
         # The first note was moved to the grid, so its barline is only the nearest one.
         host.heard(figure, host.bars.bar_at_beat(beat - notes[0].beat + bar / 2).start)
 
+    def _placement(self, phrase: Phrase, origin: Ticks | None = None) -> Placement | None:
+        """Return where a phrase lay in the band's music, from `origin` or else its turn or bar."""
+        if any(note.start not in self._beats for note in phrase.notes):
+            return None
+        host, beats = self._host, [self._beats[note.start] for note in phrase.notes]
+        if origin is None:
+            form = self._form if self.settings.mode == "trade" else TradeForm(host.bars, 1)
+            origin = form.start(form.turn_led_into(beats[0]))
+        since = nearest_tick(max(0.0, beats[0], beats[-1] - _LONGEST_ANSWER))
+        harmony = self._harmony(since, max(since, nearest_tick(beats[-1])) + TICKS_PER_BEAT, origin)
+        swing, zero = float(host.heading.swing), float_beats(origin)
+        return Placement(tuple(_unswung(beat, swing) - zero for beat in beats), host.tempo, harmony)
+
+    def _harmony(self, start: Ticks, end: Ticks, origin: Ticks) -> tuple[HarmonySpan, ...]:
+        """Return the band's harmony in beats from `origin`, with its keys only if `in_key`."""
+        spans = counted_from(to_beats(origin), self._host.harmony(start, end))
+        return spans if self.settings.in_key else tuple(span._replace(key=None) for span in spans)
+
     def _answer(self, phrase: Phrase) -> None:
         if not self.settings.on_beat:
             self._play_at(None, "free")
@@ -295,7 +413,20 @@ class TurnTaking:
         notes = phrase.notes
         seconds = max(note.start + note.length for note in notes) - notes[0].start if notes else 2
         beats = min(_LONGEST_ANSWER, max(2, round(seconds * self._host.tempo / 60 * self.length)))
-        self._play_at(to_ticks(ceil(self._soonest(self._now))), "beats", beats=beats)
+        start = ceil(self._soonest(self._now))
+        self._play_on_beats(to_ticks(start), to_ticks(start + beats))
+
+    def _play_on_beats(self, start: Ticks, end: Ticks, **details: object) -> None:
+        bar = self._host.bars.bar_at(start)
+        self._play_at(
+            start,
+            "beats",
+            beats=exact(to_beats(end - start)),
+            harmony=self._harmony(start, end, start),
+            meter=bar.section.meter,
+            into_bar=exact(to_beats(start - bar.start)),
+            **details,
+        )
 
     def _play_at(self, start: Ticks | None, way: jobs.Way, **details: object) -> None:
         """Ask for an answer, and play it when it comes.
@@ -326,7 +457,14 @@ class TurnTaking:
         self._awaited[ticket] = then
         seed = salt_of(self._host.seed, ticket)
         ask = jobs.AskForAnswer(
-            ticket, way, seed, self._host.tempo, self.daring, self.length, self.settings.fade
+            ticket,
+            way,
+            seed,
+            self._host.tempo,
+            self.daring,
+            self.length,
+            self.settings.fade,
+            self.develop,
         )
         if key:
             ask = ask._replace(key=(key.tonic, key.scale))

@@ -61,7 +61,9 @@ class BeatAnswerBuilder:
     ) -> Answer[FigureNote]:
         """Return notes within `beats`, which begin `into_bar` beats after a barline."""
         grid = SlotMeter.of(meter)
-        bars = min(max(_PHRASE_BARS, ceil(_PHRASE_SLOTS[0] / grid.bar)), _PHRASE_SLOTS[1] // grid.bar)
+        bars = min(
+            max(_PHRASE_BARS, ceil(_PHRASE_SLOTS[0] / grid.bar)), _PHRASE_SLOTS[1] // grid.bar
+        )
         stretch = bars * grid.bar or _PHRASE_SLOTS[1] // grid.pulse * grid.pulse
         first = round(into_bar * SLOTS_PER_BEAT) % grid.bar
         last = first + ceil(beats * SLOTS_PER_BEAT)
@@ -71,7 +73,9 @@ class BeatAnswerBuilder:
         for start, end in pairwise(cuts if beats > 0 else ()):
             barline = start - start % grid.bar
             origin, until = (Fraction(slot - first, SLOTS_PER_BEAT) for slot in (barline, end))
-            under = harmony[max(0, bisect_right(changes, origin) - 1) : bisect_right(changes, until)]
+            under = harmony[
+                max(0, bisect_right(changes, origin) - 1) : bisect_right(changes, until)
+            ]
             material = GridMaterial(self._passages(), tempo, grid.pulse)
             plan = PhrasePlan(
                 material,
@@ -87,7 +91,10 @@ class BeatAnswerBuilder:
             fit = ChordFit(material, under, self._recall.scale, plan.end, grid.pulse)
             for slot, slots, pitch, velocity in self._phrase(material, plan, fit, grid.pulse):
                 beat = Fraction(slot + barline - first, SLOTS_PER_BEAT)
-                length = min(Fraction(slots, SLOTS_PER_BEAT), beats - beat)
+                length = Fraction(slots, SLOTS_PER_BEAT)
+                if slot % 3 == 0:  # swing would take a note of any other length for a triplet
+                    length = Fraction(slots * 16 // SLOTS_PER_BEAT, 16)
+                length = min(length, beats - beat)
                 notes.append(FigureNote(beat, length, pitch, velocity, self._recall.drumming))
         return Answer(tuple(notes), self._relaxed)
 
@@ -127,12 +134,16 @@ class BeatAnswerBuilder:
         def pitches_of(step: PathStep) -> list[int]:
             chord, variant = model.chord_of(step)
             head = material.heads[chord]
-            pitches: list[int] = variants.pitches[head : head + material.sizes[chord], variant].tolist()
+            pitches: list[int] = variants.pitches[
+                head : head + material.sizes[chord], variant
+            ].tolist()
             return pitches if drumming else _voiced(pitches, int(fit.chords[step.time]))
 
         tops = material.top[material.in_call]
         before = self._played[-1] if self._played else int(tops[-1])
-        opening = model.jumping_from(before, plan.entry) + model.jumping_from(int(tops[0]), plan.entry)
+        opening = model.jumping_from(before, plan.entry) + model.jumping_from(
+            int(tops[0]), plan.entry
+        )
         path = None
         if not drumming:  # a groove is made of repeats
             copies = copy_veto(pitches_of, self._played, [self._quote_limit(), *self._originals])

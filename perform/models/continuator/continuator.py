@@ -44,7 +44,9 @@ class Continuator:
         """All the phrases in memory, the oldest first: what a style file keeps."""
         return [phrase for batch in self._memory.batches for phrase in batch.phrases]
 
-    def learn(self, *phrases: Phrase, lasting: bool = False, placement: Placement | None = None) -> None:
+    def learn(
+        self, *phrases: Phrase, lasting: bool = False, placement: Placement | None = None
+    ) -> None:
         """Learn phrases as one batch. A `lasting` one, such as a style, never fades or goes.
 
         `placement` says where the notes lay in the band's music, if there was a band.

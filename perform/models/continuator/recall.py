@@ -13,7 +13,14 @@ import numpy as np
 
 from perform.models.analysis import keys
 from perform.models.continuator.memory import PASSAGE_NOTES, Memory
-from perform.models.continuator.rows import NoteRows, is_drumming, last_chords, playable, textures, without_unisons
+from perform.models.continuator.rows import (
+    NoteRows,
+    is_drumming,
+    last_chords,
+    playable,
+    textures,
+    without_unisons,
+)
 from perform.models.numeric import Ints
 from perform.music.notes import PitchClasses
 
@@ -38,7 +45,12 @@ class MemoryRecall:
     """A selector of passages that suit the last batch in key, pace and texture, or as drums."""
 
     def __init__(
-        self, memory: Memory, half_life: float | None, key: PitchClasses | None, most_notes: int, on_beats: bool = False
+        self,
+        memory: Memory,
+        half_life: float | None,
+        key: PitchClasses | None,
+        most_notes: int,
+        on_beats: bool = False,
     ) -> None:
         self._memory = memory
         self._most_notes, self._on_beats = most_notes, on_beats
@@ -59,7 +71,9 @@ class MemoryRecall:
             self._weights[:first] *= np.maximum(_LEAST_FOR_TEXTURE, 2.0 ** -(apart**2).sum(axis=1))
         self._weights *= memory.are_drums == self.drumming
 
-    def passages(self, random: Random, gaps: Sequence[float], most_notes: int | None = None) -> Iterator[RecalledPassage]:
+    def passages(
+        self, random: Random, gaps: Sequence[float], most_notes: int | None = None
+    ) -> Iterator[RecalledPassage]:
         """Yield every passage; or of a large memory the newest, and others drawn by weight.
 
         If the answer's `gaps` so far have run ahead of the player's pace, slower passages weigh
