@@ -28,7 +28,8 @@ _CALL_CHORDS, _EARLIER_CHORDS, _MOST_PASSAGES = 72, 72, 6
 _EARLIER_SHARE = 0.3  # of the call's weight
 _PHRASE_BARS, _PHRASE_SLOTS = 4, (12 * SLOTS_PER_BEAT, 20 * SLOTS_PER_BEAT)
 _MOST_KEYS = 2
-_QUOTED_SHARE, _FEWEST_QUOTED = 0.45, 4
+_QUOTED_SHARE, _QUOTED_OVER_SAME_CHORDS, _FEWEST_QUOTED = 0.22, 0.3, 4
+_DRAFTS = 4
 _LOOP_SHARE = 0.8
 _SWELL = 0.15
 
@@ -139,20 +140,32 @@ class BeatAnswerBuilder:
             ].tolist()
             return pitches if drumming else _voiced(pitches, int(fit.chords[step.time]))
 
+        top_of = cache(lambda step: max(pitches_of(step)))
         tops = material.top[material.in_call]
         before = self._played[-1] if self._played else int(tops[-1])
         opening = model.jumping_from(before, plan.entry) + model.jumping_from(
             int(tops[0]), plan.entry
         )
-        path = None
-        if not drumming:  # a groove is made of repeats
-            copies = copy_veto(pitches_of, self._played, [self._quote_limit(), *self._originals])
-            loops = _loop_veto(lambda step: max(pitches_of(step)), tops.tolist())
-            path = sampler.search(opening, self._random, lambda path: loops(path) or copies(path))
-            if path is None:
-                self._relaxed = ("copy limit",)
-        path = path or sampler.draw(opening, self._random)
+        limits = [self._quote_limit(material, plan.likeness_of_chords(fit)), *self._originals]
+        copies = copy_veto(pitches_of, self._played, limits)
+        loops = _loop_veto(top_of, tops.tolist())
+
+        def spoils(path: Path) -> bool:
+            return not drumming and (loops(path) or copies(path))  # a groove is made of repeats
+
+        def shortfall(path: Path) -> float:
+            return plan.shortfall([step.time for step in path], [*map(top_of, path)])
+
+        # Long drafts take longer, and differ less.
+        drafts: list[Path] = []
+        while sum(len(draft) + 8 for draft in drafts) < 32 * _DRAFTS:
+            if not (draft := sampler.search(opening, self._random, spoils)):
+                break
+            drafts.append(draft)
+        path = min(drafts, key=shortfall) if drafts else sampler.draw(opening, self._random)
         assert path, "any chord that reaches the end may close a phrase"
+        if not drafts:
+            self._relaxed = ("copy limit",)
 
         notes, splice = [], plan.end
         chords = [model.chord_of(step) for step in path]
@@ -179,10 +192,12 @@ class BeatAnswerBuilder:
         self._played += [pitch for step in path for pitch in pitches_of(step)]
         return _without_overlaps(sorted(notes))
 
-    def _quote_limit(self) -> CopyLimit:
-        share = min(0.8, _QUOTED_SHARE * 3 ** (0.5 - self._manner.develop))
-        most = max(_FEWEST_QUOTED, round(share * len(self._call)))
-        return CopyLimit(intervals(self._call["pitch"]), min(most, self._manner.copy_limit))
+    def _quote_limit(self, material: GridMaterial, same_chords: float) -> CopyLimit:
+        """Return the limit on quoting, which is longer where the call's chords come again."""
+        share = _QUOTED_SHARE + _QUOTED_OVER_SAME_CHORDS * same_chords
+        share = min(0.8, share * 4 ** (0.5 - self._manner.develop))
+        most = max(_FEWEST_QUOTED * round(material.sizes.mean()), round(share * len(self._call)))
+        return CopyLimit(intervals(material.rows["pitch"]), min(most, self._manner.copy_limit))
 
 
 def _voiced(pitches: list[int], chord: int) -> list[int]:
@@ -226,6 +241,6 @@ def _loop_veto(top_of: Callable[[PathStep], int], call: list[int]) -> Veto:
     share = _LOOP_SHARE * repeats(call) / len(call)
 
     def loops(path: Path) -> bool:
-        return repeats([top_of(step) for step in path]) > 1 + share * max(len(path), len(call))
+        return repeats([*map(top_of, path)]) > 1 + share * max(len(path), len(call))
 
     return loops

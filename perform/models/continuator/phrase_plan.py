@@ -1,5 +1,6 @@
 """The plan of one phrase on the beat: its motif, contour, breath and cadence, as weights."""
 
+from math import log, sqrt
 from random import Random
 
 import numpy as np
@@ -12,17 +13,18 @@ from perform.models.continuator.sampler import PathSpan
 from perform.models.continuator.variants import Variants
 from perform.models.numeric import Floats, Ints
 
-_JUMP, _JUMP_IN_MOTIF, _JUMP_AFTER_LONG = 0.2, 0.15, 2.0
+_JUMP, _JUMP_IN_MOTIF, _JUMP_AFTER_LONG = 0.14, 0.2, 2.0
 _MOTIF_CHORDS = 4
 _MOTIF_OPENS, _MOTIF_RETURNS = 60.0, 6.0
-_ARCH, _REGISTER = 1.5, 1.3  # in standard deviations of the call's pitches
+_ARCH, _REGISTER = 2.6, 1.5  # in standard deviations of the call's pitches
 _LEAST_SPREAD = 2.5
 _SAME_PLACE_IN_BAR, _SAME_PLACE_AND_CHORD = 1.1, 1.6
 _SAME_DRUM_PLACE = 4.0
-_PER_CHORD = 0.9
+_PER_CHORD = 1.4
 _BREATH = 2.0  # the power of a chord's time that is its weight where the breath is due
 _LOWER_VOICES = 1.0
 _UNCLOSED = 1e-9
+_AS_VARIED, _AS_BUSY, _SHAPELY, _STEPS_HOME = 6.0, 2.0, 0.8, 0.12
 
 
 class PhrasePlan:
@@ -52,13 +54,16 @@ class PhrasePlan:
         if late > min(2 * pulse, (end - start) // 6):
             late %= pulse
         self.entry = start + late if 4 * late <= end - start else start + -start % pulse
+        self._call_tops: list[int] = material.top[call].tolist()
+        took = max(int(material.takes[call].sum()), pulse)
+        self._expected_chords = max(1.0, len(call) * (end - start) / took)
         self.breath: int | None = None
         """A slot near the middle in which no note should start."""
         if lands and end - start >= 8 * pulse:
             self.breath = (start + end) // 2 // pulse * pulse - 1
-        peak = random.uniform(0.3, 0.7)
+        peak = random.uniform(0.25, 0.7)
         through = (np.arange(end) - start) / (end - start)
-        self.arch: Floats = np.interp(through, [0, peak, 0.9], [-0.35, 0.65, -0.5]) * lands
+        self.arch: Floats = np.interp(through, [0, peak, 0.9], [-0.4, 0.6, -0.45]) * lands
         """By slot, how far the line should be above or below its middle, within a range of 1."""
 
     def jumps(self, manner: Manner) -> Floats:
@@ -79,11 +84,36 @@ class PhrasePlan:
             table = self._timing_weights(times, chords, fit)[:, :, None]
             if not self._drumming:
                 table = table * self._variant_weights(times, chords, variants, fit, by_pitch)
+            longest = int(self._material.takes[chords].max())
             for time, row in zip(times.tolist(), table, strict=True):
                 weights[time] = row.ravel()
-                if (last := self._closing(time, chords, variants, fit)) is not None:
+                if (last := self._closing(time, chords, longest, variants, fit)) is not None:
                     closing[time] = last.ravel()
         return PathSpan(weights, closing)
+
+    def shortfall(self, times: list[int], tops: list[int]) -> float:
+        """Return how far a drawn line falls short in what no weight for one note can see.
+
+        It should be as busy and as varied as the call, follow the arch, and come home by a step.
+        """
+        call = self._call_tops
+        cost = _AS_BUSY * abs(log(len(tops) / self._expected_chords))
+        if self._drumming or len(tops) < 3:
+            return cost
+        variety = len(set(tops)) / min(len(set(call)), self._expected_chords)
+        cost += _AS_VARIED * max(0.0, 0.9 - variety)
+        if self.lands:
+            line, arch = np.array(tops) - sum(tops) / len(tops), self.arch[times]
+            arch -= arch.mean()
+            cost -= _SHAPELY * (line @ arch) / (sqrt((line @ line) * (arch @ arch)) or 1)
+            cost += _STEPS_HOME * abs(abs(tops[-1] - tops[-2]) - 1.5)
+        return float(cost)
+
+    def likeness_of_chords(self, fit: ChordFit) -> float:
+        """Return the share of the call whose chords come again in the same place."""
+        slots = self._material.slots[self._material.in_call]
+        under = self._material.chords["chord"][self._material.in_call]
+        return float(np.mean(under == fit.chords.take(slots, mode="clip")))
 
     def _pitch_weights(self, fit: ChordFit) -> Floats:
         """Return by slot the weight of each pitch as a short note, and then as a long one."""
@@ -130,14 +160,16 @@ class PhrasePlan:
             weights *= np.where(breathes, np.minimum(takes / self._meter.pulse, 2.5) ** _BREATH, 1)
         return weights
 
-    def _closing(self, time: int, chords: Ints, variants: Variants, fit: ChordFit) -> Floats | None:
+    def _closing(
+        self, time: int, chords: Ints, longest: int, variants: Variants, fit: ChordFit
+    ) -> Floats | None:
         """Return by chord and variant the weight of ending the phrase at `time`, if any may."""
         (bar, pulse), left = self._meter, self.end - time
-        takes, top = self._material.takes[chords, None], variants.top[chords]
         room = min(max((self.end - self.entry) / 7, pulse), max(bar, 2 * pulse))
         is_cadence = self.lands and time % pulse == 0 and left <= 2 * room
-        if not is_cadence and left > takes.max():
+        if not is_cadence and left > longest:
             return None
+        takes, top = self._material.takes[chords, None], variants.top[chords]
         weights: Floats = (takes >= left) * np.full(top.shape, _UNCLOSED if self.lands else 1.0)
         if is_cadence:
             accent = 1 if time % bar == 0 else 0.6 if 2 * time % bar == 0 else 0.01

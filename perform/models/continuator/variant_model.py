@@ -13,7 +13,7 @@ from perform.models.numeric import Flags, Floats, Ints
 _PITCHES = 128
 _INTERVALS = np.arange(_PITCHES) - np.arange(_PITCHES)[:, None]  # from a row to a column
 _SIZES = np.abs(_INTERVALS)
-_LEAP_FROM_DISSONANCE = 0.06
+_LEAP_FROM_DISSONANCE = 0.12
 _RESOLVES = np.where((_SIZES == 1) | (_SIZES == 2), 1, _LEAP_FROM_DISSONANCE)
 _USUAL_INTERVALS = 2 * np.exp(-np.abs(np.arange(_PITCHES) - 1.8) / 1.5) + 1e-9
 

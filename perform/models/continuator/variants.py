@@ -12,7 +12,7 @@ from perform.models.numeric import Floats, Ints
 _SEMITONES = np.array([0, -12, 12, -7, 7, -5, 5, -3, 3, -2, 2, -1, 1, -4, 4])
 _DEGREES = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4])
 _INVERTED_DEGREES = np.array([0, -1, 1, -2, 2])
-_TRANSPOSED, _SEQUENCED, _INVERTED = 0.12, 0.5, 0.25  # beside 1 for as played, by default
+_TRANSPOSED, _SEQUENCED, _INVERTED = 0.12, 0.5, 0.12  # beside 1 for as played, by default
 _THICKEST_INVERTED = 1.15  # notes a chord; upside down, an accompaniment would be the tune
 _MIDDLE = 66
 
