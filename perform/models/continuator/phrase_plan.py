@@ -17,7 +17,7 @@ _JUMP, _JUMP_IN_MOTIF, _JUMP_AFTER_LONG = 0.14, 0.2, 2.0
 _MOTIF_CHORDS = 4
 _MOTIF_OPENS, _MOTIF_RETURNS = 60.0, 6.0
 _ARCH, _REGISTER = 2.6, 1.5  # in standard deviations of the call's pitches
-_LEAST_SPREAD = 2.5
+_LEAST_SPREAD, _BEYOND_RANGE = 2.5, 4  # semitones
 _SAME_PLACE_IN_BAR, _SAME_PLACE_AND_CHORD = 1.1, 1.6
 _SAME_DRUM_PLACE = 4.0
 _PER_CHORD = 1.4
@@ -120,7 +120,10 @@ class PhrasePlan:
         tops = self._material.top[self._material.in_call]
         spread = max(float(tops.std()), _LEAST_SPREAD)
         aims = tops.mean() + _ARCH * min(spread, 5) * self.arch
-        away = np.minimum(((np.arange(128) - aims[:, None]) / (_REGISTER * spread)) ** 2 / 2, 12)
+        pitches = np.arange(128)
+        beyond = np.maximum(pitches - tops.max(), tops.min() - pitches) - _BEYOND_RANGE
+        away = ((pitches - aims[:, None]) / (_REGISTER * spread)) ** 2 / 2
+        away = np.minimum(away + np.maximum(beyond, 0) / 2, 12)
         weights: Floats = np.exp(-fit.costs)[:, :, CLASS_OF_PITCH] * np.exp(-away)[:, None]
         return weights.reshape(self.end, -1)
 
