@@ -13,7 +13,8 @@ from perform.files.read.music import Music, read
 from perform.language.knobs import edition
 from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
-from perform.music.beat import Ticks, float_beats, nearest_tick
+from perform.music.beat import Ticks, float_beats, nearest_tick, to_beats
+from perform.music.harmony import HarmonySpan
 from perform.music.notes import Figure, FigureNote, NoteEvent, Passage, events_of
 from perform.music.work import Work
 from perform.piece.actions import driven, is_own_setting
@@ -151,6 +152,10 @@ class RecordedPlayer:
     def beat_at(self, time: float) -> float:
         """Return the beat at `time`, in seconds, if the present tempo holds."""
         return self._beat + (time - self._time) * self.tempo / 60
+
+    def harmony(self, start: Ticks, end: Ticks) -> Sequence[HarmonySpan]:
+        """Return the heading's key, with no chord."""
+        return [HarmonySpan(to_beats(start), self.heading.key)]
 
     def heard(self, figure: Figure, began: Ticks) -> None:
         """Put a phrase of the player's on the timeline, for the grammar to use."""

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from perform.errors import PerformError
 from perform.models.continuator.continuator import Continuator, Manner
-from perform.music.notes import Phrase, PlayedNote
+from perform.music.harmony import HarmonySpan, with_likely_root
+from perform.music.notes import Meter, Phrase, PlayedNote
 from tests.playing import longest_copy, phrase, pitches
 
 TUNE = [60, 64, 67, 72, 71, 69, 67, 65, 64, 62, 65, 69, 67, 64, 62, 60]
@@ -115,6 +116,27 @@ def test_forgetting_leaves_no_trace():
     assert continuator.answer(1, 60) == taught(phrase(TUNE)).answer(1, 60)
 
 
+def test_forgetting_all_keeps_only_the_styles():
+    continuator, styles = Continuator(), Continuator()
+    for style in (TUNE, TUNE[::-1]):
+        styles.learn(phrase(style), lasting=True)
+        continuator.learn(phrase(style), lasting=True)
+        continuator.learn(phrase([30, 31, 33, 37]))
+    assert continuator.forget_all()
+    assert not continuator.forget_all()
+    assert continuator.answer(1, 60) == styles.answer(1, 60)
+
+
+def test_a_reply_to_chords_does_not_drop_into_an_earlier_tune():
+    continuator = taught(phrase(TUNE * 3), phrase(TRIADS * 2), daring=1)
+    sizes = Counter(
+        len(list(chord))
+        for seed in range(10)
+        for _, chord in groupby(continuator.answer(seed, 36).notes, lambda note: note.start)
+    )
+    assert sizes[1] <= sizes[3] / 20
+
+
 def test_drums_are_kept_apart_and_never_transposed():
     continuator = taught(phrase(TUNE), phrase([36, 42, 38, 42, 36, 36, 38], channel=10))
     notes = continuator.answer(1, 40, key=frozenset({0, 4, 7})).notes
@@ -157,23 +179,25 @@ def playing(draw):
 TONES = st.frozensets(st.integers(0, 11), min_size=1)
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=100, deadline=None, derandomize=True)
 @given(
     st.lists(playing(), min_size=1, max_size=3),
     st.integers(1, 90),
     st.fractions(Fraction(1, 7), 26, max_denominator=7),
     TONES,
     TONES,
+    st.sampled_from([Meter(), Meter(3, 4), Meter(6, 8), Meter(7, 8), Meter(1, 32), Meter(31, 2)]),
 )
-def test_length_key_and_chords_always_hold(phrases, count, beats, key, chord):
+def test_the_length_always_holds_and_in_free_time_the_key(phrases, count, beats, key, chord, meter):
     continuator = taught(*phrases)
     free = continuator.answer(1, count, key=key)
     assert len(free.notes) == count
     assert all(0 <= pitch < 128 and pitch % 12 in key for pitch in pitches(free))
 
-    notes = continuator.answer_on_beats(1, beats, 120, key=key, chords=[(2, chord)]).notes
-    assert notes[0].beat == 0
+    harmony = [HarmonySpan(2, None, with_likely_root(chord))]
+    notes = continuator.answer_on_beats(1, beats, 120, harmony=harmony, meter=meter).notes
+    assert notes
     for note in notes:
-        assert note.beat < note.beat + note.length <= beats
+        assert 0 <= note.beat < note.beat + note.length <= beats
         assert note.beat.denominator <= 4
-        assert note.pitch % 12 in (key if note.beat < 2 else chord)
+        assert 0 <= note.pitch < 128

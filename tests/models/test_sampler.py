@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from perform.models.continuator.markov import Level, SequenceModel, Transition
+from perform.models.continuator.markov import Level, SequenceModel, TimedSequenceModel, Transition
 from perform.models.continuator.sampler import PathSpan, Sampler
 
 TUNE = [0, 1, 2, 0, 1, 3, 1, 2, 3]
@@ -60,30 +60,35 @@ def test_the_model_backs_off_as_defined():
     assert list(np.flatnonzero(MODEL.closest_following(1))) == [2, 5]
 
 
-def every_path(span, path=(), time=0, chance=1.0):
+def sampler_of(allowed, may_close):
+    length = len(allowed)
+    closing = {time: (length - time == TAKES) & may_close for time in allowed}
+    return Sampler(TimedSequenceModel(MODEL, TAKES), PathSpan(allowed, closing))
+
+
+def every_path(allowed, path=(), time=0, chance=1.0):
     for event in range(9):
         end = time + TAKES[event]
-        onward = chance * FOLLOWING[path[-1] if path else 1][event]
-        if span.allowed[time][event] and end == span.length and CLOSES[event]:
-            yield (*path, event), onward
-        elif span.allowed[time][event] and end < span.length:
-            yield from every_path(span, (*path, event), end, onward)
+        onward = chance * FOLLOWING[path[-1][1] if path else 1][event] * allowed[time][event]
+        if onward and end == len(allowed) and CLOSES[event]:
+            yield (*path, (time, event)), onward
+        elif onward and end < len(allowed):
+            yield from every_path(allowed, (*path, (time, event)), end, onward)
 
 
 def copies_three(path):
-    return len(path) > 2 and bytes(TUNE[place] for place in path[-3:]) in bytes(TUNE)
+    return len(path) > 2 and bytes(TUNE[place] for _, place in path[-3:]) in bytes(TUNE)
 
 
 @pytest.mark.parametrize("veto", [None, copies_three])
 def test_frequencies_match_exhaustive_enumeration(veto):
-    allowed = {time: VIEWS["pitch"] != time for time in range(6)}
-    span = PathSpan(6, TAKES, allowed, TAKES, TAKES * CLOSES)
+    allowed = {time: (VIEWS["pitch"] != time) * (1 + (VIEWS["pitch"] == 2)) for time in range(6)}
     exact = {
         path: chance
-        for path, chance in every_path(span)
+        for path, chance in every_path(allowed)
         if not (veto and any(veto(path[: end + 1]) for end in range(len(path))))
     }
-    sampler, random = Sampler(MODEL, span), Random(1)
+    sampler, random = sampler_of(allowed, CLOSES), Random(1)
     drawn = (sampler.draw(MODEL.following(1), random, veto) for _ in range(12_000))
     counts = Counter(tuple(path) for path in drawn if path)
     draws = counts.total()
@@ -100,11 +105,11 @@ def test_frequencies_match_exhaustive_enumeration(veto):
 
 
 def test_an_impossible_span_is_known_at_once():
-    span = PathSpan(3, TAKES, dict.fromkeys(range(3), ~CLOSES), TAKES, TAKES * CLOSES)
-    assert not Sampler(MODEL, span).can_follow(MODEL.following(0))
+    sampler = sampler_of(dict.fromkeys(range(3), ~CLOSES), CLOSES)
+    assert not sampler.can_follow(MODEL.following(0))
 
 
 def test_a_very_unlikely_span_does_not_underflow():
     only_first = dict.fromkeys(range(600), np.arange(9) == 0)
-    sampler = Sampler(MODEL, PathSpan(600, TAKES, only_first, TAKES, TAKES))
-    assert sampler.draw(MODEL.following(0), Random(1)) == [0] * 600
+    sampler = sampler_of(only_first, True)
+    assert sampler.draw(MODEL.following(0), Random(1)) == [(time, 0) for time in range(600)]

@@ -19,7 +19,8 @@ from perform.live.messages import Sounded, Sounds
 from perform.live.port import protocol
 from perform.live.recording.player_rows import PlayerRows
 from perform.music.bars import BarGrid
-from perform.music.beat import Ticks
+from perform.music.beat import Ticks, to_beats
+from perform.music.harmony import HarmonySpan
 from perform.music.notes import (
     STRAIGHT,
     Figure,
@@ -77,6 +78,10 @@ class PlayerInput:
         """The map is carried back too, since a phrase may have begun before it was drawn."""
         since, beat, tempo, running = self.music.beats
         return beat + (time - since) * tempo / 60 if running else beat
+
+    def harmony(self, start: Ticks, end: Ticks) -> Sequence[HarmonySpan]:
+        """Return the heading's key, with no chord."""
+        return [HarmonySpan(to_beats(start), self.heading.key)]
 
     def heard(self, figure: Figure, began: Ticks) -> None:
         self.music.desk.heard(figure, began)
