@@ -56,7 +56,7 @@ class ChartHost:
     def sound(self, notes, start, swings):
         self.notes += [(float_beats(start) + n.beat, float(n.length), n.pitch) for n in notes]
 
-    def hush(self):
+    def stop_answer(self):
         raise AssertionError("a call cut an answer short")
 
     def trade(self, calls, beats):

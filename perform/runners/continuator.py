@@ -16,7 +16,7 @@ from perform.errors import PerformError
 from perform.files.learned.style import add_phrases, read_phrases
 from perform.files.learned.taste import taste_of
 from perform.files.paths import output_path, user_path
-from perform.models.analysis.keys import key_of_playing
+from perform.models.analysis.keys import key_of_notes
 from perform.models.continuator.answer import Answer, AnyNote, Manner
 from perform.models.continuator.continuator import Continuator
 from perform.models.taste.taste import Taste
@@ -70,7 +70,7 @@ class ContinuatorRunner:
         self._styles: set[str] = set()
 
     def work(self, job: jobs.ContinuatorJob) -> jobs.ContinuatorResult:
-        """Do one job, and return its result. A `PerformError` comes back as a failed `Knows`."""
+        """Do one job, and return its result. A `PerformError` comes back as a failed status."""
         continuator, news = self._continuator, ""
         try:
             match job:
@@ -96,8 +96,8 @@ class ContinuatorRunner:
                     save_style(continuator, job.path)
                     news = f"added what has been learned to {job.path}"
         except PerformError as error:
-            return jobs.Knows(continuator.notes_learned, str(error), failed=True)
-        return jobs.Knows(continuator.notes_learned, news)
+            return jobs.ContinuatorStatus(continuator.notes_learned, str(error), failed=True)
+        return jobs.ContinuatorStatus(continuator.notes_learned, news)
 
     def _answer(self, ask: jobs.AskForAnswer) -> tuple[FigureNote, ...]:
         continuator = self._continuator
@@ -113,7 +113,7 @@ class ContinuatorRunner:
             free = self._chosen(lambda seed: continuator.answer(seed, key=key), ask)
             return in_beats(free, ask.tempo)
         time = (ask.beats, ask.tempo)
-        with continuator.hearing(ask.so_far, ask.placement):
+        with continuator.with_unfinished(ask.so_far, ask.placement):
             if ask.way == "accompany":
                 return continuator.accompany(ask.seed, *time, ask.held, key=key).notes
             return self._chosen(
@@ -130,7 +130,7 @@ class ContinuatorRunner:
         if ask.taste is None:
             return answer(ask.seed).notes
         taste, heard = taste_of(ask.taste), self._continuator.phrases[-1:]
-        key = key_of(*ask.key) if ask.key else key_of_playing(heard[0].notes if heard else ())
+        key = key_of(*ask.key) if ask.key else key_of_notes(heard[0].notes if heard else ())
         return best_by_taste(answer, ask.seed, taste, key).notes
 
 

@@ -7,7 +7,7 @@ from perform.music.harmony import HarmonySpan, Placement
 from perform.music.notes import FigureNote, Meter, Phrase
 from perform.music.pitch import Spelling
 
-Way = Literal["free", "beats", "accompany"]
+AnswerKind = Literal["free", "beats", "accompany"]
 
 
 class Learn(NamedTuple):
@@ -35,7 +35,7 @@ class AskForAnswer(NamedTuple):
     """
 
     ticket: int
-    way: Way
+    way: AnswerKind
     seed: int
     tempo: float
     daring: float
@@ -72,7 +72,7 @@ class Answered(NamedTuple):
     notes: tuple[FigureNote, ...]
 
 
-class Knows(NamedTuple):
+class ContinuatorStatus(NamedTuple):
     """The continuator's status: how many notes it has learned, and any message for the user."""
 
     notes: int
@@ -81,4 +81,4 @@ class Knows(NamedTuple):
 
 
 ContinuatorJob = Learn | Forget | ForgetAll | AskForAnswer | LoadStyle | SaveStyle
-ContinuatorResult = Answered | Knows
+ContinuatorResult = Answered | ContinuatorStatus

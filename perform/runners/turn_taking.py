@@ -86,7 +86,7 @@ class TurnTakingHost(Protocol):
     def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
         """Play the continuator's notes from `start`, with the piece's swing if `swings`."""
 
-    def hush(self) -> None:
+    def stop_answer(self) -> None:
         """Stop the continuator's notes, sounding and to come."""
 
 
@@ -168,7 +168,7 @@ class TurnTaking:
         return TradeForm(self._host.bars, self.settings.bars)
 
     def give_way(self) -> None:
-        """Stop answering, and drop what was planned. The next turn that the player takes is theirs."""
+        """Stop answering, and drop what was planned. The player may then take any turn."""
         self._next_entry = self._our_turn = self._call = self._first_half = None
         self._beats.clear()
         self._turn_notes.clear()
@@ -178,7 +178,7 @@ class TurnTaking:
         self._generation += 1
         if self._answering_until > -inf:
             self._answering_until = -inf
-            self._host.hush()
+            self._host.stop_answer()
 
     def hear(self, time: float, message: bytes) -> None:
         """Take in one MIDI message from the player. A new note may stop an answer or plan one."""
@@ -365,7 +365,8 @@ class TurnTaking:
             return
         if self._our_turn is not None:
             self._turn_notes += phrase.notes
-        if self._first_half and phrase.notes[0].start < self._carry_on_by:
+        # A lone note is more likely a slip, or our own coming back, than the rest of a phrase.
+        if self._first_half and len(phrase.notes) > 1 and phrase.notes[0].start < self._carry_on_by:
             phrase = Phrase(self._first_half.notes + phrase.notes)
             self._recent.pop()
             self._ask(jobs.Forget(quietly=True))
@@ -428,7 +429,7 @@ class TurnTaking:
             **details,
         )
 
-    def _play_at(self, start: Ticks | None, way: jobs.Way, **details: object) -> None:
+    def _play_at(self, start: Ticks | None, way: jobs.AnswerKind, **details: object) -> None:
         """Ask for an answer, and play it when it comes.
 
         With no `start`, it sounds as soon as it comes.
@@ -449,7 +450,7 @@ class TurnTaking:
     def _request(
         self,
         then: Callable[[tuple[FigureNote, ...]], None],
-        way: jobs.Way,
+        way: jobs.AnswerKind,
         key: MusicalKey | None,
         **details: object,
     ) -> None:

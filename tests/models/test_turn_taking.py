@@ -44,7 +44,7 @@ class Band:
     def sound(self, notes, start, swings):
         self.entries.append(to_beats(start))
 
-    def hush(self):
+    def stop_answer(self):
         self.hushes.append(self.now)
 
     def until(self, time):

@@ -30,7 +30,7 @@ class Manner:
     recall: int = 2048
     """The most notes of the memory that one stretch of an answer is drawn from."""
     develop: float = 0.5
-    """On the beat: from 0, which quotes the call, to 1, which moves and inverts short bits of it."""
+    """On the beat: from 0, which quotes the call, to 1, which moves and inverts bits of it."""
 
     def __post_init__(self) -> None:
         for name, value, least, most in (

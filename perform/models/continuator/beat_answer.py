@@ -167,7 +167,8 @@ class BeatAnswerBuilder:
         if not drafts:
             self._relaxed = ("copy limit",)
 
-        notes, splice = [], plan.end
+        notes: list[tuple[int, int, int, int]] = []
+        splice = plan.end
         chords = [model.chord_of(step) for step in path]
         for index in reversed(range(len(path))):
             (chord, variant), time = chords[index], path[index].time

@@ -101,7 +101,8 @@ def _slots_of(chords: NoteRows, per_second: Floats, passage: Ints, pulse: int) -
     slots: Ints = np.where(np.bincount(beat, gain)[beat] > 0, triplet, straight).astype(np.int64)
     # A placement may run backward where the band jumped.
     apart = passage * (np.ptp(slots) + 1)
-    return np.maximum.accumulate(slots + apart) - apart
+    in_order: Ints = np.maximum.accumulate(slots + apart) - apart
+    return in_order
 
 
 def _free_times(gaps: Floats, passage: Ints, pulse: int) -> Ints:

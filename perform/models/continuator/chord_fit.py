@@ -19,7 +19,7 @@ _ON_PULSE, _OFF_PULSE, _LONG = -0.55, -0.6, 0.7
 _AS_THE_PLAYER = 1.4
 _OUT_OF_KEY, _UNPLAYED, _WRONG_QUALITY, _RUBS = 1.0, 1.0, 1.5, 0.6
 _NO_CHORD_TO_LEAD = 3.0
-_USUAL_SHARE, _USUAL_NOTES = 0.7, 8  # of chord tones on the pulse, until the player shows theirs
+_USUAL_SHARE, _USUAL_NOTES = 0.85, 3  # of chord tones on the pulse, until the player shows theirs
 # The weight of a last note, by its semitones above the root.
 _LANDINGS = np.array([1, 0.1, 0.15, 0.7, 0.7, 0.2, 0.2, 0.5, 0.2, 0.25, 0.15, 0.15])
 _OFF_CHORD_LANDING = 1e-5

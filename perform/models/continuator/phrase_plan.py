@@ -21,7 +21,7 @@ _LEAST_SPREAD, _BEYOND_RANGE = 2.5, 4  # semitones
 _SAME_PLACE_IN_BAR, _SAME_PLACE_AND_CHORD = 1.1, 1.6
 _SAME_DRUM_PLACE = 4.0
 _PER_CHORD = 1.4
-_BREATH = 2.0  # the power of a chord's time that is its weight where the breath is due
+_BREATH = 2.5  # the power of a chord's time that is its weight where the breath is due
 _LOWER_VOICES = 1.0
 _UNCLOSED = 1e-9
 _AS_VARIED, _AS_BUSY, _SHAPELY, _STEPS_HOME = 6.0, 2.0, 0.8, 0.12
@@ -47,7 +47,7 @@ class PhrasePlan:
         bar, pulse = meter
         call = np.flatnonzero(material.in_call)
         slots = material.slots[call]
-        self._motif = int(call[min(slots.searchsorted(0), len(call) - 1)])
+        self._motif = int(call[min(int(slots.searchsorted(0)), len(call) - 1)])
         """The first chord of the call, after any pickup."""
         # Come in as the player did, unless that would leave much of the phrase empty.
         late = int(material.slots[self._motif] - start) % bar
@@ -72,7 +72,8 @@ class PhrasePlan:
         odds = np.where(material.takes > self._meter.pulse, _JUMP_AFTER_LONG, 1.0)
         odds[self._motif : self._motif + _MOTIF_CHORDS - 1] = _JUMP_IN_MOTIF
         odds *= _JUMP * 4 ** (manner.daring - 0.3 + manner.develop - 0.5) / material.sizes.mean()
-        return odds / (1 + odds)
+        chances: Floats = odds / (1 + odds)
+        return chances
 
     def span(self, chords_by_place: dict[int, Ints], variants: Variants, fit: ChordFit) -> PathSpan:
         """Return the weight of each event at each time, for going on and for ending."""
