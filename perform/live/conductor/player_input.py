@@ -22,7 +22,8 @@ from perform.live.port import protocol
 from perform.live.recording.player_rows import PlayerRows
 from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
-from perform.music.beat import Ticks
+from perform.music.beat import Ticks, to_beats
+from perform.music.harmony import HarmonySpan
 from perform.music.notes import (
     STRAIGHT,
     Figure,
@@ -86,6 +87,10 @@ class PlayerInput:
         """Return the beat at `time`, even before the map's own: a phrase may have begun then."""
         since, beat, tempo, running = self._playback.beats
         return beat + (time - since) * tempo / 60 if running else beat
+
+    def harmony(self, start: Ticks, end: Ticks) -> Sequence[HarmonySpan]:
+        """Return the heading's key, with no chord."""
+        return [HarmonySpan(to_beats(start), self.heading.key)]
 
     def heard(self, figure: Figure, began: Ticks) -> None:
         """Give the player's last phrase to the grammar, as `$heard`."""
