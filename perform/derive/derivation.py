@@ -4,6 +4,7 @@ from bisect import bisect_left
 from operator import itemgetter
 
 from perform.derive.chance import salt_of
+from perform.derive.chart import Chart
 from perform.derive.compiler.grammar import Compiler
 from perform.derive.library import Library
 from perform.derive.limits import FOREVER, Fault
@@ -11,18 +12,20 @@ from perform.derive.players.learned import Models
 from perform.derive.requests import ModelRunner
 from perform.derive.runtime import scheduler
 from perform.derive.runtime.context import Context
+from perform.derive.runtime.follow import FollowingNote
 from perform.derive.runtime.line import NO_LOCALS, Line
 from perform.derive.runtime.motif import SHAPES
 from perform.derive.runtime.scope import DerivedOutput, Join, Scope
-from perform.derive.runtime.tone import DEFAULTS, Traits
+from perform.derive.runtime.tone import DEFAULTS, Tone, Traits
 from perform.derive.timeline import Controls, Timeline
 from perform.derive.trace import Site
 from perform.language.parse import DRUM_VOICE
 from perform.language.source import GrammarError
-from perform.language.syntax import Grammar
+from perform.language.syntax import HELD, Grammar
 from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Ticks
-from perform.music.notes import START, Passage
+from perform.music.notes import START, ChordChange, Passage
+from perform.music.pitch import SEMITONE
 
 _START_AND_VOICE = itemgetter(0, 1)
 _TRACED_APPROACH = 256 * TICKS_PER_BEAT
@@ -33,6 +36,7 @@ class Derivation:
 
     With `trace`, each event's origin is a `Trace`, and otherwise a `Site`. A `forgiving`
     derivation notes a fault and rests that line until the next barline, where others raise it.
+    Given a list for `tones`, it puts its notes there in the engine's form, and hands none over.
     """
 
     def __init__(
@@ -47,6 +51,7 @@ class Derivation:
         library: Library | None = None,
         models: Models | None = None,
         runner: ModelRunner | None = None,
+        tones: list[Tone] | None = None,
     ) -> None:
         heading = grammar.heading
         self.grammar = grammar
@@ -65,11 +70,17 @@ class Derivation:
         self.bars = BarGrid.played(heading, start)
         self._output = DerivedOutput(self.bars, forgiving)
         self._scope = Scope(self._output)
+        self._output.tones = tones
+        self._scope.is_detailed = tones is not None or HELD in grammar.played
+        self._chart = Chart(start)
+        self.following: list[FollowingNote] = []
+        """Those notes of the last passage that a later held chord may yet change."""
         self._length = Join(start)
         names = [voice.name for voice in heading.voices]
         drums = names.index(DRUM_VOICE) if DRUM_VOICE in names else 0
         defaults = DEFAULTS[Traits(key=heading.key, drum_voice=drums), names[0]]
-        context = Context(SHAPES[TICKS_PER_BEAT, heading.key, 1], defaults, 1, 0, None, {}, None)
+        shape, shift = SHAPES[TICKS_PER_BEAT, heading.key, 1], grammar.transposition * SEMITONE
+        context = Context(shape, defaults, 1, shift, None, {}, None)
         piece = self.compiler.axiom(grammar.start)
         line = Line(self._scope, Site(grammar.start, piece.node.at), self._length, 0, FOREVER)
         line.begin(piece.play, context, NO_LOCALS, salt_of("seed", seed))
@@ -77,7 +88,8 @@ class Derivation:
     @property
     def end(self) -> Ticks | None:
         """The piece's extent, once all of it has been handed over."""
-        if self._scope.queue or self._output.events or self._output.changes:
+        output = self._output
+        if self._scope.queue or output.events or output.changes or output.following:
             return None
         return max(self._length.time, self.last_sound)
 
@@ -85,7 +97,8 @@ class Derivation:
     def next_time(self) -> Ticks:
         """Nothing more is chosen, and nothing starts, before this tick."""
         waiting = (self._scope.queue, self._output.events, self._output.changes)
-        return min((each[0][0] for each in waiting if each), default=FOREVER)
+        starts = [note.start for note, _ in self._output.following[:1]]
+        return min([*starts, *(each[0][0] for each in waiting if each)], default=FOREVER)
 
     @property
     def is_waiting(self) -> bool:
@@ -119,6 +132,8 @@ class Derivation:
         if not self._output.forgiving:
             until = self.reached
         events, changes = self._output.events, self._output.changes
+        if self._scope.is_detailed:
+            self.following = self._follow_held(until)
         events.sort()
         changes.sort(key=_START_AND_VOICE)
         notes = events[: bisect_left(events, until, key=START)]
@@ -126,7 +141,29 @@ class Derivation:
         del events[: len(notes)], changes[: len(changed)]
         ends = [start + length for start, _, _, length, _, _, _ in notes]
         self.last_sound = max(self.last_sound, *ends, changed[-1].start if changed else 0)
-        return Passage(notes, changed, self.reached, self.grammar.heading.swing)
+        return Passage(notes, changed, self.reached, self.grammar.heading.swing, self._chords())
+
+    def _follow_held(self, until: Ticks) -> list[FollowingNote]:
+        """Add the notes that follow ``$held`` and start before `until` to the output's events."""
+        output, controls, following = self._output, self._controls, []
+        output.following.sort(key=lambda each: each[0].start)
+        count = bisect_left(output.following, until, key=lambda each: each[0].start)
+        for derived, follow in output.following[:count]:
+            first, last = controls.held_by(derived.start), controls.held_by(derived.end)
+            note = FollowingNote(derived, follow, controls.held[first].symbol)
+            for at, symbol, restrikes_at in controls.held[first + 1 : last + 1]:
+                ended, _ = note.change(symbol, at, restrikes_at)
+                output.events += (each for each in ended if each.length)
+            output.events += note.notes
+            following.append(note)
+        del output.following[:count]
+        return following
+
+    def _chords(self) -> list[ChordChange]:
+        while self._output.charts:
+            self._chart.add(self._output.charts.pop(0))
+        end = self.end
+        return self._chart.advance(self.reached if end is None else min(end, self.reached))
 
     def _settled(self) -> Ticks:
         """Return the last whole beat that all lines have reached, as swing works by the beat."""

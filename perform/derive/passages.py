@@ -86,7 +86,8 @@ def cut_at(passages: Iterable[Passage], end: Ticks) -> Iterator[Passage]:
             if each[0] < end
         ]
         changes = [change for change in passage.changes if change.start < end]
-        yield passage._replace(events=events, changes=changes, end=min(passage.end, end))
+        chords = [chord for chord in passage.chords if chord.start < end]
+        yield Passage(events, changes, min(passage.end, end), passage.swing, chords)
         if passage.end >= end:
             return
 

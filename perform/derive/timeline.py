@@ -16,7 +16,7 @@ from perform.language import syntax as s
 from perform.language.knobs import edition
 from perform.music.beat import Exact, Ticks, exact, to_beats
 from perform.music.memo import Memo
-from perform.music.notes import Figure, FigureNote
+from perform.music.notes import START, Figure, FigureNote
 
 Parts: TypeAlias = tuple[tuple[FigureNote, ...], ...]
 """What a model has written: a line, or several."""
@@ -66,6 +66,18 @@ class Heard(NamedTuple):
     began: Ticks
 
 
+class HeldChord(NamedTuple):
+    """An event: the chord under the performer's hand, as a symbol, for notes that start from `at`.
+
+    Unlike the others, it is stamped with the time of the key, which has been derived already.
+    Once all its keys are down, it comes again with a time to strike the sounding notes anew.
+    """
+
+    at: Ticks
+    symbol: str
+    restrikes_at: Ticks | None = None
+
+
 class Reply(NamedTuple):
     """An event: what a model gave, so that deriving again never asks it twice."""
 
@@ -90,7 +102,7 @@ class Marked(NamedTuple):
     taste: TasteScorer
 
 
-TimelineEvent: TypeAlias = Move | Hold | Redraw | Heard | Reply | Won | Marked
+TimelineEvent: TypeAlias = Move | Hold | Redraw | Heard | HeldChord | Reply | Won | Marked
 
 
 @dataclass
@@ -175,6 +187,8 @@ class Controls:
         self._stamps: list[Ticks] = []
         self._calm_from: list[Ticks] = [0]  # when the glides of so many moves are all over
         self.heard = [Heard(0, Figure((), to_beats(grammar.heading.meter.bar)), 0)]
+        self.held = [HeldChord(0, "")]
+        self.transposition = grammar.transposition
         self.replies: dict[int, Figure] = {}
         self.winners: dict[int, int] = {}
         self._marks: dict[str, list[Marked]] = defaultdict(list)
@@ -198,6 +212,8 @@ class Controls:
                     self._redraws[event.target].append(event.at)
                 case Heard():
                     self.heard.append(event)
+                case HeldChord():
+                    self.held.append(event._replace(at=max(event.at, self.held[-1].at)))
                 case Reply():
                     self.replies[event.ticket] = event.figure
                 case Won():
@@ -220,6 +236,14 @@ class Controls:
     def heard_by(self, now: Ticks) -> int:
         """Return how many phrases have been heard, which is also where the last is in `heard`."""
         return bisect_right(self.heard, now, lo=1, key=lambda heard: heard.at) - 1
+
+    def held_by(self, now: Ticks) -> int:
+        """Return where in `held` the chord at `now` is."""
+        return bisect_right(self.held, now, lo=1, key=START) - 1
+
+    def held_at(self, now: Ticks) -> str:
+        """Return the symbol of the chord that is held at `now`, which is empty before the first."""
+        return self.held[self.held_by(now)].symbol
 
     def log_reply(self, now: Ticks, ticket: int, figure: Figure) -> None:
         """Keep the continuator's reply, and add it to the timeline."""

@@ -27,6 +27,7 @@ _TAKES_A_KEY = "|".join(name for name, row in _ROWS.items() if row.arguments[:1]
 _IN_RULES = {
     **_BUILT_IN,
     "$heard": "$heard: the player's last phrase",
+    "$held": "$held: the chord under the player's hand",
     **{drum: f"{drum}: a drum" for drum in DRUMS},
 }
 _TOKEN = re.compile(

@@ -80,7 +80,7 @@ class Flow:
             for node in s.walk(*rule.productions):
                 if isinstance(node, s.Bind):
                     self._bound.add(node.name)
-                elif isinstance(node, s.Recall) and node.name != s.HEARD:
+                elif isinstance(node, s.Recall) and node.name not in s.PLAYED:
                     self._recalled.append(node)
         self._needs: dict[str, frozenset[str]] = dict.fromkeys(self._rules, frozenset())
         self._instant = {name: not rule.growths for name, rule in self._rules.items()}
@@ -131,7 +131,7 @@ class Flow:
 
     def _unbound_in(self, rule: s.Rule) -> Iterator[tuple[str, s.Recall | s.Use]]:
         for alternative in rule.alternatives:
-            yield from self._unbound(alternative.item, frozenset([s.HEARD]))
+            yield from self._unbound(alternative.item, frozenset(s.PLAYED))
 
     def _unbound(
         self, node: s.Node, bound: frozenset[str]
@@ -168,6 +168,8 @@ class Flow:
         """Tell whether it surely has no length."""
         match node:
             case s.Branch() | s.Bind() | s.CursorMove() | s.ChangeItem() | s.Operand():
+                return True
+            case s.ChordChart():
                 return True
             case s.Rest():
                 return not node.beats

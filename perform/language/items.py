@@ -5,9 +5,10 @@ known only once the whole file is read, and then `attach` gives each its item.
 """
 
 import re
+from contextlib import suppress
 from typing import cast
 
-from perform.errors import did_you_mean
+from perform.errors import PerformError, did_you_mean
 from perform.language import syntax as s
 from perform.language.expressions import (
     IDENTIFIER,
@@ -18,7 +19,8 @@ from perform.language.expressions import (
     read_operands,
 )
 from perform.language.operators import ITEMS, OPERATORS, BuiltIn
-from perform.language.scanner import Scanner
+from perform.language.scanner import Scanner, statements
+from perform.language.source import GrammarError, Source
 from perform.music.chord import read_chord
 from perform.music.general_midi import DRUMS
 from perform.music.key import SCALES, MusicalKey, key_of
@@ -182,6 +184,8 @@ def _read_built_in(scanner: Scanner, at: int, word: str) -> s.Node:
         return s.Rest(at, word, int(word == "r"))
     if word in ("answer", "motif", "improvise"):
         return s.LearnedItem(at, word, _read_arguments(scanner, at, ITEMS[word]))
+    if word == "changes":
+        return s.ChordChart(at, cast(s.Recall, _read_arguments(scanner, at, ITEMS[word])[0]))
     if word in ITEMS:
         numbers = cast(tuple[s.Expression, ...], _read_arguments(scanner, at, ITEMS[word]))
         if word == "degree":
@@ -229,6 +233,18 @@ def _read_argument(scanner: Scanner, kind: str) -> s.Argument:
     if kind in ("low", "high") and (name := scanner.take(NOTE)) and (note := read_note(name[0])):
         return s.Number(at, note.semitone)
     return read_expression(scanner)
+
+
+def parse_key(text: str) -> MusicalKey:
+    """Return the key that a text such as ``F# minor`` names, or raise a `PerformError`."""
+    with suppress(GrammarError, ValueError):
+        (scanner,) = statements(Source(text, "key"))
+        key = read_key(scanner)
+        if scanner.done:
+            return key
+    tonic, _, scale = text.partition(" ")
+    hint = did_you_mean(scale, SCALES) if read_note(tonic) and scale not in SCALES else ""
+    raise PerformError(f"unknown key {text}{hint or ': write one such as F# minor'}")
 
 
 def read_key(scanner: Scanner) -> MusicalKey:

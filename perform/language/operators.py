@@ -203,6 +203,7 @@ ITEMS = _table(
     BuiltIn("bend", ("amount",), "a pitch bend, from -1 to 1", useful=(-1, 1)),
     BuiltIn("tempo", ("bpm",), "a tempo change",
             check=_first_within("a tempo", SLOWEST_TEMPO, FASTEST_TEMPO)),
+    BuiltIn("changes", ("$c",), "say that $c is the band's harmony from here on"),
     BuiltIn("answer", ("b", "$c"), "b beats in reply to the player, on the chords of $c",
             optional=1, refusal="it depends on a player"),
     BuiltIn("motif", ('"file"',), "the notes of a MIDI file, a score or a recording"),

@@ -124,8 +124,8 @@ class FileName(Word):
 
 Argument: TypeAlias = Expression | Recall | VoiceName | KeyName | FileName
 
-HEARD = "heard"
-"""The one binding that needs no binding: the performer's last phrase."""
+HEARD, HELD = PLAYED = "heard", "held"
+"""The bindings that need no binding: the performer's last phrase, and the chord that they hold."""
 
 
 @dataclass(slots=True)
@@ -146,6 +146,13 @@ class ChangeItem(Node):
     def row(self) -> BuiltIn:
         """Its row in the table of items."""
         return ITEMS[self.kind]
+
+
+@dataclass(slots=True)
+class ChordChart(Node):
+    """``changes($c)``, which names the band's chords. It takes no time."""
+
+    chords: Recall
 
 
 @dataclass(slots=True)
@@ -364,6 +371,7 @@ class Grammar:
     start: str
     channel_given: frozenset[str]  # the voices whose statements give a channel
     declared_at: dict[str, int] = field(compare=False)  # by voice
+    transposition: int = 0  # the semitones that a performer has moved it by
 
     @cached_property
     def _productions(self) -> list[Production]:
@@ -375,6 +383,17 @@ class Grammar:
         """Every use of a built-in operator or a learned item, in the order of the text."""
         nodes = walk(*self._productions)
         return [each for each in nodes if isinstance(each, Operator | LearnedItem)]
+
+    @cached_property
+    def played(self) -> frozenset[str]:
+        """Which of ``heard`` and ``held`` it reads as bindings."""
+        nodes = walk(*self._productions)
+        return frozenset(each.name for each in nodes if isinstance(each, Recall)) & {*PLAYED}
+
+    @cached_property
+    def has_changes(self) -> bool:
+        """Whether it names its chords with `changes`."""
+        return any(isinstance(each, ChordChart) for each in walk(*self._productions))
 
     def production_at(self, at: int) -> Production:
         """Return the statement that an offset lies in."""
@@ -388,6 +407,8 @@ def children(node: Node) -> tuple[Node, ...]:
             return ()
         case Sequence(items=inside) | Together(sides=inside) | Choice(alternatives=inside):
             return inside
+        case ChordChart():
+            return (node.chords,)
         case Use() | Operator() | ChangeItem() | LearnedItem():
             return node.arguments
         case Stretch():

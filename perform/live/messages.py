@@ -139,6 +139,8 @@ class Snapshot(NamedTuple):
     partner: PartnerState
     set_list: tuple[str, ...]
     place_in_set: int
+    transposition: int = 0  # semitones, which `key` includes
+    chord: str = ""  # the band's or the held one, if it is known
 
     @property
     def bars(self) -> "BarGrid":

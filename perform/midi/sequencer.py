@@ -87,7 +87,7 @@ class Sequencer:
         yield self._flush(max([self.end, *(stroke[END] for stroke in self._held)]) + 2)
 
     def _add_passage(self, passage: Passage) -> None:
-        events, changes, _, _ = swung(passage)
+        events, changes, *_ = swung(passage)
         channels, waiting = self._channels, self._waiting
         notes = []
         for start, voice, pitch, length, velocity, _, _ in events:

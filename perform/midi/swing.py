@@ -47,6 +47,12 @@ def swung(passage: Passage) -> Passage:
     return Passage(events, changes, passage.end)
 
 
+def unswung(beat: float, swing: Exact) -> float:
+    """Return where a beat that was played with `swing` would be written."""
+    (whole, part), late = divmod(beat, 1), float(swing)
+    return whole + (part / late / 2 if part <= late else 1 - (1 - part) / (1 - late) / 2)
+
+
 _SPANS = Memo[tuple[Exact, Exact], _Spans](
     lambda feel: Memo(lambda note: _swung_span(*note, *feel), most=512), most=64
 )

@@ -1,7 +1,10 @@
 """Chord symbols and Roman numerals."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
 from perform.music.key import MusicalKey
@@ -45,6 +48,9 @@ _QUALITIES = {
     ("m13", "min13", "-13"): "b3 5 b7 9 11 13",
 }
 QUALITIES = {name: tones.split() for names, tones in _QUALITIES.items() for name in names}
+
+# How much a tone at each number of semitones above another speaks for that one being the root.
+_ROOT_SUPPORT = (0, 0, 0, 3, 4, 0, 1, 5, 0, 0, 2, 1)
 
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii")
 _NUMERAL = "[b#]?(?:VII|VI|V|IV|III|II|I|vii|vi|v|iv|iii|ii|i)"
@@ -135,3 +141,29 @@ def read_chord(text: str) -> Chord | None:
             root, _tones(match["quality"], match["altered"]), read_note(match["bass"] or "")
         )
     return None
+
+
+@cache
+def _suffixes() -> dict[frozenset[int], str]:
+    """Return what follows the root in a symbol, by the semitones above it. The simplest wins."""
+    alterations = ("sus4", "sus2", "add9", "b5", "#5", "b9", "#9", "#11", "b13")
+    found: dict[frozenset[int], str] = {}
+    for count in range(3):
+        for altered in map("".join, combinations(alterations, count)):
+            for quality, *_ in _QUALITIES:
+                if quality or altered[:1] not in ("b", "#"):  # Cb5 would be read as C flat
+                    steps = frozenset(size % 12 for _, size in _tones(quality, altered))
+                    found.setdefault(steps, quality + altered)
+    return found
+
+
+def chord_symbol(root: Spelling, tones: Collection[int]) -> str:
+    """Return the lead-sheet symbol that comes nearest to some pitch classes on a root."""
+    steps, suffixes = frozenset((tone - root.semitone) % 12 for tone in tones), _suffixes()
+    nearest = steps if steps in suffixes else min(suffixes, key=lambda each: len(each ^ steps))
+    return root.name + suffixes[nearest]
+
+
+def likely_root(tones: Sequence[int]) -> int:
+    """Return the pitch class that has a fifth and a third above it. The first wins a tie."""
+    return max(tones, key=lambda root: sum(_ROOT_SUPPORT[(tone - root) % 12] for tone in tones))

@@ -4,12 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from perform.music.beat import Exact
+from perform.music.chord import likely_root
 from perform.music.key import MusicalKey, key_of
 from perform.music.notes import PitchClasses
 from perform.music.pitch import Spelling
-
-# How much a tone at each number of semitones above another speaks for that one being the root.
-_ROOT_SUPPORT = (0, 0, 0, 3, 4, 0, 1, 5, 0, 0, 2, 1)
 
 
 class RootedChord(NamedTuple):
@@ -39,11 +37,7 @@ def _span_of(
 
 def with_likely_root(tones: PitchClasses) -> RootedChord:
     """Return the chord of some tones, rooted on the one that has a fifth and a third above it."""
-
-    def support(root: int) -> int:
-        return sum(_ROOT_SUPPORT[(tone - root) % 12] for tone in tones)
-
-    return RootedChord(max(sorted(tones), key=support), tones)
+    return RootedChord(likely_root(sorted(tones)), tones)
 
 
 def counted_from(origin: Exact, spans: Sequence[HarmonySpan]) -> tuple[HarmonySpan, ...]:

@@ -2,19 +2,22 @@
 
 from bisect import bisect_right
 from functools import lru_cache
+from typing import NamedTuple
 
 from perform.music.memo import Memo
 from perform.music.pitch import (
-    LETTERS,
     MAJOR,
     MIDDLE_C,
     OCTAVE,
     SEMITONE,
     Pitch,
     Spelling,
+    major_scale,
     octaves_into,
     parts,
 )
+
+MOST_TRANSPOSED = 48  # semitones
 
 _MINOR = (0, 2, 3, 5, 7, 8, 10)
 
@@ -63,10 +66,8 @@ class MusicalKey:
         self.midi = Memo(self._fold_into_midi)
 
     def __str__(self) -> str:
-        sharps = self.tonic.accidental
-        tonic = LETTERS[self.tonic.letter] + "#" * sharps + "b" * -sharps
         names = (name for name, scale in SCALES.items() if scale == self.scale)
-        return f"{tonic} {next(names, ' '.join(map(str, self.scale)))}"
+        return f"{self.tonic.name} {next(names, ' '.join(map(str, self.scale)))}"
 
     def _semitone(self, pitch: Pitch) -> int:
         step, octave, offset = parts(pitch)
@@ -113,14 +114,40 @@ class MusicalKey:
         """The notes of the scale, as numbers from 0 (C) to 11 (B)."""
         return frozenset((self.tonic.semitone + step) % 12 for step in self.scale)
 
+    @property
+    def has_minor_third(self) -> bool:
+        """Whether the chord on its tonic is minor."""
+        return 3 in self.scale and 4 not in self.scale
+
+    @property
+    def tonic_chord(self) -> str:
+        """The symbol of the major or minor chord on its tonic."""
+        return self.tonic.name + ("m" if self.has_minor_third else "")
+
+    def written(self, pitch: Pitch) -> Spelling:
+        """Return how a pitch is written here, with one accidental at most."""
+        semitone = self.semitones[pitch]
+        step, octave, _ = parts(C_MAJOR.spell(semitone, self.reads_flat(pitch)))
+        return Spelling(step + 7 * octave, semitone)
+
+    def transposed(self, semitones: int) -> "MusicalKey":
+        """Return the key that is so many semitones higher, with the simpler of its signatures."""
+        if not semitones % 12:
+            return self
+        sharps = self.signature()[0]
+        fifths = (sharps + 7 * semitones + 5) % 12 - 5 - sharps
+        letter = (self.tonic.letter + 4 * fifths) % 7
+        natural = MIDDLE_C + major_scale(letter)
+        accidental = (self.tonic.semitone + semitones - natural + 6) % 12 - 6
+        return key_of(Spelling(letter, natural + accidental), self.scale)
+
     def with_seven_tones(self) -> "MusicalKey":
         """Return the key that chords are counted in: this one, or the major key on its tonic."""
         return self if len(self.scale) == 7 else key_of(self.tonic, MAJOR)
 
     def signature(self) -> tuple[int, bool]:
         """Return the nearest key signature: its sharps (flats below 0), and whether it is minor."""
-        minor_third = 3 in self.scale and 4 not in self.scale
-        of_mode = _SHARPS_OF_MODE.get(self.scale, -3 if minor_third else 0)
+        of_mode = _SHARPS_OF_MODE.get(self.scale, -3 if self.has_minor_third else 0)
         sharps = _SHARPS_OF_LETTER[self.tonic.letter] + 7 * self.tonic.accidental + of_mode
         while abs(sharps) > 7:
             sharps -= 12 if sharps > 0 else -12
@@ -134,3 +161,10 @@ def key_of(tonic: Spelling, scale: tuple[int, ...]) -> MusicalKey:
 
 
 C_MAJOR = key_of(Spelling(0, MIDDLE_C), MAJOR)
+
+
+class KeyChange(NamedTuple):
+    """A performer's key in place of a piece's own, and the semitones that all is then moved by."""
+
+    key: MusicalKey | None = None
+    semitones: int = 0

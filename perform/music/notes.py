@@ -156,6 +156,19 @@ class Change(NamedTuple):
     controller: int = 0
 
 
+HELD_CHORD = "$held"
+"""The symbol of a `ChordChange` that leaves the chord to the player."""
+
+
+class ChordChange(NamedTuple):
+    """A chord that the grammar names with `changes`, from `start` on. A rest has no symbol."""
+
+    start: Ticks
+    symbol: str
+    root: int = 0
+    tones: PitchClasses = frozenset()
+
+
 class Passage(NamedTuple):
     """The notes and changes that start in one stretch of time, each in time order."""
 
@@ -163,6 +176,7 @@ class Passage(NamedTuple):
     changes: Sequence[Change]
     end: Ticks
     swing: Exact = STRAIGHT
+    chords: Sequence[ChordChange] = ()
 
     @property
     def notes(self) -> list[NoteEvent]:

@@ -67,6 +67,11 @@ class Spelling(NamedTuple):
         """The number of sharps, or of flats if negative."""
         return self.semitone - MIDDLE_C - major_scale(self.letter)
 
+    @property
+    def name(self) -> str:
+        """Its name without the octave, such as ``F#``."""
+        return LETTERS[self.letter % 7] + "#" * self.accidental + "b" * -self.accidental
+
     def above(self, letters: int, semitones: int) -> "Spelling":
         """Return the note that is so many letters and semitones higher."""
         return Spelling(self.letter + letters, self.semitone + semitones)

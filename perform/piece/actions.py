@@ -20,6 +20,7 @@ class Action(NamedTuple):
     takes: str
     help: str
     is_local: bool = False  # it can name a file, so it is not for patches or the network
+    yields_to_knob: bool = False  # grammars may have had a knob of its name before it came
 
 
 ACTIONS = {
@@ -38,6 +39,14 @@ ACTIONS = {
     "hold": Action("[RULE]", "repeat this draw, or let it go"),
     "redraw": Action("[RULE]", "draw anew, even what is held"),
     "seed": Action("[N]", "change the seed at the next barline, by default to the next"),
+    "key": Action(
+        "[KEY]",
+        "play in a key, such as D minor, from the barline; alone, as written",
+        yields_to_knob=True,
+    ),
+    "transpose": Action(
+        "SEMITONES", "play so much higher than the key, from the barline", yields_to_knob=True
+    ),
     "undo": Action("", "go back to the text before the last save"),
     "redo": Action("", "take back an undo"),
     "save": Action("", "write the knobs and weights into the grammar's file"),
@@ -46,7 +55,7 @@ ACTIONS = {
     "previous": Action("", "go to the piece before"),
     "learn": Action("[CONTROL]", "give a control to the next knob or key moved; alone, cancel"),
     "answer": Action("", "end the player's phrase now"),
-    "forget": Action("", "unlearn the player's last phrase"),
+    "forget": Action("[all]", "unlearn the player's last phrase, or all of them"),
     "mode": Action("MODE", "set the continuator to answer, trade, accompany or off"),
     "save-style": Action("[FILE]", "write what the continuator has learned", is_local=True),
     "make-grammar": Action("", "turn the phrases just played into a grammar, and play that"),
@@ -58,6 +67,9 @@ ACTIONS = {
     "in": Action("[PORT]", "change the input port; alone, close it", is_local=True),
     "quit": Action("", "release everything and leave"),
 }
+
+NUMBERS = ("MS", "N", "BARS", "SEMITONES")
+"""What an action `takes` if it is a whole number."""
 
 _MEASURE_STEPS = 32
 
@@ -73,12 +85,20 @@ class SettingRange(NamedTuple):
     usual: tuple[Exact | float, Exact | float]  # what a controller sweeps, unless a patch says
 
 
+MOST_PATIENCE = 4
+"""At this `answer.patience`, no silence ends a phrase."""
+
 OWN_SETTINGS = {
     "tempo": SettingRange(4, 10_000, (40, 240)),
     "answer.daring": SettingRange(0, 1, (0, 1)),
     "answer.length": SettingRange(0.25, 4, (0.25, 4)),
+    "answer.develop": SettingRange(0, 1, (0, 1)),
+    "answer.patience": SettingRange(0.5, MOST_PATIENCE, (0.5, MOST_PATIENCE)),
 }
 """What can be set beside a grammar's knobs and weights. A knob of the same name comes first."""
+
+ANSWER_SETTINGS = [name.removeprefix("answer.") for name in OWN_SETTINGS if "answer." in name]
+"""Those that are attributes of the continuator's `TurnTaking`."""
 
 
 def is_own_setting(grammar: Grammar, name: str) -> bool:

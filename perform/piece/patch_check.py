@@ -1,5 +1,6 @@
 """Checks that a patch fits its grammar."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import get_args
@@ -7,12 +8,14 @@ from typing import get_args
 from perform.errors import PerformError, did_you_mean
 from perform.files.patch.schema import MEASURES, Assignment, Mode, Patch, Trigger
 from perform.files.patch.toml_table import Table
+from perform.language.items import parse_key
 from perform.language.knobs import checked_value
 from perform.language.source import GrammarError
 from perform.language.syntax import Grammar
 from perform.music.beat import Exact
+from perform.music.key import MOST_TRANSPOSED
 from perform.music.notes import PLAYER
-from perform.piece.actions import ACTIONS, PASS, is_own_setting, read_control, span_of
+from perform.piece.actions import ACTIONS, NUMBERS, PASS, is_own_setting, read_control, span_of
 
 ANSWER = "answer"
 """The continuator's voice, unless a patch gives it another."""
@@ -49,8 +52,14 @@ def check_action(grammar: Grammar, patch: Patch, action: str, target: str) -> No
         need(target, named[kind], kind.lower())
     elif kind == "CONTROL":
         check_control(grammar, patch, target)
-    elif kind in ("MS", "N", "BARS") and not (target.lstrip("+-").isdecimal() and len(target) < 19):
+    elif kind == "KEY":
+        parse_key(target)
+    elif kind == "all" and target.lower() != kind:
+        raise PerformError(f"write {action}, or {action} all")
+    elif kind in NUMBERS and not re.fullmatch(r"[-+]?[0-9]{1,18}", target):
         raise PerformError(f"{action} takes a whole number")
+    elif kind == "SEMITONES" and abs(int(target)) > MOST_TRANSPOSED:
+        raise PerformError(f"{action} takes from -{MOST_TRANSPOSED} to {MOST_TRANSPOSED} semitones")
     elif takes and not target:
         raise PerformError(f"write {action} {takes}")
 

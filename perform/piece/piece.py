@@ -22,6 +22,7 @@ from perform.language import syntax as s
 from perform.language.knobs import checked_value, edition
 from perform.language.source import Source
 from perform.music.beat import Exact
+from perform.music.key import KeyChange
 from perform.music.notes import Heading, Passage, Voice
 from perform.piece.actions import is_own_setting
 from perform.piece.library import (
@@ -67,9 +68,18 @@ class Piece:
 
     @cached_property
     def heading(self) -> Heading:
-        """The grammar's heading, with the channels and instruments that the patch gives."""
+        """The grammar's heading, in the key that sounds, with the voices as the patch has them."""
         heading = self.grammar.heading
-        return replace(heading, voices=tuple(map(self.patched, heading.voices)))
+        key = heading.key.transposed(self.grammar.transposition)
+        return replace(heading, key=key, voices=tuple(map(self.patched, heading.voices)))
+
+    def in_key(self, change: KeyChange) -> "Piece":
+        """Return the piece as if its ``key`` statement gave another key, and then transposed."""
+        if change == KeyChange():
+            return self
+        heading = replace(self.grammar.heading, key=change.key or self.grammar.heading.key)
+        grammar = replace(self.grammar, heading=heading, transposition=change.semitones)
+        return replace(self, grammar=grammar)
 
     def patched(self, voice: Voice) -> Voice:
         """Return a voice with the channel and instrument that the patch gives it."""
@@ -97,11 +107,8 @@ class Piece:
     @cached_property
     def listens(self) -> bool:
         """Whether its grammar makes something of what the player plays."""
-        return any(
-            isinstance(node, s.Recall | s.LearnedItem) and node.name in (s.HEARD, "answer")
-            for rule in self.grammar.rules.values()
-            for node in s.walk(*rule.productions)
-        )
+        grammar = self.grammar
+        return bool(grammar.played) or any(each.name == "answer" for each in grammar.built_ins)
 
     @cached_property
     def harmonizes(self) -> bool:

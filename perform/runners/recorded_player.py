@@ -13,17 +13,19 @@ from perform.files.read.music import Music, read
 from perform.language.knobs import edition
 from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
-from perform.music.beat import Ticks, float_beats, nearest_tick, to_beats
+from perform.music.beat import Ticks, float_beats, nearest_tick
 from perform.music.harmony import HarmonySpan
 from perform.music.notes import Figure, FigureNote, NoteEvent, Passage, events_of
 from perform.music.work import Work
-from perform.piece.actions import driven, is_own_setting
+from perform.piece.actions import ANSWER_SETTINGS, driven, is_own_setting
 from perform.piece.guests import continuator_of, with_guests
 from perform.piece.patch_check import ANSWER
 from perform.piece.piece import Piece
 from perform.runners import continuator_jobs as jobs
+from perform.runners.band_harmony import BandHarmony
 from perform.runners.continuator import ContinuatorRunner
 from perform.runners.grammar_models import GrammarModels
+from perform.runners.held_chord import HeldChordReader
 from perform.runners.turn_taking import TurnTaking
 
 _STEP_SECONDS = 0.05
@@ -84,8 +86,11 @@ class RecordedPlayer:
         self._turns.configure(settings)
         if isinstance(taste := piece.library.tastes.get(STAGE_TASTE), Taste):
             self._turns.taste = taste
-        self._turns.daring = own.get("answer.daring", self._turns.daring)
-        self._turns.length = own.get("answer.length", self._turns.length)
+        for name in ANSWER_SETTINGS:
+            setattr(self._turns, name, own.get(f"answer.{name}", getattr(self._turns, name)))
+        self._hand = HeldChordReader(self, self.timeline.events.append)
+        self._hand.configure(piece)
+        self._harmony = BandHarmony(piece, seed, self.timeline, runner=runner)
         self._derivation = Derivation(
             piece.grammar,
             seed,
@@ -114,11 +119,14 @@ class RecordedPlayer:
         messages = self._messages[::-1]
         while self._time < last + _TAIL_SECONDS and not (end and self._derivation.frontier >= end):
             upcoming = messages[-1][0] if messages else float("inf")
-            time = min(upcoming, self._time + _STEP_SECONDS, self._turns.deadline(self._time))
+            deadline = min(self._hand.deadline, self._turns.deadline(self._time))
+            time = min(upcoming, self._time + _STEP_SECONDS, deadline)
             self._move_to(max(time, self._time), end)
+            self._hand.poll(self._time)
             self._turns.poll(self._time)
             while messages and messages[-1][0] <= self._time:
-                self._turns.hear(*messages.pop())
+                if self._hand.hear(*(message := messages.pop())):
+                    self._turns.hear(*message)
             self._turn_knobs()
             if (ended := self._derivation.end) is not None:
                 latest = ended + self.bars.span(ended, _BARS_PAST_THE_END)
@@ -154,8 +162,8 @@ class RecordedPlayer:
         return self._beat + (time - self._time) * self.tempo / 60
 
     def harmony(self, start: Ticks, end: Ticks) -> Sequence[HarmonySpan]:
-        """Return the heading's key, with no chord."""
-        return [HarmonySpan(to_beats(start), self.heading.key)]
+        """Return the band's keys and chords."""
+        return self._harmony.spans(nearest_tick(self._beat), start, end)
 
     def heard(self, figure: Figure, began: Ticks) -> None:
         """Put a phrase of the player's on the timeline, for the grammar to use."""

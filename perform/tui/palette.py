@@ -15,6 +15,7 @@ _TITLES = {
     "in": "Input port",
     "learn": "MIDI learn",
     "mode": "Continuator mode",
+    "key": "Change key",
     "undo": "Undo the last save",
     "redo": "Redo a save",
     "next": "Next piece",
@@ -34,13 +35,15 @@ _OTHERS = (
 def entries(bindings: Iterable[BindingType]) -> dict[str, tuple[str, str]]:
     """Return the palette's commands by title: each one's description and Textual action."""
     found = {title: (about, f"app.{action}") for title, about, action in _OTHERS}
-    for name, (takes, about, _) in ACTIONS.items():
+    for name, (takes, about, *_) in ACTIONS.items():
         if name in _APP_ACTIONS:
             continue
         title = _TITLES.get(name, name.replace("-", " ").capitalize())
-        if takes:
+        if takes == "[all]":
+            found[f"{title} all"] = about, f"app.do({name!r}, 'all')"
+        elif takes:
             found[f"{title}…"] = about, f"app.choose({name!r})"
-        if takes[:1] in ("", "[") and name not in ("in", "learn"):
+        if takes[:1] in ("", "[") and name not in ("in", "learn", "key"):
             found[title] = about, f"app.do({name!r})"
     offered = {action for _, action in found.values()}
     for binding in described(bindings):

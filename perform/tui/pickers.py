@@ -58,7 +58,7 @@ async def _port_picker(state: PerformanceState, action: str) -> Pick:
 
 async def choose(ask: AskUser, state: PerformanceState, action: str) -> None:
     """Ask for the target of one of `ACTIONS`, and send the action to the conductor."""
-    takes, about, _ = ACTIONS[action]
+    takes, about, *_ = ACTIONS[action]
     kind, title = takes.strip("[]"), action.replace("-", " ").capitalize()
     dialog: Dialog
     if kind == "PORT":

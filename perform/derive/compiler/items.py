@@ -114,6 +114,8 @@ class ItemCompiler:
                 return self._assembly.traced(
                     Cause("recall", node.name, site), CompiledItem(play, 2, node)
                 )
+            case s.ChordChart():
+                return CompiledItem(self._learned.changes(node.chords.name, site), 2, node)
             case s.Operand():
                 return CompiledItem(self._operand, 1, node, has_operand=True)
             case s.ComputedDegree():

@@ -98,8 +98,8 @@ def word(node: s.Node, site: Site) -> Literal | None:
     return Literal([(0, TICKS_PER_BEAT, pitch, mark, site)], TICKS_PER_BEAT)
 
 
-def fixed_motif(figure: Figure, key: MusicalKey, site: Site) -> Motif:
-    """Turn MIDI notes into a motif.
+def fixed_motif(figure: Figure, key: MusicalKey, site: Site, semitones: int = 0) -> Motif:
+    """Turn MIDI notes into a motif, so many `semitones` higher.
 
     Pitches are fixed. Dynamics are accents, so that a `velocity` outside can still lift them.
     """
@@ -108,6 +108,6 @@ def fixed_motif(figure: Figure, key: MusicalKey, site: Site) -> Motif:
     for beat, length, pitch, velocity, is_drum in figure.notes:
         accent = velocity - DEFAULT_VELOCITY
         traits = Traits("drum", pitch, accent=accent) if is_drum else Traits("fixed", accent=accent)
-        spelled = 0 if is_drum else AS_WRITTEN.spell(pitch, flat)
+        spelled = 0 if is_drum else AS_WRITTEN.spell(pitch + semitones, flat)
         tones.append((to_ticks(beat), to_ticks(length), spelled, MARKS[traits], site))
     return Motif(tones, to_ticks(figure.beats), SHAPES[TICKS_PER_BEAT, AS_WRITTEN, 1], False)

@@ -1,7 +1,7 @@
 """`over` and `snap`: a binding read as a repeating series of chords."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from perform.derive.operators.stages import OnsetStage
@@ -10,10 +10,10 @@ from perform.derive.runtime.line import Line
 from perform.derive.runtime.motif import SHAPES, Motif
 from perform.derive.runtime.tone import Tone
 from perform.music.beat import Ticks
-from perform.music.chord import ROOT
+from perform.music.chord import ROOT, ChordTone, chord_symbol, likely_root
 from perform.music.key import MusicalKey
 from perform.music.memo import Memo
-from perform.music.notes import PitchClasses
+from perform.music.notes import ChordChange, PitchClasses
 from perform.music.pitch import OCTAVE, Pitch, parts, unvoiced
 
 
@@ -37,6 +37,19 @@ class Harmony:
     def pitch_classes(self) -> PitchClasses:
         """Its notes without their octaves, from 0 for C to 11."""
         return frozenset(member.semitone % 12 for member in self._members)
+
+    def change(self, start: Ticks, key: MusicalKey, shift: Pitch) -> ChordChange:
+        """Return it as a named chord, moved by `shift`. A bare bass gets the chord of `over`."""
+        roles = self._roles()
+        pitches = [key.respell(each.pitch, each.key) + shift for each in self._members]
+        if len(self.pitch_classes) < 3 and roles[ROOT].role != ROOT:
+            pitches = [self._read(step, key) + shift for step in (0, 2, 4)]
+        by_class = {key.semitones[pitch] % 12: pitch for pitch in reversed(pitches)}
+        root = key.semitones[self._read(0, key) + shift] % 12
+        if roles[ROOT].role != ROOT:
+            root = likely_root([*reversed(by_class)])
+        tones = frozenset(by_class)
+        return ChordChange(start, chord_symbol(key.written(by_class[root]), tones), root, tones)
 
     def _meet(self, note: tuple[Pitch, MusicalKey, int | None]) -> Pitch:
         pitch, key, rank = note
@@ -88,14 +101,27 @@ def chords_ahead(
     chords: Binding, key: MusicalKey, start: Ticks, length: Ticks
 ) -> Iterator[tuple[Ticks, PitchClasses | None]]:
     """Return the tones of each chord within a stretch of time, from when they hold in it."""
-    times, harmonies, period = _changes_of(chords.motif, key)
     offset: Ticks = 0
     while offset < length:
-        within = (start + offset - chords.bound_at) % period
-        index = bisect_right(times, within)
-        harmony = harmonies[index - 1]
+        harmony, lasts = harmony_at(chords, key, start + offset)
         yield offset, harmony.pitch_classes if harmony else None
-        offset += min(times[index] if index < len(times) else period, period) - within
+        offset += lasts
+
+
+def harmony_at(chords: Binding, key: MusicalKey, time: Ticks) -> tuple[Harmony | None, Ticks]:
+    """Return a binding's harmony at `time`, and how much longer that lasts."""
+    times, harmonies, period = _changes_of(chords.motif, key)
+    within = (time - chords.bound_at) % period
+    index = bisect_right(times, within)
+    end = min(times[index], period) if index < len(times) else period
+    return harmonies[index - 1], end - within
+
+
+def harmony_of(tones: Iterable[ChordTone], key: MusicalKey) -> Harmony:
+    """Return the harmony of one chord."""
+    return Harmony(
+        tuple(_Member(key.semitones[pitch], pitch, role, 0, key) for pitch, role in tones)
+    )
 
 
 def _changes_of(motif: Motif, key: MusicalKey) -> Changes:
@@ -152,5 +178,7 @@ class FollowChords(OnsetStage):
                 beat = ((start if next_onset is None else next_onset) - self._bound_at) % period
                 if harmony := harmonies[bisect_right(times, beat) - 1]:
                     pitch = harmony.meets[pitch, mark.key, rank]
+                    if mark.traits.follow:  # the outer chords have the last word
+                        mark = mark.but(follow=None)
             moved.append((start, length, pitch, mark, origin))
         return moved

@@ -135,7 +135,7 @@ def _tie(line: Line, reader: Reader, past_end: bool) -> Iterator[None]:
 def _sound(note: tuple[Pitch, Mark]) -> tuple[object, ...]:
     pitch, mark = note
     if mark.pitched:
-        return mark.traits.voice, mark.key.semitones[pitch]
+        return mark.traits.voice, mark.key.semitones[pitch], mark.traits.follow
     return mark.traits.drum_voice, mark.traits.kind, mark.traits.number
 
 

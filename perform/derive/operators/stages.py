@@ -175,7 +175,7 @@ class OnsetStage(Stage):
     def _release(self, line: Line, start: Ticks) -> bool:
         try:
             if tones := self.treat(line, self._kept.pop(start)):
-                pass_through(line, self.next, moved_on(self, tones))
+                pass_through(line, self.next, moved_on(line, self, tones))
         except Fault as fault:
             line.scope.output.report_fault(fault)
         return False

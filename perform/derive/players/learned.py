@@ -1,4 +1,4 @@
-"""Music from outside the grammar: ``$heard``, `answer`, `motif` and `improvise`."""
+"""Music from outside the grammar, such as ``$heard`` and `improvise`, and `changes` for it."""
 
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
@@ -7,13 +7,17 @@ from perform.derive.chance import ChoiceKey, nth, salt_of, within
 from perform.derive.compiler.literals import fixed_motif
 from perform.derive.library import Library, StyleFile
 from perform.derive.operators.chords import chords_ahead
+from perform.derive.operators.held import held_motif
 from perform.derive.players.structure import MotifPlayer, nothing
 from perform.derive.requests import Improvisation, ModelRequests
 from perform.derive.runtime.context import Binding, Context
+from perform.derive.runtime.emit import emit
 from perform.derive.runtime.line import Line, Locals, Player
 from perform.derive.runtime.motif import Motif
+from perform.derive.runtime.tone import MARKS, Traits
 from perform.derive.timeline import Controls, Heard
 from perform.derive.trace import Site
+from perform.language.syntax import HELD
 from perform.music.beat import Exact, Ticks, divided, exact, to_beats
 from perform.music.key import MusicalKey
 from perform.music.memo import Memo
@@ -97,16 +101,29 @@ class Learned:
         self._models = models
         self.sound = sound
         self._heard = Memo[tuple[int, MusicalKey, Site], Binding](self._bind_heard, most=16)
+        self._held = Memo[tuple[str, MusicalKey, Site], Binding](self._bind_held, most=256)
+
+    def _bind_held(self, asked: tuple[str, MusicalKey, Site]) -> Binding:
+        chord, key, site = asked
+        return Binding(held_motif(chord, key, self.controls.transposition, site), 0)
 
     def _bind_heard(self, asked: tuple[int, MusicalKey, Site]) -> Binding:
         count, key, site = asked
         heard: Heard = self.controls.heard[count]
-        return Binding(fixed_motif(heard.figure, key, site), heard.began)
+        return Binding(self._as_played(heard.figure, key, site), heard.began)
+
+    def _as_played(self, figure: Figure, key: MusicalKey, site: Site) -> Motif:
+        """Return the player's or the continuator's notes, which a transposition must not move."""
+        return fixed_motif(figure, key, site, -self.controls.transposition)
 
     def binding(self, line: Line, context: Context, name: str, site: Site) -> Binding:
-        """Return what ``$name`` stands for. Only ``$heard`` can be unbound."""
-        bound = context.bindings.get(name)
-        return bound or self._heard[self.controls.heard_by(line.now), context.shape.key, site]
+        """Return what ``$name`` stands for. Only ``$heard`` and ``$held`` can be unbound."""
+        if bound := context.bindings.get(name):
+            return bound
+        controls, key = self.controls, context.shape.key
+        if name == HELD:
+            return self._held[controls.held_at(line.now), key, site]
+        return self._heard[controls.heard_by(line.now), key, site]
 
     def recall(self, name: str, site: Site) -> Player:
         """Make the player for ``$name``."""
@@ -114,6 +131,17 @@ class Learned:
         def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
             motif = self.binding(line, context, name, site).motif
             return self.sound(line, context, motif, line.cursor)
+
+        return play
+
+    def changes(self, name: str, site: Site) -> Player:
+        """Make the player for `changes`. It is a tone, so that operators and bindings keep it."""
+
+        def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
+            motif, bound_at = self.binding(line, context, name, site)
+            mark = MARKS[Traits("chart", chart=(motif, line.time - bound_at))]
+            emit(line, context, [(0, 0, 0, mark, site)], True, line.time, 0)
+            return False
 
         return play
 
@@ -140,7 +168,8 @@ class Learned:
 
         def play(line: Line, context: Context, local: Locals, place: ChoiceKey) -> bool:
             phrases, key = controls.heard_by(line.now), context.shape.key
-            question = Question(min(beats, LONGEST_ANSWER), key, harmony(line, context))
+            sounding = key.transposed(controls.transposition)
+            question = Question(min(beats, LONGEST_ANSWER), sounding, harmony(line, context))
             ticket = nth(within(within(place, salt), of_length), phrases)
             reply = controls.replies.get(ticket)
             if reply is None and self._models:
@@ -151,7 +180,7 @@ class Learned:
                     return line.stall(play, context, local, place)
                 else:
                     controls.log_reply(line.now, ticket, reply)
-            motif = fixed_motif(Figure(reply.notes if reply else (), beats), key, site)
+            motif = self._as_played(Figure(reply.notes if reply else (), beats), key, site)
             return self.sound(line, context, motif, line.cursor)
 
         def harmony(line: Line, context: Context) -> tuple[tuple[Exact, PitchClasses | None], ...]:
@@ -159,6 +188,13 @@ class Learned:
                 return ()
             bound, length = self.binding(line, context, chords, site), context.ticks(beats)
             ahead = islice(chords_ahead(bound, context.shape.key, line.time, length), _MOST_CHORDS)
-            return tuple((divided(offset, context.shape.unit), tones) for offset, tones in ahead)
+            shift = controls.transposition
+            return tuple(
+                (
+                    divided(offset, context.shape.unit),
+                    tones and frozenset((tone + shift) % 12 for tone in tones),
+                )
+                for offset, tones in ahead
+            )
 
         return play if beats > 0 else nothing

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from typing import cast
 
 from perform.derive.runtime.context import SILENCE, Context, Stage
+from perform.derive.runtime.follow import PitchStep
 from perform.derive.runtime.line import Line
 from perform.derive.runtime.motif import Fitted, Motif
+from perform.derive.runtime.scope import DerivedOutput
 from perform.derive.runtime.tone import SOUNDS, Mark, Sound, Tone
 from perform.music.beat import Ticks
-from perform.music.notes import START, Change, ChangeKind, EventTuple
-from perform.music.pitch import Pitch
+from perform.music.notes import START, Change, ChangeKind, EventTuple, named
+from perform.music.pitch import Pitch, parts
 
 _AT_A_TIME = 251  # a prime, so that a motif between ticks stops between them, and is charged so
 
@@ -56,6 +58,8 @@ def emit(
             context.fold_mirrors()
     scope, sign = line.scope, context.sign
     shift = context.shift + sign * cursor if cursor else context.shift
+    if scope.is_detailed:
+        tones, has_changes = _with_step(tones, PitchStep(None, sign, shift)), True
     if has_changes:
         scope.has_changes = True
     elif context.stage is None and not scope.depth:
@@ -86,21 +90,60 @@ def pass_through(line: Line, stage: Stage | None, tones: list[Tone]) -> None:
         line.steps_left -= 1
         if not (tones := stage.apply(line, tones)):
             return
-        tones = moved_on(stage, tones)
+        tones = moved_on(line, stage, tones)
         stage = stage.next
     if scope.depth:
         line.steps_left -= len(tones)  # they will be copied again
         scope.tones += tones
         return
-    if scope.has_changes:
-        scope.output.changes += [_change(tone) for tone in tones if tone[3].is_change]
-        tones = [tone for tone in tones if not tone[3].is_change]
+    if scope.has_changes or scope.is_detailed:
+        tones = _sort_out(scope.output, tones)
     _write(scope.output.events, tones, SOUNDS, 0, 1, 0)
 
 
-def moved_on(stage: Stage, tones: list[Tone]) -> list[Tone]:
+def _sort_out(output: DerivedOutput, tones: list[Tone]) -> list[Tone]:
+    """Give the output all but the plain notes, and return those."""
+    plain = []
+    for tone in tones:
+        mark = tone[3]
+        if mark.traits.chart:
+            output.charts.append(tone)
+        elif mark.is_change:
+            output.changes.append(_change(tone))
+        elif output.tones is not None:
+            output.tones.append(tone)
+        elif follow := mark.traits.follow:
+            written: list[EventTuple] = []
+            _write(written, [tone], SOUNDS, 0, 1, 0)
+            output.following.append((named(written[0]), follow))
+        else:
+            plain.append(tone)
+    return plain
+
+
+def _with_step(tones: list[Tone], step: PitchStep, stage: Stage | None = None) -> list[Tone]:
+    """Have the tones remember a step that moves their pitches, after a stage's own work."""
+    if stage and stage.axis is not None:
+        step = PitchStep(None, -step.sign, step.sign * stage.axis + step.shift)
+    tables, marked = stage.tables if stage else None, []
+    if tables is None and step == (None, 1, 0):
+        return tones
+    semitones = parts(step.shift)[2]
+    for start, length, pitch, mark, origin in tones:
+        if semitones:
+            mark = mark.but(shifted=(mark.traits.shifted + semitones) % 12)
+        if follow := mark.traits.follow:
+            look_up = None if tables is None else tables[follow.key].__getitem__
+            mark = mark.but(follow=follow.then(step._replace(look_up=look_up)))
+        marked.append((start, length, pitch, mark, origin))
+    return marked
+
+
+def moved_on(line: Line, stage: Stage, tones: list[Tone]) -> list[Tone]:
     """Return tones that leave a stage, under the transform that lies between it and the next."""
     sign, shift = stage.sign, stage.shift
+    if line.scope.is_detailed:
+        tones = _with_step(tones, PitchStep(None, sign, shift), stage)
     if sign == 1 and not shift:
         return tones
     return [

@@ -5,11 +5,12 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from perform.derive.limits import FOREVER, Fault
+from perform.derive.runtime.follow import Follow
 from perform.derive.runtime.tone import Tone
 from perform.derive.trace import Site
 from perform.music.bars import BarGrid
 from perform.music.beat import Ticks
-from perform.music.notes import Change, EventTuple
+from perform.music.notes import Change, EventTuple, NoteEvent
 
 if TYPE_CHECKING:
     from perform.derive.runtime.line import Line, Player
@@ -25,6 +26,9 @@ class DerivedOutput:
         self.forgiving = forgiving
         self.events: list[EventTuple] = []
         self.changes: list[Change] = []
+        self.charts: list[Tone] = []  # the uses of `changes`
+        self.following: list[tuple[NoteEvent, Follow]] = []  # these are not among the `events`
+        self.tones: list[Tone] | None = None  # if it is a list, notes go here and not to `events`
         self.faults: list[Fault] = []
         self.failed: dict[tuple[Player, str], Ticks] = {}  # when the latest to fail had begun
         self.beat_ends: Ticks = 0
@@ -50,8 +54,8 @@ class Scope:
     """Lines that share a clock: the piece's own, or those of an item that is drawn apart."""
 
     __slots__ = (
-        "depth", "has_changes", "horizon", "is_bound", "next_onset", "now", "output", "playing",
-        "queue", "tones", "waiting",
+        "depth", "has_changes", "horizon", "is_bound", "is_detailed", "next_onset", "now", "output",
+        "playing", "queue", "tones", "waiting",
     )  # fmt: skip
 
     def __init__(self, output: DerivedOutput, depth: int = 0, now: Ticks | None = None) -> None:
@@ -64,13 +68,14 @@ class Scope:
         self.waiting: dict[Site, int] = {}  # and how many only wait for the sides of an `&`
         self.tones: list[Tone] = []  # the piece's own scope has none: they go to the output
         self.has_changes = False
+        self.is_detailed = False  # tones must keep their marks to the end, and so skip short cuts
         self.is_bound = False  # what it draws may be played at any later time
         self.next_onset: Ticks | None = None  # under `rhythm`, where the next note will sound
 
     def inner(self, now: Ticks, is_bound: bool = False) -> "Scope":
         """Make a scope for an item that is drawn apart, which reads the knobs as at `now`."""
         scope = Scope(self.output, self.depth + 1, now)
-        scope.is_bound = is_bound or self.is_bound
+        scope.is_bound, scope.is_detailed = is_bound or self.is_bound, self.is_detailed
         return scope
 
     @property

@@ -5,14 +5,18 @@ Equal marks are one object, so the work of combining two is done once and then l
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
+from perform.derive.runtime.follow import Follow
 from perform.derive.trace import Site, Trace
 from perform.music.beat import Exact, Ticks, exact
 from perform.music.key import C_MAJOR, MusicalKey
 from perform.music.memo import Memo
 from perform.music.notes import ChangeKind
 from perform.music.pitch import Pitch
+
+if TYPE_CHECKING:
+    from perform.derive.runtime.motif import Motif
 
 DEFAULT_VELOCITY = 80
 
@@ -26,7 +30,7 @@ class Traits(NamedTuple):
     `None` is a setting left open, for whatever is in force where the tone is played.
     """
 
-    kind: Literal["degree", "fixed", "drum"] | ChangeKind = "degree"
+    kind: Literal["degree", "fixed", "drum", "chart"] | ChangeKind = "degree"
     number: int = 0  # a chord tone's role, a drum's note or a controller's number
     value: Exact = 0  # of a change
     key: MusicalKey = AS_WRITTEN
@@ -36,6 +40,9 @@ class Traits(NamedTuple):
     velocity: int | None = None
     accent: int = 0
     legato: Exact = 1
+    follow: Follow | None = None  # if its pitch rests on `$held`
+    shifted: int = 0  # the semitones that it has been moved by, which only a detailed scope counts
+    chart: "tuple[Motif, Ticks] | None" = None  # of `changes`: a binding, and how old it is
 
 
 Sound: TypeAlias = tuple[Mapping[Pitch, int], int, int, Exact]

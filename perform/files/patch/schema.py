@@ -93,6 +93,7 @@ class Patch:
     clock_outputs: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     thru: str | None = None
+    split: int | None = None  # the lowest key of the right hand
     voices: dict[str, VoicePatch] = field(default_factory=dict)
     controls: dict[Trigger, Assignment] = field(default_factory=dict)
     continuator: ContinuatorPatch | None = None
@@ -148,6 +149,7 @@ def read_patch(source: Source) -> Patch:
         clock_outputs=clock.texts("send"),
         inputs=player.texts("port"),
         thru=player.text("thru"),
+        split=_split(player),
         voices={name: _voice(voices.table(name)) for name in voices.names()},
         controls=_controls(top.table("controls")),
         continuator=_continuator(top.table("continuator")) if top.has("continuator") else None,
@@ -205,6 +207,11 @@ def _note(table: Table, key: str, written: object) -> int:
         hint = did_you_mean(name, DRUMS)
         raise table.error(key, f"{written} is no drum, note name or number up to 127{hint}")
     return number
+
+
+def _split(table: Table) -> int | None:
+    written = table.value("split", (str, int), 'a note such as "c4"')
+    return None if written is None else _note(table, "split", written)
 
 
 def _controls(table: Table) -> dict[Trigger, Assignment]:

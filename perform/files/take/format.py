@@ -7,7 +7,7 @@ to play it back, so a take gives the same notes whatever a later engine would de
 from fractions import Fraction
 from typing import Any
 
-from perform.derive.timeline import Heard, Hold, Marked, Move, Redraw, TimelineEvent, Won
+from perform.derive.timeline import Heard, HeldChord, Hold, Marked, Move, Redraw, TimelineEvent, Won
 from perform.files.learned.taste import taste_fields
 from perform.files.take.lines import TakeRow
 from perform.models.taste.taste import Taste
@@ -95,6 +95,8 @@ def timeline_row(event: TimelineEvent) -> TakeRow:
             return ["redraw", at, event.target]
         case Heard():
             return ["heard", at, _figure_fields(event.figure), beats(event.began)]
+        case HeldChord():
+            return ["held", at, event.symbol]
         case Won():
             return ["won", at, event.ticket, event.draw]
         case Marked():
@@ -103,13 +105,15 @@ def timeline_row(event: TimelineEvent) -> TakeRow:
     return ["reply", at, event.ticket, _figure_fields(event.figure)]
 
 
-def read_steering(row: Any) -> Move | Hold | Redraw:
-    """Return the event in a ``move``, ``hold`` or ``redraw`` row: what the performer did."""
+def read_steering(row: Any) -> Move | Hold | HeldChord | Redraw:
+    """Return the event in a ``move``, ``hold``, ``held`` or ``redraw`` row."""
     match row:
         case ["move", at, name, value, edition, glide]:
             return Move(ticks(at), name, value and number(value), edition, ticks(glide))
         case ["hold", at, target, voice, place]:
             return Hold(ticks(at), target, voice, place)
+        case ["held", at, symbol]:
+            return HeldChord(ticks(at), symbol)
     return Redraw(ticks(row[1]), row[2])
 
 

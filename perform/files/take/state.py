@@ -15,18 +15,21 @@ from perform.files.learned.taste import taste_fields, taste_of
 from perform.files.patch.schema import Mode
 from perform.files.take.format import DAMAGE, number, within
 from perform.files.take.lines import TakeRow
+from perform.language.items import parse_key
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.marks import Marks
+from perform.music.key import MOST_TRANSPOSED, KeyChange
 from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, LearnedPhrase
 
 _LARGEST = 1e12
 
 
 class PieceState(NamedTuple):
-    """A piece's seed, and the moves that make it differ from its text and its patch."""
+    """A piece's seed, and the moves and the key that make it differ from its text and its patch."""
 
     seed: int
     moves: list[Move]
+    key: KeyChange = KeyChange()
 
 
 class PerformerState(NamedTuple):
@@ -57,7 +60,8 @@ def state_row(state: PerformerState) -> TakeRow:
             "seed": seed,
             "moves": [[m.name, str(m.value), m.edition] for m in moves],
         }
-        for path, (seed, moves) in state.pieces.items()
+        | ({"key": key.key and str(key.key), "transpose": key.semitones} if any(key) else {})
+        for path, (seed, moves, key) in state.pieces.items()
     }
     changed = {
         "set_list": list(map(_from_home, state.set_list)),
@@ -100,7 +104,9 @@ def read_state(row: TakeRow) -> PerformerState:
 
 def _read_piece(fields: dict[str, Any]) -> PieceState:
     moves = [Move(0, str(name), number(value), edition) for name, value, edition in fields["moves"]]
-    return PieceState(int(fields["seed"]), moves)
+    key, semitones = fields.get("key"), fields.get("transpose", 0)
+    change = KeyChange(key and parse_key(key), within(semitones, -MOST_TRANSPOSED, MOST_TRANSPOSED))
+    return PieceState(int(fields["seed"]), moves, change)
 
 
 def phrase_row(learned: LearnedPhrase) -> TakeRow:
@@ -147,5 +153,5 @@ def read_marks(row: TakeRow) -> Marks:
 def _checked(kind: str) -> Iterator[None]:
     try:
         yield
-    except DAMAGE:
+    except (*DAMAGE, PerformError):
         raise PerformError(f'a "{kind}" row of the take is damaged') from None

@@ -12,7 +12,7 @@ from perform.live.conductor.controls.midi_learn import MidiLearn
 from perform.live.conductor.controls.port_trial import PortTrial
 from perform.live.conductor.controls.remote import Remote
 from perform.live.conductor.live_edits import LiveEdits
-from perform.live.conductor.playback import Playback
+from perform.live.conductor.playback import BUSY_SECONDS, Playback
 from perform.live.conductor.played_notes import PlayedNotes
 from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.port_recovery import PortRecovery
@@ -149,7 +149,8 @@ class Conductor:
         self._step(self.transport.play_if_due)
         if now >= clock.next_tick:
             guard(self._tick)
-            clock.tick_after(self.playback.seconds_to_next_tick())
+            is_busy = self._player_input.is_catching_up
+            clock.tick_after(BUSY_SECONDS if is_busy else self.playback.seconds_to_next_tick())
         if self._has_begun and self._journal_writer.is_due:
             guard(self._journal_writer.write)
         self.is_over |= now >= clock.quit_at
@@ -180,6 +181,7 @@ class Conductor:
             if self.playback.tick():
                 transport.follow_piece()
             transport.start_if_ready()
+            self._guard(self._player_input.follow_band)
         is_placed = not self._crashed_at or (self._has_begun and not transport.is_stopping)
         if self.playback.plan.watched and is_placed:
             self._snapshots.report(self._midi_learn.target)

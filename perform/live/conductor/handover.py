@@ -8,12 +8,14 @@ from typing import TypeAlias
 from perform.derive.derivation import Derivation
 from perform.derive.players.learned import Models
 from perform.derive.requests import ModelRunner
+from perform.derive.runtime.follow import FollowingNote
 from perform.derive.timeline import Timeline
 from perform.language.source import GrammarError
 from perform.midi.swing import swung
 from perform.music.bars import BarGrid
 from perform.music.beat import Exact, Ticks
 from perform.music.general_midi import PEDALS
+from perform.music.key import KeyChange
 from perform.music.notes import START, Change, ChangeKind, Passage
 from perform.piece.piece import Piece
 
@@ -29,6 +31,7 @@ class Replay:
         self._changes = sorted((change for each in sounding for change in each.changes), key=START)
         self._length = passages[-1].end
         self.reached: Ticks = 0
+        self.following: list[FollowingNote] = []
 
     @property
     def end(self) -> Ticks | None:
@@ -67,18 +70,24 @@ SettingKey: TypeAlias = tuple[str, ChangeKind, int]
 
 
 class Version:
-    """One text with one seed, derived from `start` against the timeline."""
+    """One text with one seed, derived from `start` against the timeline.
+
+    `written` is the piece as it was read, and `piece` is that in the performer's key.
+    """
 
     def __init__(
         self,
-        piece: Piece,
+        written: Piece,
         seed: int,
+        key: KeyChange,
         timeline: Timeline,
         start: Ticks,
         models: Models,
         runner: ModelRunner,
     ) -> None:
-        self.piece, self.seed, self.timeline, self.start = piece, seed, timeline, start
+        self.written, self.seed, self.key = written, seed, key
+        self.piece = piece = written.in_key(key)
+        self.timeline, self.start = timeline, start
         self.edition = next(_editions)
         self.bars = BarGrid.played(piece.heading, start)
         self.derivation = (
@@ -124,6 +133,7 @@ class Version:
         if self.derivation.reached < time:
             self.derivation.pass_over(time, is_catching_up=True)
             self.advance(time)
+            self.derivation.following = []
         return self.derivation.reached >= time
 
     def entrance(self, at: Ticks, before: "Version | None") -> Passage:

@@ -1,13 +1,14 @@
 """Turns moves of knobs and weights, holds and redraws into events on the derivation's timeline."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from perform.derive.chance import nth
 from perform.derive.library import TasteScorer
 from perform.derive.timeline import (
     Controls,
     Heard,
+    HeldChord,
     Hold,
     Marked,
     Move,
@@ -40,6 +41,8 @@ class Knobs:
         self.holds: dict[tuple[str, str], Hold] = {}
         self._waiting: dict[object, TimelineEvent] = {}
         self._last_heard: Heard | None = None
+        self.held_chord = ""
+        """The symbol of the chord under the player's hand, which is empty before the first."""
         self._tastes: dict[str, Marked] = {}
         self._recent: deque[Trace] = deque(maxlen=_RECENT_NOTES)
         self._follow(grammar)
@@ -80,7 +83,7 @@ class Knobs:
             )
         )
 
-    def rewind(self, now: Ticks, earlier: Iterable[TimelineEvent], at: Ticks) -> None:
+    def rewind(self, now: Ticks, earlier: Sequence[TimelineEvent], at: Ticks) -> None:
         """Open a new timeline: the `earlier` events, and from `at`, all as it stands at `now`."""
         self.stamp(now)
         carried: list[TimelineEvent] = [
@@ -89,6 +92,9 @@ class Knobs:
             *self._tastes.values(),
         ]
         carried += [self._last_heard] if self._last_heard else []
+        held = [each.symbol for each in earlier if isinstance(each, HeldChord)]
+        self.held_chord = self.held_chord or "".join(held[-1:])
+        carried += [HeldChord(0, self.held_chord)] if self.held_chord else []
         events = [event._replace(at=min(event.at, at)) for event in earlier]
         events += (event._replace(at=at) for event in carried)
         self.timeline = Timeline(events, open=True)
@@ -115,6 +121,11 @@ class Knobs:
     def heard(self, figure: Figure, began: Ticks) -> None:
         """Give the grammar the player's last phrase, which began at tick `began`."""
         self._last_heard = self._waiting[object()] = Heard(0, figure, began)
+
+    def hold_chord(self, chord: HeldChord) -> None:
+        """Put the chord under the player's hand on the timeline, with the stamp that it has."""
+        self.held_chord = chord.symbol
+        self.timeline.events.append(chord)
 
     def set_taste(self, name: str, taste: TasteScorer) -> None:
         """Have `taste` choose wherever the grammar uses the taste of that name."""

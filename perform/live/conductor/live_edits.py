@@ -17,6 +17,7 @@ from perform.live.conductor.playback import Playback
 from perform.live.conductor.services import Services
 from perform.live.conductor.set_list import SetList
 from perform.music.beat import Exact, Ticks, exact
+from perform.music.key import KeyChange, MusicalKey
 from perform.piece.patch_check import mismatches
 from perform.piece.piece import Piece
 
@@ -25,7 +26,7 @@ _LARGEST_DENOMINATOR = 12  # a finer fraction is saved as a decimal
 
 
 class LiveEdits:
-    """The changes to the text and the seed of the piece that plays. Each waits for a barline."""
+    """The changes to the text, seed and key of the piece that plays. Each waits for a barline."""
 
     def __init__(
         self, clock: ConductorClock, services: Services, playback: Playback, set_list: SetList
@@ -101,24 +102,41 @@ class LiveEdits:
         self._propose(self._playback.latest_piece, seed)
         self._services.tell(f"seed {seed}")
 
-    def _propose(self, piece: Piece, seed: int | None = None) -> None:
-        """Have a text, or a seed, take over at the first barline that it reaches in time."""
+    def change_key(self, key: MusicalKey | None) -> None:
+        """Play in a key, as if the text gave it. None means the text's own."""
+        self._propose_key(KeyChange(key))
+
+    def transpose(self, semitones: int) -> None:
+        """Play so many semitones above the key, whatever an earlier call said."""
+        self._propose_key(self._playback.latest_key._replace(semitones=semitones))
+
+    def _propose_key(self, change: KeyChange) -> None:
+        piece = self._playback.latest_piece
+        if piece.take is not None:
+            raise PerformError("a take is what was played, so its key cannot change")
+        self._propose(piece, key=change)
+        self._services.tell(f"{piece.in_key(change).heading.key} from the next barline")
+
+    def _propose(self, piece: Piece, seed: int | None = None, key: KeyChange | None = None) -> None:
+        """Have a text, seed or key take over at the first barline that it reaches in time."""
         playback = self._playback
+        if key is None:  # like any move, it gives way to an edit of its line
+            keeps_key = piece.heading.key is playback.latest_piece.heading.key
+            key = playback.latest_key if keeps_key else KeyChange()
         if seed is None:
             keeps_seed = piece.seed in (None, playback.latest_piece.seed)
             seed = playback.latest_seed if keeps_seed else piece.choose_seed(None)
-        playback.set_latest(piece, seed)
+        playback.set_latest(piece, seed, key)
         playback.model_client.prepare(piece)
         self._build(playback.version.start)
 
     def _build(self, start: Ticks) -> None:
         playback, handover = self._playback, self._playback.handover
-        latest = playback.latest_piece, playback.latest_seed
+        latest = playback.latest
         handover.expect()
 
         def built(version: Version) -> None:
-            is_latest = (playback.latest_piece, playback.latest_seed) == latest
-            if playback.handover is not handover or not is_latest:
+            if playback.handover is not handover or playback.latest != latest:
                 return  # a rewind or a later save has overtaken it
             if start != handover.current.start and start < handover.frontier:
                 self._build(handover.next_barline)
@@ -126,7 +144,8 @@ class LiveEdits:
                 handover.offer(version)
 
         def failed(error: PerformError) -> None:
-            playback.set_latest(handover.current.piece, handover.current.seed)
+            current = handover.current
+            playback.set_latest(current.written, current.seed, current.key)
             handover.stop_expecting()
             self.broken_save = str(error)
             self._services.warn(error)

@@ -7,13 +7,14 @@ from math import ceil, inf
 
 from perform.derive.passages import cut_at
 from perform.derive.players.learned import Models, Question
-from perform.derive.timeline import TimelineEvent
+from perform.derive.timeline import HeldChord, TimelineEvent
 from perform.errors import PerformError
 from perform.files.patch.schema import Assignment, Trigger
 from perform.files.take.lines import beat_text
 from perform.files.take.state import PieceState
 from perform.language.syntax import Grammar
 from perform.live.conductor.clock import ConductorClock
+from perform.live.conductor.following_notes import FollowingNotes
 from perform.live.conductor.handover import Handover, Version
 from perform.live.conductor.knobs import Knobs
 from perform.live.conductor.lookahead import AHEAD_SECONDS, Lookahead
@@ -28,6 +29,7 @@ from perform.live.messages import Plan, Text
 from perform.live.port import protocol
 from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, float_beats, nearest_tick
+from perform.music.key import KeyChange
 from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, STRAIGHT, Figure, Heading
 from perform.piece.file_channels import without_ports
 from perform.piece.piece import Piece
@@ -37,7 +39,7 @@ TICK_SECONDS = 0.025
 _LEAST_MARGIN = 0.05  # between deriving a note and the time that its port needs it
 _TEMPO_CHANGE = 0.003  # a smaller one, as a fraction of the tempo, is not logged
 _NUDGE_STEP, _LONGEST_NUDGE_MS = 0.015, 500
-_BUSY_SECONDS = 0.001  # between slices of catching up, so that other threads get a turn
+BUSY_SECONDS = 0.001  # between slices of catching up, so that other threads get a turn
 _LONGEST_SLEEP = 0.13
 
 
@@ -54,6 +56,7 @@ class Playback:
         self.port = services.start_port()
         self.model_client = ModelClient(services)
         self.sender = Sender(self.order, log)
+        self._following = FollowingNotes(self.sender)
         self.beats = protocol.BeatMap(0.0, 0.0, 120.0, False)
         self.wired = protocol.Wired({}, {}, {}, 0.0)
         self.controls: dict[Trigger, Assignment] = {}
@@ -70,18 +73,18 @@ class Playback:
         self._is_rejoining = self._has_played = False
         self._faults: deque[tuple[int, str]] = deque(maxlen=100)
         # Each piece has these afresh.
-        piece, seed, moves, _ = opening
+        piece, seed, moves, _, key = opening
         self.model_client.prepare(piece)
         self.knobs, self.mutes, self._lookahead = (
             Knobs(piece.grammar, moves),
             MuteSolo(),
             Lookahead(),
         )
-        self.latest_piece, self.latest_seed = piece, seed
+        self.latest_piece, self.latest_seed, self.latest_key = piece, seed, key
         """What the next run will play: the last good save, even if it has not taken over."""
         self.set_tempo(None)
         # Each run has these afresh.
-        self.handover = Handover(self.new_version(piece, seed, 0), 0)
+        self.handover = Handover(self.new_version(*self.latest, 0), 0)
         self.wiring = wiring_for(piece, plan, self.controls)
         self.reached, self._logged_tempo = 0.0, inf
         self.has_started = self._end_is_ordered = False
@@ -159,7 +162,7 @@ class Playback:
 
     def piece_state(self) -> PieceState:
         """Return the seed and the moves that would open the piece as it now stands."""
-        return PieceState(self.latest_seed, self.knobs.standing(self.frontier))
+        return PieceState(self.latest_seed, self.knobs.standing(self.frontier), self.latest_key)
 
     def order(self, order: protocol.Order) -> None:
         """Send an order to the port process."""
@@ -180,20 +183,39 @@ class Playback:
 
     def open(self, opening: Opening) -> None:
         """Begin another piece, with its own knobs and no mutes. The transport stands at 0."""
-        piece, seed, moves, _ = opening
+        piece, seed, moves, _, key = opening
         self.model_client.prepare(piece)
         self.knobs, self.mutes, self._lookahead = (
             Knobs(piece.grammar, moves),
             MuteSolo(),
             Lookahead(),
         )
-        self.set_latest(piece, seed)
+        self.set_latest(piece, seed, key)
         self.set_tempo(None)
         self._derive_afresh(0)
 
-    def set_latest(self, piece: Piece, seed: int) -> None:
-        """Choose the text and the seed that the next run will play."""
-        self.latest_piece, self.latest_seed = piece, seed
+    @property
+    def latest(self) -> tuple[Piece, int, KeyChange]:
+        """The text, the seed and the key that the next run will play."""
+        return self.latest_piece, self.latest_seed, self.latest_key
+
+    def set_latest(self, piece: Piece, seed: int, key: KeyChange) -> None:
+        """Choose what the next run will play."""
+        self.latest_piece, self.latest_seed, self.latest_key = piece, seed, key
+
+    def hold_chord(self, chord: HeldChord) -> None:
+        """Give the chord under the player's hand to the notes to come, and to those sounding."""
+        self.knobs.hold_chord(chord)
+        soonest = self.beats.beat_at(self._clock.now + self.lead + BUSY_SECONDS)
+        self._following.change(
+            chord.symbol, soonest, chord.restrikes_at is not None and self.is_running
+        )
+
+    def panic(self) -> None:
+        """Tell the port to silence everything, and to drop what is queued."""
+        self.order(protocol.Panic())
+        self.sender.drop_coming()
+        self._following.clear()
 
     def jump(self, beat: float, earlier: Sequence[TimelineEvent]) -> None:
         """Begin a run at `beat`, where the port now stands. `earlier` events lead there."""
@@ -207,11 +229,12 @@ class Playback:
         self._log.add_timeline(self.version)
 
     def _derive_afresh(self, at: Ticks) -> None:
-        self.handover = Handover(self.new_version(self.latest_piece, self.latest_seed, 0), at)
+        self.handover = Handover(self.new_version(*self.latest, 0), at)
         self._begin_run(at)
 
     def _begin_run(self, at: Ticks) -> None:
         self.sender.rewind()
+        self._following.clear()
         self._log.begin_run()
         self.beats = self.beats._replace(beat=float_beats(at), running=False)
         self.reached, self._logged_tempo = self.beats.beat, inf
@@ -220,9 +243,9 @@ class Playback:
         self.rewire()
         self.send_mutes(self.beats.beat)
 
-    def new_version(self, piece: Piece, seed: int, start: Ticks) -> Version:
+    def new_version(self, piece: Piece, seed: int, key: KeyChange, start: Ticks) -> Version:
         """Compile a text. That is slow, so a running performance does it in a background job."""
-        return Version(piece, seed, self.knobs.timeline, start, self, self.model_client)
+        return Version(piece, seed, key, self.knobs.timeline, start, self, self.model_client)
 
     def rewire(self, keeps_routes: bool = False) -> None:
         """Work out the wiring again, and send it to the port if it has changed.
@@ -417,7 +440,7 @@ class Playback:
         now, beat, handover, took_over = self._clock.now, self.beat, self.handover, False
         self.knobs.stamp(handover.frontier)
         until = nearest_tick(beat + self._beats_ahead())
-        soonest = nearest_tick(self.beats.beat_at(now + self.lead + _BUSY_SECONDS))
+        soonest = nearest_tick(self.beats.beat_at(now + self.lead + BUSY_SECONDS))
         for version, passage, enters in handover.advance(
             min(until, self._ends_at or until), soonest
         ):
@@ -426,7 +449,9 @@ class Playback:
                 self._enter(version, passage.end)
             if self._ends_at is not None:
                 passage = next(cut_at([passage], self._ends_at))
-            self.sender.queue(version.piece.remapped(passage), version.voices, version.edition)
+            passage = version.piece.remapped(passage)
+            queued = self.sender.queue(passage, version.voices, version.edition)
+            self._following.add(version, queued, beat)
         for version in filter(None, (handover.current, handover.next)):
             for fault in version.derivation.take_faults():
                 self._tell_once(version.edition, str(fault))
@@ -442,13 +467,13 @@ class Playback:
     def seconds_to_next_tick(self) -> float:
         """Return how long it can sleep. Waking costs more than deriving does, so it is long."""
         if self.handover.is_behind and not self.model_client.is_preparing:
-            return _BUSY_SECONDS
+            return BUSY_SECONDS
         if self.plan.watched or self._nudge_left or not self.is_running:
             return TICK_SECONDS
         beat, soon = self.beat, self.frontier + 8 * TICKS_PER_BEAT
         due = float_beats(min(self.handover.next_time, self._ends_at or soon, soon))
         tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self._pace)
-        wait = (due - beat - self._beats_ahead()) * 60 / tempo + _BUSY_SECONDS
+        wait = (due - beat - self._beats_ahead()) * 60 / tempo + BUSY_SECONDS
         return min(_LONGEST_SLEEP, max(TICK_SECONDS, wait))
 
     def _beats_ahead(self) -> float:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from math import inf
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from perform.errors import PerformError
 from perform.files.patch.schema import ContinuatorPatch, Mode
 from perform.files.take.folder import dated
 from perform.files.take.state import phrase_row
+from perform.language.syntax import HELD
 from perform.live.conductor.clock import ConductorClock
+from perform.live.conductor.handover import Version
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.services import Services
 from perform.live.conductor.take_log import TakeLog
@@ -22,7 +25,8 @@ from perform.live.port import protocol
 from perform.live.recording.player_rows import PlayerRows
 from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
-from perform.music.beat import Ticks, to_beats
+from perform.music.beat import Ticks, nearest_tick
+from perform.music.chord import chord_symbol
 from perform.music.harmony import HarmonySpan
 from perform.music.notes import (
     STRAIGHT,
@@ -33,14 +37,17 @@ from perform.music.notes import (
     Passage,
     events_of,
 )
+from perform.piece.actions import ANSWER_SETTINGS
 from perform.piece.guests import continuator_of
 from perform.piece.patch_check import ANSWER
 from perform.runners import continuator_jobs as jobs
+from perform.runners.band_harmony import BandHarmony
+from perform.runners.held_chord import HeldChordReader
 from perform.runners.turn_taking import TurnTaking
 
 
 class PlayerInput:
-    """The player's notes and the continuator's worker. It is the `Band` of its `partner`."""
+    """The player's notes and the continuator's worker. It is the host of its `partner`."""
 
     def __init__(
         self, clock: ConductorClock, services: Services, log: TakeLog, playback: Playback
@@ -48,13 +55,18 @@ class PlayerInput:
         self._clock, self._services, self._log, self._playback = clock, services, log, playback
         self.partner = TurnTaking(self, self._ask)
         playback.take_answers_from(self.partner)
+        self._hand = HeldChordReader(self, playback.hold_chord)
+        self._harmony: tuple[Version, BandHarmony] | None = None
+        self._has_played = self._knows_harmony = False
+        self.is_catching_up = False
+        """Whether the scout has yet to reach the present, so that the next tick should be soon."""
         self._rows = PlayerRows(log.add, self._show)
         self._notes_learned = 0
         self.styles = dict.fromkeys(log.journal.checkpoint.styles)
         self.phrased_until = -inf
         self._worker = Worker(services.start_continuator, self._first_jobs)
         self._settings: ContinuatorPatch | None = None
-        self._given_daring, self._given_length = self.daring(), self.length()
+        self._given = self._answer_settings()
         self._lessons: list[jobs.Learn] = []
         self._unanswered: deque[jobs.ContinuatorJob] = deque()  # each job has one result, in order
 
@@ -89,8 +101,44 @@ class PlayerInput:
         return beat + (time - since) * tempo / 60 if running else beat
 
     def harmony(self, start: Ticks, end: Ticks) -> Sequence[HarmonySpan]:
-        """Return the heading's key, with no chord."""
-        return [HarmonySpan(to_beats(start), self.heading.key)]
+        """Return the band's keys and chords, as far as the scout can see them in time."""
+        return self._band_harmony().spans(self._tick, start, end)
+
+    @property
+    def _tick(self) -> Ticks:
+        return nearest_tick(self._playback.beat)
+
+    def _band_harmony(self) -> BandHarmony:
+        version, reading = self._playback.version, self._services.reading
+        if self._harmony is None or self._harmony[0] is not version:
+            made = version.piece, version.seed, version.timeline, version.start
+            build = partial(reading.run, failed=self._services.warn)
+            self._harmony = version, BandHarmony(*made, self._playback.model_client, build)
+        return self._harmony[1]
+
+    def follow_band(self) -> None:
+        """Keep the scout up with the music, if the continuator or a screen may ask it."""
+        playback = self._playback
+        has_player = self._has_played or playback.wiring.order.inputs
+        answers = has_player and self.partner.settings.mode != "off"
+        self._knows_harmony = bool(
+            answers or (playback.plan.watched and playback.grammar.has_changes)
+        )
+        self.is_catching_up = self._knows_harmony and self._band_harmony().keep_up(self._tick)
+
+    def chord(self) -> str:
+        """Return the symbol of the band's chord now, for a screen. It is empty if not known."""
+        playback = self._playback
+        if HELD in playback.grammar.played and not playback.grammar.has_changes:
+            return playback.knobs.held_chord or self.heading.key.tonic_chord
+        if not self._knows_harmony:
+            return ""
+        _, key, chord = self.harmony(now := self._tick, now + 1)[0]
+        return (
+            chord_symbol(key.written(key.spell(chord.root, key.signature()[0] <= 0)), chord.tones)
+            if key and chord
+            else ""
+        )
 
     def heard(self, figure: Figure, began: Ticks) -> None:
         """Give the player's last phrase to the grammar, as `$heard`."""
@@ -118,33 +166,27 @@ class PlayerInput:
         if settings != self._settings:
             self._settings = settings
             self.partner.configure(settings)
-            self._given_daring, self._given_length = self.daring(), self.length()
+            self._given = self._answer_settings()
+        self._hand.configure(
+            self._playback.piece, keeps_chord=bool(self._playback.knobs.held_chord)
+        )
         if self._playback.wiring.order.inputs:
             self._worker.start()  # so that it is ready for the first phrase
 
-    def daring(self) -> float:
-        """Return how far an answer may stray from what was played, from 0 to 1."""
-        return self.partner.daring
+    def answer_setting(self, name: str) -> float:
+        """Return one of `ANSWER_SETTINGS`."""
+        return float(getattr(self.partner, name))
 
-    def set_daring(self, daring: float) -> None:
-        """Set the daring of the answers to come."""
-        self.partner.daring = daring
+    def set_answer_setting(self, name: str, value: float) -> None:
+        """Set one of them, for the answers to come."""
+        setattr(self.partner, name, value)
 
-    def changed_daring(self) -> float | None:
-        """Return the daring, or None if it is the patch's."""
-        return None if self.daring() == self._given_daring else self.daring()
+    def changed_answer_setting(self, name: str) -> float | None:
+        """Return one of them, or None if it is the patch's."""
+        return None if (value := self.answer_setting(name)) == self._given.get(name) else value
 
-    def length(self) -> float:
-        """Return the length of an answer, as a multiple of the player's phrase."""
-        return self.partner.length
-
-    def set_length(self, length: float) -> None:
-        """Set the length of the answers to come."""
-        self.partner.length = length
-
-    def changed_length(self) -> float | None:
-        """Return the length, or None if it is the patch's."""
-        return None if self.length() == self._given_length else self.length()
+    def _answer_settings(self) -> dict[str, float]:
+        return {name: self.answer_setting(name) for name in ANSWER_SETTINGS}
 
     def changed_mode(self) -> Mode | None:
         """Return the continuator's mode, or None if it is the patch's."""
@@ -188,6 +230,10 @@ class PlayerInput:
             case jobs.Forget():
                 del self._lessons[-1:]
                 self._log.add(["forget"])
+            case jobs.ForgetAll():
+                for _ in self._lessons:
+                    self._log.add(["forget"])
+                self._lessons.clear()
             case jobs.LoadStyle(path):
                 self.styles[path] = None
 
@@ -201,10 +247,11 @@ class PlayerInput:
 
     def deadline(self) -> float:
         """Return the time at which `run` next has something to do."""
-        return self.partner.deadline(self._clock.now)
+        return min(self.partner.deadline(self._clock.now), self._hand.deadline)
 
     def run(self) -> None:
         """Let the partner take its turn, take in the worker's results, and restart it if dead."""
+        self._hand.poll(self._clock.now)
         self.partner.poll(self._clock.now)
         try:
             results = self._worker.poll(self._clock.now)
@@ -236,7 +283,9 @@ class PlayerInput:
     def hear(self, heard: protocol.InputMessage) -> None:
         """Log a message from the player's keyboard, and pass it to the continuator."""
         self._rows.hear(heard, self._playback.wiring.order.thru)
-        self.partner.hear(heard.time, heard.message)
+        self._has_played = True
+        if self._hand.hear(heard.time, heard.message):
+            self.partner.hear(heard.time, heard.message)
 
     def _show(self, note: Sounded) -> None:
         if self._playback.plan.watched:

@@ -57,6 +57,7 @@ class Sender:
         self._changes: list[tuple[float, int, TakeRow]] = []
         self._tempos: list[protocol.Tempo] = []
         self._dropped: dict[str | None, int] = {}  # earlier ids, of one voice or all, are cancelled
+        self._withdrawn: set[int] = set()  # ended early, though the port may have struck them
         self._ends: dict[tuple[str, int], float] = {}  # of the notes struck, by voice and pitch
 
     def enter_epoch(self, epoch: int) -> bool:
@@ -70,13 +71,13 @@ class Sender:
 
     def queue(
         self, passage: Passage, voices: Sequence[str], edition: int = 0, sent_as: str | None = None
-    ) -> None:
-        """Queue a passage's notes, controllers and tempos at the port.
+    ) -> list[Queued]:
+        """Queue a passage's notes, controllers and tempos at the port, and return the notes.
 
         `sent_as` is the name that the port knows the voices by, if not their own.
         """
         if not (passage.events or passage.changes):
-            return
+            return []
         sounding = swung(passage)
         notes, controls, tempos = [], [], []
         for event, heard in zip(passage.notes, sounding.notes, strict=True):
@@ -101,6 +102,16 @@ class Sender:
             heappush(self._changes, (beat, next(self._ids), row))
         self._tempos += tempos
         self._send(protocol.Queue(tuple(notes), tuple(controls), tuple(tempos), self.epoch))
+        return [self._queued[note.id] for note in notes]
+
+    def end_early(self, endings: Sequence[tuple[int, float]]) -> None:
+        """End notes, each given by its id, at these beats. One that is yet to start never will."""
+        if not endings:
+            return
+        self._send(protocol.EndEarly(tuple(endings)))
+        beats = dict(endings)
+        self._withdrawn |= beats.keys() & self._queued.keys()
+        self._coming = sorted(each for each in self._coming if each[0] < beats.get(each[1], inf))
 
     def fastest_tempo(self, beat: float) -> float:
         """Return the fastest written tempo that is queued and still to come."""
@@ -133,6 +144,7 @@ class Sender:
             queued and queued[oldest := next(iter(queued))].note.start < beat - _FORGET_AFTER_BEATS
         ):
             del queued[oldest]
+        self._withdrawn = {key for key in self._withdrawn if key in queued}
 
     def unreported(self) -> list[protocol.QueuedNote]:
         """Return the notes that were queued, and have been neither cancelled nor reported."""
@@ -141,6 +153,7 @@ class Sender:
             note
             for note, *_ in self._queued.values()
             if note.id > max(dropped.get(None, -1), dropped.get(note.voice, -1))
+            and note.id not in self._withdrawn
         ]
 
     def keys_down(self, beat: float) -> list[tuple[str, int]]:

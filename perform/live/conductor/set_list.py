@@ -19,6 +19,7 @@ from perform.language.source import Source
 from perform.live.conductor.services import Services
 from perform.live.messages import Plan
 from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.key import KeyChange
 from perform.piece.guests import JAM
 from perform.piece.piece import KnobSettings, Piece, load, parse, pieces_of, read_piece, with_patch
 from perform.runners.grammar_models import check_styles
@@ -36,6 +37,7 @@ class Opening(NamedTuple):
     seed: int
     moves: list[Move]
     own_settings: dict[str, float]
+    key: KeyChange
 
 
 def _stamp(path: Path) -> Stamp:
@@ -174,12 +176,12 @@ class SetList:
             kept = (move for move in left.moves if move.name not in settings)
             moves += (move for move in kept if _still_applies(move, piece))
         seed = piece.choose_seed(self._plan.seed if seed is None else seed)
-        return Opening(piece, seed, moves, own)
+        return Opening(piece, seed, moves, own, left.key if left else KeyChange())
 
     def piece_states(self, playing: PieceState) -> dict[str, PieceState]:
         """Return the seed and the performer's moves of each piece played, the open one included."""
         moves = [move for move in playing.moves if move not in self._patch_moves]
-        return self._left | {self.current: PieceState(playing.seed, moves)}
+        return self._left | {self.current: playing._replace(moves=moves)}
 
     def leave(self, playing: PieceState) -> None:
         """Remember how the open piece stands, in case it is played again."""

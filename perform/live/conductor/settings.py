@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from perform.errors import PerformError
@@ -9,7 +10,7 @@ from perform.live.conductor.playback import Playback
 from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.services import Services
 from perform.music.beat import Exact, Ticks
-from perform.piece.actions import is_own_setting
+from perform.piece.actions import ANSWER_SETTINGS, is_own_setting
 from perform.piece.patch_check import check_value
 
 
@@ -23,6 +24,14 @@ class OwnSetting(NamedTuple):
     """The value to set again after a crash or on `--resume`, or None if it is the piece's own."""
 
 
+def _of_answers(player: PlayerInput, name: str) -> OwnSetting:
+    return OwnSetting(
+        partial(player.answer_setting, name),
+        partial(player.set_answer_setting, name),
+        partial(player.changed_answer_setting, name),
+    )
+
+
 class LiveSettings:
     """The values that a performer can set, and the scenes, which set several at once."""
 
@@ -32,8 +41,7 @@ class LiveSettings:
         self._patch_values = playback.piece.patch.values
         self.own = {
             "tempo": OwnSetting(lambda: playback.tempo, playback.set_tempo, playback.changed_tempo),
-            "answer.daring": OwnSetting(player.daring, player.set_daring, player.changed_daring),
-            "answer.length": OwnSetting(player.length, player.set_length, player.changed_length),
+            **{f"answer.{name}": _of_answers(player, name) for name in ANSWER_SETTINGS},
         }
         """A row for each name in `OWN_SETTINGS`."""
 

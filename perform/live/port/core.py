@@ -63,6 +63,8 @@ class Core:
                     if tempos:
                         clock.tempos.add(tempos)
                         clock.retime(now)
+            case protocol.EndEarly(endings):
+                router.end_early(dict(endings))
             case protocol.Wiring():
                 self._apply_wiring(order, now)
             case protocol.Cancel():

@@ -115,6 +115,12 @@ class Cancel(NamedTuple):
     cut: bool = False
 
 
+class EndEarly(NamedTuple):
+    """An order to end some notes, each given by its id and a beat. One yet to start is dropped."""
+
+    notes: tuple[tuple[int, float], ...]
+
+
 class Start(NamedTuple):
     """An order to run from `beat`, keeping the queue: send the first `Queue` before this.
 
@@ -276,5 +282,5 @@ class Finished(NamedTuple):
 
 
 TransportOrder = Start | Pause | Resume | Stop | SetTempo | Nudge | End
-Order = Wiring | Queue | Cancel | TransportOrder | Panic | Mute | Typed | Quit
+Order = Wiring | Queue | Cancel | EndEarly | TransportOrder | Panic | Mute | Typed | Quit
 PortReport = Wired | BeatMap | Played | InputMessage | Moved | Notice | Stopped | Finished

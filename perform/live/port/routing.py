@@ -71,6 +71,11 @@ class Router:
         if order.cut:
             self.cut(now, is_named, forget_pedals=True)
 
+    def end_early(self, beats: dict[int, float]) -> None:
+        """End the notes with these ids at these beats."""
+        for queue in self._queues.values():
+            queue.end_early(beats)
+
     def mute(self, order: Mute, now: float) -> None:
         """Silence the voices of `order` from its beat on, and no others."""
         self.mutes.forget_before(self._timeline.beat_at(now - self.lag() - 1.0))

@@ -90,13 +90,23 @@ class SendQueue:
         """Release the sounding notes of some voices before their time."""
         cut = [note for note in self._sounding if whose(note.voice)]
         for note in cut:
-            self._end_note(note, due)
-            if beat < note.end:
-                self._played.cut.append((note.id, max(beat, note.start)))
+            self._end_note(note, beat, due)
         if cut:
             heap = [e for e in self._heap if e[1] != _NOTE_END or e[3] in self._sounding]
             heapify(heap)
             self._heap = heap
+
+    def end_early(self, beats: dict[int, float]) -> None:
+        """End the notes with these ids at these beats, and drop those that would start later."""
+        self._heap = sorted(
+            (beat, rank, sequence, event)
+            for beat, rank, sequence, event in self._heap
+            if rank != _NOTE_START or beat < beats.get(event.id, inf)
+        )
+        waiting = [event for _, rank, _, event in self._heap if rank == _NOTE_START]
+        for note in (*self._sounding, *waiting):
+            if note.id in beats:
+                self._push(beats[note.id], _NOTE_END, note)
 
     def clear(self) -> None:
         """Forget everything, once it has been `cut`."""
@@ -123,7 +133,7 @@ class SendQueue:
                 if rank == _NOTE_START:
                     chord.append(event)
                 elif rank == _NOTE_END:
-                    self._end_note(event, due)
+                    self._end_note(event, beat, due)
                 elif rank == _MUTE_CHECK:
                     self._apply_mutes(beat, due, now)
                 elif beat <= self._mutes.end:
@@ -161,10 +171,12 @@ class SendQueue:
             self._push(note.end, _NOTE_END, note)
             self._played.struck.append(note.id)
 
-    def _end_note(self, note: QueuedNote, due: float) -> None:
+    def _end_note(self, note: QueuedNote, beat: float, due: float) -> None:
         channel = self._sounding.pop(note, None)
         if channel is not None:
             self.held.release(channel, note.pitch, note, due)
+            if beat < note.end:
+                self._played.cut.append((note.id, max(beat, note.start)))
 
     def _apply_mutes(self, beat: float, due: float, now: float) -> None:
         beat = max(beat, self._timeline.beat_at(now - self.latency))  # a mute may come late

@@ -17,7 +17,7 @@ MOST_BARS_KEPT = 64
 _MOST_ENTRIES_KEPT = 50_000
 RESUMABLE = (b'["state"', b'["phrase"', b'["forget"', b'["marks"', b'["inherited"')
 """How the lines begin that a later performance can go on from."""
-_STEERING = (b'["move"', b'["hold"', b'["redraw"')
+_STEERING = (b'["move"', b'["hold"', b'["held"', b'["redraw"')
 _SILENT = (*RESUMABLE, *_STEERING, b'["heard"', b'["reply"', b'["won"', b'["marked"')
 """How the lines begin that make no sound, which a recording leaves out."""
 _SUMMARIZED = (*RESUMABLE, b'["run"', b'["end"', b'["text"', b'["change"')

@@ -173,7 +173,7 @@ class _Saver:
     def _command(self) -> list[str]:
         """Return that command's words. Options show what they can, and the take has the rest."""
         plan, state, checkpoint = self._plan, self._state, self._journal.checkpoint
-        latest, (seed, moves) = self._journal.latest, state.pieces[state.current]
+        latest, (seed, moves, _) = self._journal.latest, state.pieces[state.current]
         has_more = latest.phrases or latest.marks or len(state.set_list) > 1 or _has_switches(state)
         take = self._take if has_more else None
         pieces = (state.set_list if take else [state.current]) if state.current else []

@@ -85,7 +85,7 @@ class Translation:
                 return _notes(
                     literals.fixed_motif(self._figures[path], self._grammar.heading.key, site)
                 )
-        assert isinstance(node, s.ChangeItem)
+        assert isinstance(node, s.ChangeItem | s.ChordChart)
         return t.NotesTerm(NoteRun())
 
     def _sequence(self, items: Sequence[s.Node], given: Parameters) -> t.Term:

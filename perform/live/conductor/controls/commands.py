@@ -10,6 +10,7 @@ from perform.errors import PerformError
 from perform.files.atomic import free_names, write_keeping_old
 from perform.files.patch.schema import Mode
 from perform.files.paths import find_piece
+from perform.language.items import parse_key
 from perform.live.conductor.clock import ConductorClock
 from perform.live.conductor.controls.midi_learn import MidiLearn
 from perform.live.conductor.controls.port_trial import PortTrial
@@ -25,7 +26,7 @@ from perform.live.conductor.transport import TransportControl
 from perform.live.messages import Adopt, Audition, Command, Do, Key, Set, Sweep
 from perform.live.port import protocol
 from perform.live.workers import model_jobs
-from perform.piece.actions import swept
+from perform.piece.actions import ACTIONS, swept
 from perform.piece.patch_check import check_action
 
 _BARS_KEPT = 8
@@ -72,6 +73,8 @@ class Commands:
             "hold": self._hold,
             "redraw": lambda do: playback.knobs.redraw(do.target),
             "seed": lambda do: edits.reseed(int(do.target) if do.target else None),
+            "key": lambda do: edits.change_key(parse_key(do.target) if do.target else None),
+            "transpose": lambda do: edits.transpose(int(do.target)),
             "undo": lambda _: edits.undo(),
             "redo": lambda _: edits.undo(redo=True),
             "save": lambda _: edits.save_values(),
@@ -80,7 +83,7 @@ class Commands:
             "previous": lambda _: transport.go_to(set_list.bound_for - 1),
             "learn": lambda do: midi_learn.begin(do.target),
             "answer": lambda _: partner.end_phrase(clock.now),
-            "forget": lambda _: partner.forget(),
+            "forget": lambda do: partner.forget_all() if do.target else partner.forget(),
             "mode": lambda do: partner.set_mode(cast(Mode, do.target)),
             "save-style": lambda do: player_input.save_style(do.target),
             "make-grammar": lambda _: self._make_grammar(clock.now),
@@ -110,14 +113,15 @@ class Commands:
                 self._transport.audition(notes)
             case Adopt(path):
                 self._edits.adopt_grammar(Path(path))
+            case Do(name, value) if name in piece.grammar.knobs and ACTIONS[name].yields_to_knob:
+                self._settings.set(name, value)
             case Do(action, target):
                 check_action(piece.grammar, piece.patch, action, target)
                 self.handlers[action](command)
 
     def _panic(self) -> None:
         self._partner.give_way()
-        self._playback.order(protocol.Panic())
-        self._playback.sender.drop_coming()
+        self._playback.panic()
 
     def _tap(self, now: float) -> None:
         taps = self._taps

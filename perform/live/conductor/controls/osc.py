@@ -14,7 +14,7 @@ from perform.errors import PerformError
 from perform.live.commands_text import TOGGLES
 from perform.live.messages import Command, Do, Key, Set, Sweep
 from perform.music.general_midi import NOTE_ON
-from perform.piece.actions import ACTIONS
+from perform.piece.actions import ACTIONS, NUMBERS
 
 _MOST_WAITING = 4096
 
@@ -38,6 +38,8 @@ def read_message(address: str, arguments: list[object]) -> Command | None:
             if pitch not in range(128) or velocity not in range(128):  # Pure Data sends 60.0
                 raise PerformError(f"OSC {address} takes two whole numbers from 0 to 127")
             return Key(bytes((NOTE_ON, int(pitch), int(velocity))))
+        case ["perform", str(action), int() | float() as value] if _may_be_knob(action):
+            return Do(action, f"{value:g}")
         case ["perform", str(action), *rest] if action in ACTIONS and not ACTIONS[action].is_local:
             return _action(action, rest)
         case ["perform", str(name), int() | float() as value] if name not in ACTIONS:
@@ -45,16 +47,21 @@ def read_message(address: str, arguments: list[object]) -> Command | None:
     raise PerformError(f"OSC {address} {' '.join(map(str, arguments))[:80]}: no such control")
 
 
+def _may_be_knob(name: str) -> bool:
+    return name in ACTIONS and ACTIONS[name].yields_to_knob
+
+
 def _action(action: str, rest: list[object]) -> Do | None:
     """Read an action. A last number that it has no use for is a button's: 1 down, and 0 up."""
     takes, button = ACTIONS[action].takes, None
     is_press = rest in ([0], [1]) and isinstance(rest[0], float)  # as a control surface sends it
     is_argument = len(rest) == 1 and (
-        takes in ("MS", "N", "BARS") or (takes in ("[N]", "[BARS]") and not is_press)
+        takes in NUMBERS or (takes.strip("[]") in NUMBERS and not is_press)
     )
     if rest and isinstance(rest[-1], int | float) and not is_argument:
         button = bool(rest.pop())
-    target = ":".join(str(round(each) if isinstance(each, float) else each) for each in rest)
+    separator = " " if takes == "[KEY]" else ":"
+    target = separator.join(str(round(each) if isinstance(each, float) else each) for each in rest)
     if action in TOGGLES:
         return Do(action, target, button)
     return None if button is False else Do(action, target)

@@ -15,6 +15,12 @@ from perform.music.beat import float_beats
 from perform.piece.actions import OWN_SETTINGS
 
 
+def _awaited(playback: Playback) -> str:
+    if playback.latest_piece is not playback.version.written:
+        return "text"
+    return "seed" if playback.latest_key == playback.version.key else "key"
+
+
 @dataclass
 class Snapshots:
     """The reporter of all that a screen shows, apart from the notes and the text."""
@@ -46,7 +52,7 @@ class Snapshots:
         named = {name: self._settings.value(name) for name in (*OWN_SETTINGS, *piece.grammar.knobs)}
         values = {name: value for name, value in named.items() if value is not None}
         pending = {
-            "seed" if playback.latest_piece is piece else "text": playback.is_awaiting,
+            _awaited(playback): playback.is_awaiting,
             "next piece": set_list.cued is not None,
             "end": self._transport.is_ending,
             "audition": self._auditions.until is not None,
@@ -59,6 +65,8 @@ class Snapshots:
         return Snapshot(
             title=piece.heading.title,
             key=str(piece.heading.key),
+            transposition=piece.grammar.transposition,
+            chord=self._player_input.chord(),
             meter=(*piece.heading.meter,),
             first_barline=float_beats(playback.version.start),
             seed=playback.version.seed,

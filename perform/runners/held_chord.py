@@ -1,0 +1,78 @@
+"""Reads ``$held`` from the player's keys, alike on stage and in ``render --in``."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import inf
+
+from perform.derive.timeline import HeldChord
+from perform.language.syntax import HELD
+from perform.midi.swing import unswung
+from perform.models.following.chords import ChordRecognizer
+from perform.music.beat import Ticks, float_beats, to_ticks
+from perform.music.general_midi import DRUM_CHANNEL, NOTE_OFF, NOTE_ON
+from perform.piece.piece import Piece
+from perform.runners.turn_taking import TurnTakingHost
+
+_SETTLE_SECONDS = 0.025  # a chord's keys do not land at once, and only the last should restrike
+_STEPS_A_BEAT = 240
+
+
+class HeldChordReader:
+    """The reader of the chord under the hand, and of the keyboard's split.
+
+    `hold` gets each new chord twice: at once, and again when it has stood for a moment.
+    """
+
+    def __init__(self, host: TurnTakingHost, hold: Callable[[HeldChord], object]) -> None:
+        self._host, self._hold = host, hold
+        self._recognizer: ChordRecognizer | None = None
+        self._split: int | None = None
+        self._symbol, self._changed_at = "", inf
+
+    def configure(self, piece: Piece, keeps_chord: bool = False) -> None:
+        """Take a piece's split, and listen for chords only if its grammar has a use for them."""
+        self._split = piece.patch.split
+        if not (keeps_chord and HELD in piece.grammar.played):
+            self._recognizer, self._symbol, self._changed_at = None, "", inf
+        if HELD in piece.grammar.played:
+            self._recognizer = self._recognizer or ChordRecognizer()
+            self._recognizer.scale = piece.heading.key.pitch_classes
+
+    def hear(self, time: float, message: bytes) -> bool:
+        """Take in a MIDI message, and return whether it is for the continuator too."""
+        if message[0] & 0x0F == DRUM_CHANNEL - 1:
+            return True
+        is_key, split = message[0] & 0xF0 in (NOTE_OFF, NOTE_ON), self._split
+        is_below = is_key and split is not None and message[1] < split
+        if self._recognizer and (is_below or not is_key or split is None):
+            self._read(self._recognizer, time, message)
+        # A release always goes on, since a save may have moved the split under a key.
+        return not (is_below and message[0] & 0xF0 == NOTE_ON and message[2])
+
+    def _read(self, recognizer: ChordRecognizer, time: float, message: bytes) -> None:
+        beat = self._host.beat_at(time)
+        recognizer.hear(time, message, beat - float_beats(self._host.bars.bar_at_beat(beat).start))
+        if (chord := recognizer.chord()) and chord.symbol != self._symbol:
+            self._symbol, self._changed_at = chord.symbol, time
+            self._hold(self._event(is_settled=False))
+
+    @property
+    def deadline(self) -> float:
+        """The time at which `poll` is next needed, or infinity."""
+        return self._changed_at + _SETTLE_SECONDS
+
+    def poll(self, now: float) -> None:
+        """Have the sounding notes follow a chord that has settled."""
+        if now >= self.deadline:
+            event, self._changed_at = self._event(is_settled=True), inf
+            self._hold(event)
+
+    def _event(self, is_settled: bool) -> HeldChord:
+        beat = max(0.0, self._host.beat_at(self._changed_at))
+        written = _on_a_step(unswung(beat, self._host.heading.swing))
+        return HeldChord(written, self._symbol, _on_a_step(beat) if is_settled else None)
+
+
+def _on_a_step(beat: float) -> Ticks:
+    """Round, so that a recorded chord that is on the beat is not a microsecond after it."""
+    return to_ticks(Fraction(round(beat * _STEPS_A_BEAT), _STEPS_A_BEAT))
