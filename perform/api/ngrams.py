@@ -11,8 +11,7 @@ from perform.errors import PerformError
 from perform.files.atomic import writable_plot
 from perform.files.read.music import Music, read
 from perform.models.analysis.melody import melody_of
-from perform.models.baselines.ngram import Ngrams, Smoothing, check_ngram
-from perform.models.evaluation.counted_notes import counted_notes
+from perform.models.baselines.ngram import Ngrams, Smoothing, check_ngram, counted_notes
 from perform.models.transcription.hearing import Hearing
 from perform.music.pitch import note_name, read_note
 from perform.progress import Progress

@@ -22,7 +22,6 @@ from perform.cli import (
     harmonize,
     ngrams,
     notes,
-    parse,
     play,
     render,
     styles,
@@ -65,12 +64,12 @@ for module in (
     ngrams,
     evaluate,
     classify,
-    parse,
+    grammars,
 ):
     app.add_typer(module.commands)
 
 learn = typer.Typer(help="Learn a style, a grammar, its weights or a taste.", no_args_is_help=True)
-for module in (styles, grammars, parse, tastes):
+for module in (styles, grammars, tastes):
     learn.add_typer(module.learning)
 app.add_typer(learn, name="learn")
 

@@ -14,9 +14,8 @@ from hypothesis import strategies as st
 from perform.models.analysis.melody import Melody
 from perform.models.baselines.ngram import Ngrams, learn_ngram
 from perform.models.baselines.rbm import learn_rbm, learn_rbm_mixture
-from perform.models.evaluation.classifiers import CLASSIFIERS
+from perform.models.evaluation.classifiers import CLASSIFIERS, chain_bits
 from perform.models.evaluation.folds import alphabet_of, families, held_out_bits, pitch_bits
-from perform.models.evaluation.markov import chain_bits
 from perform.models.evaluation.significance import bootstrap_interval, mcnemar_test, sign_flip_test
 from perform.music.key import C_MAJOR
 from perform.music.notes import Meter

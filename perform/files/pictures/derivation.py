@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.ticker import MultipleLocator
 
-from perform.files.pictures.page import COLOURS, FAINT, GREY, INK, picture
-from perform.files.pictures.roll import draw_notes
+from perform.files.pictures.page import COLOURS, FAINT, GREY, INK, draw_notes, picture
 from perform.models.analysis.melody import Melody
 from perform.models.parsing.terms import GROUP
 from perform.models.parsing.tree import ParseStep, unrolled

@@ -1,6 +1,6 @@
-"""The page that every picture is drawn on."""
+"""The page that every picture is drawn on, and the small piano roll of the reports' plots."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
@@ -9,9 +9,14 @@ from warnings import catch_warnings, filterwarnings
 
 from cycler import cycler
 from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.typing import ColorType
 
 from perform.files.atomic import replacing
+from perform.music.pitch import note_name
 
 COLOURS = (
     *("#3b6fb6", "#e07b39", "#3f9b6d", "#c4475d", "#8460b5"),
@@ -51,3 +56,23 @@ def picture(
     """Give a `page` that goes to a file, whole or not at all."""
     with replacing(path, inputs) as file, page(file, path.suffix, width, height) as figure:
         yield figure
+
+
+def draw_notes(
+    axes: Axes,
+    notes: Iterable[tuple[float, float, int]],
+    colour: ColorType | Sequence[ColorType] = COLOURS[0],
+    label: str | None = None,
+) -> None:
+    """Draw each start, length and pitch as a bar, beside an axis of note names."""
+    boxes = [
+        [(start, low), (start + length, low), (start + length, low + 0.9), (start, low + 0.9)]
+        for start, length, pitch in notes
+        for low in [pitch - 0.45]
+    ]
+    axes.add_collection(
+        PolyCollection(boxes, facecolors=colour, edgecolors="white", linewidths=0.3, label=label)
+    )
+    axes.autoscale_view()
+    axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 3, 4, 6]))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda pitch, _: note_name(round(pitch))))

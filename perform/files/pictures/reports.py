@@ -8,8 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from perform.files.pictures.page import COLOURS, INK, picture
-from perform.files.pictures.roll import draw_notes
+from perform.files.pictures.page import COLOURS, INK, draw_notes, picture
 
 if TYPE_CHECKING:
     from perform.models.style.surprise import MelodySurprise

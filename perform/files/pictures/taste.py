@@ -8,8 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from perform.files.pictures.page import COLOURS, FAINT, INK, picture
-from perform.files.pictures.roll import draw_notes
+from perform.files.pictures.page import COLOURS, FAINT, INK, draw_notes, picture
 from perform.files.write.labels import shortened
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.learner import LearnedTaste

@@ -19,7 +19,7 @@ from perform.music.work import Work
 from perform.progress import Progress
 
 if TYPE_CHECKING:
-    from perform.files.read.score_jobs import ScoreJob
+    from perform.files.read.score_formats import ScoreJob
 
 Music: TypeAlias = str | Path | Iterable[str | Path]
 """Files (MIDI, MusicXML, ABC, kern, audio), folders and ``corpus:NAME``: one, or several."""
@@ -102,7 +102,7 @@ def _parse_all(paths: list[Path], hearing: Hearing, progress: Progress | None) -
             put_off[path] = opened
     if not put_off:
         return
-    from perform.files.read.score_jobs import outcomes_of
+    from perform.files.read.score_formats import outcomes_of
 
     jobs = [job for each in put_off.values() if isinstance(each, _Unparsed) for job in each.jobs]
     with closing(outcomes_of(jobs)) as outcomes:
@@ -130,7 +130,7 @@ def _open(path: Path, hearing: Hearing, advance: Callable[[float], object]) -> P
     entry = score_cache.entry_for(data, path.name)
     if parsed := score_cache.fetch(entry):
         return parsed
-    from perform.files.read.score_jobs import jobs_for
+    from perform.files.read.score_formats import jobs_for
 
     return _Unparsed(entry, jobs_for(path, data, kind))
 

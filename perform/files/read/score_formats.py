@@ -1,11 +1,14 @@
-"""Has music21 parse MusicXML, ABC and kern. Import this late: music21 is slow to load."""
+"""Has music21 parse MusicXML, ABC and kern on all cores. Import this late: it is slow to load."""
 
 import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import redirect_stderr, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from music21 import abcFormat, chord, converter, stream, tie
@@ -14,10 +17,59 @@ from music21.musicxml.xmlToM21 import MusicXMLImporter
 from perform.errors import PerformError
 from perform.files.read.abc import LARGEST_NUMBER, AbcTune, tied_heads, tunes_in, voices_of
 from perform.files.read.score import work_of
+from perform.jobs import map_jobs
+from perform.music.key import key_of
 from perform.music.work import Work
 
+_BEFORE_A_TUNE = re.compile(r"^(?=X:)", re.MULTILINE)
 LARGEST_XML = 64_000_000
 _SCORE_NAME = re.compile(r"(?i)(?!META-INF/).*\.(xml|musicxml)")
+
+
+class ScoreJob(NamedTuple):
+    """One work to parse. A file is read only when its turn comes, so that few are held at once."""
+
+    source: Path | bytes
+    kind: str
+    title: str
+    label: str = ""
+    """What goes before a fault, to tell this tune from the others of its file."""
+
+
+def jobs_for(path: Path, data: bytes, kind: str) -> list[ScoreJob]:
+    """Return the jobs that parse a file: one for each tune of an ABC file, or else just one."""
+    if kind == "ABC":  # tunes are parsed apart, so that a bad one costs no others
+        text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines())
+        header, *tunes = _BEFORE_A_TUNE.split(text)
+        if len(tunes) > 1:
+            return [
+                ScoreJob(
+                    (header + tune).encode(),
+                    kind,
+                    f"{path.stem} {number}",
+                    f"tune X:{tunes_in(tune)[0].reference[:20]}: ",
+                )
+                for number, tune in enumerate(tunes, 1)
+            ]
+    return [ScoreJob(path.absolute(), kind, path.stem)]
+
+
+def outcomes_of(jobs: Sequence[ScoreJob]) -> Generator[Work | str, None, None]:
+    """Yield each job's work, or what is wrong with it, in order."""
+    for outcome in map_jobs(_parse, jobs):
+        if isinstance(outcome, Work):  # a worker sends a copy of the key, but equal keys are one
+            outcome = replace(outcome, key=key_of(outcome.key.tonic, outcome.key.scale))
+        yield outcome
+
+
+def _parse(job: ScoreJob) -> Work | str:
+    try:
+        data = job.source.read_bytes() if isinstance(job.source, Path) else job.source
+        return parse_work(data, job.kind, job.title)
+    except OSError as error:
+        return f"cannot read it: {error.strerror}"
+    except PerformError as error:
+        return f"{job.label}{error}"
 
 
 def parse_work(data: bytes, kind: str, title: str) -> Work:

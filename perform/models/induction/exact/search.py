@@ -10,10 +10,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from perform.models.induction.exact.candidates import CandidateFinder
-from perform.models.induction.exact.effort import Effort
 from perform.models.induction.exact.motifs import FoundMotif, Matcher
 from perform.models.induction.exact.prune import in_commonest_forms, pruned
-from perform.models.induction.exact.savings import SavingsCalculator
+from perform.models.induction.exact.savings import Effort, SavingsCalculator
 from perform.models.induction.exact.segments import Body, Segmenter, motifs_of
 from perform.progress import Progress
 

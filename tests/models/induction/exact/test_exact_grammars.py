@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import perform
 from perform.errors import PerformError
-from perform.models.induction.exact import effort, learning
+from perform.models.induction.exact import learning, savings
 from perform.models.induction.exact.learning import exact_grammar
 from perform.music.key import C_MAJOR
 from perform.music.notes import Meter, Note, PlayedNote, Voice
@@ -160,7 +160,7 @@ def test_lines_follow_bars_and_are_numbered():
 
 
 def test_the_quicker_search_for_long_music_is_exact_too(monkeypatch):
-    monkeypatch.setattr(effort, "_LONG", 0)
+    monkeypatch.setattr(savings, "_LONG", 0)
     music = perform.render("canon", seed=2, bars=24)
     rules = learned(work_of(music.notes, music.heading.voices, music.heading.key))
     assert len(rules.split()) < len(music.notes)
