@@ -56,18 +56,14 @@ def _findings(piece: PieceLike) -> list[Finding]:
         loaded = load(piece)
     except PerformError as error:
         return [_finding(error, str(piece))]
-    source = loaded.grammar.source
-    found = _notes(loaded) + [
-        Finding(
-            "warning", source.name, *source.locate(at), said, source.report(at, f"warning: {said}")
-        )
-        for at, said in lint_warnings(loaded.grammar)
-    ]
+    grammar, source = loaded.grammar, loaded.grammar.source
+    found = _notes(loaded)
+    for at, said in lint_warnings(grammar):
+        report = source.report(at, f"warning: {said}")
+        found.append(Finding("warning", source.name, *source.locate(at), said, report))
     try:
         check_styles(loaded)
-        _derive_opening(
-            Derivation(loaded.grammar, loaded.grammar.seed or 0, library=loaded.library)
-        )
+        _derive_opening(Derivation(grammar, grammar.seed or 0, library=loaded.library))
     except GrammarError as error:
         found.append(_finding(error, source.name))
     return found
@@ -129,9 +125,8 @@ def expand(
         grammar, chosen, timeline, library=loaded.library, runner=GrammarModels(), trace=True
     )
     events = derivation.advance(derivation.bars.barline(bars or 8)).notes
-    return Expansion(
-        chosen, [], explain.tree(events, None if generations is None else generations + 1)
-    )
+    depth = None if generations is None else generations + 1
+    return Expansion(chosen, [], explain.tree(events, depth))
 
 
 def _growths(derivation: Derivation, seed: int, generations: int | None) -> list[Growth]:

@@ -54,18 +54,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (
-    play,
-    render,
-    notes,
-    continuation,
-    harmonize,
-    styles,
-    ngrams,
-    evaluate,
-    classify,
-    grammars,
-):
+_MAKING = play, render, notes, continuation, harmonize
+_STUDYING = styles, ngrams, evaluate, classify, grammars
+for module in (*_MAKING, *_STUDYING):
     app.add_typer(module.commands)
 
 learn = typer.Typer(help="Learn a style, a grammar, its weights or a taste.", no_args_is_help=True)

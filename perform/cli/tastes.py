@@ -143,18 +143,10 @@ def _print_table(learned: "LearnedTaste") -> None:
     forbids = {constraint.name: constraint.forbids for constraint in CONSTRAINTS}
     height = "value" if learned.gradual else "stratum"
     heading = "rank", "constraint", height, "tier", "for winner", "for loser", "violated by"
-    rows = (
-        (
-            rank,
-            name,
-            stratum or f"{value:.2f}",
-            tier or "-",
-            f"{wins:,}",
-            f"{losses:,}",
-            forbids[name],
-        )
-        for rank, name, value, stratum, tier, wins, losses in learned.ranking
-    )
+    rows = []
+    for rank, name, value, stratum, tier, wins, losses in learned.ranking:
+        votes = f"{wins:,}", f"{losses:,}"
+        rows.append((rank, name, stratum or f"{value:.2f}", tier or "-", *votes, forbids[name]))
     print(table(heading, rows, left=(1, 6)), "", *learned.summary(), sep="\n")
     if learned.gradual or learned.consistent:
         return

@@ -170,14 +170,9 @@ class Faders:
 
     def most_drawn_weight(self) -> str | None:
         """Return the last weight of the choice that is made most often: a move is soon heard."""
-        steps = {
-            id(step): step
-            for event in traced_opening(
-                Piece(self.grammar, library=_BLANK), 0, bars=8, steps=20_000
-            )[0]
-            if isinstance(origin := event.origin, Trace)
-            for step in origin.steps()
-        }
+        events, _ = traced_opening(Piece(self.grammar, library=_BLANK), 0, bars=8, steps=20_000)
+        traces = (event.origin for event in events if isinstance(event.origin, Trace))
+        steps = {id(step): step for trace in traces for step in trace.steps()}
         draws = Counter(
             self._last_plain(self._competitors[weight])
             for step in steps.values()

@@ -88,9 +88,7 @@ def audition(piece: Piece, name: str, seed: int) -> Excerpt:
         with suppress(GrammarError):  # it may need a binding from further up
             return _opening(_starting_with(piece, name), name, seed, "alone")
     if events := _first_use(piece, name, seed):
-        return _excerpt(
-            piece, name, seed, "as first used", events, tree(events, None), events[0].start
-        )
+        return _excerpt(piece, name, seed, "as first used", events, events[0].start, depth=0)
     call = f"{name}({', '.join([_SAMPLE_ARGUMENT] * rule.arity)})" if rule.arity else name
     if rule.growths:
         call = f"grow({_SAMPLE_ARGUMENT}) {call}"
@@ -115,9 +113,7 @@ def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Ex
     events, faults = traced_opening(piece, seed, MOST_BARS, _runner_for(piece))
     if faults and not events:
         raise PerformError(faults[0].message)
-    events = events[:_MOST_NOTES]
-    lines = [line[3 * depth :] for line in tree(events, None)[depth:]]
-    return _excerpt(piece, name, seed, how, events, lines, 0)
+    return _excerpt(piece, name, seed, how, events[:_MOST_NOTES], 0, depth)
 
 
 def _first_use(piece: Piece, name: str, seed: int) -> list[NoteEvent]:
@@ -147,13 +143,7 @@ def _excerpt_end(piece: Piece, start: Ticks) -> Ticks:
 
 
 def _excerpt(
-    piece: Piece,
-    name: str,
-    seed: int,
-    how: str,
-    events: list[NoteEvent],
-    lines: list[str],
-    start: Ticks,
+    piece: Piece, name: str, seed: int, how: str, events: list[NoteEvent], start: Ticks, depth: int
 ) -> Excerpt:
     """Build an excerpt from notes, timed from `start` and cut at `MOST_BARS`."""
     voices, end = [voice.name for voice in piece.heading.voices], _excerpt_end(piece, start)
@@ -167,6 +157,7 @@ def _excerpt(
         )
         for note in events
     ]
+    lines = [line[3 * depth :] for line in tree(events, None)[depth:]]
     return Excerpt(name, seed, how, notes, lines, piece.heading.meter, voices)
 
 

@@ -22,6 +22,7 @@ from perform.music.general_midi import (
     RELEASE_VELOCITY,
 )
 from perform.music.notes import STRAIGHT, Heading, Passage
+from perform.music.tempo_map import TempoMap
 
 PULSES_PER_BEAT = 10_080
 """Exact for 128th notes, and for tuplets of 3, 5, 7 and 9."""
@@ -167,16 +168,7 @@ def in_seconds(
     merged = sorted(
         message for batch in sequencer.messages(passages) for each in batch for message in each
     )
-    changes = list(sequencer.tempos.items())[::-1]
-    since, elapsed, pace = 0, 0.0, 0.0
-
-    def seconds(pulse: int) -> float:
-        nonlocal since, elapsed, pace
-        while changes and changes[-1][0] <= pulse:
-            time, tempo = changes.pop()
-            elapsed += (time - since) * pace
-            since, pace = time, 60 / PULSES_PER_BEAT / tempo
-        return elapsed + (pulse - since) * pace
-
+    paces = [(pulse, 60 / PULSES_PER_BEAT / tempo) for pulse, tempo in sequencer.tempos.items()]
+    seconds = TempoMap(0, paces).seconds  # the first tempo is at pulse 0
     timed = [(seconds(message >> TIME_SHIFT), message_bytes(message)) for message in merged]
-    return timed, max(seconds(max(sequencer.end, since)), timed[-1][0] if timed else 0)
+    return timed, max(seconds(sequencer.end), timed[-1][0] if timed else 0)

@@ -30,10 +30,8 @@ class Reverb:
     def add_to(self, sound: Samples) -> None:
         """Add the reverberation to ``[side, frame]``, in place."""
         while sound.shape[1]:
-            part, sound = (
-                sound[:, : _PARTITION - self._filled],
-                sound[:, _PARTITION - self._filled :],
-            )
+            room = _PARTITION - self._filled
+            part, sound = sound[:, :room], sound[:, room:]
             span = slice(self._filled, self._filled + part.shape[1])
             self._dry[_PARTITION:][span] = part[0] + part[1]
             part += self._wet[:, span]
@@ -47,9 +45,8 @@ class Reverb:
             return
         newest = self._newest = (self._newest - 1) % _PARTITIONS
         self._input_spectra[newest::_PARTITIONS] = np.fft.rfft(self._dry)
-        spectrum = (self._impulse_spectra * self._input_spectra[newest : newest + _PARTITIONS]).sum(
-            axis=1
-        )
+        heard = self._input_spectra[newest : newest + _PARTITIONS]
+        spectrum = (self._impulse_spectra * heard).sum(axis=1)
         self._wet[:] = np.fft.irfft(spectrum)[:, _PARTITION:]
         self._dry[:_PARTITION] = self._dry[_PARTITION:]
 

@@ -72,7 +72,7 @@ def results(text):
     def parsed():
         parser = Parser(piece.grammar, most_steps=20_000)
         tune = sorted(note[:3] for note in perform.render(piece, seed=1, bars=2).notes)
-        return parser.log_probability(melody(tune, piece.grammar))
+        return parser.find(melody(tune, piece.grammar)).log_probability
 
     checked = [finding.message for finding in perform.check(piece)]
     size = size_of(piece.grammar, {})

@@ -60,13 +60,10 @@ def write_mxl(file: IO[bytes], heading: Heading, passages: Iterable[Passage]) ->
 def _score(title: str, parts: list[Part], measures: Sequence[Measure]) -> Iterator[str]:
     ids = {f"P{number}": part for number, part in enumerate(parts, 1)}
     yield _DECLARATION + _OPENING
-    yield lines(
-        [
-            element("work", element("work-title", title)),
-            element("identification", element("encoding", element("software", "Perform"))),
-            element("part-list", *(_listed(*each) for each in ids.items())),
-        ]
-    )
+    work = element("work", element("work-title", title))
+    identification = element("identification", element("encoding", element("software", "Perform")))
+    part_list = element("part-list", *(_listed(*each) for each in ids.items()))
+    yield lines([work, identification, part_list])
     for name, part in ids.items():
         yield f'<part id="{name}">\n'
         yield from _measures(name, part, measures)

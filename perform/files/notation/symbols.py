@@ -56,17 +56,11 @@ def bars_of(staff: Staff, measures: Sequence[Measure]) -> Iterator[list[list[Sco
         for start, layer, end, value, notes in chords:
             heads = tuple(accidentals.head(note, start, end) for note in notes)
             struck = [note for note in notes if note.start == start]
-            symbols[layer].append(
-                ScoreSymbol(
-                    heads,
-                    value,
-                    end - start,
-                    layer,
-                    ("up", "down")[layer % 2] if are_drums or len(symbols) > 1 else None,
-                    any(note.is_staccato and note.end == end for note in struck),
-                    any(note.is_accented for note in struck),
-                )
-            )
+            stem = ("up", "down")[layer % 2] if are_drums or len(symbols) > 1 else None
+            is_staccato = any(note.is_staccato and note.end == end for note in struck)
+            is_accented = any(note.is_accented for note in struck)
+            symbol = ScoreSymbol(heads, value, end - start, layer, stem, is_staccato, is_accented)
+            symbols[layer].append(symbol)
         yield list(symbols.values()) or [[ScoreSymbol((), None, measure.end - measure.start)]]
 
 

@@ -32,15 +32,10 @@ def draw_plants(
     others = [plant for plant in plants if plant is not largest]
     tall = min(height, _TALLEST)
     rows = int((height - tall) // _SMALL_HEIGHT)
-    cells = [(largest, canvas, WIDTH, tall)] + [
-        (
-            plant,
-            canvas.at(n % 2 * WIDTH / 2, tall + n // 2 * _SMALL_HEIGHT),
-            WIDTH / 2,
-            _SMALL_HEIGHT,
-        )
-        for n, plant in enumerate(others[: 2 * rows])
-    ]
+    cells = [(largest, canvas, WIDTH, tall)]
+    for n, plant in enumerate(others[: 2 * rows]):
+        corner = canvas.at(n % 2 * WIDTH / 2, tall + n // 2 * _SMALL_HEIGHT)
+        cells.append((plant, corner, WIDTH / 2, _SMALL_HEIGHT))
     for plant, cell, width, depth in cells:
         _draw_plant(cell, plant, width, depth - _CAPTION, colour_of)
         starts = [float_beats(note.start) for stem in plant for note in stem.notes]
@@ -67,13 +62,7 @@ def _draw_plant(
         (width - points.real.min() - points.real.max()) / 2, height - points.imag.max()
     )
     tips, bases, root = points[:-1], points[[stem.parent for stem in plant]], points[-1]
-    canvas.lines(
-        (root.real - width / 6, root.imag),
-        (root.real + width / 6, root.imag),
-        edgecolor=FAINT,
-        linewidth=2,
-    )
-
+    canvas.lines(_xy(root - width / 6), _xy(root + width / 6), edgecolor=FAINT, linewidth=2)
     load = np.ones(len(points))  # a stem is as thick as all that it bears
     for index, stem in reversed(list(enumerate(plant))):
         load[stem.parent] += load[index]

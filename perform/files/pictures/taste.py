@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from perform.files.pictures.page import COLOURS, FAINT, INK, draw_notes, picture
-from perform.files.write.labels import shortened
+from perform.files.write.labels import printable, shortened
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.learner import LearnedTaste
 
@@ -128,7 +128,7 @@ def _summary(axes: Axes, learned: LearnedTaste) -> None:
             f"Plasticity {gradual.plasticity:g}, noise {gradual.noise:g}, "
             f"start {gradual.start:g}, seed {learned.seed}."
         )
-    text = "\n".join(fill(_printable(line), 135, max_lines=2) for line in lines)
+    text = "\n".join(fill(printable(line), 135, max_lines=2) for line in lines)
     axes.text(0, 0.95, text, va="top", linespacing=1.5, in_layout=False)
     axes.set_axis_off()
     _title(axes, "Summary")
@@ -139,9 +139,4 @@ def _title(axes: Axes, title: str) -> None:
 
 
 def _short(name: str) -> str:
-    return _printable(shortened(name, _LONGEST_NAME))
-
-
-def _printable(text: str) -> str:
-    """SVG cannot hold a control character."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return printable(shortened(name, _LONGEST_NAME))

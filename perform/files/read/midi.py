@@ -203,13 +203,9 @@ def _concatenated(tracks: list[_Track]) -> list[_Track]:
     moved, start = [], 0
     for messages, metas, end in tracks:
         afresh = (start, _TEMPO, _DEFAULT_MICROSECONDS.to_bytes(3))
-        moved.append(
-            _Track(
-                [(start + pulses, message) for pulses, message in messages],
-                [afresh, *((start + pulses, kind, data) for pulses, kind, data in metas)],
-                start + end,
-            )
-        )
+        messages = [(start + pulses, message) for pulses, message in messages]
+        metas = [afresh, *((start + pulses, kind, data) for pulses, kind, data in metas)]
+        moved.append(_Track(messages, metas, start + end))
         start += end
     return moved
 

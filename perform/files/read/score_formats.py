@@ -42,15 +42,11 @@ def jobs_for(path: Path, data: bytes, kind: str) -> list[ScoreJob]:
         text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines())
         header, *tunes = _BEFORE_A_TUNE.split(text)
         if len(tunes) > 1:
-            return [
-                ScoreJob(
-                    (header + tune).encode(),
-                    kind,
-                    f"{path.stem} {number}",
-                    f"tune X:{tunes_in(tune)[0].reference[:20]}: ",
-                )
-                for number, tune in enumerate(tunes, 1)
-            ]
+            jobs = []
+            for number, tune in enumerate(tunes, 1):
+                title, label = f"{path.stem} {number}", tunes_in(tune)[0].reference[:20]
+                jobs.append(ScoreJob((header + tune).encode(), kind, title, f"tune X:{label}: "))
+            return jobs
     return [ScoreJob(path.absolute(), kind, path.stem)]
 
 

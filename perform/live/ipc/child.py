@@ -61,8 +61,7 @@ class Child(Pipe[Sent, Received]):
             self._silence, self._is_hurried = 0.0, False
         self._frames_seen, self._looked_at = frames, now
         is_hurried = self._is_hurried and self._allowed < BUSY_SECONDS
-        allowed = _HURRIED_SECONDS if is_hurried else self._allowed
-        return self._silence > allowed
+        return self._silence > (_HURRIED_SECONDS if is_hurried else self._allowed)
 
     def close(self, timeout: float | None = BUSY_SECONDS) -> None:
         """Hang up and wait for the child to exit. It is killed if it hangs, or after `timeout`."""

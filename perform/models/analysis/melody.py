@@ -19,9 +19,9 @@ from perform.music.work import ScoreBars, Work
 _ROUNDING = 1e-4
 
 
-def melody_of(work: Work, part: str | None = None) -> Work:
-    """Return the top line of the top part, or of `part`: single notes, with no grace notes."""
-    work = _without_graces(work.part(part))
+def melody_of(work: Work) -> Work:
+    """Return the top line of the top part: single notes, with no grace notes."""
+    work = _without_graces(work.part())
     played = work.played
     chord = list(accumulate(chord_openings(note.start for note in played)))
     line: list[int] = []

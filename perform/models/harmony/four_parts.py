@@ -68,9 +68,7 @@ class _Rubato:
         index = bisect_right(self._quantized, beat) - 1
         if self._quantized[index] == beat:
             return self._played[index]
-        (before, after), (start, end) = (
-            self._quantized[index : index + 2],
-            self._played[index : index + 2],
-        )
+        before, after = self._quantized[index : index + 2]
+        start, end = self._played[index : index + 2]
         since = (end - start) * Fraction(beat - before, after - before)
         return start + Fraction(int(since * _FINEST), _FINEST)

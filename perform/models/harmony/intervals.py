@@ -40,12 +40,9 @@ _SONORITIES = (
 
 
 def _roles() -> Ints:
+    seen_from = ((tone, sonority) for sonority in _SONORITIES for tone in sonority)
     from_each_tone = np.unique(
-        [
-            sum(1 << (other - tone) % 12 for other in sonority)
-            for sonority in _SONORITIES
-            for tone in sonority
-        ]
+        [sum(1 << (other - tone) % 12 for other in sonority) for tone, sonority in seen_from]
     )
     roles = np.zeros(TONE_SETS, np.int64)
     roles[from_each_tone] = 1 + np.arange(len(from_each_tone))

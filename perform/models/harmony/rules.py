@@ -82,10 +82,8 @@ def tone_costs(tune: SopranoGrid, key: MusicalKey, picardy: bool) -> Floats:
     in_key = {do: accidental_costs(key, do) for do in set(dos)}
     by_slot = np.array([in_key[do] for do in dos])
     for index, cost, may_be_major in (0, _OPENING_OFF_TONIC, False), (-1, _OFF_TONIC, picardy):
-        chord, tone = (
-            tonic_chord(key, dos[index], may_be_major),
-            tune.slots[index].half.opening % 12,
-        )
+        chord = tonic_chord(key, dos[index], may_be_major)
+        tone = tune.slots[index].half.opening % 12
         if tone in chord:
             weight = 1 if tone == chord[0] else 0.4
             by_slot[index] += weight * cost * ~np.isin(np.arange(12), chord)

@@ -46,8 +46,9 @@ class SideInfo(NamedTuple):
     lowered: Ints
     """The semitones by which all ranges are lowered, to make room under a low melody."""
     recalled: Ints
+    """What each voice sang at the most similar earlier moment, by sixteenth, voice and kind."""
     distance: Ints
-    """See `_PieceMemory`. A harmonizer has none, so like Bach it sets a repeated phrase afresh."""
+    """From 0, for a moment just like this one, to the last of `DISTANCES`, for none at all."""
 
     def at(self, steps: Ints | slice) -> "SideInfo":
         """Return the rows for some sixteenths."""
@@ -63,13 +64,17 @@ def listener_info(pitches: Ints, places: Ints) -> SideInfo:
 
 
 def harmonizer_info(melody: Ints, places: Ints, pauses: Flags, key: MusicalKey) -> SideInfo:
-    """Return what is known from the key and the whole melody, which must end on a pause."""
+    """Return what is known from the key and the whole melody, which must end on a pause.
+
+    It recalls nothing, so like Bach it sets a repeated phrase afresh.
+    """
     steps = np.arange(len(melody))
     ahead = np.append(melody, np.full(AHEAD[-1], REST))[steps[:, None] + AHEAD]
     paused = np.flatnonzero(pauses)
     next_pause = paused[np.searchsorted(paused, steps)]
     beats_left = np.minimum(-((steps - next_pause) // STEPS), _FAR)
     is_near, is_last = beats_left < _FAR, next_pause > np.flatnonzero(~pauses).max(initial=-1)
+    by_kind = len(steps), len(VOICES), _KINDS
     return SideInfo(
         places,
         steps % PHRASE,
@@ -79,26 +84,13 @@ def harmonizer_info(melody: Ints, places: Ints, pauses: Flags, key: MusicalKey) 
         np.where(is_near, melody[next_pause], REST),
         1 + beats_left + (_FAR + 1) * (is_near & is_last),
         np.zeros_like(steps),
-        *_PieceMemory.none(len(steps)),
+        np.full(by_kind, REST),
+        np.full(by_kind, DISTANCES - 1),
     )
 
 
-class _PieceMemory(NamedTuple):
-    """What each voice sang at the most similar earlier moment, by sixteenth, voice and kind."""
-
-    pitch: Ints
-    distance: Ints
-    """From 0, for a moment just like this one, to the last of `DISTANCES`, for none at all."""
-
-    @staticmethod
-    def none(steps: int) -> "_PieceMemory":
-        """Return a memory that recalls nothing."""
-        shape = steps, len(VOICES), _KINDS
-        return _PieceMemory(np.full(shape, REST), np.full(shape, DISTANCES - 1))
-
-
-def _recall(pitches: Ints) -> _PieceMemory:
-    """Find the most similar earlier moment, a whole number of beats back, for every sixteenth.
+def _recall(pitches: Ints) -> tuple[Ints, Ints]:
+    """Return `recalled` and `distance`, from the most similar moment some whole beats back.
 
     Moments are compared by their earlier sixteenths, and by the voices above at that one.
     """
@@ -116,4 +108,4 @@ def _recall(pitches: Ints) -> _PieceMemory:
     nearest = distances.argmin(axis=1)
     pitch = then[steps[:, None, None], nearest, np.arange(len(VOICES))[:, None]]
     distance = np.searchsorted(_DISTANCE_EDGES, distances.min(axis=1))
-    return _PieceMemory(np.where(steps[:, None, None] < STEPS, REST, pitch), distance)
+    return np.where(steps[:, None, None] < STEPS, REST, pitch), distance

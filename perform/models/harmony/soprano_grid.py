@@ -47,16 +47,13 @@ class SopranoGrid(NamedTuple):
             for halves, place, is_cadence in phrase:
                 pitches = []
                 for index, half in enumerate(halves):
+                    sung = half.opening + moved, half.closing + moved, half.lowest + moved
                     opening, closing, lowest = (
-                        pitch
-                        + moved
-                        + 12 * octaves_into(pitch + moved, _FLOOR - lowered, _CEILING - lowered)
-                        for pitch in (half.opening, half.closing, half.lowest)
+                        pitch + 12 * octaves_into(pitch, _FLOOR - lowered, _CEILING - lowered)
+                        for pitch in sung
                     )
-                    ceiling = min(opening, closing, lowest)
-                    slots.append(
-                        ChordSlot(len(rows) + 2 * index, half, ceiling, not index, is_cadence)
-                    )
+                    step, ceiling = len(rows) + 2 * index, min(opening, closing, lowest)
+                    slots.append(ChordSlot(step, half, ceiling, not index, is_cadence))
                     pitches += [opening, closing]
                 pitches += pitches[-1:] * (STEPS - len(pitches))
                 rows += [(each, place + n, is_cadence, lowered) for n, each in enumerate(pitches)]

@@ -3,7 +3,7 @@
     from perform.models.parsing.parser import Parser
 
     parser = Parser(grammar)  # once; a `PerformError` names anything that it cannot handle
-    parser.log_probability(melody)  # a natural log; minus infinity if there is no derivation
+    parser.find(melody).log_probability  # natural; minus infinity if there is no derivation
 
 A melody that does not parse as it stands is tried without its notes' lengths, in the grammar's
 key, and from its first bar. To compare grammars, pass ``lengths=False``, so that all are judged

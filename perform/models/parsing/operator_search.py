@@ -162,9 +162,8 @@ class OperatorSearch(Search):
                 attempt(divided(end.time, scale))
 
         view = Transform(PlayMode.TIMED, goal.view.key, scale=scale, stop=longest)
-        self.chart.ask(
-            term.item, view, ChartState(0, 0, goal.state.bindings), False, goal.depth, timed
-        )
+        start = ChartState(0, 0, goal.state.bindings)
+        self.chart.ask(term.item, view, start, False, goal.depth, timed)
 
     def _whole(self, goal: Goal, term: t.OperatorTerm, length: Ticks) -> None:
         """`fit` or `reverse`, for an item of this length. A reversed one is read backwards."""

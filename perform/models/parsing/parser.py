@@ -87,13 +87,6 @@ class Parser:
         self._tabulator = Tabulator(self._translation.start, grammar.heading.key, self.odds)
         self.is_endless = size_of(grammar, settings or {}).items == inf
 
-    def log_probability(self, melody: Melody, lengths: bool = True) -> float:
-        """Return the melody's log probability, as `find` matches it.
-
-        Without `lengths`, the notes' lengths never count.
-        """
-        return self.find(melody, lengths=lengths).log_probability
-
     def find(self, melody: Melody, opening: bool = False, lengths: bool = True) -> Parse:
         """Parse a melody as it is or, failing that, in the nearest way that has a derivation.
 
@@ -123,9 +116,8 @@ class Parser:
         `patience` more steps are spent.
         """
         heading, target = self.grammar.heading, Target(melody, matching)
-        search = OperatorSearch(
-            target, self.odds, BarGrid.played(heading), self._furthest, self._shifts
-        )
+        bars = BarGrid.played(heading)
+        search = OperatorSearch(target, self.odds, bars, self._furthest, self._shifts)
         chart, root = search.chart, len(search.chart.ways)
         chart.ways.append([])
         view = Transform(

@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import inf
 
 from perform.language.operators import ParsedAs
 from perform.models.parsing import terms as t
-from perform.models.parsing.chart import AnswerCallback, Chart, ChartState, Goal, Undrawn
+from perform.models.parsing.chart import Chart, ChartState, Goal, Undrawn
 from perform.models.parsing.forest import CERTAIN
 from perform.models.parsing.odds import Odds
 from perform.models.parsing.operators import BoundOperator, NoteRun, joined
@@ -32,9 +32,8 @@ class Search(ABC):
             if view.silent_tail:
                 self._silently(goal, state.time)
             else:
-                self.chart.answer(
-                    goal, state._replace(notes=NoteRun() if view.keeps_notes else None)
-                )
+                notes = NoteRun() if view.keeps_notes else None
+                self.chart.answer(goal, state._replace(notes=notes))
             return
         match term:
             case t.ChoiceTerm():
@@ -51,38 +50,29 @@ class Search(ABC):
                 self._recall(goal, term.name)
             case t.BindTerm():
                 bindings = (*state.bindings, (term.name, Undrawn(term.item, view.key)))
-                self._within(
-                    goal,
-                    term.rest,
-                    state._replace(bindings=bindings),
-                    lambda end, node: self.chart.answer(
-                        goal, end._replace(bindings=end.bindings[:-1]), node
-                    ),
-                )
+                start = state._replace(bindings=bindings)
+                self._scoped(goal, term.rest, start, lambda s: s._replace(bindings=s.bindings[:-1]))
             case t.LoopTerm() if view.mode is not PlayMode.SILENT:
                 self._row(goal, term.item, term)
             case t.CursorTerm():
                 notes = NoteRun() if view.keeps_notes else None
-                self.chart.answer(
-                    goal, state._replace(cursor=state.cursor + term.steps, notes=notes)
-                )
+                cursor = state.cursor + term.steps
+                self.chart.answer(goal, state._replace(cursor=cursor, notes=notes))
             case t.BracesTerm():
-                self._within(
-                    goal,
-                    term.item,
-                    state,
-                    lambda end, node: self.chart.answer(
-                        goal, end._replace(cursor=state.cursor), node
-                    ),
-                )
+                self._scoped(goal, term.item, state, lambda s: s._replace(cursor=state.cursor))
 
     @abstractmethod
     def _under(self, goal: Goal, term: t.OperatorTerm) -> None: ...
 
-    def _within(
-        self, goal: Goal, term: t.Term, state: ChartState, listener: AnswerCallback
+    def _scoped(
+        self, goal: Goal, term: t.Term, state: ChartState, leave: Callable[[ChartState], ChartState]
     ) -> None:
-        self.chart.ask(term, goal.view, state, goal.last, goal.depth, listener)
+        """Derive the goal by way of a term, after which `leave` undoes what held only within it."""
+
+        def finish(end: ChartState, node: int) -> None:
+            self.chart.answer(goal, leave(end), node)
+
+        self.chart.ask(term, goal.view, state, goal.last, goal.depth, finish)
 
     def _notes(self, goal: Goal, term: t.NotesTerm, factor: int = CERTAIN) -> None:
         motif = term.mirrored if goal.view.mirrored else term.motif
@@ -103,11 +93,8 @@ class Search(ABC):
             return None
         if not view.keeps_notes:
             return ChartState(time, state.cursor, state.bindings)
-        notes = (
-            NoteRun((), motif.length)
-            if view.mode is PlayMode.TIMED
-            else motif.played(view.key, cursor)
-        )
+        is_timed = view.mode is PlayMode.TIMED
+        notes = NoteRun((), motif.length) if is_timed else motif.played(view.key, cursor)
         return ChartState(time, state.cursor, state.bindings, notes)
 
     def _silently(self, goal: Goal, until: Ticks) -> None:

@@ -82,9 +82,8 @@ class Translation:
             case s.Recall():
                 return t.RecallTerm(node.name, label=t.Label(node.text, "", node.at))
             case s.LearnedItem(arguments=(s.FileName(path=path),)):
-                return _notes(
-                    literals.fixed_motif(self._figures[path], self._grammar.heading.key, site)
-                )
+                key = self._grammar.heading.key
+                return _notes(literals.fixed_motif(self._figures[path], key, site))
         assert isinstance(node, s.ChangeItem)
         return t.NotesTerm(NoteRun())
 

@@ -69,12 +69,8 @@ def likeliest(
             depth += 1
         if not is_heard and isinstance(goal.term, t.SequenceTerm | t.LoopTerm):
             last = first  # which notes fall to each part is lost in the operator above
-        below = (
-            depth,
-            (first, last),
-            is_heard,
-            bool(labels) and isinstance(goal.term, t.ChoiceTerm),
-        )
+        fills_a_rule = bool(labels) and isinstance(goal.term, t.ChoiceTerm)
+        below = depth, (first, last), is_heard, fills_a_rule
         waiting += [(tail, *below) for tail in (right, left) if tail != CERTAIN]
     return best[forest.roots[0]], steps
 

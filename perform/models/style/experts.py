@@ -39,8 +39,7 @@ class PitchExperts:
 
     def predict_last(self, line: MelodyArrays, pitches: Ints) -> Floats:
         """Return the chance of each of `pitches` at the last note, whose own pitch is ignored."""
-        chances: Floats = self._chances(self.corpus.passage(line, line.size - 1), pitches)[0]
-        return chances
+        return self._chances(self.corpus.passage(line, line.size - 1), pitches).ravel()
 
     def _chances(self, passage: MelodyPassage, pitches: Ints) -> Floats:
         features = self.corpus.features(passage, self.trained.echoes, pitches)

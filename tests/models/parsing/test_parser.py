@@ -128,7 +128,7 @@ def test_the_derivation_tells_what_covers_each_note():
 def test_no_derivation_is_minus_infinity_and_says_how_far_it_got():
     parser, parse = parsed("S -> 1 2 (3 | 4) 5", quarters(60, 62, 65, 66))
     assert (parse.log_probability, parse.reached) == (-inf, 3)
-    assert parser.log_probability(melody(quarters(61), parser.grammar)) == -inf
+    assert parser.find(melody(quarters(61), parser.grammar)).log_probability == -inf
 
 
 def test_a_runaway_meets_the_budget_at_its_place():

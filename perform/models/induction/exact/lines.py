@@ -41,36 +41,31 @@ class MonoLine(NamedTuple):
     octaves: int = 0
 
 
-class WorkLines(NamedTuple):
-    """The lines of a work, part by part."""
+def split_into_lines(work: Work) -> tuple[list[MonoLine], list[str]]:
+    """Split each part, and each drum, into lines. Every note must have a length.
 
-    lines: list[MonoLine]
-    levelled: list[str]
-    """The parts whose velocities change too often to be written."""
-
-
-def split_into_lines(work: Work) -> WorkLines:
-    """Split each part, and each drum, into lines. Every note must have a length."""
+    Also return the parts that were levelled, because their velocities change too often to write.
+    """
     of_part = defaultdict(list)
     for note in work.notes:
         of_part[note.voice].append(note)
-    split = WorkLines([], [])
+    lines, levelled = [], []
     for number, part in enumerate(work.parts):
         notes = of_part[part.name]
         if notes and not _has_plain_dynamics(notes):
             level = median_low(note.velocity for note in notes)
             notes = [note._replace(velocity=level) for note in notes]
-            split.levelled.append(part.name)
+            levelled.append(part.name)
         of_drum = defaultdict(list)
         for note in notes:
             is_drum = part.channel == DRUM_CHANNEL and note.pitch in DRUM_WORDS
             of_drum[note.pitch if is_drum else 0].append(note)
         for drum in sorted(of_drum):
             events = _events(of_drum[drum], bool(drum))
-            split.lines.extend(MonoLine(number, each) for each in _layers(events))
-    if len(split.lines) >= MOST_LINES:
+            lines += [MonoLine(number, each) for each in _layers(events)]
+    if len(lines) >= MOST_LINES:
         raise _too_many_lines()
-    return split
+    return lines, levelled
 
 
 def _has_plain_dynamics(notes: Sequence[Note]) -> bool:

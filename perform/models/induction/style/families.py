@@ -71,9 +71,8 @@ def families_of(works: Sequence[Work], title: str) -> tuple[Heading, list[Family
     alike: dict[_FamilyKey, list[Work]] = defaultdict(list)
     for work in works:
         parts = len(pitched_parts(work))
-        alike[_FamilyKey(meter_of(work), work.key.scale, parts, parts < len(work.parts))].append(
-            work
-        )
+        has_drums = parts < len(work.parts)
+        alike[_FamilyKey(meter_of(work), work.key.scale, parts, has_drums)].append(work)
     ranked = sorted(alike.items(), key=lambda each: -len(each[1]))
     (meter, *_), leading = ranked[0]
     key = Counter(work.key for work in leading).most_common(1)[0][0]

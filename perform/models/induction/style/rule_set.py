@@ -53,11 +53,9 @@ class RuleSet:
         """Add a rule and return its name: the `preferred` one, or else its stem and a number."""
         self._numbers[preferred or stem] += 1
         number = self._numbers[preferred or stem]
-        name = (
-            (preferred if number == 1 else f"{preferred}_{number}")
-            if preferred
-            else f"{stem}{number}"
-        )
+        name = f"{stem}{number}"
+        if preferred:
+            name = preferred if number == 1 else f"{preferred}_{number}"
         self._sections[-1][1].append(_NamedRule(name, stem, alternatives))
         self.knobs.update(each.knob for each in alternatives if each.knob)
         return name
