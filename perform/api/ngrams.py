@@ -124,15 +124,11 @@ def ngrams(
     if picture:
         from perform.files.pictures.reports import draw_ngrams  # slow to import
 
-        title = reading.works[0].title if len(lines) == 1 else f"{len(lines):,} works"
-        draw_ngrams(
-            picture,
-            f"{title}: {report.notes:,} notes",
-            report.names,
-            report.unigrams.probabilities,
-            [row.probabilities for row in report.bigrams],
-            reading.files,
-        )
+        source = reading.works[0].title if len(lines) == 1 else f"{len(lines):,} works"
+        title = f"{source}: {report.notes:,} notes"
+        unigrams = report.unigrams.probabilities
+        bigrams = [row.probabilities for row in report.bigrams]
+        draw_ngrams(picture, title, report.names, unigrams, bigrams, reading.files)
     return report
 
 

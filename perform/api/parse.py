@@ -72,10 +72,7 @@ def parse_melody(
     if picture:
         from perform.files.pictures.derivation import draw_derivation  # slow to import
 
-        first, inputs = reports[0], (*piece.files, *reading.files)
-        draw_derivation(
-            picture, first.summary, melodies[0], first.derivation, first.reached, inputs
-        )
+        draw_derivation(picture, reports[0], melodies[0], (*piece.files, *reading.files))
         if len(melodies) > 1:
             warnings.append(f"{plot} shows only the first of the {len(melodies):,} melodies")
     return Parsing(reports, warnings)

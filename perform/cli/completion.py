@@ -28,21 +28,17 @@ def export_names(incomplete: str) -> list[tuple[str, str]]:
 
 def outputs(incomplete: str) -> list[str]:
     """Return the output ports whose names start so."""
-    return _starting(incomplete, ["synth", "virtual", *_ports()[1]])
+    return [name for name in ("synth", "virtual", *_ports()[1]) if name.startswith(incomplete)]
 
 
 def inputs(incomplete: str) -> list[str]:
     """Return the input ports whose names start so."""
-    return _starting(incomplete, _ports()[0])
+    return [name for name in _ports()[0] if name.startswith(incomplete)]
 
 
-def _ports() -> tuple[list[str], list[str]]:
+def _ports() -> tuple[tuple[str, ...], tuple[str, ...]]:
     try:
         ports = perform.list_ports()
     except PerformError:
-        return [], []
-    return [*ports.inputs], [*ports.outputs]
-
-
-def _starting(incomplete: str, names: list[str]) -> list[str]:
-    return [name for name in names if name.startswith(incomplete)]
+        return (), ()
+    return ports.inputs, ports.outputs

@@ -12,15 +12,8 @@ from operator import itemgetter
 from perform.midi.changes import change_message
 from perform.midi.keys import CHANNEL, END, PITCH, START, VOICE, KeyTracker
 from perform.midi.swing import swung
+from perform.music import general_midi as midi
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
-from perform.music.general_midi import (
-    BANK_SELECT,
-    CONTROLLER,
-    NOTE_OFF,
-    NOTE_ON,
-    PROGRAM,
-    RELEASE_VELOCITY,
-)
 from perform.music.notes import STRAIGHT, Heading, Passage
 from perform.music.tempo_map import TempoMap
 
@@ -43,8 +36,8 @@ def _by_channel_and_pitch(status: int, rest: int) -> list[list[int]]:
 
 
 # Packed note-ons and note-offs, which lack only their time and the note-on's velocity.
-_ONS = _by_channel_and_pitch(NOTE_ON, _LAST_RANK)
-_OFFS = _by_channel_and_pitch(NOTE_OFF, RELEASE_VELOCITY)
+_ONS = _by_channel_and_pitch(midi.NOTE_ON, _LAST_RANK)
+_OFFS = _by_channel_and_pitch(midi.NOTE_OFF, midi.RELEASE_VELOCITY)
 
 
 def pulse_of(ticks: Ticks) -> int:
@@ -55,7 +48,7 @@ def pulse_of(ticks: Ticks) -> int:
 def message_bytes(message: int) -> bytes:
     """Return the two or three bytes of a packed message."""
     data = (message & 0xFFFFFF).to_bytes(3)
-    return data[:2] if data[0] & 0xF0 == PROGRAM else data
+    return data[:2] if data[0] & 0xF0 == midi.PROGRAM else data
 
 
 class Sequencer:
@@ -73,7 +66,7 @@ class Sequencer:
         self._held: list[list[int]] = []
         self._rank = 0
         self._waiting: list[list[int]] = [
-            [] if program is None else [(PROGRAM | channel - 1) << 16 | program << 8]
+            [] if program is None else [(midi.PROGRAM | channel - 1) << 16 | program << 8]
             for _, channel, program in heading.voices
         ]
         # Each voice's latest program change, as a whole message.
@@ -110,9 +103,11 @@ class Sequencer:
             voice, pulse = change.voice, pulse_of(change.start)
             body = (status | channels[voice]) << 16 | first << 8 | second
             message = self._add_change(voice, pulse, body)
-            if status == PROGRAM:
+            if status == midi.PROGRAM:
                 self._programs[voice] = message
-            elif status == CONTROLLER and first in BANK_SELECT and voice in self._programs:
+            elif (
+                status == midi.CONTROLLER and first in midi.BANK_SELECT and voice in self._programs
+            ):
                 self._repeat_program(voice, pulse)
 
     def _add_change(self, voice: int, pulse: int, body: int) -> int:

@@ -48,11 +48,10 @@ class Synth:
     def prepare(self, message: bytes) -> None:
         """Make the waves of a coming note, so that a new chord does not hold up its block."""
         kind, number, first, _ = decode(message)
+        programs = self._coming_programs
         if kind == midi.PROGRAM:
-            self._coming_programs[number] = first
-        elif kind == midi.NOTE_ON and (
-            timbre := _timbre(number, self._coming_programs[number], first)
-        ):
+            programs[number] = first
+        elif kind == midi.NOTE_ON and (timbre := _timbre(number, programs[number], first)):
             voicing(timbre, first, self._channels[number].bend_range)
 
     def close(self) -> None:

@@ -46,11 +46,10 @@ def parts_of(heading: Heading, content: ScoreContent) -> list[Part]:
         [] if voice.channel == DRUM_CHANNEL else notes
         for voice, notes in zip(heading.voices, content.notes, strict=True)
     ]
+    named = spelled(pitched, content.measures)
     parts = [
-        _part(number, heading.voices[number], named or notes, content, pulses)
-        for number, (named, notes) in enumerate(
-            zip(spelled(pitched, content.measures), content.notes, strict=True)
-        )
+        _part(number, heading.voices[number], named[number] or notes, content, pulses)
+        for number, notes in enumerate(content.notes)
         if notes
     ] or [Part(Voice("music", 1), [Staff(TREBLE, [])], [], [])]
     parts[0].directions[:0] = directions.tempos(content, heading.tempo)

@@ -1,6 +1,7 @@
 """How a bar divides: into groups of pulses, pulses, and ever smaller parts of them."""
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from perform.music.beat import TICKS_PER_BEAT
@@ -27,9 +28,7 @@ class BarDivision(NamedTuple):
         if self.members:
             return self.members
         step = self.length // (2 if self.length // FINEST % 3 else 3)
-        return tuple(
-            BarDivision(start, start + step) for start in range(self.start, self.end, step)
-        )
+        return tuple(BarDivision(at, at + step) for at in range(self.start, self.end, step))
 
     @property
     def pulses(self) -> list["BarDivision"]:
@@ -53,9 +52,7 @@ def bar_span(meter: Meter) -> BarDivision:
     beats, start = [], 0
     for size in sizes:
         end = start + size * unit
-        quarters = [
-            BarDivision(each, each + TICKS_PER_BEAT) for each in range(start, end, TICKS_PER_BEAT)
-        ]
+        quarters = [BarDivision(*each) for each in pairwise(range(start, end + 1, TICKS_PER_BEAT))]
         beats.append(_grouped(quarters) if meter.bottom < 4 else BarDivision(start, end))
         start = end
     return _grouped(beats)

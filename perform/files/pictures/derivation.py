@@ -10,6 +10,7 @@ from matplotlib.ticker import MultipleLocator
 
 from perform.files.pictures.page import COLOURS, FAINT, GREY, INK, draw_notes, picture
 from perform.models.analysis.melody import Melody
+from perform.models.parsing.reports import ParsedMelody
 from perform.models.parsing.terms import GROUP
 from perform.models.parsing.tree import ParseStep, unrolled
 from perform.music.beat import to_beats
@@ -19,18 +20,15 @@ _LEVEL, _ROLL, _LETTER = 0.3, 2.4, 0.062  # inches
 
 
 def draw_derivation(
-    path: Path,
-    title: str,
-    melody: Melody,
-    steps: list[ParseStep],
-    reached: int,
-    inputs: Iterable[Path],
+    path: Path, parse: ParsedMelody, melody: Melody, inputs: Iterable[Path]
 ) -> None:
     """Draw a melody's derivation, and write it to `path`.
 
-    The notes from `reached` on are those that no derivation got to, and are drawn in red.
+    The notes that no derivation got to are drawn in red.
     """
-    shown = [step for step in unrolled(steps) if step.notes and step.depth < _MOST_LEVELS]
+    shown = [
+        step for step in unrolled(parse.derivation) if step.notes and step.depth < _MOST_LEVELS
+    ]
     levels = max((step.depth for step in shown), default=0) + 1
     starts = [float(onset) for onset in melody.onsets]
     lengths = [float(length) for length in melody.lengths]
@@ -38,10 +36,10 @@ def draw_derivation(
     width = min(40, max(9, 0.3 * len(melody)))
     with picture(path, width, levels * _LEVEL + _ROLL + 0.6, inputs) as figure:
         tree, roll = figure.subplots(2, sharex=True, height_ratios=[levels * _LEVEL, _ROLL])
-        figure.suptitle(title, x=0.01, ha="left", color=INK)
+        figure.suptitle(parse.summary, x=0.01, ha="left", color=INK)
         rules = dict.fromkeys(step.rule for step in shown if step.rule[0].isupper())
         palette = dict(zip(rules, cycle(COLOURS[:-1]), strict=False))
-        colours = [GREY if note < reached else COLOURS[3] for note in range(len(melody))]
+        colours = [GREY if note < parse.reached else COLOURS[3] for note in range(len(melody))]
         for step in shown:
             if step.rule in palette:
                 notes = slice(step.first_note, step.first_note + step.notes)

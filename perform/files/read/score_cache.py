@@ -73,12 +73,11 @@ def _work(
 ) -> Work:
     notes, played, fermatas = [], [], []
     for beat, length, pitch, velocity, voice, channel, start, seconds, has_fermata in rows:
-        notes.append(
-            Note(_FRACTIONS[beat], _FRACTIONS[length], pitch, velocity, voice, channel, "")
-        )
+        note = Note(_FRACTIONS[beat], _FRACTIONS[length], pitch, velocity, voice, channel, "")
+        notes.append(note)
         played.append(PlayedNote(start, seconds, pitch, velocity, channel))
         if has_fermata:
-            fermatas.append(notes[-1])
+            fermatas.append(note)
     return Work(
         title,
         tuple(Voice(*part) for part in parts),

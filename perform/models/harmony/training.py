@@ -51,12 +51,9 @@ def train(
             order = random.permutation(np.append(informative, some_trivial))
             for start in range(0, len(order), _BATCH):
                 rows, done = order[start : start + _BATCH], epoch + start / len(order)
-                features = ModelInput(
-                    examples.inputs[rows], examples.contexts[rows], examples.views[rows]
-                )
-                gradient = experts.gradient(
-                    examples.voices[rows], features, examples.sung[rows], shares[rows], random
-                )
+                voices, sung, _, inputs, contexts, views = (column[rows] for column in examples)
+                features = ModelInput(inputs, contexts, views)
+                gradient = experts.gradient(voices, features, sung, shares[rows], random)
                 optimizer.step(gradient, _RATE * (1 - done / epochs))
                 if progress:
                     progress(done, epochs, "learning harmony from the chorales")

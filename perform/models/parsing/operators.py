@@ -63,9 +63,7 @@ def joined(*motifs: NoteRun) -> NoteRun:
     tones: list[RunNote] = []
     time: Ticks = 0
     for motif in motifs:
-        tones += (
-            [RunNote(time + tone[0], *tone[1:]) for tone in motif.tones] if time else motif.tones
-        )
+        tones += [RunNote(time + t[0], *t[1:]) for t in motif.tones] if time else motif.tones
         time += motif.length
     return NoteRun(tuple(tones), time)
 

@@ -91,9 +91,8 @@ def _training_items(corpus: Corpus, alphabet: Ints | None) -> Iterator[_Training
             move = np.clip(move, -used[0], PITCHES[-1] - used[-1])
             line = piece._replace(pitches=piece.pitches + move)
             choices, stands_for = _with_negatives(used + move, random)
-        yield _TrainingItem(
-            [corpus.passage(line, start) for start in starts], choices, stands_for, piece
-        )
+        passages = [corpus.passage(line, start) for start in starts]
+        yield _TrainingItem(passages, choices, stands_for, piece)
 
 
 def _with_negatives(pitches: Ints, random: np.random.Generator) -> tuple[Ints, Floats]:

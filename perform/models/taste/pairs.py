@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from perform.models.numeric import Flags, Floats, Ints
+from perform.models.numeric import Flags, Ints
 
 ViolationRows: TypeAlias = Sequence[Sequence[float]]
 """For each candidate, its violations of each constraint."""
@@ -60,12 +60,8 @@ class Pairs:
 
     def won(self, values: Sequence[float]) -> int:
         """Count the pairs in which a constraint for the winner ranks above all for the loser."""
-
-        def highest(favouring: Flags) -> Floats:
-            heights: Floats = np.where(favouring, values, -np.inf).max(axis=1)
-            return heights
-
-        return int(self.counts[highest(self.for_winner) > highest(self.for_loser)].sum())
+        winners, losers = np.where([self.for_winner, self.for_loser], values, -np.inf).max(axis=2)
+        return int(self.counts[winners > losers].sum())
 
 
 def kinds_of(winners: ViolationRows, losers: ViolationRows) -> Iterator[tuple[int, Ints]]:

@@ -151,9 +151,8 @@ class JackScanner:
         found = self._jack.jack_get_ports(self._client, None, b"midi", ctypes.c_ulong(flags))
         if not found:
             return []
-        names = [
-            name.decode(errors="replace") for name in takewhile(bool, (found[n] for n in count()))
-        ]
+        listed = takewhile(bool, (found[n] for n in count()))  # it ends with a null pointer
+        names = [name.decode(errors="replace") for name in listed]
         self._jack.jack_free(found)
         return names
 

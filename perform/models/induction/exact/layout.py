@@ -49,9 +49,8 @@ class Layout:
         self._writer = ItemWriter(index, key, words)
         for motif, body in reversed(self._motifs.items()):
             if motif in unnamed:
-                words[motif] = as_item(
-                    self._writer.text(body, body.items, self._velocity_of(motif))
-                )
+                text = self._writer.text(body, body.items, self._velocity_of(motif))
+                words[motif] = as_item(text)
 
     def text(self) -> str:
         """Return the heading, the first rule, the rules for the lines, and then the motifs."""

@@ -111,9 +111,8 @@ def _layers(events: Iterator[tuple[Fraction, LineEvent]]) -> list[list[LineEvent
             ends.append(Fraction(0))
         layer = layers[index]
         if ends[index] < beat:
-            layer.append(
-                LineEvent((), beat - ends[index], (layer[-1] if layer else event).velocity)
-            )
+            velocity = (layer[-1] if layer else event).velocity
+            layer.append(LineEvent((), beat - ends[index], velocity))
         layer.append(event)
         ends[index] = beat + event.length
     return layers

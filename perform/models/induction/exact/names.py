@@ -21,13 +21,12 @@ def motif_names(
     parts: dict[FoundMotif, set[int]] = defaultdict(set)
     for number, body in enumerate(bodies):
         since = first_heard[body.motif] - index.beats[body.start] if body.motif else 0
+        its_parts = parts[body.motif] if body.motif else {index.lines[number].part}
         for start, _, _, match in body.items:
             if match:
                 beat = since + index.beats[start]
                 first_heard[match.motif] = min(beat, first_heard.get(match.motif, beat))
-                parts[match.motif] |= (
-                    parts[body.motif] if body.motif else {index.lines[number].part}
-                )
+                parts[match.motif] |= its_parts
 
     kinds = {motif: _kind(motif, index, bar) for motif in first_heard if motif not in unnamed}
     # A subject opens the piece alone, and is taken up by another part.

@@ -72,9 +72,8 @@ def tune_of(work: Work, together: int, octaves: int) -> BarredTune:
     is_one_line = is_melody(notes)
     groups = list(_groups(bars, bar, has_upbeat, is_one_line))
     cells = tuple(_cell(group, bars, bar) for group in groups)
-    return BarredTune(
-        cells, bar, bar, is_one_line, has_upbeat and len(groups[0]) == 1 < len(groups)
-    )
+    has_upbeat_cell = has_upbeat and len(groups[0]) == 1 < len(groups)
+    return BarredTune(cells, bar, bar, is_one_line, has_upbeat_cell)
 
 
 def _placing(work: Work, bar: Ticks) -> Callable[[Fraction], Ticks]:

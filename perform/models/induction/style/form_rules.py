@@ -26,9 +26,8 @@ class FormRules:
         Where there are many tunes, each length has a rule.
         """
         self._name_changes([place for form in forms for place in form.places()], tolerance)
-        self._name_phrases(
-            [FormPlace(f, span) for f in forms for span in _phrases(f.whole)], tolerance
-        )
+        phrases = [FormPlace(form, span) for form in forms for span in _phrases(form.whole)]
+        self._name_phrases(phrases, tolerance)
         if len(forms) < _MANY_FORMS:
             return by_use(self._body(form.whole) for form in forms)
         lengths: dict[int, list[str]] = defaultdict(list)
