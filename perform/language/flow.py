@@ -10,8 +10,8 @@ from perform.language.operators import Extent
 
 Fact = TypeVar("Fact")
 
-_SKIP_UNLESS_POSITIVE = (Extent.STRETCHED, Extent.CUT, Extent.REPEATED)
-_ADD_NO_TIME = (Extent.SAME, Extent.GROWN, *_SKIP_UNLESS_POSITIVE)
+_SKIP_UNLESS_POSITIVE = (Extent.STRETCHED, Extent.FITTED, Extent.CUT, Extent.REPEATED)
+_ADD_NO_TIME = (Extent.SAME, Extent.GROWN, Extent.STRETCHED, Extent.CUT, Extent.REPEATED)
 
 
 def uses(*nodes: s.Node) -> Iterator[str]:
@@ -85,7 +85,7 @@ class Flow:
         self._needs: dict[str, frozenset[str]] = dict.fromkeys(self._rules, frozenset())
         self._instant = {name: not rule.growths for name, rule in self._rules.items()}
         self._spins = dict(self._instant)
-        self._unknown = operator_rules_with(self._rules, has_unknown_extent)
+        self._skipping = operator_rules_with(self._rules, _may_skip_item)
 
     def _settle(self, facts: dict[str, Fact], fact_of: Callable[[s.Rule], Fact]) -> None:
         """Work a fact out for every rule, and again for its users whenever it changes."""
@@ -207,11 +207,18 @@ class Flow:
 
     def _may_skip(self, operator: s.Node) -> bool:
         """Tell whether an operator, or a rule or group of them, may leave its item unplayed."""
-        if isinstance(operator, s.Operator) and operator.row.extent in _SKIP_UNLESS_POSITIVE:
-            return not all(map(is_positive, operator.arguments))
-        return any(map(has_unknown_extent, s.walk(operator))) or bool(
-            self._unknown & {*uses(operator)}
-        )
+        uses_one = not self._skipping.isdisjoint(uses(operator))
+        return uses_one or any(map(_may_skip_item, s.walk(operator)))
+
+
+def _may_skip_item(node: s.Node) -> bool:
+    """Tell whether a node is a built-in operator that may leave its item unplayed."""
+    if not (isinstance(node, s.Operator) and node.row.extent in _SKIP_UNLESS_POSITIVE):
+        return has_unknown_extent(node)
+    numbers = list(filter(is_positive, node.arguments))
+    if len(numbers) < len(node.arguments):
+        return True
+    return node.row.extent is Extent.REPEATED and numbers[-1].value < 1  # passes are rounded down
 
 
 def has_unknown_extent(node: s.Node) -> bool:

@@ -52,6 +52,9 @@ MISTAKES = {
     "S -> A\nA -> B 1\nB -> [‸A]": "A always comes back to itself",
     "S -> 1 & ‸S": "S always comes back to itself",
     "S -> V 1\nV -> invert ‸V": "V always comes back to itself",
+    "S -> fit(1) repeat(1) ‸S 1": "S always comes back to itself",
+    "S -> V ‸S 1\nV -> truncate(1/2) | augment": "S always comes back to itself",
+    "S -> V 1\nV -> ‸V fit(0)": "V always comes back to itself",
     "S -> 1\nA < S ‸-> 1": "only a growth rule has neighbours",
     "‸temp 90": "did you mean tempo?",
     "tempo 90\n‸tempo 80": "set twice",
@@ -87,6 +90,23 @@ def test_the_report_shows_the_line_with_a_caret():
         "  S -> 1 Sx",
         "         ^",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "S -> fit(0) S 1",
+        "knob k = 0\nS -> fit(k) S 1",
+        "S -> repeat(1/2) S 1",
+        "S -> euclid(1, 1/2) S 1",
+        "S -> (fit(0) | truncate(0)) S 1",
+        "S -> V S 1\nV -> invert W\nW -> repeat(0)",
+        "S -> V(0) S 1\nV(n) -> augment(n)",
+        "S -> V 2 1\nV -> W V\nW -> truncate(0)",
+    ],
+)
+def test_a_rule_may_use_itself_under_an_operator_that_skips_it(text):
+    assert notes(text) == notes("S -> 1")
 
 
 def test_control_characters_do_not_reach_the_terminal():
