@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, reduce
 from heapq import heappop, heappush
+from math import isclose
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -94,16 +95,17 @@ class Effects:
         if isinstance(node, s.Operator) and node.row.parsed is ParsedAs.IGNORED:
             yield CERTAIN, None, ()
             return
-        with suppress(ArithmeticError):  # the piece would stop here, so nothing is derived
-            if isinstance(node, s.Choice):
+        # Where arithmetic fails the piece would stop, so nothing is derived.
+        if isinstance(node, s.Choice):
+            with suppress(ArithmeticError):
                 yield from self._entering(numbers.of_group(node, given))
-                return
-            assert isinstance(node, s.Operator | s.Use)
-            outcomes = numbers.outcomes(node.arguments, given)
-            for values, chance in outcomes.items():
+            return
+        assert isinstance(node, s.Operator | s.Use)
+        for values, chance in numbers.outcomes(node.arguments, given).items():
+            with suppress(ArithmeticError):
                 if isinstance(node, s.Operator):
                     yield numbers.odds.chance(chance), bound(node.row, values), ()
-                elif len(outcomes) == 1:
+                elif isclose(chance, 1):
                     yield from self._entering(numbers.of_rule(node.name, values))
                 else:
                     use = s.Use(node.at, node.name, tuple(s.Number(node.at, n) for n in values))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple, TypeAlias
@@ -30,7 +31,8 @@ class LiveAlternative(NamedTuple):
 class Numbers:
     """The evaluator of a grammar's expressions.
 
-    `settings` are for knobs and weights. Faulty arithmetic raises `ArithmeticError`.
+    `settings` are for knobs and weights. Faulty arithmetic in a guard or a weight raises
+    `ArithmeticError`.
     """
 
     def __init__(self, grammar: s.Grammar, settings: Mapping[str, Exact]) -> None:
@@ -39,7 +41,10 @@ class Numbers:
         self._settings = {name: knob.value for name, knob in grammar.knobs.items()} | {**settings}
 
     def outcomes(self, nodes: Sequence[s.Node], given: Parameters) -> dict[tuple[Any, ...], float]:
-        """Return each set of values that some arguments may have, with its probability."""
+        """Return each set of values that some arguments may have, with its probability.
+
+        Those whose arithmetic fails are left out, so the probabilities may add up to less than 1.
+        """
         each = [self._values(node, given) for node in nodes]
         if prod(map(len, each)) > MOST_OUTCOMES:
             raise self._too_many(nodes[0])
@@ -86,6 +91,8 @@ class Numbers:
 
     def _value(self, node: s.Node, given: Parameters) -> Exact:
         values: list[Exact] = list(self._values(node, given))
+        if not values:
+            raise ArithmeticError
         return values[0]
 
     def _values(self, node: s.Node, given: Parameters) -> dict[Any, float]:
@@ -107,7 +114,8 @@ class Numbers:
             return values
         for operands, chance in self.outcomes(node.operands, given).items():
             if node.function != "random":
-                values[FUNCTIONS[node.function](*operands) + 0] += chance  # True becomes 1
+                with suppress(ArithmeticError):  # the piece would stop, for these operands only
+                    values[FUNCTIONS[node.function](*operands) + 0] += chance  # True becomes 1
                 continue
             low, high = sorted(operand // 1 for operand in operands)
             if high - low + len(values) >= MOST_OUTCOMES:

@@ -1,8 +1,10 @@
 """Turns a grammar's tree into terms."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, reduce
 from itertools import groupby
+from math import isclose
 
 from perform.derive.compiler import literals
 from perform.derive.runtime.motif import Motif
@@ -98,12 +100,11 @@ class Translation:
 
     def _given(self, node: s.Node, given: Parameters, make: Callable[..., t.Term]) -> t.Term:
         """Return the term for a node's arguments, or a choice of terms if they are random."""
-        try:
-            outcomes = self._numbers.outcomes(s.children(node), given)
-            made = [(chance, make(*values)) for values, chance in outcomes.items()]
-        except ArithmeticError:
-            made = []  # the piece would stop here, so nothing is derived
-        if len(made) == 1:
+        made = []
+        for values, chance in self._numbers.outcomes(s.children(node), given).items():
+            with suppress(ArithmeticError):  # the piece would stop here, so nothing is derived
+                made.append((chance, make(*values)))
+        if len(made) == 1 and isclose(made[0][0], 1):
             return made[0][1]
         options = [t.TermOption(self._numbers.odds.chance(chance), term) for chance, term in made]
         return t.ChoiceTerm(lambda: options, node.at)

@@ -69,6 +69,23 @@ def test_every_render_parses_about_as_often_as_it_is_played(text):
         assert abs(count - expected) < 4 * sqrt(expected) + 1
 
 
+@pytest.mark.parametrize(
+    ("text", "pitch", "expected"),
+    [
+        ("S -> degree(2 / random(0, 2))", 62, 1 / 3),
+        ("S -> degree(2 / random(0, 1))", 62, 1 / 2),
+        ("S -> degree(random(0, 1) and 1 / random(0, 1))", 60, 1 / 4),
+        ("S -> A(1 / random(0, 1))\nA(n) -> degree(n)", 60, 1 / 2),
+        ("S -> diminish(random(0, 1)) 1", 60, 1 / 2),
+        ("S -> V 1\nV -> diminish(random(0, 1))", 60, 1 / 2),
+        ("S -> V(1 / random(0, 1)) 1\nV(n) -> transpose(n)", 62, 1 / 2),
+        ("S -> A(random(0, 1))\nA(n) -> 2 @(1 / n)", 62, 1 / 2),
+    ],
+)
+def test_a_random_value_that_fails_takes_away_only_its_own_chance(text, pitch, expected):
+    assert chance(Parser(perform.parse(text).grammar), quarters(pitch)) == pytest.approx(expected)
+
+
 def test_every_bracketing_is_counted():
     _, parse = parsed("S -> S S | 1 @3", quarters(*[60] * 30))
     catalan = comb(58, 29) // 30
