@@ -15,7 +15,16 @@ from perform.music.key import C_MAJOR, SCALES, key_of
 from perform.music.notes import Heading, Meter, Section
 from perform.music.pitch import read_note
 from tests.derive.generated import quick
-from tests.files.notation.scores import DRUMS, PIANO, of_notes, of_text, passage, played, texts
+from tests.files.notation.scores import (
+    DRUMS,
+    PIANO,
+    of_notes,
+    of_text,
+    passage,
+    played,
+    texts,
+    written,
+)
 
 meters = st.builds(Meter, st.integers(1, 13), st.sampled_from([1, 2, 4, 4, 8, 8, 16, 64]))
 
@@ -101,8 +110,9 @@ def test_note_values_show_the_meter(text, values):
     ],
 )
 def test_a_compound_meters_tempo_is_counted_in_dotted_notes(heading, mark):
-    metronome = of_text(f"{heading}\nS -> 1*8").find(".//metronome")
-    assert [each.text or "dot" for each in metronome] == mark
+    rendering = perform.render(perform.parse(f"{heading}\nS -> 1*8"), seed=1)
+    score, _ = written(rendering.heading, rendering.passages())  # `of_text` reads no pickups
+    assert [each.text or "dot" for each in score.find(".//metronome")] == mark
 
 
 def test_beams_follow_the_pulse():
