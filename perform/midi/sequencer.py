@@ -12,16 +12,10 @@ from operator import itemgetter
 from perform.midi.changes import change_message
 from perform.midi.keys import CHANNEL, END, PITCH, START, VOICE, KeyTracker
 from perform.midi.swing import swung
+from perform.music import general_midi as midi
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
-from perform.music.general_midi import (
-    BANK_SELECT,
-    CONTROLLER,
-    NOTE_OFF,
-    NOTE_ON,
-    PROGRAM,
-    RELEASE_VELOCITY,
-)
 from perform.music.notes import STRAIGHT, Heading, Passage
+from perform.music.tempo_map import TempoMap
 
 PULSES_PER_BEAT = 10_080
 """Exact for 128th notes, and for tuplets of 3, 5, 7 and 9."""
@@ -42,8 +36,8 @@ def _by_channel_and_pitch(status: int, rest: int) -> list[list[int]]:
 
 
 # Packed note-ons and note-offs, which lack only their time and the note-on's velocity.
-_ONS = _by_channel_and_pitch(NOTE_ON, _LAST_RANK)
-_OFFS = _by_channel_and_pitch(NOTE_OFF, RELEASE_VELOCITY)
+_ONS = _by_channel_and_pitch(midi.NOTE_ON, _LAST_RANK)
+_OFFS = _by_channel_and_pitch(midi.NOTE_OFF, midi.RELEASE_VELOCITY)
 
 
 def pulse_of(ticks: Ticks) -> int:
@@ -54,7 +48,7 @@ def pulse_of(ticks: Ticks) -> int:
 def message_bytes(message: int) -> bytes:
     """Return the two or three bytes of a packed message."""
     data = (message & 0xFFFFFF).to_bytes(3)
-    return data[:2] if data[0] & 0xF0 == PROGRAM else data
+    return data[:2] if data[0] & 0xF0 == midi.PROGRAM else data
 
 
 class Sequencer:
@@ -72,7 +66,7 @@ class Sequencer:
         self._held: list[list[int]] = []
         self._rank = 0
         self._waiting: list[list[int]] = [
-            [] if program is None else [(PROGRAM | channel - 1) << 16 | program << 8]
+            [] if program is None else [(midi.PROGRAM | channel - 1) << 16 | program << 8]
             for _, channel, program in heading.voices
         ]
         # Each voice's latest program change, as a whole message.
@@ -109,9 +103,11 @@ class Sequencer:
             voice, pulse = change.voice, pulse_of(change.start)
             body = (status | channels[voice]) << 16 | first << 8 | second
             message = self._add_change(voice, pulse, body)
-            if status == PROGRAM:
+            if status == midi.PROGRAM:
                 self._programs[voice] = message
-            elif status == CONTROLLER and first in BANK_SELECT and voice in self._programs:
+            elif (
+                status == midi.CONTROLLER and first in midi.BANK_SELECT and voice in self._programs
+            ):
                 self._repeat_program(voice, pulse)
 
     def _add_change(self, voice: int, pulse: int, body: int) -> int:
@@ -167,16 +163,7 @@ def in_seconds(
     merged = sorted(
         message for batch in sequencer.messages(passages) for each in batch for message in each
     )
-    changes = list(sequencer.tempos.items())[::-1]
-    since, elapsed, pace = 0, 0.0, 0.0
-
-    def seconds(pulse: int) -> float:
-        nonlocal since, elapsed, pace
-        while changes and changes[-1][0] <= pulse:
-            time, tempo = changes.pop()
-            elapsed += (time - since) * pace
-            since, pace = time, 60 / PULSES_PER_BEAT / tempo
-        return elapsed + (pulse - since) * pace
-
+    paces = [(pulse, 60 / PULSES_PER_BEAT / tempo) for pulse, tempo in sequencer.tempos.items()]
+    seconds = TempoMap(0, paces).seconds  # the first tempo is at pulse 0
     timed = [(seconds(message >> TIME_SHIFT), message_bytes(message)) for message in merged]
-    return timed, max(seconds(max(sequencer.end, since)), timed[-1][0] if timed else 0)
+    return timed, max(seconds(sequencer.end), timed[-1][0] if timed else 0)

@@ -41,7 +41,7 @@ class FollowingNotes:
     def change(self, chord: str, soonest: float, restrikes: bool) -> None:
         """Have them take a chord from the beat `soonest`, which the port can still meet."""
         endings: list[tuple[int, float]] = []
-        replacements = []
+        replacements, soonest = [], float_beats(nearest_tick(soonest))  # ends meet starts exactly
         for note, version, ids in self._sent:
             swing = version.piece.heading.swing
             at = nearest_tick(unswung(soonest, swing))

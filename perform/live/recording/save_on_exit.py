@@ -217,7 +217,8 @@ def _phrases(lines: list[bytes]) -> list[Phrase]:
 
 
 def _has_switches(state: PerformerState) -> bool:
-    return any((state.muted, state.soloed, state.holds, state.scene, state.copy))
+    key = state.pieces[state.current].key
+    return any((state.muted, state.soloed, state.holds, state.scene, state.copy, *key))
 
 
 def _as_typed(piece: str) -> str:

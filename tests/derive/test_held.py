@@ -1,0 +1,138 @@
+"""``$held`` and `changes` in the engine."""
+
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+import perform
+from perform.derive.derivation import Derivation
+from perform.derive.timeline import HeldChord, Timeline
+from perform.music.beat import to_beats, to_ticks
+from perform.music.key import SCALES, KeyChange, key_of
+from perform.music.pitch import read_note
+
+
+def derived(text, chords=(), beats=64, key=KeyChange()):
+    """The passage for a text, under chords given as (beat, symbol)."""
+    events = [HeldChord(to_ticks(at), symbol, to_ticks(at)) for at, symbol in chords]
+    grammar = perform.parse(text).in_key(key).grammar
+    return Derivation(grammar, 1, Timeline(events)).advance(to_ticks(beats))
+
+
+def notes(*arguments, **options):
+    passage = derived(*arguments, **options)
+    return sorted((to_beats(n.start), to_beats(n.length), n.pitch) for n in passage.notes)
+
+
+def pitches(*arguments, **options):
+    return [pitch for _, _, pitch in notes(*arguments, **options)]
+
+
+def chart(*arguments, **options):
+    return [(to_beats(each.start), each.symbol) for each in derived(*arguments, **options).chords]
+
+
+CHORDS = st.builds(
+    "{}{}".format,
+    st.sampled_from(["C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"]),
+    st.sampled_from(["", "m", "7", "m7", "maj7", "dim", "sus4", "9"]),
+)
+OUTSIDE = st.sampled_from(
+    [
+        "octave(-1)", "shift(3)", "transpose(2)", "invert(3)", "range(c3, b3)", "range(g4, c6)",
+        "replace(3, 4)", "lasts(8)", "crescendo(40, 90)", "truncate(7)", "velocity(50)",
+    ]
+)  # fmt: skip
+
+
+@seed(1)
+@settings(max_examples=80, deadline=None)
+@given(
+    st.lists(CHORDS, min_size=4, max_size=4),
+    st.lists(OUTSIDE, max_size=4).filter(lambda ops: not {"lasts(8)", "truncate(7)"} <= {*ops}),
+    st.sampled_from(["over({})", "snap({})", "snap({}, 2)"]),
+    st.sampled_from(["C major", "Eb minor", "A blues"]),
+)
+def test_held_chords_give_the_notes_that_a_binding_of_them_would(chords, outside, follow, key):
+    def text(name):
+        written = " ".join(f'"{each}"*2' for each in chords)
+        item = f"{' '.join(outside)} {follow.format(name)} (1 3 (5 & 7) 2 4# 8 6, (1 5)/2)"
+        return f"key {key}\nPiece -> $c = ({written})  {item}"
+
+    assert notes(text("$held"), zip(range(0, 8, 2), chords, strict=True)) == notes(text("$c"))
+
+
+@pytest.mark.parametrize(
+    ("key", "tonic"),
+    [("C major", [60, 64, 67]), ("D dorian", [62, 65, 69]), ("A minor-pentatonic", [69, 72, 76])],
+)
+def test_it_is_the_tonic_chord_until_one_is_played(key, tonic):
+    assert pitches(f"key {key}\nPiece -> $held $held", [(1, "G7")]) == [*tonic, 67, 71, 74, 77]
+
+
+def test_a_note_with_over_half_a_beat_left_is_struck_again_and_a_right_one_is_not():
+    text = "Piece -> over($held) (1 & 5)*4"
+    assert notes(text, [(1, "Cm"), (2, "Cdim"), (Fraction(7, 2), "F")]) == [
+        (0, 2, 67),
+        (0, 4, 60),
+        (2, 2, 66),
+    ]
+
+
+def test_the_item_gains_and_loses_tones_with_the_chord():
+    assert notes("Piece -> $held*4", [(1, "C7"), (2, "C")]) == [
+        (0, 4, 60),
+        (0, 4, 64),
+        (0, 4, 67),
+        (1, 1, 70),
+    ]
+
+
+def test_a_binding_of_it_and_a_figure_drawn_over_it_go_on_following():
+    chords = [(1, "F"), (2, "G")]
+    assert pitches("Piece -> $c = $held  over($c) (1 1 1)", chords) == [60, 65, 67]
+    assert pitches("Piece -> $x = over($held) 1  $x $x octave(1) $x", chords) == [60, 65, 79]
+    assert pitches("Piece -> reverse over($held) (1 3 5)", chords) == [67, 69, 67]
+
+
+def test_a_grammar_may_bind_the_name_itself():
+    assert pitches('Piece -> $held = "F"  over($held) 1', [(0, "G")]) == [65]
+
+
+def test_a_transposition_moves_all_but_drums_and_the_players_chord():
+    text = "Piece -> 1 c5 kick over($held) (1 1) key(G) 1"
+    assert pitches(text, [(4, "A")], key=KeyChange(None, 3)) == [63, 75, 36, 63, 69, 70]
+
+
+def test_another_key_gives_the_notes_of_that_key_statement():
+    rules = 'Piece -> $c = ("ii" "V7")  1 3 e4 over($c) (3 3) key(G) 3'
+    minor = KeyChange(key_of(read_note("D"), SCALES["minor"]))
+    assert notes(rules, key=minor) == notes(f"key D minor\n{rules}")
+
+
+def test_changes_take_no_time_and_repeat_on_the_bindings_clock():
+    text = 'key F\nPiece -> $c = ("I7"*2 "bVII" r)  r changes($c) 1*7'
+    assert notes(text) == [(1, 7, 65)]
+    assert chart(text) == [(1, "F7"), (2, "Eb"), (3, ""), (4, "F7"), (6, "Eb"), (7, "")]
+
+
+def test_changes_are_moved_by_the_operators_around_them_even_when_drawn_whole():
+    text = 'Piece -> $v = Verse  $v shift(1) $v key(E) Verse\nVerse -> $c = "ii7"  changes($c) r'
+    assert chart(text) == [(0, "Dm7"), (1, "D#m7"), (2, "F#m7")]
+
+
+@pytest.mark.parametrize(
+    ("chord", "symbol"),
+    [
+        ('"G7b9"', "G7b9"), ('"C6"', "C6"), ('"Am7/G"', "Am7"), ('"Bø"', "Bø"), ('"Dsus"', "Dsus4"),
+        ("(3 & 5 & 8)", "C"), ("2", "Dm"), ('"E5"', "E5"),
+    ],
+)  # fmt: skip
+def test_a_chord_of_the_changes_is_named(chord, symbol):
+    assert chart(f"Piece -> $c = {chord}  changes($c) r") == [(0, symbol)]
+
+
+def test_a_knob_may_still_be_called_changes():
+    assert pitches("knob changes = 2 in 0..4\nPiece -> degree(changes)") == [62]
