@@ -15,11 +15,11 @@ from perform.models.following.onsets import PlayedOnset
 from perform.music.notes import Meter
 
 STEPS = 12  # to a beat, so that sixteenths and triplets both fall on steps
-BEAM = 24
-NEGLIGIBLE = 1e-6  # of the best filter's weight
+BEAM = 16
+NEGLIGIBLE = 1e-5  # of the best filter's weight
 TEMPO_RANGE = 1.5  # the tempo stays within this factor of the written one
 FREE_RANGE = 0.15  # beyond this log ratio to the written tempo, a filter needs more evidence
-FAR_COST = 3.0
+FAR_COST = 10.0
 
 # Kinds of step, and how often each has a note before anything is known of the player.
 DOWNBEAT, STRONG_BEAT, WEAK_BEAT, EIGHTH, SIXTEENTH, TRIPLET = range(6)
@@ -32,7 +32,9 @@ ACCENT_WEIGHT = 0.7
 REPEAT_ODDS = 1.5  # that a kick or a bass note is, or is not, where it was a bar ago
 
 KEYS_JITTER = 0.02  # standard deviations of a note about its step
-DRUM_JITTER = 0.018
+DRUM_JITTER = 0.021
+LOOSENESS = (1, 1, 1, 1.3, 2, 2)  # of the variance, by kind of step: notes off the beat may swing
+PHASE_WANDER = 0.008  # in a beat: a player leans ahead or behind with no change of tempo
 STRAY_RATE = 0.08  # notes a second that are on no step
 RUN_CHANCE = 0.4  # that another stray follows a stray
 RUN_GAP = 0.12
@@ -45,6 +47,9 @@ CHANGE_WANDER = 0.04
 SWITCH_RATE = 0.01  # a beat
 SETTLE_RATE = 0.2
 START_SPREAD = 0.08
+
+LOYALTY = 5.0  # the odds that it takes to leave the last estimate
+AGREEMENT = 0.15  # beats within which two filters tell the same story
 
 
 class BeatEstimate(NamedTuple):
@@ -101,7 +106,7 @@ class BeatTracker:
         self._pulse = _pulse(meter)
         self._comb = sum(1 << self._pulse * n for n in range(1, MEMORY + 1))
         self._mask = (2 << max(self._pulse * MEMORY, len(self._kinds))) - 1
-        self._last_time = start.time
+        self._last = start
         # Begin a little early, so that a note at the very start has a step to land on.
         self._first_step = step = round(STEPS * (start.beat - 2 * doubt)) - 1
         time = start.time + (step / STEPS - start.beat) * start.period
@@ -113,27 +118,28 @@ class BeatTracker:
 
     def hear(self, onset: PlayedOnset) -> BeatEstimate:
         """Take the next onset, and return the estimate that follows from all so far."""
-        gap, self._last_time = max(onset.time - self._last_time, 0), onset.time
+        gap = max(onset.time - self._last.time, 0)
         accents = [odds**ACCENT_WEIGHT for odds in ACCENTS[onset.sound]]
         children = [
             child for parent in self._filters for child in self._extend(parent, onset, gap, accents)
         ]
         children.sort(key=attrgetter("weight"), reverse=True)
         self._filters = self._prune(children)
-        return self._estimate(onset.time)
+        self._last = self._estimate(onset.time)
+        return self._last
 
     def _extend(
         self, parent: _Filter, onset: PlayedOnset, gap: float, accents: list[float]
     ) -> Iterator[_Filter]:
         """Yield a filter for each step that the onset may be on, and one for it being a stray."""
         weight, step, time, period, tt, tp, pp, mode, hits, lows, stray = parent
-        noise = (DRUM_JITTER if onset.sound & 8 else KEYS_JITTER) ** 2
+        jitter = (DRUM_JITTER if onset.sound & 8 else KEYS_JITTER) ** 2
         low, bar = onset.sound >> 2 & 1, len(self._kinds)
         span = max(onset.time - time, 0) / period
         far = max(abs(log(period / self._written_period)) - FREE_RANGE, 0)
         weight *= exp(-FAR_COST * far * gap)
         modes = self._modes(mode, span)
-        spread = sqrt(tt + 2 * span * tp + span**2 * pp + noise) / period
+        spread = sqrt(tt + 2 * span * tp + span**2 * pp + 2 * jitter) / period
         reach = min(3.5 * spread + CHANGE_WANDER * span**1.5, 0.6)
         silence = silence_so_far = 1.0  # the chance of no note on the steps passed over
         for ahead in range(1, int(STEPS * (span + reach)) + 1):
@@ -148,10 +154,12 @@ class BeatTracker:
                     odds *= 1 - RUN_CHANCE
                 if lows << ahead >> bar & 1:
                     odds *= REPEAT_ODDS if low else 1 / REPEAT_ODDS
-                error = onset.time - time - beats * period
+                error, noise = onset.time - time - beats * period, jitter * LOOSENESS[kind]
                 for new_mode, share, wander in modes:
                     growth = (wander * period) ** 2 * beats
                     a = tt + beats * (2 * tp + beats * (pp + growth / 3))
+                    if new_mode != STEADY:
+                        a += PHASE_WANDER**2 * beats
                     b = tp + beats * (pp + growth / 2)
                     total = a + noise
                     surprise = error * error / total
@@ -235,8 +243,12 @@ class BeatTracker:
     def _estimate(self, time: float) -> BeatEstimate:
         """Average the filters that roughly agree with the best."""
         places = [(each, each.step / STEPS + (time - each.time) / each.period) for each in self._filters]
-        best = max(places, key=lambda pair: pair[0].weight)[1]
-        near = [(each, beat) for each, beat in places if abs(beat - best) < 0.2]
+        last = self._last.beat_at(time)
+        best = max(
+            places,
+            key=lambda pair: pair[0].weight * (LOYALTY if abs(pair[1] - last) < AGREEMENT else 1),
+        )[1]
+        near = [(each, beat) for each, beat in places if abs(beat - best) < AGREEMENT]
         total = sum(each.weight for each, _ in near)
         return BeatEstimate(
             time,

@@ -13,6 +13,8 @@ QUICKEST = 0.4  # beats over which an error of phase is made up, with no inertia
 CATCH_UP = 0.7  # more beats for that, at an inertia of a half
 TEMPO_LAG = 0.3  # beats by which the band's own tempo trails the player's, at that inertia
 MOST_PUSH = 0.14  # the share by which the band goes faster or slower to make up an error
+SMALL_ERROR = 0.03  # seconds; so little is mostly the player's unevenness
+EASE = 0.6  # how much more gently a small error is made up
 SMALLEST_CHANGE = 0.004
 IN_PHASE = 0.004  # seconds
 MOST_OWED = 0.75  # beats; whole beats of a larger error are let go, not raced for
@@ -129,7 +131,9 @@ class TempoFollower:
             self._settled_tempo += (goal - self._settled_tempo) * (
                 1 - exp(-elapsed / max(TEMPO_LAG * firmness, 0.01))
             )
-            push = max(-MOST_PUSH, min(owed / (QUICKEST + CATCH_UP * firmness), MOST_PUSH))
+            urgency = 1 - EASE * exp(-((owed * period / SMALL_ERROR) ** 2))
+            push = urgency * owed / (QUICKEST + CATCH_UP * firmness)
+            push = max(-MOST_PUSH, min(push, MOST_PUSH))
         # Steer on through a rest only while the estimate is fresh, and then hold the tempo.
         arrived = abs(owed) * period < IN_PHASE and abs(goal / self._settled_tempo - 1) < 0.001
         if arrived or now - self._player.time > REST / 2 * period:
