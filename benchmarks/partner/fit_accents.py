@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from perform.models.following.beats import STEPS, TRIPLET, step_kinds
-from perform.models.following.onsets import SOUNDS, OnsetGrouper
+from perform.models.following.onsets import DRUM, SOUNDS, OnsetGrouper
 from perform.music.notes import Meter
 
 HEADING = '''"""How much likelier each sound of an onset is on each kind of step than on any step.
@@ -34,7 +34,7 @@ def onsets(piece):
         time += gap / 1000
         if onset := grouper.take(time):
             yield onset
-        grouper.hear(time, bytes([0x8F + piece["channel"], pitch, velocity]))
+        grouper.hear(time, bytes([0x8F + piece["channel"], pitch, velocity]), 60 / piece["tempo"])
 
 
 def count(pieces):
@@ -60,7 +60,7 @@ def main():
     kinds = range(TRIPLET + 1)
     print(HEADING)
     for sound in range(SOUNDS):
-        family = range(sound & 8, (sound & 8) + 8)
+        family = range(sound & DRUM, (sound & DRUM) + DRUM)
         totals = [sum(counts[each, kind] for each in family) for kind in kinds]
         usual = sum(counts[sound, kind] for kind in kinds) / sum(totals)
         odds = [(counts[sound, k] / usual + SMOOTHING) / (totals[k] + SMOOTHING) for k in kinds]

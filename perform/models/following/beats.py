@@ -11,11 +11,11 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from perform.models.following.accents import ACCENTS
-from perform.models.following.onsets import PlayedOnset
+from perform.models.following.onsets import DRUM, LOUD, LOW, PlayedOnset
 from perform.music.notes import Meter
 
 STEPS = 12  # to a beat, so that sixteenths and triplets both fall on steps
-BEAM = 16
+BEAM = 28
 NEGLIGIBLE = 1e-5  # of the best filter's weight
 TEMPO_RANGE = 1.5  # the tempo stays within this factor of the written one
 FREE_RANGE = 0.15  # beyond this log ratio to the written tempo, a filter needs more evidence
@@ -23,17 +23,18 @@ FAR_COST = 10.0
 
 # Kinds of step, and how often each has a note before anything is known of the player.
 DOWNBEAT, STRONG_BEAT, WEAK_BEAT, EIGHTH, SIXTEENTH, TRIPLET = range(6)
-USUAL_RATES = (0.93, 0.85, 0.85, 0.65, 0.25, 0.03)
-USUAL_WEIGHT = 1.5  # in beats heard
+USUAL_RATES = (0.9, 0.8, 0.8, 0.6, 0.3, 0.08)
+USUAL_WEIGHT = 2.0  # in beats heard
 MEMORY = 8  # beats over which a player's own rates are counted
-BAR_SHARE = 0.3  # of the chance of a note, that goes by the same step a bar ago
+BAR_SHARE = 0.15  # of the chance of a note, that goes by the same step a bar ago
 HALF_BAR_SHARE = 0.15
 ACCENT_WEIGHT = 0.7
 REPEAT_ODDS = 1.5  # that a kick or a bass note is, or is not, where it was a bar ago
 
-KEYS_JITTER = 0.02  # standard deviations of a note about its step
-DRUM_JITTER = 0.021
+KEYS_JITTER = 0.018  # standard deviations of a note about its step
+DRUM_JITTER = 0.018
 LOOSENESS = (1, 1, 1, 1.3, 2, 2)  # of the variance, by kind of step: notes off the beat may swing
+SOFT_LOOSENESS = 1.5  # the same for soft notes
 PHASE_WANDER = 0.008  # in a beat: a player leans ahead or behind with no change of tempo
 STRAY_RATE = 0.08  # notes a second that are on no step
 RUN_CHANCE = 0.4  # that another stray follows a stray
@@ -48,7 +49,7 @@ SWITCH_RATE = 0.01  # a beat
 SETTLE_RATE = 0.2
 START_SPREAD = 0.08
 
-LOYALTY = 5.0  # the odds that it takes to leave the last estimate
+LOYALTY = 2.0  # the odds that it takes to leave the last estimate
 AGREEMENT = 0.15  # beats within which two filters tell the same story
 
 
@@ -84,7 +85,9 @@ def step_kinds(meter: Meter) -> list[int | None]:
     within = {6: EIGHTH, 12: EIGHTH, 3: SIXTEENTH, 9: SIXTEENTH, 15: SIXTEENTH}
     if pulse == STEPS:
         within |= {4: TRIPLET, 8: TRIPLET}
-    kinds = [within.get(step % pulse) for step in range(max(4 * STEPS * meter.top // meter.bottom, 3))]
+    kinds = [
+        within.get(step % pulse) for step in range(max(4 * STEPS * meter.top // meter.bottom, 3))
+    ]
     for number, step in enumerate(range(0, len(kinds), pulse)):
         kinds[step] = WEAK_BEAT if number % 2 or meter.top == 3 else STRONG_BEAT
     kinds[0] = DOWNBEAT
@@ -112,7 +115,9 @@ class BeatTracker:
         time = start.time + (step / STEPS - start.beat) * start.period
         variance = (doubt * start.period) ** 2
         self._filters = [
-            _Filter(weight, step, time, start.period, variance, 0, (spread * start.period) ** 2, mode)
+            _Filter(
+                weight, step, time, start.period, variance, 0, (spread * start.period) ** 2, mode
+            )
             for weight, spread, mode in ((0.4, 0.003, STEADY), (1, START_SPREAD, DRIFTING))
         ]
 
@@ -133,8 +138,10 @@ class BeatTracker:
     ) -> Iterator[_Filter]:
         """Yield a filter for each step that the onset may be on, and one for it being a stray."""
         weight, step, time, period, tt, tp, pp, mode, hits, lows, stray = parent
-        jitter = (DRUM_JITTER if onset.sound & 8 else KEYS_JITTER) ** 2
-        low, bar = onset.sound >> 2 & 1, len(self._kinds)
+        jitter = (DRUM_JITTER if onset.sound & DRUM else KEYS_JITTER) ** 2
+        if not onset.sound & LOUD:
+            jitter *= SOFT_LOOSENESS
+        low, bar = bool(onset.sound & LOW), len(self._kinds)
         span = max(onset.time - time, 0) / period
         far = max(abs(log(period / self._written_period)) - FREE_RANGE, 0)
         weight *= exp(-FAR_COST * far * gap)
@@ -242,7 +249,9 @@ class BeatTracker:
 
     def _estimate(self, time: float) -> BeatEstimate:
         """Average the filters that roughly agree with the best."""
-        places = [(each, each.step / STEPS + (time - each.time) / each.period) for each in self._filters]
+        places = [
+            (each, each.step / STEPS + (time - each.time) / each.period) for each in self._filters
+        ]
         last = self._last.beat_at(time)
         best = max(
             places,

@@ -9,10 +9,10 @@ from perform.music.notes import Meter
 
 DEFAULT_INERTIA = 0.3
 SPACING = 0.3  # the fewest beats between two changes of tempo
-QUICKEST = 0.4  # beats over which an error of phase is made up, with no inertia
-CATCH_UP = 0.7  # more beats for that, at an inertia of a half
+QUICKEST = 0.35  # beats over which an error of phase is made up, with no inertia
+CATCH_UP = 0.4  # more beats for that, at an inertia of a half
 TEMPO_LAG = 0.3  # beats by which the band's own tempo trails the player's, at that inertia
-MOST_PUSH = 0.14  # the share by which the band goes faster or slower to make up an error
+MOST_PUSH = 0.16  # the share by which the band goes faster or slower to make up an error
 SMALL_ERROR = 0.03  # seconds; so little is mostly the player's unevenness
 EASE = 0.6  # how much more gently a small error is made up
 SMALLEST_CHANGE = 0.004
@@ -93,7 +93,7 @@ class TempoFollower:
 
     def hear(self, time: float, message: bytes) -> None:
         """Take a MIDI message from the player. Drums are on channel 10."""
-        self._onsets.hear(time, message)
+        self._onsets.hear(time, message, 60 / self._settled_tempo)
 
     def poll(self, now: float, beat: float) -> float | None:
         """Return the tempo to go at from now on, or None to keep it. The band is at `beat`."""
