@@ -15,7 +15,7 @@ from perform.models.following.onsets import DRUM, LOUD, LOW, PlayedOnset
 from perform.music.notes import Meter
 
 STEPS = 12  # to a beat, so that sixteenths and triplets both fall on steps
-BEAM = 28
+BEAM = 24
 NEGLIGIBLE = 1e-5  # of the best filter's weight
 TEMPO_RANGE = 1.5  # the tempo stays within this factor of the written one
 FREE_RANGE = 0.15  # beyond this log ratio to the written tempo, a filter needs more evidence
@@ -28,6 +28,8 @@ USUAL_WEIGHT = 2.0  # in beats heard
 MEMORY = 8  # beats over which a player's own rates are counted
 BAR_SHARE = 0.15  # of the chance of a note, that goes by the same step a bar ago
 HALF_BAR_SHARE = 0.15
+CROWDED = 0.3
+TRIPLET_GOES_ON = 0.6
 ACCENT_WEIGHT = 0.7
 REPEAT_ODDS = 1.5  # that a kick or a bass note is, or is not, where it was a bar ago
 
@@ -149,7 +151,8 @@ class BeatTracker:
         spread = sqrt(tt + 2 * span * tp + span**2 * pp + 2 * jitter) / period
         reach = min(3.5 * spread + CHANGE_WANDER * span**1.5, 0.6)
         silence = silence_so_far = 1.0  # the chance of no note on the steps passed over
-        for ahead in range(1, int(STEPS * (span + reach)) + 1):
+        first = max(int(STEPS * (span - reach - 2)), 1)  # more of a rest tells little, and is slow
+        for ahead in range(first, int(STEPS * (span + reach)) + 1):
             kind = self._kinds[(step + ahead) % bar]
             if kind is None:
                 continue
@@ -229,6 +232,11 @@ class BeatTracker:
             chance += HALF_BAR_SHARE * ((hits >> 2 * self._pulse & 1) - chance)
         if heard >= bar:
             chance += BAR_SHARE * ((hits >> bar & 1) - chance)
+        # A beat is divided in one way: a triplet goes on, and leaves no room for a note beside it.
+        if hits & 0b110:
+            return chance * CROWDED
+        if kind == TRIPLET and step % STEPS == 8 and hits >> 4 & 1:
+            chance = max(chance, TRIPLET_GOES_ON)
         return min(chance, 0.95)
 
     @staticmethod
