@@ -48,6 +48,7 @@ STEADY_WANDER = 0.001
 DRIFT_WANDER = 0.013
 CHANGE_WANDER = 0.04
 SWITCH_RATE = 0.01  # a beat
+STEADY_SWITCH = 0.1  # one who has kept the written tempo is that much less likely to change
 SETTLE_RATE = 0.2
 START_SPREAD = 0.08
 
@@ -149,7 +150,7 @@ class BeatTracker:
         weight *= exp(-FAR_COST * far * gap)
         modes = self._modes(mode, span)
         spread = sqrt(tt + 2 * span * tp + span**2 * pp + 2 * jitter) / period
-        reach = min(3.5 * spread + CHANGE_WANDER * span**1.5, 0.6)
+        reach = min(3.5 * spread + CHANGE_WANDER * span**1.5, 0.45)
         silence = silence_so_far = 1.0  # the chance of no note on the steps passed over
         first = max(int(STEPS * (span - reach - 2)), 1)  # more of a rest tells little, and is slow
         for ahead in range(first, int(STEPS * (span + reach)) + 1):
@@ -216,6 +217,7 @@ class BeatTracker:
         """Return the modes that may follow, this one first, each with its chance and wander."""
         switch = min(SWITCH_RATE * beats, 0.1)
         if mode == STEADY:
+            switch *= STEADY_SWITCH
             return [(STEADY, 1 - switch, STEADY_WANDER), (CHANGING, switch, CHANGE_WANDER)]
         if mode == DRIFTING:
             return [(DRIFTING, 1 - switch, DRIFT_WANDER), (CHANGING, switch, CHANGE_WANDER)]
