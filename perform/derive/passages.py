@@ -8,7 +8,7 @@ from perform.derive.limits import FOREVER
 from perform.derive.size import Size
 from perform.errors import PerformError
 from perform.music.beat import Ticks
-from perform.music.notes import Passage
+from perform.music.notes import NoteEvent, Passage
 
 BARS_OF_AN_ENDLESS_PIECE = 64
 MOST_BARS = 1_000_000
@@ -23,14 +23,17 @@ def passages(
     size: Callable[[], Size],
     remark: Callable[[str], object],
 ) -> Iterator[Passage]:
-    """Without `bars`, a piece that ends is never cut, and `remark` is told if one is."""
+    """Yield a piece's passages in order, up to its end or for so many `bars`.
+
+    Without `bars`, a piece that ends is never cut, and `remark` is told if one is.
+    """
     grid = derivation.bars
     if bars is not None:
         if not 1 <= bars <= MOST_BARS:
             raise PerformError(f"the number of bars is from 1 to {MOST_BARS:,}, not {bars}")
         yield from _until(derivation, grid.barline(bars))
         return
-    items, ends = size()
+    items, ends, seems_endless = size()
     stop = grid.barline(BARS_OF_AN_ENDLESS_PIECE)
     advice = f"so it stops at {BARS_OF_AN_ENDLESS_PIECE} bars; --bars sets another length"
     if items == inf:
@@ -42,14 +45,13 @@ def passages(
     elif ends:
         yield from _until(derivation, FOREVER)
     else:
-        found = []
-        for passage in _until(derivation, FOREVER):
+        found, end, most = [], FOREVER, _STEPS_TO_FIND_AN_END + 20 * items
+        if seems_endless:
+            end, most = grid.barline(MOST_BARS) // 1, most // 10
+        for passage in _until(derivation, end):
             found.append(passage)
-            if (
-                derivation.steps > _STEPS_TO_FIND_AN_END + 20 * items
-                and stop < passage.end
-                and derivation.end is None
-            ):
+            gives_up = derivation.steps > most or passage.end >= end
+            if gives_up and stop < passage.end and derivation.end is None:
                 passed = grid.bar_at(passage.end).number
                 remark(f"the piece had not ended after {passed:,} bars, {advice}")
                 found = list(cut_at(found, stop))
@@ -75,17 +77,22 @@ def _until(derivation: Derivation, end: Ticks) -> Iterator[Passage]:
 
 
 def cut_at(passages: Iterable[Passage], end: Ticks) -> Iterator[Passage]:
-    """What starts before `end`, with the notes that cross it cut there."""
+    """Yield what starts before `end`, with the notes that cross it cut there."""
     for passage in passages:
+        # Bare tuples (start, voice, pitch, length…): naming every note slows a short render by 10%.
         events = [
-            note if note.end <= end else note._replace(length=end - note.start, legato=1)
-            for note in passage.notes
-            if note.start < end
+            each if each[0] + each[3] <= end else _cut(NoteEvent(*each), end)
+            for each in passage.events
+            if each[0] < end
         ]
         changes = [change for change in passage.changes if change.start < end]
         yield passage._replace(events=events, changes=changes, end=min(passage.end, end))
         if passage.end >= end:
             return
+
+
+def _cut(note: NoteEvent, end: Ticks) -> NoteEvent:
+    return note._replace(length=end - note.start, legato=1)
 
 
 def _check_length(derivation: Derivation) -> None:

@@ -74,8 +74,8 @@ N -> 1/2 @5 | r/2
 FIRST_TEMPLATE = next(iter(TEMPLATES.values()))
 
 
-def found_or_begun(name: str) -> Path:
-    """A piece of that name, or else a new file with the first template in it."""
+def find_or_create(name: str) -> Path:
+    """Return the piece of that name, or else write a new file with the first template in it."""
     try:
         return find_piece(name)
     except PerformError:

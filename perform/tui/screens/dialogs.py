@@ -1,7 +1,7 @@
-"""Questions for the user. Their words are never read as markup, and escape gives `None`."""
+"""Dialogs that ask the user. Their words are never read as markup, and escape gives `None`."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Awaitable, Callable, Mapping
+from typing import ClassVar, TypeAlias
 
 from textual import events
 from textual.app import ComposeResult
@@ -18,10 +18,13 @@ from perform.tui.widgets.canvas import drawable
 
 
 def as_typed(text: str) -> Content:
+    """Return text to show literally, with no markup and no control characters."""
     return Content("\n".join(map(drawable, text.split("\n"))))
 
 
 class Dialog(ModalScreen[str | None]):
+    """A modal box with a title, whose result is a string, or None if it is cancelled."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Cancel"),
         Binding(with_second("ctrl+q"), "quit", "Quit"),
@@ -40,13 +43,17 @@ class Dialog(ModalScreen[str | None]):
         yield Footer(show_command_palette=False)
 
     def body(self) -> ComposeResult:
+        """Yield the widgets below the description."""
         raise NotImplementedError
 
     def on_mount(self) -> None:
         self.app.clear_notifications()  # they would lie over the question
 
     def dismiss(self, result: str | None = None) -> AwaitComplete:
-        """A key that repeats can answer twice, which Textual takes for a fault."""
+        """Close the dialog, unless it is closed already.
+
+        A key that repeats can answer twice, which Textual takes for a fault.
+        """
         return super().dismiss(result) if self.app.screen is self else AwaitComplete()
 
     def action_quit(self) -> None:
@@ -54,8 +61,12 @@ class Dialog(ModalScreen[str | None]):
         self.app.call_later(self.app.action_quit)
 
 
+AskUser: TypeAlias = Callable[[Dialog], Awaitable[str | None]]
+"""Shows a dialog, and waits for its answer."""
+
+
 class Ask(Dialog):
-    """Gives the answer that was chosen. Its first letter chooses it too."""
+    """A dialog with a button for each answer. An answer's first letter chooses it too."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "app.focus_previous", show=False),
@@ -83,7 +94,10 @@ class Ask(Dialog):
 
 
 class ConfirmQuit(Dialog):
-    """No plain key says yes, since the hand that slipped onto q is still playing."""
+    """The dialog that confirms a quit while music plays.
+
+    No plain key says yes, since the hand that slipped onto q is still playing.
+    """
 
     AUTO_FOCUS = ""
 
@@ -111,6 +125,8 @@ class ConfirmQuit(Dialog):
 
 
 class Prompt(Dialog):
+    """A dialog that asks for a line of text."""
+
     def __init__(self, title: str, about: str = "", value: str = "") -> None:
         super().__init__(title, about)
         self._value = value
@@ -123,7 +139,10 @@ class Prompt(Dialog):
 
 
 class Pick(Dialog):
-    """Gives the key of a choice. Typing narrows them or, if it `is_open`, gives another."""
+    """A dialog that lists labelled choices, and gives the key of one.
+
+    Typing filters the list. If it `is_open`, the typed text is a choice too.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False),
@@ -153,21 +172,21 @@ class Pick(Dialog):
         self._narrow(event.value.strip())
 
     def _narrow(self, typed: str) -> None:
-        sought = typed.casefold()
+        search_text = typed.casefold()
         found = [
             each
             for each in self._choices.items()
-            if all(word in each[1].casefold() for word in sought.split())
+            if all(word in each[1].casefold() for word in search_text.split())
         ]
-        found.sort(key=lambda each: not each[1].casefold().startswith(sought))
+        found.sort(key=lambda each: not each[1].casefold().startswith(search_text))
         if typed and self._is_open and typed not in self._choices:
             found.append((typed, f"“{typed}”"))
         self._list.set_options(Option(as_typed(label), id=choice) for choice, label in found)
         self._list.highlighted = 0 if found else None
 
-    def action_move(self, way: int) -> None:
+    def action_move(self, direction: int) -> None:
         if self._list.highlighted is not None:
-            self._list.highlighted += way  # which keeps itself in range
+            self._list.highlighted += direction  # which keeps itself in range
 
     def on_input_submitted(self) -> None:
         if option := self._list.highlighted_option:
