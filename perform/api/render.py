@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from itertools import islice
 from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, get_args
 
 from perform.derive.derivation import Derivation
 from perform.derive.passages import cut_at, passages
@@ -31,6 +31,8 @@ from perform.runners.grammar_models import GrammarModels
 if TYPE_CHECKING:
     from perform.files.pictures.plants import Plant
     from perform.files.read.music import Music
+
+RenderClock = Literal["internal", "player"]
 
 _MOST_NOTES_ON_PLANTS = 30_000
 
@@ -106,6 +108,7 @@ def render(
     seed: int | None = None,
     settings: KnobSettings | None = None,
     performer: "Music | None" = None,
+    clock: RenderClock | None = None,
     soundfont: Path | None = None,
     colour: Colour = "voice",
     plant: bool = True,
@@ -114,10 +117,10 @@ def render(
     """Give what the same seed would have played, and write it to `out` if there is one.
 
     Without `bars`, an endless piece stops at 64 bars, and one that ends is never cut. `performer`
-    is music that stands in for a live player. A take gives back the notes that were sent.
-    `colour` and `plant` are for pictures.
+    is music that stands in for a live player, whose tempo the band follows if `clock` is "player".
+    A take gives back the notes that were sent. `colour` and `plant` are for pictures.
     """
-    loaded = load(piece)
+    loaded = with_clock(load(piece), clock, performer)
     if loaded.take is None:
         runner = GrammarModels(progress)
         limits = checked_format(Path(out)).limits if isinstance(out, str | Path) else Limits()
@@ -141,6 +144,17 @@ def render(
     else:
         rendering.write(out, soundfont or loaded.patch.soundfont, colour=colour, plant=plant)
     return rendering
+
+
+def with_clock(piece: Piece, clock: RenderClock | None, performer: "Music | None") -> Piece:
+    """Return the piece with `clock` in the place of its patch's, if one is given."""
+    if clock is None:
+        return piece
+    if clock not in get_args(RenderClock):
+        raise PerformError(f"the clock of a render is internal or player, not {clock}")
+    if clock == "player" and not performer:
+        raise PerformError("there is no player to follow: give a recording, with --in MUSIC")
+    return replace(piece, patch=replace(piece.patch, clock_source=clock))
 
 
 @contextmanager
@@ -203,6 +217,10 @@ def _derived(
         for warning in recorded.warnings if recorded else ():
             remark(f"warning: {warning}")
         heard = recorded.with_answers(played) if recorded else played
+        if recorded and recorded.followed:
+            heard = recorded.followed.applied_to(heard)
+            if skipped := round(recorded.skipped_seconds, 3):
+                remark(f"the band starts with the first note, {skipped} s into the recording")
         return within(limits, grammar, paced, heard, bars, is_endless)
 
     return Rendering(paced, chosen, derive, files, plants)

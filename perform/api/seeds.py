@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from perform.api.render import naming_seed, render
+from perform.api.render import RenderClock, naming_seed, render, with_clock
 from perform.derive.library import Library, StyleFile
 from perform.errors import PerformError
 from perform.files.atomic import replacing
@@ -95,6 +95,7 @@ def render_seeds(
     seed: int | None = None,
     settings: KnobSettings | None = None,
     performer: Music | None = None,
+    clock: RenderClock | None = None,
     soundfont: Path | None = None,
     colour: Colour = "voice",
     plant: bool = True,
@@ -104,7 +105,7 @@ def render_seeds(
     """Write what `render` would for `count` seeds in a row, from `seed`, as ``NAME-SEED.mid``."""
     if not 1 <= count <= MOST_SEEDS:
         raise PerformError(f"the number of seeds is from 1 to {MOST_SEEDS:,}, not {count}")
-    loaded, out = load(piece), user_path(out)
+    loaded, out = with_clock(load(piece), clock, performer), user_path(out)
     suffix, library = checked_format(out).extensions[0], loaded.library
     if loaded.take is not None:
         raise PerformError("a take is what was played, so it has no other seeds")

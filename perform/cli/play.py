@@ -46,7 +46,7 @@ RecordOption = Annotated[
     ),
 ]
 ClockOption = Annotated[
-    Literal["internal", "midi", "link"] | None,
+    Literal["internal", "midi", "link", "player"] | None,
     typer.Option(case_sensitive=False, help="Whose beat to follow."),
 ]
 ModeOption = Annotated[

@@ -32,6 +32,10 @@ def render(
         list[str] | None,
         typer.Option("--in", metavar="MUSIC", help="A recording that stands in for the performer."),
     ] = None,
+    clock: Annotated[
+        Literal["internal", "player"] | None,
+        typer.Option(case_sensitive=False, help="With player, follow the tempo of --in."),
+    ] = None,
     soundfont: options.SoundfontOption = None,
     colour: Annotated[
         Literal["voice", "rule"],
@@ -52,7 +56,7 @@ def render(
     loaded = perform.load(piece)
     first = loaded.choose_seed(seed)
     how: dict[str, Any] = {"bars": bars, "seed": first, "settings": options.settings(set_)}
-    how |= {"colour": colour, "plant": plant}
+    how |= {"clock": clock, "colour": colour, "plant": plant}
     with progress_bar() as progress, naming_seed(first):
         how |= {"performer": in_, "soundfont": soundfont, "progress": progress}
         if count:

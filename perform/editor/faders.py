@@ -97,7 +97,7 @@ class Faders:
         if knob and knob.whole:
             return Fader(name, name, lowest, highest, 1, is_whole=True)
         step = Fraction(highest - lowest or 1, 20)
-        label = name.removeprefix("answer.")
+        label = name.rpartition(".")[2]
         return Fader(name, label, lowest, highest, step if knob else _OWN_STEPS.get(name, step))
 
     def _banks(self, rule: s.Rule) -> Iterator[Bank]:

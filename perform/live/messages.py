@@ -112,6 +112,10 @@ class PartnerState(NamedTuple):
     notes: int
 
 
+FollowingState = Literal["waiting", "following"]
+"""With the player as the clock: whether the band waits for their first note, or has heard them."""
+
+
 class Snapshot(NamedTuple):
     """The state of the performance. `beats.beat_at(time.perf_counter())` is the beat now.
 
@@ -125,6 +129,7 @@ class Snapshot(NamedTuple):
     seed: int
     beats: BeatMap
     clock: ClockSource
+    following: FollowingState | None
     output: str
     inputs: tuple[str, ...]
     voices: tuple[VoiceState, ...]

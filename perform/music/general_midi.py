@@ -97,3 +97,8 @@ def find_program(name: str) -> int | None:
     """Return the program of an instrument, however its name is spaced or capitalised."""
     wanted = _letters(name)
     return next((program for known, program in PROGRAMS.items() if _letters(known) == wanted), None)
+
+
+def is_note_on(message: bytes) -> bool:
+    """Tell whether a MIDI message strikes a note. With a velocity of 0, it releases one."""
+    return message[0] & 0xF0 == NOTE_ON and message[2] > 0

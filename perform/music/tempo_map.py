@@ -13,6 +13,11 @@ def playable_tempo(beats_a_minute: float) -> Exact:
     return exact(Fraction(round(100 * min(max(beats_a_minute, SLOWEST_TEMPO), FASTEST_TEMPO)), 100))
 
 
+def measured_tempo(beats_a_minute: float) -> Exact:
+    """Return a tempo that was played as a fraction, so near to it that the beats do not drift."""
+    return Fraction(min(max(beats_a_minute, SLOWEST_TEMPO), FASTEST_TEMPO)).limit_denominator(1000)
+
+
 class TempoMap:
     """A map from positions to seconds. Positions are in any unit, such as beats or pulses."""
 

@@ -77,6 +77,7 @@ OWN_SETTINGS = {
     "tempo": SettingRange(4, 10_000, (40, 240)),
     "answer.daring": SettingRange(0, 1, (0, 1)),
     "answer.length": SettingRange(0.25, 4, (0.25, 4)),
+    "clock.inertia": SettingRange(0, 1, (0, 1)),
 }
 """What can be set beside a grammar's knobs and weights. A knob of the same name comes first."""
 

@@ -22,7 +22,9 @@ from perform.piece.patch_check import ANSWER
 from perform.piece.piece import Piece
 from perform.runners import continuator_jobs as jobs
 from perform.runners.continuator import ContinuatorRunner
+from perform.runners.followed_tempo import FollowedTempo, from_first_note
 from perform.runners.grammar_models import GrammarModels
+from perform.runners.player_clock import DEFAULT_INERTIA
 from perform.runners.turn_taking import TurnTaking
 
 _STEP_SECONDS = 0.05
@@ -94,6 +96,12 @@ class RecordedPlayer:
             runner=runner,
         )
         self._messages = _messages_of(reading.works, self.tempo)
+        self.followed: FollowedTempo | None = None
+        self.skipped_seconds = 0.0  # of the recording, before a band that follows has started
+        if piece.patch.clock_source == "player":
+            self._messages, self.skipped_seconds = from_first_note(self._messages)
+            inertia = own.get("clock.inertia", DEFAULT_INERTIA)
+            self.followed = FollowedTempo(piece.heading, self.tempo, inertia)
 
     def perform(self, bars: int | None, is_endless: bool) -> Timeline:
         """Play the recording, and return the timeline of phrases heard and knobs moved.
@@ -113,10 +121,14 @@ class RecordedPlayer:
         messages = self._messages[::-1]
         while self._time < last + _TAIL_SECONDS and not (end and self._derivation.frontier >= end):
             upcoming = messages[-1][0] if messages else float("inf")
+            if self.followed:
+                upcoming = min(upcoming, self.followed.clock.deadline())
             time = min(upcoming, self._time + _STEP_SECONDS, self._turns.deadline(self._time))
             self._move_to(max(time, self._time), end)
             self._turns.poll(self._time)
             while messages and messages[-1][0] <= self._time:
+                if self.followed:
+                    self.followed.clock.hear(*messages[-1])
                 self._turns.hear(*messages.pop())
             self._turn_knobs()
             if (ended := self._derivation.end) is not None:
@@ -131,7 +143,9 @@ class RecordedPlayer:
         until = nearest_tick(beat)
         changes = self._derivation.advance(min(until, end or until)).changes
         self._time, self._beat = time, beat
-        if tempos := [each.value for each in changes if each.kind == "tempo"]:
+        if self.followed:
+            self._beat, self.tempo = self.followed.move_to(time, changes), self.followed.tempo
+        elif tempos := [each.value for each in changes if each.kind == "tempo"]:
             self.tempo = float(tempos[-1]) * self._pace
 
     def _turn_knobs(self) -> None:
@@ -140,6 +154,8 @@ class RecordedPlayer:
             if not is_own_setting(grammar, target):
                 move = Move(self._derivation.frontier, target, value, edition(grammar, target))
                 self.timeline.events.append(move)
+            elif self.followed and target == "clock.inertia":
+                self.followed.clock.inertia = float(value)
 
     def _work(self, job: jobs.ContinuatorJob) -> None:
         result = self._continuator.work(job)

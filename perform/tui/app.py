@@ -88,9 +88,11 @@ class PerformApp(App[None]):
 
     @cached_property
     def perform_screen(self) -> PerformScreen:
-        """The Perform screen, made on first use. With nothing to play, its piano is open."""
-        is_jam = not (self.state.plan.pieces or self.state.snapshot.inputs or self._edits)
-        screen = PerformScreen(self.state, has_piano=is_jam)
+        """The Perform screen, made on first use. Its piano is open if only keys can bring music."""
+        snapshot = self.state.snapshot
+        needs_player = not self.state.plan.pieces or snapshot.clock == "player"
+        has_piano = needs_player and not (snapshot.inputs or self._edits)
+        screen = PerformScreen(self.state, has_piano)
         self.install_screen(screen, "perform")
         return screen
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from perform.errors import PerformError
 from perform.models.following.tempo import TempoFollower
 from perform.music.notes import Meter
+from perform.runners.player_clock import DEFAULT_INERTIA
 
 KICK, SNARE, HAT = 36, 38, 42
 
@@ -20,7 +21,9 @@ class Band:
     """A clock that does what a follower says, `delay` seconds later."""
 
     def __init__(self, tempo=120, meter=(4, 4), delay=0.0, **options):
-        self.follower = TempoFollower(tempo, Meter(*meter), 0, **options)
+        self.follower = TempoFollower(
+            tempo, Meter(*meter), 0, **{"inertia": DEFAULT_INERTIA, **options}
+        )
         self.changes, self.delay, self.now = [(0, 0, tempo)], delay, 0
 
     def beat_at(self, time):

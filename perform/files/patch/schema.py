@@ -12,7 +12,7 @@ from perform.language.source import Source
 from perform.music.general_midi import DRUMS, PROGRAMS, find_program
 from perform.music.pitch import read_note
 
-ClockSource = Literal["internal", "midi", "link"]
+ClockSource = Literal["internal", "midi", "link", "player"]
 Mode = Literal["answer", "trade", "accompany", "off"]
 
 MEASURES = ("density", "loudness", "register")

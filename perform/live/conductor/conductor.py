@@ -11,6 +11,7 @@ from perform.live.conductor.controls.controllers import Controllers
 from perform.live.conductor.controls.midi_learn import MidiLearn
 from perform.live.conductor.controls.port_trial import PortTrial
 from perform.live.conductor.controls.remote import Remote
+from perform.live.conductor.following import NO_INPUT, Following
 from perform.live.conductor.live_edits import LiveEdits
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.played_notes import PlayedNotes
@@ -66,7 +67,8 @@ class Conductor:
         self.playback = playback = Playback(plan, clock, services, log, opening)
         self._player_input = player_input = PlayerInput(clock, services, log, playback)
         self.edits = edits = LiveEdits(clock, services, playback, set_list)
-        self.settings = settings = LiveSettings(services, playback, player_input)
+        self._following = following = Following(clock, services, playback)
+        self.settings = settings = LiveSettings(services, playback, player_input, following)
         auditions = Auditions(clock, playback)
         taste_marks = TasteMarks(clock, services, log, playback, player_input)
         self._played = PlayedNotes(services, playback, taste_marks)
@@ -88,6 +90,7 @@ class Conductor:
             auditions,
             taste_marks,
             followers,
+            following,
         )
         self._snapshots = Snapshots(
             services, playback, player_input, set_list, edits, settings, auditions, transport
@@ -141,6 +144,7 @@ class Conductor:
             self._step(partial(self._dispatch, report))
         guard(self.services.reading.finish)
         guard(self.services.writing.finish)
+        guard(self._following.run)
         guard(self._player_input.run)
         guard(self.playback.collect_models)
         for _ in range(self.remote.messages_due):
@@ -162,7 +166,7 @@ class Conductor:
     def deadline(self) -> float:
         """Return the time at which `run` next has something to do."""
         waits = (self.remote.deadline(), self._player_input.deadline(), self.transport.play_at)
-        return min(self._clock.next_tick, self._clock.quit_at, *waits)
+        return min(self._clock.next_tick, self._clock.quit_at, self._following.deadline(), *waits)
 
     def _step(self, work: Callable[[], object]) -> None:
         """Do something that may press play. If it did, tick before anything else can happen."""
@@ -179,7 +183,7 @@ class Conductor:
             self.edits.poll()
             if self.playback.tick():
                 transport.follow_piece()
-            transport.start_if_ready()
+            transport.start_if_ready(is_learning=self._midi_learn.target is not None)
         is_placed = not self._crashed_at or (self._has_begun and not transport.is_stopping)
         if self.playback.plan.watched and is_placed:
             self._snapshots.report(self._midi_learn.target)
@@ -202,6 +206,7 @@ class Conductor:
     def _rejoin(self) -> None:
         self._recovery.silence()
         self.playback.rejoin(self.transport.is_stopping)
+        self._following.lose_port()
         if not self._has_begun:
             self._begin()
 
@@ -213,10 +218,12 @@ class Conductor:
             case protocol.BeatMap():
                 self.playback.follow(report)
                 self._player_input.follow(report)
+                self._following.follow(report, self.transport.is_stopping)
                 self._journal_writer.note_change()
                 self._clock.hurry()
             case protocol.InputMessage():
                 if not self._controllers.handle(report, self.commands.obey):
+                    self._following.hear(report)
                     self._player_input.hear(report)
             case protocol.Notice(text):
                 self.services.warn(text)
@@ -248,6 +255,8 @@ class Conductor:
             return
         if problem := self.playback.fatal_port_problem():
             self.is_over, self.problem = not plan.soundcheck, problem
+        elif self._following.lacks_input:
+            self.is_over, self.problem = True, NO_INPUT
         if not self.is_over:
             self.transport.begin()
             if plan.resume:

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Sequence
-from fractions import Fraction
 from math import ceil, inf
 
 from perform.derive.passages import cut_at
@@ -28,14 +27,15 @@ from perform.live.messages import Plan, Text
 from perform.live.port import protocol
 from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, float_beats, nearest_tick
-from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, STRAIGHT, Figure, Heading
+from perform.music.notes import STRAIGHT, Figure, Heading
+from perform.music.tempo_map import measured_tempo
 from perform.piece.file_channels import without_ports
 from perform.piece.piece import Piece
 
 TICK_SECONDS = 0.025
 
 _LEAST_MARGIN = 0.05  # between deriving a note and the time that its port needs it
-_TEMPO_CHANGE = 0.003  # a smaller one, as a fraction of the tempo, is not logged
+_TEMPO_CHANGE = 0.003  # a smaller one, as a fraction of the tempo, may be an outside clock's jitter
 _NUDGE_STEP, _LONGEST_NUDGE_MS = 0.015, 500
 _BUSY_SECONDS = 0.001  # between slices of catching up, so that other threads get a turn
 _LONGEST_SLEEP = 0.13
@@ -59,8 +59,10 @@ class Playback:
         self.controls: dict[Trigger, Assignment] = {}
         self.is_playing = False
         """Whether the port has been told to run, even if it has not yet said that it does."""
-        self._pace = 1.0
+        self.pace = 1.0
         """The performed tempo as a multiple of the written one."""
+        self.tempos_set, self.nudged = 0, 0.0
+        """How often a tempo has been set, and the sum of the nudges that the port has had."""
         self._joins: protocol.BeatMap | None = None
         """The beat that a dead conductor was keeping, until this one has joined it."""
         self._partner: Models | None = None
@@ -320,10 +322,11 @@ class Playback:
         """Play at `bpm` beats a minute, or with None, as the text says."""
         if bpm and self.wiring.order.clock_source == "midi":
             raise PerformError("the tempo comes from the MIDI clock")
-        self._pace = 1.0 if bpm is None else bpm / float(self.version.tempo)
+        self.pace = 1.0 if bpm is None else bpm / float(self.version.tempo)
         if bpm and not self.has_started:
             self._send_written_tempo()
         self.order(protocol.SetTempo(bpm))
+        self.tempos_set += 1
 
     def _send_written_tempo(self) -> None:
         """Send the text's tempo, which the port needs first to set a performed one against."""
@@ -333,11 +336,11 @@ class Playback:
     @property
     def is_paced(self) -> bool:
         """Whether the performer has taken the tempo from the text."""
-        return self._pace != 1
+        return self.pace != 1
 
     def changed_tempo(self) -> float | None:
         """Return the performer's tempo for the start of the piece, or None if it is the text's."""
-        return round(self._pace * float(self.heading.tempo), 3) if self.is_paced else None
+        return round(self.pace * float(self.heading.tempo), 3) if self.is_paced else None
 
     def nudge(self, milliseconds: int) -> None:
         """Move the beat earlier, or if negative, later.
@@ -348,14 +351,17 @@ class Playback:
             raise PerformError(f"a nudge is at most {_LONGEST_NUDGE_MS} ms")
         self._nudge_left += milliseconds / 1000
         if self._nudge_left < 0:
-            self.order(protocol.Nudge(self._nudge_left))
-            self._nudge_left = 0.0
+            self._order_nudge(self._nudge_left)
 
     def _nudge_on(self, now: float) -> None:
         if self._nudge_left and now >= self._nudged_at + TICK_SECONDS:
             step, self._nudged_at = min(self._nudge_left, _NUDGE_STEP), now
-            self._nudge_left -= step
-            self.order(protocol.Nudge(step))
+            self._order_nudge(step)
+
+    def _order_nudge(self, seconds: float) -> None:
+        self._nudge_left -= seconds
+        self.nudged += seconds
+        self.order(protocol.Nudge(seconds))
 
     def end_at_barline(self) -> None:
         """Tell the port to end at the first barline for which it is not too late."""
@@ -403,7 +409,7 @@ class Playback:
         self.order(protocol.Stop(self._stops_at if is_stopping else beat))
         self._send_written_tempo()
         if self.is_paced:
-            self.order(protocol.SetTempo(self._pace * float(version.tempo)))
+            self.order(protocol.SetTempo(self.pace * float(version.tempo)))
         self.send_mutes(0)
         if not is_stopping:
             coming = tuple(note for note in self.sender.unreported() if note.start >= beat)
@@ -447,7 +453,7 @@ class Playback:
             return TICK_SECONDS
         beat, soon = self.beat, self.frontier + 8 * TICKS_PER_BEAT
         due = float_beats(min(self.handover.next_time, self._ends_at or soon, soon))
-        tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self._pace)
+        tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self.pace)
         wait = (due - beat - self._beats_ahead()) * 60 / tempo + _BUSY_SECONDS
         return min(_LONGEST_SLEEP, max(TICK_SECONDS, wait))
 
@@ -455,7 +461,7 @@ class Playback:
         """Return the lookahead in beats."""
         heading, beat = self.heading, self.beat
         coming = self.sender.fastest_tempo(beat) if self.has_started else float(heading.tempo)
-        tempo = max(self.tempo if self.has_started else 0.0, coming * self._pace)
+        tempo = max(self.tempo if self.has_started else 0.0, coming * self.pace)
         seconds = max(AHEAD_SECONDS, self.lead + _LEAST_MARGIN)
         if any(each.piece.needs_model for each in (self.version, self.handover.next) if each):
             seconds += self._lookahead.extra_seconds(self._clock.now)
@@ -494,10 +500,10 @@ class Playback:
 
     def _log_tempo(self) -> None:
         _, beat, tempo, _ = self.beats
-        if abs(tempo / self._logged_tempo - 1) > _TEMPO_CHANGE:
+        least = 0.0 if self.wiring.order.clock_source == "player" else _TEMPO_CHANGE
+        if abs(tempo / self._logged_tempo - 1) > least:
             self._logged_tempo = tempo
-            exact = Fraction(min(FASTEST_TEMPO, max(SLOWEST_TEMPO, tempo))).limit_denominator(1000)
-            self._log.add(["change", beat_text(beat), "", "tempo", str(exact), 0])
+            self._log.add(["change", beat_text(beat), "", "tempo", str(measured_tempo(tempo)), 0])
 
     def _tell_once(self, edition: int, problem: str) -> None:
         """Report a fault once for each text, though its line may fail in every bar."""

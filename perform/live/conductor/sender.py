@@ -56,6 +56,7 @@ class Sender:
         self._coming: list[tuple[float, int, protocol.QueuedNote]] = []
         self._changes: list[tuple[float, int, TakeRow]] = []
         self._tempos: list[protocol.Tempo] = []
+        self._passed_tempo: float | None = None
         self._dropped: dict[str | None, int] = {}  # earlier ids, of one voice or all, are cancelled
         self._ends: dict[tuple[str, int], float] = {}  # of the notes struck, by voice and pitch
 
@@ -104,8 +105,14 @@ class Sender:
 
     def fastest_tempo(self, beat: float) -> float:
         """Return the fastest written tempo that is queued and still to come."""
+        self._passed_tempo = self.tempo_at(beat)
         self._tempos = [tempo for tempo in self._tempos if tempo.beat >= beat]
         return max((tempo.bpm for tempo in self._tempos), default=0.0)
+
+    def tempo_at(self, beat: float) -> float | None:
+        """Return the written tempo at the present `beat`, or None if none has been queued."""
+        passed = (tempo.bpm for tempo in reversed(self._tempos) if tempo.beat <= beat + 1e-9)
+        return next(passed, self._passed_tempo)
 
     def played(self, report: protocol.Played) -> list[Queued]:
         """Log what the port says that it sent, and return the notes that it struck."""
@@ -168,4 +175,5 @@ class Sender:
     def rewind(self) -> None:
         """Forget every note, for another run."""
         self.drop_coming()
+        self._passed_tempo = None
         self._queued, self._ends, self._tempos, self.last_end = {}, {}, [], 0.0

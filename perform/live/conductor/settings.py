@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from perform.errors import PerformError
+from perform.live.conductor.following import Following
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.services import Services
@@ -26,7 +27,9 @@ class OwnSetting(NamedTuple):
 class LiveSettings:
     """The values that a performer can set, and the scenes, which set several at once."""
 
-    def __init__(self, services: Services, playback: Playback, player: PlayerInput) -> None:
+    def __init__(
+        self, services: Services, playback: Playback, player: PlayerInput, following: Following
+    ) -> None:
         self._services, self._playback = services, playback
         self.scene: str | None = None
         self._patch_values = playback.piece.patch.values
@@ -34,6 +37,9 @@ class LiveSettings:
             "tempo": OwnSetting(lambda: playback.tempo, playback.set_tempo, playback.changed_tempo),
             "answer.daring": OwnSetting(player.daring, player.set_daring, player.changed_daring),
             "answer.length": OwnSetting(player.length, player.set_length, player.changed_length),
+            "clock.inertia": OwnSetting(
+                following.inertia, following.set_inertia, following.changed_inertia
+            ),
         }
         """A row for each name in `OWN_SETTINGS`."""
 

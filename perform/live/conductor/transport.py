@@ -11,6 +11,7 @@ from perform.files.take.format import read_steering
 from perform.files.take.lines import rows_of
 from perform.live.conductor.audition import Auditions
 from perform.live.conductor.clock import ConductorClock
+from perform.live.conductor.following import NO_INPUT, Following
 from perform.live.conductor.live_edits import LiveEdits
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.player_input import PlayerInput
@@ -41,7 +42,8 @@ class TransportControl:
     """The transport's buttons. The port process keeps the beat, and this tells it what to do.
 
     A pause keeps the queue and the derivation, so `play` goes on from the same place. A stop
-    drops both: it waits for the port's `Stopped`, and then begins another run.
+    drops both: it waits for the port's `Stopped`, and then begins another run. With the player
+    as the clock, a run waits for their first note, unless `play` starts it.
     """
 
     _clock: ConductorClock
@@ -55,6 +57,7 @@ class TransportControl:
     _auditions: Auditions
     _taste_marks: TasteMarks
     _followers: Sequence[PieceFollower]
+    following: Following
     play_at: float = inf
     """The time at which it is to play by itself."""
     is_cued: bool = False
@@ -81,11 +84,14 @@ class TransportControl:
     def begin(self) -> None:
         """Announce the first piece, and have it play."""
         self._announce()
-        is_virtual = protocol.VIRTUAL in self._playback.wired.outputs
-        self.play_at = self._clock.now + (_PATCHING_SECONDS if is_virtual else 0.0)
+        self.following.wait_for_player(rest=0)
+        if not self.following.is_waiting:
+            is_virtual = protocol.VIRTUAL in self._playback.wired.outputs
+            self.play_at = self._clock.now + (_PATCHING_SECONDS if is_virtual else 0.0)
 
     def play(self) -> None:
         """Start, or resume after a pause. The tick that follows derives, and tells the port."""
+        self.following.stop_waiting()
         self.is_cued, self._wants_tick = True, not self.is_stopping
 
     def play_if_due(self) -> None:
@@ -99,24 +105,37 @@ class TransportControl:
         wanted, self._wants_tick = self._wants_tick, False
         return wanted
 
-    def start_if_ready(self) -> None:
-        """Start the port, if `play` was asked for and the opening is derived. Ends each tick."""
+    def start_if_ready(self, is_learning: bool) -> None:
+        """Start the port, if `play` was asked for and the opening is derived. Ends each tick.
+
+        While MIDI learn `is_learning`, the next note is a pad's, and must not start the band.
+        """
         playback = self._playback
         if playback.is_awaiting and not playback.has_started:
             # Nothing is sounding, so a save need not wait for a barline.
-            self.stop(self.plays, playback.beats.beat)
+            self._stop(self.plays, playback.beats.beat)
         if self.is_cued and playback.is_ready and not self.is_stopping:
             self.is_cued = False
             playback.play()
+        self.following.arm(playback.is_ready and not (self.is_stopping or is_learning))
 
     def pause(self) -> None:
         """Stand still and release the notes, and drop any start that was waiting."""
         self.is_cued, self.play_at = False, inf
+        self.following.stop_waiting()
         self._playback.pause()
 
-    def stop(self, then_play: bool = False, beat: float = 0.0) -> None:
-        """Stop, and go back to `beat`, or on to the piece that is cued."""
+    def stop(self, then_play: bool = False) -> None:
+        """Stop, and go back to the start, or on to the piece that is cued."""
+        self._stop(then_play, 0.0)
+        self.following.wait_for_player()
 
+    def rewind(self) -> None:
+        """Go back to the start and play on. A band that follows starts with the very next note."""
+        self._stop(self.is_running, 0.0)
+        self.following.wait_for_player(rest=0)
+
+    def _stop(self, then_play: bool, beat: float) -> None:
         def rewind() -> None:
             if self._set_list.cued:
                 self._change_piece(*self._set_list.cued)
@@ -135,6 +154,7 @@ class TransportControl:
         then, self._once_stopped = self._once_stopped, None
         if then:
             then()
+            self.is_cued &= not self.following.is_waiting
             if self.is_cued:
                 self.play()
 
@@ -153,6 +173,7 @@ class TransportControl:
         self._auditions.forget()
         self._taste_marks.forget_phrases()
         self._player_input.end_run()
+        self.following.end_run()
         self._playback.finish_run()
         self._clock.hurry()
 
@@ -169,6 +190,8 @@ class TransportControl:
         set_list, plan = self._set_list, self._playback.plan
         if set_list.cued:
             self.stop(then_play=True)
+            if self.following.hears_player:  # they play on into it, so it has no first note
+                self.following.stop_waiting()
         elif set_list.place + 1 < len(set_list.paths) and not plan.soundcheck:
             # After `end`, the next piece waits for `play`; after the music's own end, it follows.
             plays = not self.is_ending
@@ -219,6 +242,8 @@ class TransportControl:
         playback = self._playback
         if not playback.plan.soundcheck:
             self._services.tell(f"{playback.heading.title}, seed {playback.version.seed}")
+        if self.following.lacks_input:
+            self._services.warn(NO_INPUT)
         for warning in playback.piece.warnings:
             self._services.warn(warning)
 
@@ -252,3 +277,7 @@ class TransportControl:
         self._once_stopped = partial(self._jump, entry, earlier)
         if last.plays:
             self.play_at = at
+        elif not entry:
+            self.following.wait_for_player()
+        if entry:
+            self.following.recover(beats.tempo)

@@ -17,9 +17,10 @@ from perform.live.port.connections import (
 from perform.live.port.feedback import FeedbackDetector
 from perform.live.port.held_notes import HeldNotes
 from perform.live.port.input import InputState
-from perform.live.port.midi_bytes import SYSTEM, is_whole
+from perform.live.port.midi_bytes import SYSTEM, is_claimed, is_whole
 from perform.live.port.routing import Router
 from perform.live.port.transport import PortTransport
+from perform.music.general_midi import is_note_on
 
 _SCAN_SECONDS = 0.5
 _IDLE_SECONDS = 0.01  # a scan can hold the interpreter, so it waits for this much silence
@@ -225,7 +226,12 @@ class Core:
             state.release_all(now)
 
     def _new_input(self, name: str) -> InputState:
-        return InputState(name, self._timeline, self._router.voices, self._report)
+        return InputState(name, self._timeline, self._router.voices, self._report_input)
+
+    def _report_input(self, heard: protocol.InputMessage) -> None:
+        if is_note_on(heard.message) and not is_claimed(heard.message, self._wiring.claimed):
+            self._transport.hear_note(heard.time, self._now)
+        self._report(heard)
 
     def _release_all(self, now: float) -> None:
         for held in self._held_notes.values():

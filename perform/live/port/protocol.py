@@ -129,6 +129,16 @@ class Start(NamedTuple):
     was: "BeatMap | None" = None
 
 
+class StartOnNote(NamedTuple):
+    """An order to run from where we stand as soon as the player strikes a note, or no longer to.
+
+    That note falls on the first beat, and is reported after the `BeatMap`. Any start or stop ends
+    the wait.
+    """
+
+    is_on: bool
+
+
 class Pause(NamedTuple):
     """An order to stop the beat and release what sounds, keeping the queue."""
 
@@ -150,6 +160,12 @@ class SetTempo(NamedTuple):
     """
 
     bpm: float | None
+
+
+class SetPace(NamedTuple):
+    """An order to play at `pace` times the written tempos, from the first note not yet sent."""
+
+    pace: float
 
 
 class Nudge(NamedTuple):
@@ -275,6 +291,6 @@ class Finished(NamedTuple):
     beat: float
 
 
-TransportOrder = Start | Pause | Resume | Stop | SetTempo | Nudge | End
+TransportOrder = Start | StartOnNote | Pause | Resume | Stop | SetTempo | SetPace | Nudge | End
 Order = Wiring | Queue | Cancel | TransportOrder | Panic | Mute | Typed | Quit
 PortReport = Wired | BeatMap | Played | InputMessage | Moved | Notice | Stopped | Finished

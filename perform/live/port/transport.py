@@ -33,6 +33,7 @@ class PortTransport:
         self._senders: dict[HeldNotes, ClockSender] = {}
         self._ready_from: float | None = 0.0  # the beat from which the queue is whole and unplayed
         self._reported_map: protocol.BeatMap | None = None
+        self._starts_on_note = False
 
     def choose_clock(self, wiring: protocol.Wiring, now: float) -> None:
         """Change to the clock that `wiring` names. If Link cannot be had, use our own."""
@@ -73,6 +74,8 @@ class PortTransport:
                 if was and was.running:
                     self.clock.rejoin(was, now)
                 self.clock.start(now, self._start_delay(now))
+            case protocol.StartOnNote(is_on):
+                self._starts_on_note = is_on
             case protocol.Resume() if not self._timeline.running:
                 self.clock.resume(now, self._start_delay(now))
             case protocol.Pause():
@@ -83,10 +86,20 @@ class PortTransport:
                 self.clock.halt(now)
             case protocol.SetTempo(bpm) if bpm is None or 0 < bpm < inf:
                 self.clock.set_tempo(bpm, now)
+            case protocol.SetPace(pace) if 0 < pace < inf:
+                self.clock.tempos.pace = pace
+                self.clock.retime(now + self.lead() if self._timeline.running else now)
             case protocol.Nudge(seconds):
                 self.clock.nudge(seconds)
             case protocol.End(beat):
                 self._router.end_at(beat)
+
+    def hear_note(self, time: float, now: float) -> None:
+        """Start, if we wait for a note. The player's came at `time`, so ours are due at once."""
+        if self._starts_on_note and not self._timeline.running:
+            self._starts_on_note = False
+            self.clock.start(now, time - now)
+            self._report_map(now)
 
     def follow(self, move: protocol.TransportMove, beat: float, now: float) -> None:
         """Make an external clock's move, and report it. A jump empties the queues."""
@@ -148,6 +161,7 @@ class PortTransport:
         return self._timeline.wake_time(self._router.mutes.end, self._router.lag())
 
     def _stop_at(self, beat: float, now: float, *, jump: bool) -> None:
+        self._starts_on_note = False
         self._router.cut(now)
         self._router.check_mutes_at(beat)
         self.clock.tempos.reach(self._timeline.beat_at(now))

@@ -7,7 +7,6 @@ from perform.models.following.beats import TEMPO_RANGE, BeatEstimate, BeatTracke
 from perform.models.following.onsets import OnsetGrouper, PlayedOnset
 from perform.music.notes import Meter
 
-DEFAULT_INERTIA = 0.3
 SPACING = 0.3  # the fewest beats between two changes of tempo
 QUICKEST = 0.35  # beats over which an error of phase is made up, with no inertia
 CATCH_UP = 0.4  # more beats for that, at an inertia of a half
@@ -28,7 +27,8 @@ class TempoFollower:
     """Hears a player, and says when the band should change tempo. It reads no clock.
 
     Give every message to `hear`, and call `poll` whenever `deadline` has come. Times are in
-    seconds, beats are quarter notes, and tempos are beats a minute. `tempo` is the last asked for.
+    seconds, beats are quarter notes, and tempos are beats a minute. `tempo` is the last asked for,
+    and `settled_tempo` is the same without what makes up an error of phase.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class TempoFollower:
         start_beat: float = 0,
         *,
         barline: float = 0,
-        inertia: float = DEFAULT_INERTIA,
+        inertia: float,
     ) -> None:
         """Begin with the player's first note, which is at `start_time` and is still to be heard."""
         self.inertia = inertia
@@ -83,23 +83,23 @@ class TempoFollower:
             if not (isfinite(each) and each > 0):
                 raise PerformError(f"a tempo must be above 0, not {each}")
         self.tempo = tempo
-        self._settled_tempo = self._bounded(tempo, written_tempo)
+        self.settled_tempo = self._bounded(tempo, written_tempo)
         self._written_tempo, self._meter, self._barline = written_tempo, meter, barline
         self._onsets = OnsetGrouper()
         self._steer_at: float | None = None
         self._steered = self._heard = time
-        self._player = BeatEstimate(time, beat - barline, 60 / self._settled_tempo)
+        self._player = BeatEstimate(time, beat - barline, 60 / self.settled_tempo)
         self._listen_from(self._player, RETURN_DOUBT, RETURN_ONSETS)
 
     def hear(self, time: float, message: bytes) -> None:
         """Take a MIDI message from the player. Drums are on channel 10."""
-        self._onsets.hear(time, message, 60 / self._settled_tempo)
+        self._onsets.hear(time, message, 60 / self.settled_tempo)
 
     def poll(self, now: float, beat: float) -> float | None:
         """Return the tempo to go at from now on, or None to keep it. The band is at `beat`."""
         beat -= self._barline
         if onset := self._onsets.take(now):
-            self._track(onset, BeatEstimate(now, beat, 60 / self._settled_tempo))
+            self._track(onset, BeatEstimate(now, beat, 60 / self.settled_tempo))
         if self._steer_at is None or now < self._steer_at:
             return None
         return self._steer(now, beat)
@@ -120,7 +120,7 @@ class TempoFollower:
             self._steer_at = self._steered + SPACING * band.period
 
     def _steer(self, now: float, beat: float) -> float | None:
-        period = 60 / self._settled_tempo
+        period = 60 / self.settled_tempo
         elapsed, self._steered = min((now - self._steered) / period, 1), now
         owed = self._player.beat_at(now) - beat
         if abs(owed) > MOST_OWED:
@@ -128,19 +128,19 @@ class TempoFollower:
         goal, push = 60 / self._player.period, 0.0
         if self._inertia < 1:
             firmness = self._inertia / (1 - self._inertia)
-            self._settled_tempo += (goal - self._settled_tempo) * (
+            self.settled_tempo += (goal - self.settled_tempo) * (
                 1 - exp(-elapsed / max(TEMPO_LAG * firmness, 0.01))
             )
             urgency = 1 - EASE * exp(-((owed * period / SMALL_ERROR) ** 2))
             push = urgency * owed / (QUICKEST + CATCH_UP * firmness)
             push = max(-MOST_PUSH, min(push, MOST_PUSH))
         # Steer on through a rest only while the estimate is fresh, and then hold the tempo.
-        arrived = abs(owed) * period < IN_PHASE and abs(goal / self._settled_tempo - 1) < 0.001
+        arrived = abs(owed) * period < IN_PHASE and abs(goal / self.settled_tempo - 1) < 0.001
         if arrived or now - self._player.time > REST / 2 * period:
-            self._steer_at, tempo = None, self._settled_tempo
+            self._steer_at, tempo = None, self.settled_tempo
             least = 0.0001
         else:
-            self._steer_at, tempo = now + SPACING * period, self._settled_tempo * (1 + push)
+            self._steer_at, tempo = now + SPACING * period, self.settled_tempo * (1 + push)
             least = SMALLEST_CHANGE
         tempo = self._bounded(tempo, self._written_tempo)
         if abs(tempo / self.tempo - 1) < least:

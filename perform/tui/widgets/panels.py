@@ -68,11 +68,16 @@ class KnobsPanel(RowPanel):
 
     TITLE = "Knobs"
 
+    def layout_key(self) -> Hashable:
+        return self.state.faders, self.state.snapshot.clock
+
     def build(self) -> Iterator[Row]:
         faders = self.state.faders
         yield from (Slider(self, knob) for knob in faders.knobs)
         if "tempo" in faders.own:
             yield Slider(self, faders.own["tempo"])
+        if self.state.snapshot.clock == "player":
+            yield Slider(self, faders.own["clock.inertia"])
 
 
 class VoicesPanel(RowPanel):
@@ -130,7 +135,9 @@ class ContinuatorPanel(RowPanel):
             lambda to: Do("mode", to),
         )
         yield from (
-            Slider(self, each) for name, each in state.faders.own.items() if name != "tempo"
+            Slider(self, each)
+            for name, each in state.faders.own.items()
+            if name.startswith("answer.")
         )
         yield Button(self, "answer now", "answer", ACTIONS["answer"].help)
         yield Button(self, "forget the last phrase", "forget", ACTIONS["forget"].help)

@@ -21,7 +21,9 @@ def _play_status(state: PerformanceState) -> Run:
     if beats.running and "audition" in state.snapshot.pending:
         return "♪ auditioning", f"warning {click}"
     if beats.running:
-        return "► playing", f"lit {click}"
+        return f"► {state.snapshot.following or 'playing'}", f"lit {click}"
+    if state.snapshot.following == "waiting":
+        return "■ waiting for the player", f"warning {click}"
     if state.snapshot.clock == "midi":
         return "■ waiting for the clock", f"warning {click}"
     return "‖ paused" if beats.beat else "■ stopped", f"warning {click}"
@@ -69,6 +71,9 @@ class TransportDetails(StateCanvas):
             ("clock ", "muted"),
             (snapshot.clock, "plain"),
         ]
+        if snapshot.clock == "player":
+            inertia = f"{round(float(self.state.values['clock.inertia']), 2):g}"
+            ports += [("  ", ""), *_field("inertia", inertia, "type_value('clock.inertia')")]
         return spread(ports, _alerts(self.state), width)
 
 

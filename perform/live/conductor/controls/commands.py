@@ -61,7 +61,7 @@ class Commands:
             "pause": lambda _: transport.pause(),
             "play-pause": lambda _: transport.pause() if transport.is_running else transport.play(),
             "stop": lambda _: transport.stop(),
-            "rewind": lambda _: transport.stop(then_play=transport.is_running),
+            "rewind": lambda _: transport.rewind(),
             "end": lambda _: transport.end(),
             "panic": lambda _: self._panic(),
             "tap": lambda _: self._tap(clock.now),

@@ -64,6 +64,7 @@ class Snapshots:
             seed=playback.version.seed,
             beats=playback.beats,
             clock=wiring.order.clock_source,
+            following=self._transport.following.state(),
             output=wired.outputs.get(wiring.output, wiring.output),
             inputs=tuple(wired.inputs.values()),
             voices=tuple(voices),
