@@ -392,3 +392,24 @@ def test_learned_symbols_sound_as_they_render(jack, start, tmp_path, monkeypatch
         assert recording.stuck == []
 
     despite_xruns(record, check)
+
+
+def test_the_players_first_note_starts_the_band(jack, start):
+    def record():
+        recorder, keys = jack.recorder(), jack.keyboard()
+        options = ("--in", "keys", "--clock", "player", "--mode", "off", "--bars", 1)
+        process = play(start, "tempo 600\nS -> loop c4", *options)
+        until_said(process, "waiting for the player")
+        struck_at.append(time.monotonic())
+        keys.play([(0, [0x90, 90, 99]), (0.05, [0x80, 90, 0])])
+        until_said(process, "following the player")
+        assert process.wait(10) == 0
+        return recorder.stop()
+
+    def check(recording):
+        assert (len(recording.note_ons), recording.stuck) == (4, [])
+        assert recording.note_ons[0].wall > struck_at[-1]
+        assert sorted(note.pitch for note in perform.keep().notes if note.beat == 0) == [60, 90]
+
+    struck_at = []
+    despite_xruns(record, check)

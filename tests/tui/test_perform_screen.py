@@ -276,3 +276,12 @@ async def test_two_keys_mark_the_phrase_just_heard(tmp_path):
             await user.press(key)
             await user.wait(0.1)
             await user.sees(said)
+
+
+@piloted
+async def test_a_small_screen_shows_a_band_that_waits_for_its_keys_and_then_follows(tmp_path):
+    async with performing(tmp_path, size=(80, 24), clock="player") as user:
+        await user.sees("waiting for the player")
+        await user.sees("clock player", "inertia 0.3")
+        await user.press("a")
+        await user.sees("► following")

@@ -118,6 +118,8 @@ class Commands:
         self._partner.give_way()
         self._playback.order(protocol.Panic())
         self._playback.sender.drop_coming()
+        if self._transport.following.is_waiting:
+            self._transport.stop()  # to queue the downbeat again
 
     def _tap(self, now: float) -> None:
         taps = self._taps
