@@ -94,6 +94,7 @@ OWN_SETTINGS = {
     "answer.length": SettingRange(0.25, 4, (0.25, 4)),
     "answer.develop": SettingRange(0, 1, (0, 1)),
     "answer.patience": SettingRange(0.5, MOST_PATIENCE, (0.5, MOST_PATIENCE)),
+    "clock.inertia": SettingRange(0, 1, (0, 1)),
 }
 """What can be set beside a grammar's knobs and weights. A knob of the same name comes first."""
 

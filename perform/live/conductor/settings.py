@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from perform.errors import PerformError
+from perform.live.conductor.following import Following
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.services import Services
@@ -35,13 +36,18 @@ def _of_answers(player: PlayerInput, name: str) -> OwnSetting:
 class LiveSettings:
     """The values that a performer can set, and the scenes, which set several at once."""
 
-    def __init__(self, services: Services, playback: Playback, player: PlayerInput) -> None:
+    def __init__(
+        self, services: Services, playback: Playback, player: PlayerInput, following: Following
+    ) -> None:
         self._services, self._playback = services, playback
         self.scene: str | None = None
         self._patch_values = playback.piece.patch.values
         self.own = {
             "tempo": OwnSetting(lambda: playback.tempo, playback.set_tempo, playback.changed_tempo),
             **{f"answer.{name}": _of_answers(player, name) for name in ANSWER_SETTINGS},
+            "clock.inertia": OwnSetting(
+                following.inertia, following.set_inertia, following.changed_inertia
+            ),
         }
         """A row for each name in `OWN_SETTINGS`."""
 

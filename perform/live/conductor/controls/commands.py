@@ -62,7 +62,7 @@ class Commands:
             "pause": lambda _: transport.pause(),
             "play-pause": lambda _: transport.pause() if transport.is_running else transport.play(),
             "stop": lambda _: transport.stop(),
-            "rewind": lambda _: transport.stop(then_play=transport.is_running),
+            "rewind": lambda _: transport.rewind(),
             "end": lambda _: transport.end(),
             "panic": lambda _: self._panic(),
             "tap": lambda _: self._tap(clock.now),
@@ -122,6 +122,8 @@ class Commands:
     def _panic(self) -> None:
         self._partner.give_way()
         self._playback.panic()
+        if self._transport.following.is_waiting:
+            self._transport.stop()  # to queue the downbeat again
 
     def _tap(self, now: float) -> None:
         taps = self._taps
