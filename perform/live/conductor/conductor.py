@@ -11,20 +11,20 @@ from perform.live.conductor.controls.controllers import Controllers
 from perform.live.conductor.controls.midi_learn import MidiLearn
 from perform.live.conductor.controls.port_trial import PortTrial
 from perform.live.conductor.controls.remote import Remote
-from perform.live.conductor.following import NO_INPUT, Following
 from perform.live.conductor.live_edits import LiveEdits
 from perform.live.conductor.playback import BUSY_SECONDS, Playback
 from perform.live.conductor.played_notes import PlayedNotes
 from perform.live.conductor.player_input import PlayerInput
-from perform.live.conductor.port_recovery import PortRecovery
 from perform.live.conductor.services import ErrorGuard, Services
 from perform.live.conductor.set_list import SetList
 from perform.live.conductor.settings import LiveSettings
 from perform.live.conductor.state import resume
 from perform.live.conductor.state.journal_writer import JournalWriter
+from perform.live.conductor.state.port_recovery import PortRecovery
 from perform.live.conductor.state.snapshots import Snapshots
 from perform.live.conductor.take_log import TakeLog
 from perform.live.conductor.taste_marks import TasteMarks
+from perform.live.conductor.tempo_following import NO_INPUT, TempoFollowing
 from perform.live.conductor.transport import TransportControl
 from perform.live.ipc.pipe import PipeClosedError
 from perform.live.ipc.worker import close_and_drain
@@ -67,7 +67,7 @@ class Conductor:
         self.playback = playback = Playback(plan, clock, services, log, opening)
         self._player_input = player_input = PlayerInput(clock, services, log, playback)
         self.edits = edits = LiveEdits(clock, services, playback, set_list)
-        self._following = following = Following(clock, services, playback)
+        self._following = following = TempoFollowing(clock, services, playback)
         self.settings = settings = LiveSettings(services, playback, player_input, following)
         auditions = Auditions(clock, playback)
         taste_marks = TasteMarks(clock, services, log, playback, player_input)

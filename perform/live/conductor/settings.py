@@ -6,10 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from perform.errors import PerformError
-from perform.live.conductor.following import Following
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.services import Services
+from perform.live.conductor.tempo_following import TempoFollowing
 from perform.music.beat import Exact, Ticks
 from perform.piece.actions import ANSWER_SETTINGS, is_own_setting
 from perform.piece.patch_check import check_value
@@ -37,7 +37,7 @@ class LiveSettings:
     """The values that a performer can set, and the scenes, which set several at once."""
 
     def __init__(
-        self, services: Services, playback: Playback, player: PlayerInput, following: Following
+        self, services: Services, playback: Playback, player: PlayerInput, following: TempoFollowing
     ) -> None:
         self._services, self._playback = services, playback
         self.scene: str | None = None

@@ -11,7 +11,6 @@ from perform.files.take.format import read_steering
 from perform.files.take.lines import rows_of
 from perform.live.conductor.audition import Auditions
 from perform.live.conductor.clock import ConductorClock
-from perform.live.conductor.following import NO_INPUT, Following
 from perform.live.conductor.live_edits import LiveEdits
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.player_input import PlayerInput
@@ -19,6 +18,7 @@ from perform.live.conductor.services import ErrorGuard, Services
 from perform.live.conductor.set_list import Opening, SetList
 from perform.live.conductor.settings import LiveSettings
 from perform.live.conductor.taste_marks import TasteMarks
+from perform.live.conductor.tempo_following import NO_INPUT, TempoFollowing
 from perform.live.messages import Sounded
 from perform.live.port import protocol
 from perform.live.recording.journal import Checkpoint
@@ -57,7 +57,7 @@ class TransportControl:
     _auditions: Auditions
     _taste_marks: TasteMarks
     _followers: Sequence[PieceFollower]
-    following: Following
+    following: TempoFollowing
     play_at: float = inf
     """The time at which it is to play by itself."""
     is_cued: bool = False

@@ -18,7 +18,7 @@ REST_SECONDS = 1.0
 NO_INPUT = "the band cannot follow a player whom it cannot hear: name an input with --in PORT"
 
 
-class Following:
+class TempoFollowing:
     """The stage's side of a `PlayerClock`, whose host it is. With another clock it does nothing.
 
     The port process itself starts the beat on the first note, so that the downbeat is not late.

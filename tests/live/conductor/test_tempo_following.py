@@ -7,7 +7,7 @@ import pytest
 
 import perform
 from perform.errors import PerformError
-from perform.live.conductor.following import NO_INPUT
+from perform.live.conductor.tempo_following import NO_INPUT
 from perform.live.messages import Key
 from tests.live.conductor.night import Night
 from tests.live.conductor.stage import Stage
