@@ -9,16 +9,11 @@ from dataclasses import dataclass
 from math import exp, inf
 from typing import NamedTuple
 
-from perform.models.analysis.chords import ChordFinder
-from perform.music.general_midi import CONTROLLER, NOTE_OFF, NOTE_ON
+from perform.models.analysis.wait import PhraseWait
+from perform.music.general_midi import CONTROLLER, DRUM_CHANNEL, NOTE_OFF, NOTE_ON
 from perform.music.notes import Phrase, PlayedNote
 
-# How long a silence ends a phrase. Times are in seconds.
-_RECENT = 12  # gaps between chords
-_LEAST_WAIT, _WAIT_PER_GAP, _LONGEST_WAIT = 0.2, 1.3, 2.5
-_WAIT_PER_REST = 1.25
-_OPENING_WAITS = (1.0, 0.7)  # after one chord, and after two: too few to show a pace
-_SLOWEST_GAP = 3.0
+_MOST_NOTES = 10_000  # of one phrase: some twenty minutes of busy playing
 
 _MEMORY_SECONDS = 2.0
 _BUSIEST = 10.0  # notes a second
@@ -29,44 +24,6 @@ _PEDAL_DOWN = 64
 _PEDAL_PATIENCE = 0.5  # a player who lets notes ring is more likely to go on
 _PROMPT = 0.4  # but a quick phrase gets a prompt answer, pedal or not
 _SHORTEST_NOTE = 0.01  # drum pads release at the instant that they strike
-
-
-class _Pace:
-    """The pace of the current phrase, which decides how long a silence ends it."""
-
-    def __init__(self) -> None:
-        self._chords = ChordFinder()
-        self._latest: float | None = None
-        self._gaps: deque[float] = deque(maxlen=_RECENT)
-        self._rests: deque[float] = deque(maxlen=_RECENT)
-
-    def strike(self, time: float, rest: float) -> None:
-        """Count a note that came after `rest` seconds with no key down."""
-        if not self._chords.opens_chord(time):
-            return
-        if self._latest is not None and time - self._latest < _SLOWEST_GAP:
-            self._gaps.append(time - self._latest)
-            self._rests.append(rest)
-        self._latest = time
-
-    def end_phrase(self) -> None:
-        """Forget the pace, so that the next phrase sets its own."""
-        # A lone chord may have been the start of something very slow, so the next gap counts.
-        if self._gaps:
-            self._latest = None
-        self._gaps.clear()
-        self._rests.clear()
-
-    @property
-    def wait(self) -> float:
-        """Seconds of silence after the last release that end the phrase."""
-        gaps = sorted(self._gaps)
-        wait = _OPENING_WAITS[len(gaps)] if len(gaps) < len(_OPENING_WAITS) else 0.0
-        if gaps:
-            # The longer gaps set the pace, so that ornaments and swing do not hurry it.
-            by_pace = _LEAST_WAIT + _WAIT_PER_GAP * gaps[(len(gaps) - 1) * 3 // 4]
-            wait = max(wait, by_pace, _WAIT_PER_REST * max(self._rests))
-        return min(wait, _LONGEST_WAIT)
 
 
 class ActivityLevels(NamedTuple):
@@ -125,17 +82,30 @@ class Listener:
     """A detector of phrases in a stream of MIDI messages.
 
     Give it every message with `hear`, and call `poll` when `deadline` comes.
+    A phrase keeps only its last `most_notes`, or all of them for `None`.
     """
 
-    def __init__(self) -> None:
-        self._notes_so_far: list[_LiveNote] = []
+    def __init__(self, most_notes: int | None = _MOST_NOTES) -> None:
+        self._patience = 1.0
+        self._notes_so_far: deque[_LiveNote] = deque(maxlen=most_notes)
         self._down: dict[tuple[int, int], _LiveNote] = {}
         self._ringing: dict[tuple[int, int], _LiveNote] = {}
         self._pedals: set[int] = set()
         self._released = -inf
         self._pedal_lifted = -inf
-        self._pace = _Pace()
+        self._wait = PhraseWait()
         self._activity = _Activity()
+
+    @property
+    def patience(self) -> float:
+        """The factor on every wait. At `math.inf`, only `end_phrase` ends a phrase."""
+        return self._patience
+
+    @patience.setter
+    def patience(self, factor: float) -> None:
+        if not factor > 0:
+            raise ValueError(f"patience must be more than 0, not {factor}")
+        self._patience = factor
 
     @property
     def playing(self) -> bool:
@@ -150,13 +120,14 @@ class Listener:
     @property
     def deadline(self) -> float | None:
         """When the phrase ends if nothing more is played. `None` while only a message can tell."""
-        if self._down or not self._notes_so_far:
+        if self._down or not self._notes_so_far or self._patience == inf:
             return None
-        wait = self._pace.wait
-        patient = self._released + wait + max(0.0, wait - _PROMPT) * _PEDAL_PATIENCE
+        wait = self._wait.seconds(self._released)
+        pedalled = wait + max(0.0, wait - _PROMPT) * _PEDAL_PATIENCE
+        latest = self._released + pedalled * self._patience
         if self._ringing:
-            return patient
-        return max(self._released + wait, min(self._pedal_lifted, patient))
+            return latest
+        return max(self._released + wait * self._patience, min(self._pedal_lifted, latest))
 
     def measures(self, now: float) -> ActivityLevels:
         """Return the density, loudness and register of the recent playing."""
@@ -190,8 +161,8 @@ class Listener:
         if not self._notes_so_far:
             return None
         phrase = self.so_far(now)
-        self._notes_so_far = []
-        self._pace.end_phrase()
+        self._notes_so_far.clear()
+        self._wait.end_phrase()
         return phrase
 
     def release_all(self, now: float) -> None:
@@ -202,7 +173,8 @@ class Listener:
 
     def _strike(self, time: float, channel: int, pitch: int, velocity: int) -> None:
         key = channel, pitch
-        self._pace.strike(time, 0.0 if self._down else time - self._released)
+        rest = 0.0 if self._down else time - self._released
+        self._wait.strike(time, pitch, rest, is_drum=channel + 1 == DRUM_CHANNEL)
         self._activity.strike(time, pitch, velocity)
         if earlier := self._down.get(key) or self._ringing.pop(key, None):
             earlier.end = time
@@ -236,7 +208,7 @@ class Listener:
 
 def phrases_in(messages: Iterable[tuple[float, Sequence[int]]]) -> list[Phrase]:
     """Return the phrases of a whole recording, given as ``(seconds, message)`` in time order."""
-    listener = Listener()
+    listener = Listener(most_notes=None)
     phrases = []
     time = 0.0
     for time, message in messages:
