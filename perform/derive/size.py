@@ -7,11 +7,12 @@ from typing import NamedTuple, TypeAlias
 
 from perform.language import syntax as s
 from perform.language.arithmetic import known_value
-from perform.language.flow import may_recur
+from perform.language.flow import has_unknown_extent, may_recur
+from perform.language.operators import Extent
 from perform.music.beat import Exact
 
 Known: TypeAlias = Mapping[str, Exact | None]
-SurveyKey: TypeAlias = tuple[str, tuple[Exact | None, ...], int]
+UseKey: TypeAlias = tuple[str, tuple[Exact | None, ...], int]
 """A rule, its arguments where they can be known, and the generations that it has still to grow."""
 
 _MOST_WORK = 100_000
@@ -20,35 +21,52 @@ _HEARD = s.Recall(0, f"${s.HEARD}", s.HEARD)
 
 
 class Size(NamedTuple):
-    """`items` is infinite if the piece surely never ends; `ends` says that it surely does."""
+    """An estimate of how many notes and rests a piece has.
+
+    `items` is infinite if the piece surely never ends; `ends` says that it surely does.
+    """
 
     items: float
     ends: bool
+    seems_endless: bool = False  # it is endless unless an operator of unknown extent ends it
 
 
 def size_of(grammar: s.Grammar, values: Mapping[str, Exact]) -> Size:
-    """`values` are the knobs and weights that differ from the text."""
+    """Estimate a piece's size. `values` are the knobs and weights that differ from the text."""
+    size = _estimate(grammar, values, Extent.UNKNOWN)
+    if size.items < inf and any(map(has_unknown_extent, grammar.built_ins)):
+        return size._replace(seems_endless=_estimate(grammar, values, Extent.SAME).items == inf)
+    return size
+
+
+def _estimate(grammar: s.Grammar, values: Known, assumed: Extent) -> Size:
     # Arguments that count up for ever would be followed for ever, so first try without them.
     for follows_arguments in (False, True):
-        size = _Survey(grammar, values, follows_arguments).size()
+        size = _SizeEstimator(grammar, values, follows_arguments, assumed).size()
         if size.items == inf or not any(rule.arity for rule in grammar.rules.values()):
             break
     return size
 
 
-class _Survey:
-    """Every use starts out as endless, and shrinks as ways to end it are found."""
+class _SizeEstimator:
+    """One attempt to size every use of a rule.
 
-    def __init__(self, grammar: s.Grammar, values: Known, follows_arguments: bool) -> None:
+    Every use starts out as endless, and shrinks as ways to end it are found.
+    """
+
+    def __init__(
+        self, grammar: s.Grammar, values: Known, follows_arguments: bool, assumed: Extent
+    ) -> None:
+        self._assumed = assumed  # for operators whose extent is unknown
         self._grammar = grammar
         self._values = {name: knob.value for name, knob in grammar.knobs.items()} | dict(values)
         self._follows_arguments = follows_arguments
         self._recurs = may_recur(grammar.rules)
-        self._start: SurveyKey = (grammar.start, (), 0)
-        self._state: SurveyKey = self._start
-        self._sizes: dict[SurveyKey, float] = {self._start: inf}
-        self._users: dict[SurveyKey, set[SurveyKey]] = defaultdict(set)
-        self._waiting: dict[SurveyKey, None] = {self._start: None}
+        self._start: UseKey = (grammar.start, (), 0)
+        self._state: UseKey = self._start
+        self._sizes: dict[UseKey, float] = {self._start: inf}
+        self._users: dict[UseKey, set[UseKey]] = defaultdict(set)
+        self._waiting: dict[UseKey, None] = {self._start: None}
         self._work = 0
         self._in_doubt = False
 
@@ -62,7 +80,7 @@ class _Survey:
                 self._sizes[state] = size
                 self._waiting.update(dict.fromkeys(self._users[state]))
         endless = {state[0] for state, size in self._sizes.items() if size == inf}
-        if any(_piles_up(self._grammar.rules[name]) for name in endless):
+        if any(_is_runaway(self._grammar.rules[name]) for name in endless):
             return Size(0, False)
         return Size(self._sizes[self._start], not endless and not self._in_doubt)
 
@@ -92,7 +110,7 @@ class _Survey:
         return 1 if rule.is_operator else 0
 
     def _one_of(self, weighed: list[tuple[Exact | None, float]], typical: bool = False) -> float:
-        """The least of the sizes; for growth, which compounds, their mean."""
+        """Return the least of the sizes; for growth, which compounds, their mean."""
         self._in_doubt |= (
             any(weight is None for weight, _ in weighed) and self._state[0] in self._recurs
         )
@@ -110,8 +128,8 @@ class _Survey:
                     known_value(each, known) if self._follows_arguments else None
                     for each in node.arguments
                 ]
-                grows = bool(self._grammar.rules[node.name].growths)
-                state = (node.name, tuple(arguments), growth * grows)
+                grows = self._grammar.rules[node.name].growths
+                state = (node.name, tuple(arguments), growth if grows else 0)
                 if state not in self._sizes:
                     self._sizes[state], self._waiting[state] = inf, None
                     self._work += 20
@@ -141,12 +159,9 @@ class _Survey:
         return 1
 
     def _applied(self, node: s.Apply, known: Known, growth: int) -> float:
-        built_in = [each for each in node.operators if isinstance(each, s.Operator)]
-        counts = [
-            known_value(each.arguments[-1], known) if each.arguments else 1 for each in built_in
-        ]
-        for operator, count in zip(built_in, counts, strict=True):
-            growth += max(0, (count or 0) // 1) if operator.name == "grow" else 0
+        for each in node.operators:
+            if isinstance(each, s.Operator) and each.row.extent is Extent.GROWN:
+                growth += max(0, (_last_argument(each, known) or 0) // 1)
         size, is_rule = self._item(node.item, known, growth), isinstance(node.item, s.Operand)
         for each in reversed(node.operators):
             if not isinstance(each, s.Operator):
@@ -154,24 +169,34 @@ class _Survey:
                 times = self._item(each, known, growth)
                 size = 0 if not times or not size else _capped(times * size)
                 continue
-            count = counts.pop()
-            if each.name == "loop":
-                size, self._in_doubt = inf, True
-            elif each.name in ("repeat", "euclid"):
-                size = _capped(size * float(min(count, _HUGE) // 1)) if count and count >= 1 else 0
-            elif each.name == "truncate":
-                size = 0 if is_rule else min(size, float(min(max(count or 0, 0), _HUGE)))
-            elif each.name in ("augment", "diminish", "fit"):
-                size = _stretched(size, count)
-            elif each.name == "grow" and (is_rule or (count is None and size == inf)):
-                size = 0  # what is endless as it stands may end once it has grown
-            elif each.name == "rhythm" and each.arguments == (_HEARD,) and size == inf:
-                size = 0  # until a phrase is heard, it is only a rest
+            n = _last_argument(each, known)
+            match self._assumed if has_unknown_extent(each) else each.row.extent:
+                case Extent.UNKNOWN:
+                    size, self._in_doubt = 0, True  # only deriving it will tell
+                case Extent.ENDLESS:
+                    size, self._in_doubt = inf, True
+                case Extent.REPEATED:
+                    size = _capped(size * float(min(n, _HUGE) // 1)) if n and n >= 1 else 0
+                case Extent.CUT:
+                    size = 0 if is_rule else min(size, float(min(max(n or 0, 0), _HUGE)))
+                case Extent.STRETCHED | Extent.FITTED:
+                    size = _stretched(size, n)
+                case Extent.GROWN if is_rule or (n is None and size == inf):
+                    size = 0  # what is endless as it stands may end once it has grown
+                case Extent.RETIMED if _HEARD in each.arguments and size == inf:
+                    size = 0  # until a phrase is heard, it is only a rest
         return size
 
 
+def _last_argument(operator: s.Operator, known: Known) -> Exact | None:
+    return known_value(operator.arguments[-1], known) if operator.arguments else 1
+
+
 def _stretched(size: float, factor: Exact | None) -> float:
-    """A factor that is not known may be 0, which ends even an endless item."""
+    """Return the size under a stretch.
+
+    An unknown factor may be 0, which ends even an endless item.
+    """
     return 0 if (size == inf if factor is None else factor <= 0) else size
 
 
@@ -179,8 +204,8 @@ def _capped(size: float) -> float:
     return size if size == inf else min(size, _HUGE)
 
 
-def _piles_up(rule: s.Rule) -> bool:
-    """Whether an endless rule has more to do after using itself, which makes it a runaway."""
+def _is_runaway(rule: s.Rule) -> bool:
+    """Tell whether an endless rule has more to do after using itself, which makes it a runaway."""
     return any(
         isinstance(item, s.Use) and item.name == rule.name
         for node in s.walk(*rule.plays)

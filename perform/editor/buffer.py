@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from threading import Lock
 
-from perform.editor.drafts import Draft, Unsaved, left_drafts
+from perform.editor.drafts import Draft, Unsaved, abandoned_drafts
 from perform.errors import PerformError
 from perform.files.atomic import free_names, replacing
 from perform.files.paths import is_shipped, user_path
@@ -16,17 +16,17 @@ _BOM = "\ufeff"
 
 
 class ChangedOnDiskError(PerformError):
-    """Saving would overwrite what somebody else has written."""
+    """The error for a save that would overwrite what somebody else has written."""
 
 
-def plain(written: str) -> str:
-    """As an editor holds it: no byte-order mark, and one kind of line end."""
+def normalized(written: str) -> str:
+    """Return a text as the editor holds it: no byte-order mark, and one kind of line end."""
     return re.sub("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]", "\n", written.removeprefix(_BOM))
 
 
-def like(text: str, model: str) -> str:
-    """The plain `text` with the byte-order mark and the line ends that `model` has."""
-    old, new = plain(model).split("\n"), text.split("\n")
+def with_line_ends_of(text: str, model: str) -> str:
+    """Return a normalized `text` with the byte-order mark and the line ends of `model`."""
+    old, new = normalized(model).split("\n"), text.split("\n")
     kept = model.removeprefix(_BOM).splitlines(keepends=True)
     ends = [whole[len(line) :] for whole, line in zip(kept, old, strict=False)]
     counts = Counter(filter(None, ends))
@@ -42,19 +42,21 @@ def like(text: str, model: str) -> str:
 
 
 def grammar_path(name: str | Path) -> Path:
+    """Return the path for a name that the user typed, with ``.grammar`` if it has no suffix."""
     path = user_path(name)
     return path if path.suffix else Path(f"{path}.grammar")
 
 
 class EditBuffer:
-    """With no `path` it is new, and starts as `text`.
+    """The text being edited, with its file and its draft.
 
-    It takes up the latest draft that an editor has left of its file, unless it `recovers` none.
+    With no `path` it is new, and starts as `text`. If it `recovers`, it opens with the latest
+    abandoned draft of its file.
     """
 
     def __init__(self, path: Path | None = None, text: str = "", recovers: bool = True) -> None:
         self.path = path
-        self._rest_on(read_text(path) if path else text)
+        self._set_saved(read_text(path) if path else text)
         self.text = self.saved
         self._draft: Draft | None = None
         self._drafted: str | None = None
@@ -65,22 +67,22 @@ class EditBuffer:
             self.keep_draft()  # which removes one whose text has been saved since
 
     def other_drafts(self) -> list[Draft]:
-        """Those of the same file that editors have left, the latest first."""
-        return [each.draft for each in left_drafts() if each.draft.is_of(self.path)]
+        """Return the abandoned drafts of the same file, the latest first."""
+        return [each.draft for each in abandoned_drafts() if each.draft.is_of(self.path)]
 
     def recover(self, draft: Draft) -> bool:
-        """Make a left draft the first that it has. False if another editor was quicker."""
+        """Take over an abandoned draft and its text. Return False if another editor has."""
         if not (draft.claim() and (unsaved := draft.read())):
             draft.release()
             return False
-        self._draft, self._drafted = draft, plain(unsaved.text)
+        self._draft, self._drafted = draft, normalized(unsaved.text)
         if self._drafted != self.saved:
-            self._rest_on(unsaved.written)
+            self._set_saved(unsaved.written)
             self.text = self._drafted
         return True
 
-    def _rest_on(self, written: str) -> None:
-        self._written, self.saved = written, plain(written)
+    def _set_saved(self, written: str) -> None:
+        self._written, self.saved = written, normalized(written)
 
     @property
     def name(self) -> str:
@@ -92,28 +94,36 @@ class EditBuffer:
 
     @property
     def is_own(self) -> bool:
+        """Whether it has a file of the user's, not one that comes with Perform."""
         return self.path is not None and not is_shipped(self.path)
 
     def is_of(self, path: Path | str | None) -> bool:
+        """Return whether `path` is its file."""
         return bool(path and self.path and Path(path).resolve() == self.path.resolve())
 
     def name_for_a_copy(self) -> Path:
+        """Return an unused file name in the current folder."""
         stem = f"my-{self.path.stem}" if self.path else "untitled"
         return next(free_names(Path(), stem, ".grammar"))
 
     def has_changed_on_disk(self) -> bool:
-        """A file that has gone has not: saving puts it back, and overwrites nothing."""
+        """Return whether the file differs from what was last read or written.
+
+        A file that has gone has not: saving puts it back, and overwrites nothing.
+        """
         try:
             return bool(self.path and self.path.exists() and read_text(self.path) != self._written)
         except (PerformError, OSError):
             return True
 
     def reload(self) -> None:
+        """Read the file again, and drop unsaved text."""
         if self.path:
-            self._rest_on(read_text(self.path))
+            self._set_saved(read_text(self.path))
         self.discard()
 
     def discard(self) -> None:
+        """Go back to the saved text, and remove the draft."""
         self.text = self.saved
         self.keep_draft()
 
@@ -127,10 +137,10 @@ class EditBuffer:
             raise ChangedOnDiskError(f"{path} has changed on disk since it was opened.")
         if not overwrite and not self.is_of(path) and path.exists():
             raise ChangedOnDiskError(f"{path} exists already.")
-        written = like(self.text, self._written)
+        written = with_line_ends_of(self.text, self._written)
         with replacing(path) as file:
             file.write(written.encode(errors="replace"))
-        self._rest_on(written)
+        self._set_saved(written)
         self.keep_draft()
         self.path = path
 
@@ -150,7 +160,7 @@ class EditBuffer:
             self._drafted = text
 
     def close(self) -> None:
-        """Leave any unsaved text for another editor to take up."""
+        """Leave any unsaved text as a draft that another editor can recover."""
         self.keep_draft()
         if self._draft:
             self._draft.release()

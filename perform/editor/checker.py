@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from perform.api.check import Finding
-from perform.editor.preview import Excerpt, Review
+from perform.editor.preview import CheckedText, Excerpt
 from perform.errors import PerformError
 from perform.live.ipc.child import Child
 from perform.live.ipc.pipe import BUSY_SECONDS, PipeClosedError
@@ -16,7 +16,7 @@ from perform.live.ipc.worker import Worker, serve
 
 
 class CheckRequest(NamedTuple):
-    """With a `row`, counted from 0, the rule on it is wanted too."""
+    """A text to check. With a `row`, counted from 0, the rule on it is previewed too."""
 
     text: str
     path: str | None
@@ -25,7 +25,7 @@ class CheckRequest(NamedTuple):
 
 
 class CheckResult(NamedTuple):
-    """`problem` says why there is no excerpt."""
+    """A text's errors and warnings, and a preview. `problem` says why there is no `excerpt`."""
 
     findings: list[Finding]
     excerpt: Excerpt | None = None
@@ -51,15 +51,16 @@ class Checker:
         self._worker.kill()
 
 
-_review = lru_cache(maxsize=1)(Review)  # a move of the cursor asks about the same text again
+_checked = lru_cache(maxsize=1)(CheckedText)  # a move of the cursor asks about the same text again
 
 
 def _check(request: CheckRequest) -> CheckResult:
+    """Answer one request, in the checking process."""
     text, name, row, seed = request
-    review = _review(text, Path(name) if name else None)
-    faults = [each for each in review.findings if each.severity != "note"]
+    checked = _checked(text, Path(name) if name else None)
+    faults = [each for each in checked.findings if each.severity != "note"]
     try:
-        return CheckResult(faults, None if row is None else review.excerpt(row, seed))
+        return CheckResult(faults, None if row is None else checked.excerpt(row, seed))
     except PerformError as error:
         return CheckResult(faults, None, str(error))
 

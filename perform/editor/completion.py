@@ -21,7 +21,9 @@ STATEMENTS = {
     "voice": "voice bass channel=2 instrument=cello: a named part",
     "knob": "knob size = 4 in 1..16: a number to turn while it plays",
 }
-_BUILT_IN = {name: f"{each.usage}: {each.help}" for name, each in (OPERATORS | ITEMS).items()}
+_ROWS = OPERATORS | ITEMS
+_BUILT_IN = {name: f"{row.usage}: {row.help}" for name, row in _ROWS.items()}
+_TAKES_A_KEY = "|".join(name for name, row in _ROWS.items() if row.arguments[:1] == ("key",))
 _IN_RULES = {
     **_BUILT_IN,
     "$heard": "$heard: the player's last phrase",
@@ -45,7 +47,7 @@ _BOUND = re.compile(r"(\$\w+)\s*=[^#\n]{0,60}")
 
 
 def kinds_of_word(line: str) -> Iterator[tuple[int, int, str]]:
-    """The start, end and kind of each thing on a line that deserves a colour."""
+    """Yield the start, end and kind of each thing on a line that deserves a colour."""
     for token in _TOKEN.finditer(line):
         kind = token.lastgroup or ""
         if kind == "rule" and line.startswith("key "):
@@ -73,21 +75,21 @@ class Vocabulary:
                 self._own.setdefault(found[1], " ".join(found[0].split()))
 
     def _words(self, line: str, start: int) -> dict[str, str]:
-        """Those that may stand at this place, each with its help."""
+        """Return the words that may stand at this place, each with its help."""
         if start == 0:
             return STATEMENTS | {
                 name: said for name, said in self._own.items() if name[0].isupper()
             }
         if re.search(r"instrument\s*=\s*$", line[:start]):
             return {name: f"{name}: a General MIDI instrument" for name in INSTRUMENTS}
-        if re.search(r"\bkey[ (]+\S+\s+$", line[:start]):
+        if re.search(rf"\b(?:key|{_TAKES_A_KEY})[ (]+\S+\s+$", line[:start]):
             return {name: f"{name}: semitones {SCALES[name]}" for name in SCALES}
         if line.startswith("voice "):
             return {"instrument": STATEMENTS["voice"], "channel": STATEMENTS["voice"]}
         return self._own | _IN_RULES
 
     def help_at(self, line: str, column: int) -> str:
-        """For the word at the cursor, or else the operator whose brackets it is in."""
+        """Return the help for the word at the cursor, or the operator whose brackets it is in."""
         if _is_prose(line, column):
             return ""
         for word in _WORD.finditer(line):
@@ -100,7 +102,7 @@ class Vocabulary:
         return (self._own | _BUILT_IN).get(call[1], "") if call else statement
 
     def completions(self, line: str, column: int) -> tuple[str, dict[str, str]]:
-        """The word that ends at the cursor, and the longer ones that it may become."""
+        """Return the word that ends at the cursor, and the longer ones that it may become."""
         word = next((each for each in _WORD.finditer(line) if each.end() == column), None)
         if word is None or _is_prose(line, column) or line[: word.start()][-1:].isdigit():
             return "", {}
@@ -111,11 +113,11 @@ class Vocabulary:
 
 
 def opening(word: str, line: str) -> str:
-    """What has to follow a word that is completed at the end of `line`: a bracket, or nothing."""
-    built_in, is_statement = (OPERATORS | ITEMS).get(word), word.startswith(line)
-    return (
-        "(" if built_in and len(built_in.arguments) > built_in.optional and not is_statement else ""
-    )
+    """Return what has to follow a word that is completed at the end of `line`: a bracket, or
+    nothing.
+    """
+    row, is_statement = _ROWS.get(word), word.startswith(line)
+    return "(" if row and len(row.arguments) > row.optional and not is_statement else ""
 
 
 def _is_prose(line: str, column: int) -> bool:
