@@ -19,8 +19,8 @@ from scipy.special import expit
 
 from perform.models.analysis import wait
 
-MEAN_WAIT, ANSWERED = 0.455, 0.70
-SOFTNESS, PENALTY, ROUNDS = 0.07, 3000, 3
+MEAN_WAIT, ANSWERED = 0.45, 0.705
+SOFTNESS, PENALTY, ROUNDS = 0.12, 3000, 3
 
 
 def is_held_out(solo):
@@ -40,7 +40,7 @@ def silences(solos):
                 rows.append((n in solo["ends"], rest, *model.limits(), *model.features(time)))
             time += rest
     table = np.array(rows)
-    return table[:, 0] > 0, table[:, 1], table[:, 2], table[:, 3], np.log(table[:, 4:])
+    return table[:, 0] > 0, table[:, 1], table[:, 2], table[:, 3], table[:, 4:]
 
 
 def waits(weights, table):

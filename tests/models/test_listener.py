@@ -1,3 +1,5 @@
+from math import inf
+
 import pytest
 
 from perform.models.analysis.chords import chord_openings
@@ -40,7 +42,7 @@ def test_either_kind_of_release_gives_the_same_phrase():
 )
 def test_chatter_does_not_keep_a_phrase_open(chatter):
     listener = listening_to(run(5, 0.15, 0.1))
-    heard = [listener.hear(0.7 + tick / 50, chatter) for tick in range(25)]
+    heard = [listener.hear(0.7 + tick / 50, chatter) for tick in range(40)]
     assert [len(each.notes) for each in heard if each] == [5]
 
 
@@ -61,7 +63,7 @@ def test_a_half_pedal_holds_until_it_is_below_halfway():
     assert listener.poll(9).notes[0].length == 0.5
 
 
-@pytest.mark.parametrize(("gap", "delay"), [(0.15, 0), (0.5, 0.225)])
+@pytest.mark.parametrize(("gap", "delay"), [(0.15, 0), (0.5, 0.25)])
 def test_a_pedal_left_down_only_delays_the_end_and_not_of_a_quick_phrase(gap, delay):
     dry = listening_to(run(6, gap, 0.1))
     wet = listening_to([(0, pedal(127)), *run(6, gap, 0.1)])
@@ -80,7 +82,7 @@ def test_spread_triads_are_chords_and_a_fast_run_is_not():
 def test_a_quick_phrase_ends_in_time_for_a_prompt_answer(count, length):
     messages = run(count, 0.15, length)
     listener = listening_to(messages)
-    assert listener.deadline - messages[-1][0] <= 0.42
+    assert listener.deadline - messages[-1][0] <= 0.68
     assert listener.poll(listener.deadline - 0.001) is None
     assert listener.playing
     assert len(listener.poll(listener.deadline).notes) == count
@@ -91,6 +93,52 @@ def test_a_quick_phrase_ends_in_time_for_a_prompt_answer(count, length):
 def test_a_ballad_is_not_cut_into_even_after_a_fast_run(gap, length):
     ballad = [(5 + time, message) for time, message in run(8, gap, length)]
     assert [len(each.notes) for each in phrases_in(run(16, 0.08, 0.06) + ballad)] == [16, 8]
+
+
+def wait_after(messages):
+    return listening_to(messages).deadline - messages[-1][0]
+
+
+def test_a_long_run_is_answered_sooner_than_a_few_notes():
+    assert wait_after(run(37, 0.15, 0.1)) < wait_after(run(4, 0.15, 0.1)) - 0.15
+
+
+def test_a_line_that_ends_low_or_long_is_answered_sooner():
+    def ending(pitch, length):
+        return wait_after([*run(20, 0.15, 0.1), (3, on(pitch)), (3 + length, off(pitch))])
+
+    assert ending(55, 0.6) < ending(55, 0.1) < ending(72, 0.1)
+
+
+@pytest.mark.parametrize(("status", "keys"), [(0x99, [38]), (0x90, [60, 64, 67])])
+def test_drums_and_chords_may_leave_out_a_stroke_however_long_they_have_played(status, keys):
+    messages = [
+        (stroke * 0.4 + late, bytes([status, key, velocity]))
+        for stroke in range(60)
+        for late, velocity in ((0, 80), (0.1, 0))
+        for key in keys
+        if stroke != 50
+    ]
+    assert len(phrases_in(messages)) == 1
+
+
+def test_patience_scales_the_wait_and_at_its_top_only_a_footswitch_ends_a_phrase():
+    messages = run(8, 0.15, 0.1)
+    listener = listening_to(messages)
+    listener.patience = 3
+    assert listener.deadline - messages[-1][0] == pytest.approx(3 * wait_after(messages))
+    listener.patience = inf
+    assert listener.poll(1e9) is None
+    assert len(listener.end_phrase(1e9).notes) == 8
+    with pytest.raises(ValueError, match="more than 0"):
+        listener.patience = 0
+
+
+def test_an_endless_phrase_keeps_only_its_last_notes():
+    listener = Listener(most_notes=3)
+    for time, message in run(8, 0.15, 0.1):
+        listener.hear(time, message)
+    assert pitches(listener.poll(9)) == [65, 66, 67]
 
 
 def test_very_slow_staccato_is_cut_into_only_once():

@@ -10,7 +10,16 @@ from math import exp, inf
 from typing import NamedTuple
 
 from perform.models.analysis.wait import PhraseWait
-from perform.music.general_midi import CONTROLLER, DRUM_CHANNEL, NOTE_OFF, NOTE_ON
+from perform.music.general_midi import (
+    ALL_NOTES_OFF,
+    ALL_SOUND_OFF,
+    CONTROLLER,
+    DRUM_CHANNEL,
+    NOTE_OFF,
+    NOTE_ON,
+    PEDAL,
+    RESET_CONTROLLERS,
+)
 from perform.music.notes import Phrase, PlayedNote
 
 _MOST_NOTES = 10_000  # of one phrase: some twenty minutes of busy playing
@@ -19,10 +28,7 @@ _MEMORY_SECONDS = 2.0
 _BUSIEST = 10.0  # notes a second
 _LOWEST, _HIGHEST = 36, 96  # a five-octave keyboard
 
-_SUSTAIN, _ALL_SOUND_OFF, _RESET_CONTROLLERS, _ALL_NOTES_OFF = 64, 120, 121, 123
 _PEDAL_DOWN = 64
-_PEDAL_PATIENCE = 0.5  # a player who lets notes ring is more likely to go on
-_PROMPT = 0.4  # but a quick phrase gets a prompt answer, pedal or not
 _SHORTEST_NOTE = 0.01  # drum pads release at the instant that they strike
 
 
@@ -122,12 +128,11 @@ class Listener:
         """When the phrase ends if nothing more is played. `None` while only a message can tell."""
         if self._down or not self._notes_so_far or self._patience == inf:
             return None
-        wait = self._wait.seconds(self._released)
-        pedalled = wait + max(0.0, wait - _PROMPT) * _PEDAL_PATIENCE
-        latest = self._released + pedalled * self._patience
+        released, wait = self._released, self._wait.seconds
+        latest = released + wait(released, pedalled=True) * self._patience
         if self._ringing:
             return latest
-        return max(self._released + wait * self._patience, min(self._pedal_lifted, latest))
+        return max(released + wait(released) * self._patience, min(self._pedal_lifted, latest))
 
     def levels(self, now: float) -> ActivityLevels:
         """Return the density, loudness and register of the recent playing."""
@@ -168,7 +173,7 @@ class Listener:
     def release_all(self, now: float) -> None:
         """Let go of every key and pedal, as when the keyboard is unplugged."""
         for channel in range(16):
-            self._control(now, channel, _ALL_SOUND_OFF, 0)
+            self._control(now, channel, ALL_SOUND_OFF, 0)
         self._pedals.clear()
 
     def _strike(self, time: float, channel: int, pitch: int, velocity: int) -> None:
@@ -190,15 +195,15 @@ class Listener:
                 note.end = time
 
     def _control(self, time: float, channel: int, controller: int, value: int) -> None:
-        if controller == _SUSTAIN and value >= _PEDAL_DOWN:
+        if controller == PEDAL and value >= _PEDAL_DOWN:
             self._pedals.add(channel)
-        elif controller in (_SUSTAIN, _RESET_CONTROLLERS):
+        elif controller in (PEDAL, RESET_CONTROLLERS):
             self._pedals.discard(channel)
             self._damp(time, channel)
-        elif controller == _ALL_SOUND_OFF or controller >= _ALL_NOTES_OFF:
+        elif controller == ALL_SOUND_OFF or controller >= ALL_NOTES_OFF:
             for key in [key for key in self._down if key[0] == channel]:
                 self._release(time, key)
-            if controller == _ALL_SOUND_OFF:
+            if controller == ALL_SOUND_OFF:
                 self._damp(time, channel)
 
     def _damp(self, time: float, channel: int) -> None:
