@@ -110,6 +110,8 @@ class PartnerState(NamedTuple):
     doing: Literal["listening", "answering", "waiting"]
     phrases: int
     notes: int
+    turn: tuple[Literal["player", "continuator"], float] | None = None
+    """In `trade`, whose turn it is, and the beat at which that ends."""
 
 
 FollowingState = Literal["waiting", "following"]

@@ -12,7 +12,7 @@ from perform.files.write.formats import SCORE_LIMITS
 from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Ticks, to_beats
 from perform.music.key import MusicalKey
-from perform.music.notes import STRAIGHT, Change, Heading, Meter, Passage
+from perform.music.notes import STRAIGHT, Change, ChordChange, Heading, Meter, Passage
 
 _STACCATO = Fraction(1, 2)
 _SIXTEENTH = TICKS_PER_BEAT // 4
@@ -47,6 +47,7 @@ class ScoreContent(NamedTuple):
     changes: list[Change]
     swung: dict[int, bool]  # from each time on
     measures: list[Measure]
+    chords: list[ChordChange]
 
 
 def by_bar(
@@ -64,6 +65,7 @@ def gather(heading: Heading, passages: Iterable[Passage]) -> ScoreContent:
     """Collect the passages into a score's content, or raise if they are too long for one."""
     voices: list[list[WrittenNote]] = [[] for _ in heading.voices]
     changes: list[Change] = []
+    chords: list[ChordChange] = []
     swung, is_swung = {}, False
     end: Ticks = 0
     for passage in passages:
@@ -80,6 +82,7 @@ def gather(heading: Heading, passages: Iterable[Passage]) -> ScoreContent:
         if notes and is_swung != (passage.swing != STRAIGHT):
             is_swung = swung[int(notes[0].start) if any_earlier else 0] = not is_swung
         changes += passage.changes
+        chords += passage.chords
         end = max(end, passage.end)
         if sum(map(len, voices)) > SCORE_LIMITS.notes:
             raise too_long(SCORE_LIMITS.what, f"{SCORE_LIMITS.notes:,} notes")
@@ -87,7 +90,7 @@ def gather(heading: Heading, passages: Iterable[Passage]) -> ScoreContent:
     last = measures[-1].end  # a note that was cut short at the end may be written longer than that
     for voice in voices:
         voice[:] = sorted(each if each.end <= last else each._replace(end=last) for each in voice)
-    return ScoreContent(voices, changes, swung, measures)
+    return ScoreContent(voices, changes, swung, measures, chords)
 
 
 def _measures(heading: Heading, end: Ticks) -> list[Measure]:

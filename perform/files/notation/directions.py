@@ -1,4 +1,4 @@
-"""The marks around the notes: tempos, dynamics, accents and words."""
+"""The marks around the notes: tempos, chord symbols, dynamics, accents and words."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from perform.files.notation.content import Measure, ScoreContent, WrittenNote, by_bar
 from perform.files.write.labels import instrument_name
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks
+from perform.music.notes import HELD_CHORD
 
 _DYNAMICS = ("ppp", "ppp", "pp", "p", "mp", "mf", "f", "ff", "fff")  # every 16 of velocity
 _NOTICEABLE, _ACCENT = 11, 18  # differences of velocity
@@ -22,7 +23,7 @@ class Direction(NamedTuple):
     """
 
     time: int
-    kind: Literal["tempo", "drift", "words", "dynamic"]
+    kind: Literal["tempo", "drift", "words", "dynamic", "chord"]
     text: str = ""
     number: float = 0
 
@@ -44,6 +45,12 @@ def tempos(content: ScoreContent, opening: Exact) -> Iterator[Direction]:
             last, printed_in = tempo, bar
     for time, is_swung in content.swung.items():
         yield Direction(_on_a_sixteenth(time), "words", "Swing" if is_swung else "Straight")
+
+
+def chord_symbols(content: ScoreContent) -> Iterator[Direction]:
+    """Yield the chords that the grammar names with `changes`. A rest among them has no text."""
+    symbols = {_on_a_sixteenth(each.start): each.symbol for each in content.chords}
+    return (Direction(time, "chord", text) for time, text in symbols.items() if text != HELD_CHORD)
 
 
 def instrument_changes(content: ScoreContent, voice: int) -> Iterator[Direction]:

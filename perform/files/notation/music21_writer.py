@@ -22,12 +22,24 @@ from perform.files.notation.staves import Clef
 from perform.files.notation.symbols import Head, ScoreSymbol
 from perform.files.write.labels import printable
 from perform.music.beat import TICKS_PER_BEAT, float_beats, to_beats
+from perform.music.chord import read_chord
 from perform.music.key import SCALES, MusicalKey
 from perform.music.memo import Memo
 from perform.music.notes import Meter
-from perform.music.pitch import LETTERS
+from perform.music.pitch import LETTERS, Spelling, major_scale
 
 _MODES = {SCALES[name]: name for name in ("dorian", "phrygian", "lydian", "mixolydian", "locrian")}
+_KINDS = {
+    kind: dict(written.tones)
+    for kind, quality in {
+        "major": "", "minor": "m", "augmented": "aug", "diminished": "dim", "dominant": "7",
+        "major-seventh": "maj7", "minor-seventh": "m7", "diminished-seventh": "dim7",
+        "half-diminished": "ø", "major-minor": "mmaj7", "major-sixth": "6", "minor-sixth": "m6",
+        "dominant-ninth": "9", "major-ninth": "maj9", "minor-ninth": "m9", "power": "5",
+        "suspended-second": "sus2", "suspended-fourth": "sus4",
+    }.items()
+    if (written := read_chord(f"C{quality}"))
+}  # fmt: skip
 _FORTE = 90  # the velocity that MusicXML calls 100 per cent
 
 
@@ -40,6 +52,32 @@ def element(tag: str, *inside: Element | str | int, **attributes: str) -> Elemen
         else:
             made.text = printable(str(each))
     return made
+
+
+def _chord_symbol(symbol: str) -> list[Element]:
+    """Return what a ``harmony`` holds: the nearest kind that MusicXML has, and the differences."""
+    if (written := read_chord(symbol)) is None or not isinstance(root := written.root, Spelling):
+        return [
+            element("root", element("root-step", "C", text="")),
+            element("kind", "none", text="N.C."),
+        ]
+    tones = dict(written.tones)
+    kind, usual = min(_KINDS.items(), key=lambda each: len(each[1].items() ^ tones.items()))
+    degrees = []
+    for degree in sorted(tones | usual):
+        if tones.get(degree) != usual.get(degree):
+            change = "subtract" if degree not in tones else "alter" if degree in usual else "add"
+            # An added tone is counted from the dominant chord's, and so a seventh is minor.
+            plain = usual.get(degree, major_scale(degree - 1) - (degree == 7))
+            parts = {"value": degree, "alter": tones.get(degree, plain) - plain, "type": change}
+            inside = (element(f"degree-{name}", value) for name, value in parts.items())
+            degrees.append(element("degree", *inside, **{"print-object": "no"}))
+    step = element("root-step", root.name[0]), element("root-alter", root.accidental)
+    return [
+        element("root", *step),
+        element("kind", kind, text=symbol.removeprefix(root.name)),
+        *degrees,
+    ]
 
 
 def lines(elements: Iterable[Element]) -> str:
@@ -90,6 +128,9 @@ class Music21Writer:
     def direction(self, direction: Direction, meter: Meter, delay: int) -> str:
         """Return the XML for a mark that takes effect `delay` ticks after this place."""
         _, kind, text, number = direction
+        if kind == "chord":
+            offset = [element("offset", delay // self._step)] if delay else []
+            return lines([element("harmony", *_chord_symbol(text), *offset)])
         if kind == "dynamic":
             made = self._exporter.dynamicToXml(dynamics.Dynamic(text))
             made.find("sound").set("dynamics", str(round(100 * number / _FORTE)))

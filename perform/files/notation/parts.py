@@ -52,7 +52,10 @@ def parts_of(heading: Heading, content: ScoreContent) -> list[Part]:
         for number, notes in enumerate(content.notes)
         if notes
     ] or [Part(Voice("music", 1), [Staff(TREBLE, [])], [], [])]
-    parts[0].directions[:0] = directions.tempos(content, heading.tempo)
+    parts[0].directions[:0] = (
+        *directions.tempos(content, heading.tempo),
+        *directions.chord_symbols(content),
+    )
     return parts
 
 

@@ -205,7 +205,11 @@ class PlayerInput:
         """Describe the continuator for a screen."""
         partner = self.partner
         doing = partner.state(self._clock.now)
-        return PartnerState(partner.settings.mode, doing, partner.phrases, self._notes_learned)
+        turn, beat = partner.whose_turn(self._clock.now), self.beat_at(self._clock.now)
+        ends = turn and (turn.who, round(beat + turn.beats_left, 6))
+        return PartnerState(
+            partner.settings.mode, doing, partner.phrases, self._notes_learned, ends
+        )
 
     def save_style(self, name: str) -> None:
         """Have the worker write what it has learned, by default to the plan's file or a new one."""

@@ -8,8 +8,9 @@ from textual.widgets import Digits
 
 from perform.tui.state.performance import PerformanceState
 from perform.tui.widgets.canvas import Run, StateCanvas, spread
+from perform.wording import counted
 
-_PENDING = {"text": "new text", "seed": "new seed", "next piece": "next piece", "end": "the end"}
+_PENDING = {"text": "new text", "seed": "new seed", "key": "new key", "end": "the end"}
 _REMARK_SECONDS = 5
 
 
@@ -27,6 +28,18 @@ def _play_status(state: PerformanceState) -> Run:
     if state.snapshot.clock == "midi":
         return "■ waiting for the clock", f"warning {click}"
     return "‖ paused" if beats.beat else "■ stopped", f"warning {click}"
+
+
+def _turn(state: PerformanceState) -> list[Run]:
+    """Return a label that says whose turn it is in `trade`, and counts its bars down."""
+    snapshot = state.snapshot
+    if (turn := snapshot.partner.turn) is None:
+        return []
+    whose, ends = turn
+    bars, now = snapshot.bars, min(state.beat, ends - 1e-6)
+    left = bars.bar_at_beat(ends - 1e-6).number - bars.bar_at_beat(now).number + 1
+    label = f" {'your' if whose == 'player' else 'its'} turn: {counted(left, 'bar')} "
+    return [(label, "lit reverse" if whose == "player" else "muted reverse"), ("  ", "")]
 
 
 def _alerts(state: PerformanceState) -> list[Run]:
@@ -53,14 +66,19 @@ class TransportDetails(StateCanvas):
             if self.state.broken_file:
                 place = "  silent until it is mended"
                 return [(self.state.broken_file.name, "strong"), (place, "muted")]
-            return spread(
-                [(snapshot.title, "strong"), (place, "muted")], [_play_status(self.state)], width
-            )
+            status = [
+                *_turn(self.state),
+                (f"{snapshot.chord}  ", "accent"),
+                _play_status(self.state),
+            ]
+            return spread([(snapshot.title, "strong"), (place, "muted")], status, width)
         if y == 1:
             beat = self.state.bar_and_beat(self.state.beat)[1]
+            moved = f" ({snapshot.transposition:+})" if snapshot.transposition else ""
             fields = [
                 *_field("tempo", f"{round(snapshot.beats.tempo, 1):g}", "type_value('tempo')"),
-                (f"{top}/{bottom}  {snapshot.key}  ", "plain"),
+                (f"{top}/{bottom}  ", "plain"),
+                (f"{snapshot.key}{moved}  ", "plain @app.choose('key')"),
                 *_field("seed", str(snapshot.seed), "choose('seed')"),
             ]
             dots = [("○ " * (beat - 1), "faint"), ("●", "accent"), (" ○" * (top - beat), "faint")]
