@@ -39,7 +39,7 @@ COMPASS = {
 COMPASS_OF_PROGRAM = {PROGRAMS[name]: compass for name, compass in COMPASS.items()}
 
 # These knobs wait for a player, or for the marks that make a taste.
-IDLE_KNOBS = {"duet": {"gap", "daring", "space"}, "pupil": {"draws"}}
+IDLE_KNOBS = {"duet": {"gap", "daring", "space"}, "pupil": {"draws"}, "choir": {"slower", "rests"}}
 
 # The hymn needs a model, and has a test of its own.
 each_grammar = pytest.mark.parametrize("name", [name for name in GRAMMARS if name != "hymn"])

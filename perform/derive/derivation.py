@@ -29,6 +29,7 @@ from perform.music.pitch import SEMITONE
 
 _START_AND_VOICE = itemgetter(0, 1)
 _TRACED_APPROACH = 256 * TICKS_PER_BEAT
+_SLIVER = TICKS_PER_BEAT // 12  # of a wrong note before a late chord: a file is better without it
 
 
 class Derivation:
@@ -153,7 +154,7 @@ class Derivation:
             note = FollowingNote(derived, follow, controls.held[first].symbol)
             for at, symbol, restrikes_at in controls.held[first + 1 : last + 1]:
                 ended, _ = note.change(symbol, at, restrikes_at)
-                output.events += (each for each in ended if each.length)
+                output.events += (each for each in ended if each.length > _SLIVER)
             output.events += note.notes
             following.append(note)
         del output.following[:count]

@@ -14,10 +14,10 @@ from perform.music.key import SCALES, KeyChange, key_of
 from perform.music.pitch import read_note
 
 
-def derived(text, chords=(), beats=64, key=KeyChange()):
+def derived(text, chords=(), beats=64, key=None):
     """The passage for a text, under chords given as (beat, symbol)."""
     events = [HeldChord(to_ticks(at), symbol, to_ticks(at)) for at, symbol in chords]
-    grammar = perform.parse(text).in_key(key).grammar
+    grammar = perform.parse(text).in_key(key or KeyChange()).grammar
     return Derivation(grammar, 1, Timeline(events)).advance(to_ticks(beats))
 
 
@@ -136,3 +136,20 @@ def test_a_chord_of_the_changes_is_named(chord, symbol):
 
 def test_a_knob_may_still_be_called_changes():
     assert pitches("knob changes = 2 in 0..4\nPiece -> degree(changes)") == [62]
+
+
+def test_a_render_leaves_out_the_sliver_of_a_note_before_a_chord_that_is_just_late():
+    late = Fraction(1, 20)
+    assert notes("Piece -> over($held) 1*2", [(late, "F")]) == [(late, 2 - late, 65)]
+
+
+def test_a_score_shows_the_changes_as_chord_symbols(tmp_path):
+    from music21 import converter
+
+    text = 'Piece -> $c = ("Bbm7"*3/2 "E7b9"*5/2 "Fsus4"*2 r*2)  changes($c) 1*8'
+    perform.render(perform.parse(text), tmp_path / "chart.musicxml")
+    score = converter.parse(tmp_path / "chart.musicxml", forceSource=True)
+    assert [
+        (each.getOffsetInHierarchy(score), {*each.pitchClasses})
+        for each in score.recurse().getElementsByClass("ChordSymbol")
+    ] == [(0, {10, 1, 5, 8}), (1.5, {4, 8, 11, 2, 5}), (4, {5, 10, 0}), (6, set())]

@@ -69,8 +69,11 @@ def _chord_symbol(symbol: str) -> list[Element]:
             change = "subtract" if degree not in tones else "alter" if degree in usual else "add"
             # An added tone is counted from the dominant chord's, and so a seventh is minor.
             plain = usual.get(degree, major_scale(degree - 1) - (degree == 7))
-            parts = {"value": degree, "alter": tones.get(degree, plain) - plain, "type": change}
-            inside = (element(f"degree-{name}", value) for name, value in parts.items())
+            inside = (
+                element("degree-value", degree),
+                element("degree-alter", tones.get(degree, plain) - plain),
+                element("degree-type", change),
+            )
             degrees.append(element("degree", *inside, **{"print-object": "no"}))
     step = element("root-step", root.name[0]), element("root-alter", root.accidental)
     return [

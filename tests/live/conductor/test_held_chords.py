@@ -131,7 +131,8 @@ def test_osc_tells_a_key_press_from_a_change_of_key():
     ("command", "says"),
     [
         ("key H", "unknown key H"), ("key D minr", "minor"), ("transpose", "whole number"),
-        ("transpose 99", "-48 to 48"), ("transpose +-2", "whole number"), ("forget it", "forget all"),
+        ("transpose 99", "-48 to 48"), ("transpose +-2", "whole number"),
+        ("forget it", "forget all"),
     ],
 )  # fmt: skip
 def test_a_bad_command_is_explained_and_changes_nothing(tmp_path, command, says):
