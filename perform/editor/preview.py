@@ -1,4 +1,4 @@
-"""One rule of a grammar, to hear and to see by itself."""
+"""Derives a short excerpt of one rule of a grammar, for the editor to show and play."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +11,7 @@ from perform.derive.trace import Trace
 from perform.errors import PerformError
 from perform.language import syntax as s
 from perform.language.source import GrammarError
+from perform.live.messages import Sounded
 from perform.music.bars import BarGrid
 from perform.music.beat import Ticks, float_beats
 from perform.music.notes import Meter, NoteEvent
@@ -24,28 +25,23 @@ _MOST_NOTES = 2_000
 _SAMPLE_ARGUMENT, _SAMPLE_TUNE = "3", "(1 2 3 5)"
 
 
-class PreviewNote(NamedTuple):
-    beat: float
-    length: float
-    pitch: int
-    velocity: int
-    voice: str
-
-
 class Excerpt(NamedTuple):
-    """`how` says in a few words how the rule was come by; `tree` shows its derivation."""
+    """A few bars of one rule.
+
+    `how` says in a few words how the rule was come by; `tree` shows its derivation.
+    """
 
     rule: str
     seed: int
     how: str
-    notes: list[PreviewNote]
+    notes: list[Sounded]
     tree: list[str]
     meter: Meter
     voices: list[str]
 
 
 def rule_on_line(grammar: s.Grammar, row: int) -> str:
-    """The rule on a line, counted from 0. A comment above a rule counts as that rule's."""
+    """Return the rule on a line, counted from 0. A comment above a rule counts as that rule's."""
     lines = grammar.source.text.split("\n")
     while row + 1 < len(lines) and (not lines[row].strip() or lines[row].startswith("#")):
         row += 1
@@ -61,7 +57,7 @@ def traced_opening(
     runner: GrammarModels | None = None,
     steps: int = _MOST_STEPS,
 ) -> tuple[list[NoteEvent], list[GrammarError]]:
-    """The notes of the first bars, or as many as the steps allow, and the faults on the way."""
+    """Return the traced notes of the first bars, as far as `steps` allow, and any faults."""
     grammar = piece.grammar
     derivation = Derivation(
         grammar, seed, library=piece.library, runner=runner, trace=True, forgiving=True
@@ -74,7 +70,7 @@ def traced_opening(
 
 
 def _runner_for(piece: Piece) -> GrammarModels | None:
-    """A preview does not wait for the harmonizer's training, which the stage will see to."""
+    """Return the runner of models, or None if it would have to train the harmonizer first."""
     if piece.harmonizes:
         from perform.files.learned import harmony as harmony_cache  # numpy is slow to import
 
@@ -84,7 +80,7 @@ def _runner_for(piece: Piece) -> GrammarModels | None:
 
 
 def audition(piece: Piece, name: str, seed: int) -> Excerpt:
-    """A rule alone if it can stand alone; else as the piece first uses it; else on a sample."""
+    """Derive a rule alone if it can be; else as the piece first uses it; else on sample input."""
     rule = piece.grammar.rules[name]
     if name == piece.grammar.start:
         return _opening(piece, name, seed, "the opening", depth=0)
@@ -96,8 +92,10 @@ def audition(piece: Piece, name: str, seed: int) -> Excerpt:
             piece, name, seed, "as first used", events, tree(events, None), events[0].start
         )
     call = f"{name}({', '.join([_SAMPLE_ARGUMENT] * rule.arity)})" if rule.arity else name
-    call = f"grow({_SAMPLE_ARGUMENT}) " * bool(rule.growths) + call
-    call += f" {_SAMPLE_TUNE}" * rule.is_operator
+    if rule.growths:
+        call = f"grow({_SAMPLE_ARGUMENT}) {call}"
+    if rule.is_operator:
+        call += f" {_SAMPLE_TUNE}"
     try:
         return _opening(_starting_with(piece, call), name, seed, f"as {call}")
     except GrammarError as error:
@@ -105,6 +103,7 @@ def audition(piece: Piece, name: str, seed: int) -> Excerpt:
 
 
 def _starting_with(piece: Piece, call: str) -> Piece:
+    """Return the piece with a new start rule that is only `call`."""
     first = "Audition"
     while first in piece.grammar.rules:
         first += "s"
@@ -112,7 +111,7 @@ def _starting_with(piece: Piece, call: str) -> Piece:
 
 
 def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Excerpt:
-    """`depth` is 1 to leave a first rule of our own making out of the tree."""
+    """Return an excerpt of the first bars. `depth` is 1 to hide a start rule that we added."""
     events, faults = traced_opening(piece, seed, MOST_BARS, _runner_for(piece))
     if faults and not events:
         raise PerformError(faults[0].message)
@@ -122,7 +121,10 @@ def _opening(piece: Piece, name: str, seed: int, how: str, depth: int = 1) -> Ex
 
 
 def _first_use(piece: Piece, name: str, seed: int) -> list[NoteEvent]:
-    """One use is one way down from the piece, since a bound draw may be played many times."""
+    """Return the notes of the first use of a rule in the piece.
+
+    One use is one way down from the piece, since a bound draw may be played many times.
+    """
     uses: dict[tuple[int, ...], list[NoteEvent]] = {}
     for event in traced_opening(piece, seed, _BARS_SEARCHED, _runner_for(piece))[0]:
         assert isinstance(event.origin, Trace)
@@ -140,6 +142,7 @@ def _first_use(piece: Piece, name: str, seed: int) -> list[NoteEvent]:
 
 
 def _excerpt_end(piece: Piece, start: Ticks) -> Ticks:
+    """Return the latest end of an excerpt that begins at `start`."""
     return start + BarGrid.played(piece.heading).span(start, MOST_BARS)
 
 
@@ -152,9 +155,10 @@ def _excerpt(
     lines: list[str],
     start: Ticks,
 ) -> Excerpt:
+    """Build an excerpt from notes, timed from `start` and cut at `MOST_BARS`."""
     voices, end = [voice.name for voice in piece.heading.voices], _excerpt_end(piece, start)
     notes = [
-        PreviewNote(
+        Sounded(
             float_beats(note.start - start),
             float_beats(min(note.end, end) - note.start),
             note.pitch,
@@ -166,11 +170,10 @@ def _excerpt(
     return Excerpt(name, seed, how, notes, lines, piece.heading.meter, voices)
 
 
-class Review:
-    """Its mistakes and warnings, and each of its rules by itself."""
+class CheckedText:
+    """A parsed text with its errors and warnings, which can preview each of its rules."""
 
     def __init__(self, text: str, path: Path | None) -> None:
-        self.text, self.path = text, path
         self._piece: Piece | None = None
         self._latest: Excerpt | None = None
         try:
@@ -181,7 +184,7 @@ class Review:
             self.findings = [Finding("error", *where, error.message, str(error))]
 
     def excerpt(self, row: int, seed: int) -> Excerpt:
-        """The rule on a line, counted from 0."""
+        """Return a preview of the rule on a line, counted from 0."""
         if self._piece is None:
             raise PerformError(f"Mend line {self.findings[0].line} to see and hear this rule.")
         rule = rule_on_line(self._piece.grammar, row)

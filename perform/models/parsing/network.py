@@ -12,8 +12,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from perform.language.operators import ParsedAs
+from perform.models.numeric import Floats
 from perform.models.parsing import terms as t
-from perform.models.parsing.forest import CERTAIN, Floats
+from perform.models.parsing.forest import CERTAIN
 from perform.models.parsing.odds import Odds
 from perform.models.parsing.operators import NOTE_BY_NOTE, NoteRun
 from perform.models.parsing.view import Transform
@@ -29,16 +31,19 @@ class UnsuitedError(Exception):
 
 
 class NetworkNode(NamedTuple):
+    """A term under one transform: a place in the network."""
+
     term: t.Term
     view: Transform
 
     @property
     def motif(self) -> NoteRun:
+        """Its notes, in the order played. Only for a `NotesTerm`."""
         assert isinstance(self.term, t.NotesTerm)
         return self.term.mirrored if self.view.mirrored else self.term.motif
 
     def below(self) -> Iterator[tuple["NetworkNode", int]]:
-        """The places that it leads to, in the order played, and the factor of each."""
+        """Return the places that it leads to, in the order played, and the factor of each."""
         term, view = self
         match term:
             case t.ChoiceTerm():
@@ -46,9 +51,9 @@ class NetworkNode(NamedTuple):
             case t.SequenceTerm():
                 halves = (term.rest, term.first) if view.mirrored else (term.first, term.rest)
                 yield from ((NetworkNode(half, view), CERTAIN) for half in halves)
-            case t.OperatorTerm() if term.operator.name == "reverse":
+            case t.OperatorTerm() if term.operator.kind is ParsedAs.REVERSE:
                 yield NetworkNode(term.item, view._replace(mirrored=not view.mirrored)), CERTAIN
-            case t.OperatorTerm() if term.operator.name in NOTE_BY_NOTE:
+            case t.OperatorTerm() if term.operator.kind in NOTE_BY_NOTE:
                 yield NetworkNode(term.item, view.under(term.operator)), CERTAIN
             case _ if not (isinstance(term, t.NotesTerm) and _opens_with_a_note(self.motif)):
                 raise UnsuitedError
@@ -99,7 +104,7 @@ def _opens_with_a_note(motif: NoteRun) -> bool:
 
 
 def _within(start: NetworkNode, odds: Odds, depth: float) -> tuple[list[NetworkNode], bool]:
-    """The places down to a depth, and whether there are no others."""
+    """Return the places down to a depth, and whether there are no others."""
     found: dict[NetworkNode, None] = {}
     order = count(1)
     waiting = [(0.0, 0, start)]

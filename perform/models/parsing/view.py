@@ -4,6 +4,7 @@ from enum import IntEnum, auto
 from math import inf
 from typing import NamedTuple
 
+from perform.language.operators import ParsedAs
 from perform.models.parsing.operators import BoundOperator
 from perform.music.beat import Exact, Ticks, scaled
 from perform.music.key import MusicalKey
@@ -11,6 +12,8 @@ from perform.music.pitch import OCTAVE, SEMITONE, Pitch, parts
 
 
 class PlayMode(IntEnum):
+    """What the search wants of a term."""
+
     HEARD = auto()
     """Its notes must be the melody's."""
     SILENT = auto()
@@ -22,16 +25,19 @@ class PlayMode(IntEnum):
 
 
 class Pivot(NamedTuple):
-    """`invert`, on the guess that its first note is `pitch`, and is this `note` of the melody."""
+    """A guess for `invert`: that its first note is `pitch`, and is this `note` of the melody."""
 
     note: int
     pitch: Pitch
 
     def repitched(self, pitch: Pitch, key: MusicalKey) -> Pitch:
+        """Return a pitch mirrored about the pivot."""
         return 2 * self.pitch - pitch
 
 
 class Transform(NamedTuple):
+    """All that the operators around a term do to it, and what is wanted of it."""
+
     mode: PlayMode
     key: MusicalKey
     keeps_notes: bool = False
@@ -48,35 +54,35 @@ class Transform(NamedTuple):
     """Where `truncate` cuts the notes."""
     legato_after_cut: Exact = 1
     stop: Ticks | float = inf
-    """From here on nothing matters or, if it `hushes`, nothing may sound."""
-    hushes: bool = False
+    """From here on nothing matters or, if it `silent_tail`, nothing may sound."""
+    silent_tail: bool = False
     any_pitch: bool = False
     """Only the rhythm has to be the melody's."""
 
     def under(self, operator: BoundOperator) -> "Transform":
-        """Inside an operator that treats each note alike."""
-        match operator.name:
-            case "key":
+        """Return the transform inside an operator that treats each note alike."""
+        match operator.kind:
+            case ParsedAs.KEY:
                 return self._replace(key=operator.arguments[0])
-            case "stretch" if self.mode is not PlayMode.SILENT:
+            case ParsedAs.STRETCH if self.mode is not PlayMode.SILENT:
                 return self._replace(scale=scaled(self.scale, operator.amount))
             case _ if self.mode is not PlayMode.HEARD:
                 return self
-            case "legato":
+            case ParsedAs.LEGATO:
                 return self._replace(legato=scaled(self.legato, operator.amount))
             case _ if self.any_pitch:
                 return self
         stages = self.stages
         outer = stages[0] if stages else None
-        if isinstance(outer, BoundOperator) and outer.name == operator.name == "move":
+        if isinstance(outer, BoundOperator) and outer.kind is operator.kind is ParsedAs.MOVE:
             operator, stages = outer.after(operator), stages[1:]
-        elif outer == operator and operator.name == "range":
+        elif outer == operator and operator.kind is ParsedAs.RANGE:
             return self
-        is_idle = operator == ("move", (1, 0))
+        is_idle = operator == (ParsedAs.MOVE, (1, 0))
         return self._replace(stages=stages if is_idle else (operator, *stages))
 
     def sounds(self, pitch: Pitch, key: MusicalKey, note: int) -> int | None:
-        """A pitch's MIDI number as this note of the melody, unless that belies a pivot."""
+        """Return a pitch's MIDI number as this note of the melody, unless that belies a pivot."""
         for stage in self.stages:
             if type(stage) is Pivot and stage.note == note and _plain(pitch, key) != stage.pitch:
                 return None
@@ -84,7 +90,7 @@ class Transform(NamedTuple):
         return key.midi[pitch]
 
     def spellings(self, midi: int, note: int, furthest: int) -> list[Pitch]:
-        """The pitches that would sound so, of those within `furthest` semitones of their step."""
+        """Return the pitches that would sound so, within `furthest` semitones of their step."""
         key, found = self.key, set()
         for offset in range(-furthest, furthest + 1):
             pitch = offset * SEMITONE
@@ -106,12 +112,12 @@ def _plain(pitch: Pitch, key: MusicalKey) -> Pitch:
 
 
 def _sources(stage: BoundOperator | Pivot, pitch: Pitch) -> list[Pitch]:
-    """All that a stage may have made a pitch from, and perhaps more."""
+    """Return all that a stage may have made a pitch from, and perhaps more."""
     if isinstance(stage, Pivot):
         return [2 * stage.pitch - pitch]
     first, second = stage.arguments
-    if stage.name == "move":
+    if stage.kind is ParsedAs.MOVE:
         return [first * (pitch - second)]
-    if stage.name == "replace":
+    if stage.kind is ParsedAs.REPLACE:
         return [pitch, pitch - second]
     return [pitch + octaves * OCTAVE for octaves in range(-10, 11)]

@@ -117,7 +117,9 @@ def test_an_answer_is_remembered_for_that_patch_and_that_address(tmp_path, netwo
     assert ask(write_patch(tmp_path, SEND, "copy.toml"), "\n")
     stage = Stage(tmp_path, TUNE, SEND).wait(0.5)
     assert network.OscOut.call_count == 1
-    stage.save(patch.read_text().replace("9000", "9001"), patch).wait(3).finish()
+    stage.save(patch.read_text().replace("9000", "9001"), patch).wait(3)
+    assert stage.conductor.deadline() > stage.now  # no note is still due at the closed socket
+    stage.finish()
     assert network.OscOut.call_count == 1
     assert "far.invalid:9001" in ask(patch, "\n")
 
@@ -143,7 +145,7 @@ def test_damaged_answers_are_asked_for_again(tmp_path, ask, damage):
 
 def test_a_patch_that_midi_learn_wrote_keeps_the_users_link(tmp_path, network, ask):
     stage = Stage(tmp_path, TUNE, input="Keys")
-    stage.conductor.music.plan = stage.conductor.music.plan._replace(clock="link")
+    stage.conductor.playback.plan = stage.conductor.playback.plan._replace(clock="link")
     stage.do("learn tempo").send(0xB0, 21, 64).finish()
     network.reset_mock()
     assert ask(stage.patch, "") == ""

@@ -1,4 +1,4 @@
-"""What the screens know of the performance. It needs no Textual, so the music starts first."""
+"""The screens' copy of the performance's state, kept up from the conductor's reports."""
 
 from collections import deque
 from collections.abc import Callable
@@ -36,21 +36,25 @@ _TEXTS_KEPT = 20
 _SHORTEST_LIGHT = 0.12  # seconds
 _ANSWER_SECONDS = 0.2
 _OPENING_SECONDS = 3.0
-_PATIENCE = 2.0  # seconds that a fader stays where it was put, if the conductor says otherwise
+_CONFIRM_SECONDS = 2.0  # how long a fader stays where it was put, unconfirmed by the conductor
 
 
 def grammar_file(text: Text) -> Path | None:
-    """There is none for a take, or when the continuator plays alone."""
+    """Return a text's grammar file: None for a take, or when the continuator plays alone."""
     path = Path(text.path) if text.path else None
     return path if path and path.suffix.lower() != ".take" else None
 
 
 def _is_alternative(link: Link) -> bool:
+    """Return whether a step of a note's derivation is an alternative of a rule or a group."""
     return link.weight is not None or link.label.startswith("choice ")
 
 
 class PerformanceState:
-    """Starts the performance. `snapshot` and `faders` are there once `wait_until_ready` returns."""
+    """A running performance, as the screens see and command it.
+
+    Making one starts the conductor. `snapshot` and `faders` exist once `wait_until_ready` returns.
+    """
 
     snapshot: Snapshot
     faders: "Faders"
@@ -62,27 +66,30 @@ class PerformanceState:
         clock: Callable[[], float] = perf_counter,
     ) -> None:
         self.plan, self.clock = plan._replace(watched=True), clock
-        self.bell: Callable[[], object] = lambda: None
+        self.on_report: Callable[[], object] = lambda: None
         self.text = Text("Silence -> r", None, 0)
         self.texts: dict[int, Text] = {}
         self.notes: deque[Sounded] = deque(maxlen=_NOTES_KEPT)
         self.remarks: deque[Remark] = deque(maxlen=200)
         self.remarked_at = self._sent_at = self._ready_at = -inf
-        self.unplayable: Path | None = None
+        self.broken_file: Path | None = None
         """A file that was opened with a mistake in it, for as long as nothing else plays."""
-        self.parting_remarks: list[str] = []
+        self.exit_remarks: list[str] = []
         """What the conductor said as it left, for the terminal."""
         self.has_begun = self.has_moved = self.is_rewound = self._is_leaving = False
         self._work_shown = ""
         self._problem: str | None = None
         self._held: list[Sounded] = []
         self._unread: list[Report] = []
-        self._wishes: dict[str, tuple[Exact, float]] = {}
+        self._unconfirmed: dict[str, tuple[Exact, float]] = {}
         self._lit_until: dict[int | str, float] = {}  # by an offset into the text, or a voice
-        self._performance = start(self.plan, lambda: self.bell())
+        self._performance = start(self.plan, lambda: self.on_report())
 
     def wait_until_ready(self) -> None:
-        """A piece or a port that cannot be had raises its error here, before any screen opens."""
+        """Block until the performance has begun.
+
+        A piece or a port that cannot be had raises its error here, before any screen opens.
+        """
         from perform.editor.faders import Faders
 
         while not (self.has_begun and hasattr(self, "snapshot")):
@@ -95,10 +102,11 @@ class PerformanceState:
 
     def restart(self) -> None:
         """Start a new conductor where the last one stopped."""
-        self._problem, self.parting_remarks = None, []
+        self._problem, self.exit_remarks = None, []
         self._performance.restart()
 
     def send(self, command: Command) -> None:
+        """Send a command. If the conductor has ended, play restarts it."""
         self._sent_at = self.clock()
         match command:
             case Do("play" | "play-pause") if self.is_down:
@@ -108,10 +116,12 @@ class PerformanceState:
 
     @property
     def is_down(self) -> bool:
+        """Whether the conductor has ended."""
         return self._performance.has_ended
 
     @property
     def is_awaiting_answer(self) -> bool:
+        """Whether a command was sent a moment ago."""
         return self.clock() - self._sent_at < _ANSWER_SECONDS
 
     def silence(self) -> None:
@@ -120,27 +130,28 @@ class PerformanceState:
         self.say("panic: every note is released")
 
     def set(self, name: str, value: Exact) -> None:
-        """The fader moves at once, without waiting for the conductor to say that it has."""
-        self._wishes[name] = value, self.clock() + _PATIENCE
+        """Set a knob or a weight. Its fader moves at once, before the conductor confirms it."""
+        self._unconfirmed[name] = value, self.clock() + _CONFIRM_SECONDS
         self.has_moved = True
         self.send(Set(name, value))
 
     def say(self, text: str, is_problem: bool = False) -> None:
+        """Add a remark to the messages, and show it in the status line."""
         self.remarks.append(Remark(text, is_problem))
         self.remarked_at = self.clock()
 
     def listen(self) -> list[Report]:
         """Take in what has been reported, and return it."""
         reports, self._unread = self._unread + self._take(self._performance.receive()), []
-        self._wishes = {
+        self._unconfirmed = {
             name: (value, until)
-            for name, (value, until) in self._wishes.items()
+            for name, (value, until) in self._unconfirmed.items()
             if until > self.clock() and self.snapshot.values.get(name) != value
         }
         return reports
 
     def close(self) -> str | None:
-        """Return the problem that it ended with, if there was one."""
+        """End the performance, and return the problem that it ended with, if any."""
         self._take(self._performance.close())
         return self._problem
 
@@ -157,7 +168,8 @@ class PerformanceState:
                 case Text():
                     self._read(report)
                 case Remark(text, is_problem):
-                    self.parting_remarks += [text] if self._is_leaving else []
+                    if self._is_leaving:
+                        self.exit_remarks.append(text)
                     self.has_begun |= not is_problem  # it is announced once its ports are there
                     self.say(text, is_problem)
                     if self._sent_at == -inf and self.clock() < self._ready_at + _OPENING_SECONDS:
@@ -174,22 +186,23 @@ class PerformanceState:
         return reports
 
     def _show_work(self, text: str) -> None:
-        """Each word of progress takes the place of the last."""
+        """Show a remark of progress in place of the last one."""
         if self.remarks and self.remarks[-1].text == self._work_shown:
             self.remarks.pop()
         self._work_shown = text
         self.say(text)
 
     def _read(self, text: Text) -> None:
-        self.unplayable = None
+        self.broken_file = None
         if text.text != self.text.text:
-            self._wishes.clear()
+            self._unconfirmed.clear()
             self._lit_until = {k: end for k, end in self._lit_until.items() if isinstance(k, str)}
         self.text = self.texts[text.edition] = text
         if len(self.texts) > _TEXTS_KEPT:
             del self.texts[next(iter(self.texts))]
 
     def _hear(self, note: Sounded) -> None:
+        """Record a note, and light its voice and its alternatives until it ends."""
         if self.is_rewound and not self._held:
             self.is_rewound = False
             self.notes.clear()
@@ -202,25 +215,24 @@ class PerformanceState:
             if not self._held:
                 self._lit_until[note.voice] = note.beat + note.length
             return
-        self._held += [] if note.length else [note]
+        if not note.length:
+            self._held.append(note)
         self.notes.append(note)
         tempo = self.snapshot.beats.tempo if hasattr(self, "snapshot") else 120
         end = note.beat + max(note.length, _SHORTEST_LIGHT * tempo / 60) if note.length else inf
         source = self.texts.get(note.edition)
         chain = note.chain if source and source.text == self.text.text else ()
-        places: list[int | str] = [
-            note.voice,
-            *(link.at for link in chain if _is_alternative(link)),
-        ]
-        for place in places:
+        offsets: list[int | str] = [link.at for link in chain if _is_alternative(link)]
+        for place in (note.voice, *offsets):
             self._lit_until[place] = max(end, self._lit_until.get(place, end))
 
     @property
     def beat(self) -> float:
+        """The position of the music now, in beats."""
         return self.snapshot.beats.beat_at(self.clock())
 
     def bar_and_beat(self, beat: float) -> tuple[int, int]:
-        """The bar and the beat within it, both from 1, with beats as the meter counts them."""
+        """Return the bar and the beat in it, both from 1, as the meter counts beats."""
         time = nearest_tick(max(beat, self.snapshot.first_barline) + 1e-6)
         bar = self.snapshot.bars.bar_at(time)
         meter = bar.section.meter
@@ -228,10 +240,13 @@ class PerformanceState:
 
     @property
     def values(self) -> dict[str, Exact | float]:
-        return self.snapshot.values | {name: value for name, (value, _) in self._wishes.items()}
+        """The knobs and weights by name, with the moves that are not yet confirmed."""
+        return self.snapshot.values | {
+            name: value for name, (value, _) in self._unconfirmed.items()
+        }
 
     def sounding(self) -> frozenset[int | str]:
-        """The voices that sound now, and the offsets of the alternatives that led there."""
+        """Return the voices that sound now, and the offsets of the alternatives that led there."""
         if not self.snapshot.beats.running or self.is_rewound:
             return frozenset()
         beat, is_read = self.beat, self.faders.text == self.text.text
