@@ -1,0 +1,596 @@
+"""Makes a bass line, chords or a counter-melody to go with a live player, a beat at a time.
+
+Times are in seconds, and beats are quarter notes. Pitch classes run from 0 (C) to 11 (B).
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import combinations, pairwise
+from math import exp, inf
+from random import Random
+from typing import Literal, NamedTuple
+
+from perform.models.following.chords import ChordRecognizer, RecentKeys
+from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, float_beats, to_ticks
+from perform.music.general_midi import DRUM_CHANNEL, NOTE_OFF, NOTE_ON
+from perform.music.harmony import HarmonySpan, RootedChord
+from perform.music.key import SCALES, MusicalKey
+from perform.music.notes import FigureNote, Meter, PitchClasses
+
+AccompanyingRole = Literal["bass", "chords", "counter"]
+
+
+class _Range(NamedTuple):
+    """The MIDI pitches that a role may play, and the one that it likes to be near."""
+
+    lowest: int
+    home: int
+    highest: int
+
+
+_RANGES = {"bass": _Range(28, 40, 55), "chords": _Range(48, 60, 88), "counter": _Range(50, 67, 96)}
+_LOUDNESS = {"bass": 0.95, "chords": 0.75, "counter": 0.85}  # of the player's
+_CLEARANCE = 3  # semitones between the player's register and ours
+_ROOM = 9  # a range so wide holds two tones of any triad
+_REGISTER_SECONDS, _TEXTURE_SECONDS, _KEY_SECONDS = 5.0, 4.0, 20.0
+_LEAST_SILENCE, _MOST_SILENCE = 1.5, 2.5  # a bar of silence ends the playing, within these
+_LONGEST_NOTE = 2.0
+_BASS_BELOW, _NO_BASS_FROM, _MELODY_FROM = 47, 52, 64
+_SETTLING_BEATS, _ROLE_CHANGE_BEATS = 8, 12
+
+# Rhythms in eighth notes, calm ones first, by the length of the group from one strong beat to the
+# next. `x` starts a note, `-` holds it and `.` rests. The groups of a bar take the words in turn.
+_RHYTHMS = {
+    "bass": {
+        3: ("x--", "x--", "x-- x-x"),
+        4: ("x---", "x--x x---", "x-x-"),
+        6: ("x-----", "x---x-", "x-x-x-"),
+    },
+    "chords": {
+        3: ("x-- ...", "..x", "x-. ..x", "x-x x.."),
+        4: ("x--- -...", "x--x ....", "..x.", "x-.x -.x."),
+        6: ("x---..", "..x-..", "..x.x.", "x-.x-."),
+    },
+}
+# For a chord that the player has yet to show: these begin after the strong beat.
+_LATE_RHYTHMS = {3: ("..x",), 4: ("..x- ....", "..x."), 6: ("..x-..", "..x.x.")}
+
+# How usual the triad on each degree of the scale is, and the degrees that it tends to go on to.
+_DEGREE_ODDS = (0.3, 0.0, -0.15, 0.15, 0.25, 0.0, 0.0)
+_GOES_TO = ((3, 4), (4,), (5, 3), (4, 0), (0,), (1, 3), (0, 2))
+_MOST_CHANGES = 2000  # that are remembered
+
+
+def _clashes(pitch: int, others: Iterable[int]) -> bool:
+    """Return whether a pitch is a semitone from one of the others, in any octave."""
+    return any((pitch - other) % 12 in (1, 11) for other in others)
+
+
+class _Press(NamedTuple):
+    time: float
+    pitch: int
+
+
+class _PlayerState:
+    """What the player has lately played: where, how loud, how busily and how thickly."""
+
+    def __init__(self) -> None:
+        self.keys = RecentKeys()
+        self.presses: deque[_Press] = deque(maxlen=96)
+        self.strikes: deque[float] = deque(maxlen=32)  # the times of chords and drum strokes
+        self.active_at = -inf
+        self.velocity = 0.0
+        self.histogram = [0.0] * 12
+        self.chord_at = -inf  # when three keys last sounded together
+        self._weight = 0.0  # of the notes in `velocity`
+
+    def hear(self, time: float, message: Sequence[int], is_drum: bool) -> None:
+        kind, pitch, velocity = message[0] & 0xF0, message[1], message[2]
+        pressed = kind == NOTE_ON and velocity > 0
+        if pressed or (kind in (NOTE_ON, NOTE_OFF) and pitch in self.keys.held):
+            self.active_at = time
+        if not is_drum:
+            self.keys.hear(time, message)
+        if not pressed:
+            return
+        gap = abs(time - self.strikes[-1]) if self.strikes else inf
+        if gap > 0.06:
+            self.strikes.append(time)
+        self._weight = self._weight * exp(-gap) + 1
+        self.velocity += (velocity - self.velocity) / self._weight
+        if not is_drum:
+            self.presses.append(_Press(time, pitch))
+            kept = exp(-gap / _KEY_SECONDS)
+            self.histogram = [count * kept for count in self.histogram]
+            self.histogram[pitch % 12] += 1
+            if len(self.keys.strike) > 2 or max(self.keys.sounding) - min(self.keys.sounding) > 12:
+                self.chord_at = time
+
+    def silence(self, now: float) -> float:
+        return 0.0 if self.keys.held else now - self.active_at
+
+    def register(self) -> tuple[int, int] | None:
+        """Return the lowest and highest pitch of the last few seconds of playing."""
+        since = self.active_at - _REGISTER_SECONDS
+        pitches = [pitch for time, pitch in self.presses if time >= since]
+        pitches += self.keys.sounding
+        return (min(pitches), max(pitches)) if pitches else None
+
+    def strikes_since(self, time: float) -> int:
+        return sum(struck >= time for struck in self.strikes)
+
+
+class _Scale(NamedTuple):
+    """Seven pitch classes, from the tonic up."""
+
+    tones: tuple[int, ...]
+
+    def triad(self, degree: int) -> RootedChord:
+        tones = [self.tones[(degree + step) % 7] for step in (0, 2, 4)]
+        return RootedChord(tones[0], frozenset(tones))
+
+    def fit(self, histogram: Sequence[float]) -> float:
+        counts = [histogram[tone] for tone in self.tones]
+        return sum(counts) + 0.25 * (1.5 * counts[0] + counts[2] + counts[4])
+
+    def over(self, chord: RootedChord) -> PitchClasses:
+        """Return the scale with the chord's own tones in place of those that they alter."""
+        foreign = chord.tones.difference(self.tones)
+        return chord.tones.union(tone for tone in self.tones if not _clashes(tone, foreign))
+
+
+def _scale_on(tonic: int, steps: Sequence[int]) -> _Scale:
+    return _Scale(tuple((tonic + step) % 12 for step in steps))
+
+
+def _scale_of(key: MusicalKey) -> _Scale:
+    nearest = SCALES["minor" if key.signature()[1] else "major"]
+    return _scale_on(key.tonic.semitone, key.scale if len(key.scale) == 7 else nearest)
+
+
+_KEYS = [_scale_on(tonic, SCALES[mode]) for mode in ("major", "minor") for tonic in range(12)]
+
+
+class _ChordContext(NamedTuple):
+    """Where the player is in their chords, just before a beat."""
+
+    before: RootedChord | None = None
+    chord: RootedChord | None = None
+    beats: int = 0  # for which `chord` has lasted
+
+    def then(self, chord: RootedChord) -> "_ChordContext":
+        if self.chord and chord.root == self.chord.root:
+            return _ChordContext(self.before, self.chord, self.beats + 1)
+        return _ChordContext(self.chord, chord, 1)
+
+
+class _ImpliedHarmony:
+    """The key and chords that the playing implies, for when the band names none."""
+
+    def __init__(self, player: _PlayerState) -> None:
+        self._player = player
+        self.recognizer = ChordRecognizer()
+        self.scale = _KEYS[0]
+        self._degree = 0
+        self._context = _ChordContext()
+        self._asked: tuple[_ChordContext, Ticks] | None = None
+        self._changes: dict[tuple[_ChordContext, Ticks], RootedChord] = {}
+
+    def find_scale(self, key: MusicalKey | None) -> None:
+        """Take the band's key, unless the playing is plainly in another."""
+        histogram = self._player.histogram
+        favourite, margin = (_scale_of(key), 0.15) if key else (self.scale, 0.04)
+        best = max(_KEYS, key=lambda scale: scale.fit(histogram))
+        lead = best.fit(histogram) - favourite.fit(histogram)
+        self.scale = best if lead > margin * sum(histogram) + 2 * bool(key) else favourite
+        self.recognizer.scale = self.scale.tones
+
+    def from_chords(self, into_bar: Ticks, bar: Ticks) -> list[RootedChord]:
+        """Return the chords of the next three beats, if the player's chord is known.
+
+        A chord is struck too late to be heard before its beat, so it is expected to go where it
+        went the last time.
+        """
+        if not (found := self.recognizer.chord()):
+            return []
+        chord = RootedChord(found.root, frozenset(found.pitch_classes))
+        if len(self._changes) > _MOST_CHANGES:
+            self._changes.clear()
+        if self._asked:
+            self._changes[self._asked] = chord
+        context = self._context = self._context.then(chord)
+        self._asked, chords = (context, into_bar), []
+        for beat in range(3):
+            expected = self._changes.get((context, (into_bar + beat * TICKS_PER_BEAT) % bar), chord)
+            chord = chord if expected.root == chord.root else expected
+            chords.append(chord)
+            context = context.then(chord)
+        return chords
+
+    def from_melody(self, now: float, beat: float, into_group: float) -> RootedChord:
+        """Return a triad of the key for a bare melody, `into_group` beats after a strong beat.
+
+        `beat` is in seconds. On a strong beat the chord is a guess, and later it is put right.
+        """
+        weights, end = [0.0] * 12, now
+        for time, pitch in reversed(self._player.presses):
+            if end < now - 4 * beat:
+                break
+            is_new = time > now - (into_group + 0.1) * beat
+            weights[pitch % 12] += min(1, (end - time) / beat + 0.2) * (
+                1 if is_new else _OLD * exp((end - now) / beat / _TAU)
+            )
+            end = time
+
+        def score(degree: int) -> float:
+            chord = self.scale.triad(degree)
+            if (chord.root + 7) % 12 not in chord.tones:
+                return -inf
+            usual = _DEGREE_ODDS[degree] + _GO * (degree in _GOES_TO[self._degree])
+            stays = (degree == self._degree) * (_STAY if into_group else _STAY0)
+            return sum(weights[tone] for tone in chord.tones) + usual + stays
+
+        self._degree = max(range(7), key=score)
+        return self.scale.triad(self._degree)
+
+
+_OLD, _TAU, _GO, _STAY, _STAY0 = 0.5, 1.0, 0.15, 0.5, 0.1
+
+
+class _Slot(NamedTuple):
+    """A place in the bar at which a note may start: an eighth note, in most meters."""
+
+    start: Ticks
+    length: Ticks
+    group: int  # counts the strong beats of the bar
+    index: int  # from the group's strong beat
+    size: int  # of the group
+
+    @property
+    def is_pulse(self) -> bool:
+        return self.index == 0 or (self.size != 3 and self.index % 2 == 0)
+
+
+@cache
+def _slots_of(meter: Meter) -> tuple[_Slot, ...]:
+    """Divide a bar into groups of 3, 4 or 6 slots. The barline may cut the last one short."""
+    compound = meter.is_compound
+    step = divided(meter.pulse, 3) if compound else divided(max(meter.pulse, TICKS_PER_BEAT), 2)
+    count = -(-meter.bar // step)
+    slots: list[_Slot] = []
+    while left := count - len(slots):
+        size = 3 if compound or left in (3, 9) else 6 if left % 4 == 2 and left > 2 else 4
+        group = slots[-1].group + 1 if slots else 0
+        for index in range(min(size, left)):
+            start = len(slots) * step
+            slots.append(_Slot(start, min(step, meter.bar - start), group, index, size))
+    return tuple(slots)
+
+
+class _Moment(NamedTuple):
+    """A slot of the beat that is being made, with its harmony."""
+
+    slot: _Slot
+    chord: RootedChord
+    lasts: Ticks  # until the next chord, or as far as is known
+    following: RootedChord | None
+
+
+class Accompanist:
+    """A second player, who takes one role and keeps clear of the first.
+
+    Give it every message with `hear`. While `is_playing`, call `play` shortly before each beat.
+    """
+
+    def __init__(self) -> None:
+        self._player = _PlayerState()
+        self._implied = _ImpliedHarmony(self._player)
+        self._role: AccompanyingRole | None = None
+        self._beats = 0  # since it last came in
+        self._beats_in_wrong_role = 0
+        self._bars = 0
+        self._is_settled = False
+        self._energy = 0.0  # from 0 to 1: picks the rhythm, and is held for two bars
+        self._silence_allowed = _MOST_SILENCE
+        self._asked_at = -inf
+        self._random = Random(0)
+        self._pitches: tuple[int, ...] = ()  # the last that were played
+        self._chord: RootedChord | None = None  # that they were played over
+        self._direction = 1
+        self._free_in: Ticks = 0  # from the start of the next beat, when the last note is over
+        self._sounding_until: dict[int, float] = {}
+
+    @property
+    def role(self) -> AccompanyingRole | None:
+        """The role that it last played, or `None` before it has."""
+        return self._role
+
+    def is_playing(self, now: float) -> bool:
+        """Return whether the player has played lately enough to be accompanied."""
+        return self._player.silence(now) <= self._silence_allowed
+
+    def hear(self, time: float, message: Sequence[int]) -> bool:
+        """Take a MIDI message. Return whether the notes from `play` should now be stopped.
+
+        They should if the player has struck one of them, or the key next to one.
+        """
+        if len(message) != 3 or message[1] > 127 or message[2] > 127:
+            return False
+        is_drum = message[0] & 0x0F == DRUM_CHANNEL - 1
+        self._player.hear(time, message, is_drum)
+        if is_drum:
+            return False
+        self._implied.recognizer.hear(time, message)
+        near = (self._sounding_until.get(message[1] + step, -inf) for step in (-1, 0, 1))
+        if message[0] & 0xF0 != NOTE_ON or not message[2] or max(near) <= time:
+            return False
+        self._sounding_until.clear()
+        return True
+
+    def play(
+        self,
+        role: AccompanyingRole | None,
+        harmony: Sequence[HarmonySpan],
+        meter: Meter,
+        into_bar: Exact,
+        tempo: float,
+        now: float,
+        seed: int,
+    ) -> tuple[FigureNote, ...]:
+        """Return the notes that start in the next beat, which lies `into_bar` beats into its bar.
+
+        They and `harmony` are counted from that beat, and a note may last beyond it. With no
+        `role`, it plays the one that the player leaves free.
+        """
+        beat, start = 60 / tempo, to_ticks(into_bar) % meter.bar
+        self._silence_allowed = min(
+            max(float_beats(meter.bar) * beat, _LEAST_SILENCE), _MOST_SILENCE
+        )
+        if not self.is_playing(now):
+            return ()
+        if not 0 <= now - self._asked_at < 1.9 * beat:
+            self._beats = self._bars = self._free_in = 0
+            self._chord = None
+        self._asked_at = now
+        self._random.seed(seed * 1009 + self._beats)
+        new_bar = start < TICKS_PER_BEAT
+        self._choose_role(role, new_bar)
+        if (new_bar and self._bars % 2 == 0) or not self._beats:
+            busy = self._player.strikes_since(now - 8 * beat) / 16
+            self._energy = min(0.99, max(0.0, busy + self._random.uniform(-0.2, 0.2)))
+        self._bars += new_bar
+        self._beats += 1
+
+        spans = [span for span in harmony if span.beat <= 0][-1:]
+        spans += [span for span in harmony if span.beat > 0]
+        if new_bar or self._beats <= _SETTLING_BEATS:
+            self._implied.find_scale(spans[0].key if spans else None)
+        is_named = bool(spans and spans[0].chord)
+        changes = (
+            [(to_ticks(span.beat), span.chord) for span in spans if span.chord]
+            if is_named
+            else self._implied_changes(spans, meter, start, now, beat)
+        )
+        notes: list[FigureNote] = []
+        for offset, moment in _moments(meter, start, changes):
+            notes += self._notes_at(offset, moment, is_named, now, beat)
+        self._free_in -= TICKS_PER_BEAT
+        for note in notes:
+            self._sounding_until[note.pitch] = now + float(note.beat + note.length) * beat + 0.1
+        return tuple(notes)
+
+    def _choose_role(self, asked: AccompanyingRole | None, new_bar: bool) -> None:
+        """Take the role that is asked for, or else the free one once it has long been free."""
+        wanted = asked or self._free_role()
+        self._beats_in_wrong_role = self._beats_in_wrong_role + 1 if wanted != self._role else 0
+        is_time = new_bar and self._beats_in_wrong_role >= _ROLE_CHANGE_BEATS
+        is_new = self._role is None or (self._beats < _SETTLING_BEATS and not self._is_settled)
+        self._is_settled = not is_new or self._beats == _SETTLING_BEATS - 1
+        if wanted != self._role and (asked or is_time or is_new):
+            self._role, self._pitches, self._chord = wanted, (), None
+            self._beats_in_wrong_role = 0
+
+    def _free_role(self) -> AccompanyingRole:
+        register = self._player.register()
+        if not register or register[0] >= (_BASS_BELOW if self._role == "bass" else _NO_BASS_FROM):
+            return "bass"
+        return "counter" if self._has_chords or register[1] >= _MELODY_FROM else "chords"
+
+    @property
+    def _has_chords(self) -> bool:
+        return self._player.active_at - self._player.chord_at < 2 * _TEXTURE_SECONDS
+
+    def _implied_changes(
+        self, spans: Sequence[HarmonySpan], meter: Meter, start: Ticks, now: float, beat: float
+    ) -> list[tuple[Ticks, RootedChord]]:
+        register, implied = self._player.register(), self._implied
+        if not register:  # a drummer
+            return [(0, implied.scale.triad(0))] if spans and spans[0].key else []
+        if self._has_chords or register[1] < 60:
+            if chords := implied.from_chords(start, meter.bar):
+                return [(n * TICKS_PER_BEAT, chord) for n, chord in enumerate(chords)]
+        slot = [slot for slot in _slots_of(meter) if slot.start <= start][-1]
+        return [(0, implied.from_melody(now, beat, float_beats(slot.index * slot.length)))]
+
+    def _notes_at(
+        self, offset: Ticks, moment: _Moment, is_named: bool, now: float, beat: float
+    ) -> list[FigureNote]:
+        role, slot = self._role, moment.slot
+        assert role is not None
+        if offset < self._free_in:
+            return []
+        allowed = self._free_range(_RANGES[role])
+        slots = (
+            self._counter_slots(moment, now, beat)
+            if role == "counter"
+            else self._rhythm_slots(moment, is_named)
+        )
+        if not slots or not allowed:
+            return []
+        length = min(slots * slot.length, moment.lasts)
+        while length > slot.length and float_beats(length) * beat > _LONGEST_NOTE:
+            length -= slot.length
+        choose = {"bass": self._bass, "chords": self._voicing, "counter": self._counter}[role]
+        if not (pitches := choose(moment, allowed, length)):
+            return []
+        self._pitches, self._chord, self._free_in = pitches, moment.chord, offset + length
+        accent = 1.05 if slot.index == 0 else 0.97 if slot.is_pulse else 0.88
+        level = self._player.velocity * _LOUDNESS[role] * accent * self._random.uniform(0.96, 1.04)
+        start, beats = divided(offset, TICKS_PER_BEAT), divided(length, TICKS_PER_BEAT)
+        return [
+            FigureNote(start, beats, pitch, min(127, max(1, round(level)))) for pitch in pitches
+        ]
+
+    def _free_range(self, whole: _Range) -> range:
+        """Return the part of a role's range, below the player or above, that suits it best."""
+        if not (register := self._player.register()):
+            return range(whole.lowest, whole.highest + 1)
+        below = range(whole.lowest, min(whole.highest, register[0] - _CLEARANCE) + 1)
+        above = range(max(whole.lowest, register[1] + _CLEARANCE), whole.highest + 1)
+        if self._role == "bass":
+            return below
+        near = self._pitches[0] if self._pitches else whole.home
+
+        def cost(side: range) -> float:
+            away = max(0, side.start - near, near - side.stop)
+            return away + 6 * max(0, _ROOM - len(side))
+
+        return min(below, above, key=cost)
+
+    def _rhythm_slots(self, moment: _Moment, is_named: bool) -> int:
+        """Return the length in slots of the bass note or chord that starts now, or 0 for none."""
+        slot, is_bass = moment.slot, self._role == "bass"
+        rhythms = (
+            _RHYTHMS["bass" if is_bass else "chords"] if is_named or is_bass else _LATE_RHYTHMS
+        )
+        words = rhythms[slot.size][int(self._energy * len(rhythms[slot.size]))].split()
+        ahead = words[slot.group % len(words)][slot.index :]
+        held = len(ahead) - len(ahead[1:].lstrip("-"))
+        if ahead[0] != "x":
+            # A new chord is not left unplayed: the bass gives it at once, the chords in this group.
+            is_due = is_bass or ("x" not in ahead and (is_named or slot.index > 0))
+            is_new = moment.chord != self._chord
+            if not (slot.is_pulse and is_new and is_due) and not (
+                is_bass and self._leads_on(moment)
+            ):
+                return 0
+        if is_bass and moment.following and held * slot.length >= moment.lasts:
+            # Leave room for a note that leads to the next root.
+            pickup = 1 if slot.size == 3 else 2
+            return held - pickup if held > pickup and self._bars % 2 == 0 else held
+        return held
+
+    def _leads_on(self, moment: _Moment) -> bool:
+        return moment.following is not None and moment.lasts <= 2 * moment.slot.length
+
+    def _counter_slots(self, moment: _Moment, now: float, beat: float) -> int:
+        """Return the length in slots of the counter-melody's next note, or 0 for none."""
+        slot, player = moment.slot, self._player
+        left = slot.size - slot.index
+        if not player.strikes_since(now - 1.2 * beat):
+            if slot.index == 0 and self._random.random() < 0.4:
+                return 3 if slot.size == 4 else 2
+            is_quick = beat > 0.3 and self._random.random() < 0.5
+            return 2 if left > 1 and slot.is_pulse and not is_quick else 1
+        is_busy = player.strikes_since(now - 3 * beat) > 4
+        if is_busy:  # one long note now and then, so as not to seem dead
+            return left if slot.index == 0 and slot.group == 0 and self._bars % 2 else 0
+        return left if slot.index == 0 and self._bars % 4 else 0
+
+    def _bass(self, moment: _Moment, allowed: range, length: Ticks) -> tuple[int, ...]:
+        chord, slot, held = moment.chord, moment.slot, self._player.keys.held
+        home = _RANGES["bass"].home
+        last = self._pitches[0] if self._pitches else home
+
+        def effort(pitch: int) -> float:
+            return abs(pitch - last) + 0.6 * abs(pitch - home)
+
+        def nearest(tone: int) -> int | None:
+            return min((p for p in allowed if p % 12 == tone), key=effort, default=None)
+
+        is_new = not self._chord or self._chord.root != chord.root
+        if (is_new or slot.start == 0) and (root := nearest(chord.root)) is not None:
+            return (root,)
+        goal = (
+            nearest(moment.following.root) if moment.following and length == moment.lasts else None
+        )
+        passing = goal is not None and slot.index > 0
+        tones = self._implied.scale.over(chord) if passing else chord.tones
+
+        def cost(pitch: int) -> float:
+            total = 0.3 * effort(pitch) + 3 * (pitch == last) + 6 * _clashes(pitch, held)
+            if goal is not None:
+                total += {0: 4, 1: 0, 2: 0, 5: 2, 7: 2}.get(abs(pitch - goal), 5)
+            if not passing:
+                total += {7: 0, 0: 0.5}.get(
+                    (pitch - chord.root) % 12, 2.5 if slot.index == 0 else 0.7
+                )
+            elif pitch % 12 not in chord.tones and abs(pitch - (goal or 0)) > 2:
+                return inf
+            return total + self._random.random()
+
+        return _cheapest([pitch for pitch in allowed if pitch % 12 in tones], cost)
+
+    def _voicing(self, moment: _Moment, allowed: range, length: Ticks) -> tuple[int, ...]:
+        """Return up to three tones of the chord, as near as may be to the last voicing."""
+        chord, held, home = moment.chord, self._player.keys.held, _RANGES["chords"].home
+        last = self._pitches or (home,)
+        centre = (2 * sum(last) / len(last) + home) / 3
+        usable = [p for p in allowed if p % 12 in chord.tones and not _clashes(p, held)]
+        usable = sorted(sorted(usable, key=lambda pitch: abs(pitch - centre))[:6])
+        # The third and seventh say the most about a chord.
+        worth = {p: 5 if (p - chord.root) % 12 in (3, 4, 10, 11) else 3 for p in usable}
+        moves = {p: min(abs(p - old) for old in last) + 0.2 * abs(p - home) for p in usable}
+
+        def cost(pitches: tuple[int, ...]) -> float:
+            said = sum({pitch % 12: worth[pitch] for pitch in pitches}.values())
+            tight = sum(b - a < (2 if a > 54 else 3) for a, b in pairwise(pitches))
+            wide = max(0, pitches[-1] - pitches[0] - 10)
+            return sum(map(moves.__getitem__, pitches)) - 2 * said + 8 * tight + 2 * wide
+
+        return min(combinations(usable, min(3, len(usable))), key=cost) if usable else ()
+
+    def _counter(self, moment: _Moment, allowed: range, length: Ticks) -> tuple[int, ...]:
+        """Return the line's next note: by step if it can, and on a tone that the player leaves."""
+        chord, keys = moment.chord, self._player.keys
+        home = min(max(_RANGES["counter"].home, allowed[0] + 4), allowed[-1] - 4)
+        last = self._pitches[0] if self._pitches else home
+        if abs(last - home) > 4:
+            self._direction = 1 if last < home else -1
+        was_passing = self._chord is not None and last % 12 not in self._chord.tones
+        may_pass = moment.slot.index > 0 and length <= 2 * moment.slot.length and not was_passing
+        tones = self._implied.scale.over(chord) if may_pass else chord.tones
+        theirs = {pitch % 12 for pitch in keys.held or keys.strike}
+
+        def cost(pitch: int) -> float:
+            step = pitch - last
+            if pitch % 12 not in chord.tones and abs(step) > 2:
+                return inf
+            total = (max(2, abs(step)) if step else 6) + 2 * (step * self._direction < 0)
+            total += 5 * (pitch % 12 in theirs) + 0.2 * abs(pitch - home)
+            return total + 1.5 * self._random.random()
+
+        near = [p for p in allowed if abs(p - home) < 10 and p % 12 in tones]
+        return _cheapest([pitch for pitch in near if not _clashes(pitch, keys.held)], cost)
+
+
+def _cheapest(pitches: Iterable[int], cost: Callable[[int], float]) -> tuple[int, ...]:
+    """Return the pitch of least cost alone, or none if every cost is infinite."""
+    least, pitch = min(((cost(pitch), pitch) for pitch in pitches), default=(inf, 0))
+    return (pitch,) if least < inf else ()
+
+
+def _moments(
+    meter: Meter, start: Ticks, changes: Sequence[tuple[Ticks, RootedChord]]
+) -> Iterator[tuple[Ticks, _Moment]]:
+    """Yield each slot of the beat from `start`, with its time from there."""
+    bar, slots = meter.bar, _slots_of(meter)
+    for barline in range(-(-(start + TICKS_PER_BEAT) // bar) if changes else 0):
+        for slot in slots:
+            if not 0 <= (offset := barline * bar + slot.start - start) < TICKS_PER_BEAT:
+                continue
+            chord = next((each for at, each in reversed(changes) if at <= offset), changes[0][1])
+            later = ((at, each) for at, each in changes if at > offset and each != chord)
+            end, following = next(later, (offset + bar - slot.start, None))
+            yield offset, _Moment(slot, chord, end - offset, following)
