@@ -11,7 +11,7 @@ from math import exp, inf
 from random import Random
 from typing import Literal, NamedTuple
 
-from perform.models.following.chords import ChordRecognizer, RecentKeys
+from perform.models.following.chords import SPREAD, ChordRecognizer, RecentKeys
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, float_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL, NOTE_OFF, NOTE_ON
 from perform.music.harmony import HarmonySpan, RootedChord
@@ -29,37 +29,41 @@ class _Range(NamedTuple):
     highest: int
 
 
-_RANGES = {"bass": _Range(28, 40, 55), "chords": _Range(48, 60, 88), "counter": _Range(50, 67, 96)}
+_RANGES = {"bass": _Range(28, 40, 55), "chords": _Range(48, 60, 88), "counter": _Range(50, 67, 91)}
 _LOUDNESS = {"bass": 0.95, "chords": 0.75, "counter": 0.85}  # of the player's
 _CLEARANCE = 3  # semitones between the player's register and ours
 _ROOM = 9  # a range so wide holds two tones of any triad
-_REGISTER_SECONDS, _TEXTURE_SECONDS, _KEY_SECONDS = 5.0, 4.0, 20.0
+_REGISTER_SECONDS, _TEXTURE_SECONDS, _KEY_SECONDS = 5.0, 12.0, 20.0
 _LEAST_SILENCE, _MOST_SILENCE = 1.5, 2.5  # a bar of silence ends the playing, within these
 _LONGEST_NOTE = 2.0
-_BASS_BELOW, _NO_BASS_FROM, _MELODY_FROM = 47, 52, 64
-_SETTLING_BEATS, _ROLE_CHANGE_BEATS = 8, 12
+_LEAD = 0.1  # about how long before its beat `play` is called
+_BASS_TOP = 48
+# The share of bass notes at which the player has the bass: to take it from us, and to keep it.
+_BASS_SHARES_OF_CHORDS, _BASS_SHARES_OF_LINE = (0.06, 0.0), (0.5, 0.25)
+_SETTLING_BEATS, _ROLE_CHANGE_BEATS = 8, 24
 
 # Rhythms in eighth notes, calm ones first, by the length of the group from one strong beat to the
 # next. `x` starts a note, `-` holds it and `.` rests. The groups of a bar take the words in turn.
-_RHYTHMS = {
-    "bass": {
-        3: ("x--", "x--", "x-- x-x"),
-        4: ("x---", "x--x x---", "x-x-"),
-        6: ("x-----", "x---x-", "x-x-x-"),
-    },
-    "chords": {
-        3: ("x-- ...", "..x", "x-. ..x", "x-x x.."),
-        4: ("x--- -...", "x--x ....", "..x.", "x-.x -.x."),
-        6: ("x---..", "..x-..", "..x.x.", "x-.x-."),
-    },
+_BASS_RHYTHMS = {
+    3: ("x--", "x--", "x-- x-x"),
+    4: ("x---", "x--x x---", "x-x-"),
+    6: ("x-----", "x---x-", "x-x-x-"),
+}
+_CHORD_RHYTHMS = {
+    3: ("x-- ...", "..x", "x-. ..x", "x-x x.."),
+    4: ("x--- ....", "x--x ....", "..x.", "x-.x ..x."),
+    6: ("x---..", "..x-..", "..x.x.", "x-.x-."),
 }
 # For a chord that the player has yet to show: these begin after the strong beat.
 _LATE_RHYTHMS = {3: ("..x",), 4: ("..x- ....", "..x."), 6: ("..x-..", "..x.x.")}
 
-# How usual the triad on each degree of the scale is, and the degrees that it tends to go on to.
-_DEGREE_ODDS = (0.3, 0.0, -0.15, 0.15, 0.25, 0.0, 0.0)
-_GOES_TO = ((3, 4), (4,), (5, 3), (4, 0), (0,), (1, 3), (0, 2))
+# What speaks for a triad under a melody, in beats of its tones: its degree of the scale, that it
+# is in force, and the notes from before the strong beat.
+_DEGREE_BONUSES = (0.3, 0.0, -0.15, 0.15, 0.25, 0.0, 0.0)
+_STAYING_BONUSES = (0.1, 0.25)  # on a strong beat, and after it
+_EARLIER_WEIGHT = 0.4
 _MOST_CHANGES = 2000  # that are remembered
+_LONGEST_CHORD = 9  # beats; longer ones are not told apart
 
 
 def _clashes(pitch: int, others: Iterable[int]) -> bool:
@@ -82,7 +86,7 @@ class _PlayerState:
         self.active_at = -inf
         self.velocity = 0.0
         self.histogram = [0.0] * 12
-        self.chord_at = -inf  # when three keys last sounded together
+        self._chord_at = -inf
         self._weight = 0.0  # of the notes in `velocity`
 
     def hear(self, time: float, message: Sequence[int], is_drum: bool) -> None:
@@ -95,7 +99,7 @@ class _PlayerState:
         if not pressed:
             return
         gap = abs(time - self.strikes[-1]) if self.strikes else inf
-        if gap > 0.06:
+        if gap > SPREAD:
             self.strikes.append(time)
         self._weight = self._weight * exp(-gap) + 1
         self.velocity += (velocity - self.velocity) / self._weight
@@ -104,18 +108,30 @@ class _PlayerState:
             kept = exp(-gap / _KEY_SECONDS)
             self.histogram = [count * kept for count in self.histogram]
             self.histogram[pitch % 12] += 1
-            if len(self.keys.strike) > 2 or max(self.keys.sounding) - min(self.keys.sounding) > 12:
-                self.chord_at = time
+            sounding = self.keys.sounding
+            if len(self.keys.strike) > 2 or max(sounding) - min(sounding) > 12:
+                self._chord_at = time
+
+    @property
+    def has_chords(self) -> bool:
+        """Whether the player has lately played chords, or with two hands."""
+        return self.active_at - self._chord_at < _TEXTURE_SECONDS
 
     def silence(self, now: float) -> float:
         return 0.0 if self.keys.held else now - self.active_at
 
+    def pitches(self, seconds: float) -> list[int]:
+        """Return the pitches that are held, or were struck in the last seconds of playing."""
+        since = self.active_at - seconds
+        return [*self.keys.held, *(pitch for time, pitch in self.presses if time >= since)]
+
     def register(self) -> tuple[int, int] | None:
-        """Return the lowest and highest pitch of the last few seconds of playing."""
-        since = self.active_at - _REGISTER_SECONDS
-        pitches = [pitch for time, pitch in self.presses if time >= since]
-        pitches += self.keys.sounding
-        return (min(pitches), max(pitches)) if pitches else None
+        """Return the lowest and highest recent pitch, widened if they are too near to go by."""
+        if not (pitches := self.pitches(_REGISTER_SECONDS)):
+            return None
+        low, high = min(pitches), max(pitches)
+        padding = max(0, 8 - (high - low)) // 2
+        return low - padding, high + padding
 
     def strikes_since(self, time: float) -> int:
         return sum(struck >= time for struck in self.strikes)
@@ -155,14 +171,25 @@ _KEYS = [_scale_on(tonic, SCALES[mode]) for mode in ("major", "minor") for tonic
 class _ChordContext(NamedTuple):
     """Where the player is in their chords, just before a beat."""
 
-    before: RootedChord | None = None
-    chord: RootedChord | None = None
-    beats: int = 0  # for which `chord` has lasted
+    before: int | None = None  # the root of the chord before
+    root: int | None = None
+    beats: int = 0  # for which the root has lasted
+    into_bar: Ticks = 0
 
-    def then(self, chord: RootedChord) -> "_ChordContext":
-        if self.chord and chord.root == self.chord.root:
-            return _ChordContext(self.before, self.chord, self.beats + 1)
-        return _ChordContext(self.chord, chord, 1)
+    def then(self, root: int, into_bar: Ticks) -> "_ChordContext":
+        if root == self.root:
+            return _ChordContext(self.before, root, min(self.beats + 1, _LONGEST_CHORD), into_bar)
+        return _ChordContext(self.root, root, 1, into_bar)
+
+    def shortened(self) -> "_ChordContext":
+        return _ChordContext(None, *self[1:])
+
+
+class _Change(NamedTuple):
+    """A chord, and when it starts from the beat that is being made."""
+
+    start: Ticks
+    chord: RootedChord
 
 
 class _ImpliedHarmony:
@@ -174,8 +201,10 @@ class _ImpliedHarmony:
         self.scale = _KEYS[0]
         self._degree = 0
         self._context = _ChordContext()
-        self._asked: tuple[_ChordContext, Ticks] | None = None
-        self._changes: dict[tuple[_ChordContext, Ticks], RootedChord] = {}
+        self._went_to: dict[_ChordContext, RootedChord] = {}
+        self._foresaw = False  # the last change of chord
+        self.may_change = False
+        """Whether the player may be about to strike a chord that cannot be foreseen."""
 
     def find_scale(self, key: MusicalKey | None) -> None:
         """Take the band's key, unless the playing is plainly in another."""
@@ -186,56 +215,72 @@ class _ImpliedHarmony:
         self.scale = best if lead > margin * sum(histogram) + 2 * bool(key) else favourite
         self.recognizer.scale = self.scale.tones
 
-    def from_chords(self, into_bar: Ticks, bar: Ticks) -> list[RootedChord]:
-        """Return the chords of the next three beats, if the player's chord is known.
+    def changes(self, meter: Meter, start: Ticks, now: float, beat: float) -> list[_Change]:
+        """Return the chords from the beat at `start` in the bar, which lasts `beat` seconds."""
+        found, register = self.recognizer.chord(), self._player.register()
+        self.may_change = False
+        if found and register and (self._player.has_chords or register[1] < 60):
+            chord = RootedChord(found.root, frozenset(found.pitch_classes))
+            return self._expected(chord, start, meter.bar)
+        changes = []
+        for offset, slot in _slots_from(meter, start):
+            into_group = slot.index * slot.length
+            if not changes or not into_group:
+                if into_group <= TICKS_PER_BEAT:
+                    self._fit_melody(now, beat, float_beats(into_group))
+                changes.append(_Change(offset, self.scale.triad(self._degree)))
+        return changes
+
+    def _expected(self, chord: RootedChord, start: Ticks, bar: Ticks) -> list[_Change]:
+        """Return the chords of three beats, given the one that the player has held until now.
 
         A chord is struck too late to be heard before its beat, so it is expected to go where it
-        went the last time.
+        went the last time, for as long as that proves right.
         """
-        if not (found := self.recognizer.chord()):
-            return []
-        chord = RootedChord(found.root, frozenset(found.pitch_classes))
-        if len(self._changes) > _MOST_CHANGES:
-            self._changes.clear()
-        if self._asked:
-            self._changes[self._asked] = chord
-        context = self._context = self._context.then(chord)
-        self._asked, chords = (context, into_bar), []
-        for beat in range(3):
-            expected = self._changes.get((context, (into_bar + beat * TICKS_PER_BEAT) % bar), chord)
+        went_to, context = self._went_to, self._context
+        foreseen = self._after(context)
+        if {chord.root, foreseen.root if foreseen else context.root} != {context.root}:
+            self._foresaw = foreseen is not None and foreseen.root == chord.root
+        if len(went_to) > _MOST_CHANGES:
+            went_to.clear()
+        went_to[context] = went_to[context.shortened()] = chord
+        context = self._context = context.then(chord.root, start)
+        if not (self._foresaw and self._after(context)):
+            self.may_change = context.beats < _LONGEST_CHORD
+            return [_Change(0, chord)]
+        changes = []
+        for offset in range(0, 3 * TICKS_PER_BEAT, TICKS_PER_BEAT):
+            expected = self._after(context) or chord
             chord = chord if expected.root == chord.root else expected
-            chords.append(chord)
-            context = context.then(chord)
-        return chords
+            changes.append(_Change(offset, chord))
+            context = context.then(chord.root, (context.into_bar + TICKS_PER_BEAT) % bar)
+        return changes
 
-    def from_melody(self, now: float, beat: float, into_group: float) -> RootedChord:
-        """Return a triad of the key for a bare melody, `into_group` beats after a strong beat.
+    def _after(self, context: _ChordContext) -> RootedChord | None:
+        return self._went_to.get(context) or self._went_to.get(context.shortened())
 
-        `beat` is in seconds. On a strong beat the chord is a guess, and later it is put right.
+    def _fit_melody(self, now: float, beat: float, into_group: float) -> None:
+        """Choose a triad of the key for a bare melody, `into_group` beats after a strong beat.
+
+        On the strong beat it is a guess, which is put right once the melody has been heard there.
         """
         weights, end = [0.0] * 12, now
         for time, pitch in reversed(self._player.presses):
             if end < now - 4 * beat:
                 break
-            is_new = time > now - (into_group + 0.1) * beat
-            weights[pitch % 12] += min(1, (end - time) / beat + 0.2) * (
-                1 if is_new else _OLD * exp((end - now) / beat / _TAU)
-            )
+            is_new = into_group and time > now - (into_group + 0.1) * beat
+            weight = 1 if is_new else _EARLIER_WEIGHT * exp((end - now) / beat)
+            weights[pitch % 12] += weight * min(1, (end - time) / beat + 0.2)
             end = time
 
         def score(degree: int) -> float:
             chord = self.scale.triad(degree)
             if (chord.root + 7) % 12 not in chord.tones:
                 return -inf
-            usual = _DEGREE_ODDS[degree] + _GO * (degree in _GOES_TO[self._degree])
-            stays = (degree == self._degree) * (_STAY if into_group else _STAY0)
-            return sum(weights[tone] for tone in chord.tones) + usual + stays
+            stays = _STAYING_BONUSES[into_group > 0] if degree == self._degree else 0
+            return sum(weights[tone] for tone in chord.tones) + _DEGREE_BONUSES[degree] + stays
 
         self._degree = max(range(7), key=score)
-        return self.scale.triad(self._degree)
-
-
-_OLD, _TAU, _GO, _STAY, _STAY0 = 0.5, 1.0, 0.15, 0.5, 0.1
 
 
 class _Slot(NamedTuple):
@@ -268,13 +313,31 @@ def _slots_of(meter: Meter) -> tuple[_Slot, ...]:
     return tuple(slots)
 
 
+def _slots_from(meter: Meter, start: Ticks) -> Iterator[tuple[Ticks, _Slot]]:
+    """Yield each slot of the beat at `start` in the bar, with its time from there."""
+    bar = meter.bar
+    for barline in range(-(-(start + TICKS_PER_BEAT) // bar)):
+        for slot in _slots_of(meter):
+            if 0 <= (offset := barline * bar + slot.start - start) < TICKS_PER_BEAT:
+                yield offset, slot
+
+
 class _Moment(NamedTuple):
     """A slot of the beat that is being made, with its harmony."""
 
+    offset: Ticks
     slot: _Slot
     chord: RootedChord
-    lasts: Ticks  # until the next chord, or as far as is known
+    is_named: bool  # by the band, not implied by the player
+    lasts: Ticks  # until the next chord, or else to the end of the group
     following: RootedChord | None
+
+
+def _moment(offset: Ticks, slot: _Slot, changes: Sequence[_Change], is_named: bool) -> _Moment:
+    chord = next((each for at, each in reversed(changes) if at <= offset), changes[0].chord)
+    later = ((at, each) for at, each in changes if at > offset and each != chord)
+    end, following = next(later, (offset + (slot.size - slot.index) * slot.length, None))
+    return _Moment(offset, slot, chord, is_named, end - offset, following)
 
 
 class Accompanist:
@@ -287,16 +350,16 @@ class Accompanist:
         self._player = _PlayerState()
         self._implied = _ImpliedHarmony(self._player)
         self._role: AccompanyingRole | None = None
-        self._beats = 0  # since it last came in
+        self._beats = 0  # that it has played
         self._beats_in_wrong_role = 0
         self._bars = 0
-        self._is_settled = False
         self._energy = 0.0  # from 0 to 1: picks the rhythm, and is held for two bars
         self._silence_allowed = _MOST_SILENCE
-        self._asked_at = -inf
+        self._now, self._beat_seconds = -inf, 0.5
         self._random = Random(0)
         self._pitches: tuple[int, ...] = ()  # the last that were played
         self._chord: RootedChord | None = None  # that they were played over
+        self._key: MusicalKey | None = None
         self._direction = 1
         self._free_in: Ticks = 0  # from the start of the next beat, when the last note is over
         self._sounding_until: dict[int, float] = {}
@@ -343,104 +406,92 @@ class Accompanist:
         They and `harmony` are counted from that beat, and a note may last beyond it. With no
         `role`, it plays the one that the player leaves free.
         """
-        beat, start = 60 / tempo, to_ticks(into_bar) % meter.bar
-        self._silence_allowed = min(
-            max(float_beats(meter.bar) * beat, _LEAST_SILENCE), _MOST_SILENCE
-        )
+        beat, bar = 60 / tempo, meter.bar
+        self._silence_allowed = min(max(float_beats(bar) * beat, _LEAST_SILENCE), _MOST_SILENCE)
         if not self.is_playing(now):
             return ()
-        if not 0 <= now - self._asked_at < 1.9 * beat:
-            self._beats = self._bars = self._free_in = 0
-            self._chord = None
-        self._asked_at = now
+        if not 0 <= now - self._now < 1.9 * beat:  # it comes in afresh
+            self._free_in, self._chord = 0, None
+        self._now, self._beat_seconds, start = now, beat, to_ticks(into_bar) % bar
         self._random.seed(seed * 1009 + self._beats)
-        new_bar = start < TICKS_PER_BEAT
-        self._choose_role(role, new_bar)
-        if (new_bar and self._bars % 2 == 0) or not self._beats:
-            busy = self._player.strikes_since(now - 8 * beat) / 16
+        spans = [span for span in harmony if span.beat <= 0][-1:]
+        spans += [span for span in harmony if span.beat > 0]
+        key = spans[0].key if spans else None
+        self._take_stock(role, key, new_bar=start < TICKS_PER_BEAT)
+
+        changes = [_Change(to_ticks(span.beat), span.chord) for span in spans if span.chord]
+        is_named = bool(changes) and changes[0].start <= 0
+        if not is_named:
+            # Drums imply no key.
+            has_key = key or self._player.presses
+            changes = self._implied.changes(meter, start, now, beat) if has_key else []
+        notes: list[FigureNote] = []
+        for offset, slot in _slots_from(meter, start) if changes else ():
+            if offset >= self._free_in:
+                notes += self._notes_at(_moment(offset, slot, changes, is_named))
+        self._free_in -= TICKS_PER_BEAT
+        for note in notes:
+            self._sounding_until[note.pitch] = now + _LEAD + float(note.beat + note.length) * beat
+        return tuple(notes)
+
+    def _take_stock(
+        self, role: AccompanyingRole | None, key: MusicalKey | None, new_bar: bool
+    ) -> None:
+        """Count a beat, and reconsider the role, the key and the rhythm if it is time to."""
+        is_settling = self._beats < _SETTLING_BEATS
+        wanted = role or self._free_role()
+        self._beats_in_wrong_role = self._beats_in_wrong_role + 1 if wanted != self._role else 0
+        is_overdue = new_bar and self._beats_in_wrong_role >= _ROLE_CHANGE_BEATS
+        if wanted != self._role and (role or is_settling or is_overdue):
+            self._role, self._pitches, self._chord = wanted, (), None
+            self._beats_in_wrong_role = 0
+        if new_bar or is_settling or key is not self._key:
+            self._implied.find_scale(key)
+        if new_bar and self._bars % 2 == 0:
+            busy = self._player.strikes_since(self._now - 8 * self._beat_seconds) / 16
             self._energy = min(0.99, max(0.0, busy + self._random.uniform(-0.2, 0.2)))
+        self._key = key
         self._bars += new_bar
         self._beats += 1
 
-        spans = [span for span in harmony if span.beat <= 0][-1:]
-        spans += [span for span in harmony if span.beat > 0]
-        if new_bar or self._beats <= _SETTLING_BEATS:
-            self._implied.find_scale(spans[0].key if spans else None)
-        is_named = bool(spans and spans[0].chord)
-        changes = (
-            [(to_ticks(span.beat), span.chord) for span in spans if span.chord]
-            if is_named
-            else self._implied_changes(spans, meter, start, now, beat)
-        )
-        notes: list[FigureNote] = []
-        for offset, moment in _moments(meter, start, changes):
-            notes += self._notes_at(offset, moment, is_named, now, beat)
-        self._free_in -= TICKS_PER_BEAT
-        for note in notes:
-            self._sounding_until[note.pitch] = now + float(note.beat + note.length) * beat + 0.1
-        return tuple(notes)
-
-    def _choose_role(self, asked: AccompanyingRole | None, new_bar: bool) -> None:
-        """Take the role that is asked for, or else the free one once it has long been free."""
-        wanted = asked or self._free_role()
-        self._beats_in_wrong_role = self._beats_in_wrong_role + 1 if wanted != self._role else 0
-        is_time = new_bar and self._beats_in_wrong_role >= _ROLE_CHANGE_BEATS
-        is_new = self._role is None or (self._beats < _SETTLING_BEATS and not self._is_settled)
-        self._is_settled = not is_new or self._beats == _SETTLING_BEATS - 1
-        if wanted != self._role and (asked or is_time or is_new):
-            self._role, self._pitches, self._chord = wanted, (), None
-            self._beats_in_wrong_role = 0
-
     def _free_role(self) -> AccompanyingRole:
-        register = self._player.register()
-        if not register or register[0] >= (_BASS_BELOW if self._role == "bass" else _NO_BASS_FROM):
+        pitches, has_chords = self._player.pitches(_TEXTURE_SECONDS), self._player.has_chords
+        takes, keeps = _BASS_SHARES_OF_CHORDS if has_chords else _BASS_SHARES_OF_LINE
+        enough = takes if self._role in (None, "bass") else keeps
+        if sum(pitch < _BASS_TOP for pitch in pitches) <= enough * len(pitches):
             return "bass"
-        return "counter" if self._has_chords or register[1] >= _MELODY_FROM else "chords"
+        return "counter" if has_chords else "chords"
 
     @property
-    def _has_chords(self) -> bool:
-        return self._player.active_at - self._player.chord_at < 2 * _TEXTURE_SECONDS
+    def _seconds_left(self) -> float:
+        """For how long it will go on, if the player plays no more."""
+        return self._silence_allowed - self._player.silence(self._now)
 
-    def _implied_changes(
-        self, spans: Sequence[HarmonySpan], meter: Meter, start: Ticks, now: float, beat: float
-    ) -> list[tuple[Ticks, RootedChord]]:
-        register, implied = self._player.register(), self._implied
-        if not register:  # a drummer
-            return [(0, implied.scale.triad(0))] if spans and spans[0].key else []
-        if self._has_chords or register[1] < 60:
-            if chords := implied.from_chords(start, meter.bar):
-                return [(n * TICKS_PER_BEAT, chord) for n, chord in enumerate(chords)]
-        slot = [slot for slot in _slots_of(meter) if slot.start <= start][-1]
-        return [(0, implied.from_melody(now, beat, float_beats(slot.index * slot.length)))]
+    @property
+    def _is_ending(self) -> bool:
+        return self._seconds_left < min(2 * self._beat_seconds, self._silence_allowed / 2)
 
-    def _notes_at(
-        self, offset: Ticks, moment: _Moment, is_named: bool, now: float, beat: float
-    ) -> list[FigureNote]:
+    def _notes_at(self, moment: _Moment) -> list[FigureNote]:
         role, slot = self._role, moment.slot
         assert role is not None
-        if offset < self._free_in:
+        # Sooner than risk the wrong chord, it lets the player have the strong beat alone.
+        if slot.index == 0 and not moment.is_named and (role != "bass" or self._implied.may_change):
             return []
-        allowed = self._free_range(_RANGES[role])
-        slots = (
-            self._counter_slots(moment, now, beat)
-            if role == "counter"
-            else self._rhythm_slots(moment, is_named)
-        )
-        if not slots or not allowed:
+        slots = self._counter_slots(moment) if role == "counter" else self._rhythm_slots(moment)
+        if not slots or not (allowed := self._free_range(_RANGES[role])):
             return []
+        longest = min(_LONGEST_NOTE, self._seconds_left + 0.5) / self._beat_seconds
+        slots = min(slots, max(1, int(longest / float_beats(slot.length))))
         length = min(slots * slot.length, moment.lasts)
-        while length > slot.length and float_beats(length) * beat > _LONGEST_NOTE:
-            length -= slot.length
         choose = {"bass": self._bass, "chords": self._voicing, "counter": self._counter}[role]
         if not (pitches := choose(moment, allowed, length)):
             return []
-        self._pitches, self._chord, self._free_in = pitches, moment.chord, offset + length
+        self._pitches, self._chord, self._free_in = pitches, moment.chord, moment.offset + length
         accent = 1.05 if slot.index == 0 else 0.97 if slot.is_pulse else 0.88
         level = self._player.velocity * _LOUDNESS[role] * accent * self._random.uniform(0.96, 1.04)
-        start, beats = divided(offset, TICKS_PER_BEAT), divided(length, TICKS_PER_BEAT)
-        return [
-            FigureNote(start, beats, pitch, min(127, max(1, round(level)))) for pitch in pitches
-        ]
+        start, beats = divided(moment.offset, TICKS_PER_BEAT), divided(length, TICKS_PER_BEAT)
+        velocity = min(127, max(1, round(level)))
+        return [FigureNote(start, beats, pitch, velocity) for pitch in pitches]
 
     def _free_range(self, whole: _Range) -> range:
         """Return the part of a role's range, below the player or above, that suits it best."""
@@ -458,45 +509,38 @@ class Accompanist:
 
         return min(below, above, key=cost)
 
-    def _rhythm_slots(self, moment: _Moment, is_named: bool) -> int:
+    def _rhythm_slots(self, moment: _Moment) -> int:
         """Return the length in slots of the bass note or chord that starts now, or 0 for none."""
         slot, is_bass = moment.slot, self._role == "bass"
-        rhythms = (
-            _RHYTHMS["bass" if is_bass else "chords"] if is_named or is_bass else _LATE_RHYTHMS
-        )
-        words = rhythms[slot.size][int(self._energy * len(rhythms[slot.size]))].split()
+        table = _BASS_RHYTHMS if is_bass else _CHORD_RHYTHMS if moment.is_named else _LATE_RHYTHMS
+        words = table[slot.size][int(self._energy * len(table[slot.size]))].split()
         ahead = words[slot.group % len(words)][slot.index :]
         held = len(ahead) - len(ahead[1:].lstrip("-"))
-        if ahead[0] != "x":
-            # A new chord is not left unplayed: the bass gives it at once, the chords in this group.
-            is_due = is_bass or ("x" not in ahead and (is_named or slot.index > 0))
-            is_new = moment.chord != self._chord
-            if not (slot.is_pulse and is_new and is_due) and not (
-                is_bass and self._leads_on(moment)
-            ):
-                return 0
-        if is_bass and moment.following and held * slot.length >= moment.lasts:
-            # Leave room for a note that leads to the next root.
-            pickup = 1 if slot.size == 3 else 2
-            return held - pickup if held > pickup and self._bars % 2 == 0 else held
+        # A new chord is not left unplayed: the bass gives it at once, the chords in this group.
+        is_owed = moment.chord != self._chord and (is_bass or "x" not in ahead)
+        leads_on = is_bass and moment.following and not self._is_ending
+        pickup = 1 if slot.size == 3 else 2  # slots for a note that leads to the next root
+        is_pickup = leads_on and moment.lasts == pickup * slot.length
+        if not (ahead[0] == "x" or is_pickup or (is_owed and slot.is_pulse)):
+            return 0
+        if leads_on and held * slot.length >= moment.lasts and self._bars % 2 == 0:
+            return held - pickup if held > pickup else held
         return held
 
-    def _leads_on(self, moment: _Moment) -> bool:
-        return moment.following is not None and moment.lasts <= 2 * moment.slot.length
-
-    def _counter_slots(self, moment: _Moment, now: float, beat: float) -> int:
+    def _counter_slots(self, moment: _Moment) -> int:
         """Return the length in slots of the counter-melody's next note, or 0 for none."""
-        slot, player = moment.slot, self._player
+        slot, now, beat = moment.slot, self._now, self._beat_seconds
         left = slot.size - slot.index
-        if not player.strikes_since(now - 1.2 * beat):
+        if not self._player.strikes_since(now - 1.2 * beat):
             if slot.index == 0 and self._random.random() < 0.4:
                 return 3 if slot.size == 4 else 2
             is_quick = beat > 0.3 and self._random.random() < 0.5
             return 2 if left > 1 and slot.is_pulse and not is_quick else 1
-        is_busy = player.strikes_since(now - 3 * beat) > 4
-        if is_busy:  # one long note now and then, so as not to seem dead
-            return left if slot.index == 0 and slot.group == 0 and self._bars % 2 else 0
-        return left if slot.index == 0 and self._bars % 4 else 0
+        if slot.index != (0 if moment.is_named else 2):
+            return 0
+        if self._player.strikes_since(now - 3 * beat) > 4:
+            return left if slot.group == 0 and self._bars % 2 else 0  # so as not to seem dead
+        return min(left, 4) if self._bars % 4 else 0
 
     def _bass(self, moment: _Moment, allowed: range, length: Ticks) -> tuple[int, ...]:
         chord, slot, held = moment.chord, moment.slot, self._player.keys.held
@@ -510,7 +554,9 @@ class Accompanist:
             return min((p for p in allowed if p % 12 == tone), key=effort, default=None)
 
         is_new = not self._chord or self._chord.root != chord.root
-        if (is_new or slot.start == 0) and (root := nearest(chord.root)) is not None:
+        if (is_new or slot.start == 0 or self._is_ending) and (
+            root := nearest(chord.root)
+        ) is not None:
             return (root,)
         goal = (
             nearest(moment.following.root) if moment.following and length == moment.lasts else None
@@ -532,8 +578,8 @@ class Accompanist:
 
         return _cheapest([pitch for pitch in allowed if pitch % 12 in tones], cost)
 
-    def _voicing(self, moment: _Moment, allowed: range, length: Ticks) -> tuple[int, ...]:
-        """Return up to three tones of the chord, as near as may be to the last voicing."""
+    def _voicing(self, moment: _Moment, allowed: range, _length: Ticks) -> tuple[int, ...]:
+        """Return two or three tones of the chord, as near as may be to the last voicing."""
         chord, held, home = moment.chord, self._player.keys.held, _RANGES["chords"].home
         last = self._pitches or (home,)
         centre = (2 * sum(last) / len(last) + home) / 3
@@ -547,9 +593,10 @@ class Accompanist:
             said = sum({pitch % 12: worth[pitch] for pitch in pitches}.values())
             tight = sum(b - a < (2 if a > 54 else 3) for a, b in pairwise(pitches))
             wide = max(0, pitches[-1] - pitches[0] - 10)
-            return sum(map(moves.__getitem__, pitches)) - 2 * said + 8 * tight + 2 * wide
+            moved = 3 * sum(map(moves.__getitem__, pitches)) / len(pitches)
+            return moved - 2 * said + 10 * tight + 2 * wide
 
-        return min(combinations(usable, min(3, len(usable))), key=cost) if usable else ()
+        return min([*combinations(usable, 3), *combinations(usable, 2)], key=cost, default=())
 
     def _counter(self, moment: _Moment, allowed: range, length: Ticks) -> tuple[int, ...]:
         """Return the line's next note: by step if it can, and on a tone that the player leaves."""
@@ -560,6 +607,7 @@ class Accompanist:
             self._direction = 1 if last < home else -1
         was_passing = self._chord is not None and last % 12 not in self._chord.tones
         may_pass = moment.slot.index > 0 and length <= 2 * moment.slot.length and not was_passing
+        may_pass = may_pass and not self._is_ending
         tones = self._implied.scale.over(chord) if may_pass else chord.tones
         theirs = {pitch % 12 for pitch in keys.held or keys.strike}
 
@@ -579,18 +627,3 @@ def _cheapest(pitches: Iterable[int], cost: Callable[[int], float]) -> tuple[int
     """Return the pitch of least cost alone, or none if every cost is infinite."""
     least, pitch = min(((cost(pitch), pitch) for pitch in pitches), default=(inf, 0))
     return (pitch,) if least < inf else ()
-
-
-def _moments(
-    meter: Meter, start: Ticks, changes: Sequence[tuple[Ticks, RootedChord]]
-) -> Iterator[tuple[Ticks, _Moment]]:
-    """Yield each slot of the beat from `start`, with its time from there."""
-    bar, slots = meter.bar, _slots_of(meter)
-    for barline in range(-(-(start + TICKS_PER_BEAT) // bar) if changes else 0):
-        for slot in slots:
-            if not 0 <= (offset := barline * bar + slot.start - start) < TICKS_PER_BEAT:
-                continue
-            chord = next((each for at, each in reversed(changes) if at <= offset), changes[0][1])
-            later = ((at, each) for at, each in changes if at > offset and each != chord)
-            end, following = next(later, (offset + bar - slot.start, None))
-            yield offset, _Moment(slot, chord, end - offset, following)
