@@ -33,14 +33,15 @@ _RANGES = {"bass": _Range(28, 40, 55), "chords": _Range(48, 60, 88), "counter": 
 _LOUDNESS = {"bass": 0.95, "chords": 0.75, "counter": 0.85}  # of the player's
 _CLEARANCE = 3  # semitones between the player's register and ours
 _ROOM = 9  # a range so wide holds two tones of any triad
-_REGISTER_SECONDS, _TEXTURE_SECONDS, _KEY_SECONDS = 5.0, 12.0, 20.0
+_RECENT_SECONDS, _KEY_SECONDS = 8.0, 20.0
+_ROLE_CHANGE_SECONDS = _RECENT_SECONDS + 2  # so that a stray note changes nothing
 _LEAST_SILENCE, _MOST_SILENCE = 1.5, 2.5  # a bar of silence ends the playing, within these
 _LONGEST_NOTE = 2.0
 _LEAD = 0.1  # about how long before its beat `play` is called
 _BASS_TOP = 48
 # The share of bass notes at which the player has the bass: to take it from us, and to keep it.
 _BASS_SHARES_OF_CHORDS, _BASS_SHARES_OF_LINE = (0.06, 0.0), (0.5, 0.25)
-_SETTLING_BEATS, _ROLE_CHANGE_BEATS = 8, 24
+_SETTLING_BEATS = 8  # at first, the role and key may change at any beat
 
 # Rhythms in eighth notes, calm ones first, by the length of the group from one strong beat to the
 # next. `x` starts a note, `-` holds it and `.` rests. The groups of a bar take the words in turn.
@@ -115,19 +116,19 @@ class _PlayerState:
     @property
     def has_chords(self) -> bool:
         """Whether the player has lately played chords, or with two hands."""
-        return self.active_at - self._chord_at < _TEXTURE_SECONDS
+        return self.active_at - self._chord_at < _RECENT_SECONDS
 
     def silence(self, now: float) -> float:
         return 0.0 if self.keys.held else now - self.active_at
 
-    def pitches(self, seconds: float) -> list[int]:
+    def pitches(self) -> list[int]:
         """Return the pitches that are held, or were struck in the last seconds of playing."""
-        since = self.active_at - seconds
+        since = self.active_at - _RECENT_SECONDS
         return [*self.keys.held, *(pitch for time, pitch in self.presses if time >= since)]
 
     def register(self) -> tuple[int, int] | None:
         """Return the lowest and highest recent pitch, widened if they are too near to go by."""
-        if not (pitches := self.pitches(_REGISTER_SECONDS)):
+        if not (pitches := self.pitches()):
             return None
         low, high = min(pitches), max(pitches)
         padding = max(0, 8 - (high - low)) // 2
@@ -203,8 +204,11 @@ class _ImpliedHarmony:
         self._context = _ChordContext()
         self._went_to: dict[_ChordContext, RootedChord] = {}
         self._foresaw = False  # the last change of chord
+        self._last_length = _LONGEST_CHORD  # of the chord before, in beats
         self.may_change = False
         """Whether the player may be about to strike a chord that cannot be foreseen."""
+        self.is_guess = False
+        """Whether the chords are only guessed from a bare melody."""
 
     def find_scale(self, key: MusicalKey | None) -> None:
         """Take the band's key, unless the playing is plainly in another."""
@@ -218,13 +222,14 @@ class _ImpliedHarmony:
     def changes(self, meter: Meter, start: Ticks, now: float, beat: float) -> list[_Change]:
         """Return the chords from the beat at `start` in the bar, which lasts `beat` seconds."""
         found, register = self.recognizer.chord(), self._player.register()
-        self.may_change = False
+        self.may_change = self.is_guess = False
         if found and register and (self._player.has_chords or register[1] < 60):
             chord = RootedChord(found.root, frozenset(found.pitch_classes))
             return self._expected(chord, start, meter.bar)
-        changes = []
+        self.is_guess = True
+        changes: list[_Change] = []
         for offset, slot in _slots_from(meter, start):
-            into_group = slot.index * slot.length
+            into_group = slot.place * slot.length
             if not changes or not into_group:
                 if into_group <= TICKS_PER_BEAT:
                     self._fit_melody(now, beat, float_beats(into_group))
@@ -241,12 +246,16 @@ class _ImpliedHarmony:
         foreseen = self._after(context)
         if {chord.root, foreseen.root if foreseen else context.root} != {context.root}:
             self._foresaw = foreseen is not None and foreseen.root == chord.root
+        if context.root is not None and chord.root != context.root:
+            self._last_length = context.beats
         if len(went_to) > _MOST_CHANGES:
             went_to.clear()
         went_to[context] = went_to[context.shortened()] = chord
         context = self._context = context.then(chord.root, start)
         if not (self._foresaw and self._after(context)):
-            self.may_change = context.beats < _LONGEST_CHORD
+            has_barline = start == 0 or start + TICKS_PER_BEAT > bar
+            is_due = has_barline or context.beats == self._last_length
+            self.may_change = is_due and context.beats < _LONGEST_CHORD
             return [_Change(0, chord)]
         changes = []
         for offset in range(0, 3 * TICKS_PER_BEAT, TICKS_PER_BEAT):
@@ -289,12 +298,12 @@ class _Slot(NamedTuple):
     start: Ticks
     length: Ticks
     group: int  # counts the strong beats of the bar
-    index: int  # from the group's strong beat
+    place: int  # from the group's strong beat
     size: int  # of the group
 
     @property
     def is_pulse(self) -> bool:
-        return self.index == 0 or (self.size != 3 and self.index % 2 == 0)
+        return self.place == 0 or (self.size != 3 and self.place % 2 == 0)
 
 
 @cache
@@ -307,9 +316,9 @@ def _slots_of(meter: Meter) -> tuple[_Slot, ...]:
     while left := count - len(slots):
         size = 3 if compound or left in (3, 9) else 6 if left % 4 == 2 and left > 2 else 4
         group = slots[-1].group + 1 if slots else 0
-        for index in range(min(size, left)):
+        for place in range(min(size, left)):
             start = len(slots) * step
-            slots.append(_Slot(start, min(step, meter.bar - start), group, index, size))
+            slots.append(_Slot(start, min(step, meter.bar - start), group, place, size))
     return tuple(slots)
 
 
@@ -336,7 +345,7 @@ class _Moment(NamedTuple):
 def _moment(offset: Ticks, slot: _Slot, changes: Sequence[_Change], is_named: bool) -> _Moment:
     chord = next((each for at, each in reversed(changes) if at <= offset), changes[0].chord)
     later = ((at, each) for at, each in changes if at > offset and each != chord)
-    end, following = next(later, (offset + (slot.size - slot.index) * slot.length, None))
+    end, following = next(later, (offset + (slot.size - slot.place) * slot.length, None))
     return _Moment(offset, slot, chord, is_named, end - offset, following)
 
 
@@ -351,7 +360,7 @@ class Accompanist:
         self._implied = _ImpliedHarmony(self._player)
         self._role: AccompanyingRole | None = None
         self._beats = 0  # that it has played
-        self._beats_in_wrong_role = 0
+        self._wrong_for = 0.0  # seconds for which another role would have been better
         self._bars = 0
         self._energy = 0.0  # from 0 to 1: picks the rhythm, and is held for two bars
         self._silence_allowed = _MOST_SILENCE
@@ -440,11 +449,11 @@ class Accompanist:
         """Count a beat, and reconsider the role, the key and the rhythm if it is time to."""
         is_settling = self._beats < _SETTLING_BEATS
         wanted = role or self._free_role()
-        self._beats_in_wrong_role = self._beats_in_wrong_role + 1 if wanted != self._role else 0
-        is_overdue = new_bar and self._beats_in_wrong_role >= _ROLE_CHANGE_BEATS
+        self._wrong_for = self._wrong_for + self._beat_seconds if wanted != self._role else 0.0
+        is_overdue = new_bar and self._wrong_for >= _ROLE_CHANGE_SECONDS
         if wanted != self._role and (role or is_settling or is_overdue):
             self._role, self._pitches, self._chord = wanted, (), None
-            self._beats_in_wrong_role = 0
+            self._wrong_for = 0.0
         if new_bar or is_settling or key is not self._key:
             self._implied.find_scale(key)
         if new_bar and self._bars % 2 == 0:
@@ -455,7 +464,7 @@ class Accompanist:
         self._beats += 1
 
     def _free_role(self) -> AccompanyingRole:
-        pitches, has_chords = self._player.pitches(_TEXTURE_SECONDS), self._player.has_chords
+        pitches, has_chords = self._player.pitches(), self._player.has_chords
         takes, keeps = _BASS_SHARES_OF_CHORDS if has_chords else _BASS_SHARES_OF_LINE
         enough = takes if self._role in (None, "bass") else keeps
         if sum(pitch < _BASS_TOP for pitch in pitches) <= enough * len(pitches):
@@ -471,11 +480,18 @@ class Accompanist:
     def _is_ending(self) -> bool:
         return self._seconds_left < min(2 * self._beat_seconds, self._silence_allowed / 2)
 
+    def _waits_to_hear(self, moment: _Moment) -> bool:
+        """Return whether to leave a strong beat to the player, sooner than risk a wrong chord."""
+        is_unheard = moment.offset >= moment.slot.place * moment.slot.length
+        # Under a melody, a bass that is on the beat is worth the risk.
+        is_risky = self._implied.may_change or (self._implied.is_guess and self._role != "bass")
+        return is_unheard and is_risky and not moment.is_named
+
     def _notes_at(self, moment: _Moment) -> list[FigureNote]:
         role, slot = self._role, moment.slot
         assert role is not None
-        # Sooner than risk the wrong chord, it lets the player have the strong beat alone.
-        if slot.index == 0 and not moment.is_named and (role != "bass" or self._implied.may_change):
+        if self._waits_to_hear(moment):
+            self._chord = None  # so that it is owed
             return []
         slots = self._counter_slots(moment) if role == "counter" else self._rhythm_slots(moment)
         if not slots or not (allowed := self._free_range(_RANGES[role])):
@@ -487,7 +503,7 @@ class Accompanist:
         if not (pitches := choose(moment, allowed, length)):
             return []
         self._pitches, self._chord, self._free_in = pitches, moment.chord, moment.offset + length
-        accent = 1.05 if slot.index == 0 else 0.97 if slot.is_pulse else 0.88
+        accent = 1.05 if slot.place == 0 else 0.97 if slot.is_pulse else 0.88
         level = self._player.velocity * _LOUDNESS[role] * accent * self._random.uniform(0.96, 1.04)
         start, beats = divided(moment.offset, TICKS_PER_BEAT), divided(length, TICKS_PER_BEAT)
         velocity = min(127, max(1, round(level)))
@@ -514,7 +530,7 @@ class Accompanist:
         slot, is_bass = moment.slot, self._role == "bass"
         table = _BASS_RHYTHMS if is_bass else _CHORD_RHYTHMS if moment.is_named else _LATE_RHYTHMS
         words = table[slot.size][int(self._energy * len(table[slot.size]))].split()
-        ahead = words[slot.group % len(words)][slot.index :]
+        ahead = words[slot.group % len(words)][slot.place :]
         held = len(ahead) - len(ahead[1:].lstrip("-"))
         # A new chord is not left unplayed: the bass gives it at once, the chords in this group.
         is_owed = moment.chord != self._chord and (is_bass or "x" not in ahead)
@@ -530,13 +546,13 @@ class Accompanist:
     def _counter_slots(self, moment: _Moment) -> int:
         """Return the length in slots of the counter-melody's next note, or 0 for none."""
         slot, now, beat = moment.slot, self._now, self._beat_seconds
-        left = slot.size - slot.index
+        left = slot.size - slot.place
         if not self._player.strikes_since(now - 1.2 * beat):
-            if slot.index == 0 and self._random.random() < 0.4:
-                return 3 if slot.size == 4 else 2
+            if slot.place == 0 and self._random.random() < 0.5:
+                return self._random.choice((3 if slot.size == 4 else 2, left))
             is_quick = beat > 0.3 and self._random.random() < 0.5
             return 2 if left > 1 and slot.is_pulse and not is_quick else 1
-        if slot.index != (0 if moment.is_named else 2):
+        if slot.place != (0 if moment.is_named else 2):
             return 0
         if self._player.strikes_since(now - 3 * beat) > 4:
             return left if slot.group == 0 and self._bars % 2 else 0  # so as not to seem dead
@@ -561,16 +577,17 @@ class Accompanist:
         goal = (
             nearest(moment.following.root) if moment.following and length == moment.lasts else None
         )
-        passing = goal is not None and slot.index > 0
+        passing = goal is not None and slot.place > 0
         tones = self._implied.scale.over(chord) if passing else chord.tones
 
         def cost(pitch: int) -> float:
-            total = 0.3 * effort(pitch) + 3 * (pitch == last) + 6 * _clashes(pitch, held)
+            # Toward a new root, a step from it is best; within a chord, its fifth.
+            total = 0.3 * effort(pitch) + 5 * (pitch == last) + 6 * _clashes(pitch, held)
             if goal is not None:
                 total += {0: 4, 1: 0, 2: 0, 5: 2, 7: 2}.get(abs(pitch - goal), 5)
             if not passing:
                 total += {7: 0, 0: 0.5}.get(
-                    (pitch - chord.root) % 12, 2.5 if slot.index == 0 else 0.7
+                    (pitch - chord.root) % 12, 2.5 if slot.place == 0 else 0.7
                 )
             elif pitch % 12 not in chord.tones and abs(pitch - (goal or 0)) > 2:
                 return inf
@@ -601,13 +618,14 @@ class Accompanist:
     def _counter(self, moment: _Moment, allowed: range, length: Ticks) -> tuple[int, ...]:
         """Return the line's next note: by step if it can, and on a tone that the player leaves."""
         chord, keys = moment.chord, self._player.keys
-        home = min(max(_RANGES["counter"].home, allowed[0] + 4), allowed[-1] - 4)
+        home = min(max(_RANGES["counter"].home, allowed[0] + 5), allowed[-1] - 5)
         last = self._pitches[0] if self._pitches else home
         if abs(last - home) > 4:
             self._direction = 1 if last < home else -1
-        was_passing = self._chord is not None and last % 12 not in self._chord.tones
-        may_pass = moment.slot.index > 0 and length <= 2 * moment.slot.length and not was_passing
-        may_pass = may_pass and not self._is_ending
+        # A tone outside the chord is short, off the strong beat, and straight after one inside it.
+        follows = self._chord and last % 12 in self._chord.tones and moment.offset == self._free_in
+        is_light = moment.slot.place > 0 and length <= 2 * moment.slot.length
+        may_pass = follows and is_light and not self._is_ending
         tones = self._implied.scale.over(chord) if may_pass else chord.tones
         theirs = {pitch % 12 for pitch in keys.held or keys.strike}
 
@@ -615,8 +633,8 @@ class Accompanist:
             step = pitch - last
             if pitch % 12 not in chord.tones and abs(step) > 2:
                 return inf
-            total = (max(2, abs(step)) if step else 6) + 2 * (step * self._direction < 0)
-            total += 5 * (pitch % 12 in theirs) + 0.2 * abs(pitch - home)
+            total = (max(2, abs(step)) if step else 9) + 3.5 * (step * self._direction < 0)
+            total += 2.5 * (pitch % 12 in theirs) + 0.2 * abs(pitch - home)
             return total + 1.5 * self._random.random()
 
         near = [p for p in allowed if abs(p - home) < 10 and p % 12 in tones]
