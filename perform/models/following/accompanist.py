@@ -331,7 +331,7 @@ def _slots_from(meter: Meter, start: Ticks) -> Iterator[tuple[Ticks, _Slot]]:
                 yield offset, slot
 
 
-class _Moment(NamedTuple):
+class _SlotHarmony(NamedTuple):
     """A slot of the beat that is being made, with its harmony."""
 
     offset: Ticks
@@ -342,11 +342,11 @@ class _Moment(NamedTuple):
     following: RootedChord | None
 
 
-def _moment(offset: Ticks, slot: _Slot, changes: Sequence[_Change], is_named: bool) -> _Moment:
+def _moment(offset: Ticks, slot: _Slot, changes: Sequence[_Change], is_named: bool) -> _SlotHarmony:
     chord = next((each for at, each in reversed(changes) if at <= offset), changes[0].chord)
     later = ((at, each) for at, each in changes if at > offset and each != chord)
     end, following = next(later, (offset + (slot.size - slot.place) * slot.length, None))
-    return _Moment(offset, slot, chord, is_named, end - offset, following)
+    return _SlotHarmony(offset, slot, chord, is_named, end - offset, following)
 
 
 class Accompanist:
@@ -480,14 +480,14 @@ class Accompanist:
     def _is_ending(self) -> bool:
         return self._seconds_left < min(2 * self._beat_seconds, self._silence_allowed / 2)
 
-    def _waits_to_hear(self, moment: _Moment) -> bool:
+    def _waits_to_hear(self, moment: _SlotHarmony) -> bool:
         """Return whether to leave a strong beat to the player, sooner than risk a wrong chord."""
         is_unheard = moment.offset >= moment.slot.place * moment.slot.length
         # Under a melody, a bass that is on the beat is worth the risk.
         is_risky = self._implied.may_change or (self._implied.is_guess and self._role != "bass")
         return is_unheard and is_risky and not moment.is_named
 
-    def _notes_at(self, moment: _Moment) -> list[FigureNote]:
+    def _notes_at(self, moment: _SlotHarmony) -> list[FigureNote]:
         role, slot = self._role, moment.slot
         assert role is not None
         if self._waits_to_hear(moment):
@@ -525,7 +525,7 @@ class Accompanist:
 
         return min(below, above, key=cost)
 
-    def _rhythm_slots(self, moment: _Moment) -> int:
+    def _rhythm_slots(self, moment: _SlotHarmony) -> int:
         """Return the length in slots of the bass note or chord that starts now, or 0 for none."""
         slot, is_bass = moment.slot, self._role == "bass"
         table = _BASS_RHYTHMS if is_bass else _CHORD_RHYTHMS if moment.is_named else _LATE_RHYTHMS
@@ -543,7 +543,7 @@ class Accompanist:
             return held - pickup if held > pickup else held
         return held
 
-    def _counter_slots(self, moment: _Moment) -> int:
+    def _counter_slots(self, moment: _SlotHarmony) -> int:
         """Return the length in slots of the counter-melody's next note, or 0 for none."""
         slot, now, beat = moment.slot, self._now, self._beat_seconds
         left = slot.size - slot.place
@@ -558,7 +558,7 @@ class Accompanist:
             return left if slot.group == 0 and self._bars % 2 else 0  # so as not to seem dead
         return min(left, 4) if self._bars % 4 else 0
 
-    def _bass(self, moment: _Moment, allowed: range, length: Ticks) -> tuple[int, ...]:
+    def _bass(self, moment: _SlotHarmony, allowed: range, length: Ticks) -> tuple[int, ...]:
         chord, slot, held = moment.chord, moment.slot, self._player.keys.held
         home = _RANGES["bass"].home
         last = self._pitches[0] if self._pitches else home
@@ -595,7 +595,7 @@ class Accompanist:
 
         return _cheapest([pitch for pitch in allowed if pitch % 12 in tones], cost)
 
-    def _voicing(self, moment: _Moment, allowed: range, _length: Ticks) -> tuple[int, ...]:
+    def _voicing(self, moment: _SlotHarmony, allowed: range, _length: Ticks) -> tuple[int, ...]:
         """Return two or three tones of the chord, as near as may be to the last voicing."""
         chord, held, home = moment.chord, self._player.keys.held, _RANGES["chords"].home
         last = self._pitches or (home,)
@@ -615,7 +615,7 @@ class Accompanist:
 
         return min([*combinations(usable, 3), *combinations(usable, 2)], key=cost, default=())
 
-    def _counter(self, moment: _Moment, allowed: range, length: Ticks) -> tuple[int, ...]:
+    def _counter(self, moment: _SlotHarmony, allowed: range, length: Ticks) -> tuple[int, ...]:
         """Return the line's next note: by step if it can, and on a tone that the player leaves."""
         chord, keys = moment.chord, self._player.keys
         home = min(max(_RANGES["counter"].home, allowed[0] + 5), allowed[-1] - 5)
