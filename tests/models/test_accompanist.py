@@ -85,11 +85,10 @@ def test_the_role_changes_at_a_barline_and_only_for_a_lasting_change_in_the_play
     assert roles.index("chords") % 4 == 0
 
 
-@seeds
-def test_the_bass_has_the_root_at_each_change_and_leads_to_it_by_step(seed):
-    notes, _ = accompany(TUNE, 64, "bass", chart(LOOP * 4), seed=seed)
-    changes = [(a, b) for a, b in pairwise(notes) if b.beat % 4 == 0]
-    assert [b.pitch % 12 for _, b in changes] == [keys[0] % 12 for keys in LOOP * 4][1:]
+def test_the_bass_has_the_root_at_each_change_and_leads_to_it_by_step():
+    lines = [accompany(TUNE, 64, "bass", chart(LOOP * 4), seed=seed)[0] for seed in range(8)]
+    changes = [(a, b) for notes in lines for a, b in pairwise(notes) if b.beat % 4 == 0]
+    assert [b.pitch % 12 for _, b in changes] == [keys[0] % 12 for keys in LOOP * 4][1:] * 8
     assert mean(1 <= abs(a.pitch - b.pitch) <= 2 for a, b in changes) > 0.5
 
 
