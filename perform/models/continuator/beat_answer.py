@@ -25,10 +25,10 @@ from perform.music.harmony import HarmonySpan, counted_from
 from perform.music.notes import FigureNote, Meter
 
 _CALL_CHORDS, _EARLIER_CHORDS, _MOST_PASSAGES = 72, 72, 6
-_EARLIER_SHARE = 0.3  # of the call's weight
+_EARLIER_SHARE = 0.4  # of the call's weight
 _PHRASE_BARS, _PHRASE_SLOTS = 4, (12 * SLOTS_PER_BEAT, 20 * SLOTS_PER_BEAT)
 _MOST_KEYS = 2
-_QUOTED_SHARE, _QUOTED_OVER_SAME_CHORDS, _FEWEST_QUOTED = 0.22, 0.3, 4
+_QUOTED_SHARE, _QUOTED_OVER_SAME_CHORDS, _FEWEST_QUOTED = 0.19, 0.3, 4
 _DRAFTS = 4
 _LOOP_SHARE = 0.8
 _SWELL = 0.15

@@ -33,8 +33,8 @@ class SlotMeter(NamedTuple):
     def of(meter: Meter) -> "SlotMeter":
         """Return a time signature in slots. In 6/8 and its like, the pulse is a dotted beat."""
         bar = _SIXTEENTH * max(1, round(to_beats(meter.bar) * SLOTS_PER_BEAT / _SIXTEENTH))
-        is_compound = meter.bottom == 8 and meter.top % 3 == 0
-        return SlotMeter(bar, 3 * SLOTS_PER_BEAT // 2 if is_compound else gcd(bar, SLOTS_PER_BEAT))
+        is_dotted = meter.is_compound and meter.bottom == 8
+        return SlotMeter(bar, 3 * SLOTS_PER_BEAT // 2 if is_dotted else gcd(bar, SLOTS_PER_BEAT))
 
 
 class GridMaterial:

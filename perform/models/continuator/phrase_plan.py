@@ -1,5 +1,6 @@
 """The plan of one phrase on the beat: its motif, contour, breath and cadence, as weights."""
 
+from itertools import pairwise
 from math import log, sqrt
 from random import Random
 
@@ -13,18 +14,20 @@ from perform.models.continuator.sampler import PathSpan
 from perform.models.continuator.variants import Variants
 from perform.models.numeric import Floats, Ints
 
-_JUMP, _JUMP_IN_MOTIF, _JUMP_AFTER_LONG = 0.14, 0.2, 2.0
+_JUMP, _JUMP_IN_MOTIF, _JUMP_AFTER_LONG = 0.17, 0.2, 2.0
 _MOTIF_CHORDS = 4
 _MOTIF_OPENS, _MOTIF_RETURNS = 60.0, 6.0
 _ARCH, _REGISTER = 2.6, 1.5  # in standard deviations of the call's pitches
 _LEAST_SPREAD, _BEYOND_RANGE = 2.5, 4  # semitones
-_SAME_PLACE_IN_BAR, _SAME_PLACE_AND_CHORD = 1.1, 1.6
-_SAME_DRUM_PLACE = 4.0
+_SAME_PLACE_IN_BAR, _SAME_PLACE_AND_CHORD = 1.25, 1.6
+_NEWLY_TIED, _SAME_DRUM_PLACE = 0.1, 4.0
 _PER_CHORD = 1.4
 _BREATH = 2.5  # the power of a chord's time that is its weight where the breath is due
 _LOWER_VOICES = 1.0
 _UNCLOSED = 1e-9
 _AS_VARIED, _AS_BUSY, _SHAPELY, _STEPS_HOME = 6.0, 2.0, 0.8, 0.12
+_OWN_TURNS, _OWN_RHYTHM, _ENDS_ON_PEAK = 5.0, 3.0, 0.6
+_INTERVAL_CLASSES = np.array([-7.5, -4.5, -2.5, -0.5, 0.5, 2.5, 4.5, 7.5])
 
 
 class PhrasePlan:
@@ -55,6 +58,8 @@ class PhrasePlan:
             late %= pulse
         self.entry = start + late if 4 * late <= end - start else start + -start % pulse
         self._call_tops: list[int] = material.top[call].tolist()
+        self._own_turns = set(_turns(material.top.tolist()))
+        self._own_gaps = np.bincount(material.takes, material.weights) / material.weights.sum()
         took = max(int(material.takes[call].sum()), pulse)
         self._expected_chords = max(1.0, len(call) * (end - start) / took)
         self.breath: int | None = None
@@ -99,11 +104,16 @@ class PhrasePlan:
         """
         call = self._call_tops
         cost = _AS_BUSY * abs(log(len(tops) / self._expected_chords))
+        gaps = np.bincount(np.diff(times), minlength=len(self._own_gaps)) if times[1:] else 0
+        cost -= _OWN_RHYTHM * np.minimum(gaps / len(times), self._own_gaps).sum()
         if self._drumming or len(tops) < 3:
             return cost
         variety = len(set(tops)) / min(len(set(call)), self._expected_chords)
         cost += _AS_VARIED * max(0.0, 0.9 - variety)
+        turns = _turns(tops)
+        cost += _OWN_TURNS * sum(turn not in self._own_turns for turn in turns) / len(turns)
         if self.lands:
+            cost += _ENDS_ON_PEAK * (tops[-1] == max(tops))
             line, arch = np.array(tops) - sum(tops) / len(tops), self.arch[times]
             arch -= arch.mean()
             cost -= _SHAPELY * (line @ arch) / (sqrt((line @ line) * (arch @ arch)) or 1)
@@ -155,6 +165,8 @@ class PhrasePlan:
         under = material.chords["chord"][chords]
         parallel = (now == slots) & (under > 0) & (under == fit.chords[now])
         weights = _PER_CHORD * np.where(in_bar, _SAME_PLACE_IN_BAR, 1.0)
+        # Moved over a barline, a long note would be a syncopation that the player never played.
+        weights[(now % bar + takes > bar) & (slots % bar + takes <= bar)] *= _NEWLY_TIED
         weights[parallel] *= _SAME_PLACE_AND_CHORD
         is_motif = chords == self._motif
         weights[(now == self.entry) & is_motif] *= _MOTIF_OPENS
@@ -180,3 +192,8 @@ class PhrasePlan:
             in_time = accent * np.exp(-(np.log2(left / room) ** 2))
             weights += in_time * fit.landing[time].take(top % 12) * np.minimum(takes / pulse, 2)
         return weights
+
+
+def _turns(line: list[int]) -> list[tuple[int, int]]:
+    """Return each pair of intervals in a line, as a repeat, step, third, leap or wide leap."""
+    return list(pairwise(_INTERVAL_CLASSES.searchsorted(np.diff(line)).tolist()))
