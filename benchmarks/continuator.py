@@ -5,7 +5,7 @@
 Speed is CPU time. The material is a random walk and each MUSIC, grown to size by repeating it in
 other keys with one note in ten moved. An answer has 30 notes, carries on from a phrase just
 learned, and ends on a phrase's last note. The baseline meets the ending by trying again; it knows
-only pitches, in one key, and has no copy limit.
+only pitches, in one key, and has no copy limit. An answer on the beat fills four bars of changes.
 
 No one has marked the phrases of the performances, so a phrase counts as over when no key is down
 for a stated time. To end it in any shorter silence is to cut in. The fixed wait is the listener's
@@ -14,7 +14,9 @@ mean wait at those true ends, on the same recording.
 
 import argparse
 import gc
+import tracemalloc
 from collections import defaultdict
+from functools import partial
 from itertools import count
 from random import Random
 from statistics import fmean, median
@@ -24,9 +26,16 @@ import perform
 from perform.models.analysis.listener import Listener
 from perform.models.analysis.melody import phrases_of
 from perform.models.continuator.continuator import Continuator
+from perform.music.harmony import HarmonySpan, with_likely_root
+from perform.music.key import C_MAJOR
 from perform.music.notes import Phrase, PlayedNote
 
 ANSWER_NOTES, ANSWERS, ORDER, MOST_TRIES = 30, 40, 4, 1000
+CALL_NOTES = 64
+CHANGES = [
+    HarmonySpan(4 * bar, C_MAJOR, with_likely_root(frozenset(tones)))
+    for bar, tones in enumerate([(9, 0, 4), (2, 5, 9, 0), (7, 11, 2, 5), (0, 4, 7)])
+]
 
 
 class DictionaryOfContexts:
@@ -113,6 +122,27 @@ def speed(materials):
                 gc.unfreeze()
 
 
+def speed_on_beats(materials):
+    print("| Material | Notes | Memory, MB | Four bars, median ms | Worst |\n|---|---|---|---|---|")
+    for name, source in materials.items():
+        for size in (100_000, 1_000_000):
+            phrases, model, times = list(grown(source, size, Random(1))), Continuator(), []
+            gc.collect()
+            gc.freeze()
+            tracemalloc.start()
+            model.learn(*phrases)
+            megabytes = tracemalloc.get_traced_memory()[0] / 1e6
+            tracemalloc.stop()
+            for seed, call in enumerate(Random(2).choices(source, k=ANSWERS)):
+                model.learn(call._replace(notes=call.notes[:CALL_NOTES]))
+                answer = partial(model.answer_on_beats, harmony=CHANGES)
+                times.append(milliseconds(answer, seed, 16, 120)[0])
+            print(
+                f"| {name} | {size:,} | {megabytes:.0f} | {median(times):.1f} | {max(times):.1f} |"
+            )
+            gc.unfreeze()
+
+
 def silences(work):
     """Each silence's length, and how long the listener would have waited in it."""
     listener, released, wait = Listener(), None, None
@@ -159,6 +189,8 @@ def main():
         works = perform.read(music).works
         materials[music] = [phrase for work in works for phrase in phrases_of(work)]
     speed(materials)
+    print()
+    speed_on_beats(materials)
     if arguments.performances:
         print()
         cut_ins(perform.read(arguments.performances).works)

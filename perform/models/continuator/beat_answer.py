@@ -38,16 +38,10 @@ class BeatAnswerBuilder:
     """The builder of one answer to `call` on a grid of sixteenths and triplets."""
 
     def __init__(
-        self,
-        recall: MemoryRecall,
-        call: NoteRows,
-        originals: Sequence[CopyLimit],
-        manner: Manner,
-        random: Random,
+        self, recall: MemoryRecall, call: NoteRows, manner: Manner, random: Random
     ) -> None:
         self._recall, self._manner, self._random = recall, manner, random
         self._call = last_chords(call, _CALL_CHORDS)
-        self._originals = originals
         self._played: list[int] = []
         self._relaxed: tuple[AnswerConstraint, ...] = ()
 
@@ -146,8 +140,8 @@ class BeatAnswerBuilder:
         opening = model.jumping_from(before, plan.entry) + model.jumping_from(
             int(tops[0]), plan.entry
         )
-        limits = [self._quote_limit(material, plan.likeness_of_chords(fit)), *self._originals]
-        copies = copy_veto(pitches_of, self._played, limits)
+        limit = self._quote_limit(material, plan.likeness_of_chords(fit))
+        copies = copy_veto(pitches_of, self._played, [limit])
         loops = _loop_veto(top_of, tops.tolist())
 
         def spoils(path: Path) -> bool:

@@ -166,6 +166,4 @@ class Continuator:
         return MemoryRecall(self._memory, self.manner.half_life, key, self.manner.recall, on_beats)
 
     def _beat_builder(self, recall: MemoryRecall, seed: int) -> BeatAnswerBuilder:
-        originals = [CopyLimit(self._memory.steps, self.manner.copy_limit)]
-        call = self._memory.last_phrase
-        return BeatAnswerBuilder(recall, call, originals, self.manner, Random(seed))
+        return BeatAnswerBuilder(recall, self._memory.last_phrase, self.manner, Random(seed))
