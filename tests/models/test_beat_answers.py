@@ -109,3 +109,23 @@ def test_harmony_crosses_a_pipe_with_its_root_and_key():
     (span,) = pickle.loads(pickle.dumps(chart([G7], E_MAJOR)))
     assert span.key is E_MAJOR
     assert span.chord == (7, G7)
+
+
+def test_a_waltz_is_not_answered_with_ties_over_the_barline():
+    beats, tune = (0, 2, 3, 5, 6, 7, 8, 9), (60, 64, 67, 64, 65, 64, 62, 60)
+    notes = zip(pairwise((*beats, 12)), tune, strict=True)
+    call = Phrase(tuple(PlayedNote(a, b - a - 0.1, pitch, 80) for (a, b), pitch in notes))
+    continuator, harmony = Continuator(), chart([C, F, G7, C], bar=3)
+    continuator.learn(call, placement=Placement(beats, 60, chart([C, C, G7, C], bar=3)))
+    answers = (
+        continuator.answer_on_beats(seed, 12, 60, harmony=harmony, meter=Meter(3, 4))
+        for seed in SEEDS
+    )
+    assert mean(any(n.beat % 3 + n.length > 3 for n in a.notes) for a in answers) < 0.3
+
+
+def test_a_long_answer_takes_motifs_from_all_of_a_recording():
+    continuator = Continuator()
+    continuator.learn(phrase(TUNE), phrase([pitch + 24 for pitch in TUNE]))
+    played = pitches(continuator.answer_on_beats(1, 320, 120))
+    assert 0.1 < mean(pitch < 76 for pitch in played) < 0.9

@@ -11,6 +11,7 @@ from random import Random
 import numpy as np
 
 from perform.models.continuator.answer import Answer, AnswerConstraint, Manner
+from perform.models.continuator.articulation import DrawnChord, articulated
 from perform.models.continuator.beat_grid import SLOTS_PER_BEAT, GridMaterial, SlotMeter
 from perform.models.continuator.chord_fit import CLASS_OF_PITCH, ChordFit
 from perform.models.continuator.copy_limit import CopyLimit, copy_veto
@@ -29,9 +30,8 @@ _EARLIER_SHARE = 0.4  # of the call's weight
 _PHRASE_BARS, _PHRASE_SLOTS = 4, (12 * SLOTS_PER_BEAT, 20 * SLOTS_PER_BEAT)
 _MOST_KEYS = 2
 _QUOTED_SHARE, _QUOTED_OVER_SAME_CHORDS, _FEWEST_QUOTED = 0.19, 0.3, 4
-_DRAFTS = 4
+_DRAFT_CHORDS, _CHORDS_PER_DRAFT = 128, 8  # the work for all drafts, and that of starting one
 _LOOP_SHARE = 0.8
-_SWELL = 0.15
 
 
 class BeatAnswerBuilder:
@@ -41,7 +41,7 @@ class BeatAnswerBuilder:
         self, recall: MemoryRecall, call: NoteRows, manner: Manner, random: Random
     ) -> None:
         self._recall, self._manner, self._random = recall, manner, random
-        self._call = last_chords(call, _CALL_CHORDS)
+        self._call = call
         self._played: list[int] = []
         self._relaxed: tuple[AnswerConstraint, ...] = ()
 
@@ -55,47 +55,33 @@ class BeatAnswerBuilder:
         lands: bool,
     ) -> Answer[FigureNote]:
         """Return notes within `beats`, which begin `into_bar` beats after a barline."""
-        grid = SlotMeter.of(meter)
-        bars = min(
-            max(_PHRASE_BARS, ceil(_PHRASE_SLOTS[0] / grid.bar)), _PHRASE_SLOTS[1] // grid.bar
-        )
-        stretch = bars * grid.bar or _PHRASE_SLOTS[1] // grid.pulse * grid.pulse
+        grid, drumming = SlotMeter.of(meter), self._recall.drumming
         first = round(into_bar * SLOTS_PER_BEAT) % grid.bar
-        last = first + ceil(beats * SLOTS_PER_BEAT)
-        cuts = [first, *range(first + stretch, last - stretch // 2 + 1, stretch), last]
         changes = [span.beat for span in harmony]
         notes: list[FigureNote] = []
-        for start, end in pairwise(cuts if beats > 0 else ()):
+        for start, end in _phrase_slots(first, first + ceil(beats * SLOTS_PER_BEAT), grid):
+            # A long answer takes its motifs from all of a recording, and not from its end alone.
+            call = self._recall.present_passage(self._random) if notes else self._call
+            material = GridMaterial(self._passages(call), tempo, grid.pulse)
             barline = start - start % grid.bar
-            origin, until = (Fraction(slot - first, SLOTS_PER_BEAT) for slot in (barline, end))
-            under = harmony[
-                max(0, bisect_right(changes, origin) - 1) : bisect_right(changes, until)
-            ]
-            material = GridMaterial(self._passages(), tempo, grid.pulse)
             plan = PhrasePlan(
-                material,
-                grid,
-                start - barline,
-                end - barline,
-                lands and not self._recall.drumming,
-                self._random,
+                material, grid, start - barline, end - barline, lands and not drumming, self._random
             )
             if plan.entry >= plan.end:
                 continue
-            under = counted_from(origin, under)
+            origin, until = (Fraction(slot - first, SLOTS_PER_BEAT) for slot in (barline, end))
+            since = max(0, bisect_right(changes, origin) - 1)
+            under = counted_from(origin, harmony[since : bisect_right(changes, until)])
             fit = ChordFit(material, under, self._recall.scale, plan.end, grid.pulse)
-            for slot, slots, pitch, velocity in self._phrase(material, plan, fit, grid.pulse):
-                beat = Fraction(slot + barline - first, SLOTS_PER_BEAT)
-                length = Fraction(slots, SLOTS_PER_BEAT)
-                if slot % 3 == 0:  # swing would take a note of any other length for a triplet
-                    length = Fraction(slots * 16 // SLOTS_PER_BEAT, 16)
-                length = min(length, beats - beat)
-                notes.append(FigureNote(beat, length, pitch, velocity, self._recall.drumming))
+            chords = self._draw(material, plan, fit)
+            for note in articulated(chords, material, plan, fit):
+                beat = origin + note.beat
+                notes.append(note._replace(beat=beat, length=min(note.length, beats - beat)))
         return Answer(tuple(notes), self._relaxed)
 
-    def _passages(self) -> list[RecalledPassage]:
+    def _passages(self, call: NoteRows) -> list[RecalledPassage]:
         """Return the call, and a few other passages, which together weigh less than it."""
-        call, room = self._call, _EARLIER_CHORDS
+        call, room = last_chords(call, _CALL_CHORDS), _EARLIER_CHORDS
         own = call["pitch"].astype(np.uint8).tobytes()
         earlier = []
         for rows, weight in self._recall.passages(self._random, (), most_notes=8 * room):
@@ -114,11 +100,9 @@ class BeatAnswerBuilder:
             *(RecalledPassage(rows, weight * scale) for rows, weight in earlier),
         ]
 
-    def _phrase(
-        self, material: GridMaterial, plan: PhrasePlan, fit: ChordFit, pulse: int
-    ) -> list[tuple[int, int, int, int]]:
-        """Draw a phrase, and return each note's slot, length in slots, pitch and velocity."""
-        drumming = self._recall.drumming
+    def _draw(self, material: GridMaterial, plan: PhrasePlan, fit: ChordFit) -> list[DrawnChord]:
+        """Draw a few drafts of a phrase, and return the one that is nearest to the plan."""
+        drumming, pulse = self._recall.drumming, plan.meter.pulse
         scales = list(dict.fromkeys(fit.scales))[:_MOST_KEYS]
         variants = Variants(material, scales, self._manner.develop)
         dissonant = fit.dissonant[:, CLASS_OF_PITCH] & (not drumming)
@@ -137,9 +121,8 @@ class BeatAnswerBuilder:
         top_of = cache(lambda step: max(pitches_of(step)))
         tops = material.top[material.in_call]
         before = self._played[-1] if self._played else int(tops[-1])
-        opening = model.jumping_from(before, plan.entry) + model.jumping_from(
-            int(tops[0]), plan.entry
-        )
+        opening = model.jumping_from(before, plan.entry)
+        opening += model.jumping_from(int(tops[0]), plan.entry)
         limit = self._quote_limit(material, plan.likeness_of_chords(fit))
         copies = copy_veto(pitches_of, self._played, [limit])
         loops = _loop_veto(top_of, tops.tolist())
@@ -150,9 +133,8 @@ class BeatAnswerBuilder:
         def shortfall(path: Path) -> float:
             return plan.shortfall([step.time for step in path], [*map(top_of, path)])
 
-        # Long drafts take longer, and differ less.
         drafts: list[Path] = []
-        while sum(len(draft) + 8 for draft in drafts) < 32 * _DRAFTS:
+        while sum(len(draft) + _CHORDS_PER_DRAFT for draft in drafts) < _DRAFT_CHORDS:
             if not (draft := sampler.search(opening, self._random, spoils)):
                 break
             drafts.append(draft)
@@ -161,38 +143,25 @@ class BeatAnswerBuilder:
         if not drafts:
             self._relaxed = ("copy limit",)
 
-        notes: list[tuple[int, int, int, int]] = []
-        splice = plan.end
-        chords = [model.chord_of(step) for step in path]
-        for index in reversed(range(len(path))):
-            (chord, variant), time = chords[index], path[index].time
-            is_last = index == len(path) - 1
-            if not is_last and chords[index + 1] != (chord + 1, variant):
-                splice = path[index + 1].time  # a note that is held over it could clash
-            most, least = splice - time, 1
-            if is_last and plan.lands:
-                most = max(1, most - min(pulse, most // 3))
-                least = min(most, 2 * pulse)
-            elif plan.breath and time <= plan.breath <= time + (takes := material.takes[chord]) - 1:
-                most = max(1, int(takes - min(pulse // 2, takes // 3)))
-                splice = time + most
-            head, struck = material.heads[chord], {}
-            for row, pitch in enumerate(pitches_of(path[index]), head):
-                slots = min(max(round(material.lengths[row]), least), most)
-                if not drumming:
-                    slots = _until_clash(fit, time, slots, pitch, pulse)
-                velocity = round(material.rows["velocity"][row] * (1 + _SWELL * plan.arch[time]))
-                struck[pitch] = time, slots, pitch, min(max(velocity, 1), 127)
-            notes += struck.values()
         self._played += [pitch for step in path for pitch in pitches_of(step)]
-        return _without_overlaps(sorted(notes))
+        return [DrawnChord(step.time, *model.chord_of(step), pitches_of(step)) for step in path]
 
     def _quote_limit(self, material: GridMaterial, same_chords: float) -> CopyLimit:
         """Return the limit on quoting, which is longer where the call's chords come again."""
         share = _QUOTED_SHARE + _QUOTED_OVER_SAME_CHORDS * same_chords
         share = min(0.8, share * 4 ** (0.5 - self._manner.develop))
-        most = max(_FEWEST_QUOTED * round(material.sizes.mean()), round(share * len(self._call)))
+        call_notes = material.sizes[material.in_call].sum()
+        most = max(_FEWEST_QUOTED * round(material.sizes.mean()), round(share * call_notes))
         return CopyLimit(intervals(material.rows["pitch"]), min(most, self._manner.copy_limit))
+
+
+def _phrase_slots(first: int, last: int, meter: SlotMeter) -> list[tuple[int, int]]:
+    """Divide the slots from `first` to `last` into phrases of about four bars."""
+    shortest, longest = _PHRASE_SLOTS
+    bars = min(max(_PHRASE_BARS, ceil(shortest / meter.bar)), longest // meter.bar)
+    length = bars * meter.bar or longest // meter.pulse * meter.pulse
+    cuts = [first, *range(first + length, last - length // 2 + 1, length), last]
+    return list(pairwise(cuts)) if last > first else []
 
 
 def _voiced(pitches: list[int], chord: int) -> list[int]:
@@ -206,24 +175,6 @@ def _voiced(pitches: list[int], chord: int) -> list[int]:
         return min(tones, key=lambda tone: abs(tone - pitch), default=top)
 
     return [top if pitch == top else nearest(pitch) for pitch in pitches]
-
-
-def _until_clash(fit: ChordFit, time: int, slots: int, pitch: int, pulse: int) -> int:
-    """Return a note's length, cut short where it would hang on into a chord that lacks it."""
-    if slots > pulse:
-        for later in range(time + pulse // 2, time + slots - pulse // 2):
-            if fit.chords[later] != fit.chords[time] and fit.dissonant[later, pitch % 12]:
-                return later - time
-    return slots
-
-
-def _without_overlaps(notes: list[tuple[int, int, int, int]]) -> list[tuple[int, int, int, int]]:
-    """End each note no later than the next of its pitch starts."""
-    kept, again = [], dict[int, int]()
-    for time, slots, pitch, velocity in reversed(notes):
-        kept.append((time, min(slots, again.get(pitch, time + slots) - time), pitch, velocity))
-        again[pitch] = time
-    return kept[::-1]
 
 
 def _loop_veto(top_of: Callable[[PathStep], int], call: list[int]) -> Veto:

@@ -47,7 +47,6 @@ class ChordFit:
         """The scale of each span, as bits."""
         self.chords: Ints = np.array([bits_of(c.tones) if c else 0 for *_, c in spans])[span_at]
         """The chord at each slot, as bits, or 0."""
-        self.roots: Ints = np.array([c.root if c else 0 for *_, c in spans])[span_at]
         self.dissonant: Flags = (self.chords[:, None] >> np.arange(12) & 1 == 0) & (
             self.chords[:, None] > 0
         )

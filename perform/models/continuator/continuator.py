@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from perform.models.analysis.keys import agreeing_with, snapped
-from perform.models.continuator.answer import Answer as Answer
+from perform.models.continuator.answer import Answer
 from perform.models.continuator.answer import Manner as Manner
 from perform.models.continuator.beat_answer import BeatAnswerBuilder
 from perform.models.continuator.copy_limit import CopyLimit

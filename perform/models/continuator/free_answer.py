@@ -21,6 +21,7 @@ from perform.music.notes import PitchClasses, PlayedNote
 _HISTORY_CHORDS = 32
 _STRETCH = 40  # the most notes that are drawn at once, or half as many again at the end
 _LEGATO = 0.03
+_PLAYED = ["offset", "length", "pitch", "velocity", "channel"]
 
 
 class _DrawnChord(NamedTuple):
@@ -133,7 +134,7 @@ def _notes_of(chords: Sequence[_DrawnChord], count: int) -> tuple[PlayedNote, ..
     for chord, onset in reversed(list(zip(chords, onsets, strict=False))):
         # A chord with more notes than there is room for keeps its top ones.
         rows = chord.rows[max(0, chord.notes_before + len(chord.rows) - count) :]
-        for _, offset, length, _, _, pitch, _, _, _, velocity, channel, *_ in rows.tolist():
+        for offset, length, pitch, velocity, channel in rows[_PLAYED].tolist():
             held = min(length, max(0.0, splice - onset - offset) + _LEGATO)
             notes.append(PlayedNote(onset + offset, held, pitch, velocity, channel))
         if chord.spliced:

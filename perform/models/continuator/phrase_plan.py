@@ -22,11 +22,12 @@ _LEAST_SPREAD, _BEYOND_RANGE = 2.5, 4  # semitones
 _SAME_PLACE_IN_BAR, _SAME_PLACE_AND_CHORD = 1.25, 1.6
 _NEWLY_TIED, _SAME_DRUM_PLACE = 0.1, 4.0
 _PER_CHORD = 1.4
-_BREATH = 2.5  # the power of a chord's time that is its weight where the breath is due
+_BREATH = 2.0  # the power of a chord's time that is its weight where the breath is due
 _LOWER_VOICES = 1.0
 _UNCLOSED = 1e-9
 _AS_VARIED, _AS_BUSY, _SHAPELY, _STEPS_HOME = 6.0, 2.0, 0.8, 0.12
-_OWN_TURNS, _OWN_RHYTHM, _ENDS_ON_PEAK = 5.0, 3.0, 0.6
+_OWN_PAIRS, _OWN_RHYTHM, _ENDS_ON_PEAK = 5.0, 3.0, 0.6
+_BREATHLESS = 0.7
 _INTERVAL_CLASSES = np.array([-7.5, -4.5, -2.5, -0.5, 0.5, 2.5, 4.5, 7.5])
 
 
@@ -45,7 +46,7 @@ class PhrasePlan:
         lands: bool,
         random: Random,
     ) -> None:
-        self._material, self._meter, self.end, self.lands = material, meter, end, lands
+        self._material, self.meter, self.end, self.lands = material, meter, end, lands
         self._drumming = is_drumming(material.rows)
         bar, pulse = meter
         call = np.flatnonzero(material.in_call)
@@ -58,14 +59,13 @@ class PhrasePlan:
             late %= pulse
         self.entry = start + late if 4 * late <= end - start else start + -start % pulse
         self._call_tops: list[int] = material.top[call].tolist()
-        self._own_turns = set(_turns(material.top.tolist()))
+        self._own_pairs = set(_interval_pairs(material.top.tolist()))
         self._own_gaps = np.bincount(material.takes, material.weights) / material.weights.sum()
         took = max(int(material.takes[call].sum()), pulse)
         self._expected_chords = max(1.0, len(call) * (end - start) / took)
-        self.breath: int | None = None
-        """A slot near the middle in which no note should start."""
+        self._breath: int | None = None  # a slot near the middle in which no note should start
         if lands and end - start >= 8 * pulse:
-            self.breath = (start + end) // 2 // pulse * pulse - 1
+            self._breath = (start + end) // 2 // pulse * pulse - 1
         peak = random.uniform(0.25, 0.7)
         through = (np.arange(end) - start) / (end - start)
         self.arch: Floats = np.interp(through, [0, peak, 0.9], [-0.4, 0.6, -0.45]) * lands
@@ -74,7 +74,7 @@ class PhrasePlan:
     def jumps(self, manner: Manner) -> Floats:
         """Return each chord's chance of being followed by a jump. The motif is kept whole."""
         material = self._material
-        odds = np.where(material.takes > self._meter.pulse, _JUMP_AFTER_LONG, 1.0)
+        odds = np.where(material.takes > self.meter.pulse, _JUMP_AFTER_LONG, 1.0)
         odds[self._motif : self._motif + _MOTIF_CHORDS - 1] = _JUMP_IN_MOTIF
         odds *= _JUMP * 4 ** (manner.daring - 0.3 + manner.develop - 0.5) / material.sizes.mean()
         chances: Floats = odds / (1 + odds)
@@ -82,7 +82,7 @@ class PhrasePlan:
 
     def span(self, chords_by_place: dict[int, Ints], variants: Variants, fit: ChordFit) -> PathSpan:
         """Return the weight of each event at each time, for going on and for ending."""
-        pulse, by_pitch = self._meter.pulse, self._pitch_weights(fit)
+        pulse, by_pitch = self.meter.pulse, self._pitch_weights(fit)
         weights: dict[int, Floats] = {}
         closing: dict[int, Floats] = {}
         for place, chords in chords_by_place.items():
@@ -100,25 +100,35 @@ class PhrasePlan:
     def shortfall(self, times: list[int], tops: list[int]) -> float:
         """Return how far a drawn line falls short in what no weight for one note can see.
 
-        It should be as busy and as varied as the call, follow the arch, and come home by a step.
+        It should be as busy and as varied as the call, have the player's rhythms and intervals,
+        breathe, follow the arch, and come home by a step.
         """
         call = self._call_tops
         cost = _AS_BUSY * abs(log(len(tops) / self._expected_chords))
-        gaps = np.bincount(np.diff(times), minlength=len(self._own_gaps)) if times[1:] else 0
-        cost -= _OWN_RHYTHM * np.minimum(gaps / len(times), self._own_gaps).sum()
+        gaps = np.bincount(np.diff(times), minlength=len(self._own_gaps))
+        cost -= _OWN_RHYTHM * float(np.minimum(gaps / len(times), self._own_gaps).sum())
         if self._drumming or len(tops) < 3:
             return cost
         variety = len(set(tops)) / min(len(set(call)), self._expected_chords)
         cost += _AS_VARIED * max(0.0, 0.9 - variety)
-        turns = _turns(tops)
-        cost += _OWN_TURNS * sum(turn not in self._own_turns for turn in turns) / len(turns)
+        pairs = _interval_pairs(tops)
+        cost += _OWN_PAIRS * sum(pair not in self._own_pairs for pair in pairs) / len(pairs)
         if self.lands:
+            cost += _BREATHLESS * (self.breath_in(times)[1] <= self.meter.pulse)
             cost += _ENDS_ON_PEAK * (tops[-1] == max(tops))
             line, arch = np.array(tops) - sum(tops) / len(tops), self.arch[times]
             arch -= arch.mean()
             cost -= _SHAPELY * (line @ arch) / (sqrt((line @ line) * (arch @ arch)) or 1)
             cost += _STEPS_HOME * abs(abs(tops[-1] - tops[-2]) - 1.5)
         return float(cost)
+
+    def breath_in(self, times: list[int]) -> tuple[int, int]:
+        """Return the start and length of a line's longest gap near the breath, or else zeros."""
+        if (due := self._breath) is None:
+            return 0, 0
+        reach = (self.end - self.entry) // 4
+        near = [(a, b - a) for a, b in pairwise(times) if a <= due + reach and b > due - reach]
+        return max(near, key=lambda gap: (gap[1], -abs(sum(gap) - due)), default=(0, 0))
 
     def likeness_of_chords(self, fit: ChordFit) -> float:
         """Return the share of the call whose chords come again in the same place."""
@@ -143,7 +153,7 @@ class PhrasePlan:
     ) -> Floats:
         """Return by time, chord and variant how well the pitches suit the harmony and contour."""
         material, top = self._material, variants.top[chords]
-        is_long = material.takes[chords, None] >= self._meter.pulse
+        is_long = material.takes[chords, None] >= self.meter.pulse
         weights: Floats = by_pitch[times].take(top + 128 * is_long, axis=1)
         if len(material.rows) > len(material.heads):
             costs = fit.foreign[times] + 0.5 * fit.dissonant[times]
@@ -157,7 +167,7 @@ class PhrasePlan:
 
     def _timing_weights(self, times: Ints, chords: Ints, fit: ChordFit) -> Floats:
         """Return by time and chord the weight of playing it then, in any variant."""
-        material, bar = self._material, self._meter.bar
+        material, bar = self._material, self.meter.bar
         now, slots, takes = times[:, None], material.slots[chords], material.takes[chords]
         in_bar = (now - slots) % bar == 0
         if self._drumming:
@@ -170,17 +180,17 @@ class PhrasePlan:
         weights[parallel] *= _SAME_PLACE_AND_CHORD
         is_motif = chords == self._motif
         weights[(now == self.entry) & is_motif] *= _MOTIF_OPENS
-        if self.breath is not None:
-            weights[(now > self.breath) & (now <= self.breath + bar) & is_motif] *= _MOTIF_RETURNS
-            breathes = (now <= self.breath) & (self.breath < now + takes)
-            weights *= np.where(breathes, np.minimum(takes / self._meter.pulse, 2.5) ** _BREATH, 1)
+        if self._breath is not None:
+            weights[(now > self._breath) & (now <= self._breath + bar) & is_motif] *= _MOTIF_RETURNS
+            breathes = (now <= self._breath) & (self._breath < now + takes)
+            weights *= np.where(breathes, np.minimum(takes / self.meter.pulse, 2.5) ** _BREATH, 1)
         return weights
 
     def _closing(
         self, time: int, chords: Ints, longest: int, variants: Variants, fit: ChordFit
     ) -> Floats | None:
         """Return by chord and variant the weight of ending the phrase at `time`, if any may."""
-        (bar, pulse), left = self._meter, self.end - time
+        (bar, pulse), left = self.meter, self.end - time
         room = min(max((self.end - self.entry) / 7, pulse), max(bar, 2 * pulse))
         is_cadence = self.lands and time % pulse == 0 and left <= 2 * room
         if not is_cadence and left > longest:
@@ -194,6 +204,6 @@ class PhrasePlan:
         return weights
 
 
-def _turns(line: list[int]) -> list[tuple[int, int]]:
+def _interval_pairs(line: list[int]) -> list[tuple[int, int]]:
     """Return each pair of intervals in a line, as a repeat, step, third, leap or wide leap."""
     return list(pairwise(_INTERVAL_CLASSES.searchsorted(np.diff(line)).tolist()))

@@ -63,9 +63,9 @@ class MemoryRecall:
             keys.profile(present["pitch"]),
             keys.profile((earlier if len(earlier) else present)["pitch"]),
         )
-        self._keeps_from = len(memory.passages) if key else memory.passage_at(batch_start)
+        self._first_present = first = memory.passage_at(batch_start)
+        self._keeps_from = len(memory.passages) if key else first
         self._pace = _pace(present)
-        first = memory.passage_at(batch_start)
         apart = memory.textures[:first] - textures(present, np.zeros(1, np.int64))
         if not self.drumming:
             self._weights[:first] *= np.maximum(_LEAST_FOR_TEXTURE, 2.0 ** -(apart**2).sum(axis=1))
@@ -99,6 +99,12 @@ class MemoryRecall:
             yield RecalledPassage(rows, weight)
             if (room := room - len(rows)) <= 0:
                 return
+
+    def present_passage(self, random: Random) -> NoteRows:
+        """Return any one passage of the last batch."""
+        memory = self._memory
+        numbers = self._first_present + np.flatnonzero(self._weights[self._first_present :])
+        return memory.passage(random.choice(numbers.tolist()))
 
     def matches(self, pitches: Ints, transposed: bool) -> list[RecalledPassage]:
         """Return passages that hold the longest match for the end of `pitches`, and go on."""

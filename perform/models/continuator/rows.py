@@ -23,7 +23,6 @@ ROW = np.dtype(
         ("pitch", "i8"),
         ("scale", "u2"),  # the band's key and chord, with a bit for each pitch class; 0 if unknown
         ("chord", "u2"),
-        ("root", "u1"),
         ("velocity", "u1"),
         ("channel", "u1"),
         ("lowest", "?"),  # the first row of a chord
@@ -77,7 +76,6 @@ def rows_of(phrases: Sequence[Phrase], placement: Placement | None = None) -> No
             later = rows["beat"] >= float(beat) - _EARLY
             rows["scale"][later] = bits_of(key.pitch_classes) if key else 0
             rows["chord"][later] = bits_of(under.tones) if under else 0
-            rows["root"][later] = under.root if under else 0
     return without_unisons(rows)
 
 
