@@ -15,8 +15,8 @@ from perform.music.notes import PitchClasses
 CLASS_OF_PITCH = np.arange(128) % 12
 
 # Costs are natural logs of weights.
-_ON_PULSE, _OFF_PULSE, _LONG = -0.55, -0.6, 1.1
-_AS_THE_PLAYER = 1.35
+_ON_PULSE, _OFF_PULSE, _LONG = -0.85, -0.6, 1.1
+_AS_THE_PLAYER = 1.55
 _OUT_OF_KEY, _UNPLAYED, _WRONG_QUALITY, _RUBS = 1.0, 1.0, 1.5, 0.6
 _NO_CHORD_TO_LEAD = 3.0
 _USUAL_SHARE, _USUAL_NOTES = 0.85, 3  # of chord tones on the pulse, until the player shows theirs
@@ -86,7 +86,7 @@ def _strictness(material: GridMaterial, pulse: int) -> float:
     counted = (chords > 0) & (material.slots % pulse == 0)
     inside = int((chords >> material.top % 12 & 1)[counted].sum())
     share = (inside + _USUAL_SHARE * _USUAL_NOTES) / (int(counted.sum()) + _USUAL_NOTES)
-    return max(0.2, log(share / (1 - share)))
+    return max(0.0, log(share / (1 - share)))
 
 
 @lru_cache(maxsize=1024)
