@@ -11,8 +11,7 @@ from perform.errors import PerformError
 from perform.files.atomic import writable_plot
 from perform.files.read.music import Music, read
 from perform.models.analysis.melody import melody_of
-from perform.models.baselines.ngram import Ngrams, Smoothing, check_ngram
-from perform.models.evaluation.counted_notes import counted_notes
+from perform.models.baselines.ngram import Ngrams, Smoothing, check_ngram, counted_notes
 from perform.models.transcription.hearing import Hearing
 from perform.music.pitch import note_name, read_note
 from perform.progress import Progress
@@ -125,15 +124,11 @@ def ngrams(
     if picture:
         from perform.files.pictures.reports import draw_ngrams  # slow to import
 
-        title = reading.works[0].title if len(lines) == 1 else f"{len(lines):,} works"
-        draw_ngrams(
-            picture,
-            f"{title}: {report.notes:,} notes",
-            report.names,
-            report.unigrams.probabilities,
-            [row.probabilities for row in report.bigrams],
-            reading.files,
-        )
+        source = reading.works[0].title if len(lines) == 1 else f"{len(lines):,} works"
+        title = f"{source}: {report.notes:,} notes"
+        unigrams = report.unigrams.probabilities
+        bigrams = [row.probabilities for row in report.bigrams]
+        draw_ngrams(picture, title, report.names, unigrams, bigrams, reading.files)
     return report
 
 
