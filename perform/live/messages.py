@@ -110,6 +110,12 @@ class PartnerState(NamedTuple):
     doing: Literal["listening", "answering", "waiting"]
     phrases: int
     notes: int
+    turn: tuple[Literal["player", "continuator"], float] | None = None
+    """In `trade`, whose turn it is, and the beat at which that ends."""
+
+
+FollowingState = Literal["waiting", "following"]
+"""With the player as the clock: whether the band waits for their first note, or has heard them."""
 
 
 class Snapshot(NamedTuple):
@@ -125,6 +131,7 @@ class Snapshot(NamedTuple):
     seed: int
     beats: BeatMap
     clock: ClockSource
+    following: FollowingState | None
     output: str
     inputs: tuple[str, ...]
     voices: tuple[VoiceState, ...]
@@ -139,6 +146,8 @@ class Snapshot(NamedTuple):
     partner: PartnerState
     set_list: tuple[str, ...]
     place_in_set: int
+    transposition: int = 0  # semitones, which `key` includes
+    chord: str = ""  # the band's or the held one, if it is known
 
     @property
     def bars(self) -> "BarGrid":

@@ -13,17 +13,21 @@ from perform.files.read.music import Music, read
 from perform.language.knobs import edition
 from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
-from perform.music.beat import Ticks, float_beats, nearest_tick, to_beats
+from perform.music.beat import Ticks, float_beats, nearest_tick
 from perform.music.harmony import HarmonySpan
 from perform.music.notes import Figure, FigureNote, NoteEvent, Passage, events_of
 from perform.music.work import Work
-from perform.piece.actions import driven, is_own_setting
+from perform.piece.actions import ANSWER_SETTINGS, driven, is_own_setting
 from perform.piece.guests import continuator_of, with_guests
 from perform.piece.patch_check import ANSWER
 from perform.piece.piece import Piece
 from perform.runners import continuator_jobs as jobs
+from perform.runners.band_harmony import BandHarmony
 from perform.runners.continuator import ContinuatorRunner
+from perform.runners.followed_tempo import FollowedTempo, from_first_note
 from perform.runners.grammar_models import GrammarModels
+from perform.runners.held_chord import HeldChordReader
+from perform.runners.player_clock import DEFAULT_INERTIA
 from perform.runners.turn_taking import TurnTaking
 
 _STEP_SECONDS = 0.05
@@ -84,8 +88,11 @@ class RecordedPlayer:
         self._turns.configure(settings)
         if isinstance(taste := piece.library.tastes.get(STAGE_TASTE), Taste):
             self._turns.taste = taste
-        self._turns.daring = own.get("answer.daring", self._turns.daring)
-        self._turns.length = own.get("answer.length", self._turns.length)
+        for name in ANSWER_SETTINGS:
+            setattr(self._turns, name, own.get(f"answer.{name}", getattr(self._turns, name)))
+        self._hand = HeldChordReader(self, self.timeline.events.append)
+        self._hand.configure(piece)
+        self._harmony = BandHarmony(piece, seed, self.timeline, runner=runner)
         self._derivation = Derivation(
             piece.grammar,
             seed,
@@ -95,6 +102,12 @@ class RecordedPlayer:
             runner=runner,
         )
         self._messages = _messages_of(reading.works, self.tempo)
+        self.followed: FollowedTempo | None = None
+        self.skipped_seconds = 0.0  # of the recording, before a band that follows has started
+        if piece.patch.clock_source == "player":
+            self._messages, self.skipped_seconds = from_first_note(self._messages)
+            inertia = own.get("clock.inertia", DEFAULT_INERTIA)
+            self.followed = FollowedTempo(piece.heading, self.tempo, inertia)
 
     def perform(self, bars: int | None, is_endless: bool) -> Timeline:
         """Play the recording, and return the timeline of phrases heard and knobs moved.
@@ -114,11 +127,19 @@ class RecordedPlayer:
         messages = self._messages[::-1]
         while self._time < last + _TAIL_SECONDS and not (end and self._derivation.frontier >= end):
             upcoming = messages[-1][0] if messages else float("inf")
-            time = min(upcoming, self._time + _STEP_SECONDS, self._turns.deadline(self._time))
+            if self.followed:
+                upcoming = min(upcoming, self.followed.clock.deadline())
+            deadline = min(self._hand.deadline, self._turns.deadline(self._time))
+            time = min(upcoming, self._time + _STEP_SECONDS, deadline)
             self._move_to(max(time, self._time), end)
+            self._hand.poll(self._time)
             self._turns.poll(self._time)
             while messages and messages[-1][0] <= self._time:
-                self._turns.hear(*messages.pop())
+                message = messages.pop()
+                if self.followed:
+                    self.followed.clock.hear(*message)
+                if self._hand.hear(*message):
+                    self._turns.hear(*message)
             self._turn_knobs()
             if (ended := self._derivation.end) is not None:
                 latest = ended + self.bars.span(ended, _BARS_PAST_THE_END)
@@ -132,7 +153,9 @@ class RecordedPlayer:
         until = nearest_tick(beat)
         changes = self._derivation.advance(min(until, end or until)).changes
         self._time, self._beat = time, beat
-        if tempos := [each.value for each in changes if each.kind == "tempo"]:
+        if self.followed:
+            self._beat, self.tempo = self.followed.move_to(time, changes), self.followed.tempo
+        elif tempos := [each.value for each in changes if each.kind == "tempo"]:
             self.tempo = float(tempos[-1]) * self._pace
 
     def _turn_knobs(self) -> None:
@@ -141,6 +164,8 @@ class RecordedPlayer:
             if not is_own_setting(grammar, target):
                 move = Move(self._derivation.frontier, target, value, edition(grammar, target))
                 self.timeline.events.append(move)
+            elif self.followed and target == "clock.inertia":
+                self.followed.clock.inertia = float(value)
 
     def _work(self, job: jobs.ContinuatorJob) -> None:
         result = self._continuator.work(job)
@@ -154,8 +179,8 @@ class RecordedPlayer:
         return self._beat + (time - self._time) * self.tempo / 60
 
     def harmony(self, start: Ticks, end: Ticks) -> Sequence[HarmonySpan]:
-        """Return the heading's key, with no chord."""
-        return [HarmonySpan(to_beats(start), self.heading.key)]
+        """Return the band's keys and chords."""
+        return self._harmony.spans(nearest_tick(self._beat), start, end)
 
     def heard(self, figure: Figure, began: Ticks) -> None:
         """Put a phrase of the player's on the timeline, for the grammar to use."""

@@ -12,18 +12,19 @@ from perform.live.conductor.controls.midi_learn import MidiLearn
 from perform.live.conductor.controls.port_trial import PortTrial
 from perform.live.conductor.controls.remote import Remote
 from perform.live.conductor.live_edits import LiveEdits
-from perform.live.conductor.playback import Playback
+from perform.live.conductor.playback import BUSY_SECONDS, Playback
 from perform.live.conductor.played_notes import PlayedNotes
 from perform.live.conductor.player_input import PlayerInput
-from perform.live.conductor.port_recovery import PortRecovery
 from perform.live.conductor.services import ErrorGuard, Services
 from perform.live.conductor.set_list import SetList
 from perform.live.conductor.settings import LiveSettings
 from perform.live.conductor.state import resume
 from perform.live.conductor.state.journal_writer import JournalWriter
+from perform.live.conductor.state.port_recovery import PortRecovery
 from perform.live.conductor.state.snapshots import Snapshots
 from perform.live.conductor.take_log import TakeLog
 from perform.live.conductor.taste_marks import TasteMarks
+from perform.live.conductor.tempo_following import NO_INPUT, TempoFollowing
 from perform.live.conductor.transport import TransportControl
 from perform.live.ipc.pipe import PipeClosedError
 from perform.live.ipc.worker import close_and_drain
@@ -66,7 +67,8 @@ class Conductor:
         self.playback = playback = Playback(plan, clock, services, log, opening)
         self._player_input = player_input = PlayerInput(clock, services, log, playback)
         self.edits = edits = LiveEdits(clock, services, playback, set_list)
-        self.settings = settings = LiveSettings(services, playback, player_input)
+        self._following = following = TempoFollowing(clock, services, playback)
+        self.settings = settings = LiveSettings(services, playback, player_input, following)
         auditions = Auditions(clock, playback)
         taste_marks = TasteMarks(clock, services, log, playback, player_input)
         self._played = PlayedNotes(services, playback, taste_marks)
@@ -88,6 +90,7 @@ class Conductor:
             auditions,
             taste_marks,
             followers,
+            following,
         )
         self._snapshots = Snapshots(
             services, playback, player_input, set_list, edits, settings, auditions, transport
@@ -141,6 +144,7 @@ class Conductor:
             self._step(partial(self._dispatch, report))
         guard(self.services.reading.finish)
         guard(self.services.writing.finish)
+        guard(self._following.run)
         guard(self._player_input.run)
         guard(self.playback.collect_models)
         for _ in range(self.remote.messages_due):
@@ -149,7 +153,8 @@ class Conductor:
         self._step(self.transport.play_if_due)
         if now >= clock.next_tick:
             guard(self._tick)
-            clock.tick_after(self.playback.seconds_to_next_tick())
+            is_busy = self._player_input.is_catching_up
+            clock.tick_after(BUSY_SECONDS if is_busy else self.playback.seconds_to_next_tick())
         if self._has_begun and self._journal_writer.is_due:
             guard(self._journal_writer.write)
         self.is_over |= now >= clock.quit_at
@@ -162,7 +167,7 @@ class Conductor:
     def deadline(self) -> float:
         """Return the time at which `run` next has something to do."""
         waits = (self.remote.deadline(), self._player_input.deadline(), self.transport.play_at)
-        return min(self._clock.next_tick, self._clock.quit_at, *waits)
+        return min(self._clock.next_tick, self._clock.quit_at, self._following.deadline(), *waits)
 
     def _step(self, work: Callable[[], object]) -> None:
         """Do something that may press play. If it did, tick before anything else can happen."""
@@ -179,7 +184,8 @@ class Conductor:
             self.edits.poll()
             if self.playback.tick():
                 transport.follow_piece()
-            transport.start_if_ready()
+            transport.start_if_ready(is_learning=self._midi_learn.target is not None)
+            self._guard(self._player_input.follow_band)
         is_placed = not self._crashed_at or (self._has_begun and not transport.is_stopping)
         if self.playback.plan.watched and is_placed:
             self._snapshots.report(self._midi_learn.target)
@@ -202,6 +208,7 @@ class Conductor:
     def _rejoin(self) -> None:
         self._recovery.silence()
         self.playback.rejoin(self.transport.is_stopping)
+        self._following.lose_port()
         if not self._has_begun:
             self._begin()
 
@@ -213,10 +220,12 @@ class Conductor:
             case protocol.BeatMap():
                 self.playback.follow(report)
                 self._player_input.follow(report)
+                self._following.follow(report, self.transport.is_stopping)
                 self._journal_writer.note_change()
                 self._clock.hurry()
             case protocol.InputMessage():
                 if not self._controllers.handle(report, self.commands.obey):
+                    self._following.hear(report)
                     self._player_input.hear(report)
             case protocol.Notice(text):
                 self.services.warn(text)
@@ -248,6 +257,8 @@ class Conductor:
             return
         if problem := self.playback.fatal_port_problem():
             self.is_over, self.problem = not plan.soundcheck, problem
+        elif self._following.lacks_input:
+            self.is_over, self.problem = True, NO_INPUT
         if not self.is_over:
             self.transport.begin()
             if plan.resume:

@@ -2,18 +2,18 @@
 
 from collections import deque
 from collections.abc import Sequence
-from fractions import Fraction
 from math import ceil, inf
 
 from perform.derive.passages import cut_at
 from perform.derive.players.learned import Models, Question
-from perform.derive.timeline import TimelineEvent
+from perform.derive.timeline import HeldChord, TimelineEvent
 from perform.errors import PerformError
 from perform.files.patch.schema import Assignment, Trigger
 from perform.files.take.lines import beat_text
 from perform.files.take.state import PieceState
 from perform.language.syntax import Grammar
 from perform.live.conductor.clock import ConductorClock
+from perform.live.conductor.following_notes import FollowingNotes
 from perform.live.conductor.handover import Handover, Version
 from perform.live.conductor.knobs import Knobs
 from perform.live.conductor.lookahead import AHEAD_SECONDS, Lookahead
@@ -28,16 +28,18 @@ from perform.live.messages import Plan, Text
 from perform.live.port import protocol
 from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, float_beats, nearest_tick
-from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, STRAIGHT, Figure, Heading
+from perform.music.key import KeyChange
+from perform.music.notes import STRAIGHT, Figure, Heading
+from perform.music.tempo_map import measured_tempo
 from perform.piece.file_channels import without_ports
 from perform.piece.piece import Piece
 
 TICK_SECONDS = 0.025
 
 _LEAST_MARGIN = 0.05  # between deriving a note and the time that its port needs it
-_TEMPO_CHANGE = 0.003  # a smaller one, as a fraction of the tempo, is not logged
+_TEMPO_CHANGE = 0.003  # a smaller one, as a fraction of the tempo, may be an outside clock's jitter
 _NUDGE_STEP, _LONGEST_NUDGE_MS = 0.015, 500
-_BUSY_SECONDS = 0.001  # between slices of catching up, so that other threads get a turn
+BUSY_SECONDS = 0.001  # between slices of catching up, so that other threads get a turn
 _LONGEST_SLEEP = 0.13
 
 
@@ -54,13 +56,16 @@ class Playback:
         self.port = services.start_port()
         self.model_client = ModelClient(services)
         self.sender = Sender(self.order, log)
+        self._following = FollowingNotes(self.sender)
         self.beats = protocol.BeatMap(0.0, 0.0, 120.0, False)
         self.wired = protocol.Wired({}, {}, {}, 0.0)
         self.controls: dict[Trigger, Assignment] = {}
         self.is_playing = False
         """Whether the port has been told to run, even if it has not yet said that it does."""
-        self._pace = 1.0
+        self.pace = 1.0
         """The performed tempo as a multiple of the written one."""
+        self.tempos_set, self.nudged = 0, 0.0
+        """How often a tempo has been set, and the sum of the nudges that the port has had."""
         self._joins: protocol.BeatMap | None = None
         """The beat that a dead conductor was keeping, until this one has joined it."""
         self._partner: Models | None = None
@@ -70,18 +75,18 @@ class Playback:
         self._is_rejoining = self._has_played = False
         self._faults: deque[tuple[int, str]] = deque(maxlen=100)
         # Each piece has these afresh.
-        piece, seed, moves, _ = opening
+        piece, seed, moves, _, key = opening
         self.model_client.prepare(piece)
         self.knobs, self.mutes, self._lookahead = (
             Knobs(piece.grammar, moves),
             MuteSolo(),
             Lookahead(),
         )
-        self.latest_piece, self.latest_seed = piece, seed
+        self.latest_piece, self.latest_seed, self.latest_key = piece, seed, key
         """What the next run will play: the last good save, even if it has not taken over."""
         self.set_tempo(None)
         # Each run has these afresh.
-        self.handover = Handover(self.new_version(piece, seed, 0), 0)
+        self.handover = Handover(self.new_version(*self.latest, 0), 0)
         self.wiring = wiring_for(piece, plan, self.controls)
         self.reached, self._logged_tempo = 0.0, inf
         self.has_started = self._end_is_ordered = False
@@ -159,7 +164,7 @@ class Playback:
 
     def piece_state(self) -> PieceState:
         """Return the seed and the moves that would open the piece as it now stands."""
-        return PieceState(self.latest_seed, self.knobs.standing(self.frontier))
+        return PieceState(self.latest_seed, self.knobs.standing(self.frontier), self.latest_key)
 
     def order(self, order: protocol.Order) -> None:
         """Send an order to the port process."""
@@ -180,20 +185,39 @@ class Playback:
 
     def open(self, opening: Opening) -> None:
         """Begin another piece, with its own knobs and no mutes. The transport stands at 0."""
-        piece, seed, moves, _ = opening
+        piece, seed, moves, _, key = opening
         self.model_client.prepare(piece)
         self.knobs, self.mutes, self._lookahead = (
             Knobs(piece.grammar, moves),
             MuteSolo(),
             Lookahead(),
         )
-        self.set_latest(piece, seed)
+        self.set_latest(piece, seed, key)
         self.set_tempo(None)
         self._derive_afresh(0)
 
-    def set_latest(self, piece: Piece, seed: int) -> None:
-        """Choose the text and the seed that the next run will play."""
-        self.latest_piece, self.latest_seed = piece, seed
+    @property
+    def latest(self) -> tuple[Piece, int, KeyChange]:
+        """The text, the seed and the key that the next run will play."""
+        return self.latest_piece, self.latest_seed, self.latest_key
+
+    def set_latest(self, piece: Piece, seed: int, key: KeyChange) -> None:
+        """Choose what the next run will play."""
+        self.latest_piece, self.latest_seed, self.latest_key = piece, seed, key
+
+    def hold_chord(self, chord: HeldChord) -> None:
+        """Give the chord under the player's hand to the notes to come, and to those sounding."""
+        self.knobs.hold_chord(chord)
+        soonest = self.beats.beat_at(self._clock.now + self.lead + BUSY_SECONDS)
+        self._following.change(
+            chord.symbol, soonest, chord.restrikes_at is not None and self.is_running
+        )
+
+    def panic(self) -> None:
+        """Tell the port to silence everything, and to drop what is queued."""
+        self.order(protocol.Panic())
+        self.sender.drop_coming()
+        self._following.clear()
 
     def jump(self, beat: float, earlier: Sequence[TimelineEvent]) -> None:
         """Begin a run at `beat`, where the port now stands. `earlier` events lead there."""
@@ -207,11 +231,12 @@ class Playback:
         self._log.add_timeline(self.version)
 
     def _derive_afresh(self, at: Ticks) -> None:
-        self.handover = Handover(self.new_version(self.latest_piece, self.latest_seed, 0), at)
+        self.handover = Handover(self.new_version(*self.latest, 0), at)
         self._begin_run(at)
 
     def _begin_run(self, at: Ticks) -> None:
         self.sender.rewind()
+        self._following.clear()
         self._log.begin_run()
         self.beats = self.beats._replace(beat=float_beats(at), running=False)
         self.reached, self._logged_tempo = self.beats.beat, inf
@@ -220,9 +245,9 @@ class Playback:
         self.rewire()
         self.send_mutes(self.beats.beat)
 
-    def new_version(self, piece: Piece, seed: int, start: Ticks) -> Version:
+    def new_version(self, piece: Piece, seed: int, key: KeyChange, start: Ticks) -> Version:
         """Compile a text. That is slow, so a running performance does it in a background job."""
-        return Version(piece, seed, self.knobs.timeline, start, self, self.model_client)
+        return Version(piece, seed, key, self.knobs.timeline, start, self, self.model_client)
 
     def rewire(self, keeps_routes: bool = False) -> None:
         """Work out the wiring again, and send it to the port if it has changed.
@@ -320,10 +345,11 @@ class Playback:
         """Play at `bpm` beats a minute, or with None, as the text says."""
         if bpm and self.wiring.order.clock_source == "midi":
             raise PerformError("the tempo comes from the MIDI clock")
-        self._pace = 1.0 if bpm is None else bpm / float(self.version.tempo)
+        self.pace = 1.0 if bpm is None else bpm / float(self.version.tempo)
         if bpm and not self.has_started:
             self._send_written_tempo()
         self.order(protocol.SetTempo(bpm))
+        self.tempos_set += 1
 
     def _send_written_tempo(self) -> None:
         """Send the text's tempo, which the port needs first to set a performed one against."""
@@ -333,11 +359,11 @@ class Playback:
     @property
     def is_paced(self) -> bool:
         """Whether the performer has taken the tempo from the text."""
-        return self._pace != 1
+        return self.pace != 1
 
     def changed_tempo(self) -> float | None:
         """Return the performer's tempo for the start of the piece, or None if it is the text's."""
-        return round(self._pace * float(self.heading.tempo), 3) if self.is_paced else None
+        return round(self.pace * float(self.heading.tempo), 3) if self.is_paced else None
 
     def nudge(self, milliseconds: int) -> None:
         """Move the beat earlier, or if negative, later.
@@ -348,14 +374,17 @@ class Playback:
             raise PerformError(f"a nudge is at most {_LONGEST_NUDGE_MS} ms")
         self._nudge_left += milliseconds / 1000
         if self._nudge_left < 0:
-            self.order(protocol.Nudge(self._nudge_left))
-            self._nudge_left = 0.0
+            self._order_nudge(self._nudge_left)
 
     def _nudge_on(self, now: float) -> None:
         if self._nudge_left and now >= self._nudged_at + TICK_SECONDS:
             step, self._nudged_at = min(self._nudge_left, _NUDGE_STEP), now
-            self._nudge_left -= step
-            self.order(protocol.Nudge(step))
+            self._order_nudge(step)
+
+    def _order_nudge(self, seconds: float) -> None:
+        self._nudge_left -= seconds
+        self.nudged += seconds
+        self.order(protocol.Nudge(seconds))
 
     def end_at_barline(self) -> None:
         """Tell the port to end at the first barline for which it is not too late."""
@@ -403,7 +432,7 @@ class Playback:
         self.order(protocol.Stop(self._stops_at if is_stopping else beat))
         self._send_written_tempo()
         if self.is_paced:
-            self.order(protocol.SetTempo(self._pace * float(version.tempo)))
+            self.order(protocol.SetTempo(self.pace * float(version.tempo)))
         self.send_mutes(0)
         if not is_stopping:
             coming = tuple(note for note in self.sender.unreported() if note.start >= beat)
@@ -417,7 +446,7 @@ class Playback:
         now, beat, handover, took_over = self._clock.now, self.beat, self.handover, False
         self.knobs.stamp(handover.frontier)
         until = nearest_tick(beat + self._beats_ahead())
-        soonest = nearest_tick(self.beats.beat_at(now + self.lead + _BUSY_SECONDS))
+        soonest = nearest_tick(self.beats.beat_at(now + self.lead + BUSY_SECONDS))
         for version, passage, enters in handover.advance(
             min(until, self._ends_at or until), soonest
         ):
@@ -426,7 +455,9 @@ class Playback:
                 self._enter(version, passage.end)
             if self._ends_at is not None:
                 passage = next(cut_at([passage], self._ends_at))
-            self.sender.queue(version.piece.remapped(passage), version.voices, version.edition)
+            passage = version.piece.remapped(passage)
+            queued = self.sender.queue(passage, version.voices, version.edition)
+            self._following.add(version, queued, beat)
         for version in filter(None, (handover.current, handover.next)):
             for fault in version.derivation.take_faults():
                 self._tell_once(version.edition, str(fault))
@@ -442,20 +473,20 @@ class Playback:
     def seconds_to_next_tick(self) -> float:
         """Return how long it can sleep. Waking costs more than deriving does, so it is long."""
         if self.handover.is_behind and not self.model_client.is_preparing:
-            return _BUSY_SECONDS
+            return BUSY_SECONDS
         if self.plan.watched or self._nudge_left or not self.is_running:
             return TICK_SECONDS
         beat, soon = self.beat, self.frontier + 8 * TICKS_PER_BEAT
         due = float_beats(min(self.handover.next_time, self._ends_at or soon, soon))
-        tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self._pace)
-        wait = (due - beat - self._beats_ahead()) * 60 / tempo + _BUSY_SECONDS
+        tempo = max(self.beats.tempo, self.sender.fastest_tempo(beat) * self.pace)
+        wait = (due - beat - self._beats_ahead()) * 60 / tempo + BUSY_SECONDS
         return min(_LONGEST_SLEEP, max(TICK_SECONDS, wait))
 
     def _beats_ahead(self) -> float:
         """Return the lookahead in beats."""
         heading, beat = self.heading, self.beat
         coming = self.sender.fastest_tempo(beat) if self.has_started else float(heading.tempo)
-        tempo = max(self.tempo if self.has_started else 0.0, coming * self._pace)
+        tempo = max(self.tempo if self.has_started else 0.0, coming * self.pace)
         seconds = max(AHEAD_SECONDS, self.lead + _LEAST_MARGIN)
         if any(each.piece.needs_model for each in (self.version, self.handover.next) if each):
             seconds += self._lookahead.extra_seconds(self._clock.now)
@@ -494,10 +525,10 @@ class Playback:
 
     def _log_tempo(self) -> None:
         _, beat, tempo, _ = self.beats
-        if abs(tempo / self._logged_tempo - 1) > _TEMPO_CHANGE:
+        least = 0.0 if self.wiring.order.clock_source == "player" else _TEMPO_CHANGE
+        if abs(tempo / self._logged_tempo - 1) > least:
             self._logged_tempo = tempo
-            exact = Fraction(min(FASTEST_TEMPO, max(SLOWEST_TEMPO, tempo))).limit_denominator(1000)
-            self._log.add(["change", beat_text(beat), "", "tempo", str(exact), 0])
+            self._log.add(["change", beat_text(beat), "", "tempo", str(measured_tempo(tempo)), 0])
 
     def _tell_once(self, edition: int, problem: str) -> None:
         """Report a fault once for each text, though its line may fail in every bar."""

@@ -56,7 +56,9 @@ class Sender:
         self._coming: list[tuple[float, int, protocol.QueuedNote]] = []
         self._changes: list[tuple[float, int, TakeRow]] = []
         self._tempos: list[protocol.Tempo] = []
+        self._passed_tempo: float | None = None
         self._dropped: dict[str | None, int] = {}  # earlier ids, of one voice or all, are cancelled
+        self._withdrawn: set[int] = set()  # ended early, though the port may have struck them
         self._ends: dict[tuple[str, int], float] = {}  # of the notes struck, by voice and pitch
 
     def enter_epoch(self, epoch: int) -> bool:
@@ -70,13 +72,13 @@ class Sender:
 
     def queue(
         self, passage: Passage, voices: Sequence[str], edition: int = 0, sent_as: str | None = None
-    ) -> None:
-        """Queue a passage's notes, controllers and tempos at the port.
+    ) -> list[Queued]:
+        """Queue a passage's notes, controllers and tempos at the port, and return the notes.
 
         `sent_as` is the name that the port knows the voices by, if not their own.
         """
         if not (passage.events or passage.changes):
-            return
+            return []
         sounding = swung(passage)
         notes, controls, tempos = [], [], []
         for event, heard in zip(passage.notes, sounding.notes, strict=True):
@@ -101,11 +103,27 @@ class Sender:
             heappush(self._changes, (beat, next(self._ids), row))
         self._tempos += tempos
         self._send(protocol.Queue(tuple(notes), tuple(controls), tuple(tempos), self.epoch))
+        return [self._queued[note.id] for note in notes]
+
+    def end_early(self, endings: Sequence[tuple[int, float]]) -> None:
+        """End notes, each given by its id, at these beats. One that is yet to start never will."""
+        if not endings:
+            return
+        self._send(protocol.EndEarly(tuple(endings)))
+        beats = dict(endings)
+        self._withdrawn |= beats.keys() & self._queued.keys()
+        self._coming = sorted(each for each in self._coming if each[0] < beats.get(each[1], inf))
 
     def fastest_tempo(self, beat: float) -> float:
         """Return the fastest written tempo that is queued and still to come."""
+        self._passed_tempo = self.tempo_at(beat)
         self._tempos = [tempo for tempo in self._tempos if tempo.beat >= beat]
         return max((tempo.bpm for tempo in self._tempos), default=0.0)
+
+    def tempo_at(self, beat: float) -> float | None:
+        """Return the written tempo at the present `beat`, or None if none has been queued."""
+        passed = (tempo.bpm for tempo in reversed(self._tempos) if tempo.beat <= beat + 1e-9)
+        return next(passed, self._passed_tempo)
 
     def played(self, report: protocol.Played) -> list[Queued]:
         """Log what the port says that it sent, and return the notes that it struck."""
@@ -133,6 +151,7 @@ class Sender:
             queued and queued[oldest := next(iter(queued))].note.start < beat - _FORGET_AFTER_BEATS
         ):
             del queued[oldest]
+        self._withdrawn = {key for key in self._withdrawn if key in queued}
 
     def unreported(self) -> list[protocol.QueuedNote]:
         """Return the notes that were queued, and have been neither cancelled nor reported."""
@@ -141,6 +160,7 @@ class Sender:
             note
             for note, *_ in self._queued.values()
             if note.id > max(dropped.get(None, -1), dropped.get(note.voice, -1))
+            and note.id not in self._withdrawn
         ]
 
     def keys_down(self, beat: float) -> list[tuple[str, int]]:
@@ -168,4 +188,5 @@ class Sender:
     def rewind(self) -> None:
         """Forget every note, for another run."""
         self.drop_coming()
+        self._passed_tempo = None
         self._queued, self._ends, self._tempos, self.last_end = {}, {}, [], 0.0

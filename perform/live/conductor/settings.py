@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from perform.errors import PerformError
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.services import Services
+from perform.live.conductor.tempo_following import TempoFollowing
 from perform.music.beat import Exact, Ticks
-from perform.piece.actions import is_own_setting
+from perform.piece.actions import ANSWER_SETTINGS, is_own_setting
 from perform.piece.patch_check import check_value
 
 
@@ -23,17 +25,29 @@ class OwnSetting(NamedTuple):
     """The value to set again after a crash or on `--resume`, or None if it is the piece's own."""
 
 
+def _of_answers(player: PlayerInput, name: str) -> OwnSetting:
+    return OwnSetting(
+        partial(player.answer_setting, name),
+        partial(player.set_answer_setting, name),
+        partial(player.changed_answer_setting, name),
+    )
+
+
 class LiveSettings:
     """The values that a performer can set, and the scenes, which set several at once."""
 
-    def __init__(self, services: Services, playback: Playback, player: PlayerInput) -> None:
+    def __init__(
+        self, services: Services, playback: Playback, player: PlayerInput, following: TempoFollowing
+    ) -> None:
         self._services, self._playback = services, playback
         self.scene: str | None = None
         self._patch_values = playback.piece.patch.values
         self.own = {
             "tempo": OwnSetting(lambda: playback.tempo, playback.set_tempo, playback.changed_tempo),
-            "answer.daring": OwnSetting(player.daring, player.set_daring, player.changed_daring),
-            "answer.length": OwnSetting(player.length, player.set_length, player.changed_length),
+            **{f"answer.{name}": _of_answers(player, name) for name in ANSWER_SETTINGS},
+            "clock.inertia": OwnSetting(
+                following.inertia, following.set_inertia, following.changed_inertia
+            ),
         }
         """A row for each name in `OWN_SETTINGS`."""
 

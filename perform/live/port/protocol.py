@@ -115,6 +115,12 @@ class Cancel(NamedTuple):
     cut: bool = False
 
 
+class EndEarly(NamedTuple):
+    """An order to end some notes, each given by its id and a beat. One yet to start is dropped."""
+
+    notes: tuple[tuple[int, float], ...]
+
+
 class Start(NamedTuple):
     """An order to run from `beat`, keeping the queue: send the first `Queue` before this.
 
@@ -127,6 +133,16 @@ class Start(NamedTuple):
 
     beat: float = 0.0
     was: "BeatMap | None" = None
+
+
+class StartOnNote(NamedTuple):
+    """An order to run from where we stand as soon as the player strikes a note, or no longer to.
+
+    That note falls on the first beat, and is reported after the `BeatMap`. Any start or stop ends
+    the wait.
+    """
+
+    is_on: bool
 
 
 class Pause(NamedTuple):
@@ -150,6 +166,12 @@ class SetTempo(NamedTuple):
     """
 
     bpm: float | None
+
+
+class SetPace(NamedTuple):
+    """An order to play at `pace` times the written tempos, from the first note not yet sent."""
+
+    pace: float
 
 
 class Nudge(NamedTuple):
@@ -275,6 +297,6 @@ class Finished(NamedTuple):
     beat: float
 
 
-TransportOrder = Start | Pause | Resume | Stop | SetTempo | Nudge | End
-Order = Wiring | Queue | Cancel | TransportOrder | Panic | Mute | Typed | Quit
+TransportOrder = Start | StartOnNote | Pause | Resume | Stop | SetTempo | SetPace | Nudge | End
+Order = Wiring | Queue | Cancel | EndEarly | TransportOrder | Panic | Mute | Typed | Quit
 PortReport = Wired | BeatMap | Played | InputMessage | Moved | Notice | Stopped | Finished

@@ -86,7 +86,7 @@ class Translation:
             case s.LearnedItem(arguments=(s.FileName(path=path),)):
                 key = self._grammar.heading.key
                 return _notes(literals.fixed_motif(self._figures[path], key, site))
-        assert isinstance(node, s.ChangeItem)
+        assert isinstance(node, s.ChangeItem | s.ChordChart)
         return t.NotesTerm(NoteRun())
 
     def _sequence(self, items: Sequence[s.Node], given: Parameters) -> t.Term:
