@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from perform.models.analysis.keys import agreeing_with, snapped
-from perform.models.continuator.answer import Answer as Answer
+from perform.models.continuator.answer import Answer
 from perform.models.continuator.answer import Manner as Manner
 from perform.models.continuator.beat_answer import BeatAnswerBuilder
 from perform.models.continuator.copy_limit import CopyLimit
@@ -166,6 +166,4 @@ class Continuator:
         return MemoryRecall(self._memory, self.manner.half_life, key, self.manner.recall, on_beats)
 
     def _beat_builder(self, recall: MemoryRecall, seed: int) -> BeatAnswerBuilder:
-        originals = [CopyLimit(self._memory.steps, self.manner.copy_limit)]
-        call = self._memory.last_phrase
-        return BeatAnswerBuilder(recall, call, originals, self.manner, Random(seed))
+        return BeatAnswerBuilder(recall, self._memory.last_phrase, self.manner, Random(seed))
