@@ -192,8 +192,8 @@ def _derived(
         from perform.runners.recorded_player import RecordedPlayer  # the models are slow to import
 
         recorded = RecordedPlayer(piece, chosen, moves, own, performer, runner)
-        heading, files = recorded.heading, (*files, *recorded.files)
         timeline = recorded.perform(bars, is_endless())
+        heading, files = recorded.heading, (*files, *recorded.files)
 
     begin = partial(
         Derivation, grammar, chosen, timeline, library=piece.library, models=recorded, runner=runner

@@ -19,12 +19,11 @@ from perform.derive.runtime.scope import DerivedOutput, Join, Scope
 from perform.derive.runtime.tone import DEFAULTS, Tone, Traits
 from perform.derive.timeline import Controls, Timeline
 from perform.derive.trace import Site
-from perform.language.parse import DRUM_VOICE
 from perform.language.source import GrammarError
 from perform.language.syntax import HELD, Grammar
 from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Ticks
-from perform.music.notes import START, ChordChange, Passage
+from perform.music.notes import DRUM_VOICE, START, ChordChange, Passage
 from perform.music.pitch import SEMITONE
 
 _START_AND_VOICE = itemgetter(0, 1)

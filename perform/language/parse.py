@@ -11,11 +11,11 @@ from perform.language.source import Source
 from perform.language.statements import UncheckedGrammar, UncheckedVoice, read_statements
 from perform.music.beat import to_beats
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.notes import Heading, Meter, Voice, is_pickup
+from perform.music.notes import DRUM_VOICE, Heading, Meter, Voice, is_pickup
 
 LONGEST_TEXT = 1_000_000
 TALLEST_TREE = 256
-DEFAULT_VOICE, DRUM_VOICE = "main", "drums"
+DEFAULT_VOICE = "main"
 
 
 def parse(text: str, name: str = "<grammar>") -> s.Grammar:

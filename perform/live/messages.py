@@ -112,6 +112,9 @@ class PartnerState(NamedTuple):
     notes: int
     turn: tuple[Literal["player", "continuator"], float] | None = None
     """In `trade`, whose turn it is, and the beat at which that ends."""
+    role: str = ""
+    """In `accompany`, the part that it plays, if it knows yet."""
+    chooses_role: bool = True
 
 
 FollowingState = Literal["waiting", "following"]

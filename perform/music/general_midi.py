@@ -99,6 +99,11 @@ def find_program(name: str) -> int | None:
     return next((program for known, program in PROGRAMS.items() if _letters(known) == wanted), None)
 
 
+def is_drums(message: bytes) -> bool:
+    """Tell whether a channel message is on the drums' channel."""
+    return message[0] & 0x0F == DRUM_CHANNEL - 1
+
+
 def is_note_on(message: bytes) -> bool:
     """Tell whether a MIDI message strikes a note. With a velocity of 0, it releases one."""
     return message[0] & 0xF0 == NOTE_ON and message[2] > 0

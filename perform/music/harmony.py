@@ -6,7 +6,7 @@ from typing import NamedTuple
 from perform.music.beat import Exact
 from perform.music.chord import likely_root
 from perform.music.key import MusicalKey, key_of
-from perform.music.notes import PitchClasses
+from perform.music.notes import FigureNote, PitchClasses
 from perform.music.pitch import Spelling
 
 
@@ -52,3 +52,33 @@ class Placement(NamedTuple):
     """The start of each note, with any swing taken out. Those of a pickup are below 0."""
     tempo: float
     harmony: tuple[HarmonySpan, ...] = ()
+
+
+def refitted(
+    notes: Sequence[FigureNote], before: Sequence[HarmonySpan], now: Sequence[HarmonySpan]
+) -> list[FigureNote]:
+    """Return a line that was made for one harmony, moved as little as will suit another.
+
+    A note on a beat, a long one and the last go to the chord. Others need only be in the key.
+    """
+    fitted = []
+    for note in notes:
+        (_, old_key, old_chord), (_, key, chord) = _at(before, note.beat), _at(now, note.beat)
+        if not note.is_drum and (key != old_key or chord not in (None, old_chord)):
+            tones = chord.tones if chord else frozenset()
+            stands_out = note.beat % 1 == 0 or note.length >= 1 or note.beat == notes[-1].beat
+            if not (chord and stands_out):
+                tones = _with_chord(key.pitch_classes if key else frozenset(range(12)), tones)
+            pitches = (pitch for pitch in range(128) if pitch % 12 in tones)
+            note = note._replace(pitch=min((abs(each - note.pitch), each) for each in pitches)[1])
+        fitted.append(note)
+    return fitted
+
+
+def _at(spans: Sequence[HarmonySpan], beat: Exact) -> HarmonySpan:
+    return next((span for span in reversed(spans) if span.beat <= beat), spans[0])
+
+
+def _with_chord(scale: PitchClasses, tones: PitchClasses) -> PitchClasses:
+    """Return a scale with a chord's tones, and without its own next to those that it lacked."""
+    return tones | scale - {(tone + step) % 12 for tone in tones - scale for step in (-1, 1)}

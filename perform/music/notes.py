@@ -22,6 +22,12 @@ STRAIGHT = Fraction(1, 2)
 PLAYER = "player"
 """The voice of the player's own notes."""
 
+DRUM_VOICE = "drums"
+"""The voice that a grammar's drums go to."""
+
+Role: TypeAlias = Literal["bass", "chords", "counter"]
+"""A part that can accompany a player. The last is a counter-melody."""
+
 PitchClasses: TypeAlias = frozenset[int]
 """A key or a chord as numbers from 0 (C) to 11 (B)."""
 
@@ -32,6 +38,11 @@ class Voice(NamedTuple):
     name: str
     channel: int
     program: int | None = None
+
+
+def drums_of(voice: str) -> str:
+    """Return the voice, on channel 10, for a player's drums that are echoed or answered in one."""
+    return voice if voice == DRUM_VOICE else f"{voice}-{DRUM_VOICE}"
 
 
 class Meter(NamedTuple):

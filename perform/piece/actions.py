@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from perform.errors import PerformError, did_you_mean
-from perform.files.patch.schema import MEASURES, Assignment, Trigger
+from perform.files.patch.schema import MEASURES, MOST_PATIENCE, Assignment, Trigger
 from perform.language.knobs import HEAVIEST, find_setting, weight_names
 from perform.language.syntax import Grammar, Knob, Number
 from perform.music.beat import Exact, exact
@@ -57,6 +57,11 @@ ACTIONS = {
     "answer": Action("", "end the player's phrase now"),
     "forget": Action("[all]", "unlearn the player's last phrase, or all of them"),
     "mode": Action("MODE", "set the continuator to answer, trade, accompany or off"),
+    "role": Action(
+        "[ROLE]",
+        "accompany with bass, chords or counter; alone, with what you leave",
+        yields_to_knob=True,
+    ),
     "save-style": Action("[FILE]", "write what the continuator has learned", is_local=True),
     "make-grammar": Action("", "turn the phrases just played into a grammar, and play that"),
     "good": Action("", "mark the phrase just heard as good, for the taste to learn from"),
@@ -84,9 +89,6 @@ class SettingRange(NamedTuple):
     highest: Exact | float
     usual: tuple[Exact | float, Exact | float]  # what a controller sweeps, unless a patch says
 
-
-MOST_PATIENCE = 4
-"""At this `answer.patience`, no silence ends a phrase."""
 
 OWN_SETTINGS = {
     "tempo": SettingRange(4, 10_000, (40, 240)),

@@ -12,9 +12,8 @@ from perform.files.learned.taste import read_taste
 from perform.files.paths import check_local, user_path
 from perform.files.read.sources import CORPUS, files_of
 from perform.language import syntax as s
-from perform.language.parse import DRUM_VOICE
 from perform.music.general_midi import DRUM_CHANNEL
-from perform.music.notes import Figure, FigureNote, Voice
+from perform.music.notes import DRUM_VOICE, Figure, FigureNote, Voice
 
 Read = TypeVar("Read")
 

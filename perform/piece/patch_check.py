@@ -14,7 +14,7 @@ from perform.language.source import GrammarError
 from perform.language.syntax import Grammar
 from perform.music.beat import Exact
 from perform.music.key import MOST_TRANSPOSED
-from perform.music.notes import PLAYER
+from perform.music.notes import PLAYER, Role
 from perform.piece.actions import ACTIONS, NUMBERS, PASS, is_own_setting, read_control, span_of
 
 ANSWER = "answer"
@@ -42,6 +42,7 @@ def check_action(grammar: Grammar, patch: Patch, action: str, target: str) -> No
         "SCENE": patch.scenes,
         "RULE": grammar.rules,
         "MODE": get_args(Mode),
+        "ROLE": get_args(Role),
     }
     kind = takes.strip("[]")
     if target and not takes:

@@ -114,8 +114,6 @@ class ContinuatorRunner:
             return in_beats(free, ask.tempo)
         time = (ask.beats, ask.tempo)
         with continuator.with_unfinished(ask.so_far, ask.placement):
-            if ask.way == "accompany":
-                return continuator.accompany(ask.seed, *time, ask.held, key=key).notes
             return self._chosen(
                 lambda seed: continuator.answer_on_beats(
                     seed, *time, harmony=ask.harmony, meter=ask.meter, into_bar=ask.into_bar

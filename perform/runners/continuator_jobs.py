@@ -7,7 +7,7 @@ from perform.music.harmony import HarmonySpan, Placement
 from perform.music.notes import FigureNote, Meter, Phrase
 from perform.music.pitch import Spelling
 
-AnswerKind = Literal["free", "beats", "accompany"]
+AnswerKind = Literal["free", "beats"]
 
 
 class Learn(NamedTuple):
@@ -47,7 +47,6 @@ class AskForAnswer(NamedTuple):
     harmony: tuple[HarmonySpan, ...] = ()  # in beats from the start of the answer
     meter: Meter = Meter()
     into_bar: Exact = 0
-    held: frozenset[int] = frozenset()
     so_far: Phrase | None = None
     placement: Placement | None = None  # of `so_far`
     taste: dict[str, object] | None = None  # as in its file; none if it prefers nothing

@@ -9,7 +9,7 @@ from perform.language.syntax import HELD
 from perform.midi.swing import unswung
 from perform.models.following.chords import ChordRecognizer
 from perform.music.beat import Ticks, float_beats, to_ticks
-from perform.music.general_midi import DRUM_CHANNEL, NOTE_OFF, NOTE_ON
+from perform.music.general_midi import NOTE_OFF, NOTE_ON, is_drums, is_note_on
 from perform.piece.piece import Piece
 from perform.runners.turn_taking import TurnTakingHost
 
@@ -40,14 +40,14 @@ class HeldChordReader:
 
     def hear(self, time: float, message: bytes) -> bool:
         """Take in a MIDI message, and return whether it is for the continuator too."""
-        if message[0] & 0x0F == DRUM_CHANNEL - 1:
+        if is_drums(message):
             return True
         is_key, split = message[0] & 0xF0 in (NOTE_OFF, NOTE_ON), self._split
         is_below = is_key and split is not None and message[1] < split
         if self._recognizer and (is_below or not is_key or split is None):
             self._read(self._recognizer, time, message)
         # A release always goes on, since a save may have moved the split under a key.
-        return not (is_below and message[0] & 0xF0 == NOTE_ON and message[2])
+        return not (is_below and is_note_on(message))
 
     def _read(self, recognizer: ChordRecognizer, time: float, message: bytes) -> None:
         beat = self._host.beat_at(time)

@@ -1,21 +1,32 @@
 """``render --in``: a recording stands in for the performer, on a clock that does not wait."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from operator import attrgetter
 
 from perform.derive.derivation import Derivation
 from perform.derive.library import STAGE_TASTE
 from perform.derive.passages import BARS_OF_AN_ENDLESS_PIECE, cut_at
 from perform.derive.players.learned import Question
-from perform.derive.timeline import Heard, Move, Timeline
+from perform.derive.timeline import Heard, HeldChord, Move, Timeline
 from perform.errors import PerformError
 from perform.files.read.music import Music, read
 from perform.language.knobs import edition
 from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
 from perform.music.beat import Ticks, float_beats, nearest_tick
+from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.harmony import HarmonySpan
-from perform.music.notes import Figure, FigureNote, NoteEvent, Passage, events_of
+from perform.music.notes import (
+    DRUM_VOICE,
+    Figure,
+    FigureNote,
+    NoteEvent,
+    Passage,
+    Voice,
+    drums_of,
+    events_of,
+)
 from perform.music.work import Work
 from perform.piece.actions import ANSWER_SETTINGS, driven, is_own_setting
 from perform.piece.guests import continuator_of, with_guests
@@ -90,7 +101,7 @@ class RecordedPlayer:
             self._turns.taste = taste
         for name in ANSWER_SETTINGS:
             setattr(self._turns, name, own.get(f"answer.{name}", getattr(self._turns, name)))
-        self._hand = HeldChordReader(self, self.timeline.events.append)
+        self._hand = HeldChordReader(self, self._hold_chord)
         self._hand.configure(piece)
         self._harmony = BandHarmony(piece, seed, self.timeline, runner=runner)
         self._derivation = Derivation(
@@ -188,12 +199,32 @@ class RecordedPlayer:
 
     def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
         """Keep the continuator's notes for `with_answers`."""
-        self._answers += events_of(notes, ANSWER, self._answer_voice, start)
+        if notes:
+            voice = self._voice_of(notes[0].is_drum)
+            self._answers += events_of(notes, ANSWER, voice, start)
 
-    def stop_answer(self) -> None:
-        """Cut the continuator's notes off at the present beat."""
+    def _voice_of(self, is_drums: bool) -> int:
+        """Return the index of the answers' voice. Their drums get one when they first need it."""
+        voices, index = self.heading.voices, self._answer_voice
+        name, channel, _ = voices[index]
+        if not is_drums or channel == DRUM_CHANNEL or name == DRUM_VOICE:
+            return index
+        if (kit := Voice(drums_of(name), DRUM_CHANNEL)) not in voices:
+            self.heading = replace(self.heading, voices=(*voices, kit))
+        return self.heading.voices.index(kit)
+
+    def stop_answer(self, start: Ticks | None = None) -> None:
+        """Cut the continuator's notes off at the present beat, or drop those from `start` on."""
+        if start is not None:
+            self._answers = [note for note in self._answers if note.start < start]
+            return
         now = nearest_tick(self._beat)
         self._answers = next(cut_at([Passage(self._answers, (), now)], now)).notes
+
+    def _hold_chord(self, chord: HeldChord) -> None:
+        self.timeline.events.append(chord)
+        if chord.restrikes_at is not None:
+            self._turns.follow_harmony(self._time)
 
     def answer(self, question: Question, at: Ticks) -> Figure | None:
         """Return the reply for an `answer` that the grammar reaches after the recording is over."""

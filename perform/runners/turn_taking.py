@@ -8,18 +8,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from math import ceil, inf
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from perform.derive.chance import salt_of
 from perform.files.learned.taste import taste_fields
-from perform.files.patch.schema import ContinuatorPatch, Mode
+from perform.files.patch.schema import MOST_PATIENCE, ContinuatorPatch, Mode
+from perform.midi.swing import unswung
 from perform.models.analysis.grid import on_grid
 from perform.models.analysis.listener import Listener
+from perform.models.following.accompanist import Accompanist
 from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
 from perform.music.beat import (
     TICKS_PER_BEAT,
-    Exact,
     Ticks,
     exact,
     float_beats,
@@ -27,10 +28,10 @@ from perform.music.beat import (
     to_beats,
     to_ticks,
 )
-from perform.music.general_midi import NOTE_ON
-from perform.music.harmony import HarmonySpan, Placement, counted_from, with_likely_root
+from perform.music.general_midi import is_note_on
+from perform.music.harmony import HarmonySpan, Placement, counted_from, refitted, with_likely_root
 from perform.music.key import MusicalKey
-from perform.music.notes import Figure, FigureNote, Heading, LearnedPhrase, Phrase, PlayedNote
+from perform.music.notes import Figure, FigureNote, Heading, LearnedPhrase, Phrase, PlayedNote, Role
 from perform.runners import continuator_jobs as jobs
 from perform.runners.trade_form import TradedTurn, TradeForm
 
@@ -46,6 +47,7 @@ _MOST_RESTS = 2  # turns that the player may sit out and still be answered
 _MOST_PREPARED = 8
 _RECENT_PHRASES = 8
 _LONGEST_ANSWER = 64  # beats
+_ACCOMPANIST_SEES = 4 * TICKS_PER_BEAT
 
 
 class TurnTakingHost(Protocol):
@@ -86,18 +88,21 @@ class TurnTakingHost(Protocol):
     def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
         """Play the continuator's notes from `start`, with the piece's swing if `swings`."""
 
-    def stop_answer(self) -> None:
-        """Stop the continuator's notes, sounding and to come."""
+    def stop_answer(self, start: Ticks | None = None) -> None:
+        """Stop the continuator's notes, sounding and to come; or only those from `start` on."""
 
 
 def _timed_from(zero: float, phrase: Phrase) -> Phrase:
     return Phrase(tuple(note._replace(start=note.start - zero) for note in phrase.notes))
 
 
-def _unswung(beat: float, swing: float) -> float:
-    """Return where a beat that was played with `swing` would be written."""
-    whole, part = divmod(beat, 1)
-    return whole + (part / swing / 2 if part <= swing else 1 - (1 - part) / (1 - swing) / 2)
+class _PlannedAnswer(NamedTuple):
+    """An answer on the beat, with the harmony that it was made for. Both count from `start`."""
+
+    start: Ticks
+    notes: tuple[FigureNote, ...]
+    harmony: Sequence[HarmonySpan]
+    fitted: Sequence[FigureNote]  # as they are now to be played
 
 
 class TurnTaking:
@@ -110,7 +115,7 @@ class TurnTaking:
         self.listener = Listener()
         self.settings = ContinuatorPatch()
         self.daring, self.length = _DEFAULT_DARING, _DEFAULT_LENGTH
-        self.develop, self.patience = _DEFAULT_DEVELOP, 1.0
+        self.develop = _DEFAULT_DEVELOP
         self.taste = Taste()
         self.phrases = 0
         self._host, self._ask = host, ask
@@ -123,14 +128,32 @@ class TurnTaking:
         self._answering_until = -inf
         self._next_entry: float | None = None  # in `trade` and `accompany`, a beat
         self._beats: dict[float, float] = {}  # of recent notes by their time, while the band played
-        self._first_half: Phrase | None = (
-            None  # the last phrase, if the next may be its second half
-        )
+        self._first_half: Phrase | None = None  # the last phrase, if the next may go on from it
         self._carry_on_by = -inf
         self._our_turn: int | None = None  # in `trade`, the next that we play
         self._turn_notes: list[PlayedNote] = []  # of the phrases that have ended since our last
         self._call: tuple[Phrase, Placement | None] | None = None
         self._rests = 0
+        self._accompanist: Accompanist | None = None
+        self._on_beats: _PlannedAnswer | None = None
+
+    @property
+    def patience(self) -> float:
+        """The factor on the silence that ends a phrase. At its top, no silence does."""
+        return min(self.listener.patience, MOST_PATIENCE)
+
+    @patience.setter
+    def patience(self, factor: float) -> None:
+        self.listener.patience = factor if factor < MOST_PATIENCE else inf
+
+    @property
+    def role(self) -> Role | None:
+        """The part that it plays in `accompany`: the one asked for, or else the one it chose."""
+        return self.settings.role or (self._accompanist.role if self._accompanist else None)
+
+    def set_role(self, role: Role | None) -> None:
+        """Choose the part to play in `accompany`. With none, it plays what the player does not."""
+        self.settings = replace(self.settings, role=role)
 
     def configure(self, settings: ContinuatorPatch) -> None:
         """Apply a patch's settings, and have the model load any style that they name."""
@@ -139,6 +162,8 @@ class TurnTaking:
         self.settings = settings
         self.daring = _DEFAULT_DARING if settings.daring is None else settings.daring
         self.length = settings.length or _DEFAULT_LENGTH
+        self.develop = _DEFAULT_DEVELOP if settings.develop is None else settings.develop
+        self.patience = settings.patience or 1.0
         if settings.style:
             self._ask(jobs.LoadStyle(str(settings.style)))
 
@@ -170,12 +195,14 @@ class TurnTaking:
     def give_way(self) -> None:
         """Stop answering, and drop what was planned. The player may then take any turn."""
         self._next_entry = self._our_turn = self._call = self._first_half = None
+        self._accompanist = None
         self._beats.clear()
         self._turn_notes.clear()
         self._stop_answer()
 
     def _stop_answer(self) -> None:
         self._generation += 1
+        self._on_beats = None
         if self._answering_until > -inf:
             self._answering_until = -inf
             self._host.stop_answer()
@@ -184,9 +211,13 @@ class TurnTaking:
         """Take in one MIDI message from the player. A new note may stop an answer or plan one."""
         self._now = max(self._now, time)
         self._end(self.listener.hear(time, message))
-        if message[0] & 0xF0 != NOTE_ON or not message[2]:
+        if (mode := self.settings.mode) == "accompany":
+            self._accompanist = self._accompanist or Accompanist()
+            if self._accompanist.hear(time, message):
+                self._stop_answer()
+        if not is_note_on(message):
             return
-        beat, mode = self._host.beat_at(time), self.settings.mode
+        beat = self._host.beat_at(time)
         if band_plays := self._host.beat_at(time + 1) > beat:
             self._beats[time] = beat
             if len(self._beats) > _MOST_PLACED:
@@ -302,15 +333,42 @@ class TurnTaking:
         self._end(self.listener.poll(now))
         if self._next_entry is None or self._soonest(now) < self._next_entry - 1e-6:
             return
-        entry, so_far = self._next_entry, self.listener.so_far(now)
-        start = nearest_tick(entry)
+        entry, accompanist = self._next_entry, self._accompanist
         if self._our_turn is not None:
-            self._take_turn(self._our_turn, so_far)
-        elif self.listener.playing:
+            self._take_turn(self._our_turn, self.listener.so_far(now))
+        elif accompanist and accompanist.is_playing(now):
             self._next_entry = max(entry + 1, ceil(self._host.beat_at(now)))
-            self._play_at(start, "accompany", beats=1, held=self.listener.held, so_far=so_far)
+            self._accompany(accompanist, nearest_tick(entry))
         else:
             self._next_entry = None
+
+    def _accompany(self, accompanist: Accompanist, start: Ticks) -> None:
+        host, bar = self._host, self._host.bars.bar_at(start)
+        harmony = self._harmony(start, start + _ACCOMPANIST_SEES, start)
+        place = bar.section.meter, exact(to_beats(start - bar.start))
+        notes = accompanist.play(
+            self.settings.role, harmony, *place, host.tempo, self._now, host.seed
+        )
+        self._sound(notes, start, swings=True)
+
+    def follow_harmony(self, now: float) -> None:
+        """Fit the rest of an answer to a chord or a key that has changed since it was made."""
+        if (planned := self._on_beats) is None or self._host.beat_at(now) >= self._answering_until:
+            return
+        (start, notes, before, sent), host = planned, self._host
+        soonest = max(start, nearest_tick(host.beat_at(now + host.lead)))
+        harmony = self._harmony(soonest, nearest_tick(self._answering_until), start)
+        fitted, gone = refitted(notes, before, harmony), to_beats(soonest - start)
+        changed = [
+            old
+            for old, new in zip(sent, fitted, strict=True)
+            if old != new and (old.beat >= gone or old.beat + old.length > gone + 1 / 2)
+        ]
+        if not changed:
+            return
+        self._on_beats, is_wrong = planned._replace(fitted=fitted), changed[0].beat < gone
+        host.stop_answer(None if is_wrong else soonest)
+        host.sound([note for note in fitted if note.beat >= gone], start, swings=True)
 
     def receive(self, answered: jobs.Answered) -> None:
         """Take the model's answer to an earlier job."""
@@ -399,8 +457,8 @@ class TurnTaking:
             origin = form.start(form.turn_led_into(beats[0]))
         since = nearest_tick(max(0.0, beats[0], beats[-1] - _LONGEST_ANSWER))
         harmony = self._harmony(since, max(since, nearest_tick(beats[-1])) + TICKS_PER_BEAT, origin)
-        swing, zero = float(host.heading.swing), float_beats(origin)
-        return Placement(tuple(_unswung(beat, swing) - zero for beat in beats), host.tempo, harmony)
+        swing, zero = host.heading.swing, float_beats(origin)
+        return Placement(tuple(unswung(beat, swing) - zero for beat in beats), host.tempo, harmony)
 
     def _harmony(self, start: Ticks, end: Ticks, origin: Ticks) -> tuple[HarmonySpan, ...]:
         """Return the band's harmony in beats from `origin`, with its keys only if `in_key`."""
@@ -409,7 +467,7 @@ class TurnTaking:
 
     def _answer(self, phrase: Phrase) -> None:
         if not self.settings.on_beat:
-            self._play_at(None, "free")
+            self._play_freely()
             return
         notes = phrase.notes
         seconds = max(note.start + note.length for note in notes) - notes[0].start if notes else 2
@@ -417,35 +475,45 @@ class TurnTaking:
         start = ceil(self._soonest(self._now))
         self._play_on_beats(to_ticks(start), to_ticks(start + beats))
 
+    def _play_freely(self) -> None:
+        """Ask for an answer in free time, and play it as soon as it comes."""
+        generation, host = self._generation, self._host
+
+        def play(notes: tuple[FigureNote, ...]) -> None:
+            if generation == self._generation:
+                self._sound(notes, nearest_tick(host.beat_at(self._now + host.lead)), swings=False)
+
+        self._request(play, "free", self._key)
+
     def _play_on_beats(self, start: Ticks, end: Ticks, **details: object) -> None:
-        bar = self._host.bars.bar_at(start)
-        self._play_at(
-            start,
+        generation, bar = self._generation, self._host.bars.bar_at(start)
+        harmony = self._harmony(start, end, start)
+
+        def play(notes: tuple[FigureNote, ...]) -> None:
+            if generation == self._generation:
+                self._on_beats = _PlannedAnswer(start, notes, harmony, notes)
+                self._sound(notes, start, swings=True)
+
+        self._request(
+            play,
             "beats",
+            self._key,
             beats=exact(to_beats(end - start)),
-            harmony=self._harmony(start, end, start),
+            harmony=harmony,
             meter=bar.section.meter,
             into_bar=exact(to_beats(start - bar.start)),
             **details,
         )
 
-    def _play_at(self, start: Ticks | None, way: jobs.AnswerKind, **details: object) -> None:
-        """Ask for an answer, and play it when it comes.
+    @property
+    def _key(self) -> MusicalKey | None:
+        return self._host.heading.key if self.settings.in_key else None
 
-        With no `start`, it sounds as soon as it comes.
-        """
-        generation, host = self._generation, self._host
-
-        def play(notes: tuple[FigureNote, ...]) -> None:
-            if generation != self._generation or not notes:
-                return
-            begins = nearest_tick(host.beat_at(self._now + host.lead)) if start is None else start
-            length: Exact = max(note.beat + note.length for note in notes)
-            self._answering_until = float_beats(begins) + length
-            host.sound(notes, begins, swings=start is not None)
-
-        key = host.heading.key if self.settings.in_key else None
-        self._request(play, way, key, **details)
+    def _sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
+        if notes:
+            end = float_beats(start) + max(note.beat + note.length for note in notes)
+            self._answering_until = max(self._answering_until, end)
+            self._host.sound(notes, start, swings)
 
     def _request(
         self,

@@ -10,6 +10,7 @@ from perform.files.patch.schema import Mode
 from perform.live.commands_text import read_command
 from perform.live.messages import Command, Do, Set
 from perform.live.port.backends.systems import NO_SYSTEM
+from perform.music.notes import Role
 from perform.piece.actions import ACTIONS
 from perform.tui.screens.dialogs import AskUser, Dialog, Pick, Prompt
 from perform.tui.state.performance import PerformanceState
@@ -30,8 +31,8 @@ def _names(state: PerformanceState, kind: str) -> list[str] | None:
         aimed = (
             f"{name}:{target}"
             for name, each in ACTIONS.items()
-            if each.takes in ("VOICE", "SCENE", "MODE")
-            for target in _names(state, each.takes) or ()
+            if each.takes in ("VOICE", "SCENE", "MODE", "[ROLE]")
+            for target in _names(state, each.takes.strip("[]")) or ()
         )
         return [*faders.grammar.knobs, *faders.own, *plain, *aimed, *weights]
     return {
@@ -39,6 +40,7 @@ def _names(state: PerformanceState, kind: str) -> list[str] | None:
         "SCENE": [*snapshot.scenes],
         "RULE": [*faders.grammar.rules],
         "MODE": [*get_args(Mode)],
+        "ROLE": [*get_args(Role)],
     }.get(kind)
 
 

@@ -28,7 +28,6 @@ def taught(*phrases, **manner):
 def test_with_nothing_learned_it_is_silent():
     continuator = taught(Phrase(()))
     assert continuator.answer(1).notes == continuator.answer_on_beats(1, 4, 120).notes == ()
-    assert continuator.accompany(1, 1, 120, [60]).notes == ()
     assert not continuator.forget_last()
 
 
@@ -141,15 +140,6 @@ def test_drums_are_kept_apart_and_never_transposed():
     continuator = taught(phrase(TUNE), phrase([36, 42, 38, 42, 36, 36, 38], channel=10))
     notes = continuator.answer(1, 40, key=frozenset({0, 4, 7})).notes
     assert {(note.pitch, note.channel) for note in notes} == {(36, 10), (38, 10), (42, 10)}
-
-
-def test_accompaniment_agrees_with_what_is_held_and_keeps_nothing():
-    continuator = Continuator()
-    for seed, held in enumerate([(50, 53, 57), (51, 55, 58), (48, 52, 55)] * 3):
-        answer = continuator.accompany(seed, 2, 120, held, so_far=phrase(TUNE))
-        assert answer.notes
-        assert {pitch % 12 for pitch in pitches(answer)} <= {pitch % 12 for pitch in held}
-    assert continuator.notes_learned == 0
 
 
 def test_on_beats_a_score_keeps_its_note_values_and_playing_its_speed():

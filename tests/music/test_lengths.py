@@ -37,7 +37,7 @@ def test_a_short_note_is_staccato_by_hand_but_as_written_on_a_grid():
 
 
 def test_one_slurred_note_among_detached_ones_stops_at_the_next():
-    assert meant(notes_of("0:.6 1:.6 2:1.1 3:.6 4:.6")) == [1] * 5
+    assert meant(notes_of("0:.6 1:.6 2:1.1 3:.6 4:.6 5:.6")) == [1] * 6
 
 
 def test_a_sequencers_slight_overlap_is_trimmed():

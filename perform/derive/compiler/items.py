@@ -28,10 +28,10 @@ from perform.language import syntax as s
 from perform.language.arithmetic import bounded
 from perform.language.flow import growing_by_context, is_positive, operator_rules_with
 from perform.language.operators import Extent, distance
-from perform.language.parse import DRUM_VOICE
 from perform.music.beat import Exact, to_ticks
 from perform.music.key import MusicalKey
 from perform.music.memo import Memo
+from perform.music.notes import DRUM_VOICE
 
 _CALLS_TO_DRAW = 5
 

@@ -10,12 +10,16 @@ from perform.files.patch.toml_table import Table
 from perform.files.paths import check_local
 from perform.language.source import Source
 from perform.music.general_midi import DRUMS, PROGRAMS, find_program
+from perform.music.notes import Role
 from perform.music.pitch import read_note
 
 ClockSource = Literal["internal", "midi", "link", "player"]
 Mode = Literal["answer", "trade", "accompany", "off"]
 
 MEASURES = ("density", "loudness", "register")
+MOST_PATIENCE = 4
+"""At this `patience`, no silence ends a phrase."""
+
 LOOPBACK = "127.0.0.1"
 _TRIGGER = re.compile(r"(?:ch(\d{1,2})-)?(cc|note|program)(\d{1,3})")
 _ADDRESS = re.compile(r"(?:(.+):)?(\d{1,5})")
@@ -72,6 +76,9 @@ class ContinuatorPatch:
     bars: int = 2
     daring: float | None = None
     length: float | None = None
+    develop: float | None = None
+    patience: float | None = None
+    role: Role | None = None
     in_key: bool = False
     fade: float | None = None
     style: Path | None = None
@@ -252,6 +259,9 @@ def _continuator(table: Table) -> ContinuatorPatch:
         bars=table.whole("bars", 1, 32) or ContinuatorPatch.bars,
         daring=table.number("daring", 0, 1),
         length=table.number("length", 0.25, 4),
+        develop=table.number("develop", 0, 1),
+        patience=table.number("patience", 0.5, MOST_PATIENCE),
+        role=cast(Role | None, table.word("role", get_args(Role))),
         in_key=bool(table.value("in_key", (bool,), "true or false")),
         fade=table.number("fade", 1, 10_000),
         style=table.path("style"),

@@ -12,6 +12,7 @@ from perform.music.bars import BarGrid
 from perform.music.beat import Exact, Ticks
 from perform.music.general_midi import DRUM_CHANNEL, PEDALS
 from perform.music.notes import (
+    DRUM_VOICE,
     FASTEST_TEMPO,
     SLOWEST_TEMPO,
     START,
@@ -113,7 +114,8 @@ class _Layout:
         if name not in self._voice_indexes:
             taken = {DRUM_CHANNEL, *(voice.channel for voice in self._voices)}
             free = next((each for each in range(1, 17) if each not in taken), 1)
-            self._voices.append(Voice(str(name), DRUM_CHANNEL if name == "drums" else free))
+            is_drums = str(name).rpartition("-")[2] == DRUM_VOICE
+            self._voices.append(Voice(str(name), DRUM_CHANNEL if is_drums else free))
             self._voice_indexes[name] = len(self._voices) - 1
         return self._voice_indexes[name]
 

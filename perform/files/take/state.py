@@ -19,7 +19,7 @@ from perform.language.items import parse_key
 from perform.models.taste.constraints import NAMES
 from perform.models.taste.marks import Marks
 from perform.music.key import MOST_TRANSPOSED, KeyChange
-from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, LearnedPhrase
+from perform.music.notes import FASTEST_TEMPO, SLOWEST_TEMPO, LearnedPhrase, Role
 
 _LARGEST = 1e12
 
@@ -48,6 +48,7 @@ class PerformerState(NamedTuple):
     holds: list[Hold]
     copy: str | None
     """The copy of the grammar that plays in its place."""
+    role: Role | None = None
 
 
 def state_row(state: PerformerState) -> TakeRow:
@@ -70,7 +71,8 @@ def state_row(state: PerformerState) -> TakeRow:
         "holds": [hold[1:] for hold in state.holds],
         "copy": state.copy and _from_home(state.copy),
     }
-    return ["state", state._asdict() | changed]
+    fields = state._asdict() | changed
+    return ["state", {name: each for name, each in fields.items() if each or name != "role"}]
 
 
 def _from_home(path: str) -> str:
@@ -98,6 +100,7 @@ def read_state(row: TakeRow) -> PerformerState:
                 Hold(0, str(target), str(voice), within(place, 0, PLACE_MASK))
                 for target, voice, place in fields["holds"]
             ],
+            role=fields["role"] if fields.get("role") in get_args(Role) else None,
             copy=fields["copy"] and expanduser(fields["copy"]),
         )
 

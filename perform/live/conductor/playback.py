@@ -23,7 +23,7 @@ from perform.live.conductor.sender import Sender
 from perform.live.conductor.services import Services
 from perform.live.conductor.set_list import Opening
 from perform.live.conductor.take_log import TakeLog
-from perform.live.conductor.wiring import PARTNER, wiring_for
+from perform.live.conductor.wiring import PARTNER, PARTNER_DRUMS, wiring_for
 from perform.live.messages import Plan, Text
 from perform.live.port import protocol
 from perform.music.bars import BarGrid
@@ -296,7 +296,7 @@ class Playback:
     def silent(self) -> set[str]:
         """Return the voices that mutes, solos or an audition keep from sounding."""
         silent = self.mutes.silent(self.voices)
-        return silent | {PARTNER} if self.wiring.answers_in in silent else silent
+        return silent | {PARTNER, PARTNER_DRUMS} if self.wiring.answers_in in silent else silent
 
     def send_mutes(self, beat: float) -> None:
         """Send the mutes and solos to the port, to take effect on the first beat from `beat`."""

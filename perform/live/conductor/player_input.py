@@ -7,6 +7,7 @@ from functools import partial
 from math import inf
 from pathlib import Path
 
+from perform.derive.timeline import HeldChord
 from perform.errors import PerformError
 from perform.files.patch.schema import ContinuatorPatch, Mode
 from perform.files.take.folder import dated
@@ -17,7 +18,7 @@ from perform.live.conductor.handover import Version
 from perform.live.conductor.playback import Playback
 from perform.live.conductor.services import Services
 from perform.live.conductor.take_log import TakeLog
-from perform.live.conductor.wiring import PARTNER
+from perform.live.conductor.wiring import PARTNER, PARTNER_DRUMS
 from perform.live.ipc.pipe import PipeClosedError
 from perform.live.ipc.worker import Worker
 from perform.live.messages import PartnerState, Sounded, Sounds
@@ -25,7 +26,7 @@ from perform.live.port import protocol
 from perform.live.recording.player_rows import PlayerRows
 from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
-from perform.music.beat import Ticks, nearest_tick
+from perform.music.beat import Ticks, float_beats, nearest_tick
 from perform.music.chord import chord_symbol
 from perform.music.harmony import HarmonySpan
 from perform.music.notes import (
@@ -35,6 +36,7 @@ from perform.music.notes import (
     Heading,
     LearnedPhrase,
     Passage,
+    drums_of,
     events_of,
 )
 from perform.piece.actions import ANSWER_SETTINGS
@@ -55,7 +57,7 @@ class PlayerInput:
         self._clock, self._services, self._log, self._playback = clock, services, log, playback
         self.partner = TurnTaking(self, self._ask)
         playback.take_answers_from(self.partner)
-        self._hand = HeldChordReader(self, playback.hold_chord)
+        self._hand = HeldChordReader(self, self._hold_chord)
         self._harmony: tuple[Version, BandHarmony] | None = None
         self._has_played = self._knows_harmony = False
         self.is_catching_up = False
@@ -146,17 +148,25 @@ class PlayerInput:
 
     def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
         """Queue the continuator's notes from `start`, unless the transport stands still."""
-        if self._playback.is_running:
+        if notes and self._playback.is_running:
             swing = self.heading.swing if swings else STRAIGHT
             passage = Passage(events_of(notes, ANSWER, start=start), (), start, swing)
-            self._playback.sender.queue(
-                passage, [self._playback.wiring.answers_in], sent_as=PARTNER
-            )
+            voice, sent_as = self._playback.wiring.answers_in, PARTNER
+            if notes[0].is_drum:
+                voice, sent_as = drums_of(voice), PARTNER_DRUMS
+            self._playback.sender.queue(passage, [voice], sent_as=sent_as)
 
-    def stop_answer(self) -> None:
-        """Cancel the continuator's notes, sounding and to come."""
-        self._playback.order(protocol.Cancel(-1e9, (PARTNER,), cut=True))
-        self._playback.sender.drop_coming(PARTNER)
+    def stop_answer(self, start: Ticks | None = None) -> None:
+        """Cancel the continuator's notes, sounding and to come; or only those from `start` on."""
+        beat = -1e9 if start is None else float_beats(start)
+        self._playback.order(protocol.Cancel(beat, (PARTNER, PARTNER_DRUMS), cut=start is None))
+        for voice in (PARTNER, PARTNER_DRUMS):
+            self._playback.sender.drop_coming(voice)
+
+    def _hold_chord(self, chord: HeldChord) -> None:
+        self._playback.hold_chord(chord)
+        if chord.restrikes_at is not None:
+            self.partner.follow_harmony(self._clock.now)
 
     def follow_piece(self) -> None:
         """Take up what the patch says of the continuator, if that is new."""
@@ -170,6 +180,7 @@ class PlayerInput:
         self._hand.configure(
             self._playback.piece, keeps_chord=bool(self._playback.knobs.held_chord)
         )
+        self.partner.follow_harmony(self._clock.now)
         if self._playback.wiring.order.inputs:
             self._worker.start()  # so that it is ready for the first phrase
 
@@ -207,9 +218,9 @@ class PlayerInput:
         doing = partner.state(self._clock.now)
         turn, beat = partner.whose_turn(self._clock.now), self.beat_at(self._clock.now)
         ends = turn and (turn.who, round(beat + turn.beats_left, 6))
-        return PartnerState(
-            partner.settings.mode, doing, partner.phrases, self._notes_learned, ends
-        )
+        mode, role = partner.settings.mode, partner.role
+        playing = (role or "", not partner.settings.role) if mode == "accompany" else ("", True)
+        return PartnerState(mode, doing, partner.phrases, self._notes_learned, ends, *playing)
 
     def save_style(self, name: str) -> None:
         """Have the worker write what it has learned, by default to the plan's file or a new one."""

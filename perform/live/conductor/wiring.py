@@ -10,7 +10,8 @@ from perform.live.network import refused
 from perform.live.port import protocol
 from perform.music.bars import BarGrid
 from perform.music.beat import float_beats
-from perform.music.notes import PLAYER, Heading
+from perform.music.general_midi import DRUM_CHANNEL
+from perform.music.notes import DRUM_VOICE, PLAYER, Heading, drums_of
 from perform.piece.actions import PASS, read_control
 from perform.piece.guests import continuator_of, with_guests
 from perform.piece.patch_check import ANSWER
@@ -18,6 +19,7 @@ from perform.piece.piece import Piece
 
 PARTNER = "(answer)"
 """The continuator's own name at the port, so that cancelling it spares a voice that it shares."""
+PARTNER_DRUMS = drums_of(PARTNER)
 
 
 def audition_voice(voice: str) -> str:
@@ -60,6 +62,13 @@ def wiring_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) ->
     if answers_in in routes:
         routes[PARTNER] = routes[answers_in]._replace(program=None)
     echoes = PLAYER in routes and routes[PLAYER].port == protocol.SYNTH
+    thru = patch.thru or (PLAYER if echoes else None)
+    for sent_as, like in ((PARTNER, answers_in), (thru or "", thru or "")):
+        if like in routes:
+            channel = routes[like].channel if like == DRUM_VOICE else DRUM_CHANNEL - 1
+            routes.setdefault(
+                drums_of(sent_as), routes[like]._replace(channel=channel, program=None)
+            )
     clock_source = plan.clock or patch.clock_source
     soundfont = plan.soundfont or patch.soundfont
     order = protocol.Wiring(
@@ -68,7 +77,8 @@ def wiring_for(piece: Piece, plan: Plan, controls: dict[Trigger, Assignment]) ->
         inputs=inputs,
         clock_source="internal" if LINK in refused(plan, patch) else clock_source,
         clock_input=patch.clock_input,
-        thru=patch.thru or (PLAYER if echoes else None),
+        thru=thru,
+        drums_thru=thru and drums_of(thru),
         passed=tuple(_passed(piece, controls)),
         claimed=tuple(
             protocol.Claim(trigger.kind, trigger.number, trigger.channel and trigger.channel - 1)

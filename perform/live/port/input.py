@@ -31,7 +31,8 @@ class InputState:
     def receive(self, time: float, message: bytes, wiring: Wiring, now: float) -> None:
         """Echo a channel message that came at `time`, as `wiring` says, and report it."""
         kind = message[0] & 0xF0
-        thru = self._voices.get(wiring.thru) if wiring.thru is not None else None
+        name = (midi.is_drums(message) and wiring.drums_thru) or wiring.thru
+        thru = self._voices.get(name) if name else None
         if wiring.claimed and midi_bytes.is_claimed(message, wiring.claimed):
             thru = None
         if kind in (midi.NOTE_ON, midi.NOTE_OFF):

@@ -62,6 +62,7 @@ class Wiring(NamedTuple):
     claimed: tuple[Claim, ...] = ()
     soundfont: str | None = None
     beats_per_bar: float = 4.0  # we join an external clock at the same place in the bar
+    drums_thru: str | None = None  # the voice that echoes channel 10, if it is not `thru`
 
 
 class QueuedNote(NamedTuple):

@@ -8,8 +8,8 @@ from perform.files.take.lines import TakeRow, beat_text
 from perform.live.messages import Sounded
 from perform.live.port.midi_bytes import ECHOED_CONTROLLERS
 from perform.live.port.protocol import BeatMap, InputMessage
-from perform.music.general_midi import BEND, CONTROLLER, NOTE_OFF, NOTE_ON
-from perform.music.notes import PLAYER
+from perform.music.general_midi import BEND, CONTROLLER, NOTE_OFF, NOTE_ON, is_drums
+from perform.music.notes import PLAYER, drums_of
 
 _SHORTEST = 1 / 96  # beats
 _BEND_CENTRE = 0x2000
@@ -18,7 +18,7 @@ _BEND_CENTRE = 0x2000
 class _KeyPress(NamedTuple):
     beat: float
     velocity: int
-    thru: str | None
+    voice: tuple[str, bool]  # and whether it was echoed there
     paused_at: float | None  # the time, if the beat stood still
 
 
@@ -51,19 +51,20 @@ class PlayerRows:
         """Take a message from the player. `thru` is the voice that echoes it, if one does."""
         status, number, value = (*heard.message, 0)[:3]
         kind, key = status & 0xF0, (status & 0x0F, number)
+        voice = drums_of(thru or PLAYER) if is_drums(heard.message) else thru or PLAYER
         if kind in (NOTE_OFF, NOTE_ON):
             self._release(key, heard.beat, heard.time)
             self.echoes.pop(key, None)
             if kind == NOTE_ON and value:
-                self.echoes |= {key: thru} if thru else {}
+                self.echoes |= {key: voice} if thru else {}
                 paused_at = None if self._beats.running else self._paused(heard.time)
-                self._down[key] = _KeyPress(heard.beat, value, thru, paused_at)
+                self._down[key] = _KeyPress(heard.beat, value, (voice, thru is not None), paused_at)
                 self._show(Sounded(heard.beat, 0, number, value, PLAYER))
         elif kind == CONTROLLER and number in ECHOED_CONTROLLERS:
-            self._change(heard, thru, "cc", str(value), number)
+            self._change(heard, voice, thru is not None, "cc", str(value), number)
         elif kind == BEND:
             bend = Fraction((value << 7 | number) - _BEND_CENTRE, _BEND_CENTRE)
-            self._change(heard, thru, "bend", str(bend), 0)
+            self._change(heard, voice, thru is not None, "bend", str(bend), 0)
 
     def release_all(self, beat: float, time: float) -> None:
         """End every note that is still down, since the run is over."""
@@ -81,9 +82,9 @@ class PlayerRows:
     def _add_in_pause(self, row: TakeRow) -> None:
         self._add(["paused", beat_text(self._beats.beat), row])
 
-    def _change(self, heard: InputMessage, thru: str | None, *what: object) -> None:
+    def _change(self, heard: InputMessage, voice: str, is_echoed: bool, *what: object) -> None:
         beat = self._pause.beat_at(heard.time) if self._pause else heard.beat
-        row = ["change" if thru else "unechoed", beat_text(beat), thru or PLAYER, *what]
+        row = ["change" if is_echoed else "unechoed", beat_text(beat), voice, *what]
         (self._add_in_pause if self._pause else self._add)(row)
 
     def _release(self, key: tuple[int, int], beat: float, time: float) -> None:
@@ -94,6 +95,5 @@ class PlayerRows:
             start, beat = self._pause.beat_at(press.paused_at), self._pause.beat_at(time)
             add = self._add_in_pause
         length, sound = max(_SHORTEST, beat - start), (key[1], press.velocity)
-        voice = (press.thru or PLAYER, press.thru is not None)
-        add(["played", beat_text(start), beat_text(length), *sound, *voice])
+        add(["played", beat_text(start), beat_text(length), *sound, *press.voice])
         self._show(Sounded(press.beat, length, *sound, PLAYER))

@@ -32,7 +32,6 @@ FOREIGN: Floats = np.array([0, 0.8, 0, 1, 0, 0, 0.6, 0, 0.4, 0, 1, 0])
 """How foreign each tone is to C major and A minor, whose raised sixth and seventh nearly belong."""
 # What speaks for a key, beside the share of a tune that lies in its tonic chord.
 _AGAINST_FOREIGN, _ENDS_ON_TONIC, _OPENS_IN_CHORD, _AS_GUESSED = 6, 0.15, 0.1, 0.05
-_CONSONANCES = (0, 3, 4, 5, 7, 8, 9)
 
 _KEYS = [
     key_of(tonic, SCALES[mode])
@@ -122,15 +121,3 @@ def snapped(pitches: Ints, tones: PitchClasses) -> Ints:
     """Return each pitch moved to the nearest of `tones`. A tie goes down."""
     moves: Ints = _SHIFTS[members(tones)[_MOVED].argmax(axis=0)]
     return pitches + moves[pitches % 12]
-
-
-def agreeing_with(held: PitchClasses, scale: PitchClasses) -> PitchClasses:
-    """Return the tones that may be played over a held chord.
-
-    They are the chord's own. Fewer than three are filled out with consonant scale tones.
-    """
-    if len(held) >= 3:
-        return held
-    return held | {
-        tone for tone in scale if all((tone - other) % 12 in _CONSONANCES for other in held)
-    }

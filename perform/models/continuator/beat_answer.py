@@ -52,7 +52,6 @@ class BeatAnswerBuilder:
         harmony: Sequence[HarmonySpan],
         meter: Meter,
         into_bar: Exact,
-        lands: bool,
     ) -> Answer[FigureNote]:
         """Return notes within `beats`, which begin `into_bar` beats after a barline."""
         grid, drumming = SlotMeter.of(meter), self._recall.drumming
@@ -65,7 +64,7 @@ class BeatAnswerBuilder:
             material = GridMaterial(self._passages(call), tempo, grid.pulse)
             barline = start - start % grid.bar
             plan = PhrasePlan(
-                material, grid, start - barline, end - barline, lands and not drumming, self._random
+                material, grid, start - barline, end - barline, not drumming, self._random
             )
             if plan.entry >= plan.end:
                 continue

@@ -1,12 +1,9 @@
 """The continuator: it learns phrases as they come, and answers in their style."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from random import Random
 
-import numpy as np
-
-from perform.models.analysis.keys import agreeing_with, snapped
 from perform.models.continuator.answer import Answer
 from perform.models.continuator.answer import Manner as Manner
 from perform.models.continuator.beat_answer import BeatAnswerBuilder
@@ -14,7 +11,7 @@ from perform.models.continuator.copy_limit import CopyLimit
 from perform.models.continuator.free_answer import FreeAnswerBuilder
 from perform.models.continuator.memory import Memory
 from perform.models.continuator.recall import MemoryRecall
-from perform.models.continuator.rows import intervals, playable
+from perform.models.continuator.rows import intervals
 from perform.music.beat import Exact
 from perform.music.harmony import HarmonySpan, Placement
 from perform.music.notes import FigureNote, Meter, Phrase, PitchClasses, PlayedNote
@@ -129,41 +126,9 @@ class Continuator:
             return Answer(())
         harmony = sorted(harmony, key=lambda span: span.beat)
         key = next((span.key.pitch_classes for span in harmony if span.key), None)
-        builder = self._beat_builder(self._recall(key, on_beats=True), seed)
-        return builder.answer(beats, tempo, harmony, meter, into_bar, lands=True)
-
-    def accompany(
-        self,
-        seed: int,
-        beats: Exact,
-        tempo: float,
-        held: Iterable[int],
-        *,
-        key: PitchClasses | None = None,
-        so_far: Phrase | None = None,
-    ) -> Answer[FigureNote]:
-        """Return `beats` of a line on tones that agree with `held`.
-
-        `so_far` is the unfinished phrase, which is drawn on but not kept.
-        """
-        with self.with_unfinished(so_far):
-            if not self._memory.size:
-                return Answer(())
-            recall = self._recall(key, on_beats=True)
-            builder = self._beat_builder(recall, seed)
-            line = builder.answer(beats, tempo, (), _COMMON_TIME, 0, lands=False)
-        if recall.drumming:
-            return line
-        tones = agreeing_with(frozenset(pitch % 12 for pitch in held), recall.scale)
-        pitches = playable(snapped(np.array([note.pitch for note in line.notes]), tones)).tolist()
-        notes = {
-            (note.beat, pitch): note._replace(pitch=pitch)
-            for note, pitch in zip(line.notes, pitches, strict=True)
-        }
-        return Answer(tuple(notes.values()))
+        recall = self._recall(key, on_beats=True)
+        builder = BeatAnswerBuilder(recall, self._memory.last_phrase, self.manner, Random(seed))
+        return builder.answer(beats, tempo, harmony, meter, into_bar)
 
     def _recall(self, key: PitchClasses | None, on_beats: bool) -> MemoryRecall:
         return MemoryRecall(self._memory, self.manner.half_life, key, self.manner.recall, on_beats)
-
-    def _beat_builder(self, recall: MemoryRecall, seed: int) -> BeatAnswerBuilder:
-        return BeatAnswerBuilder(recall, self._memory.last_phrase, self.manner, Random(seed))

@@ -9,16 +9,14 @@ from functools import cache
 from itertools import combinations, pairwise
 from math import exp, inf
 from random import Random
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from perform.models.following.chords import SPREAD, ChordRecognizer, RecentKeys
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, float_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL, NOTE_OFF, NOTE_ON
 from perform.music.harmony import HarmonySpan, RootedChord
 from perform.music.key import SCALES, MusicalKey
-from perform.music.notes import FigureNote, Meter, PitchClasses
-
-AccompanyingRole = Literal["bass", "chords", "counter"]
+from perform.music.notes import FigureNote, Meter, PitchClasses, Role
 
 
 class _Range(NamedTuple):
@@ -358,7 +356,7 @@ class Accompanist:
     def __init__(self) -> None:
         self._player = _PlayerState()
         self._implied = _ImpliedHarmony(self._player)
-        self._role: AccompanyingRole | None = None
+        self._role: Role | None = None
         self._beats = 0  # that it has played
         self._wrong_for = 0.0  # seconds for which another role would have been better
         self._bars = 0
@@ -374,7 +372,7 @@ class Accompanist:
         self._sounding_until: dict[int, float] = {}
 
     @property
-    def role(self) -> AccompanyingRole | None:
+    def role(self) -> Role | None:
         """The role that it last played, or `None` before it has."""
         return self._role
 
@@ -402,7 +400,7 @@ class Accompanist:
 
     def play(
         self,
-        role: AccompanyingRole | None,
+        role: Role | None,
         harmony: Sequence[HarmonySpan],
         meter: Meter,
         into_bar: Exact,
@@ -443,9 +441,7 @@ class Accompanist:
             self._sounding_until[note.pitch] = now + _LEAD + float(note.beat + note.length) * beat
         return tuple(notes)
 
-    def _take_stock(
-        self, role: AccompanyingRole | None, key: MusicalKey | None, new_bar: bool
-    ) -> None:
+    def _take_stock(self, role: Role | None, key: MusicalKey | None, new_bar: bool) -> None:
         """Count a beat, and reconsider the role, the key and the rhythm if it is time to."""
         is_settling = self._beats < _SETTLING_BEATS
         wanted = role or self._free_role()
@@ -463,7 +459,7 @@ class Accompanist:
         self._bars += new_bar
         self._beats += 1
 
-    def _free_role(self) -> AccompanyingRole:
+    def _free_role(self) -> Role:
         pitches, has_chords = self._player.pitches(), self._player.has_chords
         takes, keeps = _BASS_SHARES_OF_CHORDS if has_chords else _BASS_SHARES_OF_LINE
         enough = takes if self._role in (None, "bass") else keeps

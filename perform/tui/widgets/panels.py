@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 
 from perform.files.patch.schema import Mode
 from perform.live.messages import Do
+from perform.music.notes import Role
 from perform.piece.actions import ACTIONS
 from perform.tui.state.performance import grammar_file
 from perform.tui.widgets.canvas import Run
@@ -19,6 +20,8 @@ _NO_GRAMMAR = (
     "Play a phrase, and it is answered.",
     "ctrl+o opens a piece; ctrl+n starts one.",
 )
+
+_ANY_ROLE = "auto"
 
 
 class RulesPanel(RowPanel):
@@ -124,6 +127,9 @@ class ContinuatorPanel(RowPanel):
 
     TITLE = "Continuator"
 
+    def layout_key(self) -> Hashable:
+        return self.state.faders, self.state.snapshot.partner.mode == "accompany"
+
     def build(self) -> Iterator[Row]:
         state = self.state
         yield Caption(self, self._status)
@@ -134,6 +140,18 @@ class ContinuatorPanel(RowPanel):
             lambda: state.snapshot.partner.mode,
             lambda to: Do("mode", to),
         )
+        if state.snapshot.partner.mode == "accompany":
+            yield Switch(
+                self,
+                "role",
+                (_ANY_ROLE, *get_args(Role)),
+                lambda: (
+                    _ANY_ROLE
+                    if state.snapshot.partner.chooses_role
+                    else state.snapshot.partner.role
+                ),
+                lambda to: Do("role", "" if to == _ANY_ROLE else to),
+            )
         yield from (
             Slider(self, each)
             for name, each in state.faders.own.items()
@@ -148,6 +166,8 @@ class ContinuatorPanel(RowPanel):
         invites = doing == "waiting" and self.state.snapshot.partner.mode != "off"
         invitation = "p to play to it" if invites else ""
         known = f"knows {notes} note{'s' if notes > 1 else ''}" if notes else invitation
+        if doing == "answering" and (role := self.state.snapshot.partner.role):
+            return [(f"{sign} playing {role}", "lit")]
         return [
             (f"{sign} {doing}", "plain" if doing == "waiting" else "lit"),
             (f"  {known}", "muted"),

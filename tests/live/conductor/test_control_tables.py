@@ -18,6 +18,7 @@ from tests.live.conductor.stage import Stage
 MANUAL = Path(__file__).parents[3] / "docs/performing.md"
 GRAMMAR = "voice lead\nTune -> loop 1"
 TARGETS = {"VOICE": "lead", "SCENE": "calm", "RULE": "Tune", "MODE": "trade", "CONTROL": "tempo"}
+TARGETS |= {"KEY": "D minor", "ROLE": "bass", "all": "all"}
 
 
 def stage_with(folder, control):
@@ -40,7 +41,7 @@ def test_every_row_has_a_handler_and_a_place_in_the_manual_and_nothing_else_has(
 
 @pytest.mark.parametrize("name", ACTIONS)
 def test_an_action_reaches_its_own_handler_when_typed_by_osc_and_from_a_controller(tmp_path, name):
-    takes, about, is_local = ACTIONS[name]
+    takes, about, is_local, _ = ACTIONS[name]
     target = TARGETS.get(takes.strip("[]"), "2") if takes else ""
     stage = stage_with(tmp_path, "tempo" if is_local else f"{name}:{target}")
     handlers, handled = stage.conductor.commands.handlers, []

@@ -131,7 +131,9 @@ def test_a_new_conductor_comes_in_on_the_beat_with_the_seed_and_every_move(tmp_p
     night.do("up 3", "answer.daring 0.9", "mode trade").to_beat(5.2)
     before = night.snapshot
     night.kill("conductor").to_beat(15.9)
-    assert night.snapshot._replace(beats=None) == before._replace(beats=None)
+    moving = {"beats": None, "partner": before.partner}  # the turn has gone on too
+    assert night.snapshot._replace(**moving) == before._replace(**moving)
+    assert night.snapshot.partner.mode == "trade"
     expected = rendered(STEADY, seed=before.seed, bars=4, settings={"up": 3})
     assert within(night.heard(), 1, 16) == within(expected, 1, 16)
     assert ("Synth", 0x20, 64) in night.sounding()

@@ -171,3 +171,12 @@ def test_looking_ahead_changes_no_note_of_the_band(tmp_path):
     stage = Stage(tmp_path, text, "[continuator]", input="Keys").to_beat(1)
     harmony(stage, 0, 32)
     assert stage.to_beat(15.5).finish().heard() == within(rendered(text), 0, 16)
+
+
+def test_the_rest_of_an_answer_follows_a_new_held_chord(tmp_path):
+    patch = '[input]\nport = "Keys"\nsplit = "c4"\n[continuator]\nmode = "trade"\nin_key = true'
+    stage = Stage(tmp_path, "Piece -> loop over($held) 1", patch)
+    stage.play([72, 76, 79, 76, 79, 84, 79, 76], gap=0.5, held=0.4)
+    strike(stage.to_beat(9.9), (40, 44, 47)).to_beat(16).finish()
+    later = [(beat, pitch % 12) for beat, pitch in stage.heard(2) if beat >= 10]
+    assert later and all(tone in (4, 8, 11) if beat % 1 == 0 else tone != 7 for beat, tone in later)

@@ -163,7 +163,7 @@ def test_the_computers_keyboard_is_a_player_too(tmp_path):
             0.05
         )
     assert stage.snapshot.partner.doing == "listening"
-    assert stage.wait(0.6).snapshot.partner[1:] == ("answering", 1, 10)
+    assert stage.wait(0.6).snapshot.partner[1:4] == ("answering", 1, 10)
     assert stage.wait(3).finish().pitches(2) == RUN
     assert len(stage.pitches(1)) == len(RUN)
 
@@ -227,3 +227,41 @@ def test_an_answer_on_chords_follows_each_chord_as_it_comes(tmp_path):
     tones = [{8, 0, 3}] * 3 + [{4, 8, 11, 2}] * 2 + [{0, 2, 4, 5, 7, 9, 11}]
     assert len(notes) > 60
     assert mean(n.pitch % 12 in tones[int(n.beat % 6)] for n in notes if n.beat % 1 == 0) > 0.75
+
+
+def test_drums_are_echoed_answered_and_kept_on_channel_10(tmp_path):
+    stage = Stage(tmp_path, output="synth", input="Keys")
+    for drum in (36, 42, 38, 42) * 3:
+        stage.send(0x99, drum, 100).wait(0.05).send(0x89, drum, 0).wait(0.15)
+    notes = stage.wait(6).finish().struck()
+    assert len(notes) > 16 and {note.channel for note in notes} == {10}
+    taken = perform.render(stage.takes[0], tmp_path / "take.mid").notes
+    assert [(n.channel, n.pitch) for n in taken] == [(n.channel, n.pitch) for n in notes]
+    offline = perform.render(perform.parse("Band -> loop 1"), performer=tmp_path / "take.mid")
+    assert {n.channel for n in offline.notes if n.rule == "answer"} == {10}
+
+
+def test_at_the_top_of_its_patience_only_the_footswitch_ends_a_phrase(tmp_path):
+    stage = jam(tmp_path).do("answer.patience 4").play(RUN).wait(20)
+    assert not stage.struck()
+    assert stage.do("answer").wait(2).struck()
+
+
+def test_a_role_is_kept_to_and_comes_back_on_resuming(tmp_path):
+    def accompaniment(stage):
+        return stage.play([76, 79, 81, 79] * 4, gap=0.4, held=0.35).wait(4).finish().struck()
+
+    free = accompaniment(jam(tmp_path, mode="accompany"))
+    assert max(note.pitch for note in free) < 56
+    stage = jam(tmp_path, mode="accompany").do("role chords")
+    chords = accompaniment(stage)
+    assert len({note.start for note in chords}) <= len(chords) / 2
+    assert max(note.pitch for note in chords) < 76
+    again = jam(tmp_path, mode="accompany", resume=str(stage.takes[0]), watched=True)
+    assert again.snapshot.partner.role == "chords"
+
+
+def test_forget_all_leaves_nothing_to_resume(tmp_path):
+    stage = jam(tmp_path).play(RUN).wait(4).play(RUN).wait(4).do("forget all").wait(1).finish()
+    again = jam(tmp_path, resume=str(stage.takes[0]), watched=True).wait(1)
+    assert again.snapshot.partner.notes == 0

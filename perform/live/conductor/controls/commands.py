@@ -26,6 +26,7 @@ from perform.live.conductor.transport import TransportControl
 from perform.live.messages import Adopt, Audition, Command, Do, Key, Set, Sweep
 from perform.live.port import protocol
 from perform.live.workers import model_jobs
+from perform.music.notes import Role
 from perform.piece.actions import ACTIONS, swept
 from perform.piece.patch_check import check_action
 
@@ -85,6 +86,7 @@ class Commands:
             "answer": lambda _: partner.end_phrase(clock.now),
             "forget": lambda do: partner.forget_all() if do.target else partner.forget(),
             "mode": lambda do: partner.set_mode(cast(Mode, do.target)),
+            "role": lambda do: partner.set_role(cast(Role, do.target) or None),
             "save-style": lambda do: player_input.save_style(do.target),
             "make-grammar": lambda _: self._make_grammar(clock.now),
             "good": lambda _: taste_marks.mark(good=True),

@@ -92,6 +92,7 @@ class JournalWriter:
             scene=self._settings.scene,
             holds=list(playback.knobs.holds.values()),
             copy=str(folder / set_list.copy) if set_list.copy else None,
+            role=self._player_input.partner.settings.role,
         )
         if state != self._logged_state:
             self._logged_state = state

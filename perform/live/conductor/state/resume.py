@@ -66,6 +66,8 @@ def restore_controls(
             guard(settings.set, name, value)
     if state.mode and not (playback.plan.mode and is_resumed):
         player_input.partner.set_mode(state.mode)
+    if state.role:
+        player_input.partner.set_role(state.role)
     playback.mutes.restore(state.muted, state.soloed)
     settings.restore_scene(state.scene)
     playback.send_mutes(0)
