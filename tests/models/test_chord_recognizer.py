@@ -4,10 +4,13 @@ import random
 import subprocess
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 
-from perform.models.following.chords import ChordRecognizer, chords_of
+import perform
+from perform.models.following.band_chords import chords_of
+from perform.models.following.held_chord import ChordRecognizer
 from perform.music.chord import read_chord
 from perform.music.notes import Note
 
@@ -22,14 +25,17 @@ ONE_ROOT = ("", "m", "dim", "7", "maj7", "mmaj7")  # no other chord has their to
 C_MAJOR = (0, 2, 4, 5, 7, 9, 11)
 
 
-def play(strikes, length=0.5, pedal=None, gap=1.0, scale=()):
-    """Return the chord after each strike. `pedal` is None, "held" or "changed"."""
+def play(strikes, length=0.5, pedal=None, gap=1.0, scale=(), roll=0.008, beats=None):
+    """Return the chord after each strike. `pedal` is None, "held" or "changed".
+
+    `roll` is the time between a strike's keys, and `beats` the band's beats a second.
+    """
     events = [(0, (0xB0, 64, 127))] if pedal else []
     for number, keys in enumerate(strikes):
         start, following = number * gap, [key for s in strikes[number + 1 :][:1] for key in s]
         for place, key in enumerate(keys):
             end = min(length, gap - 0.01) if key in following else length
-            events.append((start + 0.008 * place, (0x90, key, 80)))
+            events.append((start + roll * place, (0x90, key, 80)))
             events.append((start + end + 0.008 * place * (end == length), (0x80, key, 0)))
         if pedal == "changed":
             events += [(start + 0.06, (0xB0, 64, 0)), (start + 0.15, (0xB0, 64, 127))]
@@ -37,7 +43,7 @@ def play(strikes, length=0.5, pedal=None, gap=1.0, scale=()):
     recognizer, found = ChordRecognizer(scale), []
     for time, message in sorted(events, key=lambda event: event[0]):
         if message:
-            recognizer.hear(time, bytes(message))
+            recognizer.hear(time, bytes(message), beats and time * beats % 4)
         else:
             found.append(recognizer.chord())
     return found
@@ -77,6 +83,29 @@ def test_a_close_chord_is_what_it_spells_in_every_inversion_and_key(length, peda
 def test_the_key_supplies_a_missing_third(steps, length):
     strikes = [[root + step for step in steps] for root in (48, 45, 41, 43, 40, 50)]
     assert symbols(strikes, length, scale=C_MAJOR) == "C Am F G Em Dm"
+
+
+@pytest.mark.parametrize("steps", [(0,), (0, 7)])
+@pytest.mark.parametrize("beats", [None, 2, 1.7])
+def test_bare_roots_in_any_order_take_the_keys_thirds(steps, beats):
+    names = {48: "C", 50: "Dm", 52: "Em", 41: "F", 43: "G", 45: "Am", 46: "Bb"}
+    roots = random.Random(f"{steps}{beats}").choices(list(names), k=60)
+    strikes = [[root + step for step in steps] for root in roots]
+    assert symbols(strikes, scale=C_MAJOR, beats=beats).split() == [names[r] for r in roots]
+
+
+def test_a_pianist_keeps_their_own_key_against_the_bands():
+    figure = [[45], [52], [61], [52], [50], [57], [66], [57], [52], [59], [68], [59]]
+    assert play([*figure * 2, [45, 52]], 0.4, gap=0.45, scale=C_MAJOR)[-1].symbol == "A"
+
+
+@pytest.mark.parametrize("length", [0.6, 1.03])
+@pytest.mark.parametrize("roll", [0.03, 0.09])
+def test_a_rolled_chord_is_what_it_spells(length, roll):
+    chance = random.Random(f"{length}{roll}")
+    chart = [(chance.randrange(12), chance.choice((*ONE_ROOT, "sus4", "aug"))) for _ in range(60)]
+    strikes = [[48 + root + step for step in QUALITIES[quality]] for root, quality in chart]
+    assert [chord[:2] for chord in play(strikes, length, roll=roll)] == chart
 
 
 def test_shell_voicings_are_seventh_chords():
@@ -154,6 +183,37 @@ def test_a_scale_has_no_chord_and_an_arpeggio_has():
     assert [(beat, str(chord)) for beat, chord in chords_of(arpeggio)] == [(0, "Am")]
 
 
+def test_drums_and_a_legato_melody_have_no_chord():
+    drums = [note(beat, 1, key)._replace(channel=10) for beat in range(8) for key in (36, 40, 43)]
+    tune = [note(i, 1.2, 60 + step) for i, step in enumerate((0, 4, 7, 9, 7, 5, 4, 2, 0))]
+    assert chords_of(drums) == chords_of(drums + tune) == []
+
+
+def test_block_chords_may_change_under_a_bass_note_that_lasts():
+    notes = [note(0, 1.5, pitch) for pitch in (62, 66, 69)]
+    notes += [note(1.5, 1.5, pitch) for pitch in (69, 73, 76, 79)]
+    notes += [note(beat, 1, pitch, "bass") for beat, pitch in enumerate((38, 38, 45))]
+    assert [(beat, str(chord)) for beat, chord in chords_of(notes, 3)] == [(0, "D"), (1.5, "A7")]
+
+
+@pytest.mark.parametrize(
+    ("name", "bar", "band", "chart"),
+    [("blues", 4, "Sax & Piano", "$changes"), ("waltz", 3, "Tune & Chords", "$chords")],
+)
+def test_a_shipped_band_is_heard_to_play_its_chart(name, bar, band, chart):
+    text = (Path(__file__).parents[2] / "grammars" / f"{name}.grammar").read_text()
+    piece = perform.parse("voice chart\n" + text.replace(band, f"voice(chart) {chart} & {band}"))
+    notes = perform.render(piece, bars=96, seed=20).notes
+    found = chords_of([n for n in notes if n.voice != "chart"], bar)
+    written = [set() for _ in range(96 * bar)]
+    for each in (n for n in notes if n.voice == "chart"):
+        for tones in written[int(each.beat) : int(each.beat + each.length)]:
+            tones.add(each.pitch % 12)
+    named = [[chord for start, chord in found if start <= beat][-1] for beat in range(96 * bar)]
+    right = sum(tones == set(c.pitch_classes) for tones, c in zip(written, named, strict=True))
+    assert right / (96 * bar) > 0.9
+
+
 def test_it_needs_no_numpy():
-    code = "import sys, perform.models.following.chords as c; c.ChordRecognizer()\n"
+    code = "import sys, perform.models.following.held_chord as c; c.ChordRecognizer()\n"
     subprocess.run([sys.executable, "-c", code + "assert 'numpy' not in sys.modules"], check=True)
