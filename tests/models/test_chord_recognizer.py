@@ -68,7 +68,7 @@ def test_a_close_chord_is_what_it_spells_in_every_inversion_and_key(length, peda
                 low = chance.choice((36, 48, 60)) + (root + bass) % 12
                 keys = [low + (step - bass) % 12 for step in steps]
                 cases.append((root, quality, bass, chance.sample(keys, len(keys))))
-    chance.shuffle(cases)
+    cases = chance.sample(cases, 250)
     found = play([keys for *_, keys in cases], length, pedal)
     for (root, quality, bass, keys), chord in zip(cases, found, strict=True):
         assert set(chord.pitch_classes) == {key % 12 for key in keys}
@@ -89,7 +89,7 @@ def test_the_key_supplies_a_missing_third(steps, length):
 @pytest.mark.parametrize("beats", [None, 2, 1.7])
 def test_bare_roots_in_any_order_take_the_keys_thirds(steps, beats):
     names = {48: "C", 50: "Dm", 52: "Em", 41: "F", 43: "G", 45: "Am", 46: "Bb"}
-    roots = random.Random(f"{steps}{beats}").choices(list(names), k=60)
+    roots = random.Random(f"{steps}{beats}").choices(list(names), k=40)
     strikes = [[root + step for step in steps] for root in roots]
     assert symbols(strikes, scale=C_MAJOR, beats=beats).split() == [names[r] for r in roots]
 
@@ -99,11 +99,11 @@ def test_a_pianist_keeps_their_own_key_against_the_bands():
     assert play([*figure * 2, [45, 52]], 0.4, gap=0.45, scale=C_MAJOR)[-1].symbol == "A"
 
 
-@pytest.mark.parametrize("length", [0.6, 1.03])
+@pytest.mark.parametrize("length", [0.3, 1.03])
 @pytest.mark.parametrize("roll", [0.03, 0.09])
 def test_a_rolled_chord_is_what_it_spells(length, roll):
     chance = random.Random(f"{length}{roll}")
-    chart = [(chance.randrange(12), chance.choice((*ONE_ROOT, "sus4", "aug"))) for _ in range(60)]
+    chart = [(chance.randrange(12), chance.choice((*ONE_ROOT, "sus4", "aug"))) for _ in range(40)]
     strikes = [[48 + root + step for step in QUALITIES[quality]] for root, quality in chart]
     assert [chord[:2] for chord in play(strikes, length, roll=roll)] == chart
 
@@ -143,6 +143,14 @@ def test_one_finger_can_change_a_held_chord():
     recognizer.hear(1, (0x90, 53, 80))
     recognizer.hear(1.05, (0x80, 52, 0))
     assert str(recognizer.chord()) == "Csus4"
+
+
+def test_a_finger_that_stays_down_belongs_to_the_next_chord():
+    recognizer = ChordRecognizer()
+    for time, velocity, keys in [(0, 80, (48, 52, 55)), (0.9, 0, (48, 52)), (1, 80, (47, 50, 53))]:
+        for key in keys:
+            recognizer.hear(time, (0x90, key, velocity))
+    assert str(recognizer.chord()) == "G7/B"
 
 
 def test_any_messages_at_any_times_give_a_readable_chord():

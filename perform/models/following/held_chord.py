@@ -40,6 +40,7 @@ class ChordRecognizer:
         self._keys = RecentKeys()
         self._now = self._before = _Decision()  # `_before` stood before the latest strike
         self._spelled_keys: set[int] = set()  # sounding keys of chords that were spelled
+        self._rolled: set[int] = set()  # the keys of a roll that led up to the latest strike
         self._plain_share = 1.0  # a running mean: strikes that were bare roots or whole chords
 
     def hear(
@@ -52,6 +53,8 @@ class ChordRecognizer:
         keys = self._keys
         if keys.begins_strike(time, message):
             self._before = self._now
+            rolling = 0 < time - keys.struck_at < _ROLL
+            self._rolled = self._rolled | keys.strike if rolling else set()
             if keys.strike:
                 plain = self._now.whole or _is_bare_root(keys)
                 self._plain_share += 0.3 * (plain - self._plain_share)
@@ -73,12 +76,15 @@ class ChordRecognizer:
         hand = keys.held | keys.strike
         # Keys held below the strike are its bass, unless they are left from a chord before.
         lowest, older = min(keys.strike) == min(hand), steps_above(0, hand - keys.strike)
+        tied = before.whole and len(self._spelled_keys) == 1 and max(hand) - min(hand) <= 12
+        if tied and (chord := self._alone(hand)):  # one finger stayed down from the last chord
+            return _Decision(chord, spelled=True, whole=True)
         if (lowest or before.whole or len(older) > 2) and (chord := self._alone(keys.strike)):
             return _Decision(chord, spelled=True, whole=True)
         # A chord may be rolled, or keep tones of the last one. A held arpeggio spells no sus chord.
         rolled = keys.gap < _ROLL
         deliberate = rolled or (before.whole and keys.sounding.keys() <= hand)
-        chord = self._alone(hand) if rolled or max(hand) - min(hand) <= 12 else None
+        chord = self._alone(hand | self._rolled) if rolled or max(hand) - min(hand) <= 12 else None
         if chord and (deliberate or "sus" not in chord.quality):
             return _Decision(chord, spelled=True, whole=True)
         if before.whole and before.chord and not lowest and older >= {*before.chord.pitch_classes}:
