@@ -17,8 +17,8 @@ _BASS_TOP = 60  # a lone note from middle C up is no bass note
 _MARGIN = 0.3  # in log odds, by which a triad must outscore the one in force
 _ROLL = 0.12  # seconds between the keys of a rolled chord, at most
 _BASS_GAP = 0.4  # seconds; bass notes that come quicker are a figure, not a chord each
-_KEY_TRUST = 8.0  # in log odds, for the key's third, if all strikes are bare roots or whole chords
-_PLAIN = 0.7  # the share of such strikes from which a bare bass note is read as a root
+_KEY_TRUST = 8.0  # in log odds, for the key's third, while the player keeps to the key
+_PLAIN = 0.7  # the share of plain strikes from which a bare bass note is read as a root
 
 
 class _Decision(NamedTuple):
@@ -40,8 +40,9 @@ class ChordRecognizer:
         self._keys = RecentKeys()
         self._now = self._before = _Decision()  # `_before` stood before the latest strike
         self._spelled_keys: set[int] = set()  # sounding keys of chords that were spelled
-        self._rolled: set[int] = set()  # the keys of a roll that led up to the latest strike
-        self._plain_share = 1.0  # a running mean: strikes that were bare roots or whole chords
+        self._rolled: set[int] = set()  # keys of a roll that were down at the latest strike
+        self._key_trust = _KEY_TRUST
+        self._plain_share = 1.0  # a running mean: plain strikes are bare roots and whole chords
 
     def hear(
         self, time: float, message: Sequence[int], beat: float | None = None, bar: float = 4
@@ -54,10 +55,9 @@ class ChordRecognizer:
         if keys.begins_strike(time, message):
             self._before = self._now
             rolling = 0 < time - keys.struck_at < _ROLL
-            self._rolled = self._rolled | keys.strike if rolling else set()
+            self._rolled = (self._rolled | keys.strike) & keys.held if rolling else set()
             if keys.strike:
-                plain = self._now.whole or _is_bare_root(keys)
-                self._plain_share += 0.3 * (plain - self._plain_share)
+                self._learn_habits()
             self._spelled_keys = set(keys.sounding) if self._now.spelled else set()
         if keys.hear(time, message, beat, bar):
             self._now = self._by_rule() or _Decision(self._by_model())
@@ -70,6 +70,15 @@ class ChordRecognizer:
     def settled_at(self) -> float:
         """The time by which all keys of the latest strike are down. Until then, more may come."""
         return self._keys.struck_at + SPREAD
+
+    def _learn_habits(self) -> None:
+        """Note whether the strike that is over was plain, and whether it was in the key."""
+        bare = _is_bare_root(self._keys)
+        self._plain_share += 0.3 * ((bare or self._now.whole) - self._plain_share)
+        if bare or all(key % 12 in self.scale for key in self._keys.strike):
+            self._key_trust += 0.05 * (_KEY_TRUST - self._key_trust)
+        else:
+            self._key_trust /= 3
 
     def _by_rule(self) -> _Decision | None:
         keys, before = self._keys, self._before
@@ -118,7 +127,7 @@ class ChordRecognizer:
         if alternating and before.whole and len(keys.strike) == 1:
             return before._replace(whole=False)
         # A pianist may be in a key of their own. One who plays only roots relies on the band's.
-        scores, trust = self._network.scores(keys.features()), _KEY_TRUST * self._plain_share**2
+        scores, trust = self._network.scores(keys.features()), self._key_trust
         third = max((4, 3), key=lambda t: scores[root, t] + trust * ((root + t) % 12 in self.scale))
         quality = "maj7" if 11 in steps else QUALITIES[steps | {third, 7}]
         return _Decision(RecognizedChord(root, quality, root), spelled=True)
