@@ -16,7 +16,7 @@ from perform.derive.requests import ModelRunner
 from perform.derive.runtime.tone import Tone
 from perform.derive.timeline import Heard, HeldChord, Timeline, Won
 from perform.language.syntax import HEARD
-from perform.models.following.chords import chords_of
+from perform.models.following.band_chords import chords_of
 from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Ticks, exact, float_beats, to_beats, to_ticks
 from perform.music.chord import read_chord

@@ -7,7 +7,7 @@ from math import inf
 from perform.derive.timeline import HeldChord
 from perform.language.syntax import HELD
 from perform.midi.swing import unswung
-from perform.models.following.chords import ChordRecognizer
+from perform.models.following.held_chord import ChordRecognizer
 from perform.music.beat import Ticks, float_beats, to_ticks
 from perform.music.general_midi import NOTE_OFF, NOTE_ON, is_drums, is_note_on
 from perform.piece.piece import Piece
@@ -51,7 +51,8 @@ class HeldChordReader:
 
     def _read(self, recognizer: ChordRecognizer, time: float, message: bytes) -> None:
         beat = self._host.beat_at(time)
-        recognizer.hear(time, message, beat - float_beats(self._host.bars.bar_at_beat(beat).start))
+        bar = self._host.bars.bar_at_beat(beat)
+        recognizer.hear(time, message, beat - float_beats(bar.start), float_beats(bar.length))
         if (chord := recognizer.chord()) and chord.symbol != self._symbol:
             self._symbol, self._changed_at = chord.symbol, time
             self._hold(self._event(is_settled=False))

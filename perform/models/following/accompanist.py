@@ -11,7 +11,8 @@ from math import exp, inf
 from random import Random
 from typing import NamedTuple
 
-from perform.models.following.chords import SPREAD, ChordRecognizer, RecentKeys
+from perform.models.following.held_chord import ChordRecognizer
+from perform.models.following.recent_keys import SPREAD, RecentKeys
 from perform.music.beat import TICKS_PER_BEAT, Exact, Ticks, divided, float_beats, to_ticks
 from perform.music.general_midi import DRUM_CHANNEL, NOTE_OFF, NOTE_ON
 from perform.music.harmony import HarmonySpan, RootedChord

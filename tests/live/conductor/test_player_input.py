@@ -82,7 +82,7 @@ def test_accompanying_plays_along_with_what_is_held_and_stops_with_the_player(tm
         stage.send(0x80, pitch, 0)
     notes = stage.wait(10).finish().struck()
     along = [note.pitch % 12 for note in notes if began + 0.7 < note.start < began + 4]
-    assert len(along) > 5
+    assert len(along) >= 4  # a note for each two beats
     assert not {6, 10, 1, 4, 8, 11} & set(along)  # a semitone from a note that is held
     assert notes[-1].start < began + 8
 
