@@ -40,7 +40,7 @@ class ChordRecognizer:
         self._keys = RecentKeys()
         self._now = self._before = _Decision()  # `_before` stood before the latest strike
         self._spelled_keys: set[int] = set()  # sounding keys of chords that were spelled
-        self._rolled: set[int] = set()  # keys of a roll that were down at the latest strike
+        self._rolled: set[int] = set()  # the keys of a roll that led up to the latest strike
         self._key_trust = _KEY_TRUST
         self._plain_share = 1.0  # a running mean: plain strikes are bare roots and whole chords
 
@@ -55,7 +55,7 @@ class ChordRecognizer:
         if keys.begins_strike(time, message):
             self._before = self._now
             rolling = 0 < time - keys.struck_at < _ROLL
-            self._rolled = (self._rolled | keys.strike) & keys.held if rolling else set()
+            self._rolled = (self._rolled & keys.held) | keys.strike if rolling else set()
             if keys.strike:
                 self._learn_habits()
             self._spelled_keys = set(keys.sounding) if self._now.spelled else set()
