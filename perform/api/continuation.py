@@ -30,7 +30,7 @@ _RULE = "continuator"
 
 
 class Continuation(NamedTuple):
-    """The result of `continue_music`.
+    """The notes that carry on from some music, as `continue_music` returns them.
 
     It has the new notes, the constraints that were given up, and the files that were passed over.
     """

@@ -36,7 +36,7 @@ class Distribution(NamedTuple):
 
 
 class NgramCounts(NamedTuple):
-    """The result of `ngrams`.
+    """The counts of short runs of notes in some music, as `ngrams` returns them.
 
     `ngrams` are those that occur, commonest first. `bigrams` has what follows each of the
     `alphabet`, and `sequences` what was counted in each work.

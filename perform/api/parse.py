@@ -25,7 +25,7 @@ class Parsing(NamedTuple):
 
 
 class Weighting(NamedTuple):
-    """The result of `learn_weights`.
+    """A grammar with its weights fitted to some music, as `learn_weights` returns it.
 
     `text` is the new grammar. The bits are for each note of the melodies that were parsed.
     """

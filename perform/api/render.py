@@ -114,7 +114,7 @@ def render(
     plant: bool = True,
     progress: Progress | None = None,
 ) -> Rendering:
-    """Give what the same seed would have played, and write it to `out` if there is one.
+    """Render a piece to the notes that its seed would play, and write them to any `out`.
 
     Without `bars`, an endless piece stops at 64 bars, and one that ends is never cut. `performer`
     is music that stands in for a live player, whose tempo the band follows if `clock` is "player".

@@ -39,8 +39,9 @@ def learn_taste(
     hearing: Hearing | None = None,
     progress: Progress | None = None,
 ) -> LearnedTaste:
-    """Rank the constraints by ``"gla"`` or ``"rcd"``, and write the ``.taste`` to `out`.
+    """Learn which melodies to prefer, as a ranking of constraints, and write it to `out`.
 
+    The method is ``"gla"`` (gradual learning) or ``"rcd"`` (recursive constraint demotion).
     If `music` is a folder with ``good`` and ``bad`` in it, or there is `bad` music, every good
     tune should beat every bad one: in violations a note, with `per_note`. Otherwise each tune
     should beat its neighbours, which have one note moved by up to `reach` semitones.

@@ -14,7 +14,7 @@ _SHORTEST_CHORD = TICKS_PER_BEAT // 4
 _LONGEST_STRETCH = 4_096 * TICKS_PER_BEAT  # so that a vast rest costs no more than this
 
 
-class Chart:
+class ChartReader:
     """A reader of the tones that `changes` has emitted, a stretch of time after another."""
 
     def __init__(self, start: Ticks) -> None:

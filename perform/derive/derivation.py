@@ -4,7 +4,7 @@ from bisect import bisect_left
 from operator import itemgetter
 
 from perform.derive.chance import salt_of
-from perform.derive.chart import Chart
+from perform.derive.chart import ChartReader
 from perform.derive.compiler.grammar import Compiler
 from perform.derive.library import Library
 from perform.derive.limits import FOREVER, Fault
@@ -72,7 +72,7 @@ class Derivation:
         self._scope = Scope(self._output)
         self._output.tones = tones
         self._scope.is_detailed = tones is not None or HELD in grammar.played
-        self._chart = Chart(start)
+        self._chart = ChartReader(start)
         self.following: list[FollowingNote] = []
         """Those notes of the last passage that a later held chord may yet change."""
         self._length = Join(start)

@@ -173,7 +173,7 @@ class Dial:
 
 
 class Controls:
-    """A timeline as one grammar reads it."""
+    """An index of a timeline's events, which gives one grammar its knobs and inputs at any time."""
 
     def __init__(self, grammar: s.Grammar, timeline: Timeline) -> None:
         self._grammar = grammar

@@ -10,7 +10,7 @@ from perform.language.source import GrammarError, Source
 
 
 def attach_items(source: Source, rules: dict[str, s.Rule]) -> None:
-    """Rewrite the rules in place."""
+    """Give each operator the item that follows it, by rewriting the rules in place."""
     operators = _operator_rules(rules)
     attacher = _Attacher(source, operators)
     for rule in rules.values():

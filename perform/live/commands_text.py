@@ -4,7 +4,7 @@ import re
 
 from perform.errors import PerformError, did_you_mean
 from perform.live.messages import Command, Do, Set
-from perform.piece.actions import ACTIONS
+from perform.piece.actions import ACTIONS, OWN_SETTINGS
 
 _ASSIGNMENT = re.compile(r"(?:set\s+)?([\w.]+)\s*(?:=|\s)\s*([-+.\d]\S*)", re.IGNORECASE)
 _SWITCHES = {"on": True, "off": False}
@@ -33,6 +33,7 @@ def read_command(line: str) -> Command:
 
 def command_help() -> str:
     """Return the list of commands that ``help`` prints."""
-    rows = {"NAME VALUE": "set a knob, a weight such as Vary.2, or the tempo"}
+    rows = {"NAME VALUE": "set a knob, a weight such as Vary.2, or one of these:"}
+    rows[""] = ", ".join(OWN_SETTINGS)
     rows |= {f"{name} {action.takes}": action.help for name, action in ACTIONS.items()}
-    return "\n".join(f"{usage:18} {about}" for usage, about in rows.items())
+    return "\n".join(f"{usage:19} {about}" for usage, about in rows.items())

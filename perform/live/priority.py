@@ -63,7 +63,7 @@ def wait_step(seconds: float) -> float:
 
 
 def demote(pid: int) -> None:
-    """Take our realtime priority from a child, whose long computations would keep us waiting."""
+    """Give a child process normal priority, since its long computations would keep us waiting."""
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
             os.sched_setscheduler(pid, os.SCHED_OTHER, os.sched_param(0))

@@ -23,7 +23,7 @@ def from_first_note(
 
 
 class FollowedTempo:
-    """What the port process is on stage: it keeps the beat. It is the host of its `clock`.
+    """The beat and tempo of a band that follows a recording. It is the host of its `clock`.
 
     It starts at time 0, with the player's first note. `tempo` stands for the heading's.
     """

@@ -40,7 +40,7 @@ class PlayerClockHost(Protocol):
 
 
 class PlayerClock:
-    """A `TempoFollower`, kept in step with a band that starts, stops and changes tempo and meter.
+    """The controller that sets a band's speed from the player's notes, through a `TempoFollower`.
 
     Give it the player's messages with `hear`. Call `poll` at each `deadline`, and when the band's
     own tempo has changed.

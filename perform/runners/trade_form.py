@@ -16,7 +16,7 @@ class TradedTurn(NamedTuple):
 
 
 class TradeForm(NamedTuple):
-    """The turns of a piece, numbered from 0."""
+    """The division of a piece into turns, numbered from 0, for player and continuator to trade."""
 
     bars: BarGrid
     bars_per_turn: int

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from textual.binding import BindingType
 
-from perform.piece.actions import ACTIONS
+from perform.piece.actions import ACTIONS, OWN_SETTINGS
 from perform.tui.screens.dialogs import AskUser, Pick
 from perform.tui.screens.help import described
 
@@ -45,6 +45,8 @@ def entries(bindings: Iterable[BindingType]) -> dict[str, tuple[str, str]]:
             found[f"{title}…"] = about, f"app.choose({name!r})"
         if takes[:1] in ("", "[") and name not in ("in", "learn", "key"):
             found[title] = about, f"app.do({name!r})"
+    for name, (lowest, highest, _) in OWN_SETTINGS.items():
+        found[f"{name}…"] = f"set it, from {lowest} to {highest}", f"app.type_value({name!r})"
     offered = {action for _, action in found.values()}
     for binding in described(bindings):
         if binding.action not in offered and binding.action not in _LEFT_OUT:

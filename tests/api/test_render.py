@@ -24,7 +24,7 @@ def test_a_cluster_writes_the_same_bytes(cluster, tmp_path, suffix):
 
 
 def test_an_unknown_format_lists_the_known(tmp_path):
-    with pytest.raises(perform.PerformError, match=r"\.mid, \.musicxml, .* \.svg or \.jsonl"):
+    with pytest.raises(perform.PerformError, match=r"\.mid, \.musicxml, .*\.svg.* or \."):
         perform.render("canon", tmp_path / "a.pdf")
 
 

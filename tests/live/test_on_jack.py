@@ -413,3 +413,23 @@ def test_the_players_first_note_starts_the_band(jack, start):
 
     struck_at = []
     despite_xruns(record, check)
+
+
+def test_the_band_takes_a_held_chord_and_the_take_has_what_was_heard(jack, start):
+    def record():
+        recorder, keys = jack.recorder(), jack.keyboard()
+        process = play(start, "S -> $held*16", "--in", "keys")
+        until_sounding(process)
+        keys.send(*([0x90, pitch, 90] for pitch in (41, 45, 48)))
+        time.sleep(0.5)
+        type_in(process, "quit")
+        assert process.wait(10) == 0
+        keys.close()
+        return recorder.stop()
+
+    def check(recording):
+        heard = [event.message[1] for event in recording.note_ons]
+        assert (heard, recording.stuck) == ([60, 64, 67, 65, 69, 72], [])
+        assert [note.pitch for note in perform.keep().notes if note.voice == "main"] == heard
+
+    despite_xruns(record, check)

@@ -19,7 +19,7 @@ _TALLEST = 48
 
 
 class Assembly:
-    """The joiner of compiled items. With `tracing`, their notes record where they came from."""
+    """A builder of one player from compiled items. With `tracing`, notes record their origins."""
 
     def __init__(self, tracing: bool) -> None:
         self.tracing = tracing

@@ -48,7 +48,7 @@ class Range:
 
 
 class Fold(Repitch):
-    """The stage of a range."""
+    """The stage of `range`, which moves each pitch by octaves to within its limits."""
 
     def __init__(self, limits: Range) -> None:
         super().__init__(limits.tables)

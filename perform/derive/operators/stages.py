@@ -224,7 +224,7 @@ class ChordStage(OnsetStage):
 
 
 class Revoice(ChordStage):
-    """The stage of `revoice`."""
+    """The stage of `revoice`, which moves the lowest or highest notes of each chord by octaves."""
 
     def __init__(self, line: Line, times: int) -> None:
         super().__init__(line)
@@ -242,7 +242,7 @@ class Revoice(ChordStage):
 
 
 class Arpeggio(ChordStage):
-    """The stage of `arpeggio`. `each` is the length of a note."""
+    """The stage of `arpeggio`, which plays a chord's notes in turn, `each` ticks apart."""
 
     def __init__(self, line: Line, site: Site, each: Ticks) -> None:
         super().__init__(line)

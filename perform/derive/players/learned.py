@@ -78,7 +78,7 @@ class Question(NamedTuple):
 
 
 class Models(Protocol):
-    """The continuator, as a derivation sees it."""
+    """The interface by which a derivation asks the continuator for an answer."""
 
     def answer(self, question: Question, at: Ticks) -> Figure | None:
         """Return a reply to sound `at`, or `None` to be asked again while other lines go on."""

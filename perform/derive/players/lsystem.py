@@ -127,7 +127,7 @@ _STEPS_A_GENERATION, _STEPS_A_SYMBOL = 12, 3
 
 
 def root_of(local: Locals, place: ChoiceKey) -> GrownSymbol:
-    """Return the root that an axiom grows from."""
+    """Return the top node of the tree that grows from an L-system's starting item."""
     return GrownSymbol(_NO_RULE, local[PARAMETERS:], place)
 
 

@@ -51,7 +51,7 @@ def _finish(
 
 
 def proceed(line: Line, work: Iterator[None]) -> bool:
-    """Play by a generator, which yields whenever its line has to wait."""
+    """Run a generator as a player. It yields whenever its line has to wait."""
     for _ in work:
         return line.pause(proceed, work)
     return False

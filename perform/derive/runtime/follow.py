@@ -31,7 +31,7 @@ class PitchStep(NamedTuple):
 
 
 class Follow(NamedTuple):
-    """The way to a tone's pitch: its source gave `first`, which has been through `steps` since."""
+    """A record of how a pitch was computed: its `source` gave `first`, and `steps` then moved it."""
 
     source: PitchSource
     key: MusicalKey

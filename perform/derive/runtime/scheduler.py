@@ -25,7 +25,7 @@ _NEVER_WHOLE = (
 
 
 class Budget:
-    """What one line has spent since it last moved on by a beat, and whom it is waiting for."""
+    """A count of the steps that a line has taken in one beat, to catch one that never ends."""
 
     __slots__ = ("drawn", "steps", "until", "waiting_for")
 

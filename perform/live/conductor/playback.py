@@ -44,7 +44,7 @@ _LONGEST_SLEEP = 0.13
 
 
 class Playback:
-    """The piece as it plays, and the line to the port process.
+    """The player of the open piece, which derives its notes and controls the port process.
 
     A run is the music from where the transport was put; a rewind or a jump opens another.
     """

@@ -44,7 +44,7 @@ class Queued(NamedTuple):
 
 
 class Sender:
-    """The record of all that has been queued at the port, until it is sent or cancelled."""
+    """The sender of notes to the port process. It keeps each until it is played or cancelled."""
 
     def __init__(self, send: Callable[[protocol.Order], object], log: TakeLog) -> None:
         self.epoch = 0

@@ -21,7 +21,7 @@ class OwnSetting(NamedTuple):
     get: Callable[[], float]
     set: Callable[[float], object]
     """It is given only values within the setting's range."""
-    changed: Callable[[], float | None]
+    changed: Callable[[], float | None] = lambda: None
     """The value to set again after a crash or on `--resume`, or None if it is the piece's own."""
 
 

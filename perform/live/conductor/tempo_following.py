@@ -19,7 +19,7 @@ NO_INPUT = "the band cannot follow a player whom it cannot hear: name an input w
 
 
 class TempoFollowing:
-    """The stage's side of a `PlayerClock`, whose host it is. With another clock it does nothing.
+    """The part that waits for the player and follows their tempo. It hosts a `PlayerClock`.
 
     The port process itself starts the beat on the first note, so that the downbeat is not late.
     """

@@ -28,7 +28,7 @@ _MOST_SCAN_DELAY = 2.0
 
 
 class Core:
-    """The state of the port process, with time and ports injected.
+    """The logic of the port process, which sends and receives MIDI. Time and ports are passed in.
 
     Give it orders with `obey`, and call `run` after them and at each `deadline`.
     """

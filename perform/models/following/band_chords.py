@@ -48,7 +48,7 @@ class _Strike(NamedTuple):
     notes: list[tuple[float, float, int]]  # start, end and pitch
 
 
-class _Choice(NamedTuple):
+class _ChordChoice(NamedTuple):
     score: float
     chord: RecognizedChord | None
     first: int  # the place in the list of edges where the chord begins
@@ -156,13 +156,13 @@ class _Cells:
             [sum(column) for column in zip(*(self._weights[c] for c in range(*ends)), strict=True)]
             for ends in pairwise(edges)
         ]
-        best = [_Choice(0, None, 0)]  # for each edge, the best chord that ends there
+        best = [_ChordChoice(0, None, 0)]  # for each edge, the best chord that ends there
         for end in range(1, len(edges)):
             weights, choices = [0.0] * 12, []
             for first in reversed(range(end)):
                 weights = list(map(add, weights, beats[first]))
                 for gain, chord in self._choices(edges[first], weights, best[first].chord):
-                    choices.append(_Choice(best[first].score + gain, chord, first))
+                    choices.append(_ChordChoice(best[first].score + gain, chord, first))
                 if edges[first] % bar < 1:
                     break
             best.append(max(choices, key=attrgetter("score")))

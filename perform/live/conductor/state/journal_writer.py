@@ -21,7 +21,7 @@ _STATE_SECONDS = 2.0  # for what changes with no command, as in a glide
 
 @dataclass
 class JournalWriter:
-    """The maker of entries: every `_WRITE_SECONDS`, and at once for a burst's first command."""
+    """The writer of the performance's state to the journal: often, and at once after a command."""
 
     _clock: ConductorClock
     _services: Services
