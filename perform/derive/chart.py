@@ -4,7 +4,7 @@ from bisect import insort
 from collections.abc import Iterator
 
 from perform.derive.operators.chords import harmony_at
-from perform.derive.operators.held import is_held
+from perform.derive.operators.held import held_steps
 from perform.derive.runtime.context import Binding
 from perform.derive.runtime.tone import Tone
 from perform.music.beat import TICKS_PER_BEAT, Ticks
@@ -26,9 +26,12 @@ class ChartReader:
         """Take a use of `changes`. Of two at one time, the later counts."""
         insort(self._coming, tone, key=START)
 
-    def advance(self, until: Ticks) -> list[ChordChange]:
-        """Return the changes of chord that come before `until`, and were not yet given."""
+    def advance(self, since: Ticks, until: Ticks) -> list[ChordChange]:
+        """Return the changes of chord from `since` and before `until` that were not yet given."""
         changes = []
+        self._reached = max(self._reached, min(since, until))
+        while self._coming and self._coming[0][0] <= self._reached:
+            self._in_force = self._coming.pop(0)
         while self._reached < until and (self._coming or self._in_force):
             start = self._reached
             while self._coming and self._coming[0][0] <= start:
@@ -47,7 +50,7 @@ def _chords(tone: Tone, start: Ticks, end: Ticks) -> Iterator[ChordChange]:
     began, _, shift, mark, _ = tone
     assert mark.traits.chart
     motif, age = mark.traits.chart
-    if is_held(motif):
+    if held_steps(motif) is not None:
         yield ChordChange(start, HELD_CHORD)
         return
     chords, end = Binding(motif, began - age), min(end, start + _LONGEST_STRETCH)

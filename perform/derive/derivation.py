@@ -149,6 +149,9 @@ class Derivation:
         output.following.sort(key=lambda each: each[0].start)
         count = bisect_left(output.following, until, key=lambda each: each[0].start)
         for derived, follow in output.following[:count]:
+            if output.is_catching_up:  # nobody will hear it
+                output.events.append(derived)
+                continue
             first, last = controls.held_by(derived.start), controls.held_by(derived.end)
             note = FollowingNote(derived, follow, controls.held[first].symbol)
             for at, symbol, restrikes_at in controls.held[first + 1 : last + 1]:
@@ -160,10 +163,12 @@ class Derivation:
         return following
 
     def _chords(self) -> list[ChordChange]:
-        while self._output.charts:
-            self._chart.add(self._output.charts.pop(0))
-        end = self.end
-        return self._chart.advance(self.reached if end is None else min(end, self.reached))
+        output, end = self._output, self.end
+        for tone in output.charts:
+            self._chart.add(tone)
+        output.charts.clear()
+        since = output.untraced[1]  # what is long past needs no chords either
+        return self._chart.advance(since, self.reached if end is None else min(end, self.reached))
 
     def _settled(self) -> Ticks:
         """Return the last whole beat that all lines have reached, as swing works by the beat."""

@@ -80,7 +80,7 @@ class Flow:
             for node in s.walk(*rule.productions):
                 if isinstance(node, s.Bind):
                     self._bound.add(node.name)
-                elif isinstance(node, s.Recall) and node.name not in s.PLAYED:
+                elif isinstance(node, s.Recall):
                     self._recalled.append(node)
         self._needs: dict[str, frozenset[str]] = dict.fromkeys(self._rules, frozenset())
         self._instant = {name: not rule.growths for name, rule in self._rules.items()}
@@ -96,20 +96,24 @@ class Flow:
                 facts[name] = fact
                 waiting.update(dict.fromkeys(self._users[name]))
 
-    def check_bindings(self) -> None:
-        """Raise a `GrammarError` if a ``$name`` can be reached where it is not bound."""
+    def check_bindings(self) -> frozenset[str]:
+        """Raise a `GrammarError` if a ``$name`` can be reached where it is not bound.
+
+        Return those names that need no binding, and can be reached without one.
+        """
+        known = {*self._bound, *s.PLAYED}
         for recall in self._recalled:
-            if recall.name not in self._bound:
-                hint = did_you_mean(recall.text, [f"${name}" for name in self._bound])
+            if recall.name not in known:
+                hint = did_you_mean(recall.text, [f"${name}" for name in sorted(known)])
                 hint = hint or f": bind it first, as in {recall.text} = (1 2 3)"
                 raise self._grammar.source.error(recall.at, f"{recall.text} is not bound{hint}")
-        if not self._recalled:
-            return
-        self._settle(
-            self._needs, lambda rule: frozenset(name for name, _ in self._unbound_in(rule))
-        )
-        if missing := self._needs[self._grammar.start]:
+        if self._recalled:
+            self._settle(
+                self._needs, lambda rule: frozenset(name for name, _ in self._unbound_in(rule))
+            )
+        if missing := (unbound := self._needs[self._grammar.start]) - {*s.PLAYED}:
             raise self._grammar.source.error(*self._blame_unbound(min(missing)))
+        return unbound
 
     def _blame_unbound(self, missing: str) -> tuple[int, str]:
         paths = {self._grammar.start: self._grammar.start}
@@ -131,7 +135,7 @@ class Flow:
 
     def _unbound_in(self, rule: s.Rule) -> Iterator[tuple[str, s.Recall | s.Use]]:
         for alternative in rule.alternatives:
-            yield from self._unbound(alternative.item, frozenset(s.PLAYED))
+            yield from self._unbound(alternative.item, frozenset())
 
     def _unbound(
         self, node: s.Node, bound: frozenset[str]

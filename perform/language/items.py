@@ -235,14 +235,20 @@ def _read_argument(scanner: Scanner, kind: str) -> s.Argument:
     return read_expression(scanner)
 
 
+_SPOKEN = {r"[ -]?sharp\b": "#", r"[ -]?flat\b": "b", r" ?min$": " minor", r" ?maj$": " major"}
+
+
 def parse_key(text: str) -> MusicalKey:
     """Return the key that a text such as ``F# minor`` names, or raise a `PerformError`."""
+    plain = text
+    for spoken, written in _SPOKEN.items():
+        plain = re.sub(spoken, written, plain, flags=re.IGNORECASE)
     with suppress(GrammarError, ValueError):
-        (scanner,) = statements(Source(text, "key"))
+        (scanner,) = statements(Source(plain, "key"))
         key = read_key(scanner)
         if scanner.done:
             return key
-    tonic, _, scale = text.partition(" ")
+    tonic, _, scale = plain.partition(" ")
     hint = did_you_mean(scale, SCALES) if read_note(tonic) and scale not in SCALES else ""
     raise PerformError(f"unknown key {text}{hint or ': write one such as F# minor'}")
 

@@ -1,6 +1,7 @@
 """Turns text into a checked grammar, by running each pass of this package in order."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import PurePath
 
 from perform.language import syntax as s
@@ -51,9 +52,9 @@ def parse(text: str, name: str = "<grammar>") -> s.Grammar:
         declared_at={name: voice.at for name, voice in draft.voices.items()},
     )
     flow = Flow(grammar)
-    flow.check_bindings()
+    played = flow.check_bindings()
     flow.check_time_passes()
-    return grammar
+    return replace(grammar, played=played)
 
 
 def _check_height(source: Source, productions: Iterable[s.Node]) -> None:

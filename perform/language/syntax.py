@@ -371,6 +371,7 @@ class Grammar:
     start: str
     channel_given: frozenset[str]  # the voices whose statements give a channel
     declared_at: dict[str, int] = field(compare=False)  # by voice
+    played: frozenset[str] = frozenset()  # those of `PLAYED` that it takes from the performer
     transposition: int = 0  # the semitones that a performer has moved it by
 
     @cached_property
@@ -383,12 +384,6 @@ class Grammar:
         """Every use of a built-in operator or a learned item, in the order of the text."""
         nodes = walk(*self._productions)
         return [each for each in nodes if isinstance(each, Operator | LearnedItem)]
-
-    @cached_property
-    def played(self) -> frozenset[str]:
-        """Which of ``heard`` and ``held`` it reads as bindings."""
-        nodes = walk(*self._productions)
-        return frozenset(each.name for each in nodes if isinstance(each, Recall)) & {*PLAYED}
 
     @cached_property
     def has_changes(self) -> bool:

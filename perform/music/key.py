@@ -122,7 +122,7 @@ class MusicalKey:
     @property
     def tonic_chord(self) -> str:
         """The symbol of the major or minor chord on its tonic."""
-        return self.tonic.name + ("m" if self.has_minor_third else "")
+        return self.written(0).name + ("m" if self.has_minor_third else "")
 
     def written(self, pitch: Pitch) -> Spelling:
         """Return how a pitch is written here, with one accidental at most."""
@@ -134,7 +134,7 @@ class MusicalKey:
         """Return the key that is so many semitones higher, with the simpler of its signatures."""
         if not semitones % 12:
             return self
-        sharps = self.signature()[0]
+        sharps = self._sharps
         fifths = (sharps + 7 * semitones + 5) % 12 - 5 - sharps
         letter = (self.tonic.letter + 4 * fifths) % 7
         natural = MIDDLE_C + major_scale(letter)
@@ -147,11 +147,20 @@ class MusicalKey:
 
     def signature(self) -> tuple[int, bool]:
         """Return the nearest key signature: its sharps (flats below 0), and whether it is minor."""
-        of_mode = _SHARPS_OF_MODE.get(self.scale, -3 if self.has_minor_third else 0)
-        sharps = _SHARPS_OF_LETTER[self.tonic.letter] + 7 * self.tonic.accidental + of_mode
+        sharps = self._sharps
         while abs(sharps) > 7:
             sharps -= 12 if sharps > 0 else -12
-        return sharps, of_mode == -3
+        return sharps, self._sharps_of_mode == -3
+
+    @property
+    def _sharps_of_mode(self) -> int:
+        return _SHARPS_OF_MODE.get(self.scale, -3 if self.has_minor_third else 0)
+
+    @property
+    def _sharps(self) -> int:
+        """The sharps of its signature as its tonic is spelled, which may be more than seven."""
+        tonic = self.tonic
+        return _SHARPS_OF_LETTER[tonic.letter] + 7 * tonic.accidental + self._sharps_of_mode
 
 
 @lru_cache(maxsize=4096)

@@ -208,6 +208,7 @@ class BandHarmony:
         self._renews_at: Ticks | None = start  # none while one is on its way
         self._held: _Steps[str] = [(start, "")]
         self._events_read = 0
+        self._has_news = False
 
     def keep_up(self, now: Ticks) -> bool:
         """Derive toward `now` for a few milliseconds, and say whether there is more to do."""
@@ -226,7 +227,13 @@ class BandHarmony:
             # Catching up costs more the longer a piece has run, so it must be done more seldom.
             beats = max(1, scout.derivation.steps // _STEPS_EARNED_A_BEAT)
             self._scout, self._next, self._renews_at = scout, None, now + beats * TICKS_PER_BEAT
+            self._has_news = True
         return self._next is not None and not self._next.derivation.is_waiting
+
+    def take_news(self) -> bool:
+        """Return True once after each new scout has taken over, since it may see other chords."""
+        has_news, self._has_news = self._has_news, False
+        return has_news
 
     def _begin(self, scout: Scout) -> None:
         self._next = scout
@@ -236,7 +243,10 @@ class BandHarmony:
         if not self._build:
             self.keep_up(now)
         if (scout := self._scout) is None:
-            return [HarmonySpan(exact(to_beats(start)), self._piece.heading.key)]
+            key, symbol = self._piece.heading.key, self._held_chords(now)[-1][1]
+            return [
+                HarmonySpan(exact(to_beats(start)), key, _held(symbol, key) if symbol else None)
+            ]
         scout.advance(now, scout.end_of_block(end), _STEPS_WHEN_ASKED if self._build else None)
         (keys, chords), held = scout.read(start, end), self._held_chords(now)
         times = {time for time, _ in (*keys, *chords, *held) if start < time < end}

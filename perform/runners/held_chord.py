@@ -9,7 +9,7 @@ from perform.language.syntax import HELD
 from perform.midi.swing import unswung
 from perform.models.following.held_chord import ChordRecognizer
 from perform.music.beat import Ticks, float_beats, to_ticks
-from perform.music.general_midi import NOTE_OFF, NOTE_ON, is_drums, is_note_on
+from perform.music.general_midi import ALL_NOTES_OFF, CONTROLLER, PEDAL, is_drums, is_note_on
 from perform.piece.piece import Piece
 from perform.runners.turn_taking import TurnTakingHost
 
@@ -42,12 +42,17 @@ class HeldChordReader:
         """Take in a MIDI message, and return whether it is for the continuator too."""
         if is_drums(message):
             return True
-        is_key, split = message[0] & 0xF0 in (NOTE_OFF, NOTE_ON), self._split
-        is_below = is_key and split is not None and message[1] < split
-        if self._recognizer and (is_below or not is_key or split is None):
+        # A release goes to both, since a save may have moved the split under a key.
+        is_split = self._split is not None and is_note_on(message)
+        is_below = is_split and message[1] < (self._split or 0)
+        if self._recognizer and (is_below or not is_split):
             self._read(self._recognizer, time, message)
-        # A release always goes on, since a save may have moved the split under a key.
-        return not (is_below and is_note_on(message))
+        return not is_below
+
+    def release_all(self, now: float) -> None:
+        """Take it that every key and the pedal are up, since their releases have been lost."""
+        for controller in (PEDAL, ALL_NOTES_OFF):
+            self.hear(now, bytes((CONTROLLER, controller, 0)))
 
     def _read(self, recognizer: ChordRecognizer, time: float, message: bytes) -> None:
         beat = self._host.beat_at(time)

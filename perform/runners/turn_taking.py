@@ -8,12 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from math import ceil, inf
+from statistics import median
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from perform.derive.chance import salt_of
 from perform.files.learned.taste import taste_fields
 from perform.files.patch.schema import MOST_PATIENCE, ContinuatorPatch, Mode
-from perform.midi.swing import unswung
+from perform.midi.swing import swung, unswung
 from perform.models.analysis.grid import on_grid
 from perform.models.analysis.listener import Listener
 from perform.models.following.accompanist import Accompanist
@@ -21,6 +22,7 @@ from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
 from perform.music.beat import (
     TICKS_PER_BEAT,
+    Exact,
     Ticks,
     exact,
     float_beats,
@@ -31,7 +33,18 @@ from perform.music.beat import (
 from perform.music.general_midi import is_note_on
 from perform.music.harmony import HarmonySpan, Placement, counted_from, refitted, with_likely_root
 from perform.music.key import MusicalKey
-from perform.music.notes import Figure, FigureNote, Heading, LearnedPhrase, Phrase, PlayedNote, Role
+from perform.music.notes import (
+    STRAIGHT,
+    Figure,
+    FigureNote,
+    Heading,
+    LearnedPhrase,
+    Passage,
+    Phrase,
+    PlayedNote,
+    Role,
+    events_of,
+)
 from perform.runners import continuator_jobs as jobs
 from perform.runners.trade_form import TradedTurn, TradeForm
 
@@ -47,7 +60,7 @@ _MOST_RESTS = 2  # turns that the player may sit out and still be answered
 _MOST_PREPARED = 8
 _RECENT_PHRASES = 8
 _LONGEST_ANSWER = 64  # beats
-_ACCOMPANIST_SEES = 4 * TICKS_PER_BEAT
+_ACCOMPANIST_SEES, _HALF_BEAT = 4 * TICKS_PER_BEAT, TICKS_PER_BEAT // 2
 
 
 class TurnTakingHost(Protocol):
@@ -89,11 +102,18 @@ class TurnTakingHost(Protocol):
         """Play the continuator's notes from `start`, with the piece's swing if `swings`."""
 
     def stop_answer(self, start: Ticks | None = None) -> None:
-        """Stop the continuator's notes, sounding and to come; or only those from `start` on."""
+        """Stop the continuator's notes, sounding and to come; with `start`, only those to come."""
 
 
 def _timed_from(zero: float, phrase: Phrase) -> Phrase:
     return Phrase(tuple(note._replace(start=note.start - zero) for note in phrase.notes))
+
+
+def _swing_played(beats: Sequence[float], swing: Exact) -> Exact:
+    """Return the band's swing, or none if a phrase's off-beats are nearer to straight."""
+    off_beats = [beat % 1 for beat in beats if 0.4 < beat % 1 < 0.8]
+    middle = median(off_beats) if off_beats else float(swing)
+    return swing if abs(middle - swing) <= abs(middle - STRAIGHT) else STRAIGHT
 
 
 class _PlannedAnswer(NamedTuple):
@@ -356,19 +376,21 @@ class TurnTaking:
         if (planned := self._on_beats) is None or self._host.beat_at(now) >= self._answering_until:
             return
         (start, notes, before, sent), host = planned, self._host
-        soonest = max(start, nearest_tick(host.beat_at(now + host.lead)))
-        harmony = self._harmony(soonest, nearest_tick(self._answering_until), start)
-        fitted, gone = refitted(notes, before, harmony), to_beats(soonest - start)
+        soonest = nearest_tick(host.beat_at(now + host.lead))
+        harmony = self._harmony(max(start, soonest), nearest_tick(self._answering_until), start)
+        fitted = refitted(notes, before, harmony)
+        heard = swung(Passage(events_of(sent, "", start=start), (), 0, host.heading.swing)).notes
         changed = [
-            old
-            for old, new in zip(sent, fitted, strict=True)
-            if old != new and (old.beat >= gone or old.beat + old.length > gone + 1 / 2)
+            sounding
+            for old, new, sounding in zip(sent, fitted, heard, strict=True)
+            if old != new and (sounding.start >= soonest or sounding.end > soonest + _HALF_BEAT)
         ]
-        if not changed:
-            return
-        self._on_beats, is_wrong = planned._replace(fitted=fitted), changed[0].beat < gone
-        host.stop_answer(None if is_wrong else soonest)
-        host.sound([note for note in fitted if note.beat >= gone], start, swings=True)
+        if changed:
+            self._on_beats = planned._replace(fitted=fitted)
+            coming = [new for new, old in zip(fitted, heard, strict=True) if old.start >= soonest]
+            is_wrong = changed[0].start < soonest
+            host.stop_answer(None if is_wrong else start + to_ticks(coming[0].beat))
+            host.sound(coming, start, swings=True)
 
     def receive(self, answered: jobs.Answered) -> None:
         """Take the model's answer to an earlier job."""
@@ -457,7 +479,7 @@ class TurnTaking:
             origin = form.start(form.turn_led_into(beats[0]))
         since = nearest_tick(max(0.0, beats[0], beats[-1] - _LONGEST_ANSWER))
         harmony = self._harmony(since, max(since, nearest_tick(beats[-1])) + TICKS_PER_BEAT, origin)
-        swing, zero = host.heading.swing, float_beats(origin)
+        swing, zero = _swing_played(beats, host.heading.swing), float_beats(origin)
         return Placement(tuple(unswung(beat, swing) - zero for beat in beats), host.tempo, harmony)
 
     def _harmony(self, start: Ticks, end: Ticks, origin: Ticks) -> tuple[HarmonySpan, ...]:

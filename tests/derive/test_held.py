@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 import perform
 from perform.derive.derivation import Derivation
 from perform.derive.timeline import HeldChord, Timeline
+from perform.language.items import parse_key
+from perform.midi.swing import swung
 from perform.music.beat import to_beats, to_ticks
+from perform.music.chord import read_chord
 from perform.music.key import SCALES, KeyChange, key_of
 from perform.music.pitch import read_note
 
@@ -99,6 +102,7 @@ def test_a_binding_of_it_and_a_figure_drawn_over_it_go_on_following():
 
 def test_a_grammar_may_bind_the_name_itself():
     assert pitches('Piece -> $held = "F"  over($held) 1', [(0, "G")]) == [65]
+    assert not perform.parse('Piece -> $held = "F"  over($held) 1').listens
 
 
 def test_a_transposition_moves_all_but_drums_and_the_players_chord():
@@ -126,8 +130,8 @@ def test_changes_are_moved_by_the_operators_around_them_even_when_drawn_whole():
 @pytest.mark.parametrize(
     ("chord", "symbol"),
     [
-        ('"G7b9"', "G7b9"), ('"C6"', "C6"), ('"Am7/G"', "Am7"), ('"Bø"', "Bø"), ('"Dsus"', "Dsus4"),
-        ("(3 & 5 & 8)", "C"), ("2", "Dm"), ('"E5"', "E5"),
+        ('"G7b9"', "G7b9"), ('"C6"', "C6"), ('"Am7/G"', "Am7/G"), ('"Bø"', "Bø"),
+        ('"Dsus"', "Dsus4"), ("(3 & 5 & 8)", "C"), ("2", "Dm"), ('"E5"', "E5"),
     ],
 )  # fmt: skip
 def test_a_chord_of_the_changes_is_named(chord, symbol):
@@ -146,10 +150,76 @@ def test_a_render_leaves_out_the_sliver_of_a_note_before_a_chord_that_is_just_la
 def test_a_score_shows_the_changes_as_chord_symbols(tmp_path):
     from music21 import converter
 
-    text = 'Piece -> $c = ("Bbm7"*3/2 "E7b9"*5/2 "Fsus4"*2 r*2)  changes($c) 1*8'
+    text = 'Piece -> $c = ("Bbm7/F"*3/2 "E7b9"*5/2 "Fsus4"*2 r*2)  changes($c) 1*8'
     perform.render(perform.parse(text), tmp_path / "chart.musicxml")
     score = converter.parse(tmp_path / "chart.musicxml", forceSource=True)
     assert [
         (each.getOffsetInHierarchy(score), {*each.pitchClasses})
         for each in score.recurse().getElementsByClass("ChordSymbol")
     ] == [(0, {10, 1, 5, 8}), (1.5, {4, 8, 11, 2, 5}), (4, {5, 10, 0}), (6, set())]
+
+
+@seed(1)
+@settings(max_examples=100, deadline=None)
+@given(
+    CHORDS,
+    CHORDS,
+    st.lists(
+        OUTSIDE.filter(lambda each: each != "lasts(8)")
+        | st.sampled_from(["revoice(1)", "revoice(-2)", "snap($held, 1)", "arpeggio(1/2)"]),
+        max_size=4,
+    ).filter(lambda operators: operators.count("arpeggio(1/2)") < 2),
+    st.sampled_from(["$held*4", "over($held) (1 & 3 & 7)*4", "thin(0.5) over($held) (1 3 5 8)"]),
+)
+def test_a_chord_that_comes_after_deriving_gives_what_one_before_would(first, late, outside, item):
+    text = f"Piece -> {' '.join(outside)} {item}"
+    timeline = Timeline([HeldChord(0, first)], open=True)
+    derivation = Derivation(perform.parse(text).grammar, 1, timeline)
+    derivation.advance(to_ticks(8))
+    for note in derivation.following:
+        note.change(late, 0, None)
+    changed = {(each.start, each.pitch) for note in derivation.following for each in note.notes}
+    assert changed == {(each.start, each.pitch) for each in derived(text, [(0, late)]).notes}
+
+
+def test_a_binding_that_moves_the_held_chord_still_follows_it():
+    chords = [(1, "F"), (2, "G")]
+    assert pitches("P -> $c = octave(-1) $held  over($c) (1 1 1)", chords) == [48, 53, 55]
+    assert pitches("P -> $c = revoice(1) shift(2) $held  over($c) (1 1 1)", chords) == [62, 67, 69]
+
+
+def test_a_swung_note_that_is_cut_short_still_starts_late():
+    grammar = perform.parse("swing 2/3\nPiece -> r/2 over($held) 1*3").grammar
+    chord = HeldChord(to_ticks(Fraction(6, 5)), "F", to_ticks(Fraction(19, 15)))
+    first, again = swung(Derivation(grammar, 1, Timeline([chord])).advance(to_ticks(4))).notes
+    assert (first.start, first.end) == (to_ticks(Fraction(2, 3)), again.start)
+
+
+@pytest.mark.parametrize("use", ["fit(8) Verse", "$v = Verse  augment $v"])
+def test_changes_are_stretched_with_their_notes(use):
+    text = f'Piece -> {use}\nVerse -> $c = ("I" "V")*2  changes($c) 1*4'
+    assert chart(text) == [(0, "C"), (4, "G")]
+
+
+@pytest.mark.parametrize("scale", ["major", "blues", "lydian", "locrian"])
+def test_every_key_can_be_transposed_by_every_interval(scale):
+    for name in ("C", "G#", "A#", "Db", "Cb", "E#", "F##"):
+        key = key_of(read_note(name), SCALES[scale])
+        for semitones in range(12):
+            moved = key.transposed(semitones)
+            root = read_chord(moved.tonic_chord).root.semitone
+            assert (root - key.tonic.semitone) % 12 == semitones
+            assert not semitones or abs(moved.signature()[0]) <= 6
+
+
+@pytest.mark.parametrize(
+    ("typed", "key"),
+    [
+        ("F sharp minor", "F# minor"),
+        ("b flat", "Bb major"),
+        ("D min", "D minor"),
+        ("Ebm", "Eb minor"),
+    ],
+)
+def test_a_key_may_be_typed_as_it_is_spoken(typed, key):
+    assert str(parse_key(typed)) == key

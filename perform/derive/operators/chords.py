@@ -10,7 +10,7 @@ from perform.derive.runtime.line import Line
 from perform.derive.runtime.motif import SHAPES, Motif
 from perform.derive.runtime.tone import Tone
 from perform.music.beat import Ticks
-from perform.music.chord import ROOT, ChordTone, chord_symbol, likely_root
+from perform.music.chord import OTHER, ROOT, ChordTone, chord_symbol, likely_root
 from perform.music.key import MusicalKey
 from perform.music.memo import Memo
 from perform.music.notes import ChordChange, PitchClasses
@@ -49,7 +49,12 @@ class Harmony:
         if roles[ROOT].role != ROOT:
             root = likely_root([*reversed(by_class)])
         tones = frozenset(by_class)
-        return ChordChange(start, chord_symbol(key.written(by_class[root]), tones), root, tones)
+        is_slash = self._members[0].role == OTHER and roles[ROOT].role == ROOT
+        above = {key.semitones[pitch] % 12 for pitch in pitches[is_slash:]}
+        bass = f"/{key.written(pitches[0]).name}" if is_slash else ""
+        return ChordChange(
+            start, chord_symbol(key.written(by_class[root]), above) + bass, root, tones
+        )
 
     def _meet(self, note: tuple[Pitch, MusicalKey, int | None]) -> Pitch:
         pitch, key, rank = note

@@ -1,10 +1,12 @@
 """``$held``: the chord under the player's hand, as a binding and under `over` and `snap`."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
 
 from perform.derive.operators.chords import Harmony, harmony_of
+from perform.derive.operators.stages import following_chord
 from perform.derive.runtime.context import Stage
-from perform.derive.runtime.follow import Follow
+from perform.derive.runtime.follow import ChordSlot, Follow, FollowingChord, PitchStep, after
 from perform.derive.runtime.line import Line
 from perform.derive.runtime.motif import SHAPES, Motif
 from perform.derive.runtime.tone import MARKS, Tone, Traits
@@ -14,7 +16,9 @@ from perform.music.beat import TICKS_PER_BEAT
 from perform.music.chord import ChordTone, read_chord
 from perform.music.key import MusicalKey
 from perform.music.memo import Memo
-from perform.music.pitch import Pitch
+from perform.music.pitch import Pitch, unvoiced
+
+Steps: TypeAlias = tuple[PitchStep, ...]
 
 
 def _chord_tones(asked: tuple[str, MusicalKey, int]) -> list[ChordTone]:
@@ -29,9 +33,17 @@ def _chord_tones(asked: tuple[str, MusicalKey, int]) -> list[ChordTone]:
 
 
 _TONES = Memo(_chord_tones, most=512)
-_HARMONIES = Memo[tuple[str, MusicalKey, int], Harmony](
-    lambda asked: harmony_of(_TONES[asked], asked[1]), most=512
-)
+
+
+def _harmony(asked: tuple[str, MusicalKey, int, Steps]) -> Harmony:
+    symbol, key, transposition, steps = asked
+    tones = _TONES[symbol, key, transposition]
+    return harmony_of(
+        (ChordTone(unvoiced(after(steps, pitch)), role) for pitch, role in tones), key
+    )
+
+
+_HARMONIES = Memo(_harmony, most=512)
 
 
 class HeldTone(NamedTuple):
@@ -51,12 +63,15 @@ class HeldDegree(NamedTuple):
     """The source of a note under ``over($held)``, or under `snap` if there is a `rank`."""
 
     transposition: int
-    pitch: Pitch
+    steps: Steps  # that the chord has been through, in a binding
+    note: Pitch | FollowingChord  # the second, if it was following already
     rank: int | None
 
-    def under(self, chord: str, key: MusicalKey) -> tuple[Pitch]:
+    def under(self, chord: str, key: MusicalKey) -> list[Pitch]:
         """Return the pitch that it becomes."""
-        return (_HARMONIES[chord, key, self.transposition].meets[self.pitch, key, self.rank],)
+        meets = _HARMONIES[chord, key, self.transposition, self.steps].meets
+        pitches = [self.note] if isinstance(self.note, int) else self.note.pitches[chord]
+        return [meets[pitch, key, self.rank] for pitch in pitches]
 
 
 def held_motif(chord: str, key: MusicalKey, transposition: int, site: Site) -> Motif:
@@ -64,33 +79,48 @@ def held_motif(chord: str, key: MusicalKey, transposition: int, site: Site) -> M
     members, tones = _TONES[chord, key, transposition], []
     for index, (pitch, role) in enumerate(members):
         source = HeldTone(transposition, index, index + 1 if index + 1 < len(members) else None)
-        mark = MARKS[Traits("fixed", role, follow=Follow(source, key, pitch))]
+        mark = MARKS[Traits("fixed", role, follow=Follow(source, key, pitch, index))]
         tones.append((0, TICKS_PER_BEAT, pitch, mark, site))
     return Motif([*tones], TICKS_PER_BEAT, SHAPES[TICKS_PER_BEAT, key, 1], False)
 
 
-def is_held(motif: Motif) -> bool:
-    """Tell whether a binding is ``$held``, by that name or another."""
-    follows = (tone[3].traits.follow for tone in motif.tones)
-    return bool(motif.tones) and all(
-        each and isinstance(each.source, HeldTone) and not each.steps for each in follows
-    )
+def held_steps(motif: Motif) -> Steps | None:
+    """Return how a binding has moved ``$held``, if that is all that it holds; otherwise `None`."""
+    return _common_steps(tone[3].traits.follow for tone in motif.tones)
+
+
+def _common_steps(follows: Iterable[Follow | None]) -> Steps | None:
+    found: set[Steps] = set()
+    voicings: dict[FollowingChord, Steps | None] = {}
+    for follow in follows:
+        earlier: Steps | None = () if follow and isinstance(follow.source, HeldTone) else None
+        if follow and isinstance(follow.source, ChordSlot):
+            if (chord := follow.source.chord) not in voicings:
+                voicings[chord] = _common_steps(each for _, each in chord.members)
+            earlier = voicings[chord]
+        if follow is None or earlier is None:
+            return None
+        found.add(earlier + follow.steps)
+    return found.pop() if len(found) == 1 else None
 
 
 class FollowHeld(Stage):
     """The stage of `over` and `snap` on ``$held``."""
 
-    def __init__(self, controls: Controls, rank: int | None) -> None:
-        self._controls, self._rank = controls, rank
+    def __init__(self, controls: Controls, steps: Steps, rank: int | None) -> None:
+        self._controls, self._steps, self._rank = controls, steps, rank
 
     def apply(self, line: Line, tones: list[Tone]) -> list[Tone]:
         """Move each note by the chord that is held so far, and mark it to follow a later one."""
         controls, rank = self._controls, self._rank
         chord, moved = controls.held_at(line.now), []
-        for start, length, pitch, mark, origin in tones:
+        for tone in tones:
+            start, length, pitch, mark, origin = tone
             if mark.traits.kind == "degree" or (rank is not None and mark.pitched):
-                source = HeldDegree(controls.transposition, pitch, rank)
+                source = HeldDegree(controls.transposition, self._steps, pitch, rank)
+                number = inner.number if (inner := mark.traits.follow) else mark.key.midi[pitch]
                 (pitch,) = source.under(chord, mark.key)
-                mark = mark.but(follow=Follow(source, mark.key, pitch))
+                source = source._replace(note=following_chord([tone]) or source.note)
+                mark = mark.but(follow=Follow(source, mark.key, pitch, number))
             moved.append((start, length, pitch, mark, origin))
         return moved

@@ -3,7 +3,7 @@
 from perform.derive.chance import ChoiceKey
 from perform.derive.limits import Fault
 from perform.derive.operators.chords import FollowChords
-from perform.derive.operators.held import FollowHeld, is_held
+from perform.derive.operators.held import FollowHeld, held_steps
 from perform.derive.operators.ranges import Fold, Range, merge_folds
 from perform.derive.operators.registry import (
     OperatorUse,
@@ -88,8 +88,8 @@ def key(use: OperatorUse, new: MusicalKey) -> Player:
 def _following(use: OperatorUse, name: str, rank: int | None) -> Player:
     def follow(line: Line, context: Context, place: ChoiceKey) -> Stage:
         chords = use.learned.binding(line, context, name, use.site)
-        if is_held(chords.motif):
-            return FollowHeld(use.learned.controls, rank)
+        if (steps := held_steps(chords.motif)) is not None:
+            return FollowHeld(use.learned.controls, steps, rank)
         return FollowChords(line, chords, context.shape.key, rank)
 
     return streaming(use, follow)

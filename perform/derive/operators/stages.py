@@ -7,6 +7,7 @@ from perform.derive.chance import ChoiceKey, nth, uniform
 from perform.derive.limits import FOREVER, LONGEST_ARPEGGIO, MOST_STAGES, Fault
 from perform.derive.runtime.context import Context, Stage
 from perform.derive.runtime.emit import moved_on, pass_through
+from perform.derive.runtime.follow import CHORDS, DEEPEST_CHORD, ChordSlot, Follow, FollowingChord
 from perform.derive.runtime.line import Line
 from perform.derive.runtime.motif import SHAPES, stretched
 from perform.derive.runtime.scope import Join
@@ -125,6 +126,8 @@ def random_for(tone: Tone, place: ChoiceKey, began: Ticks) -> float:
     """
     start, _, pitch, mark, _ = tone
     sound = mark.key.midi[pitch] if mark.pitched else mark.traits.number
+    if follow := mark.traits.follow:  # its pitch is not yet known
+        sound = follow.number
     return uniform(nth(nth(place, (start - began) // 1), sound))
 
 
@@ -233,11 +236,16 @@ class Revoice(ChordStage):
     def chord(self, line: Line, tones: list[Tone]) -> list[Tone]:
         """Lift the lowest note by an octave so many times; if negative, lower the highest."""
         line.steps_left -= abs(self._times)
+        following = following_chord(tones, self._times)
         end, octave = (0, VOICING_OCTAVE) if self._times > 0 else (-1, -VOICING_OCTAVE)
         for _ in range(abs(self._times)):
             start, length, pitch, mark, origin = tones[end]
             tones[end] = (start, length, pitch + octave, mark, origin)
             tones.sort(key=height)
+        if following:
+            *lower, top = tones
+            tones = [_in_slot(each, ChordSlot(following, n, "one")) for n, each in enumerate(lower)]
+            tones.append(_in_slot(top, ChordSlot(following, len(lower), "and above")))
         return tones
 
 
@@ -256,10 +264,28 @@ class Arpeggio(ChordStage):
         if count > LONGEST_ARPEGGIO:
             raise Fault(self._site, f"an arpeggio has at most {LONGEST_ARPEGGIO:,} notes")
         line.steps_left -= 2 * count
-        return [
+        notes = [
             with_length(tones[n % len(tones)], start + n * each, min(each, length - n * each))
             for n in range(count)
         ]
+        if following := following_chord(tones):
+            slots = (ChordSlot(following, n, "round and round") for n in range(count))
+            return list(map(_in_slot, notes, slots))
+        return notes
+
+
+def following_chord(tones: list[Tone], turns: int = 0) -> FollowingChord | None:
+    """Return some tones as a chord that can be worked out again, if any follows ``$held``."""
+    key = tones[0][3].key
+    if not any(tone[3].traits.follow for tone in tones) or any(t[3].key is not key for t in tones):
+        return None
+    chord = CHORDS[tuple((tone[2], tone[3].traits.follow) for tone in tones), key, turns]
+    return chord if chord.depth <= DEEPEST_CHORD else None
+
+
+def _in_slot(tone: Tone, slot: ChordSlot) -> Tone:
+    start, length, pitch, mark, origin = tone
+    return start, length, pitch, mark.but(follow=Follow(slot, mark.key, pitch, slot.place)), origin
 
 
 def _onsets(tones: list[Tone]) -> Iterable[list[Tone]]:

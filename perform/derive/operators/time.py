@@ -10,7 +10,7 @@ from perform.derive.runtime.context import Context
 from perform.derive.runtime.drawing import proceed
 from perform.derive.runtime.emit import play_motif
 from perform.derive.runtime.line import Line, Locals, Player, end_truncation
-from perform.derive.runtime.motif import SHAPES, Motif, Shape, stretched
+from perform.derive.runtime.motif import SHAPES, Motif, Shape, stretched, with_charts_stretched
 from perform.music.beat import Exact, Ticks, divided, exact, scaled
 from perform.wording import counted
 
@@ -38,7 +38,9 @@ def fit(use: OperatorUse, beats: Exact) -> Player:
     def vary(motif: Motif, line: Line) -> Motif:
         length = in_bounds(use.site, motif.shape.unit * beats)
         factor = in_bounds(use.site, divided(length, motif.length)) if motif.length else 1
-        return motif.varied(stretched(motif.tones, factor, factor), length)
+        return motif.varied(
+            with_charts_stretched(stretched(motif.tones, factor, factor), factor), length
+        )
 
     return varying(use, vary) if beats > 0 else nothing
 

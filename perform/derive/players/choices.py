@@ -118,7 +118,7 @@ def eligible(
 
 
 def steady_entrants(statements: Iterable[Statement]) -> list[Entrant] | None:
-    """Return the alternatives and weights of a choice, if no guard, parameter or move alters them."""
+    """Return a choice's alternatives and weights, if no guard, parameter or move alters them."""
     entrants: list[Entrant] = []
     for statement in statements:
         if statement.steady is None or statement.guard is not None:

@@ -41,7 +41,7 @@ class BoundOperand(NamedTuple):
 
 
 def reaching_operand(local: Locals, passes: int = 0, generations: int = 0) -> Locals:
-    """Return a rule's locals, with a repeat's pass or more growth added to the item it was given."""
+    """Return a rule's locals, with a repeat's pass or more growth added to its operand."""
     operand: BoundOperand = local[OPERAND]
     operand = operand._replace(
         passes=nth(operand.passes, passes) if passes else operand.passes,

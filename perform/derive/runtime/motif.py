@@ -64,7 +64,8 @@ class Motif:
         tones = stretched(self.tones, factor, scaled(factor, shape.legato))
         if shape.key is not self.shape.key:
             tones = [_in_key(tone, shape.key) for tone in tones]
-        has_changes = self.fitted[self.shape].has_changes
+        if has_changes := self.fitted[self.shape].has_changes:
+            tones = with_charts_stretched(tones, factor)
         fitted = self.fitted[shape] = Fitted(tones, scaled(self.length, factor), has_changes)
         return fitted
 
@@ -77,6 +78,22 @@ def stretched(tones: Iterable[Tone], of_starts: Exact, of_lengths: Exact) -> lis
         (divided(start * a, b), divided(length * c, d), pitch, mark, origin)
         for start, length, pitch, mark, origin in tones
     ]
+
+
+def with_charts_stretched(tones: list[Tone], factor: Exact) -> list[Tone]:
+    """Return the tones, with the chords of each `changes` among them scaled in time."""
+
+    def scale(tone: Tone) -> Tone:
+        start, length, pitch, mark, origin = tone
+        if mark.traits.chart is None:
+            return tone
+        chords, age = mark.traits.chart
+        longer = chords.varied(
+            stretched(chords.tones, factor, factor), scaled(chords.length, factor)
+        )
+        return start, length, pitch, mark.but(chart=(longer, scaled(age, factor))), origin
+
+    return tones if factor == 1 else list(map(scale, tones))
 
 
 def _in_key(tone: Tone, key: MusicalKey) -> Tone:

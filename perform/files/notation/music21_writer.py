@@ -75,12 +75,14 @@ def _chord_symbol(symbol: str) -> list[Element]:
                 element("degree-type", change),
             )
             degrees.append(element("degree", *inside, **{"print-object": "no"}))
-    step = element("root-step", root.name[0]), element("root-alter", root.accidental)
-    return [
-        element("root", *step),
-        element("kind", kind, text=symbol.removeprefix(root.name)),
-        *degrees,
-    ]
+    suffix = symbol.removeprefix(root.name).partition("/")[0]
+    bass = [_note_of("bass", written.bass)] if written.bass else []
+    return [_note_of("root", root), element("kind", kind, text=suffix), *bass, *degrees]
+
+
+def _note_of(tag: str, spelling: Spelling) -> Element:
+    step, alter = spelling.name[0], spelling.accidental
+    return element(tag, element(f"{tag}-step", step), element(f"{tag}-alter", alter))
 
 
 def lines(elements: Iterable[Element]) -> str:

@@ -27,15 +27,14 @@ class FollowingNotes:
 
     def add(self, version: Version, queued: Sequence[Queued], beat: float) -> None:
         """Remember those of a passage's notes that follow, and forget those that are over."""
-        following, version.derivation.following = version.derivation.following, []
-        if not following:
+        if not (queued and (following := version.derivation.following)):
             return
         self._sent = [each for each in self._sent if float_beats(each.note.derived.end) > beat]
         ids = defaultdict(list)
         for each in queued:
-            ids[each.event[:4]].append(each.note.id)
+            ids[each.event[:3]].append(each.note.id)
         for note in following:
-            own = {each.pitch: ids[each[:4]].pop() for each in note.notes if ids[each[:4]]}
+            own = {each.pitch: ids[each[:3]].pop() for each in note.notes if ids[each[:3]]}
             self._sent.append(_Sent(note, version, own))
 
     def change(self, chord: str, soonest: float, restrikes: bool) -> None:

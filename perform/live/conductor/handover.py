@@ -133,7 +133,6 @@ class Version:
         if self.derivation.reached < time:
             self.derivation.pass_over(time, is_catching_up=True)
             self.advance(time)
-            self.derivation.following = []
         return self.derivation.reached >= time
 
     def entrance(self, at: Ticks, before: "Version | None") -> Passage:

@@ -11,6 +11,7 @@ from perform.files.paths import is_shipped
 from perform.files.text import read_text
 from perform.language.edits import with_values
 from perform.language.knobs import edition
+from perform.language.syntax import HELD
 from perform.live.conductor.clock import ConductorClock
 from perform.live.conductor.handover import Version
 from perform.live.conductor.playback import Playback
@@ -115,7 +116,12 @@ class LiveEdits:
         if piece.take is not None:
             raise PerformError("a take is what was played, so its key cannot change")
         self._propose(piece, key=change)
-        self._services.tell(f"{piece.in_key(change).heading.key} from the next barline")
+        key, but = piece.in_key(change).heading.key, ""
+        if HELD in piece.grammar.played:
+            but = "; the chords that you hold stay as you play them"
+        elif key.has_minor_third != piece.heading.key.has_minor_third:
+            but = "; any chords that the text names stay major or minor"
+        self._services.tell(f"{key} from the next barline{but}")
 
     def _propose(self, piece: Piece, seed: int | None = None, key: KeyChange | None = None) -> None:
         """Have a text, seed or key take over at the first barline that it reaches in time."""

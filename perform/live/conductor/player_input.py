@@ -26,7 +26,7 @@ from perform.live.port import protocol
 from perform.live.recording.player_rows import PlayerRows
 from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
-from perform.music.beat import Ticks, float_beats, nearest_tick
+from perform.music.beat import Ticks, nearest_tick
 from perform.music.chord import chord_symbol
 from perform.music.harmony import HarmonySpan
 from perform.music.notes import (
@@ -127,6 +127,8 @@ class PlayerInput:
             answers or (playback.plan.watched and playback.grammar.has_changes)
         )
         self.is_catching_up = self._knows_harmony and self._band_harmony().keep_up(self._tick)
+        if self._knows_harmony and self._band_harmony().take_news():
+            self.partner.follow_harmony(self._clock.now)
 
     def chord(self) -> str:
         """Return the symbol of the band's chord now, for a screen. It is empty if not known."""
@@ -158,7 +160,8 @@ class PlayerInput:
 
     def stop_answer(self, start: Ticks | None = None) -> None:
         """Cancel the continuator's notes, sounding and to come; or only those from `start` on."""
-        beat = -1e9 if start is None else float_beats(start)
+        # Not by `start`, which swing moves: all that the port has yet to send is to be replaced.
+        beat = -1e9 if start is None else self.beat_at(self._clock.now + self.lead)
         self._playback.order(protocol.Cancel(beat, (PARTNER, PARTNER_DRUMS), cut=start is None))
         for voice in (PARTNER, PARTNER_DRUMS):
             self._playback.sender.drop_coming(voice)
@@ -180,7 +183,6 @@ class PlayerInput:
         self._hand.configure(
             self._playback.piece, keeps_chord=bool(self._playback.knobs.held_chord)
         )
-        self.partner.follow_harmony(self._clock.now)
         if self._playback.wiring.order.inputs:
             self._worker.start()  # so that it is ready for the first phrase
 
@@ -312,6 +314,7 @@ class PlayerInput:
         echoed = [(voice, pitch) for (_, pitch), voice in self._rows.echoes.items()]
         self._rows.echoes.clear()
         self._rows.release_all(self.beat_at(now), now)
+        self._hand.release_all(now)
         self.partner.listener.release_all(now)
         if self.partner.listener.playing:  # the next port process could not vouch for its start
             self.partner.end_phrase(now)

@@ -98,7 +98,15 @@ class ChordRecognizer:
             return _Decision(chord, spelled=True, whole=True)
         if before.whole and before.chord and not lowest and older >= {*before.chord.pitch_classes}:
             return before  # a melody over a chord that is still held
-        return self._from_bass()
+        return self._from_tritone() or self._from_bass()
+
+    def _from_tritone(self) -> _Decision | None:
+        """Read a tritone that sounds alone as a dominant chord's third and seventh."""
+        low = min(strike := self._keys.strike)
+        if steps_above(low, strike) != {0, 6} or self._keys.sounding.keys() - strike:
+            return None
+        root = max(((low - 4) % 12, (low + 2) % 12), key=self.scale.__contains__)
+        return _Decision(RecognizedChord(root, "7", low % 12), spelled=True)
 
     def _alone(self, pressed: set[int]) -> RecognizedChord | None:
         """Return the chord that keys spell, unless they sound over the bass of something else."""

@@ -173,10 +173,33 @@ def test_looking_ahead_changes_no_note_of_the_band(tmp_path):
     assert stage.to_beat(15.5).finish().heard() == within(rendered(text), 0, 16)
 
 
-def test_the_rest_of_an_answer_follows_a_new_held_chord(tmp_path):
-    patch = '[input]\nport = "Keys"\nsplit = "c4"\n[continuator]\nmode = "trade"\nin_key = true'
-    stage = Stage(tmp_path, "Piece -> loop over($held) 1", patch)
-    stage.play([72, 76, 79, 76, 79, 84, 79, 76], gap=0.5, held=0.4)
-    strike(stage.to_beat(9.9), (40, 44, 47)).to_beat(16).finish()
-    later = [(beat, pitch % 12) for beat, pitch in stage.heard(2) if beat >= 10]
-    assert later and all(tone in (4, 8, 11) if beat % 1 == 0 else tone != 7 for beat, tone in later)
+@pytest.mark.parametrize("swing", ["1/2", "2/3"])
+def test_the_rest_of_an_answer_follows_a_new_held_chord_even_over_a_save(tmp_path, swing):
+    def answer(chord):
+        patch = 'input = { port = "Keys", split = "c4" }\n[continuator]\nmode = "trade"'
+        stage = Stage(tmp_path, text := f"swing {swing}\nPiece -> loop over($held) 1", patch)
+        stage.play([72, 76, 79, 76, 79, 84, 79, 76, 74, 76, 79, 72], gap=0.25, held=0.2)
+        strike(stage.to_beat(9.5), chord).to_beat(10.5).save(f"{text} # saved").to_beat(16)
+        return [(beat, pitch % 12) for beat, pitch in stage.finish().heard(2) if beat > 9.55]
+
+    plain, changed = answer(()), answer((40, 44, 47))
+    assert changed and [beat for beat, _ in changed] == [beat for beat, _ in plain]
+    assert all(tone in (4, 8, 11) if beat % 1 == 0 else tone != 7 for beat, tone in changed)
+    assert {beat % 1 for beat, _ in plain} <= {0, Fraction(swing)}  # the call was straight
+
+
+def test_a_note_that_the_end_cuts_short_is_still_replaced(tmp_path):
+    stage = Stage(tmp_path, "Piece -> over($held) 1*16", input="Keys", bars=2)
+    strike(stage.to_beat(1.95), F_MAJOR).to_beat(9).finish()
+    assert spans(stage) == [(0, 2, 60), (2, 8, 65)]
+
+
+def test_keys_that_were_lifted_while_the_port_hung_are_not_in_later_chords(tmp_path):
+    stage = Stage(tmp_path, "Piece -> loop over($held) 1", input="Keys", watched=True)
+    strike(stage, (36, 40, 43)).wait(1).conductor.playback.port.hang()
+    assert strike(stage.wait(3), [38]).wait(0.1).snapshot.chord == "Dm"
+
+
+def test_a_tritone_alone_is_a_seventh_chord(tmp_path):
+    stage = Stage(tmp_path, "Piece -> loop $held", input="Keys", watched=True)
+    assert strike(stage, (52, 58)).snapshot.chord == "C7"
