@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from perform.models.following.beats import STEPS, TRIPLET, step_kinds
-from perform.models.following.onsets import DRUM, SOUNDS, OnsetGrouper
+from perform.models.following.onsets import DRUM, PEDAL, SOUNDS, OnsetGrouper
 from perform.music.notes import Meter
 
 HEADING = '''"""How much likelier each sound of an onset is on each kind of step than on any step.
@@ -21,8 +21,8 @@ Made by benchmarks/partner/fit_accents.py from the Groove MIDI Dataset (Gillick 
 CC BY 4.0) and POP909 (Wang et al., 2020, MIT licence, (c) 2020 Music X Lab).
 """
 
-# A row for each `PlayedOnset.sound`. The columns: downbeat, strong beat, weak beat, eighth,
-# sixteenth, triplet.
+# A row for each `PlayedOnset.sound`, less its PEDAL. The columns: downbeat, strong beat, weak beat,
+# eighth, sixteenth, triplet.
 ACCENTS = ('''
 SMOOTHING = 60  # onsets of the usual sounds that are added to each kind of step
 
@@ -52,20 +52,28 @@ def count(pieces):
     return counts
 
 
+def row(counts, sounds):
+    """Return the odds of any of `sounds` on each kind of step, among those of their instrument."""
+    kinds = range(TRIPLET + 1)
+    family = [each for each in range(SOUNDS + PEDAL) if each & DRUM == sounds[0] & DRUM]
+    found = [sum(counts[each, kind] for each in sounds) for kind in kinds]
+    totals = [sum(counts[each, kind] for each in family) for kind in kinds]
+    usual = sum(found) / sum(totals)
+    odds = [(found[kind] / usual + SMOOTHING) / (totals[kind] + SMOOTHING) for kind in kinds]
+    return f"({', '.join(f'{each:.2f}' for each in odds)})"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     pieces = json.loads(parser.parse_args().data.read_text())["pieces"]
     counts = count(piece for number, piece in enumerate(pieces) if number % 3 != 2)
-    kinds = range(TRIPLET + 1)
     print(HEADING)
     for sound in range(SOUNDS):
-        family = range(sound & DRUM, (sound & DRUM) + DRUM)
-        totals = [sum(counts[each, kind] for each in family) for kind in kinds]
-        usual = sum(counts[sound, kind] for kind in kinds) / sum(totals)
-        odds = [(counts[sound, k] / usual + SMOOTHING) / (totals[k] + SMOOTHING) for k in kinds]
-        print(f"    ({', '.join(f'{each:.2f}' for each in odds)}),")
+        print(f"    {row(counts, [sound, sound + PEDAL])},")
     print(")")
+    print("# A further factor for an onset with the hi-hat pedal.")
+    print(f"PEDAL_ACCENTS = {row(counts, range(PEDAL + DRUM, PEDAL + SOUNDS))}")
 
 
 if __name__ == "__main__":

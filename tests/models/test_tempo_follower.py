@@ -10,11 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perform.errors import PerformError
+from perform.models.following.beats import BeatEstimate, BeatTracker
+from perform.models.following.onsets import DRUM, PEDAL, PlayedOnset
 from perform.models.following.tempo import TempoFollower
 from perform.music.notes import Meter
 from perform.runners.player_clock import DEFAULT_INERTIA
 
-KICK, SNARE, HAT = 36, 38, 42
+KICK, SNARE, HAT, HAT_PEDAL = 36, 38, 42, 44
 
 
 class Band:
@@ -39,9 +41,10 @@ class Band:
         self.now = until
 
     def play(self, notes, status=0x99):
-        for time, pitch in sorted(notes):
+        """Play each ``(time, pitch)``, or ``(time, pitch, velocity)``."""
+        for time, pitch, *velocity in sorted(notes):
             self.wait(time)
-            self.follower.hear(time, bytes([status, pitch, 90]))
+            self.follower.hear(time, bytes([status, pitch, *(velocity or [90])]))
         return self
 
     def worst_error(self, beats, first=0):
@@ -107,6 +110,30 @@ def test_an_ornament_does_not_move_the_band(name):
     notes = rock(beats[:17]) + ORNAMENTS[name] + rock(beats[20:])
     band = Band().play(notes, status=0x90 if name == "trill" else 0x99)
     assert band.worst_error(beats) < 0.1
+
+
+@pytest.mark.parametrize("pitch", [SNARE, HAT_PEDAL])
+def test_a_soft_early_note_does_not_hide_the_stroke_on_the_beat(pitch):
+    beats = beat_times([120] * 32)
+    notes = [(time, SNARE if number % 2 else KICK) for number, time in enumerate(beats)]
+    early = [(time - 0.06, pitch, 35) for time in beats[4:]]
+    assert Band().play(notes + early).worst_error(beats[16:], 16) < 0.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_uneven_roll_does_not_move_the_band(seed):
+    beats, noise = beat_times([120] * 32), random.Random(seed)
+    roll = [(8 + 0.055 * n, SNARE, noise.randint(40, 110)) for n in range(35)]
+    assert Band().play(rock(beats[:17]) + roll + rock(beats[20:])).worst_error(beats) < 0.1
+
+
+def test_the_hi_hat_pedal_is_taken_for_a_beat_where_a_stick_is_taken_for_a_sixteenth():
+    def place(sound):
+        tracker = BeatTracker(0.5, Meter(), BeatEstimate(0, 0.85, 0.5), doubt=0.1)
+        return tracker.hear(PlayedOnset(0, sound)).beat
+
+    assert place(DRUM | PEDAL) == pytest.approx(1, abs=0.1)
+    assert place(DRUM) == pytest.approx(0.75, abs=0.1)
 
 
 def test_the_band_holds_through_a_rest_and_finds_the_player_again():

@@ -5,18 +5,18 @@ onset scores by its timing, by how likely a note was at that step and none at th
 and by how well its sound suits the step. A beat is a quarter note, and times are in seconds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import exp, log, sqrt, tau
-from operator import attrgetter
+from operator import attrgetter, mul
 from typing import NamedTuple
 
-from perform.models.following.accents import ACCENTS
-from perform.models.following.onsets import DRUM, LOUD, LOW, PlayedOnset
+from perform.models.following.accents import ACCENTS, PEDAL_ACCENTS
+from perform.models.following.onsets import DRUM, LOUD, LOW, PEDAL, SOUNDS, PlayedOnset
 from perform.music.notes import Meter
 
 STEPS = 12  # to a beat, so that sixteenths and triplets both fall on steps
 BEAM = 24
-NEGLIGIBLE = 1e-5  # of the best filter's weight
+NEGLIGIBLE = 1e-7  # of the best filter's weight
 TEMPO_RANGE = 1.5  # the tempo stays within this factor of the written one
 FREE_RANGE = 0.15  # beyond this log ratio to the written tempo, a filter needs more evidence
 FAR_COST = 10.0
@@ -38,7 +38,8 @@ DRUM_JITTER = 0.018
 LOOSENESS = (1, 1, 1, 1.3, 2, 2)  # of the variance, by kind of step: notes off the beat may swing
 SOFT_LOOSENESS = 1.5  # the same for soft notes
 PHASE_WANDER = 0.008  # in a beat: a player leans ahead or behind with no change of tempo
-STRAY_RATE = 0.08  # notes a second that are on no step
+KEYS_STRAY_RATE = 0.08  # notes a second that are on no step
+DRUM_STRAY_RATE = 0.3
 RUN_CHANCE = 0.4  # that another stray follows a stray
 RUN_GAP = 0.12
 
@@ -102,6 +103,12 @@ def _pulse(meter: Meter) -> int:
     return 3 * STEPS // 2 if meter.bottom == 8 and meter.top % 3 == 0 else STEPS
 
 
+def _accents(sound: int) -> Iterable[float]:
+    """Return how much likelier a sound is on each kind of step than on any step."""
+    accents = ACCENTS[sound % SOUNDS]
+    return map(mul, accents, PEDAL_ACCENTS) if sound & PEDAL else accents
+
+
 class BeatTracker:
     """Estimates beat and tempo from onsets. Beat 0 is on a barline."""
 
@@ -127,7 +134,7 @@ class BeatTracker:
     def hear(self, onset: PlayedOnset) -> BeatEstimate:
         """Take the next onset, and return the estimate that follows from all so far."""
         gap = max(onset.time - self._last.time, 0)
-        accents = [odds**ACCENT_WEIGHT for odds in ACCENTS[onset.sound]]
+        accents = [odds**ACCENT_WEIGHT for odds in _accents(onset.sound)]
         children = [
             child for parent in self._filters for child in self._extend(parent, onset, gap, accents)
         ]
@@ -193,7 +200,7 @@ class BeatTracker:
             if beats < span - reach:
                 silence_so_far = silence
         # A stray moves the filter over the steps that no later onset can be on.
-        odds = STRAY_RATE * silence_so_far
+        odds = (DRUM_STRAY_RATE if onset.sound & DRUM else KEYS_STRAY_RATE) * silence_so_far
         if stray:
             odds += RUN_CHANCE * exp(-gap / RUN_GAP) / RUN_GAP * silence_so_far
         ahead = max(int(STEPS * (span - reach)), 0)
