@@ -17,12 +17,13 @@ from perform.derive.runtime.tone import Tone
 from perform.derive.timeline import Heard, HeldChord, Timeline, Won
 from perform.language.syntax import HEARD
 from perform.models.following.band_chords import chords_of
+from perform.models.following.player_state import BASS_TOP
 from perform.music.bars import BarGrid
 from perform.music.beat import TICKS_PER_BEAT, Ticks, exact, float_beats, to_beats, to_ticks
 from perform.music.chord import read_chord
 from perform.music.harmony import HarmonySpan, RootedChord
 from perform.music.key import C_MAJOR, MusicalKey
-from perform.music.notes import HELD_CHORD, START, ChordChange, Note
+from perform.music.notes import HELD_CHORD, START, ChordChange, Note, Role
 from perform.piece.piece import Piece
 
 _Value = TypeVar("_Value")
@@ -34,6 +35,7 @@ _Chord: TypeAlias = RootedChord | str | None
 
 _BARS_READ = 4  # at a time
 _MOST_READ = 1_024  # notes in those bars
+_BASS_LINE_TOP = 53  # below it, a note that its voice plays alone is a bass note too
 _REMEMBERED = 160 * TICKS_PER_BEAT
 _AHEAD_OF_A_MODEL = 32 * TICKS_PER_BEAT
 _STEPS_A_TICK, _STEPS_WHEN_ASKED = 4_000, 20_000  # a thousand take about a millisecond
@@ -111,14 +113,28 @@ class Scout:
         times = sorted({time for time, _ in (*found, *self._named) if time < end})
         return keys, [(time, _at(self._named, time) or _at(found, time)) for time in times]
 
-    def _read_block(self, block: int) -> tuple[_Steps[MusicalKey], _Steps[_Chord]]:
+    def roles(self, at: Ticks) -> set[Role]:
+        """Return the roles that are played in at least half of the bars of a place's block."""
+        bars, block = self.derivation.bars, self._block_at(at)
+        tones, counts = self._block(block)[2], Counter[Role]()
+        for number in range(block * _BARS_READ, (block + 1) * _BARS_READ):
+            _, start, end, _ = bars.bar(number)
+            counts.update(_roles([t for t in tones if t[0] < end and t[0] + t[1] > start]))
+        return {role for role, count in counts.items() if 2 * count >= _BARS_READ}
+
+    def _block(self, block: int) -> tuple[Ticks, Ticks, list[Tone]]:
+        """Return the start and end of some bars, and the pitched tones that sound in them."""
         bars = self.derivation.bars
         start, end = bars.barline(block * _BARS_READ), bars.barline((block + 1) * _BARS_READ)
         tones = [
             tone
             for tone in self._tones[: bisect_left(self._tones, end, key=START)]
             if tone[3].pitched and tone[0] + tone[1] > start
-        ][:_MOST_READ]
+        ]
+        return start, end, tones[:_MOST_READ]
+
+    def _read_block(self, block: int) -> tuple[_Steps[MusicalKey], _Steps[_Chord]]:
+        bars, (start, end, tones) = self.derivation.bars, self._block(block)
         read = list(_keys(tones, bars, block * _BARS_READ)), _chords(tones, bars, start, end)
         if self.derivation.reached >= end:
             self._read[block] = read
@@ -172,6 +188,21 @@ def _chords(tones: Sequence[Tone], bars: BarGrid, start: Ticks, end: Ticks) -> _
         if (time := start + to_ticks(beat)) < end:
             chords.append((time, RootedChord(chord.root, frozenset(chord.pitch_classes))))
     return chords
+
+
+def _roles(tones: Sequence[Tone]) -> set[Role]:
+    """Return the roles in some tones: bass for a low note, and chords for three at once."""
+    together = Counter((start, mark.traits.voice) for start, _, _, mark, _ in tones)
+    ends: dict[int, Ticks] = {}  # of each pitch class
+    roles: set[Role] = set()
+    for start, length, pitch, mark, _ in tones:
+        key, is_alone = mark.key.midi[pitch], together[start, mark.traits.voice] == 1
+        if key < (_BASS_LINE_TOP if is_alone else BASS_TOP):
+            roles.add("bass")
+        ends[key % 12] = max(ends.get(key % 12, start), start + length)
+        if sum(end > start for end in ends.values()) > 2:
+            roles.add("chords")
+    return roles
 
 
 def _held(symbol: str, key: MusicalKey) -> RootedChord:
@@ -257,6 +288,10 @@ class BandHarmony:
             if not spans or spans[-1][1:] != (key, chord):
                 spans.append(HarmonySpan(exact(to_beats(time)), key, chord))
         return spans
+
+    def roles(self, at: Ticks) -> set[Role]:
+        """Return the roles that the band covers around a place that `spans` has been asked for."""
+        return self._scout.roles(at) if self._scout else set()
 
     def _held_chords(self, now: Ticks) -> _Steps[str]:
         held, news = self._held, self._timeline.events[self._events_read :]

@@ -23,6 +23,7 @@ from perform.music.notes import (
     FigureNote,
     NoteEvent,
     Passage,
+    Role,
     Voice,
     drums_of,
     events_of,
@@ -192,6 +193,10 @@ class RecordedPlayer:
     def harmony(self, start: Ticks, end: Ticks) -> Sequence[HarmonySpan]:
         """Return the band's keys and chords."""
         return self._harmony.spans(nearest_tick(self._beat), start, end)
+
+    def band_roles(self, at: Ticks) -> set[Role]:
+        """Return the roles that the band covers."""
+        return self._harmony.roles(at)
 
     def heard(self, figure: Figure, began: Ticks) -> None:
         """Put a phrase of the player's on the timeline, for the grammar to use."""

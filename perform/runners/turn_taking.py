@@ -4,8 +4,9 @@ It reads no clock and opens no port, so the stage and ``render --in`` share it.
 """
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from itertools import count
 from math import ceil, inf
 from statistics import median
@@ -17,7 +18,7 @@ from perform.files.patch.schema import MOST_PATIENCE, ContinuatorPatch, Mode
 from perform.midi.swing import swung, unswung
 from perform.models.analysis.grid import on_grid
 from perform.models.analysis.listener import Listener
-from perform.models.following.accompanist import Accompanist
+from perform.models.following.accompanist import ON_THE_BEAT, Accompanist, BeatToAccompany
 from perform.models.taste.taste import Taste
 from perform.music.bars import BarGrid
 from perform.music.beat import (
@@ -61,6 +62,7 @@ _MOST_PREPARED = 8
 _RECENT_PHRASES = 8
 _LONGEST_ANSWER = 64  # beats
 _ACCOMPANIST_SEES, _HALF_BEAT = 4 * TICKS_PER_BEAT, TICKS_PER_BEAT // 2
+_STEPS_A_BEAT = 240  # to which a late entry is rounded, so that a microsecond is not late
 
 
 class TurnTakingHost(Protocol):
@@ -94,6 +96,9 @@ class TurnTakingHost(Protocol):
 
         It is asked about the recent past, and up to a turn ahead.
         """
+
+    def band_roles(self, at: Ticks) -> Collection[Role]:
+        """Return the roles that the band covers in the bars around a place."""
 
     def heard(self, figure: Figure, began: Ticks) -> None:
         """Accept a finished phrase of the player's, counted from the barline `began`."""
@@ -172,7 +177,7 @@ class TurnTaking:
         return self.settings.role or (self._accompanist.role if self._accompanist else None)
 
     def set_role(self, role: Role | None) -> None:
-        """Choose the part to play in `accompany`. With none, it plays what the player does not."""
+        """Choose the part to play in `accompany`. With none, it plays one that is free."""
         self.settings = replace(self.settings, role=role)
 
     def configure(self, settings: ContinuatorPatch) -> None:
@@ -245,9 +250,23 @@ class TurnTaking:
         if mode == "answer":
             self._stop_answer()
         elif mode == "accompany" and self._next_entry is None:
-            self._next_entry = ceil(self._soonest(time))
+            self._next_entry = self._first_beat_to_accompany(time)
         elif mode == "trade" and band_plays:
             self._hear_in_trade(beat)
+
+    def _first_beat_to_accompany(self, time: float) -> float:
+        """Return the next beat. With no band's chord, a note on a barline is joined at once."""
+        host = self._host
+        barline = host.bars.bar_at_beat(max(0.0, host.beat_at(time + ON_THE_BEAT))).start
+        is_on_barline = host.beat_at(time - ON_THE_BEAT) <= float_beats(barline)
+        is_a_beat = barline % TICKS_PER_BEAT == 0
+        if (
+            is_on_barline
+            and is_a_beat
+            and not any(s.chord for s in host.harmony(barline, barline + 1))
+        ):
+            return float_beats(barline)
+        return ceil(self._soonest(time))
 
     def _hear_in_trade(self, beat: float) -> None:
         """Fix the turns by the player's first note. Give way to one in the midst of our turn."""
@@ -345,31 +364,61 @@ class TurnTaking:
         entry = inf
         if self._next_entry is not None:
             entry = now + (self._next_entry - self._soonest(now)) * 60 / self._host.tempo
+        if accompanist := self._accompanist:
+            due = max(now, accompanist.deadline)
+            entry = due if accompanist.is_waiting else min(entry, due)
         return min(entry, inf if ends is None else ends)
 
     def poll(self, now: float) -> None:
         """End a phrase that has fallen silent, and ask for an answer whose turn has come."""
         self._now = now
         self._end(self.listener.poll(now))
-        if self._next_entry is None or self._soonest(now) < self._next_entry - 1e-6:
+        if accompanist := self._accompanist:
+            self._accompany(accompanist)
+            if accompanist.is_waiting:
+                return
+        if (entry := self._next_entry) is None or self._soonest(now) < entry - 1e-6:
             return
-        entry, accompanist = self._next_entry, self._accompanist
         if self._our_turn is not None:
             self._take_turn(self._our_turn, self.listener.so_far(now))
         elif accompanist and accompanist.is_playing(now):
             self._next_entry = max(entry + 1, ceil(self._host.beat_at(now)))
-            self._accompany(accompanist, nearest_tick(entry))
+            accompanist.cue(self._beat_to_accompany(nearest_tick(entry)))
+            self._accompany(accompanist)
         else:
             self._next_entry = None
 
-    def _accompany(self, accompanist: Accompanist, start: Ticks) -> None:
-        host, bar = self._host, self._host.bars.bar_at(start)
-        harmony = self._harmony(start, start + _ACCOMPANIST_SEES, start)
-        place = bar.section.meter, exact(to_beats(start - bar.start))
-        notes = accompanist.play(
-            self.settings.role, harmony, *place, host.tempo, self._now, host.seed
+    def _beat_to_accompany(self, start: Ticks) -> BeatToAccompany:
+        host, role = self._host, self.settings.role
+        bar, seconds = host.bars.bar_at(start), 60 / host.tempo
+        return BeatToAccompany(
+            start,
+            (start - bar.start) % bar.section.meter.bar,
+            bar.section.meter,
+            self._now + (float_beats(start) - host.beat_at(self._now)) * seconds,
+            seconds,
+            self._harmony(start, start + _ACCOMPANIST_SEES, start),
+            () if role else host.band_roles(start),
+            role,
+            host.seed,
+            host.lead,
         )
-        self._sound(notes, start, swings=True)
+
+    def _accompany(self, accompanist: Accompanist) -> None:
+        """Sound the notes that the accompanist has ready. Any that are overdue begin at once."""
+        host, (start, notes, replaces) = self._host, accompanist.poll(self._now)
+        if replaces:
+            self._stop_answer()
+        if not notes:
+            return
+        beat = unswung(host.beat_at(self._now + host.lead), host.heading.swing) - float_beats(start)
+        soonest = exact(Fraction(round(beat * _STEPS_A_BEAT), _STEPS_A_BEAT))
+        due = [
+            note._replace(beat=begins, length=note.beat + note.length - begins)
+            for note in notes
+            if (begins := max(note.beat, soonest)) < note.beat + note.length
+        ]
+        self._sound(due, start, swings=True)
 
     def follow_harmony(self, now: float) -> None:
         """Fit the rest of an answer to a chord or a key that has changed since it was made."""

@@ -36,6 +36,7 @@ from perform.music.notes import (
     Heading,
     LearnedPhrase,
     Passage,
+    Role,
     drums_of,
     events_of,
 )
@@ -105,6 +106,10 @@ class PlayerInput:
     def harmony(self, start: Ticks, end: Ticks) -> Sequence[HarmonySpan]:
         """Return the band's keys and chords, as far as the scout can see them in time."""
         return self._band_harmony().spans(self._tick, start, end)
+
+    def band_roles(self, at: Ticks) -> set[Role]:
+        """Return the roles that the band covers."""
+        return self._band_harmony().roles(at)
 
     @property
     def _tick(self) -> Ticks:
