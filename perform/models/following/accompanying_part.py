@@ -143,7 +143,8 @@ class AccompanyingPart:
         leads_on = is_bass and moment.following and not moment.is_ending
         pickup = 1 if slot.size == 3 else 2  # slots for a note that leads to the next root
         is_pickup = leads_on and moment.lasts == pickup * slot.length
-        if not (ahead[0] == "x" or is_pickup or (is_owed and slot.is_pulse)):
+        may_enter = slot.is_pulse or (moment.is_by_ear and self._chord is None)
+        if not (ahead[0] == "x" or is_pickup or (is_owed and may_enter)):
             return 0
         if leads_on and held * slot.length >= moment.lasts and self._bars % 2 == 0:
             return held - pickup if held > pickup else held

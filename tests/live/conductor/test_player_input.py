@@ -87,6 +87,45 @@ def test_accompanying_plays_along_with_what_is_held_and_stops_with_the_player(tm
     assert notes[-1].start < began + 8
 
 
+ACCOMPANY = '[continuator]\nmode = "accompany"\n'
+
+
+def test_accompanying_falls_in_with_each_chord_on_stage_as_in_a_render(tmp_path):
+    stage = Stage(tmp_path, "S -> loop r", ACCOMPANY + INPUT)
+    chords = {4.1: (60, 64, 67), 7.9: (57, 60, 64), 12.14: (62, 65, 69), 16: (55, 59, 62)}
+    track, last = mido.MidiTrack(), 0
+    for beat, keys in chords.items():
+        for status, at in ((0x90, beat), (0x80, beat + 3.5)):
+            for key in keys:
+                stage.to_beat(at).send(status, key, 80)
+                track.append(mido.Message.from_bytes([status, key, 80], round(480 * at) - last))
+                last = round(480 * at)
+    live = stage.to_beat(20).finish().heard()
+    mido.MidiFile(tracks=[track]).save(tmp_path / "chords.mid")
+    notes = perform.render(stage.patch, performer=tmp_path / "chords.mid", bars=5, seed=1).notes
+    for heard in (live, [(note.beat, note.pitch) for note in notes]):
+        for beat, keys in chords.items():
+            start, pitch = within(heard, beat - 0.3, beat + 1)[0]
+            assert pitch % 12 == keys[0] % 12
+            assert round(beat) - 0.01 <= start <= max(round(beat), beat + 0.07) + 0.03
+
+
+@pytest.mark.parametrize(
+    ("band", "role"),
+    [
+        ("kick snare", "bass"),
+        ("c4 & e4 & g4", "bass"),
+        ("c3 & e3 & g3", "bass"),
+        ("c2 g2", "chords"),
+        ("c3 d3", "chords"),
+        ("c2 (c4 & e4 & g4)", "counter"),
+    ],
+)
+def test_accompanying_takes_a_role_that_the_band_leaves_free(tmp_path, band, role):
+    stage = Stage(tmp_path, f"S -> loop ({band})", ACCOMPANY + INPUT, watched=True).wait(0.3)
+    assert stage.play([76, 79, 81, 79], gap=0.4).snapshot.partner.role == role
+
+
 def test_the_grammar_develops_what_was_heard_and_the_take_has_the_same_answers(tmp_path):
     text = "voice a\nvoice b\nS -> loop ($heard) & voice(b) loop answer(4)"
     stage = Stage(tmp_path, text, input="Keys").to_beat(4).play([60, 64, 67], gap=0.5, held=0.45)
