@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, BinaryIO, Literal
 
 import typer
 
@@ -11,6 +11,10 @@ from perform.files.paths import any_of
 from perform.files.write.formats import usual_extensions
 from perform.models.transcription.hearing import LONGEST_SHORTEST_NOTE, PRESETS, Hearing
 
+ModeOption = Annotated[
+    Literal["answer", "trade", "accompany", "off"] | None,
+    typer.Option(case_sensitive=False, help="What the continuator does."),
+]
 PieceArgument = Annotated[
     str,
     typer.Argument(

@@ -49,10 +49,6 @@ ClockOption = Annotated[
     Literal["internal", "midi", "link", "player"] | None,
     typer.Option(case_sensitive=False, help="Whose beat to follow."),
 ]
-ModeOption = Annotated[
-    Literal["answer", "trade", "accompany", "off"] | None,
-    typer.Option(case_sensitive=False, help="What the continuator does."),
-]
 StyleOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A .style for the continuator to draw on.")
 ]
@@ -98,7 +94,7 @@ def play(
     clock: ClockOption = None,
     record: RecordOption = None,
     soundfont: options.SoundfontOption = None,
-    mode: ModeOption = None,
+    mode: options.ModeOption = None,
     style: StyleOption = None,
     taste: options.TasteOption = None,
     save_style: SaveStyleOption = None,
@@ -168,7 +164,7 @@ def jam(
     headless: HeadlessOption = False,
     style: StyleOption = None,
     taste: options.TasteOption = None,
-    mode: ModeOption = None,
+    mode: options.ModeOption = None,
     bars: options.BarsOption = None,
     seed: options.SeedOption = None,
     set_: options.SetOption = None,

@@ -36,6 +36,7 @@ def render(
         Literal["internal", "player"] | None,
         typer.Option(case_sensitive=False, help="With player, follow the tempo of --in."),
     ] = None,
+    mode: options.ModeOption = None,
     soundfont: options.SoundfontOption = None,
     colour: Annotated[
         Literal["voice", "rule"],
@@ -48,12 +49,15 @@ def render(
 ) -> None:
     """Write a piece to a file: exactly what the same seed would have played."""
     from perform.api.render import naming_seed
+    from perform.piece.guests import with_mode
 
     if count and out == "-":
         raise typer.BadParameter("it writes files, so give -o a file's name", param_hint="--count")
     if cluster and not count:
         raise typer.BadParameter("it shares out seeds, so give --count too", param_hint="--cluster")
-    loaded = perform.load(piece)
+    if mode and not in_:
+        raise typer.BadParameter("it needs a player, so give --in too", param_hint="--mode")
+    loaded = with_mode(perform.load(piece), mode)
     first = loaded.choose_seed(seed)
     how: dict[str, Any] = {"bars": bars, "seed": first, "settings": options.settings(set_)}
     how |= {"clock": clock, "colour": colour, "plant": plant}

@@ -20,6 +20,8 @@ def read_command(line: str) -> Command:
     if action.lower() not in ACTIONS or "=" in target[:1]:
         if assignment := _ASSIGNMENT.fullmatch(line.strip()):
             return Set(assignment[1], assignment[2])
+        if action in OWN_SETTINGS and not target:
+            raise PerformError(f"write a value after {action}")
         hint = did_you_mean(action, ACTIONS) if len(action) > 2 else ""
         if target and not hint:
             return Set(action, target)

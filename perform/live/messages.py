@@ -151,6 +151,7 @@ class Snapshot(NamedTuple):
     place_in_set: int
     transposition: int = 0  # semitones, which `key` includes
     chord: str = ""  # the band's or the held one, if it is known
+    split: int | None = None
 
     @property
     def bars(self) -> "BarGrid":

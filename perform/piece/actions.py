@@ -109,6 +109,13 @@ def is_own_setting(grammar: Grammar, name: str) -> bool:
     return name in OWN_SETTINGS and name not in grammar.knobs
 
 
+def check_whole_name(grammar: Grammar, name: str) -> None:
+    """Raise a `PerformError` if a name is only the end of an own setting's, as its slider shows."""
+    for whole in () if name in grammar.knobs else OWN_SETTINGS:
+        if whole.endswith(f".{name}"):
+            raise PerformError(f"there is no knob {name}: did you mean {whole}?")
+
+
 def span_of(grammar: Grammar, name: str) -> SettingRange:
     """Return the range of a setting, or raise a `PerformError` if there is no such setting."""
     if is_own_setting(grammar, name):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from perform.files.patch.schema import ContinuatorPatch
+from perform.files.patch.schema import ContinuatorPatch, Mode
 from perform.music.general_midi import DRUM_CHANNEL, PROGRAMS
 from perform.music.notes import PLAYER, Heading, Voice
 from perform.piece.patch_check import ANSWER
@@ -28,6 +28,14 @@ def continuator_of(piece: Piece) -> ContinuatorPatch:
         return ContinuatorPatch()
     alone = piece.grammar.source.text == JAM
     return ContinuatorPatch("answer", on_beat=not alone, in_key=not alone)
+
+
+def with_mode(piece: Piece, mode: Mode | None) -> Piece:
+    """Return the piece with its continuator in `mode`, if one is given."""
+    if mode is None:
+        return piece
+    settings = replace(continuator_of(piece), mode=mode)
+    return replace(piece, patch=replace(piece.patch, continuator=settings))
 
 
 def with_guests(piece: Piece, *guests: str) -> Heading:

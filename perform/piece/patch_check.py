@@ -15,7 +15,14 @@ from perform.language.syntax import Grammar
 from perform.music.beat import Exact
 from perform.music.key import MOST_TRANSPOSED
 from perform.music.notes import PLAYER, Role
-from perform.piece.actions import ACTIONS, NUMBERS, PASS, is_own_setting, read_control, span_of
+from perform.piece.actions import (
+    ACTIONS,
+    NUMBERS,
+    PASS,
+    is_own_setting,
+    read_control,
+    span_of,
+)
 
 ANSWER = "answer"
 """The continuator's voice, unless a patch gives it another."""

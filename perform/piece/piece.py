@@ -24,7 +24,7 @@ from perform.language.source import Source
 from perform.music.beat import Exact
 from perform.music.key import KeyChange
 from perform.music.notes import Heading, Passage, Voice
-from perform.piece.actions import is_own_setting
+from perform.piece.actions import check_whole_name, is_own_setting
 from perform.piece.library import (
     beside,
     read_library,
@@ -139,6 +139,7 @@ class Piece:
             if is_own_setting(grammar, name):
                 own[name] = float(check_value(grammar, name, value))
             else:
+                check_whole_name(grammar, name)
                 moves.append(
                     Move(0, name, checked_value(grammar, name, value), edition(grammar, name))
                 )

@@ -157,6 +157,8 @@ class RecordedPlayer:
                 if self._beat > float_beats(latest):
                     break
         self.timeline.open = False
+        if end:
+            self._answers = next(cut_at([Passage(self._answers, (), end)], end)).notes
         return self.timeline
 
     def _move_to(self, time: float, end: Ticks | None) -> None:

@@ -18,7 +18,6 @@ from textual.theme import Theme
 
 from perform.editor.faders import Faders
 from perform.errors import PerformError
-from perform.language.syntax import HELD
 from perform.live.messages import Do, Ended, Remark, Text
 from perform.tui import palette, pickers
 from perform.tui.file_actions import FileActions
@@ -92,9 +91,7 @@ class PerformApp(App[None]):
         """The Perform screen, made on first use. Its piano is open if only keys can bring music."""
         snapshot = self.state.snapshot
         needs_player = not self.state.plan.pieces or snapshot.clock == "player"
-        needs_player |= (
-            snapshot.partner.turn is not None or HELD in self.state.faders.grammar.played
-        )
+        needs_player |= bool(snapshot.partner.turn or self.state.faders.grammar.played)
         has_piano = needs_player and not (snapshot.inputs or self._edits)
         screen = PerformScreen(self.state, has_piano)
         self.install_screen(screen, "perform")

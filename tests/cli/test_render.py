@@ -176,3 +176,10 @@ def test_a_pictures_options_and_a_scores_remarks(run):
     assert run("render a.grammar -o a.svg --color rule --no-plant --seed 1", text) == (0, "", "")
     assert (">Bud<" in (svg := Path("a.svg").read_text("utf-8")), ">bar 1<" in svg) == (True, False)
     assert "are rounded" in run("render a.grammar -o a.musicxml", text).err
+
+
+def test_mode_says_what_the_continuator_does_with_a_player(run):
+    run("render a.grammar -o tune.mid", "S -> repeat(4) (5' 3' 8' 5')")
+    assert "--in" in run("render a.grammar -o - --mode accompany").err
+    bass = run("render a.grammar -o - --bars 4 --in tune.mid --mode accompany", "S -> loop r")
+    assert bass.pitches and max(bass.pitches) < 60

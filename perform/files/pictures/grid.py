@@ -99,9 +99,10 @@ def draw_changes(canvas: PageCanvas, systems: Systems, changes: list[Change]) ->
     free, said = (0.0, 0.0), ""
     for time, x, top in zip(times, systems.x(times, system), systems.top(system), strict=True):
         label = ", ".join(words[time].values())
-        if (top, x) >= free and label != said:
-            canvas.text(min(x, systems.width - _A_LETTER * len(label)), top - 0.19, label, 6.5)
-            free, said = (top, x + _A_LETTER * (len(label) + 3)), label
+        left = min(x, systems.width - _A_LETTER * len(label))
+        if (top, left) >= free and label != said:
+            canvas.text(left, top - 0.19, label, 6.5)
+            free, said = (top, left + _A_LETTER * (len(label) + 3)), label
 
 
 def tempo_mark(tempo: SupportsFloat) -> str:

@@ -149,6 +149,12 @@ class Playback:
         return self.wired.lead
 
     @property
+    def lacks_input(self) -> bool:
+        """Whether no port, screen or OSC could bring it a player's note."""
+        has_keys = self.plan.watched or self.plan.osc_in or self.piece.patch.osc_in
+        return not (self.wiring.order.inputs or has_keys)
+
+    @property
     def voices(self) -> list[str]:
         """The names of all voices that can sound, the player's and the answer's included."""
         return [voice.name for voice in self.wiring.heading.voices]

@@ -11,7 +11,7 @@ from perform.live.conductor.player_input import PlayerInput
 from perform.live.conductor.services import Services
 from perform.live.conductor.tempo_following import TempoFollowing
 from perform.music.beat import Exact, Ticks
-from perform.piece.actions import ANSWER_SETTINGS, is_own_setting
+from perform.piece.actions import ANSWER_SETTINGS, check_whole_name, is_own_setting
 from perform.piece.patch_check import check_value
 
 
@@ -63,6 +63,7 @@ class LiveSettings:
         if is_own_setting(grammar, name):
             self.own[name].set(float(check_value(grammar, name, value)))
         else:
+            check_whole_name(grammar, name)
             self._playback.knobs.move(name, value, glide)
 
     def changed(self) -> dict[str, float]:

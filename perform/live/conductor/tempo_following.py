@@ -81,9 +81,7 @@ class TempoFollowing:
     @property
     def lacks_input(self) -> bool:
         """Whether it is to follow, but no port, screen or OSC could bring it a note."""
-        playback = self._playback
-        has_keys = playback.plan.watched or playback.plan.osc_in or playback.piece.patch.osc_in
-        return self._is_chosen and not (playback.wiring.order.inputs or has_keys)
+        return self._is_chosen and self._playback.lacks_input
 
     @property
     def _is_on(self) -> bool:

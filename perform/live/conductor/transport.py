@@ -244,6 +244,8 @@ class TransportControl:
             self._services.tell(f"{playback.heading.title}, seed {playback.version.seed}")
         if self.following.lacks_input:
             self._services.warn(NO_INPUT)
+        elif playback.lacks_input and (playback.grammar.played or self._player_input.state().turn):
+            self._services.tell("this piece is for a player: name your keyboard with --in PORT")
         for warning in playback.piece.warnings:
             self._services.warn(warning)
 

@@ -164,7 +164,8 @@ class ContinuatorPanel(RowPanel):
         doing, notes = self.state.snapshot.partner.doing, self.state.snapshot.partner.notes
         sign = {"listening": "◐", "answering": "●", "waiting": "○"}[doing]
         invites = doing == "waiting" and self.state.snapshot.partner.mode != "off"
-        invitation = "p to play to it" if invites else ""
+        hint = "for your phrase" if self.screen.has_class("-piano") else "p to play to it"
+        invitation = hint if invites else ""
         known = f"knows {notes} note{'s' if notes > 1 else ''}" if notes else invitation
         if doing == "answering" and (role := self.state.snapshot.partner.role):
             return [(f"{sign} playing {role}", "lit")]

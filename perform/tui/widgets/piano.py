@@ -79,6 +79,8 @@ class Piano(StateCanvas):
             runs += [(" " * (column - x), ""), drawn]
             x = column + 3
         about = f"a is {note_name(self.lowest)}   z x octave" if y == 0 else "p or esc to close"
+        if y and (split := self.state.snapshot.split) is not None:
+            about = f"chords below {note_name(split)}   p to close"
         return spread(runs, [(about, "muted")], width)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:

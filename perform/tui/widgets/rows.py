@@ -67,7 +67,7 @@ class Slider(Row):
     def _track(self, width: int) -> tuple[int, int]:
         """Return the column where the track starts, and its length."""
         room = width - _VALUE_WIDTH - (_SHARE_WIDTH if self.rule else 0)
-        label_width = max(9, room * 2 // 5) + len(self.controller_of(self.control))
+        label_width = max(10, room * 2 // 5) + len(self.controller_of(self.control))
         length = max(3, min(31, room // 3) if self.rule else room - label_width)
         return room - length, length
 

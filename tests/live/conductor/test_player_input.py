@@ -265,3 +265,11 @@ def test_forget_all_leaves_nothing_to_resume(tmp_path):
     stage = jam(tmp_path).play(RUN).wait(4).play(RUN).wait(4).do("forget all").wait(1).finish()
     again = jam(tmp_path, resume=str(stage.takes[0]), watched=True).wait(1)
     assert again.snapshot.partner.notes == 0
+
+
+def test_a_sliders_short_name_leads_to_the_whole_one(tmp_path):
+    assert "did you mean answer.patience?" in jam(tmp_path).do("patience 2").problems[0]
+
+
+def test_a_piece_for_a_player_says_so_when_it_can_hear_none(tmp_path):
+    assert "--in PORT" in Stage(tmp_path, "Piece -> loop $held").remarks[1]

@@ -67,6 +67,7 @@ class Snapshots:
             key=str(piece.heading.key),
             transposition=piece.grammar.transposition,
             chord=self._player_input.chord(),
+            split=piece.patch.split,
             meter=(*piece.heading.meter,),
             first_barline=float_beats(playback.version.start),
             seed=playback.version.seed,
