@@ -3,8 +3,10 @@
 import pytest
 
 import perform
+from perform.live.messages import Key
 from perform.music.general_midi import PROGRAMS
 from tests.harmony_rig import install_small_harmonizer, parts_of
+from tests.live.conductor.stage import Stage
 from tests.repertoire import GRAMMARS, part, performances, piece, rendering
 
 # Sounding ranges as MIDI numbers. The synthesizers get what is useful on a keyboard.
@@ -152,3 +154,15 @@ def test_the_hymn_is_set_in_four_parts(monkeypatch, tmp_path):
     notes = perform.render("hymn", bars=8, seed=1).notes
     assert all({0, 16} <= {note.beat for note in each} for each in parts_of(notes))
     assert out_of_range("hymn", {(note.voice, note.pitch) for note in notes}) == set()
+
+
+def test_the_choir_sings_back_in_four_parts_what_was_typed(tmp_path, monkeypatch):
+    install_small_harmonizer(tmp_path, monkeypatch)
+    stage, tune = Stage(tmp_path, pieces=("choir",), watched=True), [64, 62, 60, 62, 64, 65, 67]
+    for pitch in tune:
+        stage.do(Key(bytes((0x90, pitch, 88)))).wait(0.4).do(Key(bytes((0x80, pitch, 0)))).wait(
+            0.35
+        )
+    stage.wait(14).finish()
+    assert stage.pitches(1)[:7] == tune and all(map(stage.pitches, (2, 3, 4)))
+    assert not stage.problems

@@ -285,3 +285,27 @@ async def test_a_small_screen_shows_a_band_that_waits_for_its_keys_and_then_foll
         await user.sees("clock player", "inertia 0.3")
         await user.press("a")
         await user.sees("► following")
+
+
+@piloted
+async def test_the_arranger_is_steered_with_one_finger_from_the_computers_keys(tmp_path):
+    async with performing(tmp_path, None, size=(80, 24), pieces=("arranger",)) as user:
+        await user.sees("chords below c4")
+        await user.press("z")
+        for key, chord in (("h", " Am "), ("f", " F "), ("s", " Dm "), ("g", " G ")):
+            await user.press(key)
+            await user.wait(0.7)
+            await user.sees("Ballad", chord)
+
+
+@piloted
+async def test_a_small_screen_counts_each_turn_of_fours_down(tmp_path):
+    async with performing(tmp_path, None, size=(80, 24), pieces=("fours",)) as user:
+        await user.sees("your turn: 4 bars", "F7")
+        for key in "fyuk":
+            await user.press(key)
+            await user.wait(0.25)
+        user.app.perform_screen.piano.release()
+        await user.wait(9)
+        await user.sees("its turn: 3 bars")
+        assert user.stage.struck(1)
