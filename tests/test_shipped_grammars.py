@@ -157,7 +157,7 @@ def test_the_hymn_is_set_in_four_parts(monkeypatch, tmp_path):
 
 
 def test_the_choir_sings_back_in_four_parts_what_was_typed(tmp_path, monkeypatch):
-    install_small_harmonizer(tmp_path, monkeypatch)
+    install_small_harmonizer(monkeypatch, tmp_path)
     stage, tune = Stage(tmp_path, pieces=("choir",), watched=True), [64, 62, 60, 62, 64, 65, 67]
     for pitch in tune:
         stage.do(Key(bytes((0x90, pitch, 88)))).wait(0.4).do(Key(bytes((0x80, pitch, 0)))).wait(
