@@ -59,7 +59,7 @@ ACTIONS = {
     "mode": Action("MODE", "set the continuator to answer, trade, accompany or off"),
     "role": Action(
         "[ROLE]",
-        "accompany with bass, chords or counter; alone, with what you leave",
+        "accompany with bass, chords or counter; alone, with what is missing",
         yields_to_knob=True,
     ),
     "save-style": Action("[FILE]", "write what the continuator has learned", is_local=True),

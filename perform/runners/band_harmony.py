@@ -36,6 +36,7 @@ _Chord: TypeAlias = RootedChord | str | None
 _BARS_READ = 4  # at a time
 _MOST_READ = 1_024  # notes in those bars
 _BASS_LINE_TOP = 53  # below it, a note that its voice plays alone is a bass note too
+_MOST_KEPT = 20_000  # notes, so that a dense piece costs no tick more than a millisecond or two
 _REMEMBERED = 160 * TICKS_PER_BEAT
 _AHEAD_OF_A_MODEL = 32 * TICKS_PER_BEAT
 _STEPS_A_TICK, _STEPS_WHEN_ASKED = 4_000, 20_000  # a thousand take about a millisecond
@@ -91,6 +92,7 @@ class Scout:
         self._tones.sort(key=START)
         old = bisect_left(self._tones, before, key=START)
         self._tones[:old] = [tone for tone in self._tones[:old] if tone[0] + tone[1] > before]
+        del self._tones[:-_MOST_KEPT]
         del self._named[: max(0, bisect_right(self._named, before, key=START) - 1)]
         first = self._block_at(before)
         self._read = {block: each for block, each in self._read.items() if block >= first}
