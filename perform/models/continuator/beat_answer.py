@@ -30,6 +30,7 @@ _EARLIER_SHARE = 0.4  # of the call's weight
 _PHRASE_BARS, _PHRASE_SLOTS = 4, (12 * SLOTS_PER_BEAT, 20 * SLOTS_PER_BEAT)
 _MOST_KEYS = 2
 _QUOTED_SHARE, _QUOTED_OVER_SAME_CHORDS, _FEWEST_QUOTED = 0.15, 0.36, 4
+_DEVELOP_QUOTES = 12  # how many times longer a quote may be at develop 0 than at 1
 _DRAFT_CHORDS, _CHORDS_PER_DRAFT = 128, 8  # the work for all drafts, and that of starting one
 _LOOP_SHARE = 0.8
 
@@ -54,24 +55,24 @@ class BeatAnswerBuilder:
         into_bar: Exact,
     ) -> Answer[FigureNote]:
         """Return notes within `beats`, which begin `into_bar` beats after a barline."""
-        grid, drumming = SlotMeter.of(meter), self._recall.drumming
+        grid, scale = SlotMeter.of(meter), self._recall.scale
         first = round(into_bar * SLOTS_PER_BEAT) % grid.bar
         changes = [span.beat for span in harmony]
         notes: list[FigureNote] = []
         for start, end in _phrase_slots(first, first + ceil(beats * SLOTS_PER_BEAT), grid):
             # A long answer takes its motifs from all of a recording, and not from its end alone.
             call = self._recall.present_passage(self._random) if notes else self._call
-            material = GridMaterial(self._passages(call), tempo, grid.pulse)
+            material = GridMaterial(self._passages(call), tempo, grid.pulse, scale)
             barline = start - start % grid.bar
             plan = PhrasePlan(
-                material, grid, start - barline, end - barline, not drumming, self._random
+                material, grid, start - barline, end - barline, self._manner, self._random
             )
             if plan.entry >= plan.end:
                 continue
             origin, until = (Fraction(slot - first, SLOTS_PER_BEAT) for slot in (barline, end))
             since = max(0, bisect_right(changes, origin) - 1)
             under = counted_from(origin, harmony[since : bisect_right(changes, until)])
-            fit = ChordFit(material, under, self._recall.scale, plan.end, grid.pulse)
+            fit = ChordFit(material, under, scale, plan.end, grid)
             chords = self._draw(material, plan, fit)
             for note in articulated(chords, material, plan, fit):
                 beat = origin + note.beat
@@ -102,10 +103,10 @@ class BeatAnswerBuilder:
     def _draw(self, material: GridMaterial, plan: PhrasePlan, fit: ChordFit) -> list[DrawnChord]:
         """Draw a few drafts of a phrase, and return the one that is nearest to the plan."""
         drumming, pulse = self._recall.drumming, plan.meter.pulse
-        scales = list(dict.fromkeys(fit.scales))[:_MOST_KEYS]
+        scales = list(dict.fromkeys(fit.scales[plan.entry :].tolist()))[:_MOST_KEYS]
         variants = Variants(material, scales, self._manner.develop)
         dissonant = fit.dissonant[:, CLASS_OF_PITCH] & (not drumming)
-        model = VariantModel(material, variants, plan.jumps(self._manner), dissonant, pulse)
+        model = VariantModel(material, variants, plan.jumps(), dissonant, pulse)
         sampler = Sampler(model, plan.span(model.chords_by_place, variants, fit))
 
         @cache
@@ -137,20 +138,23 @@ class BeatAnswerBuilder:
             if not (draft := sampler.search(opening, self._random, spoils)):
                 break
             drafts.append(draft)
-        path = min(drafts, key=shortfall) if drafts else sampler.draw(opening, self._random)
-        assert path, "any chord that reaches the end may close a phrase"
         if not drafts:
             self._relaxed = ("copy limit",)
+            draft = sampler.draw(opening, self._random)
+            assert draft, "any chord that reaches the end may close a phrase"
+            drafts.append(draft)
+        path = drafts[plan.best([*map(shortfall, drafts)], self._random)]
 
         self._played += [pitch for step in path for pitch in pitches_of(step)]
         return [DrawnChord(step.time, *model.chord_of(step), pitches_of(step)) for step in path]
 
     def _quote_limit(self, material: GridMaterial, same_chords: float) -> CopyLimit:
         """Return the limit on quoting, which is longer where the call's chords come again."""
-        share = _QUOTED_SHARE + _QUOTED_OVER_SAME_CHORDS * same_chords
-        share = min(0.8, share * 4 ** (0.5 - self._manner.develop))
+        longer = _DEVELOP_QUOTES ** (0.5 - self._manner.develop)
+        share = min(0.8, longer * (_QUOTED_SHARE + _QUOTED_OVER_SAME_CHORDS * same_chords))
+        fewest = _FEWEST_QUOTED * longer**0.3
         call_notes = material.sizes[material.in_call].sum()
-        most = max(_FEWEST_QUOTED * round(material.sizes.mean()), round(share * call_notes))
+        most = round(max(fewest * round(material.sizes.mean()), share * call_notes))
         return CopyLimit(intervals(material.rows["pitch"]), min(most, self._manner.copy_limit))
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from perform.models.continuator.recall import RecalledPassage
-from perform.models.continuator.rows import NoteRows, is_drumming, joined
-from perform.models.numeric import Floats, Ints
+from perform.models.continuator.rows import NoteRows, bits_of, is_drumming, joined
+from perform.models.numeric import Flags, Floats, Ints
 from perform.music.beat import to_beats
-from perform.music.notes import Meter
+from perform.music.notes import Meter, PitchClasses
 
 SLOTS_PER_BEAT = 12
 _SIXTEENTH, _TRIPLET = 3, 4
@@ -36,15 +36,22 @@ class SlotMeter(NamedTuple):
         is_dotted = meter.is_compound and meter.bottom == 8
         return SlotMeter(bar, 3 * SLOTS_PER_BEAT // 2 if is_dotted else gcd(bar, SLOTS_PER_BEAT))
 
+    def is_strong(self, slots: Ints) -> Flags:
+        """Mark the slots that start a bar, or the second half of one on a pulse."""
+        strong: Flags = (2 * slots % self.bar == 0) & (slots % self.pulse == 0)
+        return strong
+
 
 class GridMaterial:
     """The chords that a phrase on the beat is drawn from, with an entry in each array for each.
 
     Passage 0 is the call. The last is a spare: a long chord on the pulse, so that an answer can
-    breathe and land even if the player never did.
+    breathe and land even if the player never did. What was played in no known key is in `scale`.
     """
 
-    def __init__(self, passages: Sequence[RecalledPassage], tempo: float, pulse: int) -> None:
+    def __init__(
+        self, passages: Sequence[RecalledPassage], tempo: float, pulse: int, scale: PitchClasses
+    ) -> None:
         call = passages[0].rows
         starts = np.flatnonzero(call["lowest"])
         middle = int(np.argsort(np.maximum.reduceat(call["pitch"], starts))[len(starts) // 2])
@@ -53,6 +60,7 @@ class GridMaterial:
         passage = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
         spare = passage == len(passages)
         rows["tempo"] = np.where(rows["tempo"] > 0, rows["tempo"], tempo)
+        rows["scale"][rows["scale"] == 0] = bits_of(scale)
         per_second = rows["tempo"] * SLOTS_PER_BEAT / 60
         rows["beat"][spare], rows["gap"][spare] = 0, 2 * pulse / per_second[spare]
         rows["length"][spare] = 0.7 * rows["gap"][spare]

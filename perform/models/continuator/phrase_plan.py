@@ -1,7 +1,7 @@
 """The plan of one phrase on the beat: its motif, contour, breath and cadence, as weights."""
 
 from itertools import pairwise
-from math import log, sqrt
+from math import exp, log, sqrt
 from random import Random
 
 import numpy as np
@@ -16,6 +16,10 @@ from perform.models.numeric import Floats, Ints
 
 _JUMP, _JUMP_IN_MOTIF, _JUMP_AFTER_LONG = 0.17, 0.2, 2.0
 _MOTIF_CHORDS = 4
+_USUAL_CHORDS = 16  # in a phrase; one with fewer has too few ways to go, unless it jumps more
+_DEVELOP_JUMPS, _DEVELOP_PLACES = 16, 9  # how many times the odds change from develop 0 to 1
+_LONGEST_FILL = 4  # pulses
+_LUCK = 4.0
 _MOTIF_OPENS, _MOTIF_RETURNS = 60.0, 6.0
 _ARCH, _REGISTER = 2.6, 1.5  # in standard deviations of the call's pitches
 _LEAST_SPREAD, _BEYOND_RANGE = 2.5, 4  # semitones
@@ -34,7 +38,7 @@ _INTERVAL_CLASSES = np.array([-7.5, -4.5, -2.5, -0.5, 0.5, 2.5, 4.5, 7.5])
 class PhrasePlan:
     """The plan of a phrase from slot `start` to `end`, where slot 0 is a barline.
 
-    One that `lands` ends early, on a strong beat. Any other runs to the end.
+    One that `lands` ends early, on a strong beat. Drums and a short fill run to the end.
     """
 
     def __init__(
@@ -43,12 +47,13 @@ class PhrasePlan:
         meter: SlotMeter,
         start: int,
         end: int,
-        lands: bool,
+        manner: Manner,
         random: Random,
     ) -> None:
-        self._material, self.meter, self.end, self.lands = material, meter, end, lands
+        self._material, self.meter, self.end, self._manner = material, meter, end, manner
         self._drumming = is_drumming(material.rows)
         bar, pulse = meter
+        self.lands = lands = not self._drumming and end - start > _LONGEST_FILL * pulse
         call = np.flatnonzero(material.in_call)
         slots = material.slots[call]
         self._motif = int(call[min(int(slots.searchsorted(0)), len(call) - 1)])
@@ -71,12 +76,13 @@ class PhrasePlan:
         self.arch: Floats = np.interp(through, [0, peak, 0.9], [-0.4, 0.6, -0.45]) * lands
         """By slot, how far the line should be above or below its middle, within a range of 1."""
 
-    def jumps(self, manner: Manner) -> Floats:
+    def jumps(self) -> Floats:
         """Return each chord's chance of being followed by a jump. The motif is kept whole."""
-        material = self._material
+        material, manner = self._material, self._manner
         odds = np.where(material.takes > self.meter.pulse, _JUMP_AFTER_LONG, 1.0)
         odds[self._motif : self._motif + _MOTIF_CHORDS - 1] = _JUMP_IN_MOTIF
-        odds *= _JUMP * 4 ** (manner.daring - 0.3 + manner.develop - 0.5) / material.sizes.mean()
+        odds *= _JUMP * 4 ** (manner.daring - 0.3) * _DEVELOP_JUMPS ** (manner.develop - 0.5)
+        odds *= max(1, _USUAL_CHORDS / len(self._call_tops)) / material.sizes.mean()
         chances: Floats = odds / (1 + odds)
         return chances
 
@@ -122,6 +128,12 @@ class PhrasePlan:
             cost += _STEPS_HOME * abs(abs(tops[-1] - tops[-2]) - 1.5)
         return float(cost)
 
+    def best(self, shortfalls: list[float], random: Random) -> int:
+        """Choose among drafts by their shortfalls. The fewer the notes, the more luck decides."""
+        least, luck = min(shortfalls), _LUCK / max(self._expected_chords, 8)
+        weights = [exp((least - shortfall) / luck) for shortfall in shortfalls]
+        return random.choices(range(len(weights)), weights)[0]
+
     def breath_in(self, times: list[int]) -> tuple[int, int]:
         """Return the start and length of a line's longest gap near the breath, or else zeros."""
         if (due := self._breath) is None:
@@ -137,7 +149,7 @@ class PhrasePlan:
         return float(np.mean(under == fit.chords.take(slots, mode="clip")))
 
     def _pitch_weights(self, fit: ChordFit) -> Floats:
-        """Return by slot the weight of each pitch as a short note, and then as a long one."""
+        """Return by slot the weight of each pitch in each length class."""
         tops = self._material.top[self._material.in_call]
         spread = max(float(tops.std()), _LEAST_SPREAD)
         aims = tops.mean() + _ARCH * min(spread, 5) * self.arch
@@ -153,8 +165,8 @@ class PhrasePlan:
     ) -> Floats:
         """Return by time, chord and variant how well the pitches suit the harmony and contour."""
         material, top = self._material, variants.top[chords]
-        is_long = material.takes[chords, None] >= self.meter.pulse
-        weights: Floats = by_pitch[times].take(top + 128 * is_long, axis=1)
+        length_class = fit.length_class(material.takes[chords, None])
+        weights: Floats = by_pitch[times].take(top + 128 * length_class, axis=1)
         if len(material.rows) > len(material.heads):
             costs = fit.foreign[times] + 0.5 * fit.dissonant[times]
             classes = np.bitwise_or.reduceat(1 << variants.pitches % 12, material.heads)[chords]
@@ -178,8 +190,10 @@ class PhrasePlan:
         # Moved over a barline, a long note would be a syncopation that the player never played.
         weights[(now % bar + takes > bar) & (slots % bar + takes <= bar)] *= _NEWLY_TIED
         weights[parallel] *= _SAME_PLACE_AND_CHORD
+        weights[now == slots] *= _DEVELOP_PLACES ** (0.5 - self._manner.develop)
         is_motif = chords == self._motif
-        weights[(now == self.entry) & is_motif] *= _MOTIF_OPENS
+        if self.lands:
+            weights[(now == self.entry) & is_motif] *= _MOTIF_OPENS
         if self._breath is not None:
             weights[(now > self._breath) & (now <= self._breath + bar) & is_motif] *= _MOTIF_RETURNS
             breathes = (now <= self._breath) & (self._breath < now + takes)
@@ -196,11 +210,12 @@ class PhrasePlan:
         if not is_cadence and left > longest:
             return None
         takes, top = self._material.takes[chords, None], variants.top[chords]
-        weights: Floats = (takes >= left) * np.full(top.shape, _UNCLOSED if self.lands else 1.0)
+        landing = np.ones(top.shape) if self._drumming else fit.landing[time].take(top % 12)
+        weights: Floats = (takes >= left) * (_UNCLOSED + landing * (not self.lands))
         if is_cadence:
             accent = 1 if time % bar == 0 else 0.6 if 2 * time % bar == 0 else 0.01
             in_time = accent * np.exp(-(np.log2(left / room) ** 2))
-            weights += in_time * fit.landing[time].take(top % 12) * np.minimum(takes / pulse, 2)
+            weights += in_time * landing * np.minimum(takes / pulse, 2)
         return weights
 
 
