@@ -17,6 +17,8 @@ E_MAJOR = key_of(read_note("E"), SCALES["major"])
 C, F, G7 = {0, 4, 7}, {5, 9, 0}, {7, 11, 2, 5}
 BEATS = [0, 0.5, 1, 2, 3, 4, 4.5, 5, 6, 8, 8.5, 9, 10, 10.5, 11, 12]
 TUNE = [60, 62, 64, 67, 64, 69, 67, 65, 72, 71, 69, 67, 65, 64, 62, 60]
+WALTZ_BEATS = (0, 2, 3, 5, 6, 7, 8, 9)
+WALTZ_CHORDS = [G7, {0, 3, 7}, {5, 9, 0, 3}, F]
 SEEDS = range(10)
 
 
@@ -111,8 +113,62 @@ def test_harmony_crosses_a_pipe_with_its_root_and_key():
     assert span.chord == (7, G7)
 
 
+def waltz_answers(develop=0.5):
+    """Answers to eight notes in B flat, whose plainest sequence holds E flat over G7."""
+    tune = (74, 75, 77, 70, 72, 74, 75, 74)
+    notes = zip(pairwise((*WALTZ_BEATS, 12)), tune, strict=True)
+    call = Phrase(tuple(PlayedNote(a, b - a - 0.1, pitch, 80) for (a, b), pitch in notes))
+    continuator, b_flat = Continuator(Manner(develop=develop)), {10, 2, 5}
+    under = chart([b_flat, b_flat, {3, 7, 10}, b_flat], None, bar=3)
+    continuator.learn(call, placement=Placement(WALTZ_BEATS, 60, under))
+    harmony = chart(WALTZ_CHORDS, None, bar=3)
+    return [
+        continuator.answer_on_beats(seed, 12, 60, harmony=harmony, meter=Meter(3, 4)).notes
+        for seed in range(30)
+    ]
+
+
+def test_a_downbeat_is_seldom_a_semitone_above_a_chord_tone():
+    downbeats = [note for notes in waltz_answers() for note in notes if note.beat % 3 == 0]
+    above = ((n.pitch - 1) % 12 in WALTZ_CHORDS[n.beat // 3] for n in downbeats)
+    assert mean(above) < 0.03
+
+
+def test_a_short_call_has_many_answers():
+    assert len({tuple((n.beat, n.pitch) for n in notes) for notes in waltz_answers()}) > 15
+
+
+def test_develop_sets_how_far_a_short_call_keeps_its_rhythm():
+    def kept(develop):
+        return mean(tuple(n.beat for n in notes) == WALTZ_BEATS for notes in waltz_answers(develop))
+
+    assert kept(0) > 0.6
+    assert kept(1) < 0.2
+
+
+def test_a_call_does_not_come_back_whole_as_a_sequence():
+    harmony = chart([{2, 5, 9}, G7, {9, 0, 4}, {2, 5, 9}])  # the call's chords, a degree higher
+    sequence = [pitch + (1 if pitch % 12 in (4, 11) else 2) for pitch in TUNE]
+    answers = (called().answer_on_beats(seed, 16, 120, harmony=harmony) for seed in SEEDS)
+    assert max(longest_copy(pitches(answer), sequence) for answer in answers) < 10
+
+
+def test_with_no_key_the_chords_choose_the_scale():
+    harmony = chart([{4, 8, 11}, {9, 1, 4}, {11, 3, 6}, {4, 8, 11}], None)
+    answers = [called().answer_on_beats(seed, 16, 120, harmony=harmony) for seed in SEEDS]
+    assert mean(p % 12 in E_MAJOR.pitch_classes for a in answers for p in pitches(a)) > 0.95
+
+
+def test_two_beats_are_as_busy_as_the_call_and_end_in_the_chord():
+    continuator = Continuator()
+    continuator.learn(phrase(TUNE, 0.125))
+    answers = [pitches(continuator.answer_on_beats(s, 2, 120, harmony=chart([F]))) for s in SEEDS]
+    assert mean(map(len, answers)) > 6
+    assert all(answer[-1] % 12 in F for answer in answers)
+
+
 def test_a_waltz_is_not_answered_with_ties_over_the_barline():
-    beats, tune = (0, 2, 3, 5, 6, 7, 8, 9), (60, 64, 67, 64, 65, 64, 62, 60)
+    beats, tune = WALTZ_BEATS, (60, 64, 67, 64, 65, 64, 62, 60)
     notes = zip(pairwise((*beats, 12)), tune, strict=True)
     call = Phrase(tuple(PlayedNote(a, b - a - 0.1, pitch, 80) for (a, b), pitch in notes))
     continuator, harmony = Continuator(), chart([C, F, G7, C], bar=3)

@@ -31,6 +31,7 @@ _PHRASE_BARS, _PHRASE_SLOTS = 4, (12 * SLOTS_PER_BEAT, 20 * SLOTS_PER_BEAT)
 _MOST_KEYS = 2
 _QUOTED_SHARE, _QUOTED_OVER_SAME_CHORDS, _FEWEST_QUOTED = 0.15, 0.36, 4
 _DEVELOP_QUOTES = 12  # how many times longer a quote may be at develop 0 than at 1
+_SEQUENCE_QUOTES = 1.2  # how many times longer a quote may be if its intervals change
 _DRAFT_CHORDS, _CHORDS_PER_DRAFT = 128, 8  # the work for all drafts, and that of starting one
 _LOOP_SHARE = 0.8
 
@@ -101,7 +102,7 @@ class BeatAnswerBuilder:
         ]
 
     def _draw(self, material: GridMaterial, plan: PhrasePlan, fit: ChordFit) -> list[DrawnChord]:
-        """Draw a few drafts of a phrase, and return the one that is nearest to the plan."""
+        """Draw a few drafts of a phrase, and return one that is near to the plan."""
         drumming, pulse = self._recall.drumming, plan.meter.pulse
         scales = list(dict.fromkeys(fit.scales[plan.entry :].tolist()))[:_MOST_KEYS]
         variants = Variants(material, scales, self._manner.develop)
@@ -126,9 +127,13 @@ class BeatAnswerBuilder:
         limit = self._quote_limit(material, plan.likeness_of_chords(fit))
         copies = copy_veto(pitches_of, self._played, [limit])
         loops = _loop_veto(top_of, tops.tolist())
+        runs_on = _run_veto(
+            model, ceil(_SEQUENCE_QUOTES * limit.most_notes / material.sizes.mean())
+        )
 
         def spoils(path: Path) -> bool:
-            return not drumming and (loops(path) or copies(path))  # a groove is made of repeats
+            # A groove is made of repeats.
+            return not drumming and (runs_on(path) or loops(path) or copies(path))
 
         def shortfall(path: Path) -> float:
             return plan.shortfall([step.time for step in path], [*map(top_of, path)])
@@ -143,6 +148,8 @@ class BeatAnswerBuilder:
             draft = sampler.draw(opening, self._random)
             assert draft, "any chord that reaches the end may close a phrase"
             drafts.append(draft)
+        # A line that was drawn twice gets no second chance.
+        drafts = [*{tuple((s.time, top_of(s)) for s in each): each for each in drafts}.values()]
         path = drafts[plan.best([*map(shortfall, drafts)], self._random)]
 
         self._played += [pitch for step in path for pitch in pitches_of(step)]
@@ -178,6 +185,19 @@ def _voiced(pitches: list[int], chord: int) -> list[int]:
         return min(tones, key=lambda tone: abs(tone - pitch), default=top)
 
     return [top if pitch == top else nearest(pitch) for pitch in pitches]
+
+
+def _run_veto(model: VariantModel, most: int) -> Veto:
+    """Return a test of whether a path has followed one variant for more than `most` chords.
+
+    A sequence in the key changes a few intervals, so the copy limit does not see it.
+    """
+
+    def runs_on(path: Path) -> bool:
+        last = pairwise(map(model.chord_of, path[-most - 1 :]))
+        return len(path) > most and all(b == (a[0] + 1, a[1]) for a, b in last)
+
+    return runs_on
 
 
 def _loop_veto(top_of: Callable[[PathStep], int], call: list[int]) -> Veto:

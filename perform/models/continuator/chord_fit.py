@@ -19,7 +19,8 @@ CLASS_OF_PITCH = np.arange(128) % 12
 _ON_PULSE, _OFF_PULSE, _LONG = -0.85, -0.6, 1.1
 _AS_THE_PLAYER = 1.55
 _OUT_OF_KEY, _UNPLAYED, _WRONG_QUALITY, _RUBS = 1.0, 1.0, 1.5, 0.6
-_NO_CHORD_TO_LEAD, _EXPOSED_CLASH = 3.0, 4.0
+_NO_CHORD_TO_LEAD, _EXPOSED_CLASH = 3.0, 5.0
+_LONG_FOREIGN = 2.5  # times the cost of a short note
 _USUAL_SHARE, _USUAL_NOTES = 0.85, 3  # of chord tones on the pulse, until the player shows theirs
 # The weight of a last note, by its semitones above the root.
 _LANDINGS = np.array([1, 0.1, 0.15, 0.7, 0.7, 0.2, 0.2, 0.5, 0.2, 0.25, 0.15, 0.15])
@@ -80,7 +81,7 @@ class ChordFit:
         # A long note must also suit the chord that it is held into.
         later = np.minimum(np.arange(end) + pulse // 2, end - 1)
         held = stressed + self.dissonant * _LONG
-        long = 1.5 * self.foreign + unplayed + np.maximum(held, 0.7 * held[later])
+        long = _LONG_FOREIGN * self.foreign + unplayed + np.maximum(held, 0.7 * held[later])
         clash = _EXPOSED_CLASH * np.maximum(tables[:, 1], tables[later, 1])
         is_strong = meter.is_strong(later - later % pulse)[:, None]
         self.costs: Floats = np.stack([short, long + clash * is_strong, long + clash], axis=1)

@@ -18,8 +18,8 @@ _JUMP, _JUMP_IN_MOTIF, _JUMP_AFTER_LONG = 0.17, 0.2, 2.0
 _MOTIF_CHORDS = 4
 _USUAL_CHORDS = 16  # in a phrase; one with fewer has too few ways to go, unless it jumps more
 _DEVELOP_JUMPS, _DEVELOP_PLACES = 16, 9  # how many times the odds change from develop 0 to 1
-_LONGEST_FILL = 4  # pulses
-_LUCK = 4.0
+_SHORTEST_LANDING = 3  # pulses
+_LUCK = 0.3  # the shortfall that makes a draft e times less likely, in a usual phrase
 _MOTIF_OPENS, _MOTIF_RETURNS = 60.0, 6.0
 _ARCH, _REGISTER = 2.6, 1.5  # in standard deviations of the call's pitches
 _LEAST_SPREAD, _BEYOND_RANGE = 2.5, 4  # semitones
@@ -29,8 +29,8 @@ _PER_CHORD = 1.4
 _BREATH = 2.0  # the power of a chord's time that is its weight where the breath is due
 _LOWER_VOICES = 1.0
 _UNCLOSED = 1e-9
-_AS_VARIED, _AS_BUSY, _SHAPELY, _STEPS_HOME = 6.0, 2.0, 0.8, 0.12
-_OWN_PAIRS, _OWN_RHYTHM, _ENDS_ON_PEAK = 5.0, 3.0, 0.6
+_AS_VARIED, _AS_BUSY, _SHAPELY, _STEPS_HOME = 9.0, 2.6, 0.8, 0.12
+_OWN_PAIRS, _OWN_RHYTHM, _ENDS_ON_PEAK = 6.0, 3.0, 0.6
 _BREATHLESS = 0.7
 _INTERVAL_CLASSES = np.array([-7.5, -4.5, -2.5, -0.5, 0.5, 2.5, 4.5, 7.5])
 
@@ -38,7 +38,7 @@ _INTERVAL_CLASSES = np.array([-7.5, -4.5, -2.5, -0.5, 0.5, 2.5, 4.5, 7.5])
 class PhrasePlan:
     """The plan of a phrase from slot `start` to `end`, where slot 0 is a barline.
 
-    One that `lands` ends early, on a strong beat. Drums and a short fill run to the end.
+    One that `lands` ends early, on a strong beat. Drums and a very short one run to the end.
     """
 
     def __init__(
@@ -53,7 +53,7 @@ class PhrasePlan:
         self._material, self.meter, self.end, self._manner = material, meter, end, manner
         self._drumming = is_drumming(material.rows)
         bar, pulse = meter
-        self.lands = lands = not self._drumming and end - start > _LONGEST_FILL * pulse
+        self.lands = lands = not self._drumming and end - start >= _SHORTEST_LANDING * pulse
         call = np.flatnonzero(material.in_call)
         slots = material.slots[call]
         self._motif = int(call[min(int(slots.searchsorted(0)), len(call) - 1)])
@@ -130,7 +130,7 @@ class PhrasePlan:
 
     def best(self, shortfalls: list[float], random: Random) -> int:
         """Choose among drafts by their shortfalls. The fewer the notes, the more luck decides."""
-        least, luck = min(shortfalls), _LUCK / max(self._expected_chords, 8)
+        least, luck = min(shortfalls), _LUCK * (_USUAL_CHORDS / max(self._expected_chords, 8)) ** 2
         weights = [exp((least - shortfall) / luck) for shortfall in shortfalls]
         return random.choices(range(len(weights)), weights)[0]
 
