@@ -127,9 +127,8 @@ class BeatAnswerBuilder:
         limit = self._quote_limit(material, plan.likeness_of_chords(fit))
         copies = copy_veto(pitches_of, self._played, [limit])
         loops = _loop_veto(top_of, tops.tolist())
-        runs_on = _run_veto(
-            model, ceil(_SEQUENCE_QUOTES * limit.most_notes / material.sizes.mean())
-        )
+        longest_run = ceil(_SEQUENCE_QUOTES * limit.most_notes / material.sizes.mean())
+        runs_on = _run_veto(model, longest_run)
 
         def spoils(path: Path) -> bool:
             # A groove is made of repeats.
@@ -150,7 +149,7 @@ class BeatAnswerBuilder:
             drafts.append(draft)
         # A line that was drawn twice gets no second chance.
         drafts = [*{tuple((s.time, top_of(s)) for s in each): each for each in drafts}.values()]
-        path = drafts[plan.best([*map(shortfall, drafts)], self._random)]
+        path = drafts[plan.choose([*map(shortfall, drafts)], self._random)]
 
         self._played += [pitch for step in path for pitch in pitches_of(step)]
         return [DrawnChord(step.time, *model.chord_of(step), pitches_of(step)) for step in path]

@@ -16,10 +16,10 @@ from perform.music.notes import PitchClasses
 CLASS_OF_PITCH = np.arange(128) % 12
 
 # Costs are natural logs of weights.
-_ON_PULSE, _OFF_PULSE, _LONG = -0.85, -0.6, 1.1
+_ON_PULSE, _OFF_PULSE, _LONG = -0.85, -0.6, 0.55
 _AS_THE_PLAYER = 1.55
 _OUT_OF_KEY, _UNPLAYED, _WRONG_QUALITY, _RUBS = 1.0, 1.0, 1.5, 0.6
-_NO_CHORD_TO_LEAD, _EXPOSED_CLASH = 3.0, 5.0
+_NO_CHORD_TO_LEAD, _EXPOSED_CLASH = 4.5, 5.5
 _LONG_FOREIGN = 2.5  # times the cost of a short note
 _USUAL_SHARE, _USUAL_NOTES = 0.85, 3  # of chord tones on the pulse, until the player shows theirs
 # The weight of a last note, by its semitones above the root.

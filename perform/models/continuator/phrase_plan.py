@@ -128,8 +128,8 @@ class PhrasePlan:
             cost += _STEPS_HOME * abs(abs(tops[-1] - tops[-2]) - 1.5)
         return float(cost)
 
-    def best(self, shortfalls: list[float], random: Random) -> int:
-        """Choose among drafts by their shortfalls. The fewer the notes, the more luck decides."""
+    def choose(self, shortfalls: list[float], random: Random) -> int:
+        """Return the index of a draft that falls little short. With few notes, luck counts more."""
         least, luck = min(shortfalls), _LUCK * (_USUAL_CHORDS / max(self._expected_chords, 8)) ** 2
         weights = [exp((least - shortfall) / luck) for shortfall in shortfalls]
         return random.choices(range(len(weights)), weights)[0]

@@ -64,6 +64,7 @@ class VariantModel:
         stay_index = ends + 2 * _PITCHES + np.roll(rank, -1)[:, None] * count + np.arange(count)
         jump = np.where(material.goes_on, jumps, 1)[:, None].repeat(count, axis=1)
         resolves = _RESOLVES[variants.top, np.roll(variants.top, -1, axis=0)]
+        resolves[material.takes > pulse] **= 2  # a long dissonance needs its step the more
         self._places = {}
         for place, chords in groups.items():
             top, stay = variants.top[chords].ravel(), 1 - jump[chords].ravel()
