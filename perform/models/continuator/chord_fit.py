@@ -6,7 +6,7 @@ from math import ceil, log
 
 import numpy as np
 
-from perform.models.analysis.keys import members, scale_in_use
+from perform.models.analysis.keys import profile, scale_in_use
 from perform.models.continuator.beat_grid import SLOTS_PER_BEAT, GridMaterial, SlotMeter
 from perform.models.continuator.rows import bits_of
 from perform.models.numeric import Flags, Floats, Ints
@@ -19,7 +19,9 @@ CLASS_OF_PITCH = np.arange(128) % 12
 _ON_PULSE, _OFF_PULSE, _LONG = -0.85, -0.6, 0.55
 _AS_THE_PLAYER = 1.55
 _OUT_OF_KEY, _UNPLAYED, _WRONG_QUALITY, _RUBS = 1.0, 1.0, 1.5, 0.6
-_NO_CHORD_TO_LEAD, _EXPOSED_CLASH = 4.5, 5.5
+_NO_CHORD_TO_LEAD, _EXPOSED_CLASH = 4.5, 8.0
+_HELD_UNDER = 2.5  # for a very long note a semitone under a chord tone
+_OWN_SCALE = 0.2  # its share beside the chords, in choosing a scale
 _LONG_FOREIGN = 2.5  # times the cost of a short note
 _USUAL_SHARE, _USUAL_NOTES = 0.85, 3  # of chord tones on the pulse, until the player shows theirs
 # The weight of a last note, by its semitones above the root.
@@ -52,7 +54,8 @@ class ChordFit:
         self.dissonant: Flags = ~in_chord & (self.chords[:, None] > 0)
         """Whether there is a chord, and the pitch class is not in it."""
         if in_chord.any():
-            scale = scale_in_use(in_chord.sum(axis=0) / in_chord.sum(), members(scale) * 1.0)
+            own, chords = profile([*scale]), profile(in_chord.nonzero()[1])
+            scale = scale_in_use(chords + _OWN_SCALE * (own - chords), own)
         scales = [span.key.pitch_classes if span.key else scale for span in spans]
         self.scales: Ints = np.array([*map(bits_of, scales)])[span_at]
         """The scale at each slot, as bits."""
@@ -84,7 +87,8 @@ class ChordFit:
         long = _LONG_FOREIGN * self.foreign + unplayed + np.maximum(held, 0.7 * held[later])
         clash = _EXPOSED_CLASH * np.maximum(tables[:, 1], tables[later, 1])
         is_strong = meter.is_strong(later - later % pulse)[:, None]
-        self.costs: Floats = np.stack([short, long + clash * is_strong, long + clash], axis=1)
+        longer = long + clash + _HELD_UNDER * (self.dissonant & np.roll(in_chord, -1, axis=1))
+        self.costs: Floats = np.stack([short, long + clash * is_strong, longer], axis=1)
         """By slot, then by the note's `length_class`, then by pitch class."""
 
     def length_class(self, slots: Ints) -> Ints:
