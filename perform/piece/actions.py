@@ -59,7 +59,7 @@ ACTIONS = {
     "mode": Action("MODE", "set the continuator to answer, trade, accompany or off"),
     "role": Action(
         "[ROLE]",
-        "accompany with bass, chords or counter; alone, with what you leave",
+        "accompany with bass, chords or counter; alone, with what is missing",
         yields_to_knob=True,
     ),
     "save-style": Action("[FILE]", "write what the continuator has learned", is_local=True),
@@ -107,6 +107,13 @@ ANSWER_SETTINGS = [name.removeprefix("answer.") for name in OWN_SETTINGS if "ans
 def is_own_setting(grammar: Grammar, name: str) -> bool:
     """Tell whether a name is one of Perform's own settings, and no knob hides it."""
     return name in OWN_SETTINGS and name not in grammar.knobs
+
+
+def check_whole_name(grammar: Grammar, name: str) -> None:
+    """Raise a `PerformError` if a name is only the end of an own setting's, as its slider shows."""
+    for whole in () if name in grammar.knobs else OWN_SETTINGS:
+        if whole.endswith(f".{name}"):
+            raise PerformError(f"there is no knob {name}: did you mean {whole}?")
 
 
 def span_of(grammar: Grammar, name: str) -> SettingRange:
