@@ -1,13 +1,23 @@
 """The harmony under a stretch of music: its keys and chords, as spans of beats."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, TypeVar
 
-from perform.music.beat import Exact
+from perform.music.beat import Exact, Ticks
 from perform.music.chord import likely_root
 from perform.music.key import MusicalKey, key_of
-from perform.music.notes import FigureNote, PitchClasses
+from perform.music.notes import START, FigureNote, PitchClasses
 from perform.music.pitch import Spelling
+
+_Value = TypeVar("_Value")
+TimedValues: TypeAlias = list[tuple[Ticks, _Value]]
+"""Values, each of which holds from its time until the next."""
+
+
+def value_at(steps: TimedValues[_Value], time: Ticks) -> _Value:
+    """Return the value that holds at `time`. Before the first, that is the first."""
+    return steps[max(0, bisect_right(steps, time, key=START) - 1)][1]
 
 
 class RootedChord(NamedTuple):

@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from fractions import Fraction
 from math import inf
+from typing import TYPE_CHECKING
 
 from perform.derive.timeline import HeldChord
 from perform.language.syntax import HELD
 from perform.midi.swing import unswung
-from perform.models.following.held_chord import ChordRecognizer
 from perform.music.beat import Ticks, float_beats, to_ticks
 from perform.music.general_midi import ALL_NOTES_OFF, CONTROLLER, PEDAL, is_drums, is_note_on
 from perform.piece.piece import Piece
-from perform.runners.turn_taking import TurnTakingHost
+from perform.runners.host import TurnTakingHost
+
+if TYPE_CHECKING:
+    from perform.models.following.held_chord import ChordRecognizer
 
 _SETTLE_SECONDS = 0.025  # a chord's keys do not land at once, and only the last should restrike
 _STEPS_A_BEAT = 240
@@ -35,6 +38,8 @@ class HeldChordReader:
         if not (keeps_chord and HELD in piece.grammar.played):
             self._recognizer, self._symbol, self._changed_at = None, "", inf
         if HELD in piece.grammar.played:
+            from perform.models.following.held_chord import ChordRecognizer  # few pieces need it
+
             self._recognizer = self._recognizer or ChordRecognizer()
             self._recognizer.scale = piece.heading.key.pitch_classes
 
@@ -54,7 +59,7 @@ class HeldChordReader:
         for controller in (PEDAL, ALL_NOTES_OFF):
             self.hear(now, bytes((CONTROLLER, controller, 0)))
 
-    def _read(self, recognizer: ChordRecognizer, time: float, message: bytes) -> None:
+    def _read(self, recognizer: "ChordRecognizer", time: float, message: bytes) -> None:
         beat = self._host.beat_at(time)
         bar = self._host.bars.bar_at_beat(beat)
         recognizer.hear(time, message, beat - float_beats(bar.start), float_beats(bar.length))

@@ -4,13 +4,13 @@ It reads no clock and opens no port, so the stage and ``render --in`` share it.
 """
 
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from fractions import Fraction
+from functools import partial
 from itertools import count
 from math import ceil, inf
 from statistics import median
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from perform.derive.chance import salt_of
 from perform.files.learned.taste import taste_fields
@@ -18,9 +18,7 @@ from perform.files.patch.schema import MOST_PATIENCE, ContinuatorPatch, Mode
 from perform.midi.swing import swung, unswung
 from perform.models.analysis.grid import on_grid
 from perform.models.analysis.listener import Listener
-from perform.models.following.accompanist import ON_THE_BEAT, Accompanist, BeatToAccompany
 from perform.models.taste.taste import Taste
-from perform.music.bars import BarGrid
 from perform.music.beat import (
     TICKS_PER_BEAT,
     Exact,
@@ -38,7 +36,6 @@ from perform.music.notes import (
     STRAIGHT,
     Figure,
     FigureNote,
-    Heading,
     LearnedPhrase,
     Passage,
     Phrase,
@@ -47,13 +44,14 @@ from perform.music.notes import (
     events_of,
 )
 from perform.runners import continuator_jobs as jobs
+from perform.runners.host import TurnTakingHost, soonest_beat, time_to_ask
 from perform.runners.trade_form import TradedTurn, TradeForm
 
 if TYPE_CHECKING:  # its module cannot be the first of `derive` to be imported
     from perform.derive.players.learned import Question
+    from perform.runners.accompaniment import Accompaniment
 
 _DEFAULT_DARING, _DEFAULT_LENGTH, _DEFAULT_DEVELOP = 0.3, 1.0, 0.5
-_ANSWER_SECONDS = 0.06  # allowed for the model to make an answer
 _CARRY_ON_SECONDS = 1.0  # a player who is back this soon after we came in had not finished
 _MOST_JOINED = 256  # notes
 _MOST_PLACED = 2048  # notes whose beats are remembered
@@ -61,53 +59,7 @@ _MOST_RESTS = 2  # turns that the player may sit out and still be answered
 _MOST_PREPARED = 8
 _RECENT_PHRASES = 8
 _LONGEST_ANSWER = 64  # beats
-_ACCOMPANIST_SEES, _HALF_BEAT = 4 * TICKS_PER_BEAT, TICKS_PER_BEAT // 2
-_STEPS_A_BEAT = 240  # to which a late entry is rounded, so that a microsecond is not late
-
-
-class TurnTakingHost(Protocol):
-    """What `TurnTaking` needs of a performance. Times are seconds, and beats are the piece's."""
-
-    @property
-    def heading(self) -> Heading:
-        """The title, voices, key and meter of the piece that is playing."""
-
-    @property
-    def seed(self) -> int:
-        """The piece's seed, from which each answer's seed is made."""
-
-    @property
-    def bars(self) -> BarGrid:
-        """Where the barlines are."""
-
-    @property
-    def tempo(self) -> float:
-        """The beats a minute now."""
-
-    @property
-    def lead(self) -> float:
-        """The seconds that a note needs to reach its port."""
-
-    def beat_at(self, time: float) -> float:
-        """Return the beat at `time`."""
-
-    def harmony(self, start: Ticks, end: Ticks) -> Sequence[HarmonySpan]:
-        """Return the band's harmony in order, in the piece's beats, from the span that has `start`.
-
-        It is asked about the recent past, and up to a turn ahead.
-        """
-
-    def band_roles(self, at: Ticks) -> Collection[Role]:
-        """Return the roles that the band covers in the bars around a place."""
-
-    def heard(self, figure: Figure, began: Ticks) -> None:
-        """Accept a finished phrase of the player's, counted from the barline `began`."""
-
-    def sound(self, notes: Sequence[FigureNote], start: Ticks, swings: bool) -> None:
-        """Play the continuator's notes from `start`, with the piece's swing if `swings`."""
-
-    def stop_answer(self, start: Ticks | None = None) -> None:
-        """Stop the continuator's notes, sounding and to come; with `start`, only those to come."""
+_HALF_BEAT = TICKS_PER_BEAT // 2
 
 
 def _timed_from(zero: float, phrase: Phrase) -> Phrase:
@@ -151,7 +103,7 @@ class TurnTaking:
         self._prepared: dict[Question, Figure | None] = {}  # None while it is being made
         self._generation = 0  # what was asked for in an earlier one is no longer wanted
         self._answering_until = -inf
-        self._next_entry: float | None = None  # in `trade` and `accompany`, a beat
+        self._next_entry: float | None = None  # in `trade`, the beat at which our turn starts
         self._beats: dict[float, float] = {}  # of recent notes by their time, while the band played
         self._first_half: Phrase | None = None  # the last phrase, if the next may go on from it
         self._carry_on_by = -inf
@@ -159,7 +111,7 @@ class TurnTaking:
         self._turn_notes: list[PlayedNote] = []  # of the phrases that have ended since our last
         self._call: tuple[Phrase, Placement | None] | None = None
         self._rests = 0
-        self._accompanist: Accompanist | None = None
+        self._accompaniment: Accompaniment | None = None
         self._on_beats: _PlannedAnswer | None = None
 
     @property
@@ -174,7 +126,7 @@ class TurnTaking:
     @property
     def role(self) -> Role | None:
         """The part that it plays in `accompany`: the one asked for, or else the one it chose."""
-        return self.settings.role or (self._accompanist.role if self._accompanist else None)
+        return self.settings.role or (self._accompaniment.role if self._accompaniment else None)
 
     def set_role(self, role: Role | None) -> None:
         """Choose the part to play in `accompany`. With none, it plays one that is free."""
@@ -220,7 +172,7 @@ class TurnTaking:
     def give_way(self) -> None:
         """Stop answering, and drop what was planned. The player may then take any turn."""
         self._next_entry = self._our_turn = self._call = self._first_half = None
-        self._accompanist = None
+        self._accompaniment = None
         self._beats.clear()
         self._turn_notes.clear()
         self._stop_answer()
@@ -237,9 +189,8 @@ class TurnTaking:
         self._now = max(self._now, time)
         self._end(self.listener.hear(time, message))
         if (mode := self.settings.mode) == "accompany":
-            self._accompanist = self._accompanist or Accompanist()
-            if self._accompanist.hear(time, message):
-                self._stop_answer()
+            self._accompaniment = self._accompaniment or self._begin_accompanying()
+            self._accompaniment.hear(time, message)
         if not is_note_on(message):
             return
         beat = self._host.beat_at(time)
@@ -249,24 +200,14 @@ class TurnTaking:
                 del self._beats[next(iter(self._beats))]
         if mode == "answer":
             self._stop_answer()
-        elif mode == "accompany" and self._next_entry is None:
-            self._next_entry = self._first_beat_to_accompany(time)
         elif mode == "trade" and band_plays:
             self._hear_in_trade(beat)
 
-    def _first_beat_to_accompany(self, time: float) -> float:
-        """Return the next beat. With no band's chord, a note on a barline is joined at once."""
-        host = self._host
-        barline = host.bars.bar_at_beat(max(0.0, host.beat_at(time + ON_THE_BEAT))).start
-        is_on_barline = host.beat_at(time - ON_THE_BEAT) <= float_beats(barline)
-        is_a_beat = barline % TICKS_PER_BEAT == 0
-        if (
-            is_on_barline
-            and is_a_beat
-            and not any(s.chord for s in host.harmony(barline, barline + 1))
-        ):
-            return float_beats(barline)
-        return ceil(self._soonest(time))
+    def _begin_accompanying(self) -> "Accompaniment":
+        from perform.runners.accompaniment import Accompaniment  # few performances need it
+
+        sound = partial(self._sound, swings=True)
+        return Accompaniment(self._host, self._harmony, sound, self._stop_answer)
 
     def _hear_in_trade(self, beat: float) -> None:
         """Fix the turns by the player's first note. Give way to one in the midst of our turn."""
@@ -360,65 +301,20 @@ class TurnTaking:
 
     def deadline(self, now: float) -> float:
         """Return the time when `poll` is next needed, or infinity."""
-        ends = self.listener.deadline
-        entry = inf
-        if self._next_entry is not None:
-            entry = now + (self._next_entry - self._soonest(now)) * 60 / self._host.tempo
-        if accompanist := self._accompanist:
-            due = max(now, accompanist.deadline)
-            entry = due if accompanist.is_waiting else min(entry, due)
+        ends, entry = self.listener.deadline, time_to_ask(self._host, now, self._next_entry)
+        if self._accompaniment:
+            entry = self._accompaniment.deadline(now)
         return min(entry, inf if ends is None else ends)
 
     def poll(self, now: float) -> None:
         """End a phrase that has fallen silent, and ask for an answer whose turn has come."""
         self._now = now
         self._end(self.listener.poll(now))
-        if accompanist := self._accompanist:
-            self._accompany(accompanist)
-            if accompanist.is_waiting:
-                return
-        if (entry := self._next_entry) is None or self._soonest(now) < entry - 1e-6:
-            return
-        if self._our_turn is not None:
-            self._take_turn(self._our_turn, self.listener.so_far(now))
-        elif accompanist and accompanist.is_playing(now):
-            self._next_entry = max(entry + 1, ceil(self._host.beat_at(now)))
-            accompanist.cue(self._beat_to_accompany(nearest_tick(entry)))
-            self._accompany(accompanist)
-        else:
-            self._next_entry = None
-
-    def _beat_to_accompany(self, start: Ticks) -> BeatToAccompany:
-        host, role = self._host, self.settings.role
-        bar, seconds = host.bars.bar_at(start), 60 / host.tempo
-        return BeatToAccompany(
-            start,
-            (start - bar.start) % bar.section.meter.bar,
-            bar.section.meter,
-            self._now + (float_beats(start) - host.beat_at(self._now)) * seconds,
-            seconds,
-            self._harmony(start, start + _ACCOMPANIST_SEES, start),
-            () if role else host.band_roles(start),
-            role,
-            host.seed,
-            host.lead,
-        )
-
-    def _accompany(self, accompanist: Accompanist) -> None:
-        """Sound the notes that the accompanist has ready. Any that are overdue begin at once."""
-        host, (start, notes, replaces) = self._host, accompanist.poll(self._now)
-        if replaces:
-            self._stop_answer()
-        if not notes:
-            return
-        beat = unswung(host.beat_at(self._now + host.lead), host.heading.swing) - float_beats(start)
-        soonest = exact(Fraction(round(beat * _STEPS_A_BEAT), _STEPS_A_BEAT))
-        due = [
-            note._replace(beat=begins, length=note.beat + note.length - begins)
-            for note in notes
-            if (begins := max(note.beat, soonest)) < note.beat + note.length
-        ]
-        self._sound(due, start, swings=True)
+        if self._accompaniment:
+            self._accompaniment.poll(now, self.settings.role)
+        entry, turn = self._next_entry, self._our_turn
+        if turn is not None and entry is not None and soonest_beat(self._host, now) >= entry - 1e-6:
+            self._take_turn(turn, self.listener.so_far(now))
 
     def follow_harmony(self, now: float) -> None:
         """Fit the rest of an answer to a chord or a key that has changed since it was made."""
@@ -483,11 +379,6 @@ class TurnTaking:
         for question in self._prepared:
             self._prepare(question)
 
-    def _soonest(self, now: float) -> float:
-        """The first beat at which a note can sound that is asked for now."""
-        ahead = (self._host.lead + _ANSWER_SECONDS) * self._host.tempo / 60
-        return self._host.beat_at(now) + ahead
-
     def _end(self, phrase: Phrase | None) -> None:
         """Learn a phrase that has ended, answer it if that is the mode, and tell the host."""
         if phrase is None:
@@ -543,7 +434,7 @@ class TurnTaking:
         notes = phrase.notes
         seconds = max(note.start + note.length for note in notes) - notes[0].start if notes else 2
         beats = min(_LONGEST_ANSWER, max(2, round(seconds * self._host.tempo / 60 * self.length)))
-        start = ceil(self._soonest(self._now))
+        start = ceil(soonest_beat(self._host, self._now))
         self._play_on_beats(to_ticks(start), to_ticks(start + beats))
 
     def _play_freely(self) -> None:

@@ -88,7 +88,7 @@ def key(use: OperatorUse, new: MusicalKey) -> Player:
 def _following(use: OperatorUse, name: str, rank: int | None) -> Player:
     def follow(line: Line, context: Context, place: ChoiceKey) -> Stage:
         chords = use.learned.binding(line, context, name, use.site)
-        if (steps := held_steps(chords.motif)) is not None:
+        if line.scope.is_detailed and (steps := held_steps(chords.motif)) is not None:
             return FollowHeld(use.learned.controls, steps, rank)
         return FollowChords(line, chords, context.shape.key, rank)
 
