@@ -26,6 +26,7 @@ from perform.derive.timeline import Move, Timeline
 from perform.language.knobs import edition
 from perform.live.conductor.handover import Version
 from perform.music.beat import TICKS_PER_BEAT
+from perform.music.key import KeyChange
 from tests.jack_rig import JackServer, Recording
 
 TEXT = Path(__file__).with_name("sixteenths.grammar").read_text()
@@ -148,7 +149,7 @@ def catch_up(hours: float) -> None:
     count, stamp = round(3000 * hours), edition(piece.grammar, "N.1")
     moves = [Move(end * n // count, f"N.{n % 5 + 1}", n % 7 + 1, stamp) for n in range(count)]
     reading, slices = (
-        Version(piece, 1, Timeline([*moves], open=True), 0, None, None),
+        Version(piece, 1, KeyChange(), Timeline([*moves], open=True), 0, None, None),
         [time.perf_counter()],
     )
     while not reading.reaches(end):
