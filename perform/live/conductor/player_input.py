@@ -127,7 +127,8 @@ class PlayerInput:
         """Keep the scout up with the music, if the continuator or a screen may ask it."""
         playback = self._playback
         has_player = self._has_played or playback.wiring.order.inputs
-        answers = has_player and self.partner.settings.mode != "off"
+        mode, on_beat = self.partner.settings.mode, self.partner.settings.on_beat
+        answers = has_player and mode != "off" and (mode != "answer" or on_beat)
         self._knows_harmony = bool(
             answers or (playback.plan.watched and playback.grammar.has_changes)
         )
