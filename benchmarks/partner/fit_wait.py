@@ -20,7 +20,7 @@ from scipy.special import expit
 from perform.models.analysis import wait
 
 MEAN_WAIT, ANSWERED = 0.45, 0.705
-SOFTNESS, PENALTY, ROUNDS = 0.12, 3000, 3
+SOFTNESS, PENALTY, ROUNDS = 0.12, 3000, 4
 
 
 def is_held_out(solo):
@@ -80,9 +80,12 @@ def main():
     if arguments.held_out:
         print("held out,", score([solo for solo in solos if is_held_out(solo)]))
     else:
+        losses = {}
         for _ in range(ROUNDS):  # where phrases end changes the features
-            best = minimize(loss, wait.WEIGHTS, (silences(fitted),))
-            wait.WEIGHTS = tuple(best.x.round(2).tolist())
+            table = silences(fitted)
+            losses[wait.WEIGHTS] = loss(wait.WEIGHTS, table)
+            wait.WEIGHTS = tuple(minimize(loss, wait.WEIGHTS, (table,)).x.round(2).tolist())
+        wait.WEIGHTS = min(losses, key=losses.get)  # rounding can make a round worse
         print("WEIGHTS =", wait.WEIGHTS)
     print("fitted,", score(fitted))
 
