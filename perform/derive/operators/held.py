@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from perform.derive.operators.chords import Harmony, harmony_of
 from perform.derive.operators.stages import following_chord
 from perform.derive.runtime.context import Stage
-from perform.derive.runtime.follow import ChordSlot, Follow, FollowingChord, PitchStep, after
+from perform.derive.runtime.follow import ChordMember, Follow, FollowingChord, PitchStep, after
 from perform.derive.runtime.line import Line
 from perform.derive.runtime.motif import SHAPES, Motif
 from perform.derive.runtime.tone import MARKS, Tone, Traits
@@ -94,7 +94,7 @@ def _common_steps(follows: Iterable[Follow | None]) -> Steps | None:
     voicings: dict[FollowingChord, Steps | None] = {}
     for follow in follows:
         earlier: Steps | None = () if follow and isinstance(follow.source, HeldTone) else None
-        if follow and isinstance(follow.source, ChordSlot):
+        if follow and isinstance(follow.source, ChordMember):
             if (chord := follow.source.chord) not in voicings:
                 voicings[chord] = _common_steps(each for _, each in chord.members)
             earlier = voicings[chord]

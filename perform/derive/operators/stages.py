@@ -7,7 +7,7 @@ from perform.derive.chance import ChoiceKey, nth, uniform
 from perform.derive.limits import FOREVER, LONGEST_ARPEGGIO, MOST_STAGES, Fault
 from perform.derive.runtime.context import Context, Stage
 from perform.derive.runtime.emit import moved_on, pass_through
-from perform.derive.runtime.follow import CHORDS, DEEPEST_CHORD, ChordSlot, Follow, FollowingChord
+from perform.derive.runtime.follow import CHORDS, DEEPEST_CHORD, ChordMember, Follow, FollowingChord
 from perform.derive.runtime.line import Line
 from perform.derive.runtime.motif import SHAPES, stretched
 from perform.derive.runtime.scope import Join
@@ -244,8 +244,10 @@ class Revoice(ChordStage):
             tones.sort(key=height)
         if following:
             *lower, top = tones
-            tones = [_in_slot(each, ChordSlot(following, n, "one")) for n, each in enumerate(lower)]
-            tones.append(_in_slot(top, ChordSlot(following, len(lower), "and above")))
+            tones = [
+                _as_member(each, ChordMember(following, n, "one")) for n, each in enumerate(lower)
+            ]
+            tones.append(_as_member(top, ChordMember(following, len(lower), "and above")))
         return tones
 
 
@@ -269,8 +271,8 @@ class Arpeggio(ChordStage):
             for n in range(count)
         ]
         if following := following_chord(tones):
-            slots = (ChordSlot(following, n, "round and round") for n in range(count))
-            return list(map(_in_slot, notes, slots))
+            members = (ChordMember(following, n, "round and round") for n in range(count))
+            return list(map(_as_member, notes, members))
         return notes
 
 
@@ -283,9 +285,15 @@ def following_chord(tones: list[Tone], turns: int = 0) -> FollowingChord | None:
     return chord if chord.depth <= DEEPEST_CHORD else None
 
 
-def _in_slot(tone: Tone, slot: ChordSlot) -> Tone:
+def _as_member(tone: Tone, member: ChordMember) -> Tone:
     start, length, pitch, mark, origin = tone
-    return start, length, pitch, mark.but(follow=Follow(slot, mark.key, pitch, slot.place)), origin
+    return (
+        start,
+        length,
+        pitch,
+        mark.but(follow=Follow(member, mark.key, pitch, member.place)),
+        origin,
+    )
 
 
 def _onsets(tones: list[Tone]) -> Iterable[list[Tone]]:

@@ -81,7 +81,7 @@ class FollowingChord:
     def __init__(self, made: tuple[tuple[Member, ...], MusicalKey, int]) -> None:
         self.members, self._key, self._turns = made
         sources = (follow.source for _, follow in self.members if follow)
-        inner = (each.chord.depth for each in sources if isinstance(each, ChordSlot))
+        inner = (each.chord.depth for each in sources if isinstance(each, ChordMember))
         self.depth: int = 1 + max(inner, default=0)
         self.pitches = Memo(self._pitches, most=32)
         """Its pitches under a held chord, from the bottom up, and revoiced so many times."""
@@ -104,7 +104,7 @@ CHORDS = Memo(FollowingChord, most=512)
 DEEPEST_CHORD = 24
 
 
-class ChordSlot(NamedTuple):
+class ChordMember(NamedTuple):
     """The source of a note that is one of a chord's, from the bottom, or all from there up."""
 
     chord: FollowingChord

@@ -73,7 +73,7 @@ class BeatToAccompany(NamedTuple):
         return self.time + float_beats(offset) * self.seconds
 
 
-class Accompaniment(NamedTuple):
+class ChosenNotes(NamedTuple):
     """Notes that are counted from the beat at `start`. Those that are overdue are to sound now."""
 
     start: Ticks
@@ -179,7 +179,7 @@ class Accompanist:
         is_new = self._beats < _SETTLING_BEATS
         return is_new or any(player.struck_near(time, beat.margin) for time in before)
 
-    def poll(self, now: float) -> Accompaniment:
+    def poll(self, now: float) -> ChosenNotes:
         """Return the notes that can be chosen by now."""
         beat, notes = self._beat, []
         replaces = now >= self._check_at and self._take_back()
@@ -192,7 +192,7 @@ class Accompanist:
         for note in notes:
             end = beat.time_at(to_ticks(note.beat + note.length))
             self._sounding_until[note.pitch] = end + _RING_SECONDS
-        return Accompaniment(beat.start, notes, replaces)
+        return ChosenNotes(beat.start, notes, replaces)
 
     def _take_back(self) -> bool:
         """Go back to the slot of a chord just struck, if we played another. Return whether so."""
