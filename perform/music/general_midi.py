@@ -1,6 +1,7 @@
 """The numbers of the MIDI standard, and the names of General MIDI's instruments and drums."""
 
 import re
+from collections.abc import Sequence
 
 NOTE_OFF, NOTE_ON, KEY_PRESSURE, CONTROLLER, PROGRAM, PRESSURE, BEND = range(0x80, 0xF0, 0x10)
 """The status bytes of channel messages, without their channel."""
@@ -99,11 +100,11 @@ def find_program(name: str) -> int | None:
     return next((program for known, program in PROGRAMS.items() if _letters(known) == wanted), None)
 
 
-def is_drums(message: bytes) -> bool:
+def is_drums(message: Sequence[int]) -> bool:
     """Tell whether a channel message is on the drums' channel."""
     return message[0] & 0x0F == DRUM_CHANNEL - 1
 
 
-def is_note_on(message: bytes) -> bool:
+def is_note_on(message: Sequence[int]) -> bool:
     """Tell whether a MIDI message strikes a note. With a velocity of 0, it releases one."""
     return message[0] & 0xF0 == NOTE_ON and message[2] > 0

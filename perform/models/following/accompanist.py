@@ -12,7 +12,7 @@ from perform.models.following.bar_slots import BarSlot, slots_from
 from perform.models.following.implied_harmony import ImpliedHarmony, TimedChord
 from perform.models.following.player_state import RECENT_SECONDS, PlayerState
 from perform.music.beat import TICKS_PER_BEAT, Ticks, float_beats, to_ticks
-from perform.music.general_midi import DRUM_CHANNEL, NOTE_ON
+from perform.music.general_midi import is_drums, is_note_on
 from perform.music.harmony import HarmonySpan
 from perform.music.key import MusicalKey
 from perform.music.notes import FigureNote, Meter, Role
@@ -120,12 +120,12 @@ class Accompanist:
         """
         if len(message) != 3 or message[1] > 127 or message[2] > 127:
             return False
-        is_drum = message[0] & 0x0F == DRUM_CHANNEL - 1
+        is_drum = is_drums(message)
         self._player.hear(time, message, is_drum)
         if is_drum:
             return False
         self._implied.hear(time, message)
-        if message[0] & 0xF0 != NOTE_ON or not message[2]:
+        if not is_note_on(message):
             return False
         if len(self._player.keys.strike) > 2 and not self._beat.changes:
             self._check_at = self._player.settled_at

@@ -19,9 +19,9 @@ from perform.models.following.recognized_chord import (
     spelled_chord,
     steps_above,
 )
+from perform.music.general_midi import DRUM_CHANNEL
 from perform.music.notes import Note
 
-_DRUMS = 10  # the MIDI channel
 _BASS_TOP = 60  # a note from middle C up is no bass note
 _BASS_LINE = 48  # a line whose mean pitch is lower is a bass line, and no melody
 _ARPEGGIO_STEPS = 0.2  # the share of an arpeggio's moves that may be steps
@@ -75,7 +75,7 @@ def _strikes(notes: Iterable[Note]) -> list[_Strike]:
     """Group pitched notes into strikes, in order of voice and then of time."""
     groups = defaultdict(list)
     for note in notes:
-        if note.channel != _DRUMS:
+        if note.channel != DRUM_CHANNEL:
             start = 2 * float(note.beat)
             end = start + 2 * float(note.length)
             groups[note.voice, round(2 * start)].append((start, end, note.pitch))

@@ -100,7 +100,7 @@ def step_kinds(meter: Meter) -> list[int | None]:
 
 def _pulse(meter: Meter) -> int:
     """Return the steps in a felt beat, which is three eighths in meters such as 6/8."""
-    return 3 * STEPS // 2 if meter.bottom == 8 and meter.top % 3 == 0 else STEPS
+    return 3 * STEPS // 2 if meter.is_compound and meter.bottom == 8 else STEPS
 
 
 def _accents(sound: int) -> Iterable[float]:

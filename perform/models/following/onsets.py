@@ -3,12 +3,13 @@
 from collections import deque
 from typing import NamedTuple
 
+from perform.music.general_midi import is_drums, is_note_on
+
 SPREAD = 0.035  # seconds within which notes are one onset
 ORNAMENT = 0.07  # a note this soon after the last belongs to a flam, a roll or a spread chord
 MAIN_STROKE = 1.2  # unless it is a drum stroke this many times as loud as the last
 ROLL = 0.19  # beats; a note that is repeated faster than this is a roll
 TRILL = 0.12  # the longest note of a trill, in seconds
-DRUM_CHANNEL = 9
 KICKS = frozenset({35, 36})
 SNARES = frozenset({37, 38, 39, 40})
 HI_HAT_PEDAL = 44
@@ -44,9 +45,9 @@ class OnsetGrouper:
 
     def hear(self, time: float, message: bytes, period: float) -> None:
         """Take a MIDI message, at a tempo whose beat lasts `period`. Only note-ons count."""
-        if len(message) < 3 or message[0] & 0xF0 != 0x90 or not message[2]:
+        if len(message) < 3 or not is_note_on(message):
             return
-        pitch, velocity, drum = message[1], message[2], message[0] & 0x0F == DRUM_CHANNEL
+        pitch, velocity, drum = message[1], message[2], is_drums(message)
         note = (time, pitch, velocity, drum)
         if self._groups and time - self._groups[-1][0][0] < SPREAD:
             self._groups[-1].append(note)

@@ -6,7 +6,7 @@ from math import exp, inf
 from typing import NamedTuple
 
 from perform.models.following.recent_keys import SPREAD, RecentKeys
-from perform.music.general_midi import NOTE_OFF, NOTE_ON
+from perform.music.general_midi import NOTE_OFF, NOTE_ON, is_note_on
 from perform.music.notes import Role
 
 RECENT_SECONDS = 8.0
@@ -42,7 +42,7 @@ class PlayerState:
     def hear(self, time: float, message: Sequence[int], is_drum: bool) -> None:
         """Take in a MIDI message of three bytes."""
         kind, pitch, velocity = message[0] & 0xF0, message[1], message[2]
-        pressed = kind == NOTE_ON and velocity > 0
+        pressed = is_note_on(message)
         if pressed or (kind in (NOTE_ON, NOTE_OFF) and pitch in self.keys.held):
             self.active_at = time
         if not is_drum:

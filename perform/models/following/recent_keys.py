@@ -5,6 +5,16 @@ from collections.abc import Collection, Iterable, Sequence
 from math import cos, exp, inf, tau
 from typing import NamedTuple
 
+from perform.music.general_midi import (
+    ALL_NOTES_OFF,
+    ALL_SOUND_OFF,
+    CONTROLLER,
+    NOTE_OFF,
+    NOTE_ON,
+    PEDAL,
+    is_note_on,
+)
+
 SPREAD = 0.06
 """Keys pressed within so many seconds of the first are one strike."""
 OVERLAP = 0.25
@@ -55,13 +65,13 @@ class RecentKeys:
                 self._begin_strike(time, beat, bar)
             self._press(number)
             return True
-        if kind in (0x80, 0x90):
+        if kind in (NOTE_OFF, NOTE_ON):
             self.held.discard(number)
-        elif kind == 0xB0 and number == 64:
+        elif kind == CONTROLLER and number == PEDAL:
             if self._pedal and value < 64:
                 self._pedal_lifted_at = time
             self._pedal = value >= 64
-        elif kind == 0xB0 and number in (120, 123):  # all sound off, all notes off
+        elif kind == CONTROLLER and number in (ALL_SOUND_OFF, ALL_NOTES_OFF):
             self.held.clear()
         # A strike counts whole, however short: fingers that lift change nothing.
         ended = [] if self._pedal else [key for key in self.sounding if key not in self.held]
@@ -182,7 +192,7 @@ class _KeysInBar:
 
 
 def _is_press(message: Sequence[int]) -> bool:
-    return len(message) == 3 and message[0] & 0xF0 == 0x90 and message[2] > 0
+    return len(message) == 3 and is_note_on(message)
 
 
 def _depth(key: int) -> float:
