@@ -78,7 +78,7 @@ def refitted(
             tones = chord.tones if chord else frozenset()
             stands_out = note.beat % 1 == 0 or note.length >= 1 or note.beat == notes[-1].beat
             if not (chord and stands_out):
-                tones = _with_chord(key.pitch_classes if key else frozenset(range(12)), tones)
+                tones = scale_with_chord(key.pitch_classes if key else frozenset(range(12)), tones)
             pitches = (pitch for pitch in range(128) if pitch % 12 in tones)
             note = note._replace(pitch=min((abs(each - note.pitch), each) for each in pitches)[1])
         fitted.append(note)
@@ -89,6 +89,6 @@ def _at(spans: Sequence[HarmonySpan], beat: Exact) -> HarmonySpan:
     return next((span for span in reversed(spans) if span.beat <= beat), spans[0])
 
 
-def _with_chord(scale: PitchClasses, tones: PitchClasses) -> PitchClasses:
+def scale_with_chord(scale: PitchClasses, tones: PitchClasses) -> PitchClasses:
     """Return a scale with a chord's tones, and without its own next to those that it lacked."""
     return tones | scale - {(tone + step) % 12 for tone in tones - scale for step in (-1, 1)}

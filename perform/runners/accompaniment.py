@@ -1,19 +1,17 @@
 """The continuator's ``accompany`` mode: cues the accompanist for each beat, and sounds it."""
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from math import ceil
 
 from perform.midi.swing import unswung
 from perform.models.following.accompanist import ON_THE_BEAT, Accompanist, BeatToAccompany
-from perform.music.beat import TICKS_PER_BEAT, Ticks, exact, float_beats, nearest_tick
+from perform.music.beat import TICKS_PER_BEAT, Ticks, float_beats, nearest_tick
 from perform.music.general_midi import is_note_on
 from perform.music.harmony import HarmonySpan
 from perform.music.notes import FigureNote, Role
-from perform.runners.host import TurnTakingHost, soonest_beat, time_to_ask
+from perform.runners.host import TurnTakingHost, rounded_beat, soonest_beat, time_to_ask
 
 _AHEAD = 4 * TICKS_PER_BEAT  # of the band's harmony
-_STEPS_A_BEAT = 240  # to which a late entry is rounded, so that a microsecond is not late
 
 
 class Accompaniment:
@@ -100,7 +98,7 @@ class Accompaniment:
         if not notes:
             return
         beat = unswung(host.beat_at(now + host.lead), host.heading.swing) - float_beats(start)
-        soonest = exact(Fraction(round(beat * _STEPS_A_BEAT), _STEPS_A_BEAT))
+        soonest = rounded_beat(beat)
         due = [
             note._replace(beat=begins, length=note.beat + note.length - begins)
             for note in notes

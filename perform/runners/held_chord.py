@@ -1,23 +1,21 @@
 """Reads ``$held`` from the player's keys, alike on stage and in ``render --in``."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from math import inf
 from typing import TYPE_CHECKING
 
 from perform.derive.timeline import HeldChord
 from perform.language.syntax import HELD
 from perform.midi.swing import unswung
-from perform.music.beat import Ticks, float_beats, to_ticks
+from perform.music.beat import float_beats, to_ticks
 from perform.music.general_midi import ALL_NOTES_OFF, CONTROLLER, PEDAL, is_drums, is_note_on
 from perform.piece.piece import Piece
-from perform.runners.host import TurnTakingHost
+from perform.runners.host import TurnTakingHost, rounded_beat
 
 if TYPE_CHECKING:
     from perform.models.following.held_chord import ChordRecognizer
 
 _SETTLE_SECONDS = 0.025  # a chord's keys do not land at once, and only the last should restrike
-_STEPS_A_BEAT = 240
 
 
 class HeldChordReader:
@@ -80,10 +78,7 @@ class HeldChordReader:
 
     def _event(self, is_settled: bool) -> HeldChord:
         beat = max(0.0, self._host.beat_at(self._changed_at))
-        written = _on_a_step(unswung(beat, self._host.heading.swing))
-        return HeldChord(written, self._symbol, _on_a_step(beat) if is_settled else None)
-
-
-def _on_a_step(beat: float) -> Ticks:
-    """Round, so that a recorded chord that is on the beat is not a microsecond after it."""
-    return to_ticks(Fraction(round(beat * _STEPS_A_BEAT), _STEPS_A_BEAT))
+        written = to_ticks(rounded_beat(unswung(beat, self._host.heading.swing)))
+        return HeldChord(
+            written, self._symbol, to_ticks(rounded_beat(beat)) if is_settled else None
+        )

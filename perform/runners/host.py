@@ -1,15 +1,17 @@
 """The interface by which the continuator's runners see a performance, live or recorded."""
 
 from collections.abc import Collection, Sequence
+from fractions import Fraction
 from math import inf
 from typing import Protocol
 
 from perform.music.bars import BarGrid
-from perform.music.beat import Ticks
+from perform.music.beat import Exact, Ticks, exact
 from perform.music.harmony import HarmonySpan
 from perform.music.notes import Figure, FigureNote, Heading, Role
 
 _ANSWER_SECONDS = 0.06  # allowed for a model to make its notes
+_STEPS_A_BEAT = 240
 
 
 class TurnTakingHost(Protocol):
@@ -55,6 +57,11 @@ class TurnTakingHost(Protocol):
 
     def stop_answer(self, start: Ticks | None = None) -> None:
         """Stop the continuator's notes, sounding and to come; with `start`, only those to come."""
+
+
+def rounded_beat(beat: float) -> Exact:
+    """Return a measured beat as an exact one, so that a microsecond after a beat is on it."""
+    return exact(Fraction(round(beat * _STEPS_A_BEAT), _STEPS_A_BEAT))
 
 
 def soonest_beat(host: TurnTakingHost, now: float) -> float:

@@ -286,8 +286,7 @@ class TurnTaking:
             self._recent.append(_timed_from(barline, phrase))
         if phrases:
             (phrase, barline, tempo), bar = phrases[-1], to_beats(self._host.bars.bar(0).length)
-            notes, length = on_grid(phrase, lambda time: (time - barline) * tempo / 60, bar)
-            self._host.heard(Figure(tuple(FigureNote(*note) for note in notes), length), 0)
+            self._host.heard(on_grid(phrase, lambda time: (time - barline) * tempo / 60, bar), 0)
 
     def ask_again(self) -> None:
         """Ask again for the prepared replies, after the model's process has been replaced."""
@@ -404,10 +403,9 @@ class TurnTaking:
         beat = host.beat_at(phrase.notes[0].start)
         start, meter, _ = host.bars.bar_at_beat(beat).section
         origin, bar = float_beats(start), to_beats(meter.bar)
-        notes, length = on_grid(phrase, lambda time: host.beat_at(time) - origin, bar)
-        figure = Figure(tuple(FigureNote(*note) for note in notes), length)
+        figure = on_grid(phrase, lambda time: host.beat_at(time) - origin, bar)
         # The first note was moved to the grid, so its barline is only the nearest one.
-        host.heard(figure, host.bars.bar_at_beat(beat - notes[0].beat + bar / 2).start)
+        host.heard(figure, host.bars.bar_at_beat(beat - figure.notes[0].beat + bar / 2).start)
 
     def _placement(self, phrase: Phrase, origin: Ticks | None = None) -> Placement | None:
         """Return where a phrase lay in the band's music, from `origin` or else its turn or bar."""

@@ -74,20 +74,10 @@ class Playback:
         self._stops_at, self._nudge_left, self._nudged_at = 0.0, 0.0, -inf
         self._is_rejoining = self._has_played = False
         self._faults: deque[tuple[int, str]] = deque(maxlen=100)
-        # Each piece has these afresh.
-        piece, seed, moves, _, key = opening
-        self.model_client.prepare(piece)
-        self.knobs, self.mutes, self._lookahead = (
-            Knobs(piece.grammar, moves),
-            MuteSolo(),
-            Lookahead(),
-        )
-        self.latest_piece, self.latest_seed, self.latest_key = piece, seed, key
-        """What the next run will play: the last good save, even if it has not taken over."""
-        self.set_tempo(None)
+        self._begin_piece(opening)
         # Each run has these afresh.
         self.handover = Handover(self.new_version(*self.latest, 0), 0)
-        self.wiring = wiring_for(piece, plan, self.controls)
+        self.wiring = wiring_for(self.piece, plan, self.controls)
         self.reached, self._logged_tempo = 0.0, inf
         self.has_started = self._end_is_ordered = False
         self._ends_at: Ticks | None = None
@@ -191,16 +181,17 @@ class Playback:
 
     def open(self, opening: Opening) -> None:
         """Begin another piece, with its own knobs and no mutes. The transport stands at 0."""
+        self._begin_piece(opening)
+        self._derive_afresh(0)
+
+    def _begin_piece(self, opening: Opening) -> None:
         piece, seed, moves, _, key = opening
         self.model_client.prepare(piece)
-        self.knobs, self.mutes, self._lookahead = (
-            Knobs(piece.grammar, moves),
-            MuteSolo(),
-            Lookahead(),
-        )
+        self.knobs = Knobs(piece.grammar, moves)
+        self.mutes = MuteSolo()
+        self._lookahead = Lookahead()
         self.set_latest(piece, seed, key)
         self.set_tempo(None)
-        self._derive_afresh(0)
 
     @property
     def latest(self) -> tuple[Piece, int, KeyChange]:
@@ -208,7 +199,7 @@ class Playback:
         return self.latest_piece, self.latest_seed, self.latest_key
 
     def set_latest(self, piece: Piece, seed: int, key: KeyChange) -> None:
-        """Choose what the next run will play."""
+        """Choose what the next run will play: the last good save, even before it takes over."""
         self.latest_piece, self.latest_seed, self.latest_key = piece, seed, key
 
     def hold_chord(self, chord: HeldChord) -> None:

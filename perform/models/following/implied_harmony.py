@@ -10,7 +10,7 @@ from typing import NamedTuple
 from perform.models.following.held_chord import ChordRecognizer
 from perform.models.following.player_state import PlayerState
 from perform.music.beat import TICKS_PER_BEAT, Ticks
-from perform.music.harmony import RootedChord
+from perform.music.harmony import RootedChord, scale_with_chord
 from perform.music.key import SCALES, MusicalKey
 from perform.music.notes import PitchClasses
 
@@ -52,8 +52,7 @@ class DiatonicScale(NamedTuple):
 
     def over(self, chord: RootedChord) -> PitchClasses:
         """Return the scale with the chord's own tones in place of those that they alter."""
-        foreign = chord.tones.difference(self.tones)
-        return chord.tones.union(tone for tone in self.tones if not clashes(tone, foreign))
+        return scale_with_chord(frozenset(self.tones), chord.tones)
 
 
 def _scale_on(tonic: int, steps: Sequence[int]) -> DiatonicScale:
